@@ -1,0 +1,68 @@
+//===- Device.cpp - The one emulated GPU ----------------------------------===//
+
+#include "emulator/device/Device.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+using namespace llvm;
+
+namespace gputaint::emu {
+
+void complain(const Twine &Message) {
+  std::fprintf(stderr, "gputaint emulator: error: %s\n", Message.str().c_str());
+}
+
+Device &Device::get() {
+  static Device *const Instance = [] {
+    Expected<Options> Settings =
+        Options::parse(std::getenv("GPUTAINT_EMULATOR"));
+    if (!Settings) {
+      complain("GPUTAINT_EMULATOR: " + toString(Settings.takeError()));
+      std::_Exit(2);
+    }
+    return new Device(*Settings);
+  }();
+  return *Instance;
+}
+
+Queue::Ticket Device::submit(Queue::StreamId Stream,
+                             std::function<void()> Run) {
+  return Work.submit(Stream, [this, Run = std::move(Run)] {
+    if (!fault())
+      Run();
+  });
+}
+
+Queue::Ticket Device::launch(Queue::StreamId Stream,
+                             std::shared_ptr<Registry::Kernel> K, Launch Grid) {
+  Grid.Seed = Settings.Seed;
+  return submit(Stream, [this, K = std::move(K), Grid = std::move(Grid)] {
+    auto Start = Queue::Clock::now();
+    std::optional<Fault> Failure = Processors.run(Grid);
+    K->NanosecondsRun +=
+        std::chrono::nanoseconds(Queue::Clock::now() - Start).count();
+    if (!Failure)
+      return;
+    complain("kernel '" + demangle(K->Name) + "': " + Failure->Message);
+    std::scoped_lock Lock(Mutex);
+    Faulted = Failure->Kind;
+  });
+}
+
+std::optional<Fault::KindTy> Device::fault() {
+  std::scoped_lock Lock(Mutex);
+  return Faulted;
+}
+
+void Device::reset() {
+  Work.waitForAll();
+  Program.unloadAll();
+  Memory.releaseAll();
+  std::scoped_lock Lock(Mutex);
+  Faulted.reset();
+}
+
+} // namespace gputaint::emu

@@ -1,0 +1,27 @@
+//===- Options.h - GPUTAINT_EMULATOR ----------------------------*- C++ -*-===//
+
+#ifndef GPUTAINT_EMULATOR_DEVICE_OPTIONS_H
+#define GPUTAINT_EMULATOR_DEVICE_OPTIONS_H
+
+#include "llvm/Support/Error.h"
+
+#include <cstdint>
+#include <optional>
+
+namespace gputaint::emu {
+
+struct Options {
+  unsigned Processors = 1;
+  uint64_t MemoryBytes = 0;
+  /// Switches threads at random, at memory operations.
+  std::optional<uint64_t> Seed;
+  /// Unset, kernels are optimised once they have much to do.
+  std::optional<bool> Optimize;
+
+  /// Reads `key=value` pairs that colons separate.
+  static llvm::Expected<Options> parse(llvm::StringRef Text);
+};
+
+} // namespace gputaint::emu
+
+#endif

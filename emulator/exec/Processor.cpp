@@ -1,0 +1,303 @@
+//===- Processor.cpp - Runs one block at a time, on fibers ----------------===//
+
+#include "emulator/exec/Processor.h"
+
+#include "emulator/exec/Signals.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace gputaint::emu {
+
+namespace {
+
+__attribute__((tls_model("initial-exec"))) thread_local Processor *Current;
+
+/// An odd number of cache lines apart, so that frames do not share cache sets.
+constexpr size_t LocalStride = LocalBytesPerThread + (5 * 64);
+constexpr uint32_t PollsPerSwitch = 256;
+/// A lane that spins at an early place must not starve its warp for ever.
+constexpr uint32_t MaxTimesPassedOver = 256;
+
+template <typename Fn> void forEachLane(uint32_t Mask, Fn Visit) {
+  for (; Mask; Mask &= Mask - 1)
+    Visit(unsigned(std::countr_zero(Mask)));
+}
+
+} // namespace
+
+Processor::Processor(unsigned Number, unsigned Count)
+    : SharedMemory(SharedWindowBytes),
+      LocalMemory(LocalStride * MaxBlockThreads) {
+  Block.Processor = Number;
+  Block.Processors = Count;
+  Block.Shared = SharedMemory.data();
+}
+
+Processor &Processor::current() { return *Current; }
+
+void Processor::begin(const Launch &NewWork, const std::atomic<bool> &NewStop) {
+  Work = &NewWork;
+  Stop = &NewStop;
+  std::ranges::copy(Work->Block, Block.Size);
+  std::ranges::copy(Work->Grid, Block.GridSize);
+  Block.DynamicSharedBytes = Work->DynamicSharedBytes;
+  Block.TotalSharedBytes = Work->StaticSharedBytes + Work->DynamicSharedBytes;
+
+  Threads.assign(Work->threads(), Thread());
+  Warps.resize((Threads.size() + WarpSize - 1) / WarpSize);
+  for (uint32_t I = 0; I < Threads.size(); ++I) {
+    ThreadState &State = Threads[I].State;
+    State.Index[0] = I % Block.Size[0];
+    State.Index[1] = I / Block.Size[0] % Block.Size[1];
+    State.Index[2] = I / Block.Size[0] / Block.Size[1];
+    State.Lane = I % WarpSize;
+    State.Warp = I / WarpSize;
+    State.Local = LocalMemory.data() + (I * LocalStride);
+    State.Block = &Block;
+  }
+}
+
+std::optional<Fault> Processor::runBlock(uint64_t Number) {
+  Block.Index[0] = Number % Block.GridSize[0];
+  Block.Index[1] = Number / Block.GridSize[0] % Block.GridSize[1];
+  Block.Index[2] = Number / Block.GridSize[0] / Block.GridSize[1];
+  Live = Threads.size();
+  NextUnstarted = AtBarriers = 0;
+  for (uint32_t I = 0; I < Warps.size(); ++I) {
+    uint32_t Lanes = std::min(WarpSize, Live - (I * WarpSize));
+    Warps[I].Live = ~0U >> (WarpSize - Lanes);
+    Warps[I].Waiting = Warps[I].Parked = Warps[I].TimesPassedOver = 0;
+  }
+  for (Barrier &B : Barriers) {
+    B.Arrived = B.Votes = 0;
+    B.Waiters.clear();
+  }
+  if (Work->Seed) {
+    Random.seed((*Work->Seed * 1000003) + Number + 1);
+    for (Thread &T : Threads)
+      Ready.push_back(&T);
+    NextUnstarted = Live;
+  }
+
+  Current = this;
+  if (!runCatchingBadAccess([this] { schedule(); }))
+    record(Fault::BadAddress, "accessed an invalid or misaligned address");
+  if (Live != 0) {
+    // Some fibers are stuck inside the kernel.
+    Fibers.clear();
+    IdleFibers.clear();
+    Ready.clear();
+    Polling.clear();
+  }
+  return std::exchange(Failure, std::nullopt);
+}
+
+void Processor::schedule() {
+  while (Live != 0 && !Failure) {
+    Running = takeReady();
+    if (Running) {
+      if (!Running->Carrier) {
+        if (IdleFibers.empty()) {
+          Fibers.push_back(std::make_unique<Fiber>([this] { carry(); }));
+          IdleFibers.push_back(Fibers.back().get());
+        }
+        Running->Carrier = IdleFibers.back();
+        IdleFibers.pop_back();
+      }
+      Running->Carrier->resume();
+      continue;
+    }
+    if (Stop->load(std::memory_order_relaxed))
+      return;
+    for (unsigned I = 0; I < Warps.size(); ++I)
+      releaseParked(I);
+    Ready.insert(Ready.end(), Polling.begin(), Polling.end());
+    Polling.clear();
+    if (Ready.empty()) {
+      Running = &*std::ranges::find_if(
+          Threads, [](const Thread &T) { return T.Carrier != nullptr; });
+      record(Fault::Deadlock,
+             "waits at a barrier or warp collective that cannot complete");
+    }
+  }
+}
+
+Processor::Thread *Processor::takeReady() {
+  if (NextUnstarted < Threads.size())
+    return &Threads[NextUnstarted++];
+  if (Ready.empty())
+    return nullptr;
+  if (Work->Seed)
+    std::swap(Ready.front(), Ready[Random() % Ready.size()]);
+  Thread *Next = Ready.front();
+  Ready.pop_front();
+  return Next;
+}
+
+void Processor::carry() {
+  Fiber *Self = Running->Carrier;
+  for (;;) {
+    Running->State.LocalUsed = 0;
+    Work->Entry(Work->Arguments.data());
+    retire(*Running);
+    if (NextUnstarted < Threads.size()) {
+      Running = &Threads[NextUnstarted++];
+      Running->Carrier = Self;
+    } else {
+      IdleFibers.push_back(Self);
+      Self->suspend();
+    }
+  }
+}
+
+/// A thread that has left counts as arrived wherever the others wait.
+void Processor::retire(Thread &Done) {
+  Done.Carrier = nullptr;
+  --Live;
+  Warp &W = Warps[Done.State.Warp];
+  W.Live &= ~(1U << Done.State.Lane);
+  forEachLane(W.Waiting, [&](unsigned Lane) {
+    const Thread &Other = Threads[(Done.State.Warp * WarpSize) + Lane];
+    if (W.Waiting >> Lane & 1)
+      releaseCollective(Done.State.Warp, Other.WaitMask);
+  });
+  if (AtBarriers != 0)
+    for (Barrier &B : Barriers)
+      releaseBarrier(B);
+}
+
+uint64_t Processor::barrier(uint32_t Id, uint32_t Count, bool Predicate,
+                            bool Wait) {
+  if (Id >= BarrierCount)
+    fail(Fault::Trap, "used a barrier number above 15");
+  Thread &Self = *Running;
+  Barrier &B = Barriers[Id];
+  B.Count = Count;
+  B.Votes += Predicate;
+  ++B.Arrived;
+  ++AtBarriers;
+  if (Wait)
+    B.Waiters.push_back(&Self);
+  releaseBarrier(B);
+  if (Wait)
+    suspend();
+  return Self.Result;
+}
+
+void Processor::releaseBarrier(Barrier &B) {
+  uint32_t Needed =
+      B.Count ? std::min<uint32_t>(B.Count, Threads.size()) : Live;
+  if (B.Arrived == 0 || B.Arrived < Needed)
+    return;
+  for (Thread *Waiter : B.Waiters) {
+    Waiter->Result = B.Arrived | uint64_t(B.Votes) << 32;
+    Ready.push_back(Waiter);
+  }
+  AtBarriers -= B.Arrived;
+  B.Arrived = B.Votes = 0;
+  B.Waiters.clear();
+}
+
+uint64_t Processor::collective(uint32_t Mask, const LaneInput &Input) {
+  Thread &Self = *Running;
+  if (!(Mask >> Self.State.Lane & 1))
+    fail(Fault::Trap, "is not in the mask of its own warp collective");
+  Warp &W = Warps[Self.State.Warp];
+  W.Inputs[Self.State.Lane] = Input;
+  W.Waiting |= 1U << Self.State.Lane;
+  Self.WaitMask = Mask;
+  releaseCollective(Self.State.Warp, Mask);
+  suspend();
+  return Self.Result;
+}
+
+void Processor::releaseCollective(unsigned WarpIndex, uint32_t Mask) {
+  Warp &W = Warps[WarpIndex];
+  Thread *Lanes = &Threads[size_t(WarpIndex) * WarpSize];
+  uint32_t Members = Mask & W.Live;
+  if (Members & ~W.Waiting)
+    return;
+  bool Agree = true;
+  WarpOp Op = W.Inputs[std::countr_zero(Members)].Op;
+  forEachLane(Members, [&](unsigned Lane) {
+    Agree &=
+        (Lanes[Lane].WaitMask & W.Live) == Members && W.Inputs[Lane].Op == Op;
+  });
+  if (!Agree)
+    return;
+  forEachLane(Members, [&](unsigned Lane) {
+    Lanes[Lane].Result = evaluateCollective(W.Inputs, Members, Lane);
+    Ready.push_back(&Lanes[Lane]);
+  });
+  W.Waiting &= ~Members;
+}
+
+uint32_t Processor::reconverge(uint32_t Place) {
+  Thread &Self = *Running;
+  Self.Place = Place;
+  Warps[Self.State.Warp].Parked |= 1U << Self.State.Lane;
+  suspend();
+  return Self.Result;
+}
+
+void Processor::releaseParked(unsigned WarpIndex) {
+  Warp &W = Warps[WarpIndex];
+  Thread *Lanes = &Threads[size_t(WarpIndex) * WarpSize];
+  bool Starving = W.TimesPassedOver >= MaxTimesPassedOver;
+  while (W.Parked) {
+    uint32_t Earliest = ~0U, Group = 0;
+    forEachLane(W.Parked, [&](unsigned Lane) {
+      if (Lanes[Lane].Place < Earliest)
+        Earliest = Lanes[Lane].Place, Group = 0;
+      if (Lanes[Lane].Place == Earliest)
+        Group |= 1U << Lane;
+    });
+    forEachLane(Group, [&](unsigned Lane) {
+      Lanes[Lane].Result = Group;
+      Ready.push_back(&Lanes[Lane]);
+    });
+    W.Parked &= ~Group;
+    if (!Starving)
+      break;
+  }
+  W.TimesPassedOver = W.Parked ? W.TimesPassedOver + 1 : 0;
+}
+
+void Processor::poll() {
+  if (++Polls % PollsPerSwitch != 0)
+    return;
+  Polling.push_back(Running);
+  suspend();
+}
+
+void Processor::switchAtRandom() {
+  if (Random() % 4 != 0)
+    return;
+  Ready.push_back(Running);
+  suspend();
+}
+
+void Processor::exitThread() {
+  Fiber *Self = Running->Carrier;
+  retire(*Running);
+  IdleFibers.push_back(Self);
+  Self->abandon();
+}
+
+void Processor::fail(Fault::KindTy Kind, const std::string &What) {
+  record(Kind, What);
+  Running->Carrier->abandon();
+}
+
+void Processor::record(Fault::KindTy Kind, const std::string &What) {
+  const uint32_t *Index = Running->State.Index;
+  Failure = Fault{
+      Kind, llvm::formatv("thread ({0},{1},{2}) of block ({3},{4},{5}) {6}",
+                          Index[0], Index[1], Index[2], Block.Index[0],
+                          Block.Index[1], Block.Index[2], What)};
+}
+
+} // namespace gputaint::emu

@@ -1,0 +1,126 @@
+//===- Processor.h - Runs one block at a time, on fibers --------*- C++ -*-===//
+//
+// A processor stands for one streaming multiprocessor. It owns shared and local
+// memory, which keep their contents from one block and kernel to the next.
+//
+// A fiber runs thread after thread until one has to wait; only then does
+// another fiber start. A kernel without barriers thus never switches.
+//
+// Lanes reconverge at `activemask` and at volatile accesses: they wait there
+// until nothing else in the block can run, and then, in each warp, the lanes at
+// the earliest place in the code go on together.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_EMULATOR_EXEC_PROCESSOR_H
+#define GPUTAINT_EMULATOR_EXEC_PROCESSOR_H
+
+#include "emulator/exec/Collectives.h"
+#include "emulator/exec/Fiber.h"
+#include "emulator/exec/Mapping.h"
+#include "emulator/exec/State.h"
+
+#include <array>
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace gputaint::emu {
+
+struct Fault {
+  enum KindTy : uint8_t { BadAddress, Trap, Assert, Deadlock, StackOverflow };
+  KindTy Kind;
+  std::string Message;
+};
+
+struct Launch {
+  KernelEntry Entry = nullptr;
+  std::vector<char> Arguments;
+  std::array<uint32_t, 3> Grid{}, Block{};
+  uint32_t StaticSharedBytes = 0, DynamicSharedBytes = 0;
+  /// If set, threads switch at random.
+  std::optional<uint64_t> Seed;
+
+  uint64_t blocks() const { return uint64_t(Grid[0]) * Grid[1] * Grid[2]; }
+  uint32_t threads() const { return Block[0] * Block[1] * Block[2]; }
+};
+
+class Processor {
+public:
+  Processor(unsigned Number, unsigned Count);
+
+  /// Prepares for blocks of \p Work. They stop early once \p Stop is set.
+  void begin(const Launch &Work, const std::atomic<bool> &Stop);
+  std::optional<Fault> runBlock(uint64_t Number);
+
+  /// The processor on which the caller, a kernel thread, runs.
+  static Processor &current();
+  ThreadState &thread() { return Running->State; }
+
+  /// \name Called by kernel threads
+  /// @{
+  /// Returns the number of threads that arrived, and in the upper half the
+  /// number whose \p Predicate was set. \p Count 0 means the whole block.
+  uint64_t barrier(uint32_t Id, uint32_t Count, bool Predicate, bool Wait);
+  uint64_t collective(uint32_t Mask, const LaneInput &Input);
+  /// Returns the lanes that go on together.
+  uint32_t reconverge(uint32_t Place);
+  /// Lets other threads run now and then, in case the caller spins.
+  void poll();
+  void switchAtRandom();
+  [[noreturn]] void exitThread();
+  [[noreturn]] void fail(Fault::KindTy Kind, const std::string &What);
+  /// @}
+
+private:
+  struct Thread {
+    ThreadState State{};
+    Fiber *Carrier = nullptr;
+    uint32_t WaitMask = 0, Place = 0;
+    uint64_t Result = 0;
+  };
+  struct Warp {
+    uint32_t Live = 0, Waiting = 0, Parked = 0, TimesPassedOver = 0;
+    std::array<LaneInput, WarpSize> Inputs;
+  };
+  struct Barrier {
+    uint32_t Arrived = 0, Count = 0, Votes = 0;
+    std::vector<Thread *> Waiters;
+  };
+
+  void schedule();
+  Thread *takeReady();
+  void carry();
+  void suspend() { Running->Carrier->suspend(); }
+  void retire(Thread &Done);
+  void releaseBarrier(Barrier &B);
+  void releaseCollective(unsigned WarpIndex, uint32_t Mask);
+  void releaseParked(unsigned WarpIndex);
+  void record(Fault::KindTy Kind, const std::string &What);
+
+  Mapping SharedMemory, LocalMemory;
+  BlockState Block{};
+  const Launch *Work = nullptr;
+  const std::atomic<bool> *Stop = nullptr;
+
+  std::vector<Thread> Threads;
+  std::vector<Warp> Warps;
+  std::array<Barrier, BarrierCount> Barriers;
+  std::vector<std::unique_ptr<Fiber>> Fibers;
+  std::vector<Fiber *> IdleFibers;
+
+  Thread *Running = nullptr;
+  std::deque<Thread *> Ready;
+  std::vector<Thread *> Polling;
+  uint32_t NextUnstarted = 0, Live = 0, AtBarriers = 0, Polls = 0;
+  std::minstd_rand Random;
+  std::optional<Fault> Failure;
+};
+
+} // namespace gputaint::emu
+
+#endif

@@ -1,0 +1,83 @@
+//===- Services.cpp - Functions that generated code calls -----------------===//
+
+#include "emulator/exec/Services.h"
+
+#include "emulator/exec/Printf.h"
+#include "emulator/exec/Processor.h"
+#include "emulator/exec/Rounding.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <chrono>
+#include <cstdlib>
+
+namespace gputaint::emu {
+
+namespace {
+
+ThreadState *thread() { return &Processor::current().thread(); }
+
+uint64_t barrier(uint32_t Id, uint32_t Count, uint32_t Vote, uint32_t Wait) {
+  return Processor::current().barrier(Id, Count, Vote, Wait);
+}
+
+uint64_t collective(uint32_t Op, uint32_t Mask, uint64_t Value,
+                    uint32_t Selector, uint32_t Bounds) {
+  return Processor::current().collective(Mask,
+                                         {WarpOp(Op), Value, Selector, Bounds});
+}
+
+uint32_t reconverge(uint32_t Place) {
+  return Processor::current().reconverge(Place);
+}
+
+void poll() { Processor::current().poll(); }
+void switchAtRandom() { Processor::current().switchAtRandom(); }
+void exitThread() { Processor::current().exitThread(); }
+void trap() { Processor::current().fail(Fault::Trap, "trapped"); }
+
+void overflow() {
+  Processor::current().fail(Fault::StackOverflow, "overflowed its stack");
+}
+
+void assertFail(const char *Condition, const char *File, uint32_t Line) {
+  Processor::current().fail(
+      Fault::Assert, llvm::formatv("failed assertion `{0}` at {1}:{2}",
+                                   untagged(Condition), untagged(File), Line));
+}
+
+uint64_t clock() {
+  auto Now = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::nanoseconds(Now).count();
+}
+
+template <typename Fn> Service service(llvm::StringRef Name, Fn *Function) {
+  return {Name, reinterpret_cast<void *>(Function)};
+}
+
+} // namespace
+
+llvm::ArrayRef<Service> services() {
+  static const Service Table[] = {
+      service("emu.thread", thread),
+      service("emu.barrier", barrier),
+      service("emu.collective", collective),
+      service("emu.reconverge", reconverge),
+      service("emu.poll", poll),
+      service("emu.switch", switchAtRandom),
+      service("emu.exit", exitThread),
+      service("emu.trap", trap),
+      service("emu.overflow", overflow),
+      service("emu.clock", clock),
+      service("emu.rounded.f32", computeRounded<float>),
+      service("emu.rounded.f64", computeRounded<double>),
+      service("emu.convert", convertRounded),
+      service("emu.vprintf", devicePrintf),
+      service("emu.__assertfail", assertFail),
+      service("emu.malloc", std::malloc),
+      service("emu.free", std::free),
+  };
+  return Table;
+}
+
+} // namespace gputaint::emu

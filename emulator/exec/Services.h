@@ -1,0 +1,22 @@
+//===- Services.h - Functions that generated code calls ---------*- C++ -*-===//
+
+#ifndef GPUTAINT_EMULATOR_EXEC_SERVICES_H
+#define GPUTAINT_EMULATOR_EXEC_SERVICES_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace gputaint::emu {
+
+struct Service {
+  /// `emu.` and then the emulator's own name, or that of the device library
+  /// function that the service stands for.
+  llvm::StringRef Name;
+  void *Address;
+};
+
+llvm::ArrayRef<Service> services();
+
+} // namespace gputaint::emu
+
+#endif

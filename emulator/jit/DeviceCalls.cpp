@@ -1,0 +1,89 @@
+//===- DeviceCalls.cpp - Replaces calls that only a GPU can make ----------===//
+
+#include "emulator/exec/Services.h"
+#include "emulator/jit/Retarget.h"
+#include "emulator/ptx/Intrinsics.h"
+#include "emulator/ptx/Translator.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace gputaint::emu {
+
+namespace {
+
+class CallLowering {
+public:
+  explicit CallLowering(Module &M) : M(M) {}
+
+  Error run() {
+    SmallVector<CallInst *> Calls;
+    for (Function &F : M)
+      for (Instruction &I : instructions(F))
+        if (auto *Call = dyn_cast<CallInst>(&I))
+          Calls.push_back(Call);
+    // From the end, so that each split moves few instructions.
+    for (CallInst *Call : reverse(Calls))
+      if (Error Failure = lower(*Call))
+        return Failure;
+    for (auto [Source, Translation] : Translations)
+      Translation->eraseFromParent();
+    return Error::success();
+  }
+
+private:
+  Error lower(CallInst &Call) {
+    if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+      return expand(Call, [&] { return Asm; });
+    Function *Callee = Call.getCalledFunction();
+    if (!Callee || !Callee->isDeclaration())
+      return Error::success();
+    if (Callee->getName().starts_with("llvm.nvvm."))
+      return expand(Call, [&] { return intrinsicAsPtx(*Callee); });
+    bool Traps = is_contained({Intrinsic::trap, Intrinsic::debugtrap},
+                              Callee->getIntrinsicID());
+    if (Callee->isIntrinsic() && !Traps)
+      return Error::success();
+
+    std::string Name = Traps ? "emu.trap" : ("emu." + Callee->getName()).str();
+    if (none_of(services(), [&](const Service &S) { return S.Name == Name; }))
+      return createStringError("call to undefined function '" +
+                               demangle(Callee->getName()) + "'");
+    Call.setCalledFunction(M.getOrInsertFunction(Name, Call.getFunctionType()));
+    return Error::success();
+  }
+
+  Error expand(CallInst &Call, function_ref<const InlineAsm *()> GetAsm) {
+    Value *Source = Call.getCalledOperand();
+    Function *Translation = Translations.lookup(Source);
+    if (!Translation) {
+      const InlineAsm *Asm = GetAsm();
+      if (!Asm)
+        return createStringError("unsupported intrinsic '" + Source->getName() +
+                                 "'");
+      if (Error Failure = translatePtx(M, *Asm).moveInto(Translation))
+        return Source == Asm
+                   ? std::move(Failure)
+                   : createStringError(toString(std::move(Failure)) + " in '" +
+                                       Source->getName() + "'");
+      Translations[Source] = Translation;
+    }
+    Call.setCalledFunction(Translation);
+    Call.setAttributes({});
+    InlineFunctionInfo Info;
+    InlineFunction(Call, Info);
+    return Error::success();
+  }
+
+  Module &M;
+  DenseMap<Value *, Function *> Translations;
+};
+
+} // namespace
+
+Error lowerDeviceCalls(Module &M) { return CallLowering(M).run(); }
+
+} // namespace gputaint::emu

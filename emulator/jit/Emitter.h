@@ -1,0 +1,73 @@
+//===- Emitter.h - Builds IR that uses the emulator's state -----*- C++ -*-===//
+
+#ifndef GPUTAINT_EMULATOR_JIT_EMITTER_H
+#define GPUTAINT_EMULATOR_JIT_EMITTER_H
+
+#include "emulator/exec/State.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+namespace gputaint::emu {
+
+/// NVPTX's numbering. In the emulator a shared pointer is an offset into the
+/// block's window, and every other pointer is a generic address.
+constexpr unsigned SharedSpace = 3;
+constexpr unsigned ConstantSpace = 4;
+
+/// Marks a load or store of the emulator's own state, whose address is native.
+constexpr llvm::StringLiteral NativeAccess = "emu.native";
+
+class Emitter : public llvm::IRBuilder<> {
+public:
+  using IRBuilder::IRBuilder;
+
+  /// Calls the entry of services() that is named `emu.` and then \p Name.
+  llvm::CallInst *service(llvm::StringRef Name, llvm::Type *Result,
+                          llvm::ArrayRef<llvm::Value *> Args = {}) {
+    llvm::SmallVector<llvm::Type *> Types;
+    for (llvm::Value *Arg : Args)
+      Types.push_back(Arg->getType());
+    return CreateCall(GetInsertBlock()->getModule()->getOrInsertFunction(
+                          ("emu." + Name).str(),
+                          llvm::FunctionType::get(Result, Types, false)),
+                      Args);
+  }
+
+  llvm::Value *threadField(llvm::Type *Ty, size_t Offset) {
+    return field(thread(), Ty, Offset);
+  }
+
+  llvm::Value *blockField(llvm::Type *Ty, size_t Offset) {
+    return field(threadField(getPtrTy(), offsetof(ThreadState, Block)), Ty,
+                 Offset);
+  }
+
+  void setThreadField(llvm::Value *V, size_t Offset) {
+    native(CreateStore(V, CreatePtrAdd(thread(), getInt64(Offset))));
+  }
+
+  llvm::Value *sharedWindow() {
+    return blockField(getInt64Ty(), offsetof(BlockState, Shared));
+  }
+
+  llvm::Value *localWindow() {
+    return threadField(getInt64Ty(), offsetof(ThreadState, Local));
+  }
+
+  template <typename Access> Access *native(Access *I) {
+    I->setMetadata(NativeAccess, llvm::MDNode::get(getContext(), {}));
+    return I;
+  }
+
+private:
+  llvm::Value *thread() { return service("thread", getPtrTy()); }
+
+  llvm::Value *field(llvm::Value *Base, llvm::Type *Ty, size_t Offset) {
+    return native(CreateLoad(Ty, CreatePtrAdd(Base, getInt64(Offset))));
+  }
+};
+
+} // namespace gputaint::emu
+
+#endif

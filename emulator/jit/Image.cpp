@@ -1,0 +1,148 @@
+//===- Image.cpp - Loads a module and its variables -----------------------===//
+
+#include "emulator/jit/Image.h"
+
+#include "emulator/jit/Emitter.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/Support/Endian.h"
+
+using namespace llvm;
+
+namespace gputaint::emu {
+
+namespace {
+
+bool needsStorage(const GlobalVariable &G) {
+  return G.getAddressSpace() != SharedSpace && G.hasInitializer() &&
+         !G.getName().starts_with("llvm.");
+}
+
+uint64_t sizeOf(const GlobalVariable &G) {
+  return G.getDataLayout().getTypeAllocSize(G.getValueType());
+}
+
+} // namespace
+
+Image::Image() : Context(std::make_unique<LLVMContext>()) {}
+Image::~Image() = default;
+
+Expected<std::unique_ptr<Image>> Image::load(const void *Data,
+                                             Allocator Allocate) {
+  const auto *Header = static_cast<const unsigned char *>(Data);
+  if (!Header || !isBitcodeWrapper(Header, Header + 4))
+    return createStringError(
+        "the device code was built for a GPU; compile it with --emulate");
+  using support::endian::read32le;
+  StringRef Bitcode(static_cast<const char *>(Data) + read32le(Header + 8),
+                    read32le(Header + 12));
+
+  std::unique_ptr<Image> Result(new Image);
+  if (Error Failure =
+          parseBitcodeFile({Bitcode, "device code"}, *Result->Context)
+              .moveInto(Result->Source))
+    return Failure;
+  if (Result->Source->getDataLayout().getPointerSize(SharedSpace) != 8)
+    return createStringError("-fcuda-short-ptr is not supported");
+  StripDebugInfo(*Result->Source);
+  for (const Function &F : *Result->Source)
+    if (F.hasAddressTaken(nullptr, false, true, true)) {
+      Result->Indirect.push_back(&F);
+      Result->Addresses[&F] = Result->Indirect.size() * FunctionSpacing;
+    }
+  if (Error Failure = Result->placeVariables(Allocate))
+    return Failure;
+  return Result;
+}
+
+Error Image::placeVariables(Allocator Allocate) {
+  auto Variables = make_filter_range(Source->globals(), needsStorage);
+  uint64_t Size = 0;
+  for (const GlobalVariable &G : Variables) {
+    Addresses[&G] = alignTo(Size, G.getDataLayout().getPreferredAlign(&G));
+    Size = Addresses[&G] + std::max<uint64_t>(sizeOf(G), 1);
+  }
+  if (Size == 0)
+    return Error::success();
+  Storage = Allocate(Size);
+  if (!Storage)
+    return createStringError("out of memory for device variables");
+  auto Native = [](uint64_t At) {
+    return untagged(reinterpret_cast<char *>(At));
+  };
+  std::memset(Native(Storage), 0, Size);
+  for (const GlobalVariable &G : Variables)
+    Addresses[&G] += Storage;
+  for (const GlobalVariable &G : Variables)
+    if (!writeConstant(*G.getInitializer(), Native(Addresses[&G])))
+      return createStringError("unsupported initialiser of '" + G.getName() +
+                               "'");
+  return Error::success();
+}
+
+bool Image::writeConstant(const Constant &C, char *To) const {
+  const DataLayout &DL = Source->getDataLayout();
+  if (C.isNullValue() || isa<UndefValue>(C))
+    return true;
+  if (const auto *Array = dyn_cast<ConstantDataSequential>(&C)) {
+    copy(Array->getRawDataValues(), To);
+    return true;
+  }
+  if (isa<ConstantAggregate>(C)) {
+    auto *Record = dyn_cast<StructType>(C.getType());
+    return all_of(C.operands(), [&](const Use &Part) {
+      uint64_t Index = Part.getOperandNo();
+      uint64_t Offset =
+          Record ? DL.getStructLayout(Record)->getElementOffset(Index)
+                 : Index * DL.getTypeAllocSize(Part->getType());
+      return writeConstant(*cast<Constant>(Part), To + Offset);
+    });
+  }
+  APInt Bits;
+  if (const auto *Integer = dyn_cast<ConstantInt>(&C))
+    Bits = Integer->getValue();
+  else if (const auto *Real = dyn_cast<ConstantFP>(&C))
+    Bits = Real->getValueAPF().bitcastToAPInt();
+  else if (std::optional<uint64_t> Address = evaluate(C))
+    Bits = APInt(64, *Address);
+  else
+    return false;
+  uint64_t Size = DL.getTypeStoreSize(C.getType());
+  if (Size > divideCeil(Bits.getBitWidth(), 8))
+    return false;
+  StoreIntToMemory(Bits, reinterpret_cast<uint8_t *>(To), Size);
+  return true;
+}
+
+std::optional<uint64_t> Image::evaluate(const Constant &C) const {
+  if (const auto *Global = dyn_cast<GlobalValue>(&C)) {
+    auto Found = Addresses.find(Global->getAliaseeObject());
+    return Found == Addresses.end() ? std::nullopt
+                                    : std::optional(Found->second);
+  }
+  if (const auto *Integer = dyn_cast<ConstantInt>(&C))
+    return Integer->getLimitedValue();
+  const auto *Expr = dyn_cast<ConstantExpr>(&C);
+  if (!Expr)
+    return C.isNullValue() ? std::optional<uint64_t>(0) : std::nullopt;
+  std::optional<uint64_t> Base = evaluate(*Expr->getOperand(0));
+  if (!Base || Expr->isCast())
+    return Base;
+  APInt Offset(64, 0);
+  if (const auto *Element = dyn_cast<GEPOperator>(Expr);
+      Element &&
+      Element->accumulateConstantOffset(Source->getDataLayout(), Offset))
+    return *Base + Offset.getZExtValue();
+  return std::nullopt;
+}
+
+std::optional<Variable> Image::variable(StringRef Name) const {
+  const GlobalVariable *G = Source->getNamedGlobal(Name);
+  if (!G || !needsStorage(*G))
+    return std::nullopt;
+  return Variable{Addresses.lookup(G), sizeOf(*G)};
+}
+
+} // namespace gputaint::emu

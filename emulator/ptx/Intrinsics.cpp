@@ -1,0 +1,140 @@
+//===- Intrinsics.cpp - NVVM intrinsics, spelled as PTX -------------------===//
+
+#include "emulator/ptx/Intrinsics.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Intrinsics.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace gputaint::emu {
+
+namespace {
+
+/// Pattern matches the name after `llvm.nvvm.`, and the first match wins. In
+/// Ptx, `\N` is a group of the pattern; `<r>` is the result's type and `<a>`
+/// the first argument's, with an `s`, `u` or `b` in front for integers. Without
+/// a semicolon, the results and the arguments follow in order.
+struct Spelling {
+  StringLiteral Pattern, Ptx;
+};
+
+constexpr Spelling Spellings[] = {
+    {R"(read\.ptx\.sreg\.lanemask\.(..))", R"(mov.u32 $0, %lanemask_\1;)"},
+    {R"(read\.ptx\.sreg\.(.*))", R"(mov.u<r> $0, %\1;)"},
+
+    {R"((add|mul|fma|div|rcp|sqrt|rsqrt|sin|cos|lg2|ex2))"
+     R"(((\.(r[nzmp]|approx|full|ftz|sat|relu))*)(\.(d|f|b?f16(x2)?))?)",
+     R"(\1\2.<r>)"},
+    {R"(f(min|max)(\.ftz)?\.(d|f|b?f16(x2)?))", R"(\1\2.<r>)"},
+    {R"(f(min|max)(\.ftz)?\.nan\.(f|b?f16(x2)?))", R"(\1\2.NaN.<r>)"},
+    {R"(fabs(\.ftz)?)", R"(abs\1.<r>)"},
+    {R"(neg\.bf16(x2)?)", "neg.<r>"},
+    {R"(floor(\.ftz)?\.[fd])", R"(cvt.rmi\1.<r>.<r>)"},
+    {R"(ceil(\.ftz)?\.[fd])", R"(cvt.rpi\1.<r>.<r>)"},
+    {R"(trunc(\.ftz)?\.[fd])", R"(cvt.rzi\1.<r>.<r>)"},
+    {R"(round(\.ftz)?\.[fd])", R"(cvt.rni\1.<r>.<r>)"},
+    {R"(saturate(\.ftz)?\.[fd])", R"(cvt.sat\1.<r>.<r>)"},
+
+    {R"([fd]2(i|ll)\.(r.)(\.ftz)?)", R"(cvt.\2i\3.s<r>.<a>)"},
+    {R"([fd]2u(i|ll)\.(r.)(\.ftz)?)", R"(cvt.\2i\3.u<r>.<a>)"},
+    {R"((i|ll)2[fd]\.(r.))", R"(cvt.\2.<r>.s<a>)"},
+    {R"(u(i|ll)2[fd]\.(r.))", R"(cvt.\2.<r>.u<a>)"},
+    {R"((d2f|ff?2b?f16(x2)?)\.(r[nzmp](\.ftz|\.relu)?))", R"(cvt.\3.<r>.<a>)"},
+    {R"(f2h\.rn(\.ftz)?)", R"(cvt.rn\1.f16.f32)"},
+    {R"(lohi\.i2d)", "mov.b64 $0, {$1, $2};"},
+    {R"(d2i\.lo)", "mov.b64 {$0, _}, $1;"},
+    {R"(d2i\.hi)", "mov.b64 {_, $0}, $1;"},
+
+    {R"(mulhi\.u.*)", "mul.hi.u<r>"},
+    {R"(mulhi\..*)", "mul.hi.s<r>"},
+    {R"(mul24\.ui)", "mul24.lo.u32"},
+    {R"(mul24\.i)", "mul24.lo.s32"},
+    {R"(sad\.u.*)", "sad.u<r>"},
+    {R"(sad\..*)", "sad.s<r>"},
+    {"prmt", "prmt.b32"},
+    {R"(bmsk\.(.*))", R"(bmsk.\1.b32)"},
+    {R"(fsh([lr])\.clamp)", R"(shf.\1.clamp.b32 $0, $2, $1, $3;)"},
+    {R"(idp4a\.(.)\.(.))", R"(dp4a.\g<1>32.\g<2>32)"},
+    {R"(idp2a\.(.)\.(.))", R"({.reg .pred p; setp.ne.u32 p, $3, 0;)"
+                           R"( @p dp2a.hi.\g<1>32.\g<2>32 $0, $1, $2, $4;)"
+                           R"( @!p dp2a.lo.\g<1>32.\g<2>32 $0, $1, $2, $4;})"},
+
+    {R"(shfl\.sync\.(.*)\..32)", R"(shfl.sync.\1.b32 $0, $2, $3, $4, $1;)"},
+    {R"(shfl\.sync\.(.*)\..32p)", R"(shfl.sync.\1.b32 $0|$1, $3, $4, $5, $2;)"},
+    {R"(vote\.(.*)\.sync)", R"(vote.sync.\1 $0, $2, $1;)"},
+    {R"(match\.any\.sync\.i(..))", R"(match.any.sync.b\1 $0, $2, $1;)"},
+    {R"(match\.all\.sync\.i(..)p)", R"(match.all.sync.b\1 $0|$1, $3, $2;)"},
+    {R"(redux\.sync\.u(min|max))", R"(redux.sync.\1.u32)"},
+    {R"(redux\.sync\.(add|min|max|and|or|xor))", R"(redux.sync.\1.s32)"},
+    {R"((barrier\.cta\..*)\.(all|count))", R"(\1)"},
+    {R"((bar\.warp\.sync|activemask|exit|nanosleep|membar\..*))", R"(\1)"},
+    {R"((griddepcontrol\..*|pm\.event\.mask))", ";"},
+
+    {R"(isspacep\.(global|shared|local))", R"(isspacep.\1)"},
+    {R"(ldu\.global\..)", "ld.global.b<bits> $0, [$1];"},
+    {R"(atomic\.cas\.gen\.i\..*)", "atom.cas.b<r> $0, [$1], $2, $3;"},
+    {R"(atomic\.add\.gen\.f\..*)", "atom.add.<r> $0, [$1], $2;"},
+    {R"(atomic\.(.*)\.gen\.i\..*)", R"(atom.\1.s<r> $0, [$1], $2;)"},
+    {R"(cp\.async\.(c.)\.shared\.global\.([0-9]+))",
+     R"(cp.async.\1.shared.global [$0], [$1], \2;)"},
+    {R"(cp\.async\.(c.)\.shared\.global\.([0-9]+)\.s)",
+     R"(cp.async.\1.shared.global [$0], [$1], \2, $2;)"},
+    {R"(cp\.async\.(commit\.group|wait\.all|wait\.group))", ";"},
+};
+
+std::string typeName(Type *Ty) {
+  std::string Name = utostr(Ty->getScalarSizeInBits());
+  if (Ty->isFPOrFPVectorTy())
+    Name.insert(0, Ty->getScalarType()->isBFloatTy() ? "bf" : "f");
+  return Ty->isVectorTy() ? Name + "x2" : Name;
+}
+
+void replaceAll(std::string &Text, StringRef From, StringRef To) {
+  for (size_t At = 0; (At = Text.find(From, At)) != std::string::npos;)
+    Text.replace(At, From.size(), To);
+}
+
+} // namespace
+
+InlineAsm *intrinsicAsPtx(const Function &F) {
+  if (F.getIntrinsicID() == Intrinsic::not_intrinsic)
+    return nullptr;
+  StringRef Name = Intrinsic::getBaseName(F.getIntrinsicID());
+  Name.consume_front("llvm.nvvm.");
+  static const auto *Patterns = [] {
+    auto *Compiled = new std::vector<Regex>;
+    for (const Spelling &S : Spellings)
+      Compiled->emplace_back(("^" + S.Pattern + "$").str());
+    return Compiled;
+  }();
+  auto Found =
+      find_if(*Patterns, [&](const Regex &R) { return R.match(Name); });
+  if (Found == Patterns->end())
+    return nullptr;
+
+  std::string Text = Found->sub(Spellings[Found - Patterns->begin()].Ptx, Name);
+  Type *Result = F.getReturnType();
+  replaceAll(Text, "<r>", typeName(Result));
+  replaceAll(Text, "<bits>", utostr(Result->getPrimitiveSizeInBits()));
+  if (!F.arg_empty())
+    replaceAll(Text, "<a>", typeName(F.getArg(0)->getType()));
+
+  SmallVector<StringRef> Constraints(Result->isStructTy()
+                                         ? Result->getStructNumElements()
+                                         : !Result->isVoidTy(),
+                                     "=r");
+  Constraints.append(F.arg_size(), "r");
+  if (!StringRef(Text).contains(';')) {
+    for (unsigned I = 0; I < Constraints.size(); ++I)
+      Text += (I ? ", $" : " $") + utostr(I);
+    Text += ';';
+  }
+  return InlineAsm::get(F.getFunctionType(), Text, join(Constraints, ","),
+                        true);
+}
+
+} // namespace gputaint::emu

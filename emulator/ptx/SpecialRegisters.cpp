@@ -1,0 +1,76 @@
+//===- SpecialRegisters.cpp - %tid and its kin ----------------------------===//
+
+#include "emulator/ptx/Translator.h"
+
+using namespace llvm;
+
+namespace gputaint::emu {
+
+namespace {
+
+struct Field {
+  StringLiteral Name;
+  bool OfThread;
+  size_t Offset;
+};
+
+constexpr Field Fields[] = {
+    {"%tid", true, offsetof(ThreadState, Index)},
+    {"%laneid", true, offsetof(ThreadState, Lane)},
+    {"%warpid", true, offsetof(ThreadState, Warp)},
+    {"%ntid", false, offsetof(BlockState, Size)},
+    {"%ctaid", false, offsetof(BlockState, Index)},
+    {"%nctaid", false, offsetof(BlockState, GridSize)},
+    {"%smid", false, offsetof(BlockState, Processor)},
+    {"%nsmid", false, offsetof(BlockState, Processors)},
+    {"%dynamic_smem_size", false, offsetof(BlockState, DynamicSharedBytes)},
+    {"%total_smem_size", false, offsetof(BlockState, TotalSharedBytes)},
+};
+
+constexpr std::pair<StringLiteral, uint32_t> Constants[] = {
+    {"WARP_SZ", WarpSize},
+    {"%warpsize", WarpSize},
+    {"%nwarpid", 64},
+    // Cooperative groups keeps its scratch space in the reserved area.
+    {"%reserved_smem_offset_1", SharedReservedBytes / 4},
+    // No launch here is cooperative, so none has a grid workspace.
+    {"%envreg1", 0},
+    {"%envreg2", 0},
+};
+
+Value *laneMask(Emitter &E, StringRef Relation) {
+  Value *Own = E.CreateShl(E.getInt32(1), readSpecialRegister(E, "%laneid"));
+  Value *Below = E.CreateSub(Own, E.getInt32(1));
+  if (Relation == "eq")
+    return Own;
+  if (Relation == "lt" || Relation == "ge")
+    return Relation == "lt" ? Below : E.CreateNot(Below);
+  Value *UpTo = E.CreateOr(Below, Own);
+  if (Relation == "le" || Relation == "gt")
+    return Relation == "le" ? UpTo : E.CreateNot(UpTo);
+  return nullptr;
+}
+
+} // namespace
+
+Value *readSpecialRegister(Emitter &E, StringRef Name) {
+  if (Name.consume_front("%lanemask_"))
+    return laneMask(E, Name);
+  if (Name == "%clock" || Name == "%clock64" || Name == "%globaltimer")
+    return E.service("clock", E.getInt64Ty());
+  for (auto [Known, Number] : Constants)
+    if (Name == Known)
+      return E.getInt32(Number);
+
+  auto [Base, Component] = Name.split('.');
+  size_t Axis = Component.empty() ? 0 : StringRef("xyz").find(Component);
+  for (const Field &F : Fields)
+    if (Base == F.Name && Axis < 3) {
+      size_t Offset = F.Offset + (Axis * sizeof(uint32_t));
+      return F.OfThread ? E.threadField(E.getInt32Ty(), Offset)
+                        : E.blockField(E.getInt32Ty(), Offset);
+    }
+  return nullptr;
+}
+
+} // namespace gputaint::emu
