@@ -1,0 +1,69 @@
+//===- HostRegistration.cpp - Tells the runtime what was built ------------===//
+
+#include "passes/HostRegistration.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+/// Ahead of the program's own constructors, which may allocate.
+constexpr int ConstructorPriority = 101;
+
+/// Without the warning, a run with no runtime would look clean.
+void emitWarningOnce(IRBuilder<> &B, Module &M) {
+  constexpr StringLiteral Text =
+      "gputaint: warning: this program was built for tracking, but "
+      "libgputaint_cuda.so is not loaded; nothing is tracked\n";
+  auto *Warned = new GlobalVariable(M, B.getInt8Ty(), false,
+                                    GlobalValue::LinkOnceODRLinkage,
+                                    B.getInt8(0), "__gputaint_warned");
+  Value *Length =
+      B.CreateSelect(B.CreateIsNull(B.CreateLoad(B.getInt8Ty(), Warned)),
+                     B.getInt64(Text.size()), B.getInt64(0));
+  B.CreateStore(B.getInt8(1), Warned);
+  B.CreateCall(M.getOrInsertFunction("write", B.getInt64Ty(), B.getInt32Ty(),
+                                     B.getPtrTy(), B.getInt64Ty()),
+               {B.getInt32(2), B.CreateGlobalString(Text), Length});
+}
+
+void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode) {
+  Module &M = *Before.getModule();
+  IRBuilder<> B(&Before);
+  auto *Register = cast<Function>(
+      M.getOrInsertFunction(abi::RegisterSymbol, B.getVoidTy(), B.getPtrTy(),
+                            B.getInt32Ty(), B.getInt32Ty())
+          .getCallee());
+  Register->setLinkage(Function::ExternalWeakLinkage);
+  Instruction *Present = nullptr, *Absent = nullptr;
+  SplitBlockAndInsertIfThenElse(B.CreateIsNotNull(Register), &Before, &Present,
+                                &Absent);
+  B.SetInsertPoint(Present);
+  B.CreateCall(Register,
+               {Handle ? Handle : ConstantPointerNull::get(B.getPtrTy()),
+                B.getInt32(uint32_t(Mode)), B.getInt32(abi::Version)});
+  B.SetInsertPoint(Absent);
+  if (Handle && abi::tracks(Mode))
+    emitWarningOnce(B, M);
+}
+
+} // namespace
+
+void registerWithRuntime(Module &M, abi::Mode Mode) {
+  Function *Constructor = createSanitizerCtor(M, "gputaint.module_ctor");
+  emitRegistration(Constructor->getEntryBlock().back(), nullptr, Mode);
+  appendToGlobalCtors(M, Constructor, ConstructorPriority);
+
+  if (Function *End = M.getFunction("__cudaRegisterFatBinaryEnd"))
+    for (User *U : to_vector(End->users()))
+      if (auto *Call = dyn_cast<CallInst>(U))
+        emitRegistration(*Call, Call->getArgOperand(0), Mode);
+}
+
+} // namespace gputaint

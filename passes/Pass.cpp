@@ -1,0 +1,129 @@
+//===- Pass.cpp - The gputaint pass and its options -----------------------===//
+
+#include "passes/Pass.h"
+
+#include "passes/HostRegistration.h"
+#include "passes/erase/Erase.h"
+#include "passes/prepare/Prepare.h"
+#include "passes/track/Track.h"
+
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/EndianStream.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+enum class FilterKind : uint8_t { Both, Forward, Backward, None };
+enum class Switch : uint8_t { On, Off };
+
+auto onOrOff() {
+  return cl::values(clEnumValN(Switch::On, "on", ""),
+                    clEnumValN(Switch::Off, "off", ""));
+}
+
+cl::opt<abi::Mode> ModeOption(
+    "gputaint-mode", cl::desc("What gputaint adds"), cl::init(abi::Mode::Both),
+    cl::values(clEnumValN(abi::Mode::Both, "both", "track and erase"),
+               clEnumValN(abi::Mode::Track, "track", "track only"),
+               clEnumValN(abi::Mode::Erase, "erase", "erase only"),
+               clEnumValN(abi::Mode::Off, "off", "nothing")));
+cl::opt<FilterKind> FilterOption(
+    "gputaint-filter", cl::desc("Which reachability filters run"),
+    cl::init(FilterKind::Both),
+    cl::values(clEnumValN(FilterKind::Both, "both", ""),
+               clEnumValN(FilterKind::Forward, "forward", "from sources"),
+               clEnumValN(FilterKind::Backward, "backward", "from sinks"),
+               clEnumValN(FilterKind::None, "none", "")));
+cl::opt<Switch> PackOption("gputaint-pack",
+                           cl::desc("Pack register taint into words"),
+                           cl::init(Switch::On), onOrOff());
+cl::opt<Switch> AddressOption("gputaint-address",
+                              cl::desc("Secret addresses taint"),
+                              cl::init(Switch::On), onOrOff());
+cl::opt<Switch> ControlOption("gputaint-control",
+                              cl::desc("Secret conditions taint"),
+                              cl::init(Switch::On), onOrOff());
+cl::opt<std::string> CheckOption("gputaint-check",
+                                 cl::desc("Not supported yet"));
+cl::opt<std::string> IgnoreListOption("gputaint-ignorelist",
+                                      cl::desc("Not supported yet"));
+cl::opt<bool> EmulateOption("gputaint-emulate", cl::Hidden,
+                            cl::desc("Emit device IR for the emulator"));
+cl::opt<bool> LinkOption("gputaint-link", cl::Hidden, cl::init(true),
+                         cl::desc("Link and inline the device runtime"));
+
+constexpr StringLiteral DoneFlag = "gputaint.mode";
+
+FilterOptions filterOptions() {
+  return {
+      FilterOption == FilterKind::Both || FilterOption == FilterKind::Forward,
+      FilterOption == FilterKind::Both || FilterOption == FilterKind::Backward,
+      AddressOption == Switch::On, ControlOption == Switch::On};
+}
+
+void instrumentDevice(Module &M, const Target &T,
+                      FunctionAnalysisManager &Analyses) {
+  DeviceLibrary Library(M, T);
+  prepareModule(M, T, abi::tracks(ModeOption));
+  if (abi::tracks(ModeOption)) {
+    prepareForTracking(M, T, Analyses);
+    trackModule(M, T, Library, filterOptions(), PackOption == Switch::On);
+  }
+  if (abi::erases(ModeOption))
+    eraseModule(M, T, Library);
+  // Some functions are gone, and others may have taken their addresses.
+  Analyses.clear();
+  if (LinkOption)
+    Library.link(Analyses);
+  Analyses.clear();
+}
+
+Error instrument(Module &M, ModuleAnalysisManager &Analyses) {
+  for (const cl::Option *Unbuilt : {&CheckOption, &IgnoreListOption})
+    if (Unbuilt->getNumOccurrences())
+      return createStringError("-" + Unbuilt->ArgStr + " is not supported yet");
+  Expected<std::unique_ptr<Target>> T = Target::create(M);
+  if (!T)
+    return T.takeError();
+  M.addModuleFlag(Module::Max, DoneFlag, uint32_t(ModeOption.getValue()));
+  if (*T)
+    instrumentDevice(
+        M, **T,
+        Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+  else
+    registerWithRuntime(M, ModeOption);
+  return Error::success();
+}
+
+} // namespace
+
+PreservedAnalyses GPUTaintPass::run(Module &M,
+                                    ModuleAnalysisManager &Analyses) {
+  if (ModeOption == abi::Mode::Off || M.getModuleFlag(DoneFlag))
+    return PreservedAnalyses::all();
+  if (Error Failure = instrument(M, Analyses))
+    M.getContext().emitError("gputaint: " + toString(std::move(Failure)));
+  return PreservedAnalyses::none();
+}
+
+bool emitForEmulator(Module &M, raw_ostream &OS) {
+  if (!EmulateOption || !M.getTargetTriple().isGPU())
+    return false;
+  SmallString<0> Bitcode;
+  raw_svector_ostream Stream(Bitcode);
+  WriteBitcodeToFile(M, Stream);
+  // LLVM's wrapper header: magic, version, offset, size and CPU type. The
+  // emulator is handed only a pointer, so it needs the size.
+  const uint32_t Header[] = {0x0B17C0DE, 0, 5 * sizeof(uint32_t),
+                             uint32_t(Bitcode.size()), 0};
+  support::endian::write_array(OS, ArrayRef(Header), endianness::little);
+  OS << Bitcode;
+  return true;
+}
+
+} // namespace gputaint

@@ -1,0 +1,77 @@
+//===- Footprint.cpp - The code and shared memory of a kernel -------------===//
+
+#include "passes/analysis/Footprint.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+uint64_t staticSize(const GlobalVariable &G) {
+  return isDynamicShared(G)
+             ? 0
+             : uint64_t(G.getDataLayout().getTypeAllocSize(G.getValueType()));
+}
+
+} // namespace
+
+Footprint::Footprint(Function &Kernel, const Target &T) {
+  Functions.insert(&Kernel);
+  bool CallsIndirectly = false;
+  for (size_t Next = 0; Next < Functions.size(); ++Next)
+    for (Instruction &I : instructions(Functions[Next])) {
+      for (Value *Operand : I.operands())
+        addSharedOf(*Operand, T);
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call || Call->isInlineAsm())
+        continue;
+      if (auto *Callee = dyn_cast<Function>(
+              Call->getCalledOperand()->stripPointerCastsAndAliases()))
+        Functions.insert(Callee);
+      else if (!std::exchange(CallsIndirectly, true))
+        for (Function &F : *Kernel.getParent())
+          if (F.hasAddressTaken() && !isKernel(F))
+            Functions.insert(&F);
+    }
+
+  // The program may ask for as much dynamic shared memory as the static leaves.
+  if (any_of(Shared,
+             [](const GlobalVariable *G) { return isDynamicShared(*G); }))
+    return;
+  // The assembler orders the variables, so each may need its full padding.
+  uint64_t Used = 16;
+  for (const GlobalVariable *G : Shared)
+    Used += staticSize(*G) + G->getDataLayout().getPreferredAlign(G).value();
+  Room = T.staticSharedLimit() - std::min(Used, T.staticSharedLimit());
+}
+
+void Footprint::addSharedOf(Value &V, const Target &T) {
+  if (auto *G = dyn_cast<GlobalVariable>(&V); G && T.isShared(*G))
+    Shared.insert(G);
+  else if (isa<ConstantExpr, ConstantAggregate>(V))
+    for (Value *Part : cast<User>(V).operands())
+      addSharedOf(*Part, T);
+}
+
+GlobalVariable *Footprint::borrowable() const {
+  return *max_element(Shared,
+                      [](const GlobalVariable *A, const GlobalVariable *B) {
+                        return std::pair(staticSize(*A), isDynamicShared(*A)) <
+                               std::pair(staticSize(*B), isDynamicShared(*B));
+                      });
+}
+
+Value *emitArraySize(IRBuilderBase &B, const Value &Array, const Target &T) {
+  if (const auto *Alloca = dyn_cast<AllocaInst>(&Array))
+    return B.getInt64(Alloca->getAllocationSize(Alloca->getDataLayout())
+                          .value_or(TypeSize::getZero()));
+  const auto &G = cast<GlobalVariable>(Array);
+  return isDynamicShared(G) ? T.emitDynamicSharedSize(B)
+                            : B.getInt64(staticSize(G));
+}
+
+} // namespace gputaint

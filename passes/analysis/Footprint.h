@@ -1,0 +1,43 @@
+//===- Footprint.h - The code and shared memory of a kernel -----*- C++ -*-===//
+
+#ifndef GPUTAINT_PASSES_ANALYSIS_FOOTPRINT_H
+#define GPUTAINT_PASSES_ANALYSIS_FOOTPRINT_H
+
+#include "passes/target/Target.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace gputaint {
+
+struct Footprint {
+  Footprint(llvm::Function &Kernel, const Target &T);
+
+  /// Whether \p Bytes more of static shared memory leave each launch valid.
+  bool hasRoomFor(uint64_t Bytes) const { return Bytes <= Room; }
+
+  /// A shared variable that the runtime can use before the program does: the
+  /// largest static one, or else the dynamic one.
+  llvm::GlobalVariable *borrowable() const;
+
+  /// The kernel and all that it may call.
+  llvm::SetVector<llvm::Function *> Functions;
+  llvm::SetVector<llvm::GlobalVariable *> Shared;
+
+private:
+  void addSharedOf(llvm::Value &V, const Target &T);
+
+  uint64_t Room = 0;
+};
+
+/// Preparation leaves a module at most one such variable.
+inline bool isDynamicShared(const llvm::GlobalVariable &G) {
+  return G.isDeclaration();
+}
+
+/// The size in bytes, as an i64, of a shared variable or a static alloca.
+llvm::Value *emitArraySize(llvm::IRBuilderBase &B, const llvm::Value &Array,
+                           const Target &T);
+
+} // namespace gputaint
+
+#endif

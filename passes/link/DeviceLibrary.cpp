@@ -1,0 +1,135 @@
+//===- DeviceLibrary.cpp - Calls to the embedded device runtime -----------===//
+
+#include "passes/link/DeviceLibrary.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopPassManager.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+constexpr StringLiteral Prefix = "__gputaint_";
+
+/// Returns whether \p F calls the runtime at all.
+bool inlineRuntime(Function &F, const SmallPtrSetImpl<Function *> &Linked) {
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && Linked.contains(Call->getCalledFunction()))
+      Calls.push_back(Call);
+  // From the end, so that each split moves few instructions.
+  for (CallInst *Call : reverse(Calls))
+    if (!Call->isNoInline()) {
+      InlineFunctionInfo Info;
+      InlineFunction(*Call, Info);
+    }
+  return !Calls.empty();
+}
+
+FunctionPassManager cleanUpPipeline() {
+  FunctionPassManager Passes;
+  Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+  Passes.addPass(EarlyCSEPass());
+  Passes.addPass(InstCombinePass());
+  Passes.addPass(SimplifyCFGPass());
+  Passes.addPass(
+      createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()), true));
+  return Passes;
+}
+
+} // namespace
+
+DeviceLibrary::DeviceLibrary(Module &M, const Target &T)
+    : M(M), T(T), Runtime(cantFail(parseBitcodeFile(
+                      {T.runtimeBitcode(), "gputaint"}, M.getContext()))) {}
+
+DeviceLibrary::~DeviceLibrary() = default;
+
+CallInst *DeviceLibrary::call(IRBuilderBase &B, StringRef Name,
+                              ArrayRef<Value *> Args) {
+  const Function *Model = Runtime->getFunction((Prefix + Name).str());
+  SmallVector<Value *> Fitted;
+  for (auto [Arg, Ty] : zip_equal(Args, Model->getFunctionType()->params()))
+    Fitted.push_back(Ty->isPointerTy() ? B.CreateAddrSpaceCast(Arg, Ty)
+                                       : B.CreateZExtOrTrunc(Arg, Ty));
+  return B.CreateCall(
+      M.getOrInsertFunction(Model->getName(), Model->getFunctionType()),
+      Fitted);
+}
+
+void DeviceLibrary::link(FunctionAnalysisManager &Analyses) {
+  // The runtime takes on the program's architecture and module flags.
+  Runtime->setDataLayout(M.getDataLayout());
+  Runtime->setTargetTriple(M.getTargetTriple());
+  for (NamedMDNode &Node : make_early_inc_range(Runtime->named_metadata()))
+    Runtime->eraseNamedMetadata(&Node);
+  auto Model = find_if(M, [](const Function &F) { return !F.isDeclaration(); });
+  for (Function &F : *Runtime) {
+    T.adaptRuntime(F);
+    for (StringRef Key : {"target-cpu", "target-features"}) {
+      F.removeFnAttr(Key);
+      if (Model != M.end() && Model->hasFnAttribute(Key) && !F.isDeclaration())
+        F.addFnAttr(Model->getFnAttribute(Key));
+    }
+  }
+
+  SmallVector<Function *> Program = to_vector(make_pointer_range(
+      make_filter_range(M, [](Function &F) { return !F.isDeclaration(); })));
+  SmallPtrSet<Function *, 16> Linked;
+  Linker::linkModules(M, std::move(Runtime), Linker::LinkOnlyNeeded);
+  for (Function &F : M)
+    if (!F.isDeclaration() && !F.hasLocalLinkage() &&
+        F.getName().starts_with(Prefix) && !isKernel(F)) {
+      F.setLinkage(Function::InternalLinkage);
+      Linked.insert(&F);
+    }
+
+  FunctionPassManager CleanUp = cleanUpPipeline();
+  for (Function *F : Program)
+    if (!F->hasOptNone() && inlineRuntime(*F, Linked)) {
+      Analyses.invalidate(*F, PreservedAnalyses::none());
+      CleanUp.run(*F, Analyses);
+    }
+  for (Function &F : make_early_inc_range(M))
+    if (Linked.contains(&F) && F.use_empty())
+      F.eraseFromParent();
+}
+
+void startPrologue(IRBuilderBase &B, Function &F) {
+  B.SetInsertPoint(F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  if (DISubprogram *Scope = F.getSubprogram())
+    B.SetCurrentDebugLocation(
+        DILocation::get(F.getContext(), Scope->getLine(), 0, Scope));
+}
+
+GlobalVariable *addSharedVariable(Function &Kernel, Type *Ty, StringRef Purpose,
+                                  const Target &T) {
+  auto *G = new GlobalVariable(
+      *Kernel.getParent(), Ty, false, GlobalValue::InternalLinkage,
+      UndefValue::get(Ty), Kernel.getName() + "." + Purpose, nullptr,
+      GlobalValue::NotThreadLocal, T.sharedSpace());
+  G->setAlignment(Align(4));
+  return G;
+}
+
+void markAsInstrumentation(Instruction &I) { I.setNoSanitizeMetadata(); }
+
+bool isInstrumentation(const Instruction &I) {
+  return I.hasMetadata(LLVMContext::MD_nosanitize);
+}
+
+} // namespace gputaint

@@ -1,0 +1,45 @@
+//===- DeviceLibrary.h - Calls to the embedded device runtime ---*- C++ -*-===//
+
+#ifndef GPUTAINT_PASSES_LINK_DEVICELIBRARY_H
+#define GPUTAINT_PASSES_LINK_DEVICELIBRARY_H
+
+#include "passes/target/Target.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace gputaint {
+
+class DeviceLibrary {
+public:
+  DeviceLibrary(llvm::Module &M, const Target &T);
+  ~DeviceLibrary();
+
+  /// Calls `__gputaint_` and then \p Name. Pointers are made generic, and
+  /// integers zero-extended, to fit.
+  llvm::CallInst *call(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                       llvm::ArrayRef<llvm::Value *> Args);
+
+  /// Links what was called. Except at -O0, also inlines it and cleans up, since
+  /// no optimisation follows.
+  void link(llvm::FunctionAnalysisManager &Analyses);
+
+private:
+  llvm::Module &M;
+  const Target &T;
+  std::unique_ptr<llvm::Module> Runtime;
+};
+
+/// Places \p B after the allocas of \p F.
+void startPrologue(llvm::IRBuilderBase &B, llvm::Function &F);
+
+llvm::GlobalVariable *addSharedVariable(llvm::Function &Kernel, llvm::Type *Ty,
+                                        llvm::StringRef Purpose,
+                                        const Target &T);
+
+/// For allocas that hold none of the program's data, and so need no wipe.
+void markAsInstrumentation(llvm::Instruction &I);
+bool isInstrumentation(const llvm::Instruction &I);
+
+} // namespace gputaint
+
+#endif

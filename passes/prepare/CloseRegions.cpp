@@ -1,0 +1,65 @@
+//===- CloseRegions.cpp - A phi for each value that leaves a region -------===//
+//
+// After `while (a[n] < 100) ++n;`, n depends on the secret although no phi
+// chooses it. As in LCSSA, one is added where the paths rejoin, so that control
+// taint needs to reach phis only.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/analysis/ControlRegions.h"
+#include "passes/prepare/Prepare.h"
+
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+void closeValue(Instruction &I, BasicBlock &Join) {
+  SmallVector<Use *> Later;
+  for (Use &U : I.uses()) {
+    auto *User = cast<Instruction>(U.getUser());
+    auto *Phi = dyn_cast<PHINode>(User);
+    if ((Phi ? Phi->getIncomingBlock(U) : User->getParent()) != I.getParent())
+      Later.push_back(&U);
+  }
+  if (Later.empty())
+    return;
+
+  PHINode *Closing = PHINode::Create(I.getType(), 2, I.getName(), Join.begin());
+  SSAUpdater Updater;
+  Updater.Initialize(I.getType(), I.getName());
+  Updater.AddAvailableValue(I.getParent(), &I);
+  Updater.AddAvailableValue(&Join, Closing);
+  for (Use *U : Later)
+    Updater.RewriteUseAfterInsertions(*U);
+  if (Closing->use_empty()) {
+    Closing->eraseFromParent();
+    return;
+  }
+  for (BasicBlock *From : predecessors(&Join))
+    Closing->addIncoming(Updater.GetValueAtEndOfBlock(From), From);
+}
+
+} // namespace
+
+void closeControlRegions(Function &F) {
+  ControlRegions Control(F);
+  DominatorTree Dominators(F);
+  // Outermost last, so that the phis of inner regions are closed in their turn.
+  auto Regions = to_vector(make_pointer_range(Control.regions()));
+  sort(Regions, [](const auto *A, const auto *B) {
+    return std::pair(A->second.size(), A) < std::pair(B->second.size(), B);
+  });
+  for (const auto *Region : Regions)
+    if (auto *Join = dyn_cast<BasicBlock>(Region->first))
+      for (BasicBlock *BB : Region->second)
+        if (Dominators.dominates(BB, Join))
+          for (Instruction *I : to_vector(make_pointer_range(*BB)))
+            closeValue(*I, *Join);
+}
+
+} // namespace gputaint

@@ -1,0 +1,234 @@
+//===- Prepare.cpp - Brings device IR into a form that is handled ---------===//
+
+#include "passes/prepare/Prepare.h"
+
+#include "passes/analysis/ControlRegions.h"
+#include "passes/analysis/Effects.h"
+#include "passes/analysis/Footprint.h"
+
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+SmallVector<CallInst *> callsIn(Function &F) {
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      Calls.push_back(Call);
+  return Calls;
+}
+
+/// Every `extern __shared__` array starts at the same address.
+void mergeDynamicShared(Module &M, const Target &T) {
+  GlobalVariable *Kept = nullptr;
+  for (GlobalVariable &G : make_early_inc_range(M.globals())) {
+    if (!T.isShared(G))
+      continue;
+    G.removeDeadConstantUsers();
+    if (!isDynamicShared(G))
+      continue;
+    if (!Kept) {
+      Kept = &G;
+      continue;
+    }
+    Kept->setAlignment(
+        std::max(Kept->getAlign().valueOrOne(), G.getAlign().valueOrOne()));
+    G.replaceAllUsesWith(Kept);
+    G.eraseFromParent();
+  }
+}
+
+/// A callee's `exit` skips its callers' epilogues and controls all that they do
+/// next. Inlined into a kernel it is a plain return.
+void inlineExitingCallees(Module &M, const Target &T) {
+  constexpr unsigned MaxDepth = 16;
+  for (unsigned Depth = 0; Depth < MaxDepth; ++Depth) {
+    SmallVector<CallInst *> Sites;
+    for (Function &F : M)
+      if (!isKernel(F) && any_of(callsIn(F), [&](const CallInst *Call) {
+            return effectOf(*Call, T).Kind == Effect::Exit;
+          }))
+        for (User *U : F.users())
+          if (auto *Call = dyn_cast<CallInst>(U);
+              Call && Call->getCalledFunction() == &F &&
+              isInlineViable(F).isSuccess())
+            Sites.push_back(Call);
+    if (Sites.empty())
+      return;
+    for (CallInst *Call : Sites) {
+      InlineFunctionInfo Info;
+      InlineFunction(*Call, Info);
+    }
+  }
+}
+
+/// `exit` and a failed assertion fall through in the IR.
+bool endBlocksThatEnd(Function &F, const Target &T) {
+  bool Changed = false;
+  // From the end, since what follows such a call is deleted.
+  SmallVector<CallInst *> Calls = callsIn(F);
+  for (CallInst *Call : reverse(Calls)) {
+    Effect::KindTy Kind = effectOf(*Call, T).Kind;
+    if (Kind == Effect::Exit && isKernel(F)) {
+      BasicBlock *BB = Call->getParent();
+      DebugLoc Location = Call->getDebugLoc();
+      changeToUnreachable(Call);
+      ReplaceInstWithInst(BB->getTerminator(),
+                          ReturnInst::Create(F.getContext()));
+      BB->getTerminator()->setDebugLoc(Location);
+    } else if (!isa<UnreachableInst>(Call->getNextNode()) &&
+               (Kind == Effect::Abort ||
+                (Kind == Effect::Call &&
+                 alwaysAborts(*Call->getCalledFunction())))) {
+      changeToUnreachable(Call->getNextNode());
+      Changed = true;
+    }
+  }
+  EliminateUnreachableBlocks(F);
+  return Changed;
+}
+
+bool isOnlyLoaded(const Value &Pointer) {
+  return all_of(Pointer.uses(), [](const Use &U) {
+    const User *By = U.getUser();
+    if (isa<GetElementPtrInst, AddrSpaceCastInst>(By))
+      return isOnlyLoaded(*By);
+    return isa<LoadInst>(By) ||
+           (isa<MemTransferInst>(By) && U.getOperandNo() == 1);
+  });
+}
+
+/// The back end would make the copy where it can be neither shadowed nor wiped.
+/// A tracked callee always copies: it is passed the original, to find its
+/// taint.
+void copyByValueArguments(Function &F, bool Always) {
+  IRBuilder<> B(&F.getEntryBlock().front());
+  for (Argument &Arg : F.args()) {
+    Type *Ty = Arg.getParamByValType();
+    if (!Ty || Arg.hasAttribute("nvvm.grid_constant") ||
+        (!Always && isOnlyLoaded(Arg)))
+      continue;
+    AllocaInst *Copy = B.CreateAlloca(Ty);
+    Copy->setAlignment(
+        std::max(Copy->getAlign(), Arg.getParamAlign().valueOrOne()));
+    Arg.replaceAllUsesWith(Copy);
+    B.CreateMemCpy(Copy, Copy->getAlign(), &Arg, Arg.getParamAlign(),
+                   F.getDataLayout().getTypeAllocSize(Ty));
+    Arg.removeAttr(Attribute::Initializes);
+    Arg.removeAttr(Attribute::WriteOnly);
+    Arg.removeAttr(Attribute::ReadNone);
+  }
+}
+
+/// Prologues go after the allocas and epilogues before each `ret`.
+void normaliseFrame(Function &F) {
+  BasicBlock &Entry = F.getEntryBlock();
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Alloca = dyn_cast<AllocaInst>(&I);
+    if (I.isLifetimeStartOrEnd())
+      I.eraseFromParent();
+    else if (auto *Call = dyn_cast<CallInst>(&I))
+      Call->setTailCall(false);
+    else if (Alloca && Alloca->isStaticAlloca() && Alloca != &Entry.front())
+      Alloca->moveBefore(Entry.begin());
+  }
+}
+
+/// The comparison with each candidate gives the call its control taint, too.
+void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
+  for (CallInst *Call : callsIn(F)) {
+    if (auto *Alias = dyn_cast<GlobalAlias>(Call->getCalledOperand());
+        Alias && !Alias->isInterposable())
+      Call->setCalledOperand(Alias->getAliasee());
+    if (Call->isIndirectCall())
+      for (Function *Callee : Candidates)
+        if (Callee->getFunctionType() == Call->getFunctionType() &&
+            isLegalToPromote(*Call, Callee))
+          promoteCallWithIfThenElse(*Call, Callee);
+  }
+}
+
+} // namespace
+
+void prepareModule(Module &M, const Target &T, bool Tracking) {
+  mergeDynamicShared(M, T);
+  inlineExitingCallees(M, T);
+  auto Bodies = make_filter_range(
+      M, [](const Function &F) { return !F.isDeclaration(); });
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (Function &F : Bodies)
+      Changed |= endBlocksThatEnd(F, T);
+  for (Function &F : Bodies) {
+    copyByValueArguments(F, Tracking && !isKernel(F));
+    normaliseFrame(F);
+  }
+}
+
+void prepareForTracking(Module &M, const Target &T,
+                        FunctionAnalysisManager &Analyses) {
+  SmallVector<Function *> Candidates;
+  for (Function &F : M)
+    if (isTrackable(F) && !isKernel(F) &&
+        F.hasAddressTaken(nullptr, false, true, true))
+      Candidates.push_back(&F);
+  for (Function &F : make_filter_range(M, isTrackable)) {
+    promoteIndirectCalls(F, Candidates);
+    Analyses.invalidate(F, PreservedAnalyses::none());
+    // Called directly, the pass also runs on the `optnone` functions of -O0.
+    SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
+    endBlocksThatEnd(F, T);
+    normaliseFrame(F);
+    if (!F.hasOptNone())
+      fuseMultiplyAdds(F);
+    closeControlRegions(F);
+  }
+}
+
+SmallVector<ReturnInst *> returnsOf(Function &F) {
+  SmallVector<ReturnInst *> Returns;
+  for (BasicBlock &BB : F)
+    if (auto *Return = dyn_cast<ReturnInst>(BB.getTerminator()))
+      Returns.push_back(Return);
+  return Returns;
+}
+
+SmallVector<ReturnInst *> separateExits(Function &Kernel) {
+  SmallVector<BasicBlock *> Work;
+  for (ReturnInst *Return : returnsOf(Kernel))
+    Work.push_back(Return->getParent());
+  while (!Work.empty()) {
+    BasicBlock *Exit = Work.pop_back_val();
+    DeleteDeadPHIs(Exit);
+    if (Exit->size() != 1 || Exit->isEntryBlock())
+      continue;
+    for (BasicBlock *From :
+         SmallSetVector<BasicBlock *, 8>(pred_begin(Exit), pred_end(Exit))) {
+      Instruction *Return = Exit->getTerminator()->clone();
+      if (From->getSingleSuccessor()) {
+        ReplaceInstWithInst(From->getTerminator(), Return);
+        Work.push_back(From);
+        continue;
+      }
+      BasicBlock *Own =
+          BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
+      Return->insertInto(Own, Own->end());
+      From->getTerminator()->replaceSuccessorWith(Exit, Own);
+    }
+    Exit->eraseFromParent();
+  }
+  return returnsOf(Kernel);
+}
+
+} // namespace gputaint

@@ -1,0 +1,90 @@
+//===- Effect.h - What an instruction does with taint -----------*- C++ -*-===//
+
+#ifndef GPUTAINT_PASSES_TARGET_EFFECT_H
+#define GPUTAINT_PASSES_TARGET_EFFECT_H
+
+#include "llvm/ADT/SmallVector.h"
+
+#include <cstdint>
+#include <string>
+
+namespace gputaint {
+
+/// Bytes Begin up to End of one operand.
+struct ByteSpan {
+  unsigned Operand, Begin, End;
+};
+
+/// For each byte of a result, the operand bytes that it depends on.
+using ByteFlow = llvm::SmallVector<llvm::SmallVector<ByteSpan, 2>, 8>;
+
+struct Effect {
+  enum KindTy : uint8_t {
+    /// Moves no data: its result, if any, is clean.
+    None,
+    /// The result follows from the operands: by Flow if that is not empty, and
+    /// otherwise each lane from the same lane of each operand.
+    Compute,
+    /// Chooses between operands by a condition or a lane index.
+    Choose,
+    Phi,
+    /// These four have the address in operand Pointer.
+    Load,
+    Store,
+    Atomic,
+    Fill,
+    /// Operand 0 is the destination and operand 1 the source.
+    Copy,
+    /// Takes operand Data from another lane.
+    Shuffle,
+    /// Combines operands across a warp or a block.
+    Collective,
+    /// A call to a function of this module.
+    Call,
+    Print,
+    Branch,
+    Return,
+    /// Ends the thread normally.
+    Exit,
+    /// Ends the whole kernel with an error.
+    Abort,
+    /// Rule 9. Reason says why.
+    Unknown,
+  };
+
+  Effect(KindTy Kind = None) : Kind(Kind) {}
+
+  static Effect access(KindTy Kind, unsigned Pointer, unsigned Data = 0) {
+    Effect E(Kind);
+    E.Pointer = Pointer;
+    E.Data = Data;
+    return E;
+  }
+
+  static Effect flow(ByteFlow Flow) {
+    Effect E(Compute);
+    E.Flow = std::move(Flow);
+    return E;
+  }
+
+  static Effect unknown(std::string Reason) {
+    Effect E(Unknown);
+    E.Reason = std::move(Reason);
+    return E;
+  }
+
+  bool accessesMemory() const { return Kind >= Load && Kind <= Copy; }
+  bool reads() const { return Kind == Load || Kind == Atomic || Kind == Copy; }
+  bool writes() const { return accessesMemory() && Kind != Load; }
+
+  KindTy Kind;
+  unsigned Pointer = 0, Data = 0;
+  ByteFlow Flow;
+  std::string Reason;
+  /// An unknown instruction may end the thread.
+  bool MayExit = false;
+};
+
+} // namespace gputaint
+
+#endif

@@ -1,0 +1,203 @@
+//===- NVPTX.cpp - The target for NVIDIA GPUs -----------------------------===//
+
+#include "passes/target/NVPTX.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+/// Made by gputaint_embed().
+extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[];
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+constexpr unsigned OldestArchitecture = 70;
+
+struct Rule {
+  /// Matches the start of an intrinsic's name; the first match wins.
+  StringLiteral Prefix;
+  Effect::KindTy Kind;
+  unsigned Data = 0;
+};
+
+/// Any other intrinsic that neither touches memory nor involves other lanes
+/// computes its result from its operands. The rest fall under rule 9.
+constexpr Rule IntrinsicRules[] = {
+    {"llvm.nvvm.read.ptx.sreg.", Effect::None},
+    {"llvm.nvvm.activemask", Effect::None},
+    {"llvm.nvvm.barrier.cta.red.", Effect::Collective},
+    {"llvm.nvvm.barrier.", Effect::None},
+    {"llvm.nvvm.bar.warp.sync", Effect::None},
+    {"llvm.nvvm.membar.", Effect::None},
+    {"llvm.nvvm.fence.", Effect::None},
+    {"llvm.nvvm.nanosleep", Effect::None},
+    {"llvm.nvvm.griddepcontrol.", Effect::None},
+    {"llvm.nvvm.prefetch", Effect::None},
+    {"llvm.nvvm.pm.event", Effect::None},
+    {"llvm.nvvm.exit", Effect::Exit},
+    {"llvm.nvvm.shfl.sync.", Effect::Shuffle, 1},
+    {"llvm.nvvm.vote.all.sync", Effect::Collective},
+    {"llvm.nvvm.vote.any.sync", Effect::Collective},
+    {"llvm.nvvm.vote.uni.sync", Effect::Collective},
+    {"llvm.nvvm.vote.ballot.sync", Effect::Collective},
+    {"llvm.nvvm.match.", Effect::Collective},
+    {"llvm.nvvm.redux.sync.", Effect::Collective},
+    {"llvm.nvvm.ldu.global.", Effect::Load},
+    {"llvm.nvvm.atomic.", Effect::Atomic, 1},
+    // These claim to touch no memory, or no other lane, but do.
+    {"llvm.nvvm.tex", Effect::Unknown},
+    {"llvm.nvvm.tld4", Effect::Unknown},
+    {"llvm.nvvm.suld", Effect::Unknown},
+    {"llvm.nvvm.wmma.", Effect::Unknown},
+    {"llvm.nvvm.mma.", Effect::Unknown},
+    {"llvm.nvvm.movmatrix", Effect::Unknown},
+};
+
+/// The runtime does not know the device heap, so a tainted store to it is a
+/// finding in its own right.
+constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
+    {"vprintf", Effect::Print},
+    {"__assertfail", Effect::Abort},
+    {"malloc", Effect::Compute},
+    {"free", Effect::None},
+};
+
+/// `prmt` with a constant selector moves whole bytes.
+Effect effectOfPermute(const CallBase &Call) {
+  const auto *Selector = dyn_cast<ConstantInt>(Call.getArgOperand(2));
+  if (!Selector)
+    return Effect::Compute;
+  ByteFlow Flow(4);
+  for (auto [Index, Sources] : enumerate(Flow)) {
+    unsigned Byte = Selector->getZExtValue() >> (4 * Index) & 7;
+    Sources.push_back({Byte / 4, Byte % 4, (Byte % 4) + 1});
+  }
+  return Effect::flow(std::move(Flow));
+}
+
+class NVPTXTarget final : public Target {
+public:
+  unsigned globalSpace() const override {
+    return NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  }
+  unsigned sharedSpace() const override {
+    return NVPTXAS::ADDRESS_SPACE_SHARED;
+  }
+  uint64_t staticSharedLimit() const override { return 48 << 10; }
+
+  Effect effectOf(const CallBase &Call) const override {
+    if (Call.isInlineAsm())
+      return effectOfPtx(Call);
+    StringRef Name = Call.getCalledOperand()->getName();
+    for (auto [Known, Kind] : LibraryFunctions)
+      if (Name == Known)
+        return Kind;
+    if (!Name.starts_with("llvm."))
+      return Effect::unknown("call to external function '" + demangle(Name) +
+                             "'");
+    if (Call.getIntrinsicID() == Intrinsic::nvvm_prmt)
+      return effectOfPermute(Call);
+
+    const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
+      return Name.starts_with(R.Prefix);
+    });
+    if (Found == std::end(IntrinsicRules)) {
+      if (Call.doesNotAccessMemory() &&
+          !Call.getCalledFunction()->isConvergent())
+        return Effect::Compute;
+    } else if (Found->Kind != Effect::Unknown) {
+      return Effect::access(Found->Kind, 0, Found->Data);
+    }
+    return Effect::unknown("intrinsic '" + Name.str() + "'");
+  }
+
+  Value *emitDynamicSharedSize(IRBuilderBase &B) const override {
+    return B.CreateZExt(
+        B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
+        B.getInt64Ty());
+  }
+
+  Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
+                         Value *Word) const override {
+    SmallVector<Value *> Args(Shuffle.args());
+    Args[1] = B.CreateBitCast(Word, Args[1]->getType());
+    Value *Moved = B.CreateCall(Shuffle.getCalledFunction(), Args);
+    if (Moved->getType()->isStructTy())
+      Moved = B.CreateExtractValue(Moved, 0);
+    return B.CreateBitCast(Moved, B.getInt32Ty());
+  }
+
+  Value *emitAnyMember(IRBuilderBase &B, const CallBase &Collective,
+                       Value *Flag) const override {
+    StringRef Name = Collective.getCalledOperand()->getName();
+    if (!Name.contains(".barrier."))
+      return B.CreateIntrinsic(
+          Intrinsic::nvvm_vote_any_sync,
+          {Collective.getArgOperand(Name.contains(".redux.")), Flag});
+    SmallVector<Value *> Args(Collective.args());
+    Args.back() = Flag;
+    // The aligned forms ask more of the caller than the original may give.
+    return B.CreateIntrinsic(Args.size() == 2
+                                 ? Intrinsic::nvvm_barrier_cta_red_or_all
+                                 : Intrinsic::nvvm_barrier_cta_red_or_count,
+                             Args);
+  }
+
+  void emitCopyDrain(IRBuilderBase &B,
+                     ArrayRef<Function *> Functions) const override {
+    bool Plain = false, Bulk = false;
+    for (const Function *F : Functions)
+      for (const Instruction &I : instructions(F))
+        if (const auto *Call = dyn_cast<CallBase>(&I)) {
+          const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
+          StringRef Text =
+              Asm ? Asm->getAsmString() : Call->getCalledOperand()->getName();
+          Plain |= Text.contains("cp.async.c");
+          Bulk |= Text.contains("async.bulk");
+        }
+    if (Plain)
+      B.CreateIntrinsic(Intrinsic::nvvm_cp_async_wait_all, {});
+    if (Bulk) {
+      B.CreateIntrinsic(Intrinsic::nvvm_cp_async_bulk_commit_group, {});
+      B.CreateIntrinsic(Intrinsic::nvvm_cp_async_bulk_wait_group,
+                        B.getInt32(0));
+    }
+  }
+
+  StringRef runtimeBitcode() const override {
+    return {NVPTXRuntimeBegin, size_t(NVPTXRuntimeEnd - NVPTXRuntimeBegin)};
+  }
+
+  void adaptRuntime(Function &F) const override {
+    for (Instruction &I : instructions(F))
+      if (I.isAtomic())
+        setAtomicSyncScopeID(&I, F.getContext().getOrInsertSyncScopeID(
+                                     isa<LoadInst>(I) ? "block" : "device"));
+  }
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Target>> createNVPTXTarget(const Module &M) {
+  if (M.getDataLayout().getPointerSize(NVPTXAS::ADDRESS_SPACE_SHARED) != 8)
+    return createStringError("-fcuda-short-ptr is not supported");
+  for (const Function &F : M) {
+    StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+    StringRef Digits = Name.substr(3).take_while(isDigit);
+    if (unsigned Number = 0;
+        to_integer(Digits, Number) && Number < OldestArchitecture)
+      return createStringError(Name + " is not supported; build for sm_" +
+                               Twine(OldestArchitecture) + " or later");
+  }
+  return std::make_unique<NVPTXTarget>();
+}
+
+} // namespace gputaint

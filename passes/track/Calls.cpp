@@ -1,0 +1,67 @@
+//===- Calls.cpp - Taint into and out of functions ------------------------===//
+
+#include "passes/track/FunctionTracker.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+/// A kernel's parameters are clean (rule 8).
+void FunctionTracker::bindParameters() {
+  if (!Own)
+    return;
+  Shadow All =
+      Bits.addWords(to_vector_of<Value *>(make_pointer_range(
+                        drop_begin(F.args(), Original.arg_size() + 1))),
+                    Own->ParameterBits);
+  ArrayRef<Taint> Rest = All;
+  for (auto [Count, Arg] : zip_first(Own->ArgumentBits, F.args())) {
+    if (Count != 0)
+      setShadow(Arg, Shadow(Rest.take_front(Count)));
+    Rest = Rest.drop_front(Count);
+  }
+  CallerControl = anyOf(Rest);
+}
+
+void FunctionTracker::trackCall(CallBase &Call) {
+  const Signature &Callee = Context.Signatures.at(Call.getCalledFunction());
+  Shadow Passed;
+  for (auto [Count, Arg] : zip(Callee.ArgumentBits, Call.args()))
+    if (Count != 0)
+      Passed.append(shadowOf(Arg));
+  if (Callee.HasControl)
+    Passed.push_back(control());
+
+  SmallVector<Value *> Results =
+      Callee.emitCall(B, to_vector_of<Value *>(Call.args()), Memory.areas(),
+                      Bits.masks(Passed));
+  if (Callee.ResultBits != 0)
+    setShadow(*Results.front(),
+              Bits.addWords(ArrayRef(Results).drop_front(), Callee.ResultBits));
+  Results.front()->takeName(&Call);
+  Call.replaceAllUsesWith(Results.front());
+  Context.Replaced.push_back(&Call);
+}
+
+void FunctionTracker::trackReturn(ReturnInst &Return) {
+  if (!Own || Own->ResultBits == 0)
+    return;
+  // Which of several returns is reached may depend on a secret.
+  Shadow Bytes = shadowOf(Return.getReturnValue());
+  taintAll(Bytes, localControl());
+  Value *Record = B.CreateInsertValue(PoisonValue::get(F.getReturnType()),
+                                      Return.getReturnValue(), 0);
+  for (auto [Index, Mask] : enumerate(Bits.masks(Bytes)))
+    Record = B.CreateInsertValue(Record, Mask, Index + 1);
+  Return.setOperand(0, Record);
+}
+
+void FunctionTracker::trackPrint(CallBase &Call) {
+  Value *Format = Call.getArgOperand(0), *Values = Call.getArgOperand(1);
+  Context.Library.call(
+      B, "printf",
+      {Memory.areas(), Format, Values, Context.Tables.site(Call),
+       Bits.test(control() | taintOf(Format) | taintOf(Values))});
+}
+
+} // namespace gputaint

@@ -1,0 +1,124 @@
+//===- FunctionTracker.h - Emits the shadow code of a function --*- C++ -*-===//
+//
+// Blocks are visited in reverse post-order and none is split: whatever needs a
+// branch is a call to the device runtime, which is inlined afterwards.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_PASSES_TRACK_FUNCTIONTRACKER_H
+#define GPUTAINT_PASSES_TRACK_FUNCTIONTRACKER_H
+
+#include "passes/track/Places.h"
+#include "passes/track/Shadow.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace gputaint {
+
+class FunctionTracker {
+public:
+  /// Unless \p Original is a kernel, its body has moved to its clone.
+  FunctionTracker(llvm::Function &Original, TrackContext &Context);
+  void run();
+
+private:
+  using Join = ControlRegions::Join;
+  using ControlState = llvm::SmallDenseMap<Join, Taint, 4>;
+
+  /// \name Values.cpp
+  /// @{
+  Shadow shadowOf(const llvm::Value *V) const;
+  Taint taintOf(const llvm::Value *V) const { return anyOf(shadowOf(V)); }
+  void setShadow(const llvm::Value &V, Shadow Bytes);
+  void setUniform(const llvm::Value &V, const Taint &T);
+  void visit(llvm::Instruction &I);
+  void trackCompute(llvm::Instruction &I, const ByteFlow &Flow);
+  void trackChoice(llvm::Instruction &I);
+  Shadow choose(llvm::Value *Condition, llvm::ArrayRef<Taint> IfTrue,
+                llvm::ArrayRef<Taint> IfFalse);
+  void trackCrossLane(llvm::CallBase &Call, const Effect &E);
+  void trackUnknown(llvm::Instruction &I, llvm::StringRef Reason);
+  /// @}
+
+  /// \name Merges.cpp
+  /// @{
+  /// One bit that arrives along each edge: the taint of a phi's byte, or, with
+  /// no phi, the control taint of a region that is still open.
+  struct MergedBit {
+    llvm::PHINode *Phi;
+    unsigned Byte;
+    Join Region;
+    /// Whether the branches that rejoin here choose the phi's value.
+    bool Chosen;
+  };
+  struct MergeWord {
+    llvm::PHINode *Word;
+    llvm::SmallVector<MergedBit> Bits;
+  };
+
+  void enterBlock(llvm::BasicBlock &BB);
+  Shadow merge(llvm::BasicBlock &BB, llvm::ArrayRef<MergedBit> Bits);
+  Shadow addMergeWords(llvm::BasicBlock &BB, llvm::ArrayRef<MergedBit> Bits);
+  Taint arriving(const MergedBit &Bit, llvm::BasicBlock &From) const;
+  bool hasUniformLanes(const llvm::PHINode &Phi) const;
+  void fillMergeWords();
+  void trackBranch(llvm::Instruction &Branch);
+  /// The control taint of the open regions alone, and with the caller's.
+  Taint localControl() const;
+  Taint control() const { return localControl() | CallerControl; }
+  /// @}
+
+  /// \name Calls.cpp
+  /// @{
+  void bindParameters();
+  void trackCall(llvm::CallBase &Call);
+  void trackReturn(llvm::ReturnInst &Return);
+  void trackPrint(llvm::CallBase &Call);
+  /// @}
+
+  /// \name Memory.cpp
+  /// @{
+  struct Access {
+    llvm::Instruction &I;
+    llvm::Value *Pointer;
+    std::optional<Place> Where;
+    llvm::Align Alignment;
+  };
+
+  Access access(llvm::Instruction &I, unsigned Operand, llvm::Align Alignment);
+  Taint addressTaint(const Access &A) const;
+  llvm::SmallVector<llvm::Value *> placeArguments(const Access &A,
+                                                  uint64_t Offset);
+  llvm::CallInst *callAccess(llvm::StringRef Name, const Access &A,
+                             unsigned Offset, unsigned Size, uint32_t Fences,
+                             llvm::ArrayRef<llvm::Value *> Masks = {});
+  Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
+  void storeShadow(const Access &A, llvm::ArrayRef<Taint> Bytes);
+  void trackLoad(llvm::Instruction &I, const Effect &E);
+  void trackStore(llvm::StoreInst &Store);
+  void trackAtomic(llvm::Instruction &I, const Effect &E);
+  void trackBulk(llvm::Instruction &I, const Effect &E);
+  /// @}
+
+  llvm::Function &Original;
+  TrackContext &Context;
+  const Signature *Own;
+  llvm::Function &F;
+  const llvm::DataLayout &DL;
+  const ControlRegions &Regions;
+  /// The program's instructions, without the prologue that Memory adds.
+  llvm::SmallVector<llvm::Instruction *> Program;
+  Places Memory;
+  llvm::IRBuilder<> B;
+  Roots Bits;
+
+  llvm::DenseMap<const llvm::Value *, Shadow> Shadows;
+  Taint CallerControl;
+  ControlState Control;
+  llvm::DenseMap<const llvm::BasicBlock *, ControlState> ControlAtEnd;
+  llvm::SmallVector<MergeWord> MergeWords;
+};
+
+} // namespace gputaint
+
+#endif

@@ -1,0 +1,130 @@
+//===- ModuleTables.cpp - What a tracked module tells the host ------------===//
+
+#include "passes/track/ModuleTables.h"
+
+#include "passes/analysis/Origins.h"
+#include "runtime/ABI.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+template <typename Record>
+void appendRecord(std::string &Bytes, const Record &R) {
+  Bytes.append(reinterpret_cast<const char *>(&R), sizeof R);
+}
+
+} // namespace
+
+ModuleTables::ModuleTables(Module &M, const Target &T) : M(M), T(T) {
+  for (GlobalVariable &G : M.globals())
+    if (!G.isDeclaration() && !T.isShared(G) && canHoldSecret(G) &&
+        !G.getName().starts_with("llvm."))
+      Variables.push_back(&G);
+  Placeholder =
+      define("", ConstantInt::get(Type::getInt32Ty(M.getContext()), 0));
+}
+
+GlobalVariable *ModuleTables::define(StringRef Name, Constant *Contents) {
+  auto *G = new GlobalVariable(
+      M, Contents->getType(), true, GlobalValue::InternalLinkage, Contents,
+      Name, nullptr, GlobalValue::NotThreadLocal, T.globalSpace());
+  G->setAlignment(Align(8));
+  return G;
+}
+
+Constant *ModuleTables::addressOf(uint32_t Offset) const {
+  IRBuilder<> B(M.getContext());
+  return ConstantExpr::getGetElementPtr(
+      B.getInt8Ty(), ConstantExpr::getAddrSpaceCast(Placeholder, B.getPtrTy()),
+      B.getInt64(Offset));
+}
+
+uint32_t ModuleTables::addString(StringRef Text) {
+  if (Text.empty())
+    return 0;
+  auto [Entry, IsNew] = Strings.try_emplace(Text, Bytes.size());
+  if (IsNew) {
+    appendRecord(Bytes, uint32_t(Text.size()));
+    Bytes += Text;
+    Bytes.resize(alignTo(Bytes.size(), alignof(abi::Site)));
+  }
+  return Entry->second;
+}
+
+uint32_t ModuleTables::addSite(StringRef Function, StringRef File,
+                               unsigned Line, uint32_t Caller, StringRef Note) {
+  std::array<uint32_t, 5> Key{Line, addString(Function), addString(File),
+                              Caller, addString(Note)};
+  auto [Entry, IsNew] = Sites.try_emplace(Key, Bytes.size());
+  auto Relative = [&](uint32_t To) {
+    return int32_t(To ? To - Entry->second : 0);
+  };
+  if (IsNew)
+    appendRecord(Bytes, abi::Site{Line, Relative(Key[1]), Relative(Key[2]),
+                                  Relative(Key[3]), Relative(Key[4])});
+  return Entry->second;
+}
+
+uint32_t ModuleTables::addLocation(const DILocation &Location, StringRef Note) {
+  const DILocation *Caller = Location.getInlinedAt();
+  SmallString<128> File(Location.getFilename());
+  if (!Location.getDirectory().empty())
+    sys::path::make_absolute(Location.getDirectory(), File);
+  sys::path::remove_dots(File);
+  return addSite(Location.getScope()->getSubprogram()->getName(), File,
+                 Location.getLine(), Caller ? addLocation(*Caller, "") : 0,
+                 Note);
+}
+
+Constant *ModuleTables::site(const Instruction &I, StringRef Note) {
+  if (const DILocation *Location = I.getDebugLoc())
+    return addressOf(addLocation(*Location, Note));
+  StringRef Function = I.getFunction()->getName().split('.').first;
+  return addressOf(
+      addSite(demangle(Function), M.getSourceFileName(), 0, 0, Note));
+}
+
+void ModuleTables::finish() {
+  IRBuilder<> B(M.getContext());
+  auto Generic = [&](Constant *Pointer) {
+    return ConstantExpr::getPointerBitCastOrAddrSpaceCast(Pointer,
+                                                          B.getPtrTy());
+  };
+  SmallVector<Constant *> Records;
+  for (GlobalVariable *G : Variables)
+    Records.push_back(ConstantStruct::getAnon(
+        {Generic(G),
+         B.getInt64(M.getDataLayout().getTypeAllocSize(G->getValueType())),
+         addressOf(addString(G->getName()))}));
+  Constant *List = ConstantPointerNull::get(B.getPtrTy());
+  if (!Records.empty())
+    List = Generic(define(
+        "__gputaint_variables",
+        ConstantArray::get(
+            ArrayType::get(Records[0]->getType(), Records.size()), Records)));
+
+  // Weak, so that relocatable device code links.
+  GlobalVariable *Link =
+      define(abi::ModuleLinkSymbol,
+             ConstantStruct::getAnon(
+                 {B.getInt64(0), List, B.getInt64(Records.size())}));
+  Link->setConstant(false);
+  Link->setExternallyInitialized(true);
+  Link->setLinkage(GlobalValue::WeakAnyLinkage);
+
+  Placeholder->replaceAllUsesWith(
+      define("__gputaint_sites",
+             ConstantDataArray::getString(M.getContext(), Bytes, false)));
+  Placeholder->eraseFromParent();
+}
+
+} // namespace gputaint

@@ -1,0 +1,46 @@
+//===- ModuleTables.h - What a tracked module tells the host ----*- C++ -*-===//
+
+#ifndef GPUTAINT_PASSES_TRACK_MODULETABLES_H
+#define GPUTAINT_PASSES_TRACK_MODULETABLES_H
+
+#include "passes/target/Target.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <map>
+
+namespace gputaint {
+
+/// Builds the module's abi::ModuleLink, its abi::Variable list, and one
+/// constant that holds every abi::Site and string.
+class ModuleTables {
+public:
+  /// Lists the variables that \p M has now.
+  ModuleTables(llvm::Module &M, const Target &T);
+
+  /// The address of the site of \p I. \p Note says why it is untracked.
+  llvm::Constant *site(const llvm::Instruction &I, llvm::StringRef Note = "");
+
+  void finish();
+
+private:
+  uint32_t addString(llvm::StringRef Text);
+  uint32_t addSite(llvm::StringRef Function, llvm::StringRef File,
+                   unsigned Line, uint32_t Caller, llvm::StringRef Note);
+  uint32_t addLocation(const llvm::DILocation &Location, llvm::StringRef Note);
+  llvm::Constant *addressOf(uint32_t Offset) const;
+  llvm::GlobalVariable *define(llvm::StringRef Name, llvm::Constant *Contents);
+
+  llvm::Module &M;
+  const Target &T;
+  llvm::SmallVector<llvm::GlobalVariable *> Variables;
+  llvm::GlobalVariable *Placeholder = nullptr;
+  /// Offset 0 means "none".
+  std::string Bytes = std::string(4, '\0');
+  llvm::StringMap<uint32_t> Strings;
+  std::map<std::array<uint32_t, 5>, uint32_t> Sites;
+};
+
+} // namespace gputaint
+
+#endif

@@ -1,0 +1,135 @@
+//===- Places.cpp - Where the shadow of each access is --------------------===//
+
+#include "passes/track/Places.h"
+
+#include "passes/prepare/Prepare.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+Places::Places(Function &F, Value *Areas, TrackContext &Context)
+    : F(F), Context(Context), B(F.getContext()),
+      Areas(Areas ? Areas : ConstantPointerNull::get(B.getPtrTy())) {
+  // Look-ups are added on demand, in front of an anchor that nothing follows
+  // from: the program's own first instruction gets code in front of it too.
+  startPrologue(B, F);
+  B.SetInsertPoint(B.Insert(new FreezeInst(B.getFalse())));
+  addLocalArrays();
+  if (isKernel(F))
+    addSharedArrays(Context.Footprints.at(&F));
+}
+
+Value *Places::generic(Value *Pointer) {
+  return B.CreateAddrSpaceCast(Pointer, B.getPtrTy());
+}
+
+AllocaInst *Places::addSlot(Type *Ty, const Twine &Name) {
+  AllocaInst *Slot =
+      IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(Ty, nullptr, Name);
+  markAsInstrumentation(*Slot);
+  return Slot;
+}
+
+void Places::addArray(Value &Array, abi::Space Kind, Value *Extent,
+                      Value *Shadow) {
+  Place P{Kind, generic(&Array), Extent, Shadow,
+          Array.getPointerAlignment(F.getDataLayout())};
+  Known[&Array] = P;
+  if (!Context.Keep.origins().escapes(Array))
+    return;
+  static_assert(sizeof(abi::Area) == 4 * sizeof(uint64_t));
+  Value *Area = generic(addSlot(ArrayType::get(B.getInt64Ty(), 4), "area"));
+  for (auto [Field, Offset] : {std::pair(P.Origin, offsetof(abi::Area, Begin)),
+                               std::pair(Extent, offsetof(abi::Area, Size)),
+                               std::pair(Shadow, offsetof(abi::Area, Shadow)),
+                               std::pair(Areas, offsetof(abi::Area, Next))})
+    B.CreateStore(Field,
+                  B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Area, Offset));
+  Areas = Area;
+}
+
+void Places::addLocalArrays() {
+  for (Instruction *I : to_vector(make_pointer_range(F.getEntryBlock()))) {
+    auto *Array = dyn_cast<AllocaInst>(I);
+    if (!Array || !Array->isStaticAlloca() ||
+        !Context.Keep.keeps(Array, Filter::Contents))
+      continue;
+    auto *Size = cast<ConstantInt>(emitArraySize(B, *Array, Context.T));
+    uint64_t Words = abi::wordsFor(Size->getZExtValue());
+    AllocaInst *Shadow = addSlot(ArrayType::get(B.getInt32Ty(), Words),
+                                 Array->getName() + ".shadow");
+    B.CreateMemSet(Shadow, B.getInt8(0), Words * sizeof(uint32_t),
+                   Shadow->getAlign());
+    addArray(*Array, abi::Space::Local, Size, generic(Shadow));
+  }
+}
+
+void Places::addSharedArrays(const Footprint &Reach) {
+  struct Entry {
+    GlobalVariable *Array;
+    Value *Size, *FirstWord;
+  };
+  SmallVector<Entry> Entries;
+  Value *Words = B.getInt32(0);
+  for (GlobalVariable *Array : Reach.Shared) {
+    if (!Context.Keep.keeps(Array, Filter::Contents))
+      continue;
+    Value *Size = emitArraySize(B, *Array, Context.T);
+    Entries.push_back({Array, Size, Words});
+    Value *Rounded = B.CreateAdd(B.CreateTrunc(Size, B.getInt32Ty()),
+                                 B.getInt32(abi::BytesPerWord - 1));
+    Words = B.CreateAdd(Words,
+                        B.CreateUDiv(Rounded, B.getInt32(abi::BytesPerWord)));
+  }
+  if (Entries.empty())
+    return;
+
+  Value *Shadow = nullptr;
+  auto *Fixed = dyn_cast<ConstantInt>(Words);
+  if (Fixed && Reach.hasRoomFor(Fixed->getZExtValue() * sizeof(uint32_t))) {
+    Shadow = generic(addSharedVariable(
+        F, ArrayType::get(B.getInt32Ty(), Fixed->getZExtValue()), "shadow",
+        Context.T));
+    Context.Library.call(B, "clear_shared_shadow", {Shadow, Words});
+  } else {
+    GlobalVariable *Borrowed = Reach.borrowable();
+    Shadow = Lease = Context.Library.call(
+        B, "lease_shared_shadow",
+        {Words, Borrowed, emitArraySize(B, *Borrowed, Context.T)});
+    LeasedWords = Words;
+  }
+  for (auto [Array, Size, FirstWord] : Entries)
+    addArray(*Array, abi::Space::Shared,
+             Lease ? B.CreateSelect(B.CreateIsNull(Lease), B.getInt64(0), Size)
+                   : Size,
+             B.CreateGEP(B.getInt32Ty(), Shadow, FirstWord));
+}
+
+std::optional<Place> Places::of(Value *Pointer) {
+  Origin From = Context.Keep.origins().of(Pointer, F);
+  if (auto Found = Known.find(From.Object); Found != Known.end())
+    return Found->second;
+  if (From.isArray() || From.Kind == Origin::Clean)
+    return std::nullopt;
+  Place P{abi::Space::Any, Areas, B.getInt64(0),
+          ConstantPointerNull::get(B.getPtrTy()), Align(abi::BytesPerWord)};
+  if (From.Kind == Origin::Global) {
+    P.Kind = abi::Space::Global;
+    P.Origin = Context.Library.call(B, "resolve", From.Object);
+    Known[From.Object] = P;
+  }
+  return P;
+}
+
+void Places::emitEpilogues() {
+  B.GetInsertPoint()->eraseFromParent();
+  if (!Lease)
+    return;
+  for (ReturnInst *Exit : separateExits(F)) {
+    B.SetInsertPoint(Exit);
+    Context.Library.call(B, "return_shared_shadow", {Lease, LeasedWords});
+  }
+}
+
+} // namespace gputaint

@@ -1,0 +1,51 @@
+//===- Places.h - Where the shadow of each access is ------------*- C++ -*-===//
+
+#ifndef GPUTAINT_PASSES_TRACK_PLACES_H
+#define GPUTAINT_PASSES_TRACK_PLACES_H
+
+#include "passes/track/Context.h"
+#include "runtime/ABI.h"
+
+namespace gputaint {
+
+/// The leading arguments of the device runtime's accesses.
+struct Place {
+  abi::Space Kind;
+  llvm::Value *Origin, *Extent, *Shadow;
+  /// Offsets in the shadow are aligned no more than this.
+  llvm::Align BaseAlign;
+};
+
+/// Emits a function's prologue: the shadows of its arrays, the chain of those
+/// that escape, and one directory look-up for each global pointer in use.
+class Places {
+public:
+  /// \p Areas is the chain that the caller passed, or null in a kernel.
+  Places(llvm::Function &F, llvm::Value *Areas, TrackContext &Context);
+
+  /// Nothing if what \p Pointer points into is not tracked.
+  std::optional<Place> of(llvm::Value *Pointer);
+  llvm::Value *areas() const { return Areas; }
+
+  /// Changes the control flow, so it comes after all else.
+  void emitEpilogues();
+
+private:
+  void addLocalArrays();
+  void addSharedArrays(const Footprint &Reach);
+  void addArray(llvm::Value &Array, abi::Space Kind, llvm::Value *Extent,
+                llvm::Value *Shadow);
+  llvm::AllocaInst *addSlot(llvm::Type *Ty, const llvm::Twine &Name);
+  llvm::Value *generic(llvm::Value *Pointer);
+
+  llvm::Function &F;
+  TrackContext &Context;
+  llvm::IRBuilder<> B;
+  llvm::Value *Areas;
+  llvm::DenseMap<const llvm::Value *, Place> Known;
+  llvm::Value *Lease = nullptr, *LeasedWords = nullptr;
+};
+
+} // namespace gputaint
+
+#endif

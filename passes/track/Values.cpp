@@ -1,0 +1,225 @@
+//===- Values.cpp - The walk over a function, and taint in registers ------===//
+
+#include "passes/Diagnostics.h"
+#include "passes/analysis/Effects.h"
+#include "passes/track/FunctionTracker.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+SmallVector<Instruction *> inVisitingOrder(Function &F) {
+  SmallVector<Instruction *> Order;
+  for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
+    append_range(Order, make_pointer_range(*BB));
+  return Order;
+}
+
+ArrayRef<Taint> lane(const Shadow &Bytes, unsigned Lanes, unsigned Index) {
+  size_t Size = Bytes.size() / Lanes;
+  return ArrayRef(Bytes).slice(Index * Size, Size);
+}
+
+} // namespace
+
+FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
+    : Original(Original), Context(Context),
+      Own(isKernel(Original) ? nullptr : &Context.Signatures.at(&Original)),
+      F(Own ? *Own->Clone : Original), DL(F.getDataLayout()),
+      Regions(Context.Keep.regions(Original)), Program(inVisitingOrder(F)),
+      Memory(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
+      B(F.getContext()), Bits(B, Context.Pack) {}
+
+void FunctionTracker::run() {
+  startPrologue(B, F);
+  bindParameters();
+  BasicBlock *Current = &F.getEntryBlock();
+  for (Instruction *I : Program) {
+    if (I->getParent() != Current) {
+      ControlAtEnd[Current] = std::move(Control);
+      Current = I->getParent();
+      enterBlock(*Current);
+    }
+    if (isa<PHINode>(I))
+      continue;
+    B.SetInsertPoint(I);
+    visit(*I);
+  }
+  ControlAtEnd[Current] = std::move(Control);
+  fillMergeWords();
+  Memory.emitEpilogues();
+}
+
+Shadow FunctionTracker::shadowOf(const Value *V) const {
+  auto Found = Shadows.find(V);
+  return Found != Shadows.end() ? Found->second
+                                : Shadow(taintBytes(V->getType(), DL));
+}
+
+void FunctionTracker::setShadow(const Value &V, Shadow Bytes) {
+  assert(Bytes.size() == taintBytes(V.getType(), DL) &&
+         "shadow of the wrong size");
+  Bits.limit(Bytes);
+  Shadows[&V] = std::move(Bytes);
+}
+
+void FunctionTracker::setUniform(const Value &V, const Taint &T) {
+  setShadow(V, Shadow(taintBytes(V.getType(), DL), T));
+}
+
+void FunctionTracker::visit(Instruction &I) {
+  Effect E = effectOf(I, Context.T);
+  bool Kept = Context.Keep.keeps(&I);
+  switch (E.Kind) {
+  case Effect::None:
+  case Effect::Phi:
+  case Effect::Abort:
+    return;
+  case Effect::Compute:
+    return Kept ? trackCompute(I, E.Flow) : void();
+  case Effect::Choose:
+    return Kept ? trackChoice(I) : void();
+  case Effect::Load:
+    return Kept ? trackLoad(I, E) : void();
+  case Effect::Store:
+    return trackStore(cast<StoreInst>(I));
+  case Effect::Atomic:
+    return trackAtomic(I, E);
+  case Effect::Fill:
+  case Effect::Copy:
+    return trackBulk(I, E);
+  case Effect::Shuffle:
+  case Effect::Collective:
+    return trackCrossLane(cast<CallBase>(I), E);
+  case Effect::Call:
+    return trackCall(cast<CallBase>(I));
+  case Effect::Print:
+    return trackPrint(cast<CallBase>(I));
+  case Effect::Branch:
+    return trackBranch(I);
+  case Effect::Return:
+    return trackReturn(cast<ReturnInst>(I));
+  case Effect::Exit:
+    return trackUnknown(I, "exit from a function that cannot be inlined");
+  case Effect::Unknown:
+    return trackUnknown(I, E.Reason);
+  }
+}
+
+void FunctionTracker::trackCompute(Instruction &I, const ByteFlow &Flow) {
+  Shadow Result(taintBytes(I.getType(), DL));
+  SmallVector<Value *> Operands = dataOperands(I);
+  SmallVector<Shadow> In =
+      map_to_vector(Operands, [&](Value *V) { return shadowOf(V); });
+  for (auto [Byte, Sources] : zip(Result, Flow))
+    for (auto [Operand, Begin, End] : Sources)
+      Byte |= anyOf(ArrayRef(In[Operand]).slice(Begin, End - Begin));
+
+  unsigned Lanes = Flow.empty() ? laneCount(I.getType()) : 0;
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    Taint Any;
+    for (auto [Operand, Bytes] : zip(Operands, In))
+      Any |= anyOf(laneCount(Operand->getType()) == Lanes
+                       ? lane(Bytes, Lanes, Lane)
+                       : Bytes);
+    size_t Size = Result.size() / Lanes;
+    std::fill_n(Result.begin() + (Lane * Size), Size, Any);
+  }
+  setShadow(I, std::move(Result));
+}
+
+Shadow FunctionTracker::choose(Value *Condition, ArrayRef<Taint> IfTrue,
+                               ArrayRef<Taint> IfFalse) {
+  if (auto *Known = dyn_cast<ConstantInt>(Condition))
+    return Shadow(Known->isOne() ? IfTrue : IfFalse);
+  // One root serves all the bytes that choose between the same two taints.
+  std::map<std::pair<Taint, Taint>, unsigned> Choices;
+  Shadow True, False;
+  for (auto [A, Other] : zip(IfTrue, IfFalse))
+    if (A != Other && Choices.try_emplace({A, Other}, True.size()).second) {
+      True.push_back(A);
+      False.push_back(Other);
+    }
+  Shadow Result(IfTrue);
+  if (Choices.empty())
+    return Result;
+
+  // The program may never use a select of poison, but its root shares a word.
+  Condition = B.CreateFreeze(Condition);
+  SmallVector<Value *> Words = Bits.masks(True);
+  for (auto [Word, Other] : zip(Words, Bits.masks(False)))
+    Word = B.CreateSelect(Condition, Word, Other, "chosen");
+  Shadow Chosen = Bits.addWords(Words, True.size());
+  for (auto [Byte, Other] : zip(Result, IfFalse))
+    if (Byte != Other)
+      Byte = Chosen[Choices[{Byte, Other}]];
+  return Result;
+}
+
+void FunctionTracker::trackChoice(Instruction &I) {
+  Shadow Result, First = shadowOf(I.getOperand(0)),
+                 Second = shadowOf(I.getOperand(1));
+  unsigned Lanes = laneCount(I.getOperand(0)->getType());
+  if (auto *Select = dyn_cast<SelectInst>(&I)) {
+    Value *Condition = Select->getCondition();
+    Shadow Third = shadowOf(Select->getFalseValue());
+    for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+      Shadow Part = choose(Condition->getType()->isVectorTy()
+                               ? B.CreateExtractElement(Condition, Lane)
+                               : Condition,
+                           lane(Second, Lanes, Lane), lane(Third, Lanes, Lane));
+      taintAll(Part, First[Lane]);
+      Result.append(Part);
+    }
+    return setShadow(I, std::move(Result));
+  }
+
+  Value *Index = I.getOperand(I.getNumOperands() - 1);
+  Value *Wide = B.CreateZExtOrTrunc(Index, B.getInt64Ty());
+  if (isa<ExtractElementInst>(I))
+    Result.resize(First.size() / Lanes);
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    Value *IsLane = B.CreateICmpEQ(Wide, B.getInt64(Lane));
+    if (isa<ExtractElementInst>(I))
+      Result = choose(IsLane, lane(First, Lanes, Lane), Result);
+    else
+      Result.append(choose(IsLane, Second, lane(First, Lanes, Lane)));
+  }
+  taintAll(Result, taintOf(Index));
+  setShadow(I, std::move(Result));
+}
+
+/// A value that another lane computed under a secret condition is tainted,
+/// since this lane's paths do not rejoin with it.
+void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
+  Taint Others;
+  for (const Use &Arg : Call.args())
+    if (E.Kind == Effect::Collective || Arg.getOperandNo() != E.Data)
+      Others |= taintOf(Arg);
+  if (E.Kind == Effect::Collective)
+    return setUniform(Call, Bits.addFlag(Context.T.emitAnyMember(
+                                B, Call, Bits.test(Others | control()))));
+  Shadow Sent = shadowOf(Call.getArgOperand(E.Data));
+  taintAll(Sent, control());
+  Value *Received = Context.T.emitSameShuffle(B, Call, Bits.mask(Sent));
+  Shadow Result =
+      Bits.add(B.CreateAnd(Received, maskTrailingOnes<uint32_t>(Sent.size())),
+               Sent.size());
+  Result.resize(taintBytes(Call.getType(), DL));
+  taintAll(Result, Others);
+  setShadow(Call, std::move(Result));
+}
+
+void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {
+  remarkMissed(I, "untracked: " + Reason);
+  Value *Assumed =
+      Context.Library.call(B, "untracked", Context.Tables.site(I, Reason));
+  if (Context.Keep.keeps(&I) && !I.getType()->isVoidTy())
+    setUniform(I, Bits.addFlag(B.CreateIsNotNull(Assumed)));
+}
+
+} // namespace gputaint

@@ -1,0 +1,79 @@
+//===- Erase.cpp - The calls of the erasure epilogue ----------------------===//
+//
+// A barrier at a kernel's exit could pair with one in its body and wipe live
+// data. So threads count themselves out, and the last one wipes shared memory
+// with the lanes that leave beside it. None of this needs the host runtime.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/device/Block.h"
+
+using namespace gputaint::device;
+
+namespace {
+
+/// More than the blocks that any GPU keeps resident.
+constexpr uint32_t CounterSlots = 8192, SlotsPerProcessor = 32;
+GPUTAINT_GLOBAL uint32_t Counters[CounterSlots];
+
+using Chunk = uint32_t __attribute__((vector_size(16), may_alias));
+
+/// Each of \p Workers zeroes its share of the range.
+GPUTAINT_INLINE void wipe(unsigned char *Begin, uint32_t Size, uint32_t Rank,
+                          uint32_t Workers) {
+  uint32_t Head = -reinterpret_cast<uint64_t>(Begin) % sizeof(Chunk);
+  Head = Head < Size ? Head : Size;
+  uint32_t Body = (Size - Head) / sizeof(Chunk) * sizeof(Chunk);
+#pragma nounroll
+  for (uint32_t I = Rank * sizeof(Chunk); I < Body;
+       I += Workers * sizeof(Chunk))
+    *reinterpret_cast<Chunk *>(Begin + Head + I) = Chunk{};
+#pragma nounroll
+  for (uint32_t I = Rank; I < Size - Body; I += Workers)
+    Begin[I < Head ? I : I + Body] = 0;
+}
+
+} // namespace
+
+extern "C" {
+
+/// Every thread of the block calls this or the next function first.
+void __gputaint_count_in(uint32_t *Counter) {
+  if (threadRank() == 0)
+    *Counter = blockThreads();
+  blockBarrier();
+}
+
+/// For kernels with no room for a counter in shared memory. A slot is free
+/// again when its count reaches zero. Returns null if there is nothing to wipe.
+uint32_t *__gputaint_lease_counter(unsigned char *Borrowed,
+                                   uint64_t BorrowedSize) {
+  if (BorrowedSize == 0)
+    return nullptr;
+  auto *Slots = (uint32_t *)Counters;
+  uint32_t Slot = processorId() * SlotsPerProcessor;
+  if (threadRank() == 0)
+    for (uint32_t Free = 0; !__atomic_compare_exchange_n(
+             Slots + (Slot % CounterSlots), &Free, blockThreads(), false,
+             __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+         Free = 0)
+      ++Slot;
+  return Slots + (broadcast(Slot, Borrowed, BorrowedSize) % CounterSlots);
+}
+
+/// Returns the lanes that are to wipe shared memory, or 0.
+uint32_t __gputaint_count_out(uint32_t *Counter) {
+  return Counter ? convergedLanesIfAny(isLastOut(Counter)) : 0;
+}
+
+void __gputaint_wipe_shared(unsigned char *Begin, uint64_t Size,
+                            uint32_t Lanes) {
+  wipe(Begin, Size, rankAmong(Lanes), __builtin_popcount(Lanes));
+}
+
+void __gputaint_wipe_local(unsigned char *Begin, uint64_t Size) {
+  wipe(Begin, Size, 0, 1);
+  keepStores(Begin);
+}
+
+} // extern "C"
