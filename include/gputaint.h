@@ -1,0 +1,109 @@
+/*===- gputaint.h - Mark secrets, and ask where they went ----------*- C
+-*-===*\
+|*
+|* The functions take device, managed, pinned or ordinary host addresses, are
+|* thread-safe, and act after the device work already submitted. A range lies
+|* in one allocation. They return 0, or an error that gputaint_error_string
+|* explains.
+|*
+|* This header needs no library and no particular compiler. In a program that
+|* is not tracked, the functions return GPUTAINT_INACTIVE.
+|*
+\*===----------------------------------------------------------------------===*/
+
+#ifndef GPUTAINT_H
+#define GPUTAINT_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+  GPUTAINT_OK = 0,
+  GPUTAINT_INACTIVE = 1,
+  GPUTAINT_NULL_POINTER = 2,
+  GPUTAINT_BAD_ADDRESS = 3,
+  GPUTAINT_DEVICE_ERROR = 4,
+  GPUTAINT_OUT_OF_MEMORY = 5
+};
+
+/* The runtime defines these. They are null in a program without it. */
+#define GPUTAINT_ENTRY __attribute__((weak, visibility("default")))
+GPUTAINT_ENTRY int __gputaint_mark(const void *p, size_t n, const char *name);
+GPUTAINT_ENTRY int __gputaint_declassify(const void *p, size_t n);
+GPUTAINT_ENTRY int __gputaint_query(const void *p, size_t n,
+                                    unsigned char *taint);
+GPUTAINT_ENTRY int __gputaint_count(const void *p, size_t n, size_t *tainted);
+GPUTAINT_ENTRY int __gputaint_erase(void *p, size_t n);
+GPUTAINT_ENTRY int __gputaint_allow(const void *p, size_t n);
+GPUTAINT_ENTRY int __gputaint_forbid(const void *p, size_t n);
+GPUTAINT_ENTRY size_t __gputaint_findings(void);
+#undef GPUTAINT_ENTRY
+
+/* These bytes are secret. Reports call them `name`, which may be null. */
+static inline int gputaint_mark(const void *p, size_t n, const char *name) {
+  return __gputaint_mark ? __gputaint_mark(p, n, name) : GPUTAINT_INACTIVE;
+}
+
+/* These bytes are no longer secret. */
+static inline int gputaint_declassify(const void *p, size_t n) {
+  return __gputaint_declassify ? __gputaint_declassify(p, n)
+                               : GPUTAINT_INACTIVE;
+}
+
+/* Sets taint[i], in host memory, to non-zero if byte i is tainted. */
+static inline int gputaint_query(const void *p, size_t n,
+                                 unsigned char *taint) {
+  return __gputaint_query ? __gputaint_query(p, n, taint) : GPUTAINT_INACTIVE;
+}
+
+static inline int gputaint_count(const void *p, size_t n, size_t *tainted) {
+  return __gputaint_count ? __gputaint_count(p, n, tainted) : GPUTAINT_INACTIVE;
+}
+
+/* Zeroes the tainted bytes; in mode `erase`, all n. For memory pools. */
+static inline int gputaint_erase(void *p, size_t n) {
+  return __gputaint_erase ? __gputaint_erase(p, n) : GPUTAINT_INACTIVE;
+}
+
+/* This destination may receive secrets. They stay tainted there. */
+static inline int gputaint_allow(const void *p, size_t n) {
+  return __gputaint_allow ? __gputaint_allow(p, n) : GPUTAINT_INACTIVE;
+}
+
+/* This buffer may not receive secrets. */
+static inline int gputaint_forbid(const void *p, size_t n) {
+  return __gputaint_forbid ? __gputaint_forbid(p, n) : GPUTAINT_INACTIVE;
+}
+
+/* The number of distinct findings so far that fail the run. */
+static inline size_t gputaint_findings(void) {
+  return __gputaint_findings ? __gputaint_findings() : 0;
+}
+
+static inline const char *gputaint_error_string(int error) {
+  switch (error) {
+  case GPUTAINT_OK:
+    return "no error";
+  case GPUTAINT_INACTIVE:
+    return "this program is not tracked";
+  case GPUTAINT_NULL_POINTER:
+    return "a pointer is null";
+  case GPUTAINT_BAD_ADDRESS:
+    return "the range is neither in one tracked allocation nor host memory";
+  case GPUTAINT_DEVICE_ERROR:
+    return "the device failed, as it does after a kernel's fault";
+  case GPUTAINT_OUT_OF_MEMORY:
+    return "no memory is left for the taint map";
+  default:
+    return "unknown error";
+  }
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,51 @@
+//===- Allocation.h - Memory that kernels can reach -------------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_ALLOCATION_H
+#define GPUTAINT_RUNTIME_HOST_ALLOCATION_H
+
+#include "runtime/ABI.h"
+#include "runtime/host/Sources.h"
+
+#include <memory>
+
+namespace gputaint {
+
+struct Allocation {
+  enum KindTy : uint8_t { Device, Managed, Pinned, Registered, Symbol };
+
+  bool isOnHost() const { return Kind == Pinned || Kind == Registered; }
+  /// Whether it is numbered, and listed in the report.
+  bool isIndexed() const { return Kind == Device || Kind == Managed; }
+
+  KindTy Kind = Device;
+  /// An address that the device can read and write.
+  uint64_t Begin = 0, Size = 0;
+  /// A second address for the same bytes, or 0: the host's for registered
+  /// memory, or the one by which kernels know constant memory.
+  uint64_t Alias = 0;
+  uint64_t Index = 0;
+  std::string Name;
+  StackDepot::Id MadeAt = 0;
+
+  /// What the host has brought here. Kernels may have brought more.
+  SourceSet Sources;
+  /// The entries of GPUTAINT_SOURCES that name it.
+  std::vector<SourceRule *> Rules;
+
+  /// Device memory with its abi::Region records and bitmap; 0 until tracked.
+  uint64_t Storage = 0, GuardStorage = 0;
+  abi::Region Record{};
+};
+
+/// A range in an allocation, which it keeps alive. Or, if null, in none.
+struct Location {
+  std::shared_ptr<Allocation> In;
+  uint64_t Offset = 0;
+
+  explicit operator bool() const { return In != nullptr; }
+  uint64_t address() const { return In->Begin + Offset; }
+};
+
+} // namespace gputaint
+
+#endif

@@ -1,0 +1,212 @@
+//===- Allocations.cpp - From an allocation to its erasure ----------------===//
+
+#include "runtime/host/Text.h"
+#include "runtime/host/Tracker.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace gputaint {
+
+namespace {
+
+/// The address by which the program knows memory that it has registered.
+uint64_t hostAddress(const Allocation &A) {
+  return A.Alias ? A.Alias : A.Begin;
+}
+
+} // namespace
+
+Location Tracker::locate(const void *Pointer, uint64_t Size) const {
+  auto Address = reinterpret_cast<uint64_t>(Pointer);
+  auto After = Allocations.upper_bound(Address);
+  if (After == Allocations.begin())
+    return {};
+  const auto &[Begin, A] = *std::prev(After);
+  uint64_t Offset = Address - Begin;
+  return Offset < A->Size && Size <= A->Size - Offset ? Location{A, Offset}
+                                                      : Location{};
+}
+
+bool Tracker::overlapsAllocation(const void *Pointer, uint64_t Size) const {
+  auto Address = reinterpret_cast<uint64_t>(Pointer);
+  auto Next = Allocations.lower_bound(Address);
+  return locate(Pointer, 1) ||
+         (Next != Allocations.end() && Next->first - Address < Size);
+}
+
+void Tracker::remember(const std::shared_ptr<Allocation> &A) {
+  Allocations[A->Begin] = A;
+  if (A->Alias)
+    Allocations[A->Alias] = A;
+  if (A->isOnHost())
+    return;
+  for (SourceRule &Rule : Rules)
+    if (Rule.Kind == SourceRule::All ||
+        (A->isIndexed()
+             ? (Rule.Kind == SourceRule::Index && Rule.Number == A->Index) ||
+                   (Rule.Kind == SourceRule::Site &&
+                    Rule.matchesSite(Stacks.read(A->MadeAt)))
+             : Rule.matchesSymbol(A->Name)))
+      A->Rules.push_back(&Rule);
+}
+
+std::vector<uint64_t> Tracker::forget(Allocation &A) {
+  std::vector<uint64_t> Memory = Map ? Map->detach(A) : std::vector<uint64_t>();
+  uint64_t Begin = A.Begin;
+  Allocations.erase(A.Alias);
+  Allocations.erase(Begin);
+  return Memory;
+}
+
+bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
+  Lock Held(Mutex);
+  if (!Pointer || Size == 0 || Finished)
+    return true;
+  bool Started = start();
+  auto A = std::make_shared<Allocation>();
+  A->Kind = Kind;
+  A->Size = Size;
+  A->Begin = reinterpret_cast<uint64_t>(Pointer);
+  if (Kind == Allocation::Device && !Device.isTrackedDeviceCurrent()) {
+    ++NextIndex;
+    reportUntracked("memory on a second device is neither tracked nor erased");
+    return true;
+  }
+  if (uint64_t Mapped = A->isOnHost() ? Device.mappedAddress(Pointer) : 0;
+      Mapped && Mapped != A->Begin)
+    A->Alias = std::exchange(A->Begin, Mapped);
+
+  if (tracking() && !(Started && Map->attach(*A))) {
+    say(concat("error: no device memory is left for the taint map of an "
+               "allocation of ",
+               counted(Size, "byte"), ", so the allocation fails"));
+    return false;
+  }
+  A->MadeAt = Stacks.capture();
+  if (A->isIndexed())
+    A->Index = NextIndex++;
+  remember(A);
+  if (Settings.Verbosity > 1)
+    say(describe(*A));
+  if (tracking() && Kind != Allocation::Device)
+    adoptHostMarks(Held, A);
+  return true;
+}
+
+/// Memory that was just registered keeps its marks. Any on new memory are
+/// stale.
+void Tracker::adoptHostMarks(Lock &Held, const std::shared_ptr<Allocation> &A) {
+  uint64_t Host = hostAddress(*A);
+  bool Done = true;
+  if (A->Kind == Allocation::Registered && HostTaint.overlaps(Host, A->Size))
+    Done = writeTaint(Held, {A, 0}, HostTaint.read(Host, A->Size),
+                      Device.ownStream(), false) &&
+           Device.synchronize(Device.ownStream());
+  if (A->Kind == Allocation::Registered && HostAllowed.overlaps(Host, A->Size))
+    for (auto [Begin, End] : HostAllowed.read(Host, A->Size).Bytes.ranges())
+      Done &= Map->setGuard({A, Begin}, End - Begin, false);
+  if (!Done)
+    reportUntracked(
+        "the marks on registered memory could not be put on the taint map");
+  HostTaint.clear(Host, A->Size);
+  if (A->Kind != Allocation::Registered)
+    HostAllowed.clear(Host, A->Size);
+}
+
+void Tracker::freeing(const void *Pointer,
+                      std::initializer_list<Allocation::KindTy> Kinds,
+                      std::optional<Stream> After) {
+  Lock Held(Mutex);
+  Location At = locate(Pointer, 1);
+  if (!At || At.Offset != 0 ||
+      std::ranges::find(Kinds, At.In->Kind) == Kinds.end())
+    return;
+  if (start()) {
+    bool Works = wait(Held, After);
+    if (locate(Pointer, 1).In != At.In)
+      return;
+    settle(At.In, Works, Stacks.capture());
+  }
+  std::vector<uint64_t> Memory = forget(*At.In);
+  Held.unlock();
+  for (uint64_t Each : Memory)
+    Device.release(Each);
+}
+
+/// Records what \p A holds as it goes away, and erases that or reports it.
+void Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
+                     std::optional<StackDepot::Id> FreedAt) {
+  AllocationSummary Summary;
+  Summary.Size = A->Size;
+  bool Erases = erasing() && A->Kind != Allocation::Registered;
+  bool Settled = true;
+  if (!tracking() && Erases) {
+    Settled = DeviceWorks && zeroAll({A, 0}, A->Size);
+    Summary.Erased = Settled ? A->Size : 0;
+  } else if (tracking() && !DeviceSources.empty()) {
+    Settled = DeviceWorks && A->Storage &&
+              settleTaint(A, FreedAt.value_or(A->MadeAt), Summary);
+  }
+  // With the map out of reach, whatever a kernel could have written is suspect.
+  if (!Settled &&
+      (!tracking() || Results.Launches != 0 || !A->Sources.empty())) {
+    Finding F;
+    F.Kind = Erases ? abi::Finding::EraseFailed : abi::Finding::Untracked;
+    F.Reason = "the device has failed, so memory that may hold secrets was "
+               "left as it is";
+    F.Sources = DeviceSources;
+    F.Notes.push_back("the first is " + describe(*A));
+    if (FreedAt)
+      F.Frames = Stacks.read(*FreedAt);
+    Results.add(std::move(F));
+  }
+  Results.ErasedBytes += Summary.Erased;
+  if (A->isIndexed())
+    Results.addAllocation(A->Index, std::move(Summary));
+}
+
+bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
+                          StackDepot::Id Place, AllocationSummary &Summary) {
+  SourceSet Sources = sourcesOf(*A);
+  if (Sources.empty())
+    return true;
+  std::optional<Bits> Taint = Map->readTaint({A, 0}, A->Size);
+  if (!Taint)
+    return false;
+  uint64_t Count = Taint->count();
+  if (Count == 0)
+    return true;
+  if (!Settings.Report.empty())
+    Summary.Tainted = Taint->ranges();
+
+  if (A->Kind == Allocation::Registered) {
+    HostTaint.add(hostAddress(*A), {std::move(*Taint), Sources});
+  } else if (erasing()) {
+    if (!Map->serveNow(Map->request(abi::Request::Erase, {A, 0}, A->Size)))
+      return false;
+    Summary.Erased = Count;
+  } else {
+    Finding F;
+    F.Kind = abi::Finding::Residue;
+    F.Bytes = Count;
+    F.Sources = Sources;
+    F.Frames = A->Kind == Allocation::Symbol
+                   ? Stack{{demangled(A->Name), "(device variable)", 0}}
+                   : Stacks.read(Place);
+    noteOrigin(F, *A);
+    Results.add(std::move(F));
+  }
+  return true;
+}
+
+bool Tracker::zeroAll(const Location &At, uint64_t Size) {
+  if (!At.In->isOnHost())
+    return Device.fill(At.address(), 0, Size);
+  explicit_bzero(reinterpret_cast<void *>(hostAddress(*At.In) + At.Offset),
+                 Size);
+  return true;
+}
+
+} // namespace gputaint

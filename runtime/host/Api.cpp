@@ -1,0 +1,169 @@
+//===- Api.cpp - The functions of gputaint.h ------------------------------===//
+
+#include "include/gputaint.h"
+#include "runtime/host/Tracker.h"
+
+#include <cstring>
+
+namespace gputaint {
+
+namespace {
+
+uint64_t addressOf(const void *P) { return reinterpret_cast<uint64_t>(P); }
+int status(bool Worked) { return Worked ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR; }
+
+} // namespace
+
+/// Waits for the device, and finds the range. It is ordinary host memory if
+/// \p At stays null.
+int Tracker::resolve(Lock &Held, const void *P, uint64_t Size, bool ForWriting,
+                     Location &At) {
+  if (!tracking() && !(ForWriting && erasing()))
+    return GPUTAINT_INACTIVE;
+  if (Size == 0)
+    return GPUTAINT_OK;
+  if (!P)
+    return GPUTAINT_NULL_POINTER;
+  // Host memory can be marked on a machine with no device.
+  bool Started = start();
+  if (Started && !wait(Held, std::nullopt))
+    return GPUTAINT_DEVICE_ERROR;
+  if ((At = locate(P, Size)))
+    return Started ? GPUTAINT_OK : GPUTAINT_OUT_OF_MEMORY;
+  return !overlapsAllocation(P, Size) && isAccessible(P, Size, ForWriting)
+             ? GPUTAINT_OK
+             : GPUTAINT_BAD_ADDRESS;
+}
+
+int Tracker::mark(const void *P, uint64_t Size, const char *Name) {
+  Lock Held(Mutex);
+  Location At;
+  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
+    return Error;
+  if (Name && !isAccessible(Name, 1, false))
+    return GPUTAINT_BAD_ADDRESS;
+  SourceSet Sources{Name ? Name : "unnamed"};
+  if (At)
+    return status(bringSecrets(*At.In, Sources) &&
+                  Map->serveNow(Map->request(abi::Request::Set, At, Size)));
+  AllSources.insert(*Sources.begin());
+  HostTaint.add(addressOf(P), {Bits(Size, true), Sources});
+  return GPUTAINT_OK;
+}
+
+int Tracker::declassify(const void *P, uint64_t Size) {
+  Lock Held(Mutex);
+  Location At;
+  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
+    return Error;
+  if (At)
+    return status(DeviceSources.empty() ||
+                  Map->serveNow(Map->request(abi::Request::Clear, At, Size)));
+  HostTaint.clear(addressOf(P), Size);
+  return GPUTAINT_OK;
+}
+
+int Tracker::query(const void *P, uint64_t Size, Bits &Taint) {
+  Lock Held(Mutex);
+  Location At;
+  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
+    return Error;
+  std::optional<Bits> Found =
+      At ? Map->readTaint(At, Size) : HostTaint.read(addressOf(P), Size).Bytes;
+  if (Found)
+    Taint = std::move(*Found);
+  return status(Found.has_value());
+}
+
+int Tracker::erase(void *P, uint64_t Size) {
+  Lock Held(Mutex);
+  Location At;
+  if (int Error = resolve(Held, P, Size, true, At); Error || Size == 0)
+    return Error;
+  if (At)
+    return status(
+        tracking() ? Map->serveNow(Map->request(abi::Request::Erase, At, Size))
+                   : zeroAll(At, Size));
+  for (auto [Begin, End] :
+       tracking() ? HostTaint.read(addressOf(P), Size).Bytes.ranges()
+                  : std::vector<ByteRange>{{0, Size}})
+    explicit_bzero(static_cast<char *>(P) + Begin, End - Begin);
+  HostTaint.clear(addressOf(P), Size);
+  return GPUTAINT_OK;
+}
+
+int Tracker::guard(const void *P, uint64_t Size, bool Forbidden) {
+  Lock Held(Mutex);
+  Location At;
+  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
+    return Error;
+  if (At && !Map->setGuard(At, Size, Forbidden))
+    return At.In->GuardStorage ? GPUTAINT_DEVICE_ERROR : GPUTAINT_OUT_OF_MEMORY;
+  // Registered memory goes back to being ordinary, with what it was allowed.
+  if (At && At.In->Kind != Allocation::Registered)
+    return GPUTAINT_OK;
+  if (Forbidden)
+    HostAllowed.clear(addressOf(P), Size);
+  else
+    HostAllowed.add(addressOf(P), {Bits(Size, true), {}});
+  return GPUTAINT_OK;
+}
+
+size_t Tracker::findings() {
+  Lock Held(Mutex);
+  if (Map)
+    wait(Held, std::nullopt);
+  return Results.failures();
+}
+
+} // namespace gputaint
+
+using gputaint::Bits;
+using gputaint::Tracker;
+
+namespace {
+
+int checkOutput(const void *Output, size_t Size) {
+  if (Size == 0 || gputaint::isAccessible(Output, Size, true))
+    return GPUTAINT_OK;
+  return Output ? GPUTAINT_BAD_ADDRESS : GPUTAINT_NULL_POINTER;
+}
+
+} // namespace
+
+int __gputaint_mark(const void *P, size_t Size, const char *Name) {
+  return Tracker::get().mark(P, Size, Name);
+}
+
+int __gputaint_declassify(const void *P, size_t Size) {
+  return Tracker::get().declassify(P, Size);
+}
+
+int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
+  Bits Found;
+  int Error = Tracker::get().query(P, Size, Found);
+  Error = Error ? Error : checkOutput(Taint, Size);
+  for (size_t I = 0; !Error && I < Size; ++I)
+    Taint[I] = Found.test(I);
+  return Error;
+}
+
+int __gputaint_count(const void *P, size_t Size, size_t *Tainted) {
+  Bits Found;
+  int Error = Tracker::get().query(P, Size, Found);
+  Error = Error ? Error : checkOutput(Tainted, sizeof *Tainted);
+  if (!Error)
+    *Tainted = Found.count();
+  return Error;
+}
+
+int __gputaint_erase(void *P, size_t Size) {
+  return Tracker::get().erase(P, Size);
+}
+int __gputaint_allow(const void *P, size_t Size) {
+  return Tracker::get().guard(P, Size, false);
+}
+int __gputaint_forbid(const void *P, size_t Size) {
+  return Tracker::get().guard(P, Size, true);
+}
+size_t __gputaint_findings() { return Tracker::get().findings(); }

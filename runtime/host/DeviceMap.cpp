@@ -1,0 +1,226 @@
+//===- DeviceMap.cpp - The taint map in device memory ---------------------===//
+
+#include "runtime/host/DeviceMap.h"
+
+#include <atomic>
+
+namespace gputaint {
+
+namespace {
+
+/// An allocation's storage starts with the records of its two addresses.
+constexpr uint64_t RecordBytes = 2 * sizeof(abi::Region);
+
+uint64_t bitmapBytes(const Allocation &A) {
+  return abi::wordOffset(A.Begin + A.Size - 1) - abi::wordOffset(A.Begin) +
+         sizeof(uint32_t);
+}
+
+abi::Region aliasRecord(const Allocation &A) {
+  abi::Region R = A.Record;
+  uint64_t Shift = abi::wordOffset(A.Begin) - abi::wordOffset(A.Alias);
+  R.Begin = A.Alias;
+  R.Shadow += Shift;
+  R.Guarded += R.Guarded ? Shift : 0;
+  return R;
+}
+
+} // namespace
+
+std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device) {
+  static_assert(offsetof(abi::Runtime, Directory) == 0);
+  uint32_t Pools = Device.processorCount() * abi::PoolsPerProcessor;
+  uint64_t Zeroed = sizeof(abi::Runtime) + (Pools * sizeof(uint64_t));
+  uint64_t Root = Device.allocate(
+      Zeroed + (uint64_t(Pools) * abi::ChunksPerPool * abi::ScratchChunkBytes));
+  uint32_t *Doorbell = Root ? Device.allocateMappedWord() : nullptr;
+  auto Set = [&](size_t Offset, auto Value) {
+    return Device.write(Root + Offset, &Value, sizeof Value);
+  };
+  if (Doorbell && Device.fill(Root, 0, Zeroed) &&
+      Set(offsetof(abi::Runtime, Doorbell), Device.mappedAddress(Doorbell)) &&
+      Set(offsetof(abi::Runtime, ScratchTaken), Root + sizeof(abi::Runtime)) &&
+      Set(offsetof(abi::Runtime, Scratch), Root + Zeroed) &&
+      Set(offsetof(abi::Runtime, ScratchPools), Pools)) {
+    *Doorbell = 0;
+    return std::unique_ptr<DeviceMap>(new DeviceMap(Device, Root, Doorbell));
+  }
+  if (Root)
+    Device.release(Root);
+  return nullptr;
+}
+
+bool DeviceMap::attach(Allocation &A) {
+  // Two addresses can share a bitmap only if they fall on the same bit.
+  if (A.Alias && (A.Alias - A.Begin) % abi::BytesPerWord != 0)
+    return false;
+  A.Storage = Device.allocate(RecordBytes + bitmapBytes(A));
+  if (!A.Storage)
+    return false;
+  A.Record = {};
+  A.Record.Begin = A.Begin;
+  A.Record.Size = A.Size;
+  A.Record.Shadow = A.Storage + RecordBytes - abi::wordOffset(A.Begin);
+  if (A.isOnHost() || A.Kind == Allocation::Managed)
+    A.Record.Guard = uint64_t(abi::Finding::LeakToMapped);
+  abi::Region Records[] = {A.Record, aliasRecord(A)};
+  if (Device.write(A.Storage, Records, RecordBytes) &&
+      Device.fill(A.Storage + RecordBytes, 0, bitmapBytes(A)) &&
+      Regions.assign(A.Begin, A.Size, A.Storage) &&
+      (!A.Alias ||
+       Regions.assign(A.Alias, A.Size, A.Storage + sizeof(abi::Region))))
+    return true;
+  for (uint64_t Memory : detach(A))
+    Device.release(Memory);
+  return false;
+}
+
+std::vector<uint64_t> DeviceMap::detach(Allocation &A) {
+  if (!A.Storage)
+    return {};
+  Regions.assign(A.Begin, A.Size, 0);
+  if (A.Alias)
+    Regions.assign(A.Alias, A.Size, 0);
+  std::vector Memory{A.Storage, A.GuardStorage};
+  A.Storage = A.GuardStorage = 0;
+  std::erase(Memory, 0);
+  return Memory;
+}
+
+std::optional<std::vector<abi::Variable>> DeviceMap::link(uint64_t Link) {
+  abi::ModuleLink Contents{};
+  if (!Link || !Device.read(&Contents, Link, sizeof Contents))
+    return std::nullopt;
+  std::vector<abi::Variable> Variables(Contents.VariableCount);
+  if ((!Variables.empty() &&
+       !Device.read(Variables.data(), Contents.Variables,
+                    Variables.size() * sizeof(abi::Variable))) ||
+      !Device.write(Link + offsetof(abi::ModuleLink, Runtime), &Root,
+                    sizeof Root))
+    return std::nullopt;
+  return Variables;
+}
+
+bool DeviceMap::announceSecrets() {
+  uint32_t Yes = 1;
+  return Device.write(Root + offsetof(abi::Runtime, SecretsLive), &Yes,
+                      sizeof Yes);
+}
+
+std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
+  uint64_t Skipped = At.address() % abi::BytesPerWord;
+  Bits Whole(Skipped + Size);
+  if (!Device.read(Whole.words(),
+                   At.In->Record.Shadow + abi::wordOffset(At.address()),
+                   abi::wordsFor(Whole.size()) * sizeof(uint32_t)))
+    return std::nullopt;
+  return Whole.slice(Skipped, Size);
+}
+
+std::optional<uint64_t> DeviceMap::firstStore(const Allocation &A) {
+  abi::Region Records[2];
+  if (!Device.read(Records, A.Storage, RecordBytes))
+    return std::nullopt;
+  return Records[0].FirstStore ? Records[0].FirstStore : Records[1].FirstStore;
+}
+
+abi::Request DeviceMap::request(abi::Request::OpTy Op, const Location &At,
+                                uint64_t Width, uint64_t Rows,
+                                uint64_t Pitch) const {
+  abi::Request Work{};
+  Work.Op = Op;
+  Work.To = {At.In->Record.Shadow, At.address(), Pitch};
+  Work.Width = Width;
+  Work.Rows = Rows;
+  Work.Runtime = Root;
+  return Work;
+}
+
+bool DeviceMap::serveNow(const abi::Request &Work) {
+  return Device.serve(Work, Device.ownStream()) &&
+         Device.synchronize(Device.ownStream());
+}
+
+bool DeviceMap::setGuard(const Location &At, uint64_t Size, bool Guarded) {
+  Allocation &A = *At.In;
+  bool WasGuarded = A.Record.Guard != 0;
+  if (!A.GuardStorage) {
+    if (Guarded == WasGuarded)
+      return true;
+    A.GuardStorage = Device.allocate(bitmapBytes(A));
+    if (!A.GuardStorage ||
+        !Device.fill(A.GuardStorage, WasGuarded ? 0xff : 0, bitmapBytes(A)))
+      return false;
+    A.Record.Guarded = A.GuardStorage - abi::wordOffset(A.Begin);
+    if (!WasGuarded)
+      A.Record.Guard = uint64_t(abi::Finding::LeakToSink);
+    if (!writeGuard(A))
+      return false;
+  }
+  abi::Request Work =
+      request(Guarded ? abi::Request::Set : abi::Request::Clear, At, Size);
+  Work.To.Bitmap = A.Record.Guarded;
+  return serveNow(Work);
+}
+
+bool DeviceMap::writeGuard(const Allocation &A) {
+  uint64_t To = A.Storage;
+  for (const abi::Region &R : {A.Record, aliasRecord(A)}) {
+    if (!Device.write(To + offsetof(abi::Region, Guarded), &R.Guarded,
+                      sizeof R.Guarded) ||
+        !Device.write(To + offsetof(abi::Region, Guard), &R.Guard,
+                      sizeof R.Guard))
+      return false;
+    To += sizeof R;
+  }
+  return true;
+}
+
+uint64_t DeviceMap::takeStaging() {
+  if (Staging.empty())
+    return Device.allocate(StagingBytes);
+  uint64_t Buffer = Staging.back();
+  Staging.pop_back();
+  return Buffer;
+}
+
+bool DeviceMap::hasNewEvents() const {
+  return std::atomic_ref(*Doorbell).load() != 0;
+}
+
+std::vector<abi::Event> DeviceMap::events() {
+  std::atomic_ref(*Doorbell).store(0);
+  std::vector<abi::Event> All(abi::EventSlots);
+  if (!Device.read(All.data(), Root + offsetof(abi::Runtime, Events),
+                   All.size() * sizeof(abi::Event)))
+    return {};
+  std::erase_if(All, [](const abi::Event &E) { return !E.Ready; });
+  return All;
+}
+
+std::string DeviceMap::readString(uint64_t Address) {
+  constexpr uint32_t MaxLength = 1 << 16;
+  uint32_t Length = 0;
+  if (!Device.read(&Length, Address, sizeof Length) || Length > MaxLength)
+    return "??";
+  std::string Text(Length, '\0');
+  return Device.read(Text.data(), Address + sizeof Length, Length) ? Text
+                                                                   : "??";
+}
+
+DeviceSite DeviceMap::readSite(uint64_t Address) {
+  constexpr size_t MaxDepth = 64;
+  DeviceSite Result;
+  for (abi::Site S{}; Address && Result.Frames.size() < MaxDepth &&
+                      Device.read(&S, Address, sizeof S);
+       Address = S.Caller ? Address + S.Caller : 0) {
+    auto Text = [&](int32_t Offset) {
+      return Offset ? readString(Address + Offset) : "";
+    };
+    Result.Frames.push_back({Text(S.Function), Text(S.File), S.Line});
+    Result.Note += Text(S.Note);
+  }
+  return Result;
+}
+
+} // namespace gputaint

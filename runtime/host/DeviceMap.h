@@ -1,0 +1,72 @@
+//===- DeviceMap.h - The taint map in device memory -------------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_DEVICEMAP_H
+#define GPUTAINT_RUNTIME_HOST_DEVICEMAP_H
+
+#include "runtime/host/Allocation.h"
+#include "runtime/host/Bits.h"
+#include "runtime/host/Directory.h"
+
+namespace gputaint {
+
+struct DeviceSite {
+  Stack Frames;
+  std::string Note;
+};
+
+/// Not thread-safe. A function that returns false or nothing met a device error
+/// or ran out of memory. Its memory lasts until the device is reset.
+class DeviceMap {
+public:
+  static std::unique_ptr<DeviceMap> create(Driver &Device);
+
+  /// Gives \p A a clean shadow, and makes it known to kernels.
+  bool attach(Allocation &A);
+  /// Returns the device memory that is now to be released.
+  std::vector<uint64_t> detach(Allocation &A);
+
+  /// Connects the module whose abi::ModuleLink is at \p Link.
+  std::optional<std::vector<abi::Variable>> link(uint64_t Link);
+  bool announceSecrets();
+
+  std::optional<Bits> readTaint(const Location &At, uint64_t Size);
+  /// The site of the first tainted store by a kernel, or 0.
+  std::optional<uint64_t> firstStore(const Allocation &A);
+
+  /// A request that acts on the taint of the range, and ignores its guard.
+  abi::Request request(abi::Request::OpTy Op, const Location &At,
+                       uint64_t Width, uint64_t Rows = 1,
+                       uint64_t Pitch = 0) const;
+  /// Serves \p Work at once, apart from the program's streams.
+  bool serveNow(const abi::Request &Work);
+  /// Says whether tainting these bytes is a finding.
+  bool setGuard(const Location &At, uint64_t Size, bool Guarded);
+
+  /// Buffers through which host bitmaps reach the device.
+  static constexpr uint64_t StagingBytes = 1 << 20;
+  uint64_t takeStaging();
+  void returnStaging(uint64_t Buffer) { Staging.push_back(Buffer); }
+
+  /// Whether an event has appeared since events() was last called.
+  bool hasNewEvents() const;
+  /// All events so far, with their running totals.
+  std::vector<abi::Event> events();
+  DeviceSite readSite(uint64_t Address);
+  std::string readString(uint64_t Address);
+
+private:
+  DeviceMap(Driver &Device, uint64_t Root, uint32_t *Doorbell)
+      : Device(Device), Root(Root), Doorbell(Doorbell), Regions(Device, Root) {}
+
+  bool writeGuard(const Allocation &A);
+
+  Driver &Device;
+  uint64_t Root;
+  uint32_t *Doorbell;
+  Directory Regions;
+  std::vector<uint64_t> Staging;
+};
+
+} // namespace gputaint
+
+#endif

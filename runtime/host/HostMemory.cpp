@@ -1,0 +1,92 @@
+//===- HostMemory.cpp - Marks on ordinary host memory ---------------------===//
+
+#include "runtime/host/HostMemory.h"
+
+#include <cerrno>
+#include <cstring>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+namespace gputaint {
+
+namespace {
+
+/// Where a range and a page meet, as an offset in each.
+struct Overlap {
+  Overlap(uint64_t Page, uint64_t PageBytes, uint64_t Address, uint64_t Size) {
+    uint64_t Begin = std::max(Page * PageBytes, Address);
+    InPage = Begin - (Page * PageBytes);
+    InRange = Begin - Address;
+    Count = std::min(PageBytes - InPage, Size - InRange);
+  }
+  uint64_t InPage, InRange, Count;
+};
+
+/// A sandbox may refuse these calls. Only a definite fault counts.
+bool probe(char *Byte, bool ForWriting) {
+  char Copy = 0;
+  iovec Local{&Copy, 1}, Remote{Byte, 1};
+  bool Done = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0) == 1 &&
+              (!ForWriting ||
+               process_vm_writev(getpid(), &Local, 1, &Remote, 1, 0) == 1);
+  explicit_bzero(&Copy, 1);
+  return Done || errno != EFAULT;
+}
+
+} // namespace
+
+bool HostMarks::overlaps(uint64_t Address, uint64_t Size) const {
+  auto First = Pages.lower_bound(Address / PageBytes);
+  return First != Pages.end() && First->first * PageBytes < Address + Size;
+}
+
+Marks HostMarks::read(uint64_t Address, uint64_t Size) const {
+  Marks Result{Bits(Size), {}};
+  for (auto Page = Pages.lower_bound(Address / PageBytes);
+       Page != Pages.end() && Page->first * PageBytes < Address + Size;
+       ++Page) {
+    Overlap Part(Page->first, PageBytes, Address, Size);
+    for (const auto &[Sources, Layer] : Page->second)
+      if (Bits Found = Layer.slice(Part.InPage, Part.Count); Found.any()) {
+        Result.Bytes.merge(Part.InRange, Found, 0, Part.Count);
+        Result.Sources.insert(Sources.begin(), Sources.end());
+      }
+  }
+  return Result;
+}
+
+void HostMarks::add(uint64_t Address, const Marks &New) {
+  uint64_t Size = New.Bytes.size();
+  for (uint64_t Page = Address / PageBytes; Page * PageBytes < Address + Size;
+       ++Page) {
+    Overlap Part(Page, PageBytes, Address, Size);
+    if (Bits Piece = New.Bytes.slice(Part.InRange, Part.Count); Piece.any())
+      Pages[Page]
+          .try_emplace(New.Sources, PageBytes)
+          .first->second.merge(Part.InPage, Piece, 0, Part.Count);
+  }
+}
+
+void HostMarks::clear(uint64_t Address, uint64_t Size) {
+  for (auto Page = Pages.lower_bound(Address / PageBytes);
+       Page != Pages.end() && Page->first * PageBytes < Address + Size;) {
+    Overlap Part(Page->first, PageBytes, Address, Size);
+    for (auto &[Sources, Layer] : Page->second)
+      Layer.fill(Part.InPage, Part.Count, false);
+    std::erase_if(Page->second,
+                  [](const auto &Layer) { return !Layer.second.any(); });
+    Page = Page->second.empty() ? Pages.erase(Page) : std::next(Page);
+  }
+}
+
+bool isAccessible(const void *Begin, uint64_t Size, bool ForWriting) {
+  auto *First = static_cast<char *>(const_cast<void *>(Begin));
+  auto Address = reinterpret_cast<uint64_t>(Begin);
+  uint64_t Slack = Address % sysconf(_SC_PAGESIZE);
+  return Size <= UINT64_MAX - Address &&
+         msync(First - Slack, Size + Slack, MS_ASYNC) == 0 &&
+         probe(First, ForWriting) && probe(First + Size - 1, ForWriting);
+}
+
+} // namespace gputaint

@@ -1,0 +1,113 @@
+//===- Modules.cpp - The program's modules, variables and launches --------===//
+
+#include "runtime/host/Text.h"
+#include "runtime/host/Tracker.h"
+
+namespace gputaint {
+
+void Tracker::moduleLoaded(void *Handle) {
+  Lock Held(Mutex);
+  Modules[Handle] = {};
+}
+
+const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
+                                        uint32_t Version) {
+  Lock Held(Mutex);
+  BuiltToTrack |= abi::tracks(abi::Mode(Mode));
+  Erasing |= abi::erases(abi::Mode(Mode));
+  MapIsBehind = true;
+  if (!Handle)
+    return nullptr;
+  auto Found = Modules.find(Handle);
+  if (Found == Modules.end()) {
+    reportUntracked(
+        "the program's calls bypass this runtime, so nothing is tracked and no "
+        "global memory is erased; link the shared vendor runtime, after this "
+        "one",
+        false);
+    return nullptr;
+  }
+  if (Version != abi::Version)
+    reportUntracked(
+        "a module was built by another version of gputaint; rebuild it", false);
+  Found->second.Instrumented =
+      Version == abi::Version && abi::tracks(abi::Mode(Mode));
+  return Found->second.Instrumented ? &Found->second.Instrumented : nullptr;
+}
+
+void Tracker::kernelRegistered(void *Handle, const void *Stub,
+                               const char *Name) {
+  Lock Held(Mutex);
+  // A template's stub may be registered by several modules; the first is used.
+  Kernels.try_emplace(Stub, Kernel{Handle, Name});
+}
+
+void Tracker::variableRegistered(void *Handle, const void *Key,
+                                 const char *Name) {
+  Lock Held(Mutex);
+  Modules[Handle].VariableKeys[Name] = Key;
+}
+
+void Tracker::linkModule(Module &M) {
+  std::optional Variables = Map->link(Device.symbolAddress(&M.Instrumented));
+  M.Linked = Variables.has_value();
+  if (!Variables)
+    return;
+  for (const abi::Variable &V : *Variables) {
+    auto A = std::make_shared<Allocation>();
+    A->Kind = Allocation::Symbol;
+    A->Name = Map->readString(V.Name);
+    A->Size = V.Size;
+    auto Key = M.VariableKeys.find(A->Name);
+    A->Begin =
+        Key == M.VariableKeys.end() ? 0 : Device.symbolAddress(Key->second);
+    // Several modules may define one inline variable, of which the key names
+    // one.
+    if (!A->Begin || Allocations.contains(A->Begin))
+      A->Begin = V.Address;
+    A->Alias = A->Begin == V.Address ? 0 : V.Address;
+    if (A->Size != 0) {
+      remember(A);
+      M.Variables.push_back(A);
+    }
+  }
+}
+
+void Tracker::moduleUnloading(void *Handle) {
+  Lock Held(Mutex);
+  auto Node = Modules.extract(Handle);
+  std::erase_if(Kernels,
+                [&](const auto &K) { return K.second.Module == Handle; });
+  if (!Node || !Node.mapped().Linked)
+    return;
+  // Events and first stores name their sites by addresses in the module.
+  bool Works = wait(Held, std::nullopt);
+  for (const std::shared_ptr<Allocation> &A : Node.mapped().Variables) {
+    settle(A, Works, std::nullopt);
+    for (uint64_t Memory : forget(*A))
+      Device.release(Memory);
+  }
+}
+
+void Tracker::launching(const void *Stub) {
+  Lock Held(Mutex);
+  bool Started = start();
+  if (!tracking() || DeviceSources.empty())
+    return;
+  auto K = Kernels.find(Stub);
+  if (K == Kernels.end())
+    reportUntracked("a kernel that was not built with tracking ran");
+  else if (!Started || !Modules[K->second.Module].Linked)
+    reportUntracked(concat("kernel '", demangled(K->second.Name),
+                           "' was built without tracking, or with -fgpu-rdc"));
+  else if (!Device.isTrackedDeviceCurrent())
+    reportUntracked(
+        "a kernel ran on a second device; only the first one used is tracked");
+}
+
+void Tracker::launched() {
+  Lock Held(Mutex);
+  ++Results.Launches;
+}
+
+} // namespace gputaint

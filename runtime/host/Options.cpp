@@ -1,0 +1,85 @@
+//===- Options.cpp - GPUTAINT_OPTIONS -------------------------------------===//
+
+#include "runtime/host/Options.h"
+
+#include "runtime/host/Text.h"
+
+#include <algorithm>
+
+namespace gputaint {
+
+namespace {
+
+template <auto Field, uint64_t Max>
+std::string setNumber(Options &O, std::string_view Text) {
+  std::optional<uint64_t> Number = parseNumber(Text);
+  if (!Number || *Number > Max)
+    return concat("takes a number from 0 to ", Max);
+  O.*Field = *Number;
+  return "";
+}
+
+std::string setReport(Options &O, std::string_view Text) {
+  O.Report = Text;
+  return Text.empty() ? "takes a file name" : "";
+}
+
+std::string setOnLeak(Options &, std::string_view Text) {
+  if (Text == "block" || Text == "abort")
+    return concat("does not support '", Text, "' yet");
+  return Text == "report" ? "" : "takes 'report'";
+}
+
+std::string unsupported(Options &, std::string_view) {
+  return "is not supported yet";
+}
+
+struct Setting {
+  std::string_view Key, Default, Help;
+  /// Returns what is wrong with the value, or nothing.
+  std::string (*Set)(Options &, std::string_view);
+};
+
+constexpr Setting Settings[] = {
+    {"report", "FILE", "also write the JSON report; %p is the process id",
+     setReport},
+    {"exitcode", "66", "replaces a zero exit status when there were findings",
+     setNumber<&Options::ExitCode, 255>},
+    {"on_leak", "report", "what to do about a leak", setOnLeak},
+    {"strict", "0", "1 makes `untracked` count as a finding",
+     setNumber<&Options::Strict, 1>},
+    {"suppressions", "FILE", "not supported yet", unsupported},
+    {"verbosity", "0",
+     "1 also prints a summary of a clean run; 2 each allocation",
+     setNumber<&Options::Verbosity, 9>},
+    {"help", "0", "1 prints this list", setNumber<&Options::Help, 1>},
+};
+
+} // namespace
+
+std::string Options::parse(std::string_view Text) {
+  for (std::string_view Pair : split(Text, ':')) {
+    if (Pair.empty())
+      continue;
+    size_t Equals = Pair.find('=');
+    if (Equals == std::string_view::npos)
+      return concat("expected key=value, not '", Pair, "'");
+    std::string_view Key = Pair.substr(0, Equals);
+    const Setting *Found = std::ranges::find(Settings, Key, &Setting::Key);
+    if (Found == std::end(Settings))
+      return concat("unknown option '", Key, "'; help=1 lists the options");
+    if (std::string Problem = Found->Set(*this, Pair.substr(Equals + 1));
+        !Problem.empty())
+      return concat(Key, ' ', Problem);
+  }
+  return "";
+}
+
+std::string Options::help() {
+  std::string Text = "GPUTAINT_OPTIONS takes these, separated by colons:";
+  for (const Setting &S : Settings)
+    Text += concat("\n  ", S.Key, '=', S.Default, "\n      ", S.Help);
+  return Text;
+}
+
+} // namespace gputaint

@@ -1,0 +1,163 @@
+//===- Stacks.cpp - The host's call stacks --------------------------------===//
+
+#include "runtime/host/Stacks.h"
+
+#include "runtime/host/Text.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <filesystem>
+#include <link.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace gputaint {
+
+namespace {
+
+constexpr int MaxDepth = 48;
+
+/// The program's standard output, or nothing if it could not start.
+std::optional<std::string> outputOf(std::vector<std::string> Command) {
+  int Pipe[2];
+  if (pipe2(Pipe, O_CLOEXEC) != 0)
+    return std::nullopt;
+  posix_spawn_file_actions_t Actions;
+  posix_spawn_file_actions_init(&Actions);
+  posix_spawn_file_actions_adddup2(&Actions, Pipe[1], STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&Actions, STDIN_FILENO, "/dev/null",
+                                   O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&Actions, STDERR_FILENO, "/dev/null",
+                                   O_WRONLY, 0);
+  std::vector<char *> Arguments(Command.size() + 1);
+  std::ranges::transform(Command, Arguments.begin(),
+                         [](std::string &S) { return S.data(); });
+  // With no environment, it neither preloads this library nor asks a server.
+  char *Environment[] = {nullptr};
+  pid_t Child = 0;
+  int Failed = posix_spawnp(&Child, Arguments[0], &Actions, nullptr,
+                            Arguments.data(), Environment);
+  posix_spawn_file_actions_destroy(&Actions);
+  close(Pipe[1]);
+
+  std::string Output;
+  char Buffer[4096];
+  for (ssize_t Got = 0; (Got = ::read(Pipe[0], Buffer, sizeof Buffer)) != 0;) {
+    if (Got > 0)
+      Output.append(Buffer, Got);
+    else if (errno != EINTR)
+      break;
+  }
+  close(Pipe[0]);
+  if (Failed)
+    return std::nullopt;
+  waitpid(Child, nullptr, 0);
+  return Output;
+}
+
+struct CodeAddress {
+  std::string Binary;
+  uint64_t Offset;
+};
+
+std::vector<CodeAddress> locate(const std::vector<void *> &Returns) {
+  Dl_info Own{};
+  dladdr(reinterpret_cast<void *>(&locate), &Own);
+  std::vector<CodeAddress> Result;
+  for (void *Return : Returns) {
+    Dl_info Info{};
+    link_map *Map = nullptr;
+    if (!dladdr1(Return, &Info, reinterpret_cast<void **>(&Map),
+                 RTLD_DL_LINKMAP) ||
+        Info.dli_fbase == Own.dli_fbase)
+      continue;
+    std::error_code Ignored;
+    Result.push_back(
+        {*Map->l_name ? Map->l_name
+                      : std::filesystem::read_symlink("/proc/self/exe", Ignored)
+                            .string(),
+         reinterpret_cast<uint64_t>(Return) - 1 - Map->l_addr});
+  }
+  return Result;
+}
+
+std::string askSymbolizer(const std::vector<CodeAddress> &Addresses) {
+  std::vector<std::string> Command{""};
+  for (const CodeAddress &A : Addresses)
+    Command.push_back(concat('"', A.Binary, "\" 0x", std::hex, A.Offset));
+  std::vector<std::string> Candidates{GPUTAINT_BUILD_SYMBOLIZER,
+                                      "llvm-symbolizer"};
+  if (const char *Chosen = std::getenv("GPUTAINT_SYMBOLIZER"))
+    Candidates = {Chosen};
+  for (const std::string &Program : Candidates) {
+    Command.front() = Program;
+    if (std::optional<std::string> Output = outputOf(Command))
+      return *Output;
+  }
+  return "";
+}
+
+/// The inline wrappers of the API headers say nothing about the program.
+bool isWrapper(const Frame &F) {
+  return F.File.ends_with("/gputaint.h") ||
+         F.File.ends_with("/cuda_runtime.h") ||
+         F.Function.find("__device_stub__") != std::string::npos;
+}
+
+/// For each address, the symbolizer prints a function and a `file:line:column`
+/// for each inlined frame, and then an empty line.
+Stack symbolize(const std::vector<void *> &Returns) {
+  std::vector<CodeAddress> Addresses = locate(Returns);
+  std::string Output = Addresses.empty() ? "" : askSymbolizer(Addresses);
+  std::vector Lines = split(Output, '\n');
+  Stack Frames;
+  size_t Next = 0;
+  for (const CodeAddress &A : Addresses) {
+    Frame Unknown{"??", concat(A.Binary, "+0x", std::hex, A.Offset), 0};
+    if (Next + 1 >= Lines.size())
+      Frames.push_back(Unknown);
+    for (; Next + 1 < Lines.size() && !Lines[Next].empty(); Next += 2) {
+      std::string_view Place =
+          Lines[Next + 1].substr(0, Lines[Next + 1].rfind(':'));
+      size_t Colon = Place.rfind(':');
+      Frame F{std::string(Lines[Next]),
+              std::filesystem::path(Place.substr(0, Colon)).lexically_normal(),
+              parseNumber(Place.substr(Colon + 1)).value_or(0)};
+      if (isWrapper(F))
+        continue;
+      if (F.Line == 0)
+        F.File = Unknown.File;
+      Frames.push_back(F);
+      if (F.Function == "main")
+        return Frames;
+    }
+    ++Next;
+  }
+  return Frames;
+}
+
+} // namespace
+
+std::string Frame::location() const {
+  return Line ? concat(File, ':', Line) : File;
+}
+
+StackDepot::Id StackDepot::capture() {
+  std::vector<void *> Returns(MaxDepth);
+  Returns.resize(backtrace(Returns.data(), MaxDepth));
+  auto [Found, IsNew] = Ids.try_emplace(std::move(Returns), Entries.size());
+  if (IsNew)
+    Entries.push_back({&Found->first, std::nullopt});
+  return Found->second;
+}
+
+const Stack &StackDepot::read(Id Which) {
+  Entry &E = Entries.at(Which);
+  return E.Frames ? *E.Frames : E.Frames.emplace(symbolize(*E.Addresses));
+}
+
+} // namespace gputaint

@@ -1,0 +1,48 @@
+//===- Stacks.h - The host's call stacks ------------------------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_STACKS_H
+#define GPUTAINT_RUNTIME_HOST_STACKS_H
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gputaint {
+
+struct Frame {
+  std::string Function, File;
+  /// 0 if unknown. File may then name a binary and an offset in it.
+  uint64_t Line = 0;
+
+  std::string location() const;
+};
+
+/// Innermost first.
+using Stack = std::vector<Frame>;
+
+/// Capturing is cheap. Names and lines come from llvm-symbolizer, if it is
+/// there, when a stack is first read.
+class StackDepot {
+public:
+  using Id = uint32_t;
+
+  /// The stack of the program's call into the runtime.
+  Id capture();
+  const Stack &read(Id Which);
+
+private:
+  struct Entry {
+    const std::vector<void *> *Addresses;
+    std::optional<Stack> Frames;
+  };
+
+  std::map<std::vector<void *>, Id> Ids;
+  std::deque<Entry> Entries;
+};
+
+} // namespace gputaint
+
+#endif

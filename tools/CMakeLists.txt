@@ -1,0 +1,14 @@
+add_library(gputaint_flags STATIC Flags.cpp Toolchain.cpp)
+set_source_files_properties(Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
+  "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_CUDA_PATH}\"")
+
+add_executable(gputaint_driver CompilerDriver.cpp)
+set_target_properties(gputaint_driver PROPERTIES OUTPUT_NAME gputaint-clang++)
+target_link_libraries(gputaint_driver PRIVATE gputaint_flags)
+
+add_executable(gputaint Tool.cpp)
+target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gputaint PRIVATE gputaint_flags)
+
+install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
+gputaint_install_files(libexec/gputaint/emulate emulate/fatbinary emulate/ptxas)

@@ -1,0 +1,92 @@
+//===- CompilerDriver.cpp - gputaint-clang++ ------------------------------===//
+
+#include "tools/Flags.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iostream>
+#include <unistd.h>
+
+using namespace gputaint;
+
+namespace {
+
+bool isOneOf(std::string_view Text,
+             std::initializer_list<std::string_view> Choices) {
+  return std::ranges::find(Choices, Text) != Choices.end();
+}
+
+/// The driver links the shared libcudart or the emulator itself, in the right
+/// order. A static libcudart would bypass the runtime.
+bool isVendorRuntime(const std::string &Argument) {
+  std::string File = std::filesystem::path(Argument).filename();
+  return isOneOf(Argument, {"-lcudart", "-lcudart_static"}) ||
+         File == "libcudart_static.a" || File.starts_with("libcudart.so");
+}
+
+/// What the user's own arguments ask of clang.
+struct Invocation {
+  void add(const std::string &Argument) {
+    bool IsLanguage = !Passed.empty() && Passed.back() == "-x";
+    if ((IsLanguage && Argument == "hip") || Argument == "-xhip" ||
+        Argument.ends_with(".hip"))
+      throw UsageError("HIP is not supported yet");
+    HasInput |= Argument == "-" || !Argument.starts_with('-');
+    Links &=
+        !isOneOf(Argument, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
+                            "--cuda-device-only", "--offload-device-only"});
+    HasArchitecture |= Argument.starts_with("--offload-arch") ||
+                       Argument.starts_with("--cuda-gpu-arch");
+    Relocatable |= isOneOf(Argument, {"-fgpu-rdc", "-fcuda-rdc"});
+    if (!isVendorRuntime(Argument))
+      Passed.push_back(Argument);
+  }
+
+  Arguments Passed;
+  bool HasInput = false, Links = true, HasArchitecture = false,
+       Relocatable = false;
+};
+
+Arguments buildCommand(const Arguments &Given) {
+  BuildOptions Options;
+  Invocation User;
+  for (const std::string &Argument : Given)
+    if (!Options.take(Argument))
+      User.add(Argument);
+  if (Options.emulates() && User.Relocatable)
+    throw UsageError("--emulate does not support -fgpu-rdc yet");
+  if (std::ranges::count(Given, "--help") != 0)
+    std::cout << "gputaint-clang++ takes these, and all of clang++'s options:\n"
+              << BuildOptions::help() << std::endl;
+
+  Arguments Command{findClang()};
+  auto Append = [&](const Arguments &More) {
+    Command.insert(Command.end(), More.begin(), More.end());
+  };
+  if (User.HasInput) {
+    Append({"--start-no-unused-arguments"});
+    Append(Options.compileFlags());
+    if (!User.HasArchitecture)
+      Append({"--offload-arch=sm_90"});
+    if (User.Links)
+      Append(Options.linkFlags());
+    Append({"--end-no-unused-arguments"});
+  }
+  Append(User.Passed);
+  return Command;
+}
+
+} // namespace
+
+int main(int Count, char **Values) try {
+  Arguments Command = buildCommand({Values + 1, Values + Count});
+  std::vector<char *> Pointers(Command.size() + 1);
+  std::ranges::transform(Command, Pointers.begin(),
+                         [](std::string &S) { return S.data(); });
+  execvp(Pointers.front(), Pointers.data());
+  throw UsageError("cannot run " + Command.front() + ": " +
+                   std::strerror(errno));
+} catch (const std::exception &Error) {
+  std::cerr << "gputaint-clang++: error: " << Error.what() << '\n';
+  return 1;
+}
