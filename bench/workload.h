@@ -1,0 +1,155 @@
+// What the seven workloads share.
+//
+// Each runs its kernels on seeded random input, with one element secret. Its
+// CPU reference computes on Shadowed values, which carry a taint flag by the
+// documented rules, and so gives both the expected result and the expected
+// taint without any of gputaint's code.
+
+#ifndef GPUTAINT_BENCH_WORKLOAD_H
+#define GPUTAINT_BENCH_WORKLOAD_H
+
+#include <gputaint.h>
+
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+#include <vector>
+
+inline void must(cudaError_t Error) {
+  if (Error != cudaSuccess) {
+    std::fprintf(stderr, "CUDA error: %s\n", cudaGetErrorString(Error));
+    std::exit(1);
+  }
+}
+
+inline unsigned blocksFor(size_t Items, unsigned PerBlock) {
+  return (Items + PerBlock - 1) / PerBlock;
+}
+
+struct SizeArgument {
+  const char *Name;
+  int *Value;
+};
+
+/// Reads the optional size arguments, each from 1 to 2^28.
+inline void parseSizes(int Count, char **Values,
+                       std::initializer_list<SizeArgument> Sizes) {
+  bool Valid = size_t(Count - 1) <= Sizes.size();
+  for (int I = 1; Valid && I < Count; ++I) {
+    char *End = nullptr;
+    long Number = std::strtol(Values[I], &End, 10);
+    Valid = !*End && Number >= 1 && Number <= 1 << 28;
+    if (Valid)
+      *Sizes.begin()[I - 1].Value = int(Number);
+  }
+  if (Valid)
+    return;
+  std::fprintf(stderr, "usage: %s", Values[0]);
+  for (const SizeArgument &Size : Sizes)
+    std::fprintf(stderr, " [%s]", Size.Name);
+  std::fprintf(stderr, "\nEach is a number from 1 to 2^28.\n");
+  std::exit(2);
+}
+
+/// The kernels index with `int`.
+inline size_t elementCount(std::initializer_list<int> Dimensions) {
+  double Count = 1;
+  for (int Dimension : Dimensions)
+    Count *= Dimension;
+  if (Count > INT32_MAX) {
+    std::fprintf(stderr, "a buffer may have at most 2^31 - 1 elements\n");
+    std::exit(2);
+  }
+  return size_t(Count);
+}
+
+template <typename T> struct Shadowed {
+  Shadowed(T Value = T(), bool Secret = false) : Value(Value), Secret(Secret) {}
+
+  friend Shadowed operator+(Shadowed A, Shadowed B) {
+    return {T(A.Value + B.Value), A.Secret || B.Secret};
+  }
+  friend Shadowed operator*(Shadowed A, Shadowed B) {
+    return {T(A.Value * B.Value), A.Secret || B.Secret};
+  }
+
+  T Value;
+  bool Secret;
+};
+template <typename T> using Data = std::vector<Shadowed<T>>;
+
+template <typename T>
+Data<T> randomData(size_t Count, double Low, double High) {
+  static uint64_t State = 1;
+  Data<T> Result(Count);
+  for (Shadowed<T> &Element : Result) {
+    State = (State * 6364136223846793005U) + 1442695040888963407U;
+    Element.Value =
+        T(Low + ((High - Low) * std::ldexp(double(State >> 40), -24)));
+  }
+  return Result;
+}
+
+template <typename T> class Buffer {
+public:
+  /// Marks the elements that are secret in \p Contents.
+  explicit Buffer(const Data<T> &Contents) : Count(Contents.size()) {
+    std::vector<T> Values(Count);
+    for (size_t I = 0; I < Count; ++I)
+      Values[I] = Contents[I].Value;
+    must(cudaMalloc(&Pointer, Count * sizeof(T)));
+    must(cudaMemcpy(Pointer, Values.data(), Count * sizeof(T),
+                    cudaMemcpyHostToDevice));
+    for (size_t I = 0; I < Count; ++I)
+      if (Contents[I].Secret)
+        gputaint_mark(Pointer + I, sizeof(T), "input");
+  }
+  explicit Buffer(size_t Count) : Buffer(Data<T>(Count)) {}
+  Buffer(const Buffer &) = delete;
+  Buffer &operator=(const Buffer &) = delete;
+  ~Buffer() { must(cudaFree(Pointer)); }
+
+  T *get() const { return Pointer; }
+
+  /// Prints a hash of the contents, and whether they and their taint are as
+  /// expected. \p Tolerance is relative, for values above 1.
+  bool check(const char *Name, const Data<T> &Expected,
+             double Tolerance = 0) const {
+    must(cudaGetLastError());
+    size_t Bytes = Count * sizeof(T), Wrong = 0, WrongTaint = 0, Tainted = 0;
+    std::vector<T> Values(Count);
+    std::vector<unsigned char> Taint(Bytes);
+    gputaint_allow(Values.data(), Bytes);
+    must(cudaMemcpy(Values.data(), Pointer, Bytes, cudaMemcpyDeviceToHost));
+    gputaint_declassify(Values.data(), Bytes);
+    bool Tracked =
+        gputaint_query(Pointer, Bytes, Taint.data()) != GPUTAINT_INACTIVE;
+
+    for (size_t I = 0; I < Count; ++I) {
+      double Wanted = Expected[I].Value;
+      Wrong += !(std::fabs(Values[I] - Wanted) <=
+                 Tolerance * std::fmax(std::fabs(Wanted), 1.0));
+    }
+    uint32_t Hash = 2166136261U;
+    for (size_t I = 0; I < Bytes; ++I) {
+      Hash = (Hash ^ reinterpret_cast<unsigned char *>(Values.data())[I]) *
+             16777619U;
+      Tainted += Taint[I] != 0;
+      WrongTaint +=
+          Tracked && (Taint[I] != 0) != Expected[I / sizeof(T)].Secret;
+    }
+    std::printf("%s: hash %08x, %zu wrong values\n", Name, Hash, Wrong);
+    if (Tracked)
+      std::printf("%s: taint on %zu of %zu bytes, %zu wrong\n", Name, Tainted,
+                  Bytes, WrongTaint);
+    return Wrong == 0 && WrongTaint == 0;
+  }
+
+private:
+  size_t Count;
+  T *Pointer = nullptr;
+};
+
+#endif
