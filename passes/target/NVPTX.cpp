@@ -172,6 +172,15 @@ public:
     }
   }
 
+  /// Without a bound from the program, any block size may be in use. ptxas then
+  /// spills what does not fit.
+  void keepLaunchable(Function &Kernel) const override {
+    for (StringRef Bound : {"nvvm.maxntid", "nvvm.reqntid", "nvvm.maxnreg"})
+      if (Kernel.hasFnAttribute(Bound))
+        return;
+    Kernel.addFnAttr("nvvm.maxntid", "1024");
+  }
+
   StringRef runtimeBitcode() const override {
     return {NVPTXRuntimeBegin, size_t(NVPTXRuntimeEnd - NVPTXRuntimeBegin)};
   }

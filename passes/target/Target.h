@@ -43,6 +43,9 @@ public:
   emitCopyDrain(llvm::IRBuilderBase &B,
                 llvm::ArrayRef<llvm::Function *> Functions) const = 0;
 
+  /// Keeps the registers that tracking adds from making a launch fail.
+  virtual void keepLaunchable(llvm::Function &Kernel) const = 0;
+
   virtual llvm::StringRef runtimeBitcode() const = 0;
   /// Finishes a function of the device runtime once it is linked.
   virtual void adaptRuntime(llvm::Function &F) const = 0;

@@ -26,7 +26,8 @@ Value *Places::generic(Value *Pointer) {
 
 AllocaInst *Places::addSlot(Type *Ty, const Twine &Name) {
   AllocaInst *Slot =
-      IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(Ty, nullptr, Name);
+      IRBuilder<>(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
+          .CreateAlloca(Ty, nullptr, Name);
   markAsInstrumentation(*Slot);
   return Slot;
 }

@@ -41,8 +41,10 @@ void trackModule(Module &M, const Target &T, DeviceLibrary &Library,
       dropStaleAttributes(F);
   for (Function *F : Functions) {
     remarkOnFilter(*F, Keep);
-    if (isKernel(*F))
+    if (isKernel(*F)) {
       Context.Footprints.try_emplace(F, *F, T);
+      T.keepLaunchable(*F);
+    }
   }
   for (Function *F : Functions)
     if (!isKernel(*F))

@@ -7,10 +7,12 @@ namespace gputaint {
 
 namespace {
 
+/// The innermost frame that is not one of clang's inline device functions.
 std::string describeFrame(const Stack &Frames) {
-  return Frames.empty() ? "an unknown place"
-                        : concat(Frames.front().location(), " in ",
-                                 Frames.front().Function);
+  for (const Frame &F : Frames)
+    if (F.File.find("/__clang_") == std::string::npos)
+      return concat(F.location(), " in ", F.Function);
+  return "an unknown place";
 }
 
 std::string describeIndex(const uint32_t (&Index)[3]) {

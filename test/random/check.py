@@ -1,0 +1,171 @@
+"""Checks random kernels against three oracles, at every -O level.
+
+1. Non-interference: if two runs with different secrets store to the same
+   addresses, each output byte that differs is tainted in both.
+2. The filter, the packing and the schedule do not change the taint.
+3. Results equal those of the uninstrumented build.
+
+`python3 generate.py SEED` prints the kernel behind a failure.
+"""
+
+import argparse
+import collections
+import concurrent.futures
+import os
+import pathlib
+import subprocess
+import sys
+import tempfile
+
+import generate
+
+BLOCKS, THREADS, VARIANTS = 3, 12, 6
+BLOCK_BYTES = (THREADS + 1) * 256
+OUTPUT_BYTES = BLOCKS * BLOCK_BYTES + 32
+TRACE_BYTES = 8 * THREADS
+RUN_BYTES = 2 * OUTPUT_BYTES + BLOCKS * TRACE_BYTES
+ABLATIONS = [
+    ["--gputaint-filter=forward"],
+    ["--gputaint-filter=backward"],
+    ["--gputaint-filter=none"],
+    ["--gputaint-pack=off"],
+]
+
+Run = collections.namedtuple("Run", "output taint trace")
+
+
+class BatchError(Exception):
+    pass
+
+
+def execute(command, environment=None):
+    result = subprocess.run(
+        command, capture_output=True, env=os.environ | (environment or {}), timeout=900, check=False
+    )
+    if result.returncode != 0 or result.stderr:
+        raise BatchError(f"{command} {environment}: {result.stderr.decode()[-2000:]}")
+    return result.stdout
+
+
+class Batch:
+    def __init__(self, options, seeds, folder):
+        self.options = options
+        self.seeds = seeds
+        self.source = pathlib.Path(folder) / "kernels.cu"
+        self.binary = self.source.with_suffix("")
+        self.source.write_text(generate.program(seeds))
+        self.counts = collections.Counter()
+        self.failures = []
+
+    def build(self, flags):
+        common = ["--emulate", "-w", "-fno-strict-aliasing", "-ffp-contract=off"]
+        common += ["-fverify-intermediate-code", f"-I{pathlib.Path(__file__).parent}"]
+        execute([self.options.compiler, *common, *flags, self.source, "-o", self.binary])
+
+    def run(self, emulator=""):
+        """Returns, for each seed, a Run for each variant."""
+        data = execute([self.binary], {"GPUTAINT_EMULATOR": emulator})
+        if len(data) != len(self.seeds) * VARIANTS * RUN_BYTES:
+            raise BatchError("the program's output has the wrong size")
+        runs = [
+            Run(run[:OUTPUT_BYTES], run[OUTPUT_BYTES : 2 * OUTPUT_BYTES], run[2 * OUTPUT_BYTES :])
+            for run in (data[at : at + RUN_BYTES] for at in range(0, len(data), RUN_BYTES))
+        ]
+        return [runs[at : at + VARIANTS] for at in range(0, len(runs), VARIANTS)]
+
+    def compare(self, field, expected, actual, label):
+        for seed, wanted, got in zip(self.seeds, expected, actual, strict=True):
+            if any(getattr(a, field) != getattr(b, field) for a, b in zip(wanted, got, strict=True)):
+                self.failures.append((seed, f"{field} differs with {label}"))
+
+    def check_interference(self, plain, tracked, label):
+        for seed, traced, runs in zip(self.seeds, plain, tracked, strict=True):
+            for variant in range(1, VARIANTS):
+                for begin, end in comparable(traced[0].trace, traced[variant].trace):
+                    first, other = runs[0], runs[variant]
+                    self.counts["ranges compared"] += 1
+                    if first.output[begin:end] == other.output[begin:end]:
+                        continue
+                    changed = [i for i in range(begin, end) if first.output[i] != other.output[i]]
+                    self.counts["secret-dependent bytes"] += len(changed)
+                    missed = [i for i in changed if not (first.taint[i] and other.taint[i])]
+                    if missed:
+                        text = f"byte {missed[0]} changes in variant {variant} but is clean, {label}"
+                        self.failures.append((seed, text))
+
+    def check(self, number):
+        # Shared and local addresses depend on the processor that runs a block.
+        self.build([f"-O{number % 4}", "--gputaint-mode=off", "-DTRACE_STORES"])
+        plain = self.run("processors=1")
+        for level in self.options.levels:
+            flags = [f"-O{level}", *self.options.flag] + (["-g"] if (number + level) % 2 else [])
+            self.build(flags)
+            tracked = self.run()
+            self.compare("output", plain, tracked, flags)
+            self.check_interference(plain, tracked, flags)
+            schedule = f"seed={self.seeds[0] + level}"
+            others = [(self.run(schedule), [*flags, schedule])]
+            ablations = [["--gputaint-filter=none", "--gputaint-pack=off"]]
+            if level == number // 4 % 4:
+                ablations.append(ABLATIONS[number % 4])
+            for ablation in ablations:
+                self.build(flags + ablation)
+                others.append((self.run(), flags + ablation))
+            for runs, label in others:
+                self.compare("output", plain, runs, label)
+                self.compare("taint", tracked, runs, label)
+
+
+def comparable(first, second):
+    """The ranges of output whose writers stored to the same addresses in both runs."""
+    for block in range(BLOCKS):
+        own = slice(block * TRACE_BYTES, (block + 1) * TRACE_BYTES)
+        if first[own] == second[own]:
+            yield block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES
+    if first == second:
+        yield BLOCKS * BLOCK_BYTES, OUTPUT_BYTES
+
+
+def check_batch(options, number, seeds):
+    with tempfile.TemporaryDirectory() as folder:
+        batch = Batch(options, seeds, folder)
+        try:
+            batch.check(number)
+        except BatchError as error:
+            batch.failures += [(seeds[0], str(error))] + [(seed, "") for seed in seeds]
+    for seed, text in dict(reversed(batch.failures)).items():
+        if text:
+            print(f"seed {seed}: {text}", flush=True)
+    return batch.counts, {seed for seed, _ in batch.failures}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("compiler", help="gputaint-clang++")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--batch", type=int, default=50, help="kernels in one program")
+    parser.add_argument("--levels", type=int, nargs="+", default=[0, 1, 2, 3])
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--flag", action="append", default=[], help="for tracked builds")
+    options = parser.parse_args()
+
+    seeds = range(options.first, options.first + options.count)
+    counts, failed = collections.Counter(), set()
+    with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
+        batches = [
+            pool.submit(check_batch, options, number, seeds[at : at + options.batch])
+            for number, at in enumerate(range(0, len(seeds), options.batch))
+        ]
+        for batch in batches:
+            counts += batch.result()[0]
+            failed |= batch.result()[1]
+    print(", ".join(f"{count} {what}" for what, count in counts.items()))
+    print(f"kernels: {len(seeds) - len(failed)} good, {len(failed)} bad")
+    return 1 if failed or not counts["secret-dependent bytes"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,116 @@
+// Runs generated kernels with several values of the secrets, and writes for
+// each run its output, the output's taint, and the store trace of each block.
+// The trace exists only in the build with -DTRACE_STORES.
+
+#ifndef GPUTAINT_TEST_RANDOM_HARNESS_H
+#define GPUTAINT_TEST_RANDOM_HARNESS_H
+
+#include <gputaint.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using V4 = u32 __attribute__((ext_vector_type(4)));
+using H4 = u16 __attribute__((ext_vector_type(4)));
+
+// These agree with check.py.
+constexpr u32 Blocks = 3, Threads = 12, Variants = 6;
+constexpr u32 SlotBytes = 32, ThreadBytes = 256, InputBytes = 512;
+constexpr u32 BlockBytes = (Threads + 1) * ThreadBytes;
+constexpr u32 OutputBytes = (Blocks * BlockBytes) + SlotBytes;
+
+struct Small {
+  u8 A;
+  u32 B;
+  u16 C;
+};
+struct Large {
+  u32 Cell[20];
+};
+
+__constant__ __align__(16) u8 Constants[2 * SlotBytes];
+__device__ __align__(16) u8 Variable[Blocks * Threads * SlotBytes];
+__device__ u64 Trace[Blocks * Threads];
+
+/// Every generated store passes its address through this.
+template <typename T> __device__ __forceinline__ T *stored(T *Address) {
+#ifdef TRACE_STORES
+  u64 &Own = Trace[(blockIdx.x * Threads) + threadIdx.x];
+  Own = (Own * 1099511628211ULL) + reinterpret_cast<u64>(Address) + sizeof(T);
+#endif
+  return Address;
+}
+
+/// A NaN's payload may depend on the order of operands.
+__device__ __forceinline__ u32 bitsOf(float X) {
+  return X == X ? __float_as_uint(X) : 1;
+}
+
+using Kernel = void (*)(const u8 *In, u8 *Out, u32 Argument);
+
+struct Case {
+  Kernel Run;
+  u32 Seed;
+};
+
+inline void must(int Error) {
+  if (Error != 0) {
+    fprintf(stderr, "error %d\n", Error);
+    exit(1);
+  }
+}
+
+inline u32 next(u64 &State) {
+  State = (State * 6364136223846793005ULL) + 1442695040888963407ULL;
+  return State >> 33;
+}
+
+/// Variant 1 changes every secret byte of variant 0, and later ones a few.
+inline void makeInput(u32 Seed, u32 Variant, u8 *Bytes, u32 Size) {
+  u64 Public = Seed, Secret = (Seed * Variants) + Variant;
+  gputaint_declassify(Bytes, Size);
+  u32 Rarity = 4 << (Seed % 4);
+  for (u32 I = 0; I < Size; ++I) {
+    Bytes[I] = next(Public) % 3 ? next(Public) : next(Public) % 3;
+    if (next(Public) % Rarity != 0)
+      continue;
+    if (Variant != 0 && next(Secret) % (Variant * Variant) == 0)
+      Bytes[I] ^= Variant % 2 ? next(Secret) : 1 << (next(Secret) % 8);
+    gputaint_mark(Bytes + I, 1, "secret");
+  }
+}
+
+template <size_t Count> int runCases(const Case (&Cases)[Count]) {
+  static u8 Input[InputBytes + sizeof Constants], Output[OutputBytes],
+      Taint[OutputBytes], Zeros[sizeof Variable];
+  u8 *In = nullptr, *Out = nullptr;
+  must(cudaMalloc(&In, InputBytes));
+  must(cudaMalloc(&Out, OutputBytes));
+  gputaint_allow(Output, OutputBytes);
+  for (const Case &C : Cases)
+    for (u32 Variant = 0; Variant < Variants; ++Variant) {
+      makeInput(C.Seed, Variant, Input, sizeof Input);
+      must(cudaMemcpy(In, Input, InputBytes, cudaMemcpyHostToDevice));
+      must(cudaMemcpyToSymbol(Constants, Input + InputBytes, sizeof Constants));
+      must(cudaMemcpyToSymbol(Variable, Zeros, sizeof Variable));
+      must(cudaMemcpyToSymbol(Trace, Zeros, sizeof Trace));
+      must(cudaMemset(Out, 0, OutputBytes));
+      C.Run<<<Blocks, Threads, Threads * SlotBytes>>>(In, Out, C.Seed);
+      must(cudaGetLastError());
+      must(cudaMemcpy(Output, Out, OutputBytes, cudaMemcpyDeviceToHost));
+      gputaint_query(Out, OutputBytes, Taint);
+      u64 Traced[Blocks * Threads];
+      must(cudaMemcpyFromSymbol(Traced, Trace, sizeof Trace));
+      fwrite(Output, OutputBytes, 1, stdout);
+      fwrite(Taint, OutputBytes, 1, stdout);
+      fwrite(Traced, sizeof Traced, 1, stdout);
+    }
+  return 0;
+}
+
+#endif
