@@ -5,6 +5,8 @@ set(GPUTAINT_BASE_ARCH 75)
 set(GPUTAINT_DEVICE_FLAGS --target=nvptx64-nvidia-cuda -march=sm_${GPUTAINT_BASE_ARCH}
   --cuda-feature=+ptx70 -std=c++20 -O2 -ffreestanding -nostdlibinc -nogpulib
   -fno-exceptions -Wno-unknown-cuda-version -I${PROJECT_SOURCE_DIR})
+string(JOIN " " flags ${GPUTAINT_DEVICE_FLAGS})
+file(WRITE ${PROJECT_BINARY_DIR}/device-flags.txt "${flags}\n") # For clang-tidy.
 
 # gputaint_device_code(<output> <source> <flag>... [DEPENDS <target>...])
 function(gputaint_device_code output source)

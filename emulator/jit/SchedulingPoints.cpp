@@ -6,7 +6,9 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CycleInfo.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -26,6 +28,28 @@ bool accessesSharedState(const Instruction &I) {
 bool isReconvergence(const Instruction &I) {
   const auto *Call = dyn_cast<CallInst>(&I);
   return Call && Call->getCalledOperand()->getName() == "emu.reconverge";
+}
+
+/// Lanes that reach `activemask` through different calls are not converged, so
+/// each call needs a place of its own. At -O0 nothing has inlined them yet.
+void inlineReconvergence(Module &M) {
+  constexpr unsigned MaxDepth = 8;
+  for (unsigned Depth = 0; Depth < MaxDepth; ++Depth) {
+    SmallVector<CallInst *> Calls;
+    for (Function &F : M)
+      if (F.hasLocalLinkage() && any_of(instructions(F), isReconvergence))
+        for (User *U : F.users())
+          if (auto *Call = dyn_cast<CallInst>(U);
+              Call && Call->getCalledFunction() == &F &&
+              Call->getFunction() != &F)
+            Calls.push_back(Call);
+    if (Calls.empty())
+      return;
+    for (CallInst *Call : Calls) {
+      InlineFunctionInfo Info;
+      InlineFunction(*Call, Info);
+    }
+  }
 }
 
 /// Reverse post-order can put a loop's exit before its body. Lanes that have
@@ -53,6 +77,7 @@ void appendInOrder(ArrayRef<BasicBlock *> Blocks, const Cycle *Parent,
 } // namespace
 
 void addSchedulingPoints(Module &M, bool Random) {
+  inlineReconvergence(M);
   uint32_t Place = 0;
   // Callees are numbered first, so that their lanes catch up with the kernel's.
   SmallVector<Function *> Functions;

@@ -98,8 +98,7 @@ int main(int Count, char **Values) {
   gputaint_declassify(DeviceMessage, sizeof Message);
   must(cudaMemcpy(Message, DeviceMessage, sizeof Message,
                   cudaMemcpyDeviceToHost));
-  must(cudaMemcpy(Log, Debug, sizeof Log,
-                  cudaMemcpyDeviceToHost)); // to the host
+  must(cudaMemcpy(Log, Debug, sizeof Log, cudaMemcpyDeviceToHost));
   std::printf("ciphertext starts with %02x%02x%02x%02x\n", Message[0],
               Message[1], Message[2], Message[3]);
 

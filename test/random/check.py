@@ -75,7 +75,9 @@ class Batch:
 
     def compare(self, field, expected, actual, label):
         for seed, wanted, got in zip(self.seeds, expected, actual, strict=True):
-            if any(getattr(a, field) != getattr(b, field) for a, b in zip(wanted, got, strict=True)):
+            if any(
+                getattr(a, field) != getattr(b, field) for a, b in zip(wanted, got, strict=True)
+            ):
                 self.failures.append((seed, f"{field} differs with {label}"))
 
     def check_interference(self, plain, tracked, label):
@@ -90,7 +92,9 @@ class Batch:
                     self.counts["secret-dependent bytes"] += len(changed)
                     missed = [i for i in changed if not (first.taint[i] and other.taint[i])]
                     if missed:
-                        text = f"byte {missed[0]} changes in variant {variant} but is clean, {label}"
+                        text = (
+                            f"byte {missed[0]} changes in variant {variant} but is clean, {label}"
+                        )
                         self.failures.append((seed, text))
 
     def check(self, number):

@@ -47,9 +47,7 @@ template <typename T> __device__ __forceinline__ T *stored(T *Address) {
 }
 
 /// A NaN's payload may depend on the order of operands.
-__device__ __forceinline__ u32 bitsOf(float X) {
-  return X == X ? __float_as_uint(X) : 1;
-}
+__device__ __forceinline__ u32 bitsOf(float X) { return X == X ? __float_as_uint(X) : 1; }
 
 using Kernel = void (*)(const u8 *In, u8 *Out, u32 Argument);
 
@@ -86,8 +84,8 @@ inline void makeInput(u32 Seed, u32 Variant, u8 *Bytes, u32 Size) {
 }
 
 template <size_t Count> int runCases(const Case (&Cases)[Count]) {
-  static u8 Input[InputBytes + sizeof Constants], Output[OutputBytes],
-      Taint[OutputBytes], Zeros[sizeof Variable];
+  static u8 Input[InputBytes + sizeof Constants], Output[OutputBytes], Taint[OutputBytes],
+      Zeros[sizeof Variable];
   u8 *In = nullptr, *Out = nullptr;
   must(cudaMalloc(&In, InputBytes));
   must(cudaMalloc(&Out, OutputBytes));

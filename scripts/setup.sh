@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Installs what is missing: from Debian as root,
+# and otherwise from conda-forge into .deps. It leaves the tools on PATH, and
+# where they are in the array cmake_arguments.
+#
+# GPUTAINT_DEPS=conda uses conda-forge whatever the machine has.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=$root/.deps
+cmake_arguments=()
+
+debian_packages=(clang-22 llvm-22-dev llvm-22-tools g++ cmake ninja-build make ccache python3
+  libboost-context-dev nlohmann-json3-dev libgtest-dev)
+conda_packages=(clangxx=22 llvmdev=22 lit cmake ninja make ccache
+  libboost-devel nlohmann_json gtest zlib libxml2-devel)
+cuda_packages=(cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev
+  cuda-cudart-static cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
+
+say() { printf '\033[1m==> %s\033[0m\n' "$*" | if [[ -t 1 ]]; then cat; else sed 's/\x1b\[[01]m//g'; fi; }
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    echo "$output" >&2
+    fail "'$*' failed"
+  }
+}
+
+has_debian_packages() {
+  local installed
+  installed=$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)
+  ((installed == $#))
+}
+
+# Fails if the packages are missing and cannot be installed.
+need_debian_packages() {
+  [[ ${GPUTAINT_DEPS:-} != conda ]] && command -v dpkg-query >/dev/null || return 1
+  has_debian_packages "$@" && return
+  ((EUID == 0)) || return 1
+  say "Installing from Debian: $*"
+  quietly apt-get update
+  apt-get install --simulate "$@" >/dev/null 2>&1 || return 1
+  DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "$@"
+}
+
+need_micromamba() {
+  PATH=$PATH:$deps/micromamba/bin
+  command -v micromamba >/dev/null && return
+  ((EUID != 0)) || GPUTAINT_DEPS='' need_debian_packages curl ca-certificates bzip2 || true
+  command -v curl >/dev/null && command -v bzip2 >/dev/null ||
+    fail "install micromamba, or curl and bzip2 so that it can be fetched"
+  say "Fetching micromamba into .deps"
+  mkdir -p "$deps/micromamba"
+  curl -fsSL "${MICROMAMBA_URL:-https://micro.mamba.pm/api/micromamba/linux-64/latest}" |
+    tar -xj -C "$deps/micromamba" bin/micromamba ||
+    fail "could not fetch micromamba; install it, or name its archive in MICROMAMBA_URL"
+}
+
+# need_conda_packages NAME PACKAGE...: keeps them in .deps/NAME.
+need_conda_packages() {
+  local prefix=$deps/$1
+  shift
+  [[ $(cat "$prefix/.packages" 2>/dev/null) == "$*" ]] && return
+  need_micromamba
+  say "Installing from conda-forge into ${prefix#"$root"/}: $*"
+  rm -rf "$prefix"
+  MAMBA_ROOT_PREFIX=$deps/cache quietly micromamba create -y -p "$prefix" -c conda-forge "$@"
+  echo "$*" >"$prefix/.packages"
+}
+
+need_compiler() {
+  local bin=/usr/lib/llvm-22/bin
+  if need_debian_packages "${debian_packages[@]}"; then
+    cmake_arguments+=(-DLLVM_DIR=/usr/lib/llvm-22/lib/cmake/llvm)
+  else
+    need_conda_packages llvm "${conda_packages[@]}"
+    bin=$deps/llvm/bin
+    cmake_arguments+=(-DCMAKE_PREFIX_PATH="$deps/llvm")
+  fi
+  PATH=$bin:$PATH
+  cmake_arguments+=(-DCMAKE_C_COMPILER="$bin/clang" -DCMAKE_CXX_COMPILER="$bin/clang++")
+}
+
+need_cuda() {
+  local toolkit candidates=("${CUDA_PATH:-}" "${CUDA_HOME:-}" /usr/local/cuda /opt/cuda)
+  [[ ${GPUTAINT_DEPS:-} != conda ]] || candidates=()
+  for toolkit in "${candidates[@]}"; do
+    if [[ -x $toolkit/bin/ptxas ]] &&
+      grep -qsE '^#define CUDART_VERSION +13[0-9]{3}' "$toolkit/include/cuda_runtime_api.h"; then
+      cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
+      return
+    fi
+  done
+  need_conda_packages cuda "${cuda_packages[@]}"
+  # clang wants the tools beside the headers.
+  toolkit=$deps/cuda/targets/x86_64-linux
+  for folder in bin nvvm; do
+    [[ -L $toolkit/$folder ]] || { rm -rf "${toolkit:?}/$folder" && ln -s "../../$folder" "$toolkit/$folder"; }
+  done
+  cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
+}
+
+# Builds into build/, with assertions, and passes its arguments to CMake.
+build() {
+  need_compiler
+  need_cuda
+  say "Building gputaint in build/"
+  quietly cmake -S "$root" -B "$root/build" -G Ninja "${cmake_arguments[@]}" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_FLAGS_RELEASE=-O2 "$@"
+  if [[ -t 1 ]]; then cmake --build "$root/build"; else quietly cmake --build "$root/build"; fi
+}

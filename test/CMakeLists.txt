@@ -1,0 +1,23 @@
+find_package(GTest CONFIG REQUIRED)
+find_program(GPUTAINT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(GPUTAINT_FILECHECK FileCheck
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm REQUIRED)
+
+add_executable(gputaint_unit_tests
+  unit/BitsTest.cpp
+  unit/DirectoryTest.cpp
+  unit/PtxParserTest.cpp
+  unit/SettingsTest.cpp
+  ../runtime/host/Bits.cpp
+  ../runtime/host/Directory.cpp
+  ../runtime/host/HostMemory.cpp
+  ../runtime/host/Options.cpp
+  ../runtime/host/Sources.cpp
+  ../runtime/host/Text.cpp
+)
+target_link_libraries(gputaint_unit_tests PRIVATE gputaint_ptx GTest::gtest_main)
+set_target_properties(gputaint_unit_tests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_test(NAME lit COMMAND ${GPUTAINT_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,124 @@
+// A later kernel finds a pattern in shared and local memory without erasure,
+// and not with it, however the threads left.
+//
+// RUN: %emulate -O2 --gputaint-mode=track %s -o %t && %run %t | FileCheck %s --check-prefix=FOUND
+// RUN: %emulate -O2 %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
+// RUN: env GPUTAINT_EMULATOR=seed=3 %run %t | FileCheck %s --check-prefix=GONE
+// RUN: %emulate -O0 %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
+// RUN: %emulate -O3 --gputaint-mode=erase %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
+// FOUND-COUNT-7: : some left, result right
+// GONE-COUNT-7: : none left, result right
+#include "check.h"
+
+constexpr unsigned char kPattern = 0xd7;
+constexpr unsigned kThreads = 70, kBlocks = 5, kFull = 48 * 1024;
+
+__device__ __attribute__((noinline)) void fill(volatile unsigned char *to, unsigned size,
+                                               unsigned first, unsigned step) {
+  for (unsigned i = first; i < size; i += step)
+    to[i] = kPattern;
+}
+
+__device__ __attribute__((noinline)) unsigned count(const volatile unsigned char *in,
+                                                    unsigned size) {
+  unsigned found = 0;
+  for (unsigned i = 0; i < size; ++i)
+    found += in[i] == kPattern;
+  return found;
+}
+
+/// Counts the threads that read back all \p size bytes: no wipe came too soon.
+__device__ void fillAndRead(unsigned char *memory, unsigned size, unsigned threads,
+                            unsigned *right) {
+  fill(memory, size, threadIdx.x, threads);
+  __syncthreads();
+  if (count(memory + size - 7, 7) == 7)
+    atomicAdd(right, 1);
+}
+
+__global__ void odd_sizes(unsigned *right) {
+  __shared__ unsigned char first[13], second[301];
+  fill(first, sizeof first, threadIdx.x, kThreads);
+  fillAndRead(second, sizeof second, kThreads, right);
+}
+
+__global__ void early_return(unsigned *right) {
+  __shared__ unsigned char tile[100];
+  if (threadIdx.x >= 5) {
+    atomicAdd(right, 1);
+    return;
+  }
+  fillAndRead(tile, sizeof tile, 5, right);
+}
+
+__device__ __attribute__((noinline)) void leave() { asm volatile("exit;"); }
+__global__ void exit_in_callee(unsigned *right) {
+  __shared__ unsigned char tile[100];
+  fillAndRead(tile, sizeof tile, kThreads, right);
+  leave();
+}
+
+__global__ void dynamic(unsigned *right) {
+  extern __shared__ unsigned char staged[];
+  fillAndRead(staged, 1001, kThreads, right);
+}
+
+__global__ void full(unsigned *right) {
+  __shared__ unsigned char all[kFull];
+  fillAndRead(all, kFull, kThreads, right);
+}
+
+__device__ __attribute__((noinline)) bool useArray() {
+  unsigned char array[77];
+  fill(array, sizeof array, 0, 1);
+  return count(array, sizeof array) == sizeof array;
+}
+__global__ void array_in_callee(unsigned *right) { atomicAdd(right, useArray()); }
+
+struct Parameter {
+  unsigned char bytes[200];
+};
+__global__ void written_parameter(unsigned *right, Parameter p) {
+  fill(p.bytes, sizeof p, 0, 1);
+  atomicAdd(right, count(p.bytes, sizeof p) == sizeof p);
+}
+
+/// Leaves all that it has looked at zeroed, so that each case stands alone.
+__global__ void scan(unsigned *found) {
+  extern __shared__ unsigned char shared[];
+  unsigned char local[1024];
+  unsigned total = count(local, sizeof local) + (threadIdx.x == 0 ? count(shared, kFull) : 0);
+  for (unsigned i = 0; i < kFull; ++i) {
+    if (i < sizeof local)
+      static_cast<volatile unsigned char *>(local)[i] = 0;
+    else if (threadIdx.x != 0)
+      break;
+    if (threadIdx.x == 0)
+      shared[i] = 0;
+  }
+  atomicAdd(found, total);
+}
+
+template <typename... Extra>
+void check(const char *name, void (*kernel)(unsigned *, Extra...), unsigned dynamicBytes = 0) {
+  Buffers b({});
+  int processors = 0;
+  MUST(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
+  kernel<<<kBlocks, kThreads, dynamicBytes>>>(b.out, Extra()...);
+  scan<<<processors, kThreads, kFull>>>(b.out + 1);
+  MUST(cudaGetLastError());
+  unsigned counts[2];
+  MUST(cudaMemcpy(counts, b.out, sizeof counts, cudaMemcpyDeviceToHost));
+  std::printf("%s: %s left, result %s\n", name, counts[1] ? "some" : "none",
+              counts[0] == kBlocks * kThreads ? "right" : "wrong");
+}
+
+int main() {
+  check("odd_sizes", odd_sizes);
+  check("early_return", early_return);
+  check("exit_in_callee", exit_in_callee);
+  check("dynamic", dynamic, 1001);
+  check("full", full);
+  check("array_in_callee", array_in_callee);
+  check("written_parameter", written_parameter);
+}

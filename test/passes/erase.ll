@@ -1,0 +1,80 @@
+; The erasure epilogue.
+;
+; RUN: %opt -gputaint-mode=erase -gputaint-link=false %s 2> %t \
+; RUN:   | FileCheck %s --implicit-check-not=__gputaint_load --implicit-check-not=__gputaint_store
+; RUN: FileCheck %s --check-prefix=WARNING < %t
+
+@tile = internal addrspace(3) global [64 x i32] undef
+@full = internal addrspace(3) global [49152 x i8] undef
+@dynamic = external addrspace(3) global [0 x i8]
+
+; Each way out has its own epilogue, and none of them has a barrier.
+; CHECK-LABEL: @early_return(
+; CHECK-NEXT: entry:
+; CHECK-NEXT: @__gputaint_count_in({{.*}}@early_return.remaining
+; CHECK: @llvm.nvvm.barrier
+; CHECK-NOT: @llvm.nvvm.barrier
+; CHECK: [[LANES:%.*]] = call i32 @__gputaint_count_out
+; CHECK: @__gputaint_wipe_shared({{.*}}@tile{{.*}}, i64 256, i32 [[LANES]])
+; CHECK: ret void
+; CHECK: @__gputaint_count_out
+; CHECK: @__gputaint_wipe_shared({{.*}}@tile
+; CHECK: ret void
+define ptx_kernel void @early_return(i1 %leave) {
+entry:
+  br i1 %leave, label %done, label %work
+work:
+  store i32 1, ptr addrspace(3) @tile
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  br label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: @no_room(
+; CHECK-NEXT: @__gputaint_lease_counter({{.*}}@full
+define ptx_kernel void @no_room() {
+  store i8 1, ptr addrspace(3) @full
+  ret void
+}
+
+; CHECK-LABEL: @dynamic_size(
+; CHECK: @__gputaint_lease_counter({{.*}}@dynamic
+; CHECK: @llvm.nvvm.cp.async.wait.all
+; CHECK: @__gputaint_count_out
+; CHECK: @llvm.nvvm.read.ptx.sreg.dynamic_smem_size
+; CHECK: @__gputaint_wipe_shared({{.*}}@dynamic
+define ptx_kernel void @dynamic_size(ptr addrspace(1) %from) {
+  call void @llvm.nvvm.cp.async.ca.shared.global.4(ptr addrspace(3) @dynamic, ptr addrspace(1) %from)
+  ret void
+}
+
+; An array is wiped after its lifetime, so it must keep its slot until then.
+; CHECK-LABEL: @callee(
+; CHECK-NOT: lifetime
+; CHECK: @__gputaint_wipe_local(ptr %array, i64 40)
+; CHECK-NEXT: ret void
+define void @callee() {
+  %array = alloca [10 x i32]
+  call void @llvm.lifetime.start.p0(ptr %array)
+  store volatile i32 1, ptr %array
+  call void @llvm.lifetime.end.p0(ptr %array)
+  ret void
+}
+
+; WARNING: kernel 'hidden_exit' can exit here without erasing
+; CHECK-LABEL: @hidden_exit(
+; CHECK-NOT: call {{.*}} @__gputaint_
+; CHECK: ret void
+define ptx_kernel void @hidden_exit(i32 %x) {
+  store i32 1, ptr addrspace(3) @tile
+  call void asm sideeffect "{ .reg .pred p; setp.eq.u32 p, $0, 0; @p exit; }", "r"(i32 %x)
+  ret void
+}
+
+; WARNING: a local array of variable size is not erased
+define void @variable_size(i32 %n) {
+  %array = alloca i8, i32 %n
+  store volatile i8 1, ptr %array
+  ret void
+}

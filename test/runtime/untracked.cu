@@ -1,0 +1,51 @@
+// Rule 9 at run time. Nothing is said while the process holds no secret.
+//
+// RUN: %emulate -O2 --gputaint-mode=off -DPLAIN -c %s -o %t.o
+// RUN: %emulate -O2 %s %t.o -o %t
+// RUN: %exits 0 %t | FileCheck %s --implicit-check-not=untracked:
+// RUN: env GPUTAINT_OPTIONS=strict=1 %exits 66 %t
+#include "check.h"
+
+__global__ void plain(const unsigned *in, unsigned *out);
+
+#ifdef PLAIN
+KERNEL(plain) { out[0] = in[0]; }
+#else
+KERNEL(assembly) {
+  unsigned value = 0;
+  asm("ld.global.u32 %0, [%1];" : "=r"(value) : "l"(in));
+  out[0] = value;
+}
+
+KERNEL(past_the_array) {
+  __shared__ unsigned tile[4];
+  tile[0] = in[0];
+  __syncthreads();
+  out[0] = static_cast<volatile unsigned *>(tile)[in[1] - 6];
+}
+
+static void all(Range secret, const Ranges &assumed) {
+  Buffers b({secret});
+  assembly<<<1, 1>>>(b.in, b.out);
+  b.check("assembly", assumed);
+  past_the_array<<<1, 1>>>(b.in, b.out);
+  b.check("past_the_array", assumed);
+  plain<<<1, 1>>>(b.in, b.out);
+  // The emulator has no such call; the runtime still sees it.
+  expect("passed_on", cudaMemcpyPeer(b.out, 0, b.in, 0, 4) == cudaErrorNotSupported);
+}
+
+int main() {
+  all(bytes(0, 0), {});
+  // CHECK: PASS passed_on
+  // CHECK: gputaint: untracked: inline PTX 'ld.global.u32'
+  // CHECK-NEXT: #0 assembly {{.*}}untracked.cu:
+  // CHECK: gputaint: untracked: a read of shared or local memory outside
+  // CHECK: gputaint: untracked: kernel 'plain(unsigned int const*, unsigned int*)' was built without tracking
+  // CHECK: gputaint: untracked: taint does not follow cudaMemcpyPeer
+  // CHECK-NEXT: #0 all
+  // CHECK: summary: 0 findings, 4 untracked places
+  all(word(0), {word(0)});
+  return finish();
+}
+#endif

@@ -1,0 +1,38 @@
+#include "passes/ptx/Parser.h"
+
+#include <gtest/gtest.h>
+
+using namespace gputaint::ptx;
+
+TEST(PtxParser, ResolvesScopesAndOperands) {
+  Program P = llvm::cantFail(parse(R"({ .reg .pred p; .reg .b32 r<2>; // comment
+    @!p ld.global.L2::128B.v2.u16 {r0, _}, [$1+-8];
+    { .reg .f16x2 r0; shfl.sync.up.b32 r0|p, 0f3F800000, -1, %laneid; }
+    again$$1: })"));
+  EXPECT_EQ(P.RegisterBits, (std::vector<unsigned>{1, 32, 32, 32}));
+  ASSERT_EQ(P.Statements.size(), 3U);
+
+  const Statement &Load = P.Statements[0];
+  EXPECT_TRUE(Load.Guard && Load.Guard->Negated);
+  EXPECT_EQ(Load.Modifiers, (std::vector<std::string>{"global", "L2::128B", "v2"}));
+  EXPECT_EQ(Load.Types.at(0).bits(), 16U);
+  EXPECT_EQ(Load.Operands.at(0).Parts.at(0).Value, 1U);
+  EXPECT_EQ(Load.Operands.at(0).Parts.at(1).Kind, Operand::Discard);
+  EXPECT_EQ(int64_t(Load.Operands.at(1).Value), -8);
+
+  const std::vector<Operand> &Shuffle = P.Statements[1].Operands;
+  EXPECT_EQ(Shuffle.at(0).Kind, Operand::Pair);
+  EXPECT_EQ(Shuffle.at(0).Parts.at(0).Value, 3U);
+  EXPECT_EQ(Shuffle.at(1).Kind, Operand::Single);
+  EXPECT_EQ(Shuffle.at(3).Text, "%laneid");
+  EXPECT_EQ(P.Statements[2].Label, "again$1");
+}
+
+TEST(PtxParser, RefusesWhatItCannotRead) {
+  for (const char *Text : {"add.u32 $0, $1", "mov.b32 {a, ;", ".shared .b8 x;", "ld.u32 $0, [;",
+                           ".reg .b32 r<99999999>;", "@", "mov.b32 $0, {{{{{{{{1}}}}}}}};"}) {
+    llvm::Expected<Program> Result = parse(Text);
+    EXPECT_FALSE(bool(Result)) << Text;
+    llvm::consumeError(Result.takeError());
+  }
+}
