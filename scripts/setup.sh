@@ -53,8 +53,7 @@ need_micromamba() {
   PATH=$PATH:$deps/micromamba/bin
   command -v micromamba >/dev/null && return
   ((EUID != 0)) || GPUTAINT_DEPS='' need_debian_packages curl ca-certificates bzip2 || true
-  command -v curl >/dev/null && command -v bzip2 >/dev/null ||
-    fail "install micromamba, or curl and bzip2 so that it can be fetched"
+  hash curl bzip2 2>/dev/null || fail "install micromamba, or curl and bzip2 so that it can be fetched"
   say "Fetching micromamba into .deps"
   mkdir -p "$deps/micromamba"
   curl -fsSL "${MICROMAMBA_URL:-https://micro.mamba.pm/api/micromamba/linux-64/latest}" |
@@ -106,12 +105,12 @@ need_cuda() {
   cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
 }
 
-# Builds into build/, with assertions, and passes its arguments to CMake.
+# Builds into build/, with assertions.
 build() {
   need_compiler
   need_cuda
   say "Building gputaint in build/"
   quietly cmake -S "$root" -B "$root/build" -G Ninja "${cmake_arguments[@]}" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_FLAGS_RELEASE=-O2 "$@"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_FLAGS_RELEASE=-O2
   if [[ -t 1 ]]; then cmake --build "$root/build"; else quietly cmake --build "$root/build"; fi
 }

@@ -12,12 +12,14 @@ namespace gputaint {
 namespace {
 
 uint64_t staticSize(const GlobalVariable &G) {
-  return isDynamicShared(G)
-             ? 0
-             : uint64_t(G.getDataLayout().getTypeAllocSize(G.getValueType()));
+  return G.getDataLayout().getTypeAllocSize(G.getValueType());
 }
 
 } // namespace
+
+bool isDynamicShared(const GlobalVariable &G) {
+  return G.isDeclaration() && staticSize(G) == 0;
+}
 
 Footprint::Footprint(Function &Kernel, const Target &T) {
   Functions.insert(&Kernel);

@@ -29,10 +29,9 @@ private:
   uint64_t Room = 0;
 };
 
-/// Preparation leaves a module at most one such variable.
-inline bool isDynamicShared(const llvm::GlobalVariable &G) {
-  return G.isDeclaration();
-}
+/// Preparation leaves a module at most one such variable. A declaration with a
+/// size names another module's static variable.
+bool isDynamicShared(const llvm::GlobalVariable &G);
 
 /// The size in bytes, as an i64, of a shared variable or a static alloca.
 llvm::Value *emitArraySize(llvm::IRBuilderBase &B, const llvm::Value &Array,

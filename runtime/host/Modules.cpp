@@ -38,8 +38,7 @@ const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
 void Tracker::kernelRegistered(void *Handle, const void *Stub,
                                const char *Name) {
   Lock Held(Mutex);
-  // A template's stub may be registered by several modules; the first is used.
-  Kernels.try_emplace(Stub, Kernel{Handle, Name});
+  Kernels.emplace(Stub, Kernel{Handle, Name});
 }
 
 void Tracker::variableRegistered(void *Handle, const void *Key,
@@ -91,18 +90,25 @@ void Tracker::moduleUnloading(void *Handle) {
 
 void Tracker::launching(const void *Stub) {
   Lock Held(Mutex);
-  bool Started = start();
+  auto [First, Last] = Kernels.equal_range(Stub);
+  // Another thread may have tried to link a module while it was still loading.
+  for (auto K = First; K != Last; ++K)
+    if (const Module &M = Modules[K->second.Module];
+        M.Instrumented && !M.Linked)
+      MapIsBehind = true;
+  start();
   if (!tracking() || DeviceSources.empty())
     return;
-  auto K = Kernels.find(Stub);
-  if (K == Kernels.end())
+  if (First == Last)
     reportUntracked("a kernel that was not built with tracking ran");
-  else if (!Started || !Modules[K->second.Module].Linked)
-    reportUntracked(concat("kernel '", demangled(K->second.Name),
-                           "' was built without tracking, or with -fgpu-rdc"));
   else if (!Device.isTrackedDeviceCurrent())
     reportUntracked(
         "a kernel ran on a second device; only the first one used is tracked");
+  for (auto K = First; K != Last; ++K)
+    if (!Modules[K->second.Module].Linked)
+      reportUntracked(
+          concat("kernel '", demangled(K->second.Name),
+                 "' was built without tracking, or with -fgpu-rdc"));
 }
 
 void Tracker::launched() {

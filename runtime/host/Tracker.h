@@ -173,7 +173,8 @@ private:
   std::unique_ptr<DeviceMap> Map;
 
   std::map<void *, Module> Modules;
-  std::unordered_map<const void *, Kernel> Kernels;
+  /// Several modules may define one template's kernel, and any of them may run.
+  std::unordered_multimap<const void *, Kernel> Kernels;
   /// By each of their addresses.
   std::map<uint64_t, std::shared_ptr<Allocation>> Allocations;
   uint64_t NextIndex = 0;

@@ -23,10 +23,13 @@ class Function:
         self.readable = readable
         self.counters = []
         self.labels = 0
+        self.tastes = {}
 
     def pick(self, *weighted):
+        """Each function has its own tastes, so that rare forms are common in some."""
         choices, weights = zip(*weighted, strict=True)
-        return self.rng.choices(choices, weights)[0]
+        tastes = self.tastes.setdefault(weights, self.rng.choices([0.1, 1, 6], k=len(weights)))
+        return self.rng.choices(choices, [a * b for a, b in zip(weights, tastes, strict=True)])[0]
 
     def public(self):
         base = self.rng.choice([*self.counters, "threadIdx.x", "threadIdx.x", "0u"])
@@ -40,11 +43,11 @@ class Function:
             return f"(u32){self.expression(depth)}"
         return self.public()
 
-    def load(self, depth):
+    def load(self, depth, secret_odds):
         kind = self.rng.choice(list(WIDTHS))
         base = self.rng.choice(self.readable + self.writable)
         qualifier = self.pick(("const ", 9), ("const volatile ", 1))
-        return f"(*{self.cell(kind, base, self.index(depth, 0.2 if depth else 0), qualifier)})"
+        return f"(*{self.cell(kind, base, self.index(depth, secret_odds), qualifier)})"
 
     def constant(self):
         masks = [0xFF, 0xFF00, 0xFFFF0000, 0xFF00FF, 1, 3, self.rng.getrandbits(32)]
@@ -72,7 +75,7 @@ class Function:
         if depth == 0:
             leaf = self.pick(
                 (lambda: rng.choice(list(self.variables)), 6),
-                (lambda: self.load(0), 3),
+                (lambda: self.load(0, 0), 3),
                 (self.constant, 1),
                 (self.public, 1),
             )
@@ -105,7 +108,7 @@ class Function:
             (lambda: f"(u32)(sqrt((double)(u32){sub()}) / 3.0)", 0.5),
             (lambda: f"({vector()}.wzyx + {vector()})[{self.index(0, 0.3)} % 4]", 0.5),
             (lambda: f"(u32)__builtin_bit_cast(H4, (u64){sub()})[{self.public()} % 4]", 0.5),
-            (lambda: f"{self.load(depth - 1)} + 0u", 4),
+            (lambda: f"{self.load(depth - 1, 0.7)} + 0u", 5),
         )
         return f"({form()})"
 
@@ -118,7 +121,7 @@ class Function:
 
     def target(self, kind, qualifier=""):
         base = self.rng.choice(self.writable)
-        return f"stored({self.cell(kind, base, self.index(1, 0.1), qualifier)})"
+        return f"stored({self.cell(kind, base, self.index(1, 0.15), qualifier)})"
 
     def store(self):
         qualifier = self.pick(("", 9), ("volatile ", 1))

@@ -54,7 +54,7 @@ int main() {
   CASE(other_shift, 1, 1, bytes(1, 2), word(0));
   CASE(rotation, 1, 1, bytes(3, 4), bytes(0, 1));
   CASE(truncation, 1, 1, word(0), bytes(0, 1));
-  CASE(sign_extension, 1, 1, bytes(1, 2), word(0));
+  CASE(sign_extension, 1, 1, bytes(0, 2), word(0));
   CASE(bitwise, 1, 1, bytes(6, 7), bytes(2, 3));
   CASE(truth_value, 1, 1, bytes(6, 7), word(0));
 #ifdef __OPTIMIZE__ // At -O0 the selector is an argument, not a constant.
