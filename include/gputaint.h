@@ -20,13 +20,13 @@
 extern "C" {
 #endif
 
-enum {
-  GPUTAINT_OK = 0,
-  GPUTAINT_INACTIVE = 1,
-  GPUTAINT_NULL_POINTER = 2,
-  GPUTAINT_BAD_ADDRESS = 3,
-  GPUTAINT_DEVICE_ERROR = 4,
-  GPUTAINT_OUT_OF_MEMORY = 5
+enum { /* NOLINT(performance-enum-size): this is C. */
+       GPUTAINT_OK = 0,
+       GPUTAINT_INACTIVE = 1,
+       GPUTAINT_NULL_POINTER = 2,
+       GPUTAINT_BAD_ADDRESS = 3,
+       GPUTAINT_DEVICE_ERROR = 4,
+       GPUTAINT_OUT_OF_MEMORY = 5
 };
 
 /* The runtime defines these. They are null in a program without it. */

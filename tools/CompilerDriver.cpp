@@ -57,7 +57,8 @@ Arguments buildCommand(const Arguments &Given) {
     throw UsageError("--emulate does not support -fgpu-rdc yet");
   if (std::ranges::count(Given, "--help") != 0)
     std::cout << "gputaint-clang++ takes these, and all of clang++'s options:\n"
-              << BuildOptions::help() << std::endl;
+              << BuildOptions::help() << '\n'
+              << std::flush;
 
   Arguments Command{findClang()};
   auto Append = [&](const Arguments &More) {

@@ -22,7 +22,7 @@ cudaDeviceProp properties(const Device &D) {
   P.maxThreadsPerBlock = P.maxThreadsDim[0] = P.maxThreadsDim[1] =
       MaxBlockThreads;
   P.maxThreadsDim[2] = 64;
-  P.maxGridSize[0] = P.memPitch = INT32_MAX;
+  P.memPitch = P.maxGridSize[0] = INT32_MAX;
   P.maxGridSize[1] = P.maxGridSize[2] = UINT16_MAX;
   P.maxThreadsPerMultiProcessor = ThreadsPerProcessor;
   P.maxBlocksPerMultiProcessor = BlocksPerProcessor;
@@ -132,6 +132,21 @@ cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*Config*/) {
 }
 cudaError_t cudaFuncSetCacheConfig(const void * /*Kernel*/,
                                    cudaFuncCache /*Config*/) {
+  return accept();
+}
+cudaError_t cudaMemPrefetchAsync(const void * /*Pointer*/, size_t /*Size*/,
+                                 cudaMemLocation /*To*/, unsigned /*Flags*/,
+                                 cudaStream_t /*Stream*/) {
+  return accept();
+}
+cudaError_t cudaMemAdvise(const void * /*Pointer*/, size_t /*Size*/,
+                          cudaMemoryAdvise /*Advice*/,
+                          cudaMemLocation /*Where*/) {
+  return accept();
+}
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t /*Stream*/,
+                                     void * /*Pointer*/, size_t /*Size*/,
+                                     unsigned /*Flags*/) {
   return accept();
 }
 EMULATOR_EXPORT cudaError_t cudaProfilerStart() { return accept(); }

@@ -48,7 +48,7 @@ bool Queue::isBlocking(StreamId Id) {
 }
 
 Queue::Ticket Queue::submit(StreamId Id, std::function<void()> Run,
-                            Ticket After) {
+                            const Ticket &After) {
   auto Op = std::make_shared<Operation>();
   Op->Run = std::move(Run);
   auto DependOn = [&](const Ticket &Other) {

@@ -39,7 +39,8 @@ public:
   bool isBlocking(StreamId Id);
 
   /// \p Run may be empty, and \p After null.
-  Ticket submit(StreamId Id, std::function<void()> Run, Ticket After = nullptr);
+  Ticket submit(StreamId Id, std::function<void()> Run,
+                const Ticket &After = nullptr);
   /// The stream's newest operation, or null.
   Ticket last(StreamId Id);
 

@@ -19,7 +19,7 @@ unsigned laneCount(Type *Ty) {
 unsigned taintBytes(Type *Ty, const DataLayout &DL) {
   return Ty->isSized()
              ? laneCount(Ty) * DL.getTypeStoreSize(Ty->getScalarType())
-             : 0;
+             : 0U;
 }
 
 SmallVector<Value *> dataOperands(const Instruction &I) {

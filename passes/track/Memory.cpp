@@ -49,7 +49,9 @@ Shadow resized(Shadow Bytes, size_t Size) {
 FunctionTracker::Access
 FunctionTracker::access(Instruction &I, unsigned Operand, Align Alignment) {
   Value *Pointer = I.getOperand(Operand);
-  return {I, Pointer, Memory.of(Pointer), Alignment};
+  std::optional<Place> Where = Memory.of(Pointer);
+  return {I, Pointer, Where,
+          Where ? std::min(Alignment, Where->BaseAlign) : Alignment};
 }
 
 Taint FunctionTracker::addressTaint(const Access &A) const {
@@ -70,8 +72,7 @@ CallInst *FunctionTracker::callAccess(StringRef Name, const Access &A,
                                       uint32_t Fences,
                                       ArrayRef<Value *> Masks) {
   SmallVector<Value *> Args = placeArguments(A, Offset);
-  Align Known =
-      commonAlignment(std::min(A.Alignment, A.Where->BaseAlign), Offset);
+  Align Known = commonAlignment(A.Alignment, Offset);
   Args.append({B.getInt32(Size), B.getInt32(Known.value()),
                Context.Tables.site(A.I), B.getInt32(Fences)});
   append_range(Args, Masks);
@@ -151,7 +152,8 @@ void FunctionTracker::trackStore(StoreInst &Store) {
 void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   Type *Ty = I.getOperand(E.Data)->getType();
   unsigned Size = DL.getTypeStoreSize(Ty);
-  Access A = access(I, E.Pointer, Align(PowerOf2Ceil(Size)));
+  Align Natural(PowerOf2Ceil(Size));
+  Access A = access(I, E.Pointer, Natural);
   bool WantsResult = Context.Keep.keeps(&I) && !I.use_empty();
   Taint Result = addressTaint(A), Added = Result | control();
   for (Value *Operand : drop_begin(I.operands()))
@@ -161,8 +163,7 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   // got there first. A cell that still holds its earlier value has had none.
   LoadInst *Earlier = nullptr;
   if (WantsResult && A.Where && !Added.isClean()) {
-    Earlier =
-        B.CreateAlignedLoad(B.getIntNTy(8 * Size), A.Pointer, A.Alignment);
+    Earlier = B.CreateAlignedLoad(B.getIntNTy(8 * Size), A.Pointer, Natural);
     Earlier->setAtomic(AtomicOrdering::Monotonic);
   }
   Taint Before = anyOf(loadShadow(A, Size, Earlier ? abi::FenceBefore : 0));

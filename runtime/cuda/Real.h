@@ -57,16 +57,19 @@ bool isCapturing(cudaStream_t In);
     return gputaint::cuda::RealFunction<decltype(Name)>{Address};              \
   }())
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Args is an argument list.
 /// Defines the API function \p Name to return \p Body, in which `Call()` calls
 /// the real one, and `Default` is what the null stream stands for.
 #define INTERPOSE_AS(Name, DefaultStream, Params, Args, Body)                  \
   extern "C" __attribute__((visibility("default"))) cudaError_t Name Params {  \
-    [[maybe_unused]] const cudaStream_t Default = DefaultStream;               \
+    [[maybe_unused]] cudaStream_t Default = DefaultStream;                     \
     auto Call = [&] {                                                          \
       return gputaint::cuda::explainIfNoDevice(REAL(Name) Args);               \
     };                                                                         \
     return Body;                                                               \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define INTERPOSE(Name, Params, Args, Body)                                    \
   INTERPOSE_AS(Name, cudaStreamLegacy, Params, Args, Body)

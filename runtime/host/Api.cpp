@@ -28,7 +28,8 @@ int Tracker::resolve(Lock &Held, const void *P, uint64_t Size, bool ForWriting,
   bool Started = start();
   if (Started && !wait(Held, std::nullopt))
     return GPUTAINT_DEVICE_ERROR;
-  if ((At = locate(P, Size)))
+  At = locate(P, Size);
+  if (At)
     return Started ? GPUTAINT_OK : GPUTAINT_OUT_OF_MEMORY;
   return !overlapsAllocation(P, Size) && isAccessible(P, Size, ForWriting)
              ? GPUTAINT_OK

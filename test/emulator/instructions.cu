@@ -8,12 +8,14 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): asm takes a bare string.
 #define PTX(text, a, b, c)                                                                         \
   [] {                                                                                             \
     unsigned result = 0;                                                                           \
     asm(text : "=r"(result) : "r"(unsigned(a)), "r"(unsigned(b)), "r"(unsigned(c)));               \
     return result;                                                                                 \
   }()
+// NOLINTEND(bugprone-macro-parentheses)
 
 __global__ void integers() {
   SAME(PTX("bfe.u32 %0, %1, %2, %3;", 0xabcd1234, 8, 12), 0xd12);

@@ -17,10 +17,7 @@ KERNEL(failed_assertion) { assert(in[tid()] != 10 && out); }
 KERNEL(trap) { out[0] = in[0], __builtin_trap(); }
 
 KERNEL(deadlock) {
-  if (threadIdx.x == 0)
-    asm volatile("barrier.sync 1;");
-  else
-    asm volatile("barrier.sync 2;");
+  asm volatile("barrier.sync %0;" ::"r"(threadIdx.x + 1));
   out[0] = in[0];
 }
 

@@ -25,7 +25,7 @@ __global__ void collectives() {
 
 __global__ void divergence() {
   for (unsigned i = 0; i < threadIdx.x % 4; ++i)
-    SAME(__activemask(), 0x11111111U * (0xf & 0xe << i));
+    SAME(__activemask(), 0x11111111ULL * (0xf & 0xe << i));
   SAME(__activemask(), ~0U);
   if (threadIdx.x >= 20)
     return;
