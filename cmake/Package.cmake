@@ -2,16 +2,15 @@
 
 include(CMakePackageConfigHelpers)
 
-function(gputaint_install_files destination)
-  foreach(file IN LISTS ARGN)
-    get_filename_component(name ${file} NAME)
-    configure_file(${file} ${PROJECT_BINARY_DIR}/${destination}/${name} COPYONLY)
-    install(DIRECTORY ${PROJECT_BINARY_DIR}/${destination}/ DESTINATION ${destination}
-      USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN ${name})
-  endforeach()
+function(gputaint_install_file source destination)
+  configure_file(${source} ${PROJECT_BINARY_DIR}/${destination} COPYONLY)
+  cmake_path(GET destination PARENT_PATH folder)
+  cmake_path(GET destination FILENAME name)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${folder}
+    USE_SOURCE_PERMISSIONS FILES_MATCHING PATTERN ${name})
 endfunction()
 
-gputaint_install_files(include include/gputaint.h)
+gputaint_install_file(include/gputaint.h include/gputaint.h)
 
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/GPUTaint)
 configure_file(cmake/GPUTaintConfig.cmake.in ${package}/GPUTaintConfig.cmake @ONLY)

@@ -12,12 +12,14 @@ add_library(GPUTaint MODULE
   analysis/Footprint.cpp
   analysis/Origins.cpp
   erase/Erase.cpp
+  erase/Gaps.cpp
   link/DeviceLibrary.cpp
   prepare/CloseRegions.cpp
   prepare/FuseMultiplyAdds.cpp
   prepare/Prepare.cpp
   target/NVPTX.cpp
   target/PtxEffect.cpp
+  target/PtxExit.cpp
   target/Target.cpp
   track/Calls.cpp
   track/Memory.cpp

@@ -30,9 +30,10 @@ void remarkMissed(const Instruction &I, const Twine &Message) {
   I.getContext().diagnose(Remark);
 }
 
-void warn(const Instruction &I, const Twine &Message) {
+void diagnose(const Instruction &I, bool IsError, const Twine &Message) {
   I.getContext().diagnose(DiagnosticInfoUnsupported(
-      *I.getFunction(), "gputaint: " + Message, I.getDebugLoc(), DS_Warning));
+      *I.getFunction(), "gputaint: " + Message, I.getDebugLoc(),
+      IsError ? DS_Error : DS_Warning));
 }
 
 } // namespace gputaint

@@ -14,7 +14,8 @@ std::string displayName(const llvm::Function &F);
 void remark(const llvm::Function &F, const llvm::Twine &Message);
 /// For `-Rpass-missed=gputaint`.
 void remarkMissed(const llvm::Instruction &I, const llvm::Twine &Message);
-void warn(const llvm::Instruction &I, const llvm::Twine &Message);
+void diagnose(const llvm::Instruction &I, bool IsError,
+              const llvm::Twine &Message);
 
 } // namespace gputaint
 

@@ -2,6 +2,7 @@
 
 #include "passes/Pass.h"
 
+#include "passes/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/erase/Erase.h"
 #include "passes/prepare/Prepare.h"
@@ -19,6 +20,7 @@ namespace gputaint {
 namespace {
 
 enum class FilterKind : uint8_t { Both, Forward, Backward, None };
+enum class Incomplete : uint8_t { Reject, Accept };
 enum class Switch : uint8_t { On, Off };
 
 auto onOrOff() {
@@ -48,6 +50,14 @@ cl::opt<Switch> AddressOption("gputaint-address",
 cl::opt<Switch> ControlOption("gputaint-control",
                               cl::desc("Secret conditions taint"),
                               cl::init(Switch::On), onOrOff());
+cl::opt<Incomplete> IncompleteOption(
+    "gputaint-incomplete", cl::desc("In mode erase, what cannot be erased"),
+    cl::init(Incomplete::Reject),
+    cl::values(clEnumValN(Incomplete::Reject, "reject", "is an error"),
+               clEnumValN(Incomplete::Accept, "accept", "is a warning")));
+cl::opt<bool>
+    SledsOption("gputaint-sleds", cl::Hidden,
+                cl::desc("The patch step will wipe registers and stack"));
 cl::opt<std::string> CheckOption("gputaint-check",
                                  cl::desc("Not supported yet"));
 cl::opt<std::string> IgnoreListOption("gputaint-ignorelist",
@@ -66,16 +76,31 @@ FilterOptions filterOptions() {
       AddressOption == Switch::On, ControlOption == Switch::On};
 }
 
+void warnThatRegistersStay(const Module &M) {
+  if (auto Kernel = find_if(M, isKernel); Kernel != M.end())
+    diagnose(
+        Kernel->getEntryBlock().front(), false,
+        "registers and spill slots are not erased without the patch step; "
+        "build with gputaint-clang++, or add what `gputaint flags` prints");
+}
+
 void instrumentDevice(Module &M, const Target &T,
                       FunctionAnalysisManager &Analyses) {
   DeviceLibrary Library(M, T);
   prepareModule(M, T, abi::tracks(ModeOption));
+  SharedTaint Known;
   if (abi::tracks(ModeOption)) {
     prepareForTracking(M, T, Analyses);
-    trackModule(M, T, Library, filterOptions(), PackOption == Switch::On);
+    Known =
+        trackModule(M, T, Library, filterOptions(), PackOption == Switch::On);
   }
-  if (abi::erases(ModeOption))
-    eraseModule(M, T, Library);
+  if (abi::erases(ModeOption)) {
+    if (!SledsOption && !EmulateOption)
+      warnThatRegistersStay(M);
+    eraseModule(M, T, Library, Known,
+                {SledsOption, ModeOption == abi::Mode::Erase &&
+                                  IncompleteOption == Incomplete::Reject});
+  }
   // Some functions are gone, and others may have taken their addresses.
   Analyses.clear();
   if (LinkOption)

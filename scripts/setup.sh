@@ -11,7 +11,7 @@ cmake_arguments=()
 
 debian_packages=(clang-22 llvm-22-dev llvm-22-tools g++ cmake ninja-build make ccache python3
   libboost-context-dev nlohmann-json3-dev libgtest-dev)
-conda_packages=(clangxx=22 llvmdev=22 lit cmake ninja make ccache
+conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 lit cmake ninja make ccache
   libboost-devel nlohmann_json gtest zlib libxml2-devel)
 cuda_packages=(cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev
   cuda-cudart-static cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
@@ -97,9 +97,10 @@ need_cuda() {
     fi
   done
   need_conda_packages cuda "${cuda_packages[@]}"
-  # clang wants the tools beside the headers.
+  # clang wants the tools beside the headers, and nvcc then tells CMake to look
+  # for the headers relative to the tools.
   toolkit=$deps/cuda/targets/x86_64-linux
-  for folder in bin nvvm; do
+  for folder in bin nvvm targets; do
     [[ -L $toolkit/$folder ]] || { rm -rf "${toolkit:?}/$folder" && ln -s "../../$folder" "$toolkit/$folder"; }
   done
   cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")

@@ -3,6 +3,8 @@ find_program(GPUTAINT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(GPUTAINT_FILECHECK FileCheck
   HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm REQUIRED)
 
+find_program(GPUTAINT_NVDISASM nvdisasm HINTS ${GPUTAINT_CUDA_PATH}/bin)
+
 add_executable(gputaint_unit_tests
   unit/BitsTest.cpp
   unit/DirectoryTest.cpp
@@ -16,7 +18,10 @@ add_executable(gputaint_unit_tests
   ../runtime/host/Text.cpp
 )
 target_link_libraries(gputaint_unit_tests PRIVATE gputaint_ptx GTest::gtest_main)
-set_target_properties(gputaint_unit_tests PROPERTIES
+
+add_executable(gputaint_verify_fuzzer verify/Fuzzer.cpp)
+target_link_libraries(gputaint_verify_fuzzer PRIVATE gputaint_verify)
+set_target_properties(gputaint_unit_tests gputaint_verify_fuzzer PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -45,6 +45,10 @@ config.substitutions += [
     ("%python", sys.executable),
 ]
 
+if os.path.exists(config.nvdisasm):
+    config.available_features.add("nvdisasm")
+    config.substitutions.append(("%nvdisasm", config.nvdisasm))
+
 for version in range(14, 22):
     if other := shutil.which(f"clang++-{version}"):
         config.available_features.add("other-clang")

@@ -6,9 +6,16 @@ add_executable(gputaint_driver CompilerDriver.cpp)
 set_target_properties(gputaint_driver PROPERTIES OUTPUT_NAME gputaint-clang++)
 target_link_libraries(gputaint_driver PRIVATE gputaint_flags)
 
-add_executable(gputaint Tool.cpp)
+add_library(gputaint_verify STATIC
+  verify/Images.cpp verify/Proof.cpp verify/Sass.cpp verify/Verify.cpp)
+target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
+
+add_executable(gputaint Tool.cpp patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gputaint PRIVATE gputaint_flags)
+target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify)
 
 install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
-gputaint_install_files(libexec/gputaint/emulate emulate/fatbinary emulate/ptxas)
+foreach(tool fatbinary ptxas)
+  gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/${tool})
+  gputaint_install_file(shims/hook libexec/gputaint/patch/bin/${tool})
+endforeach()

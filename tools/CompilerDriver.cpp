@@ -37,14 +37,13 @@ struct Invocation {
                             "--cuda-device-only", "--offload-device-only"});
     HasArchitecture |= Argument.starts_with("--offload-arch") ||
                        Argument.starts_with("--cuda-gpu-arch");
-    Relocatable |= isOneOf(Argument, {"-fgpu-rdc", "-fcuda-rdc"});
+
     if (!isVendorRuntime(Argument))
       Passed.push_back(Argument);
   }
 
   Arguments Passed;
-  bool HasInput = false, Links = true, HasArchitecture = false,
-       Relocatable = false;
+  bool HasInput = false, Links = true, HasArchitecture = false;
 };
 
 Arguments buildCommand(const Arguments &Given) {
@@ -53,8 +52,7 @@ Arguments buildCommand(const Arguments &Given) {
   for (const std::string &Argument : Given)
     if (!Options.take(Argument))
       User.add(Argument);
-  if (Options.emulates() && User.Relocatable)
-    throw UsageError("--emulate does not support -fgpu-rdc yet");
+
   if (std::ranges::count(Given, "--help") != 0)
     std::cout << "gputaint-clang++ takes these, and all of clang++'s options:\n"
               << BuildOptions::help() << '\n'
@@ -65,6 +63,8 @@ Arguments buildCommand(const Arguments &Given) {
     Command.insert(Command.end(), More.begin(), More.end());
   };
   if (User.HasInput) {
+    // For the patch step, which runs the toolkit's own tools.
+    setenv("CUDA_PATH", Options.toolkit().c_str(), 1);
     Append({"--start-no-unused-arguments"});
     Append(Options.compileFlags());
     if (!User.HasArchitecture)

@@ -22,6 +22,8 @@ constexpr Option Options[] = {
     {"pack", "on|off", "pack register taint into words"},
     {"address", "on|off", "a secret address taints what it loads or stores"},
     {"control", "on|off", "a secret condition taints what it chooses"},
+    {"incomplete", "reject|accept",
+     "in mode erase, what cannot be erased is an error, or a warning"},
     {"check", "", ""},
     {"ignorelist", "", ""},
 };
@@ -30,6 +32,11 @@ bool allows(const Option &O, const std::string &Value) {
   return Value.find('|') == std::string::npos &&
          ('|' + std::string(O.Values) + '|').find('|' + Value + '|') !=
              std::string::npos;
+}
+
+/// Laid out like a toolkit, with the patch step for its tools.
+std::filesystem::path hooks() {
+  return installPrefix() / "libexec/gputaint/patch";
 }
 
 void addPluginOption(Arguments &Flags, const std::string &Option) {
@@ -41,8 +48,13 @@ void addPluginOption(Arguments &Flags, const std::string &Option) {
 } // namespace
 
 bool BuildOptions::take(const std::string &Argument) {
+  Relocatable |= Argument == "-fgpu-rdc" || Argument == "-fcuda-rdc" ||
+                 Argument == "--offload-link";
+  Emulate |= Argument == "--emulate";
+  if (Emulate && Relocatable)
+    throw UsageError("--emulate does not support -fgpu-rdc yet");
   if (Argument == "--emulate")
-    return Emulate = true;
+    return true;
   if (Argument.starts_with(CudaPathOption)) {
     CudaPath = Argument.substr(CudaPathOption.size());
     return true;
@@ -68,6 +80,10 @@ bool BuildOptions::take(const std::string &Argument) {
   return true;
 }
 
+std::filesystem::path BuildOptions::toolkit() const {
+  return CudaToolkit::find(CudaPath).Root;
+}
+
 std::string BuildOptions::mode() const {
   auto Found = Values.find("mode");
   return Found == Values.end() ? "both" : Found->second;
@@ -89,6 +105,9 @@ Arguments BuildOptions::compileFlags() const {
   if (Emulate) {
     addPluginOption(Flags, "emulate");
     Flags.push_back("-B" + (Home / "libexec/gputaint/emulate").string());
+  } else if (erases()) {
+    addPluginOption(Flags, "sleds");
+    Flags.push_back("-B" + (hooks() / "bin").string());
   }
   return Flags;
 }
@@ -100,6 +119,9 @@ Arguments BuildOptions::linkFlags() const {
     std::string Vendor = CudaToolkit::find(CudaPath).Libraries;
     Flags.insert(Flags.end(), {"-L" + Vendor, "-Wl,-rpath," + Vendor});
   }
+  // This reaches clang's linker wrapper, which only such links go through.
+  if (Relocatable && erases())
+    Flags.push_back("-Wl," + std::string(CudaPathOption) + hooks().string());
   // The runtime defines most of what programs call, and finds the real
   // functions in the library after it.
   Flags.push_back(std::string("-Wl,--push-state,--no-as-needed") +

@@ -15,10 +15,11 @@ using Arguments = std::vector<std::string>;
 
 class BuildOptions {
 public:
-  /// Returns false if \p Argument is not one of gputaint's.
+  /// Returns false if \p Argument is not one of gputaint's, and so is for
+  /// clang.
   bool take(const std::string &Argument);
 
-  bool emulates() const { return Emulate; }
+  std::filesystem::path toolkit() const;
   Arguments compileFlags() const;
   /// These go before any other library.
   Arguments linkFlags() const;
@@ -27,8 +28,9 @@ public:
 
 private:
   std::string mode() const;
+  bool erases() const { return mode() == "both" || mode() == "erase"; }
 
-  bool Emulate = false;
+  bool Emulate = false, Relocatable = false;
   std::string CudaPath;
   std::map<std::string, std::string> Values;
 };

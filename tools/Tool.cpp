@@ -1,6 +1,9 @@
 //===- Tool.cpp - gputaint ------------------------------------------------===//
 
+#include "tools/Errors.h"
 #include "tools/Flags.h"
+#include "tools/patch/Hooks.h"
+#include "tools/verify/Verify.h"
 
 #include <iostream>
 
@@ -11,9 +14,12 @@ namespace {
 constexpr int UsageStatus = 2;
 
 std::string usage() {
-  return "usage: gputaint flags [--compile | --link] [--cuda-path=DIR] "
-         "[OPTION...]\n"
-         "Prints what a build with plain clang++ needs. The options are:\n" +
+  return "usage: gputaint verify BINARY\n"
+         "       gputaint flags [--compile | --link] [-fgpu-rdc] "
+         "[--cuda-path=DIR] [OPTION...]\n"
+         "verify checks in the machine code that each kernel is erased.\n"
+         "flags prints what a build with plain clang++ needs. Its options "
+         "are:\n" +
          BuildOptions::help();
 }
 
@@ -36,7 +42,7 @@ void printFlags(const Arguments &Given) {
       Compile = true;
     else if (Argument == "--link")
       Link = true;
-    else if (!Options.take(Argument))
+    else if (!Options.take(Argument) && Argument != "-fgpu-rdc")
       throw UsageError("unknown argument '" + Argument + "'\n" + usage());
   }
   std::string Line;
@@ -48,17 +54,37 @@ void printFlags(const Arguments &Given) {
   std::cout << Line << '\n';
 }
 
+int verifyBinary(const Arguments &Given) {
+  if (Given.size() != 1)
+    throw UsageError("verify takes one file");
+  try {
+    return verify::verifyFile(readFile(Given.front())->getBuffer(),
+                              llvm::outs())
+               ? 0
+               : 1;
+  } catch (const UsageError &Error) {
+    throw UsageError("cannot read '" + Given.front() + "': " + Error.what());
+  }
+}
+
 } // namespace
 
 int main(int Count, char **Values) try {
   std::string Command = Count > 1 ? Values[1] : "";
+  Arguments Rest(Values + std::min(Count, 2), Values + Count);
+  if (Command == "verify")
+    return verifyBinary(Rest);
+  if (Command == "--as-fatbinary")
+    return patch::runFatbinary(Rest);
+  if (Command == "--as-ptxas")
+    return patch::runPtxas(Rest);
   if (Command == "flags")
-    printFlags({Values + 2, Values + Count});
+    printFlags(Rest);
   else if (Command == "--help")
     std::cout << usage();
   else if (Command == "--version")
     std::cout << "gputaint " GPUTAINT_VERSION "\n";
-  else if (Command == "verify" || Command == "report" || Command == "doctor")
+  else if (Command == "report" || Command == "doctor")
     throw UsageError("'" + Command + "' is not supported yet");
   else
     throw UsageError("expected a command\n" + usage());

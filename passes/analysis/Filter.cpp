@@ -49,10 +49,13 @@ Filter::Filter(Module &M, const Target &T, FilterOptions Options)
 bool Filter::keeps(const Value *V, Role As) const {
   if (!Options.Control && (As == Control || As == Region))
     return false;
+  return (!Options.Forward || isIn(Taintable, V, As)) &&
+         (!Options.Backward || isIn(Relevant, V, As));
+}
+
+bool Filter::isIn(const BitVector &Set, const Value *V, Role As) const {
   auto Found = Nodes.find({V, As});
-  bool Known = Found != Nodes.end();
-  return (!Options.Forward || (Known && Taintable.test(Found->second))) &&
-         (!Options.Backward || (Known && Relevant.test(Found->second)));
+  return Found != Nodes.end() && Set.test(Found->second);
 }
 
 Filter::Node Filter::node(const Value *V, Role As) {

@@ -45,6 +45,11 @@ public:
 
   bool keeps(const llvm::Value *V, Role As = Result) const;
 
+  /// The forward pass's answer, whichever filters are on.
+  bool canBeTainted(const llvm::Value *V, Role As) const {
+    return isIn(Taintable, V, As);
+  }
+
   const FilterOptions &options() const { return Options; }
   Origins &origins() { return Pointers; }
   const ControlRegions &regions(const llvm::Function &F) const {
@@ -55,6 +60,7 @@ private:
   using Node = unsigned;
   static constexpr Node Source = 0, Sink = 1;
 
+  bool isIn(const llvm::BitVector &Set, const llvm::Value *V, Role As) const;
   Node node(const llvm::Value *V, Role As = Result);
   Node memory(const llvm::Instruction &I, unsigned Operand, Node Otherwise);
   void addEdge(Node From, Node To);

@@ -45,10 +45,11 @@ Footprint::Footprint(Function &Kernel, const Target &T) {
              [](const GlobalVariable *G) { return isDynamicShared(*G); }))
     return;
   // The assembler orders the variables, so each may need its full padding.
-  uint64_t Used = 16;
-  for (const GlobalVariable *G : Shared)
-    Used += staticSize(*G) + G->getDataLayout().getPreferredAlign(G).value();
-  Room = T.staticSharedLimit() - std::min(Used, T.staticSharedLimit());
+  for (const GlobalVariable *G : Shared) {
+    Least += staticSize(*G);
+    Most += staticSize(*G) + G->getDataLayout().getPreferredAlign(G).value();
+  }
+  Room = T.staticSharedLimit() - std::min(Most, T.staticSharedLimit());
 }
 
 void Footprint::addSharedOf(Value &V, const Target &T) {

@@ -15,6 +15,10 @@ struct Footprint {
   /// Whether \p Bytes more of static shared memory leave each launch valid.
   bool hasRoomFor(uint64_t Bytes) const { return Bytes <= Room; }
 
+  bool keepsOccupancy(uint64_t Bytes, const Target &T) const {
+    return T.sameOccupancy(Least, Most + Bytes);
+  }
+
   /// A shared variable that the runtime can use before the program does: the
   /// largest static one, or else the dynamic one.
   llvm::GlobalVariable *borrowable() const;
@@ -26,7 +30,8 @@ struct Footprint {
 private:
   void addSharedOf(llvm::Value &V, const Target &T);
 
-  uint64_t Room = 0;
+  /// Bounds on the static shared memory, which depend on its padding.
+  uint64_t Least = 0, Most = 16, Room = 0;
 };
 
 /// Preparation leaves a module at most one such variable. A declaration with a

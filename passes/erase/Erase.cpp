@@ -1,13 +1,15 @@
-//===- Erase.cpp - Wipes shared memory and local arrays -------------------===//
+//===- Erase.cpp - Emits the epilogue that erases -------------------------===//
 
 #include "passes/erase/Erase.h"
 
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
-#include "passes/analysis/Footprint.h"
+#include "passes/erase/Gaps.h"
 #include "passes/prepare/Prepare.h"
+#include "runtime/Markers.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -18,80 +20,139 @@ namespace gputaint {
 
 namespace {
 
-void wipeLocalArrays(Function &F, const Target &T, DeviceLibrary &Library) {
-  SmallVector<AllocaInst *> Arrays;
-  for (Instruction &I : instructions(F)) {
-    auto *Array = dyn_cast<AllocaInst>(&I);
-    if (!Array || isInstrumentation(I))
-      continue;
-    if (Array->isStaticAlloca())
-      Arrays.push_back(Array);
-    else
-      warn(I, "a local array of variable size is not erased");
-  }
-  if (Arrays.empty())
-    return;
-  for (ReturnInst *Exit : isKernel(F) ? separateExits(F) : returnsOf(F)) {
-    IRBuilder<> B(Exit);
-    for (AllocaInst *Array : Arrays)
-      Library.call(B, "wipe_local", {Array, emitArraySize(B, *Array, T)});
-  }
-  remark(F, formatv("erases {0} local variables", Arrays.size()));
-}
+class Eraser {
+public:
+  Eraser(const Target &T, DeviceLibrary &Library, const SharedTaint &Known,
+         EraseOptions Options, LLVMContext &Context)
+      : T(T), Library(Library), Known(Known), Options(Options), B(Context) {}
 
-/// A thread that leaves this way would never be counted out.
-const Instruction *findHiddenExit(const Footprint &Reach, const Target &T) {
-  for (const Function *F : Reach.Functions)
-    for (const Instruction &I : instructions(F))
-      if (isa<CallBase>(I))
-        if (Effect E = effectOf(I, T); E.Kind == Effect::Exit || E.MayExit)
-          return &I;
-  return nullptr;
-}
+  void beginKernel(Function &Kernel) {
+    separateExits(Kernel);
+    Footprint Reach(Kernel, T);
+    SmallVector<Gap> Gaps = findGaps(Reach, T, Options.Sleds);
+    for (const Gap &G : Gaps)
+      diagnose(*G.Where, Options.Strict,
+               "kernel '" + displayName(Kernel) +
+                   "' cannot be erased in full: " + G.Cause +
+                   (Options.Strict
+                        ? " (--gputaint-incomplete=accept allows this)"
+                        : ""));
+    startPrologue(B, Kernel);
+    if (!Gaps.empty())
+      mark(marker::Incomplete);
+    if (!Reach.Shared.empty() &&
+        none_of(Gaps, [](const Gap &G) { return G.SkipsEpilogue; }))
+      wipeSharedMemory(Kernel, Reach);
+  }
 
-void wipeSharedMemory(Function &Kernel, const Footprint &Reach, const Target &T,
-                      DeviceLibrary &Library) {
-  IRBuilder<> B(Kernel.getContext());
-  startPrologue(B, Kernel);
-  Value *Counter = nullptr;
-  if (Reach.hasRoomFor(sizeof(uint32_t))) {
-    Counter = addSharedVariable(Kernel, B.getInt32Ty(), "remaining", T);
-    Library.call(B, "count_in", Counter);
-  } else {
+  void wipeLocalArrays(Function &F) {
+    SmallVector<AllocaInst *> Arrays;
+    for (Instruction &I : F.getEntryBlock())
+      if (auto *Array = dyn_cast<AllocaInst>(&I);
+          Array && Array->isStaticAlloca() && !isInstrumentation(I))
+        Arrays.push_back(Array);
+    for (ReturnInst *Exit : returnsOf(F)) {
+      B.SetInsertPoint(Exit);
+      for (AllocaInst *Array : Arrays)
+        Library.call(B, "wipe_local", {Array, emitArraySize(B, *Array, T)});
+    }
+    if (!Arrays.empty())
+      remark(F, formatv("erases {0} local variables", Arrays.size()));
+  }
+
+  void addSleds(Function &F) {
+    for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
+      B.SetInsertPoint(I);
+      // The back end would otherwise make it an exit of its own.
+      if (isa<UnreachableInst>(I) && !followsTrap(*I))
+        B.CreateIntrinsic(Intrinsic::trap, {});
+      else if (isa<ReturnInst>(I)
+                   ? isKernel(F)
+                   : isa<CallBase>(I) && effectOf(*I, T).Kind == Effect::Exit)
+        T.emitSled(B, Options.Strict ? marker::StrictSled : marker::Sled);
+    }
+  }
+
+private:
+  static bool followsTrap(const Instruction &I) {
+    const auto *Before = dyn_cast_or_null<IntrinsicInst>(I.getPrevNode());
+    return Before && Before->getIntrinsicID() == Intrinsic::trap;
+  }
+
+  void mark(uint16_t Marker) {
+    if (Options.Sleds)
+      T.emitMarker(B, Marker);
+  }
+
+  Value *emitCounter(Function &Kernel, const Footprint &Reach) {
+    if (Reach.hasRoomFor(sizeof(uint32_t)) &&
+        Reach.keepsOccupancy(sizeof(uint32_t), T)) {
+      Value *Counter =
+          addSharedVariable(Kernel, B.getInt32Ty(), "remaining", T);
+      Library.call(B, "count_in", Counter);
+      return Counter;
+    }
     GlobalVariable *Borrowed = Reach.borrowable();
-    Counter = Library.call(B, "lease_counter",
-                           {Borrowed, emitArraySize(B, *Borrowed, T)});
+    return Library.call(B, "lease_counter",
+                        {Borrowed, emitArraySize(B, *Borrowed, T)});
   }
 
-  for (ReturnInst *Exit : separateExits(Kernel)) {
-    B.SetInsertPoint(Exit);
-    T.emitCopyDrain(B, Reach.Functions.getArrayRef());
-    Value *Lanes = Library.call(B, "count_out", Counter);
-    B.SetInsertPoint(
-        SplitBlockAndInsertIfThen(B.CreateIsNotNull(Lanes), Exit, false));
-    for (GlobalVariable *Array : Reach.Shared)
-      Library.call(B, "wipe_shared",
-                   {Array, emitArraySize(B, *Array, T), Lanes});
+  void wipeSharedMemory(Function &Kernel, const Footprint &Reach) {
+    SmallVector<GlobalVariable *> Arrays;
+    copy_if(Reach.Shared, std::back_inserter(Arrays),
+            [&](const GlobalVariable *G) {
+              auto Found = Known.find({&Kernel, G});
+              return Found == Known.end() || Found->second.Words;
+            });
+    remark(Kernel, formatv("erases {0} of {1} shared variables", Arrays.size(),
+                           Reach.Shared.size()));
+    if (Arrays.empty())
+      return mark(marker::SharedIsPublic);
+
+    Value *Counter = emitCounter(Kernel, Reach);
+    for (Instruction *Exit : returnsOf(Kernel)) {
+      // Tracking gives a leased shadow back last, after this has read it.
+      if (Exit->getPrevNode() && isInstrumentation(*Exit->getPrevNode()))
+        Exit = Exit->getPrevNode();
+      B.SetInsertPoint(Exit);
+      T.emitCopyDrain(B, Reach.Functions.getArrayRef());
+      Value *Lanes = Library.call(B, "count_out", Counter);
+      B.SetInsertPoint(
+          SplitBlockAndInsertIfThen(B.CreateIsNotNull(Lanes), Exit, false));
+      mark(marker::SharedWipe);
+      for (GlobalVariable *Array : Arrays) {
+        Value *Size = emitArraySize(B, *Array, T);
+        // All or nothing: holes in public data would show where secrets were.
+        if (auto [Words, Extent] = Known.lookup({&Kernel, Array}); Words)
+          Size = B.CreateSelect(
+              B.CreateIsNull(
+                  Library.call(B, "take_shared_taint", {Words, Extent, Lanes})),
+              B.getInt64(0), Size);
+        Library.call(B, "wipe_shared", {Array, Size, Lanes});
+      }
+    }
   }
-  remark(Kernel, formatv("erases {0} shared variables", Reach.Shared.size()));
-}
+
+  const Target &T;
+  DeviceLibrary &Library;
+  const SharedTaint &Known;
+  EraseOptions Options;
+  IRBuilder<> B;
+};
 
 } // namespace
 
-void eraseModule(Module &M, const Target &T, DeviceLibrary &Library) {
+void eraseModule(Module &M, const Target &T, DeviceLibrary &Library,
+                 const SharedTaint &Known, EraseOptions Options) {
+  Eraser E(T, Library, Known, Options, M.getContext());
+  for (Function &Kernel : make_filter_range(M, isKernel))
+    E.beginKernel(Kernel);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
-    wipeLocalArrays(F, T, Library);
-    if (!isKernel(F))
-      continue;
-    Footprint Reach(F, T);
-    if (const Instruction *Exit = findHiddenExit(Reach, T))
-      warn(*Exit, "kernel '" + displayName(F) +
-                      "' can exit here without erasing; its shared memory is "
-                      "not erased");
-    else if (!Reach.Shared.empty())
-      wipeSharedMemory(F, Reach, T, Library);
+    E.wipeLocalArrays(F);
+    if (Options.Sleds)
+      E.addSleds(F);
   }
 }
 

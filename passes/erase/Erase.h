@@ -1,15 +1,25 @@
-//===- Erase.h - Wipes shared memory and local arrays -----------*- C++ -*-===//
+//===- Erase.h - Emits the epilogue that erases -----------------*- C++ -*-===//
 
 #ifndef GPUTAINT_PASSES_ERASE_ERASE_H
 #define GPUTAINT_PASSES_ERASE_ERASE_H
 
+#include "passes/analysis/SharedTaint.h"
 #include "passes/link/DeviceLibrary.h"
 
 namespace gputaint {
 
+struct EraseOptions {
+  /// Leave room at each exit for the patch step's wipe of stack and registers.
+  bool Sleds = false;
+  /// What cannot be erased is an error, not a warning.
+  bool Strict = false;
+};
+
 /// Each function zeroes its allocas before it returns, and the last thread out
-/// of a block zeroes its shared memory. \p M has been through prepareModule().
-void eraseModule(llvm::Module &M, const Target &T, DeviceLibrary &Library);
+/// of a block zeroes its shared memory, less what \p Known shows to hold no
+/// secret. \p M has been through prepareModule().
+void eraseModule(llvm::Module &M, const Target &T, DeviceLibrary &Library,
+                 const SharedTaint &Known, EraseOptions Options);
 
 } // namespace gputaint
 

@@ -36,7 +36,7 @@ llvm::GlobalVariable *addSharedVariable(llvm::Function &Kernel, llvm::Type *Ty,
                                         llvm::StringRef Purpose,
                                         const Target &T);
 
-/// For allocas that hold none of the program's data, and so need no wipe.
+/// Tells erasure of tracking's own allocas, which need no wipe, and epilogue.
 void markAsInstrumentation(llvm::Instruction &I);
 bool isInstrumentation(const llvm::Instruction &I);
 

@@ -164,6 +164,10 @@ void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
 
 void prepareModule(Module &M, const Target &T, bool Tracking) {
   mergeDynamicShared(M, T);
+  for (Function &F : M)
+    for (CallInst *Call : callsIn(F))
+      if (effectOf(*Call, T).MayExit)
+        T.exposeExit(*Call);
   inlineExitingCallees(M, T);
   auto Bodies = make_filter_range(
       M, [](const Function &F) { return !F.isDeclaration(); });

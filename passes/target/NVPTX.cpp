@@ -2,6 +2,8 @@
 
 #include "passes/target/NVPTX.h"
 
+#include "runtime/Markers.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
@@ -83,6 +85,30 @@ Effect effectOfPermute(const CallBase &Call) {
   return Effect::flow(std::move(Flow));
 }
 
+/// The assembly, or the callee's name.
+StringRef spelling(const CallBase &Call) {
+  const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Asm ? Asm->getAsmString() : Call.getCalledOperand()->getName();
+}
+
+/// 90 for sm_90a; 0 if the function does not say.
+unsigned architectureOf(const Function &F) {
+  StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+  unsigned Number = 0;
+  return to_integer(Name.substr(3).take_while(isDigit), Number) ? Number : 0;
+}
+
+std::string markerText(uint16_t Marker) {
+  return "pmevent.mask 0x" + utohexstr(Marker) + ";\n";
+}
+
+void emitFixedAsm(IRBuilderBase &B, StringRef Text) {
+  CallInst *Call = B.CreateCall(InlineAsm::get(
+      FunctionType::get(B.getVoidTy(), false), Text, "~{memory}", true));
+  Call->setConvergent();
+  Call->setCannotMerge();
+}
+
 class NVPTXTarget final : public Target {
 public:
   unsigned globalSpace() const override {
@@ -157,9 +183,7 @@ public:
     for (const Function *F : Functions)
       for (const Instruction &I : instructions(F))
         if (const auto *Call = dyn_cast<CallBase>(&I)) {
-          const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
-          StringRef Text =
-              Asm ? Asm->getAsmString() : Call->getCalledOperand()->getName();
+          StringRef Text = spelling(*Call);
           Plain |= Text.contains("cp.async.c");
           Bulk |= Text.contains("async.bulk");
         }
@@ -170,6 +194,45 @@ public:
       B.CreateIntrinsic(Intrinsic::nvvm_cp_async_bulk_wait_group,
                         B.getInt32(0));
     }
+  }
+
+  void exposeExit(CallInst &Call) const override { exposePtxExit(Call); }
+
+  bool changesRegisterCount(const CallBase &Call) const override {
+    return spelling(Call).contains("setmaxnreg");
+  }
+
+  bool sameOccupancy(uint64_t Less, uint64_t More) const override {
+    struct Processor {
+      uint64_t KiB, Unit, Reserved, MaxBlocks;
+    };
+    // sm_75, sm_80, sm_86 and its kin, and sm_90 and its kin.
+    constexpr Processor Processors[] = {{64, 256, 0, 16},
+                                        {164, 128, 1024, 32},
+                                        {100, 128, 1024, 24},
+                                        {228, 128, 1024, 32}};
+    return all_of(Processors, [&](const Processor &P) {
+      auto Blocks = [&](uint64_t Bytes) {
+        return std::min(
+            P.MaxBlocks,
+            (P.KiB << 10) /
+                alignTo(std::max<uint64_t>(Bytes, 1) + P.Reserved, P.Unit));
+      };
+      return Blocks(Less) == Blocks(More);
+    });
+  }
+
+  void emitMarker(IRBuilderBase &B, uint16_t Marker) const override {
+    emitFixedAsm(B, markerText(Marker));
+  }
+
+  /// With the exit in the same statement, ptxas puts no branch between them.
+  void emitSled(IRBuilderBase &B, uint16_t Marker) const override {
+    bool Patched = architectureOf(*B.GetInsertBlock()->getParent()) <
+                   marker::FirstUnpatchable;
+    SmallVector<std::string> Lines(Patched ? marker::SledLength : 1,
+                                   markerText(Marker));
+    emitFixedAsm(B, "\n" + join(Lines, "") + "exit;");
   }
 
   /// Without a bound from the program, any block size may be in use. ptxas then
@@ -198,14 +261,12 @@ public:
 Expected<std::unique_ptr<Target>> createNVPTXTarget(const Module &M) {
   if (M.getDataLayout().getPointerSize(NVPTXAS::ADDRESS_SPACE_SHARED) != 8)
     return createStringError("-fcuda-short-ptr is not supported");
-  for (const Function &F : M) {
-    StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
-    StringRef Digits = Name.substr(3).take_while(isDigit);
-    if (unsigned Number = 0;
-        to_integer(Digits, Number) && Number < OldestArchitecture)
-      return createStringError(Name + " is not supported; build for sm_" +
+  for (const Function &F : M)
+    if (unsigned Number = architectureOf(F);
+        Number != 0 && Number < OldestArchitecture)
+      return createStringError("sm_" + Twine(Number) +
+                               " is not supported; build for sm_" +
                                Twine(OldestArchitecture) + " or later");
-  }
   return std::make_unique<NVPTXTarget>();
 }
 

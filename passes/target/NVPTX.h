@@ -13,6 +13,9 @@ createNVPTXTarget(const llvm::Module &M);
 /// The effect of a call to inline PTX.
 Effect effectOfPtx(const llvm::CallBase &Call);
 
+/// See Target::exposeExit().
+void exposePtxExit(llvm::CallInst &Call);
+
 } // namespace gputaint
 
 #endif

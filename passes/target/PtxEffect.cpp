@@ -12,6 +12,7 @@
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using gputaint::ptx::Operand;
@@ -269,7 +270,8 @@ Effect effectOfPtx(const CallBase &Call) {
   StringRef Text = cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
   auto GiveUp = [&](std::string Reason) {
     Effect E = Effect::unknown(std::move(Reason));
-    E.MayExit = Text.contains("exit;") || Text.contains("ret;");
+    static const Regex Leaves("(^|[[:space:];:{}])(exit|ret)[[:space:]]*;");
+    E.MayExit = Leaves.match(Text);
     return E;
   };
   Expected<ptx::Program> Program = ptx::parse(Text);

@@ -43,6 +43,18 @@ public:
   emitCopyDrain(llvm::IRBuilderBase &B,
                 llvm::ArrayRef<llvm::Function *> Functions) const = 0;
 
+  /// Where it can, replaces \p Call, which may exit, by one that does not and
+  /// a branch to a plain exit.
+  virtual void exposeExit(llvm::CallInst &Call) const = 0;
+  virtual bool changesRegisterCount(const llvm::CallBase &Call) const = 0;
+  /// Whether as many blocks fit on every processor with either amount of shared
+  /// memory.
+  virtual bool sameOccupancy(uint64_t Less, uint64_t More) const = 0;
+
+  /// These take the values of runtime/Markers.h. A sled ends the thread.
+  virtual void emitMarker(llvm::IRBuilderBase &B, uint16_t Marker) const = 0;
+  virtual void emitSled(llvm::IRBuilderBase &B, uint16_t Marker) const = 0;
+
   /// Keeps the registers that tracking adds from making a launch fail.
   virtual void keepLaunchable(llvm::Function &Kernel) const = 0;
 

@@ -4,6 +4,7 @@
 #define GPUTAINT_PASSES_TRACK_CONTEXT_H
 
 #include "passes/analysis/Footprint.h"
+#include "passes/analysis/SharedTaint.h"
 #include "passes/link/DeviceLibrary.h"
 #include "passes/track/ModuleTables.h"
 #include "passes/track/Signature.h"
@@ -20,6 +21,7 @@ struct TrackContext {
   /// Both are keyed by the original function.
   std::map<const llvm::Function *, Signature> Signatures{};
   std::map<const llvm::Function *, Footprint> Footprints{};
+  SharedTaint Shared{};
   /// Deleted last, since the analyses know values by their address.
   llvm::SmallVector<llvm::Instruction *> Replaced{};
 };

@@ -37,6 +37,8 @@ void Places::addArray(Value &Array, abi::Space Kind, Value *Extent,
   Place P{Kind, generic(&Array), Extent, Shadow,
           Array.getPointerAlignment(F.getDataLayout())};
   Known[&Array] = P;
+  if (Kind == abi::Space::Shared)
+    Context.Shared[{&F, &Array}] = {Shadow, Extent};
   if (!Context.Keep.origins().escapes(Array))
     return;
   static_assert(sizeof(abi::Area) == 4 * sizeof(uint64_t));
@@ -74,8 +76,11 @@ void Places::addSharedArrays(const Footprint &Reach) {
   SmallVector<Entry> Entries;
   Value *Words = B.getInt32(0);
   for (GlobalVariable *Array : Reach.Shared) {
-    if (!Context.Keep.keeps(Array, Filter::Contents))
+    if (!Context.Keep.keeps(Array, Filter::Contents)) {
+      if (!Context.Keep.canBeTainted(Array, Filter::Contents))
+        Context.Shared[{&F, Array}] = {};
       continue;
+    }
     Value *Size = emitArraySize(B, *Array, Context.T);
     Entries.push_back({Array, Size, Words});
     Value *Rounded = B.CreateAdd(B.CreateTrunc(Size, B.getInt32Ty()),
@@ -89,9 +94,12 @@ void Places::addSharedArrays(const Footprint &Reach) {
   Value *Shadow = nullptr;
   auto *Fixed = dyn_cast<ConstantInt>(Words);
   if (Fixed && Reach.hasRoomFor(Fixed->getZExtValue() * sizeof(uint32_t))) {
-    Shadow = generic(addSharedVariable(
+    GlobalVariable *OnChip = addSharedVariable(
         F, ArrayType::get(B.getInt32Ty(), Fixed->getZExtValue()), "shadow",
-        Context.T));
+        Context.T);
+    // Erasure clears it as it reads it.
+    Context.Shared[{&F, OnChip}] = {};
+    Shadow = generic(OnChip);
     Context.Library.call(B, "clear_shared_shadow", {Shadow, Words});
   } else {
     GlobalVariable *Borrowed = Reach.borrowable();
@@ -129,7 +137,8 @@ void Places::emitEpilogues() {
     return;
   for (ReturnInst *Exit : separateExits(F)) {
     B.SetInsertPoint(Exit);
-    Context.Library.call(B, "return_shared_shadow", {Lease, LeasedWords});
+    markAsInstrumentation(
+        *Context.Library.call(B, "return_shared_shadow", {Lease, LeasedWords}));
   }
 }
 

@@ -26,10 +26,19 @@ void remarkOnFilter(const Function &F, const Filter &Keep) {
   remark(F, formatv("tracks {0} of {1} values", Kept, Values));
 }
 
+/// Whether the shadows show all that the kernel puts in shared memory.
+bool isFullyTracked(const Footprint &Reach, const Target &T) {
+  return all_of(Reach.Functions, [&](const Function *F) {
+    return none_of(instructions(F), [&](const Instruction &I) {
+      return isa<CallBase>(I) && effectOf(I, T).Kind == Effect::Unknown;
+    });
+  });
+}
+
 } // namespace
 
-void trackModule(Module &M, const Target &T, DeviceLibrary &Library,
-                 FilterOptions Options, bool Pack) {
+SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
+                        FilterOptions Options, bool Pack) {
   Filter Keep(M, T, Options);
   ModuleTables Tables(M, T);
   TrackContext Context{T, Keep, Library, Tables, Pack};
@@ -39,10 +48,14 @@ void trackModule(Module &M, const Target &T, DeviceLibrary &Library,
   for (Function &F : M)
     if (!F.isDeclaration())
       dropStaleAttributes(F);
+  SmallPtrSet<const Function *, 16> Trusted;
   for (Function *F : Functions) {
     remarkOnFilter(*F, Keep);
     if (isKernel(*F)) {
-      Context.Footprints.try_emplace(F, *F, T);
+      const Footprint &Reach =
+          Context.Footprints.try_emplace(F, *F, T).first->second;
+      if (Options.Address && Options.Control && isFullyTracked(Reach, T))
+        Trusted.insert(F);
       T.keepLaunchable(*F);
     }
   }
@@ -58,6 +71,10 @@ void trackModule(Module &M, const Target &T, DeviceLibrary &Library,
   for (Function *Thunk : Functions)
     if (!isKernel(*Thunk) && Thunk->isDefTriviallyDead())
       Thunk->eraseFromParent();
+  return SharedTaint(from_range,
+                     make_filter_range(Context.Shared, [&](const auto &Entry) {
+                       return Trusted.contains(Entry.first.first);
+                     }));
 }
 
 } // namespace gputaint

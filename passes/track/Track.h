@@ -4,13 +4,15 @@
 #define GPUTAINT_PASSES_TRACK_TRACK_H
 
 #include "passes/analysis/Filter.h"
+#include "passes/analysis/SharedTaint.h"
 #include "passes/link/DeviceLibrary.h"
 
 namespace gputaint {
 
 /// \p M has been through prepareForTracking().
-void trackModule(llvm::Module &M, const Target &T, DeviceLibrary &Library,
-                 FilterOptions Options, bool Pack);
+SharedTaint trackModule(llvm::Module &M, const Target &T,
+                        DeviceLibrary &Library, FilterOptions Options,
+                        bool Pack);
 
 } // namespace gputaint
 

@@ -55,10 +55,14 @@ GPUTAINT_INLINE void blockBarrier() { __nvvm_bar_sync(0); }
 GPUTAINT_INLINE void blockFence() { __nvvm_membar_cta(); }
 GPUTAINT_INLINE void deviceFence() { __nvvm_membar_gl(); }
 
+GPUTAINT_INLINE bool anyAmong(uint32_t Lanes, bool Holds) {
+  return __nvvm_vote_any_sync(Lanes, Holds);
+}
+
 /// The lanes that run together with the caller if \p Holds in any, or else 0.
 GPUTAINT_INLINE uint32_t convergedLanesIfAny(bool Holds) {
   uint32_t Lanes = __nvvm_activemask();
-  if (!__nvvm_vote_any_sync(Lanes, Holds))
+  if (!anyAmong(Lanes, Holds))
     return 0;
   __nvvm_bar_warp_sync(Lanes);
   return Lanes;

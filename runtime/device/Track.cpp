@@ -222,6 +222,21 @@ uint32_t *__gputaint_lease_shared_shadow(uint32_t Words,
   return Lease + 1;
 }
 
+/// \p Lanes call this together, once no other thread is left. Clears the
+/// shadow, and returns whether the \p Extent bytes that it covers may hold a
+/// secret.
+uint32_t __gputaint_take_shared_taint(uint32_t *Shadow, uint64_t Extent,
+                                      uint32_t Lanes) {
+  uint32_t Seen = !runtime() || Extent == 0;
+#pragma nounroll
+  for (uint32_t I = rankAmong(Lanes); I < abi::wordsFor(Extent);
+       I += __builtin_popcount(Lanes)) {
+    Seen |= loadRelaxed(Shadow + I);
+    Shadow[I] = 0;
+  }
+  return anyAmong(Lanes, Seen != 0);
+}
+
 /// Every thread of the block calls this last.
 void __gputaint_return_shared_shadow(uint32_t *Shadow, uint32_t Words) {
   if (!Shadow || !isLastOut(Shadow - 1))

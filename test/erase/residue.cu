@@ -1,22 +1,29 @@
 // A later kernel finds a pattern in shared and local memory without erasure,
 // and not with it, however the threads left.
 //
-// RUN: %emulate -O2 --gputaint-mode=track %s -o %t && %run %t | FileCheck %s --check-prefix=FOUND
+// RUN: %emulate -O2 --gputaint-mode=track %s -o %t && %exits 66 %t | FileCheck %s --check-prefix=FOUND
 // RUN: %emulate -O2 %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
+// RUN: %run %t public | FileCheck %s --check-prefix=PUBLIC
 // RUN: env GPUTAINT_EMULATOR=seed=3 %run %t | FileCheck %s --check-prefix=GONE
 // RUN: %emulate -O0 %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
 // RUN: %emulate -O3 --gputaint-mode=erase %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
-// FOUND-COUNT-7: : some left, result right
-// GONE-COUNT-7: : none left, result right
+// FOUND-COUNT-10: : some left, result right
+// GONE-COUNT-10: : none left, result right
+//
+// Tracking shows that shared memory which held no secret needs no wipe.
+// PUBLIC: odd_sizes: some left
+// PUBLIC: never_read: none left
+// PUBLIC: dynamic: some left
 #include "check.h"
 
 constexpr unsigned char kPattern = 0xd7;
+__device__ unsigned char pattern = kPattern;
 constexpr unsigned kThreads = 70, kBlocks = 5, kFull = 48 * 1024;
 
 __device__ __attribute__((noinline)) void fill(volatile unsigned char *to, unsigned size,
                                                unsigned first, unsigned step) {
   for (unsigned i = first; i < size; i += step)
-    to[i] = kPattern;
+    to[i] = pattern;
 }
 
 __device__ __attribute__((noinline)) unsigned count(const volatile unsigned char *in,
@@ -58,6 +65,26 @@ __global__ void exit_in_callee(unsigned *right) {
   leave();
 }
 
+__global__ void exit_in_assembly(unsigned *right) {
+  __shared__ unsigned char tile[100];
+  fillAndRead(tile, sizeof tile, kThreads, right);
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 3; @p exit; }" ::"r"(threadIdx.x));
+  atomicAdd(right, threadIdx.x - 3);
+}
+
+// Neither of these two arrays has a shadow that shows the secret.
+__global__ void never_read(unsigned *right) {
+  __shared__ volatile unsigned char tile[kThreads];
+  tile[threadIdx.x] = pattern;
+  atomicAdd(right, 1);
+}
+
+__global__ void untracked_store(unsigned *right) {
+  __shared__ unsigned char tile[kThreads];
+  asm volatile("st.u8 [%0], %1;" ::"l"(tile + threadIdx.x), "r"(unsigned(pattern)) : "memory");
+  atomicAdd(right, 1);
+}
+
 __global__ void dynamic(unsigned *right) {
   extern __shared__ unsigned char staged[];
   fillAndRead(staged, 1001, kThreads, right);
@@ -83,11 +110,19 @@ __global__ void written_parameter(unsigned *right, Parameter p) {
   atomicAdd(right, count(p.bytes, sizeof p) == sizeof p);
 }
 
+/// A stack also holds addresses, in which any single byte can turn up.
+__device__ unsigned countRuns(const unsigned char *in, unsigned size) {
+  unsigned found = 0;
+  for (unsigned i = 0; i + 3 <= size; ++i)
+    found += count(in + i, 3) == 3;
+  return found;
+}
+
 /// Leaves all that it has looked at zeroed, so that each case stands alone.
 __global__ void scan(unsigned *found) {
   extern __shared__ unsigned char shared[];
   unsigned char local[1024];
-  unsigned total = count(local, sizeof local) + (threadIdx.x == 0 ? count(shared, kFull) : 0);
+  unsigned total = countRuns(local, sizeof local) + (threadIdx.x == 0 ? count(shared, kFull) : 0);
   for (unsigned i = 0; i < kFull; ++i) {
     if (i < sizeof local)
       static_cast<volatile unsigned char *>(local)[i] = 0;
@@ -108,15 +143,23 @@ void check(const char *name, void (*kernel)(unsigned *, Extra...), unsigned dyna
   scan<<<processors, kThreads, kFull>>>(b.out + 1);
   MUST(cudaGetLastError());
   unsigned counts[2];
+  gputaint_allow(counts, sizeof counts);
   MUST(cudaMemcpy(counts, b.out, sizeof counts, cudaMemcpyDeviceToHost));
   std::printf("%s: %s left, result %s\n", name, counts[1] ? "some" : "none",
               counts[0] == kBlocks * kThreads ? "right" : "wrong");
 }
 
-int main() {
+int main(int argc, char ** /*argv*/) {
+  void *address = nullptr;
+  MUST(cudaGetSymbolAddress(&address, pattern));
+  if (argc == 1)
+    gputaint_mark(address, 1, "pattern");
   check("odd_sizes", odd_sizes);
   check("early_return", early_return);
   check("exit_in_callee", exit_in_callee);
+  check("exit_in_assembly", exit_in_assembly);
+  check("never_read", never_read);
+  check("untracked_store", untracked_store);
   check("dynamic", dynamic, 1001);
   check("full", full);
   check("array_in_callee", array_in_callee);

@@ -1,6 +1,6 @@
 ; The erasure epilogue.
 ;
-; RUN: %opt -gputaint-mode=erase -gputaint-link=false %s 2> %t \
+; RUN: %opt -gputaint-mode=erase -gputaint-incomplete=accept -gputaint-link=false %s 2> %t \
 ; RUN:   | FileCheck %s --implicit-check-not=__gputaint_load --implicit-check-not=__gputaint_store
 ; RUN: FileCheck %s --check-prefix=WARNING < %t
 
@@ -62,19 +62,31 @@ define void @callee() {
   ret void
 }
 
-; WARNING: kernel 'hidden_exit' can exit here without erasing
-; CHECK-LABEL: @hidden_exit(
-; CHECK-NOT: call {{.*}} @__gputaint_
-; CHECK: ret void
-define ptx_kernel void @hidden_exit(i32 %x) {
-  store i32 1, ptr addrspace(3) @tile
-  call void asm sideeffect "{ .reg .pred p; setp.eq.u32 p, $0, 0; @p exit; }", "r"(i32 %x)
+; An exit inside longer assembly is brought out, and gets an epilogue.
+; CHECK-LABEL: @exit_in_assembly(
+; CHECK: call { i32, i32 } asm {{.*}}setp.eq.u32 p, $2, 0; @p mov.u32 $1, 1; @p bra {{.*}}mov.u32 $0, $2;{{.*}} "=r,=&r,r"(i32 %x)
+; CHECK-COUNT-2: @__gputaint_count_out
+define ptx_kernel void @exit_in_assembly(i32 %x) {
+  %y = call i32 asm sideeffect "{ .reg .pred p; setp.eq.u32 p, $1, 0; @p exit; mov.u32 $0, $1; }", "=r,r"(i32 %x)
+  store i32 %y, ptr addrspace(3) @tile
   ret void
 }
 
-; WARNING: a local array of variable size is not erased
-define void @variable_size(i32 %n) {
-  %array = alloca i8, i32 %n
-  store volatile i8 1, ptr %array
+; WARNING: kernel 'hidden_exit' cannot be erased in full: an exit that cannot be made a return
+; CHECK-LABEL: @hidden_exit(
+; CHECK-NOT: call {{.*}} @__gputaint_
+; CHECK: ret void
+define ptx_kernel void @hidden_exit() {
+  store i32 1, ptr addrspace(3) @tile
+  call void asm sideeffect "ret;", ""()
+  ret void
+}
+
+; Four more bytes would cost this kernel a resident block.
+@seventh = internal addrspace(3) global [32256 x i8] undef
+; CHECK-LABEL: @at_the_edge(
+; CHECK-NEXT: @__gputaint_lease_counter
+define ptx_kernel void @at_the_edge() {
+  store i8 1, ptr addrspace(3) @seventh
   ret void
 }

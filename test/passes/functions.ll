@@ -1,7 +1,7 @@
 ; Clones, thunks and attributes, and that a second run changes nothing.
 ;
 ; RUN: %track %s | FileCheck %s
-; RUN: %opt < %s | opt -S > %t.once && %opt < %t.once | diff - %t.once
+; RUN: %opt -gputaint-sleds < %s | opt -S > %t.once && %opt -gputaint-sleds < %t.once | diff - %t.once
 
 ; CHECK: @__gputaint_module = weak {{.*}} externally_initialized
 

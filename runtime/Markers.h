@@ -1,0 +1,34 @@
+//===- Markers.h - Signs that the pass leaves in machine code ---*- C++ -*-===//
+//
+// Each is the mask of a `pmevent`, which ptxas keeps one for one as a PMTRIG
+// and which does nothing outside a profiler.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_RUNTIME_MARKERS_H
+#define GPUTAINT_RUNTIME_MARKERS_H
+
+#include <cstdint>
+
+namespace gputaint::marker {
+
+/// A run of SledLength of one of these, before an exit, is room for the wipe of
+/// the stack and registers. With a strict one, an incomplete wipe is an error.
+constexpr uint16_t Sled = 0xA5C3, StrictSled = 0xA5C5;
+/// The longest wipe, of 255 registers and a stack, has 209 instructions.
+constexpr unsigned SledLength = 256;
+
+/// From this architecture on, tools regenerate machine code and undo patches.
+/// A sled there is one marker, which is expanded in the PTX.
+constexpr unsigned FirstUnpatchable = 100;
+
+/// Starts the wipe of shared memory.
+constexpr uint16_t SharedWipe = 0xA5D1;
+/// The analysis found that no secret can reach this kernel's shared memory.
+constexpr uint16_t SharedIsPublic = 0xA5D2;
+/// The compiler has said why this kernel cannot be wiped in full.
+constexpr uint16_t Incomplete = 0xA5D3;
+
+} // namespace gputaint::marker
+
+#endif

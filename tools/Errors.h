@@ -1,0 +1,39 @@
+//===- Errors.h - LLVM's errors as the tools' exceptions --------*- C++ -*-===//
+
+#ifndef GPUTAINT_TOOLS_ERRORS_H
+#define GPUTAINT_TOOLS_ERRORS_H
+
+#include "tools/Toolchain.h"
+
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace gputaint {
+
+inline void orThrow(llvm::Error Failure) {
+  if (Failure)
+    throw UsageError(toString(std::move(Failure)));
+}
+
+template <typename T> T orThrow(llvm::Expected<T> Result) {
+  if (!Result)
+    orThrow(Result.takeError());
+  return std::move(*Result);
+}
+
+inline std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string &Path) {
+  return orThrow(
+      errorOrToExpected(llvm::MemoryBuffer::getFile(Path, false, false)));
+}
+
+inline void writeFile(const std::string &Path, llvm::StringRef Contents) {
+  orThrow(llvm::writeToOutput(Path, [&](llvm::raw_ostream &OS) {
+    OS << Contents;
+    return llvm::Error::success();
+  }));
+}
+
+} // namespace gputaint
+
+#endif

@@ -1,0 +1,119 @@
+//===- Sass.h - Decodes what the proof needs of machine code ----*- C++ -*-===//
+
+#ifndef GPUTAINT_TOOLS_VERIFY_SASS_H
+#define GPUTAINT_TOOLS_VERIFY_SASS_H
+
+#include "llvm/ADT/APInt.h"
+
+#include <optional>
+#include <vector>
+
+namespace gputaint::verify {
+
+constexpr unsigned InstructionBytes = 16, ZeroRegister = 255, StackPointer = 1;
+
+/// The low nine bits of an instruction. The next three say where its operands
+/// come from.
+enum class Op : uint16_t {
+  Mov = 0x002,
+  Pmtrig = 0x001,
+  R2p = 0x004,
+  Cs2r = 0x005,
+  Sel = 0x007,
+  Isetp = 0x00c,
+  Iadd3 = 0x010,
+  Lea = 0x011,
+  Lop3 = 0x012,
+  Imad = 0x024,
+  Viadd = 0x036,
+  Umov = 0x082,
+  Uplop3 = 0x09c,
+  Nop = 0x118,
+  Bar = 0x11d,
+  Bsync = 0x141,
+  Break = 0x142,
+  CallAbsolute = 0x143,
+  CallRelative = 0x144,
+  Bssy = 0x145,
+  Yield = 0x146,
+  Bra = 0x147,
+  Warpsync = 0x148,
+  Brx = 0x149,
+  Jmp = 0x14a,
+  Jmx = 0x14c,
+  Exit = 0x14d,
+  Ret = 0x150,
+  Brxu = 0x158,
+  Jmxu = 0x159,
+  Kill = 0x15b,
+  Bpt = 0x15c,
+  Ld = 0x180,
+  Ldg = 0x181,
+  Ldc = 0x182,
+  Ldl = 0x183,
+  Lds = 0x184,
+  St = 0x185,
+  Stg = 0x186,
+  Stl = 0x187,
+  Sts = 0x188,
+  Atom = 0x18a,
+  Atoms = 0x18c,
+  Red = 0x18e,
+  Cctl = 0x18f,
+  Membar = 0x192,
+  Redg = 0x1a6,
+  Atomg = 0x1a8,
+  Errbar = 0x1ab,
+  Ldgsts = 0x1ae,
+};
+
+/// One instruction of sm_75 or later.
+class Sass {
+public:
+  static std::vector<Sass> decode(llvm::StringRef Code);
+
+  uint64_t bits(unsigned First, unsigned Count) const {
+    return Bits.extractBitsAsZExtValue(Count, First);
+  }
+  Op op() const { return Op(bits(0, 9)); }
+  bool is(std::initializer_list<Op> Ops) const;
+  bool hasImmediate() const { return bits(9, 3) == 4; }
+  bool isGuarded() const { return bits(12, 4) != 7; }
+
+  unsigned destination() const { return bits(16, 8); }
+  unsigned firstSource() const { return bits(24, 8); }
+  unsigned secondSource() const { return bits(32, 8); }
+  int32_t immediate() const { return int32_t(bits(32, 32)); }
+
+  /// Whether all but the scheduling and the \p Free bits equals the pattern.
+  bool matches(uint64_t Low, uint64_t High, uint64_t FreeLow = 0,
+               uint64_t FreeHigh = 0) const;
+
+  unsigned stall() const { return bits(105, 4); }
+  /// Masks of scoreboards: released on completion, released once the operands
+  /// have been read, and awaited before issue.
+  unsigned writeBarrier() const { return 1U << bits(110, 3) & 0x3f; }
+  unsigned readBarrier() const { return 1U << bits(113, 3) & 0x3f; }
+  unsigned waits() const { return bits(116, 6); }
+
+  /// Whether a branch, call, return or exit may not be taken.
+  bool isConditional() const;
+  bool isBranchIfDivergent() const {
+    return op() == Op::Bra && bits(32, 2) == 2;
+  }
+  /// In bytes, from the next instruction.
+  int64_t distance(unsigned Architecture) const;
+
+  bool isMarker(uint16_t Mask) const {
+    return op() == Op::Pmtrig && bits(32, 16) == Mask;
+  }
+  /// Whether it reads the top of the stack from the constant bank.
+  bool readsStackTop(unsigned Architecture) const;
+
+private:
+  llvm::APInt Bits;
+};
+
+} // namespace gputaint::verify
+
+#endif
