@@ -9,7 +9,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/.deps
 cmake_arguments=()
 
-debian_packages=(clang-22 llvm-22-dev llvm-22-tools g++ cmake ninja-build make ccache python3
+debian_packages=(clang-22 clang-tools-22 llvm-22-dev llvm-22-tools g++ cmake ninja-build make ccache python3
   libboost-context-dev nlohmann-json3-dev libgtest-dev)
 conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 lit cmake ninja make ccache
   libboost-devel nlohmann_json gtest zlib libxml2-devel)
