@@ -197,7 +197,8 @@ private:
       flow(Next + I.distance(Architecture), {});
       return true;
     case Op::Warpsync:
-      if (bool Collective = I.bits(86, 1); Collective)
+      // Its collective form, which sm_90 brought, names where it ends.
+      if (Architecture >= 90 && I.bits(86, 1) != 0)
         flow(Next + I.distance(Architecture), F);
       return true;
     case Op::Jmp:

@@ -79,6 +79,15 @@ extern "C" __global__ void jump_table(int *data) {
   }
 }
 
+// On sm_80 this has a WARPSYNC that looks like sm_90's jumping one.
+extern "C" __global__ void partitions(int *data) {
+  unsigned peers = __match_any_sync(~0U, data[threadIdx.x]);
+#if __CUDA_ARCH__ >= 800
+  data[threadIdx.x] = __reduce_max_sync(peers, data[64 + threadIdx.x]);
+#endif
+  data[0] = int(peers);
+}
+
 __device__ __attribute__((noinline)) void leaveIf(bool condition) {
   if (condition)
     asm volatile("exit;");
