@@ -108,6 +108,10 @@ Arguments BuildOptions::compileFlags() const {
   } else if (erases()) {
     addPluginOption(Flags, "sleds");
     Flags.push_back("-B" + (hooks() / "bin").string());
+    auto Incomplete = Values.find("incomplete");
+    if (mode() == "erase" &&
+        (Incomplete == Values.end() || Incomplete->second == "reject"))
+      Flags.insert(Flags.end(), {"-Xcuda-fatbinary", StrictFlag});
   }
   return Flags;
 }

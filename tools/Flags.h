@@ -13,6 +13,9 @@ namespace gputaint {
 
 using Arguments = std::vector<std::string>;
 
+/// Tells the hook on fatbinary that embedded PTX is an error.
+constexpr char StrictFlag[] = "--gputaint-strict";
+
 class BuildOptions {
 public:
   /// Returns false if \p Argument is not one of gputaint's, and so is for

@@ -24,7 +24,11 @@ int Tracker::resolve(Lock &Held, const void *P, uint64_t Size, bool ForWriting,
     return GPUTAINT_OK;
   if (!P)
     return GPUTAINT_NULL_POINTER;
-  // Host memory can be marked on a machine with no device.
+  // Host memory can be marked before the program has chosen a device, and on a
+  // machine with none.
+  if (!Opened && !overlapsAllocation(P, Size) &&
+      isAccessible(P, Size, ForWriting))
+    return GPUTAINT_OK;
   bool Started = start();
   if (Started && !wait(Held, std::nullopt))
     return GPUTAINT_DEVICE_ERROR;

@@ -96,9 +96,9 @@ bool Tracker::copyWithinMap(const Transfer &T, const Location &To,
                             const Location &From) {
   if (DeviceSources.empty())
     return true;
-  // A kernel that is still queued may yet write to the source.
-  const SourceSet Sources =
-      Results.Launches != 0 ? DeviceSources : From.In->Sources;
+  // A kernel that is still queued, or one in a graph, may write to the source.
+  bool OnlyCopies = Results.Launches == 0 && !From.In->Sources.empty();
+  const SourceSet Sources = OnlyCopies ? From.In->Sources : DeviceSources;
   Request Work = Map->request(Request::Copy, To, T.Width, T.Rows, T.ToPitch);
   Work.From = {From.In->Record.Shadow, From.address(), T.FromPitch};
   return bringSecrets(*To.In, Sources) &&

@@ -106,17 +106,12 @@ void Cubin::patchFunction(const Function &F, Outcome &Result) {
       continue;
     Result.Strict |= Word == markerWord(marker::StrictSled);
     Sleds.push_back(I);
-    if (Architecture >= marker::FirstUnpatchable)
-      continue;
     for (size_t End = I + marker::SledLength; I + 1 < End; ++I)
       if (I + 1 == Count || WordAt(I + 1) != Word)
         throw UsageError("ptxas has broken up the erasure sled of '" + Name +
                          "'");
   }
   if (Sleds.empty() || (!F.IsKernel && !F.HasCallers))
-    return;
-  Result.Kernels.push_back(Name);
-  if (Architecture >= marker::FirstUnpatchable)
     return;
 
   if (!is_contained(CheckedArchitectures, Architecture) || !Linked ||
@@ -133,6 +128,7 @@ void Cubin::patchFunction(const Function &F, Outcome &Result) {
   std::vector<Instruction> Wipe =
       assembleWipe(Architecture, F.RegisterCount,
                    F.StackBytes == UnboundedStack ? 0 : F.StackBytes);
+  Result.Changed = true;
   for (size_t First : Sleds)
     std::memcpy(&Code[First * sizeof(Instruction)], Wipe.data(),
                 Wipe.size() * sizeof(Instruction));
@@ -140,9 +136,11 @@ void Cubin::patchFunction(const Function &F, Outcome &Result) {
 
 Cubin::Outcome Cubin::patch() {
   Outcome Result;
+  if (Architecture >= marker::FirstUnpatchable)
+    return Result;
   for (const auto &[Index, F] : Functions)
     patchFunction(F, Result);
-  if (!Result.Kernels.empty())
+  if (Result.Changed)
     writeFile(Path, Bytes->getMemBufferRef().getBuffer());
   return Result;
 }

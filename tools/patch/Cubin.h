@@ -28,8 +28,7 @@ public:
   const std::map<uint32_t, Function> &functions() const { return Functions; }
 
   struct Outcome {
-    /// The kernels that were built for erasure.
-    std::vector<std::string> Kernels;
+    bool Changed = false;
     /// What could not be wiped, and whether the build asked that to be an
     /// error.
     std::vector<std::string> Gaps;

@@ -8,6 +8,7 @@
 #include "tools/patch/PtxWipe.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
@@ -35,49 +36,19 @@ std::string valueOf(const Arguments &Given, StringRef Option) {
   return Found != Given.end() && Found + 1 != Given.end() ? Found[1] : "";
 }
 
-} // namespace
-
-int runFatbinary(Arguments Given) {
-  Cubin::Outcome All;
-  bool HasPtx = false;
-  for (StringRef Argument : Given) {
-    HasPtx |= Argument.starts_with("--image3=kind=ptx");
-    if (!Argument.starts_with("--image3=kind=elf"))
-      continue;
-    Cubin::Outcome One = Cubin(Argument.split(",file=").second.str()).patch();
-    All.Strict |= One.Strict;
-    append_range(All.Kernels, One.Kernels);
-    for (const std::string &Gap : One.Gaps)
-      if (!is_contained(All.Gaps, Gap))
-        All.Gaps.push_back(Gap);
-  }
-  if (HasPtx && !All.Kernels.empty())
-    All.Gaps.push_back(
-        "kernel '" + All.Kernels.front() +
-        "' is also embedded as PTX, which the driver could compile without the "
-        "wipe of registers and stack; build with --no-cuda-include-ptx=all");
-  for (const std::string &Gap : All.Gaps)
-    errs() << "gputaint: " << (All.Strict ? "error" : "warning")
+/// Returns the exit status.
+int report(const Cubin::Outcome &Result) {
+  for (const std::string &Gap : Result.Gaps)
+    errs() << "gputaint: " << (Result.Strict ? "error" : "warning")
            << ": incomplete erasure: " << Gap
-           << (All.Strict ? " (--gputaint-incomplete=accept allows this)\n"
-                          : "\n");
-  if (All.Strict && !All.Gaps.empty())
-    return 1;
-  // So that `gputaint verify` can read it.
-  Given.emplace_back("--compress=false");
-  return runReal("fatbinary", Given);
+           << (Result.Strict ? " (--gputaint-incomplete=accept allows this)\n"
+                             : "\n");
+  return Result.Strict && !Result.Gaps.empty();
 }
 
-int runPtxas(Arguments Given) {
-  unsigned Architecture = 0;
-  std::string Name = valueOf(Given, "--gpu-name"),
-              Output = valueOf(Given, "--output-file");
-  auto Input = find_if(Given, [](StringRef A) { return A.ends_with(".s"); });
-  if (!to_integer(StringRef(Name).substr(3).take_while(isDigit),
-                  Architecture) ||
-      Architecture < marker::FirstUnpatchable || Input == Given.end())
-    return runReal("ptxas", Given);
-
+/// \p Input is the argument of \p Given that names the PTX.
+int assembleWithPtxWipe(Arguments &Given, std::string *Input,
+                        const std::string &Output) {
   std::string Ptx = readFile(*Input)->getBuffer().str();
   SmallString<128> Expanded;
   orThrow(errorCodeToError(
@@ -98,6 +69,52 @@ int runPtxas(Arguments Given) {
   }
   // Once more, for its messages.
   return runReal("ptxas", Given);
+}
+
+} // namespace
+
+int runFatbinary(Arguments Given) {
+  Cubin::Outcome OfPtx;
+  OfPtx.Strict = std::erase(Given, StrictFlag) != 0;
+  bool HasPtx = false;
+  std::string Kernel;
+  for (StringRef Argument : Given) {
+    HasPtx |= Argument.starts_with("--image3=kind=ptx");
+    if (!Argument.starts_with("--image3=kind=elf"))
+      continue;
+    Cubin Image(Argument.split(",file=").second.str());
+    if (int Status = report(Image.patch()))
+      return Status;
+    for (const auto &[Index, F] : Image.functions())
+      if (F.IsKernel)
+        Kernel = F.Name;
+  }
+  if (HasPtx && !Kernel.empty())
+    OfPtx.Gaps.push_back(
+        "kernel '" + demangle(Kernel) +
+        "' is also embedded as PTX, which the driver could compile without the "
+        "wipe of registers and stack; build with --no-cuda-include-ptx=all");
+  if (int Status = report(OfPtx))
+    return Status;
+  // So that `gputaint verify` can read it.
+  Given.emplace_back("--compress=false");
+  return runReal("fatbinary", Given);
+}
+
+int runPtxas(Arguments Given) {
+  unsigned Architecture = 0;
+  std::string Name = valueOf(Given, "--gpu-name"),
+              Output = valueOf(Given, "--output-file");
+  auto Input = find_if(Given, [](StringRef A) { return A.ends_with(".s"); });
+  if (!to_integer(StringRef(Name).substr(3).take_while(isDigit),
+                  Architecture) ||
+      Input == Given.end())
+    return runReal("ptxas", Given);
+  if (Architecture >= marker::FirstUnpatchable)
+    return assembleWithPtxWipe(Given, &*Input, Output);
+  int Status = runReal("ptxas", Given);
+  bool Relocatable = is_contained(Given, "-c");
+  return Status != 0 || Relocatable ? Status : report(Cubin(Output).patch());
 }
 
 } // namespace gputaint::patch

@@ -12,10 +12,11 @@
 
 namespace gputaint::patch {
 
-/// Patches each cubin. Only here, after nvlink, are register counts and stack
-/// sizes final in every kind of build.
+/// Patches what nvlink has linked: only then are the register counts and stack
+/// sizes of relocatable code final. Also objects to embedded PTX.
 int runFatbinary(Arguments Given);
 
+/// Patches the cubin of a whole program, which may be all that the build makes.
 /// On architectures that cannot be patched, expands each marker in the PTX.
 int runPtxas(Arguments Given);
 
