@@ -145,10 +145,14 @@ private:
       while (At != 0 && !IsMarker(Code[At]) && Code[At].op() != Op::Bra)
         --At;
       std::set<unsigned> Written;
-      for (bool Found = IsMarker(Code[At]);
-           Found && At-- != 0 && Code[At].op() != Op::Bra;)
-        if (Code[At].op() == Op::Cs2r && !Code[At].isGuarded())
-          Written.insert(Code[At].destination());
+      ArrayRef<Sass> Before =
+          ArrayRef(Code).take_front(IsMarker(Code[At]) ? At : 0);
+      for (const Sass &I : reverse(Before)) {
+        if (I.op() == Op::Bra)
+          break;
+        if (I.op() == Op::Cs2r && !I.isGuarded())
+          Written.insert(I.destination());
+      }
       Fewest = std::min(Fewest, Written.size());
     }
     return {Fewest == usableRegisters() - 1 ? Verdict::Present
