@@ -33,6 +33,7 @@ include(cmake/DeviceCode.cmake)
 include(cmake/Package.cmake)
 
 add_subdirectory(passes)
+add_subdirectory(clang-plugin)
 add_subdirectory(emulator)
 add_subdirectory(runtime)
 add_subdirectory(tools)

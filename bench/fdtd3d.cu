@@ -85,7 +85,7 @@ int main(int Count, char **Values) {
 
   Buffer<float> First(Cube), Second(Cube.size());
   Buffer<float> *From = &First, *To = &Second;
-  must(cudaMemcpyToSymbol(Weights, HostWeights, sizeof Weights));
+  must(GPU(MemcpyToSymbol)(Weights, HostWeights, sizeof Weights));
   for (int I = 0; I < Steps; ++I, std::swap(From, To)) {
     step<<<dim3(blocksFor(Side, Tile), blocksFor(Side, Tile)),
            dim3(Tile, Tile)>>>(From->get(), To->get(), Side);

@@ -8,6 +8,13 @@
 #ifndef GPUTAINT_BENCH_WORKLOAD_H
 #define GPUTAINT_BENCH_WORKLOAD_H
 
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#define GPU(Name) hip##Name
+#else
+#define GPU(Name) cuda##Name
+#endif
+
 #include <gputaint.h>
 
 #include <cmath>
@@ -17,9 +24,9 @@
 #include <initializer_list>
 #include <vector>
 
-inline void must(cudaError_t Error) {
-  if (Error != cudaSuccess) {
-    std::fprintf(stderr, "CUDA error: %s\n", cudaGetErrorString(Error));
+inline void must(GPU(Error_t) Error) {
+  if (Error != GPU(Success)) {
+    std::fprintf(stderr, "GPU error: %s\n", GPU(GetErrorString)(Error));
     std::exit(1);
   }
 }
@@ -99,9 +106,9 @@ public:
     std::vector<T> Values(Count);
     for (size_t I = 0; I < Count; ++I)
       Values[I] = Contents[I].Value;
-    must(cudaMalloc(&Pointer, Count * sizeof(T)));
-    must(cudaMemcpy(Pointer, Values.data(), Count * sizeof(T),
-                    cudaMemcpyHostToDevice));
+    must(GPU(Malloc)(&Pointer, Count * sizeof(T)));
+    must(GPU(Memcpy)(Pointer, Values.data(), Count * sizeof(T),
+                     GPU(MemcpyHostToDevice)));
     for (size_t I = 0; I < Count; ++I)
       if (Contents[I].Secret)
         gputaint_mark(Pointer + I, sizeof(T), "input");
@@ -109,7 +116,7 @@ public:
   explicit Buffer(size_t Count) : Buffer(Data<T>(Count)) {}
   Buffer(const Buffer &) = delete;
   Buffer &operator=(const Buffer &) = delete;
-  ~Buffer() { must(cudaFree(Pointer)); }
+  ~Buffer() { must(GPU(Free)(Pointer)); }
 
   T *get() const { return Pointer; }
 
@@ -117,12 +124,12 @@ public:
   /// expected. \p Tolerance is relative, for values above 1.
   bool check(const char *Name, const Data<T> &Expected,
              double Tolerance = 0) const {
-    must(cudaGetLastError());
+    must(GPU(GetLastError)());
     size_t Bytes = Count * sizeof(T), Wrong = 0, WrongTaint = 0, Tainted = 0;
     std::vector<T> Values(Count);
     std::vector<unsigned char> Taint(Bytes);
     gputaint_allow(Values.data(), Bytes);
-    must(cudaMemcpy(Values.data(), Pointer, Bytes, cudaMemcpyDeviceToHost));
+    must(GPU(Memcpy)(Values.data(), Pointer, Bytes, GPU(MemcpyDeviceToHost)));
     gputaint_declassify(Values.data(), Bytes);
     bool Tracked =
         gputaint_query(Pointer, Bytes, Taint.data()) != GPUTAINT_INACTIVE;

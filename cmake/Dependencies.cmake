@@ -1,4 +1,4 @@
-# Finds LLVM 22 with its clang, a CUDA toolkit, and the libraries.
+# Finds LLVM 22 with its clang, the vendors' toolkits, and the libraries.
 
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22)
 if(NOT LLVM_FOUND)
@@ -14,19 +14,56 @@ if(NOT LLVM_ENABLE_RTTI)
   target_compile_options(gputaint_llvm INTERFACE -fno-rtti)
 endif()
 
+if(NOT EXISTS ${LLVM_INCLUDE_DIR}/clang/Frontend/FrontendPluginRegistry.h)
+  message(FATAL_ERROR "Clang 22's headers were not found. Run scripts/build, which installs them.")
+endif()
+
+set(GPUTAINT_BACK_ENDS "cuda;hip" CACHE STRING "The back ends to build if their toolkits are found")
+set(GPUTAINT_VENDORS)
+
 find_path(GPUTAINT_CUDA_PATH include/cuda_runtime_api.h
   HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda /opt/cuda NO_DEFAULT_PATH
   DOC "The CUDA toolkit")
-if(NOT EXISTS ${GPUTAINT_CUDA_PATH}/bin/fatbinary)
-  message(FATAL_ERROR "No CUDA toolkit was found. Run scripts/build, which installs one, or set GPUTAINT_CUDA_PATH.")
+set(cudart_version)
+if(EXISTS ${GPUTAINT_CUDA_PATH}/bin/fatbinary)
+  file(STRINGS ${GPUTAINT_CUDA_PATH}/include/cuda_runtime_api.h cudart_version
+    REGEX "^#define CUDART_VERSION +13[0-9][0-9][0-9]")
 endif()
-file(STRINGS ${GPUTAINT_CUDA_PATH}/include/cuda_runtime_api.h cudart_version
-  REGEX "^#define CUDART_VERSION +13[0-9][0-9][0-9]")
-if(NOT cudart_version)
-  message(FATAL_ERROR "gputaint needs CUDA 13, which ${GPUTAINT_CUDA_PATH} is not. Run scripts/build, which installs it, or set GPUTAINT_CUDA_PATH.")
+if(NOT "cuda" IN_LIST GPUTAINT_BACK_ENDS)
+  message(STATUS "gputaint: CUDA back end: not built, by GPUTAINT_BACK_ENDS")
+elseif(NOT cudart_version)
+  message(STATUS "gputaint: CUDA back end: not built; set GPUTAINT_CUDA_PATH to a CUDA 13 toolkit")
+else()
+  message(STATUS "gputaint: CUDA back end: built with ${GPUTAINT_CUDA_PATH}")
+  list(APPEND GPUTAINT_VENDORS cuda)
+  set(GPUTAINT_cuda_ROOT ${GPUTAINT_CUDA_PATH})
 endif()
-add_library(gputaint_cuda_headers INTERFACE)
-target_include_directories(gputaint_cuda_headers SYSTEM INTERFACE ${GPUTAINT_CUDA_PATH}/include)
+
+find_path(GPUTAINT_ROCM_PATH include/hip/hip_runtime_api.h
+  HINTS ENV ROCM_PATH PATHS /opt/rocm /usr NO_DEFAULT_PATH DOC "ROCm")
+if(NOT "hip" IN_LIST GPUTAINT_BACK_ENDS)
+  message(STATUS "gputaint: HIP back end: not built, by GPUTAINT_BACK_ENDS")
+elseif(NOT EXISTS ${GPUTAINT_ROCM_PATH}/include/hip/hip_runtime_api.h)
+  message(STATUS "gputaint: HIP back end: not built; set GPUTAINT_ROCM_PATH to a ROCm")
+elseif(NOT EXISTS ${LLVM_TOOLS_BINARY_DIR}/ld.lld)
+  message(STATUS "gputaint: HIP back end: not built; it needs LLVM 22's lld")
+else()
+  message(STATUS "gputaint: HIP back end: built with ${GPUTAINT_ROCM_PATH}")
+  list(APPEND GPUTAINT_VENDORS hip)
+  set(GPUTAINT_hip_ROOT ${GPUTAINT_ROCM_PATH})
+endif()
+
+if(NOT GPUTAINT_VENDORS)
+  message(FATAL_ERROR "Neither CUDA 13 nor ROCm was found. Run scripts/build, which installs "
+    "what is needed, or set GPUTAINT_CUDA_PATH or GPUTAINT_ROCM_PATH.")
+endif()
+
+# Compiles <target> for one vendor, whose header in <folder> names what differs.
+function(gputaint_use_vendor target vendor folder)
+  target_include_directories(${target} SYSTEM PRIVATE ${GPUTAINT_${vendor}_ROOT}/include)
+  target_compile_definitions(${target} PRIVATE GPUTAINT_VENDOR_HEADER="${folder}/${vendor}/Vendor.h"
+    $<$<STREQUAL:${vendor},hip>:__HIP_PLATFORM_AMD__>)
+endfunction()
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)

@@ -2,18 +2,26 @@
 
 # The oldest architecture that CUDA 13 supports.
 set(GPUTAINT_BASE_ARCH 75)
-set(GPUTAINT_DEVICE_FLAGS --target=nvptx64-nvidia-cuda -march=sm_${GPUTAINT_BASE_ARCH}
-  --cuda-feature=+ptx70 -std=c++20 -O2 -ffreestanding -nostdlibinc -nogpulib
-  -fno-exceptions -Wno-unknown-cuda-version -I${PROJECT_SOURCE_DIR})
-string(JOIN " " flags ${GPUTAINT_DEVICE_FLAGS})
-file(WRITE ${PROJECT_BINARY_DIR}/device-flags.txt "${flags}\n") # For clang-tidy.
+set(GPUTAINT_AMD_ARCHITECTURES gfx90a gfx942 gfx1100)
 
-# gputaint_device_code(<output> <source> <flag>... [DEPENDS <target>...])
-function(gputaint_device_code output source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" DEPENDS)
+set(common -std=c++20 -O2 -ffreestanding -nostdlibinc -nogpulib -fno-exceptions
+  -I${PROJECT_SOURCE_DIR})
+set(GPUTAINT_NVPTX_FLAGS --target=nvptx64-nvidia-cuda -march=sm_${GPUTAINT_BASE_ARCH}
+  --cuda-feature=+ptx70 -Wno-unknown-cuda-version ${common})
+# ROCm reads code objects of version 6 only from 6.3 on. The taint map is in
+# plain device memory, whose atomics need no loop.
+set(GPUTAINT_AMDGPU_FLAGS --target=amdgcn-amd-amdhsa -mcode-object-version=5
+  -fno-atomic-fine-grained-memory -fno-atomic-remote-memory ${common})
+string(JOIN " " nvptx ${GPUTAINT_NVPTX_FLAGS})
+string(JOIN " " amdgpu ${GPUTAINT_AMDGPU_FLAGS} -mcpu=gfx942)
+file(WRITE ${PROJECT_BINARY_DIR}/device-flags.txt "${nvptx}\n${amdgpu}\n") # For clang-tidy.
+
+# gputaint_device_code(<output> <source> NVPTX|AMDGPU <flag>... [DEPENDS <target>...])
+function(gputaint_device_code output source target)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" DEPENDS)
   set(source ${PROJECT_SOURCE_DIR}/runtime/device/${source})
   add_custom_command(OUTPUT ${output}
-    COMMAND ${GPUTAINT_CLANG} ${GPUTAINT_DEVICE_FLAGS} ${GPUTAINT_WARNINGS}
+    COMMAND ${GPUTAINT_CLANG} ${GPUTAINT_${target}_FLAGS} ${GPUTAINT_WARNINGS}
       ${arg_UNPARSED_ARGUMENTS} -MD -MF ${output}.d -MT ${CMAKE_CURRENT_BINARY_DIR}/${output}
       ${source} -o ${output}
     DEPENDS ${source} ${arg_DEPENDS} DEPFILE ${output}.d
@@ -23,9 +31,9 @@ endfunction()
 # Defines <name>Begin and <name>End in <target>, around the contents of <file>.
 function(gputaint_embed target name file)
   set(file ${CMAKE_CURRENT_BINARY_DIR}/${file})
-  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  set(source ${file}.c)
   file(CONFIGURE OUTPUT ${source} CONTENT [[
-__asm__(".section .rodata\n.balign 16\n"
+__asm__(".section .rodata\n.balign 4096\n"
         ".globl ${name}Begin, ${name}End\n.hidden ${name}Begin, ${name}End\n"
         "${name}Begin: .incbin \"${file}\"\n${name}End:\n.previous");
 ]])

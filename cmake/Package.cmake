@@ -11,6 +11,7 @@ function(gputaint_install_file source destination)
 endfunction()
 
 gputaint_install_file(include/gputaint.h include/gputaint.h)
+gputaint_install_file(include/gputaint/hip_compat.h include/gputaint/hip_compat.h)
 
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/GPUTaint)
 configure_file(cmake/GPUTaintConfig.cmake.in ${package}/GPUTaintConfig.cmake @ONLY)

@@ -1,16 +1,16 @@
-add_library(gputaint_emulator SHARED
-  cuda/Allocation.cpp
-  cuda/Call.cpp
-  cuda/Copies.cpp
-  cuda/Kernels.cpp
-  cuda/Properties.cpp
-  cuda/Streams.cpp
+add_library(gputaint_emulator_core OBJECT
+  amdgpu/Arithmetic.cpp
+  amdgpu/Buffers.cpp
+  amdgpu/Lanes.cpp
+  amdgpu/Layout.cpp
+  amdgpu/Lowering.cpp
   device/Device.cpp
   device/Heap.cpp
   device/Options.cpp
   device/Queue.cpp
   device/Registry.cpp
   exec/Collectives.cpp
+  exec/Matrix.cpp
   exec/Printf.cpp
   exec/Processor.cpp
   exec/ProcessorPool.cpp
@@ -32,9 +32,26 @@ add_library(gputaint_emulator SHARED
   ptx/SpecialRegisters.cpp
   ptx/Translator.cpp
 )
-target_link_libraries(gputaint_emulator PRIVATE
-  gputaint_ptx gputaint_cuda_headers Boost::context Threads::Threads)
-# One emulated call that makes another must not pass through the taint runtime.
-target_link_options(gputaint_emulator PRIVATE
-  LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,defs)
-install(TARGETS gputaint_emulator LIBRARY DESTINATION lib)
+target_link_libraries(gputaint_emulator_core PUBLIC gputaint_ptx Boost::context Threads::Threads)
+
+foreach(vendor ${GPUTAINT_VENDORS})
+  set(library gputaint_emulator_${vendor})
+  add_library(${library} SHARED
+    api/Allocation.cpp
+    api/Call.cpp
+    api/Copies.cpp
+    api/Kernels.cpp
+    api/Queries.cpp
+    api/Streams.cpp
+    ${vendor}/Calls.cpp
+  )
+  if(vendor STREQUAL "cuda")
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
+  endif()
+  gputaint_use_vendor(${library} ${vendor} emulator)
+  target_link_libraries(${library} PRIVATE gputaint_emulator_core)
+  # One emulated call that makes another must not pass through the taint runtime.
+  target_link_options(${library} PRIVATE
+    LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,defs)
+  install(TARGETS ${library} LIBRARY DESTINATION lib)
+endforeach()

@@ -14,14 +14,20 @@ add_library(GPUTaint MODULE
   erase/Erase.cpp
   erase/Gaps.cpp
   link/DeviceLibrary.cpp
+  prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
   prepare/FuseMultiplyAdds.cpp
   prepare/Prepare.cpp
+  target/AMDGPU.cpp
+  target/AMDGPUEffects.cpp
+  target/AMDGPULanes.cpp
+  target/AMDGPUWipe.cpp
   target/NVPTX.cpp
   target/PtxEffect.cpp
   target/PtxExit.cpp
   target/Target.cpp
   track/Calls.cpp
+  track/Lanes.cpp
   track/Memory.cpp
   track/Merges.cpp
   track/ModuleTables.cpp
@@ -36,11 +42,15 @@ target_link_options(GPUTaint PRIVATE LINKER:-z,defs)
 set_source_files_properties(Plugin.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_VERSION="${PROJECT_VERSION}")
 
-gputaint_device_code(Track.bc Track.cpp -c -emit-llvm)
-gputaint_device_code(Erase.bc Erase.cpp -c -emit-llvm)
-add_custom_command(OUTPUT NVPTXRuntime.bc
-  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link Track.bc Erase.bc -o NVPTXRuntime.bc
-  DEPENDS Track.bc Erase.bc VERBATIM)
-gputaint_embed(GPUTaint NVPTXRuntime NVPTXRuntime.bc)
+# The pass gives the runtime the program's own architecture.
+foreach(target NVPTX AMDGPU)
+  set(flags -c -emit-llvm $<$<STREQUAL:${target},AMDGPU>:-mcpu=gfx90a>)
+  gputaint_device_code(${target}Track.bc Track.cpp ${target} ${flags})
+  gputaint_device_code(${target}Erase.bc Erase.cpp ${target} ${flags})
+  add_custom_command(OUTPUT ${target}Runtime.bc
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${target}Track.bc ${target}Erase.bc -o ${target}Runtime.bc
+    DEPENDS ${target}Track.bc ${target}Erase.bc VERBATIM)
+  gputaint_embed(GPUTaint ${target}Runtime ${target}Runtime.bc)
+endforeach()
 
 install(TARGETS GPUTaint LIBRARY DESTINATION lib)

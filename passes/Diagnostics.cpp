@@ -15,7 +15,8 @@ constexpr char PassName[] = "gputaint";
 } // namespace
 
 std::string displayName(const Function &F) {
-  return demangle(F.getName().split('.').first);
+  return demangle(
+      F.getName().take_until([](char C) { return C == '.' || C == '$'; }));
 }
 
 void remark(const Function &F, const Twine &Message) {

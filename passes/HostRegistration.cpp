@@ -1,6 +1,7 @@
 //===- HostRegistration.cpp - Tells the runtime what was built ------------===//
 
 #include "passes/HostRegistration.h"
+#include "passes/analysis/Effects.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -18,9 +19,13 @@ constexpr int ConstructorPriority = 101;
 
 /// Without the warning, a run with no runtime would look clean.
 void emitWarningOnce(IRBuilder<> &B, Module &M) {
-  constexpr StringLiteral Text =
-      "gputaint: warning: this program was built for tracking, but "
-      "libgputaint_cuda.so is not loaded; nothing is tracked\n";
+  bool IsHip = any_of(M.global_values(), [](const GlobalValue &G) {
+    return G.getName().starts_with("__hip");
+  });
+  std::string Text = std::string("gputaint: warning: this program was built "
+                                 "for tracking, but libgputaint_") +
+                     (IsHip ? "hip" : "cuda") +
+                     ".so is not loaded; nothing is tracked\n";
   auto *Warned = new GlobalVariable(M, B.getInt8Ty(), false,
                                     GlobalValue::LinkOnceODRLinkage,
                                     B.getInt8(0), "__gputaint_warned");
@@ -33,7 +38,17 @@ void emitWarningOnce(IRBuilder<> &B, Module &M) {
                {B.getInt32(2), B.CreateGlobalString(Text), Length});
 }
 
-void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode) {
+SmallVector<CallInst *> callsTo(Module &M, StringRef Name) {
+  SmallVector<CallInst *> Calls;
+  if (Function *F = M.getFunction(Name))
+    for (User *U : F->users())
+      if (auto *Call = dyn_cast<CallInst>(U))
+        Calls.push_back(Call);
+  return Calls;
+}
+
+void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode,
+                      bool HasKernels) {
   Module &M = *Before.getModule();
   IRBuilder<> B(&Before);
   auto *Register = cast<Function>(
@@ -49,7 +64,7 @@ void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode) {
                {Handle ? Handle : ConstantPointerNull::get(B.getPtrTy()),
                 B.getInt32(uint32_t(Mode)), B.getInt32(abi::Version)});
   B.SetInsertPoint(Absent);
-  if (Handle && abi::tracks(Mode))
+  if (HasKernels && abi::tracks(Mode))
     emitWarningOnce(B, M);
 }
 
@@ -57,13 +72,17 @@ void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode) {
 
 void registerWithRuntime(Module &M, abi::Mode Mode) {
   Function *Constructor = createSanitizerCtor(M, "gputaint.module_ctor");
-  emitRegistration(Constructor->getEntryBlock().back(), nullptr, Mode);
+  bool Relocatable = unitLink(M) != nullptr;
+  emitRegistration(Constructor->getEntryBlock().back(), nullptr, Mode,
+                   Relocatable);
   appendToGlobalCtors(M, Constructor, ConstructorPriority);
 
-  if (Function *End = M.getFunction("__cudaRegisterFatBinaryEnd"))
-    for (User *U : to_vector(End->users()))
-      if (auto *Call = dyn_cast<CallInst>(U))
-        emitRegistration(*Call, Call->getArgOperand(0), Mode);
+  if (Relocatable)
+    return;
+  for (CallInst *Call : callsTo(M, "__cudaRegisterFatBinaryEnd"))
+    emitRegistration(*Call, Call->getArgOperand(0), Mode, true);
+  for (CallInst *Call : callsTo(M, "__hipRegisterFatBinary"))
+    emitRegistration(*Call->getNextNode(), Call, Mode, true);
 }
 
 } // namespace gputaint

@@ -95,16 +95,18 @@ void instrumentDevice(Module &M, const Target &T,
         trackModule(M, T, Library, filterOptions(), PackOption == Switch::On);
   }
   if (abi::erases(ModeOption)) {
-    if (!SledsOption && !EmulateOption)
+    bool Markers = T.needsPatchStep() ? SledsOption : !EmulateOption;
+    if (!Markers && !EmulateOption)
       warnThatRegistersStay(M);
     eraseModule(M, T, Library, Known,
-                {SledsOption, ModeOption == abi::Mode::Erase &&
-                                  IncompleteOption == Incomplete::Reject});
+                {Markers, ModeOption == abi::Mode::Erase &&
+                              IncompleteOption == Incomplete::Reject});
   }
   // Some functions are gone, and others may have taken their addresses.
   Analyses.clear();
   if (LinkOption)
     Library.link(Analyses);
+  T.finish(M, abi::erases(ModeOption), !EmulateOption);
   Analyses.clear();
 }
 
@@ -126,6 +128,18 @@ Error instrument(Module &M, ModuleAnalysisManager &Analyses) {
 }
 
 } // namespace
+
+bool isTracking() { return abi::tracks(ModeOption); }
+
+PreservedAnalyses EarlyPass::run(Module &M, ModuleAnalysisManager &) {
+  // The main pass says what is wrong with the target.
+  std::optional<std::unique_ptr<Target>> T =
+      expectedToOptional(Target::create(M));
+  bool Changed = T && *T && (isTracking() || EmulateOption) &&
+                 !M.getModuleFlag(DoneFlag) &&
+                 sealLibrary(M, **T, EmulateOption);
+  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+}
 
 PreservedAnalyses GPUTaintPass::run(Module &M,
                                     ModuleAnalysisManager &Analyses) {

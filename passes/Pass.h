@@ -7,6 +7,15 @@
 
 namespace gputaint {
 
+/// Runs before any optimisation, to keep what the main pass must still see.
+struct EarlyPass : llvm::PassInfoMixin<EarlyPass> {
+  llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &);
+  static bool isRequired() { return true; }
+};
+
+/// Whether the options ask for tracking.
+bool isTracking();
+
 /// Runs on host and device modules alike, once: a second run does nothing.
 struct GPUTaintPass : llvm::PassInfoMixin<GPUTaintPass> {
   llvm::PreservedAnalyses run(llvm::Module &M,

@@ -1,10 +1,13 @@
 //===- Plugin.cpp - The entry point for clang and opt ---------------------===//
 
+#include "clang-plugin/Interface.h"
 #include "passes/Pass.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <cstdio>
 #include <dlfcn.h>
@@ -31,7 +34,31 @@ void requireMatchingHost() {
   std::_Exit(1);
 }
 
+/// The front end's part is a library of its own, beside this one, because its
+/// references to clang would keep `opt` and `lld` from loading the passes.
+void loadFrontEnd() {
+  if (!dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
+    return;
+  Dl_info Own{};
+  dladdr(reinterpret_cast<void *>(&loadFrontEnd), &Own);
+  SmallString<128> Path;
+  sys::fs::real_path(Own.dli_fname, Path);
+  sys::path::remove_filename(Path);
+  sys::path::append(Path, "libGPUTaintClang.so");
+  void *Library = dlopen(Path.c_str(), RTLD_NOW);
+  void *Connect = Library ? dlsym(Library, "gputaintConnect") : nullptr;
+  if (!Connect) {
+    std::fprintf(stderr, "gputaint: error: %s\n", dlerror());
+    std::_Exit(1);
+  }
+  reinterpret_cast<decltype(gputaintConnect) *>(Connect)(gputaint::isTracking);
+}
+
 void registerPass(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(gputaint::EarlyPass());
+      });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
         Passes.addPass(gputaint::GPUTaintPass());
@@ -39,9 +66,11 @@ void registerPass(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &Passes,
          ArrayRef<PassBuilder::PipelineElement>) {
-        if (Name == "gputaint")
-          Passes.addPass(gputaint::GPUTaintPass());
-        return Name == "gputaint";
+        if (Name != "gputaint")
+          return false;
+        Passes.addPass(gputaint::EarlyPass());
+        Passes.addPass(gputaint::GPUTaintPass());
+        return true;
       });
 }
 
@@ -55,6 +84,7 @@ bool beforeCodeGen(Module &M, TargetMachine &, CodeGenFileType,
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
   requireMatchingHost();
+  loadFrontEnd();
   return {LLVM_PLUGIN_API_VERSION, "GPUTaint", GPUTAINT_VERSION, registerPass,
           beforeCodeGen};
 }

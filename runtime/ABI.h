@@ -27,7 +27,7 @@
 namespace gputaint::abi {
 
 /// Changes with any layout here. The runtime tracks no module of another one.
-constexpr uint32_t Version = 1;
+constexpr uint32_t Version = 2;
 
 enum class Mode : uint8_t { Off = 0, Track = 1, Erase = 2, Both = 3 };
 constexpr bool tracks(Mode M) { return M == Mode::Track || M == Mode::Both; }
@@ -91,8 +91,11 @@ struct Area {
   const Area *Next;
 };
 
-/// Where the pass has traced a pointer to. `Any` is decided at run time.
-enum class Space : uint8_t { Global, Shared, Local, Any };
+/// Where the pass has traced a pointer to. `Any` is decided at run time. The
+/// address of a `Buffer` access comes from a descriptor, and may be one of the
+/// two below.
+enum class Space : uint8_t { Global, Shared, Local, Any, Buffer };
+constexpr uint64_t DroppedAccess = 0, UnknownAccess = 1;
 
 /// Fences around a shadow access, for memory that threads use to synchronise.
 constexpr uint32_t FenceBefore = 1, FenceAfter = 2;
@@ -158,8 +161,14 @@ struct Variable {
 struct ModuleLink {
   uint64_t Runtime;
   uint64_t Variables, VariableCount;
+  /// In relocatable code, a string of the kernels' names, each with a newline.
+  uint64_t Kernels;
+  uint64_t Version;
 };
 constexpr char ModuleLinkSymbol[] = "__gputaint_module";
+/// Files built with `-fgpu-rdc` end up in one fat binary. There each link has a
+/// name of its own that starts so, and is registered like any variable.
+constexpr char UnitLinkPrefix[] = "__gputaint_unit_";
 
 /// Host code calls `void(void **Handle, uint32_t Mode, uint32_t Version)`, if
 /// it is defined: once with null, and then with its fat binary's handle.

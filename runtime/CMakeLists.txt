@@ -21,30 +21,55 @@ target_link_libraries(gputaint_host PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
 set_source_files_properties(host/Stacks.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_BUILD_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")
 
-add_library(gputaint_cuda SHARED
-  cuda/Allocation.cpp
-  cuda/Copies.cpp
-  cuda/Driver.cpp
-  cuda/Kernels.cpp
-  cuda/Real.cpp
-  cuda/Unmodelled.cpp
-)
-target_link_libraries(gputaint_cuda PRIVATE gputaint_host gputaint_cuda_headers)
-target_link_options(gputaint_cuda PRIVATE LINKER:-z,nodelete LINKER:-z,defs
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cuda/Exports.map)
-set_source_files_properties(cuda/Real.cpp PROPERTIES
-  COMPILE_DEFINITIONS GPUTAINT_BUILD_CUDA_LIB="${GPUTAINT_CUDA_PATH}/lib")
+set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
+  -Xclang -mllvm -Xclang -gputaint-mode=off -Xclang -mllvm -Xclang -gputaint-emulate DEPENDS GPUTaint)
 
-# The service kernel is PTX for any GPU, and bitcode for the emulator.
-gputaint_device_code(Service.ptx Service.cpp -S)
-add_custom_command(OUTPUT Service.fatbin
-  COMMAND ${GPUTAINT_CUDA_PATH}/bin/fatbinary -64 --create Service.fatbin
-    --image3=kind=ptx,sm=${GPUTAINT_BASE_ARCH},file=Service.ptx
-  DEPENDS Service.ptx VERBATIM)
-gputaint_embed(gputaint_cuda ServiceFatBinary Service.fatbin)
-gputaint_device_code(Service.bc Service.cpp -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
-  -Xclang -mllvm -Xclang -gputaint-mode=off -Xclang -mllvm -Xclang -gputaint-emulate
-  DEPENDS GPUTaint)
-gputaint_embed(gputaint_cuda ServiceBitcode Service.bc)
+foreach(vendor ${GPUTAINT_VENDORS})
+  add_library(gputaint_${vendor} SHARED
+    api/Allocation.cpp
+    api/Copies.cpp
+    api/Driver.cpp
+    api/Kernels.cpp
+    api/Real.cpp
+    api/Unmodelled.cpp
+    ${vendor}/Calls.cpp
+    ${vendor}/Unmodelled.cpp
+  )
+  gputaint_use_vendor(gputaint_${vendor} ${vendor} runtime)
+  target_compile_definitions(gputaint_${vendor} PRIVATE
+    GPUTAINT_BUILD_VENDOR_LIB="${GPUTAINT_${vendor}_ROOT}/lib")
+  target_link_libraries(gputaint_${vendor} PRIVATE gputaint_host)
+  target_link_options(gputaint_${vendor} PRIVATE LINKER:-z,nodelete LINKER:-z,defs
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/Exports.map)
+  install(TARGETS gputaint_${vendor} LIBRARY DESTINATION lib)
+endforeach()
 
-install(TARGETS gputaint_cuda LIBRARY DESTINATION lib)
+# The service kernel is a fat binary for GPUs, and bitcode for the emulator.
+if(TARGET gputaint_cuda)
+  gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
+  add_custom_command(OUTPUT Service.fatbin
+    COMMAND ${GPUTAINT_CUDA_PATH}/bin/fatbinary -64 --create Service.fatbin
+      --image3=kind=ptx,sm=${GPUTAINT_BASE_ARCH},file=Service.ptx
+    DEPENDS Service.ptx VERBATIM)
+  gputaint_embed(gputaint_cuda ServiceFatBinary Service.fatbin)
+  gputaint_device_code(Service.nvptx.bc Service.cpp NVPTX ${for_emulator})
+  gputaint_embed(gputaint_cuda ServiceBitcode Service.nvptx.bc)
+endif()
+
+if(TARGET gputaint_hip)
+  set(targets host-x86_64-unknown-linux-gnu)
+  set(objects)
+  foreach(architecture ${GPUTAINT_AMD_ARCHITECTURES})
+    gputaint_device_code(Service.${architecture} Service.cpp AMDGPU -mcpu=${architecture})
+    string(APPEND targets ,hipv4-amdgcn-amd-amdhsa--${architecture})
+    list(APPEND objects Service.${architecture})
+  endforeach()
+  list(TRANSFORM objects PREPEND -input= OUTPUT_VARIABLE inputs)
+  add_custom_command(OUTPUT Service.hipfb
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang-offload-bundler -type=o -bundle-align=4096
+      -targets=${targets} -input=/dev/null ${inputs} -output=Service.hipfb
+    DEPENDS ${objects} VERBATIM)
+  gputaint_embed(gputaint_hip ServiceFatBinary Service.hipfb)
+  gputaint_device_code(Service.amdgpu.bc Service.cpp AMDGPU -mcpu=gfx942 ${for_emulator})
+  gputaint_embed(gputaint_hip ServiceBitcode Service.amdgpu.bc)
+endif()

@@ -1,7 +1,8 @@
 //===- Markers.h - Signs that the pass leaves in machine code ---*- C++ -*-===//
 //
-// Each is the mask of a `pmevent`, which ptxas keeps one for one as a PMTRIG
-// and which does nothing outside a profiler.
+// On NVIDIA each is the mask of a `pmevent`, which ptxas keeps one for one as a
+// PMTRIG and which does nothing outside a profiler. On AMD it is the constant
+// of an `s_cmpk_eq_u32` with M0, and there are no sleds.
 //
 //===----------------------------------------------------------------------===//
 

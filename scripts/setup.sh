@@ -4,17 +4,19 @@
 # where they are in the array cmake_arguments.
 #
 # GPUTAINT_DEPS=conda uses conda-forge whatever the machine has.
+# GPUTAINT_BACK_ENDS=cuda or hip leaves the other out.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/.deps
 cmake_arguments=()
 
-debian_packages=(clang-22 clang-tools-22 llvm-22-dev llvm-22-tools g++ cmake ninja-build make ccache python3
+debian_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev lld-22 llvm-22-tools g++ cmake ninja-build make ccache python3
   libboost-context-dev nlohmann-json3-dev libgtest-dev)
-conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 lit cmake ninja make ccache
+conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 clangdev=22 lld=22 lit cmake ninja make ccache
   libboost-devel nlohmann_json gtest zlib libxml2-devel)
 cuda_packages=(cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev
   cuda-cudart-static cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
+hip_packages=(hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3)
 
 say() { printf '\033[1m==> %s\033[0m\n' "$*" | if [[ -t 1 ]]; then cat; else sed 's/\x1b\[[01]m//g'; fi; }
 
@@ -106,10 +108,56 @@ need_cuda() {
   cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
 }
 
+# Debian's HIP headers, which conda-forge lacks. They are unpacked, not
+# installed: in /usr/include they would hide those of any ROCm.
+fetch_hip_headers() {
+  local kit=$1 work=$deps/hip-headers
+  command -v apt-get >/dev/null || return 1
+  rm -rf "$work" && mkdir -p "$work"/{lists/partial,cache}
+  local apt=(apt-get -qq -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work/cache"
+    -o APT::Sandbox::User="$(id -un)")
+  (cd "$work" && { "${apt[@]}" update || true; } && "${apt[@]}" download libamdhip64-dev &&
+    dpkg-deb -x ./*.deb files) >/dev/null 2>&1 || return 1
+  local headers=$work/files/usr/include/hip
+  cat "$root/include/gputaint/hip_compat.h" "$headers/hip_runtime.h" >"$work/first"
+  mv "$work/first" "$headers/hip_runtime.h"
+  if grep -q __atomic_work_item_fence "$headers/amd_detail/device_library_decls.h"; then
+    { echo '#pragma once' && cat "$root/scripts/hip_kit_fence.h"; } >"$headers/amd_detail/fence.h"
+    echo '#include "fence.h"' >>"$headers/amd_detail/device_library_decls.h"
+  fi
+  cp -r "$work/files/usr/share/hip" "$kit/share"
+  ln -sfn lib/amdgcn "$kit/amdgcn"
+  mv "$headers" "$kit/include"
+  rm -rf "$work"
+}
+
+need_hip() {
+  local kit candidates=("${ROCM_PATH:-}" /opt/rocm)
+  [[ ${GPUTAINT_DEPS:-} != conda ]] || candidates=()
+  for kit in "${candidates[@]}"; do
+    if [[ -f $kit/include/hip/hip_runtime_api.h ]]; then
+      cmake_arguments+=(-DGPUTAINT_ROCM_PATH="$kit")
+      return
+    fi
+  done
+  kit=$deps/hip
+  need_conda_packages hip "${hip_packages[@]}"
+  if [[ -d $kit/include/hip ]] || fetch_hip_headers "$kit"; then
+    cmake_arguments+=(-DGPUTAINT_ROCM_PATH="$kit")
+  elif [[ ${GPUTAINT_BACK_ENDS:-} == *hip* ]]; then
+    fail "apt-get could not fetch the HIP headers; install ROCm, and name it in ROCM_PATH"
+  else
+    say "apt-get could not fetch the HIP headers, so HIP is left out; ROCM_PATH can name a ROCm"
+  fi
+}
+
 # Builds into build/, with assertions.
 build() {
   need_compiler
-  need_cuda
+  local back_end wanted=${GPUTAINT_BACK_ENDS:-cuda,hip}
+  [[ $wanted =~ ^(cuda|hip|cuda,hip|hip,cuda)$ ]] || fail "GPUTAINT_BACK_ENDS is cuda, hip or cuda,hip"
+  for back_end in ${wanted/,/ }; do "need_$back_end"; done
+  cmake_arguments+=(-DGPUTAINT_BACK_ENDS="${wanted/,/;}")
   say "Building gputaint in build/"
   quietly cmake -S "$root" -B "$root/build" -G Ninja "${cmake_arguments[@]}" \
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_FLAGS_RELEASE=-O2

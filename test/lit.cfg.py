@@ -1,18 +1,40 @@
 # ruff: noqa: F821
-"""How the tests run. lit provides `config`."""
+"""How the tests run. lit provides `config`.
+
+There is one suite for each target: cuda, gfx942 and gfx1100. A test is in all of them, unless a
+line `TARGETS:` lists some. There `hip` means both AMD targets, and `once` the first that is built.
+"""
 
 import os
+import pathlib
+import re
 import shutil
 import sys
 
 import lit.formats
 
-config.name = "gputaint"
+vendor = "cuda" if config.target == "cuda" else "hip"
+architecture = "sm_90" if vendor == "cuda" else config.target
+names = {config.target, vendor} | ({"once"} if config.target == config.targets[0] else set())
+
+
+def is_for_others(path):
+    line = re.search(r"TARGETS: (.*)", path.read_text())
+    return line and names.isdisjoint(line[1].split())
+
+
+config.name = config.target
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".cu", ".ll", ".test"]
-config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
-config.test_exec_root = os.path.join(config.build_dir, "test")
+files = [
+    p for p in pathlib.Path(config.test_source_root).glob("*/*") if p.suffix in config.suffixes
+]
+config.excludes = ["Inputs"] + [path.name for path in files if is_for_others(path)]
+if len({path.name for path in files}) != len(files):
+    lit_config.fatal("two tests have one name, so TARGETS cannot tell them apart")
+config.available_features |= {config.target, vendor} | {f"has-{t}" for t in config.targets}
+config.test_exec_root = os.path.join(config.build_dir, "test", config.target)
 
 config.environment["PATH"] = os.pathsep.join(
     [
@@ -27,7 +49,16 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 plugin = os.path.join(config.build_dir, "lib", "libGPUTaint.so")
 tests = config.test_source_root
 compiler = f"gputaint-clang++ -std=c++17 -Wall -Wextra -Werror -fverify-intermediate-code -I{tests}"
+if vendor == "hip":
+    compiler += f" --offload-arch={architecture} -Wno-unused-value"
 config.substitutions += [
+    ("%vendor", vendor),
+    ("%VENDOR", vendor.upper()),
+    ("%architecture", architecture),
+    ("%oldest", "--offload-arch=" + ("sm_75" if vendor == "cuda" else "gfx90a")),
+    ("%emulator", "gputaint_emulator" + ("" if vendor == "cuda" else "_hip")),
+    ("%rocm", config.rocm),
+    ("%amd_opt", f"opt -load-pass-plugin={plugin} -mtriple=amdgcn-amd-amdhsa -passes=gputaint -S"),
     ("%cxx", compiler),
     ("%emulate", compiler + " --emulate"),
     # A hang is a failure, not a wait.

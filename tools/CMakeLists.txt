@@ -1,16 +1,27 @@
 add_library(gputaint_flags STATIC Flags.cpp Toolchain.cpp)
 set_source_files_properties(Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
-  "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_CUDA_PATH}\"")
+  "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
 
 add_executable(gputaint_driver CompilerDriver.cpp)
 set_target_properties(gputaint_driver PROPERTIES OUTPUT_NAME gputaint-clang++)
 target_link_libraries(gputaint_driver PRIVATE gputaint_flags)
 
 add_library(gputaint_verify STATIC
-  verify/Images.cpp verify/Proof.cpp verify/Sass.cpp verify/Verify.cpp)
+  verify/CodeObject.cpp
+  verify/Cubins.cpp
+  verify/Gcn.cpp
+  verify/GcnProof.cpp
+  verify/GcnVerdicts.cpp
+  verify/Images.cpp
+  verify/Proof.cpp
+  verify/Sass.cpp
+  verify/SassVerdicts.cpp
+  verify/Verify.cpp
+)
 target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 
-add_executable(gputaint Tool.cpp patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp)
+add_executable(gputaint EmulatorLink.cpp Tool.cpp
+  patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify)
 
@@ -19,3 +30,4 @@ foreach(tool fatbinary ptxas)
   gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/${tool})
   gputaint_install_file(shims/hook libexec/gputaint/patch/bin/${tool})
 endforeach()
+gputaint_install_file(shims/emulate/lld libexec/gputaint/emulate/lld)

@@ -16,25 +16,23 @@ bool isOneOf(std::string_view Text,
   return std::ranges::find(Choices, Text) != Choices.end();
 }
 
-/// The driver links the shared libcudart or the emulator itself, in the right
+/// The driver links the vendor's library or the emulator itself, in the right
 /// order. A static libcudart would bypass the runtime.
 bool isVendorRuntime(const std::string &Argument) {
   std::string File = std::filesystem::path(Argument).filename();
-  return isOneOf(Argument, {"-lcudart", "-lcudart_static"}) ||
-         File == "libcudart_static.a" || File.starts_with("libcudart.so");
+  return isOneOf(Argument, {"-lcudart", "-lcudart_static", "-lamdhip64"}) ||
+         File == "libcudart_static.a" || File.starts_with("libcudart.so") ||
+         File.starts_with("libamdhip64.so");
 }
 
 /// What the user's own arguments ask of clang.
 struct Invocation {
   void add(const std::string &Argument) {
-    bool IsLanguage = !Passed.empty() && Passed.back() == "-x";
-    if ((IsLanguage && Argument == "hip") || Argument == "-xhip" ||
-        Argument.ends_with(".hip"))
-      throw UsageError("HIP is not supported yet");
     HasInput |= Argument == "-" || !Argument.starts_with('-');
     Links &=
         !isOneOf(Argument, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
                             "--cuda-device-only", "--offload-device-only"});
+    NamesLanguage |= Argument.starts_with("-x");
     HasArchitecture |= Argument.starts_with("--offload-arch") ||
                        Argument.starts_with("--cuda-gpu-arch");
 
@@ -43,15 +41,18 @@ struct Invocation {
   }
 
   Arguments Passed;
-  bool HasInput = false, Links = true, HasArchitecture = false;
+  bool HasInput = false, Links = true, HasArchitecture = false,
+       NamesLanguage = false;
 };
 
 Arguments buildCommand(const Arguments &Given) {
   BuildOptions Options;
   Invocation User;
   for (const std::string &Argument : Given)
-    if (!Options.take(Argument))
+    if (!Options.take(Argument)) {
+      Options.observe(Argument, User.Passed.empty() ? "" : User.Passed.back());
       User.add(Argument);
+    }
 
   if (std::ranges::count(Given, "--help") != 0)
     std::cout << "gputaint-clang++ takes these, and all of clang++'s options:\n"
@@ -64,16 +65,23 @@ Arguments buildCommand(const Arguments &Given) {
   };
   if (User.HasInput) {
     // For the patch step, which runs the toolkit's own tools.
-    setenv("CUDA_PATH", Options.toolkit().c_str(), 1);
+    const VendorNames &Names = namesOf(Options.vendor());
+    setenv(Names.PathVariable, Options.toolkit().Root.c_str(), 1);
     Append({"--start-no-unused-arguments"});
     Append(Options.compileFlags());
     if (!User.HasArchitecture)
-      Append({"--offload-arch=sm_90"});
+      Append({std::string("--offload-arch=") + Names.DefaultArchitecture});
     if (User.Links)
       Append(Options.linkFlags());
     Append({"--end-no-unused-arguments"});
   }
-  Append(User.Passed);
+  // Clang takes these for CUDA unless it is told otherwise.
+  bool IsHip =
+      User.HasInput && !User.NamesLanguage && Options.vendor() == Vendor::Hip;
+  for (const std::string &Argument : User.Passed)
+    Append(IsHip && Argument.ends_with(".cu") && !Argument.starts_with('-')
+               ? Arguments{"-xhip", Argument, "-xnone"}
+               : Arguments{Argument});
   return Command;
 }
 

@@ -5,6 +5,7 @@
 
 #include "tools/Toolchain.h"
 
+#include "llvm/Object/Archive.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
@@ -25,6 +26,20 @@ template <typename T> T orThrow(llvm::Expected<T> Result) {
 inline std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string &Path) {
   return orThrow(
       errorOrToExpected(llvm::MemoryBuffer::getFile(Path, false, false)));
+}
+
+inline void
+forEachMember(llvm::StringRef Archive,
+              llvm::function_ref<void(llvm::MemoryBufferRef)> Visit) {
+  std::unique_ptr<llvm::object::Archive> Members =
+      orThrow(llvm::object::Archive::create({Archive, ""}));
+  llvm::Error Failure = llvm::Error::success();
+  std::vector<llvm::object::Archive::Child> Children;
+  for (const llvm::object::Archive::Child &Member : Members->children(Failure))
+    Children.push_back(Member);
+  orThrow(std::move(Failure));
+  for (const llvm::object::Archive::Child &Member : Children)
+    Visit(orThrow(Member.getMemoryBufferRef()));
 }
 
 inline void writeFile(const std::string &Path, llvm::StringRef Contents) {

@@ -3,13 +3,14 @@
 #include "tools/Flags.h"
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 
 namespace gputaint {
 
 namespace {
 
-constexpr std::string_view Prefix = "--gputaint-",
-                           CudaPathOption = "--cuda-path=";
+constexpr std::string_view Prefix = "--gputaint-";
 
 struct Option {
   /// The default comes first. An option with no values is not built yet.
@@ -39,26 +40,67 @@ std::filesystem::path hooks() {
   return installPrefix() / "libexec/gputaint/patch";
 }
 
+std::string emulatorTools() {
+  return "-B" + (installPrefix() / "libexec/gputaint/emulate").string();
+}
+
 void addPluginOption(Arguments &Flags, const std::string &Option) {
   // A plain -mllvm would also be handed to linkers that lack the plugin.
   Flags.insert(Flags.end(),
                {"-Xclang", "-mllvm", "-Xclang", "-gputaint-" + Option});
 }
 
+/// By the function with which an object, or an archive's, registers its code.
+std::optional<Vendor> vendorOfObject(const std::string &Path) {
+  std::ostringstream Contents;
+  Contents << std::ifstream(Path, std::ios::binary).rdbuf();
+  for (auto [Sign, Which] : {std::pair("__hipRegisterFatBinary", Vendor::Hip),
+                             std::pair("__cudaRegisterFatBinary", Vendor::Cuda),
+                             std::pair("amdgcn-amd-amdhsa", Vendor::Hip)})
+    if (Contents.view().find(Sign) != std::string_view::npos)
+      return Which;
+  return std::nullopt;
+}
+
 } // namespace
 
-bool BuildOptions::take(const std::string &Argument) {
+void BuildOptions::observe(const std::string &Argument,
+                           const std::string &Previous) {
+  std::string Spelling = Previous == "-x" ? Previous + Argument : Argument;
   Relocatable |= Argument == "-fgpu-rdc" || Argument == "-fcuda-rdc" ||
                  Argument == "--offload-link";
-  Emulate |= Argument == "--emulate";
-  if (Emulate && Relocatable)
-    throw UsageError("--emulate does not support -fgpu-rdc yet");
+  WideWaves |= Argument == "-mwavefrontsize64";
+  if (Spelling == "-xhip" || Argument.ends_with(".hip") ||
+      Argument == "--hip-link" || Argument.starts_with("--offload-arch=gfx"))
+    OfSources = Vendor::Hip;
+  else if (!OfSources && (Spelling == "-xcuda" || Argument.ends_with(".cu")))
+    OfSources = Vendor::Cuda;
+  else if (!OfObjects && Previous != "-o" &&
+           (Argument.ends_with(".o") || Argument.ends_with(".a")))
+    OfObjects = vendorOfObject(Argument);
+}
+
+Vendor BuildOptions::vendor() const {
+  bool OnlyRocm =
+      ToolkitPaths.size() == 1 && ToolkitPaths.contains(Vendor::Hip);
+  Vendor Which = OfSources.value_or(OfObjects.value_or(
+      OnlyRocm || !hasBackEnd(Vendor::Cuda) ? Vendor::Hip : Vendor::Cuda));
+  if (!hasBackEnd(Which))
+    throw UsageError(std::string("this gputaint was built without ") +
+                     namesOf(Which).Language + "; build it again where a " +
+                     namesOf(Which).Toolkit + " is installed");
+  return Which;
+}
+
+bool BuildOptions::take(const std::string &Argument) {
   if (Argument == "--emulate")
-    return true;
-  if (Argument.starts_with(CudaPathOption)) {
-    CudaPath = Argument.substr(CudaPathOption.size());
-    return true;
-  }
+    return Emulate = true;
+  for (Vendor Which : {Vendor::Cuda, Vendor::Hip})
+    if (std::string_view Option = namesOf(Which).PathOption;
+        Argument.starts_with(Option)) {
+      ToolkitPaths[Which] = Argument.substr(Option.size());
+      return true;
+    }
   if (!Argument.starts_with("--gputaint"))
     return false;
   size_t Equals = Argument.find('=');
@@ -80,57 +122,83 @@ bool BuildOptions::take(const std::string &Argument) {
   return true;
 }
 
-std::filesystem::path BuildOptions::toolkit() const {
-  return CudaToolkit::find(CudaPath).Root;
-}
-
 std::string BuildOptions::mode() const {
   auto Found = Values.find("mode");
   return Found == Values.end() ? "both" : Found->second;
 }
 
+Toolkit BuildOptions::toolkit() const {
+  auto Chosen = ToolkitPaths.find(vendor());
+  return Toolkit::find(vendor(),
+                       Chosen == ToolkitPaths.end() ? "" : Chosen->second);
+}
+
+void BuildOptions::addCudaFlags(Arguments &Flags) const {
+  if (Emulate && Relocatable)
+    throw UsageError("--emulate does not support -fgpu-rdc for CUDA yet");
+  Flags.emplace_back("-Wno-unknown-cuda-version");
+  for (const char *Headers : {"include", "include/cccl"})
+    Flags.insert(Flags.end(), {"-isystem", toolkit().Root / Headers});
+  if (Emulate || !erases())
+    return;
+  addPluginOption(Flags, "sleds");
+  Flags.push_back("-B" + (hooks() / "bin").string());
+  auto Incomplete = Values.find("incomplete");
+  if (mode() == "erase" &&
+      (Incomplete == Values.end() || Incomplete->second == "reject"))
+    Flags.insert(Flags.end(), {"-Xcuda-fatbinary", StrictFlag});
+}
+
+void BuildOptions::addHipFlags(Arguments &Flags) const {
+  Flags.insert(Flags.end(),
+               {"-include", installPrefix() / "include/gputaint/hip_compat.h"});
+  if (WideWaves)
+    Flags.emplace_back("-DGPUTAINT_WAVEFRONT_SIZE=64");
+  // Clang looks there last, after any HIP headers of the system's.
+  if (toolkit().Root != "/usr")
+    Flags.insert(Flags.end(), {"-isystem", toolkit().Root / "include"});
+}
+
 Arguments BuildOptions::compileFlags() const {
-  CudaToolkit Cuda = CudaToolkit::find(CudaPath);
   std::filesystem::path Home = installPrefix();
   Arguments Flags{"-fpass-plugin=" + (Home / "lib/libGPUTaint.so").string(),
-                  std::string(CudaPathOption) + Cuda.Root.string(),
-                  "-Wno-unknown-cuda-version"};
-  for (const auto &Headers :
-       {Home / "include", Cuda.Root / "include", Cuda.Root / "include/cccl"})
-    Flags.insert(Flags.end(), {"-isystem", Headers});
+                  namesOf(vendor()).PathOption + toolkit().Root.string(),
+                  "-isystem", Home / "include"};
   for (const auto &[Name, Value] : Values)
     addPluginOption(Flags, std::string(Name).append("=").append(Value));
   if (mode() == "both" || mode() == "track")
     Flags.emplace_back("-gline-tables-only");
   if (Emulate) {
     addPluginOption(Flags, "emulate");
-    Flags.push_back("-B" + (Home / "libexec/gputaint/emulate").string());
-  } else if (erases()) {
-    addPluginOption(Flags, "sleds");
-    Flags.push_back("-B" + (hooks() / "bin").string());
-    auto Incomplete = Values.find("incomplete");
-    if (mode() == "erase" &&
-        (Incomplete == Values.end() || Incomplete->second == "reject"))
-      Flags.insert(Flags.end(), {"-Xcuda-fatbinary", StrictFlag});
+    Flags.push_back(emulatorTools());
   }
+  vendor() == Vendor::Cuda ? addCudaFlags(Flags) : addHipFlags(Flags);
   return Flags;
 }
 
 Arguments BuildOptions::linkFlags() const {
+  const VendorNames &Names = namesOf(vendor());
   std::string Own = installPrefix() / "lib";
   Arguments Flags{"-L" + Own, "-Wl,-rpath," + Own};
   if (!Emulate) {
-    std::string Vendor = CudaToolkit::find(CudaPath).Libraries;
-    Flags.insert(Flags.end(), {"-L" + Vendor, "-Wl,-rpath," + Vendor});
+    std::string Libraries = toolkit().Libraries;
+    Flags.insert(Flags.end(), {"-L" + Libraries, "-Wl,-rpath," + Libraries});
   }
-  // This reaches clang's linker wrapper, which only such links go through.
-  if (Relocatable && erases())
-    Flags.push_back("-Wl," + std::string(CudaPathOption) + hooks().string());
+  if (vendor() == Vendor::Hip) {
+    Flags.emplace_back("-no-hip-rt");
+    if (Relocatable)
+      Flags.emplace_back("--hip-link");
+    if (Relocatable && Emulate)
+      Flags.push_back(emulatorTools());
+  } else if (Relocatable && erases()) {
+    // This reaches clang's linker wrapper, which only such links go through.
+    Flags.push_back(std::string("-Wl,") + Names.PathOption + hooks().string());
+  }
   // The runtime defines most of what programs call, and finds the real
   // functions in the library after it.
-  Flags.push_back(std::string("-Wl,--push-state,--no-as-needed") +
-                  (mode() == "off" ? "" : ",-lgputaint_cuda") +
-                  (Emulate ? ",-lgputaint_emulator" : ",-lcudart") +
+  Flags.push_back("-Wl,--push-state,--no-as-needed" +
+                  (mode() == "off" ? "" : std::string(",-l") + Names.Runtime) +
+                  ",-l" + (Emulate ? Names.Emulator : Names.VendorRuntime) +
                   ",--pop-state");
   return Flags;
 }

@@ -6,6 +6,7 @@
 #include "tools/Toolchain.h"
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,11 @@ public:
   /// clang.
   bool take(const std::string &Argument);
 
-  std::filesystem::path toolkit() const;
+  /// Learns from an argument that is for clang.
+  void observe(const std::string &Argument, const std::string &Previous);
+
+  Vendor vendor() const;
+  Toolkit toolkit() const;
   Arguments compileFlags() const;
   /// These go before any other library.
   Arguments linkFlags() const;
@@ -33,8 +38,13 @@ private:
   std::string mode() const;
   bool erases() const { return mode() == "both" || mode() == "erase"; }
 
-  bool Emulate = false, Relocatable = false;
-  std::string CudaPath;
+  void addCudaFlags(Arguments &Flags) const;
+  void addHipFlags(Arguments &Flags) const;
+
+  bool Emulate = false, Relocatable = false, WideWaves = false;
+  /// What the arguments show that the sources are, and the objects.
+  std::optional<Vendor> OfSources, OfObjects;
+  std::map<Vendor, std::string> ToolkitPaths;
   std::map<std::string, std::string> Values;
 };
 

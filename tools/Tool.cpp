@@ -1,5 +1,6 @@
 //===- Tool.cpp - gputaint ------------------------------------------------===//
 
+#include "tools/EmulatorLink.h"
 #include "tools/Errors.h"
 #include "tools/Flags.h"
 #include "tools/patch/Hooks.h"
@@ -15,8 +16,10 @@ constexpr int UsageStatus = 2;
 
 std::string usage() {
   return "usage: gputaint verify BINARY\n"
-         "       gputaint flags [--compile | --link] [-fgpu-rdc] "
-         "[--cuda-path=DIR] [OPTION...]\n"
+         "       gputaint flags [--compile | --link] [-xhip] [-fgpu-rdc] "
+         "[-mwavefrontsize64]\n"
+         "                      [--cuda-path=DIR | --rocm-path=DIR] "
+         "[OPTION...]\n"
          "verify checks in the machine code that each kernel is erased.\n"
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
@@ -42,7 +45,11 @@ void printFlags(const Arguments &Given) {
       Compile = true;
     else if (Argument == "--link")
       Link = true;
-    else if (!Options.take(Argument) && Argument != "-fgpu-rdc")
+    else if (llvm::is_contained<llvm::StringRef>(
+                 {"-xhip", "-xcuda", "-fgpu-rdc", "-mwavefrontsize64"},
+                 Argument))
+      Options.observe(Argument, "");
+    else if (!Options.take(Argument))
       throw UsageError("unknown argument '" + Argument + "'\n" + usage());
   }
   std::string Line;
@@ -78,7 +85,9 @@ int main(int Count, char **Values) try {
     return patch::runFatbinary(Rest);
   if (Command == "--as-ptxas")
     return patch::runPtxas(Rest);
-  if (Command == "flags")
+  if (Command == "--as-lld")
+    linkForEmulator(Rest);
+  else if (Command == "flags")
     printFlags(Rest);
   else if (Command == "--help")
     std::cout << usage();

@@ -1,12 +1,15 @@
-//===- Toolchain.cpp - Finds clang, the CUDA toolkit and gputaint ---------===//
+//===- Toolchain.cpp - Finds clang, the toolkits and gputaint -------------===//
 
 #include "tools/Toolchain.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <optional>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <vector>
 
 namespace fs = std::filesystem;
 
@@ -44,19 +47,33 @@ std::string majorVersion(std::string Program) {
                   : "";
 }
 
-std::optional<CudaToolkit> toolkitAt(const fs::path &Root) {
+using Contents = std::vector<const char *>;
+
+std::optional<Toolkit> toolkitAt(const fs::path &Root, const Contents &Needed) {
   std::error_code Ignored;
-  for (const char *Needed :
-       {"include/cuda_runtime.h", "nvvm/libdevice/libdevice.10.bc"})
-    if (!fs::exists(Root / Needed, Ignored))
-      return std::nullopt;
+  auto Has = [&](const char *File) { return fs::exists(Root / File, Ignored); };
+  if (Root.empty() || !std::ranges::all_of(Needed, Has))
+    return std::nullopt;
   fs::path Absolute = fs::absolute(Root);
-  return CudaToolkit{
-      Absolute,
-      Absolute / (fs::exists(Root / "lib64", Ignored) ? "lib64" : "lib")};
+  return Toolkit{Absolute,
+                 Absolute / (Has("lib64/libcudart.so") ? "lib64" : "lib")};
 }
 
 } // namespace
+
+const VendorNames &namesOf(Vendor Which) {
+  static constexpr VendorNames Names[] = {
+      {"CUDA", "CUDA toolkit", "--cuda-path=", "CUDA_PATH", "gputaint_cuda",
+       "gputaint_emulator", "cudart", "sm_90"},
+      {"HIP", "ROCm", "--rocm-path=", "ROCM_PATH", "gputaint_hip",
+       "gputaint_emulator_hip", "amdhip64", "gfx942"}};
+  return Names[int(Which)];
+}
+
+bool hasBackEnd(Vendor Which) {
+  return *(Which == Vendor::Cuda ? GPUTAINT_BUILD_CUDA : GPUTAINT_BUILD_ROCM) !=
+         0;
+}
 
 fs::path installPrefix() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
@@ -83,20 +100,31 @@ fs::path findClang() {
                    " was not found; install it, or name it in GPUTAINT_CLANG");
 }
 
-CudaToolkit CudaToolkit::find(std::string Chosen) {
+Toolkit Toolkit::find(Vendor Which, std::string Chosen) {
+  const VendorNames &Names = namesOf(Which);
+  bool IsCuda = Which == Vendor::Cuda;
+  Contents Needed = IsCuda
+                        ? Contents{"include/cuda_runtime.h", "nvvm/libdevice"}
+                        : Contents{"include/hip/hip_runtime.h"};
   if (Chosen.empty())
-    Chosen = environment("CUDA_PATH");
+    Chosen = environment(Names.PathVariable);
   if (!Chosen.empty()) {
-    if (std::optional<CudaToolkit> Found = toolkitAt(Chosen))
+    if (std::optional<Toolkit> Found = toolkitAt(Chosen, Needed))
       return *Found;
-    throw UsageError("there is no CUDA toolkit in '" + Chosen +
-                     "': it lacks include/cuda_runtime.h or nvvm/libdevice");
+    std::string Lacking;
+    for (const char *File : Needed)
+      Lacking.append(Lacking.empty() ? "" : " or ").append(File);
+    throw UsageError(std::string("there is no ") + Names.Toolkit + " in '" +
+                     Chosen + "': it lacks " + Lacking);
   }
-  for (const char *Root : {GPUTAINT_BUILD_CUDA, "/usr/local/cuda", "/opt/cuda"})
-    if (std::optional<CudaToolkit> Found = toolkitAt(Root))
+  for (const char *Root :
+       IsCuda ? std::array{GPUTAINT_BUILD_CUDA, "/usr/local/cuda", "/opt/cuda"}
+              : std::array{GPUTAINT_BUILD_ROCM, "/opt/rocm", "/usr"})
+    if (std::optional<Toolkit> Found = toolkitAt(Root, Needed))
       return *Found;
-  throw UsageError(
-      "no CUDA toolkit was found; name one with --cuda-path= or CUDA_PATH");
+  throw UsageError(std::string("no ") + Names.Toolkit +
+                   " was found; name one with " + Names.PathOption + " or " +
+                   Names.PathVariable);
 }
 
 } // namespace gputaint

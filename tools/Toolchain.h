@@ -1,8 +1,9 @@
-//===- Toolchain.h - Finds clang, the CUDA toolkit and gputaint -*- C++ -*-===//
+//===- Toolchain.h - Finds clang, the toolkits and gputaint -----*- C++ -*-===//
 
 #ifndef GPUTAINT_TOOLS_TOOLCHAIN_H
 #define GPUTAINT_TOOLS_TOOLCHAIN_H
 
+#include <cstdint>
 #include <filesystem>
 #include <stdexcept>
 
@@ -19,12 +20,26 @@ std::filesystem::path installPrefix();
 /// `GPUTAINT_CLANG`, the one that gputaint was built with, or one on the path.
 std::filesystem::path findClang();
 
-struct CudaToolkit {
-  /// Tries \p Chosen alone if it is not empty, and so for `CUDA_PATH`.
-  static CudaToolkit find(std::string Chosen);
+enum class Vendor : uint8_t { Cuda, Hip };
+
+/// Whether this installation has the runtime and the emulator for it.
+bool hasBackEnd(Vendor Which);
+
+/// A CUDA toolkit or a ROCm.
+struct Toolkit {
+  /// Tries \p Chosen alone if it is not empty, and so for `CUDA_PATH` or
+  /// `ROCM_PATH`.
+  static Toolkit find(Vendor Which, std::string Chosen = "");
 
   std::filesystem::path Root, Libraries;
 };
+
+/// What is spelled differently for each vendor.
+struct VendorNames {
+  const char *Language, *Toolkit, *PathOption, *PathVariable;
+  const char *Runtime, *Emulator, *VendorRuntime, *DefaultArchitecture;
+};
+const VendorNames &namesOf(Vendor Which);
 
 } // namespace gputaint
 

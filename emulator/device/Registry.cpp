@@ -60,6 +60,15 @@ Error Registry::load(Module &M) {
   return Image::load(M.Data, Allocate).moveInto(M.Loaded);
 }
 
+std::optional<Architecture> Registry::architecture() {
+  std::scoped_lock Lock(Mutex);
+  for (Module &M : Modules)
+    if (!errorToBool(load(M)))
+      if (std::optional<Architecture> Found = M.Loaded->architecture())
+        return Found;
+  return std::nullopt;
+}
+
 std::shared_ptr<Registry::Kernel> Registry::kernel(const void *Key) {
   std::scoped_lock Lock(Mutex);
   auto Found = Kernels.find(Key);

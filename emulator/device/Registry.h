@@ -41,6 +41,8 @@ public:
   /// After a device reset, variables start again from their initialisers.
   void unloadAll();
 
+  /// That of the first module with a kernel that can be loaded.
+  std::optional<Architecture> architecture();
   /// Null for an unknown key.
   std::shared_ptr<Kernel> kernel(const void *Key);
   llvm::Expected<const KernelInfo &> describe(Kernel &K);

@@ -10,9 +10,9 @@ namespace gputaint::emu {
 
 namespace {
 
-using LaneInputs = std::array<LaneInput, WarpSize>;
+using LaneInputs = std::span<const LaneInput>;
 
-uint64_t shuffle(const LaneInputs &Inputs, uint32_t Members, int Lane) {
+uint64_t shuffle(LaneInputs Inputs, LaneMask Members, int Lane) {
   const LaneInput &Own = Inputs[Lane];
   int Selector = int(Own.Selector & 31), Segment = int(Own.Bounds >> 8 & 31);
   int First = Lane & Segment, Limit = First | (int(Own.Bounds & 31) & ~Segment);
@@ -32,16 +32,69 @@ uint64_t shuffle(const LaneInputs &Inputs, uint32_t Members, int Lane) {
   return Value | uint64_t(1) << 32;
 }
 
-uint32_t lanesHolding(const LaneInputs &Inputs, uint32_t Members,
-                      uint64_t Value) {
-  uint32_t Lanes = 0;
-  for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
-    Lanes |= uint32_t(Inputs[Lane].Value == Value) << Lane;
+/// AMD's lanes give zero if they are not active.
+uint64_t gather(LaneInputs Inputs, LaneMask Members, unsigned Source) {
+  return Source < Inputs.size() && Members >> Source & 1
+             ? uint32_t(Inputs[Source].Value) | uint64_t(1) << 32
+             : 0;
+}
+
+/// Of several senders, the highest wins.
+uint64_t scatter(LaneInputs Inputs, LaneMask Members, unsigned Lane) {
+  for (unsigned Source = Inputs.size(); Source-- != 0;)
+    if (Members >> Source & 1 && Inputs[Source].Selector == Lane)
+      return gather(Inputs, Members, Source);
+  return 0;
+}
+
+unsigned quadSource(unsigned Lane, unsigned Pattern) {
+  return (Lane & ~3U) | (Pattern >> (2 * (Lane & 3)) & 3);
+}
+
+unsigned dppSource(unsigned Lane, unsigned Control, unsigned Lanes) {
+  constexpr unsigned None = ~0U;
+  unsigned Row = Lane & ~15U, InRow = Lane & 15, N = Control & 15;
+  switch (Control >> 4) {
+  case 0x10:
+    return InRow + N < 16 ? Lane + N : None;
+  case 0x11:
+    return InRow >= N ? Lane - N : None;
+  case 0x12:
+    return Row | ((Lane - N) & 15);
+  case 0x13: {
+    // Bit 3 says right, and bit 2 rotate.
+    unsigned Next = N & 8 ? Lane - 1 : Lane + 1;
+    return N & 4 ? Next % Lanes : Next;
+  }
+  case 0x14:
+    if (N < 2)
+      return Lane ^ (N == 0 ? 15 : 7);
+    return (N == 2 ? Row : Lane & ~31U) - 1;
+  case 0x15:
+    return Row | N;
+  case 0x16:
+    return Lane ^ N;
+  default:
+    return quadSource(Lane, Control);
+  }
+}
+
+unsigned swizzleSource(unsigned Lane, unsigned Pattern) {
+  if (Pattern & 0x8000)
+    return quadSource(Lane, Pattern);
+  return (Lane & 32) |
+         ((((Lane & Pattern) | Pattern >> 5) ^ Pattern >> 10) & 31);
+}
+
+LaneMask lanesHolding(LaneInputs Inputs, LaneMask Members, uint64_t Value) {
+  LaneMask Lanes = 0;
+  for (unsigned Lane = 0; Lane < Inputs.size(); ++Lane)
+    Lanes |= LaneMask(Inputs[Lane].Value == Value) << Lane;
   return Lanes & Members;
 }
 
 template <typename T, typename Fn>
-uint32_t reduce(const LaneInputs &Inputs, uint32_t Members, Fn Combine) {
+uint32_t reduce(LaneInputs Inputs, LaneMask Members, Fn Combine) {
   T Result = T(Inputs[std::countr_zero(Members)].Value);
   while ((Members &= Members - 1))
     Result = Combine(Result, T(Inputs[std::countr_zero(Members)].Value));
@@ -50,7 +103,7 @@ uint32_t reduce(const LaneInputs &Inputs, uint32_t Members, Fn Combine) {
 
 } // namespace
 
-uint64_t evaluateCollective(const LaneInputs &Inputs, uint32_t Members,
+uint64_t evaluateCollective(LaneInputs Inputs, LaneMask Members,
                             unsigned Lane) {
   auto Holding = [&](uint64_t V) { return lanesHolding(Inputs, Members, V); };
   switch (Inputs[Lane].Op) {
@@ -61,6 +114,21 @@ uint64_t evaluateCollective(const LaneInputs &Inputs, uint32_t Members,
   case WarpOp::ShuffleDown:
   case WarpOp::ShuffleButterfly:
     return shuffle(Inputs, Members, int(Lane));
+  case WarpOp::Gather:
+    return gather(Inputs, Members, Inputs[Lane].Selector);
+  case WarpOp::Scatter:
+    return scatter(Inputs, Members, Lane);
+  case WarpOp::Dpp:
+    return gather(Inputs, Members,
+                  dppSource(Lane, Inputs[Lane].Selector, Inputs.size()));
+  case WarpOp::Swizzle:
+    return gather(Inputs, Members, swizzleSource(Lane, Inputs[Lane].Selector));
+  case WarpOp::Matrix: {
+    bool Whole = size_t(std::popcount(Members)) == Inputs.size();
+    if (Whole && Lane == 0)
+      multiplyMatrices(Inputs);
+    return Whole;
+  }
   case WarpOp::Ballot:
     return Holding(1);
   case WarpOp::All:

@@ -5,7 +5,7 @@
 
 #include "emulator/exec/State.h"
 
-#include <array>
+#include <span>
 
 namespace gputaint::emu {
 
@@ -16,9 +16,13 @@ struct LaneInput {
   uint32_t Selector = 0, Bounds = 0;
 };
 
-/// What \p Lane receives. A shuffle sets bit 32 if its source was in range.
-uint64_t evaluateCollective(const std::array<LaneInput, WarpSize> &Inputs,
-                            uint32_t Members, unsigned Lane);
+/// What \p Lane receives. \p Inputs has each lane of the warp. An operation
+/// that moves a word sets bit 32 if its source was valid.
+uint64_t evaluateCollective(std::span<const LaneInput> Inputs, LaneMask Members,
+                            unsigned Lane);
+
+/// Adds the product to each lane's sum.
+void multiplyMatrices(std::span<const LaneInput> Inputs);
 
 } // namespace gputaint::emu
 

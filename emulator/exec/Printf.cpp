@@ -11,6 +11,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <memory>
 #include <string>
 
 using namespace llvm;
@@ -21,12 +22,14 @@ namespace {
 
 struct ArgumentReader {
   const char *Data;
+  /// The least room that an argument takes.
+  size_t Slot = 1;
   size_t Offset = 0;
   int Count = 0;
 
   template <typename T> T next() {
     T Value;
-    Offset = alignTo(Offset, sizeof(T));
+    Offset = alignTo(Offset, std::max(sizeof(T), Slot));
     std::memcpy(static_cast<void *>(&Value), Data + Offset, sizeof(T));
     Offset += sizeof(T);
     ++Count;
@@ -67,23 +70,56 @@ void printConversion(raw_ostream &OS, StringRef &Rest, ArgumentReader &Args) {
     OS << Spec << Size << Type;
 }
 
-} // namespace
-
-int devicePrintf(const char *Format, const char *Arguments) {
-  if (!Format)
-    return -1;
-  ArgumentReader Args{untagged(Arguments)};
+size_t print(std::FILE *To, StringRef Rest, ArgumentReader &Args) {
   std::string Text;
   raw_string_ostream OS(Text);
-  for (StringRef Rest = untagged(Format); !Rest.empty();) {
+  while (!Rest.empty()) {
     StringRef Literal = Rest.take_front(Rest.find('%'));
     OS << Literal;
     Rest = Rest.drop_front(Literal.size());
     if (Rest.consume_front("%"))
       printConversion(OS, Rest, Args);
   }
-  std::fwrite(Text.data(), 1, Text.size(), stdout);
+  return std::fwrite(Text.data(), 1, Text.size(), To);
+}
+
+uint64_t sent(Message *M, bool IsLast) {
+  if (!IsLast)
+    return reinterpret_cast<uint64_t>(M);
+  std::unique_ptr<Message> Done(M);
+  StringRef Format = M->Strings.empty() ? "" : M->Strings.front().c_str();
+  // Arguments that are missing read as zero.
+  M->Values.resize(M->Values.size() + Format.size());
+  ArgumentReader Args{reinterpret_cast<const char *>(M->Values.data()),
+                      sizeof(uint64_t)};
+  return print(M->To, Format, Args);
+}
+
+} // namespace
+
+int devicePrintf(const char *Format, const char *Arguments) {
+  if (!Format)
+    return -1;
+  ArgumentReader Args{untagged(Arguments)};
+  print(stdout, untagged(Format), Args);
   return Args.Count;
+}
+
+uint64_t appendString(Message *M, const char *Text, uint64_t Size,
+                      uint32_t IsLast) {
+  M->Strings.emplace_back(Text ? untagged(Text) : "", Text ? Size : 0);
+  if (M->Strings.size() > 1)
+    M->Values.push_back(reinterpret_cast<uint64_t>(M->Strings.back().c_str()));
+  return sent(M, IsLast);
+}
+
+uint64_t appendValues(Message *M, uint32_t Count, uint64_t V0, uint64_t V1,
+                      uint64_t V2, uint64_t V3, uint64_t V4, uint64_t V5,
+                      uint64_t V6, uint32_t IsLast) {
+  const uint64_t Values[] = {V0, V1, V2, V3, V4, V5, V6};
+  M->Values.insert(M->Values.end(), Values,
+                   Values + std::min<size_t>(Count, std::size(Values)));
+  return sent(M, IsLast);
 }
 
 } // namespace gputaint::emu

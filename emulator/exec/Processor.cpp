@@ -21,7 +21,9 @@ constexpr uint32_t PollsPerSwitch = 256;
 /// A lane that spins at an early place must not starve its warp for ever.
 constexpr uint32_t MaxTimesPassedOver = 256;
 
-template <typename Fn> void forEachLane(uint32_t Mask, Fn Visit) {
+LaneMask bit(unsigned Lane) { return LaneMask(1) << Lane; }
+
+template <typename Fn> void forEachLane(LaneMask Mask, Fn Visit) {
   for (; Mask; Mask &= Mask - 1)
     Visit(unsigned(std::countr_zero(Mask)));
 }
@@ -38,23 +40,36 @@ Processor::Processor(unsigned Number, unsigned Count)
 
 Processor &Processor::current() { return *Current; }
 
+void Processor::describeLaunch() {
+  std::ranges::copy(Work->Block, Block.Size);
+  std::ranges::copy(Work->Grid, Block.GridSize);
+  Block.Implicit.DynamicSharedBytes = Block.DynamicSharedBytes =
+      Work->DynamicSharedBytes;
+  Block.Packet.SharedBytes = Block.TotalSharedBytes =
+      Work->StaticSharedBytes + Work->DynamicSharedBytes;
+  Block.Packet.Dimensions = Block.Implicit.Dimensions = 3;
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    Block.Packet.BlockSize[Axis] = Block.Implicit.BlockSize[Axis] =
+        Work->Block[Axis];
+    Block.Packet.GridThreads[Axis] = Work->Grid[Axis] * Work->Block[Axis];
+    Block.Implicit.GridSize[Axis] = Work->Grid[Axis];
+  }
+}
+
 void Processor::begin(const Launch &NewWork, const std::atomic<bool> &NewStop) {
   Work = &NewWork;
   Stop = &NewStop;
-  std::ranges::copy(Work->Block, Block.Size);
-  std::ranges::copy(Work->Grid, Block.GridSize);
-  Block.DynamicSharedBytes = Work->DynamicSharedBytes;
-  Block.TotalSharedBytes = Work->StaticSharedBytes + Work->DynamicSharedBytes;
+  describeLaunch();
 
   Threads.assign(Work->threads(), Thread());
-  Warps.resize((Threads.size() + WarpSize - 1) / WarpSize);
+  Warps.resize((Threads.size() + Work->WarpSize - 1) / Work->WarpSize);
   for (uint32_t I = 0; I < Threads.size(); ++I) {
     ThreadState &State = Threads[I].State;
     State.Index[0] = I % Block.Size[0];
     State.Index[1] = I / Block.Size[0] % Block.Size[1];
     State.Index[2] = I / Block.Size[0] / Block.Size[1];
-    State.Lane = I % WarpSize;
-    State.Warp = I / WarpSize;
+    State.Lane = I % Work->WarpSize;
+    State.Warp = I / Work->WarpSize;
     State.Local = LocalMemory.data() + (I * LocalStride);
     State.Block = &Block;
   }
@@ -67,9 +82,10 @@ std::optional<Fault> Processor::runBlock(uint64_t Number) {
   Live = Threads.size();
   NextUnstarted = AtBarriers = 0;
   for (uint32_t I = 0; I < Warps.size(); ++I) {
-    uint32_t Lanes = std::min(WarpSize, Live - (I * WarpSize));
-    Warps[I].Live = ~0U >> (WarpSize - Lanes);
-    Warps[I].Waiting = Warps[I].Parked = Warps[I].TimesPassedOver = 0;
+    uint32_t Lanes = std::min(Work->WarpSize, Live - (I * Work->WarpSize));
+    Warps[I].Live = ~LaneMask(0) >> (MaxWarpSize - Lanes);
+    Warps[I].Waiting = Warps[I].Parked = Warps[I].InLockstep =
+        Warps[I].Polling = Warps[I].TimesPassedOver = 0;
   }
   for (Barrier &B : Barriers) {
     B.Arrived = B.Votes = 0;
@@ -158,9 +174,9 @@ void Processor::retire(Thread &Done) {
   Done.Carrier = nullptr;
   --Live;
   Warp &W = Warps[Done.State.Warp];
-  W.Live &= ~(1U << Done.State.Lane);
+  W.Live &= ~(bit(Done.State.Lane));
   forEachLane(W.Waiting, [&](unsigned Lane) {
-    const Thread &Other = Threads[(Done.State.Warp * WarpSize) + Lane];
+    const Thread &Other = Threads[(Done.State.Warp * Work->WarpSize) + Lane];
     if (W.Waiting >> Lane & 1)
       releaseCollective(Done.State.Warp, Other.WaitMask);
   });
@@ -201,23 +217,23 @@ void Processor::releaseBarrier(Barrier &B) {
   B.Waiters.clear();
 }
 
-uint64_t Processor::collective(uint32_t Mask, const LaneInput &Input) {
+uint64_t Processor::collective(LaneMask Mask, const LaneInput &Input) {
   Thread &Self = *Running;
   if (!(Mask >> Self.State.Lane & 1))
     fail(Fault::Trap, "is not in the mask of its own warp collective");
   Warp &W = Warps[Self.State.Warp];
   W.Inputs[Self.State.Lane] = Input;
-  W.Waiting |= 1U << Self.State.Lane;
+  W.Waiting |= bit(Self.State.Lane);
   Self.WaitMask = Mask;
   releaseCollective(Self.State.Warp, Mask);
   suspend();
   return Self.Result;
 }
 
-void Processor::releaseCollective(unsigned WarpIndex, uint32_t Mask) {
+void Processor::releaseCollective(unsigned WarpIndex, LaneMask Mask) {
   Warp &W = Warps[WarpIndex];
-  Thread *Lanes = &Threads[size_t(WarpIndex) * WarpSize];
-  uint32_t Members = Mask & W.Live;
+  Thread *Lanes = &Threads[size_t(WarpIndex) * Work->WarpSize];
+  LaneMask Members = Mask & W.Live;
   if (Members & ~W.Waiting)
     return;
   bool Agree = true;
@@ -229,46 +245,54 @@ void Processor::releaseCollective(unsigned WarpIndex, uint32_t Mask) {
   if (!Agree)
     return;
   forEachLane(Members, [&](unsigned Lane) {
-    Lanes[Lane].Result = evaluateCollective(W.Inputs, Members, Lane);
+    Lanes[Lane].Result = evaluateCollective(
+        std::span(W.Inputs).first(Work->WarpSize), Members, Lane);
     Ready.push_back(&Lanes[Lane]);
   });
   W.Waiting &= ~Members;
 }
 
-uint32_t Processor::reconverge(uint32_t Place) {
+LaneMask Processor::reconverge(uint32_t Place, bool InLockstep) {
   Thread &Self = *Running;
+  Warp &W = Warps[Self.State.Warp];
   Self.Place = Place;
-  Warps[Self.State.Warp].Parked |= 1U << Self.State.Lane;
+  W.Parked |= bit(Self.State.Lane);
+  W.InLockstep |= InLockstep ? bit(Self.State.Lane) : 0;
   suspend();
   return Self.Result;
 }
 
 void Processor::releaseParked(unsigned WarpIndex) {
   Warp &W = Warps[WarpIndex];
-  Thread *Lanes = &Threads[size_t(WarpIndex) * WarpSize];
+  Thread *Lanes = &Threads[size_t(WarpIndex) * Work->WarpSize];
   bool Starving = W.TimesPassedOver >= MaxTimesPassedOver;
-  while (W.Parked) {
-    uint32_t Earliest = ~0U, Group = 0;
-    forEachLane(W.Parked, [&](unsigned Lane) {
+  bool OthersMayCome = std::exchange(W.Polling, 0) != 0;
+  for (LaneMask Rest = W.Parked; Rest; OthersMayCome = true) {
+    uint32_t Earliest = ~0U;
+    LaneMask Group = 0;
+    forEachLane(Rest, [&](unsigned Lane) {
       if (Lanes[Lane].Place < Earliest)
         Earliest = Lanes[Lane].Place, Group = 0;
       if (Lanes[Lane].Place == Earliest)
-        Group |= 1U << Lane;
+        Group |= bit(Lane);
     });
+    Rest = Starving ? Rest & ~Group : 0;
+    if (Group & W.InLockstep && OthersMayCome)
+      continue;
     forEachLane(Group, [&](unsigned Lane) {
       Lanes[Lane].Result = Group;
       Ready.push_back(&Lanes[Lane]);
     });
     W.Parked &= ~Group;
-    if (!Starving)
-      break;
+    W.InLockstep &= ~Group;
   }
-  W.TimesPassedOver = W.Parked ? W.TimesPassedOver + 1 : 0;
+  W.TimesPassedOver = W.Parked && !Starving ? W.TimesPassedOver + 1 : 0;
 }
 
 void Processor::poll() {
   if (++Polls % PollsPerSwitch != 0)
     return;
+  Warps[Running->State.Warp].Polling |= bit(Running->State.Lane);
   Polling.push_back(Running);
   suspend();
 }

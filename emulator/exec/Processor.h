@@ -8,7 +8,9 @@
 //
 // Lanes reconverge at `activemask` and at volatile accesses: they wait there
 // until nothing else in the block can run, and then, in each warp, the lanes at
-// the earliest place in the code go on together.
+// the earliest place in the code go on together. AMD's cross-lane operations
+// are places in lockstep: lanes wait there for as long as any other lane of
+// their wave may still come.
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,6 +43,7 @@ struct Launch {
   KernelEntry Entry = nullptr;
   std::vector<char> Arguments;
   std::array<uint32_t, 3> Grid{}, Block{};
+  uint32_t WarpSize = NVIDIAWarpSize;
   uint32_t StaticSharedBytes = 0, DynamicSharedBytes = 0;
   /// If set, threads switch at random.
   std::optional<uint64_t> Seed;
@@ -66,9 +69,9 @@ public:
   /// Returns the number of threads that arrived, and in the upper half the
   /// number whose \p Predicate was set. \p Count 0 means the whole block.
   uint64_t barrier(uint32_t Id, uint32_t Count, bool Predicate, bool Wait);
-  uint64_t collective(uint32_t Mask, const LaneInput &Input);
+  uint64_t collective(LaneMask Mask, const LaneInput &Input);
   /// Returns the lanes that go on together.
-  uint32_t reconverge(uint32_t Place);
+  LaneMask reconverge(uint32_t Place, bool InLockstep);
   /// Lets other threads run now and then, in case the caller spins.
   void poll();
   void switchAtRandom();
@@ -80,25 +83,28 @@ private:
   struct Thread {
     ThreadState State{};
     Fiber *Carrier = nullptr;
-    uint32_t WaitMask = 0, Place = 0;
+    LaneMask WaitMask = 0;
+    uint32_t Place = 0;
     uint64_t Result = 0;
   };
   struct Warp {
-    uint32_t Live = 0, Waiting = 0, Parked = 0, TimesPassedOver = 0;
-    std::array<LaneInput, WarpSize> Inputs;
+    LaneMask Live = 0, Waiting = 0, Parked = 0, InLockstep = 0, Polling = 0;
+    uint32_t TimesPassedOver = 0;
+    std::array<LaneInput, MaxWarpSize> Inputs;
   };
   struct Barrier {
     uint32_t Arrived = 0, Count = 0, Votes = 0;
     std::vector<Thread *> Waiters;
   };
 
+  void describeLaunch();
   void schedule();
   Thread *takeReady();
   void carry();
   void suspend() { Running->Carrier->suspend(); }
   void retire(Thread &Done);
   void releaseBarrier(Barrier &B);
-  void releaseCollective(unsigned WarpIndex, uint32_t Mask);
+  void releaseCollective(unsigned WarpIndex, LaneMask Mask);
   void releaseParked(unsigned WarpIndex);
   void record(Fault::KindTy Kind, const std::string &What);
 

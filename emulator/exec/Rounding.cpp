@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/APFloat.h"
 
+#include <bit>
 #include <cmath>
 #include <xmmintrin.h>
 
@@ -78,6 +79,24 @@ uint64_t convertRounded(uint32_t To, uint32_t From, uint32_t Mode,
     Value.convert(Wanted, Modes[Mode], &Inexact);
   }
   return Value.bitcastToAPInt().getZExtValue();
+}
+
+double twoOverPiSegment(double Angle, uint32_t Segment) {
+  constexpr unsigned Width = 1216;
+  static const llvm::APInt Fraction(
+      Width,
+      "a2f9836e4e441529fc2757d1f534ddc0db6295993c439041fe5163abdebbc561"
+      "b7246e3a424dd2e006492eea09d1921cfe1deb1cb129a73ee88235f52ebb4484"
+      "e99c7026b45f7e413991d639835339f49c845f8bbdf9283b1ff897ffde05980f"
+      "ef2f118b5a0a6d1f6d367ecf27cb09b74f463f669e5fea2d7527bac7ebe5f17b"
+      "3d0739f78a5292ea6bfb5fb11f8d5d0856033046fc7b6bab",
+      16);
+  int Exponent = int(std::bit_cast<uint64_t>(Angle) >> 52 & 0x7ff);
+  int Shift = int(Segment % 32 * 53) + std::max(Exponent - 1077, 0);
+  uint64_t Bits = Fraction.shl(std::min<unsigned>(Shift, Width))
+                      .lshr(Width - 53)
+                      .getZExtValue();
+  return std::ldexp(double(Bits), (Exponent >= 1968 ? 128 : 0) - 53 - Shift);
 }
 
 } // namespace gputaint::emu

@@ -16,6 +16,10 @@ T computeRounded(uint32_t Op, uint32_t Mode, T A, T B, T C);
 uint64_t convertRounded(uint32_t To, uint32_t From, uint32_t Mode,
                         uint64_t Bits);
 
+/// AMD's `trig_preop`: the 53 bits of 2/pi that reducing \p Angle needs in step
+/// \p Segment.
+double twoOverPiSegment(double Angle, uint32_t Segment);
+
 } // namespace gputaint::emu
 
 #endif

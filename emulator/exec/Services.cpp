@@ -10,6 +10,8 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <mutex>
+#include <set>
 
 namespace gputaint::emu {
 
@@ -21,14 +23,14 @@ uint64_t barrier(uint32_t Id, uint32_t Count, uint32_t Vote, uint32_t Wait) {
   return Processor::current().barrier(Id, Count, Vote, Wait);
 }
 
-uint64_t collective(uint32_t Op, uint32_t Mask, uint64_t Value,
+uint64_t collective(uint32_t Op, LaneMask Mask, uint64_t Value,
                     uint32_t Selector, uint32_t Bounds) {
   return Processor::current().collective(Mask,
                                          {WarpOp(Op), Value, Selector, Bounds});
 }
 
-uint32_t reconverge(uint32_t Place) {
-  return Processor::current().reconverge(Place);
+LaneMask reconverge(uint32_t Place, uint32_t InLockstep) {
+  return Processor::current().reconverge(Place, InLockstep);
 }
 
 void poll() { Processor::current().poll(); }
@@ -40,10 +42,33 @@ void overflow() {
   Processor::current().fail(Fault::StackOverflow, "overflowed its stack");
 }
 
+void absentLane() {
+  Processor::current().fail(Fault::Trap,
+                            "needs a lane of its wave that is not active");
+}
+
+void badDescriptor() {
+  Processor::current().fail(Fault::Trap,
+                            "used a buffer descriptor with a stride or a "
+                            "swizzle, which is not supported");
+}
+
+/// A pointer has no room for a descriptor, so it names a lasting copy.
+const void *descriptor(uint64_t Low, uint64_t High) {
+  static auto *const Known = new std::set<std::array<uint64_t, 2>>;
+  static std::mutex Mutex;
+  std::scoped_lock Lock(Mutex);
+  return Known->insert({Low, High}).first->data();
+}
+
 void assertFail(const char *Condition, const char *File, uint32_t Line) {
   Processor::current().fail(
       Fault::Assert, llvm::formatv("failed assertion `{0}` at {1}:{2}",
                                    untagged(Condition), untagged(File), Line));
+}
+
+template <bool ToError> Message *beginMessage() {
+  return new Message{ToError ? stderr : stdout, {}, {}};
 }
 
 uint64_t clock() {
@@ -74,6 +99,20 @@ llvm::ArrayRef<Service> services() {
       service("emu.convert", convertRounded),
       service("emu.vprintf", devicePrintf),
       service("emu.__assertfail", assertFail),
+      service("emu.absent_lane", absentLane),
+      service("emu.bad_descriptor", badDescriptor),
+      service("emu.descriptor", descriptor),
+      service("emu.trig_preop", twoOverPiSegment),
+      service("emu.__assert_fail", assertFail),
+      service("emu.__ockl_printf_begin", beginMessage<false>),
+      service("emu.__ockl_fprintf_stdout_begin", beginMessage<false>),
+      service("emu.__ockl_fprintf_stderr_begin", beginMessage<true>),
+      service("emu.__ockl_printf_append_args", appendValues),
+      service("emu.__ockl_fprintf_append_args", appendValues),
+      service("emu.__ockl_printf_append_string_n", appendString),
+      service("emu.__ockl_fprintf_append_string_n", appendString),
+      service("emu.__ockl_dm_alloc", std::malloc),
+      service("emu.__ockl_dm_dealloc", std::free),
       service("emu.malloc", std::malloc),
       service("emu.free", std::free),
   };

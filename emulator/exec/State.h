@@ -21,17 +21,34 @@ template <typename T> T *untagged(T *Pointer) {
                                ~DeviceTag);
 }
 
-constexpr unsigned WarpSize = 32;
+/// A bit for each lane of a warp, which has 32 or 64.
+using LaneMask = uint64_t;
+constexpr unsigned MaxWarpSize = 64, NVIDIAWarpSize = 32;
 constexpr unsigned MaxBlockThreads = 1024;
 constexpr unsigned BarrierCount = 16;
 
-/// Shared addresses are offsets into a window. As on sm_90, its first KiB is
-/// reserved.
+/// Shared addresses are offsets into a window. For NVPTX its first KiB is
+/// reserved, as on sm_90.
 constexpr uint32_t SharedWindowBytes = 256 << 10;
 constexpr uint32_t SharedReservedBytes = 1 << 10;
-constexpr uint32_t DefaultSharedLimit = 48 << 10;
-constexpr uint32_t OptInSharedLimit = 227 << 10;
 constexpr uint32_t LocalBytesPerThread = 512 << 10;
+
+/// What AMDGPU code reads of HSA's dispatch packet, and of the arguments that
+/// follow a kernel's own from code object version 5 on.
+struct DispatchPacket {
+  uint16_t Header, Dimensions, BlockSize[3], Reserved;
+  uint32_t GridThreads[3], PrivateBytes, SharedBytes;
+  uint64_t Rest[4];
+};
+struct ImplicitArguments {
+  uint32_t GridSize[3];
+  uint16_t BlockSize[3], Remainder[3];
+  uint64_t Reserved[2], GlobalOffset[3];
+  uint16_t Dimensions;
+  uint64_t Services[6];
+  uint32_t DynamicSharedBytes;
+  uint64_t Rest[16];
+};
 
 struct BlockState {
   uint32_t Index[3];
@@ -42,6 +59,10 @@ struct BlockState {
   uint32_t Processor;
   uint32_t Processors;
   char *Shared;
+  DispatchPacket Packet;
+  ImplicitArguments Implicit;
+  /// Takes the buffer accesses that are out of range.
+  uint64_t Discarded;
 };
 
 struct ThreadState {
@@ -79,11 +100,29 @@ enum class WarpOp : uint8_t {
   And,
   Or,
   Xor,
+  /// Takes from the lane that the selector names, or sends to it.
+  Gather,
+  Scatter,
+  /// The selector is the control field of AMD's instruction.
+  Dpp,
+  Swizzle,
+  /// The value points to a MatrixOperands.
+  Matrix,
 };
 
 enum class Rounding : uint8_t { Nearest, Down, Up, Zero };
 enum class RoundedOp : uint8_t { Add, Mul, Fma, Div, Sqrt };
 enum class Format : uint8_t { Signed, Unsigned, Half, BFloat, Single, Double };
+
+/// One lane's part of an MFMA or WMMA instruction, as its registers hold it.
+struct MatrixOperands {
+  alignas(16) unsigned char Left[32], Right[32], Sum[128];
+  /// The result is square, and the factors' other side is Depth. Integer
+  /// factors have 8 bits, and an integer sum 32.
+  uint8_t Side, Depth, Blocks;
+  Format LeftFormat, RightFormat, SumFormat;
+  bool IsWmma, UpperHalf, Clamps;
+};
 
 } // namespace gputaint::emu
 

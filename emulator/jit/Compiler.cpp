@@ -2,6 +2,7 @@
 
 #include "emulator/jit/Compiler.h"
 
+#include "emulator/amdgpu/Lowering.h"
 #include "emulator/exec/Services.h"
 #include "emulator/jit/Retarget.h"
 
@@ -39,19 +40,22 @@ void dropDeviceAttributes(Function &F, StringRef Entry) {
 }
 
 Error retarget(Module &M, const TargetMachine &Machine, StringRef Entry,
-               bool RandomSchedule) {
-  if (Error Failure = lowerDeviceCalls(M))
+               unsigned WarpSize, bool RandomSchedule) {
+  if (Error Failure = lowerDeviceCalls(M, WarpSize))
     return Failure;
   addSchedulingPoints(M, RandomSchedule);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     lowerArithmetic(F);
+    if (M.getTargetTriple().isAMDGCN())
+      if (Error Failure = amdgpu::lowerLayout(F))
+        return Failure;
     if (Error Failure = lowerMemory(F))
       return Failure;
     dropDeviceAttributes(F, Entry);
   }
-  // Both layouts agree on every type that device code can name.
+  // NVPTX's layout agrees with it on every type that device code can name.
   M.setTargetTriple(Machine.getTargetTriple());
   M.setDataLayout(Machine.createDataLayout());
   M.setModuleInlineAsm("");
@@ -112,7 +116,8 @@ Expected<KernelEntry> Compiler::compile(const Image &From,
   std::string Entry = "kernel." + std::to_string(Compiled++);
   std::unique_ptr<Module> M = From.extract(Kernel, Entry);
   TargetMachine &Machine = *Machines[Optimize];
-  if (Error Failure = retarget(*M, Machine, Entry, RandomSchedule))
+  if (Error Failure =
+          retarget(*M, Machine, Entry, Kernel.WarpSize, RandomSchedule))
     return Failure;
   Expected<std::unique_ptr<MemoryBuffer>> Object =
       orc::SimpleCompiler(Machine)(*M);

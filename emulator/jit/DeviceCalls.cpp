@@ -1,5 +1,6 @@
 //===- DeviceCalls.cpp - Replaces calls that only a GPU can make ----------===//
 
+#include "emulator/amdgpu/Lowering.h"
 #include "emulator/exec/Services.h"
 #include "emulator/jit/Retarget.h"
 #include "emulator/ptx/Intrinsics.h"
@@ -17,7 +18,7 @@ namespace {
 
 class CallLowering {
 public:
-  explicit CallLowering(Module &M) : M(M) {}
+  CallLowering(Module &M, unsigned WarpSize) : M(M), WarpSize(WarpSize) {}
 
   Error run() {
     SmallVector<CallInst *> Calls;
@@ -36,6 +37,10 @@ public:
 
 private:
   Error lower(CallInst &Call) {
+    if (M.getTargetTriple().isAMDGCN() &&
+        (Call.isInlineAsm() ||
+         Call.getCalledOperand()->getName().starts_with("llvm.amdgcn.")))
+      return amdgpu::lowerCall(Call, WarpSize);
     if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
       return expand(Call, [&] { return Asm; });
     Function *Callee = Call.getCalledFunction();
@@ -79,11 +84,14 @@ private:
   }
 
   Module &M;
+  unsigned WarpSize;
   DenseMap<Value *, Function *> Translations;
 };
 
 } // namespace
 
-Error lowerDeviceCalls(Module &M) { return CallLowering(M).run(); }
+Error lowerDeviceCalls(Module &M, unsigned WarpSize) {
+  return CallLowering(M, WarpSize).run();
+}
 
 } // namespace gputaint::emu

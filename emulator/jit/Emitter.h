@@ -10,10 +10,13 @@
 
 namespace gputaint::emu {
 
-/// NVPTX's numbering. In the emulator a shared pointer is an offset into the
-/// block's window, and every other pointer is a generic address.
+/// Both targets' numbering. In the emulator a shared pointer is an offset into
+/// the block's window, and on AMDGPU a private one into the thread's. A buffer
+/// descriptor points to its bits. Every other pointer is a generic address.
 constexpr unsigned SharedSpace = 3;
 constexpr unsigned ConstantSpace = 4;
+constexpr unsigned PrivateSpace = 5;
+constexpr unsigned DescriptorSpace = 8;
 
 /// Marks a load or store of the emulator's own state, whose address is native.
 constexpr llvm::StringLiteral NativeAccess = "emu.native";
@@ -34,6 +37,17 @@ public:
                       Args);
   }
 
+  /// Waits for the lanes that come to the same place, and returns them. Places
+  /// are numbered once the whole kernel is known.
+  llvm::CallInst *reconverge(bool InLockstep) {
+    return service("reconverge", getInt64Ty(),
+                   {getInt32(0), getInt32(InLockstep)});
+  }
+
+  llvm::Value *blockAddress(size_t Offset) {
+    return CreateAdd(threadField(getInt64Ty(), offsetof(ThreadState, Block)),
+                     getInt64(Offset));
+  }
   llvm::Value *threadField(llvm::Type *Ty, size_t Offset) {
     return field(thread(), Ty, Offset);
   }
@@ -53,6 +67,16 @@ public:
 
   llvm::Value *localWindow() {
     return threadField(getInt64Ty(), offsetof(ThreadState, Local));
+  }
+
+  /// Whether the generic \p Address, an i64, lies in that window.
+  llvm::Value *isShared(llvm::Value *Address) {
+    return CreateICmpULT(CreateSub(Address, sharedWindow()),
+                         getInt64(SharedWindowBytes));
+  }
+  llvm::Value *isLocal(llvm::Value *Address) {
+    return CreateICmpULT(CreateSub(Address, localWindow()),
+                         getInt64(LocalBytesPerThread));
   }
 
   template <typename Access> Access *native(Access *I) {

@@ -34,8 +34,8 @@ struct Image::Footprint {
   }
 
   /// Dynamic shared memory, which all external variables name, comes last.
-  void layOutShared() {
-    uint64_t End = SharedReservedBytes;
+  void layOutShared(uint64_t Reserved) {
+    uint64_t End = Reserved;
     Align Dynamic(16);
     for (auto &[G, Offset] : Shared) {
       const DataLayout &DL = G->getDataLayout();
@@ -51,7 +51,7 @@ struct Image::Footprint {
     for (auto &[G, Offset] : Shared)
       if (G->isDeclaration())
         Offset = End = alignTo(End, Dynamic);
-    StaticSharedBytes = End - SharedReservedBytes;
+    StaticSharedBytes = End - Reserved;
   }
 };
 
@@ -73,6 +73,10 @@ void callThroughTable(CallInst &Call, GlobalVariable &Table, uint64_t Spacing) {
       E.CreateLoad(E.getPtrTy(), E.CreateGEP(E.getPtrTy(), &Table, Index))));
 }
 
+bool isInMemory(const Argument &Arg) {
+  return Arg.hasByValAttr() || Arg.hasByRefAttr();
+}
+
 void addEntry(Function &Kernel, const KernelInfo &Info, StringRef Name) {
   Emitter E(Kernel.getContext());
   Function *Entry =
@@ -82,9 +86,11 @@ void addEntry(Function &Kernel, const KernelInfo &Info, StringRef Name) {
   SmallVector<Value *> Args;
   for (auto [Arg, Slot] : zip(Kernel.args(), Info.Parameters)) {
     Value *At = E.CreatePtrAdd(Entry->getArg(0), E.getInt64(Slot.Offset));
-    Args.push_back(Arg.hasByValAttr() ? At
-                                      : E.native(E.CreateAlignedLoad(
-                                            Arg.getType(), At, Align(1))));
+    Args.push_back(
+        isInMemory(Arg)
+            ? E.CreateIntToPtr(E.CreatePtrToInt(At, E.getInt64Ty()),
+                               Arg.getType())
+            : E.native(E.CreateAlignedLoad(Arg.getType(), At, Align(1))));
   }
   E.CreateCall(&Kernel, Args);
   E.CreateRetVoid();
@@ -107,7 +113,8 @@ Image::Footprint Image::footprint(const Function &Kernel) const {
       else if (!std::exchange(Result.CallsIndirectly, true))
         Result.Functions.insert_range(Indirect);
     }
-  Result.layOutShared();
+  Result.layOutShared(Source->getTargetTriple().isNVPTX() ? SharedReservedBytes
+                                                          : 0);
   return Result;
 }
 
@@ -125,12 +132,19 @@ Expected<KernelInfo> Image::describe(StringRef Name) const {
   Info.Name = Name;
   Info.StaticSharedBytes = Reach.StaticSharedBytes;
   Info.MaxThreads = MaxBlockThreads;
-  if (unsigned Bound = 0; to_integer(
-          Kernel->getFnAttribute("nvvm.maxntid").getValueAsString(), Bound))
-    Info.MaxThreads = std::min(Bound, MaxBlockThreads);
+  Info.WarpSize = architecture().value_or(Architecture()).WarpSize;
+  for (StringRef Digits :
+       {Kernel->getFnAttribute("nvvm.maxntid").getValueAsString(),
+        Kernel->getFnAttribute("amdgpu-flat-work-group-size")
+            .getValueAsString()
+            .split(',')
+            .second})
+    if (unsigned Bound = 0; to_integer(Digits, Bound))
+      Info.MaxThreads = std::min(Bound, MaxBlockThreads);
   const DataLayout &DL = Source->getDataLayout();
   for (const Argument &Arg : Kernel->args()) {
-    Type *Ty = Arg.hasByValAttr() ? Arg.getParamByValType() : Arg.getType();
+    Type *Ty =
+        isInMemory(Arg) ? Arg.getPointeeInMemoryValueType() : Arg.getType();
     uint32_t Offset = alignTo(Info.ParameterBytes, 16);
     Info.Parameters.push_back({Offset, uint32_t(DL.getTypeAllocSize(Ty))});
     Info.ParameterBytes = Offset + Info.Parameters.back().Size;

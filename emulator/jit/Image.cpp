@@ -24,6 +24,28 @@ uint64_t sizeOf(const GlobalVariable &G) {
   return G.getDataLayout().getTypeAllocSize(G.getValueType());
 }
 
+/// Of a bundle, the last entry, as CUDA has the last architecture. Empty if
+/// \p Data is not for the emulator.
+StringRef findBitcode(const char *Data) {
+  using support::endian::read32le;
+  using support::endian::read64le;
+  constexpr StringLiteral Bundle = "__CLANG_OFFLOAD_BUNDLE__";
+  const auto *Bytes = reinterpret_cast<const unsigned char *>(Data);
+  if (Data && isBitcodeWrapper(Bytes, Bytes + 4))
+    return {Data + read32le(Data + 8), read32le(Data + 12)};
+  if (!Data || std::strncmp(Data, Bundle.data(), Bundle.size()) != 0)
+    return {};
+  // Each entry is an offset, a size, and a name with its length.
+  StringRef Found;
+  const char *Entry = Data + Bundle.size() + 8;
+  for (uint64_t Left = read64le(Data + Bundle.size()); Left != 0; --Left) {
+    if (read64le(Entry + 8) != 0)
+      Found = {Data + read64le(Entry), read64le(Entry + 8)};
+    Entry += 24 + read64le(Entry + 16);
+  }
+  return isBitcode(Found.bytes_begin(), Found.bytes_end()) ? Found : "";
+}
+
 } // namespace
 
 Image::Image() : Context(std::make_unique<LLVMContext>()) {}
@@ -31,20 +53,18 @@ Image::~Image() = default;
 
 Expected<std::unique_ptr<Image>> Image::load(const void *Data,
                                              Allocator Allocate) {
-  const auto *Header = static_cast<const unsigned char *>(Data);
-  if (!Header || !isBitcodeWrapper(Header, Header + 4))
+  StringRef Bitcode = findBitcode(static_cast<const char *>(Data));
+  if (Bitcode.empty())
     return createStringError(
         "the device code was built for a GPU; compile it with --emulate");
-  using support::endian::read32le;
-  StringRef Bitcode(static_cast<const char *>(Data) + read32le(Header + 8),
-                    read32le(Header + 12));
 
   std::unique_ptr<Image> Result(new Image);
   if (Error Failure =
           parseBitcodeFile({Bitcode, "device code"}, *Result->Context)
               .moveInto(Result->Source))
     return Failure;
-  if (Result->Source->getDataLayout().getPointerSize(SharedSpace) != 8)
+  if (Result->Source->getTargetTriple().isNVPTX() &&
+      Result->Source->getDataLayout().getPointerSize(SharedSpace) != 8)
     return createStringError("-fcuda-short-ptr is not supported");
   StripDebugInfo(*Result->Source);
   for (const Function &F : *Result->Source)
@@ -128,6 +148,9 @@ std::optional<uint64_t> Image::evaluate(const Constant &C) const {
   if (!Expr)
     return C.isNullValue() ? std::optional<uint64_t>(0) : std::nullopt;
   std::optional<uint64_t> Base = evaluate(*Expr->getOperand(0));
+  if (Base == 0 && C.getType()->isPointerTy() &&
+      Source->getDataLayout().getTypeStoreSize(C.getType()) == 4)
+    return UINT32_MAX; // AMDGPU's null pointer into a window.
   if (!Base || Expr->isCast())
     return Base;
   APInt Offset(64, 0);
@@ -135,6 +158,19 @@ std::optional<uint64_t> Image::evaluate(const Constant &C) const {
       Element &&
       Element->accumulateConstantOffset(Source->getDataLayout(), Offset))
     return *Base + Offset.getZExtValue();
+  return std::nullopt;
+}
+
+std::optional<Architecture> Image::architecture() const {
+  for (const Function &F : *Source) {
+    if (!F.hasKernelCallingConv())
+      continue;
+    StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+    bool Wide = Name.starts_with("gfx9") || F.getFnAttribute("target-features")
+                                                .getValueAsString()
+                                                .contains("+wavefrontsize64");
+    return Architecture{Name.str(), Wide ? MaxWarpSize : NVIDIAWarpSize};
+  }
   return std::nullopt;
 }
 

@@ -26,6 +26,11 @@ struct Variable {
   uint64_t Address, Size;
 };
 
+struct Architecture {
+  std::string Name;
+  unsigned WarpSize;
+};
+
 struct KernelInfo {
   struct Parameter {
     uint32_t Offset, Size;
@@ -33,7 +38,8 @@ struct KernelInfo {
 
   std::string Name;
   std::vector<Parameter> Parameters;
-  uint32_t ParameterBytes = 0, StaticSharedBytes = 0, MaxThreads = 0;
+  uint32_t ParameterBytes = 0, StaticSharedBytes = 0, MaxThreads = 0,
+           WarpSize = 0;
 };
 
 /// Not thread-safe.
@@ -42,13 +48,17 @@ public:
   /// Returns the device address of new memory, or 0.
   using Allocator = llvm::function_ref<uint64_t(uint64_t Size)>;
 
-  /// \p Data starts with LLVM's bitcode wrapper header, which gives its size.
+  /// \p Data starts with LLVM's bitcode wrapper header, which gives its size,
+  /// or
+  /// is an offload bundle of bitcode.
   static llvm::Expected<std::unique_ptr<Image>> load(const void *Data,
                                                      Allocator Allocate);
   ~Image();
 
   /// The one allocation that holds all the image's variables.
   uint64_t variableStorage() const { return Storage; }
+  /// Nothing if the image has no kernel.
+  std::optional<Architecture> architecture() const;
   std::optional<Variable> variable(llvm::StringRef Name) const;
   llvm::Expected<KernelInfo> describe(llvm::StringRef Kernel) const;
 

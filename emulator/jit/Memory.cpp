@@ -50,7 +50,8 @@ Error lowerFrame(Function &F) {
   SmallVector<std::pair<AllocaInst *, uint64_t>> Slots;
   uint64_t Size = 0;
   for (Instruction &I : instructions(F))
-    if (auto *Alloca = dyn_cast<AllocaInst>(&I)) {
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I);
+        Alloca && !I.hasMetadata(NativeAccess)) {
       std::optional<TypeSize> Bytes =
           Alloca->getAllocationSize(F.getDataLayout());
       if (!Bytes || !Alloca->isStaticAlloca())
@@ -67,12 +68,14 @@ Error lowerFrame(Function &F) {
     return Error::success();
 
   constexpr size_t UsedField = offsetof(ThreadState, LocalUsed);
-  Emitter E(&F.getEntryBlock().front());
+  Emitter E(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   Value *Before = E.threadField(E.getInt64Ty(), UsedField);
   Value *After = E.CreateAdd(Before, E.getInt64(alignTo(Size, FrameAlignment)));
   E.setThreadField(After, UsedField);
-  Value *Frame =
-      E.CreateIntToPtr(E.CreateAdd(E.localWindow(), Before), E.getPtrTy());
+  unsigned Space = F.getDataLayout().getAllocaAddrSpace();
+  Value *Frame = E.CreateIntToPtr(
+      Space == PrivateSpace ? Before : E.CreateAdd(E.localWindow(), Before),
+      E.getPtrTy(Space));
   for (auto [Alloca, Offset] : Slots)
     Alloca->replaceAllUsesWith(E.CreatePtrAdd(Frame, E.getInt64(Offset)));
   Value *Overflows = E.CreateICmpUGT(After, E.getInt64(LocalBytesPerThread));
@@ -87,11 +90,23 @@ Error lowerFrame(Function &F) {
   return Error::success();
 }
 
+/// Null for a space whose pointers are generic addresses.
+Value *windowOf(Emitter &E, Type *Pointer) {
+  unsigned Space = Pointer->getPointerAddressSpace();
+  if (Space == SharedSpace)
+    return E.sharedWindow();
+  return Space == PrivateSpace &&
+                 E.GetInsertBlock()->getDataLayout().getAllocaAddrSpace() ==
+                     Space
+             ? E.localWindow()
+             : nullptr;
+}
+
 Value *genericAddress(Emitter &E, Value *Pointer) {
   Value *Address = E.CreatePtrToInt(Pointer, E.getInt64Ty());
-  if (Pointer->getType()->getPointerAddressSpace() != SharedSpace)
-    return Address;
-  return E.CreateAdd(E.CreateAnd(Address, UINT32_MAX), E.sharedWindow());
+  Value *Window = windowOf(E, Pointer->getType());
+  return Window ? E.CreateAdd(E.CreateAnd(Address, UINT32_MAX), Window)
+                : Address;
 }
 
 Value *nativePointer(Emitter &E, Value *Pointer, uint64_t Alignment) {
@@ -125,9 +140,17 @@ void lowerBulkAccess(MemIntrinsic &I) {
 
 void lowerCast(AddrSpaceCastInst &Cast) {
   Emitter E(&Cast);
-  Value *Address = genericAddress(E, Cast.getPointerOperand());
-  if (Cast.getDestAddressSpace() == SharedSpace)
-    Address = E.CreateSub(Address, E.sharedWindow());
+  // On AMDGPU, offset 0 is valid and a null pointer into a window is all ones.
+  bool KeepsNull = Cast.getModule()->getTargetTriple().isAMDGCN();
+  Value *From = Cast.getPointerOperand(), *Address = genericAddress(E, From);
+  if (Value *Window = KeepsNull ? windowOf(E, From->getType()) : nullptr)
+    Address = E.CreateSelect(
+        E.CreateICmpEQ(E.CreateSub(Address, Window), E.getInt64(UINT32_MAX)),
+        E.getInt64(0), Address);
+  if (Value *Window = windowOf(E, Cast.getType()))
+    Address =
+        E.CreateSelect(KeepsNull ? E.CreateIsNull(Address) : E.getFalse(),
+                       E.getInt64(UINT32_MAX), E.CreateSub(Address, Window));
   Cast.replaceAllUsesWith(E.CreateIntToPtr(Address, Cast.getType()));
   Cast.eraseFromParent();
 }

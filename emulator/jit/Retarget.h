@@ -13,8 +13,9 @@
 
 namespace gputaint::emu {
 
-/// Replaces inline PTX, NVVM intrinsics and the device library's functions.
-llvm::Error lowerDeviceCalls(llvm::Module &M);
+/// Replaces inline assembly, the target's intrinsics and the device library's
+/// functions.
+llvm::Error lowerDeviceCalls(llvm::Module &M, unsigned WarpSize);
 
 /// Gives the operations on which x86 differs from a GPU the GPU's behaviour.
 void lowerArithmetic(llvm::Function &F);

@@ -3,11 +3,13 @@
 #include "emulator/jit/Emitter.h"
 #include "emulator/jit/Retarget.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CycleInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -33,7 +35,7 @@ bool isReconvergence(const Instruction &I) {
 /// Lanes that reach `activemask` through different calls are not converged, so
 /// each call needs a place of its own. At -O0 nothing has inlined them yet.
 void inlineReconvergence(Module &M) {
-  constexpr unsigned MaxDepth = 8;
+  constexpr unsigned MaxDepth = 12;
   for (unsigned Depth = 0; Depth < MaxDepth; ++Depth) {
     SmallVector<CallInst *> Calls;
     for (Function &F : M)
@@ -50,6 +52,28 @@ void inlineReconvergence(Module &M) {
       InlineFunction(*Call, Info);
     }
   }
+}
+
+bool isLockstep(const Instruction &I) {
+  return isReconvergence(I) && !cast<Constant>(I.getOperand(1))->isNullValue();
+}
+
+/// Lanes in lockstep finish an iteration together. Otherwise one that skips the
+/// end of a loop's body would be at an earlier place, and run ahead.
+void reconvergeAtLatches(Function &F) {
+  CycleInfo Cycles;
+  Cycles.compute(F);
+  MapVector<BasicBlock *, SmallSetVector<BasicBlock *, 2>> Latches;
+  for (BasicBlock &BB : F)
+    if (any_of(BB, isLockstep))
+      for (const Cycle *C = Cycles.getCycle(&BB); C; C = C->getParentCycle())
+        Latches[C->getHeader()].insert_range(make_filter_range(
+            predecessors(C->getHeader()),
+            [&](BasicBlock *From) { return C->contains(From); }));
+  for (auto &[Header, From] : Latches)
+    Emitter(
+        SplitBlockPredecessors(Header, From.getArrayRef(), "")->getTerminator())
+        .reconverge(true);
 }
 
 /// Reverse post-order can put a loop's exit before its body. Lanes that have
@@ -86,6 +110,7 @@ void addSchedulingPoints(Module &M, bool Random) {
       Functions.insert(
           F.hasLocalLinkage() ? Functions.begin() : Functions.end(), &F);
   for (Function *F : Functions) {
+    reconvergeAtLatches(*F);
     CycleInfo Cycles;
     Cycles.compute(*F);
     SmallVector<BasicBlock *> Blocks;
@@ -99,7 +124,7 @@ void addSchedulingPoints(Module &M, bool Random) {
         if (!accessesSharedState(I))
           continue;
         if (I.isVolatile())
-          E.service("reconverge", E.getInt32Ty(), E.getInt32(Place++));
+          E.reconverge(false)->setOperand(0, E.getInt32(Place++));
         else if (I.isAtomic() && (F->hasLocalLinkage() || Cycles.getCycle(BB)))
           E.service("poll", E.getVoidTy());
         if (Random)

@@ -25,10 +25,12 @@ Value *collective(Translator &T, WarpOp Op, Value *Input,
   if (!T.has("sync"))
     T.reject();
   Value *Zero = T.getInt32(0);
-  return T.service("collective", T.getInt64Ty(),
-                   {T.getInt32(uint32_t(Op)), T.readWord(T.operandCount() - 1),
-                    T.CreateZExtOrTrunc(Input, T.getInt64Ty()),
-                    Selector ? Selector : Zero, Bounds ? Bounds : Zero});
+  return T.service(
+      "collective", T.getInt64Ty(),
+      {T.getInt32(uint32_t(Op)),
+       T.CreateZExt(T.readWord(T.operandCount() - 1), T.getInt64Ty()),
+       T.CreateZExtOrTrunc(Input, T.getInt64Ty()), Selector ? Selector : Zero,
+       Bounds ? Bounds : Zero});
 }
 
 Value *low(Translator &T, Value *V) { return T.CreateTrunc(V, T.getInt32Ty()); }
@@ -105,11 +107,9 @@ const Opcode Table[] = {
     {"match", "sync any all", match},
     {"redux", "sync add and or xor min max", reduce},
     {"bar barrier", "cta warp sync arrive red popc and or aligned", barrier},
-    // Places are numbered once the whole kernel is known.
+
     {"activemask", "",
-     [](Translator &T) {
-       T.result(T.service("reconverge", T.getInt32Ty(), T.getInt32(0)));
-     }},
+     [](Translator &T) { T.result(low(T, T.reconverge(false))); }},
     {"bra", "uni", branch},
     {"exit", "", [](Translator &T) { T.service("exit", T.getVoidTy()); }},
     {"trap brkpt", "", [](Translator &T) { T.service("trap", T.getVoidTy()); }},

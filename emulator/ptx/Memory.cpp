@@ -127,17 +127,12 @@ void convertAddress(Translator &T) {
 
 void testSpace(Translator &T) {
   Value *V = T.read(1, Translator::DoubleWord);
-  auto Within = [&](Value *Window, uint64_t Size) {
-    return T.CreateICmpULT(T.CreateSub(V, Window), T.getInt64(Size));
-  };
-  auto IsShared = [&] { return Within(T.sharedWindow(), SharedWindowBytes); };
-  auto IsLocal = [&] { return Within(T.localWindow(), LocalBytesPerThread); };
   if (inShared(T))
-    T.result(IsShared());
+    T.result(T.isShared(V));
   else if (T.has("local"))
-    T.result(IsLocal());
+    T.result(T.isLocal(V));
   else
-    T.result(T.CreateNot(T.CreateOr(IsShared(), IsLocal())));
+    T.result(T.CreateNot(T.CreateOr(T.isShared(V), T.isLocal(V))));
 }
 
 /// Copies at once, which is one of the behaviours that PTX allows.

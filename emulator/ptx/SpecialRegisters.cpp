@@ -28,8 +28,8 @@ constexpr Field Fields[] = {
 };
 
 constexpr std::pair<StringLiteral, uint32_t> Constants[] = {
-    {"WARP_SZ", WarpSize},
-    {"%warpsize", WarpSize},
+    {"WARP_SZ", NVIDIAWarpSize},
+    {"%warpsize", NVIDIAWarpSize},
     {"%nwarpid", 64},
     // Cooperative groups keeps its scratch space in the reserved area.
     {"%reserved_smem_offset_1", SharedReservedBytes / 4},

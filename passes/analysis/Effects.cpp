@@ -1,10 +1,12 @@
 //===- Effects.cpp - Classifies every instruction -------------------------===//
 
 #include "passes/analysis/Effects.h"
+#include "runtime/ABI.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -29,8 +31,16 @@ SmallVector<Value *> dataOperands(const Instruction &I) {
   return Result;
 }
 
+GlobalVariable *unitLink(Module &M) {
+  auto Found = find_if(M.globals(), [](const GlobalVariable &G) {
+    return G.getName().starts_with(abi::UnitLinkPrefix);
+  });
+  return Found == M.global_end() ? nullptr : &*Found;
+}
+
 bool isTrackable(const Function &F) {
   return !F.isDeclaration() && !F.isVarArg() &&
+         !F.hasFnAttribute(SealedAttribute) &&
          (isKernel(F) || !F.isInterposable());
 }
 
@@ -197,7 +207,9 @@ public:
     if (!isa<CallInst>(Call))
       return visitInstruction(Call);
     const Function *Callee = Call.getCalledFunction();
-    if (Call.isInlineAsm() || (Callee && Callee->isDeclaration()))
+    if (Call.isInlineAsm() ||
+        (Callee &&
+         (Callee->isDeclaration() || Callee->hasFnAttribute(SealedAttribute))))
       return T.effectOf(Call);
     if (!Callee)
       return Effect::unknown("indirect call to a function of another module");
@@ -304,7 +316,16 @@ private:
 } // namespace
 
 Effect effectOf(const Instruction &I, const Target &T) {
-  return Classifier(T, I.getDataLayout()).visit(const_cast<Instruction &>(I));
+  Effect E =
+      Classifier(T, I.getDataLayout()).visit(const_cast<Instruction &>(I));
+  if (E.accessesMemory() && !E.Buffer)
+    for (unsigned Operand : {E.Pointer, E.Kind == Effect::Copy ? 1 : E.Pointer})
+      if (unsigned Space =
+              I.getOperand(Operand)->getType()->getPointerAddressSpace();
+          !T.isAddressable(Space))
+        return Effect::unknown("an access to address space " +
+                               std::to_string(Space));
+  return E;
 }
 
 } // namespace gputaint

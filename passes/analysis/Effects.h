@@ -22,6 +22,16 @@ unsigned laneCount(llvm::Type *Ty);
 /// The operands that carry data: no callee, block or metadata.
 llvm::SmallVector<llvm::Value *> dataOperands(const llvm::Instruction &I);
 
+/// Marks a function of the vendor's whose effect the target knows, and those
+/// that only such functions call.
+constexpr llvm::StringLiteral SealedAttribute = "gputaint-sealed";
+/// In relocatable code, marks a function that stands for the named symbol. Its
+/// callers, or the symbol's definition, are in other files.
+constexpr llvm::StringLiteral LinkedAsAttribute = "gputaint-linked-as";
+
+/// The module's own abi::ModuleLink if it is relocatable, or else null.
+llvm::GlobalVariable *unitLink(llvm::Module &M);
+
 /// Whether a function's body can be given extra parameters and tracked.
 bool isTrackable(const llvm::Function &F);
 

@@ -78,6 +78,16 @@ void Filter::addValue(const Value *From, Node To) {
 }
 
 void Filter::addFunction(Function &F) {
+  // What the other files do with it is not known.
+  if (F.hasFnAttribute(LinkedAsAttribute)) {
+    SmallVector<Node> Boundary{node(&F, Filter::Control), node(&F, Returned)};
+    for (const Argument &Arg : F.args())
+      Boundary.push_back(node(&Arg));
+    for (Node Each : Boundary) {
+      addEdge(Source, Each);
+      addEdge(Each, Sink);
+    }
+  }
   const ControlRegions &Control = Regions.try_emplace(&F, F).first->second;
   for (const BasicBlock &BB : F) {
     addEdge(node(&F, Filter::Control), node(&BB, Filter::Control));
@@ -108,6 +118,7 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   case Effect::Choose:
     return AddOperands(node(&I));
   case Effect::Shuffle:
+  case Effect::Matrix:
   case Effect::Collective:
     // Lanes may meet here from different calls, so all must send their taint.
     addEdge(Source, node(&I));
@@ -123,6 +134,8 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   case Effect::Call:
     return addCall(cast<CallBase>(I));
   case Effect::Print:
+  case Effect::PrintValues:
+  case Effect::PrintString:
     addEdge(node(BB, Control), Sink);
     return AddOperands(Sink);
   case Effect::Branch:

@@ -31,6 +31,10 @@ Footprint::Footprint(Function &Kernel, const Target &T) {
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call || Call->isInlineAsm())
         continue;
+      const Function *Direct = Call->getCalledFunction();
+      CallsOut |=
+          !Direct || (Direct->isDeclaration() && !Direct->isIntrinsic() &&
+                      T.effectOf(*Call).Kind == Effect::Unknown);
       if (auto *Callee = dyn_cast<Function>(
               Call->getCalledOperand()->stripPointerCastsAndAliases()))
         Functions.insert(Callee);
@@ -73,7 +77,7 @@ Value *emitArraySize(IRBuilderBase &B, const Value &Array, const Target &T) {
     return B.getInt64(Alloca->getAllocationSize(Alloca->getDataLayout())
                           .value_or(TypeSize::getZero()));
   const auto &G = cast<GlobalVariable>(Array);
-  return isDynamicShared(G) ? T.emitDynamicSharedSize(B)
+  return isDynamicShared(G) ? T.emitDynamicSharedSize(B, G)
                             : B.getInt64(staticSize(G));
 }
 

@@ -26,6 +26,9 @@ struct Footprint {
   /// The kernel and all that it may call.
   llvm::SetVector<llvm::Function *> Functions;
   llvm::SetVector<llvm::GlobalVariable *> Shared;
+  /// Whether it may call into other files, which have their own shared
+  /// variables.
+  bool CallsOut = false;
 
 private:
   void addSharedOf(llvm::Value &V, const Target &T);

@@ -27,11 +27,16 @@ Origin Origins::ofObject(const Value *Object) const {
   // Preparation has given a kernel its own copy of any parameter it may write.
   if (const auto *Arg = dyn_cast<Argument>(Object);
       Arg && isKernel(*Arg->getParent()))
-    return {Arg->hasByValAttr() ? Origin::Clean : Origin::Global, Mutable};
-  return {};
+    return {Arg->hasByValAttr() || Arg->hasByRefAttr() ? Origin::Clean
+                                                       : Origin::Global,
+            Mutable};
+  return T.isLaunchData(*Object) ? Origin{Origin::Clean, Mutable} : Origin();
 }
 
 Origin Origins::of(const Value *Pointer, const Function &User) {
+  if (Type *Ty = Pointer->getType();
+      !Ty->isPointerTy() || !T.isAddressable(Ty->getPointerAddressSpace()))
+    return {};
   const Value *Base = getUnderlyingObject(Pointer, 0);
   auto [Entry, IsNew] = Traced.try_emplace(Base);
   Origin &Result = Entry->second;

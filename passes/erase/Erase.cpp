@@ -27,9 +27,10 @@ public:
       : T(T), Library(Library), Known(Known), Options(Options), B(Context) {}
 
   void beginKernel(Function &Kernel) {
-    separateExits(Kernel);
+    separateExits(Kernel, T);
     Footprint Reach(Kernel, T);
-    SmallVector<Gap> Gaps = findGaps(Reach, T, Options.Sleds);
+    SmallVector<Gap> Gaps =
+        findGaps(Reach, T, Options.Markers && T.needsPatchStep());
     for (const Gap &G : Gaps)
       diagnose(*G.Where, Options.Strict,
                "kernel '" + displayName(Kernel) +
@@ -40,9 +41,12 @@ public:
     startPrologue(B, Kernel);
     if (!Gaps.empty())
       mark(marker::Incomplete);
-    if (!Reach.Shared.empty() &&
-        none_of(Gaps, [](const Gap &G) { return G.SkipsEpilogue; }))
-      wipeSharedMemory(Kernel, Reach);
+    if (any_of(Gaps, [](const Gap &G) { return G.SkipsEpilogue; }))
+      return;
+    if (Value *Size = Reach.CallsOut ? T.emitWholeSharedSize(B) : nullptr)
+      wipeAllSharedMemory(Kernel, Reach, Size);
+    else if (!Reach.Shared.empty())
+      wipeSharedVariables(Kernel, Reach);
   }
 
   void wipeLocalArrays(Function &F) {
@@ -80,7 +84,7 @@ private:
   }
 
   void mark(uint16_t Marker) {
-    if (Options.Sleds)
+    if (Options.Markers)
       T.emitMarker(B, Marker);
   }
 
@@ -97,7 +101,35 @@ private:
                         {Borrowed, emitArraySize(B, *Borrowed, T)});
   }
 
-  void wipeSharedMemory(Function &Kernel, const Footprint &Reach) {
+  /// Emits \p Wipe at each exit, for the lanes that it is given.
+  void whenLastOut(Function &Kernel, const Footprint &Reach, Value *Counter,
+                   function_ref<void(Value *Lanes)> Wipe) {
+    for (Instruction *Exit : returnsOf(Kernel)) {
+      // Tracking gives a leased shadow back last, after this has read it.
+      if (Exit->getPrevNode() && isInstrumentation(*Exit->getPrevNode()))
+        Exit = Exit->getPrevNode();
+      B.SetInsertPoint(Exit);
+      T.emitCopyDrain(B, Reach.Functions.getArrayRef());
+      Value *Lanes = Library.call(B, "count_out", Counter);
+      B.SetInsertPoint(
+          SplitBlockAndInsertIfThen(B.CreateIsNotNull(Lanes), Exit, false));
+      mark(marker::SharedWipe);
+      Wipe(Lanes);
+    }
+  }
+
+  void wipeAllSharedMemory(Function &Kernel, const Footprint &Reach,
+                           Value *Size) {
+    remark(Kernel, "erases all shared memory");
+    Value *Start = ConstantPointerNull::get(B.getPtrTy(T.sharedSpace()));
+    whenLastOut(Kernel, Reach, Library.call(B, "lease_counter", {Start, Size}),
+                [&](Value *Lanes) {
+                  Library.call(B, "wipe_shared",
+                               {Start, T.emitWholeSharedSize(B), Lanes});
+                });
+  }
+
+  void wipeSharedVariables(Function &Kernel, const Footprint &Reach) {
     SmallVector<GlobalVariable *> Arrays;
     copy_if(Reach.Shared, std::back_inserter(Arrays),
             [&](const GlobalVariable *G) {
@@ -109,17 +141,7 @@ private:
     if (Arrays.empty())
       return mark(marker::SharedIsPublic);
 
-    Value *Counter = emitCounter(Kernel, Reach);
-    for (Instruction *Exit : returnsOf(Kernel)) {
-      // Tracking gives a leased shadow back last, after this has read it.
-      if (Exit->getPrevNode() && isInstrumentation(*Exit->getPrevNode()))
-        Exit = Exit->getPrevNode();
-      B.SetInsertPoint(Exit);
-      T.emitCopyDrain(B, Reach.Functions.getArrayRef());
-      Value *Lanes = Library.call(B, "count_out", Counter);
-      B.SetInsertPoint(
-          SplitBlockAndInsertIfThen(B.CreateIsNotNull(Lanes), Exit, false));
-      mark(marker::SharedWipe);
+    whenLastOut(Kernel, Reach, emitCounter(Kernel, Reach), [&](Value *Lanes) {
       for (GlobalVariable *Array : Arrays) {
         Value *Size = emitArraySize(B, *Array, T);
         // All or nothing: holes in public data would show where secrets were.
@@ -130,7 +152,7 @@ private:
               B.getInt64(0), Size);
         Library.call(B, "wipe_shared", {Array, Size, Lanes});
       }
-    }
+    });
   }
 
   const Target &T;
@@ -151,7 +173,7 @@ void eraseModule(Module &M, const Target &T, DeviceLibrary &Library,
     if (F.isDeclaration())
       continue;
     E.wipeLocalArrays(F);
-    if (Options.Sleds)
+    if (Options.Markers && T.needsPatchStep())
       E.addSleds(F);
   }
 }

@@ -9,8 +9,9 @@
 namespace gputaint {
 
 struct EraseOptions {
-  /// Leave room at each exit for the patch step's wipe of stack and registers.
-  bool Sleds = false;
+  /// Leave signs in the machine code: for the verifier, and if the target has a
+  /// patch step, room for its wipe of stack and registers.
+  bool Markers = false;
   /// What cannot be erased is an error, not a warning.
   bool Strict = false;
 };

@@ -1,6 +1,8 @@
 //===- DeviceLibrary.cpp - Calls to the embedded device runtime -----------===//
 
 #include "passes/link/DeviceLibrary.h"
+#include "passes/analysis/Effects.h"
+#include "runtime/ABI.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -77,7 +79,11 @@ void DeviceLibrary::link(FunctionAnalysisManager &Analyses) {
   Runtime->setTargetTriple(M.getTargetTriple());
   for (NamedMDNode &Node : make_early_inc_range(Runtime->named_metadata()))
     Runtime->eraseNamedMetadata(&Node);
-  auto Model = find_if(M, [](const Function &F) { return !F.isDeclaration(); });
+  if (GlobalVariable *Unit = unitLink(M))
+    Runtime->getNamedGlobal(abi::ModuleLinkSymbol)->setName(Unit->getName());
+  auto Model = find_if(M, isKernel);
+  if (Model == M.end())
+    Model = find_if(M, [](const Function &F) { return !F.isDeclaration(); });
   for (Function &F : *Runtime) {
     T.adaptRuntime(F);
     for (StringRef Key : {"target-cpu", "target-features"}) {

@@ -164,6 +164,8 @@ void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
 
 void prepareModule(Module &M, const Target &T, bool Tracking) {
   mergeDynamicShared(M, T);
+  if (Tracking && unitLink(M))
+    linkCallsBetweenFiles(M, T);
   for (Function &F : M)
     for (CallInst *Call : callsIn(F))
       if (effectOf(*Call, T).MayExit)
@@ -208,7 +210,9 @@ SmallVector<ReturnInst *> returnsOf(Function &F) {
   return Returns;
 }
 
-SmallVector<ReturnInst *> separateExits(Function &Kernel) {
+SmallVector<ReturnInst *> separateExits(Function &Kernel, const Target &T) {
+  if (!T.needsPatchStep())
+    return returnsOf(Kernel);
   SmallVector<BasicBlock *> Work;
   for (ReturnInst *Return : returnsOf(Kernel))
     Work.push_back(Return->getParent());

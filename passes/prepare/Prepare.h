@@ -9,6 +9,16 @@
 
 namespace gputaint {
 
+/// Runs before any optimisation. Keeps calls to the functions that the target
+/// seals recognisable, and returns whether there are any. The emulator has its
+/// own, so for it they lose their bodies.
+bool sealLibrary(llvm::Module &M, const Target &T, bool ForEmulator);
+
+/// In relocatable code, sends each call to another file through a function that
+/// reports it as untracked. If that file is tracked too, the linker prefers its
+/// definition; see Signature.h.
+void linkCallsBetweenFiles(llvm::Module &M, const Target &T);
+
 /// For tracking and erasure alike. Afterwards a thread leaves by its kernel's
 /// `ret` wherever that can be arranged, all that a function may write on its
 /// stack is an alloca that lives until it returns, and one variable names the
@@ -20,10 +30,11 @@ void prepareModule(llvm::Module &M, const Target &T, bool Tracking);
 void prepareForTracking(llvm::Module &M, const Target &T,
                         llvm::FunctionAnalysisManager &Analyses);
 
-/// Returns a kernel's `ret`s, after giving each edge into a bare one its own.
-/// Behind a merged epilogue, ptxas can make lanes that leave wait for lanes
-/// that are themselves waiting at a barrier.
-llvm::SmallVector<llvm::ReturnInst *> separateExits(llvm::Function &Kernel);
+/// Returns a kernel's `ret`s. For ptxas, each edge into a bare one gets its
+/// own. Behind a merged epilogue, ptxas can make lanes that leave wait for
+/// lanes that are themselves waiting at a barrier.
+llvm::SmallVector<llvm::ReturnInst *> separateExits(llvm::Function &Kernel,
+                                                    const Target &T);
 
 llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_PASSES_TARGET_EFFECT_H
 #define GPUTAINT_PASSES_TARGET_EFFECT_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -35,13 +36,22 @@ struct Effect {
     Fill,
     /// Operand 0 is the destination and operand 1 the source.
     Copy,
-    /// Takes operand Data from another lane.
+    /// Takes one of the operands in Moved from some lane.
     Shuffle,
+    /// Multiplies the two operands in Moved, which are spread over the lanes,
+    /// and adds operand Data.
+    Matrix,
     /// Combines operands across a warp or a block.
     Collective,
     /// A call to a function of this module.
     Call,
+    /// Prints the format in operand 0, with the arguments that operand 1 points
+    /// to.
     Print,
+    /// Sends part of a message: its operands, or as many bytes at operand
+    /// Pointer as operand Data says.
+    PrintValues,
+    PrintString,
     Branch,
     Return,
     /// Ends the thread normally.
@@ -61,6 +71,12 @@ struct Effect {
     return E;
   }
 
+  static Effect moving(KindTy Kind, llvm::ArrayRef<unsigned> Moved,
+                       unsigned Data = 0) {
+    Effect E = access(Kind, 0, Data);
+    E.Moved.assign(Moved);
+    return E;
+  }
   static Effect flow(ByteFlow Flow) {
     Effect E(Compute);
     E.Flow = std::move(Flow);
@@ -79,8 +95,13 @@ struct Effect {
 
   KindTy Kind;
   unsigned Pointer = 0, Data = 0;
+  llvm::SmallVector<unsigned, 2> Moved;
   ByteFlow Flow;
   std::string Reason;
+  /// Operand Pointer is a descriptor; see Target::emitBufferAddress().
+  bool Buffer = false;
+  /// In a shuffle, each lane says where its value goes.
+  bool Pushes = false;
   /// An unknown instruction may end the thread.
   bool MayExit = false;
 };

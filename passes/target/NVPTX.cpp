@@ -12,10 +12,10 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
+using namespace llvm;
+
 /// Made by gputaint_embed().
 extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[];
-
-using namespace llvm;
 
 namespace gputaint {
 
@@ -85,12 +85,6 @@ Effect effectOfPermute(const CallBase &Call) {
   return Effect::flow(std::move(Flow));
 }
 
-/// The assembly, or the callee's name.
-StringRef spelling(const CallBase &Call) {
-  const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
-  return Asm ? Asm->getAsmString() : Call.getCalledOperand()->getName();
-}
-
 /// 90 for sm_90a; 0 if the function does not say.
 unsigned architectureOf(const Function &F) {
   StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
@@ -100,13 +94,6 @@ unsigned architectureOf(const Function &F) {
 
 std::string markerText(uint16_t Marker) {
   return "pmevent.mask 0x" + utohexstr(Marker) + ";\n";
-}
-
-void emitFixedAsm(IRBuilderBase &B, StringRef Text) {
-  CallInst *Call = B.CreateCall(InlineAsm::get(
-      FunctionType::get(B.getVoidTy(), false), Text, "~{memory}", true));
-  Call->setConvergent();
-  Call->setCannotMerge();
 }
 
 class NVPTXTarget final : public Target {
@@ -139,22 +126,25 @@ public:
       if (Call.doesNotAccessMemory() &&
           !Call.getCalledFunction()->isConvergent())
         return Effect::Compute;
+    } else if (Found->Kind == Effect::Shuffle) {
+      return Effect::moving(Effect::Shuffle, Found->Data);
     } else if (Found->Kind != Effect::Unknown) {
       return Effect::access(Found->Kind, 0, Found->Data);
     }
     return Effect::unknown("intrinsic '" + Name.str() + "'");
   }
 
-  Value *emitDynamicSharedSize(IRBuilderBase &B) const override {
+  Value *emitDynamicSharedSize(IRBuilderBase &B,
+                               const GlobalVariable &) const override {
     return B.CreateZExt(
         B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
         B.getInt64Ty());
   }
 
   Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
-                         Value *Word) const override {
+                         ArrayRef<Value *> Words) const override {
     SmallVector<Value *> Args(Shuffle.args());
-    Args[1] = B.CreateBitCast(Word, Args[1]->getType());
+    Args[1] = B.CreateBitCast(Words.front(), Args[1]->getType());
     Value *Moved = B.CreateCall(Shuffle.getCalledFunction(), Args);
     if (Moved->getType()->isStructTy())
       Moved = B.CreateExtractValue(Moved, 0);
@@ -221,6 +211,8 @@ public:
       return Blocks(Less) == Blocks(More);
     });
   }
+
+  bool needsPatchStep() const override { return true; }
 
   void emitMarker(IRBuilderBase &B, uint16_t Marker) const override {
     emitFixedAsm(B, markerText(Marker));

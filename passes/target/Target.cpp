@@ -1,9 +1,10 @@
 //===- Target.cpp - Picks the target of a module --------------------------===//
 
-#include "passes/target/Target.h"
-
+#include "passes/target/AMDGPU.h"
 #include "passes/target/NVPTX.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -14,14 +15,36 @@ Expected<std::unique_ptr<Target>> Target::create(const Module &M) {
   const Triple &Machine = M.getTargetTriple();
   if (Machine.getArch() == Triple::nvptx64)
     return createNVPTXTarget(M);
-  if (Machine.isNVPTX() || Machine.isAMDGPU() || Machine.isSPIROrSPIRV())
+  if (Machine.isAMDGCN() && Machine.getOS() == Triple::AMDHSA)
+    return createAMDGPUTarget(M);
+  if (Machine.isGPU() || Machine.isSPIROrSPIRV())
     return createStringError("device code for " + Machine.str() +
-                             " is not supported yet");
+                             " is not supported");
   return nullptr;
 }
 
 bool isKernel(const Function &F) {
   return F.hasKernelCallingConv() && !F.isDeclaration();
+}
+
+StringRef spelling(const CallBase &Call) {
+  const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Asm ? Asm->getAsmString() : Call.getCalledOperand()->getName();
+}
+
+CallInst *emitFixedAsm(IRBuilderBase &B, StringRef Text, StringRef Constraints,
+                       ArrayRef<Type *> Outputs, ArrayRef<Value *> Inputs) {
+  Type *Result = Outputs.empty() ? B.getVoidTy() : Outputs.front();
+  if (Outputs.size() > 1)
+    Result = StructType::get(B.getContext(), Outputs);
+  auto *Ty = FunctionType::get(
+      Result, map_to_vector(Inputs, [](Value *V) { return V->getType(); }),
+      false);
+  CallInst *Call =
+      B.CreateCall(InlineAsm::get(Ty, Text, Constraints, true), Inputs);
+  Call->setConvergent();
+  Call->setCannotMerge();
+  return Call;
 }
 
 } // namespace gputaint

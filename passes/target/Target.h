@@ -28,12 +28,46 @@ public:
   /// intrinsics, or to a function that has no body.
   virtual Effect effectOf(const llvm::CallBase &Call) const = 0;
 
-  /// The size of the dynamic shared memory, as an i64.
-  virtual llvm::Value *emitDynamicSharedSize(llvm::IRBuilderBase &B) const = 0;
-  /// Moves the i32 \p Word between lanes just as \p Shuffle moves its data.
-  virtual llvm::Value *emitSameShuffle(llvm::IRBuilderBase &B,
-                                       const llvm::CallBase &Shuffle,
-                                       llvm::Value *Word) const = 0;
+  /// Whether effectOf() knows the vendor's function \p Name, whose body is in
+  /// the module but cannot be tracked.
+  virtual bool seals(llvm::StringRef /*Name*/) const { return false; }
+  /// Whether pointers into this space are, or convert to, generic addresses.
+  virtual bool isAddressable(unsigned /*Space*/) const { return true; }
+  /// Whether \p Pointer leads to the launch's own description.
+  virtual bool isLaunchData(const llvm::Value & /*Pointer*/) const {
+    return false;
+  }
+
+  /// The size, as an i64, of the dynamic shared memory that \p Array names.
+  virtual llvm::Value *
+  emitDynamicSharedSize(llvm::IRBuilderBase &B,
+                        const llvm::GlobalVariable &Array) const = 0;
+  /// That of all the block's shared memory, from address 0. Null if the target
+  /// does not lay it out so.
+  virtual llvm::Value *emitWholeSharedSize(llvm::IRBuilderBase &) const {
+    return nullptr;
+  }
+
+  /// The generic address of \p Size bytes, at most four, at \p Offset in a
+  /// buffer access. It may be abi::DroppedAccess or abi::UnknownAccess.
+  virtual llvm::Value *emitBufferAddress(llvm::IRBuilderBase &,
+                                         const llvm::CallBase & /*Access*/,
+                                         const Effect &, unsigned /*Offset*/,
+                                         unsigned /*Size*/) const {
+    llvm_unreachable("the target has no buffers");
+  }
+  /// Takes an i1 for this lane's part of each factor. Returns an i1 for each
+  /// equal part of this lane's result: whether it depends on a flagged part.
+  virtual llvm::SmallVector<llvm::Value *>
+  emitMatrixFlags(llvm::IRBuilderBase &, const llvm::CallBase & /*Product*/,
+                  llvm::Value * /*Left*/, llvm::Value * /*Right*/) const {
+    llvm_unreachable("the target has no matrix effects");
+  }
+
+  /// Moves the i32 \p Words between lanes just as \p Shuffle moves its data.
+  virtual llvm::Value *
+  emitSameShuffle(llvm::IRBuilderBase &B, const llvm::CallBase &Shuffle,
+                  llvm::ArrayRef<llvm::Value *> Words) const = 0;
   /// Whether the i1 \p Flag is set in any thread that joins \p Collective.
   virtual llvm::Value *emitAnyMember(llvm::IRBuilderBase &B,
                                      const llvm::CallBase &Collective,
@@ -45,22 +79,31 @@ public:
 
   /// Where it can, replaces \p Call, which may exit, by one that does not and
   /// a branch to a plain exit.
-  virtual void exposeExit(llvm::CallInst &Call) const = 0;
-  virtual bool changesRegisterCount(const llvm::CallBase &Call) const = 0;
+  virtual void exposeExit(llvm::CallInst & /*Call*/) const {}
+  virtual bool changesRegisterCount(const llvm::CallBase &) const {
+    return false;
+  }
   /// Whether as many blocks fit on every processor with either amount of shared
   /// memory.
   virtual bool sameOccupancy(uint64_t Less, uint64_t More) const = 0;
 
+  /// If so, each exit of a kernel stays apart, and gets a sled for the patch
+  /// step. Otherwise finish() wipes the registers and the stack.
+  virtual bool needsPatchStep() const = 0;
   /// These take the values of runtime/Markers.h. A sled ends the thread.
   virtual void emitMarker(llvm::IRBuilderBase &B, uint16_t Marker) const = 0;
-  virtual void emitSled(llvm::IRBuilderBase &B, uint16_t Marker) const = 0;
+  virtual void emitSled(llvm::IRBuilderBase &, uint16_t /*Marker*/) const {
+    llvm_unreachable("the target has no patch step");
+  }
 
   /// Keeps the registers that tracking adds from making a launch fail.
-  virtual void keepLaunchable(llvm::Function &Kernel) const = 0;
+  virtual void keepLaunchable(llvm::Function & /*Kernel*/) const {}
 
   virtual llvm::StringRef runtimeBitcode() const = 0;
   /// Finishes a function of the device runtime once it is linked.
   virtual void adaptRuntime(llvm::Function &F) const = 0;
+  /// The last step. The emulator has no registers to wipe.
+  virtual void finish(llvm::Module &, bool /*Erases*/, bool /*ForGPU*/) const {}
 
   bool isShared(const llvm::GlobalVariable &G) const {
     return G.getAddressSpace() == sharedSpace();
@@ -68,6 +111,15 @@ public:
 };
 
 bool isKernel(const llvm::Function &F);
+
+/// The assembly, or the callee's name.
+llvm::StringRef spelling(const llvm::CallBase &Call);
+
+/// Emits assembly that must stay where it is, and as many times as it is.
+llvm::CallInst *emitFixedAsm(llvm::IRBuilderBase &B, llvm::StringRef Text,
+                             llvm::StringRef Constraints = "~{memory}",
+                             llvm::ArrayRef<llvm::Type *> Outputs = {},
+                             llvm::ArrayRef<llvm::Value *> Inputs = {});
 
 } // namespace gputaint
 

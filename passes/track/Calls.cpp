@@ -64,4 +64,23 @@ void FunctionTracker::trackPrint(CallBase &Call) {
        Bits.test(control() | taintOf(Format) | taintOf(Values))});
 }
 
+void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
+  Taint Any = control();
+  Value *Bytes = B.getInt32(0);
+  for (Value *Operand : Call.args()) {
+    Any |= taintOf(Operand);
+    if (E.Kind == Effect::PrintValues && !taintOf(Operand).isClean())
+      Bytes = B.CreateAdd(Bytes,
+                          B.CreateUnaryIntrinsic(Intrinsic::ctpop,
+                                                 Bits.mask(shadowOf(Operand))));
+  }
+  bool IsString = E.Kind == Effect::PrintString;
+  Context.Library.call(B, "print_part",
+                       {Memory.areas(),
+                        IsString ? Call.getArgOperand(E.Pointer)
+                                 : ConstantPointerNull::get(B.getPtrTy()),
+                        IsString ? Call.getArgOperand(E.Data) : B.getInt64(0),
+                        Bytes, Context.Tables.site(Call), Bits.test(Any)});
+}
+
 } // namespace gputaint

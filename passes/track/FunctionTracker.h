@@ -37,6 +37,7 @@ private:
   Shadow choose(llvm::Value *Condition, llvm::ArrayRef<Taint> IfTrue,
                 llvm::ArrayRef<Taint> IfFalse);
   void trackCrossLane(llvm::CallBase &Call, const Effect &E);
+  void trackMatrix(llvm::CallBase &Call, const Effect &E);
   void trackUnknown(llvm::Instruction &I, llvm::StringRef Reason);
   /// @}
 
@@ -74,6 +75,7 @@ private:
   void trackCall(llvm::CallBase &Call);
   void trackReturn(llvm::ReturnInst &Return);
   void trackPrint(llvm::CallBase &Call);
+  void trackPrintPart(llvm::CallBase &Call, const Effect &E);
   /// @}
 
   /// \name Memory.cpp
@@ -83,19 +85,25 @@ private:
     llvm::Value *Pointer;
     std::optional<Place> Where;
     llvm::Align Alignment;
+    /// Set if Pointer is a descriptor.
+    const Effect *Buffer = nullptr;
+
+    /// The most bytes that one call to the runtime handles.
+    unsigned step() const { return Buffer ? 4 : WordBits; }
   };
 
   Access access(llvm::Instruction &I, unsigned Operand, llvm::Align Alignment);
+  Access access(llvm::Instruction &I, const Effect &E, llvm::Align Alignment);
   Taint addressTaint(const Access &A) const;
-  llvm::SmallVector<llvm::Value *> placeArguments(const Access &A,
-                                                  uint64_t Offset);
+  llvm::SmallVector<llvm::Value *>
+  placeArguments(const Access &A, uint64_t Offset, unsigned Size = 0);
   llvm::CallInst *callAccess(llvm::StringRef Name, const Access &A,
                              unsigned Offset, unsigned Size, uint32_t Fences,
                              llvm::ArrayRef<llvm::Value *> Masks = {});
   Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
   void storeShadow(const Access &A, llvm::ArrayRef<Taint> Bytes);
   void trackLoad(llvm::Instruction &I, const Effect &E);
-  void trackStore(llvm::StoreInst &Store);
+  void trackStore(llvm::Instruction &I, const Effect &E);
   void trackAtomic(llvm::Instruction &I, const Effect &E);
   void trackBulk(llvm::Instruction &I, const Effect &E);
   /// @}

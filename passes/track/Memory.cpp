@@ -39,6 +39,16 @@ void markWritten(Type *Ty, uint64_t Offset, const DataLayout &DL,
   }
 }
 
+/// Whether \p I may hand data to another thread. The last operand of a buffer
+/// access says which caches it bypasses.
+bool isShared(const Instruction &I, bool IsBuffer) {
+  if (!IsBuffer)
+    return I.isVolatile() || I.isAtomic();
+  const auto &Call = cast<CallBase>(I);
+  return !cast<Constant>(Call.getArgOperand(Call.arg_size() - 1))
+              ->isNullValue();
+}
+
 /// A vector of truth values is smaller in memory than its shadow is.
 Shadow resized(Shadow Bytes, size_t Size) {
   return Bytes.size() == Size ? std::move(Bytes) : Shadow(Size, anyOf(Bytes));
@@ -54,27 +64,55 @@ FunctionTracker::access(Instruction &I, unsigned Operand, Align Alignment) {
           Where ? std::min(Alignment, Where->BaseAlign) : Alignment};
 }
 
+FunctionTracker::Access FunctionTracker::access(Instruction &I, const Effect &E,
+                                                Align Alignment) {
+  if (!E.Buffer)
+    return access(I, E.Pointer, Alignment);
+  Value *Null = ConstantPointerNull::get(B.getPtrTy());
+  return {I, I.getOperand(E.Pointer),
+          Place{abi::Space::Buffer, Null, B.getInt64(0), Null, Align(1)},
+          Align(1), &E};
+}
+
 Taint FunctionTracker::addressTaint(const Access &A) const {
-  return Context.Keep.options().Address ? taintOf(A.Pointer) : Taint();
+  if (!Context.Keep.options().Address)
+    return {};
+  Taint Any = taintOf(A.Pointer);
+  // The offsets follow the descriptor.
+  if (A.Buffer)
+    for (Value *Offset :
+         drop_begin(cast<CallBase>(A.I).args(), A.Buffer->Pointer))
+      Any |= taintOf(Offset);
+  return Any;
 }
 
 SmallVector<Value *> FunctionTracker::placeArguments(const Access &A,
-                                                     uint64_t Offset) {
+                                                     uint64_t Offset,
+                                                     unsigned Size) {
   if (!A.Where)
     llvm_unreachable("the memory is not tracked");
+  Value *Address = A.Pointer;
+  if (A.Buffer)
+    Address = Context.T.emitBufferAddress(B, cast<CallBase>(A.I), *A.Buffer,
+                                          Offset, Size);
+  else if (Offset != 0)
+    Address = B.CreatePtrAdd(Address, B.getInt64(Offset));
   return {B.getInt32(uint32_t(A.Where->Kind)), A.Where->Origin, A.Where->Extent,
-          A.Where->Shadow,
-          Offset ? B.CreatePtrAdd(A.Pointer, B.getInt64(Offset)) : A.Pointer};
+          A.Where->Shadow, Address};
 }
 
 CallInst *FunctionTracker::callAccess(StringRef Name, const Access &A,
                                       unsigned Offset, unsigned Size,
                                       uint32_t Fences,
                                       ArrayRef<Value *> Masks) {
-  SmallVector<Value *> Args = placeArguments(A, Offset);
+  SmallVector<Value *> Args = placeArguments(A, Offset, Size);
   Align Known = commonAlignment(A.Alignment, Offset);
-  Args.append({B.getInt32(Size), B.getInt32(Known.value()),
-               Context.Tables.site(A.I), B.getInt32(Fences)});
+  Args.append(
+      {B.getInt32(Size), B.getInt32(Known.value()),
+       Context.Tables.site(A.I, A.Buffer ? "a buffer access with a stride, a "
+                                           "swizzle, or an unclear range check"
+                                         : ""),
+       B.getInt32(Fences)});
   append_range(Args, Masks);
   return Context.Library.call(B, Name, Args);
 }
@@ -84,8 +122,8 @@ Shadow FunctionTracker::loadShadow(const Access &A, unsigned Size,
   if (!A.Where)
     return Shadow(Size);
   Shadow Bytes;
-  for (unsigned Done = 0; Done < Size; Done += WordBits) {
-    unsigned Part = std::min(Size - Done, WordBits);
+  for (unsigned Done = 0; Done < Size; Done += A.step()) {
+    unsigned Part = std::min(Size - Done, A.step());
     Bytes.append(Bits.add(callAccess("load", A, Done, Part, Fences), Part));
   }
   return Bytes;
@@ -100,15 +138,15 @@ void FunctionTracker::storeShadow(const Access &A, ArrayRef<Taint> Bytes) {
     Written.set();
   }
 
-  for (auto [Index, Set] : enumerate(Bits.masks(Bytes))) {
-    unsigned Offset = Index * WordBits;
-    unsigned Size = std::min<unsigned>(Bytes.size() - Offset, WordBits);
+  for (unsigned Offset = 0; Offset < Bytes.size(); Offset += A.step()) {
+    unsigned Size = std::min<unsigned>(Bytes.size() - Offset, A.step());
+    Value *Set = Bits.mask(Bytes.slice(Offset, Size));
     uint32_t Covered = 0;
     for (unsigned I = 0; I < Size; ++I)
       Covered |= uint32_t(Written[Offset + I]) << I;
     Value *Zero = B.getInt32(0),
           *Clear = B.CreateAnd(B.CreateNot(Set), Covered);
-    if (!A.I.isVolatile() && !A.I.isAtomic()) {
+    if (!isShared(A.I, A.Buffer)) {
       callAccess("store", A, Offset, Size, 0, {Set, Clear});
       continue;
     }
@@ -125,10 +163,10 @@ void FunctionTracker::storeShadow(const Access &A, ArrayRef<Taint> Bytes) {
 
 void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
   auto *Load = dyn_cast<LoadInst>(&I);
-  Access A = access(I, E.Pointer, Load ? Load->getAlign() : Align(1));
+  Access A = access(I, E, Load ? Load->getAlign() : Align(1));
   unsigned Size = DL.getTypeStoreSize(I.getType());
   Shadow Bytes = loadShadow(A, Size);
-  if (I.isVolatile() || I.isAtomic()) {
+  if (isShared(I, E.Buffer)) {
     B.SetInsertPoint(I.getParent(), std::next(I.getIterator()));
     for (auto [Byte, After] : zip(Bytes, loadShadow(A, Size, abi::FenceBefore)))
       Byte |= After;
@@ -137,13 +175,13 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
   setShadow(I, resized(std::move(Bytes), taintBytes(I.getType(), DL)));
 }
 
-void FunctionTracker::trackStore(StoreInst &Store) {
-  Access A =
-      access(Store, StoreInst::getPointerOperandIndex(), Store.getAlign());
+void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
+  auto *Store = dyn_cast<StoreInst>(&I);
+  Access A = access(I, E, Store ? Store->getAlign() : Align(1));
   if (!A.Where)
     return;
-  Shadow Bytes = resized(shadowOf(Store.getValueOperand()),
-                         DL.getTypeStoreSize(Store.getAccessType()));
+  Value *Data = I.getOperand(E.Data);
+  Shadow Bytes = resized(shadowOf(Data), DL.getTypeStoreSize(Data->getType()));
   taintAll(Bytes, addressTaint(A) | control());
   storeShadow(A, Bytes);
 }
@@ -153,23 +191,26 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   Type *Ty = I.getOperand(E.Data)->getType();
   unsigned Size = DL.getTypeStoreSize(Ty);
   Align Natural(PowerOf2Ceil(Size));
-  Access A = access(I, E.Pointer, Natural);
+  Access A = access(I, E, Natural);
   bool WantsResult = Context.Keep.keeps(&I) && !I.use_empty();
   Taint Result = addressTaint(A), Added = Result | control();
-  for (Value *Operand : drop_begin(I.operands()))
+  for (Value *Operand : E.Buffer ? ArrayRef(I.op_begin(), E.Pointer)
+                                 : ArrayRef(I.op_begin() + 1, I.op_end()))
     Added |= taintOf(Operand);
 
   // Once this thread has set the bits, they cannot say whether another secret
   // got there first. A cell that still holds its earlier value has had none.
   LoadInst *Earlier = nullptr;
-  if (WantsResult && A.Where && !Added.isClean()) {
+  if (WantsResult && A.Where && !E.Buffer && !Added.isClean()) {
     Earlier = B.CreateAlignedLoad(B.getIntNTy(8 * Size), A.Pointer, Natural);
     Earlier->setAtomic(AtomicOrdering::Monotonic);
   }
   Taint Before = anyOf(loadShadow(A, Size, Earlier ? abi::FenceBefore : 0));
-  if (A.Where)
-    callAccess("store", A, 0, Size, abi::FenceAfter,
-               {Bits.mask(Shadow(Size, Added | Before)), B.getInt32(0)});
+  for (unsigned Done = 0; A.Where && Done < Size; Done += A.step()) {
+    unsigned Part = std::min(Size - Done, A.step());
+    callAccess("store", A, Done, Part, abi::FenceAfter,
+               {Bits.mask(Shadow(Part, Added | Before)), B.getInt32(0)});
+  }
   if (!WantsResult)
     return;
 

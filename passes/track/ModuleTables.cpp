@@ -2,14 +2,16 @@
 
 #include "passes/track/ModuleTables.h"
 
+#include "passes/Diagnostics.h"
+#include "passes/analysis/Effects.h"
 #include "passes/analysis/Origins.h"
 #include "runtime/ABI.h"
 
 #include "llvm/ADT/SmallString.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -25,9 +27,12 @@ void appendRecord(std::string &Bytes, const Record &R) {
 } // namespace
 
 ModuleTables::ModuleTables(Module &M, const Target &T) : M(M), T(T) {
+  const StringRef Hidden[] = {"llvm.", "__hip_cuid_", abi::UnitLinkPrefix};
   for (GlobalVariable &G : M.globals())
     if (!G.isDeclaration() && !T.isShared(G) && canHoldSecret(G) &&
-        !G.getName().starts_with("llvm."))
+        none_of(Hidden, [&](StringRef Prefix) {
+          return G.getName().starts_with(Prefix);
+        }))
       Variables.push_back(&G);
   Placeholder =
       define("", ConstantInt::get(Type::getInt32Ty(M.getContext()), 0));
@@ -88,9 +93,8 @@ uint32_t ModuleTables::addLocation(const DILocation &Location, StringRef Note) {
 Constant *ModuleTables::site(const Instruction &I, StringRef Note) {
   if (const DILocation *Location = I.getDebugLoc())
     return addressOf(addLocation(*Location, Note));
-  StringRef Function = I.getFunction()->getName().split('.').first;
-  return addressOf(
-      addSite(demangle(Function), M.getSourceFileName(), 0, 0, Note));
+  return addressOf(addSite(displayName(*I.getFunction()), M.getSourceFileName(),
+                           0, 0, Note));
 }
 
 void ModuleTables::finish() {
@@ -112,14 +116,29 @@ void ModuleTables::finish() {
         ConstantArray::get(
             ArrayType::get(Records[0]->getType(), Records.size()), Records)));
 
-  // Weak, so that relocatable device code links.
-  GlobalVariable *Link =
-      define(abi::ModuleLinkSymbol,
-             ConstantStruct::getAnon(
-                 {B.getInt64(0), List, B.getInt64(Records.size())}));
+  GlobalVariable *Unit = unitLink(M);
+  std::string Kernels;
+  for (const Function &F : M)
+    if (Unit && isKernel(F))
+      Kernels += (F.getName() + "\n").str();
+  Constant *Names = Kernels.empty() ? ConstantPointerNull::get(B.getPtrTy())
+                                    : addressOf(addString(Kernels));
+  // Weak, so that relocatable code from `opt` links.
+  GlobalVariable *Link = define(
+      abi::ModuleLinkSymbol,
+      ConstantStruct::getAnon({B.getInt64(0), List, B.getInt64(Records.size()),
+                               Names, B.getInt64(abi::Version)}));
   Link->setConstant(false);
   Link->setExternallyInitialized(true);
-  Link->setLinkage(GlobalValue::WeakAnyLinkage);
+  Link->setLinkage(Unit ? GlobalValue::ExternalLinkage
+                        : GlobalValue::WeakAnyLinkage);
+  Link->setVisibility(GlobalValue::ProtectedVisibility);
+  if (Unit) {
+    Link->takeName(Unit);
+    Unit->replaceAllUsesWith(Link);
+    Unit->eraseFromParent();
+  }
+  appendToCompilerUsed(M, Link);
 
   Placeholder->replaceAllUsesWith(
       define("__gputaint_sites",

@@ -135,7 +135,7 @@ void Places::emitEpilogues() {
   B.GetInsertPoint()->eraseFromParent();
   if (!Lease)
     return;
-  for (ReturnInst *Exit : separateExits(F)) {
+  for (ReturnInst *Exit : separateExits(F, Context.T)) {
     B.SetInsertPoint(Exit);
     markAsInstrumentation(
         *Context.Library.call(B, "return_shared_shadow", {Lease, LeasedWords}));

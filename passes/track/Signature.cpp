@@ -4,6 +4,7 @@
 
 #include "passes/analysis/Effects.h"
 #include "passes/track/Shadow.h"
+#include "runtime/ABI.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -57,12 +58,14 @@ void dropStaleAttributes(Function &F) {
 Signature::Signature(Function &F, const Filter &Keep) {
   LLVMContext &Context = F.getContext();
   const DataLayout &DL = F.getDataLayout();
+  // Files that are compiled apart must agree, whatever their options.
+  StringRef LinkedAs = F.getFnAttribute(LinkedAsAttribute).getValueAsString();
   for (const Argument &Arg : F.args()) {
     ArgumentBits.push_back(Keep.keeps(&Arg) ? taintBytes(Arg.getType(), DL)
                                             : 0);
     ParameterBits += ArgumentBits.back();
   }
-  HasControl = Keep.keeps(&F, Filter::Control);
+  HasControl = !LinkedAs.empty() || Keep.keeps(&F, Filter::Control);
   ParameterBits += HasControl;
   if (Keep.keeps(&F, Filter::Returned))
     ResultBits = taintBytes(F.getReturnType(), DL);
@@ -81,6 +84,11 @@ Signature::Signature(Function &F, const Filter &Keep) {
                            F.getParent());
   Clone->setAttributes(F.getAttributes().removeAttributesAtIndex(
       Context, AttributeList::ReturnIndex));
+  if (!LinkedAs.empty()) {
+    Clone->setName(LinkedAs + "$gputaint" + Twine(abi::Version));
+    Clone->setLinkage(F.hasLocalLinkage() ? Function::WeakAnyLinkage
+                                          : Function::ExternalLinkage);
+  }
   Clone->setSubprogram(F.getSubprogram());
   F.setSubprogram(nullptr);
   Clone->splice(Clone->begin(), &F);

@@ -5,6 +5,9 @@
 // each tracked argument, and one bit of control taint. Masks of its result come
 // back in a struct beside it. The original stays as a thunk for other modules.
 //
+// In relocatable code the clone of an external function is external too, and
+// tracks everything. Each file that calls it has a weak one to fall back on.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_TRACK_SIGNATURE_H

@@ -86,7 +86,7 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::Load:
     return Kept ? trackLoad(I, E) : void();
   case Effect::Store:
-    return trackStore(cast<StoreInst>(I));
+    return trackStore(I, E);
   case Effect::Atomic:
     return trackAtomic(I, E);
   case Effect::Fill:
@@ -95,10 +95,15 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::Shuffle:
   case Effect::Collective:
     return trackCrossLane(cast<CallBase>(I), E);
+  case Effect::Matrix:
+    return trackMatrix(cast<CallBase>(I), E);
   case Effect::Call:
     return trackCall(cast<CallBase>(I));
   case Effect::Print:
     return trackPrint(cast<CallBase>(I));
+  case Effect::PrintValues:
+  case Effect::PrintString:
+    return trackPrintPart(cast<CallBase>(I), E);
   case Effect::Branch:
     return trackBranch(I);
   case Effect::Return:
@@ -191,27 +196,6 @@ void FunctionTracker::trackChoice(Instruction &I) {
   }
   taintAll(Result, taintOf(Index));
   setShadow(I, std::move(Result));
-}
-
-/// A value that another lane computed under a secret condition is tainted,
-/// since this lane's paths do not rejoin with it.
-void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
-  Taint Others;
-  for (const Use &Arg : Call.args())
-    if (E.Kind == Effect::Collective || Arg.getOperandNo() != E.Data)
-      Others |= taintOf(Arg);
-  if (E.Kind == Effect::Collective)
-    return setUniform(Call, Bits.addFlag(Context.T.emitAnyMember(
-                                B, Call, Bits.test(Others | control()))));
-  Shadow Sent = shadowOf(Call.getArgOperand(E.Data));
-  taintAll(Sent, control());
-  Value *Received = Context.T.emitSameShuffle(B, Call, Bits.mask(Sent));
-  Shadow Result =
-      Bits.add(B.CreateAnd(Received, maskTrailingOnes<uint32_t>(Sent.size())),
-               Sent.size());
-  Result.resize(taintBytes(Call.getType(), DL));
-  taintAll(Result, Others);
-  setShadow(Call, std::move(Result));
 }
 
 void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {

@@ -23,7 +23,7 @@ GPUTAINT_INLINE uint32_t broadcast(uint32_t Value, unsigned char *Borrowed,
       Result |= uint32_t(Borrowed[I]) << (8 * (Done + I));
     blockBarrier();
   }
-  return Result;
+  return sameInAllLanes(Result);
 }
 
 /// Counts the caller out. True for the block's last thread, which then sees

@@ -12,8 +12,7 @@ using namespace gputaint::device;
 
 namespace {
 
-/// More than the blocks that any GPU keeps resident.
-constexpr uint32_t CounterSlots = 8192, SlotsPerProcessor = 32;
+constexpr uint32_t CounterSlots = MaxResidentBlocks, SlotsPerProcessor = 32;
 GPUTAINT_GLOBAL uint32_t Counters[CounterSlots];
 
 using Chunk = uint32_t __attribute__((vector_size(16), may_alias));
@@ -62,13 +61,13 @@ uint32_t *__gputaint_lease_counter(unsigned char *Borrowed,
 }
 
 /// Returns the lanes that are to wipe shared memory, or 0.
-uint32_t __gputaint_count_out(uint32_t *Counter) {
+LaneMask __gputaint_count_out(uint32_t *Counter) {
   return Counter ? convergedLanesIfAny(isLastOut(Counter)) : 0;
 }
 
 void __gputaint_wipe_shared(unsigned char *Begin, uint64_t Size,
-                            uint32_t Lanes) {
-  wipe(Begin, Size, rankAmong(Lanes), __builtin_popcount(Lanes));
+                            LaneMask Lanes) {
+  wipe(Begin, Size, rankAmong(Lanes), countOf(Lanes));
 }
 
 void __gputaint_wipe_local(unsigned char *Begin, uint64_t Size) {

@@ -6,7 +6,8 @@
 #include "runtime/device/Events.h"
 
 /// The pass defines it in each module.
-extern "C" GPUTAINT_GLOBAL const gputaint::abi::ModuleLink __gputaint_module;
+extern "C" __attribute__((visibility("default"))) GPUTAINT_GLOBAL const
+    gputaint::abi::ModuleLink __gputaint_module;
 
 namespace gputaint::device {
 
@@ -191,6 +192,10 @@ struct Place {
                  ? updateArray(Begin, Shadow, A, Kind == Space::Local)
                  : accessOutsideArray(A);
     }
+    if (Kind == Space::Buffer && A.Address <= abi::UnknownAccess)
+      return A.Address == abi::DroppedAccess
+                 ? 0
+                 : giveUp(A.Site) & abi::lowBits(A.Size);
     if (Kind == Space::Global) {
       auto *Hint = static_cast<Region *>(Origin);
       if (__builtin_expect(

@@ -188,6 +188,21 @@ GPUTAINT_OUTLINED void __gputaint_printf(const abi::Area *Areas,
     report(Finding::LeakToPrintf, number(Site), 0, Scanner.Tainted);
 }
 
+/// For a printf that sends its parts one by one: \p Size bytes of a string, and
+/// \p Bytes secret bytes of other arguments.
+GPUTAINT_OUTLINED void __gputaint_print_part(const abi::Area *Areas,
+                                             const char *Text, uint64_t Size,
+                                             uint32_t Bytes, const void *Site,
+                                             uint32_t Tainted) {
+  abi::Runtime *RT = runtime();
+  if (!RT || !loadRelaxed(&RT->SecretsLive))
+    return;
+  PrintfScanner Scanner{Areas, number(Site), 0, Bytes};
+  Scanner.string(Text, Size);
+  if (Tainted || Scanner.Tainted)
+    report(Finding::LeakToPrintf, number(Site), 0, Scanner.Tainted);
+}
+
 uint32_t __gputaint_untracked(const void *Site) { return giveUp(number(Site)); }
 
 /// Every thread of the block calls this first.
@@ -226,11 +241,11 @@ uint32_t *__gputaint_lease_shared_shadow(uint32_t Words,
 /// shadow, and returns whether the \p Extent bytes that it covers may hold a
 /// secret.
 uint32_t __gputaint_take_shared_taint(uint32_t *Shadow, uint64_t Extent,
-                                      uint32_t Lanes) {
+                                      LaneMask Lanes) {
   uint32_t Seen = !runtime() || Extent == 0;
 #pragma nounroll
   for (uint32_t I = rankAmong(Lanes); I < abi::wordsFor(Extent);
-       I += __builtin_popcount(Lanes)) {
+       I += countOf(Lanes)) {
     Seen |= loadRelaxed(Shadow + I);
     Shadow[I] = 0;
   }

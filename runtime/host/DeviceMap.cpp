@@ -87,9 +87,10 @@ std::vector<uint64_t> DeviceMap::detach(Allocation &A) {
   return Memory;
 }
 
-std::optional<std::vector<abi::Variable>> DeviceMap::link(uint64_t Link) {
+std::optional<LinkedUnit> DeviceMap::link(uint64_t Link) {
   abi::ModuleLink Contents{};
-  if (!Link || !Device.read(&Contents, Link, sizeof Contents))
+  if (!Link || !Device.read(&Contents, Link, sizeof Contents) ||
+      Contents.Version != abi::Version)
     return std::nullopt;
   std::vector<abi::Variable> Variables(Contents.VariableCount);
   if ((!Variables.empty() &&
@@ -98,7 +99,8 @@ std::optional<std::vector<abi::Variable>> DeviceMap::link(uint64_t Link) {
       !Device.write(Link + offsetof(abi::ModuleLink, Runtime), &Root,
                     sizeof Root))
     return std::nullopt;
-  return Variables;
+  return LinkedUnit{std::move(Variables),
+                    Contents.Kernels ? readString(Contents.Kernels) : ""};
 }
 
 bool DeviceMap::announceSecrets() {
@@ -199,7 +201,7 @@ std::vector<abi::Event> DeviceMap::events() {
 }
 
 std::string DeviceMap::readString(uint64_t Address) {
-  constexpr uint32_t MaxLength = 1 << 16;
+  constexpr uint32_t MaxLength = 1 << 26;
   uint32_t Length = 0;
   if (!Device.read(&Length, Address, sizeof Length) || Length > MaxLength)
     return "??";

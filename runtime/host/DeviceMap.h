@@ -14,6 +14,11 @@ struct DeviceSite {
   std::string Note;
 };
 
+struct LinkedUnit {
+  std::vector<abi::Variable> Variables;
+  std::string Kernels;
+};
+
 /// Not thread-safe. A function that returns false or nothing met a device error
 /// or ran out of memory. Its memory lasts until the device is reset.
 class DeviceMap {
@@ -26,7 +31,7 @@ public:
   std::vector<uint64_t> detach(Allocation &A);
 
   /// Connects the module whose abi::ModuleLink is at \p Link.
-  std::optional<std::vector<abi::Variable>> link(uint64_t Link);
+  std::optional<LinkedUnit> link(uint64_t Link);
   bool announceSecrets();
 
   std::optional<Bits> readTaint(const Location &At, uint64_t Size);

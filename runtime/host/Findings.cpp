@@ -31,7 +31,7 @@ void Tracker::unmodelled(const char *Call) {
   // A graph's kernels are tracked once their modules are linked.
   start();
   if (tracking() && (!AllSources.empty() || !Rules.empty()))
-    reportUntracked(concat("taint does not follow ", Call));
+    reportUntracked(concat("taint does not follow ", demangled(Call)));
 }
 
 void Tracker::reportUntracked(const std::string &Reason, bool WithStack) {
@@ -87,10 +87,9 @@ Finding Tracker::describe(const abi::Event &E) {
     if (F.Kind != abi::Finding::Untracked)
       F.Sources = DeviceSources;
     else
-      F.Reason = Site.Note.empty()
-                     ? "a read of shared or local memory outside the arrays "
-                       "that are known there"
-                     : Site.Note;
+      F.Reason = Site.Note.empty() ? "a read of shared or local memory outside "
+                                     "the arrays that are known there"
+                                   : Site.Note;
   }
   if (E.Site == 0)
     F.Notes = {concat("stands for all further places: the device keeps ",

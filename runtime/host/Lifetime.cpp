@@ -85,8 +85,7 @@ bool Tracker::start() {
     return false;
   MapIsBehind = false;
   for (auto &[Handle, M] : Modules)
-    if (M.Instrumented && !M.Linked)
-      linkModule(M);
+    linkModule(M);
   // These date from before a tracked library was loaded.
   for (const auto &[Address, A] : std::map(Allocations))
     if (!A->Storage && Allocations.contains(Address) && !Map->attach(*A)) {
@@ -131,7 +130,8 @@ void Tracker::leaveDevice() {
 
   Allocations.clear();
   for (auto &[Handle, M] : Modules) {
-    M.Linked = false;
+    M.Linked = 0;
+    M.Tracked.clear();
     M.Variables.clear();
   }
   Map.reset();

@@ -7,7 +7,7 @@ namespace gputaint {
 
 void Tracker::moduleLoaded(void *Handle) {
   Lock Held(Mutex);
-  Modules[Handle] = {};
+  Modules.try_emplace(Handle);
 }
 
 const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
@@ -30,29 +30,45 @@ const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
   if (Version != abi::Version)
     reportUntracked(
         "a module was built by another version of gputaint; rebuild it", false);
-  Found->second.Instrumented =
-      Version == abi::Version && abi::tracks(abi::Mode(Mode));
-  return Found->second.Instrumented ? &Found->second.Instrumented : nullptr;
+  if (Version != abi::Version || !abi::tracks(abi::Mode(Mode)))
+    return nullptr;
+  return Found->second.Links.emplace_back(&Found->second);
 }
 
 void Tracker::kernelRegistered(void *Handle, const void *Stub,
                                const char *Name) {
   Lock Held(Mutex);
   Kernels.emplace(Stub, Kernel{Handle, Name});
+  ++Modules[Handle].Registered[Name];
 }
 
 void Tracker::variableRegistered(void *Handle, const void *Key,
                                  const char *Name) {
   Lock Held(Mutex);
-  Modules[Handle].VariableKeys[Name] = Key;
+  Module &M = Modules[Handle];
+  M.VariableKeys[Name] = Key;
+  if (std::string_view(Name).starts_with(abi::UnitLinkPrefix)) {
+    M.Links.push_back(Key);
+    M.Relocatable = MapIsBehind = true;
+  }
 }
 
 void Tracker::linkModule(Module &M) {
-  std::optional Variables = Map->link(Device.symbolAddress(&M.Instrumented));
-  M.Linked = Variables.has_value();
-  if (!Variables)
-    return;
-  for (const abi::Variable &V : *Variables) {
+  for (; M.Linked < M.Links.size(); ++M.Linked) {
+    std::optional Unit = Map->link(Device.symbolAddress(M.Links[M.Linked]));
+    if (!Unit)
+      return;
+    for (std::string_view Name : split(Unit->Kernels, '\n'))
+      ++M.Tracked[std::string(Name)];
+    addVariables(M, Unit->Variables);
+  }
+}
+
+void Tracker::addVariables(Module &M, const std::vector<abi::Variable> &List) {
+  for (const abi::Variable &V : List) {
+    // Relocatable files share their inline variables.
+    if (Allocations.contains(V.Address))
+      continue;
     auto A = std::make_shared<Allocation>();
     A->Kind = Allocation::Symbol;
     A->Name = Map->readString(V.Name);
@@ -77,7 +93,7 @@ void Tracker::moduleUnloading(void *Handle) {
   auto Node = Modules.extract(Handle);
   std::erase_if(Kernels,
                 [&](const auto &K) { return K.second.Module == Handle; });
-  if (!Node || !Node.mapped().Linked)
+  if (!Node || Node.mapped().Linked == 0)
     return;
   // Events and first stores name their sites by addresses in the module.
   bool Works = wait(Held, std::nullopt);
@@ -93,8 +109,7 @@ void Tracker::launching(const void *Stub) {
   auto [First, Last] = Kernels.equal_range(Stub);
   // Another thread may have tried to link a module while it was still loading.
   for (auto K = First; K != Last; ++K)
-    if (const Module &M = Modules[K->second.Module];
-        M.Instrumented && !M.Linked)
+    if (const Module &M = Modules[K->second.Module]; M.Linked < M.Links.size())
       MapIsBehind = true;
   start();
   if (!tracking() || DeviceSources.empty())
@@ -105,10 +120,11 @@ void Tracker::launching(const void *Stub) {
     reportUntracked(
         "a kernel ran on a second device; only the first one used is tracked");
   for (auto K = First; K != Last; ++K)
-    if (!Modules[K->second.Module].Linked)
-      reportUntracked(
-          concat("kernel '", demangled(K->second.Name),
-                 "' was built without tracking, or with -fgpu-rdc"));
+    if (Module &M = Modules[K->second.Module];
+        !M.isLinked() || (M.Relocatable && M.Tracked[K->second.Name] <
+                                               M.Registered[K->second.Name]))
+      reportUntracked(concat("kernel '", demangled(K->second.Name),
+                             "' was built without tracking"));
 }
 
 void Tracker::launched() {

@@ -105,6 +105,7 @@ std::string askSymbolizer(const std::vector<CodeAddress> &Addresses) {
 bool isWrapper(const Frame &F) {
   return F.File.ends_with("/gputaint.h") ||
          F.File.ends_with("/cuda_runtime.h") ||
+         F.File.ends_with("/hip_runtime_api.h") ||
          F.Function.find("__device_stub__") != std::string::npos;
 }
 

@@ -86,9 +86,15 @@ private:
   using Lock = std::unique_lock<std::mutex>;
 
   struct Module {
-    /// Its address is also the key of the module's link.
-    bool Instrumented = false;
-    bool Linked = false;
+    bool isLinked() const { return Linked != 0 && Linked == Links.size(); }
+
+    /// The keys of its abi::ModuleLinks, of which the first Linked are in use.
+    std::vector<const void *> Links;
+    size_t Linked = 0;
+    /// Whether each of its files has its own link, if it was built to track.
+    bool Relocatable = false;
+    /// For each kernel, how many files register it and how many track it.
+    std::map<std::string, unsigned> Registered, Tracked;
     std::map<std::string, const void *> VariableKeys;
     std::vector<std::shared_ptr<Allocation>> Variables;
   };
@@ -120,6 +126,7 @@ private:
 
   // Modules.cpp
   void linkModule(Module &M);
+  void addVariables(Module &M, const std::vector<abi::Variable> &List);
 
   // Allocations.cpp
   Location locate(const void *Pointer, uint64_t Size) const;

@@ -1,5 +1,6 @@
 // Instructions against values worked out from the PTX ISA.
 //
+// TARGETS: cuda
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t
 // RUN: env GPUTAINT_EMULATOR=optimize=0 %run %t
 // RUN: env GPUTAINT_EMULATOR=optimize=1 %run %t

@@ -1,5 +1,5 @@
-// libdevice, which is built from the emulated instructions, against the host's
-// own library.
+// libdevice and ocml, which are built from the emulated instructions, against
+// the host's own library.
 //
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %run %t
 // RUN: %emulate -O0 %s -o %t && env GPUTAINT_SOURCES=all GPUTAINT_OPTIONS=exitcode=0 %exits 0 %t \
@@ -30,12 +30,12 @@ template <typename T> void compare(const char *name, double tolerance) {
   T inputs[kInputs], got[kInputs][kFunctions], *in = nullptr, *out = nullptr;
   for (int i = 0; i < kInputs; ++i)
     inputs[i] = T(0.01 + (i * 0.37));
-  MUST(cudaMalloc(&in, sizeof inputs));
-  MUST(cudaMalloc(&out, sizeof got));
-  MUST(cudaMemcpy(in, inputs, sizeof inputs, cudaMemcpyHostToDevice));
+  MUST(GPU(Malloc)(&in, sizeof inputs));
+  MUST(GPU(Malloc)(&out, sizeof got));
+  MUST(GPU(Memcpy)(in, inputs, sizeof inputs, GPU(MemcpyHostToDevice)));
   evaluateAll<<<1, kInputs>>>(in, out);
-  MUST(cudaGetLastError());
-  MUST(cudaMemcpy(got, out, sizeof got, cudaMemcpyDeviceToHost));
+  MUST(GPU(GetLastError)());
+  MUST(GPU(Memcpy)(got, out, sizeof got, GPU(MemcpyDeviceToHost)));
   bool close = true;
   for (int i = 0; i < kInputs; ++i) {
     T wanted[kFunctions];

@@ -40,6 +40,6 @@ int main() {
   Buffers b({});
   race<<<1, 256>>>(b.in, b.out);
   unsigned total = 0;
-  MUST(cudaMemcpy(&total, b.out, sizeof total, cudaMemcpyDeviceToHost));
+  MUST(GPU(Memcpy)(&total, b.out, sizeof total, GPU(MemcpyDeviceToHost)));
   std::puts(total == 3 * 256 ? "no increment lost" : "increments lost");
 }

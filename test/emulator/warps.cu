@@ -1,5 +1,6 @@
 // Barriers, warp collectives and reconvergence, under any schedule.
 //
+// TARGETS: cuda
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %run %t
 // RUN: env GPUTAINT_EMULATOR=seed=1 %run %t
 // RUN: %emulate -O0 %s -o %t && env GPUTAINT_EMULATOR=seed=2 %run %t

@@ -20,7 +20,7 @@ __device__ unsigned kept;
 
 static void show(const char *call, int status, const unsigned *device) {
   unsigned host[3];
-  MUST(cudaMemcpy(host, device, sizeof host, cudaMemcpyDeviceToHost));
+  MUST(GPU(Memcpy)(host, device, sizeof host, GPU(MemcpyDeviceToHost)));
   std::printf("%s %d: left %u %u %u\n", call, status, host[0], host[1], host[2]);
 }
 
@@ -32,13 +32,13 @@ int main() {
     freed = b.in;
     status = gputaint_mark(b.in + 1, 4, "key");
   }
-  MUST(cudaMalloc(&again, kBytes));
+  MUST(GPU(Malloc)(&again, kBytes));
   MUST(again != freed);
   show("mark", status, again);
 
   Buffers b({});
   show("erase", gputaint_erase(b.in, 8), b.in);
   void *variable = nullptr;
-  MUST(cudaGetSymbolAddress(&variable, kept));
+  MUST(GPU(GetSymbolAddress)(&variable, kept));
   gputaint_mark(variable, 2, "key");
 }

@@ -7,8 +7,10 @@
 // RUN: env GPUTAINT_EMULATOR=seed=3 %run %t | FileCheck %s --check-prefix=GONE
 // RUN: %emulate -O0 %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
 // RUN: %emulate -O3 --gputaint-mode=erase %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
-// FOUND-COUNT-10: : some left, result right
-// GONE-COUNT-10: : none left, result right
+// FOUND-NOT: {{none left|result wrong}}
+// FOUND: written_parameter: some left, result right
+// GONE-NOT: {{some left|result wrong}}
+// GONE: written_parameter: none left, result right
 //
 // Tracking shows that shared memory which held no secret needs no wipe.
 // PUBLIC: odd_sizes: some left
@@ -18,7 +20,7 @@
 
 constexpr unsigned char kPattern = 0xd7;
 __device__ unsigned char pattern = kPattern;
-constexpr unsigned kThreads = 70, kBlocks = 5, kFull = 48 * 1024;
+constexpr unsigned kThreads = 70, kBlocks = 5, kFull = kMostStaticShared;
 
 __device__ __attribute__((noinline)) void fill(volatile unsigned char *to, unsigned size,
                                                unsigned first, unsigned step) {
@@ -58,6 +60,7 @@ __global__ void early_return(unsigned *right) {
   fillAndRead(tile, sizeof tile, 5, right);
 }
 
+#ifndef __HIP__ // AMD has no exit for one thread, and the emulator runs none of its assembly.
 __device__ __attribute__((noinline)) void leave() { asm volatile("exit;"); }
 __global__ void exit_in_callee(unsigned *right) {
   __shared__ unsigned char tile[100];
@@ -73,15 +76,17 @@ __global__ void exit_in_assembly(unsigned *right) {
 }
 
 // Neither of these two arrays has a shadow that shows the secret.
-__global__ void never_read(unsigned *right) {
-  __shared__ volatile unsigned char tile[kThreads];
-  tile[threadIdx.x] = pattern;
-  atomicAdd(right, 1);
-}
-
 __global__ void untracked_store(unsigned *right) {
   __shared__ unsigned char tile[kThreads];
   asm volatile("st.u8 [%0], %1;" ::"l"(tile + threadIdx.x), "r"(unsigned(pattern)) : "memory");
+  atomicAdd(right, 1);
+}
+
+#endif
+
+__global__ void never_read(unsigned *right) {
+  __shared__ volatile unsigned char tile[kThreads];
+  tile[threadIdx.x] = pattern;
   atomicAdd(right, 1);
 }
 
@@ -137,29 +142,30 @@ __global__ void scan(unsigned *found) {
 template <typename... Extra>
 void check(const char *name, void (*kernel)(unsigned *, Extra...), unsigned dynamicBytes = 0) {
   Buffers b({});
-  int processors = 0;
-  MUST(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
+
   kernel<<<kBlocks, kThreads, dynamicBytes>>>(b.out, Extra()...);
-  scan<<<processors, kThreads, kFull>>>(b.out + 1);
-  MUST(cudaGetLastError());
+  scan<<<processorCount(), kThreads, kFull>>>(b.out + 1);
+  MUST(GPU(GetLastError)());
   unsigned counts[2];
   gputaint_allow(counts, sizeof counts);
-  MUST(cudaMemcpy(counts, b.out, sizeof counts, cudaMemcpyDeviceToHost));
+  MUST(GPU(Memcpy)(counts, b.out, sizeof counts, GPU(MemcpyDeviceToHost)));
   std::printf("%s: %s left, result %s\n", name, counts[1] ? "some" : "none",
               counts[0] == kBlocks * kThreads ? "right" : "wrong");
 }
 
 int main(int argc, char ** /*argv*/) {
   void *address = nullptr;
-  MUST(cudaGetSymbolAddress(&address, pattern));
+  MUST(GPU(GetSymbolAddress)(&address, pattern));
   if (argc == 1)
     gputaint_mark(address, 1, "pattern");
   check("odd_sizes", odd_sizes);
   check("early_return", early_return);
+#ifndef __HIP__
+  check("untracked_store", untracked_store);
   check("exit_in_callee", exit_in_callee);
   check("exit_in_assembly", exit_in_assembly);
+#endif
   check("never_read", never_read);
-  check("untracked_store", untracked_store);
   check("dynamic", dynamic, 1001);
   check("full", full);
   check("array_in_callee", array_in_callee);

@@ -1,5 +1,6 @@
 ; The erasure epilogue.
 ;
+; TARGETS: once
 ; RUN: %opt -gputaint-mode=erase -gputaint-incomplete=accept -gputaint-link=false %s 2> %t \
 ; RUN:   | FileCheck %s --implicit-check-not=__gputaint_load --implicit-check-not=__gputaint_store
 ; RUN: FileCheck %s --check-prefix=WARNING < %t

@@ -1,6 +1,7 @@
 ; The filter's decisions. The forward pass drops what cannot be tainted, and the
 ; backward pass what cannot reach a sink.
 ;
+; TARGETS: once
 ; RUN: %track %s | FileCheck %s --check-prefixes=CHECK,FORWARD,BACKWARD
 ; RUN: %track -gputaint-filter=forward %s | FileCheck %s --check-prefixes=CHECK,FORWARD,NO-BACKWARD
 ; RUN: %track -gputaint-filter=backward %s | FileCheck %s --check-prefixes=CHECK,NO-FORWARD,BACKWARD

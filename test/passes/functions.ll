@@ -1,5 +1,6 @@
 ; Clones, thunks and attributes, and that a second run changes nothing.
 ;
+; TARGETS: once
 ; RUN: %track %s | FileCheck %s
 ; RUN: %opt -gputaint-sleds < %s | opt -S > %t.once && %opt -gputaint-sleds < %t.once | diff - %t.once
 

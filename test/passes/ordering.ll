@@ -1,6 +1,7 @@
 ; A CPU hides reordering, so the fences around accesses that synchronise are
 ; checked here, in the PTX of the linked and cleaned-up code as well.
 ;
+; TARGETS: once
 ; RUN: %track %s | FileCheck %s
 ; RUN: %opt -gputaint-mode=track %s | llc -mcpu=sm_80 -mattr=+ptx80 | FileCheck %s --check-prefix=PTX
 

@@ -1,5 +1,6 @@
 ; Roots share a word, and arithmetic costs nothing.
 ;
+; TARGETS: once
 ; RUN: %track %s | FileCheck %s --check-prefixes=CHECK,PACKED
 ; RUN: %track -gputaint-pack=off %s | FileCheck %s --check-prefixes=CHECK,UNPACKED
 

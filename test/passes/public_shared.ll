@@ -1,5 +1,6 @@
 ; Shared memory that no secret can reach is not wiped when tracking says so.
 ;
+; TARGETS: once
 ; RUN: %opt -gputaint-sleds -gputaint-link=false %s | FileCheck %s --check-prefix=BOTH
 ; RUN: %opt -gputaint-sleds -gputaint-link=false -gputaint-mode=erase %s | FileCheck %s --check-prefix=ERASE
 

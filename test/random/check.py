@@ -4,6 +4,7 @@
    addresses, each output byte that differs is tainted in both.
 2. The filter, the packing and the schedule do not change the taint.
 3. Results equal those of the uninstrumented build.
+4. With --peer: at -O0, another target gives the same results and taint.
 
 `python3 generate.py SEED` prints the kernel behind a failure.
 """
@@ -57,9 +58,10 @@ class Batch:
         self.counts = collections.Counter()
         self.failures = []
 
-    def build(self, flags):
+    def build(self, flags, target=None):
         common = ["--emulate", "-w", "-fno-strict-aliasing", "-ffp-contract=off"]
         common += ["-fverify-intermediate-code", f"-I{pathlib.Path(__file__).parent}"]
+        common += [f"--offload-arch={target or self.options.target}"]
         execute([self.options.compiler, *common, *flags, self.source, "-o", self.binary])
 
     def run(self, emulator=""):
@@ -115,6 +117,9 @@ class Batch:
             for ablation in ablations:
                 self.build(flags + ablation)
                 others.append((self.run(), flags + ablation))
+            if level == 0 and self.options.peer:
+                self.build(flags, self.options.peer)
+                others.append((self.run(), [*flags, self.options.peer]))
             for runs, label in others:
                 self.compare("output", plain, runs, label)
                 self.compare("taint", tracked, runs, label)
@@ -148,6 +153,8 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("compiler", help="gputaint-clang++")
+    parser.add_argument("--target", default="sm_90", help="or gfx90a, gfx942, gfx1100")
+    parser.add_argument("--peer", help="another target")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=50, help="kernels in one program")

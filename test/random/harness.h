@@ -5,6 +5,8 @@
 #ifndef GPUTAINT_TEST_RANDOM_HARNESS_H
 #define GPUTAINT_TEST_RANDOM_HARNESS_H
 
+#include "../portable.h"
+
 #include <gputaint.h>
 
 #include <stdio.h>
@@ -87,23 +89,23 @@ template <size_t Count> int runCases(const Case (&Cases)[Count]) {
   static u8 Input[InputBytes + sizeof Constants], Output[OutputBytes], Taint[OutputBytes],
       Zeros[sizeof Variable];
   u8 *In = nullptr, *Out = nullptr;
-  must(cudaMalloc(&In, InputBytes));
-  must(cudaMalloc(&Out, OutputBytes));
+  must(GPU(Malloc)(&In, InputBytes));
+  must(GPU(Malloc)(&Out, OutputBytes));
   gputaint_allow(Output, OutputBytes);
   for (const Case &C : Cases)
     for (u32 Variant = 0; Variant < Variants; ++Variant) {
       makeInput(C.Seed, Variant, Input, sizeof Input);
-      must(cudaMemcpy(In, Input, InputBytes, cudaMemcpyHostToDevice));
-      must(cudaMemcpyToSymbol(Constants, Input + InputBytes, sizeof Constants));
-      must(cudaMemcpyToSymbol(Variable, Zeros, sizeof Variable));
-      must(cudaMemcpyToSymbol(Trace, Zeros, sizeof Trace));
-      must(cudaMemset(Out, 0, OutputBytes));
+      must(GPU(Memcpy)(In, Input, InputBytes, GPU(MemcpyHostToDevice)));
+      must(GPU(MemcpyToSymbol)(Constants, Input + InputBytes, sizeof Constants));
+      must(GPU(MemcpyToSymbol)(Variable, Zeros, sizeof Variable));
+      must(GPU(MemcpyToSymbol)(Trace, Zeros, sizeof Trace));
+      must(GPU(Memset)(Out, 0, OutputBytes));
       C.Run<<<Blocks, Threads, Threads * SlotBytes>>>(In, Out, C.Seed);
-      must(cudaGetLastError());
-      must(cudaMemcpy(Output, Out, OutputBytes, cudaMemcpyDeviceToHost));
+      must(GPU(GetLastError)());
+      must(GPU(Memcpy)(Output, Out, OutputBytes, GPU(MemcpyDeviceToHost)));
       gputaint_query(Out, OutputBytes, Taint);
       u64 Traced[Blocks * Threads];
-      must(cudaMemcpyFromSymbol(Traced, Trace, sizeof Trace));
+      must(GPU(MemcpyFromSymbol)(Traced, Trace, sizeof Trace));
       fwrite(Output, OutputBytes, 1, stdout);
       fwrite(Taint, OutputBytes, 1, stdout);
       fwrite(Traced, sizeof Traced, 1, stdout);

@@ -9,8 +9,8 @@
 static void badPointers() {
   Buffers b({word(1)});
   char *freed = nullptr, *end = reinterpret_cast<char *>(b.in) + kBytes;
-  MUST(cudaMalloc(&freed, 64));
-  MUST(cudaFree(freed));
+  MUST(GPU(Malloc)(&freed, 64));
+  MUST(GPU(Free)(freed));
   void *readOnly = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   unsigned char taint[8];
   size_t count = 0;
@@ -35,19 +35,19 @@ static void badPointers() {
   expect("nothing_to_do", gputaint_mark(nullptr, 0, nullptr) == GPUTAINT_OK);
 
   expect("failed_copy",
-         cudaMemcpy(b.in, b.out, kBytes + 1, cudaMemcpyDeviceToDevice) == cudaErrorInvalidValue);
-  expect("failed_free", cudaFreeHost(b.in) == cudaErrorInvalidValue);
+         GPU(Memcpy)(b.in, b.out, kBytes + 1, GPU(MemcpyDeviceToDevice)) == GPU(ErrorInvalidValue));
+  expect("failed_free", GPU(Free)(b.in + 1) == GPU(ErrorInvalidValue));
   expect("taint_is_intact", taintIs(b.in, {word(1)}));
-  expect("last_error_is_intact", cudaGetLastError() == cudaErrorInvalidValue);
+  expect("last_error_is_intact", GPU(GetLastError)() == GPU(ErrorInvalidValue));
 }
 
 static void noRoomForTheMap() {
   char *memory = nullptr;
-  expect("allocation_fails", cudaMalloc(&memory, 60 << 20) == cudaErrorMemoryAllocation &&
-                                 !memory && cudaGetLastError() == cudaErrorMemoryAllocation);
-  expect("memory_came_back", cudaMalloc(&memory, 50 << 20) == cudaSuccess &&
+  expect("allocation_fails", GPU(Malloc)(&memory, 60 << 20) == GPU(ErrorMemoryAllocation) &&
+                                 !memory && GPU(GetLastError)() == GPU(ErrorMemoryAllocation));
+  expect("memory_came_back", GPU(Malloc)(&memory, 50 << 20) == GPU(Success) &&
                                  gputaint_mark(memory, 1, "key") == GPUTAINT_OK &&
-                                 cudaGetLastError() == cudaSuccess);
+                                 GPU(GetLastError)() == GPU(Success));
 }
 
 int main() {

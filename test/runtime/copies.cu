@@ -10,11 +10,11 @@ __device__ unsigned char variable[kBytes];
 static void betweenAllKinds() {
   static char ordinary[2][kBytes], registered[kBytes];
   char *places[6] = {ordinary[0], registered};
-  MUST(cudaHostRegister(registered, kBytes, 0));
-  MUST(cudaMalloc(&places[2], kBytes));
-  MUST(cudaMallocHost(&places[3], kBytes));
-  MUST(cudaMallocManaged(&places[4], kBytes));
-  MUST(cudaGetSymbolAddress(reinterpret_cast<void **>(&places[5]), variable));
+  MUST(GPU(HostRegister)(registered, kBytes, 0));
+  MUST(GPU(Malloc)(&places[2], kBytes));
+  MUST(allocatePinned(&places[3], kBytes));
+  MUST(GPU(MallocManaged)(&places[4], kBytes));
+  MUST(GPU(GetSymbolAddress)(reinterpret_cast<void **>(&places[5]), variable));
   bool right = true;
   for (char *from : places)
     for (char *to : places) {
@@ -23,30 +23,30 @@ static void betweenAllKinds() {
       gputaint_declassify(from, kBytes);
       gputaint_mark(from + 30, 40, "key");
       gputaint_mark(to, kBytes, "old");
-      MUST(cudaMemcpy(to + 7, from + 2, 100, cudaMemcpyDefault));
+      MUST(GPU(Memcpy)(to + 7, from + 2, 100, GPU(MemcpyDefault)));
       right &= taintIs(to, {bytes(0, 7), bytes(35, 75), bytes(107, kBytes)});
     }
   expect("between_all_kinds", right);
 
   gputaint_declassify(registered, kBytes);
   gputaint_mark(registered + 1, 2, "key");
-  MUST(cudaHostUnregister(registered));
+  MUST(GPU(HostUnregister)(registered));
   right = taintIs(registered, {bytes(1, 3)});
-  MUST(cudaHostRegister(registered, kBytes, 0));
+  MUST(GPU(HostRegister)(registered, kBytes, 0));
   expect("registering_keeps_marks", right && taintIs(registered, {bytes(1, 3)}));
 }
 
 static void rows() {
   static char host[kBytes];
   Buffers b({bytes(101, 103), bytes(205, 206), bytes(250, 260)});
-  MUST(cudaMemcpy2D(b.out, 33, b.in, 100, 10, 3, cudaMemcpyDeviceToDevice));
+  MUST(GPU(Memcpy2D)(b.out, 33, b.in, 100, 10, 3, GPU(MemcpyDeviceToDevice)));
   expect("rows_on_device", taintIs(b.out, {bytes(34, 36), bytes(71, 72)}));
   gputaint_allow(host, kBytes);
-  MUST(cudaMemcpy2D(host, 10, b.out, 33, 10, 3, cudaMemcpyDeviceToHost));
+  MUST(GPU(Memcpy2D)(host, 10, b.out, 33, 10, 3, GPU(MemcpyDeviceToHost)));
   expect("rows_to_host", taintIs(host, {bytes(11, 13), bytes(25, 26)}));
-  MUST(cudaMemset2D(b.out, 35, 0, 2, 3));
+  MUST(GPU(Memset2D)(b.out, 35, 0, 2, 3));
   expect("rows_filled", taintIs(b.out, {bytes(34, 35)}));
-  MUST(cudaMemcpy2D(b.out, 1000, host, 10, 10, 3, cudaMemcpyHostToDevice));
+  MUST(GPU(Memcpy2D)(b.out, 1000, host, 10, 10, 3, GPU(MemcpyHostToDevice)));
   expect("rows_from_host", taintIs(b.out, {bytes(34, 35), bytes(1001, 1003), bytes(2005, 2006)}));
 }
 
@@ -54,34 +54,34 @@ static void largeAndSparse() {
   constexpr size_t kSize = (20 << 20) + 5;
   std::vector<char> host(kSize);
   char *device = nullptr;
-  MUST(cudaMalloc(&device, kSize + 3));
+  MUST(GPU(Malloc)(&device, kSize + 3));
   gputaint_mark(&host[(8 << 20) - 1], 2, "key");
   gputaint_mark(&host[kSize - 1], 1, "key");
-  MUST(cudaMemcpy(device + 3, host.data(), kSize, cudaMemcpyHostToDevice));
+  MUST(GPU(Memcpy)(device + 3, host.data(), kSize, GPU(MemcpyHostToDevice)));
   gputaint_declassify(host.data(), kSize);
   expect("large_and_sparse",
          taintIs(device, {bytes((8 << 20) + 2, (8 << 20) + 4), bytes(kSize + 2, kSize + 3)},
                  kSize + 3));
-  MUST(cudaFree(device));
+  MUST(GPU(Free)(device));
 }
 
 KERNEL(copy) { out[tid()] = in[tid()]; }
 
 static void acrossStreams() {
   Buffers b({word(5)});
-  cudaStream_t first = nullptr, second = nullptr;
-  cudaEvent_t ready = nullptr;
-  MUST(cudaStreamCreateWithFlags(&first, cudaStreamNonBlocking));
-  MUST(cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking));
-  MUST(cudaEventCreate(&ready));
-  MUST(cudaDeviceSynchronize());
+  GPU(Stream_t) first = nullptr, second = nullptr;
+  GPU(Event_t) ready = nullptr;
+  MUST(GPU(StreamCreateWithFlags)(&first, GPU(StreamNonBlocking)));
+  MUST(GPU(StreamCreateWithFlags)(&second, GPU(StreamNonBlocking)));
+  MUST(GPU(EventCreate)(&ready));
+  MUST(GPU(DeviceSynchronize)());
   unsigned *between = nullptr;
-  MUST(cudaMallocAsync(&between, kBytes, first));
-  MUST(cudaMemcpyAsync(between + 1, b.in, 256, cudaMemcpyDeviceToDevice, first));
-  MUST(cudaEventRecord(ready, first));
-  MUST(cudaStreamWaitEvent(second, ready));
+  MUST(GPU(MallocAsync)(&between, kBytes, first));
+  MUST(GPU(MemcpyAsync)(between + 1, b.in, 256, GPU(MemcpyDeviceToDevice), first));
+  MUST(GPU(EventRecord)(ready, first));
+  MUST(GPU(StreamWaitEvent)(second, ready));
   copy<<<1, 64, 0, second>>>(between, b.out);
-  MUST(cudaFreeAsync(between, second));
+  MUST(GPU(FreeAsync)(between, second));
   expect("across_streams", taintIs(b.out, {word(6)}));
 }
 
@@ -94,7 +94,7 @@ static void manyThreads() {
       right[t] = true;
       for (size_t i = 0; i < 20; ++i) {
         Buffers b({word(t + i)});
-        copy<<<1, 64, 0, cudaStreamPerThread>>>(b.in, b.out);
+        copy<<<1, 64, 0, GPU(StreamPerThread)>>>(b.in, b.out);
         right[t] &= taintIs(b.out, {word(t + i)});
       }
     });
@@ -109,7 +109,7 @@ int main() {
   largeAndSparse();
   acrossStreams();
   manyThreads();
-  MUST(cudaDeviceReset());
+  MUST(GPU(DeviceReset)());
   CASE(copy, 1, 64, word(9), word(9));
   return finish();
 }

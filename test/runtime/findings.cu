@@ -29,50 +29,50 @@ int main(int argc, char ** /*argv*/) {
   Buffers b({});
   static unsigned secret = 123456789, host[kWords], *pinned, *managed;
   gputaint_mark(&secret, sizeof secret, "key");
-  MUST(cudaMemcpy(b.in + 5, &secret, sizeof secret, cudaMemcpyHostToDevice));
+  MUST(GPU(Memcpy)(b.in + 5, &secret, sizeof secret, GPU(MemcpyHostToDevice)));
 
   // CHECK: gputaint: leak-to-host: 4 secret bytes copied to host memory that is not allowed
   // CHECK-NEXT: #0 main {{.*}}findings.cu:[[#@LINE+3]]
   // CHECK-NEXT: may hold: "key"
   for (int i = 0; i < 3; ++i)
-    cudaMemcpy(host, b.in, kBytes, cudaMemcpyDeviceToHost);
+    GPU(Memcpy)(host, b.in, kBytes, GPU(MemcpyDeviceToHost));
 
-  MUST(cudaMallocHost(&pinned, kBytes));
-  cudaMemcpyAsync(pinned, b.in, 20, cudaMemcpyDeviceToHost);
+  MUST(allocatePinned(&pinned, kBytes));
+  GPU(MemcpyAsync)(pinned, b.in, 20, GPU(MemcpyDeviceToHost));
   // CHECK: gputaint: leak-to-host: {{[48]}} secret bytes
   // CHECK-NEXT: #0 main {{.*}}findings.cu:[[#@LINE+3]]
 #pragma nounroll
   for (int i = 0; i < 2; ++i)
-    cudaMemcpyAsync(pinned, b.in, 24, cudaMemcpyDeviceToHost);
-  MUST(cudaDeviceSynchronize());
+    GPU(MemcpyAsync)(pinned, b.in, 24, GPU(MemcpyDeviceToHost));
+  MUST(GPU(DeviceSynchronize)());
 
   gputaint_allow(pinned + 100, 8);
   spread<<<1, 2>>>(b.in, pinned + 100);
-  MUST(cudaMallocManaged(&managed, 8));
+  MUST(GPU(MallocManaged)(&managed, 8));
   // CHECK: gputaint: leak-to-mapped: {{[0-9]+}} secret bytes stored in mapped or managed memory
   // CHECK-NEXT: #0 put {{.*}}findings.cu:[[#PUT]]
   // CHECK-NEXT: #1 spread {{.*}}findings.cu:[[#PUT+2]]
   // CHECK: into allocation 2 (8 bytes)
   spread<<<16, 256>>>(b.in, managed);
-  MUST(cudaDeviceSynchronize());
+  MUST(GPU(DeviceSynchronize)());
 
   gputaint_forbid(b.out + 2, 4);
   spread<<<1, 2>>>(b.in, b.out);
-  MUST(cudaDeviceSynchronize());
+  MUST(GPU(DeviceSynchronize)());
   gputaint_forbid(b.out, 1);
   // CHECK: gputaint: leak-to-sink: 1 secret byte stored in a forbidden buffer
   spread<<<1, 2>>>(b.in, b.out);
-  MUST(cudaDeviceSynchronize());
+  MUST(GPU(DeviceSynchronize)());
 
   // CHECK: gputaint: leak-to-unknown: 8 secret bytes stored outside every known allocation
   spread<<<1, 2>>>(b.in, host);
-  MUST(cudaDeviceSynchronize());
+  MUST(GPU(DeviceSynchronize)());
 
   // CHECK: word 0.5 1
   // CHECK-NEXT: word 0.5 1
   // CHECK-NEXT: gputaint: leak-to-printf: {{[14]}} secret byte{{s?}} printed by a kernel
   print<<<1, 1>>>(b.in, 0);
-  MUST(cudaDeviceSynchronize());
+  MUST(GPU(DeviceSynchronize)());
   print<<<1, 1>>>(b.in, 5);
   // CHECK: gputaint: summary: 6 findings, 0 untracked places, 7 launches
   return argc > 1 ? 5 : 0;

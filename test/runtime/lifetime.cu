@@ -23,5 +23,5 @@ int main(int /*argc*/, char **argv) {
   if (fault)
     std::printf("mark: %s\n", gputaint_error_string(gputaint_mark(b->in, 1, "key")));
   if (std::strcmp(argv[1], "reset") == 0)
-    MUST(cudaDeviceReset());
+    MUST(GPU(DeviceReset)());
 }

@@ -42,12 +42,12 @@ static size_t taintedIn(const void *memory, size_t size) {
 int main() {
   static char host[64], *first, *second, *pinned;
   void *key = nullptr;
-  MUST(cudaMalloc(&first, 64));
-  MUST(cudaMallocHost(&pinned, 64));
-  MUST(cudaMalloc(&second, 64));
-  MUST(cudaMemcpy(first, host, 64, cudaMemcpyHostToDevice));
-  MUST(cudaMemcpyAsync(second + 32, pinned, 32, cudaMemcpyHostToDevice));
-  MUST(cudaMemcpyToSymbol(crypto::key, host, 16));
-  MUST(cudaGetSymbolAddress(&key, crypto::key));
+  MUST(GPU(Malloc)(&first, 64));
+  MUST(allocatePinned(&pinned, 64));
+  MUST(GPU(Malloc)(&second, 64));
+  MUST(GPU(Memcpy)(first, host, 64, GPU(MemcpyHostToDevice)));
+  MUST(GPU(MemcpyAsync)(second + 32, pinned, 32, GPU(MemcpyHostToDevice)));
+  MUST(GPU(MemcpyToSymbol)(crypto::key, host, 16));
+  MUST(GPU(GetSymbolAddress)(&key, crypto::key));
   std::printf("%zu %zu %zu\n", taintedIn(first, 64), taintedIn(second, 64), taintedIn(key, 16));
 }

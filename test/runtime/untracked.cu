@@ -2,7 +2,7 @@
 //
 // RUN: %emulate -O2 --gputaint-mode=off -DPLAIN -c %s -o %t.o
 // RUN: %emulate -O2 %s %t.o -o %t
-// RUN: %exits 0 %t | FileCheck %s --implicit-check-not=untracked:
+// RUN: %exits 0 %t | FileCheck %s --check-prefixes=CHECK,%VENDOR --implicit-check-not=untracked:
 // RUN: env GPUTAINT_OPTIONS=strict=1 %exits 66 %t
 #include "check.h"
 
@@ -13,7 +13,13 @@ KERNEL(plain) { out[0] = in[0]; }
 #else
 KERNEL(assembly) {
   unsigned value = 0;
+#ifdef __HIP__
+  // A descriptor with no format, which a GPU takes for one that is not bound.
+  value = __builtin_amdgcn_raw_buffer_load_b32(
+      __builtin_amdgcn_make_buffer_rsrc(const_cast<unsigned *>(in), 0, 4, 0), 0, 0, 0);
+#else
   asm("ld.global.u32 %0, [%1];" : "=r"(value) : "l"(in));
+#endif
   out[0] = value;
 }
 
@@ -32,17 +38,18 @@ static void all(Range secret, const Ranges &assumed) {
   b.check("past_the_array", assumed);
   plain<<<1, 1>>>(b.in, b.out);
   // The emulator has no such call; the runtime still sees it.
-  expect("passed_on", cudaMemcpyPeer(b.out, 0, b.in, 0, 4) == cudaErrorNotSupported);
+  expect("passed_on", GPU(MemcpyPeer)(b.out, 0, b.in, 0, 4) == GPU(ErrorNotSupported));
 }
 
 int main() {
   all(bytes(0, 0), {});
   // CHECK: PASS passed_on
-  // CHECK: gputaint: untracked: inline PTX 'ld.global.u32'
+  // CUDA: gputaint: untracked: inline PTX 'ld.global.u32'
+  // HIP: gputaint: untracked: a buffer access with
   // CHECK-NEXT: #0 assembly {{.*}}untracked.cu:
   // CHECK: gputaint: untracked: a read of shared or local memory outside
   // CHECK: gputaint: untracked: kernel 'plain(unsigned int const*, unsigned int*)' was built without tracking
-  // CHECK: gputaint: untracked: taint does not follow cudaMemcpyPeer
+  // CHECK: gputaint: untracked: taint does not follow {{cuda|hip}}MemcpyPeer
   // CHECK-NEXT: #0 all
   // CHECK: summary: 0 findings, 4 untracked places
   all(word(0), {word(0)});

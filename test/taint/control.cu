@@ -22,6 +22,7 @@ CALLED unsigned sign(unsigned x) {
 }
 KERNEL(choice_of_return) { out[tid()] = sign(in[tid()]); }
 
+#ifndef __HIP__ // AMD has no exit for one thread.
 CALLED void leaveIf(bool condition) {
   if (condition)
     asm volatile("exit;");
@@ -31,6 +32,7 @@ KERNEL(exit_in_callee) {
   leaveIf(in[tid()] == 0);
   out[64 + tid()] = 1;
 }
+#endif
 
 KERNEL(assertion_is_not_control) {
   assert(in[0] != 0);
@@ -70,21 +72,25 @@ __global__ void written_parameter(const unsigned *in, unsigned *out, Scratch scr
   out[tid()] = scratch.cell[tid()];
 }
 
-KERNEL(shuffle) { out[tid()] = __shfl_xor_sync(~0U, in[tid()], 1); }
-KERNEL(vote) { out[tid()] = __any_sync(~0U, in[tid()] == 283); }
+KERNEL(shuffle) {
+  out[tid()] = BY_VENDOR(__shfl_xor_sync(~0U, in[tid()], 1), __shfl_xor(in[tid()], 1));
+}
+KERNEL(vote) { out[tid()] = BY_VENDOR(__any_sync(~0U, in[tid()] == 283), __any(in[tid()] == 283)); }
 KERNEL(barrier_count) { out[tid()] = __syncthreads_count(in[tid()] > 9); }
 
 int main() {
   CASE(callee_stores_under_secret, 1, 8, word(3), word(3));
   CASE(choice_of_return, 1, 32, words(13, 15), words(13, 15));
+#ifndef __HIP__
   CASE(exit_in_callee, 1, 8, word(3), word(67));
+#endif
   CASE(assertion_is_not_control, 1, 1, word(0), word(1));
   CASE(switch_chooses, 1, 8, word(3), word(3));
   CASE(recursion, 1, 8, word(4), words(5, 8));
   CASE(function_pointer, 1, 4, words(0, 4), word(0), word(2));
   CASE(secret_function_pointer, 1, 4, words(1, 3), words(1, 3));
   CASE(shuffle, 1, 64, word(5), word(4));
-  CASE(vote, 1, 64, word(40), words(32, 64));
+  CASE(vote, 1, 64, word(40), words(64 - warpLanes(), 64));
   CASE(barrier_count, 2, 64, word(70), words(64, 128));
 
   Buffers b({word(0)});

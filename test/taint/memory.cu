@@ -3,10 +3,10 @@
 //
 // RUN: %emulate -O2 %s -o %t && %run %t
 // RUN: env GPUTAINT_EMULATOR=seed=5 %run %t
-// RUN: %cxx -O2 --offload-arch=sm_75 -c %s -o %t.o
+// RUN: %cxx -O2 %oldest -c %s -o %t.o
 #include "check.h"
 
-constexpr unsigned kFullWords = 48 * 1024 / 4;
+constexpr unsigned kFullWords = kMostStaticShared / 4;
 
 KERNEL(all_static_shared) {
   __shared__ unsigned tile[kFullWords];
@@ -76,10 +76,10 @@ int main() {
     b.check("all_static_shared", {word(71)});
   }
   {
-    constexpr int kMost = 227 * 1024;
+    constexpr int kMost = kMostDynamicShared;
     Buffers b({word(1000)});
-    MUST(cudaFuncSetAttribute(all_dynamic_shared, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              kMost));
+    MUST(GPU(FuncSetAttribute)(reinterpret_cast<const void *>(all_dynamic_shared),
+                               GPU(FuncAttributeMaxDynamicSharedMemorySize), kMost));
     // More blocks than there is scratch memory for, unless each gives its back.
     all_dynamic_shared<<<512, 2, kMost>>>(b.in, b.out, kMost / 4);
     b.check("all_dynamic_shared", {word(1001)});
@@ -90,7 +90,7 @@ int main() {
     b.check("one_dynamic_byte", {bytes(0, 1), bytes(4, 5)});
   }
   Buffers b({word(3)}), other({});
-  MUST(cudaMemcpy(other.out, static_cast<void *>(&b.out), sizeof b.out, cudaMemcpyHostToDevice));
+  MUST(GPU(Memcpy)(other.out, static_cast<void *>(&b.out), sizeof b.out, GPU(MemcpyHostToDevice)));
   out_of_bounds<<<1, 8>>>(other.in, b.in - other.in, reinterpret_cast<unsigned **>(other.out));
   b.check("out_of_bounds", {word(3)});
   return finish();

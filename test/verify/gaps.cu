@@ -1,6 +1,7 @@
 // What cannot be wiped in full is named, is an error in mode erase unless it is
 // accepted, and never verifies.
 //
+// TARGETS: cuda
 // DEFINE: %{build} = gputaint-clang++ -O2 --offload-arch=sm_90a %s -o %t
 // DEFINE: %{case} =
 // DEFINE: %{check} = \

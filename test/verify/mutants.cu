@@ -1,3 +1,4 @@
+// TARGETS: cuda
 // RUN: %cxx -O2 --gputaint-mode=erase -c %s -o %t.o
 // RUN: %python %S/mutate.py %t.o %t.mutant | FileCheck %s
 // CHECK: 18 of 18 mutants caught

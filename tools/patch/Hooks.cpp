@@ -20,7 +20,8 @@ namespace gputaint::patch {
 namespace {
 
 int runReal(const char *Tool, const Arguments &Given, bool Quietly = false) {
-  std::string Program = CudaToolkit::find("").Root / "bin" / Tool, Problem;
+  std::string Program = Toolkit::find(Vendor::Cuda).Root / "bin" / Tool,
+              Problem;
   SmallVector<StringRef> Command{Program};
   Command.append(Given.begin(), Given.end());
   SmallVector<std::optional<StringRef>> Redirects(Quietly ? 3 : 0, StringRef());

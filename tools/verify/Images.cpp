@@ -2,14 +2,7 @@
 
 #include "tools/verify/Images.h"
 
-#include "tools/Errors.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Object/Archive.h"
-#include "llvm/Object/ELF.h"
-#include "llvm/Support/Endian.h"
-
-#include <map>
+#include "llvm/Support/Compression.h"
 
 using namespace llvm;
 using object::ELF64LEFile;
@@ -19,148 +12,14 @@ namespace gputaint::verify {
 namespace {
 
 constexpr StringLiteral FatBinaryMagic = "\x50\xed\x55\xba";
+constexpr StringLiteral BundleMagic = "__CLANG_OFFLOAD_BUNDLE__",
+                        CompressedBundleMagic = "CCOB";
 
-StringRef slice(StringRef Data, uint64_t Offset, uint64_t Size) {
-  if (Offset > Data.size() || Size > Data.size() - Offset)
-    throw UsageError("the file is truncated or corrupt");
-  return Data.substr(Offset, Size);
+/// ELF needs an alignment that containers do not keep.
+StringRef keepCopy(StringRef Data, Contents &Into) {
+  return Into.Copies.emplace_back(MemoryBuffer::getMemBufferCopy(Data))
+      ->getBuffer();
 }
-
-template <typename T> T field(StringRef Data, uint64_t Offset) {
-  return support::endian::read<T>(slice(Data, Offset, sizeof(T)).data(),
-                                  endianness::little);
-}
-
-ELF64LEFile openElf(StringRef Data) {
-  if (!Data.starts_with("\177ELF\2\1"))
-    throw UsageError(
-        "this is not an ELF file, an archive or a CUDA fat binary");
-  if (!isAddrAligned(Align(alignof(uint64_t)), Data.data()))
-    throw UsageError("an ELF image is misaligned");
-  ELF64LEFile File = orThrow(ELF64LEFile::create(Data));
-  if (File.getHeader().e_shoff == 0)
-    throw UsageError("the ELF file has no sections");
-  return File;
-}
-
-/// Calls \p Visit(Tag, Value) for each record of an `.nv.info` section.
-template <typename Fn> void forEachAttribute(StringRef Data, Fn Visit) {
-  constexpr uint8_t HasLength = 4;
-  for (uint64_t At = 0; At < Data.size();) {
-    uint64_t Length = field<uint8_t>(Data, At) == HasLength
-                          ? field<uint16_t>(Data, At + 2)
-                          : 0;
-    Visit(field<uint8_t>(Data, At + 1), slice(Data, At + 4, Length));
-    At += 4 + Length;
-  }
-}
-
-class CubinReader {
-public:
-  explicit CubinReader(const ELF64LEFile &File) : File(File) {}
-
-  Image read() {
-    constexpr unsigned Cuda13Layout = 8;
-    if (File.getHeader().e_ident[ELF::EI_ABIVERSION] < Cuda13Layout)
-      throw UsageError("a cubin comes from a toolkit older than CUDA 13");
-    auto Sections = orThrow(File.sections());
-    for (auto [Index, Section] : enumerate(Sections))
-      if (StringRef Name = orThrow(File.getSectionName(Section));
-          Name.consume_front(".text.")) {
-        BySection[Index].Name = Name;
-        BySection[Index].Code = contents(Section);
-      }
-    for (const auto &Section : Sections)
-      if (Section.sh_type == ELF::SHT_SYMTAB)
-        readSymbols(Section);
-    for (const auto &Section : Sections)
-      if (StringRef Name = orThrow(File.getSectionName(Section));
-          Name == ".nv.info")
-        readSizes(contents(Section));
-      else if (Name.starts_with(".nv.info.") &&
-               BySection.contains(Section.sh_info))
-        readOwnAttributes(contents(Section), BySection[Section.sh_info]);
-      else if (Name.starts_with(".rel") && !Name.contains("debug"))
-        readRelocations(Section);
-      else if (Name.starts_with(".nv.shared.") &&
-               BySection.contains(Section.sh_info))
-        BySection[Section.sh_info].HasSharedMemory =
-            Section.sh_size > reservedShared();
-
-    Image Result{architecture(), File.getHeader().e_type == ELF::ET_EXEC, {}};
-    for (auto &[Index, R] : BySection)
-      Result.Routines.push_back(std::move(R));
-    return Result;
-  }
-
-private:
-  unsigned architecture() const { return File.getHeader().e_flags >> 8 & 0xff; }
-  uint64_t reservedShared() const { return architecture() >= 90 ? 1024 : 0; }
-
-  StringRef contents(const ELF64LEFile::Elf_Shdr &Section) const {
-    return toStringRef(orThrow(File.getSectionContents(Section)));
-  }
-
-  void readSymbols(const ELF64LEFile::Elf_Shdr &Table) {
-    constexpr uint8_t IsEntry = 0x10;
-    auto Symbols = orThrow(File.symbols(&Table));
-    for (auto [Index, Symbol] : enumerate(Symbols)) {
-      auto Found = BySection.find(Symbol.st_shndx);
-      if (Symbol.getType() != ELF::STT_FUNC || Found == BySection.end())
-        continue;
-      Found->second.Functions.push_back(Symbol.st_value);
-      Found->second.IsKernel |= (Symbol.st_other & IsEntry) != 0;
-      if (Symbol.st_value == 0)
-        BySymbol[Index] = &Found->second;
-    }
-  }
-
-  /// A function's references to itself are only its return addresses.
-  void readRelocations(const ELF64LEFile::Elf_Shdr &Section) {
-    constexpr uint64_t SymbolField = 12;
-    uint64_t EntrySize = Section.sh_type == ELF::SHT_REL ? 16 : 24;
-    StringRef Data = contents(Section);
-    auto Owner = BySection.find(Section.sh_info);
-    for (uint64_t At = 0; At < Data.size(); At += EntrySize)
-      if (auto Target = BySymbol.find(field<uint32_t>(Data, At + SymbolField));
-          Target != BySymbol.end())
-        Target->second->IsReferenced |=
-            Owner == BySection.end() || Target->second != &Owner->second;
-  }
-
-  void readSizes(StringRef Data) {
-    constexpr uint8_t MinStackSize = 0x12, RegisterCount = 0x2f;
-    forEachAttribute(Data, [&](uint8_t Tag, StringRef Value) {
-      if (Tag != MinStackSize && Tag != RegisterCount)
-        return;
-      if (auto K = BySymbol.find(field<uint32_t>(Value, 0));
-          K != BySymbol.end())
-        (Tag == MinStackSize ? K->second->StackBytes
-                             : K->second->RegisterCount) =
-            field<uint32_t>(Value, 4);
-    });
-  }
-
-  static void readOwnAttributes(StringRef Data, Routine &R) {
-    constexpr uint8_t IndirectBranchTargets = 0x34,
-                      RegisterReconfiguration = 0x54;
-    forEachAttribute(Data, [&](uint8_t Tag, StringRef Value) {
-      R.ChangesRegisterCount |= Tag == RegisterReconfiguration;
-      // Each table is the branch's offset, a spare word, a count and the
-      // targets.
-      for (uint64_t At = 0;
-           Tag == IndirectBranchTargets && At < Value.size();) {
-        auto Count = field<uint32_t>(Value, At + 8);
-        for (At += 12; Count-- != 0; At += 4)
-          R.IndirectTargets.push_back(field<uint32_t>(Value, At));
-      }
-    });
-  }
-
-  const ELF64LEFile &File;
-  std::map<uint64_t, Routine> BySection;
-  std::map<uint64_t, Routine *> BySymbol;
-};
 
 void readFatBinaryEntries(StringRef Entries, Contents &Into) {
   constexpr uint16_t Ptx = 1, Elf = 2;
@@ -175,7 +34,7 @@ void readFatBinaryEntries(StringRef Entries, Contents &Into) {
     else if (Kind != Elf || field<uint64_t>(Entries, 40) & Compressed)
       throw UsageError("a fat binary holds a compressed or unknown image");
     else
-      Into.Cubins.push_back(CubinReader(openElf(Payload)).read());
+      Into.Cubins.push_back(readCubin(openElf(Payload)));
     Entries = Entries.substr(HeaderSize + Payload.size());
   }
 }
@@ -193,18 +52,75 @@ void readFatBinaries(StringRef Data, Contents &Into) {
   }
 }
 
+/// Returns the bundle's size. Each entry is an offset, a size, and a name with
+/// its length.
+uint64_t readBundle(StringRef Data, Contents &Into) {
+  if (!Data.starts_with(BundleMagic))
+    throw UsageError("the device code is not an offload bundle");
+  uint64_t At = BundleMagic.size() + 8, End = 0;
+  for (auto Left = field<uint64_t>(Data, BundleMagic.size()); Left != 0;
+       --Left) {
+    auto Offset = field<uint64_t>(Data, At);
+    StringRef Code = slice(Data, Offset, field<uint64_t>(Data, At + 8));
+    StringRef Name = slice(Data, At + 24, field<uint64_t>(Data, At + 16));
+    At += 24 + Name.size();
+    End = std::max(End, Offset + Code.size());
+    if (Name.starts_with("host-"))
+      continue;
+    if (Code.starts_with("\177ELF"))
+      Into.CodeObjects.push_back(readCodeObject(openElf(keepCopy(Code, Into))));
+    else
+      ++Into.OtherImages;
+  }
+  return std::max(At, End);
+}
+
+/// After the magic come a version and a method, the sizes with and without
+/// compression, and a hash. Returns the former size.
+uint64_t readCompressedBundle(StringRef Data, Contents &Into) {
+  constexpr uint64_t MaxSize = uint64_t(4) << 30;
+  auto Version = field<uint16_t>(Data, 4), Method = field<uint16_t>(Data, 6);
+  if ((Version != 2 && Version != 3) || Method > 1)
+    throw UsageError("an offload bundle is compressed in an unknown way");
+  uint64_t Width = Version == 2 ? 4 : 8, Header = 16 + (2 * Width);
+  auto Size = [&](uint64_t At) {
+    return Version == 2 ? field<uint32_t>(Data, At) : field<uint64_t>(Data, At);
+  };
+  auto Format = compression::Format(Method);
+  if (const char *Reason = compression::getReasonIfUnsupported(Format))
+    throw UsageError(Reason);
+  if (Size(8 + Width) > MaxSize)
+    throw UsageError("a compressed offload bundle holds more than 4 GiB");
+  SmallVector<uint8_t> Plain;
+  orThrow(compression::decompress(
+      Format, arrayRefFromStringRef(slice(Data, Header, Size(8) - Header)),
+      Plain, Size(8 + Width)));
+  readBundle(toStringRef(Plain), Into);
+  return Size(8);
+}
+
+void readBundles(StringRef Data, Contents &Into) {
+  while (!(Data = Data.ltrim('\0')).empty())
+    Data = Data.substr(Data.starts_with(CompressedBundleMagic)
+                           ? readCompressedBundle(Data, Into)
+                           : readBundle(Data, Into));
+}
+
 void readElf(StringRef Data, Contents &Into) {
   ELF64LEFile File = openElf(Data);
   if (File.getHeader().e_machine == ELF::EM_CUDA)
-    return Into.Cubins.push_back(CubinReader(File).read());
+    return Into.Cubins.push_back(readCubin(File));
   if (File.getHeader().e_machine == ELF::EM_AMDGPU)
-    throw UsageError("AMD code objects are not supported yet");
+    return Into.CodeObjects.push_back(readCodeObject(File));
   for (const auto &Section : orThrow(File.sections())) {
     StringRef Name = orThrow(File.getSectionName(Section));
     if (Name == ".nv_fatbin")
       readFatBinaries(toStringRef(orThrow(File.getSectionContents(Section))),
                       Into);
-    else if (Name == ".llvm.offloading" || Name == "__nv_relfatbin")
+    else if (Name == ".hip_fatbin")
+      readBundles(toStringRef(orThrow(File.getSectionContents(Section))), Into);
+    else if (Name.starts_with(BundleMagic) || Name == ".llvm.offloading" ||
+             Name == "__nv_relfatbin")
       throw UsageError("relocatable device code is erased when it is linked; "
                        "verify the result");
   }
@@ -216,21 +132,13 @@ Contents readContents(StringRef File) {
   Contents Result;
   if (File.starts_with(FatBinaryMagic)) {
     readFatBinaries(File, Result);
+  } else if (File.starts_with(BundleMagic) ||
+             File.starts_with(CompressedBundleMagic)) {
+    readBundles(File, Result);
   } else if (File.starts_with(object::ArchiveMagic)) {
-    std::unique_ptr<object::Archive> Members =
-        orThrow(object::Archive::create({File, ""}));
-    Error Failure = Error::success();
-    std::vector<object::Archive::Child> Children;
-    for (const object::Archive::Child &Member : Members->children(Failure))
-      Children.push_back(Member);
-    orThrow(std::move(Failure));
-    // An archive aligns its members to two bytes only.
-    for (const object::Archive::Child &Member : Children)
-      readElf(Result.Copies
-                  .emplace_back(MemoryBuffer::getMemBufferCopy(
-                      orThrow(Member.getBuffer())))
-                  ->getBuffer(),
-              Result);
+    forEachMember(File, [&](MemoryBufferRef Member) {
+      readElf(keepCopy(Member.getBuffer(), Result), Result);
+    });
   } else {
     readElf(File, Result);
   }

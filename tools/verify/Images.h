@@ -3,43 +3,22 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_IMAGES_H
 #define GPUTAINT_TOOLS_VERIFY_IMAGES_H
 
-#include "llvm/Support/MemoryBuffer.h"
-
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include "tools/verify/CodeObject.h"
+#include "tools/verify/Cubins.h"
 
 namespace gputaint::verify {
 
-/// The code of one section: a kernel with the callees that it alone uses, or a
-/// function that was compiled apart.
-struct Routine {
-  std::string Name;
-  llvm::StringRef Code;
-  bool IsKernel = false;
-  /// Whether code or data holds its address.
-  bool IsReferenced = false;
-  /// Offsets of the functions in the section, and of jump tables' targets.
-  std::vector<uint64_t> Functions, IndirectTargets;
-  std::optional<uint32_t> RegisterCount, StackBytes;
-  bool ChangesRegisterCount = false, HasSharedMemory = false;
-};
-
-struct Image {
-  unsigned Architecture = 0;
-  bool Linked = false;
-  std::vector<Routine> Routines;
-};
-
 struct Contents {
   std::vector<Image> Cubins;
-  unsigned PtxImages = 0;
+  std::vector<CodeObject> CodeObjects;
+  /// PTX, SPIR-V and bitcode, which a driver compiles for itself.
+  unsigned PtxImages = 0, OtherImages = 0;
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> Copies;
 };
 
-/// Reads an executable, library, archive, object, fat binary or cubin. The
-/// result points into \p File. Throws UsageError for anything else.
+/// Reads an executable, library, archive, object, fat binary, offload bundle,
+/// cubin or AMD code object. The result points into \p File. Throws UsageError
+/// for anything else.
 Contents readContents(llvm::StringRef File);
 
 } // namespace gputaint::verify

@@ -9,7 +9,7 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_PROOF_H
 #define GPUTAINT_TOOLS_VERIFY_PROOF_H
 
-#include "tools/verify/Images.h"
+#include "tools/verify/Cubins.h"
 #include "tools/verify/Sass.h"
 
 #include <bitset>

@@ -1,0 +1,5 @@
+# Its references to clang are resolved by the clang that loads it.
+add_library(GPUTaintClang MODULE Plugin.cpp)
+target_link_libraries(GPUTaintClang PRIVATE gputaint_llvm)
+add_dependencies(GPUTaint GPUTaintClang)
+install(TARGETS GPUTaintClang LIBRARY DESTINATION lib)

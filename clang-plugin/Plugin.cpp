@@ -1,0 +1,56 @@
+//===- Plugin.cpp - The entry point for clang's front end -----------------===//
+
+#include "clang-plugin/Interface.h"
+
+#include "runtime/ABI.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MD5.h"
+
+using namespace clang;
+
+namespace gputaint {
+namespace {
+
+bool (*IsTracking)();
+
+/// Clang registers the variable with the vendor's runtime, whichever way it
+/// links relocatable code. The pass fills it in.
+void declareUnitLink(CompilerInstance &Compiler, StringRef File) {
+  const std::string &Unit = Compiler.getLangOpts().CUID;
+  Preprocessor &PP = Compiler.getPreprocessor();
+  PP.setPredefines(llvm::formatv(
+      "{0}\n# 1 \"<gputaint>\" 3\nextern \"C\" {{ __attribute__((device, used, "
+      "aligned(8))) char {1}{2:x-}[{3}]; }\n",
+      PP.getPredefines(), abi::UnitLinkPrefix,
+      llvm::MD5Hash(Unit.empty() ? File : Unit), sizeof(abi::ModuleLink)));
+}
+
+class Action final : public PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                 StringRef File) override {
+    const LangOptions &Language = Compiler.getLangOpts();
+    if (Language.CUDA && Language.GPURelocatableDeviceCode && IsTracking())
+      declareUnitLink(Compiler, File);
+    return std::make_unique<ASTConsumer>();
+  }
+  bool ParseArgs(const CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+FrontendPluginRegistry::Add<Action> Registration("gputaint",
+                                                 "taint tracking for GPU code");
+
+} // namespace
+} // namespace gputaint
+
+void gputaintConnect(bool (*IsTracking)()) {
+  gputaint::IsTracking = IsTracking;
+}

@@ -1,0 +1,133 @@
+//===- Lowering.cpp - Finds the rule for a call; thread state -------------===//
+
+#include "emulator/amdgpu/Lowering.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace gputaint::emu::amdgpu {
+namespace {
+
+size_t axisOffset(const Lowering &L) {
+  return (L.Name.back() - 'x') * sizeof(uint32_t);
+}
+
+Value *barrier(Lowering &L) {
+  Value *Zero = L.getInt32(0);
+  return L.service("barrier", L.getInt64Ty(),
+                   {Zero, Zero, Zero, L.getInt32(1)});
+}
+
+Value *address(Lowering &L) {
+  return L.CreatePtrToInt(L.arg(0), L.getInt64Ty());
+}
+
+const Rule Table[] = {
+    {"workitem.id.",
+     [](Lowering &L) {
+       return L.threadField(L.getInt32Ty(),
+                            offsetof(ThreadState, Index) + axisOffset(L));
+     }},
+    {"workgroup.id.",
+     [](Lowering &L) {
+       return L.blockField(L.getInt32Ty(),
+                           offsetof(BlockState, Index) + axisOffset(L));
+     }},
+    {"dispatch.ptr",
+     [](Lowering &L) {
+       return L.CreateIntToPtr(L.blockAddress(offsetof(BlockState, Packet)),
+                               L.type());
+     }},
+    {"implicitarg.ptr",
+     [](Lowering &L) {
+       return L.CreateIntToPtr(L.blockAddress(offsetof(BlockState, Implicit)),
+                               L.type());
+     }},
+    {"wavefrontsize",
+     [](Lowering &L) -> Value * { return L.getInt32(L.WaveSize); }},
+    {"groupstaticsize",
+     [](Lowering &L) {
+       return L.CreateSub(
+           L.blockField(L.getInt32Ty(), offsetof(BlockState, TotalSharedBytes)),
+           L.blockField(L.getInt32Ty(),
+                        offsetof(BlockState, DynamicSharedBytes)));
+     }},
+    {"is.shared", [](Lowering &L) { return L.isShared(address(L)); }},
+    {"is.private", [](Lowering &L) { return L.isLocal(address(L)); }},
+    {"s.barrier", barrier},
+    {"wave.barrier", [](Lowering &L) -> Value * { return L.reconverge(true); }},
+    {"s.sleep",
+     [](Lowering &L) -> Value * { return L.service("poll", L.getVoidTy()); }},
+    {"s.memtime s.memrealtime",
+     [](Lowering &L) -> Value * { return L.service("clock", L.type()); }},
+    {"s.waitcnt s.nop s.setprio sched. iglp.opt buffer.wbinvl1 "
+     "buffer.wbinvl1.vol",
+     [](Lowering &) -> Value * { return nullptr; }},
+};
+
+/// Assembly that computes is not supported: only what waits, or passes its one
+/// operand through.
+Error lowerAssembly(Lowering &L, const InlineAsm &Asm, Value *&Result) {
+  for (StringRef Line : split(Asm.getAsmString(), '\n')) {
+    StringRef Opcode = Line.split(';').first.trim().take_until(isSpace);
+    if (Opcode == "s_barrier")
+      barrier(L);
+    else if (!Opcode.starts_with("s_waitcnt") &&
+             !is_contained({"", "s_nop", "s_sleep", "s_setprio"}, Opcode))
+      return createStringError("unsupported inline assembly '" + Opcode + "'");
+  }
+  if (L.type()->isVoidTy())
+    return Error::success();
+  if (!Asm.ParseConstraints().front().hasMatchingInput() ||
+      L.Call.arg_size() != 1 || L.arg(0)->getType() != L.type())
+    return createStringError("unsupported inline assembly with outputs");
+  Result = L.arg(0);
+  return Error::success();
+}
+
+const Rule *findRule(StringRef Name) {
+  for (ArrayRef<Rule> Rules :
+       {threadRules(), arithmeticRules(), laneRules(), bufferRules()})
+    for (const Rule &R : Rules)
+      for (StringRef Known : split(R.Names, ' '))
+        if (Known.ends_with('.') ? Name.starts_with(Known) : Name == Known)
+          return &R;
+  return nullptr;
+}
+
+} // namespace
+
+ArrayRef<Rule> threadRules() { return Table; }
+
+void Lowering::require(Value *Holds, StringRef Failure) {
+  SetInsertPoint(SplitBlockAndInsertIfThen(CreateNot(Holds), &Call, true));
+  service(Failure, getVoidTy());
+  SetInsertPoint(&Call);
+}
+
+Error lowerCall(CallInst &Call, unsigned WaveSize) {
+  Intrinsic::ID ID = Call.getIntrinsicID();
+  StringRef Name = ID ? Intrinsic::getBaseName(ID) : "";
+  Name.consume_front("llvm.amdgcn.");
+  Lowering L(Call, Name, WaveSize);
+  Value *Result = nullptr;
+  if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
+    if (Error Failure = lowerAssembly(L, *Asm, Result))
+      return Failure;
+  } else {
+    const Rule *Found = findRule(Name);
+    Result = Found ? Found->Emit(L) : L.reject();
+  }
+  if (L.Rejected)
+    return createStringError("unsupported intrinsic '" +
+                             Call.getCalledOperand()->getName() + "'");
+  if (!Call.getType()->isVoidTy())
+    Call.replaceAllUsesWith(Result);
+  Call.eraseFromParent();
+  return Error::success();
+}
+
+} // namespace gputaint::emu::amdgpu

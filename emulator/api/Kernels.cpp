@@ -1,0 +1,186 @@
+//===- Kernels.cpp - Registering and launching kernels --------------------===//
+
+#include "emulator/api/Call.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+#include <cstring>
+
+using namespace gputaint::emu;
+
+namespace {
+
+struct FatBinaryWrapper {
+  uint32_t Magic, Version;
+  const void *Data;
+};
+
+struct Configuration {
+  dim3 Grid, Block;
+  size_t SharedBytes;
+  GPU(Stream_t) Stream;
+};
+
+/// A stack, because a launch's arguments may launch kernels themselves.
+thread_local std::vector<Configuration> Configurations;
+
+using KernelPtr = std::shared_ptr<Registry::Kernel>;
+
+Registry::Module *moduleOf(void **Handle) {
+  return reinterpret_cast<Registry::Module *>(Handle);
+}
+
+Status refuse(const Registry::Kernel &K, llvm::Error Reason) {
+  complain("cannot run kernel '" + llvm::demangle(K.Name) +
+           "': " + toString(std::move(Reason)));
+  return GPU(ErrorNotSupported);
+}
+
+Status withKernel(
+    const void *Key,
+    llvm::function_ref<Status(const KernelPtr &, const KernelInfo &)> Body) {
+  return call([&](Device &D) {
+    KernelPtr K = D.Program.kernel(Key);
+    if (!K)
+      return GPU(ErrorInvalidDeviceFunction);
+    llvm::Expected<const KernelInfo &> Info = D.Program.describe(*K);
+    if (Info && Info->StaticSharedBytes > DefaultSharedLimit)
+      return refuse(
+          *K, llvm::createStringError("it has more than " +
+                                      llvm::Twine(DefaultSharedLimit >> 10) +
+                                      " KiB of static shared memory"));
+    return Info ? Body(K, *Info) : refuse(*K, Info.takeError());
+  });
+}
+
+uint32_t dynamicSharedLimit(const Registry::Kernel &K, const KernelInfo &Info) {
+  uint32_t Chosen = K.DynamicSharedLimit;
+  return Chosen ? Chosen : DefaultSharedLimit - Info.StaticSharedBytes;
+}
+
+bool isValidShape(dim3 Grid, dim3 Block) {
+  auto Within = [](dim3 D, dim3 Max) {
+    return D.x - 1 < Max.x && D.y - 1 < Max.y && D.z - 1 < Max.z;
+  };
+  return Within(Grid, {INT32_MAX, MaxGridHeight, MaxGridHeight}) &&
+         Within(Block, {MaxBlockThreads, MaxBlockThreads, MaxBlockDepth}) &&
+         Block.x * Block.y * Block.z <= MaxBlockThreads &&
+         uint64_t(Grid.x) * Block.x <= MaxGridThreads;
+}
+
+} // namespace
+
+Status gputaint::emu::findSymbol(Device &D, const void *Symbol,
+                                 Variable &Found) {
+  std::optional<Variable> Result;
+  if (llvm::Error Failure = D.Program.variable(Symbol).moveInto(Result)) {
+    complain(toString(std::move(Failure)));
+    return GPU_ERROR_BAD_IMAGE;
+  }
+  return Result ? give(&Found, *Result) : GPU(ErrorInvalidSymbol);
+}
+
+EMULATOR_EXPORT void **
+GPU_PRIVATE(RegisterFatBinary)(FatBinaryWrapper *Wrapper) {
+  return reinterpret_cast<void **>(
+      Device::get().Program.addModule(Wrapper->Data));
+}
+
+EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
+  Device &D = Device::get();
+  // At exit, queued kernels are abandoned, and one may still be running.
+  if (stickyError(D) == GPU_ERROR_UNLOADING)
+    return;
+  D.Work.waitForAll();
+  D.Program.removeModule(moduleOf(Handle));
+}
+
+// Callers pass more arguments to these two, which the emulator has no use for.
+EMULATOR_EXPORT void GPU_PRIVATE(RegisterFunction)(void **Handle,
+                                                   const void *Stub,
+                                                   const char *Name) {
+  Device::get().Program.addKernel(moduleOf(Handle), Stub, Name);
+}
+
+EMULATOR_EXPORT void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Host,
+                                              const char *Name) {
+  Device::get().Program.addVariable(moduleOf(Handle), Host, Name);
+}
+
+EMULATOR_EXPORT Status GPU_PRIVATE(PushCallConfiguration)(dim3 Grid, dim3 Block,
+                                                          size_t SharedBytes,
+                                                          GPU(Stream_t)
+                                                              Stream) {
+  Configurations.push_back({Grid, Block, SharedBytes, Stream});
+  return Success;
+}
+
+EMULATOR_EXPORT Status GPU_PRIVATE(PopCallConfiguration)(
+    dim3 *Grid, dim3 *Block, size_t *SharedBytes, GPU(Stream_t) * Stream) {
+  if (Configurations.empty())
+    return record(GPU(ErrorMissingConfiguration));
+  const Configuration &Top = Configurations.back();
+  *Grid = Top.Grid;
+  *Block = Top.Block;
+  *SharedBytes = Top.SharedBytes;
+  *Stream = Top.Stream;
+  Configurations.pop_back();
+  return Success;
+}
+
+EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
+                                         void **Arguments, size_t SharedBytes,
+                                         GPU(Stream_t) Stream) {
+  return call(Stream, [&](Device &D, Queue::StreamId Id) {
+    return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
+      if (!isValidShape(Grid, Block))
+        return GPU(ErrorInvalidConfiguration);
+      Launch Work;
+      Work.Grid = {Grid.x, Grid.y, Grid.z};
+      Work.Block = {Block.x, Block.y, Block.z};
+      if (Work.threads() > Info.MaxThreads ||
+          SharedBytes > dynamicSharedLimit(*K, Info) ||
+          (!Arguments && !Info.Parameters.empty()))
+        return GPU(ErrorInvalidValue);
+      uint64_t Threads =
+          llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
+      if (llvm::Error Failure =
+              D.Program.code(*K, Threads).moveInto(Work.Entry))
+        return refuse(*K, std::move(Failure));
+      Work.WarpSize = Info.WarpSize;
+      Work.StaticSharedBytes = Info.StaticSharedBytes;
+      Work.DynamicSharedBytes = SharedBytes;
+      Work.Arguments.resize(Info.ParameterBytes);
+      for (auto [Index, Slot] : llvm::enumerate(Info.Parameters))
+        std::memcpy(Work.Arguments.data() + Slot.Offset, Arguments[Index],
+                    Slot.Size);
+      D.launch(Id, K, std::move(Work));
+      return Success;
+    });
+  });
+}
+
+EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,
+                                              const void *Key) {
+  return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
+    GPU(FuncAttributes) Result = {};
+    Result.sharedSizeBytes = Info.StaticSharedBytes;
+    Result.maxThreadsPerBlock = int(Info.MaxThreads);
+    Result.maxDynamicSharedSizeBytes = int(dynamicSharedLimit(*K, Info));
+    Result.ptxVersion = Result.binaryVersion = 90;
+    return give(Out, Result);
+  });
+}
+
+EMULATOR_EXPORT Status GPU(FuncSetAttribute)(const void *Key,
+                                             GPU(FuncAttribute) Attribute,
+                                             int Value) {
+  return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
+    if (Attribute != GPU(FuncAttributeMaxDynamicSharedMemorySize))
+      return Success;
+    if (unsigned(Value) > OptInSharedLimit - Info.StaticSharedBytes)
+      return GPU(ErrorInvalidValue);
+    K->DynamicSharedLimit = Value;
+    return Success;
+  });
+}

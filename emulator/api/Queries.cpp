@@ -1,0 +1,75 @@
+//===- Queries.cpp - Questions about the device, and hints ----------------===//
+
+#include "emulator/api/Call.h"
+
+using namespace gputaint::emu;
+
+EMULATOR_EXPORT Status GPU(GetDeviceCount)(int *Count) {
+  return record(give(Count, 1));
+}
+EMULATOR_EXPORT Status GPU(GetDevice)(int *Ordinal) {
+  return record(give(Ordinal, 0));
+}
+
+EMULATOR_EXPORT Status GPU(SetDevice)(int Ordinal) {
+  return onDevice(Ordinal, [](Device &) { return Success; });
+}
+
+EMULATOR_EXPORT Status GPU(DriverGetVersion)(int *Version) {
+  return record(give(Version, RuntimeVersion));
+}
+
+EMULATOR_EXPORT Status GPU(RuntimeGetVersion)(int *Version) {
+  return record(give(Version, RuntimeVersion));
+}
+
+EMULATOR_EXPORT Status GPU(DeviceGetStreamPriorityRange)(int *Least,
+                                                         int *Greatest) {
+  (void)give(Least, 0);
+  (void)give(Greatest, 0);
+  return accept();
+}
+
+EMULATOR_EXPORT Status GPU(SetDeviceFlags)(unsigned /*Flags*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(DeviceSetLimit)(LimitKind /*Limit*/,
+                                           size_t /*Value*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(DeviceSetCacheConfig)(CacheKind /*Config*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(FuncSetCacheConfig)(const void * /*Kernel*/,
+                                               CacheKind /*Config*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(StreamAttachMemAsync)(GPU(Stream_t) /*Stream*/,
+                                                 void * /*Pointer*/,
+                                                 size_t /*Size*/,
+                                                 unsigned /*Flags*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(ProfilerStart)() { return accept(); }
+EMULATOR_EXPORT Status GPU(ProfilerStop)() { return accept(); }
+
+EMULATOR_EXPORT Status GPU(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags)(
+    int *Blocks, const void *Kernel, int Threads, size_t DynamicShared,
+    unsigned /*Flags*/) {
+  GPU(FuncAttributes) Attributes;
+  if (Status Error = GPU(FuncGetAttributes)(&Attributes, Kernel))
+    return Error;
+  if (Threads <= 0)
+    return record(GPU(ErrorInvalidValue));
+  size_t Shared = Attributes.sharedSizeBytes + DynamicShared + ReservedShared;
+  return answer(Blocks,
+                std::min({BlocksPerProcessor, int(SharedPerProcessor / Shared),
+                          ThreadsPerProcessor /
+                              int(llvm::alignTo(Threads, warpSize()))}));
+}
+
+EMULATOR_EXPORT Status GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(
+    int *Blocks, const void *Kernel, int Threads, size_t DynamicShared) {
+  return GPU(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags)(
+      Blocks, Kernel, Threads, DynamicShared, 0);
+}

@@ -1,0 +1,39 @@
+//===- Vendor.h - The emulated NVIDIA card: an sm_90 ------------*- C++ -*-===//
+
+#ifndef GPUTAINT_EMULATOR_CUDA_VENDOR_H
+#define GPUTAINT_EMULATOR_CUDA_VENDOR_H
+
+#include "emulator/exec/State.h"
+
+#pragma GCC visibility push(default)
+#include <cuda_runtime_api.h>
+#pragma GCC visibility pop
+
+#define GPU(Name) cuda##Name
+#define GPU_PRIVATE(Name) __cuda##Name
+#define GPU_ERROR_UNLOADING cudaErrorCudartUnloading
+#define GPU_ERROR_BAD_IMAGE cudaErrorInvalidKernelImage
+#define GPU_ERROR_TIMEOUT cudaErrorLaunchTimeout
+#define GPU_ERROR_STACK_OVERFLOW cudaErrorHardwareStackError
+
+namespace gputaint::emu {
+
+using LimitKind = cudaLimit;
+using CacheKind = cudaFuncCache;
+
+constexpr int RuntimeVersion = CUDART_VERSION;
+constexpr bool SuccessClearsLastError = false;
+
+constexpr uint32_t DefaultSharedLimit = 48 << 10, OptInSharedLimit = 227 << 10;
+constexpr uint32_t ReservedShared = SharedReservedBytes;
+constexpr int SharedPerProcessor = OptInSharedLimit + ReservedShared;
+constexpr int ThreadsPerProcessor = 2048, BlocksPerProcessor = 32;
+constexpr unsigned MaxBlockDepth = 64, MaxGridHeight = UINT16_MAX;
+constexpr uint64_t MaxGridThreads = UINT64_MAX;
+
+inline unsigned warpSize() { return NVIDIAWarpSize; }
+inline cudaStream_t legacyHandle() { return cudaStreamLegacy; }
+
+} // namespace gputaint::emu
+
+#endif

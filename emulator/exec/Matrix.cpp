@@ -1,0 +1,115 @@
+//===- Matrix.cpp - The products of AMD's matrix instructions -------------===//
+
+#include "emulator/exec/Collectives.h"
+
+#include "llvm/ADT/APFloat.h"
+
+#include <algorithm>
+#include <cstring>
+
+using llvm::APFloat;
+
+namespace gputaint::emu {
+namespace {
+
+template <typename T> T itemAt(const unsigned char *Items, unsigned Index) {
+  T Item;
+  std::memcpy(&Item, Items + (Index * sizeof Item), sizeof Item);
+  return Item;
+}
+
+const llvm::fltSemantics &semanticsOf(Format Of) {
+  return Of == Format::Half ? APFloat::IEEEhalf() : APFloat::BFloat();
+}
+
+double read(const unsigned char *Items, unsigned Index, Format Of) {
+  switch (Of) {
+  case Format::Signed:
+    return itemAt<int8_t>(Items, Index);
+  case Format::Unsigned:
+    return Items[Index];
+  case Format::Single:
+    return itemAt<float>(Items, Index);
+  case Format::Double:
+    return itemAt<double>(Items, Index);
+  default:
+    return APFloat(semanticsOf(Of),
+                   llvm::APInt(16, itemAt<uint16_t>(Items, Index)))
+        .convertToDouble();
+  }
+}
+
+void addTo(MatrixOperands &Lane, unsigned Index, double Product) {
+  auto Put = [&](auto Item) {
+    std::memcpy(Lane.Sum + (Index * sizeof Item), &Item, sizeof Item);
+  };
+  if (Lane.SumFormat == Format::Signed) {
+    auto Sum = int64_t(Product) + itemAt<int32_t>(Lane.Sum, Index);
+    return Put(int32_t(
+        Lane.Clamps ? std::clamp<int64_t>(Sum, INT32_MIN, INT32_MAX) : Sum));
+  }
+  if (Lane.SumFormat == Format::Double)
+    return Put(Product + read(Lane.Sum, Index, Format::Double));
+  if (Lane.SumFormat == Format::Single)
+    return Put(float(Product + read(Lane.Sum, Index, Format::Single)));
+  Index = (2 * Index) + Lane.UpperHalf;
+  APFloat Sum(Product + read(Lane.Sum, Index, Lane.SumFormat));
+  bool Inexact = false;
+  Sum.convert(semanticsOf(Lane.SumFormat), APFloat::rmNearestTiesToEven,
+              &Inexact);
+  Put(uint16_t(Sum.bitcastToAPInt().getZExtValue()));
+}
+
+struct Position {
+  unsigned Lane, Item;
+};
+
+/// \p Line is a row of the left factor, or a column of the right.
+Position factorAt(const MatrixOperands &Shape, unsigned Lanes, unsigned Block,
+                  unsigned Line, unsigned Step) {
+  unsigned PerLane = Shape.IsWmma
+                         ? Shape.Depth
+                         : Shape.Depth * Shape.Side * Shape.Blocks / Lanes;
+  return {Line + (Shape.Side * (Block + (Shape.Blocks * (Step / PerLane)))),
+          Step % PerLane};
+}
+
+Position sumAt(const MatrixOperands &Shape, unsigned Lanes, unsigned Block,
+               unsigned Row, unsigned Column) {
+  unsigned Side = Shape.Side;
+  if (Side == 4)
+    return Shape.SumFormat == Format::Double
+               ? Position{Column + (4 * Block) + (16 * Row), 0}
+               : Position{Column + (4 * Block), Row};
+  unsigned Height = Shape.IsWmma || Shape.SumFormat == Format::Double ? 1 : 4;
+  unsigned Across = Lanes / Side;
+  return {Column + (Side * (Row / Height % Across)),
+          (Row % Height) + (Height * (Row / Height / Across)) +
+              (Block * Side / Across)};
+}
+
+} // namespace
+
+/// Sums are taken in double precision, so the last bits can differ from a
+/// GPU's.
+void multiplyMatrices(std::span<const LaneInput> Inputs) {
+  auto Lane = [&](unsigned Index) -> MatrixOperands & {
+    return *reinterpret_cast<MatrixOperands *>(Inputs[Index].Value);
+  };
+  const MatrixOperands &Shape = Lane(0);
+  for (unsigned Block = 0; Block < Shape.Blocks; ++Block)
+    for (unsigned Row = 0; Row < Shape.Side; ++Row)
+      for (unsigned Column = 0; Column < Shape.Side; ++Column) {
+        double Product = 0;
+        for (unsigned Step = 0; Step < Shape.Depth; ++Step) {
+          Position L = factorAt(Shape, Inputs.size(), Block, Row, Step),
+                   R = factorAt(Shape, Inputs.size(), Block, Column, Step);
+          Product += read(Lane(L.Lane).Left, L.Item, Shape.LeftFormat) *
+                     read(Lane(R.Lane).Right, R.Item, Shape.RightFormat);
+        }
+        Position To = sumAt(Shape, Inputs.size(), Block, Row, Column);
+        addTo(Lane(To.Lane), To.Item, Product);
+      }
+}
+
+} // namespace gputaint::emu

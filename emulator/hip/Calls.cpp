@@ -1,0 +1,181 @@
+//===- Calls.cpp - The calls that only HIP has in this form ---------------===//
+
+#include "emulator/api/Call.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include <cstring>
+
+using namespace gputaint::emu;
+using Kind = Heap::Kind;
+
+namespace {
+
+/// ROCm 7 made this parameter const.
+using HostSource = std::conditional_t<
+    std::is_invocable_v<decltype(hipMemcpyHtoD), void *, const void *, size_t>,
+    const void *, void *>;
+
+Architecture architecture() {
+  return Device::get().Program.architecture().value_or(
+      Architecture{"gfx942", MaxWarpSize});
+}
+
+hipDeviceProp_t properties(const Device &D) {
+  hipDeviceProp_t P = {};
+  Architecture Card = architecture();
+  std::snprintf(P.name, sizeof P.name, "gputaint emulator");
+  std::snprintf(P.gcnArchName, sizeof P.gcnArchName, "%s", Card.Name.c_str());
+  // Two hexadecimal digits follow the major version.
+  llvm::StringRef Digits = llvm::StringRef(Card.Name).substr(3);
+  llvm::to_integer(Digits.drop_back(2), P.major);
+  llvm::to_integer(Digits.take_back(2).take_front(), P.minor, 16);
+  P.totalGlobalMem = D.Memory.capacity();
+  P.totalConstMem = P.memPitch = P.maxGridSize[0] = INT32_MAX;
+  P.multiProcessorCount = int(D.Settings.Processors);
+  P.clockRate = 1'000'000;
+  P.warpSize = int(Card.WarpSize);
+  P.maxThreadsPerBlock = P.maxThreadsDim[0] = P.maxThreadsDim[1] =
+      P.maxThreadsDim[2] = MaxBlockThreads;
+  P.maxGridSize[1] = P.maxGridSize[2] = MaxGridHeight;
+  P.maxThreadsPerMultiProcessor = ThreadsPerProcessor;
+  P.regsPerBlock = 64 << 10;
+  P.sharedMemPerBlock = P.maxSharedMemoryPerMultiProcessor = DefaultSharedLimit;
+  P.textureAlignment = 256;
+  P.canMapHostMemory = P.managedMemory = P.concurrentManagedAccess = 1;
+  return P;
+}
+
+/// Zero says of every other attribute that the feature is absent.
+int attribute(const hipDeviceProp_t &P, hipDeviceAttribute_t Wanted) {
+  const std::pair<hipDeviceAttribute_t, size_t> Values[] = {
+      {hipDeviceAttributeComputeCapabilityMajor, P.major},
+      {hipDeviceAttributeComputeCapabilityMinor, P.minor},
+      {hipDeviceAttributeTotalConstantMemory, P.totalConstMem},
+      {hipDeviceAttributeMultiprocessorCount, P.multiProcessorCount},
+      {hipDeviceAttributeWarpSize, P.warpSize},
+      {hipDeviceAttributeMaxThreadsPerBlock, P.maxThreadsPerBlock},
+      {hipDeviceAttributeMaxBlockDimX, P.maxThreadsDim[0]},
+      {hipDeviceAttributeMaxBlockDimY, P.maxThreadsDim[1]},
+      {hipDeviceAttributeMaxBlockDimZ, P.maxThreadsDim[2]},
+      {hipDeviceAttributeMaxGridDimX, P.maxGridSize[0]},
+      {hipDeviceAttributeMaxGridDimY, P.maxGridSize[1]},
+      {hipDeviceAttributeMaxGridDimZ, P.maxGridSize[2]},
+      {hipDeviceAttributeMaxPitch, P.memPitch},
+      {hipDeviceAttributeMaxThreadsPerMultiProcessor,
+       P.maxThreadsPerMultiProcessor},
+      {hipDeviceAttributeMaxRegistersPerBlock, P.regsPerBlock},
+      {hipDeviceAttributeMaxSharedMemoryPerBlock, P.sharedMemPerBlock},
+      {hipDeviceAttributeMaxSharedMemoryPerMultiprocessor,
+       P.maxSharedMemoryPerMultiProcessor},
+      {hipDeviceAttributeTextureAlignment, P.textureAlignment},
+      {hipDeviceAttributeCanMapHostMemory, P.canMapHostMemory},
+      {hipDeviceAttributeManagedMemory, P.managedMemory},
+      {hipDeviceAttributeConcurrentManagedAccess, P.concurrentManagedAccess},
+      {hipDeviceAttributeClockRate, P.clockRate},
+  };
+  const auto *Found =
+      llvm::find_if(Values, [&](auto Row) { return Row.first == Wanted; });
+  return Found == std::end(Values) ? 0 : int(Found->second);
+}
+
+Status releaseAny(void *Pointer) {
+  return release(Pointer, {Kind::Device, Kind::Managed, Kind::Pinned});
+}
+
+/// Each byte of a word is a column of its own.
+template <typename Word>
+Status fillWords(void *To, Word Value, size_t Count, hipStream_t Stream) {
+  Status Error = Success;
+  for (size_t Byte = 0; Byte < sizeof Value && Error == Success; ++Byte)
+    Error = hipMemset2DAsync(static_cast<char *>(To) + Byte, sizeof Value,
+                             Value >> (8 * Byte) & 0xff, 1, Count, Stream);
+  return Error;
+}
+
+} // namespace
+
+unsigned gputaint::emu::warpSize() { return architecture().WarpSize; }
+
+Status hipGetDeviceProperties(hipDeviceProp_t *Out, int Ordinal) {
+  return onDevice(Ordinal, [&](Device &D) { return give(Out, properties(D)); });
+}
+
+Status hipDeviceGetAttribute(int *Out, hipDeviceAttribute_t Wanted,
+                             int Ordinal) {
+  return onDevice(Ordinal, [&](Device &D) {
+    return give(Out, attribute(properties(D), Wanted));
+  });
+}
+
+Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
+                               const void *Pointer) {
+  return call([&](Device &D) {
+    hipPointerAttribute_t Result = {};
+    // The first field was renamed in ROCm 6.
+    auto &[Type, Ordinal, OnDevice, OnHost, IsManaged, Flags] = Result;
+    std::optional<Heap::Block> B = D.Memory.find(addressOf(Pointer));
+    if (!B) {
+      Ordinal = hipInvalidDeviceId;
+      return HIP_VERSION_MAJOR < 6 ? hipErrorInvalidValue : give(Out, Result);
+    }
+    OnDevice = const_cast<void *>(Pointer);
+    OnHost = B->Address & DeviceTag ? nullptr : OnDevice;
+    Type = OnHost ? hipMemoryTypeHost : hipMemoryTypeDevice;
+    IsManaged = B->Type == Kind::Managed;
+    return give(Out, Result);
+  });
+}
+
+Status hipInit(unsigned /*Flags*/) { return accept(); }
+
+Status hipMemPrefetchAsync(const void * /*Pointer*/, size_t /*Size*/,
+                           int /*To*/, hipStream_t /*Stream*/) {
+  return accept();
+}
+
+Status hipMemAdvise(const void * /*Pointer*/, size_t /*Size*/,
+                    hipMemoryAdvise /*Advice*/, int /*Where*/) {
+  return accept();
+}
+
+Status hipHostMalloc(void **Out, size_t Size, unsigned /*Flags*/) {
+  return allocate(Out, Size, Kind::Pinned);
+}
+
+Status hipExtMallocWithFlags(void **Out, size_t Size, unsigned /*Flags*/) {
+  return allocate(Out, Size, Kind::Device);
+}
+
+Status hipFree(void *Pointer) { return releaseAny(Pointer); }
+Status hipFreeHost(void *Pointer) { return releaseAny(Pointer); }
+Status hipHostFree(void *Pointer) { return releaseAny(Pointer); }
+
+Status hipMemcpyWithStream(void *To, const void *From, size_t Size,
+                           hipMemcpyKind Direction, hipStream_t Stream) {
+  Status Error = hipMemcpyAsync(To, From, Size, Direction, Stream);
+  return Error != Success ? Error : hipStreamSynchronize(Stream);
+}
+
+#define DEFINE_COPIES(Name, Source, Direction)                                 \
+  Status Name(void *To, Source From, size_t Size) {                            \
+    return hipMemcpy(To, From, Size, Direction);                               \
+  }                                                                            \
+  Status Name##Async(void *To, Source From, size_t Size, hipStream_t Stream) { \
+    return hipMemcpyAsync(To, From, Size, Direction, Stream);                  \
+  }
+
+DEFINE_COPIES(hipMemcpyHtoD, HostSource, hipMemcpyHostToDevice)
+DEFINE_COPIES(hipMemcpyDtoH, void *, hipMemcpyDeviceToHost)
+DEFINE_COPIES(hipMemcpyDtoD, void *, hipMemcpyDeviceToDevice)
+
+#define DEFINE_FILLS(Name, Word)                                               \
+  Status Name(void *To, Word Value, size_t Count) {                            \
+    return fillWords(To, Value, Count, nullptr);                               \
+  }                                                                            \
+  Status Name##Async(void *To, Word Value, size_t Count, hipStream_t Stream) { \
+    return fillWords(To, Value, Count, Stream);                                \
+  }
+
+DEFINE_FILLS(hipMemsetD8, unsigned char)
+DEFINE_FILLS(hipMemsetD16, unsigned short)
+DEFINE_FILLS(hipMemsetD32, int)

@@ -1,0 +1,94 @@
+//===- Boundaries.cpp - Calls that tracking cannot look into --------------===//
+
+#include "passes/prepare/Prepare.h"
+
+#include "passes/analysis/Effects.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+bool isOnlyUsedBySealed(const Function &F) {
+  return F.hasLocalLinkage() && !F.use_empty() &&
+         all_of(F.users(), [](const User *U) {
+           const auto *I = dyn_cast<Instruction>(U);
+           return I && I->getFunction()->hasFnAttribute(SealedAttribute);
+         });
+}
+
+/// A function that only calls \p Callee.
+Function *createImport(Function &Callee, const Function &Model) {
+  Function *Import =
+      Function::Create(Callee.getFunctionType(), Function::InternalLinkage,
+                       Callee.getName() + ".import", Callee.getParent());
+  AttributeList Passing =
+      Callee.getAttributes().removeFnAttributes(Callee.getContext());
+  Import->setAttributes(Passing);
+  for (StringRef Key : {"target-cpu", "target-features"})
+    if (Model.hasFnAttribute(Key))
+      Import->addFnAttr(Model.getFnAttribute(Key));
+  Import->addFnAttr(LinkedAsAttribute, Callee.getName());
+  Import->addFnAttr(Attribute::NoInline);
+  Import->setDoesNotThrow();
+  IRBuilder<> B(BasicBlock::Create(Callee.getContext(), "", Import));
+  CallInst *Call = B.CreateCall(
+      &Callee, to_vector_of<Value *>(make_pointer_range(Import->args())));
+  Call->setAttributes(Passing);
+  B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+  return Import;
+}
+
+} // namespace
+
+bool sealLibrary(Module &M, const Target &T, bool ForEmulator) {
+  SmallVector<GlobalValue *> Sealed;
+  for (Function &F : M) {
+    if (F.isDeclaration() || !T.seals(F.getName()))
+      continue;
+    F.removeFnAttr(Attribute::AlwaysInline);
+    F.addFnAttr(Attribute::NoInline);
+    F.addFnAttr(SealedAttribute);
+    Sealed.push_back(&F);
+  }
+  for (bool Changed = !Sealed.empty(); std::exchange(Changed, false);)
+    for (Function &F : M)
+      if (!F.hasFnAttribute(SealedAttribute) && isOnlyUsedBySealed(F)) {
+        F.addFnAttr(SealedAttribute);
+        Changed = true;
+      }
+  // The optimiser leaves the parameters of a function that is used so alone.
+  if (!ForEmulator)
+    appendToCompilerUsed(M, Sealed);
+  else
+    for (GlobalValue *F : Sealed) {
+      cast<Function>(F)->deleteBody();
+      cast<Function>(F)->setComdat(nullptr);
+    }
+  return !Sealed.empty();
+}
+
+void linkCallsBetweenFiles(Module &M, const Target &T) {
+  DenseMap<Function *, Function *> Imports;
+  for (Function *F :
+       to_vector(make_pointer_range(make_filter_range(M, isTrackable)))) {
+    if (F->hasExternalLinkage() && !isKernel(*F))
+      F->addFnAttr(LinkedAsAttribute, F->getName());
+    for (Instruction &I : instructions(F)) {
+      auto *Call = dyn_cast<CallInst>(&I);
+      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (!Callee || !Callee->isDeclaration() || Callee->isIntrinsic() ||
+          Callee->isVarArg() || T.effectOf(*Call).Kind != Effect::Unknown)
+        continue;
+      Function *&Import = Imports[Callee];
+      Call->setCalledFunction(Import ? Import
+                                     : Import = createImport(*Callee, *F));
+    }
+  }
+}
+
+} // namespace gputaint

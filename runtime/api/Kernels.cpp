@@ -1,0 +1,55 @@
+//===- Kernels.cpp - Registration, launches and synchronisation -----------===//
+
+#include "runtime/api/Calls.h"
+
+using namespace gputaint::api;
+using gputaint::Tracker;
+
+void **GPU_PRIVATE(RegisterFatBinary)(const void *Wrapper) {
+  void **Handle = REAL_PRIVATE(RegisterFatBinary)(Wrapper);
+  Tracker::get().moduleLoaded(static_cast<void *>(Handle));
+  return Handle;
+}
+
+void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
+  Tracker::get().moduleUnloading(static_cast<void *>(Handle));
+  REAL_PRIVATE(UnregisterFatBinary)(Handle);
+}
+
+void GPU_PRIVATE(RegisterFunction)(void **Handle, const void *Stub,
+                                   const char *DeviceFunction, const char *Name,
+                                   int ThreadLimit, void *Thread, void *Block,
+                                   void *BlockSize, void *GridSize,
+                                   void *WarpSize) {
+  REAL_PRIVATE(RegisterFunction)(Handle, Stub, DeviceFunction, Name,
+                                 ThreadLimit, Thread, Block, BlockSize,
+                                 GridSize, WarpSize);
+  Tracker::get().kernelRegistered(static_cast<void *>(Handle), Stub, Name);
+}
+
+void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Key,
+                              const char *DeviceAddress, const char *Name,
+                              int External, size_t Size, int Constant,
+                              int Global) {
+  REAL_PRIVATE(RegisterVar)(Handle, Key, DeviceAddress, Name, External, Size,
+                            Constant, Global);
+  Tracker::get().variableRegistered(static_cast<void *>(Handle), Key, Name);
+}
+
+/// abi::RegisterSymbol.
+extern "C" __attribute__((visibility("default"))) void
+__gputaint_register(void **Handle, uint32_t Mode, uint32_t Version) {
+  using gputaint::abi::ModuleLinkSymbol;
+  if (const void *Key = Tracker::get().moduleInstrumented(
+          static_cast<void *>(Handle), Mode, Version))
+    REAL_PRIVATE(RegisterVar)(Handle, Key, ModuleLinkSymbol, ModuleLinkSymbol,
+                              0, sizeof(gputaint::abi::ModuleLink), 0, 0);
+}
+
+INTERPOSE_LAUNCH(LaunchKernel, size_t)
+
+INTERPOSE(DeviceSynchronize, (), (), synchronized(Call()))
+INTERPOSE(EventSynchronize, (GPU(Event_t) Event), (Event), synchronized(Call()))
+INTERPOSE_TWINS(StreamSynchronize, _ptsz, (Queue In), (In),
+                synchronized(Call()))
+INTERPOSE(DeviceReset, (), (), (Tracker::get().resetting(), Call()))

@@ -1,0 +1,19 @@
+//===- Unmodelled.cpp - Reports a call that taint does not follow ---------===//
+
+#include "runtime/api/Calls.h"
+
+using namespace gputaint::api;
+
+namespace {
+
+Status notSupported() { return GPU(ErrorNotSupported); }
+
+} // namespace
+
+/// Returns the function that Unmodelled.h is to jump to.
+extern "C" __attribute__((used)) void *
+gputaintUnmodelledTarget(const char *Name) {
+  gputaint::Tracker::get().unmodelled(Name);
+  void *Real = findReal(Name);
+  return Real ? Real : reinterpret_cast<void *>(&notSupported);
+}

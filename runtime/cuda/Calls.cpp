@@ -1,0 +1,36 @@
+//===- Calls.cpp - The calls that only CUDA has in this form --------------===//
+
+#include "runtime/api/Calls.h"
+
+using namespace gputaint::api;
+using gputaint::Allocation;
+
+Status gputaint::api::allocateMapped(void **Out, size_t Size) {
+  return REAL(HostAlloc)(Out, Size, cudaHostAllocMapped);
+}
+
+Status gputaint::api::freePinned(void *Pointer) {
+  return REAL(FreeHost)(Pointer);
+}
+
+INTERPOSE(Free, (void *Pointer), (Pointer),
+          release(Pointer, {Allocation::Device, Allocation::Managed}, Call))
+INTERPOSE(FreeHost, (void *Pointer), (Pointer),
+          release(Pointer, {Allocation::Pinned}, Call))
+
+INTERPOSE_LAUNCH(LaunchCooperativeKernel, size_t)
+INTERPOSE_TWINS(LaunchKernelExC, _ptsz,
+                (const cudaLaunchConfig_t *Config, const void *Stub,
+                 void **Arguments),
+                (Config, Stub, Arguments), launch(Stub, Call))
+
+/// What nvcc 13 emits.
+#define INTERPOSE_PRIVATE_LAUNCH(Symbol)                                       \
+  INTERPOSE_SYMBOL(Symbol, nullptr,                                            \
+                   (const void *Stub, dim3 Grid, dim3 Block, void **Arguments, \
+                    size_t Shared, Queue In),                                  \
+                   (Stub, Grid, Block, Arguments, Shared, In),                 \
+                   launch(Stub, Call))
+
+INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel)
+INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel_ptsz)

@@ -1,0 +1,48 @@
+//===- Vendor.h - CUDA's names for what both vendors have -------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_CUDA_VENDOR_H
+#define GPUTAINT_RUNTIME_CUDA_VENDOR_H
+
+#pragma GCC visibility push(default)
+#include <cuda_runtime_api.h>
+#pragma GCC visibility pop
+
+#include <string_view>
+
+#define GPU(Name) cuda##Name
+#define GPU_PRIVATE(Name) __cuda##Name
+/// The twin that `--default-stream per-thread` selects.
+#define GPU_TWIN(Name, Suffix) cuda##Name##Suffix
+
+namespace gputaint::api {
+
+constexpr std::string_view VendorName = "NVIDIA";
+constexpr std::string_view VendorLibraries[] = {"libcudart.so.13"};
+/// These reach the driver directly, through a private copy of libcudart.
+constexpr std::string_view ClosedLibraries[] = {
+    "libcublas",   "libcudnn",    "libcufft",    "libcufile", "libcurand",
+    "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnpp",
+    "libnvinfer",  "libnvjpeg",   "libnvshmem"};
+/// An interface below the one that is interposed, and a function of it.
+constexpr char LowerLibrary[] = "libcuda.so", LowerFunction[] = "cuInit";
+
+constexpr unsigned FatBinaryMagic = 0x466243b1;
+constexpr cudaDeviceAttr ProcessorCountAttribute =
+    cudaDevAttrMultiProcessorCount;
+
+inline cudaStream_t legacyStream() { return cudaStreamLegacy; }
+
+inline bool meansNoDevice(cudaError_t Error) {
+  return Error == cudaErrorInsufficientDriver || Error == cudaErrorNoDevice ||
+         Error == cudaErrorStubLibrary;
+}
+
+using PointerAttributes = cudaPointerAttributes;
+
+inline bool isDeviceMemory(const PointerAttributes &Of) {
+  return Of.type == cudaMemoryTypeDevice || Of.type == cudaMemoryTypeManaged;
+}
+
+} // namespace gputaint::api
+
+#endif

@@ -1,0 +1,116 @@
+//===- AMDGPU.h - The operations of Platform.h on AMD GPUs ------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_DEVICE_AMDGPU_H
+#define GPUTAINT_RUNTIME_DEVICE_AMDGPU_H
+
+#include "runtime/device/Common.h"
+
+#define GPUTAINT_GENERIC __attribute__((address_space(0)))
+#define GPUTAINT_CONSTANT __attribute__((address_space(4)))
+
+namespace gputaint::device {
+
+/// In a wave of 32 the upper half is zero.
+using LaneMask = uint64_t;
+constexpr uint32_t MaxResidentBlocks = 16384;
+
+/// The start of HSA's kernel dispatch packet, which is the same in every
+/// version of the code object format. The grid is counted in threads.
+struct DispatchPacket {
+  uint16_t Header, Setup, BlockSize[3], Reserved;
+  uint32_t GridSize[3];
+};
+
+GPUTAINT_INLINE const GPUTAINT_CONSTANT DispatchPacket *packet() {
+  return static_cast<const GPUTAINT_CONSTANT DispatchPacket *>(
+      __builtin_amdgcn_dispatch_ptr());
+}
+
+GPUTAINT_INLINE Index3 threadIndex() {
+  return {__builtin_amdgcn_workitem_id_x(), __builtin_amdgcn_workitem_id_y(),
+          __builtin_amdgcn_workitem_id_z()};
+}
+
+GPUTAINT_INLINE Index3 blockIndex() {
+  return {__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(),
+          __builtin_amdgcn_workgroup_id_z()};
+}
+
+/// The last block along an axis may be partial.
+GPUTAINT_INLINE uint32_t blockExtent(uint32_t Axis, uint32_t Index) {
+  uint32_t Full = packet()->BlockSize[Axis];
+  uint32_t Left = packet()->GridSize[Axis] - (Index * Full);
+  return Left < Full ? Left : Full;
+}
+
+GPUTAINT_INLINE Index3 blockSize() {
+  Index3 Block = blockIndex();
+  return {blockExtent(0, Block.X), blockExtent(1, Block.Y),
+          blockExtent(2, Block.Z)};
+}
+
+GPUTAINT_INLINE uint32_t gridWidth() {
+  return packet()->GridSize[0] / packet()->BlockSize[0];
+}
+
+/// Callers only spread their blocks over tables with it, and the registers that
+/// name the compute unit differ between architectures.
+GPUTAINT_INLINE uint32_t processorId() {
+  Index3 Block = blockIndex();
+  return Block.X + (Block.Y * 61) + (Block.Z * 127);
+}
+
+GPUTAINT_INLINE void blockFence() {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
+}
+GPUTAINT_INLINE void deviceFence() {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+}
+
+GPUTAINT_INLINE void blockBarrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+GPUTAINT_INLINE bool anyAmong(LaneMask Lanes, bool Holds) {
+  return (__builtin_amdgcn_ballot_w64(Holds) & Lanes) != 0;
+}
+
+GPUTAINT_INLINE LaneMask convergedLanesIfAny(bool Holds) {
+  LaneMask Lanes = __builtin_amdgcn_ballot_w64(true);
+  return anyAmong(Lanes, Holds) ? Lanes : 0;
+}
+
+GPUTAINT_INLINE uint32_t rankAmong(LaneMask Lanes) {
+  return __builtin_amdgcn_mbcnt_hi(Lanes >> 32,
+                                   __builtin_amdgcn_mbcnt_lo(Lanes, 0));
+}
+
+/// The value then lives in a scalar register.
+GPUTAINT_INLINE uint32_t sameInAllLanes(uint32_t Value) {
+  return __builtin_amdgcn_readfirstlane(Value);
+}
+
+GPUTAINT_INLINE bool isShared(uint64_t Address) {
+  return __builtin_amdgcn_is_shared(
+      reinterpret_cast<const GPUTAINT_GENERIC void *>(Address));
+}
+
+GPUTAINT_INLINE bool isLocal(uint64_t Address) {
+  return __builtin_amdgcn_is_private(
+      reinterpret_cast<const GPUTAINT_GENERIC void *>(Address));
+}
+
+GPUTAINT_INLINE uint64_t loadInvariant(const uint64_t &Word) {
+  return *(const GPUTAINT_CONSTANT uint64_t *)&Word;
+}
+
+GPUTAINT_INLINE void keepStores(const void *Pointer) {
+  asm volatile("" ::"v"((const __attribute__((address_space(5))) void *)Pointer)
+               : "memory");
+}
+
+} // namespace gputaint::device
+
+#endif

@@ -1,0 +1,74 @@
+//===- NVPTX.h - The operations of Platform.h on NVIDIA GPUs ----*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_DEVICE_NVPTX_H
+#define GPUTAINT_RUNTIME_DEVICE_NVPTX_H
+
+#include "runtime/device/Common.h"
+
+namespace gputaint::device {
+
+using LaneMask = uint32_t;
+constexpr uint32_t MaxResidentBlocks = 8192;
+
+GPUTAINT_INLINE Index3 threadIndex() {
+  return {uint32_t(__nvvm_read_ptx_sreg_tid_x()),
+          uint32_t(__nvvm_read_ptx_sreg_tid_y()),
+          uint32_t(__nvvm_read_ptx_sreg_tid_z())};
+}
+
+GPUTAINT_INLINE Index3 blockIndex() {
+  return {uint32_t(__nvvm_read_ptx_sreg_ctaid_x()),
+          uint32_t(__nvvm_read_ptx_sreg_ctaid_y()),
+          uint32_t(__nvvm_read_ptx_sreg_ctaid_z())};
+}
+
+GPUTAINT_INLINE Index3 blockSize() {
+  return {uint32_t(__nvvm_read_ptx_sreg_ntid_x()),
+          uint32_t(__nvvm_read_ptx_sreg_ntid_y()),
+          uint32_t(__nvvm_read_ptx_sreg_ntid_z())};
+}
+
+GPUTAINT_INLINE uint32_t gridWidth() { return __nvvm_read_ptx_sreg_nctaid_x(); }
+GPUTAINT_INLINE uint32_t processorId() { return __nvvm_read_ptx_sreg_smid(); }
+
+GPUTAINT_INLINE void blockBarrier() { __nvvm_bar_sync(0); }
+GPUTAINT_INLINE void blockFence() { __nvvm_membar_cta(); }
+GPUTAINT_INLINE void deviceFence() { __nvvm_membar_gl(); }
+
+GPUTAINT_INLINE bool anyAmong(LaneMask Lanes, bool Holds) {
+  return __nvvm_vote_any_sync(Lanes, Holds);
+}
+
+GPUTAINT_INLINE LaneMask convergedLanesIfAny(bool Holds) {
+  LaneMask Lanes = __nvvm_activemask();
+  if (!anyAmong(Lanes, Holds))
+    return 0;
+  __nvvm_bar_warp_sync(Lanes);
+  return Lanes;
+}
+
+GPUTAINT_INLINE uint32_t rankAmong(LaneMask Lanes) {
+  return __builtin_popcount(Lanes & __nvvm_read_ptx_sreg_lanemask_lt());
+}
+
+GPUTAINT_INLINE bool isShared(uint64_t Address) {
+  return __nvvm_isspacep_shared(reinterpret_cast<const void *>(Address));
+}
+
+GPUTAINT_INLINE bool isLocal(uint64_t Address) {
+  return __nvvm_isspacep_local(reinterpret_cast<const void *>(Address));
+}
+
+GPUTAINT_INLINE uint32_t sameInAllLanes(uint32_t Value) { return Value; }
+
+GPUTAINT_INLINE uint64_t loadInvariant(const uint64_t &Word) {
+  return __nvvm_ldg_ull(&Word);
+}
+
+GPUTAINT_INLINE void keepStores(const void *Pointer) {
+  asm volatile("" ::"l"(Pointer) : "memory");
+}
+
+} // namespace gputaint::device
+
+#endif

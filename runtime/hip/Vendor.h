@@ -1,0 +1,54 @@
+//===- Vendor.h - HIP's names for what both vendors have --------*- C++ -*-===//
+//
+// One binary serves ROCm 6 and 7, so it uses only what their interfaces share.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_RUNTIME_HIP_VENDOR_H
+#define GPUTAINT_RUNTIME_HIP_VENDOR_H
+
+// The per-thread twins are declared with C++ linkage in some releases.
+#define HIP_INCLUDE_HIP_HIP_RUNTIME_PT_API_H
+#pragma GCC visibility push(default)
+#include <hip/hip_runtime_api.h>
+#pragma GCC visibility pop
+
+#include <string_view>
+
+#define GPU(Name) hip##Name
+#define GPU_PRIVATE(Name) __hip##Name
+/// The twin that `-fgpu-default-stream=per-thread` selects.
+#define GPU_TWIN(Name, Suffix) hip##Name##_spt
+
+namespace gputaint::api {
+
+constexpr std::string_view VendorName = "AMD";
+constexpr std::string_view VendorLibraries[] = {"libamdhip64.so.7",
+                                                "libamdhip64.so.6"};
+/// ROCm's libraries launch their kernels through libamdhip64, where each is
+/// seen. These also move data by other routes.
+constexpr std::string_view ClosedLibraries[] = {
+    "libhipfile", "librccl", "librocdecode", "librocjpeg", "librocshmem"};
+/// libamdhip64 itself links the interface below it, so that tells nothing.
+constexpr char LowerLibrary[] = "", LowerFunction[] = "";
+
+constexpr unsigned FatBinaryMagic = 0x48495046;
+constexpr hipDeviceAttribute_t ProcessorCountAttribute =
+    hipDeviceAttributeMultiprocessorCount;
+
+inline hipStream_t legacyStream() { return nullptr; }
+
+inline bool meansNoDevice(hipError_t Error) {
+  return Error == hipErrorInsufficientDriver || Error == hipErrorNoDevice;
+}
+
+using PointerAttributes = hipPointerAttribute_t;
+
+/// The memory types were renumbered in ROCm 6; these fields stayed.
+inline bool isDeviceMemory(const PointerAttributes &Of) {
+  return Of.isManaged || (Of.devicePointer && !Of.hostPointer);
+}
+
+} // namespace gputaint::api
+
+#endif

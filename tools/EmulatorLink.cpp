@@ -1,0 +1,48 @@
+//===- EmulatorLink.cpp - Links device code for the emulator --------------===//
+
+#include "tools/EmulatorLink.h"
+
+#include "tools/Errors.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Object/Archive.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+void linkForEmulator(const Arguments &Given) {
+  LLVMContext Context;
+  Module Whole("", Context);
+  auto Add = [&](MemoryBufferRef Input) {
+    std::unique_ptr<MemoryBuffer> Aligned =
+        MemoryBuffer::getMemBufferCopy(Input.getBuffer());
+    if (Linker::linkModules(Whole,
+                            orThrow(parseBitcodeFile(*Aligned, Context))))
+      throw UsageError("cannot link '" + Input.getBufferIdentifier().str() +
+                       "'");
+  };
+  std::string Output;
+  for (auto Each = Given.begin(); Each != Given.end(); ++Each) {
+    if (is_contained<StringRef>({"-flavor", "-m", "-o"}, *Each) &&
+        Each + 1 != Given.end()) {
+      Output = *Each == "-o" ? Each[1] : Output;
+      ++Each;
+    } else if (!Each->starts_with('-')) {
+      std::unique_ptr<MemoryBuffer> Input = readFile(*Each);
+      if (Input->getBuffer().starts_with(object::ArchiveMagic))
+        forEachMember(Input->getBuffer(), Add);
+      else
+        Add(*Input);
+    }
+  }
+  std::string Bitcode;
+  raw_string_ostream OS(Bitcode);
+  WriteBitcodeToFile(Whole, OS);
+  writeFile(Output, Bitcode);
+}
+
+} // namespace gputaint

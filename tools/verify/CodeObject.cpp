@@ -1,0 +1,169 @@
+//===- CodeObject.cpp - The kernels of an AMD code object -----------------===//
+
+#include "tools/verify/CodeObject.h"
+
+#include "llvm/BinaryFormat/MsgPackDocument.h"
+
+#include <map>
+
+using namespace llvm;
+using object::ELF64LEFile;
+
+namespace gputaint::verify {
+namespace {
+
+constexpr std::pair<unsigned, StringLiteral> Architectures[] = {
+    {ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A, "gfx90a"},
+    {ELF::EF_AMDGPU_MACH_AMDGCN_GFX942, "gfx942"},
+    {ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100, "gfx1100"}};
+
+/// The entry \p Key of the map \p Node. It must be of this \p Kind.
+msgpack::DocNode &entry(msgpack::DocNode &Node, StringRef Key,
+                        msgpack::Type Kind) {
+  if (!Node.isEmpty() && Node.isMap())
+    if (auto Found = Node.getMap().find(Key); Found != Node.getMap().end() &&
+                                              !Found->second.isEmpty() &&
+                                              Found->second.getKind() == Kind)
+      return Found->second;
+  throw UsageError("a code object's metadata lacks '" + Key.str() + "'");
+}
+
+class Reader {
+public:
+  explicit Reader(const ELF64LEFile &File)
+      : File(File), Sections(orThrow(File.sections())) {}
+
+  CodeObject read() {
+    unsigned Machine = File.getHeader().e_flags & ELF::EF_AMDGPU_MACH;
+    const auto *Known = find_if(
+        Architectures, [&](const auto &A) { return A.first == Machine; });
+    if (File.getHeader().e_machine != ELF::EM_AMDGPU ||
+        Known == std::end(Architectures))
+      throw UsageError(
+          "a code object is for an architecture whose encodings have not been "
+          "checked; gfx90a, gfx942 and gfx1100 have");
+    Result.Architecture = Known->second;
+    Result.IsCDNA = Known->second.starts_with("gfx9");
+    Result.Linked = File.getHeader().e_type == ELF::ET_DYN;
+
+    for (const auto &Section : Sections)
+      if (Section.sh_type == ELF::SHT_SYMTAB ||
+          Section.sh_type == ELF::SHT_DYNSYM) {
+        StringRef Names = orThrow(File.getStringTableForSymtab(Section));
+        for (const auto &Symbol : orThrow(File.symbols(&Section)))
+          Symbols[orThrow(Symbol.getName(Names))] = &Symbol;
+      }
+    for (const auto &Section : Sections)
+      if (Section.sh_type == ELF::SHT_NOTE)
+        readNotes(contents(Section));
+    // The loader finds a kernel by its descriptor alone.
+    if (size_t(count_if(Symbols, [](const auto &S) {
+          return S.first.ends_with(".kd");
+        })) != Result.Kernels.size())
+      throw UsageError("a code object's metadata does not list its kernels");
+    for (const auto &Section : Sections)
+      if (Section.sh_flags & ELF::SHF_EXECINSTR)
+        readFunctions(Section);
+    return std::move(Result);
+  }
+
+private:
+  using Section = ELF64LEFile::Elf_Shdr;
+
+  StringRef contents(const Section &Of) const {
+    return toStringRef(orThrow(File.getSectionContents(Of)));
+  }
+
+  StringRef bytesOf(StringRef Name) const {
+    auto Found = Symbols.find(Name);
+    if (Found == Symbols.end() || Found->second->st_shndx >= Sections.size())
+      throw UsageError("a code object lacks a kernel's symbol");
+    const Section &In = Sections[Found->second->st_shndx];
+    return slice(contents(In), Found->second->st_value - In.sh_addr,
+                 Found->second->st_size);
+  }
+
+  /// A link that is split into partitions has one note for each.
+  void readNotes(StringRef Notes) {
+    while (!Notes.empty()) {
+      uint64_t Start = 12 + alignTo(field<uint32_t>(Notes, 0), 4);
+      StringRef Body = slice(Notes, Start, field<uint32_t>(Notes, 4));
+      if (field<uint32_t>(Notes, 8) == ELF::NT_AMDGPU_METADATA) {
+        msgpack::Document Metadata;
+        if (!Metadata.readFromBlob(Body, false))
+          throw UsageError("a code object's metadata is corrupt");
+        for (msgpack::DocNode &Kernel :
+             entry(Metadata.getRoot(), "amdhsa.kernels", msgpack::Type::Array)
+                 .getArray())
+          readKernel(Kernel);
+      }
+      Notes = Notes.substr(Start + alignTo(Body.size(), 4));
+    }
+  }
+
+  void readKernel(msgpack::DocNode &Metadata) {
+    CodeObject::Kernel &K = Result.Kernels.emplace_back();
+    auto Number = [&](StringRef Key) {
+      return entry(Metadata, Key, msgpack::Type::UInt).getUInt();
+    };
+    StringRef Symbol =
+        entry(Metadata, ".symbol", msgpack::Type::String).getString();
+    K.Name = Symbol.rsplit('.').first;
+    K.Vectors = Number(".vgpr_count");
+    K.Accumulators = Result.IsCDNA ? Number(".agpr_count") : 0;
+    K.Scalars = Number(".sgpr_count");
+    if (Metadata.getMap().find(".args") != Metadata.getMap().end())
+      for (msgpack::DocNode &Argument :
+           entry(Metadata, ".args", msgpack::Type::Array).getArray())
+        K.NamesDynamicShared |=
+            entry(Argument, ".value_kind", msgpack::Type::String)
+                .getString()
+                .contains("dynamic_");
+
+    StringRef Descriptor = bytesOf(Symbol), Code = bytesOf(K.Name);
+    auto Setup = field<uint32_t>(Descriptor, 52);
+    auto Properties = field<uint16_t>(Descriptor, 56);
+    K.SharedBytes = field<uint32_t>(Descriptor, 0);
+    K.ScratchBytes = field<uint32_t>(Descriptor, 4);
+    // The user registers, the block's index and size, and the scratch offset.
+    K.InitialisedScalars = (Setup >> 1 & 31) + popcount(Setup & 0x781);
+    K.IsWave32 = Properties >> 10 & 1;
+    K.HasDynamicStack = Properties >> 11 & 1;
+    if (Result.Linked &&
+        Symbols[Symbol]->st_value + field<uint64_t>(Descriptor, 16) !=
+            Symbols[K.Name]->st_value)
+      throw UsageError("a kernel's descriptor does not lead to its code");
+    K.Code = disassemble(Code, Result.Architecture, K.IsWave32);
+    KernelEnds[Code.data()] = Code.end();
+  }
+
+  /// Local symbols may have been stripped, so this is what lies between
+  /// kernels.
+  void readFunctions(const Section &Text) {
+    bool IsWave32 = !Result.Kernels.empty() && Result.Kernels.front().IsWave32;
+    StringRef All = contents(Text);
+    for (const char *At = All.begin(); At < All.end();) {
+      auto Next = KernelEnds.lower_bound(At);
+      bool IsLast = Next == KernelEnds.end() || Next->first >= All.end();
+      append_range(
+          Result.Functions,
+          disassemble(StringRef(At, (IsLast ? All.end() : Next->first) - At),
+                      Result.Architecture, IsWave32));
+      At = IsLast ? All.end() : std::max(Next->second, Next->first + 4);
+    }
+  }
+
+  const ELF64LEFile &File;
+  ELF64LEFile::Elf_Shdr_Range Sections;
+  std::map<StringRef, const ELF64LEFile::Elf_Sym *> Symbols;
+  std::map<const char *, const char *> KernelEnds;
+  CodeObject Result;
+};
+
+} // namespace
+
+CodeObject readCodeObject(const ELF64LEFile &File) {
+  return Reader(File).read();
+}
+
+} // namespace gputaint::verify

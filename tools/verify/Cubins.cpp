@@ -1,0 +1,136 @@
+//===- Cubins.cpp - The kernels of an NVIDIA cubin ------------------------===//
+
+#include "tools/verify/Cubins.h"
+
+#include <map>
+
+using namespace llvm;
+using object::ELF64LEFile;
+
+namespace gputaint::verify {
+namespace {
+
+/// Calls \p Visit(Tag, Value) for each record of an `.nv.info` section.
+template <typename Fn> void forEachAttribute(StringRef Data, Fn Visit) {
+  constexpr uint8_t HasLength = 4;
+  for (uint64_t At = 0; At < Data.size();) {
+    uint64_t Length = field<uint8_t>(Data, At) == HasLength
+                          ? field<uint16_t>(Data, At + 2)
+                          : 0;
+    Visit(field<uint8_t>(Data, At + 1), slice(Data, At + 4, Length));
+    At += 4 + Length;
+  }
+}
+
+class CubinReader {
+public:
+  explicit CubinReader(const ELF64LEFile &File) : File(File) {}
+
+  Image read() {
+    constexpr unsigned Cuda13Layout = 8;
+    if (File.getHeader().e_ident[ELF::EI_ABIVERSION] < Cuda13Layout)
+      throw UsageError("a cubin comes from a toolkit older than CUDA 13");
+    auto Sections = orThrow(File.sections());
+    for (auto [Index, Section] : enumerate(Sections))
+      if (StringRef Name = orThrow(File.getSectionName(Section));
+          Name.consume_front(".text.")) {
+        BySection[Index].Name = Name;
+        BySection[Index].Code = contents(Section);
+      }
+    for (const auto &Section : Sections)
+      if (Section.sh_type == ELF::SHT_SYMTAB)
+        readSymbols(Section);
+    for (const auto &Section : Sections)
+      if (StringRef Name = orThrow(File.getSectionName(Section));
+          Name == ".nv.info")
+        readSizes(contents(Section));
+      else if (Name.starts_with(".nv.info.") &&
+               BySection.contains(Section.sh_info))
+        readOwnAttributes(contents(Section), BySection[Section.sh_info]);
+      else if (Name.starts_with(".rel") && !Name.contains("debug"))
+        readRelocations(Section);
+      else if (Name.starts_with(".nv.shared.") &&
+               BySection.contains(Section.sh_info))
+        BySection[Section.sh_info].HasSharedMemory =
+            Section.sh_size > reservedShared();
+
+    Image Result{architecture(), File.getHeader().e_type == ELF::ET_EXEC, {}};
+    for (auto &[Index, R] : BySection)
+      Result.Routines.push_back(std::move(R));
+    return Result;
+  }
+
+private:
+  unsigned architecture() const { return File.getHeader().e_flags >> 8 & 0xff; }
+  uint64_t reservedShared() const { return architecture() >= 90 ? 1024 : 0; }
+
+  StringRef contents(const ELF64LEFile::Elf_Shdr &Section) const {
+    return toStringRef(orThrow(File.getSectionContents(Section)));
+  }
+
+  void readSymbols(const ELF64LEFile::Elf_Shdr &Table) {
+    constexpr uint8_t IsEntry = 0x10;
+    auto Symbols = orThrow(File.symbols(&Table));
+    for (auto [Index, Symbol] : enumerate(Symbols)) {
+      auto Found = BySection.find(Symbol.st_shndx);
+      if (Symbol.getType() != ELF::STT_FUNC || Found == BySection.end())
+        continue;
+      Found->second.Functions.push_back(Symbol.st_value);
+      Found->second.IsKernel |= (Symbol.st_other & IsEntry) != 0;
+      if (Symbol.st_value == 0)
+        BySymbol[Index] = &Found->second;
+    }
+  }
+
+  /// A function's references to itself are only its return addresses.
+  void readRelocations(const ELF64LEFile::Elf_Shdr &Section) {
+    constexpr uint64_t SymbolField = 12;
+    uint64_t EntrySize = Section.sh_type == ELF::SHT_REL ? 16 : 24;
+    StringRef Data = contents(Section);
+    auto Owner = BySection.find(Section.sh_info);
+    for (uint64_t At = 0; At < Data.size(); At += EntrySize)
+      if (auto Target = BySymbol.find(field<uint32_t>(Data, At + SymbolField));
+          Target != BySymbol.end())
+        Target->second->IsReferenced |=
+            Owner == BySection.end() || Target->second != &Owner->second;
+  }
+
+  void readSizes(StringRef Data) {
+    constexpr uint8_t MinStackSize = 0x12, RegisterCount = 0x2f;
+    forEachAttribute(Data, [&](uint8_t Tag, StringRef Value) {
+      if (Tag != MinStackSize && Tag != RegisterCount)
+        return;
+      if (auto K = BySymbol.find(field<uint32_t>(Value, 0));
+          K != BySymbol.end())
+        (Tag == MinStackSize ? K->second->StackBytes
+                             : K->second->RegisterCount) =
+            field<uint32_t>(Value, 4);
+    });
+  }
+
+  static void readOwnAttributes(StringRef Data, Routine &R) {
+    constexpr uint8_t IndirectBranchTargets = 0x34,
+                      RegisterReconfiguration = 0x54;
+    forEachAttribute(Data, [&](uint8_t Tag, StringRef Value) {
+      R.ChangesRegisterCount |= Tag == RegisterReconfiguration;
+      // Each table is the branch's offset, a spare word, a count and the
+      // targets.
+      for (uint64_t At = 0;
+           Tag == IndirectBranchTargets && At < Value.size();) {
+        auto Count = field<uint32_t>(Value, At + 8);
+        for (At += 12; Count-- != 0; At += 4)
+          R.IndirectTargets.push_back(field<uint32_t>(Value, At));
+      }
+    });
+  }
+
+  const ELF64LEFile &File;
+  std::map<uint64_t, Routine> BySection;
+  std::map<uint64_t, Routine *> BySymbol;
+};
+
+} // namespace
+
+Image readCubin(const ELF64LEFile &File) { return CubinReader(File).read(); }
+
+} // namespace gputaint::verify

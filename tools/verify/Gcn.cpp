@@ -1,0 +1,75 @@
+//===- Gcn.cpp - AMD instructions, from LLVM's disassembler ---------------===//
+
+#include "tools/verify/Gcn.h"
+
+#include "tools/Toolchain.h"
+
+#include "llvm-c/Disassembler.h"
+#include "llvm-c/Target.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+#include <memory>
+
+using namespace llvm;
+
+namespace gputaint::verify {
+namespace {
+
+void *disassemblerFor(StringRef Architecture, bool IsWave32) {
+  using Context = std::unique_ptr<void, decltype(&LLVMDisasmDispose)>;
+  static std::map<std::pair<std::string, bool>, Context> Known;
+  auto [Entry, IsNew] = Known.try_emplace({Architecture.str(), IsWave32},
+                                          nullptr, LLVMDisasmDispose);
+  if (IsNew) {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUDisassembler();
+    const char *Waves = IsWave32 ? "+wavefrontsize32" : "+wavefrontsize64";
+    Entry->second.reset(LLVMCreateDisasmCPUFeatures(
+        "amdgcn-amd-amdhsa", Entry->first.first.c_str(),
+        Architecture.starts_with("gfx9") ? "" : Waves, nullptr, 0, nullptr,
+        nullptr));
+  }
+  if (!Entry->second)
+    throw UsageError("this LLVM cannot disassemble " + Architecture.str());
+  return Entry->second.get();
+}
+
+} // namespace
+
+std::optional<uint32_t> Gcn::number(size_t Index) const {
+  int64_t Value = 0;
+  return operand(Index).getAsInteger(0, Value) ? std::nullopt
+                                               : std::optional(uint32_t(Value));
+}
+
+std::optional<uint64_t> Gcn::target() const {
+  std::optional<uint32_t> Words =
+      is("s_branch") || is("s_cbranch") ? number(0) : std::nullopt;
+  return Words ? std::optional(Offset + 4 + (int64_t(int16_t(*Words)) * 4))
+               : std::nullopt;
+}
+
+std::vector<Gcn> disassemble(StringRef Code, StringRef Architecture,
+                             bool IsWave32) {
+  void *Context = disassemblerFor(Architecture, IsWave32);
+  std::vector<Gcn> Result;
+  for (uint64_t At = 0; At + 4 <= Code.size();) {
+    char Text[512] = "";
+    size_t Size = LLVMDisasmInstruction(
+        Context, const_cast<uint8_t *>(Code.bytes_begin() + At),
+        Code.size() - At, At, Text, sizeof Text);
+    SmallVector<StringRef> Words;
+    SplitString(Size ? Text : "", Words, " \t,");
+    Gcn &I = Result.emplace_back(Gcn{At, "", {}});
+    if (!Words.empty()) {
+      I.Mnemonic = Words.front();
+      I.Operands.assign(Words.begin() + 1, Words.end());
+    }
+    At += std::max<size_t>(Size, 4);
+  }
+  return Result;
+}
+
+} // namespace gputaint::verify
