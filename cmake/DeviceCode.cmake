@@ -4,7 +4,7 @@
 set(GPUTAINT_BASE_ARCH 75)
 set(GPUTAINT_AMD_ARCHITECTURES gfx90a gfx942 gfx1100)
 
-set(common -std=c++20 -O2 -ffreestanding -nostdlibinc -nogpulib -fno-exceptions
+set(common -std=c++20 -O2 -ffreestanding -nostdlibinc -nogpulib -fno-exceptions -fno-vectorize
   -I${PROJECT_SOURCE_DIR})
 set(GPUTAINT_NVPTX_FLAGS --target=nvptx64-nvidia-cuda -march=sm_${GPUTAINT_BASE_ARCH}
   --cuda-feature=+ptx70 -Wno-unknown-cuda-version ${common})

@@ -170,6 +170,9 @@ constexpr char ModuleLinkSymbol[] = "__gputaint_module";
 /// name of its own that starts so, and is registered like any variable.
 constexpr char UnitLinkPrefix[] = "__gputaint_unit_";
 
+/// The functions of the device runtime start so.
+constexpr char DevicePrefix[] = "__gputaint_";
+
 /// Host code calls `void(void **Handle, uint32_t Mode, uint32_t Version)`, if
 /// it is defined: once with null, and then with its fat binary's handle.
 constexpr char RegisterSymbol[] = "__gputaint_register";

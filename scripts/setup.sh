@@ -108,29 +108,6 @@ need_cuda() {
   cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
 }
 
-# Debian's HIP headers, which conda-forge lacks. They are unpacked, not
-# installed: in /usr/include they would hide those of any ROCm.
-fetch_hip_headers() {
-  local kit=$1 work=$deps/hip-headers
-  command -v apt-get >/dev/null || return 1
-  rm -rf "$work" && mkdir -p "$work"/{lists/partial,cache}
-  local apt=(apt-get -qq -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work/cache"
-    -o APT::Sandbox::User="$(id -un)")
-  (cd "$work" && { "${apt[@]}" update || true; } && "${apt[@]}" download libamdhip64-dev &&
-    dpkg-deb -x ./*.deb files) >/dev/null 2>&1 || return 1
-  local headers=$work/files/usr/include/hip
-  cat "$root/include/gputaint/hip_compat.h" "$headers/hip_runtime.h" >"$work/first"
-  mv "$work/first" "$headers/hip_runtime.h"
-  if grep -q __atomic_work_item_fence "$headers/amd_detail/device_library_decls.h"; then
-    { echo '#pragma once' && cat "$root/scripts/hip_kit_fence.h"; } >"$headers/amd_detail/fence.h"
-    echo '#include "fence.h"' >>"$headers/amd_detail/device_library_decls.h"
-  fi
-  cp -r "$work/files/usr/share/hip" "$kit/share"
-  ln -sfn lib/amdgcn "$kit/amdgcn"
-  mv "$headers" "$kit/include"
-  rm -rf "$work"
-}
-
 need_hip() {
   local kit candidates=("${ROCM_PATH:-}" /opt/rocm)
   [[ ${GPUTAINT_DEPS:-} != conda ]] || candidates=()
@@ -142,7 +119,7 @@ need_hip() {
   done
   kit=$deps/hip
   need_conda_packages hip "${hip_packages[@]}"
-  if [[ -d $kit/include/hip ]] || fetch_hip_headers "$kit"; then
+  if "$root/scripts/hip_kit/add_headers" "$kit"; then
     cmake_arguments+=(-DGPUTAINT_ROCM_PATH="$kit")
   elif [[ ${GPUTAINT_BACK_ENDS:-} == *hip* ]]; then
     fail "apt-get could not fetch the HIP headers; install ROCm, and name it in ROCM_PATH"

@@ -45,6 +45,28 @@ struct Invocation {
        NamesLanguage = false;
 };
 
+/// Clang takes a `.cu` file for CUDA unless it is told otherwise.
+Arguments withHipLanguage(const Arguments &Given) {
+  Arguments Result;
+  bool IsHip = false;
+  for (const std::string &Argument : Given) {
+    std::string Extension = std::filesystem::path(Argument).extension();
+    bool IsInput =
+        !Argument.starts_with('-') &&
+        (Result.empty() || !isOneOf(Result.back(), {"-o", "-MT", "-MQ",
+                                                    "-include", "-Xlinker"})) &&
+        (isOneOf(Extension, {".cu", ".c", ".cc", ".cpp", ".cxx", ".s", ".S",
+                             ".o", ".a", ".so"}) ||
+         Argument.find(".so.") != std::string::npos);
+    if (IsInput && IsHip != (Extension == ".cu")) {
+      IsHip = !IsHip;
+      Result.emplace_back(IsHip ? "-xhip" : "-xnone");
+    }
+    Result.push_back(Argument);
+  }
+  return Result;
+}
+
 Arguments buildCommand(const Arguments &Given) {
   BuildOptions Options;
   Invocation User;
@@ -75,13 +97,9 @@ Arguments buildCommand(const Arguments &Given) {
       Append(Options.linkFlags());
     Append({"--end-no-unused-arguments"});
   }
-  // Clang takes these for CUDA unless it is told otherwise.
   bool IsHip =
       User.HasInput && !User.NamesLanguage && Options.vendor() == Vendor::Hip;
-  for (const std::string &Argument : User.Passed)
-    Append(IsHip && Argument.ends_with(".cu") && !Argument.starts_with('-')
-               ? Arguments{"-xhip", Argument, "-xnone"}
-               : Arguments{Argument});
+  Append(IsHip ? withHipLanguage(User.Passed) : User.Passed);
   return Command;
 }
 

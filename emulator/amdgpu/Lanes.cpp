@@ -129,6 +129,16 @@ Value *ballot(Lowering &L) {
                        L.type());
 }
 
+Value *readRegister(Lowering &L) {
+  auto *Node = cast<MDNode>(cast<MetadataAsValue>(L.arg(0))->getMetadata());
+  StringRef Name = cast<MDString>(Node->getOperand(0))->getString();
+  return Name.starts_with("exec")
+             ? L.CreateTrunc(
+                   L.CreateLShr(L.reconverge(true), Name == "exec_hi" ? 32 : 0),
+                   L.type())
+             : L.reject();
+}
+
 Value *countBelow(Lowering &L) {
   Value *Mask = L.CreateShl(L.wide(L.arg(0)), L.Name == "mbcnt.hi" ? 32 : 0);
   Value *Below = L.CreateNot(L.CreateShl(L.getInt64(~0ULL), L.wide(L.lane())));
@@ -246,6 +256,7 @@ const Rule Table[] = {
     {"mov.dpp update.dpp", dpp},
     {"mov.dpp8", dppOfEight},
     {"ballot icmp fcmp", ballot},
+    {"llvm.read_register", readRegister},
     {"inverse.ballot",
      [](Lowering &L) {
        return L.CreateTrunc(L.CreateLShr(L.wide(L.arg(0)), L.wide(L.lane())),

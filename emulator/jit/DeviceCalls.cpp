@@ -39,6 +39,7 @@ private:
   Error lower(CallInst &Call) {
     if (M.getTargetTriple().isAMDGCN() &&
         (Call.isInlineAsm() ||
+         Call.getIntrinsicID() == Intrinsic::read_register ||
          Call.getCalledOperand()->getName().starts_with("llvm.amdgcn.")))
       return amdgpu::lowerCall(Call, WarpSize);
     if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))

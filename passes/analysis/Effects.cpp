@@ -159,7 +159,8 @@ public:
   }
 
   Effect visitIntrinsicInst(IntrinsicInst &I) {
-    if (I.getCalledFunction()->isTargetIntrinsic())
+    if (I.getCalledFunction()->isTargetIntrinsic() ||
+        I.getIntrinsicID() == Intrinsic::read_register)
       return T.effectOf(I);
     int Size = int(laneBytes(I.getType()));
     switch (I.getIntrinsicID()) {

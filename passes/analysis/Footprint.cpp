@@ -1,6 +1,7 @@
 //===- Footprint.cpp - The code and shared memory of a kernel -------------===//
 
 #include "passes/analysis/Footprint.h"
+#include "runtime/ABI.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -34,6 +35,7 @@ Footprint::Footprint(Function &Kernel, const Target &T) {
       const Function *Direct = Call->getCalledFunction();
       CallsOut |=
           !Direct || (Direct->isDeclaration() && !Direct->isIntrinsic() &&
+                      !Direct->getName().starts_with(abi::DevicePrefix) &&
                       T.effectOf(*Call).Kind == Effect::Unknown);
       if (auto *Callee = dyn_cast<Function>(
               Call->getCalledOperand()->stripPointerCastsAndAliases()))

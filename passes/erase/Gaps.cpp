@@ -52,7 +52,7 @@ private:
 std::optional<Gap> gapAt(const Instruction &I, const Target &T,
                          bool WithSleds) {
   if (const auto *Array = dyn_cast<AllocaInst>(&I);
-      Array && !Array->isStaticAlloca())
+      Array && !Array->isStaticAlloca() && T.needsPatchStep())
     return Gap{&I, "a dynamic alloca has a size that the wipe cannot know"};
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)

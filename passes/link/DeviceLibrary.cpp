@@ -12,6 +12,7 @@
 #include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/InferAddressSpaces.h"
 #include "llvm/Transforms/Scalar/LICM.h"
 #include "llvm/Transforms/Scalar/LoopPassManager.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -24,7 +25,7 @@ namespace gputaint {
 
 namespace {
 
-constexpr StringLiteral Prefix = "__gputaint_";
+constexpr StringLiteral Prefix = abi::DevicePrefix;
 
 /// Returns whether \p F calls the runtime at all.
 bool inlineRuntime(Function &F, const SmallPtrSetImpl<Function *> &Linked) {
@@ -47,6 +48,7 @@ FunctionPassManager cleanUpPipeline() {
   Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
   Passes.addPass(EarlyCSEPass());
   Passes.addPass(InstCombinePass());
+  Passes.addPass(InferAddressSpacesPass());
   Passes.addPass(SimplifyCFGPass());
   Passes.addPass(
       createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()), true));

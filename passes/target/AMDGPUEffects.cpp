@@ -169,6 +169,14 @@ Effect effectOf(const CallBase &Call) {
   StringRef Full = Call.getCalledOperand()->getName(), Rest = Full;
   if (std::optional<Effect> Known = effectOfLibraryFunction(Full))
     return *Known;
+  // The optimiser writes a ballot of all active lanes so.
+  if (Call.getIntrinsicID() == Intrinsic::read_register) {
+    auto *Name = cast<MDNode>(
+        cast<MetadataAsValue>(Call.getArgOperand(0))->getMetadata());
+    return cast<MDString>(Name->getOperand(0))->getString().starts_with("exec")
+               ? Effect::Collective
+               : Effect::unknown("a read of a fixed register");
+  }
   if (!Rest.consume_front("llvm.amdgcn."))
     return Effect::unknown("call to external function '" + demangle(Full) +
                            "'");

@@ -79,7 +79,7 @@ static void acrossStreams() {
   MUST(GPU(MallocAsync)(&between, kBytes, first));
   MUST(GPU(MemcpyAsync)(between + 1, b.in, 256, GPU(MemcpyDeviceToDevice), first));
   MUST(GPU(EventRecord)(ready, first));
-  MUST(GPU(StreamWaitEvent)(second, ready));
+  MUST(GPU(StreamWaitEvent)(second, ready, 0));
   copy<<<1, 64, 0, second>>>(between, b.out);
   MUST(GPU(FreeAsync)(between, second));
   expect("across_streams", taintIs(b.out, {word(6)}));

@@ -7,7 +7,7 @@
 // RUN: %{with}=alloc:1 %exits 0 %t | FileCheck %s --match-full-lines -DWANT='0 32 0'
 // RUN: %{with}='alloc:1[30:40], symbol:key[0:3]' %exits 0 %t | FileCheck %s --match-full-lines -DWANT='0 8 3'
 // RUN: %{with}=symbol:crypto::key %exits 0 %t | FileCheck %s --match-full-lines -DWANT='0 0 16'
-// RUN: %{with}=site:sources.cu:$(grep -n 'Malloc(&[f]irst' %s | cut -d: -f1) %exits 0 %t \
+// RUN: %{with}=site:sources.cu:$(grep -n 'Malloc)(&[f]irst' %s | cut -d: -f1) %exits 0 %t \
 // RUN:   | FileCheck %s --match-full-lines -DWANT='64 0 0'
 // CHECK-NOT: {{.*}}gputaint{{.*}}
 // CHECK: [[WANT]]

@@ -4,7 +4,11 @@
 // RUN: %emulate -O2 %s -o %t && %run %t
 #include "check.h"
 
-#include BY_VENDOR(<cuda_fp16.h>, <hip / hip_fp16.h>)
+#ifdef __HIP__
+#include <hip/hip_fp16.h>
+#else
+#include <cuda_fp16.h>
+#endif
 
 KERNEL(byte_swap) { out[0] = __builtin_bswap32(in[0]); }
 KERNEL(whole_byte_shift) { out[0] = in[0] << 16; }

@@ -15,7 +15,8 @@ int main(int Count, char **Values) try {
   std::string Original = readFile(Values[1])->getBuffer().str();
   // Headers, and tables at the end of each image, are where a reader goes wrong.
   std::vector<size_t> Hot{0, Original.size() - 1500};
-  for (llvm::StringRef Magic : {"\177ELF", "\x50\xed\x55\xba", ".nv.info"})
+  for (llvm::StringRef Magic :
+       {"\177ELF", "\x50\xed\x55\xba", ".nv.info", "__CLANG_OFFLOAD", "amdhsa."})
     for (size_t At = 0; (At = Original.find(Magic, At + 1)) != std::string::npos;)
       Hot.push_back(At);
 

@@ -2,7 +2,8 @@
 
 #include "tools/verify/CodeObject.h"
 
-#include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/BinaryFormat/MsgPackReader.h"
+#include "llvm/Support/JSON.h"
 
 #include <map>
 
@@ -17,15 +18,53 @@ constexpr std::pair<unsigned, StringLiteral> Architectures[] = {
     {ELF::EF_AMDGPU_MACH_AMDGCN_GFX942, "gfx942"},
     {ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100, "gfx1100"}};
 
-/// The entry \p Key of the map \p Node. It must be of this \p Kind.
-msgpack::DocNode &entry(msgpack::DocNode &Node, StringRef Key,
-                        msgpack::Type Kind) {
-  if (!Node.isEmpty() && Node.isMap())
-    if (auto Found = Node.getMap().find(Key); Found != Node.getMap().end() &&
-                                              !Found->second.isEmpty() &&
-                                              Found->second.getKind() == Kind)
-      return Found->second;
-  throw UsageError("a code object's metadata lacks '" + Key.str() + "'");
+[[noreturn]] void corrupt() {
+  throw UsageError("a code object's metadata is corrupt");
+}
+
+/// LLVM's own document class trusts its input.
+json::Value readValue(msgpack::Reader &From, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 16;
+  msgpack::Object Next;
+  if (Depth == MaxDepth || !orThrow(From.read(Next)))
+    corrupt();
+  if (Next.Kind == msgpack::Type::UInt)
+    return Next.UInt;
+  if (Next.Kind == msgpack::Type::String)
+    return json::isUTF8(Next.Raw) ? Next.Raw.str() : json::fixUTF8(Next.Raw);
+  if (Next.Kind == msgpack::Type::Array) {
+    json::Array Items;
+    while (Items.size() < Next.Length)
+      Items.push_back(readValue(From, Depth + 1));
+    return Items;
+  }
+  json::Object Entries;
+  for (size_t I = 0; Next.Kind == msgpack::Type::Map && I < Next.Length; ++I) {
+    std::string Key =
+        readValue(From, Depth + 1).getAsString().value_or("").str();
+    Entries[Key] = readValue(From, Depth + 1);
+  }
+  return Entries;
+}
+
+/// Null if \p Map is none, or lacks \p Key.
+const json::Value &entry(const json::Value &Map, StringRef Key) {
+  static const json::Value Missing = nullptr;
+  const json::Value *Found =
+      Map.getAsObject() ? Map.getAsObject()->get(Key) : nullptr;
+  return Found ? *Found : Missing;
+}
+
+ArrayRef<json::Value> items(const json::Value &List) {
+  const json::Array *Array = List.getAsArray();
+  return Array ? ArrayRef(Array->data(), Array->size())
+               : ArrayRef<json::Value>();
+}
+
+template <typename T> T required(std::optional<T> Value) {
+  if (!Value)
+    corrupt();
+  return *Value;
 }
 
 class Reader {
@@ -89,36 +128,30 @@ private:
       uint64_t Start = 12 + alignTo(field<uint32_t>(Notes, 0), 4);
       StringRef Body = slice(Notes, Start, field<uint32_t>(Notes, 4));
       if (field<uint32_t>(Notes, 8) == ELF::NT_AMDGPU_METADATA) {
-        msgpack::Document Metadata;
-        if (!Metadata.readFromBlob(Body, false))
-          throw UsageError("a code object's metadata is corrupt");
-        for (msgpack::DocNode &Kernel :
-             entry(Metadata.getRoot(), "amdhsa.kernels", msgpack::Type::Array)
-                 .getArray())
+        msgpack::Reader From(Body);
+        json::Value Metadata = readValue(From);
+        for (const json::Value &Kernel :
+             items(entry(Metadata, "amdhsa.kernels")))
           readKernel(Kernel);
       }
       Notes = Notes.substr(Start + alignTo(Body.size(), 4));
     }
   }
 
-  void readKernel(msgpack::DocNode &Metadata) {
+  void readKernel(const json::Value &Metadata) {
     CodeObject::Kernel &K = Result.Kernels.emplace_back();
     auto Number = [&](StringRef Key) {
-      return entry(Metadata, Key, msgpack::Type::UInt).getUInt();
+      return required(entry(Metadata, Key).getAsUINT64());
     };
-    StringRef Symbol =
-        entry(Metadata, ".symbol", msgpack::Type::String).getString();
+    StringRef Symbol = required(entry(Metadata, ".symbol").getAsString());
     K.Name = Symbol.rsplit('.').first;
     K.Vectors = Number(".vgpr_count");
     K.Accumulators = Result.IsCDNA ? Number(".agpr_count") : 0;
     K.Scalars = Number(".sgpr_count");
-    if (Metadata.getMap().find(".args") != Metadata.getMap().end())
-      for (msgpack::DocNode &Argument :
-           entry(Metadata, ".args", msgpack::Type::Array).getArray())
-        K.NamesDynamicShared |=
-            entry(Argument, ".value_kind", msgpack::Type::String)
-                .getString()
-                .contains("dynamic_");
+    for (const json::Value &Argument : items(entry(Metadata, ".args")))
+      K.NamesDynamicShared |=
+          required(entry(Argument, ".value_kind").getAsString())
+              .contains("dynamic_");
 
     StringRef Descriptor = bytesOf(Symbol), Code = bytesOf(K.Name);
     auto Setup = field<uint32_t>(Descriptor, 52);
@@ -130,8 +163,8 @@ private:
     K.IsWave32 = Properties >> 10 & 1;
     K.HasDynamicStack = Properties >> 11 & 1;
     if (Result.Linked &&
-        Symbols[Symbol]->st_value + field<uint64_t>(Descriptor, 16) !=
-            Symbols[K.Name]->st_value)
+        Symbols.at(Symbol)->st_value + field<uint64_t>(Descriptor, 16) !=
+            Symbols.at(K.Name)->st_value)
       throw UsageError("a kernel's descriptor does not lead to its code");
     K.Code = disassemble(Code, Result.Architecture, K.IsWave32);
     KernelEnds[Code.data()] = Code.end();

@@ -7,6 +7,7 @@
 #include "llvm-c/Disassembler.h"
 #include "llvm-c/Target.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 
 #include <map>
 #include <memory>
@@ -22,6 +23,7 @@ void *disassemblerFor(StringRef Architecture, bool IsWave32) {
   auto [Entry, IsNew] = Known.try_emplace({Architecture.str(), IsWave32},
                                           nullptr, LLVMDisasmDispose);
   if (IsNew) {
+    CrashRecoveryContext::Enable();
     LLVMInitializeAMDGPUTargetInfo();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUDisassembler();
@@ -57,9 +59,15 @@ std::vector<Gcn> disassemble(StringRef Code, StringRef Architecture,
   std::vector<Gcn> Result;
   for (uint64_t At = 0; At + 4 <= Code.size();) {
     char Text[512] = "";
-    size_t Size = LLVMDisasmInstruction(
-        Context, const_cast<uint8_t *>(Code.bytes_begin() + At),
-        Code.size() - At, At, Text, sizeof Text);
+    size_t Size = 0;
+    // The disassembler crashes on some words that are no instruction.
+    if (!CrashRecoveryContext().RunSafely([&] {
+          Size = LLVMDisasmInstruction(
+              Context, const_cast<uint8_t *>(Code.bytes_begin() + At),
+              Code.size() - At, At, Text, sizeof Text);
+        }))
+      throw UsageError(
+          "a code object holds an instruction that cannot be read");
     SmallVector<StringRef> Words;
     SplitString(Size ? Text : "", Words, " \t,");
     Gcn &I = Result.emplace_back(Gcn{At, "", {}});

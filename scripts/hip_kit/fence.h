@@ -1,5 +1,7 @@
-// Appended to the kit's headers, which call a function that ROCm 6's device
+// The kit's headers call a function that ROCm 6's device
 // libraries no longer have.
+#pragma once
+
 #define GPUTAINT_FENCE(Scope)                                                  \
   (Order == __ATOMIC_RELEASE ? __builtin_amdgcn_fence(__ATOMIC_RELEASE, Scope) \
    : Order == __ATOMIC_ACQUIRE                                                 \

@@ -1,0 +1,95 @@
+"""amd_mutate.py CODE_OBJECT: it verifies, and no mutant of its wipe does.
+
+Each mutant changes one instruction, or all of a kind, which llvm-objdump finds.
+"""
+
+import pathlib
+import re
+import subprocess
+import sys
+
+NOP, END = 0xBF800000, {"gfx9": 0xBF810000, "gfx1": 0xBFB00000}
+BRANCH = {"gfx9": 0xBF820000, "gfx1": 0xBFA00000}
+
+path = pathlib.Path(sys.argv[1])
+original = path.read_bytes()
+
+
+def output(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def verify(data):
+    mutant = path.with_suffix(".mutant")
+    mutant.write_bytes(data)
+    return subprocess.run(["gputaint", "verify", mutant], capture_output=True, check=False)
+
+
+architecture = verify(original).stdout.split()[0].decode()
+family = architecture[:4]
+address, offset = re.search(
+    r"\.text +\w+ +(\w+) (\w+)", output("llvm-readelf", "-S", path)
+).groups()
+listing = output("llvm-objdump", "--disassemble-symbols=victim", path)
+# Each is its text, its place in the file, and its words.
+code = [
+    (
+        text.strip(),
+        int(at, 16) - int(address, 16) + int(offset, 16),
+        [int(w, 16) for w in words.split()],
+    )
+    for text, at, words in re.findall(r"\t(.*?)// (\w+):((?: \w{8})+)", listing)
+]
+start = max(i for i, (text, _, _) in enumerate(code) if re.match(r"s_mov_b\d+ exec\w*, -1", text))
+tail = code[start:]
+
+
+def find(pattern, among=tail):
+    found = [each for each in among if re.match(pattern, each[0])]
+    assert found, pattern
+    return found
+
+
+def change(instructions, new=lambda words: [NOP] * len(words)):
+    data = bytearray(original)
+    for _, at, words in instructions:
+        data[at : at + 4 * len(words)] = b"".join(w.to_bytes(4, "little") for w in new(words))
+    return data
+
+
+before = next(each for each in reversed(code[:start]) if len(each[2]) == 1)
+past_start = (tail[2][1] - before[1] - 4) // 4
+mutants = {
+    "lanes stay disabled": change(tail[:1]),
+    "no wait for loads": change(find("s_waitcnt vmcnt")),
+    "last vector register": change(find("v_mov_b32")[-1:]),
+    "a vector register in the middle": change(find(r"v_mov_b32\w* v2,")),
+    "a one, not a zero": change(find(r"v_mov_b32\w* v1,")[-1:], lambda w: [w[0] + 1]),
+    "last scalar register": change(find(r"s_mov_b32 s\d")[-1:]),
+    "a low scalar register": change(find("s_mov_b32 s4,")),
+    "VCC": change(find("s_mov_b32 vcc_hi")),
+    "M0": change(find("s_mov_b32 m0")),
+    "no store to scratch": change(find("scratch_store")),
+    "scratch gets what a register held": change(find("v_mov_b32")[:1]),
+    "too little scratch": change(
+        find(r"s_mov_b32 s\d+, (0x|[1-9])"), lambda w: [*w[:-1], w[-1] - 8]
+    ),
+    "every other word of scratch": change(find("s_add_u32"), lambda w: [w[0] + (4 << 8)]),
+    "no loop over scratch": change(find("s_cbranch")),
+    "an exit before the wipe": change([before], lambda w: [END[family]]),
+    "a jump into the wipe": change([before], lambda w: [BRANCH[family] + past_start]),
+    "work after the wipe": change(find("s_mov_b32 m0"), lambda w: [0x7E000301]),
+    "no wipe of shared memory": change(find("s_cmpk_eq_u32 m0", code)),
+}
+if family == "gfx9":
+    mutants["last accumulator"] = change(find("v_accvgpr_write")[-1:])
+    mutants["no wait for the matrix core"] = change(find("s_nop 15")[:1])
+else:
+    mutants["no wait for stores"] = change(find("s_waitcnt_vscnt"))
+if architecture == "gfx90a":
+    mutants["no flat scratch"] = change(find(r"\w+ flat_scratch_lo", code))
+
+assert verify(original).returncode == 0, verify(original).stdout.decode()
+survivors = [name for name, data in mutants.items() if verify(data).returncode != 1]
+print(f"{architecture}: {len(mutants)} mutants, survivors: {survivors}")
+sys.exit(bool(survivors))
