@@ -32,6 +32,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/DeviceCode.cmake)
 include(cmake/Package.cmake)
 
+add_subdirectory(support)
 add_subdirectory(passes)
 add_subdirectory(clang-plugin)
 add_subdirectory(emulator)

@@ -4,7 +4,7 @@
 
 #include "runtime/ABI.h"
 
-#include "clang/AST/ASTConsumer.h"
+#include "clang-plugin/Checks.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -36,7 +36,7 @@ class Action final : public PluginASTAction {
     const LangOptions &Language = Compiler.getLangOpts();
     if (Language.CUDA && Language.GPURelocatableDeviceCode && IsTracking())
       declareUnitLink(Compiler, File);
-    return std::make_unique<ASTConsumer>();
+    return createChecker();
   }
   bool ParseArgs(const CompilerInstance &,
                  const std::vector<std::string> &) override {

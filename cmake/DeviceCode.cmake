@@ -30,8 +30,9 @@ endfunction()
 
 # Defines <name>Begin and <name>End in <target>, around the contents of <file>.
 function(gputaint_embed target name file)
-  set(file ${CMAKE_CURRENT_BINARY_DIR}/${file})
-  set(source ${file}.c)
+  cmake_path(GET file FILENAME source)
+  cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${source}.c)
   file(CONFIGURE OUTPUT ${source} CONTENT [[
 __asm__(".section .rodata\n.balign 4096\n"
         ".globl ${name}Begin, ${name}End\n.hidden ${name}Begin, ${name}End\n"

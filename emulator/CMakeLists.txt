@@ -22,6 +22,7 @@ add_library(gputaint_emulator_core OBJECT
   jit/DeviceCalls.cpp
   jit/Extract.cpp
   jit/Image.cpp
+  jit/KeepLlvm.cpp
   jit/Memory.cpp
   jit/SchedulingPoints.cpp
   ptx/Control.cpp

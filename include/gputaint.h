@@ -106,4 +106,67 @@ static inline const char *gputaint_error_string(int error) {
 }
 #endif
 
+/* The attributes [[gputaint::secret]], [[gputaint::sink]] and
+   [[gputaint::declassify]], which are empty without the plugin. */
+#if defined(__has_attribute) && defined(__clang__)
+#if __has_attribute(gputaint_secret)
+#define GPUTAINT_SECRET __attribute__((gputaint_secret))
+#define GPUTAINT_SINK __attribute__((gputaint_sink))
+#define GPUTAINT_DECLASSIFY __attribute__((gputaint_declassify))
+#define GPUTAINT_VALUE(what) __attribute__((annotate("gputaint." what)))
+#endif
+#endif
+#ifndef GPUTAINT_SECRET
+#define GPUTAINT_SECRET
+#define GPUTAINT_SINK
+#define GPUTAINT_DECLASSIFY
+#define GPUTAINT_VALUE(what)
+#endif
+
+#ifdef __cplusplus
+#if defined(__clang__) && (defined(__CUDA__) || defined(__HIP__))
+#define GPUTAINT_FUNCTION __attribute__((host, device, always_inline)) inline
+#elif defined(__CUDACC__)
+#define GPUTAINT_FUNCTION __host__ __device__ inline
+#else
+#define GPUTAINT_FUNCTION inline
+#endif
+
+/* Tells the plugin the size of x, however that is passed. */
+#define GPUTAINT_SIZE                                                          \
+  GPUTAINT_VALUE("size") char size[sizeof(T)];                                 \
+  (void)size
+
+/* In host code, and without tracking, the first two only return x. */
+extern "C++" {
+namespace gputaint {
+
+/* Returns x, with every byte tainted. */
+template <typename T> GPUTAINT_FUNCTION T secret(GPUTAINT_VALUE("mark") T x) {
+  GPUTAINT_SIZE;
+  return x;
+}
+
+/* Returns x, with no byte tainted. */
+template <typename T>
+GPUTAINT_FUNCTION T declassify(GPUTAINT_VALUE("clean") T x) {
+  GPUTAINT_SIZE;
+  return x;
+}
+
+/* Whether any byte of x is tainted. The plugin supplies the answer. */
+template <typename T>
+GPUTAINT_FUNCTION bool is_tainted(GPUTAINT_VALUE("test") T x) {
+  GPUTAINT_SIZE;
+  (void)x;
+  return false;
+}
+
+} /* namespace gputaint */
+}
+#undef GPUTAINT_FUNCTION
+#undef GPUTAINT_SIZE
+#endif
+#undef GPUTAINT_VALUE
+
 #endif

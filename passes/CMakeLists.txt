@@ -6,7 +6,9 @@ add_library(GPUTaint MODULE
   HostRegistration.cpp
   Pass.cpp
   Plugin.cpp
+  analysis/CertainLeaks.cpp
   analysis/ControlRegions.cpp
+  analysis/Declarations.cpp
   analysis/Effects.cpp
   analysis/Filter.cpp
   analysis/Footprint.cpp
@@ -14,9 +16,11 @@ add_library(GPUTaint MODULE
   erase/Erase.cpp
   erase/Gaps.cpp
   link/DeviceLibrary.cpp
+  prepare/Annotations.cpp
   prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
   prepare/FuseMultiplyAdds.cpp
+  prepare/IgnoreList.cpp
   prepare/Prepare.cpp
   target/AMDGPU.cpp
   target/AMDGPUEffects.cpp
@@ -32,10 +36,12 @@ add_library(GPUTaint MODULE
   track/Merges.cpp
   track/ModuleTables.cpp
   track/Places.cpp
+  track/Scopes.cpp
   track/Shadow.cpp
   track/Signature.cpp
   track/Track.cpp
   track/Values.cpp
+  track/Withholding.cpp
 )
 target_link_libraries(GPUTaint PRIVATE gputaint_ptx ${CMAKE_DL_LIBS})
 target_link_options(GPUTaint PRIVATE LINKER:-z,defs)
@@ -45,11 +51,7 @@ set_source_files_properties(Plugin.cpp PROPERTIES
 # The pass gives the runtime the program's own architecture.
 foreach(target NVPTX AMDGPU)
   set(flags -c -emit-llvm $<$<STREQUAL:${target},AMDGPU>:-mcpu=gfx90a>)
-  gputaint_device_code(${target}Track.bc Track.cpp ${target} ${flags})
-  gputaint_device_code(${target}Erase.bc Erase.cpp ${target} ${flags})
-  add_custom_command(OUTPUT ${target}Runtime.bc
-    COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-link ${target}Track.bc ${target}Erase.bc -o ${target}Runtime.bc
-    DEPENDS ${target}Track.bc ${target}Erase.bc VERBATIM)
+  gputaint_device_code(${target}Runtime.bc Library.cpp ${target} ${flags})
   gputaint_embed(GPUTaint ${target}Runtime ${target}Runtime.bc)
 endforeach()
 

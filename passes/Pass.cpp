@@ -7,11 +7,11 @@
 #include "passes/erase/Erase.h"
 #include "passes/prepare/Prepare.h"
 #include "passes/track/Track.h"
+#include "support/EmulatorImage.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/EndianStream.h"
 
 using namespace llvm;
 
@@ -21,6 +21,7 @@ namespace {
 
 enum class FilterKind : uint8_t { Both, Forward, Backward, None };
 enum class Incomplete : uint8_t { Reject, Accept };
+enum class Check : uint8_t { Branch, Address };
 enum class Switch : uint8_t { On, Off };
 
 auto onOrOff() {
@@ -58,10 +59,14 @@ cl::opt<Incomplete> IncompleteOption(
 cl::opt<bool>
     SledsOption("gputaint-sleds", cl::Hidden,
                 cl::desc("The patch step will wipe registers and stack"));
-cl::opt<std::string> CheckOption("gputaint-check",
-                                 cl::desc("Not supported yet"));
-cl::opt<std::string> IgnoreListOption("gputaint-ignorelist",
-                                      cl::desc("Not supported yet"));
+cl::bits<Check>
+    CheckOption("gputaint-check", cl::CommaSeparated,
+                cl::desc("What else must not depend on a secret"),
+                cl::values(clEnumValN(Check::Branch, "branch", ""),
+                           clEnumValN(Check::Address, "address", "")));
+cl::list<std::string>
+    IgnoreListOption("gputaint-ignorelist",
+                     cl::desc("Functions and files not to track"));
 cl::opt<bool> EmulateOption("gputaint-emulate", cl::Hidden,
                             cl::desc("Emit device IR for the emulator"));
 cl::opt<bool> LinkOption("gputaint-link", cl::Hidden, cl::init(true),
@@ -73,7 +78,10 @@ FilterOptions filterOptions() {
   return {
       FilterOption == FilterKind::Both || FilterOption == FilterKind::Forward,
       FilterOption == FilterKind::Both || FilterOption == FilterKind::Backward,
-      AddressOption == Switch::On, ControlOption == Switch::On};
+      AddressOption == Switch::On,
+      ControlOption == Switch::On,
+      CheckOption.isSet(Check::Branch),
+      CheckOption.isSet(Check::Address)};
 }
 
 void warnThatRegistersStay(const Module &M) {
@@ -111,9 +119,6 @@ void instrumentDevice(Module &M, const Target &T,
 }
 
 Error instrument(Module &M, ModuleAnalysisManager &Analyses) {
-  for (const cl::Option *Unbuilt : {&CheckOption, &IgnoreListOption})
-    if (Unbuilt->getNumOccurrences())
-      return createStringError("-" + Unbuilt->ArgStr + " is not supported yet");
   Expected<std::unique_ptr<Target>> T = Target::create(M);
   if (!T)
     return T.takeError();
@@ -132,13 +137,21 @@ Error instrument(Module &M, ModuleAnalysisManager &Analyses) {
 bool isTracking() { return abi::tracks(ModeOption); }
 
 PreservedAnalyses EarlyPass::run(Module &M, ModuleAnalysisManager &) {
+  if (M.getModuleFlag(DoneFlag))
+    return PreservedAnalyses::all();
   // The main pass says what is wrong with the target.
-  std::optional<std::unique_ptr<Target>> T =
-      expectedToOptional(Target::create(M));
-  bool Changed = T && *T && (isTracking() || EmulateOption) &&
-                 !M.getModuleFlag(DoneFlag) &&
-                 sealLibrary(M, **T, EmulateOption);
-  return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  std::unique_ptr<Target> T =
+      expectedToOptional(Target::create(M)).value_or(nullptr);
+  bool Tracks = T && isTracking();
+  bool Changed = takeAnnotations(M, Tracks ? T.get() : nullptr);
+  Changed |= T && T->mend(M);
+  if (Tracks || (T && EmulateOption))
+    Changed |= sealLibrary(M, *T, EmulateOption);
+  for (const std::string &Path : IgnoreListOption)
+    if (Error Failure = Tracks ? applyIgnoreList(M, Path) : Error::success())
+      M.getContext().emitError("gputaint: " + toString(std::move(Failure)));
+  return Changed || !IgnoreListOption.empty() ? PreservedAnalyses::none()
+                                              : PreservedAnalyses::all();
 }
 
 PreservedAnalyses GPUTaintPass::run(Module &M,
@@ -156,12 +169,7 @@ bool emitForEmulator(Module &M, raw_ostream &OS) {
   SmallString<0> Bitcode;
   raw_svector_ostream Stream(Bitcode);
   WriteBitcodeToFile(M, Stream);
-  // LLVM's wrapper header: magic, version, offset, size and CPU type. The
-  // emulator is handed only a pointer, so it needs the size.
-  const uint32_t Header[] = {0x0B17C0DE, 0, 5 * sizeof(uint32_t),
-                             uint32_t(Bitcode.size()), 0};
-  support::endian::write_array(OS, ArrayRef(Header), endianness::little);
-  OS << Bitcode;
+  OS << emulatorImage(Bitcode.str());
   return true;
 }
 

@@ -43,8 +43,14 @@ enum class Finding : uint8_t {
   Residue,
   EraseFailed,
   Untracked,
+  SecretBranch,
+  SecretAddress,
 };
-constexpr uint32_t FindingKinds = uint32_t(Finding::Untracked) + 1;
+constexpr uint32_t FindingKinds = uint32_t(Finding::SecretAddress) + 1;
+
+constexpr bool isLeak(Finding Kind) {
+  return Kind >= Finding::LeakToHost && Kind <= Finding::LeakToUnknown;
+}
 
 //===--- The taint map ----------------------------------------------------===//
 
@@ -63,15 +69,27 @@ constexpr uint32_t lowBits(uint32_t Count) {
   return uint32_t((uint64_t(1) << Count) - 1);
 }
 
+/// The launches that have lately logged something, so that only one thread of
+/// each does. A launch uses the slot of its number.
+struct Recent {
+  uint32_t Launches[4];
+};
+
 struct Region {
   uint64_t Begin, Size;
   uint64_t Shadow;
   /// A bitmap like Shadow, of the bytes that Guard applies to; 0 means all.
   uint64_t Guarded;
-  /// The Site of the first tainted store by a kernel, or 0.
-  uint64_t FirstStore;
+
   /// The Finding that a tainted store here is.
   uint64_t Guard;
+  /// Whether such a store delivers zeros.
+  uint32_t Withholds;
+  /// Whether it is a secret variable, which no store cleans.
+  uint32_t StaysSecret;
+  /// Its name in the flow log, or 0.
+  uint64_t Node;
+  Recent Reads, Writes;
 };
 
 /// Level N of the directory is indexed by bits Shift[N + 1] up to Shift[N]. An
@@ -89,6 +107,19 @@ struct Area {
   uint64_t Begin, Size;
   uint32_t *Shadow;
   const Area *Next;
+};
+
+/// A pointer parameter that is declared secret or a sink, while its function
+/// runs. The pass follows such a pointer through registers. For where it
+/// cannot, the chain of areas holds this: the pointers made from it that have
+/// left registers all lie in Hull, which has no shadow.
+struct Scope {
+  Area Hull;
+  /// The scope that the parameter's own value was in.
+  Scope *Outer;
+  /// The address of the parameter's Declaration.
+  uint64_t Declared;
+  uint64_t IsSink;
 };
 
 /// Where the pass has traced a pointer to. `Any` is decided at run time. The
@@ -119,7 +150,13 @@ constexpr uint64_t HostSite = 1;
 struct Event {
   /// Site and Kind combined; the first thread to see the event sets it.
   uint64_t Key;
-  uint64_t Site, Address, Count, Bytes, Ticket;
+  uint64_t Site, Count, Bytes, Ticket;
+  /// The first address, and the ends of all: the lower one is inverted.
+  uint64_t Address, InvertedLow, High;
+  Recent Logged;
+  uint32_t Launch;
+  /// Whether zeros were delivered in place of the secret.
+  uint32_t Withheld;
   uint32_t Block[3], Thread[3];
   uint32_t Kind;
   /// Set once the fields above are.
@@ -128,6 +165,42 @@ struct Event {
 
 /// The first FindingKinds entries take what does not fit in the others.
 constexpr uint32_t EventSlots = 1024;
+
+//===--- The flow log -----------------------------------------------------===//
+
+/// A secret or a sink that device code declares. The site's note is its name.
+struct Declaration {
+  uint64_t Site;
+  Recent Logged;
+};
+
+/// One for each kernel. The site's note is the kernel's symbol.
+struct KernelRecord {
+  uint64_t Site, Launches;
+};
+
+/// Once secrets are on the device, each launch logs what it touches. The host
+/// makes the routes of findings from that.
+struct Flow {
+  enum KindTy : uint32_t { // NOLINT(performance-enum-size): it fills a word.
+    /// Subject is how many launches of the kernel at Site came before.
+    Start,
+    /// Subject is a region's Node. A write is of a secret, and first at Site.
+    Read,
+    Write,
+    /// The secret that is declared at Site was used.
+    Secret,
+    /// Subject is an event's Key.
+    Event,
+  };
+  uint64_t Subject, Site;
+  uint32_t Launch;
+  KindTy Kind;
+  /// One more than the entry's place in the log; written last.
+  uint64_t Sequence;
+};
+
+constexpr uint32_t FlowSlots = 1 << 16;
 
 //===--- Shadows of shared memory that do not fit on chip -----------------===//
 
@@ -147,7 +220,12 @@ struct Runtime {
   uint32_t ScratchPools;
   /// Whether a secret has ever been on the device.
   uint32_t SecretsLive;
+  /// Whether sinks and printf get zeros in place of secrets.
+  uint64_t Withholds;
   Event Events[EventSlots];
+  /// A ring, and how many entries have ever been put in it.
+  uint64_t FlowCount;
+  Flow Flows[FlowSlots];
 };
 
 struct Variable {
@@ -155,6 +233,10 @@ struct Variable {
   uint64_t Address;
   uint64_t Size;
   uint64_t Name;
+  /// The Site that declares it secret, or 0.
+  uint64_t Secret;
+  /// Whether the vendor's runtime can find it by its name.
+  uint64_t IsExported;
 };
 
 /// Each tracked module has one. The host sets Runtime, which is 0 without it.
@@ -164,6 +246,8 @@ struct ModuleLink {
   /// In relocatable code, a string of the kernels' names, each with a newline.
   uint64_t Kernels;
   uint64_t Version;
+  /// Whether its code or variables declare a secret.
+  uint64_t HasSecrets;
 };
 constexpr char ModuleLinkSymbol[] = "__gputaint_module";
 /// Files built with `-fgpu-rdc` end up in one fat binary. There each link has a
@@ -182,7 +266,10 @@ constexpr char RegisterSymbol[] = "__gputaint_register";
 /// The argument of the runtime's own kernel. It acts on Rows rows of Width
 /// bytes; bitmaps are biased as a region's is.
 struct Request {
-  enum OpTy : uint8_t { Clear, Set, Copy, Erase };
+  /// Deliver is a Copy that also moves the data, with zeros for what would
+  /// leak.
+  /// Redact moves only the data, with zeros for every secret.
+  enum OpTy : uint8_t { Clear, Set, Copy, Erase, Deliver, Redact };
   struct Side {
     uint64_t Bitmap, Address, Pitch;
   };

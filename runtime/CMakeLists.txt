@@ -4,8 +4,11 @@ add_library(gputaint_host OBJECT
   host/Bits.cpp
   host/DeviceMap.cpp
   host/Directory.cpp
+  host/Finding.cpp
   host/Findings.cpp
+  host/Flows.cpp
   host/HostMemory.cpp
+  host/Launches.cpp
   host/Lifetime.cpp
   host/Modules.cpp
   host/Options.cpp
@@ -13,10 +16,11 @@ add_library(gputaint_host OBJECT
   host/ReportJson.cpp
   host/Sources.cpp
   host/Stacks.cpp
-  host/Text.cpp
+  host/Suppressions.cpp
   host/Transfers.cpp
+  host/Withholding.cpp
 )
-target_link_libraries(gputaint_host PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
+target_link_libraries(gputaint_host PUBLIC gputaint_support Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(host/Stacks.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_BUILD_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")

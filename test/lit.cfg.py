@@ -62,7 +62,7 @@ config.substitutions += [
     ("%cxx", compiler),
     ("%emulate", compiler + " --emulate"),
     # A hang is a failure, not a wait.
-    ("%run", "timeout 300"),
+    ("%run", "timeout 120"),
     ("%exits", f"{tests}/exits"),
     # With the runtime's calls left as they were emitted.
     ("%track", "%opt -gputaint-mode=track -gputaint-link=false"),
@@ -79,6 +79,11 @@ config.substitutions += [
 if os.path.exists(config.nvdisasm):
     config.available_features.add("nvdisasm")
     config.substitutions.append(("%nvdisasm", config.nvdisasm))
+
+if chromium := shutil.which("chromium"):
+    config.available_features.add("chromium")
+    flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
+    config.substitutions.append(("%browse", f"HOME=$PWD timeout 120 {chromium} {flags}"))
 
 for version in range(14, 22):
     if other := shutil.which(f"clang++-{version}"):

@@ -21,13 +21,20 @@ add_library(gputaint_verify STATIC
 target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 
 add_executable(gputaint EmulatorLink.cpp Tool.cpp
-  patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp)
+  patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp
+  report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
+  report/Terminal.cpp)
+gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
+gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify)
+target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_support gputaint_verify
+  nlohmann_json::nlohmann_json)
 
 install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
 foreach(tool fatbinary ptxas)
-  gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/${tool})
+  gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/bin/${tool})
   gputaint_install_file(shims/hook libexec/gputaint/patch/bin/${tool})
 endforeach()
-gputaint_install_file(shims/emulate/lld libexec/gputaint/emulate/lld)
+foreach(tool clang-nvlink-wrapper lld)
+  gputaint_install_file(shims/emulate/linker libexec/gputaint/emulate/bin/${tool})
+endforeach()

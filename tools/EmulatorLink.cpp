@@ -2,6 +2,7 @@
 
 #include "tools/EmulatorLink.h"
 
+#include "support/EmulatorImage.h"
 #include "tools/Errors.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -27,7 +28,8 @@ void linkForEmulator(const Arguments &Given) {
   };
   std::string Output;
   for (auto Each = Given.begin(); Each != Given.end(); ++Each) {
-    if (is_contained<StringRef>({"-flavor", "-m", "-o"}, *Each) &&
+    if (is_contained<StringRef>({"-flavor", "-m", "-o", "-arch", "-L"},
+                                *Each) &&
         Each + 1 != Given.end()) {
       Output = *Each == "-o" ? Each[1] : Output;
       ++Each;
@@ -42,7 +44,8 @@ void linkForEmulator(const Arguments &Given) {
   std::string Bitcode;
   raw_string_ostream OS(Bitcode);
   WriteBitcodeToFile(Whole, OS);
-  writeFile(Output, Bitcode);
+  writeFile(Output, Whole.getTargetTriple().isNVPTX() ? emulatorImage(Bitcode)
+                                                      : Bitcode);
 }
 
 } // namespace gputaint

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <ranges>
 #include <sstream>
 
 namespace gputaint {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::string_view Prefix = "--gputaint-";
 
 struct Option {
-  /// The default comes first. An option with no values is not built yet.
+  /// Choices with the default first, a list to pick from, or a file.
   std::string_view Name, Values, Help;
 };
 
@@ -25,23 +26,34 @@ constexpr Option Options[] = {
     {"control", "on|off", "a secret condition taints what it chooses"},
     {"incomplete", "reject|accept",
      "in mode erase, what cannot be erased is an error, or a warning"},
-    {"check", "", ""},
-    {"ignorelist", "", ""},
+    {"check", "branch,address",
+     "also report secret-dependent branches, addresses, or both"},
+    {"ignorelist", "FILE", "functions and files not to track"},
 };
 
 bool allows(const Option &O, const std::string &Value) {
-  return Value.find('|') == std::string::npos &&
-         ('|' + std::string(O.Values) + '|').find('|' + Value + '|') !=
-             std::string::npos;
+  if (O.Values == "FILE")
+    return !Value.empty();
+  bool IsList = O.Values.find(',') != std::string_view::npos;
+  auto Choices = std::views::split(O.Values, IsList ? ',' : '|');
+  auto IsChoice = [&](auto Given) {
+    return std::ranges::any_of(Choices, [&](auto Choice) {
+      return std::ranges::equal(Choice, Given);
+    });
+  };
+  return IsList
+             ? !Value.empty() &&
+                   std::ranges::all_of(std::views::split(Value, ','), IsChoice)
+             : IsChoice(Value);
 }
 
-/// Laid out like a toolkit, with the patch step for its tools.
-std::filesystem::path hooks() {
-  return installPrefix() / "libexec/gputaint/patch";
+/// Laid out like a toolkit, with the patch step or stand-ins for its tools.
+std::filesystem::path hooks(bool Emulate) {
+  return installPrefix() / "libexec/gputaint" / (Emulate ? "emulate" : "patch");
 }
 
-std::string emulatorTools() {
-  return "-B" + (installPrefix() / "libexec/gputaint/emulate").string();
+std::string useHooks(bool Emulate) {
+  return "-B" + (hooks(Emulate) / "bin").string();
 }
 
 void addPluginOption(Arguments &Flags, const std::string &Option) {
@@ -113,12 +125,16 @@ bool BuildOptions::take(const std::string &Argument) {
   if (Found == std::end(Options))
     throw UsageError("unknown option '" + Spelling + "'. The options are:\n" +
                      help());
-  if (Found->Values.empty())
-    throw UsageError(Spelling + " is not supported yet");
+
   if (!allows(*Found, Value))
     throw UsageError(Spelling + " takes " + std::string(Found->Values) +
                      ", not '" + Value + "'");
-  Values[std::string(Found->Name)] = Value;
+  if (Found->Name == "ignorelist")
+    IgnoreLists.push_back(std::filesystem::absolute(Value));
+  else if (Found->Name == "check" && Values.contains("check"))
+    Values["check"] += ',' + Value;
+  else
+    Values[std::string(Found->Name)] = Value;
   return true;
 }
 
@@ -134,15 +150,17 @@ Toolkit BuildOptions::toolkit() const {
 }
 
 void BuildOptions::addCudaFlags(Arguments &Flags) const {
-  if (Emulate && Relocatable)
-    throw UsageError("--emulate does not support -fgpu-rdc for CUDA yet");
   Flags.emplace_back("-Wno-unknown-cuda-version");
   for (const char *Headers : {"include", "include/cccl"})
     Flags.insert(Flags.end(), {"-isystem", toolkit().Root / Headers});
+  // What lets 1,024 threads run; see keepLaunchable() in
+  // passes/target/NVPTX.cpp.
+  if (Relocatable && tracks() && !Emulate)
+    Flags.insert(Flags.end(), {"-Xcuda-ptxas", "-maxrregcount=64"});
   if (Emulate || !erases())
     return;
   addPluginOption(Flags, "sleds");
-  Flags.push_back("-B" + (hooks() / "bin").string());
+  Flags.push_back(useHooks(false));
   auto Incomplete = Values.find("incomplete");
   if (mode() == "erase" &&
       (Incomplete == Values.end() || Incomplete->second == "reject"))
@@ -166,11 +184,15 @@ Arguments BuildOptions::compileFlags() const {
                   "-isystem", Home / "include"};
   for (const auto &[Name, Value] : Values)
     addPluginOption(Flags, std::string(Name).append("=").append(Value));
-  if (mode() == "both" || mode() == "track")
+  for (const std::string &List : IgnoreLists) {
+    addPluginOption(Flags, "ignorelist=" + List);
+    Flags.insert(Flags.end(), {"-Xclang", "-fdepfile-entry=" + List});
+  }
+  if (tracks())
     Flags.emplace_back("-gline-tables-only");
   if (Emulate) {
     addPluginOption(Flags, "emulate");
-    Flags.push_back(emulatorTools());
+    Flags.push_back(useHooks(true));
   }
   vendor() == Vendor::Cuda ? addCudaFlags(Flags) : addHipFlags(Flags);
   return Flags;
@@ -189,10 +211,14 @@ Arguments BuildOptions::linkFlags() const {
     if (Relocatable)
       Flags.emplace_back("--hip-link");
     if (Relocatable && Emulate)
-      Flags.push_back(emulatorTools());
-  } else if (Relocatable && erases()) {
+      Flags.push_back(useHooks(true));
+  } else if (Relocatable && (Emulate || erases())) {
     // This reaches clang's linker wrapper, which only such links go through.
-    Flags.push_back(std::string("-Wl,") + Names.PathOption + hooks().string());
+    Flags.push_back(std::string("-Wl,") + Names.PathOption +
+                    hooks(Emulate).string());
+    Flags.emplace_back("--offload-link");
+    if (Emulate)
+      Flags.push_back("-Wl,--device-compiler=" + useHooks(true));
   }
   // The runtime defines most of what programs call, and finds the real
   // functions in the library after it.
@@ -206,15 +232,14 @@ Arguments BuildOptions::linkFlags() const {
 std::string BuildOptions::help() {
   std::string Text = "  --emulate\n      build to run without a GPU\n";
   for (const Option &O : Options)
-    if (!O.Values.empty())
-      Text.append("  ")
-          .append(Prefix)
-          .append(O.Name)
-          .append("=")
-          .append(O.Values)
-          .append("\n      ")
-          .append(O.Help)
-          .append("\n");
+    Text.append("  ")
+        .append(Prefix)
+        .append(O.Name)
+        .append("=")
+        .append(O.Values)
+        .append("\n      ")
+        .append(O.Help)
+        .append("\n");
   return Text;
 }
 

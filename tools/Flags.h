@@ -36,6 +36,7 @@ public:
 
 private:
   std::string mode() const;
+  bool tracks() const { return mode() == "both" || mode() == "track"; }
   bool erases() const { return mode() == "both" || mode() == "erase"; }
 
   void addCudaFlags(Arguments &Flags) const;
@@ -45,6 +46,7 @@ private:
   /// What the arguments show that the sources are, and the objects.
   std::optional<Vendor> OfSources, OfObjects;
   std::map<Vendor, std::string> ToolkitPaths;
+  Arguments IgnoreLists;
   std::map<std::string, std::string> Values;
 };
 

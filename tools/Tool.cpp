@@ -4,6 +4,7 @@
 #include "tools/Errors.h"
 #include "tools/Flags.h"
 #include "tools/patch/Hooks.h"
+#include "tools/report/Command.h"
 #include "tools/verify/Verify.h"
 
 #include <iostream>
@@ -16,11 +17,13 @@ constexpr int UsageStatus = 2;
 
 std::string usage() {
   return "usage: gputaint verify BINARY\n"
+         "       gputaint report [OPTION...] REPORT.json...\n"
          "       gputaint flags [--compile | --link] [-xhip] [-fgpu-rdc] "
          "[-mwavefrontsize64]\n"
          "                      [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
-         "verify checks in the machine code that each kernel is erased.\n"
+         "verify checks in the machine code that each kernel is erased.\n" +
+         std::string(report::Usage) +
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
          BuildOptions::help();
@@ -93,7 +96,9 @@ int main(int Count, char **Values) try {
     std::cout << usage();
   else if (Command == "--version")
     std::cout << "gputaint " GPUTAINT_VERSION "\n";
-  else if (Command == "report" || Command == "doctor")
+  else if (Command == "report")
+    report::run(Rest);
+  else if (Command == "doctor")
     throw UsageError("'" + Command + "' is not supported yet");
   else
     throw UsageError("expected a command\n" + usage());

@@ -38,13 +38,19 @@ const Rule Table[] = {
      }},
     {"dispatch.ptr",
      [](Lowering &L) {
-       return L.CreateIntToPtr(L.blockAddress(offsetof(BlockState, Packet)),
-                               L.type());
+       return L.CreateIntToPtr(
+           L.blockField(L.getInt64Ty(), offsetof(BlockState, Packet)),
+           L.type());
      }},
     {"implicitarg.ptr",
      [](Lowering &L) {
        return L.CreateIntToPtr(L.blockAddress(offsetof(BlockState, Implicit)),
                                L.type());
+     }},
+    {"dispatch.id",
+     [](Lowering &L) {
+       return L.wide(
+           L.blockField(L.getInt32Ty(), offsetof(BlockState, Launch)));
      }},
     {"wavefrontsize",
      [](Lowering &L) -> Value * { return L.getInt32(L.WaveSize); }},

@@ -130,6 +130,14 @@ cudaError_t cudaFreeHost(void *Pointer) {
 
 EMULATOR_EXPORT void __cudaRegisterFatBinaryEnd(void ** /*Handle*/) {}
 
+// The registration of relocatable code names these, whether it calls them or
+// not.
+EMULATOR_EXPORT void __cudaRegisterManagedVar() {
+  complain("__managed__ variables are not supported");
+}
+EMULATOR_EXPORT void __cudaRegisterSurface() {}
+EMULATOR_EXPORT void __cudaRegisterTexture() {}
+
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                                 const void *Key, void **Arguments) {
   if (!Config)

@@ -39,6 +39,13 @@ Queue::Ticket Device::submit(Queue::StreamId Stream,
 Queue::Ticket Device::launch(Queue::StreamId Stream,
                              std::shared_ptr<Registry::Kernel> K, Launch Grid) {
   Grid.Seed = Settings.Seed;
+  Grid.Number = ++Launches;
+  Grid.Packet.Dimensions = 3;
+  Grid.Packet.SharedBytes = Grid.StaticSharedBytes + Grid.DynamicSharedBytes;
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    Grid.Packet.BlockSize[Axis] = Grid.Block[Axis];
+    Grid.Packet.GridThreads[Axis] = Grid.Grid[Axis] * Grid.Block[Axis];
+  }
   return submit(Stream, [this, K = std::move(K), Grid = std::move(Grid)] {
     auto Start = Queue::Clock::now();
     std::optional<Fault> Failure = Processors.run(Grid);

@@ -36,6 +36,7 @@ private:
   explicit Device(const Options &Settings) : Settings(Settings) {}
 
   ProcessorPool Processors{Settings.Processors};
+  std::atomic<uint32_t> Launches = 0;
   std::mutex Mutex;
   std::optional<Fault::KindTy> Faulted;
 };

@@ -45,13 +45,13 @@ void Processor::describeLaunch() {
   std::ranges::copy(Work->Grid, Block.GridSize);
   Block.Implicit.DynamicSharedBytes = Block.DynamicSharedBytes =
       Work->DynamicSharedBytes;
-  Block.Packet.SharedBytes = Block.TotalSharedBytes =
-      Work->StaticSharedBytes + Work->DynamicSharedBytes;
-  Block.Packet.Dimensions = Block.Implicit.Dimensions = 3;
+  Block.TotalSharedBytes = Work->StaticSharedBytes + Work->DynamicSharedBytes;
+  Block.Launch = Work->Number;
+  Block.Packet = &Work->Packet;
+  Block.Implicit.Dimensions = 3;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
-    Block.Packet.BlockSize[Axis] = Block.Implicit.BlockSize[Axis] =
-        Work->Block[Axis];
-    Block.Packet.GridThreads[Axis] = Work->Grid[Axis] * Work->Block[Axis];
+    Block.Implicit.BlockSize[Axis] = Work->Block[Axis];
+
     Block.Implicit.GridSize[Axis] = Work->Grid[Axis];
   }
 }

@@ -43,8 +43,9 @@ struct Launch {
   KernelEntry Entry = nullptr;
   std::vector<char> Arguments;
   std::array<uint32_t, 3> Grid{}, Block{};
-  uint32_t WarpSize = NVIDIAWarpSize;
+  uint32_t Number = 0, WarpSize = NVIDIAWarpSize;
   uint32_t StaticSharedBytes = 0, DynamicSharedBytes = 0;
+  DispatchPacket Packet{};
   /// If set, threads switch at random.
   std::optional<uint64_t> Seed;
 

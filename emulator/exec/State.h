@@ -58,8 +58,11 @@ struct BlockState {
   uint32_t TotalSharedBytes;
   uint32_t Processor;
   uint32_t Processors;
+  /// Counts launches, from 1.
+  uint32_t Launch;
   char *Shared;
-  DispatchPacket Packet;
+  /// The same for all blocks of a launch.
+  const DispatchPacket *Packet;
   ImplicitArguments Implicit;
   /// Takes the buffer accesses that are out of range.
   uint64_t Discarded;

@@ -21,6 +21,7 @@ constexpr Field Fields[] = {
     {"%ntid", false, offsetof(BlockState, Size)},
     {"%ctaid", false, offsetof(BlockState, Index)},
     {"%nctaid", false, offsetof(BlockState, GridSize)},
+    {"%gridid", false, offsetof(BlockState, Launch)},
     {"%smid", false, offsetof(BlockState, Processor)},
     {"%nsmid", false, offsetof(BlockState, Processors)},
     {"%dynamic_smem_size", false, offsetof(BlockState, DynamicSharedBytes)},

@@ -1,6 +1,8 @@
 //===- Effects.cpp - Classifies every instruction -------------------------===//
 
 #include "passes/analysis/Effects.h"
+#include "clang-plugin/Interface.h"
+#include "passes/analysis/Declarations.h"
 #include "runtime/ABI.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -31,6 +33,19 @@ SmallVector<Value *> dataOperands(const Instruction &I) {
   return Result;
 }
 
+SmallVector<Value *> addressOperands(const Instruction &I, const Effect &E) {
+  // The offsets follow a descriptor.
+  if (E.Buffer)
+    return to_vector_of<Value *>(
+        drop_begin(cast<CallBase>(I).args(), E.Pointer));
+  SmallVector<Value *> Result{I.getOperand(E.Pointer)};
+  if (E.Kind == Effect::Copy)
+    Result.push_back(I.getOperand(1));
+  if (const auto *Bulk = dyn_cast<MemIntrinsic>(&I))
+    Result.push_back(Bulk->getLength());
+  return Result;
+}
+
 GlobalVariable *unitLink(Module &M) {
   auto Found = find_if(M.globals(), [](const GlobalVariable &G) {
     return G.getName().starts_with(abi::UnitLinkPrefix);
@@ -41,6 +56,7 @@ GlobalVariable *unitLink(Module &M) {
 bool isTrackable(const Function &F) {
   return !F.isDeclaration() && !F.isVarArg() &&
          !F.hasFnAttribute(SealedAttribute) &&
+         !F.hasFnAttribute(IgnoredAttribute) &&
          (isKernel(F) || !F.isInterposable());
 }
 
@@ -162,6 +178,13 @@ public:
     if (I.getCalledFunction()->isTargetIntrinsic() ||
         I.getIntrinsicID() == Intrinsic::read_register)
       return T.effectOf(I);
+    if (std::optional<Marker> Found = markerOf(I);
+        Found && I.getType()->isIntegerTy()) {
+      if (Found->Kind == annotation::CleanValue)
+        return Effect::None;
+      return Found->Kind == annotation::TestValue ? Effect::TestTaint
+                                                  : Effect::MarkSecret;
+    }
     int Size = int(laneBytes(I.getType()));
     switch (I.getIntrinsicID()) {
     case Intrinsic::trap:
@@ -214,6 +237,9 @@ public:
       return T.effectOf(Call);
     if (!Callee)
       return Effect::unknown("indirect call to a function of another module");
+    if (Callee->hasFnAttribute(IgnoredAttribute))
+      return Effect::unknown("call to '" + demangle(Callee->getName()) +
+                             "', which is on the ignore list");
     if (!isTrackable(*Callee) || isKernel(*Callee))
       return Effect::unknown("call to variadic or weak function '" +
                              demangle(Callee->getName()) + "'");

@@ -22,6 +22,10 @@ unsigned laneCount(llvm::Type *Ty);
 /// The operands that carry data: no callee, block or metadata.
 llvm::SmallVector<llvm::Value *> dataOperands(const llvm::Instruction &I);
 
+/// The operands that decide which bytes an access touches.
+llvm::SmallVector<llvm::Value *> addressOperands(const llvm::Instruction &I,
+                                                 const Effect &E);
+
 /// Marks a function of the vendor's whose effect the target knows, and those
 /// that only such functions call.
 constexpr llvm::StringLiteral SealedAttribute = "gputaint-sealed";

@@ -26,7 +26,7 @@ BitVector reach(ArrayRef<SmallVector<unsigned, 2>> Edges, unsigned Start) {
 } // namespace
 
 Filter::Filter(Module &M, const Target &T, FilterOptions Options)
-    : T(T), Options(Options), Pointers(T) {
+    : T(T), Options(Options), Pointers(T), Named(M) {
   auto AddIfEscaping = [&](const Value &Array) {
     if (Pointers.escapes(Array)) {
       addEdge(Source, node(&Array, Contents));
@@ -138,11 +138,20 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   case Effect::PrintString:
     addEdge(node(BB, Control), Sink);
     return AddOperands(Sink);
+  case Effect::MarkSecret:
+    addEdge(Source, node(&I));
+    return AddOperands(node(&I));
+  case Effect::TestTaint:
+    return AddOperands(Sink);
   case Effect::Branch:
+    if (Options.ChecksBranches)
+      AddOperands(Sink);
     if (ControlRegions::Join End = Paths.joinOf(*BB); End && Options.Control)
       AddOperands(node(End, Region));
     return;
   case Effect::Return:
+    if (I.getFunction()->hasFnAttribute(CleanResultAttribute))
+      return;
     for (ControlRegions::Join Open : Paths.openAt(*BB))
       addEdge(node(Open, Region), node(I.getFunction(), Returned));
     return AddOperands(node(I.getFunction(), Returned));
@@ -169,17 +178,32 @@ void Filter::addAccess(const Instruction &I, const Effect &E) {
         addValue(Operand, To);
     }
   };
+  if (Options.ChecksAddresses)
+    for (const Value *Operand : addressOperands(I, E))
+      addValue(Operand, Sink);
+  bool ReadsSecret =
+      E.reads() &&
+      Named.mayBe(Declared::Secret,
+                  I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer));
   if (E.reads() && E.Kind != Effect::Copy) {
+    if (ReadsSecret)
+      addEdge(Source, node(&I));
     addEdge(memory(I, E.Pointer, Source), node(&I));
     AddOperands(node(&I));
   }
   if (!E.writes())
     return;
-  Node To = memory(I, E.Pointer, Sink);
-  AddOperands(To);
-  addEdge(node(I.getParent(), Control), To);
-  if (E.Kind == Effect::Copy)
-    addEdge(memory(I, 1, Source), To);
+  SmallVector Targets{memory(I, E.Pointer, Sink)};
+  if (Named.mayBe(Declared::Sink, I.getOperand(E.Pointer)))
+    Targets.push_back(Sink);
+  for (Node To : Targets) {
+    AddOperands(To);
+    addEdge(node(I.getParent(), Control), To);
+    if (E.Kind == Effect::Copy)
+      addEdge(memory(I, 1, Source), To);
+    if (E.Kind == Effect::Copy && ReadsSecret)
+      addEdge(Source, To);
+  }
 }
 
 void Filter::addCall(const CallBase &Call) {

@@ -11,6 +11,7 @@
 #define GPUTAINT_PASSES_ANALYSIS_FILTER_H
 
 #include "passes/analysis/ControlRegions.h"
+#include "passes/analysis/Declarations.h"
 #include "passes/analysis/Origins.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -23,6 +24,8 @@ struct FilterOptions {
   bool Forward = true, Backward = true;
   /// Rules 4 and 5.
   bool Address = true, Control = true;
+  /// Whether secret-dependent branches and addresses are findings.
+  bool ChecksBranches = false, ChecksAddresses = false;
 };
 
 class Filter {
@@ -51,6 +54,7 @@ public:
   }
 
   const FilterOptions &options() const { return Options; }
+  const DeclaredPointers &declared() const { return Named; }
   Origins &origins() { return Pointers; }
   const ControlRegions &regions(const llvm::Function &F) const {
     return Regions.at(&F);
@@ -74,6 +78,7 @@ private:
   const Target &T;
   FilterOptions Options;
   Origins Pointers;
+  DeclaredPointers Named;
   std::map<const llvm::Function *, ControlRegions> Regions;
 
   llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, Node> Nodes;

@@ -26,32 +26,34 @@ Function *createImport(Function &Callee, const Function &Model) {
   Function *Import =
       Function::Create(Callee.getFunctionType(), Function::InternalLinkage,
                        Callee.getName() + ".import", Callee.getParent());
-  AttributeList Passing =
-      Callee.getAttributes().removeFnAttributes(Callee.getContext());
-  Import->setAttributes(Passing);
+  Import->setAttributes(
+      Callee.getAttributes().removeFnAttributes(Callee.getContext()));
   for (StringRef Key : {"target-cpu", "target-features"})
     if (Model.hasFnAttribute(Key))
       Import->addFnAttr(Model.getFnAttribute(Key));
   Import->addFnAttr(LinkedAsAttribute, Callee.getName());
   Import->addFnAttr(Attribute::NoInline);
   Import->setDoesNotThrow();
-  IRBuilder<> B(BasicBlock::Create(Callee.getContext(), "", Import));
-  CallInst *Call = B.CreateCall(
-      &Callee, to_vector_of<Value *>(make_pointer_range(Import->args())));
-  Call->setAttributes(Passing);
-  B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+  emitForwarding(*Import, Callee);
   return Import;
 }
 
 } // namespace
+
+void emitForwarding(Function &From, Function &To) {
+  IRBuilder<> B(BasicBlock::Create(To.getContext(), "", &From));
+  CallInst *Call =
+      B.CreateCall(&To, to_vector_of<Value *>(make_pointer_range(From.args())));
+  Call->setAttributes(To.getAttributes().removeFnAttributes(To.getContext()));
+  B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
+}
 
 bool sealLibrary(Module &M, const Target &T, bool ForEmulator) {
   SmallVector<GlobalValue *> Sealed;
   for (Function &F : M) {
     if (F.isDeclaration() || !T.seals(F.getName()))
       continue;
-    F.removeFnAttr(Attribute::AlwaysInline);
-    F.addFnAttr(Attribute::NoInline);
+    keepOutOfLine(F);
     F.addFnAttr(SealedAttribute);
     Sealed.push_back(&F);
   }

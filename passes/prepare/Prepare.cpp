@@ -3,6 +3,7 @@
 #include "passes/prepare/Prepare.h"
 
 #include "passes/analysis/ControlRegions.h"
+#include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
 
@@ -146,6 +147,32 @@ void normaliseFrame(Function &F) {
   }
 }
 
+/// What the callees of a declassifying function store is clean too, but not
+/// when others call them.
+void copyDeclassifiedCallees(Module &M) {
+  DenseMap<Function *, Function *> Copies;
+  // The copies join the end of the list, and are visited in their turn.
+  for (Function &F : M)
+    for (CallInst *Call : F.hasFnAttribute(CleanStoresAttribute)
+                              ? callsIn(F)
+                              : SmallVector<CallInst *>()) {
+      Function *Callee = Call->getCalledFunction();
+      if (!Callee || !isTrackable(*Callee) ||
+          Callee->hasFnAttribute(CleanStoresAttribute) ||
+          (Callee->hasLocalLinkage() &&
+           Callee->hasFnAttribute(LinkedAsAttribute)))
+        continue;
+      Function *&Copy = Copies[Callee];
+      if (ValueToValueMapTy Map; !Copy) {
+        Copy = CloneFunction(Callee, Map);
+        Copy->setLinkage(Function::InternalLinkage);
+        Copy->removeFnAttr(LinkedAsAttribute);
+        Copy->addFnAttr(CleanStoresAttribute);
+      }
+      Call->setCalledFunction(Copy);
+    }
+}
+
 /// The comparison with each candidate gives the call its control taint, too.
 void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
   for (CallInst *Call : callsIn(F)) {
@@ -198,8 +225,10 @@ void prepareForTracking(Module &M, const Target &T,
     normaliseFrame(F);
     if (!F.hasOptNone())
       fuseMultiplyAdds(F);
+    exposeDeclaredPointers(F);
     closeControlRegions(F);
   }
+  copyDeclassifiedCallees(M);
 }
 
 SmallVector<ReturnInst *> returnsOf(Function &F) {

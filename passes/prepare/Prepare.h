@@ -14,10 +14,25 @@ namespace gputaint {
 /// own, so for it they lose their bodies.
 bool sealLibrary(llvm::Module &M, const Target &T, bool ForEmulator);
 
+/// Runs before any optimisation. Replaces the front end's annotations by
+/// markers, or with no target only removes them. Returns whether there were
+/// any.
+bool takeAnnotations(llvm::Module &M, const Target *T);
+/// Makes each pointer's marker a no-op that the analyses can see through.
+void exposeDeclaredPointers(llvm::Function &F);
+void removeMarkers(llvm::Module &M);
+
+/// Runs before any optimisation. \p Path is in the sanitizers' list format.
+llvm::Error applyIgnoreList(llvm::Module &M, llvm::StringRef Path);
+void keepOutOfLine(llvm::Function &F);
+
 /// In relocatable code, sends each call to another file through a function that
 /// reports it as untracked. If that file is tracked too, the linker prefers its
 /// definition; see Signature.h.
 void linkCallsBetweenFiles(llvm::Module &M, const Target &T);
+
+/// Gives \p From a body that only calls \p To.
+void emitForwarding(llvm::Function &From, llvm::Function &To);
 
 /// For tracking and erasure alike. Afterwards a thread leaves by its kernel's
 /// `ret` wherever that can be arranged, all that a function may write on its

@@ -29,6 +29,7 @@ constexpr uint64_t SharedBytesPerUnit = 64 << 10;
 /// use an intrinsic. The register that it reads is then never set up.
 constexpr std::pair<Intrinsic::ID, StringLiteral> Claims[] = {
     {Intrinsic::amdgcn_dispatch_ptr, "amdgpu-no-dispatch-ptr"},
+    {Intrinsic::amdgcn_dispatch_id, "amdgpu-no-dispatch-id"},
     {Intrinsic::amdgcn_workitem_id_x, "amdgpu-no-workitem-id-x"},
     {Intrinsic::amdgcn_workitem_id_y, "amdgpu-no-workitem-id-y"},
     {Intrinsic::amdgcn_workitem_id_z, "amdgpu-no-workitem-id-z"},

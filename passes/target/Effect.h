@@ -52,6 +52,9 @@ struct Effect {
     /// Pointer as operand Data says.
     PrintValues,
     PrintString,
+    /// The markers of the source's own word on a value; see Declarations.h.
+    MarkSecret,
+    TestTaint,
     Branch,
     Return,
     /// Ends the thread normally.

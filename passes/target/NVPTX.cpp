@@ -98,6 +98,17 @@ std::string markerText(uint16_t Marker) {
 
 class NVPTXTarget final : public Target {
 public:
+  /// Clang declares another file's kernel as a plain function, which nvlink
+  /// refuses.
+  bool mend(Module &M) const override {
+    GlobalVariable *Launched = M.getNamedGlobal("__clang_gpu_used_external");
+    if (Launched)
+      for (Value *Each : Launched->getInitializer()->operand_values())
+        if (auto *Kernel = dyn_cast<Function>(Each))
+          Kernel->setCallingConv(CallingConv::PTX_Kernel);
+    return Launched != nullptr;
+  }
+
   unsigned globalSpace() const override {
     return NVPTXAS::ADDRESS_SPACE_GLOBAL;
   }
@@ -228,8 +239,12 @@ public:
   }
 
   /// Without a bound from the program, any block size may be in use. ptxas then
-  /// spills what does not fit.
-  void keepLaunchable(Function &Kernel) const override {
+  /// spills what does not fit. In relocatable code it refuses a callee that has
+  /// more registers than its caller, so there the driver sets one limit for
+  /// all.
+  void keepLaunchable(Function &Kernel, bool Relocatable) const override {
+    if (Relocatable)
+      return Kernel.removeFnAttr("nvvm.minctasm");
     for (StringRef Bound : {"nvvm.maxntid", "nvvm.reqntid", "nvvm.maxnreg"})
       if (Kernel.hasFnAttribute(Bound))
         return;

@@ -19,6 +19,10 @@ public:
   static llvm::Expected<std::unique_ptr<Target>> create(const llvm::Module &M);
   virtual ~Target() = default;
 
+  /// Runs first, in every mode. Mends what clang gets wrong for the target, and
+  /// returns whether there was any.
+  virtual bool mend(llvm::Module &) const { return false; }
+
   virtual unsigned globalSpace() const = 0;
   virtual unsigned sharedSpace() const = 0;
   /// The most static shared memory that a kernel may have, in bytes.
@@ -97,7 +101,8 @@ public:
   }
 
   /// Keeps the registers that tracking adds from making a launch fail.
-  virtual void keepLaunchable(llvm::Function & /*Kernel*/) const {}
+  virtual void keepLaunchable(llvm::Function & /*Kernel*/,
+                              bool /*Relocatable*/) const {}
 
   virtual llvm::StringRef runtimeBitcode() const = 0;
   /// Finishes a function of the device runtime once it is linked.

@@ -49,6 +49,8 @@ void FunctionTracker::trackReturn(ReturnInst &Return) {
   // Which of several returns is reached may depend on a secret.
   Shadow Bytes = shadowOf(Return.getReturnValue());
   taintAll(Bytes, localControl());
+  if (F.hasFnAttribute(CleanResultAttribute))
+    Bytes = Shadow(Bytes.size());
   Value *Record = B.CreateInsertValue(PoisonValue::get(F.getReturnType()),
                                       Return.getReturnValue(), 0);
   for (auto [Index, Mask] : enumerate(Bits.masks(Bytes)))
@@ -58,10 +60,11 @@ void FunctionTracker::trackReturn(ReturnInst &Return) {
 
 void FunctionTracker::trackPrint(CallBase &Call) {
   Value *Format = Call.getArgOperand(0), *Values = Call.getArgOperand(1);
-  Context.Library.call(
+  Value *Withheld = Context.Library.call(
       B, "printf",
       {Memory.areas(), Format, Values, Context.Tables.site(Call),
        Bits.test(control() | taintOf(Format) | taintOf(Values))});
+  skip(Call, Withheld);
 }
 
 void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
@@ -75,12 +78,21 @@ void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
                                                  Bits.mask(shadowOf(Operand))));
   }
   bool IsString = E.Kind == Effect::PrintString;
-  Context.Library.call(B, "print_part",
-                       {Memory.areas(),
-                        IsString ? Call.getArgOperand(E.Pointer)
-                                 : ConstantPointerNull::get(B.getPtrTy()),
-                        IsString ? Call.getArgOperand(E.Data) : B.getInt64(0),
-                        Bytes, Context.Tables.site(Call), Bits.test(Any)});
+  Value *Withheld = Context.Library.call(
+      B, "print_part",
+      {Memory.areas(),
+       IsString ? Call.getArgOperand(E.Pointer)
+                : ConstantPointerNull::get(B.getPtrTy()),
+       IsString ? Call.getArgOperand(E.Data) : B.getInt64(0), Bytes,
+       Context.Tables.site(Call), Bits.test(Any)});
+  // The part is sent all the same, with nothing in it. The first two operands
+  // and the last say which message it is, and where in it.
+  for (unsigned Index = IsString ? 1 : 2; Index + 1 < Call.arg_size(); ++Index)
+    if (Value *Operand = Call.getArgOperand(Index);
+        IsString || !taintOf(Operand).isClean())
+      Call.setArgOperand(
+          Index, B.CreateSelect(B.CreateIsNull(Withheld), Operand,
+                                Constant::getNullValue(Operand->getType())));
 }
 
 } // namespace gputaint

@@ -1,17 +1,19 @@
 //===- FunctionTracker.h - Emits the shadow code of a function --*- C++ -*-===//
 //
-// Blocks are visited in reverse post-order and none is split: whatever needs a
-// branch is a call to the device runtime, which is inlined afterwards.
+// Blocks are visited in reverse post-order and none is split meanwhile:
+// whatever needs a branch is a call to the device runtime, or is deferred to
+// the end.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_TRACK_FUNCTIONTRACKER_H
 #define GPUTAINT_PASSES_TRACK_FUNCTIONTRACKER_H
 
-#include "passes/track/Places.h"
+#include "passes/track/Scopes.h"
 #include "passes/track/Shadow.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace gputaint {
 
@@ -36,9 +38,16 @@ private:
   void trackChoice(llvm::Instruction &I);
   Shadow choose(llvm::Value *Condition, llvm::ArrayRef<Taint> IfTrue,
                 llvm::ArrayRef<Taint> IfFalse);
+
+  void trackMarker(llvm::Instruction &I, const Effect &E);
+  void emitChecks(llvm::Instruction &I, const Effect &E);
+  void trackUnknown(llvm::Instruction &I, llvm::StringRef Reason);
+  /// @}
+
+  /// \name Lanes.cpp
+  /// @{
   void trackCrossLane(llvm::CallBase &Call, const Effect &E);
   void trackMatrix(llvm::CallBase &Call, const Effect &E);
-  void trackUnknown(llvm::Instruction &I, llvm::StringRef Reason);
   /// @}
 
   /// \name Merges.cpp
@@ -92,7 +101,8 @@ private:
     unsigned step() const { return Buffer ? 4 : WordBits; }
   };
 
-  Access access(llvm::Instruction &I, unsigned Operand, llvm::Align Alignment);
+  Access access(llvm::Instruction &I, unsigned Operand, llvm::Align Alignment,
+                bool Reads);
   Access access(llvm::Instruction &I, const Effect &E, llvm::Align Alignment);
   Taint addressTaint(const Access &A) const;
   llvm::SmallVector<llvm::Value *>
@@ -101,11 +111,32 @@ private:
                              unsigned Offset, unsigned Size, uint32_t Fences,
                              llvm::ArrayRef<llvm::Value *> Masks = {});
   Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
-  void storeShadow(const Access &A, llvm::ArrayRef<Taint> Bytes);
+  Taint declaredTaint(const llvm::Instruction &I);
+  bool storesAreClean(const Access &A) const;
+  /// Returns an i32 mask of the bytes that are to be withheld, or null.
+  llvm::Value *taintBytesAt(const Access &A, unsigned Offset, unsigned Size,
+                            llvm::Value *Set, uint32_t Fences,
+                            uint32_t Cleaned);
+  /// Returns such a mask for each of \p A's steps, or nothing.
+  llvm::SmallVector<llvm::Value *> storeShadow(const Access &A,
+                                               llvm::ArrayRef<Taint> Bytes);
   void trackLoad(llvm::Instruction &I, const Effect &E);
   void trackStore(llvm::Instruction &I, const Effect &E);
   void trackAtomic(llvm::Instruction &I, const Effect &E);
   void trackBulk(llvm::Instruction &I, const Effect &E);
+  /// @}
+
+  /// \name Withholding.cpp
+  /// Each changes what \p I does if a mask, or the i32 \p When, is not zero.
+  /// @{
+  void withholdData(llvm::Instruction &I, unsigned Operand,
+                    llvm::ArrayRef<llvm::Value *> Masks, unsigned Step);
+  void withholdShortCopy(llvm::MemIntrinsic &I,
+                         llvm::ArrayRef<llvm::Value *> Masks);
+  void withholdUpdate(llvm::Instruction &I, llvm::Value *When);
+  /// \p Instead may emit something, and return a result.
+  void skip(llvm::Instruction &I, llvm::Value *When,
+            std::function<llvm::Value *()> Instead = nullptr);
   /// @}
 
   llvm::Function &Original;
@@ -117,6 +148,7 @@ private:
   /// The program's instructions, without the prologue that Memory adds.
   llvm::SmallVector<llvm::Instruction *> Program;
   Places Memory;
+  Scopes Named;
   llvm::IRBuilder<> B;
   Roots Bits;
 
@@ -125,6 +157,8 @@ private:
   ControlState Control;
   llvm::DenseMap<const llvm::BasicBlock *, ControlState> ControlAtEnd;
   llvm::SmallVector<MergeWord> MergeWords;
+  /// What splits blocks, and so waits until the rest is done.
+  std::vector<std::function<void()>> Deferred;
 };
 
 } // namespace gputaint

@@ -56,10 +56,11 @@ Shadow resized(Shadow Bytes, size_t Size) {
 
 } // namespace
 
-FunctionTracker::Access
-FunctionTracker::access(Instruction &I, unsigned Operand, Align Alignment) {
+FunctionTracker::Access FunctionTracker::access(Instruction &I,
+                                                unsigned Operand,
+                                                Align Alignment, bool Reads) {
   Value *Pointer = I.getOperand(Operand);
-  std::optional<Place> Where = Memory.of(Pointer);
+  std::optional<Place> Where = Memory.of(Pointer, Reads);
   return {I, Pointer, Where,
           Where ? std::min(Alignment, Where->BaseAlign) : Alignment};
 }
@@ -67,7 +68,7 @@ FunctionTracker::access(Instruction &I, unsigned Operand, Align Alignment) {
 FunctionTracker::Access FunctionTracker::access(Instruction &I, const Effect &E,
                                                 Align Alignment) {
   if (!E.Buffer)
-    return access(I, E.Pointer, Alignment);
+    return access(I, E.Pointer, Alignment, E.reads());
   Value *Null = ConstantPointerNull::get(B.getPtrTy());
   return {I, I.getOperand(E.Pointer),
           Place{abi::Space::Buffer, Null, B.getInt64(0), Null, Align(1)},
@@ -78,19 +79,33 @@ Taint FunctionTracker::addressTaint(const Access &A) const {
   if (!Context.Keep.options().Address)
     return {};
   Taint Any = taintOf(A.Pointer);
-  // The offsets follow the descriptor.
-  if (A.Buffer)
-    for (Value *Offset :
-         drop_begin(cast<CallBase>(A.I).args(), A.Buffer->Pointer))
-      Any |= taintOf(Offset);
+  for (const Value *Operand :
+       A.Buffer ? addressOperands(A.I, *A.Buffer) : SmallVector<Value *>())
+    Any |= taintOf(Operand);
   return Any;
+}
+
+/// What is read through a pointer that is declared secret.
+Taint FunctionTracker::declaredTaint(const Instruction &I) {
+  Value *Scope = Named.of(Declared::Secret, I);
+  return Scope ? Bits.addFlag(B.CreateIsNotNull(
+                     Context.Library.call(B, "read_secret", Scope)))
+               : Taint();
+}
+
+/// A declassifying function's own arrays are still tracked, for the checks.
+bool FunctionTracker::storesAreClean(const Access &A) const {
+  return F.hasFnAttribute(CleanStoresAttribute) &&
+         !(A.Where && A.Where->Kind == abi::Space::Local);
 }
 
 SmallVector<Value *> FunctionTracker::placeArguments(const Access &A,
                                                      uint64_t Offset,
                                                      unsigned Size) {
+  Value *Null = ConstantPointerNull::get(B.getPtrTy());
   if (!A.Where)
-    llvm_unreachable("the memory is not tracked");
+    return {B.getInt32(uint32_t(abi::Space::Any)), Null, B.getInt64(0), Null,
+            A.Pointer};
   Value *Address = A.Pointer;
   if (A.Buffer)
     Address = Context.T.emitBufferAddress(B, cast<CallBase>(A.I), *A.Buffer,
@@ -129,7 +144,31 @@ Shadow FunctionTracker::loadShadow(const Access &A, unsigned Size,
   return Bytes;
 }
 
-void FunctionTracker::storeShadow(const Access &A, ArrayRef<Taint> Bytes) {
+/// Of the bytes in \p Cleaned, those that are not set become clean.
+Value *FunctionTracker::taintBytesAt(const Access &A, unsigned Offset,
+                                     unsigned Size, Value *Set, uint32_t Fences,
+                                     uint32_t Cleaned) {
+  Value *Withheld = nullptr, *Zero = B.getInt32(0);
+  if (Value *Scope = Named.of(Declared::Sink, A.I); Scope && Set != Zero) {
+    Withheld =
+        Context.Library.call(B, "store_to_sink",
+                             {Scope, placeArguments(A, Offset, Size).back(),
+                              Set, Context.Tables.site(A.I)});
+    Set = B.CreateAnd(Set, B.CreateNot(Withheld));
+  }
+  if (!A.Where || (Set == Zero && Cleaned == 0))
+    return Withheld;
+  Value *Guarded = callAccess(
+      "store", A, Offset, Size, Fences,
+      {Set, Cleaned ? B.CreateAnd(B.CreateNot(Set), Cleaned) : Zero});
+  if (Set == Zero || A.Where->Kind == abi::Space::Shared ||
+      A.Where->Kind == abi::Space::Local)
+    return Withheld;
+  return Withheld ? B.CreateOr(Withheld, Guarded) : Guarded;
+}
+
+SmallVector<Value *> FunctionTracker::storeShadow(const Access &A,
+                                                  ArrayRef<Taint> Bytes) {
   BitVector Written(Bytes.size());
   if (auto *Store = dyn_cast<StoreInst>(&A.I)) {
     if (!isa<UndefValue>(Store->getValueOperand()))
@@ -138,27 +177,30 @@ void FunctionTracker::storeShadow(const Access &A, ArrayRef<Taint> Bytes) {
     Written.set();
   }
 
+  SmallVector<Value *> Withheld;
+  bool MayWithhold = false, Shared = isShared(A.I, A.Buffer);
   for (unsigned Offset = 0; Offset < Bytes.size(); Offset += A.step()) {
     unsigned Size = std::min<unsigned>(Bytes.size() - Offset, A.step());
-    Value *Set = Bits.mask(Bytes.slice(Offset, Size));
+    Value *Zero = B.getInt32(0),
+          *Set =
+              storesAreClean(A) ? Zero : Bits.mask(Bytes.slice(Offset, Size));
     uint32_t Covered = 0;
     for (unsigned I = 0; I < Size; ++I)
       Covered |= uint32_t(Written[Offset + I]) << I;
-    Value *Zero = B.getInt32(0),
-          *Clear = B.CreateAnd(B.CreateNot(Set), Covered);
-    if (!isShared(A.I, A.Buffer)) {
-      callAccess("store", A, Offset, Size, 0, {Set, Clear});
-      continue;
-    }
-    if (Set != Zero)
-      callAccess("store", A, Offset, Size, abi::FenceAfter, {Set, Zero});
+    Value *Mask =
+        taintBytesAt(A, Offset, Size, Set, Shared ? abi::FenceAfter : 0,
+                     Shared ? 0 : Covered);
+    MayWithhold |= Mask != nullptr;
+    Withheld.push_back(Mask ? Mask : Zero);
     // An atomic store removes no taint (rule 6).
-    if (!A.I.isAtomic()) {
+    if (Shared && A.Where && !A.I.isAtomic()) {
+      Value *Clear = B.CreateAnd(B.CreateNot(Set), Covered);
       IRBuilderBase::InsertPointGuard Guard(B);
       B.SetInsertPoint(A.I.getParent(), std::next(A.I.getIterator()));
       callAccess("store", A, Offset, Size, abi::FenceBefore, {Zero, Clear});
     }
   }
+  return MayWithhold ? Withheld : SmallVector<Value *>();
 }
 
 void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
@@ -171,19 +213,19 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
     for (auto [Byte, After] : zip(Bytes, loadShadow(A, Size, abi::FenceBefore)))
       Byte |= After;
   }
-  taintAll(Bytes, addressTaint(A));
+  taintAll(Bytes, addressTaint(A) | declaredTaint(I));
   setShadow(I, resized(std::move(Bytes), taintBytes(I.getType(), DL)));
 }
 
 void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
   auto *Store = dyn_cast<StoreInst>(&I);
   Access A = access(I, E, Store ? Store->getAlign() : Align(1));
-  if (!A.Where)
+  if (!A.Where && !Named.of(Declared::Sink, I))
     return;
   Value *Data = I.getOperand(E.Data);
   Shadow Bytes = resized(shadowOf(Data), DL.getTypeStoreSize(Data->getType()));
   taintAll(Bytes, addressTaint(A) | control());
-  storeShadow(A, Bytes);
+  withholdData(I, E.Data, storeShadow(A, Bytes), A.step());
 }
 
 /// The cell is tainted as a whole, since carries spread within it.
@@ -194,10 +236,13 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   Access A = access(I, E, Natural);
   bool WantsResult = Context.Keep.keeps(&I) && !I.use_empty();
   Taint Result = addressTaint(A), Added = Result | control();
+  Result |= declaredTaint(I);
   for (Value *Operand : E.Buffer ? ArrayRef(I.op_begin(), E.Pointer)
                                  : ArrayRef(I.op_begin() + 1, I.op_end()))
     Added |= taintOf(Operand);
 
+  if (storesAreClean(A))
+    Added = {};
   // Once this thread has set the bits, they cannot say whether another secret
   // got there first. A cell that still holds its earlier value has had none.
   LoadInst *Earlier = nullptr;
@@ -206,11 +251,16 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
     Earlier->setAtomic(AtomicOrdering::Monotonic);
   }
   Taint Before = anyOf(loadShadow(A, Size, Earlier ? abi::FenceBefore : 0));
-  for (unsigned Done = 0; A.Where && Done < Size; Done += A.step()) {
+  Value *Withheld = nullptr;
+  for (unsigned Done = 0; Done < Size; Done += A.step()) {
     unsigned Part = std::min(Size - Done, A.step());
-    callAccess("store", A, Done, Part, abi::FenceAfter,
-               {Bits.mask(Shadow(Part, Added | Before)), B.getInt32(0)});
+    if (Value *Mask =
+            taintBytesAt(A, Done, Part, Bits.mask(Shadow(Part, Added | Before)),
+                         abi::FenceAfter, 0))
+      Withheld = Withheld ? B.CreateOr(Withheld, Mask) : Mask;
   }
+  if (Withheld)
+    withholdUpdate(I, Withheld);
   if (!WantsResult)
     return;
 
@@ -231,15 +281,16 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
 
 void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
   auto &Bulk = cast<MemIntrinsic>(I);
-  Access To = access(I, 0, Bulk.getDestAlign().valueOrOne());
-  if (!To.Where)
+  Access To = access(I, 0, Bulk.getDestAlign().valueOrOne(), false);
+  Value *Sink = Named.of(Declared::Sink, I);
+  if (!To.Where && !Sink)
     return;
   Taint All = addressTaint(To) | control() | taintOf(Bulk.getLength());
   std::optional<Access> From;
   if (E.Kind == Effect::Copy) {
-    From.emplace(
-        access(I, 1, cast<MemTransferInst>(I).getSourceAlign().valueOrOne()));
-    All |= addressTaint(*From);
+    From.emplace(access(
+        I, 1, cast<MemTransferInst>(I).getSourceAlign().valueOrOne(), true));
+    All |= addressTaint(*From) | declaredTaint(I);
   } else {
     All |= taintOf(I.getOperand(E.Data));
   }
@@ -249,14 +300,19 @@ void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
     unsigned Size = Length->getZExtValue();
     Shadow Bytes = From ? loadShadow(*From, Size) : Shadow(Size);
     taintAll(Bytes, All);
-    return storeShadow(To, Bytes);
+    return withholdShortCopy(Bulk, storeShadow(To, Bytes));
   }
-  bool Copies = From && From->Where;
+  Value *Null = ConstantPointerNull::get(B.getPtrTy());
+  bool IsClean = storesAreClean(To);
   SmallVector<Value *> Args = placeArguments(To, 0);
-  if (Copies)
-    Args.append(placeArguments(*From, 0));
-  Args.append({Bulk.getLength(), Context.Tables.site(I), Bits.test(All)});
-  Context.Library.call(B, Copies ? "copy" : "fill", Args);
+  Args.append(placeArguments(
+      From.value_or(Access{I, Null, std::nullopt, Align(1)}), 0));
+  Args.append({B.getInt1(To.Where.has_value()),
+               B.getInt1(From && From->Where && !IsClean),
+               From ? B.getInt32(0) : I.getOperand(E.Data), Bulk.getLength(),
+               Sink ? Sink : Null, Context.Tables.site(I),
+               IsClean ? B.getFalse() : Bits.test(All)});
+  skip(I, Context.Library.call(B, "copy", Args));
 }
 
 } // namespace gputaint

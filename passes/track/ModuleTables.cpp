@@ -3,6 +3,7 @@
 #include "passes/track/ModuleTables.h"
 
 #include "passes/Diagnostics.h"
+#include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Origins.h"
 #include "runtime/ABI.h"
@@ -10,6 +11,7 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -97,6 +99,48 @@ Constant *ModuleTables::site(const Instruction &I, StringRef Note) {
                            0, 0, Note));
 }
 
+/// A site, and then zeros that the device changes.
+Constant *ModuleTables::defineRecord(Constant *Site, uint64_t Size) {
+  Type *Rest =
+      ArrayType::get(Type::getInt8Ty(M.getContext()), Size - sizeof(uint64_t));
+  GlobalVariable *G =
+      define("__gputaint_record",
+             ConstantStruct::getAnon({Site, Constant::getNullValue(Rest)}));
+  G->setConstant(false);
+  return G;
+}
+
+Constant *ModuleTables::declaration(const Instruction &I, StringRef Name,
+                                    bool IsSecret) {
+  HasSecrets |= IsSecret;
+  Constant *Site = site(I, Name.empty() ? "unnamed" : Name);
+  Constant *&Record = Declarations[Site];
+  return Record ? Record
+                : Record = defineRecord(Site, sizeof(abi::Declaration));
+}
+
+Constant *ModuleTables::kernelRecord(const Function &Kernel) {
+  return defineRecord(addressOf(addSite("", "", 0, 0, Kernel.getName())),
+                      sizeof(abi::KernelRecord));
+}
+
+Constant *ModuleTables::secretSite(const GlobalVariable &G) {
+  const MDNode *Declared = G.getMetadata(DeclaredMetadata);
+  if (!Declared)
+    return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
+  HasSecrets = true;
+  auto Text = [&](unsigned Index) {
+    return cast<MDString>(Declared->getOperand(Index))->getString();
+  };
+  SmallString<128> File(Text(1));
+  sys::fs::make_absolute(File);
+  sys::path::remove_dots(File);
+  return addressOf(addSite(
+      "", File,
+      mdconst::extract<ConstantInt>(Declared->getOperand(2))->getZExtValue(), 0,
+      Text(0)));
+}
+
 void ModuleTables::finish() {
   IRBuilder<> B(M.getContext());
   auto Generic = [&](Constant *Pointer) {
@@ -108,7 +152,8 @@ void ModuleTables::finish() {
     Records.push_back(ConstantStruct::getAnon(
         {Generic(G),
          B.getInt64(M.getDataLayout().getTypeAllocSize(G->getValueType())),
-         addressOf(addString(G->getName()))}));
+         addressOf(addString(G->getName())), secretSite(*G),
+         B.getInt64(!G->hasLocalLinkage())}));
   Constant *List = ConstantPointerNull::get(B.getPtrTy());
   if (!Records.empty())
     List = Generic(define(
@@ -124,10 +169,11 @@ void ModuleTables::finish() {
   Constant *Names = Kernels.empty() ? ConstantPointerNull::get(B.getPtrTy())
                                     : addressOf(addString(Kernels));
   // Weak, so that relocatable code from `opt` links.
-  GlobalVariable *Link = define(
-      abi::ModuleLinkSymbol,
-      ConstantStruct::getAnon({B.getInt64(0), List, B.getInt64(Records.size()),
-                               Names, B.getInt64(abi::Version)}));
+  GlobalVariable *Link =
+      define(abi::ModuleLinkSymbol,
+             ConstantStruct::getAnon(
+                 {B.getInt64(0), List, B.getInt64(Records.size()), Names,
+                  B.getInt64(abi::Version), B.getInt64(HasSecrets)}));
   Link->setConstant(false);
   Link->setExternallyInitialized(true);
   Link->setLinkage(Unit ? GlobalValue::ExternalLinkage

@@ -21,6 +21,10 @@ public:
   /// The address of the site of \p I. \p Note says why it is untracked.
   llvm::Constant *site(const llvm::Instruction &I, llvm::StringRef Note = "");
 
+  /// The address of a new abi::Declaration, or abi::KernelRecord.
+  llvm::Constant *declaration(const llvm::Instruction &I, llvm::StringRef Name,
+                              bool IsSecret);
+  llvm::Constant *kernelRecord(const llvm::Function &Kernel);
   void finish();
 
 private:
@@ -28,6 +32,8 @@ private:
   uint32_t addSite(llvm::StringRef Function, llvm::StringRef File,
                    unsigned Line, uint32_t Caller, llvm::StringRef Note);
   uint32_t addLocation(const llvm::DILocation &Location, llvm::StringRef Note);
+  llvm::Constant *defineRecord(llvm::Constant *Site, uint64_t Size);
+  llvm::Constant *secretSite(const llvm::GlobalVariable &G);
   llvm::Constant *addressOf(uint32_t Offset) const;
   llvm::GlobalVariable *define(llvm::StringRef Name, llvm::Constant *Contents);
 
@@ -35,6 +41,8 @@ private:
   const Target &T;
   llvm::SmallVector<llvm::GlobalVariable *> Variables;
   llvm::GlobalVariable *Placeholder = nullptr;
+  llvm::DenseMap<llvm::Constant *, llvm::Constant *> Declarations;
+  bool HasSecrets = false;
   /// Offset 0 means "none".
   std::string Bytes = std::string(4, '\0');
   llvm::StringMap<uint32_t> Strings;

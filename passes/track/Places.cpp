@@ -16,8 +16,10 @@ Places::Places(Function &F, Value *Areas, TrackContext &Context)
   startPrologue(B, F);
   B.SetInsertPoint(B.Insert(new FreezeInst(B.getFalse())));
   addLocalArrays();
-  if (isKernel(F))
-    addSharedArrays(Context.Footprints.at(&F));
+  if (!isKernel(F))
+    return;
+  Context.Library.call(B, "enter", Context.Tables.kernelRecord(F));
+  addSharedArrays(Context.Footprints.at(&F));
 }
 
 Value *Places::generic(Value *Pointer) {
@@ -115,20 +117,36 @@ void Places::addSharedArrays(const Footprint &Reach) {
              B.CreateGEP(B.getInt32Ty(), Shadow, FirstWord));
 }
 
-std::optional<Place> Places::of(Value *Pointer) {
+Value *Places::addScope(Constant *Declaration, Declared As) {
+  Value *Scope = generic(addSlot(
+      ArrayType::get(B.getInt64Ty(), sizeof(abi::Scope) / sizeof(uint64_t)),
+      "scope"));
+  Context.Library.call(
+      B, "add_scope",
+      {Scope, Areas, Declaration, B.getInt1(As == Declared::Sink)});
+  if (Context.Keep.declared().canLeave(As))
+    Areas = Scope;
+  return Scope;
+}
+
+std::optional<Place> Places::of(Value *Pointer, bool Reads) {
   Origin From = Context.Keep.origins().of(Pointer, F);
-  if (auto Found = Known.find(From.Object); Found != Known.end())
-    return Found->second;
-  if (From.isArray() || From.Kind == Origin::Clean)
-    return std::nullopt;
-  Place P{abi::Space::Any, Areas, B.getInt64(0),
-          ConstantPointerNull::get(B.getPtrTy()), Align(abi::BytesPerWord)};
-  if (From.Kind == Origin::Global) {
-    P.Kind = abi::Space::Global;
-    P.Origin = Context.Library.call(B, "resolve", From.Object);
-    Known[From.Object] = P;
+  Place Anywhere{abi::Space::Any, Areas, B.getInt64(0),
+                 ConstantPointerNull::get(B.getPtrTy()),
+                 Align(abi::BytesPerWord)};
+  if (From.Kind == Origin::Any)
+    return Anywhere;
+  if (From.Kind == Origin::Global && !Known.contains(From.Object)) {
+    Anywhere.Kind = abi::Space::Global;
+    Anywhere.Origin = Context.Library.call(B, "resolve", From.Object);
+    Known[From.Object] = Anywhere;
   }
-  return P;
+  auto Found = Known.find(From.Object);
+  if (Found == Known.end())
+    return std::nullopt;
+  if (From.Kind == Origin::Global && Reads && Read.insert(From.Object).second)
+    Context.Library.call(B, "reads", Found->second.Origin);
+  return Found->second;
 }
 
 void Places::emitEpilogues() {

@@ -24,7 +24,12 @@ public:
   Places(llvm::Function &F, llvm::Value *Areas, TrackContext &Context);
 
   /// Nothing if what \p Pointer points into is not tracked.
-  std::optional<Place> of(llvm::Value *Pointer);
+  std::optional<Place> of(llvm::Value *Pointer, bool Reads);
+  /// Returns a new abi::Scope. All come before any other request.
+  llvm::Value *addScope(llvm::Constant *Declaration, Declared As);
+  void placeAtEndOfPrologue(llvm::IRBuilderBase &Other) const {
+    Other.SetInsertPoint(&*B.GetInsertPoint());
+  }
   llvm::Value *areas() const { return Areas; }
 
   /// Changes the control flow, so it comes after all else.
@@ -43,6 +48,8 @@ private:
   llvm::IRBuilder<> B;
   llvm::Value *Areas;
   llvm::DenseMap<const llvm::Value *, Place> Known;
+  /// The hints of the regions that are logged as read.
+  llvm::SmallPtrSet<const llvm::Value *, 8> Read;
   llvm::Value *Lease = nullptr, *LeasedWords = nullptr;
 };
 

@@ -3,6 +3,7 @@
 #include "passes/track/Signature.h"
 
 #include "passes/analysis/Effects.h"
+#include "passes/prepare/Prepare.h"
 #include "passes/track/Shadow.h"
 #include "runtime/ABI.h"
 
@@ -41,6 +42,17 @@ void fillThunk(Function &Thunk, const Signature &S) {
                  ConstantPointerNull::get(B.getPtrTy()), Clean)
           .front();
   B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
+}
+
+/// The weak function that this overrides calls the thunk. If the thunk called
+/// this, nvlink would see recursion.
+Function *createExport(Function &Clone) {
+  Function *Export =
+      Function::Create(Clone.getFunctionType(), Function::ExternalLinkage, "",
+                       Clone.getParent());
+  Export->setAttributes(Clone.getAttributes());
+  emitForwarding(*Export, Clone);
+  return Export;
 }
 
 } // namespace
@@ -84,11 +96,6 @@ Signature::Signature(Function &F, const Filter &Keep) {
                            F.getParent());
   Clone->setAttributes(F.getAttributes().removeAttributesAtIndex(
       Context, AttributeList::ReturnIndex));
-  if (!LinkedAs.empty()) {
-    Clone->setName(LinkedAs + "$gputaint" + Twine(abi::Version));
-    Clone->setLinkage(F.hasLocalLinkage() ? Function::WeakAnyLinkage
-                                          : Function::ExternalLinkage);
-  }
   Clone->setSubprogram(F.getSubprogram());
   F.setSubprogram(nullptr);
   Clone->splice(Clone->begin(), &F);
@@ -104,6 +111,12 @@ Signature::Signature(Function &F, const Filter &Keep) {
   for (Argument &Mask : drop_begin(Clone->args(), F.arg_size() + 1))
     Mask.setName("taint");
   fillThunk(F, *this);
+  if (LinkedAs.empty())
+    return;
+  Function *Linked = F.hasLocalLinkage() ? Clone : createExport(*Clone);
+  Linked->setName(LinkedAs + "$gputaint" + Twine(abi::Version));
+  Linked->setLinkage(F.hasLocalLinkage() ? Function::WeakAnyLinkage
+                                         : Function::ExternalLinkage);
 }
 
 SmallVector<Value *> Signature::emitCall(IRBuilderBase &B,

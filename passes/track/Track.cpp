@@ -4,6 +4,7 @@
 
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
+#include "passes/prepare/Prepare.h"
 #include "passes/track/FunctionTracker.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -29,9 +30,10 @@ void remarkOnFilter(const Function &F, const Filter &Keep) {
 /// Whether the shadows show all that the kernel puts in shared memory.
 bool isFullyTracked(const Footprint &Reach, const Target &T) {
   return all_of(Reach.Functions, [&](const Function *F) {
-    return none_of(instructions(F), [&](const Instruction &I) {
-      return isa<CallBase>(I) && effectOf(I, T).Kind == Effect::Unknown;
-    });
+    return !F->hasFnAttribute(CleanStoresAttribute) &&
+           none_of(instructions(F), [&](const Instruction &I) {
+             return isa<CallBase>(I) && effectOf(I, T).Kind == Effect::Unknown;
+           });
   });
 }
 
@@ -51,12 +53,16 @@ SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
   SmallPtrSet<const Function *, 16> Trusted;
   for (Function *F : Functions) {
     remarkOnFilter(*F, Keep);
+    for (auto [Store, Secret, Sink] : findCertainLeaks(*F, T))
+      diagnose(*Store, false,
+               "the secret '" + Secret + "' is stored through the sink '" +
+                   Sink + "'");
     if (isKernel(*F)) {
       const Footprint &Reach =
           Context.Footprints.try_emplace(F, *F, T).first->second;
       if (Options.Address && Options.Control && isFullyTracked(Reach, T))
         Trusted.insert(F);
-      T.keepLaunchable(*F);
+      T.keepLaunchable(*F, unitLink(M) != nullptr);
     }
   }
   for (Function *F : Functions)
@@ -64,10 +70,20 @@ SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
       Context.Signatures.try_emplace(F, *F, Keep);
   for (Function *F : Functions)
     FunctionTracker(*F, Context).run();
+  for (Function &F : M)
+    if (isKernel(F) && F.hasFnAttribute(IgnoredAttribute)) {
+      IRBuilder<> B(M.getContext());
+      startPrologue(B, F);
+      std::string Reason =
+          "kernel '" + displayName(F) + "' is on the ignore list";
+      remarkMissed(*B.GetInsertPoint(), "untracked: " + Reason);
+      Library.call(B, "untracked", Tables.site(*B.GetInsertPoint(), Reason));
+    }
   Tables.finish();
 
   for (Instruction *Call : Context.Replaced)
     Call->eraseFromParent();
+  removeMarkers(M);
   for (Function *Thunk : Functions)
     if (!isKernel(*Thunk) && Thunk->isDefTriviallyDead())
       Thunk->eraseFromParent();

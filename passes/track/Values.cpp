@@ -32,7 +32,8 @@ FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
       F(Own ? *Own->Clone : Original), DL(F.getDataLayout()),
       Regions(Context.Keep.regions(Original)), Program(inVisitingOrder(F)),
       Memory(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
-      B(F.getContext()), Bits(B, Context.Pack) {}
+      Named(Program, Memory, Context), B(F.getContext()),
+      Bits(B, Context.Pack) {}
 
 void FunctionTracker::run() {
   startPrologue(B, F);
@@ -51,6 +52,8 @@ void FunctionTracker::run() {
   }
   ControlAtEnd[Current] = std::move(Control);
   fillMergeWords();
+  for (const std::function<void()> &Emit : Deferred)
+    Emit();
   Memory.emitEpilogues();
 }
 
@@ -74,6 +77,7 @@ void FunctionTracker::setUniform(const Value &V, const Taint &T) {
 void FunctionTracker::visit(Instruction &I) {
   Effect E = effectOf(I, Context.T);
   bool Kept = Context.Keep.keeps(&I);
+  emitChecks(I, E);
   switch (E.Kind) {
   case Effect::None:
   case Effect::Phi:
@@ -104,6 +108,9 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::PrintValues:
   case Effect::PrintString:
     return trackPrintPart(cast<CallBase>(I), E);
+  case Effect::MarkSecret:
+  case Effect::TestTaint:
+    return trackMarker(I, E);
   case Effect::Branch:
     return trackBranch(I);
   case Effect::Return:
@@ -196,6 +203,34 @@ void FunctionTracker::trackChoice(Instruction &I) {
   }
   taintAll(Result, taintOf(Index));
   setShadow(I, std::move(Result));
+}
+
+void FunctionTracker::trackMarker(Instruction &I, const Effect &E) {
+  if (E.Kind == Effect::TestTaint)
+    return I.replaceAllUsesWith(
+        B.CreateZExt(Bits.test(taintOf(I.getOperand(0))), I.getType()));
+  Constant *Declaration =
+      Context.Tables.declaration(I, markerOf(I).value_or(Marker()).Name, true);
+  setUniform(I, Bits.addFlag(B.CreateIsNotNull(
+                    Context.Library.call(B, "mark_secret", Declaration))));
+}
+
+void FunctionTracker::emitChecks(Instruction &I, const Effect &E) {
+  const FilterOptions &Options = Context.Keep.options();
+  Taint Any;
+  if (E.Kind == Effect::Branch && Options.ChecksBranches &&
+      I.getNumSuccessors() > 1)
+    Any = taintOf(I.getOperand(0));
+  else if (E.accessesMemory() && Options.ChecksAddresses)
+    for (const Value *Operand : addressOperands(I, E))
+      Any |= taintOf(Operand);
+  if (Any.isClean())
+    return;
+  abi::Finding Kind = E.Kind == Effect::Branch ? abi::Finding::SecretBranch
+                                               : abi::Finding::SecretAddress;
+  Context.Library.call(
+      B, "check",
+      {B.getInt32(uint32_t(Kind)), Context.Tables.site(I), Bits.test(Any)});
 }
 
 void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {

@@ -24,21 +24,27 @@ Status release(void *Pointer, std::initializer_list<Allocation::KindTy> Kinds,
 /// What a graph copies is reported as untracked when the graph is launched.
 template <typename Fn, typename Describe>
 Status transfer(Fn Call, Describe What, Queue In, bool Blocking) {
+  auto Described = [&] {
+    Transfer T = What();
+    T.In = In;
+    T.Blocking = Blocking;
+    return T;
+  };
+  auto Runs = [&] { return Blocking || !isCapturing(In); };
+  if (Tracker::get().withholds() && Runs() &&
+      Tracker::get().deliver(Described()))
+    return Success;
   Status Error = Call();
-  if (Error != Success || (!Blocking && isCapturing(In)))
-    return Error;
-  Transfer T = What();
-  T.In = In;
-  T.Blocking = Blocking;
-  Tracker::get().transferred(T);
+  if (Error == Success && Runs())
+    Tracker::get().transferred(Described());
   return Error;
 }
 
-template <typename Fn> Status launch(const void *Stub, Fn Call) {
+template <typename Fn> Status launch(const void *Stub, Queue In, Fn Call) {
   Tracker::get().launching(Stub);
   Status Error = Call();
   if (Error == Success)
-    Tracker::get().launched();
+    Tracker::get().launched(Stub, In);
   return Error;
 }
 
@@ -69,6 +75,6 @@ inline Status synchronized(Status Error) {
                   (const void *Stub, dim3 Grid, dim3 Block, void **Arguments,  \
                    SharedSize Shared, Queue In),                               \
                   (Stub, Grid, Block, Arguments, Shared, In),                  \
-                  launch(Stub, Call))
+                  launch(Stub, In, Call))
 
 #endif

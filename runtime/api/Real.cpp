@@ -2,7 +2,7 @@
 
 #include "runtime/api/Real.h"
 
-#include "runtime/host/Text.h"
+#include "support/Text.h"
 
 #include <cstdlib>
 #include <dlfcn.h>

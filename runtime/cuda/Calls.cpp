@@ -22,7 +22,8 @@ INTERPOSE_LAUNCH(LaunchCooperativeKernel, size_t)
 INTERPOSE_TWINS(LaunchKernelExC, _ptsz,
                 (const cudaLaunchConfig_t *Config, const void *Stub,
                  void **Arguments),
-                (Config, Stub, Arguments), launch(Stub, Call))
+                (Config, Stub, Arguments),
+                launch(Stub, Config ? Config->stream : nullptr, Call))
 
 /// What nvcc 13 emits.
 #define INTERPOSE_PRIVATE_LAUNCH(Symbol)                                       \
@@ -30,7 +31,7 @@ INTERPOSE_TWINS(LaunchKernelExC, _ptsz,
                    (const void *Stub, dim3 Grid, dim3 Block, void **Arguments, \
                     size_t Shared, Queue In),                                  \
                    (Stub, Grid, Block, Arguments, Shared, In),                 \
-                   launch(Stub, Call))
+                   launch(Stub, In, Call))
 
 INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel)
 INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel_ptsz)

@@ -60,6 +60,14 @@ GPUTAINT_INLINE uint32_t processorId() {
   return Block.X + (Block.Y * 61) + (Block.Z * 127);
 }
 
+uint64_t dispatchId() __asm("llvm.amdgcn.dispatch.id");
+
+/// Each queue counts its own launches, and has its own packets.
+GPUTAINT_INLINE uint32_t launchNumber() {
+  return dispatchId() +
+         ((reinterpret_cast<uint64_t>(packet()) >> 6) * 0x9e3779b4);
+}
+
 GPUTAINT_INLINE void blockFence() {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
 }

@@ -31,6 +31,12 @@ GPUTAINT_INLINE Index3 blockSize() {
 GPUTAINT_INLINE uint32_t gridWidth() { return __nvvm_read_ptx_sreg_nctaid_x(); }
 GPUTAINT_INLINE uint32_t processorId() { return __nvvm_read_ptx_sreg_smid(); }
 
+GPUTAINT_INLINE uint32_t launchNumber() {
+  uint64_t Grid = 0;
+  asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
+  return Grid;
+}
+
 GPUTAINT_INLINE void blockBarrier() { __nvvm_bar_sync(0); }
 GPUTAINT_INLINE void blockFence() { __nvvm_membar_cta(); }
 GPUTAINT_INLINE void deviceFence() { __nvvm_membar_gl(); }

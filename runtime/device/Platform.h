@@ -5,6 +5,7 @@
 //
 //   convergedLanesIfAny  the lanes that run together with the caller if the
 //                        condition holds in any of them, or else 0
+//   launchNumber         the same in all threads of a launch, and not in others
 //   loadInvariant        for what the host does not change while a kernel runs
 //   keepStores           makes the compiler keep earlier stores through a
 //   pointer MaxResidentBlocks    more blocks than any GPU keeps resident

@@ -37,28 +37,42 @@ GPUTAINT_INLINE void zeroBytes(uint64_t Address, uint32_t Mask) {
       inGlobalMemory<char>(Address)[__builtin_ctz(Mask)] = 0;
 }
 
+GPUTAINT_INLINE void moveBytes(uint64_t To, uint64_t From, uint32_t Count,
+                               uint32_t Zeros) {
+  for (uint32_t I = 0; I < Count; ++I)
+    inGlobalMemory<char>(To)[I] =
+        Zeros >> I & 1 ? '\0' : inGlobalMemory<char>(From)[I];
+}
+
 /// Handles the \p Count bytes at \p Offset in \p Row, which share one word.
 GPUTAINT_INLINE void serve(const Request &R, uint64_t Row, uint64_t Offset,
                            uint32_t Count) {
   uint64_t Address = R.To.Address + (Row * R.To.Pitch) + Offset;
   uint32_t Bit = Address % BytesPerWord, Range = abi::lowBits(Count) << Bit;
-  uint32_t *Word = wordOf(R.To.Bitmap, Address);
-  uint32_t Old = loadRelaxed(Word) & Range,
-           New = R.Op == Request::Set ? Range : 0;
-  if (R.Op == Request::Copy)
-    New = readBits(R.From.Bitmap,
-                   R.From.Address + (Row * R.From.Pitch) + Offset, Count)
-          << Bit;
+  uint64_t From = R.From.Address + (Row * R.From.Pitch) + Offset;
+  uint32_t New = R.Op == Request::Set ? Range : 0;
+  if (R.Op == Request::Copy || R.Op == Request::Deliver ||
+      R.Op == Request::Redact)
+    New = readBits(R.From.Bitmap, From, Count) << Bit;
+  if (R.Op == Request::Redact)
+    return moveBytes(Address, From, Count, New >> Bit);
+
+  uint32_t Leaked = R.Guard == abi::Finding::None ? 0 : New;
+  if (Leaked && R.Guarded)
+    Leaked &= *wordOf(R.Guarded, Address);
+  if (R.Op == Request::Deliver) {
+    moveBytes(Address, From, Count, Leaked >> Bit);
+    New &= ~Leaked;
+  }
+  uint32_t *Word = wordOf(R.To.Bitmap, Address),
+           Old = loadRelaxed(Word) & Range;
   if (R.Op == Request::Erase)
     zeroBytes(Address - Bit, Old);
   if (New != Old)
     __atomic_fetch_xor(Word, New ^ Old, __ATOMIC_RELAXED);
-
-  if (R.Guard == abi::Finding::None)
-    return;
-  if (uint32_t Leaked = New & (R.Guarded ? *wordOf(R.Guarded, Address) : ~0U))
+  if (Leaked)
     recordEvent(*inGlobalMemory<abi::Runtime>(R.Runtime), R.Guard, R.Site,
-                Address, __builtin_popcount(Leaked), R.Ticket);
+                Address, Leaked >> Bit, R.Op == Request::Deliver, R.Ticket);
 }
 
 } // namespace

@@ -11,6 +11,10 @@ extern "C" __attribute__((visibility("default"))) GPUTAINT_GLOBAL const
 
 namespace gputaint::device {
 
+GPUTAINT_INLINE uint64_t number(const void *P) {
+  return reinterpret_cast<uint64_t>(P);
+}
+
 using abi::Finding;
 using abi::Region;
 using abi::Space;
@@ -22,9 +26,29 @@ GPUTAINT_INLINE abi::Runtime *runtime() {
 }
 
 GPUTAINT_OUTLINED static void report(Finding Kind, uint64_t Site,
-                                     uint64_t Address, uint64_t Bytes) {
+                                     uint64_t Address, uint32_t Mask,
+                                     bool Withheld = false) {
   if (abi::Runtime *RT = runtime())
-    recordEvent(*RT, Kind, Site, Address, Bytes);
+    recordEvent(*RT, Kind, Site, Address, Mask, Withheld);
+}
+
+GPUTAINT_OUTLINED static void logFirst(abi::Recent &Log, abi::Flow::KindTy Kind,
+                                       uint64_t Subject, uint64_t Site) {
+  abi::Runtime *RT = runtime();
+  if (RT && isFirstToLog(Log) && loadRelaxed(&RT->SecretsLive))
+    appendFlow(*RT, Kind, Subject, Site);
+}
+
+/// Logs the flow once in each launch.
+GPUTAINT_INLINE void log(abi::Recent &Log, abi::Flow::KindTy Kind,
+                         const uint64_t &Subject, uint64_t Site) {
+  if (__builtin_expect(!isLogged(Log), false))
+    logFirst(Log, Kind, Subject, Site);
+}
+
+GPUTAINT_INLINE bool withholds() {
+  abi::Runtime *RT = runtime();
+  return RT && RT->Withholds;
 }
 
 /// Rule 9. Returns the taint to assume: all, unless there is no secret at all.
@@ -71,7 +95,8 @@ struct Access {
 /// Writes only what changes, and atomically unless the word is \p Private:
 /// neighbouring bytes belong to other threads. Returns the former word.
 GPUTAINT_INLINE uint32_t updateWord(uint32_t *Word, uint32_t Set,
-                                    uint32_t Clear, bool Private) {
+                                    uint32_t Clear, bool Private,
+                                    const Region *In) {
   uint32_t Old = Private ? *Word : loadRelaxed(Word);
   if (Private) {
     if (Set | Clear)
@@ -80,26 +105,29 @@ GPUTAINT_INLINE uint32_t updateWord(uint32_t *Word, uint32_t Set,
   }
   if (Set & ~Old)
     __atomic_fetch_or(Word, Set, __ATOMIC_RELAXED);
-  if (Clear & Old)
+  if (Clear & Old && !(In && In->StaysSecret))
     __atomic_fetch_and(Word, ~Clear, __ATOMIC_RELAXED);
   return Old;
 }
 
 /// Applies \p A to the bits from \p Bit on, and returns what they were.
 GPUTAINT_INLINE uint32_t updateBits(uint32_t *Word, uint32_t Bit,
-                                    const Access &A, bool Private) {
-  uint32_t Old = updateWord(Word, A.Set << Bit, A.Clear << Bit, Private) >> Bit;
+                                    const Access &A, bool Private,
+                                    const Region *In = nullptr) {
+  uint32_t Old =
+      updateWord(Word, A.Set << Bit, A.Clear << Bit, Private, In) >> Bit;
   if (A.Align < A.Size && Bit + A.Size > 32)
     Old |= updateWord(Word + 1, A.Set >> (32 - Bit), A.Clear >> (32 - Bit),
-                      Private)
+                      Private, In)
            << (32 - Bit);
   return Old & abi::lowBits(A.Size);
 }
 
-GPUTAINT_INLINE uint32_t updateBitmap(uint64_t Bitmap, const Access &A) {
+GPUTAINT_INLINE uint32_t updateBitmap(uint64_t Bitmap, const Access &A,
+                                      const Region *In = nullptr) {
   return updateBits(
       inGlobalMemory<uint32_t>(Bitmap + abi::wordOffset(A.Address)),
-      A.Address % abi::BytesPerWord, A, false);
+      A.Address % abi::BytesPerWord, A, false, In);
 }
 
 GPUTAINT_INLINE uint32_t updateArray(uint64_t Begin, uint32_t *Shadow,
@@ -111,42 +139,45 @@ GPUTAINT_INLINE uint32_t updateArray(uint64_t Begin, uint32_t *Shadow,
 
 /// \p A lies in \p R, which has no guard or is only read.
 GPUTAINT_INLINE uint32_t updateRegion(Region *R, const Access &A) {
-  uint32_t Old = updateBitmap(loadInvariant(R->Shadow), A);
-  auto *First =
-      inGlobalMemory<uint64_t>(reinterpret_cast<uint64_t>(&R->FirstStore));
-  if (A.Set && !loadRelaxed(First))
-    __atomic_store_n(First, A.Site, __ATOMIC_RELAXED);
+  uint32_t Old = updateBitmap(loadInvariant(R->Shadow), A, R);
+  if (A.Set)
+    log(R->Writes, abi::Flow::Write, R->Node, A.Site);
   return Old;
 }
 
 GPUTAINT_INLINE uint32_t accessOutsideArray(const Access &A) {
   if (A.Set)
-    report(Finding::LeakToUnknown, A.Site, 0, __builtin_popcount(A.Set));
+    report(Finding::LeakToUnknown, A.Site, 0, A.Set);
   return A.Set | A.Clear ? 0 : giveUp(A.Site) & abi::lowBits(A.Size);
 }
 
-/// Returns false if no one region or area holds all of \p A.
-GPUTAINT_INLINE bool searchAndUpdate(const abi::Area *Areas, const Access &A,
-                                     uint32_t &Old) {
-  bool Private = isLocal(A.Address);
+/// Returns false if no one region or area holds all of \p A. \p Result is as
+/// for Place::access().
+GPUTAINT_INLINE bool searchAndUpdate(const abi::Area *Areas, Access A,
+                                     uint32_t &Result) {
+  bool Private = isLocal(A.Address), Loads = !(A.Set | A.Clear);
   if (Private || isShared(A.Address)) {
-    while (Areas && !A.within(Areas->Begin, Areas->Size))
+    while (Areas && !(Areas->Shadow && A.within(Areas->Begin, Areas->Size)))
       Areas = Areas->Next;
-    if (Areas)
-      Old = updateArray(Areas->Begin, Areas->Shadow, A, Private);
+    uint32_t Old =
+        Areas ? updateArray(Areas->Begin, Areas->Shadow, A, Private) : 0;
+    Result = Loads ? Old : 0;
     return Areas != nullptr;
   }
   Region *R = findRegion(A.Address);
   if (!A.within(R->Begin, R->Size))
     return false;
-  Old = updateRegion(R, A);
-  if (!A.Set || !R->Guard)
-    return true;
-  uint32_t Leaked = A.Set;
-  if (R->Guarded)
+  uint32_t Leaked = R->Guard ? A.Set : 0;
+  if (Leaked && R->Guarded)
     Leaked &= updateBitmap(R->Guarded, {A.Address, A.Size, 1, 0, 0, 0});
   if (Leaked)
-    report(Finding(R->Guard), A.Site, A.Address, __builtin_popcount(Leaked));
+    report(Finding(R->Guard), A.Site, A.Address, Leaked, R->Withholds);
+  uint32_t Withheld = R->Withholds ? Leaked : 0;
+  A.Set &= ~Withheld;
+  uint32_t Old = updateRegion(R, A);
+  if (Loads && Old)
+    log(R->Reads, abi::Flow::Read, R->Node, 0);
+  Result = Loads ? Old : Withheld;
   return true;
 }
 
@@ -157,21 +188,21 @@ accessAnywhere(const abi::Area *Areas, uint64_t Address, uint32_t Size,
   uint32_t Result = 0, Missed = 0;
 #pragma nounroll
   for (uint32_t Done = 0, Step = Size; Done < Size;) {
-    uint32_t Mask = abi::lowBits(Step), Old = 0;
-    Access Part{Address + Done,       Step, 1, Set >> Done & Mask,
-                Clear >> Done & Mask, Site};
-    bool Found = searchAndUpdate(Areas, Part, Old);
+    uint32_t Mask = abi::lowBits(Step), Own = 0;
+    bool Found = searchAndUpdate(Areas,
+                                 {Address + Done, Step, 1, Set >> Done & Mask,
+                                  Clear >> Done & Mask, Site},
+                                 Own);
     if (!Found && Step > 1) {
       Step = 1;
       continue;
     }
     Missed |= Found ? 0 : Mask << Done;
-    Result |= Old << Done;
+    Result |= Own << Done;
     Done += Step;
   }
   if (Set & Missed)
-    report(Finding::LeakToUnknown, Site, Address,
-           __builtin_popcount(Set & Missed));
+    report(Finding::LeakToUnknown, Site, Address, Set & Missed);
   else if (Missed && !(Set | Clear) && (isLocal(Address) || isShared(Address)))
     Result |= giveUp(Site) & Missed;
   return Result;
@@ -185,24 +216,26 @@ struct Place {
   uint64_t Extent;
   uint32_t *Shadow;
 
+  /// For a load, returns the taint. For a store, its part within A.Set is the
+  /// bytes that are to arrive as zeros.
   GPUTAINT_INLINE uint32_t access(const Access &A) const {
     if (Kind == Space::Shared || Kind == Space::Local) {
       auto Begin = reinterpret_cast<uint64_t>(Origin);
       return __builtin_expect(A.within(Begin, Extent), true)
-                 ? updateArray(Begin, Shadow, A, Kind == Space::Local)
-                 : accessOutsideArray(A);
+                 ? updateArray(Begin, Shadow, A, Kind == Space::Local) & ~A.Set
+                 : accessOutsideArray(A) & ~A.Set;
     }
     if (Kind == Space::Buffer && A.Address <= abi::UnknownAccess)
       return A.Address == abi::DroppedAccess
                  ? 0
-                 : giveUp(A.Site) & abi::lowBits(A.Size);
+                 : giveUp(A.Site) & abi::lowBits(A.Size) & ~A.Set;
     if (Kind == Space::Global) {
       auto *Hint = static_cast<Region *>(Origin);
       if (__builtin_expect(
               A.within(loadInvariant(Hint->Begin), loadInvariant(Hint->Size)) &&
                   !(A.Set && loadInvariant(Hint->Guard)),
               true))
-        return updateRegion(Hint, A);
+        return updateRegion(Hint, A) & ~A.Set;
     }
     return accessAnywhere(Kind == Space::Any ? static_cast<abi::Area *>(Origin)
                                              : nullptr,

@@ -74,16 +74,16 @@ INTERPOSE_FILLS(16, unsigned short)
 INTERPOSE_FILLS(32, int)
 
 INTERPOSE_LAUNCH(LaunchCooperativeKernel, unsigned)
-INTERPOSE(LaunchByPtr, (const void *Stub), (Stub), launch(Stub, Call))
+INTERPOSE(LaunchByPtr, (const void *Stub), (Stub), launch(Stub, nullptr, Call))
 INTERPOSE(LaunchKernelExC,
           (const hipLaunchConfig_st *Config, const void *Stub,
            void **Arguments),
-          (Config, Stub, Arguments), launch(Stub, Call))
+          (Config, Stub, Arguments), launch(Stub, nullptr, Call))
 INTERPOSE(ExtLaunchKernel,
           (const void *Stub, dim3 Grid, dim3 Block, void **Arguments,
            size_t Shared, Queue In, hipEvent_t Start, hipEvent_t Stop,
            int Flags),
           (Stub, Grid, Block, Arguments, Shared, In, Start, Stop, Flags),
-          launch(Stub, Call))
+          launch(Stub, In, Call))
 
 INTERPOSE(CtxSynchronize, (), (), synchronized(Call()))

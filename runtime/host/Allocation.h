@@ -25,10 +25,11 @@ struct Allocation {
   uint64_t Alias = 0;
   uint64_t Index = 0;
   std::string Name;
-  StackDepot::Id MadeAt = 0;
+  StackDepot::Id MadeAt = StackDepot::None;
 
-  /// What the host has brought here. Kernels may have brought more.
-  SourceSet Sources;
+  NodeId Node = 0;
+  /// For a variable that is declared secret, its source.
+  NodeId Declared = 0;
   /// The entries of GPUTAINT_SOURCES that name it.
   std::vector<SourceRule *> Rules;
 

@@ -1,7 +1,7 @@
 //===- Allocations.cpp - From an allocation to its erasure ----------------===//
 
-#include "runtime/host/Text.h"
 #include "runtime/host/Tracker.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <cstring>
@@ -54,6 +54,7 @@ void Tracker::remember(const std::shared_ptr<Allocation> &A) {
 
 std::vector<uint64_t> Tracker::forget(Allocation &A) {
   std::vector<uint64_t> Memory = Map ? Map->detach(A) : std::vector<uint64_t>();
+  Graph.release(A.Node);
   uint64_t Begin = A.Begin;
   Allocations.erase(A.Alias);
   Allocations.erase(Begin);
@@ -78,13 +79,18 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
       Mapped && Mapped != A->Begin)
     A->Alias = std::exchange(A->Begin, Mapped);
 
+  A->MadeAt = Stacks.capture();
+  A->Node = Graph.add(
+      {Flows::Node::Buffer,
+       A->isIndexed() ? concat("allocation ", NextIndex) : "pinned host memory",
+       A->MadeAt});
   if (tracking() && !(Started && Map->attach(*A))) {
+    Graph.release(A->Node);
     say(concat("error: no device memory is left for the taint map of an "
                "allocation of ",
                counted(Size, "byte"), ", so the allocation fails"));
     return false;
   }
-  A->MadeAt = Stacks.capture();
   if (A->isIndexed())
     A->Index = NextIndex++;
   remember(A);
@@ -140,27 +146,28 @@ void Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
                      std::optional<StackDepot::Id> FreedAt) {
   AllocationSummary Summary;
   Summary.Size = A->Size;
+  Summary.MadeAt = A->MadeAt;
   bool Erases = erasing() && A->Kind != Allocation::Registered;
   bool Settled = true;
   if (!tracking() && Erases) {
     Settled = DeviceWorks && zeroAll({A, 0}, A->Size);
     Summary.Erased = Settled ? A->Size : 0;
-  } else if (tracking() && !DeviceSources.empty()) {
+  } else if (tracking() && SecretsLive) {
     Settled = DeviceWorks && A->Storage &&
               settleTaint(A, FreedAt.value_or(A->MadeAt), Summary);
   }
   // With the map out of reach, whatever a kernel could have written is suspect.
   if (!Settled &&
-      (!tracking() || Results.Launches != 0 || !A->Sources.empty())) {
+      (!tracking() || Results.Launches != 0 || Graph.isReached(A->Node))) {
     Finding F;
     F.Kind = Erases ? abi::Finding::EraseFailed : abi::Finding::Untracked;
     F.Reason = "the device has failed, so memory that may hold secrets was "
                "left as it is";
-    F.Sources = DeviceSources;
+
     F.Notes.push_back("the first is " + describe(*A));
     if (FreedAt)
       F.Frames = Stacks.read(*FreedAt);
-    Results.add(std::move(F));
+    Results.add(std::move(F), Graph.allSources());
   }
   Results.ErasedBytes += Summary.Erased;
   if (A->isIndexed())
@@ -169,9 +176,7 @@ void Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
 
 bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
                           StackDepot::Id Place, AllocationSummary &Summary) {
-  SourceSet Sources = sourcesOf(*A);
-  if (Sources.empty())
-    return true;
+  Ran.readLog(*Map);
   std::optional<Bits> Taint = Map->readTaint({A, 0}, A->Size);
   if (!Taint)
     return false;
@@ -182,7 +187,7 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
     Summary.Tainted = Taint->ranges();
 
   if (A->Kind == Allocation::Registered) {
-    HostTaint.add(hostAddress(*A), {std::move(*Taint), Sources});
+    HostTaint.add(hostAddress(*A), {std::move(*Taint), {A->Node}});
   } else if (erasing()) {
     if (!Map->serveNow(Map->request(abi::Request::Erase, {A, 0}, A->Size)))
       return false;
@@ -191,12 +196,11 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
     Finding F;
     F.Kind = abi::Finding::Residue;
     F.Bytes = Count;
-    F.Sources = Sources;
+    F.Range = extent(*A, Taint->hull(), false);
     F.Frames = A->Kind == Allocation::Symbol
                    ? Stack{{demangled(A->Name), "(device variable)", 0}}
                    : Stacks.read(Place);
-    noteOrigin(F, *A);
-    Results.add(std::move(F));
+    Results.add(std::move(F), {A->Node});
   }
   return true;
 }

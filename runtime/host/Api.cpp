@@ -47,11 +47,12 @@ int Tracker::mark(const void *P, uint64_t Size, const char *Name) {
     return Error;
   if (Name && !isAccessible(Name, 1, false))
     return GPUTAINT_BAD_ADDRESS;
-  SourceSet Sources{Name ? Name : "unnamed"};
+  SourceSet Sources{
+      Graph.source(Name ? Name : "unnamed", "marked", Stacks.capture())};
   if (At)
-    return status(bringSecrets(*At.In, Sources) &&
+    return status(bringSecrets(*At.In, Sources, Flows::Edge::Marked) &&
                   Map->serveNow(Map->request(abi::Request::Set, At, Size)));
-  AllSources.insert(*Sources.begin());
+
   HostTaint.add(addressOf(P), {Bits(Size, true), Sources});
   return GPUTAINT_OK;
 }
@@ -62,7 +63,7 @@ int Tracker::declassify(const void *P, uint64_t Size) {
   if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
     return Error;
   if (At)
-    return status(DeviceSources.empty() ||
+    return status(!SecretsLive ||
                   Map->serveNow(Map->request(abi::Request::Clear, At, Size)));
   HostTaint.clear(addressOf(P), Size);
   return GPUTAINT_OK;

@@ -49,6 +49,17 @@ bool Bits::any() const {
   return std::ranges::any_of(Words, [](uint32_t Word) { return Word != 0; });
 }
 
+ByteRange Bits::hull() const {
+  auto IsSet = [](uint32_t Word) { return Word != 0; };
+  auto First = std::ranges::find_if(Words, IsSet);
+  auto Last = std::find_if(Words.rbegin(), Words.rend(), IsSet);
+  if (First == Words.end())
+    return {0, 0};
+  return {(uint64_t(First - Words.begin()) * PerWord) +
+              std::countr_zero(*First),
+          (uint64_t(Words.rend() - Last) * PerWord) - std::countl_zero(*Last)};
+}
+
 std::vector<ByteRange> Bits::ranges() const {
   std::vector<ByteRange> Result;
   for (uint64_t Index = 0; Index < Words.size(); ++Index)

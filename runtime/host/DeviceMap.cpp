@@ -1,7 +1,9 @@
 //===- DeviceMap.cpp - The taint map in device memory ---------------------===//
 
 #include "runtime/host/DeviceMap.h"
+#include "support/Text.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace gputaint {
@@ -27,7 +29,7 @@ abi::Region aliasRecord(const Allocation &A) {
 
 } // namespace
 
-std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device) {
+std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, bool Withholds) {
   static_assert(offsetof(abi::Runtime, Directory) == 0);
   uint32_t Pools = Device.processorCount() * abi::PoolsPerProcessor;
   uint64_t Zeroed = sizeof(abi::Runtime) + (Pools * sizeof(uint64_t));
@@ -41,9 +43,11 @@ std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device) {
       Set(offsetof(abi::Runtime, Doorbell), Device.mappedAddress(Doorbell)) &&
       Set(offsetof(abi::Runtime, ScratchTaken), Root + sizeof(abi::Runtime)) &&
       Set(offsetof(abi::Runtime, Scratch), Root + Zeroed) &&
-      Set(offsetof(abi::Runtime, ScratchPools), Pools)) {
+      Set(offsetof(abi::Runtime, ScratchPools), Pools) &&
+      Set(offsetof(abi::Runtime, Withholds), uint64_t(Withholds))) {
     *Doorbell = 0;
-    return std::unique_ptr<DeviceMap>(new DeviceMap(Device, Root, Doorbell));
+    return std::unique_ptr<DeviceMap>(
+        new DeviceMap(Device, Root, Doorbell, Withholds));
   }
   if (Root)
     Device.release(Root);
@@ -60,12 +64,17 @@ bool DeviceMap::attach(Allocation &A) {
   A.Record = {};
   A.Record.Begin = A.Begin;
   A.Record.Size = A.Size;
+  A.Record.Node = A.Node;
+  A.Record.StaysSecret = A.Declared != 0;
+  // Managed memory is where a program works, so zeros there would break it.
+  A.Record.Withholds = Withholds && A.isOnHost();
   A.Record.Shadow = A.Storage + RecordBytes - abi::wordOffset(A.Begin);
   if (A.isOnHost() || A.Kind == Allocation::Managed)
     A.Record.Guard = uint64_t(abi::Finding::LeakToMapped);
   abi::Region Records[] = {A.Record, aliasRecord(A)};
   if (Device.write(A.Storage, Records, RecordBytes) &&
-      Device.fill(A.Storage + RecordBytes, 0, bitmapBytes(A)) &&
+      Device.fill(A.Storage + RecordBytes, A.Declared ? 0xff : 0,
+                  bitmapBytes(A)) &&
       Regions.assign(A.Begin, A.Size, A.Storage) &&
       (!A.Alias ||
        Regions.assign(A.Alias, A.Size, A.Storage + sizeof(abi::Region))))
@@ -100,7 +109,8 @@ std::optional<LinkedUnit> DeviceMap::link(uint64_t Link) {
                     sizeof Root))
     return std::nullopt;
   return LinkedUnit{std::move(Variables),
-                    Contents.Kernels ? readString(Contents.Kernels) : ""};
+                    Contents.Kernels ? readString(Contents.Kernels) : "",
+                    Contents.HasSecrets != 0};
 }
 
 bool DeviceMap::announceSecrets() {
@@ -109,21 +119,24 @@ bool DeviceMap::announceSecrets() {
                       sizeof Yes);
 }
 
-std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
-  uint64_t Skipped = At.address() % abi::BytesPerWord;
+std::optional<Bits> DeviceMap::readBits(uint64_t Bitmap, uint64_t Address,
+                                        uint64_t Size) {
+  uint64_t Skipped = Address % abi::BytesPerWord;
   Bits Whole(Skipped + Size);
-  if (!Device.read(Whole.words(),
-                   At.In->Record.Shadow + abi::wordOffset(At.address()),
+  if (!Device.read(Whole.words(), Bitmap + abi::wordOffset(Address),
                    abi::wordsFor(Whole.size()) * sizeof(uint32_t)))
     return std::nullopt;
   return Whole.slice(Skipped, Size);
 }
 
-std::optional<uint64_t> DeviceMap::firstStore(const Allocation &A) {
-  abi::Region Records[2];
-  if (!Device.read(Records, A.Storage, RecordBytes))
-    return std::nullopt;
-  return Records[0].FirstStore ? Records[0].FirstStore : Records[1].FirstStore;
+std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
+  return readBits(At.In->Record.Shadow, At.address(), Size);
+}
+
+std::optional<Bits> DeviceMap::readGuard(const Location &At, uint64_t Size) {
+  const abi::Region &R = At.In->Record;
+  return R.Guarded ? readBits(R.Guarded, At.address(), Size)
+                   : Bits(Size, R.Guard != 0);
 }
 
 abi::Request DeviceMap::request(abi::Request::OpTy Op, const Location &At,
@@ -154,8 +167,10 @@ bool DeviceMap::setGuard(const Location &At, uint64_t Size, bool Guarded) {
         !Device.fill(A.GuardStorage, WasGuarded ? 0xff : 0, bitmapBytes(A)))
       return false;
     A.Record.Guarded = A.GuardStorage - abi::wordOffset(A.Begin);
-    if (!WasGuarded)
+    if (!WasGuarded) {
       A.Record.Guard = uint64_t(abi::Finding::LeakToSink);
+      A.Record.Withholds = Withholds;
+    }
     if (!writeGuard(A))
       return false;
   }
@@ -168,10 +183,9 @@ bool DeviceMap::setGuard(const Location &At, uint64_t Size, bool Guarded) {
 bool DeviceMap::writeGuard(const Allocation &A) {
   uint64_t To = A.Storage;
   for (const abi::Region &R : {A.Record, aliasRecord(A)}) {
-    if (!Device.write(To + offsetof(abi::Region, Guarded), &R.Guarded,
-                      sizeof R.Guarded) ||
-        !Device.write(To + offsetof(abi::Region, Guard), &R.Guard,
-                      sizeof R.Guard))
+    constexpr size_t First = offsetof(abi::Region, Guarded);
+    if (!Device.write(To + First, reinterpret_cast<const char *>(&R) + First,
+                      offsetof(abi::Region, StaysSecret) - First))
       return false;
     To += sizeof R;
   }
@@ -200,6 +214,34 @@ std::vector<abi::Event> DeviceMap::events() {
   return All;
 }
 
+std::vector<abi::Flow> DeviceMap::flows(bool &Lost) {
+  uint64_t Count = 0;
+  if (!Device.read(&Count, Root + offsetof(abi::Runtime, FlowCount),
+                   sizeof Count))
+    return {};
+  Lost |= Count - FlowsRead > abi::FlowSlots;
+  FlowsRead =
+      std::max(FlowsRead, Count - std::min<uint64_t>(Count, abi::FlowSlots));
+  std::vector<abi::Flow> New(Count - FlowsRead);
+  for (uint64_t Done = 0; Done < New.size();) {
+    uint64_t Slot = (FlowsRead + Done) % abi::FlowSlots,
+             Part = std::min(New.size() - Done, abi::FlowSlots - Slot);
+    if (!Device.read(&New[Done],
+                     Root + offsetof(abi::Runtime, Flows) +
+                         (Slot * sizeof(abi::Flow)),
+                     Part * sizeof(abi::Flow)))
+      return {};
+    Done += Part;
+  }
+  // A running kernel may not have finished an entry, or may have lapped us.
+  auto End = std::ranges::find_if(New, [&](const abi::Flow &F) {
+    return F.Sequence != FlowsRead + (&F - New.data()) + 1;
+  });
+  New.erase(End, New.end());
+  FlowsRead += New.size();
+  return New;
+}
+
 std::string DeviceMap::readString(uint64_t Address) {
   constexpr uint32_t MaxLength = 1 << 26;
   uint32_t Length = 0;
@@ -219,7 +261,8 @@ DeviceSite DeviceMap::readSite(uint64_t Address) {
     auto Text = [&](int32_t Offset) {
       return Offset ? readString(Address + Offset) : "";
     };
-    Result.Frames.push_back({Text(S.Function), Text(S.File), S.Line});
+    Result.Frames.push_back(
+        {demangled(Text(S.Function)), Text(S.File), S.Line});
     Result.Note += Text(S.Note);
   }
   return Result;

@@ -17,13 +17,15 @@ struct DeviceSite {
 struct LinkedUnit {
   std::vector<abi::Variable> Variables;
   std::string Kernels;
+  bool HasSecrets;
 };
 
 /// Not thread-safe. A function that returns false or nothing met a device error
 /// or ran out of memory. Its memory lasts until the device is reset.
 class DeviceMap {
 public:
-  static std::unique_ptr<DeviceMap> create(Driver &Device);
+  /// With \p Withholds, kernels store zeros in place of bytes that would leak.
+  static std::unique_ptr<DeviceMap> create(Driver &Device, bool Withholds);
 
   /// Gives \p A a clean shadow, and makes it known to kernels.
   bool attach(Allocation &A);
@@ -35,8 +37,8 @@ public:
   bool announceSecrets();
 
   std::optional<Bits> readTaint(const Location &At, uint64_t Size);
-  /// The site of the first tainted store by a kernel, or 0.
-  std::optional<uint64_t> firstStore(const Allocation &A);
+  /// The bytes that it is a finding to taint.
+  std::optional<Bits> readGuard(const Location &At, uint64_t Size);
 
   /// A request that acts on the taint of the range, and ignores its guard.
   abi::Request request(abi::Request::OpTy Op, const Location &At,
@@ -56,18 +58,26 @@ public:
   bool hasNewEvents() const;
   /// All events so far, with their running totals.
   std::vector<abi::Event> events();
+  /// What has been logged since the last call. Sets \p Lost if some is missing.
+  std::vector<abi::Flow> flows(bool &Lost);
   DeviceSite readSite(uint64_t Address);
   std::string readString(uint64_t Address);
 
 private:
-  DeviceMap(Driver &Device, uint64_t Root, uint32_t *Doorbell)
-      : Device(Device), Root(Root), Doorbell(Doorbell), Regions(Device, Root) {}
+  DeviceMap(Driver &Device, uint64_t Root, uint32_t *Doorbell, bool Withholds)
+      : Device(Device), Root(Root), Doorbell(Doorbell), Withholds(Withholds),
+        Regions(Device, Root) {}
+
+  std::optional<Bits> readBits(uint64_t Bitmap, uint64_t Address,
+                               uint64_t Size);
 
   bool writeGuard(const Allocation &A);
 
   Driver &Device;
   uint64_t Root;
   uint32_t *Doorbell;
+  bool Withholds;
+  uint64_t FlowsRead = 0;
   Directory Regions;
   std::vector<uint64_t> Staging;
 };

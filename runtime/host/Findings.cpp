@@ -1,25 +1,11 @@
 //===- Findings.cpp - Turns events and facts into findings ----------------===//
 
-#include "runtime/host/Text.h"
 #include "runtime/host/Tracker.h"
+#include "support/Text.h"
+
+#include <algorithm>
 
 namespace gputaint {
-
-namespace {
-
-/// The innermost frame that is not one of clang's inline device functions.
-std::string describeFrame(const Stack &Frames) {
-  for (const Frame &F : Frames)
-    if (F.File.find("/__clang_") == std::string::npos)
-      return concat(F.location(), " in ", F.Function);
-  return "an unknown place";
-}
-
-std::string describeIndex(const uint32_t (&Index)[3]) {
-  return concat('(', Index[0], ',', Index[1], ',', Index[2], ')');
-}
-
-} // namespace
 
 void Tracker::synchronized() {
   Lock Held(Mutex);
@@ -29,9 +15,10 @@ void Tracker::synchronized() {
 void Tracker::unmodelled(const char *Call) {
   Lock Held(Mutex);
   // A graph's kernels are tracked once their modules are linked.
-  start();
-  if (tracking() && (!AllSources.empty() || !Rules.empty()))
+  if (followsTransfers())
     reportUntracked(concat("taint does not follow ", demangled(Call)));
+  if (std::string_view(Call).find("Launch") != std::string_view::npos)
+    Ran.loseCount();
 }
 
 void Tracker::reportUntracked(const std::string &Reason, bool WithStack) {
@@ -51,19 +38,19 @@ void Tracker::collectEvents(bool Always) {
     reportUntracked("a kernel made a finding, but the device failed before it "
                     "could be read",
                     false);
+  Ran.readLog(*Map);
+
   for (const abi::Event &E : Events) {
     SeenEvent &Seen = SeenEvents[E.Key];
+    std::set<NodeId> From = E.Site & abi::HostSite ? CopySites[E.Site >> 1].From
+                                                   : Ran.takeCauses(E.Key);
     if (!Seen.Merged) {
-      Seen.Merged = &Results.add(describe(E));
+      Seen.Merged = &Results.add(describe(E), From);
     } else {
       Seen.Merged->Count += E.Count - Seen.Count;
       Seen.Merged->Bytes += E.Bytes - Seen.Bytes;
-    }
-    if (E.Kind != uint32_t(abi::Finding::Untracked) && E.Count != Seen.Count) {
-      const SourceSet &Sources = E.Site & abi::HostSite
-                                     ? CopySites.at(E.Site >> 1).Sources
-                                     : DeviceSources;
-      Seen.Merged->Sources.insert(Sources.begin(), Sources.end());
+      for (NodeId Each : From)
+        Graph.connect(Each, Seen.Merged->Node, {Flows::Edge::Read});
     }
     Seen.Count = E.Count;
     Seen.Bytes = E.Bytes;
@@ -75,18 +62,23 @@ Finding Tracker::describe(const abi::Event &E) {
   F.Kind = abi::Finding(E.Kind);
   F.Count = E.Count;
   F.Bytes = E.Bytes;
+  F.Withheld = E.Withheld;
   if (E.Site & abi::HostSite) {
-    const CopySite &Site = CopySites.at(E.Site >> 1);
-    F.Frames = Stacks.read(Site.Stack);
-    F.Sources = Site.Sources;
+    F.Frames = Stacks.read(E.Site >> 1);
   } else {
     DeviceSite Site = Map->readSite(E.Site);
+    Launches::Description Launch = Ran.describe(E.Launch);
     F.Frames = std::move(Site.Frames);
-    F.Notes.push_back(concat("first by thread ", describeIndex(E.Thread),
-                             " of block ", describeIndex(E.Block)));
-    if (F.Kind != abi::Finding::Untracked)
-      F.Sources = DeviceSources;
-    else
+    F.Kernel = Launch.Kernel;
+    F.LaunchFrames = Stacks.read(Launch.LaunchedAt);
+    // With line tables alone, the launch's stub has the kernel's name.
+    if (!F.LaunchFrames.empty() && !F.Frames.empty() &&
+        F.LaunchFrames.size() > 1 &&
+        F.LaunchFrames.front().Function == F.Frames.back().Function)
+      F.LaunchFrames.erase(F.LaunchFrames.begin());
+    F.Block = std::to_array(E.Block);
+    F.Thread = std::to_array(E.Thread);
+    if (F.Kind == abi::Finding::Untracked)
       F.Reason = Site.Note.empty() ? "a read of shared or local memory outside "
                                      "the arrays that are known there"
                                    : Site.Note;
@@ -94,25 +86,36 @@ Finding Tracker::describe(const abi::Event &E) {
   if (E.Site == 0)
     F.Notes = {concat("stands for all further places: the device keeps ",
                       abi::EventSlots)};
-  if (Location To = locate(reinterpret_cast<void *>(E.Address), 1))
-    F.Notes.push_back("into " + describe(*To.In));
+  // One place may leak into several allocations; this is the first.
+  if (Location To = locate(reinterpret_cast<void *>(E.Address), 1)) {
+    uint64_t Begin = E.Address - To.Offset;
+    auto Offset = [&](uint64_t Address) {
+      return std::clamp(Address, Begin, Begin + To.In->Size) - Begin;
+    };
+    F.Range = extent(*To.In, {Offset(~E.InvertedLow), Offset(E.High)}, true);
+  }
   return F;
 }
 
 std::string Tracker::describe(const Allocation &A) {
-  std::string Size = concat(" (", counted(A.Size, "byte"), ')');
-  if (A.Kind == Allocation::Symbol)
-    return concat("variable '", demangled(A.Name), "'", Size);
-  return concat(A.isIndexed() ? concat("allocation ", A.Index)
-                              : "pinned host memory",
-                Size, ", made at ", describeFrame(Stacks.read(A.MadeAt)));
+  return concat(Graph.describe(A.Node), " (", counted(A.Size, "byte"), ')');
 }
 
-void Tracker::noteOrigin(Finding &F, const Allocation &A) {
-  F.Notes.push_back("in " + describe(A));
-  if (uint64_t Site = Map->firstStore(A).value_or(0))
-    F.Notes.push_back("first stored there by a kernel at " +
-                      describeFrame(Map->readSite(Site).Frames));
+Finding::Extent Tracker::extent(const Allocation &A, ByteRange Bytes,
+                                bool IsDestination) {
+  return {describe(A), A.isIndexed() ? std::optional(A.Index) : std::nullopt,
+          Bytes, IsDestination};
+}
+
+Finding Tracker::leakOfCopy(abi::Finding Kind, const Location &From,
+                            const Bits &Leaked) {
+  Finding F;
+  F.Kind = Kind;
+  F.Bytes = Leaked.count();
+  F.Frames = Stacks.read(Stacks.capture());
+  if (auto [Begin, End] = Leaked.hull(); From)
+    F.Range = extent(*From.In, {From.Offset + Begin, From.Offset + End}, false);
+  return F;
 }
 
 } // namespace gputaint

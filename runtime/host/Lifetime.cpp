@@ -1,7 +1,7 @@
 //===- Lifetime.cpp - Start-up, device reset and exit ---------------------===//
 
-#include "runtime/host/Text.h"
 #include "runtime/host/Tracker.h"
+#include "support/Text.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -44,7 +44,9 @@ Tracker::Tracker() : ProcessId(getpid()) {
   refuseIfWrong("GPUTAINT_SOURCES",
                 parseSourceRules(environment("GPUTAINT_SOURCES"), Rules));
   if (Settings.Help)
-    say(Options::help());
+    sayLines(Options::help());
+  if (!Settings.Suppressions.empty())
+    refuseIfWrong("suppressions", Results.Accepted.load(Settings.Suppressions));
   if (!Settings.Report.empty()) {
     // The program may change its directory.
     std::error_code Ignored;
@@ -80,7 +82,7 @@ bool Tracker::start() {
     return true;
 
   if (!Map)
-    Map = DeviceMap::create(Device);
+    Map = DeviceMap::create(Device, Settings.withholds());
   if (!Map)
     return false;
   MapIsBehind = false;
@@ -114,20 +116,21 @@ void Tracker::leaveDevice() {
   if (!Opened || Finished)
     return;
   // A program that holds no secret may exit while its kernels still run.
-  bool MayHoldSecrets =
-      tracking() ? !DeviceSources.empty() : !Allocations.empty();
+  bool MayHoldSecrets = tracking() ? SecretsLive : !Allocations.empty();
   bool Works = !MayHoldSecrets || wait(Held, std::nullopt);
   collectEvents(MayHoldSecrets);
   for (const auto &[Address, A] : Allocations)
     if (Address == A->Begin)
       settle(A, Works, std::nullopt);
-  if (!DeviceSources.empty())
+  if (SecretsLive)
     for (const std::string &Library : Device.closedLibraries())
       reportUntracked(
           concat("'", Library,
                  "' is loaded, and its work on the device is not seen"),
           false);
 
+  for (const auto &[Address, A] : Allocations)
+    Graph.release(A->Node);
   Allocations.clear();
   for (auto &[Handle, M] : Modules) {
     M.Linked = 0;
@@ -136,10 +139,31 @@ void Tracker::leaveDevice() {
   }
   Map.reset();
   MapIsBehind = true;
-  DeviceSources.clear();
+  SecretsLive = false;
+  Ran.reset();
   SeenEvents.clear();
   Device.close();
   Opened = false;
+}
+
+Tracker::Lock::~Lock() {
+  Tracker &Self = get();
+  if (Self.Settings.OnLeak != Options::Action::Abort)
+    return;
+  if (!owns_lock())
+    lock();
+  bool Ends = Self.Results.hasLeak() && !std::exchange(Self.Aborting, true);
+  unlock();
+  if (Ends)
+    Self.abortRun();
+}
+
+void Tracker::abortRun() {
+  say("on_leak=abort: erasing the secrets and ending the process");
+  leaveDevice();
+  finish(0);
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
 }
 
 void Tracker::finish(int Status) {

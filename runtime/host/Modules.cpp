@@ -1,7 +1,7 @@
 //===- Modules.cpp - The program's modules, variables and launches --------===//
 
-#include "runtime/host/Text.h"
 #include "runtime/host/Tracker.h"
+#include "support/Text.h"
 
 namespace gputaint {
 
@@ -61,6 +61,9 @@ void Tracker::linkModule(Module &M) {
     for (std::string_view Name : split(Unit->Kernels, '\n'))
       ++M.Tracked[std::string(Name)];
     addVariables(M, Unit->Variables);
+    if (Unit->HasSecrets && !announceSecrets())
+      reportUntracked("a module's secrets could not be put on the taint map",
+                      false);
   }
 }
 
@@ -74,14 +77,20 @@ void Tracker::addVariables(Module &M, const std::vector<abi::Variable> &List) {
     A->Name = Map->readString(V.Name);
     A->Size = V.Size;
     auto Key = M.VariableKeys.find(A->Name);
-    A->Begin =
-        Key == M.VariableKeys.end() ? 0 : Device.symbolAddress(Key->second);
+    // HIP ends the process if it is asked for a symbol that is not there.
+    A->Begin = !V.IsExported || Key == M.VariableKeys.end()
+                   ? 0
+                   : Device.symbolAddress(Key->second);
     // Several modules may define one inline variable, of which the key names
     // one.
     if (!A->Begin || Allocations.contains(A->Begin))
       A->Begin = V.Address;
     A->Alias = A->Begin == V.Address ? 0 : V.Address;
     if (A->Size != 0) {
+      A->Node = Graph.add(
+          {Flows::Node::Buffer, concat("variable '", demangled(A->Name), "'")});
+      A->Declared = V.Secret ? Ran.declaredSecret(*Map, V.Secret) : 0;
+      Graph.connect(A->Declared, A->Node, {Flows::Edge::Marked});
       remember(A);
       M.Variables.push_back(A);
     }
@@ -95,8 +104,11 @@ void Tracker::moduleUnloading(void *Handle) {
                 [&](const auto &K) { return K.second.Module == Handle; });
   if (!Node || Node.mapped().Linked == 0)
     return;
-  // Events and first stores name their sites by addresses in the module.
+  // Events and flows name their sites by addresses in the module.
   bool Works = wait(Held, std::nullopt);
+  if (Map && SecretsLive)
+    Ran.readLog(*Map);
+  Ran.forgetSites();
   for (const std::shared_ptr<Allocation> &A : Node.mapped().Variables) {
     settle(A, Works, std::nullopt);
     for (uint64_t Memory : forget(*A))
@@ -112,7 +124,7 @@ void Tracker::launching(const void *Stub) {
     if (const Module &M = Modules[K->second.Module]; M.Linked < M.Links.size())
       MapIsBehind = true;
   start();
-  if (!tracking() || DeviceSources.empty())
+  if (!tracking() || !SecretsLive)
     return;
   if (First == Last)
     reportUntracked("a kernel that was not built with tracking ran");
@@ -127,9 +139,18 @@ void Tracker::launching(const void *Stub) {
                              "' was built without tracking"));
 }
 
-void Tracker::launched() {
+void Tracker::launched(const void *Stub, Stream In) {
+  // The flow log has room for 64 entries of each launch between two readings.
+  constexpr uint64_t LaunchesPerReading = abi::FlowSlots / 128;
   Lock Held(Mutex);
   ++Results.Launches;
+  if (auto K = Kernels.find(Stub); tracking() && K != Kernels.end())
+    Ran.submitted(K->second.Name, Stub, In,
+                  SecretsLive ? Stacks.capture() : StackDepot::None);
+  if (Map && SecretsLive && Results.Launches % LaunchesPerReading == 0) {
+    Ran.readLog(*Map);
+    collectEvents();
+  }
 }
 
 } // namespace gputaint

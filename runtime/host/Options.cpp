@@ -2,7 +2,7 @@
 
 #include "runtime/host/Options.h"
 
-#include "runtime/host/Text.h"
+#include "support/Text.h"
 
 #include <algorithm>
 
@@ -19,19 +19,18 @@ std::string setNumber(Options &O, std::string_view Text) {
   return "";
 }
 
-std::string setReport(Options &O, std::string_view Text) {
-  O.Report = Text;
+template <auto Field> std::string setFile(Options &O, std::string_view Text) {
+  O.*Field = Text;
   return Text.empty() ? "takes a file name" : "";
 }
 
-std::string setOnLeak(Options &, std::string_view Text) {
-  if (Text == "block" || Text == "abort")
-    return concat("does not support '", Text, "' yet");
-  return Text == "report" ? "" : "takes 'report'";
-}
-
-std::string unsupported(Options &, std::string_view) {
-  return "is not supported yet";
+std::string setOnLeak(Options &O, std::string_view Text) {
+  constexpr std::string_view Names[] = {"report", "block", "abort"};
+  const auto *Found = std::ranges::find(Names, Text);
+  if (Found == std::end(Names))
+    return "takes report, block or abort";
+  O.OnLeak = Options::Action(Found - Names);
+  return "";
 }
 
 struct Setting {
@@ -42,13 +41,17 @@ struct Setting {
 
 constexpr Setting Settings[] = {
     {"report", "FILE", "also write the JSON report; %p is the process id",
-     setReport},
+     setFile<&Options::Report>},
     {"exitcode", "66", "replaces a zero exit status when there were findings",
      setNumber<&Options::ExitCode, 255>},
-    {"on_leak", "report", "what to do about a leak", setOnLeak},
+    {"on_leak", "report",
+     "block delivers zeros in place of leaking bytes; abort also ends the "
+     "process",
+     setOnLeak},
     {"strict", "0", "1 makes `untracked` count as a finding",
      setNumber<&Options::Strict, 1>},
-    {"suppressions", "FILE", "not supported yet", unsupported},
+    {"suppressions", "FILE", "findings to accept, as kind:pattern lines",
+     setFile<&Options::Suppressions>},
     {"verbosity", "0",
      "1 also prints a summary of a clean run; 2 each allocation",
      setNumber<&Options::Verbosity, 9>},
@@ -75,11 +78,13 @@ std::string Options::parse(std::string_view Text) {
   return "";
 }
 
-std::string Options::help() {
-  std::string Text = "GPUTAINT_OPTIONS takes these, separated by colons:";
+std::vector<std::string> Options::help() {
+  std::vector<std::string> Lines{
+      "GPUTAINT_OPTIONS takes these, separated by colons:"};
   for (const Setting &S : Settings)
-    Text += concat("\n  ", S.Key, '=', S.Default, "\n      ", S.Help);
-  return Text;
+    Lines.insert(Lines.end(), {concat("  ", S.Key, '=', S.Default),
+                               concat("      ", S.Help)});
+  return Lines;
 }
 
 } // namespace gputaint

@@ -2,54 +2,18 @@
 
 #include "runtime/host/Report.h"
 
-#include "runtime/host/Text.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <unistd.h>
-#include <utility>
 
 namespace gputaint {
-
 namespace {
 
-struct KindText {
-  std::string_view Name, WhatHappened;
-};
-
-/// Indexed by abi::Finding.
-constexpr KindText KindTexts[abi::FindingKinds] = {
-    {"none", ""},
-    {"leak-to-host", "copied to host memory that is not allowed"},
-    {"leak-to-mapped",
-     "stored in mapped or managed memory that is not allowed"},
-    {"leak-to-printf", "printed by a kernel"},
-    {"leak-to-sink", "stored in a forbidden buffer"},
-    {"leak-to-unknown", "stored outside every known allocation"},
-    {"residue", "left in memory without erasure"},
-    {"erase-failed", ""},
-    {"untracked", ""},
-};
-
-std::string describe(const Finding &F) {
-  std::string Text = concat(nameOf(F.Kind), ": ");
-  if (!F.Reason.empty())
-    Text += F.Reason;
-  else
-    Text += concat(F.Bytes ? counted(F.Bytes, "secret byte")
-                           : "output that a secret chose",
-                   ' ', KindTexts[uint32_t(F.Kind)].WhatHappened);
-  for (size_t I = 0; I < F.Frames.size(); ++I)
-    Text += concat("\n    #", I, ' ', F.Frames[I].Function, ' ',
-                   F.Frames[I].location());
-  const char *Separator = "\n  may hold: ";
-  for (const std::string &Name : F.Sources)
-    Text += concat(std::exchange(Separator, ", "), '"', Name, '"');
-  for (const std::string &Note : F.Notes)
-    Text += "\n  " + Note;
-  return Text;
-}
+/// Findings at further places are counted under one of each kind.
+constexpr size_t MaxFindings = 4096;
 
 std::string withProcessId(std::string Path) {
   for (size_t At = 0; (At = Path.find("%p", At)) != std::string::npos;)
@@ -57,31 +21,67 @@ std::string withProcessId(std::string Path) {
   return Path;
 }
 
-} // namespace
-
-std::string_view nameOf(abi::Finding Kind) {
-  return KindTexts[uint32_t(Kind)].Name;
+std::string placeOf(const Finding &F) {
+  std::string Place =
+      concat(nameOf(F.Kind), F.Withheld, F.Suppressed, '\n', F.Reason);
+  for (const Frame &Each : F.Frames)
+    Place += concat('\n', Each.Function, ' ', Each.location());
+  return Place;
 }
 
-Finding &Report::add(Finding New) {
-  std::string Place = concat(nameOf(New.Kind), '\n', New.Reason);
-  for (const Frame &F : New.Frames)
-    Place += concat('\n', F.Function, ' ', F.location());
-  Finding *&Known = ByPlace[Place];
-  if (!Known) {
+} // namespace
+
+Finding &Report::add(Finding New, const std::set<NodeId> &From) {
+  // The program got zeros, which must not pass in silence.
+  Suppressions::Entry *Rule = New.Withheld ? nullptr : Accepted.match(New);
+  New.Suppressed = Rule != nullptr;
+  if (Findings.size() >= MaxFindings && !ByPlace.contains(placeOf(New))) {
+    New.Frames.clear();
+    New.Reason =
+        concat("more of this kind, beyond the first ", MaxFindings, " places");
+  }
+  Finding *&Known = ByPlace[placeOf(New)];
+  bool IsFirst = !Known;
+  if (IsFirst) {
+    New.Node = Graph.add({Flows::Node::Sink, std::string(nameOf(New.Kind))});
     Known = &Findings.emplace_back(std::move(New));
-    say(describe(*Known));
   } else {
     Known->Count += New.Count;
     Known->Bytes += New.Bytes;
-    Known->Sources.merge(New.Sources);
+  }
+  for (NodeId Each : From)
+    Graph.connect(Each, Known->Node, {Flows::Edge::Read});
+  if (IsFirst && Rule) {
+    ++Rule->Matches;
+  } else if (IsFirst) {
+    Leaked |= abi::isLeak(Known->Kind);
+    explain(*Known);
+    sayLines(Known->describe());
   }
   return *Known;
 }
 
+void Report::explain(Finding &F) const {
+  if (F.Kind == abi::Finding::Untracked)
+    return;
+  F.Sources = Graph.namesOf(Graph.sourcesOf(F.Node));
+  F.Routes = Graph.routesTo(F.Node);
+  for (Route &Each : F.Routes)
+    Each.Steps.push_back(F.lastStep());
+  std::string Note;
+  if (Graph.Incomplete)
+    Note = "too many flows to follow them all, so every secret is named";
+  else if (F.Sources.empty() && F.Kind != abi::Finding::EraseFailed)
+    Note = "no route is known: the taint was assumed, as it is after untracked "
+           "code";
+  if (!Note.empty() && std::ranges::find(F.Notes, Note) == F.Notes.end())
+    F.Notes.push_back(Note);
+}
+
 size_t Report::failures() const {
   return std::ranges::count_if(Findings, [&](const Finding &F) {
-    return Settings.Strict || F.Kind != abi::Finding::Untracked;
+    return !F.Suppressed &&
+           (Settings.Strict || F.Kind != abi::Finding::Untracked);
   });
 }
 
@@ -90,24 +90,50 @@ void Report::addAllocation(uint64_t Index, AllocationSummary Summary) {
     Allocations[Index] = std::move(Summary);
 }
 
-bool Report::finish(const std::vector<SourceRule> &Rules) const {
+void Report::printSummary() const {
+  std::vector<std::string> Lines{""};
+  size_t Untracked = 0;
+  for (const Finding &F : Findings) {
+    if (F.Suppressed)
+      continue;
+    Untracked += F.Kind == abi::Finding::Untracked;
+    Frame Place = ownFrame(F.Frames);
+    Lines.push_back(concat("  ", nameOf(F.Kind),
+                           Place.File.empty() ? "" : " at ", Place.location(),
+                           ", ", counted(F.Count, "time"),
+                           F.Bytes ? ", " + counted(F.Bytes, "byte") : "",
+                           F.Withheld ? " withheld" : "",
+                           F.Reason.empty() ? "" : " (" + F.Reason + ")"));
+  }
+  if (Lines.size() == 1 && Settings.Verbosity == 0)
+    return;
+  for (const Suppressions::Entry &Rule : Accepted.entries())
+    if (Rule.Matches != 0 || Settings.Verbosity > 0)
+      Lines.push_back(concat("  ", Rule.Matches, " suppressed by ", Rule.Kind,
+                             ':', Rule.Pattern));
+  Lines.front() =
+      concat("summary: ", counted(failures(), "finding"), ", ",
+             counted(Untracked, "untracked place"), ", ", Launches,
+             Launches == 1 ? " launch, " : " launches, ",
+             counted(ErasedBytes, "byte"), " of global memory erased");
+  sayLines(Lines);
+}
+
+bool Report::finish(const std::vector<SourceRule> &Rules) {
   for (const SourceRule &Rule : Rules)
     if (!Rule.Used)
       say(concat("warning: GPUTAINT_SOURCES entry '", Rule.Text,
                  "' never matched a copy from the host, so it marked nothing"));
-  if (!Findings.empty() || Settings.Verbosity > 0) {
-    auto Untracked =
-        std::ranges::count(Findings, abi::Finding::Untracked, &Finding::Kind);
-    say(concat("summary: ", counted(failures(), "finding"), ", ",
-               counted(Untracked, "untracked place"), ", ", Launches,
-               Launches == 1 ? " launch, " : " launches, ",
-               counted(ErasedBytes, "byte"), " of global memory erased"));
-  }
+  printSummary();
   if (Settings.Report.empty())
     return true;
-  std::string Path = withProcessId(Settings.Report);
+
+  // Later occurrences may have come by other routes.
+  for (Finding &F : Findings)
+    explain(F);
+  std::string Path = withProcessId(Settings.Report), Text = json(Rules);
   std::ofstream File(Path);
-  File << json(Rules);
+  File << Text;
   File.close();
   if (!File)
     say(concat("error: cannot write the report to '", Path,

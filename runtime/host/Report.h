@@ -1,60 +1,54 @@
-//===- Report.h - Findings, as text and as JSON -----------------*- C++ -*-===//
+//===- Report.h - All that a run found, as text and as JSON -----*- C++ -*-===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_REPORT_H
 #define GPUTAINT_RUNTIME_HOST_REPORT_H
 
-#include "runtime/ABI.h"
-#include "runtime/host/Bits.h"
 #include "runtime/host/Options.h"
-#include "runtime/host/Sources.h"
+#include "runtime/host/Suppressions.h"
 
-#include <map>
+#include <deque>
 
 namespace gputaint {
-
-/// Nothing in a finding is derived from the contents of memory.
-struct Finding {
-  abi::Finding Kind = abi::Finding::None;
-  Stack Frames;
-  /// Why something is untracked, or was not erased.
-  std::string Reason;
-  uint64_t Count = 1, Bytes = 0;
-  SourceSet Sources;
-  /// More lines about the first occurrence.
-  std::vector<std::string> Notes;
-};
 
 struct AllocationSummary {
   uint64_t Size = 0, Erased = 0;
   std::vector<ByteRange> Tainted;
+  StackDepot::Id MadeAt = StackDepot::None;
 };
 
 class Report {
 public:
-  explicit Report(const Options &Settings) : Settings(Settings) {}
+  Report(const Options &Settings, StackDepot &Stacks, Flows &Graph)
+      : Settings(Settings), Stacks(Stacks), Graph(Graph) {}
 
-  /// Merges findings of one kind, place and reason, and prints the first.
-  /// Returns the merged one, whose address is stable.
-  Finding &add(Finding New);
+  /// Merges findings of one kind, place and reason, and prints the first. The
+  /// secret came from the nodes \p From. Returns the merged one, whose address
+  /// is stable.
+  Finding &add(Finding New, const std::set<NodeId> &From = {});
   /// The number of distinct findings that fail the run.
   size_t failures() const;
-
+  bool hasLeak() const { return Leaked; }
   void addAllocation(uint64_t Index, AllocationSummary Summary);
-  /// Prints the summary and writes the JSON. False if that could not be done.
-  bool finish(const std::vector<SourceRule> &Rules) const;
 
+  /// Prints the summary and writes the JSON. False if that could not be done.
+  bool finish(const std::vector<SourceRule> &Rules);
+
+  Suppressions Accepted;
   uint64_t Launches = 0, ErasedBytes = 0;
 
 private:
+  void explain(Finding &F) const;
+  void printSummary() const;
   std::string json(const std::vector<SourceRule> &Rules) const;
 
   const Options &Settings;
+  StackDepot &Stacks;
+  Flows &Graph;
   std::deque<Finding> Findings;
   std::map<std::string, Finding *> ByPlace;
   std::map<uint64_t, AllocationSummary> Allocations;
+  bool Leaked = false;
 };
-
-std::string_view nameOf(abi::Finding Kind);
 
 } // namespace gputaint
 

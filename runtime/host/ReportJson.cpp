@@ -2,38 +2,98 @@
 
 #include "runtime/host/Report.h"
 
+#include <cerrno>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 namespace gputaint {
-
 namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// Fields may be added within a version, but none may change or go.
 constexpr int FormatVersion = 1;
 
-Json toJson(const Finding &F) {
-  Json Frames = Json::array();
-  for (const Frame &Each : F.Frames)
-    Frames.push_back({{"function", Each.Function},
-                      {"file", Each.File},
-                      {"line", Each.Line}});
-  Json Result = {{"kind", nameOf(F.Kind)}, {"count", F.Count},
-                 {"bytes", F.Bytes},       {"sources", F.Sources},
-                 {"stack", Frames},        {"notes", F.Notes}};
-  if (!F.Reason.empty())
-    Result["reason"] = F.Reason;
+Json toJson(const Frame &F) {
+  return {{"function", F.Function}, {"file", F.File}, {"line", F.Line}};
+}
+
+Json toJson(const Stack &Frames) {
+  Json Result = Json::array();
+  for (const Frame &Each : Frames)
+    Result.push_back(toJson(Each));
   return Result;
 }
 
-Json toJson(uint64_t Index, const AllocationSummary &A) {
+Json toJson(const Route &R) {
+  Json Steps = Json::array();
+  for (const Step &Each : R.Steps)
+    Steps.emplace_back(toJson(Each.Where))["text"] = Each.Text;
+  return {{"source", R.Source}, {"steps", Steps}};
+}
+
+Json toJson(const Finding &F) {
+  Json Result = {{"kind", nameOf(F.Kind)},
+                 {"count", F.Count},
+                 {"bytes", F.Bytes},
+                 {"sources", F.Sources},
+                 {"stack", toJson(F.Frames)},
+                 {"notes", F.Notes},
+                 {"message", F.message()},
+                 {"withheld", F.Withheld},
+                 {"node", F.Node},
+                 {"routes", Json::array()},
+                 {"place", toJson(ownFrame(F.Frames))}};
+  for (const Route &Each : F.Routes)
+    Result["routes"].push_back(toJson(Each));
+  if (!F.Reason.empty())
+    Result["reason"] = F.Reason;
+  if (F.Range) {
+    Result["range"] = {{"buffer", F.Range->Buffer},
+                       {"begin", F.Range->Bytes.Begin},
+                       {"end", F.Range->Bytes.End}};
+    if (F.Range->Index)
+      Result["range"]["allocation"] = *F.Range->Index;
+  }
+  if (F.Thread && F.Block)
+    Result["kernel"] = {{"name", F.Kernel},
+                        {"block", *F.Block},
+                        {"thread", *F.Thread},
+                        {"launch", toJson(F.LaunchFrames)}};
+  return Result;
+}
+
+Json toJson(uint64_t Index, const AllocationSummary &A, StackDepot &Stacks) {
   Json Ranges = Json::array();
   for (auto [Begin, End] : A.Tainted)
     Ranges.push_back({Begin, End});
-  return {{"index", Index},
-          {"size", A.Size},
-          {"tainted", Ranges},
-          {"erased", A.Erased}};
+  Json Result = {{"index", Index},
+                 {"size", A.Size},
+                 {"tainted", Ranges},
+                 {"erased", A.Erased}};
+  if (!A.Tainted.empty())
+    Result["allocated"] = toJson(Stacks.place(A.MadeAt));
+  return Result;
+}
+
+Json toJson(const Flows &Graph, StackDepot &Stacks) {
+  constexpr const char *NodeKinds[] = {"source", "buffer", "kernel", "sink"},
+                       *EdgeKinds[] = {"marked", "copied", "read", "stored"};
+  Json Nodes = Json::array(), Edges = Json::array();
+  std::map<NodeId, const Flows::Node *> Reached = Graph.reachable();
+  for (auto [Id, N] : Reached) {
+    Nodes.push_back({{"id", Id},
+                     {"kind", NodeKinds[N->Kind]},
+                     {"name", N->Name},
+                     {"place", toJson(Stacks.place(N->Where))}});
+    for (auto [From, How] : N->From)
+      if (Reached.contains(From))
+        Edges.push_back({{"from", From},
+                         {"to", Id},
+                         {"kind", EdgeKinds[How.Kind]},
+                         {"place", toJson(Stacks.place(How.Where))}});
+  }
+  return {{"nodes", Nodes}, {"edges", Edges}, {"complete", !Graph.Incomplete}};
 }
 
 } // namespace
@@ -43,11 +103,17 @@ std::string Report::json(const std::vector<SourceRule> &Rules) const {
                {"launches", Launches},
                {"findings", Json::array()},
                {"allocations", Json::array()},
-               {"unmatched_sources", Json::array()}};
+               {"unmatched_sources", Json::array()},
+               {"suppressed", Json::array()},
+               {"erased", ErasedBytes},
+               {"strict", Settings.Strict},
+               {"process",
+                {{"program", program_invocation_short_name}, {"id", getpid()}}},
+               {"flows", toJson(Graph, Stacks)}};
   for (const Finding &F : Findings)
-    Root["findings"].push_back(toJson(F));
+    Root[F.Suppressed ? "suppressed" : "findings"].push_back(toJson(F));
   for (const auto &[Index, A] : Allocations)
-    Root["allocations"].push_back(toJson(Index, A));
+    Root["allocations"].push_back(toJson(Index, A, Stacks));
   for (const SourceRule &Rule : Rules)
     if (!Rule.Used)
       Root["unmatched_sources"].push_back(Rule.Text);

@@ -2,7 +2,7 @@
 
 #include "runtime/host/Sources.h"
 
-#include "runtime/host/Text.h"
+#include "support/Text.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "runtime/host/Stacks.h"
 
-#include "runtime/host/Text.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -20,6 +20,8 @@ namespace gputaint {
 namespace {
 
 constexpr int MaxDepth = 48;
+constexpr std::string_view LibraryPaths[] = {
+    "/__clang_", "/amd_detail/", "_atomic_functions.hpp", "_intrinsics.hpp"};
 
 /// The program's standard output, or nothing if it could not start.
 std::optional<std::string> outputOf(std::vector<std::string> Command) {
@@ -154,6 +156,21 @@ StackDepot::Id StackDepot::capture() {
   if (IsNew)
     Entries.push_back({&Found->first, std::nullopt});
   return Found->second;
+}
+
+StackDepot::Id StackDepot::add(Stack Frames) {
+  Entries.push_back({nullptr, std::move(Frames)});
+  return Entries.size() - 1;
+}
+
+Frame ownFrame(const Stack &Frames) {
+  for (const Frame &F : Frames)
+    if (!isWrapper(F) &&
+        std::ranges::none_of(LibraryPaths, [&](std::string_view Part) {
+          return F.File.find(Part) != std::string::npos;
+        }))
+      return F;
+  return Frames.empty() ? Frame() : Frames.front();
 }
 
 const Stack &StackDepot::read(Id Which) {

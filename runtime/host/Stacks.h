@@ -23,15 +23,27 @@ struct Frame {
 /// Innermost first.
 using Stack = std::vector<Frame>;
 
+/// The innermost frame outside the vendors' and gputaint's inline functions.
+Frame ownFrame(const Stack &Frames);
+
 /// Capturing is cheap. Names and lines come from llvm-symbolizer, if it is
 /// there, when a stack is first read.
 class StackDepot {
 public:
   using Id = uint32_t;
 
+  /// The empty stack.
+  static constexpr Id None = 0;
+
+  StackDepot() { Entries.push_back({nullptr, Stack()}); }
+
   /// The stack of the program's call into the runtime.
   Id capture();
+  /// Keeps a stack that is already known.
+  Id add(Stack Frames);
   const Stack &read(Id Which);
+  /// The innermost frame that is the program's own.
+  Frame place(Id Which) { return ownFrame(read(Which)); }
 
 private:
   struct Entry {

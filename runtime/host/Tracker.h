@@ -11,6 +11,7 @@
 
 #include "runtime/host/DeviceMap.h"
 #include "runtime/host/HostMemory.h"
+#include "runtime/host/Launches.h"
 #include "runtime/host/Report.h"
 
 #include <mutex>
@@ -25,6 +26,16 @@ struct Transfer {
   Stream In = nullptr;
   /// Whether the call is complete on return if host memory takes part.
   bool Blocking = false;
+
+  /// The bytes from the start of the first row to the end of the last.
+  uint64_t toSpan() const { return ((Rows - 1) * ToPitch) + Width; }
+  uint64_t fromSpan() const { return ((Rows - 1) * FromPitch) + Width; }
+  uint64_t toRow(uint64_t Row) const {
+    return reinterpret_cast<uint64_t>(To) + (Row * ToPitch);
+  }
+  uint64_t fromRow(uint64_t Row) const {
+    return reinterpret_cast<uint64_t>(From) + (Row * FromPitch);
+  }
 };
 
 class Tracker {
@@ -41,7 +52,7 @@ public:
   void variableRegistered(void *Handle, const void *Key, const char *Name);
   void moduleUnloading(void *Handle);
   void launching(const void *Stub);
-  void launched();
+  void launched(const void *Stub, Stream In);
   /// @}
 
   /// \name Allocations.cpp
@@ -57,6 +68,13 @@ public:
   /// \name Transfers.cpp
   /// @{
   void transferred(const Transfer &T);
+  /// @}
+
+  /// \name Withholding.cpp
+  /// @{
+  bool withholds() const { return Settings.withholds(); }
+  /// Returns true if \p T would leak, and so has been done here in its place.
+  bool deliver(const Transfer &T);
   /// @}
 
   /// \name Findings.cpp
@@ -83,7 +101,12 @@ public:
   /// @}
 
 private:
-  using Lock = std::unique_lock<std::mutex>;
+  /// With `on_leak=abort`, the process ends when the call that found a leak
+  /// does.
+  struct Lock : std::unique_lock<std::mutex> {
+    using unique_lock::unique_lock;
+    ~Lock();
+  };
 
   struct Module {
     bool isLinked() const { return Linked != 0 && Linked == Links.size(); }
@@ -104,8 +127,8 @@ private:
   };
   /// The place of a copy whose leak the device will find.
   struct CopySite {
-    StackDepot::Id Stack;
-    SourceSet Sources;
+    /// What it has copied from.
+    std::set<NodeId> From;
   };
   struct SeenEvent {
     Finding *Merged = nullptr;
@@ -123,6 +146,7 @@ private:
   bool wait(Lock &Held, std::optional<Stream> Which);
   void leaveDevice();
   void finish(int Status);
+  [[noreturn]] void abortRun();
 
   // Modules.cpp
   void linkModule(Module &M);
@@ -141,23 +165,41 @@ private:
   bool zeroAll(const Location &At, uint64_t Size);
 
   // Transfers.cpp
-  bool bringSecrets(Allocation &To, const SourceSet &Sources);
-  SourceSet sourcesOf(const Allocation &A);
+  /// Whether a transfer can matter. Brings the map up to date.
+  bool followsTransfers();
+  bool announceSecrets();
+  bool bringSecrets(Allocation &To, const std::set<NodeId> &From,
+                    Flows::Edge::KindTy How = Flows::Edge::Copied);
   abi::Request guarded(abi::Request Work, const Allocation &To,
-                       const SourceSet &Sources);
+                       const std::set<NodeId> &From);
   bool copyWithinMap(const Transfer &T, const Location &To,
-                     const Location &From);
+                     const Location &From,
+                     abi::Request::OpTy Op = abi::Request::Copy);
   bool upload(Lock &Held, const Transfer &T, const Location &To);
   bool writeTaint(Lock &Held, const Location &To, const Marks &New, Stream In,
                   bool Check);
+  std::optional<Marks> taintOfSource(Lock &Held, const Transfer &T,
+                                     const Location &From);
   bool download(Lock &Held, const Transfer &T, const Location &From);
   bool applyRules(const Transfer &T, const Location &To);
+
+  // Withholding.cpp
+  bool readWithheld(char *To, const Location &From, const Bits &Taint,
+                    const Bits &Leaked);
+  bool deliverRow(Lock &Held, const Transfer &T, const Location &To,
+                  const Location &From, uint64_t Row, const Marks &Taint,
+                  const Bits &Leaked);
 
   // Findings.cpp
   void collectEvents(bool Always = false);
   Finding describe(const abi::Event &E);
   std::string describe(const Allocation &A);
-  void noteOrigin(Finding &F, const Allocation &A);
+  Finding::Extent extent(const Allocation &A, ByteRange Bytes,
+                         bool IsDestination);
+  /// The finding for a copy of which the bytes \p Leaked, by source offset,
+  /// leak.
+  Finding leakOfCopy(abi::Finding Kind, const Location &From,
+                     const Bits &Leaked);
   void reportUntracked(const std::string &Reason, bool WithStack = true);
 
   // Api.cpp
@@ -169,7 +211,9 @@ private:
   Options Settings;
   std::vector<SourceRule> Rules;
   StackDepot Stacks;
-  Report Results{Settings};
+  Flows Graph{Stacks};
+  Launches Ran{Stacks, Graph};
+  Report Results{Settings, Stacks, Graph};
   const int ProcessId;
 
   /// What the program's modules were built for.
@@ -187,9 +231,10 @@ private:
   uint64_t NextIndex = 0;
 
   HostMarks HostTaint, HostAllowed;
-  /// Every secret so far, and those that have been where kernels can reach.
-  SourceSet AllSources, DeviceSources;
-  std::vector<CopySite> CopySites;
+  /// Whether a secret has been where kernels can reach, or one may make it.
+  bool SecretsLive = false;
+  bool Aborting = false;
+  std::map<StackDepot::Id, CopySite> CopySites;
   uint64_t NextTicket = 1;
   std::map<uint64_t, SeenEvent> SeenEvents;
 };

@@ -10,111 +10,112 @@
 #include "runtime/host/Tracker.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace gputaint {
 
 using abi::Request;
 
-namespace {
-
-uint64_t span(const Transfer &T, uint64_t Pitch) {
-  return ((T.Rows - 1) * Pitch) + T.Width;
+bool Tracker::followsTransfers() {
+  if (!tracking())
+    return false;
+  // A module may declare secrets, which shows when it is linked.
+  bool Started = start();
+  if (Graph.allSources().empty() && Rules.empty() && !SecretsLive)
+    return false;
+  if (!Started && !Finished)
+    reportUntracked("the taint map could not be set up");
+  return Started;
 }
-
-uint64_t rowAt(const void *First, uint64_t Row, uint64_t Pitch) {
-  return reinterpret_cast<uint64_t>(First) + (Row * Pitch);
-}
-
-} // namespace
 
 void Tracker::transferred(const Transfer &T) {
   Lock Held(Mutex);
-  if (T.Width == 0 || T.Rows == 0 || !tracking() ||
-      (AllSources.empty() && Rules.empty()))
+  if (T.Width == 0 || T.Rows == 0 || !followsTransfers())
     return;
-  if (!start())
-    return Finished ? void()
-                    : reportUntracked("the taint map could not be set up");
-  Location To = locate(T.To, span(T, T.ToPitch));
-  Location From = T.From ? locate(T.From, span(T, T.FromPitch)) : Location();
+
+  Location To = locate(T.To, T.toSpan());
+  Location From = T.From ? locate(T.From, T.fromSpan()) : Location();
   bool UnknownSource = T.From && !From && Device.isDeviceMemory(T.From);
-  if ((UnknownSource && !DeviceSources.empty()) ||
-      (!To && overlapsAllocation(T.To, span(T, T.ToPitch))) ||
-      (T.From && !From && overlapsAllocation(T.From, span(T, T.FromPitch))))
+  if ((UnknownSource && SecretsLive) ||
+      (!To && overlapsAllocation(T.To, T.toSpan())) ||
+      (T.From && !From && overlapsAllocation(T.From, T.fromSpan())))
     reportUntracked(
         "a copy used memory that is not within one known allocation");
 
   bool Done = false;
   if (!To)
     Done = download(Held, T, From);
+  else if (To.In->Declared)
+    Done = Device.serve(
+        Map->request(Request::Set, To, T.Width, T.Rows, T.ToPitch), T.In);
   else
     Done = From ? copyWithinMap(T, To, From) : upload(Held, T, To);
+
   bool FromHost = From ? From.In->isOnHost() : T.From && !UnknownSource;
   if (To && FromHost)
     Done &= applyRules(T, To);
   // The program may rely on the copy being complete, in any stream.
   if (To && T.Blocking && (FromHost || To.In->Kind != Allocation::Device) &&
-      !DeviceSources.empty())
+      SecretsLive)
     Done &= wait(Held, T.In);
   if (!Done)
     reportUntracked("the taint map could not follow a copy");
 }
 
-bool Tracker::bringSecrets(Allocation &To, const SourceSet &Sources) {
-  if (Sources.empty())
-    return true;
-  bool First = DeviceSources.empty();
-  for (SourceSet *Set : {&To.Sources, &DeviceSources, &AllSources})
-    Set->insert(Sources.begin(), Sources.end());
-  return !First || Map->announceSecrets();
+bool Tracker::announceSecrets() {
+  return std::exchange(SecretsLive, true) || Map->announceSecrets();
 }
 
-/// A kernel that stored a secret may have had it from any source on the device.
-SourceSet Tracker::sourcesOf(const Allocation &A) {
-  return Map->firstStore(A) == 0 ? A.Sources : DeviceSources;
+bool Tracker::bringSecrets(Allocation &To, const std::set<NodeId> &From,
+                           Flows::Edge::KindTy How) {
+  if (From.empty())
+    return true;
+  StackDepot::Id Here = Stacks.capture();
+  for (NodeId Each : From)
+    Graph.connect(Each, To.Node, {How, Here});
+  return announceSecrets();
 }
 
 /// Makes \p Work report the secrets that it puts where \p To allows none.
 Request Tracker::guarded(Request Work, const Allocation &To,
-                         const SourceSet &Sources) {
+                         const std::set<NodeId> &From) {
   Work.Guard =
       To.isOnHost() ? abi::Finding::LeakToHost : abi::Finding(To.Record.Guard);
   if (Work.Guard == abi::Finding::None)
     return Work;
   StackDepot::Id Here = Stacks.capture();
-  auto Site = std::ranges::find(CopySites, Here, &CopySite::Stack);
-  if (Site == CopySites.end())
-    Site = CopySites.insert(Site, {Here, {}});
-  Site->Sources.insert(Sources.begin(), Sources.end());
-  Work.Site = uint64_t(Site - CopySites.begin()) << 1 | abi::HostSite;
+  std::set<NodeId> &Known = CopySites[Here].From;
+  // Buffers that have gone without ever holding a secret need no remembering.
+  if (std::has_single_bit(Known.size()) && Known.size() > 16)
+    std::erase_if(Known, [&](NodeId Each) { return !Graph.contains(Each); });
+  Known.insert(From.begin(), From.end());
+  Work.Site = uint64_t(Here) << 1 | abi::HostSite;
   Work.Guarded = To.Record.Guarded;
   Work.Ticket = NextTicket++;
   return Work;
 }
 
 bool Tracker::copyWithinMap(const Transfer &T, const Location &To,
-                            const Location &From) {
-  if (DeviceSources.empty())
+                            const Location &From, Request::OpTy Op) {
+  if (!SecretsLive)
     return true;
-  // A kernel that is still queued, or one in a graph, may write to the source.
-  bool OnlyCopies = Results.Launches == 0 && !From.In->Sources.empty();
-  const SourceSet Sources = OnlyCopies ? From.In->Sources : DeviceSources;
-  Request Work = Map->request(Request::Copy, To, T.Width, T.Rows, T.ToPitch);
+  Request Work = Map->request(Op, To, T.Width, T.Rows, T.ToPitch);
   Work.From = {From.In->Record.Shadow, From.address(), T.FromPitch};
-  return bringSecrets(*To.In, Sources) &&
-         Device.serve(guarded(Work, *To.In, Sources), T.In);
+  // A kernel that is still queued may yet write a secret to the source.
+  return bringSecrets(*To.In, {From.In->Node}) &&
+         Device.serve(guarded(Work, *To.In, {From.In->Node}), T.In);
 }
 
 bool Tracker::upload(Lock &Held, const Transfer &T, const Location &To) {
-  if (!T.From || !HostTaint.overlaps(rowAt(T.From, 0, 0), span(T, T.FromPitch)))
-    return DeviceSources.empty() ||
+  if (!T.From || !HostTaint.overlaps(T.fromRow(0), T.fromSpan()))
+    return !SecretsLive ||
            Device.serve(
                Map->request(Request::Clear, To, T.Width, T.Rows, T.ToPitch),
                T.In);
   for (uint64_t Row = 0; Row < T.Rows; ++Row)
     if (!writeTaint(Held, {To.In, To.Offset + (Row * T.ToPitch)},
-                    HostTaint.read(rowAt(T.From, Row, T.FromPitch), T.Width),
-                    T.In, true))
+                    HostTaint.read(T.fromRow(Row), T.Width), T.In, true))
       return false;
   return true;
 }
@@ -147,54 +148,57 @@ bool Tracker::writeTaint(Lock &Held, const Location &To, const Marks &New,
   return true;
 }
 
+/// Of the source's whole span. If it is on the map, the marks name its node.
+std::optional<Marks> Tracker::taintOfSource(Lock &Held, const Transfer &T,
+                                            const Location &From) {
+  if (!From)
+    return T.From && HostTaint.overlaps(T.fromRow(0), T.fromSpan())
+               ? HostTaint.read(T.fromRow(0), T.fromSpan())
+               : Marks();
+  if (!SecretsLive)
+    return Marks();
+  if (!wait(Held, T.In) || !Map || !From.In->Storage)
+    return std::nullopt;
+  std::optional<Bits> Taint = Map->readTaint(From, T.fromSpan());
+  if (!Taint)
+    return std::nullopt;
+  if (Taint->any())
+    Ran.readLog(*Map);
+  return Marks{std::move(*Taint), {From.In->Node}};
+}
+
 /// The destination is ordinary host memory, or device memory of unknown origin.
 bool Tracker::download(Lock &Held, const Transfer &T, const Location &From) {
-  Marks Whole;
-  uint64_t FromSpan = span(T, T.FromPitch);
-  if (From && !DeviceSources.empty()) {
-    if (!wait(Held, T.In) || !Map || !From.In->Storage)
-      return false;
-    Whole.Sources = sourcesOf(*From.In);
-    std::optional<Bits> Taint =
-        Whole.Sources.empty() ? Bits() : Map->readTaint(From, FromSpan);
-    if (!Taint)
-      return false;
-    Whole.Bytes = std::move(*Taint);
-  } else if (!From && T.From &&
-             HostTaint.overlaps(rowAt(T.From, 0, 0), FromSpan)) {
-    Whole = HostTaint.read(rowAt(T.From, 0, 0), FromSpan);
-  }
-
-  bool Tainted = Whole.Bytes.any(),
+  std::optional<Marks> Whole = taintOfSource(Held, T, From);
+  if (!Whole)
+    return false;
+  bool Tainted = Whole->Bytes.any(),
        ToHost = !Tainted || !Device.isDeviceMemory(T.To);
-  Finding F;
+  Bits Leaked(Whole->Bytes.size());
   for (uint64_t Row = 0; Row < T.Rows; ++Row) {
-    uint64_t Address = rowAt(T.To, Row, T.ToPitch);
-    HostTaint.clear(Address, T.Width);
+    HostTaint.clear(T.toRow(Row), T.Width);
     if (!Tainted)
       continue;
-    Marks Arrived{Whole.Bytes.slice(Row * T.FromPitch, T.Width), Whole.Sources};
+    Marks Arrived{Whole->Bytes.slice(Row * T.FromPitch, T.Width),
+                  Whole->Sources};
     if (ToHost) {
-      HostTaint.add(Address, Arrived);
-      Arrived.Bytes.subtract(HostAllowed.read(Address, T.Width).Bytes);
+      HostTaint.add(T.toRow(Row), Arrived);
+      Arrived.Bytes.subtract(HostAllowed.read(T.toRow(Row), T.Width).Bytes);
     }
-    F.Bytes += Arrived.Bytes.count();
+    Leaked.merge(Row * T.FromPitch, Arrived.Bytes, 0, T.Width);
   }
-  if (F.Bytes == 0)
-    return true;
-  F.Kind = ToHost ? abi::Finding::LeakToHost : abi::Finding::LeakToUnknown;
-  F.Sources = std::move(Whole.Sources);
-  F.Frames = Stacks.read(Stacks.capture());
-  if (From)
-    noteOrigin(F, *From.In);
-  Results.add(std::move(F));
+  if (Leaked.any())
+    Results.add(leakOfCopy(ToHost ? abi::Finding::LeakToHost
+                                  : abi::Finding::LeakToUnknown,
+                           From, Leaked),
+                Whole->Sources);
   return true;
 }
 
 bool Tracker::applyRules(const Transfer &T, const Location &To) {
   for (SourceRule *Rule : To.In->Rules) {
     bool CoversAll =
-        Rule->Begin <= To.Offset && To.Offset + span(T, T.ToPitch) <= Rule->End;
+        Rule->Begin <= To.Offset && To.Offset + T.toSpan() <= Rule->End;
     uint64_t RowsAtOnce = CoversAll ? T.Rows : 1;
     for (uint64_t Row = 0; Row < T.Rows; Row += RowsAtOnce) {
       uint64_t Start = To.Offset + (Row * T.ToPitch);
@@ -203,7 +207,10 @@ bool Tracker::applyRules(const Transfer &T, const Location &To) {
       if (Begin >= End)
         continue;
       Rule->Used = true;
-      if (!Map || !bringSecrets(*To.In, {Rule->Text}) ||
+      if (!Map ||
+          !bringSecrets(*To.In,
+                        {Graph.source(Rule->Text, "named in GPUTAINT_SOURCES",
+                                      StackDepot::None)}) ||
           !Device.serve(Map->request(Request::Set, {To.In, Begin}, End - Begin,
                                      RowsAtOnce, T.ToPitch),
                         T.In))

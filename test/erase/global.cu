@@ -10,7 +10,7 @@
 // OFF: erase 1: left 3 10 17
 // RUN: %emulate -O2 --gputaint-mode=track %s -o %t && %exits 66 %t | FileCheck %s --check-prefix=TRACK
 // TRACK: residue: 4 secret bytes left in memory without erasure
-// TRACK: in allocation 0 (4096 bytes)
+// TRACK: of allocation 0, allocated at {{.*}} (4096 bytes)
 // TRACK: residue: 2 secret bytes
 // TRACK-NEXT: #0 kept (device variable)
 // TRACK: mark 0: left 3 10 17

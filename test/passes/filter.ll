@@ -13,7 +13,7 @@
 ; CHECK: [[MASK:%.*]] = call i32 @__gputaint_load({{.*}}, ptr %in, i32 4,
 ; CHECK: [[ANY:%.*]] = icmp ne i32 [[MASK]], 0
 ; CHECK: [[SET:%.*]] = select i1 [[ANY]], i32 15, i32 0
-; CHECK: call void @__gputaint_store({{.*}}, ptr %out, {{.*}}, i32 [[SET]],
+; CHECK: call i32 @__gputaint_store({{.*}}, ptr %out, {{.*}}, i32 [[SET]],
 define ptx_kernel void @kept(ptr %in, ptr %out) {
   %x = load i32, ptr %in
   %y = mul i32 %x, 3
@@ -26,7 +26,7 @@ define ptx_kernel void @kept(ptr %in, ptr %out) {
 ; CHECK-LABEL: @reaches_no_sink(
 ; BACKWARD-NOT: @__gputaint_load
 ; NO-BACKWARD: @__gputaint_load
-; CHECK: call void @__gputaint_store({{.*}}, i32 0, i32 15)
+; CHECK: call i32 @__gputaint_store({{.*}}, i32 0, i32 15)
 define ptx_kernel void @reaches_no_sink(ptr %in, ptr %out) {
   %x = load i32, ptr %in
   %bad = icmp eq i32 %x, 0
@@ -73,7 +73,7 @@ define ptx_kernel void @array_of_indices(ptr %out, i32 %i, i32 %j) {
 @never_read = internal addrspace(3) global [8 x i32] undef
 
 ; CHECK-LABEL: @writes_only(
-; BACKWARD-NOT: @__gputaint_
+; BACKWARD-NOT: @__gputaint_{{load|store|clear}}
 ; NO-BACKWARD: @__gputaint_clear_shared_shadow
 ; CHECK: ret void
 define ptx_kernel void @writes_only(ptr %in) {

@@ -8,7 +8,7 @@
 ; The last three arguments are the fences (1 before, 2 after), set and clear.
 ; CHECK-LABEL: @publish(
 ; CHECK: @__gputaint_store({{.*}}, i32 2, i32 %{{.*}}, i32 0)
-; CHECK-NEXT: store volatile
+; CHECK: store volatile
 ; CHECK-NEXT: @__gputaint_store({{.*}}, i32 1, i32 0, i32 %{{.*}})
 ; PTX-LABEL: .entry publish(
 ; PTX: atom.{{.*}}or.b32
@@ -40,8 +40,10 @@ define ptx_kernel void @observe(ptr %flag, ptr %out) {
 ; An atomic operation never clears.
 ; CHECK-LABEL: @update(
 ; CHECK: @__gputaint_store({{.*}}, ptr %cell, {{.*}}, i32 2, i32 %{{.*}}, i32 0)
-; CHECK-NEXT: atomicrmw
-; CHECK-NEXT: ret void
+; CHECK-NOT: @__gputaint_
+; CHECK: atomicrmw
+; CHECK-NOT: @__gputaint_
+; CHECK: ret void
 define ptx_kernel void @update(ptr %in, ptr %cell) {
   %x = load i32, ptr %in
   %old = atomicrmw add ptr %cell, i32 %x monotonic

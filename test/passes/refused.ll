@@ -3,8 +3,6 @@
 ; OLD: gputaint: sm_60 is not supported; build for sm_70 or later
 ; RUN: sed s/ARCH/gfx1030/ %s | not %amd_opt 2>&1 | FileCheck %s --check-prefix=AMD
 ; AMD: gputaint: 'gfx1030' is not supported, as its encodings have not been checked; build for gfx90a, gfx942, gfx1100
-; RUN: not %opt -gputaint-check=branch %s 2>&1 | FileCheck %s --check-prefix=UNBUILT
-; UNBUILT: gputaint: -gputaint-check is not supported yet
 
 define void @f() "target-cpu"="ARCH" {
   ret void

@@ -1,7 +1,7 @@
 // Bad pointers, and no memory for the taint map, get errors and lose nothing.
 //
 // RUN: %emulate -O2 %s -o %t && env GPUTAINT_EMULATOR=memory_mb=64:processors=2 %exits 0 %t | FileCheck %s
-// CHECK: error: no device memory is left for the taint map of an allocation of 62914560 bytes
+// CHECK: error: no device memory is left for the taint map of an allocation of 59768832 bytes
 #include "check.h"
 
 #include <sys/mman.h>
@@ -43,7 +43,7 @@ static void badPointers() {
 
 static void noRoomForTheMap() {
   char *memory = nullptr;
-  expect("allocation_fails", GPU(Malloc)(&memory, 60 << 20) == GPU(ErrorMemoryAllocation) &&
+  expect("allocation_fails", GPU(Malloc)(&memory, 57 << 20) == GPU(ErrorMemoryAllocation) &&
                                  !memory && GPU(GetLastError)() == GPU(ErrorMemoryAllocation));
   expect("memory_came_back", GPU(Malloc)(&memory, 50 << 20) == GPU(Success) &&
                                  gputaint_mark(memory, 1, "key") == GPUTAINT_OK &&

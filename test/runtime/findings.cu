@@ -11,7 +11,7 @@
 // JSON-SAME: {"kind":"leak-to-host","count":3,"bytes":12,"sources":["key"],"stack":[{"function":"main","file":"{{[^"]*}}findings.cu","line":
 // JSON-SAME: {"kind":"leak-to-host","count":2,"bytes":8,
 // JSON-SAME: {"kind":"leak-to-mapped","count":4096,"bytes":16384,
-// JSON-SAME: "allocations":[{"index":0,"size":4096,"tainted":{{\[\[}}20,24]],"erased":4},{"index":1,"size":4096,"tainted":{{\[\[}}0,8]],"erased":8}
+// JSON-SAME: "allocations":[{"index":0,"size":4096,"tainted":{{\[\[}}20,24]],"erased":4,{{.*}}},{"index":1,"size":4096,"tainted":{{\[\[}}0,8]],"erased":8,
 #include "check.h"
 
 __device__ void put(unsigned *to, unsigned value) { *to = value; }
@@ -52,7 +52,7 @@ int main(int argc, char ** /*argv*/) {
   // CHECK: gputaint: leak-to-mapped: {{[0-9]+}} secret bytes stored in mapped or managed memory
   // CHECK-NEXT: #0 put {{.*}}findings.cu:[[#PUT]]
   // CHECK-NEXT: #1 spread {{.*}}findings.cu:[[#PUT+2]]
-  // CHECK: into allocation 2 (8 bytes)
+  // CHECK: into bytes [0, 8) of allocation 2,
   spread<<<16, 256>>>(b.in, managed);
   MUST(GPU(DeviceSynchronize)());
 

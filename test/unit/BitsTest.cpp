@@ -27,7 +27,7 @@ TEST(HostMarks, AgreeWithAPlainArray) {
     bool Set = Random() % 2 != 0;
     std::fill_n(Model.begin() + int64_t(At), Count, Set);
     if (Set)
-      Subject.add(Base + At, {Bits(Count, true), {std::to_string(Step % 3)}});
+      Subject.add(Base + At, {Bits(Count, true), {NodeId(1 + (Step % 3))}});
     else
       Subject.clear(Base + At, Count);
     Bits Found = Subject.read(Base, Size).Bytes;
@@ -38,9 +38,9 @@ TEST(HostMarks, AgreeWithAPlainArray) {
 
 TEST(HostMarks, NeighboursKeepTheirOwnNames) {
   HostMarks Subject;
-  Subject.add(4096, {Bits(16, true), {"key"}});
-  Subject.add(4112, {Bits(16, true), {"nonce"}});
-  EXPECT_EQ(Subject.read(4100, 12).Sources, SourceSet{"key"});
+  Subject.add(4096, {Bits(16, true), {1}});
+  Subject.add(4112, {Bits(16, true), {2}});
+  EXPECT_EQ(Subject.read(4100, 12).Sources, SourceSet{1});
   Subject.clear(4096, 32);
   EXPECT_FALSE(Subject.overlaps(0, 1 << 20));
 }

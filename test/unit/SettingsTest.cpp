@@ -15,7 +15,7 @@ TEST(Options, ReadsPairs) {
 
 TEST(Options, NeverIgnoresOne) {
   for (const char *Text : {"strict", "strict=2", "exitcode=256", "exitcode=-1", "report=", "=1",
-                           "on_leak=block", "on_leak=x", "suppressions=file", "Strict=1"})
+                           "on_leak=", "on_leak=x", "suppressions=", "Strict=1"})
     EXPECT_NE(Options().parse(Text), "") << Text;
 }
 

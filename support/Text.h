@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_TEXT_H
-#define GPUTAINT_RUNTIME_HOST_TEXT_H
+#ifndef GPUTAINT_SUPPORT_TEXT_H
+#define GPUTAINT_SUPPORT_TEXT_H
 
 #include <cstdint>
 #include <optional>
@@ -26,14 +26,20 @@ template <typename... Parts> std::string concat(const Parts &...Values) {
 /// "1 byte", "2 bytes".
 std::string counted(uint64_t Count, std::string_view Noun);
 
+std::string_view trim(std::string_view Text);
 /// The pieces are trimmed.
 std::vector<std::string_view> split(std::string_view Text, char Separator);
 std::optional<uint64_t> parseNumber(std::string_view Text);
 std::string demangled(const std::string &Name);
 
-/// Writes a line that starts with `gputaint:` to standard error. Control
-/// characters other than newlines are replaced.
+/// A demangled function's name without its result and its parameters.
+std::string shortName(std::string_view Signature);
+/// Replaces each character that a terminal would act on, newlines too.
+std::string printable(std::string_view Text);
+
+/// Writes a line that starts with `gputaint:` to standard error, printable.
 void say(std::string_view Message);
+void sayLines(const std::vector<std::string> &Lines);
 
 } // namespace gputaint
 

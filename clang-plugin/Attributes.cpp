@@ -1,0 +1,80 @@
+//===- Attributes.cpp - Parses the attributes -----------------------------===//
+
+#include "clang-plugin/Checks.h"
+#include "clang-plugin/Interface.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/Sema/ParsedAttr.h"
+#include "clang/Sema/Sema.h"
+
+using namespace clang;
+
+namespace gputaint {
+namespace {
+
+struct Kind {
+  const char *Scoped, *Plain, *Annotation, *Subjects;
+  bool (*AppliesTo)(const Decl &);
+};
+
+constexpr Kind Kinds[] = {
+    {"gputaint::secret", "gputaint_secret", annotation::Secret,
+     "parameters, and device and constant variables",
+     [](const Decl &D) {
+       return isa<ParmVarDecl>(D) ||
+              (isa<VarDecl>(D) && cast<VarDecl>(D).hasGlobalStorage());
+     }},
+    {"gputaint::sink", "gputaint_sink", annotation::Sink, "pointer parameters",
+     [](const Decl &D) { return isa<ParmVarDecl>(D); }},
+    {"gputaint::declassify", "gputaint_declassify", annotation::Declassify,
+     "device functions", [](const Decl &D) { return isa<FunctionDecl>(D); }},
+};
+
+/// What depends on other attributes or on template arguments is checked later.
+template <size_t Index> class Attribute final : public ParsedAttrInfo {
+public:
+  Attribute() {
+    static constexpr Spelling Both[] = {{ParsedAttr::AS_CXX11, Own.Scoped},
+                                        {ParsedAttr::AS_GNU, Own.Plain}};
+    Spellings = Both;
+  }
+
+  bool diagAppertainsToDecl(Sema &S, const ParsedAttr &Written,
+                            const Decl *D) const override {
+    if (!Own.AppliesTo(*D))
+      reportError(S.getASTContext(), Written.getLoc(),
+                  "'%0' applies only to %1")
+          << Own.Scoped << Own.Subjects;
+    return Own.AppliesTo(*D);
+  }
+
+  bool diagAppertainsToStmt(Sema &S, const ParsedAttr &Written,
+                            const Stmt *) const override {
+    reportError(S.getASTContext(), Written.getLoc(), "'%0' applies only to %1")
+        << Own.Scoped << Own.Subjects;
+    return false;
+  }
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D,
+                                   const ParsedAttr &Written) const override {
+    std::string Text = Own.Annotation;
+    if (const auto *Variable = dyn_cast<VarDecl>(D))
+      Text +=
+          ":" + (isa<ParmVarDecl>(D) ? Variable->getNameAsString()
+                                     : Variable->getQualifiedNameAsString());
+    D->addAttr(
+        AnnotateAttr::Create(S.Context, Text, nullptr, 0, Written.getRange()));
+    SawAttribute = true;
+    return AttributeApplied;
+  }
+
+private:
+  static constexpr const Kind &Own = Kinds[Index];
+};
+
+ParsedAttrInfoRegistry::Add<Attribute<0>> Secret("gputaint-secret", "");
+ParsedAttrInfoRegistry::Add<Attribute<1>> Sink("gputaint-sink", "");
+ParsedAttrInfoRegistry::Add<Attribute<2>> Declassify("gputaint-declassify", "");
+
+} // namespace
+} // namespace gputaint

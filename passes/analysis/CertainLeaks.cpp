@@ -1,0 +1,95 @@
+//===- CertainLeaks.cpp - Leaks that need no run to be seen ---------------===//
+
+#include "passes/analysis/Declarations.h"
+
+#include "clang-plugin/Interface.h"
+#include "passes/analysis/Effects.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SmallBitVector.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+/// The name of the parameter that \p Pointer is certainly made from.
+std::optional<StringRef> parameterOf(const Value *Pointer, Declared As) {
+  for (; isa<GetElementPtrInst, AddrSpaceCastInst>(Pointer);
+       Pointer = cast<Instruction>(Pointer)->getOperand(0))
+    if (std::optional<Marker> Found = markerOf(*Pointer);
+        Found && declaredAs(*Pointer) == As)
+      return Found->Name;
+  return std::nullopt;
+}
+
+struct Certain {
+  StringRef Secret;
+  /// The bytes that are tainted on every path.
+  SmallBitVector Bytes;
+};
+
+/// Follows data alone, and gives up where paths meet.
+Certain compute(const Instruction &I, const Effect &E,
+                const DenseMap<const Value *, Certain> &Known) {
+  Certain Result{"",
+                 SmallBitVector(taintBytes(I.getType(), I.getDataLayout()))};
+  for (auto [Index, Operand] : enumerate(dataOperands(I))) {
+    auto Found = Known.find(Operand);
+    if (Found == Known.end())
+      continue;
+    const SmallBitVector &In = Found->second.Bytes;
+    Result.Secret = Found->second.Secret;
+    if (E.Flow.empty() && (In.all() || laneCount(I.getType()) == 1))
+      Result.Bytes.set();
+    for (auto [Byte, Sources] : enumerate(E.Flow))
+      for (ByteSpan Span : Sources)
+        for (unsigned From = Span.Begin;
+             Span.Operand == Index && From < Span.End; ++From)
+          Result.Bytes[Byte] = Result.Bytes[Byte] || In[From];
+  }
+  return Result;
+}
+
+} // namespace
+
+SmallVector<CertainLeak> findCertainLeaks(Function &F, const Target &T) {
+  SmallVector<CertainLeak> Leaks;
+  DenseMap<const Value *, Certain> Known;
+  if (F.hasFnAttribute(CleanStoresAttribute))
+    return Leaks;
+  for (const BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
+    for (const Instruction &I : *BB) {
+      Effect E = effectOf(I, T);
+      std::optional<StringRef> Secret;
+      if (std::optional<Marker> Found = markerOf(I);
+          Found && E.Kind == Effect::MarkSecret)
+        Secret = Found->Name;
+      else if (E.Kind == Effect::Load || E.Kind == Effect::Copy)
+        Secret =
+            parameterOf(I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer),
+                        Declared::Secret);
+      else if (auto Data =
+                   E.writes() ? Known.find(I.getOperand(E.Data)) : Known.end();
+               Data != Known.end())
+        Secret = Data->second.Secret;
+
+      if (Secret && !E.writes())
+        Known[&I] = {
+            *Secret,
+            SmallBitVector(taintBytes(I.getType(), F.getDataLayout()), true)};
+      else if (Certain Result =
+                   E.Kind == Effect::Compute ? compute(I, E, Known) : Certain();
+               Result.Bytes.any())
+        Known[&I] = Result;
+      else if (std::optional<StringRef> Sink =
+                   Secret ? parameterOf(I.getOperand(E.Pointer), Declared::Sink)
+                          : std::nullopt;
+               Secret && Sink)
+        Leaks.push_back({&I, *Secret, *Sink});
+    }
+  return Leaks;
+}
+
+} // namespace gputaint

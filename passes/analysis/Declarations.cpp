@@ -1,0 +1,152 @@
+//===- Declarations.cpp - Secrets and sinks that the source names ---------===//
+
+#include "passes/analysis/Declarations.h"
+
+#include "clang-plugin/Interface.h"
+#include "passes/analysis/Effects.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+/// An integer that has only been offset or aligned since it was a pointer.
+bool isAddress(const Value &V, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 8;
+  if (V.getType()->isPointerTy())
+    return true;
+  const auto *I = dyn_cast<Instruction>(&V);
+  if (!I || !V.getType()->isIntegerTy(64) || Depth == MaxDepth)
+    return false;
+  if (const auto *Mask = I->getOpcode() == Instruction::And
+                             ? dyn_cast<ConstantInt>(I->getOperand(1))
+                             : nullptr;
+      Mask && !Mask->isNegative())
+    return false;
+  if (I->getOpcode() == Instruction::Sub)
+    return isAddress(*I->getOperand(0), Depth + 1) &&
+           !isAddress(*I->getOperand(1), Depth + 1);
+  return (isa<PtrToIntInst, PHINode, SelectInst>(I) || I->isBitwiseLogicOp() ||
+          I->getOpcode() == Instruction::Add) &&
+         any_of(I->operands(), [&](const Value *Operand) {
+           return isAddress(*Operand, Depth + 1);
+         });
+}
+
+} // namespace
+
+std::optional<Marker> markerOf(const Value &V) {
+  StringRef Text;
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&V)) {
+    if (is_contained({Intrinsic::annotation, Intrinsic::ptr_annotation,
+                      Intrinsic::var_annotation},
+                     Call->getIntrinsicID()))
+      getConstantStringInfo(Call->getArgOperand(1), Text);
+  } else if (const auto *I = dyn_cast<GetElementPtrInst>(&V);
+             I && I->hasMetadataOtherThanDebugLoc()) {
+    if (const MDNode *Node = I->getMetadata(DeclaredMetadata))
+      Text = cast<MDString>(Node->getOperand(0))->getString();
+  }
+  auto [Kind, Name] = Text.split(':');
+  return Kind.starts_with(annotation::Prefix)
+             ? std::optional(Marker{Kind, Name})
+             : std::nullopt;
+}
+
+std::optional<Declared> declaredAs(const Value &V) {
+  std::optional<Marker> Found =
+      isa<GetElementPtrInst>(V) ? markerOf(V) : std::nullopt;
+  if (!Found)
+    return std::nullopt;
+  return Found->Kind == annotation::Sink ? Declared::Sink : Declared::Secret;
+}
+
+bool DeclaredPointers::passesOn(const Use &U) {
+  const User *By = U.getUser();
+  if (isa<GetElementPtrInst>(By))
+    return U.getOperandNo() == 0;
+  if (const auto *Call = dyn_cast<IntrinsicInst>(By))
+    return U.getOperandNo() == 0 && Call->getType()->isPointerTy() &&
+           U->getType()->isPointerTy() && Call->doesNotAccessMemory();
+  if (isa<SelectInst>(By))
+    return U.getOperandNo() != 0;
+  return isa<CastInst, PHINode, FreezeInst, BinaryOperator, InsertElementInst,
+             ShuffleVectorInst>(By) &&
+         !By->getType()->isFPOrFPVectorTy();
+}
+
+bool DeclaredPointers::leaves(const Use &U) {
+  const User *By = U.getUser();
+  bool Passed =
+      isa<ReturnInst, InsertValueInst, InsertElementInst>(By) ||
+      (isa<StoreInst>(By) && U.getOperandNo() == 0) ||
+      (isa<AtomicRMWInst, AtomicCmpXchgInst>(By) && U.getOperandNo() != 0);
+  // An intrinsic that returns what it is given may hand it to another lane.
+  if (const auto *Call = dyn_cast<CallBase>(By))
+    Passed = Call->isArgOperand(&U) && !passesOn(U) &&
+             (!isa<IntrinsicInst>(Call) || Call->getType() == U->getType());
+  return Passed && isAddress(*U);
+}
+
+bool DeclaredPointers::enters(const Value &V) {
+  if (!V.getType()->isPointerTy() && !V.getType()->isIntegerTy(64))
+    return false;
+  if (const auto *Arg = dyn_cast<Argument>(&V))
+    return !isKernel(*Arg->getParent());
+  if (const auto *Call = dyn_cast<CallBase>(&V))
+    return !isa<IntrinsicInst>(Call) ||
+           (!Call->arg_empty() && !passesOn(Call->getArgOperandUse(0)) &&
+            Call->getArgOperand(0)->getType() == V.getType());
+  return isa<LoadInst, ExtractValueInst, ExtractElementInst, AtomicRMWInst>(V);
+}
+
+DeclaredPointers::DeclaredPointers(Module &M) {
+  for (Declared As : {Declared::Secret, Declared::Sink}) {
+    SmallVector<const Value *> Roots, Entering;
+    for (const Function &F : M)
+      for (const Instruction &I : instructions(F))
+        if (declaredAs(I) == As)
+          Roots.push_back(&I);
+    Leaves[int(As)] = unitLink(M) != nullptr;
+    spread(As, std::move(Roots));
+    if (!canLeave(As))
+      continue;
+    // An integer matters only if it becomes a pointer again.
+    for (const Function &F : M) {
+      for (const Argument &Arg : F.args())
+        if (Arg.getType()->isPointerTy() && enters(Arg))
+          Entering.push_back(&Arg);
+      for (const Instruction &I : instructions(F))
+        if (isa<IntToPtrInst>(I) || (I.getType()->isPointerTy() && enters(I)))
+          Entering.push_back(&I);
+    }
+    spread(As, std::move(Entering));
+  }
+}
+
+void DeclaredPointers::spread(Declared As, SmallVector<const Value *> Work) {
+  while (!Work.empty()) {
+    const Value *V = Work.pop_back_val();
+    if (!Made[int(As)].insert(V).second)
+      continue;
+    for (const Use &U : V->uses()) {
+      Leaves[int(As)] |= leaves(U);
+      if (passesOn(U))
+        Work.push_back(U.getUser());
+    }
+  }
+}
+
+/// A function's body moves to a clone, which has other arguments.
+bool DeclaredPointers::mayBe(Declared As, const Value *V) const {
+  return isa<Argument>(V)
+             ? canLeave(As) && V->getType()->isPointerTy() && enters(*V)
+             : Made[int(As)].contains(V);
+}
+
+} // namespace gputaint

@@ -1,0 +1,14 @@
+//===- Library.cpp - All that the pass links into device code -------------===//
+//
+// One translation unit, so that a module gets one copy of each outlined helper.
+//
+//===----------------------------------------------------------------------===//
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "runtime/device/Bulk.cpp"
+#include "runtime/device/Erase.cpp"
+#include "runtime/device/Print.cpp"
+#include "runtime/device/Scopes.cpp"
+#include "runtime/device/SharedShadows.cpp"
+#include "runtime/device/Track.cpp"
+// NOLINTEND(bugprone-suspicious-include)

@@ -1,0 +1,57 @@
+//===- Finding.h - One thing that a run found -------------------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_FINDING_H
+#define GPUTAINT_RUNTIME_HOST_FINDING_H
+
+#include "runtime/ABI.h"
+#include "runtime/host/Bits.h"
+#include "runtime/host/Flows.h"
+
+#include <array>
+
+namespace gputaint {
+
+/// Nothing in a finding is derived from the contents of memory. All but the
+/// totals, the sources and the routes is about its first occurrence.
+struct Finding {
+  /// The bytes that leaked from a buffer, or into one.
+  struct Extent {
+    std::string Buffer;
+    std::optional<uint64_t> Index;
+    ByteRange Bytes;
+    bool IsDestination;
+  };
+
+  /// One line, without the kind.
+  std::string message() const;
+  /// The last step of each route.
+  Step lastStep() const;
+  std::vector<std::string> describe() const;
+
+  abi::Finding Kind = abi::Finding::None;
+  Stack Frames;
+  /// Why something is untracked, or was not erased.
+  std::string Reason;
+  uint64_t Count = 1, Bytes = 0;
+  bool Withheld = false, Suppressed = false;
+  std::optional<Extent> Range;
+
+  /// \name For a finding in a kernel
+  /// @{
+  std::string Kernel;
+  std::optional<std::array<uint32_t, 3>> Block, Thread;
+  Stack LaunchFrames;
+  /// @}
+
+  /// Its node in the flow graph, from which the next two come.
+  NodeId Node = 0;
+  std::set<std::string> Sources;
+  std::vector<Route> Routes;
+  std::vector<std::string> Notes;
+};
+
+std::string_view nameOf(abi::Finding Kind);
+
+} // namespace gputaint
+
+#endif

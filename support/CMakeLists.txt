@@ -1,0 +1,1 @@
+add_library(gputaint_support STATIC Text.cpp)

@@ -1,0 +1,121 @@
+//===- Excerpts.cpp - The source lines that a page shows ------------------===//
+
+#include "tools/report/Render.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace gputaint::report {
+namespace {
+
+constexpr uint64_t LinesAround = 2, MaxFileBytes = 16 << 20, MaxColumns = 240;
+
+using Wanted = std::map<std::string, std::set<uint64_t>>;
+
+void collect(const Json &Value, Wanted &Lines) {
+  if (Value.contains("line") && Value["line"] != 0)
+    Lines[Value["file"]].insert(Value["line"].get<uint64_t>());
+  else if (Value.is_structured())
+    for (const Json &Inner : Value)
+      collect(Inner, Lines);
+}
+
+/// A report can come from anywhere, and must not get any other file published.
+bool isSource(const std::filesystem::path &Path) {
+  std::error_code Failed;
+  std::filesystem::path Real = canonical(Path, Failed);
+  return !Failed && is_regular_file(Real, Failed) &&
+         file_size(Real, Failed) <= MaxFileBytes &&
+         is_contained<StringRef>({".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh",
+                                  ".h", ".hh", ".hip", ".hpp", ".hxx", ".inc",
+                                  ".inl"},
+                                 Real.extension().string());
+}
+
+bool isInWord(char C) { return isAlnum(C) || C == '_'; }
+
+/// The length of the literal or comment that starts \p Text, or 0.
+size_t hiddenLength(StringRef Text, bool IsRaw) {
+  auto Through = [&](StringRef End, size_t From) {
+    return std::min(Text.find(End, From), Text.size() - End.size()) +
+           End.size();
+  };
+  if (Text.starts_with("/*"))
+    return Through("*/", 2);
+  if (size_t Open = Text.find('('); IsRaw && Text[0] == '"' && Open <= 17)
+    return Through((")" + Text.slice(1, Open) + "\"").str(), Open);
+  size_t At = 1;
+  if (isDigit(Text[0])) {
+    while (At < Text.size() &&
+           (isInWord(Text[At]) || Text[At] == '.' || Text[At] == '\''))
+      ++At;
+    return At;
+  }
+  if (!Text.starts_with("//") && Text[0] != '"' && Text[0] != '\'')
+    return 0;
+  for (; At < Text.size() && Text[At] != '\n'; ++At)
+    if (Text[At] == '\\')
+      At += Text.substr(At + 1).starts_with("\r\n") ? 2 : 1;
+    else if (Text[0] != '/' && Text[At] == Text[0])
+      return At + 1;
+  return std::min(At, Text.size());
+}
+
+/// Test keys are often written in the source. This keeps the lines' numbers.
+std::string masked(StringRef Text) {
+  std::string Result;
+  while (!Text.empty()) {
+    size_t Length = hiddenLength(Text, Result.ends_with('R'));
+    if (Length != 0) {
+      const char *Quote = Text[0] == '"' ? "\"" : "";
+      Result += (Twine(Text[0] == '/' ? "/* … */" : Quote) +
+                 (Text[0] == '/' ? "" : "…") + Quote)
+                    .str();
+      Result.append(Text.take_front(Length).count('\n'), '\n');
+    } else {
+      Length = std::max<size_t>(Text.take_while(isInWord).size(), 1);
+      Result += Text.take_front(Length);
+    }
+    Text = Text.substr(Length);
+  }
+  return Result;
+}
+
+} // namespace
+
+Json readExcerpts(const Json &Report, const Settings &Options) {
+  Wanted Lines;
+  if (Options.Source != Settings::None)
+    collect(Report["findings"], Lines);
+  Json Files = Json::array();
+  for (const auto &[Name, Numbers] : Lines) {
+    std::filesystem::path Path = Options.SourceRoot / Name;
+    if (!isSource(Path))
+      continue;
+    ErrorOr<std::unique_ptr<MemoryBuffer>> File =
+        MemoryBuffer::getFile(Path.string());
+    if (!File)
+      continue;
+    StringRef Whole = (*File)->getBuffer();
+    Whole.consume_front("\xef\xbb\xbf");
+    std::string Text =
+        Options.Source == Settings::Masked ? masked(Whole) : Whole.str();
+    Json Shown = Json::object();
+    uint64_t Number = 0;
+    for (StringRef Line : split(Text, '\n')) {
+      ++Number;
+      auto Near = Numbers.lower_bound(Number - std::min(Number, LinesAround));
+      if (Near != Numbers.end() && *Near <= Number + LinesAround)
+        Shown[std::to_string(Number)] =
+            Line.rtrim().take_front(MaxColumns).str();
+    }
+    Files.push_back({Name, Shown});
+  }
+  return Files;
+}
+
+} // namespace gputaint::report

@@ -1,0 +1,268 @@
+//===- Format.cpp - Reads and merges stored reports -----------------------===//
+
+#include "tools/report/Format.h"
+
+#include "support/Text.h"
+#include "tools/Toolchain.h"
+
+#include <map>
+#include <set>
+
+namespace gputaint::report {
+namespace {
+
+constexpr uint64_t NewestVersion = 1;
+
+/// A value gives its field's type and default, and an array the type of its
+/// elements; "@name" stands for another entry. A field that ends in `!` is
+/// required, and one that ends in `?` has no default.
+constexpr char ShapeText[] = R"({
+  "report": {"version!": 0, "launches!": 0, "findings!": ["@finding"],
+    "allocations!": ["@allocation"], "unmatched_sources": [""],
+    "suppressed": ["@finding"], "erased?": 0, "strict": false,
+    "process?": "@process", "processes": ["@process"],
+    "flows": {"nodes": ["@node"], "edges": ["@edge"], "complete": true}},
+  "process": {"program": "", "id": 0, "report": ""},
+  "frame": {"function": "", "file": "", "line": 0},
+  "finding": {"kind!": "", "count!": 0, "bytes": 0, "sources": [""],
+    "stack": ["@frame"], "place?": "@frame", "notes": [""], "reason?": "",
+    "message": "", "withheld": false, "node": 0, "processes": [0],
+    "routes": [{"source": "", "steps": [
+      {"function": "", "file": "", "line": 0, "text": ""}]}],
+    "range?": {"buffer": "", "begin": 0, "end": 0, "allocation?": 0},
+    "kernel?": {"name": "", "block": [0], "thread": [0], "launch": ["@frame"]}},
+  "allocation": {"index!": 0, "size!": 0, "tainted!": [[0]], "erased": 0,
+    "allocated": "@frame", "process": 0},
+  "node": {"id!": 0, "kind!": "", "name": "", "place": "@frame"},
+  "edge": {"from!": 0, "to!": 0, "kind": "", "place": "@frame"}
+})";
+
+[[noreturn]] void reject(const std::string &Path, std::string_view Problem) {
+  throw UsageError(concat("it is not a gputaint report: ",
+                          Path.empty() ? "the top level" : Path.substr(1), ' ',
+                          Problem));
+}
+
+/// With no \p Value, gives the default. Fields of later releases are dropped.
+Json conform(const Json *Value, const Json &Shape, const std::string &Path) {
+  static const Json Shapes = Json::parse(ShapeText);
+  if (Shape.is_string() && !Shape.get_ref<const std::string &>().empty())
+    return conform(Value, Shapes.at(Shape.get<std::string>().substr(1)), Path);
+  if (Value && Value->type() != Shape.type())
+    reject(Path, concat("should be ", Shape.is_structured() ? "an " : "a ",
+                        Shape.is_number() ? "whole " : "", Shape.type_name()));
+  if (Shape.is_primitive())
+    return Value ? *Value : Shape;
+
+  Json Result(Shape.type());
+  if (Shape.is_array()) {
+    for (size_t I = 0; Value && I < Value->size(); ++I)
+      Result.push_back(conform(&(*Value)[I], Shape.front(),
+                               Path + '[' + std::to_string(I) + ']'));
+    return Result;
+  }
+  for (const auto &[Key, Inner] : Shape.items()) {
+    std::string Name = Key.substr(0, Key.find_first_of("!?"));
+    const Json *Given =
+        Value && Value->contains(Name) ? &Value->at(Name) : nullptr;
+    if (!Given && Key.ends_with('!'))
+      reject(Path, concat("has no \"", Name, '"'));
+    if (Given || !Key.ends_with('?'))
+      Result[Name] = conform(Given, Inner, concat(Path, '.', Name));
+  }
+  return Result;
+}
+
+void checkAllocation(const Json &Allocation, size_t Processes) {
+  std::string Path = concat(".allocation ", Allocation["index"]);
+  for (const Json &Range : Allocation["tainted"])
+    if (Range.size() != 2 || Range[0] > Range[1] ||
+        Range[1] > Allocation["size"])
+      reject(Path, concat("has no bytes ", Range));
+  if (Allocation["process"] >= Processes)
+    reject(Path, "is of an unknown process");
+}
+
+void completeFinding(Json &Finding, size_t Processes) {
+  if (Finding["processes"].empty())
+    Finding["processes"].push_back(0U);
+  for (const Json &Process : Finding["processes"])
+    if (Process >= Processes)
+      reject(".a finding", "is of an unknown process");
+  if (Finding["message"].get_ref<std::string &>().empty())
+    Finding["message"] =
+        Finding.value("reason", counted(Finding["bytes"], "secret byte"));
+}
+
+void addTo(Json &Total, const Json &More) {
+  Total = Total.get<uint64_t>() + More.get<uint64_t>();
+}
+
+void unite(Json &List, const Json &More) {
+  std::set<Json> Known(List.begin(), List.end());
+  for (const Json &Each : More)
+    if (Known.insert(Each).second)
+      List.push_back(Each);
+}
+
+class Merger {
+public:
+  explicit Merger(Json &Whole) : Whole(Whole) {}
+
+  void add(const Json &Report) {
+    uint64_t FirstProcess = Whole["processes"].size();
+    for (const Json &Process : Report["processes"])
+      Whole["processes"].push_back(Process);
+    addTo(Whole["launches"], Report["launches"]);
+    addTo(Whole["erased"], Report["erased"]);
+    Whole["strict"] = Whole["strict"] == true || Report["strict"] == true;
+    unite(Whole["unmatched_sources"], Report["unmatched_sources"]);
+    for (Json Allocation : Report["allocations"]) {
+      addTo(Allocation["process"], FirstProcess);
+      Whole["allocations"].push_back(std::move(Allocation));
+    }
+
+    NewIds.clear();
+    for (const char *List : {"findings", "suppressed"})
+      for (Json Finding : Report[List]) {
+        for (Json &Process : Finding["processes"])
+          addTo(Process, FirstProcess);
+        addFinding(List, std::move(Finding));
+      }
+    addFlows(Report["flows"]);
+  }
+
+private:
+  void addFinding(const char *List, Json Finding) {
+    auto [Entry, IsNew] = Findings.try_emplace(
+        Json{List, Finding["kind"], Finding["stack"], Finding["withheld"],
+             Finding.value("reason", "")},
+        Whole[List].size());
+    uint64_t Node = Finding["node"];
+    if (IsNew) {
+      Finding["node"] = NextId++;
+      Whole[List].push_back(std::move(Finding));
+    } else {
+      Json &Known = Whole[List][Entry->second];
+      for (const char *Field : {"count", "bytes"})
+        addTo(Known[Field], Finding[Field]);
+      for (const char *Field : {"sources", "routes", "notes", "processes"})
+        unite(Known[Field], Finding[Field]);
+    }
+    NewIds[Node] = Whole[List][Entry->second]["node"];
+  }
+
+  /// Processes of one program share the nodes that they name alike. Within a
+  /// process, such nodes are told apart by their order.
+  void addFlows(const Json &Flows) {
+    Json &All = Whole["flows"];
+    All["complete"] = All["complete"] == true && Flows["complete"] == true;
+    std::map<Json, uint64_t> Alike;
+    for (Json Node : Flows["nodes"]) {
+      Json Key{Node["kind"], Node["name"], Node["place"]};
+      Key.push_back(Alike[Key]++);
+      uint64_t &Id = NewIds[Node["id"]];
+      if (Id == 0)
+        Id = Nodes.try_emplace(Key, NextId++).first->second;
+      Node["id"] = Id;
+      if (Listed.insert(Id).second)
+        All["nodes"].push_back(std::move(Node));
+    }
+    for (Json Edge : Flows["edges"]) {
+      std::pair Ends(NewIds[Edge["from"]], NewIds[Edge["to"]]);
+      if (!Listed.contains(Ends.first) || !Listed.contains(Ends.second) ||
+          !Edges.insert(Ends).second)
+        continue;
+      Edge["from"] = Ends.first;
+      Edge["to"] = Ends.second;
+      All["edges"].push_back(std::move(Edge));
+    }
+  }
+
+  Json &Whole;
+  std::map<Json, uint64_t> Findings, Nodes;
+  std::map<uint64_t, uint64_t> NewIds;
+  std::set<uint64_t> Listed;
+  std::set<std::pair<uint64_t, uint64_t>> Edges;
+  uint64_t NextId = 1;
+};
+
+} // namespace
+
+Json parse(std::string_view Text) {
+  if (trim(Text).empty())
+    throw UsageError("it is empty");
+  Json Given;
+  try {
+    constexpr int MaxDepth = 64;
+    Given = Json::parse(Text, [](int Depth, Json::parse_event_t, Json &) {
+      if (Depth > MaxDepth)
+        reject("", "is nested too deeply");
+      return true;
+    });
+  } catch (const Json::parse_error &Error) {
+    // The library's message would quote the file, which may be anything.
+    throw UsageError(Error.byte > Text.size()
+                         ? "it is truncated"
+                         : concat("it is not JSON, from byte ", Error.byte));
+  } catch (const Json::out_of_range &) {
+    reject(".a number", "is too large");
+  }
+  if (Given.contains("version") && Given["version"].is_number() &&
+      Given["version"] > NewestVersion)
+    throw UsageError(concat("it has format version ", Given["version"],
+                            ", and this gputaint reads up to version ",
+                            NewestVersion, "; use a newer gputaint"));
+
+  Json Report = conform(&Given, "@report", "");
+  if (Report["version"] == 0)
+    reject(".version", "is 0");
+  if (Report["processes"].empty()) {
+    Json Own = Report.value("process", conform(nullptr, "@process", ""));
+    Report["processes"].push_back(Own);
+  }
+  uint64_t Erased = 0;
+  for (const Json &Allocation : std::as_const(Report)["allocations"]) {
+    checkAllocation(Allocation, Report["processes"].size());
+    Erased += Allocation["erased"].get<uint64_t>();
+  }
+  Report.emplace("erased", Erased);
+  for (const char *List : {"findings", "suppressed"})
+    for (Json &Finding : Report[List])
+      completeFinding(Finding, Report["processes"].size());
+  return Report;
+}
+
+Json merge(const std::vector<Json> &Reports) {
+  Json Whole =
+      parse(R"({"version":1,"launches":0,"findings":[],"allocations":[]})");
+  Whole["processes"].clear();
+  Merger Into(Whole);
+  for (const Json &Report : Reports)
+    Into.add(Report);
+  return Whole;
+}
+
+std::string serialize(const Json &Value, int Indent) {
+  return Value.dump(Indent, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+bool fails(const Json &Finding, const Json &Report) {
+  return Finding["kind"] != "untracked" || Report["strict"] == true;
+}
+
+std::string locationOf(const Json &Frame) {
+  std::string File = Frame["file"];
+  return Frame["line"] == 0 ? File : concat(File, ':', Frame["line"]);
+}
+
+const Json *placeOf(const Json &Finding) {
+  if (Finding.contains("place") && Finding["place"]["line"] != 0)
+    return &Finding["place"];
+  for (const Json &Frame : Finding["stack"])
+    if (Frame["line"] != 0)
+      return &Frame;
+  return nullptr;
+}
+
+} // namespace gputaint::report

@@ -1,0 +1,113 @@
+//===- Terminal.cpp - A report as text ------------------------------------===//
+
+#include "tools/report/Render.h"
+
+#include "support/Text.h"
+
+namespace gputaint::report {
+namespace {
+
+class Printer {
+public:
+  explicit Printer(const Json &Report) : Report(Report) {}
+
+  std::string print() {
+    size_t Failures = 0, Untracked = 0;
+    for (const Json &Finding : Report["findings"]) {
+      printFinding(Finding);
+      Failures += fails(Finding, Report);
+      Untracked += Finding["kind"] == "untracked";
+    }
+    for (const Json &Allocation : Report["allocations"])
+      printAllocation(Allocation);
+    for (const Json &Entry : Report["unmatched_sources"])
+      line("warning: GPUTAINT_SOURCES entry '", Entry, "' marked nothing");
+    line("summary: ", counted(Failures, "finding"), ", ",
+         counted(Untracked, "untracked place"), ", ",
+         Report["suppressed"].size(), " suppressed, ", Report["launches"],
+         Report["launches"] == 1 ? " launch, " : " launches, ",
+         counted(Report["erased"], "byte"), " of global memory erased");
+    return Text;
+  }
+
+private:
+  template <typename... Parts> void line(const Parts &...Values) {
+    Text += printable(concat(plain(Values)...)) + '\n';
+  }
+
+  template <typename T> static std::string plain(const T &Value) {
+    if constexpr (std::is_same_v<T, Json>)
+      if (Value.is_string())
+        return Value;
+    return concat(Value);
+  }
+
+  static std::string joined(const Json &List, std::string_view Separator) {
+    std::string Result;
+    for (const Json &Each : List)
+      Result += concat(&Each == &List.front() ? "" : Separator, plain(Each));
+    return Result;
+  }
+
+  void printStack(const Json &Stack) {
+    for (size_t I = 0; I < Stack.size(); ++I)
+      line("    #", I, ' ', Stack[I]["function"], ' ', locationOf(Stack[I]));
+  }
+
+  std::string nameOfProcess(size_t Index) const {
+    const Json &Process = Report["processes"][Index];
+    return Process["id"] == 0 ? plain(Process["report"])
+                              : concat(plain(Process["report"]), " (process ",
+                                       Process["id"], ')');
+  }
+
+  void printFinding(const Json &F) {
+    line(F["kind"], ": ", F["message"]);
+    printStack(F["stack"]);
+    line("  ", counted(F["count"], "time"),
+         F["bytes"] == 0 ? "" : ", " + counted(F["bytes"], "byte") + " in all");
+    if (Report["processes"].size() > 1)
+      for (size_t Process : F["processes"])
+        line("  in ", nameOfProcess(Process));
+    if (!F["sources"].empty())
+      line("  may hold: \"", joined(F["sources"], "\", \""), '"');
+    if (F.contains("range"))
+      line("  first in bytes [", F["range"]["begin"], ", ", F["range"]["end"],
+           ") of ", F["range"]["buffer"]);
+    if (F.contains("kernel")) {
+      const Json &Kernel = F["kernel"];
+      line("  first by thread (", joined(Kernel["thread"], ","), ") of block (",
+           joined(Kernel["block"], ","), ") of kernel ", Kernel["name"],
+           Kernel["launch"].empty() ? "" : ", launched at");
+      printStack(Kernel["launch"]);
+    }
+    for (const Json &Note : F["notes"])
+      line("  ", Note);
+    for (const Json &Route : F["routes"])
+      for (const Json &Step : Route["steps"])
+        line(&Step == &Route["steps"].front() ? "  route: " : "    then ",
+             Step["text"]);
+    line("");
+  }
+
+  void printAllocation(const Json &A) {
+    uint64_t Tainted = 0;
+    for (const Json &Range : A["tainted"])
+      Tainted += Range[1].get<uint64_t>() - Range[0].get<uint64_t>();
+    if (Tainted != 0)
+      line("allocation ", A["index"],
+           Report["processes"].size() > 1 ? " of " + nameOfProcess(A["process"])
+                                          : "",
+           ": ", Tainted, " of ", counted(A["size"], "byte"),
+           " tainted at its end, ", A["erased"], " erased");
+  }
+
+  const Json &Report;
+  std::string Text;
+};
+
+} // namespace
+
+std::string renderText(const Json &Report) { return Printer(Report).print(); }
+
+} // namespace gputaint::report

@@ -1,0 +1,244 @@
+// Builds the page from the embedded report. Names and paths only ever become text nodes.
+"use strict";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const report = data.report;
+const excerpts = new Map(data.excerpts);
+const MAX_NODES = 400;
+const MAX_PIXELS = 512;
+const OPEN_BUFFERS = 12;
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
+}
+const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const paragraph = (...children) => html("p", {}, children);
+
+const counted = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+const where = (frame) => (frame.line ? `${frame.file}:${frame.line}` : frame.file);
+const briefly = (frame) => where(frame).split("/").pop();
+const fails = (finding) => finding.kind !== "untracked" || report.strict;
+const placeOf = (finding) => [finding.place, ...finding.stack].find((frame) => frame?.line);
+const isMerged = report.processes.length > 1;
+
+// Findings
+
+function excerpt(frame) {
+  const lines = frame && excerpts.get(frame.file);
+  if (!lines || !(frame.line in lines)) return null;
+  const shown = Object.entries(lines).filter(([number]) => Math.abs(number - frame.line) <= 2);
+  return html("pre", {}, shown.map(([number, text]) =>
+    html(Number(number) === frame.line ? "mark" : "span", {}, `${number.padStart(5)}  ${text}\n`)));
+}
+
+const stack = (frames) =>
+  html("ol", { class: "stack", start: 0 },
+    frames.map((frame) => html("li", {}, `${frame.function} ${where(frame)}`)));
+
+const route = ({ source, steps }, index) =>
+  html("details", index === 0 ? { open: "" } : {},
+    html("summary", {}, `Route from "${source}"`),
+    html("ol", {}, steps.map((step, at) =>
+      html("li", {}, step.text, at < steps.length - 1 && excerpt(step)))));
+
+function finding(found, isSuppressed) {
+  const { range, kernel } = found;
+  const style = fails(found) && !isSuppressed ? "finding fails" : "finding";
+  return html("article", { class: style, id: `finding-${found.node}` },
+    html("h3", {}, `${found.kind}: ${found.message}`),
+    excerpt(placeOf(found)),
+    stack(found.stack),
+    paragraph(counted(found.count, "time"),
+      isMerged && `, in ${found.processes.map((index) => report.processes[index].report).join(", ")}`),
+    found.sources.length > 0 && paragraph(`May hold: "${found.sources.join('", "')}"`),
+    range && paragraph(`First in bytes [${range.begin}, ${range.end}) of ${range.buffer}`),
+    kernel && paragraph(`First by thread (${kernel.thread}) of block (${kernel.block}) of kernel `,
+      kernel.name, kernel.launch.length > 0 && ", launched at"),
+    kernel && stack(kernel.launch),
+    found.notes.map((note) => paragraph(note)),
+    found.routes.map(route));
+}
+
+// The flow graph
+
+// A report with no graph still says which sources may have reached each finding.
+function flows() {
+  if (report.flows.nodes.length > 0) return report.flows;
+  const place = { file: "", line: 0 };
+  const nodes = new Map();
+  const edges = [];
+  for (const found of report.findings)
+    for (const name of found.sources) {
+      const id = `source ${name}`;
+      nodes.set(id, { id, kind: "source", name, place });
+      nodes.set(found.node, { id: found.node, kind: "sink", name: found.kind, place });
+      edges.push({ from: id, to: found.node, kind: "reached", place });
+    }
+  return { nodes: [...nodes.values()], edges };
+}
+
+// The distance from the nearest of `starts`, for each node that they reach.
+function distances(starts, edges, from, to) {
+  const next = new Map();
+  for (const edge of edges) next.get(edge[from])?.push(edge[to]) ?? next.set(edge[from], [edge[to]]);
+  const found = new Map(starts.map((node) => [node.id, 0]));
+  for (const [id, distance] of found)
+    for (const other of next.get(id) ?? []) if (!found.has(other)) found.set(other, distance + 1);
+  return found;
+}
+
+function graph() {
+  const { nodes, edges } = flows();
+  if (nodes.length === 0) return paragraph("No flow of a secret was recorded.");
+  const ofKind = (kind) => nodes.filter((node) => node.kind === kind);
+  const depth = distances(ofKind("source"), edges, "from", "to");
+  const toSink = distances(ofKind("sink"), edges, "to", "from");
+  const rank = (node) => toSink.get(node.id) ?? nodes.length;
+  const shown = [...nodes].sort((a, b) => rank(a) - rank(b)).slice(0, MAX_NODES);
+
+  const [width, height, stepX, stepY] = [250, 42, 275, 72];
+  const rows = [...new Set(shown.map((node) => depth.get(node.id) ?? 0))].sort((a, b) => a - b);
+  const corners = new Map();
+  const above = new Map();
+  let columns = 0;
+  for (const [row, distance] of rows.entries()) {
+    // Each node goes below the one that leads to it, if there is room.
+    const wanted = (node) => above.get(node.id) ?? 0;
+    const own = shown.filter((node) => (depth.get(node.id) ?? 0) === distance);
+    let column = -1;
+    for (const node of own.sort((a, b) => wanted(a) - wanted(b))) {
+      column = Math.max(column + 1, wanted(node));
+      corners.set(node.id, { column, x: 2 + stepX * column, y: 2 + stepY * row });
+    }
+    columns = Math.max(columns, column + 1);
+    for (const { from, to } of edges)
+      if (corners.has(from) && !above.has(to)) above.set(to, corners.get(from).column);
+  }
+
+  const arrow = (edge) => {
+    const [a, b] = [corners.get(edge.from), corners.get(edge.to)];
+    if (!a || !b) return null;
+    const [middle, side] = [width / 2, 22];
+    const d = b.y > a.y
+      ? `M${a.x + middle},${a.y + height} C${a.x + middle},${b.y} ` +
+        `${b.x + middle},${a.y + height} ${b.x + middle},${b.y}`
+      : `M${a.x + width},${a.y + 14} C${a.x + width + side},${a.y + 14} ` +
+        `${b.x + width + side},${b.y + 28} ${b.x + width},${b.y + 28}`;
+    return svg("path", { d, "marker-end": "url(#head)" },
+      svg("title", {}, `${edge.kind} ${where(edge.place)}`));
+  };
+  const findings = new Map([...report.findings, ...report.suppressed].map((f) => [f.node, f]));
+  const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+  const box = (node) => {
+    const { x, y } = corners.get(node.id);
+    const found = findings.get(node.id);
+    const place = (found && placeOf(found)) ?? node.place;
+    const style = ["source", "kernel", "sink"].includes(node.kind) ? node.kind : "buffer";
+    return svg("a", found ? { class: style, href: `#finding-${found.node}` } : { class: style },
+      svg("title", {}, `${node.name} ${where(place)}`),
+      svg("rect", { x, y, width, height, rx: node.kind === "kernel" ? 14 : 3 }),
+      svg("text", { x: x + 10, y: y + 18 }, cut(node.name.replace("(anonymous namespace)::", ""), 29)),
+      svg("text", { x: x + 10, y: y + 34 }, cut(`${node.kind} ${briefly(place)}`, 34)));
+  };
+  const head = svg("marker", { id: "head", markerWidth: 8, markerHeight: 8, refX: 8, refY: 4, orient: "auto" },
+    svg("path", { d: "M0,0 L8,4 L0,8 z" }));
+  return [
+    paragraph("The graph is of whole buffers, so it can show a way that no secret byte took."),
+    !report.flows.complete && paragraph("The program had more flows than are kept: some are missing."),
+    shown.length < nodes.length &&
+      paragraph(`Of ${counted(nodes.length, "node")}, the ${MAX_NODES} nearest to a finding are shown.`),
+    html("div", { class: "graph" },
+      svg("svg", { width: stepX * columns, height: stepY * rows.length - 24 },
+        head, edges.map(arrow), shown.map(box))),
+  ];
+}
+
+// Pictures of taint
+
+// A pixel that stands for many bytes is red if any of them is tainted.
+function paint(canvas, allocation, rowWidth, elementSize) {
+  const columns = Math.ceil(rowWidth / elementSize);
+  const rows = Math.max(1, Math.ceil(allocation.size / rowWidth));
+  const [cellsX, cellsY] = [columns, rows].map((count) => Math.ceil(count / MAX_PIXELS));
+  [canvas.width, canvas.height] = [Math.ceil(columns / cellsX), Math.ceil(rows / cellsY)];
+  const zoom = Math.min(16, Math.floor(MAX_PIXELS / Math.max(canvas.width, canvas.height)));
+  canvas.style.width = `${canvas.width * zoom}px`;
+
+  const context = canvas.getContext("2d");
+  const x = (offset) => Math.floor(offset / elementSize / cellsX);
+  const y = (row) => Math.floor(row / cellsY);
+  const block = (left, top, right, bottom) =>
+    context.fillRect(x(left), y(top), x(right) - x(left) + 1, y(bottom) - y(top) + 1);
+  const range = ([begin, end]) => {
+    if (begin === end) return;
+    const [top, bottom] = [begin, end - 1].map((offset) => Math.floor(offset / rowWidth));
+    const [left, right] = [begin % rowWidth, (end - 1) % rowWidth];
+    block(left, top, top === bottom ? right : rowWidth - 1, top);
+    if (bottom > top) block(0, bottom, right, bottom);
+    if (bottom > top + 1) block(0, top + 1, rowWidth - 1, bottom - 1);
+  };
+  context.fillStyle = "#d0d7de";
+  range([0, allocation.size]);
+  context.fillStyle = "#d1242f";
+  allocation.tainted.forEach(range);
+}
+
+function buffer(allocation, position) {
+  const { index, size, tainted, allocated } = allocation;
+  const bytes = tainted.reduce((sum, [begin, end]) => sum + end - begin, 0);
+  const inWords = tainted.every(([begin, end]) => begin % 4 === 0 && end % 4 === 0);
+  const element = data.elementSize || (inWords ? 4 : 1);
+  const square = element * 2 ** Math.max(0, Math.ceil(Math.log2(size / element) / 2));
+  const inputs = [data.rowWidths[index] ?? data.rowWidths[""] ?? square, element]
+    .map((value) => html("input", { type: "number", min: 1, value }));
+  const canvas = html("canvas", { role: "img", "aria-label": `The taint of allocation ${index}` });
+  const details = html("details", position < OPEN_BUFFERS ? { open: "" } : {},
+    html("summary", {}, `Allocation ${index}`,
+      isMerged && ` of ${report.processes[allocation.process].report}`,
+      allocated.line > 0 && `, from ${briefly(allocated)}`),
+    paragraph(`${bytes.toLocaleString("en")} of ${counted(size, "byte")} tainted, `,
+      `${allocation.erased.toLocaleString("en")} erased`),
+    html("label", {}, "Bytes per row", inputs[0]),
+    html("label", {}, "per element", inputs[1]),
+    canvas);
+  const update = () => {
+    if (details.open && inputs.every((input) => input.value !== "" && input.validity.valid))
+      paint(canvas, allocation, ...inputs.map((input) => input.valueAsNumber));
+  };
+  details.addEventListener("toggle", update);
+  details.addEventListener("input", update);
+  update();
+  return details;
+}
+
+// The page
+
+const untracked = report.findings.filter((found) => found.kind === "untracked");
+const tainted = report.allocations.filter((allocation) => allocation.tainted.length > 0);
+document.body.append(html("main", {},
+  paragraph([
+    counted(report.findings.filter(fails).length, "finding"),
+    counted(untracked.length, "untracked place"),
+    counted(report.launches, "launch", "launches"),
+    `${counted(report.erased, "byte")} of global memory erased`,
+    isMerged ? counted(report.processes.length, "process", "processes") : report.processes[0].program,
+  ].filter(Boolean).join(" · ")),
+  report.unmatched_sources.map((entry) =>
+    html("p", { class: "finding" }, `GPUTAINT_SOURCES entry '${entry}' marked nothing.`)),
+  html("h2", {}, "Findings"),
+  report.findings.length === 0 && paragraph("None."),
+  report.findings.map((found) => finding(found, false)),
+  report.suppressed.length > 0 && html("details", {},
+    html("summary", {}, `${report.suppressed.length} suppressed`),
+    report.suppressed.map((found) => finding(found, true))),
+  html("h2", {}, "Flows"),
+  graph(),
+  html("h2", {}, "Buffers"),
+  paragraph(`Red is tainted, at the free or at exit and before erasure. Clean then: `,
+    `${counted(report.allocations.length - tainted.length, "allocation")}.`),
+  html("div", { class: "buffers" }, tainted.map(buffer))));
