@@ -183,6 +183,9 @@ private:
       return !writesStackPointer(I) || I.readsStackTop(Cubin.Architecture) ||
              (I.is({Op::Iadd3, Op::Viadd}) && I.hasImmediate() &&
               I.firstSource() == StackPointer) ||
+             // A function's size includes what aligning its frame may skip.
+             (I.op() == Op::Lop3 && I.hasImmediate() && I.immediate() < 0 &&
+              I.firstSource() == StackPointer) ||
              (I.op() == Op::Mov && I.bits(9, 3) == 1);
     };
     return Size != UINT32_MAX && !hasCallCycle() && all_of(All, Fits);
