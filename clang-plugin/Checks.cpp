@@ -28,6 +28,7 @@ bool runsOnDevice(const FunctionDecl &F) {
 }
 
 class Checker final : public ASTConsumer, DynamicRecursiveASTVisitor {
+public:
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     for (Decl *D : Group)
       if (D->getLangOpts().CUDA &&

@@ -31,6 +31,7 @@ void declareUnitLink(CompilerInstance &Compiler, StringRef File) {
 }
 
 class Action final : public PluginASTAction {
+public:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef File) override {
     const LangOptions &Language = Compiler.getLangOpts();

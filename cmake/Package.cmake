@@ -11,7 +11,9 @@ function(gputaint_install_file source destination)
 endfunction()
 
 gputaint_install_file(include/gputaint.h include/gputaint.h)
-gputaint_install_file(include/gputaint/hip_compat.h include/gputaint/hip_compat.h)
+foreach(header hip_compat.h nvcc_compat.h)
+  gputaint_install_file(include/gputaint/${header} include/gputaint/${header})
+endforeach()
 
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/GPUTaint)
 configure_file(cmake/GPUTaintConfig.cmake.in ${package}/GPUTaintConfig.cmake @ONLY)

@@ -10,6 +10,7 @@ add_library(gputaint_emulator_core OBJECT
   device/Queue.cpp
   device/Registry.cpp
   exec/Collectives.cpp
+  exec/Fragments.cpp
   exec/Matrix.cpp
   exec/Printf.cpp
   exec/Processor.cpp
@@ -25,10 +26,12 @@ add_library(gputaint_emulator_core OBJECT
   jit/KeepLlvm.cpp
   jit/Memory.cpp
   jit/SchedulingPoints.cpp
+  ptx/Asynchronous.cpp
   ptx/Control.cpp
   ptx/Float.cpp
   ptx/Integer.cpp
   ptx/Intrinsics.cpp
+  ptx/Matrix.cpp
   ptx/Memory.cpp
   ptx/SpecialRegisters.cpp
   ptx/Translator.cpp
@@ -41,12 +44,16 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Allocation.cpp
     api/Call.cpp
     api/Copies.cpp
+    api/Graphs.cpp
     api/Kernels.cpp
+    api/Mappings.cpp
+    api/PerThread.cpp
     api/Queries.cpp
     api/Streams.cpp
     ${vendor}/Calls.cpp
   )
   if(vendor STREQUAL "cuda")
+    target_sources(${library} PRIVATE cuda/DriverApi.cpp)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
   endif()
   gputaint_use_vendor(${library} ${vendor} emulator)

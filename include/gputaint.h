@@ -1,5 +1,4 @@
-/*===- gputaint.h - Mark secrets, and ask where they went ----------*- C
--*-===*\
+/*===- gputaint.h - Mark secrets, and ask where they went -------*- C -*-===*\
 |*
 |* The functions take device, managed, pinned or ordinary host addresses, are
 |* thread-safe, and act after the device work already submitted. A range lies
@@ -26,8 +25,21 @@ enum { /* NOLINT(performance-enum-size): this is C. */
        GPUTAINT_NULL_POINTER = 2,
        GPUTAINT_BAD_ADDRESS = 3,
        GPUTAINT_DEVICE_ERROR = 4,
-       GPUTAINT_OUT_OF_MEMORY = 5
+       GPUTAINT_OUT_OF_MEMORY = 5,
+       GPUTAINT_BAD_SHAPE = 6
 };
+
+/* Device memory as `lines` lines, `pitch` bytes apart. A line is `runs` runs of
+   `width` bytes, `run_pitch` apart. There are `layers` such sets. A count of 0
+   runs or layers means 1. */
+/* NOLINTBEGIN(readability-identifier-naming): this is C. */
+struct gputaint_view {
+  const void *start;
+  size_t lines, pitch, width;
+  size_t runs, run_pitch;
+  size_t layers, layer_pitch;
+};
+/* NOLINTEND(readability-identifier-naming) */
 
 /* The runtime defines these. They are null in a program without it. */
 #define GPUTAINT_ENTRY __attribute__((weak, visibility("default")))
@@ -40,6 +52,10 @@ GPUTAINT_ENTRY int __gputaint_erase(void *p, size_t n);
 GPUTAINT_ENTRY int __gputaint_allow(const void *p, size_t n);
 GPUTAINT_ENTRY int __gputaint_forbid(const void *p, size_t n);
 GPUTAINT_ENTRY size_t __gputaint_findings(void);
+GPUTAINT_ENTRY int __gputaint_flow(const struct gputaint_view *to,
+                                   const struct gputaint_view *from,
+                                   void *stream);
+GPUTAINT_ENTRY int __gputaint_summarize(const char *name);
 #undef GPUTAINT_ENTRY
 
 /* These bytes are secret. Reports call them `name`, which may be null. */
@@ -83,6 +99,22 @@ static inline size_t gputaint_findings(void) {
   return __gputaint_findings ? __gputaint_findings() : 0;
 }
 
+/* For code that is not tracked. Each line of `to` becomes tainted if that line
+   of `from` has any taint. With no `from`, all of `to` becomes clean. This does
+   not wait: it acts in `stream`, and can be captured. */
+static inline int gputaint_flow(const struct gputaint_view *to,
+                                const struct gputaint_view *from,
+                                void *stream) {
+  return __gputaint_flow ? __gputaint_flow(to, from, stream)
+                         : GPUTAINT_INACTIVE;
+}
+
+/* The program describes this kernel, library or library function with
+   gputaint_flow, so it is not to be reported as untracked. */
+static inline int gputaint_summarize(const char *name) {
+  return __gputaint_summarize ? __gputaint_summarize(name) : GPUTAINT_INACTIVE;
+}
+
 static inline const char *gputaint_error_string(int error) {
   switch (error) {
   case GPUTAINT_OK:
@@ -97,6 +129,8 @@ static inline const char *gputaint_error_string(int error) {
     return "the device failed, as it does after a kernel's fault";
   case GPUTAINT_OUT_OF_MEMORY:
     return "no memory is left for the taint map";
+  case GPUTAINT_BAD_SHAPE:
+    return "the views differ in their lines or layers";
   default:
     return "unknown error";
   }

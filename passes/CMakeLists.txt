@@ -1,4 +1,4 @@
-add_library(gputaint_ptx STATIC ptx/Parser.cpp)
+add_library(gputaint_ptx STATIC ptx/Expander.cpp ptx/Matrix.cpp ptx/Parser.cpp)
 target_link_libraries(gputaint_ptx PUBLIC gputaint_llvm)
 
 add_library(GPUTaint MODULE
@@ -27,8 +27,10 @@ add_library(GPUTaint MODULE
   target/AMDGPULanes.cpp
   target/AMDGPUWipe.cpp
   target/NVPTX.cpp
+  target/NVPTXModels.cpp
   target/PtxEffect.cpp
   target/PtxExit.cpp
+  target/PtxSplit.cpp
   target/Target.cpp
   track/Calls.cpp
   track/Lanes.cpp

@@ -12,6 +12,7 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/IPO/ExpandVariadics.h"
 
 using namespace llvm;
 
@@ -136,7 +137,7 @@ Error instrument(Module &M, ModuleAnalysisManager &Analyses) {
 
 bool isTracking() { return abi::tracks(ModeOption); }
 
-PreservedAnalyses EarlyPass::run(Module &M, ModuleAnalysisManager &) {
+PreservedAnalyses EarlyPass::run(Module &M, ModuleAnalysisManager &Analyses) {
   if (M.getModuleFlag(DoneFlag))
     return PreservedAnalyses::all();
   // The main pass says what is wrong with the target.
@@ -145,8 +146,16 @@ PreservedAnalyses EarlyPass::run(Module &M, ModuleAnalysisManager &) {
   bool Tracks = T && isTracking();
   bool Changed = takeAnnotations(M, Tracks ? T.get() : nullptr);
   Changed |= T && T->mend(M);
-  if (Tracks || (T && EmulateOption))
+  if (Tracks || (T && EmulateOption)) {
     Changed |= sealLibrary(M, *T, EmulateOption);
+    // The back end would do the same, too late.
+    if (any_of(M, [](const Function &F) {
+          return F.isVarArg() && !F.isDeclaration();
+        }))
+      Changed |= !ExpandVariadicsPass(ExpandVariadicsMode::Lowering)
+                      .run(M, Analyses)
+                      .areAllPreserved();
+  }
   for (const std::string &Path : IgnoreListOption)
     if (Error Failure = Tracks ? applyIgnoreList(M, Path) : Error::success())
       M.getContext().emitError("gputaint: " + toString(std::move(Failure)));

@@ -42,7 +42,8 @@ void loadFrontEnd() {
   Dl_info Own{};
   dladdr(reinterpret_cast<void *>(&loadFrontEnd), &Own);
   SmallString<128> Path;
-  sys::fs::real_path(Own.dli_fname, Path);
+  if (sys::fs::real_path(Own.dli_fname, Path))
+    Path = Own.dli_fname;
   sys::path::remove_filename(Path);
   sys::path::append(Path, "libGPUTaintClang.so");
   void *Library = dlopen(Path.c_str(), RTLD_NOW);

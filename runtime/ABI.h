@@ -209,6 +209,20 @@ constexpr uint32_t FlowSlots = 1 << 16;
 constexpr uint32_t ScratchChunkBytes = 1024, ChunksPerPool = 64;
 constexpr uint32_t PoolsPerProcessor = 2;
 
+//===--- The device heap --------------------------------------------------===//
+
+/// The vendors do not say where the heap is. A kernel takes one of these for
+/// each page in which `malloc` gives it memory.
+struct HeapPage {
+  static constexpr uint64_t Bytes = 2 << 20;
+
+  /// Has only Begin, Node and the logs.
+  Region Page;
+  uint32_t Taint[Bytes / BytesPerWord];
+  /// The first and the last byte of each block.
+  uint32_t Ends[Bytes / BytesPerWord];
+};
+
 //===--- Roots ------------------------------------------------------------===//
 
 struct Runtime {
@@ -222,6 +236,8 @@ struct Runtime {
   uint32_t SecretsLive;
   /// Whether sinks and printf get zeros in place of secrets.
   uint64_t Withholds;
+  /// A hash table of a power of two of HeapPages, and whether `free` erases.
+  uint64_t Heap, HeapPages, Erases;
   Event Events[EventSlots];
   /// A ring, and how many entries have ever been put in it.
   uint64_t FlowCount;
@@ -248,6 +264,7 @@ struct ModuleLink {
   uint64_t Version;
   /// Whether its code or variables declare a secret.
   uint64_t HasSecrets;
+  uint64_t UsesHeap;
 };
 constexpr char ModuleLinkSymbol[] = "__gputaint_module";
 /// Files built with `-fgpu-rdc` end up in one fat binary. There each link has a
@@ -269,18 +286,32 @@ struct Request {
   /// Deliver is a Copy that also moves the data, with zeros for what would
   /// leak.
   /// Redact moves only the data, with zeros for every secret.
-  enum OpTy : uint8_t { Clear, Set, Copy, Erase, Deliver, Redact };
+  /// Spread taints each line of To whose line in From has any taint.
+  enum OpTy : uint8_t { Clear, Set, Copy, Erase, Deliver, Redact, Spread };
   struct Side {
     uint64_t Bitmap, Address, Pitch;
+    /// For Spread, a line is Runs runs of Width bytes. There are Rows lines in
+    /// each of Layers layers.
+    uint64_t Width = 0, Runs = 0, RunPitch = 0, LayerPitch = 0;
   };
 
   Side To, From;
-  uint64_t Width, Rows;
+  uint64_t Width, Rows, Layers;
   /// Unless Guard is None, tainting a guarded byte is an event.
-  uint64_t Guarded, Runtime, Site, Ticket;
+  uint64_t Guarded, Runtime, Site;
   Finding Guard;
   OpTy Op;
+  /// Makes a Spread clean the lines.
+  bool Cleans;
 };
+
+/// Whether a whole block works on each line of a Spread, or one thread.
+constexpr bool hasLongLines(const Request &R) {
+  return (R.To.Runs * wordsFor(R.To.Width)) +
+             (R.From.Runs * wordsFor(R.From.Width)) >
+         64;
+}
+
 constexpr char ServiceKernelSymbol[] = "__gputaint_service";
 
 } // namespace gputaint::abi

@@ -12,10 +12,12 @@ add_library(gputaint_host OBJECT
   host/Lifetime.cpp
   host/Modules.cpp
   host/Options.cpp
+  host/Plans.cpp
   host/Report.cpp
   host/ReportJson.cpp
   host/Sources.cpp
   host/Stacks.cpp
+  host/Summaries.cpp
   host/Suppressions.cpp
   host/Transfers.cpp
   host/Withholding.cpp
@@ -31,9 +33,13 @@ set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
 foreach(vendor ${GPUTAINT_VENDORS})
   add_library(gputaint_${vendor} SHARED
     api/Allocation.cpp
+    api/ClosedCode.cpp
     api/Copies.cpp
     api/Driver.cpp
+    api/Graphs.cpp
     api/Kernels.cpp
+    api/Mappings.cpp
+    api/Nccl.cpp
     api/Real.cpp
     api/Unmodelled.cpp
     ${vendor}/Calls.cpp
@@ -50,6 +56,7 @@ endforeach()
 
 # The service kernel is a fat binary for GPUs, and bitcode for the emulator.
 if(TARGET gputaint_cuda)
+  target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp cuda/DriverApi.cpp)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
   add_custom_command(OUTPUT Service.fatbin
     COMMAND ${GPUTAINT_CUDA_PATH}/bin/fatbinary -64 --create Service.fatbin

@@ -1,1 +1,1 @@
-add_library(gputaint_support STATIC Text.cpp)
+add_library(gputaint_support STATIC Process.cpp Text.cpp)

@@ -1,4 +1,5 @@
 add_library(gputaint_flags STATIC Flags.cpp Toolchain.cpp)
+target_link_libraries(gputaint_flags PUBLIC gputaint_support)
 set_source_files_properties(Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
 
@@ -27,7 +28,7 @@ add_executable(gputaint EmulatorLink.cpp Tool.cpp
 gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_support gputaint_verify
+target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify
   nlohmann_json::nlohmann_json)
 
 install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)

@@ -1,9 +1,11 @@
 //===- CompilerDriver.cpp - gputaint-clang++ ------------------------------===//
 
+#include "support/Process.h"
 #include "tools/Flags.h"
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <iostream>
 #include <unistd.h>
 
@@ -45,26 +47,62 @@ struct Invocation {
        NamesLanguage = false;
 };
 
+enum class Input : uint8_t { None, Device, Host, Object };
+
+Input kindOf(const Arguments &Given, size_t Index) {
+  const std::string &Argument = Given[Index];
+  std::string Extension = std::filesystem::path(Argument).extension();
+  if (Argument.starts_with('-') ||
+      (Index != 0 &&
+       isOneOf(Given[Index - 1], {"-o", "-MT", "-MQ", "-include", "-Xlinker"})))
+    return Input::None;
+  if (Extension == ".cu")
+    return Input::Device;
+  if (isOneOf(Extension, {".c", ".cc", ".cpp", ".cxx", ".s", ".S"}))
+    return Input::Host;
+  return isOneOf(Extension, {".o", ".a", ".so"}) ||
+                 Argument.find(".so.") != std::string::npos
+             ? Input::Object
+             : Input::None;
+}
+
 /// Clang takes a `.cu` file for CUDA unless it is told otherwise.
 Arguments withHipLanguage(const Arguments &Given) {
   Arguments Result;
   bool IsHip = false;
-  for (const std::string &Argument : Given) {
-    std::string Extension = std::filesystem::path(Argument).extension();
-    bool IsInput =
-        !Argument.starts_with('-') &&
-        (Result.empty() || !isOneOf(Result.back(), {"-o", "-MT", "-MQ",
-                                                    "-include", "-Xlinker"})) &&
-        (isOneOf(Extension, {".cu", ".c", ".cc", ".cpp", ".cxx", ".s", ".S",
-                             ".o", ".a", ".so"}) ||
-         Argument.find(".so.") != std::string::npos);
-    if (IsInput && IsHip != (Extension == ".cu")) {
+  for (size_t I = 0; I < Given.size(); ++I) {
+    if (Input Kind = kindOf(Given, I);
+        Kind != Input::None && IsHip != (Kind == Input::Device)) {
       IsHip = !IsHip;
       Result.emplace_back(IsHip ? "-xhip" : "-xnone");
     }
-    Result.push_back(Argument);
+    Result.push_back(Given[I]);
   }
   return Result;
+}
+
+/// Replaces each `@FILE` by the words in it, as gcc reads them.
+void expand(const std::string &Argument, Arguments &Into, unsigned Depth = 0) {
+  constexpr unsigned MaxDepth = 16;
+  std::ifstream File;
+  if (Argument.starts_with('@'))
+    File.open(Argument.substr(1));
+  if (!File.is_open())
+    return Into.push_back(Argument);
+  if (Depth == MaxDepth)
+    throw UsageError("the response file '" + Argument.substr(1) +
+                     "' includes itself");
+  while (File >> std::ws && File.peek() != EOF) {
+    std::string Word;
+    for (char C = 0, Quote = 0;
+         File.get(C) && (Quote || !std::isspace(uint8_t(C)));)
+      if (Quote ? C == Quote : C == '"' || C == '\'')
+        Quote = Quote ? '\0' : C;
+      else if (C != '\\' || File.get(C))
+        Word += C;
+    expand(Word.substr(Word.starts_with("\xef\xbb\xbf") ? 3 : 0), Into,
+           Depth + 1);
+  }
 }
 
 Arguments buildCommand(const Arguments &Given) {
@@ -97,20 +135,64 @@ Arguments buildCommand(const Arguments &Given) {
       Append(Options.linkFlags());
     Append({"--end-no-unused-arguments"});
   }
+  // The emulator has the driver API too.
+  if (Options.emulates())
+    std::erase(User.Passed, "-lcuda");
   bool IsHip =
       User.HasInput && !User.NamesLanguage && Options.vendor() == Vendor::Hip;
   Append(IsHip ? withHipLanguage(User.Passed) : User.Passed);
   return Command;
 }
 
+/// Beside a CUDA file, clang would give a C++ file its CUDA wrappers of the
+/// standard headers. So each is compiled first, by itself.
+std::optional<int> buildApart(Arguments Given) {
+  Invocation User;
+  Arguments Options;
+  std::vector<size_t> Sources;
+  bool HasDevice = false;
+  for (size_t I = 0; I < Given.size(); ++I) {
+    Input Kind = kindOf(Given, I);
+    User.add(Given[I]);
+    HasDevice |= Kind == Input::Device;
+    if (Kind == Input::Host)
+      Sources.push_back(I);
+    else if (Kind == Input::None)
+      Options.push_back(Given[I]);
+  }
+  if (!HasDevice || Sources.empty() || User.NamesLanguage)
+    return std::nullopt;
+
+  std::string Folder =
+      std::filesystem::temp_directory_path() / "gputaint-XXXXXX";
+  if (!mkdtemp(Folder.data()))
+    throw UsageError("cannot make " + Folder + ": " + std::strerror(errno));
+  int Status = 0;
+  for (size_t Index : Sources) {
+    Arguments Alone = Options;
+    Alone.insert(Alone.end(), {"-Qunused-arguments", Given[Index]});
+    Given[Index] =
+        User.Links ? Folder + "/" + std::to_string(Index) + ".o" : "";
+    if (User.Links)
+      Alone.insert(Alone.end(), {"-c", "-o", Given[Index]});
+    Status = Status ? Status : runAndWait(buildCommand(Alone));
+  }
+  std::erase(Given, "");
+  Status = Status ? Status : runAndWait(buildCommand(Given));
+  std::filesystem::remove_all(Folder);
+  return Status;
+}
+
 } // namespace
 
 int main(int Count, char **Values) try {
-  Arguments Command = buildCommand({Values + 1, Values + Count});
-  std::vector<char *> Pointers(Command.size() + 1);
-  std::ranges::transform(Command, Pointers.begin(),
-                         [](std::string &S) { return S.data(); });
-  execvp(Pointers.front(), Pointers.data());
+  Arguments Given;
+  for (const std::string &Argument : Arguments(Values + 1, Values + Count))
+    expand(Argument, Given);
+  if (std::optional<int> Status = buildApart(Given))
+    return *Status;
+  Arguments Command = buildCommand(Given);
+  replaceProcess(Command);
   throw UsageError("cannot run " + Command.front() + ": " +
                    std::strerror(errno));
 } catch (const std::exception &Error) {

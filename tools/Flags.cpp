@@ -151,6 +151,8 @@ Toolkit BuildOptions::toolkit() const {
 
 void BuildOptions::addCudaFlags(Arguments &Flags) const {
   Flags.emplace_back("-Wno-unknown-cuda-version");
+  Flags.insert(Flags.end(), {"-include", installPrefix() /
+                                             "include/gputaint/nvcc_compat.h"});
   for (const char *Headers : {"include", "include/cccl"})
     Flags.insert(Flags.end(), {"-isystem", toolkit().Root / Headers});
   // What lets 1,024 threads run; see keepLaunchable() in

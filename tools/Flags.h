@@ -26,6 +26,7 @@ public:
   /// Learns from an argument that is for clang.
   void observe(const std::string &Argument, const std::string &Previous);
 
+  bool emulates() const { return Emulate; }
   Vendor vendor() const;
   Toolkit toolkit() const;
   Arguments compileFlags() const;

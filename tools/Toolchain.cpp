@@ -1,13 +1,12 @@
 //===- Toolchain.cpp - Finds clang, the toolkits and gputaint -------------===//
 
 #include "tools/Toolchain.h"
+#include "support/Process.h"
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <optional>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <vector>
 
@@ -25,26 +24,9 @@ std::string environment(const char *Name) {
 }
 
 /// Empty if \p Program does not run.
-std::string majorVersion(std::string Program) {
-  int Pipe[2];
-  if (pipe(Pipe) != 0)
-    return "";
-  posix_spawn_file_actions_t Actions;
-  posix_spawn_file_actions_init(&Actions);
-  posix_spawn_file_actions_adddup2(&Actions, Pipe[1], STDOUT_FILENO);
-  std::string Flag = "-dumpversion", Output(32, '\0');
-  char *Arguments[] = {Program.data(), Flag.data(), nullptr};
-  pid_t Child = 0;
-  bool Started = posix_spawnp(&Child, Arguments[0], &Actions, nullptr,
-                              Arguments, environ) == 0;
-  posix_spawn_file_actions_destroy(&Actions);
-  close(Pipe[1]);
-  bool Answered = read(Pipe[0], Output.data(), Output.size() - 1) > 0;
-  close(Pipe[0]);
-  if (Started)
-    waitpid(Child, nullptr, 0);
-  return Answered ? Output.substr(0, Output.find_first_not_of("0123456789"))
-                  : "";
+std::string majorVersion(const std::string &Program) {
+  std::string Output = outputOf({Program, "-dumpversion"}, true).value_or("");
+  return Output.substr(0, Output.find_first_not_of("0123456789"));
 }
 
 using Contents = std::vector<const char *>;

@@ -52,8 +52,9 @@ EMULATOR_EXPORT Status GPU(MallocPitch)(void **Out, size_t *Pitch, size_t Width,
 
 EMULATOR_EXPORT Status GPU(MallocAsync)(void **Out, size_t Size,
                                         GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &, Queue::StreamId) {
-    return allocate(Out, Size, Kind::Device);
+  return call(Stream, [&](Device &, Queue::StreamId Id) {
+    return isCapturing(Id) ? GPU(ErrorNotSupported)
+                           : allocate(Out, Size, Kind::Device);
   });
 }
 
@@ -127,4 +128,41 @@ EMULATOR_EXPORT Status GPU(GetSymbolSize)(size_t *Out, const void *Symbol) {
     Status Error = findSymbol(D, Symbol, Found);
     return Error ? Error : give(Out, Found.Size);
   });
+}
+
+EMULATOR_EXPORT Status GPU(Malloc3D)(GPU(PitchedPtr) * Out, GPU(Extent) Size) {
+  if (Status Error =
+          answer(Out, GPU(PitchedPtr){nullptr, 0, Size.width, Size.height}))
+    return Error;
+  return GPU(MallocPitch)(&Out->ptr, &Out->pitch, Size.width,
+                          llvm::SaturatingMultiply(Size.height, Size.depth));
+}
+
+// There is one pool, and it keeps nothing back.
+EMULATOR_EXPORT Status GPU(DeviceGetDefaultMemPool)(GPU(MemPool_t) * Out,
+                                                    int Ordinal) {
+  return onDevice(Ordinal, [&](Device &D) {
+    return give(Out, reinterpret_cast<GPU(MemPool_t)>(&D.Memory));
+  });
+}
+EMULATOR_EXPORT Status GPU(MemPoolCreate)(
+    GPU(MemPool_t) * Out, const GPU(MemPoolProps) * /*Properties*/) {
+  return GPU(DeviceGetDefaultMemPool)(Out, 0);
+}
+EMULATOR_EXPORT Status GPU(MemPoolDestroy)(GPU(MemPool_t) /*Pool*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(MemPoolTrimTo)(GPU(MemPool_t) /*Pool*/,
+                                          size_t /*Kept*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(MemPoolSetAttribute)(GPU(MemPool_t) /*Pool*/,
+                                                GPU(MemPoolAttr) /*Attribute*/,
+                                                void * /*Value*/) {
+  return accept();
+}
+EMULATOR_EXPORT Status GPU(MallocFromPoolAsync)(void **Out, size_t Size,
+                                                GPU(MemPool_t) /*Pool*/,
+                                                GPU(Stream_t) Stream) {
+  return GPU(MallocAsync)(Out, Size, Stream);
 }

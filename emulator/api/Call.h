@@ -7,6 +7,8 @@
 
 #include GPUTAINT_VENDOR_HEADER
 
+#include <variant>
+
 /// The vendors' headers do not declare every entry point.
 #define EMULATOR_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -52,6 +54,39 @@ Status allocate(void **Out, size_t Size, Heap::Kind Type);
 /// Waits for the device, and frees a block of one of these \p Types.
 Status release(void *Pointer, std::initializer_list<Heap::Kind> Types,
                Status IfUnknown = GPU(ErrorInvalidValue));
+
+/// \name Graphs.cpp
+/// @{
+struct KernelCall {
+  GPU(KernelNodeParams) Shape;
+  std::vector<std::vector<char>> Arguments;
+  std::vector<void *> Pointers{};
+};
+struct Graph;
+using Work = std::variant<std::monostate, KernelCall, GPU(Memcpy3DParms),
+                          GPU(MemsetParams), GPU(HostNodeParams),
+                          std::shared_ptr<Graph>>;
+
+/// Returns false, and does nothing, unless \p Stream is being captured.
+bool capture(Queue::StreamId Stream, llvm::function_ref<Work()> Make);
+bool isCapturing(Queue::StreamId Stream);
+/// These return whether the event belongs to a capture.
+bool captureRecord(Queue::StreamId Stream, GPU(Event_t) Event);
+bool captureWait(Queue::StreamId Stream, GPU(Event_t) Event);
+Status instantiate(GPU(GraphExec_t) * Out, GPU(Graph_t) From);
+/// Returns false if the two differ in shape.
+bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From);
+/// @}
+
+/// \p Size is that of a word, in bytes.
+Status fillWords(void *To, uint32_t Value, size_t Size, size_t Count,
+                 GPU(Stream_t) Stream);
+
+/// Copies the arguments.
+Status describeCall(const GPU(KernelNodeParams) & Shape, KernelCall &Out);
+/// With \p Cooperative, all blocks run at once.
+Status launch(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
+              size_t SharedBytes, GPU(Stream_t) Stream, bool Cooperative);
 
 /// Looks up a device variable by the address of its host counterpart.
 Status findSymbol(Device &D, const void *Symbol, Variable &Found);

@@ -66,6 +66,16 @@ Status copy(void *ToPointer, size_t ToPitch, const void *FromPointer,
     Side From(D, FromPointer, FromPitch, Width, Height);
     if (!To.Valid || !From.Valid || !fitsDirection(To, From, Kind))
       return GPU(ErrorInvalidValue);
+    if (capture(Id, [&] {
+          GPU(Memcpy3DParms) Copy{};
+          Copy.dstPtr = {ToPointer, ToPitch, Width, Height};
+          Copy.srcPtr = {const_cast<void *>(FromPointer), FromPitch, Width,
+                         Height};
+          Copy.extent = {Width, Height, 1};
+          Copy.kind = Kind;
+          return Copy;
+        }))
+      return Success;
     Queue::Ticket Op = D.submit(Id, [=] {
       for (size_t Row = 0; Row < Height; ++Row)
         std::memmove(To.row(Row), From.row(Row), Width);
@@ -84,12 +94,49 @@ Status fill(void *Pointer, size_t Pitch, int Value, size_t Width, size_t Height,
     Side To(D, Pointer, Pitch, Width, Height);
     if (!To.Valid || To.Pageable || Width > Pitch)
       return GPU(ErrorInvalidValue);
+    if (capture(Id, [&] {
+          GPU(MemsetParams) Fill{};
+          Fill.dst = Pointer;
+          Fill.pitch = Pitch;
+          Fill.value = uint8_t(Value);
+          Fill.elementSize = 1;
+          Fill.width = Width;
+          Fill.height = Height;
+          return Fill;
+        }))
+      return Success;
     Queue::Ticket Op = D.submit(Id, [=] {
       for (size_t Row = 0; Row < Height; ++Row)
         std::memset(To.row(Row), Value, Width);
     });
     return finish(D, Op, !Async && !To.OnDevice);
   });
+}
+
+char *sliceOf(const GPU(PitchedPtr) & Memory, GPU(Pos) At, size_t Z) {
+  return static_cast<char *>(Memory.ptr) + At.x +
+         (Memory.pitch * (At.y + (Memory.ysize * (At.z + Z))));
+}
+
+Status copyVolume(const GPU(Memcpy3DParms) * P, GPU(Stream_t) Stream,
+                  bool Async) {
+  if (!P || P->srcArray || P->dstArray)
+    return record(P ? GPU(ErrorNotSupported) : GPU(ErrorInvalidValue));
+  Status Error = Success;
+  for (size_t Z = 0; Z < P->extent.depth && Error == Success; ++Z)
+    Error = copy(sliceOf(P->dstPtr, P->dstPos, Z), P->dstPtr.pitch,
+                 sliceOf(P->srcPtr, P->srcPos, Z), P->srcPtr.pitch,
+                 P->extent.width, P->extent.height, P->kind, Stream, Async);
+  return Error;
+}
+
+Status fillVolume(const GPU(PitchedPtr) & To, int Value, GPU(Extent) Size,
+                  GPU(Stream_t) Stream, bool Async) {
+  Status Error = Success;
+  for (size_t Z = 0; Z < Size.depth && Error == Success; ++Z)
+    Error = fill(sliceOf(To, {}, Z), To.pitch, Value, Size.width, Size.height,
+                 Stream, Async);
+  return Error;
 }
 
 Status withSymbol(const void *Symbol, size_t Size, size_t Offset,
@@ -105,6 +152,16 @@ Status withSymbol(const void *Symbol, size_t Size, size_t Offset,
 }
 
 } // namespace
+
+/// Each byte of a word is a column of its own.
+Status gputaint::emu::fillWords(void *To, uint32_t Value, size_t Size,
+                                size_t Count, GPU(Stream_t) Stream) {
+  Status Error = Success;
+  for (size_t Byte = 0; Byte < Size && Error == Success; ++Byte)
+    Error = fill(static_cast<char *>(To) + Byte, Size,
+                 int(Value >> (8 * Byte) & 0xff), 1, Count, Stream, true);
+  return Error;
+}
 
 EMULATOR_EXPORT Status GPU(Memcpy)(void *To, const void *From, size_t Size,
                                    GPU(MemcpyKind) Kind) {
@@ -185,4 +242,34 @@ EMULATOR_EXPORT Status GPU(Memset2DAsync)(void *Pointer, size_t Pitch,
                                           int Value, size_t Width,
                                           size_t Height, GPU(Stream_t) Stream) {
   return fill(Pointer, Pitch, Value, Width, Height, Stream, true);
+}
+
+EMULATOR_EXPORT Status GPU(Memcpy3D)(const GPU(Memcpy3DParms) * Copy) {
+  return copyVolume(Copy, nullptr, false);
+}
+EMULATOR_EXPORT Status GPU(Memcpy3DAsync)(const GPU(Memcpy3DParms) * Copy,
+                                          GPU(Stream_t) Stream) {
+  return copyVolume(Copy, Stream, true);
+}
+EMULATOR_EXPORT Status GPU(Memset3D)(GPU(PitchedPtr) To, int Value,
+                                     GPU(Extent) Size) {
+  return fillVolume(To, Value, Size, nullptr, false);
+}
+EMULATOR_EXPORT Status GPU(Memset3DAsync)(GPU(PitchedPtr) To, int Value,
+                                          GPU(Extent) Size,
+                                          GPU(Stream_t) Stream) {
+  return fillVolume(To, Value, Size, Stream, true);
+}
+
+EMULATOR_EXPORT Status GPU(MemcpyPeerAsync)(void *To, int ToDevice,
+                                            const void *From, int FromDevice,
+                                            size_t Size, GPU(Stream_t) Stream) {
+  return onDevice(ToDevice | FromDevice, [&](Device &) {
+    return GPU(MemcpyAsync)(To, From, Size, GPU(MemcpyDeviceToDevice), Stream);
+  });
+}
+
+EMULATOR_EXPORT Status GPU(MemcpyPeer)(void *To, int ToDevice, const void *From,
+                                       int FromDevice, size_t Size) {
+  return GPU(MemcpyPeerAsync)(To, ToDevice, From, FromDevice, Size, nullptr);
 }

@@ -128,9 +128,23 @@ EMULATOR_EXPORT Status GPU_PRIVATE(PopCallConfiguration)(
   return Success;
 }
 
-EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
-                                         void **Arguments, size_t SharedBytes,
-                                         GPU(Stream_t) Stream) {
+Status gputaint::emu::describeCall(const GPU(KernelNodeParams) & Shape,
+                                   KernelCall &Out) {
+  return withKernel(Shape.func, [&](const KernelPtr &, const KernelInfo &Info) {
+    if (!Shape.kernelParams && !Info.Parameters.empty())
+      return GPU(ErrorInvalidValue);
+    Out = {Shape, {}};
+    for (auto [Index, Slot] : llvm::enumerate(Info.Parameters)) {
+      auto *Bytes = static_cast<const char *>(Shape.kernelParams[Index]);
+      Out.Arguments.emplace_back(Bytes, Bytes + Slot.Size);
+    }
+    return Success;
+  });
+}
+
+Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
+                             void **Arguments, size_t SharedBytes,
+                             GPU(Stream_t) Stream, bool Cooperative) {
   return call(Stream, [&](Device &D, Queue::StreamId Id) {
     return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
       if (!isValidShape(Grid, Block))
@@ -142,6 +156,22 @@ EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
           SharedBytes > dynamicSharedLimit(*K, Info) ||
           (!Arguments && !Info.Parameters.empty()))
         return GPU(ErrorInvalidValue);
+      if (Cooperative &&
+          Work.blocks() > uint64_t(D.Settings.Processors) * BlocksPerProcessor)
+        return GPU(ErrorCooperativeLaunchTooLarge);
+      if (capture(Id, [&] {
+            GPU(KernelNodeParams) Shape{};
+            Shape.func = const_cast<void *>(Key);
+            Shape.gridDim = Grid;
+            Shape.blockDim = Block;
+            Shape.sharedMemBytes = SharedBytes;
+            Shape.kernelParams = Arguments;
+            KernelCall Call;
+            (void)describeCall(Shape, Call);
+            return Call;
+          }))
+        return Success;
+      Work.Cooperative = Cooperative;
       uint64_t Threads =
           llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
       if (llvm::Error Failure =
@@ -158,6 +188,12 @@ EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
       return Success;
     });
   });
+}
+
+EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
+                                         void **Arguments, size_t SharedBytes,
+                                         GPU(Stream_t) Stream) {
+  return launch(Key, Grid, Block, Arguments, SharedBytes, Stream, false);
 }
 
 EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,

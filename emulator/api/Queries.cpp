@@ -37,6 +37,14 @@ EMULATOR_EXPORT Status GPU(DeviceSetLimit)(LimitKind /*Limit*/,
                                            size_t /*Value*/) {
   return accept();
 }
+EMULATOR_EXPORT Status GPU(DeviceGetLimit)(size_t *Out, LimitKind Limit) {
+  return answer(Out, Limit == GPU(LimitMallocHeapSize) ? 8 << 20
+                                                       : LocalBytesPerThread);
+}
+EMULATOR_EXPORT Status GPU(DeviceCanAccessPeer)(int *Can, int Ordinal,
+                                                int Peer) {
+  return onDevice(Ordinal | Peer, [&](Device &) { return give(Can, 0); });
+}
 EMULATOR_EXPORT Status GPU(DeviceSetCacheConfig)(CacheKind /*Config*/) {
   return accept();
 }

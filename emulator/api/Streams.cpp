@@ -87,7 +87,8 @@ EMULATOR_EXPORT Status GPU(StreamGetFlags)(GPU(Stream_t) Stream,
 
 EMULATOR_EXPORT Status GPU(StreamSynchronize)(GPU(Stream_t) Stream) {
   return call(Stream, [](Device &D, Queue::StreamId Id) {
-    return waitFor(D, D.Work.submit(Id, nullptr));
+    return isCapturing(Id) ? GPU(ErrorStreamCaptureUnsupported)
+                           : waitFor(D, D.Work.submit(Id, nullptr));
   });
 }
 
@@ -100,8 +101,9 @@ EMULATOR_EXPORT Status GPU(StreamQuery)(GPU(Stream_t) Stream) {
 EMULATOR_EXPORT Status GPU(StreamIsCapturing)(GPU(Stream_t) Stream,
                                               GPU(StreamCaptureStatus) *
                                                   Status) {
-  return call(Stream, [&](Device &, Queue::StreamId) {
-    return give(Status, GPU(StreamCaptureStatusNone));
+  return call(Stream, [&](Device &, Queue::StreamId Id) {
+    return give(Status, isCapturing(Id) ? GPU(StreamCaptureStatusActive)
+                                        : GPU(StreamCaptureStatusNone));
   });
 }
 
@@ -110,7 +112,8 @@ EMULATOR_EXPORT Status GPU(StreamWaitEvent)(GPU(Stream_t) Stream,
                                             unsigned /*Flags*/) {
   return call(Stream, [&](Device &, Queue::StreamId Id) {
     return withEvent(Event, [&](Device &D, const Queue::Ticket &Recording) {
-      D.Work.submit(Id, nullptr, Recording);
+      if (!captureWait(Id, Event))
+        D.Work.submit(Id, nullptr, Recording);
       return Success;
     });
   });
@@ -121,7 +124,8 @@ EMULATOR_EXPORT Status GPU(LaunchHostFunc)(GPU(Stream_t) Stream,
   return call(Stream, [&](Device &D, Queue::StreamId Id) {
     if (!Function)
       return GPU(ErrorInvalidValue);
-    D.submit(Id, [=] { Function(Data); });
+    if (!capture(Id, [&] { return GPU(HostNodeParams){Function, Data}; }))
+      D.submit(Id, [=] { Function(Data); });
     return Success;
   });
 }
@@ -165,6 +169,8 @@ EMULATOR_EXPORT Status GPU(EventRecord)(GPU(Event_t) Event,
                                         GPU(Stream_t) Stream) {
   return call(Stream, [&](Device &, Queue::StreamId Id) {
     return withEvent(Event, [&](Device &D, const Queue::Ticket &) {
+      if (captureRecord(Id, Event))
+        return Success;
       Queue::Ticket Recording = D.Work.submit(Id, nullptr);
       std::scoped_lock Lock(events().Mutex);
       events().Events[Event] = Recording;

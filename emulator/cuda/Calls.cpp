@@ -33,7 +33,7 @@ cudaDeviceProp properties(const Device &D) {
   P.canMapHostMemory = P.unifiedAddressing = P.managedMemory = 1;
   P.concurrentManagedAccess = P.pageableMemoryAccess = 1;
   P.hostRegisterSupported = P.canUseHostPointerForRegisteredMem = 1;
-  P.asyncEngineCount = 1;
+  P.asyncEngineCount = P.cooperativeLaunch = P.memoryPoolsSupported = 1;
   return P;
 }
 
@@ -69,6 +69,8 @@ int attribute(const cudaDeviceProp &P, cudaDeviceAttr Wanted) {
       {cudaDevAttrPageableMemoryAccess, P.pageableMemoryAccess},
       {cudaDevAttrHostRegisterSupported, P.hostRegisterSupported},
       {cudaDevAttrAsyncEngineCount, P.asyncEngineCount},
+      {cudaDevAttrCooperativeLaunch, P.cooperativeLaunch},
+      {cudaDevAttrMemoryPoolsSupported, P.memoryPoolsSupported},
       {cudaDevAttrClockRate, 1'000'000},
   };
   for (auto [Attribute, Value] : Values)
@@ -142,13 +144,36 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                                 const void *Key, void **Arguments) {
   if (!Config)
     return record(cudaErrorInvalidValue);
+  bool Cooperative = false;
   for (const cudaLaunchAttribute &A :
-       llvm::ArrayRef(Config->attrs, Config->numAttrs))
-    if (A.id == cudaLaunchAttributeClusterDimension ||
-        (A.id == cudaLaunchAttributeCooperative && A.val.cooperative)) {
-      complain("cluster and cooperative launches are not supported");
+       llvm::ArrayRef(Config->attrs, Config->numAttrs)) {
+    Cooperative |= A.id == cudaLaunchAttributeCooperative && A.val.cooperative;
+    if (A.id == cudaLaunchAttributeClusterDimension) {
+      complain("cluster launches are not supported");
       return record(cudaErrorNotSupported);
     }
-  return cudaLaunchKernel(Key, Config->gridDim, Config->blockDim, Arguments,
-                          Config->dynamicSmemBytes, Config->stream);
+  }
+  return launch(Key, Config->gridDim, Config->blockDim, Arguments,
+                Config->dynamicSmemBytes, Config->stream, Cooperative);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *Key, dim3 Grid, dim3 Block,
+                                        void **Arguments, size_t SharedBytes,
+                                        cudaStream_t Stream) {
+  return launch(Key, Grid, Block, Arguments, SharedBytes, Stream, true);
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Out, cudaGraph_t From,
+                                 unsigned long long /*Flags*/) {
+  return instantiate(Out, From);
+}
+
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t Exec, cudaGraph_t From,
+                                cudaGraphExecUpdateResultInfo *Outcome) {
+  bool Done = update(Exec, From);
+  (void)give(Outcome, cudaGraphExecUpdateResultInfo{
+                          Done ? cudaGraphExecUpdateSuccess
+                               : cudaGraphExecUpdateErrorTopologyChanged,
+                          nullptr, nullptr});
+  return record(Done ? Success : cudaErrorGraphExecUpdateFailure);
 }

@@ -11,6 +11,10 @@
 
 #define GPU(Name) cuda##Name
 #define GPU_PRIVATE(Name) __cuda##Name
+/// A parameter of the functions on a graph's edges.
+#define GPU_EDGE_DATA(Qualifier) Qualifier cudaGraphEdgeData *,
+#define GPU_VIRTUAL(Name) cuMem##Name
+#define GPU_TWIN(Name, Suffix) "cuda" #Name #Suffix
 #define GPU_ERROR_UNLOADING cudaErrorCudartUnloading
 #define GPU_ERROR_BAD_IMAGE cudaErrorInvalidKernelImage
 #define GPU_ERROR_TIMEOUT cudaErrorLaunchTimeout

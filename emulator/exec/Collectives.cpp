@@ -123,10 +123,12 @@ uint64_t evaluateCollective(LaneInputs Inputs, LaneMask Members,
                   dppSource(Lane, Inputs[Lane].Selector, Inputs.size()));
   case WarpOp::Swizzle:
     return gather(Inputs, Members, swizzleSource(Lane, Inputs[Lane].Selector));
-  case WarpOp::Matrix: {
+  case WarpOp::Matrix:
+  case WarpOp::Product: {
     bool Whole = size_t(std::popcount(Members)) == Inputs.size();
     if (Whole && Lane == 0)
-      multiplyMatrices(Inputs);
+      (Inputs[0].Op == WarpOp::Matrix ? multiplyMatrices
+                                      : multiplyFragments)(Inputs);
     return Whole;
   }
   case WarpOp::Ballot:

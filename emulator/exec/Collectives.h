@@ -4,6 +4,7 @@
 #define GPUTAINT_EMULATOR_EXEC_COLLECTIVES_H
 
 #include "emulator/exec/State.h"
+#include "passes/ptx/Matrix.h"
 
 #include <span>
 
@@ -23,6 +24,14 @@ uint64_t evaluateCollective(std::span<const LaneInput> Inputs, LaneMask Members,
 
 /// Adds the product to each lane's sum.
 void multiplyMatrices(std::span<const LaneInput> Inputs);
+
+/// One lane's part of an `mma` or `wmma` instruction, as its registers hold it.
+struct Fragments {
+  ptx::Product Shape;
+  unsigned char A[64], B[64], C[64], D[64];
+};
+
+void multiplyFragments(std::span<const LaneInput> Inputs);
 
 } // namespace gputaint::emu
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <thread>
 
 namespace gputaint::emu {
 
@@ -47,6 +48,7 @@ void Processor::describeLaunch() {
       Work->DynamicSharedBytes;
   Block.TotalSharedBytes = Work->StaticSharedBytes + Work->DynamicSharedBytes;
   Block.Launch = Work->Number;
+  Block.Workspace = Work->Cooperative ? &Work->Workspace : nullptr;
   Block.Packet = &Work->Packet;
   Block.Implicit.Dimensions = 3;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
@@ -130,6 +132,8 @@ void Processor::schedule() {
       return;
     for (unsigned I = 0; I < Warps.size(); ++I)
       releaseParked(I);
+    if (Work->Cooperative && Ready.empty())
+      std::this_thread::yield();
     Ready.insert(Ready.end(), Polling.begin(), Polling.end());
     Polling.clear();
     if (Ready.empty()) {
@@ -290,8 +294,11 @@ void Processor::releaseParked(unsigned WarpIndex) {
 }
 
 void Processor::poll() {
-  if (++Polls % PollsPerSwitch != 0)
-    return;
+  if (++Polls % PollsPerSwitch == 0)
+    yield();
+}
+
+void Processor::yield() {
   Warps[Running->State.Warp].Polling |= bit(Running->State.Lane);
   Polling.push_back(Running);
   suspend();

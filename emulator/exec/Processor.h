@@ -46,6 +46,9 @@ struct Launch {
   uint32_t Number = 0, WarpSize = NVIDIAWarpSize;
   uint32_t StaticSharedBytes = 0, DynamicSharedBytes = 0;
   DispatchPacket Packet{};
+  bool Cooperative = false;
+  /// What the blocks of a cooperative launch count their arrivals in.
+  mutable uint64_t Workspace = 0;
   /// If set, threads switch at random.
   std::optional<uint64_t> Seed;
 
@@ -75,6 +78,7 @@ public:
   LaneMask reconverge(uint32_t Place, bool InLockstep);
   /// Lets other threads run now and then, in case the caller spins.
   void poll();
+  void yield();
   void switchAtRandom();
   [[noreturn]] void exitThread();
   [[noreturn]] void fail(Fault::KindTy Kind, const std::string &What);

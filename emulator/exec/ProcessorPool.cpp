@@ -3,6 +3,7 @@
 #include "emulator/exec/ProcessorPool.h"
 
 #include <cfenv>
+#include <thread>
 
 namespace gputaint::emu {
 
@@ -11,9 +12,11 @@ ProcessorPool::ProcessorPool(unsigned Count)
 
 std::optional<Fault> ProcessorPool::run(const Launch &Work) {
   std::scoped_lock Lock(Busy);
-  unsigned Used = std::min<uint64_t>(Count, Work.blocks());
+  unsigned Used = Work.Cooperative ? Work.blocks()
+                                   : std::min<uint64_t>(Count, Work.blocks());
   while (Processors.size() < Used)
-    Processors.push_back(std::make_unique<Processor>(Processors.size(), Count));
+    Processors.push_back(
+        std::make_unique<Processor>(Processors.size() % Count, Count));
 
   std::atomic<uint64_t> NextBlock = Used;
   std::atomic<bool> Stop = false;
@@ -30,9 +33,14 @@ std::optional<Fault> ProcessorPool::run(const Launch &Work) {
         First = std::move(F);
     std::fesetenv(&HostModes);
   };
+  std::vector<std::jthread> Extra;
   for (unsigned Number = 1; Number < Used; ++Number)
-    Helpers.async(Drain, Number);
+    if (Work.Cooperative)
+      Extra.emplace_back(Drain, Number);
+    else
+      Helpers.async(Drain, Number);
   Drain(0);
+  Extra.clear();
   Helpers.wait();
   return First;
 }

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/APFloat.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <xmmintrin.h>
@@ -97,6 +98,25 @@ double twoOverPiSegment(double Angle, uint32_t Segment) {
                       .lshr(Width - 53)
                       .getZExtValue();
   return std::ldexp(double(Bits), (Exponent >= 1968 ? 128 : 0) - 53 - Shift);
+}
+
+uint32_t toFloat8(float Real, uint32_t IsE5M2, uint32_t Rectifies) {
+  if (std::isnan(Real))
+    return 0x7f;
+  float Largest = IsE5M2 ? 57344 : 448;
+  llvm::APFloat Narrow(std::clamp(Real, Rectifies ? 0 : -Largest, Largest));
+  bool Inexact = false;
+  Narrow.convert(IsE5M2 ? llvm::APFloat::Float8E5M2()
+                        : llvm::APFloat::Float8E4M3FN(),
+                 llvm::APFloat::rmNearestTiesToEven, &Inexact);
+  return Narrow.bitcastToAPInt().getZExtValue();
+}
+
+float fromFloat8(uint32_t Bits, uint32_t IsE5M2) {
+  return llvm::APFloat(IsE5M2 ? llvm::APFloat::Float8E5M2()
+                              : llvm::APFloat::Float8E4M3FN(),
+                       llvm::APInt(8, Bits & 0xff))
+      .convertToFloat();
 }
 
 } // namespace gputaint::emu

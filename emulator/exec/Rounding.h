@@ -20,6 +20,10 @@ uint64_t convertRounded(uint32_t To, uint32_t From, uint32_t Mode,
 /// \p Segment.
 double twoOverPiSegment(double Angle, uint32_t Segment);
 
+/// The conversion to fp8 rounds to nearest, and saturates.
+uint32_t toFloat8(float Real, uint32_t IsE5M2, uint32_t Rectifies);
+float fromFloat8(uint32_t Bits, uint32_t IsE5M2);
+
 } // namespace gputaint::emu
 
 #endif

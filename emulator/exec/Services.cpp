@@ -8,6 +8,7 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <bit>
 #include <chrono>
 #include <cstdlib>
 #include <mutex>
@@ -47,6 +48,11 @@ void absentLane() {
                             "needs a lane of its wave that is not active");
 }
 
+void requireWholeWarp(uint64_t IsWhole) {
+  if (!IsWhole)
+    absentLane();
+}
+
 void badDescriptor() {
   Processor::current().fail(Fault::Trap,
                             "used a buffer descriptor with a stride or a "
@@ -65,6 +71,35 @@ void assertFail(const char *Condition, const char *File, uint32_t Line) {
   Processor::current().fail(
       Fault::Assert, llvm::formatv("failed assertion `{0}` at {1}:{2}",
                                    untagged(Condition), untagged(File), Line));
+}
+
+/// What an `mbarrier` holds. The phase is the top bit.
+struct ArrivalBarrier {
+  int64_t Bytes : 22, Pending : 21;
+  uint64_t Expected : 20, Phase : 1;
+};
+
+void initBarrier(ArrivalBarrier *B, uint32_t Count) {
+  *B = {0, Count, Count, 0};
+}
+
+uint64_t updateBarrier(ArrivalBarrier *B, int32_t Arrivals, int32_t Bytes,
+                       uint32_t Drops) {
+  auto Before = std::bit_cast<uint64_t>(*B);
+  B->Expected -= Drops;
+  B->Pending -= Arrivals;
+  B->Bytes += Bytes;
+  if (B->Pending == 0 && B->Bytes == 0) {
+    B->Pending = B->Expected;
+    B->Phase ^= 1;
+  }
+  return Before;
+}
+
+uint32_t testBarrier(const ArrivalBarrier *B, uint32_t Parity) {
+  if (B->Phase == (Parity & 1))
+    Processor::current().yield();
+  return B->Phase != (Parity & 1);
 }
 
 template <bool ToError> Message *beginMessage() {
@@ -88,6 +123,9 @@ llvm::ArrayRef<Service> services() {
       service("emu.barrier", barrier),
       service("emu.collective", collective),
       service("emu.reconverge", reconverge),
+      service("emu.mbarrier.init", initBarrier),
+      service("emu.mbarrier.update", updateBarrier),
+      service("emu.mbarrier.test", testBarrier),
       service("emu.poll", poll),
       service("emu.switch", switchAtRandom),
       service("emu.exit", exitThread),
@@ -97,8 +135,11 @@ llvm::ArrayRef<Service> services() {
       service("emu.rounded.f32", computeRounded<float>),
       service("emu.rounded.f64", computeRounded<double>),
       service("emu.convert", convertRounded),
+      service("emu.to_fp8", toFloat8),
+      service("emu.from_fp8", fromFloat8),
       service("emu.vprintf", devicePrintf),
       service("emu.__assertfail", assertFail),
+      service("emu.whole_warp", requireWholeWarp),
       service("emu.absent_lane", absentLane),
       service("emu.bad_descriptor", badDescriptor),
       service("emu.descriptor", descriptor),

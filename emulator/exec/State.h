@@ -60,6 +60,8 @@ struct BlockState {
   uint32_t Processors;
   /// Counts launches, from 1.
   uint32_t Launch;
+  /// Launch::Workspace, or null if the launch is not cooperative.
+  uint64_t *Workspace;
   char *Shared;
   /// The same for all blocks of a launch.
   const DispatchPacket *Packet;
@@ -111,6 +113,8 @@ enum class WarpOp : uint8_t {
   Swizzle,
   /// The value points to a MatrixOperands.
   Matrix,
+  /// It points to Fragments.
+  Product,
 };
 
 enum class Rounding : uint8_t { Nearest, Down, Up, Zero };

@@ -82,16 +82,6 @@ Status releaseAny(void *Pointer) {
   return release(Pointer, {Kind::Device, Kind::Managed, Kind::Pinned});
 }
 
-/// Each byte of a word is a column of its own.
-template <typename Word>
-Status fillWords(void *To, Word Value, size_t Count, hipStream_t Stream) {
-  Status Error = Success;
-  for (size_t Byte = 0; Byte < sizeof Value && Error == Success; ++Byte)
-    Error = hipMemset2DAsync(static_cast<char *>(To) + Byte, sizeof Value,
-                             Value >> (8 * Byte) & 0xff, 1, Count, Stream);
-  return Error;
-}
-
 } // namespace
 
 unsigned gputaint::emu::warpSize() { return architecture().WarpSize; }
@@ -170,12 +160,27 @@ DEFINE_COPIES(hipMemcpyDtoD, void *, hipMemcpyDeviceToDevice)
 
 #define DEFINE_FILLS(Name, Word)                                               \
   Status Name(void *To, Word Value, size_t Count) {                            \
-    return fillWords(To, Value, Count, nullptr);                               \
+    return fillWords(To, Value, sizeof Value, Count, nullptr);                 \
   }                                                                            \
   Status Name##Async(void *To, Word Value, size_t Count, hipStream_t Stream) { \
-    return fillWords(To, Value, Count, Stream);                                \
+    return fillWords(To, Value, sizeof Value, Count, Stream);                  \
   }
 
 DEFINE_FILLS(hipMemsetD8, unsigned char)
 DEFINE_FILLS(hipMemsetD16, unsigned short)
 DEFINE_FILLS(hipMemsetD32, int)
+
+Status hipGraphInstantiate(hipGraphExec_t *Out, hipGraph_t From,
+                           hipGraphNode_t * /*Bad*/, char * /*Log*/,
+                           size_t /*Size*/) {
+  return instantiate(Out, From);
+}
+
+Status hipGraphExecUpdate(hipGraphExec_t Exec, hipGraph_t From,
+                          hipGraphNode_t * /*Bad*/,
+                          hipGraphExecUpdateResult *Outcome) {
+  bool Done = update(Exec, From);
+  (void)give(Outcome, Done ? hipGraphExecUpdateSuccess
+                           : hipGraphExecUpdateErrorTopologyChanged);
+  return record(Done ? Success : hipErrorGraphExecUpdateFailure);
+}

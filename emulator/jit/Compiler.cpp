@@ -45,6 +45,8 @@ Error retarget(Module &M, const TargetMachine &Machine, StringRef Entry,
     return Failure;
   addSchedulingPoints(M, RandomSchedule);
   for (Function &F : M) {
+    // Even if it is unused, a hidden one would have to be defined.
+    F.setVisibility(Function::DefaultVisibility);
     if (F.isDeclaration())
       continue;
     lowerArithmetic(F);

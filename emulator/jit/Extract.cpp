@@ -188,7 +188,8 @@ std::unique_ptr<Module> Image::extract(const KernelInfo &Info,
     auto *Pointer = PointerType::getUnqual(*Context);
     SmallVector<Constant *> Targets{ConstantPointerNull::get(Pointer)};
     for (const Function *F : Indirect)
-      Targets.push_back(cast<Constant>(Copies[F]));
+      Targets.push_back(F->isDeclaration() ? Targets.front()
+                                           : cast<Constant>(Copies[F]));
     auto *Ty = ArrayType::get(Pointer, Targets.size());
     auto *Table = new GlobalVariable(*M, Ty, true, GlobalValue::PrivateLinkage,
                                      ConstantArray::get(Ty, Targets));

@@ -24,13 +24,8 @@ Value *collective(Translator &T, WarpOp Op, Value *Input,
                   Value *Selector = nullptr, Value *Bounds = nullptr) {
   if (!T.has("sync"))
     T.reject();
-  Value *Zero = T.getInt32(0);
-  return T.service(
-      "collective", T.getInt64Ty(),
-      {T.getInt32(uint32_t(Op)),
-       T.CreateZExt(T.readWord(T.operandCount() - 1), T.getInt64Ty()),
-       T.CreateZExtOrTrunc(Input, T.getInt64Ty()), Selector ? Selector : Zero,
-       Bounds ? Bounds : Zero});
+  return T.collective(Op, T.readWord(T.operandCount() - 1), Input, Selector,
+                      Bounds);
 }
 
 Value *low(Translator &T, Value *V) { return T.CreateTrunc(V, T.getInt32Ty()); }
@@ -95,12 +90,6 @@ void barrier(Translator &T) {
                          : T.CreateICmpEQ(Votes, low(T, Outcome)));
 }
 
-void branch(Translator &T) {
-  T.CreateBr(T.label(T.operand(0).Text));
-  T.SetInsertPoint(
-      BasicBlock::Create(T.getContext(), "", T.GetInsertBlock()->getParent()));
-}
-
 const Opcode Table[] = {
     {"shfl", "sync idx up down bfly", shuffle},
     {"vote", "sync ballot all any uni", vote},
@@ -110,7 +99,15 @@ const Opcode Table[] = {
 
     {"activemask", "",
      [](Translator &T) { T.result(low(T, T.reconverge(false))); }},
-    {"bra", "uni", branch},
+    {"bra", "uni", [](Translator &T) { T.branch(); }},
+    {"elect", "sync",
+     [](Translator &T) {
+       Value *Leader = T.CreateBinaryIntrinsic(
+           Intrinsic::cttz, low(T, collective(T, WarpOp::Ballot, T.getTrue())),
+           T.getFalse());
+       T.result(Leader,
+                T.CreateICmpEQ(Leader, readSpecialRegister(T, "%laneid")));
+     }},
     {"exit", "", [](Translator &T) { T.service("exit", T.getVoidTy()); }},
     {"trap brkpt", "", [](Translator &T) { T.service("trap", T.getVoidTy()); }},
     {"nanosleep", "", [](Translator &T) { T.service("poll", T.getVoidTy()); }},

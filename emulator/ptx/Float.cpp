@@ -225,7 +225,44 @@ Value *roundToIntegral(Translator &T, Value *V) {
   return V;
 }
 
+/// The formats that are not fundamental types are among the modifiers.
+void convertNarrow(Translator &T) {
+  ptx::Type Other = T.type();
+  if (T.has("tf32")) {
+    Value *Bits = T.readWord(1), *Half = T.getInt32(T.has("rz") ? 0 : 0x1000);
+    if (T.has("rn"))
+      Half = T.CreateAdd(T.CreateAnd(T.CreateLShr(Bits, 13), 1),
+                         T.getInt32(0xfff));
+    Value *IsFinite =
+        T.CreateICmpULT(T.CreateAnd(Bits, INT32_MAX), T.getInt32(0x7f800000));
+    return T.result(T.CreateSelect(
+        IsFinite, T.CreateAnd(T.CreateAdd(Bits, Half), ~0x1fffU), Bits));
+  }
+  Value *IsE5M2 = T.getInt32(T.has("e5m2x2"));
+  if (!T.has("satfinite")) {
+    Value *Pair = T.readWord(1);
+    return writeLanes(T, Other, [&](unsigned Lane) {
+      return T.service("from_fp8", T.getFloatTy(),
+                       {T.CreateLShr(Pair, uint64_t(8) * Lane), IsE5M2});
+    });
+  }
+  Value *Pair = T.getInt32(0);
+  for (unsigned Lane = 0; Lane < 2; ++Lane) {
+    Value *Real = Other.Lanes == 2 ? readLane(T, 1, Other, Lane)
+                                   : readLane(T, 2 - Lane, Other, 0);
+    Value *Byte = T.service("to_fp8", T.getInt32Ty(),
+                            {T.CreateFPCast(Real, T.getFloatTy()), IsE5M2,
+                             T.getInt32(T.has("relu"))});
+    Pair = T.CreateOr(Pair, T.CreateShl(Byte, uint64_t(8) * Lane));
+  }
+  T.result(Pair);
+}
+
 void convert(Translator &T) {
+  if (T.has("tf32") || T.has("e4m3x2") || T.has("e5m2x2"))
+    return convertNarrow(T);
+  if (T.has("satfinite") || T.has("rna"))
+    return T.reject();
   ptx::Type To = T.type(0), From = T.type(1);
   if (!From.isFloat()) {
     if (T.has("sat") || To.Lanes != 1)
@@ -259,7 +296,10 @@ const Opcode Table[] = {
     {"set setp",
      "eq ne lt le gt ge equ neu ltu leu gtu geu num nan and or xor ftz",
      setOnComparison},
-    {"cvt", "rn rz rm rp rni rzi rmi rpi ftz sat relu", convert},
+    {"cvt",
+     "rn rz rm rp rni rzi rmi rpi ftz sat relu rna tf32 satfinite e4m3x2 "
+     "e5m2x2",
+     convert},
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 //===- Intrinsics.cpp - NVVM intrinsics, spelled as PTX -------------------===//
 
 #include "emulator/ptx/Intrinsics.h"
+#include "passes/ptx/Matrix.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Function.h"
@@ -83,6 +84,10 @@ constexpr Spelling Spellings[] = {
      R"(cp.async.\1.shared.global [$0], [$1], \2;)"},
     {R"(cp\.async\.(c.)\.shared\.global\.([0-9]+)\.s)",
      R"(cp.async.\1.shared.global [$0], [$1], \2, $2;)"},
+    {R"(cp\.async\.mbarrier\.arrive(\.noinc)?(\.shared)?)",
+     R"(cp.async.mbarrier.arrive\1\2.b64 [$0];)"},
+    {R"(cp\.async\.bulk\.(commit|wait)\.group.*)", ";"},
+    {R"(f2tf32\.(rna|rn|rz))", R"(cvt.\1.tf32.f32)"},
     {R"(cp\.async\.(commit\.group|wait\.all|wait\.group))", ";"},
 };
 
@@ -96,6 +101,35 @@ std::string typeName(Type *Ty) {
 void replaceAll(std::string &Text, StringRef From, StringRef To) {
   for (size_t At = 0; (At = Text.find(From, At)) != std::string::npos;)
     Text.replace(At, From.size(), To);
+}
+
+/// The intrinsic's name serves as the mnemonic.
+std::string spellWmma(const Function &F, StringRef Name) {
+  unsigned Next = 0;
+  auto List = [&](size_t Count) {
+    std::string Text;
+    for (size_t I = 0; I < Count; ++I)
+      Text += (I ? ", $" : "{$") + utostr(Next++);
+    return Text + "}";
+  };
+  SmallVector<std::string> Operands;
+  if (size_t Results = ptx::outputTypes(F.getReturnType()).size())
+    Operands.push_back(List(Results));
+  if (std::optional Shape = ptx::Product::parse(Name)) {
+    for (const ptx::Fragment &Input : {Shape->A, Shape->B, Shape->C})
+      Operands.push_back(List(Input.Registers));
+    return (Name + " " + join(Operands, ", ") + ";").str();
+  }
+  bool HasStride = Name.contains(".stride");
+  Operands.push_back("[$" + utostr(Next++) + "]");
+  if (Name.contains(".store."))
+    Operands.push_back(List(F.arg_size() - 1 - HasStride));
+  if (HasStride)
+    Operands.push_back("$" + utostr(Next));
+  bool Shared = F.getArg(0)->getType() ==
+                PointerType::get(F.getContext(), ptx::SharedSpace);
+  return (Name + (Shared ? ".shared " : " ") + join(Operands, ", ") + ";")
+      .str();
 }
 
 } // namespace
@@ -113,10 +147,13 @@ InlineAsm *intrinsicAsPtx(const Function &F) {
   }();
   auto Found =
       find_if(*Patterns, [&](const Regex &R) { return R.match(Name); });
-  if (Found == Patterns->end())
+  bool IsWmma = Name.starts_with("wmma.");
+  if (Found == Patterns->end() && !IsWmma)
     return nullptr;
 
-  std::string Text = Found->sub(Spellings[Found - Patterns->begin()].Ptx, Name);
+  std::string Text =
+      IsWmma ? spellWmma(F, Name)
+             : Found->sub(Spellings[Found - Patterns->begin()].Ptx, Name);
   Type *Result = F.getReturnType();
   replaceAll(Text, "<r>", typeName(Result));
   replaceAll(Text, "<bits>", utostr(Result->getPrimitiveSizeInBits()));

@@ -3,47 +3,20 @@
 #include "emulator/ptx/Translator.h"
 
 using namespace llvm;
-using gputaint::ptx::Operand;
 
 namespace gputaint::emu {
 
 namespace {
 
-bool inShared(Translator &T) { return T.has("shared") || T.has("shared::cta"); }
-
-Value *address(Translator &T, unsigned Index, bool Shared) {
-  const Operand &Op = T.operand(Index);
-  if (Op.Kind != Operand::Address)
-    T.reject();
-  Value *Sum = T.getInt64(Op.Value);
-  for (const Operand &Part : Op.Parts) {
-    ptx::Type As = Translator::DoubleWord;
-    As.Kind = &Part == &Op.Parts.front() ? As.Kind : ptx::Type::Signed;
-    Sum = T.CreateAdd(Sum, T.read(Part, As));
-  }
-  return T.CreateIntToPtr(Sum, T.getPtrTy(Shared ? SharedSpace : 0));
-}
-
-unsigned vectorLength(Translator &T) {
-  if (T.has("v8"))
-    return 8;
-  if (T.has("v4"))
-    return 4;
-  return T.has("v2") ? 2 : 1;
-}
-
-/// The whole access, vector or not, as one integer.
-ptx::Type accessType(Translator &T) {
-  if (vectorLength(T) == 1)
-    return T.type();
-  return {ptx::Type::Bits, T.type().bits() * vectorLength(T), 1};
+Value *address(Translator &T, unsigned Index) {
+  return T.address(Index, T.inShared() ? SharedSpace : 0);
 }
 
 template <typename Access> Access *order(Translator &T, Access *I) {
   I->setVolatile(T.has("volatile"));
   bool Strong = T.has("acquire") || T.has("release");
   bool Shared = T.has("relaxed") || T.has("cg") || T.has("cv");
-  if ((Strong || Shared) && accessType(T).bits() <= 64)
+  if ((Strong || Shared) && T.accessType().bits() <= 64)
     I->setAtomic(Strong ? AtomicOrdering::SequentiallyConsistent
                         : AtomicOrdering::Monotonic);
   else if (Strong || Shared)
@@ -54,15 +27,14 @@ template <typename Access> Access *order(Translator &T, Access *I) {
 Align naturalAlignment(ptx::Type Ty) { return Align(divideCeil(Ty.bits(), 8)); }
 
 void load(Translator &T) {
-  ptx::Type Ty = accessType(T);
-  T.result(order(T, T.CreateAlignedLoad(T.getIntNTy(Ty.bits()),
-                                        address(T, 1, inShared(T)),
+  ptx::Type Ty = T.accessType();
+  T.result(order(T, T.CreateAlignedLoad(T.getIntNTy(Ty.bits()), address(T, 1),
                                         naturalAlignment(Ty))));
 }
 
 void store(Translator &T) {
-  ptx::Type Ty = accessType(T);
-  order(T, T.CreateAlignedStore(T.read(1, Ty), address(T, 0, inShared(T)),
+  ptx::Type Ty = T.accessType();
+  order(T, T.CreateAlignedStore(T.read(1, Ty), address(T, 0),
                                 naturalAlignment(Ty)));
 }
 
@@ -102,7 +74,7 @@ void atomic(Translator &T) {
   ptx::Type Ty = T.type();
   if (Ty.bits() < 16 || Ty.bits() > 64)
     return T.reject();
-  Value *Cell = address(T, First, inShared(T)), *V = T.read(First + 1);
+  Value *Cell = address(T, First), *V = T.read(First + 1);
   Value *Old = nullptr;
   if (T.has("cas"))
     Old = T.CreateExtractValue(T.CreateAtomicCmpXchg(Cell, V, T.read(First + 2),
@@ -119,7 +91,7 @@ void atomic(Translator &T) {
 
 void convertAddress(Translator &T) {
   Value *V = T.read(1, Translator::DoubleWord);
-  if (inShared(T))
+  if (T.inShared())
     V = T.has("to") ? T.CreateSub(V, T.sharedWindow())
                     : T.CreateAdd(V, T.sharedWindow());
   T.result(V);
@@ -127,26 +99,12 @@ void convertAddress(Translator &T) {
 
 void testSpace(Translator &T) {
   Value *V = T.read(1, Translator::DoubleWord);
-  if (inShared(T))
+  if (T.inShared())
     T.result(T.isShared(V));
   else if (T.has("local"))
     T.result(T.isLocal(V));
   else
     T.result(T.CreateNot(T.CreateOr(T.isShared(V), T.isLocal(V))));
-}
-
-/// Copies at once, which is one of the behaviours that PTX allows.
-void copyAsync(Translator &T) {
-  if (!T.has("global"))
-    return;
-  Value *To = address(T, 0, true), *Size = T.readWord(2);
-  bool Partial = T.operandCount() > (T.has("L2::cache_hint") ? 4 : 3);
-  if (Partial && T.operand(3).Kind == Operand::Register)
-    return T.reject();
-  if (Partial)
-    T.CreateMemSet(To, T.getInt8(0), Size, Align(1));
-  T.CreateMemCpy(To, Align(1), address(T, 1, false), Align(1),
-                 Partial ? T.readWord(3) : Size);
 }
 
 constexpr StringLiteral AccessModifiers =
@@ -160,13 +118,15 @@ const Opcode Table[] = {
      "global shared shared::cta relaxed acquire release acq_rel cta gpu sys "
      "noftz add and or xor exch inc dec min max cas",
      atomic},
-    {"cvta", "to global shared shared::cta local const param", convertAddress},
+    {"cvta", "to global shared shared::cta shared::cluster local const param",
+     convertAddress},
     {"isspacep", "global shared shared::cta local", testSpace},
-    {"cp",
-     "async ca cg shared shared::cta global commit_group wait_group wait_all",
-     copyAsync},
+    {"createpolicy", "fractional",
+     [](Translator &T) { T.result(T.getInt64(0)); }},
     {"prefetch prefetchu", "global local L1 L2", [](Translator &) {}},
-    {"membar fence", "cta gl gpu sys sc acq_rel acquire release",
+    {"membar fence",
+     "cta gl gpu sys sc acq_rel acquire release cluster proxy async global "
+     "shared::cta mbarrier_init",
      [](Translator &T) {
        T.CreateFence(AtomicOrdering::SequentiallyConsistent);
      }},

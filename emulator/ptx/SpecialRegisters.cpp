@@ -22,6 +22,8 @@ constexpr Field Fields[] = {
     {"%ctaid", false, offsetof(BlockState, Index)},
     {"%nctaid", false, offsetof(BlockState, GridSize)},
     {"%gridid", false, offsetof(BlockState, Launch)},
+    {"%envreg1", false, offsetof(BlockState, Workspace) + 4},
+    {"%envreg2", false, offsetof(BlockState, Workspace)},
     {"%smid", false, offsetof(BlockState, Processor)},
     {"%nsmid", false, offsetof(BlockState, Processors)},
     {"%dynamic_smem_size", false, offsetof(BlockState, DynamicSharedBytes)},
@@ -34,9 +36,6 @@ constexpr std::pair<StringLiteral, uint32_t> Constants[] = {
     {"%nwarpid", 64},
     // Cooperative groups keeps its scratch space in the reserved area.
     {"%reserved_smem_offset_1", SharedReservedBytes / 4},
-    // No launch here is cooperative, so none has a grid workspace.
-    {"%envreg1", 0},
-    {"%envreg2", 0},
 };
 
 Value *laneMask(Emitter &E, StringRef Relation) {

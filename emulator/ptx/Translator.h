@@ -10,10 +10,7 @@
 #define GPUTAINT_EMULATOR_PTX_TRANSLATOR_H
 
 #include "emulator/jit/Emitter.h"
-#include "passes/ptx/Parser.h"
-
-#include "llvm/ADT/StringMap.h"
-#include "llvm/IR/InlineAsm.h"
+#include "passes/ptx/Expander.h"
 
 namespace gputaint::emu {
 
@@ -21,59 +18,20 @@ namespace gputaint::emu {
 llvm::Expected<llvm::Function *> translatePtx(llvm::Module &M,
                                               const llvm::InlineAsm &Asm);
 
-/// Emits one statement at a time. Registers hold integers. After a call to
-/// reject(), values are placeholders and the translation is thrown away.
-class Translator : public Emitter {
+class Translator final : public Emitter, public ptx::Expander {
 public:
   Translator(llvm::Function &F, const llvm::InlineAsm &Asm,
-             const ptx::Program &Program);
-  llvm::Error run();
+             const ptx::Program &Program)
+      : Emitter(F.getContext()), Expander(*this, F, Asm, Program) {}
 
-  const ptx::Statement &statement() const { return *Current; }
-  bool has(llvm::StringRef Modifier) const { return Current->has(Modifier); }
-  size_t operandCount() const { return Current->Operands.size(); }
-  const ptx::Operand &operand(unsigned Index);
-  /// The statement's type suffixes, in order.
-  ptx::Type type(unsigned Index = 0);
-  void reject() { Rejected = true; }
-
-  /// The operand's bits, as an integer as wide as \p As.
-  llvm::Value *read(const ptx::Operand &Op, ptx::Type As);
-  llvm::Value *read(unsigned Index, ptx::Type As) {
-    return read(operand(Index), As);
-  }
-  llvm::Value *read(unsigned Index) { return read(Index, type()); }
-  llvm::Value *readWord(unsigned Index) { return read(Index, Word); }
-  llvm::Value *readPredicate(unsigned Index) { return read(Index, Predicate); }
-
-  /// Stores the bits of \p V, extended or cut to the register's width.
-  void write(const ptx::Operand &Op, llvm::Value *V, bool Signed = false);
-  /// Writes operand 0, and \p Second to its part after `|` if it has one.
-  void result(llvm::Value *V, llvm::Value *Second = nullptr);
-
-  llvm::BasicBlock *label(llvm::StringRef Name);
-  llvm::Constant *constant(llvm::Value *Like, uint64_t Bits) {
-    return llvm::ConstantInt::get(Like->getType(), Bits, false, true);
-  }
-
-  static constexpr ptx::Type Word{ptx::Type::Bits, 32, 1};
-  static constexpr ptx::Type DoubleWord{ptx::Type::Bits, 64, 1};
-  static constexpr ptx::Type Predicate{ptx::Type::Predicate, 1, 1};
+  /// A warp collective; see Processor::collective().
+  llvm::Value *collective(WarpOp Op, llvm::Value *Mask, llvm::Value *Input,
+                          llvm::Value *Selector = nullptr,
+                          llvm::Value *Bounds = nullptr);
 
 private:
-  void bindArguments(const llvm::InlineAsm &Asm);
-  void translateStatement();
-  void emitReturn();
-  llvm::AllocaInst *slot(const ptx::Operand &Op);
-  llvm::Value *readImmediate(const ptx::Operand &Op, ptx::Type As);
-  llvm::Value *asInteger(llvm::Value *V);
-
-  llvm::Function &F;
-  const ptx::Program &Program;
-  const ptx::Statement *Current = nullptr;
-  llvm::SmallVector<llvm::AllocaInst *> Arguments, Registers;
-  llvm::StringMap<llvm::BasicBlock *> Labels;
-  bool Rejected = false;
+  void emitStatement() override;
+  llvm::Value *readName(llvm::StringRef Name) override;
 };
 
 struct Opcode {
@@ -87,6 +45,9 @@ llvm::ArrayRef<Opcode> floatOpcodes();
 llvm::ArrayRef<Opcode> integerOpcodes();
 llvm::ArrayRef<Opcode> memoryOpcodes();
 llvm::ArrayRef<Opcode> controlOpcodes();
+llvm::ArrayRef<Opcode> asynchronousOpcodes();
+/// These check their own modifiers, and have `*` for a list.
+llvm::ArrayRef<Opcode> matrixOpcodes();
 
 /// Returns null for a name that is not a supported special register.
 llvm::Value *readSpecialRegister(Emitter &E, llvm::StringRef Name);

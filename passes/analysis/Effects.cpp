@@ -241,7 +241,7 @@ public:
       return Effect::unknown("call to '" + demangle(Callee->getName()) +
                              "', which is on the ignore list");
     if (!isTrackable(*Callee) || isKernel(*Callee))
-      return Effect::unknown("call to variadic or weak function '" +
+      return Effect::unknown("call to weak function '" +
                              demangle(Callee->getName()) + "'");
     return Effect::Call;
   }

@@ -107,6 +107,7 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   Effect E = effectOf(I, T);
   switch (E.Kind) {
   case Effect::None:
+  case Effect::Release:
   case Effect::Exit:
   case Effect::Abort:
     return;
@@ -115,6 +116,7 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
       addEdge(node(BB, Region), node(&I));
     [[fallthrough]];
   case Effect::Compute:
+  case Effect::Allocate:
   case Effect::Choose:
     return AddOperands(node(&I));
   case Effect::Shuffle:

@@ -193,6 +193,10 @@ void prepareModule(Module &M, const Target &T, bool Tracking) {
   mergeDynamicShared(M, T);
   if (Tracking && unitLink(M))
     linkCallsBetweenFiles(M, T);
+  // Without relocatable code, no other file can replace a weak function.
+  for (Function &F : M)
+    if (Tracking && !unitLink(M) && F.hasWeakAnyLinkage())
+      F.setLinkage(Function::WeakODRLinkage);
   for (Function &F : M)
     for (CallInst *Call : callsIn(F))
       if (effectOf(*Call, T).MayExit)
@@ -221,6 +225,7 @@ void prepareForTracking(Module &M, const Target &T,
     Analyses.invalidate(F, PreservedAnalyses::none());
     // Called directly, the pass also runs on the `optnone` functions of -O0.
     SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
+    T.addModels(F);
     endBlocksThatEnd(F, T);
     normaliseFrame(F);
     if (!F.hasOptNone())

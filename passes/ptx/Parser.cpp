@@ -54,6 +54,7 @@ public:
       if (!parseItem())
         return createStringError("cannot parse inline PTX near '" +
                                  Rest.take_front(32).split('\n').first + "'");
+    Result.LeavesScope |= Scopes.size() != 1 || !Scopes.front().empty();
     return std::move(Result);
   }
 
@@ -97,6 +98,7 @@ private:
       return true;
     }
     if (eat("}")) {
+      Result.LeavesScope |= Scopes.size() == 1;
       if (Scopes.size() > 1)
         Scopes.pop_back();
       return true;

@@ -67,6 +67,8 @@ struct Program {
   /// The width of each declared register. Scopes are already resolved.
   std::vector<unsigned> RegisterBits;
   std::vector<Statement> Statements;
+  /// Whether later assembly can see a register or a scope of this.
+  bool LeavesScope = false;
 };
 
 /// Parses the template string of an LLVM inline-assembly call.

@@ -127,9 +127,17 @@ public:
   }
 
   SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B,
-                                       const CallBase &Product, Value *Left,
-                                       Value *Right) const override {
-    return amdgpu::emitMatrixFlags(B, Product, Left, Right,
+                                       const CallBase &Product,
+                                       AnyTainted Test) const override {
+    // The other operands count with the first factor.
+    Effect E = effectOf(Product);
+    SmallVector<unsigned> Others;
+    copy_if(seq(Product.arg_size()), std::back_inserter(Others),
+            [&](unsigned Operand) {
+              return Operand != E.Data && Operand != E.Moved[0];
+            });
+    Value *Left = Test(Others);
+    return amdgpu::emitMatrixFlags(B, Product, Left, Test(E.Data),
                                    waveSize(*Product.getFunction(), Arch));
   }
 

@@ -60,13 +60,14 @@ constexpr Rule IntrinsicRules[] = {
 /// does not know. A tainted store to the heap is a finding in its own right.
 constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
     {"__ockl_printf_begin __ockl_fprintf_stdout_begin "
-     "__ockl_fprintf_stderr_begin __ockl_dm_dealloc __printf_alloc",
+     "__ockl_fprintf_stderr_begin __printf_alloc",
      Effect::None},
     {"__ockl_printf_append_args __ockl_fprintf_append_args",
      Effect::PrintValues},
     {"__ockl_printf_append_string_n __ockl_fprintf_append_string_n",
      Effect::PrintString},
-    {"__ockl_dm_alloc", Effect::Compute},
+    {"__ockl_dm_alloc", Effect::Allocate},
+    {"__ockl_dm_dealloc", Effect::Release},
     {"__assert_fail __assertfail", Effect::Abort},
 };
 
@@ -146,8 +147,8 @@ std::optional<Effect> apply(const Rule &R, const CallBase &Call,
   } else if (R.Kind == Effect::Matrix) {
     // In the integer forms of WMMA, a sign comes before each factor.
     E = Call.getArgOperand(0)->getType()->isIntegerTy(1)
-            ? Effect::moving(R.Kind, {1, 3}, 4)
-            : Effect::moving(R.Kind, {0, 1}, 2);
+            ? Effect::moving(R.Kind, 4, 3)
+            : Effect::moving(R.Kind, 2, 1);
   } else if (E.accessesMemory()) {
     if (isSet(Call, Call.arg_size() - 1, Swizzled))
       return std::nullopt;

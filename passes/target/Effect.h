@@ -38,8 +38,8 @@ struct Effect {
     Copy,
     /// Takes one of the operands in Moved from some lane.
     Shuffle,
-    /// Multiplies the two operands in Moved, which are spread over the lanes,
-    /// and adds operand Data.
+    /// Multiplies factors that are spread over the lanes, and adds the operands
+    /// in Moved. The second factor starts at operand Data.
     Matrix,
     /// Combines operands across a warp or a block.
     Collective,
@@ -52,6 +52,9 @@ struct Effect {
     /// Pointer as operand Data says.
     PrintValues,
     PrintString,
+    /// `malloc` and `free`.
+    Allocate,
+    Release,
     /// The markers of the source's own word on a value; see Declarations.h.
     MarkSecret,
     TestTaint,

@@ -4,6 +4,7 @@
 
 #include "runtime/Markers.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"
@@ -43,6 +44,13 @@ constexpr Rule IntrinsicRules[] = {
     {"llvm.nvvm.nanosleep", Effect::None},
     {"llvm.nvvm.griddepcontrol.", Effect::None},
     {"llvm.nvvm.prefetch", Effect::None},
+    {"llvm.nvvm.cp.async.commit", Effect::None},
+    {"llvm.nvvm.cp.async.wait", Effect::None},
+    {"llvm.nvvm.cp.async.mbarrier", Effect::None},
+    {"llvm.nvvm.cp.async.bulk.commit", Effect::None},
+    {"llvm.nvvm.cp.async.bulk.wait", Effect::None},
+    {"llvm.nvvm.mbarrier.", Effect::Compute},
+    {"llvm.nvvm.elect.sync", Effect::Compute},
     {"llvm.nvvm.pm.event", Effect::None},
     {"llvm.nvvm.exit", Effect::Exit},
     {"llvm.nvvm.shfl.sync.", Effect::Shuffle, 1},
@@ -63,13 +71,11 @@ constexpr Rule IntrinsicRules[] = {
     {"llvm.nvvm.movmatrix", Effect::Unknown},
 };
 
-/// The runtime does not know the device heap, so a tainted store to it is a
-/// finding in its own right.
 constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
     {"vprintf", Effect::Print},
     {"__assertfail", Effect::Abort},
-    {"malloc", Effect::Compute},
-    {"free", Effect::None},
+    {"malloc", Effect::Allocate},
+    {"free", Effect::Release},
 };
 
 /// `prmt` with a constant selector moves whole bytes.
@@ -118,6 +124,14 @@ public:
   uint64_t staticSharedLimit() const override { return 48 << 10; }
 
   Effect effectOf(const CallBase &Call) const override {
+    if (Call.hasMetadata(ModelledMetadata))
+      return Effect::None;
+    if (std::optional<ptx::Product> Shape = productOf(Call)) {
+      unsigned First = Shape->A.Registers + Shape->B.Registers;
+      return Effect::moving(Effect::Matrix,
+                            to_vector(seq(First, First + Shape->C.Registers)),
+                            Shape->A.Registers);
+    }
     if (Call.isInlineAsm())
       return effectOfPtx(Call);
     StringRef Name = Call.getCalledOperand()->getName();
@@ -177,6 +191,45 @@ public:
                                  : Intrinsic::nvvm_barrier_cta_red_or_count,
                              Args);
   }
+
+  /// The four lanes from 4 N on have the lines N, N + 8 and so on.
+  SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B, const CallBase &Call,
+                                       AnyTainted Test) const override {
+    std::optional<ptx::Product> Shape = productOf(Call);
+    if (!Shape)
+      llvm_unreachable("its effect says that it is a product");
+    auto Ballots = [&](const ptx::Fragment &F, unsigned First) {
+      SmallVector<SmallVector<unsigned>> Blocks(F.Lines / 8);
+      for (unsigned Register = 0; Register < F.Registers; ++Register)
+        Blocks[F.positionOf(0, Register * F.step()).Line / 8].push_back(
+            First + Register);
+      return map_to_vector(Blocks, [&](ArrayRef<unsigned> Operands) -> Value * {
+        return B.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync,
+                                 {B.getInt32(~0U), Test(Operands)});
+      });
+    };
+    SmallVector<Value *> Rows = Ballots(Shape->A, 0),
+                         Columns = Ballots(Shape->B, Shape->A.Registers), Flags;
+    Value *Lane = emitLane(B);
+    Value *OfRow = B.CreateAnd(Lane, 28),
+          *OfColumns = B.CreateShl(B.CreateAnd(Lane, 3), 3);
+    for (unsigned Index = 0; Index < Shape->D.elements(); ++Index) {
+      auto [Row, Column] = Shape->D.positionOf(0, Index);
+      Value *Left = B.CreateLShr(Rows[Row / 8], OfRow);
+      Value *Right =
+          B.CreateLShr(Columns[Column / 8],
+                       B.CreateAdd(OfColumns, B.getInt32(Column % 8 * 4)));
+      Flags.push_back(
+          B.CreateIsNotNull(B.CreateAnd(B.CreateOr(Left, Right), 15)));
+    }
+    return Flags;
+  }
+
+  void addModels(Function &F) const override {
+    splitPtx(F);
+    modelIntrinsics(F);
+  }
+  void removeModels(Function &F) const override { gputaint::removeModels(F); }
 
   void emitCopyDrain(IRBuilderBase &B,
                      ArrayRef<Function *> Functions) const override {

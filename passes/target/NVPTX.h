@@ -3,12 +3,60 @@
 #ifndef GPUTAINT_PASSES_TARGET_NVPTX_H
 #define GPUTAINT_PASSES_TARGET_NVPTX_H
 
+#include "passes/ptx/Matrix.h"
 #include "passes/target/Target.h"
 
 namespace gputaint {
 
 llvm::Expected<std::unique_ptr<Target>>
 createNVPTXTarget(const llvm::Module &M);
+
+enum class Shape : uint8_t {
+  /// Byte N of the result depends on byte N of the sources.
+  Bytewise,
+  /// The whole result, or each half of a packed one, depends on the sources.
+  Arithmetic,
+  /// Arithmetic that also reads the carry flag.
+  WithCarry,
+  /// Acts on state that holds none of the program's data.
+  Control,
+  /// Writes no register.
+  Inert,
+  Branch,
+  /// These reach beyond their operands.
+  Memory,
+  Copy,
+  Collective,
+  Matrix,
+};
+
+std::optional<Shape> shapeOf(const ptx::Statement &S);
+bool isSpecialRegister(llvm::StringRef Name);
+
+/// \name PtxSplit.cpp and NVPTXModels.cpp
+/// See Target::addModels().
+/// @{
+/// On an instruction that only tracking sees. Its text says what it stands for.
+constexpr llvm::StringLiteral ModelMetadata = "gputaint.model";
+/// On a call whose effect on taint its model has.
+constexpr llvm::StringLiteral ModelledMetadata = "gputaint.modelled";
+/// On an `mma` whose operands are in order: its mnemonic.
+constexpr llvm::StringLiteral ProductMetadata = "gputaint.product";
+
+void tag(llvm::Instruction &I, llvm::StringRef Kind, llvm::StringRef Text = "");
+void splitPtx(llvm::Function &F);
+void modelIntrinsics(llvm::Function &F);
+void removeModels(llvm::Function &F);
+/// The model of a copy, for the call that is emitted next. \p Valid may be
+/// null.
+void emitCopyModel(llvm::IRBuilderBase &B, llvm::Value *To, llvm::Value *From,
+                   llvm::Value *Size, llvm::Value *Valid, bool CanBeSkipped);
+void emitWarpSync(llvm::IRBuilderBase &B);
+llvm::Value *emitLane(llvm::IRBuilderBase &B);
+/// The constraint of an operand of that many bits, or nothing.
+llvm::StringRef constraintFor(unsigned Bits);
+std::optional<ptx::Product> productOf(const llvm::CallBase &Call);
+/// @}
 
 /// The effect of a call to inline PTX.
 Effect effectOfPtx(const llvm::CallBase &Call);

@@ -1,12 +1,12 @@
 //===- PtxEffect.cpp - How taint flows through inline PTX -----------------===//
 //
 // Follows each byte of each register through the statements. Assembly that
-// reaches beyond its own operands (memory, other lanes, registers or a carry
-// that other assembly set) falls under rule 9.
+// reaches beyond its own operands is first taken apart by PtxSplit.cpp. What
+// that leaves falls under rule 9.
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/ptx/Parser.h"
+#include "passes/ptx/Expander.h"
 #include "passes/target/NVPTX.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -21,18 +21,7 @@ namespace gputaint {
 
 namespace {
 
-enum class Shape : uint8_t {
-  /// Byte N of the result depends on byte N of the sources.
-  Bytewise,
-  /// The whole result, or each half of a packed one, depends on the sources.
-  Arithmetic,
-  /// Arithmetic that also reads the carry flag.
-  WithCarry,
-  /// Writes no register.
-  Inert,
-  Branch,
-};
-
+/// Each name is an opcode, with as many modifiers as tell it from others.
 constexpr std::pair<Shape, StringLiteral> Opcodes[] = {
     {Shape::Bytewise, "mov and or xor not"},
     {Shape::Arithmetic,
@@ -45,8 +34,18 @@ constexpr std::pair<Shape, StringLiteral> Opcodes[] = {
      "vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 vset4 vshl vshr "
      "vsub vsub2 vsub4"},
     {Shape::WithCarry, "addc subc madc"},
-    {Shape::Inert, "bar barrier brkpt fence griddepcontrol membar nanosleep "
-                   "pmevent prefetch prefetchu trap"},
+    {Shape::Collective,
+     "bar.red barrier.red bar.cta.red barrier.cta.red match redux shfl vote"},
+    {Shape::Inert,
+     "applypriority bar barrier brkpt fence griddepcontrol membar nanosleep "
+     "pmevent prefetch prefetchu setmaxnreg trap cp.async.commit_group "
+     "cp.async.wait_group cp.async.wait_all "
+     "cp.async.mbarrier cp.async.bulk.commit_group cp.async.bulk.wait_group "
+     "cp.async.bulk.prefetch"},
+    {Shape::Control, "createpolicy elect mbarrier"},
+    {Shape::Memory, "atom ld ldu red st"},
+    {Shape::Copy, "cp.async"},
+    {Shape::Matrix, "ldmatrix mma movmatrix stmatrix"},
     {Shape::Branch, "bra"},
 };
 
@@ -73,13 +72,6 @@ constexpr StringLiteral SpecialRegisters[] = {"%tid.",
                                               "%aggr_smem_size",
                                               "WARP_SZ"};
 
-std::optional<Shape> shapeOf(const ptx::Statement &S) {
-  for (auto [Kind, Names] : Opcodes)
-    if (is_contained(split(Names, ' '), S.Opcode))
-      return S.has("red") ? std::nullopt : std::optional(Kind);
-  return std::nullopt;
-}
-
 class ByteTracer {
 public:
   ByteTracer(const CallBase &Call, const ptx::Program &Program) : Call(Call) {
@@ -89,7 +81,7 @@ public:
         Inputs.push_back({unsigned(Index), I, I + 1});
     for (unsigned Bits : Program.RegisterBits)
       Registers.push_back(clean(divideCeil(Bits, 8)));
-    for (Type *Output : outputTypes())
+    for (Type *Output : ptx::outputTypes(Call.getType()))
       Arguments.push_back(clean(DL.getTypeStoreSize(Output)));
     bindInputs();
   }
@@ -100,8 +92,11 @@ public:
     HasBranches |= Kind == Shape::Branch;
     if (Kind == Shape::Inert || Kind == Shape::Branch)
       return true;
-    if (!Kind || S.Operands.empty() || (Kind == Shape::WithCarry && !Carry))
+    if (!Kind || Kind > Shape::Branch || S.Operands.empty() ||
+        (Kind == Shape::WithCarry && !Carry))
       return false;
+    if (Kind == Shape::Control && S.Operands.front().Kind == Operand::Address)
+      return true;
 
     Bytes Result = clean(sizeOf(S.Operands.front(), S));
     for (auto [Index, Source] : enumerate(drop_begin(S.Operands)))
@@ -125,7 +120,7 @@ public:
     const DataLayout &DL = Call.getDataLayout();
     ByteFlow Flow(DL.getTypeStoreSize(Call.getType()));
     auto *Record = dyn_cast<StructType>(Call.getType());
-    for (unsigned I = 0; I < outputTypes().size(); ++I) {
+    for (unsigned I = 0; I < ptx::outputTypes(Call.getType()).size(); ++I) {
       uint64_t At = Record ? DL.getStructLayout(Record)->getElementOffset(I)
                            : uint64_t(0);
       for (const Sources &Byte : Arguments[I]) {
@@ -141,13 +136,6 @@ private:
   /// Indexed like Inputs.
   using Sources = BitVector;
   using Bytes = SmallVector<Sources, 8>;
-
-  SmallVector<Type *> outputTypes() const {
-    Type *Result = Call.getType();
-    if (Result->isStructTy())
-      return SmallVector<Type *>(Result->subtypes());
-    return Result->isVoidTy() ? SmallVector<Type *>() : SmallVector{Result};
-  }
 
   void bindInputs() {
     unsigned Next = 0, Index = 0;
@@ -208,10 +196,10 @@ private:
         assign(Piece, read(Part, S), false);
         Result.append(Piece);
       }
+    else if (Op.Kind == Operand::Address && S.Opcode == "mbarrier")
+      Result = read(Op.Parts.front(), S);
     else if (Op.Kind == Operand::Name)
-      Understood &= any_of(SpecialRegisters, [&](StringRef Prefix) {
-        return StringRef(Op.Text).starts_with(Prefix);
-      });
+      Understood &= isSpecialRegister(Op.Text);
     else
       Understood &= is_contained(
           {Operand::Integer, Operand::Single, Operand::Double}, Op.Kind);
@@ -265,6 +253,27 @@ private:
 };
 
 } // namespace
+
+bool isSpecialRegister(StringRef Name) {
+  return any_of(SpecialRegisters,
+                [&](StringRef Prefix) { return Name.starts_with(Prefix); });
+}
+
+std::optional<Shape> shapeOf(const ptx::Statement &S) {
+  static const StringMap<Shape> ByName = [] {
+    StringMap<Shape> All;
+    for (auto [Kind, Names] : Opcodes)
+      for (StringRef Name : split(Names, ' '))
+        All[Name] = Kind;
+    return All;
+  }();
+  for (StringRef Name = S.Mnemonic;; Name = Name.rsplit('.').first) {
+    if (auto Found = ByName.find(Name); Found != ByName.end())
+      return Found->second;
+    if (!Name.contains('.'))
+      return std::nullopt;
+  }
+}
 
 Effect effectOfPtx(const CallBase &Call) {
   StringRef Text = cast<InlineAsm>(Call.getCalledOperand())->getAsmString();

@@ -60,13 +60,19 @@ public:
                                          unsigned /*Size*/) const {
     llvm_unreachable("the target has no buffers");
   }
-  /// Takes an i1 for this lane's part of each factor. Returns an i1 for each
-  /// equal part of this lane's result: whether it depends on a flagged part.
+  /// Gives an i1: whether any of those operands is tainted in this lane.
+  using AnyTainted =
+      llvm::function_ref<llvm::Value *(llvm::ArrayRef<unsigned>)>;
+  /// Returns an i1 for each equal part of this lane's result: whether it
+  /// depends on a tainted part of a factor.
   virtual llvm::SmallVector<llvm::Value *>
-  emitMatrixFlags(llvm::IRBuilderBase &, const llvm::CallBase & /*Product*/,
-                  llvm::Value * /*Left*/, llvm::Value * /*Right*/) const {
-    llvm_unreachable("the target has no matrix effects");
-  }
+  emitMatrixFlags(llvm::IRBuilderBase &B, const llvm::CallBase &Product,
+                  AnyTainted Test) const = 0;
+
+  /// Before a function is tracked, replaces what effectOf() would not know by
+  /// instructions that it does. Afterwards, puts back what only they stood for.
+  virtual void addModels(llvm::Function &) const {}
+  virtual void removeModels(llvm::Function &) const {}
 
   /// Moves the i32 \p Words between lanes just as \p Shuffle moves its data.
   virtual llvm::Value *

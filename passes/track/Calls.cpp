@@ -58,6 +58,22 @@ void FunctionTracker::trackReturn(ReturnInst &Return) {
   Return.setOperand(0, Record);
 }
 
+void FunctionTracker::trackHeap(CallBase &Call, const Effect &E) {
+  Context.Tables.UsesHeap = true;
+  Value *Operand = Call.getArgOperand(0);
+  if (E.Kind == Effect::Release) {
+    Context.Library.call(B, "freeing",
+                         {B.CreateBitOrPointerCast(Operand, B.getInt64Ty()),
+                          Context.Tables.site(Call)});
+    return;
+  }
+  setUniform(Call, taintOf(Operand));
+  B.SetInsertPoint(Call.getNextNode());
+  Context.Library.call(
+      B, "allocated",
+      {B.CreateBitOrPointerCast(&Call, B.getInt64Ty()), Operand});
+}
+
 void FunctionTracker::trackPrint(CallBase &Call) {
   Value *Format = Call.getArgOperand(0), *Values = Call.getArgOperand(1);
   Value *Withheld = Context.Library.call(

@@ -83,6 +83,7 @@ private:
   void bindParameters();
   void trackCall(llvm::CallBase &Call);
   void trackReturn(llvm::ReturnInst &Return);
+  void trackHeap(llvm::CallBase &Call, const Effect &E);
   void trackPrint(llvm::CallBase &Call);
   void trackPrintPart(llvm::CallBase &Call, const Effect &E);
   /// @}

@@ -40,23 +40,25 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
 }
 
 /// A result depends on its row of one factor, its column of the other, and its
-/// own element of the accumulator. Other operands count with the first factor.
+/// own element of the accumulator.
 void FunctionTracker::trackMatrix(CallBase &Call, const Effect &E) {
-  Taint Left = control();
-  for (const Use &Arg : Call.args())
-    if (Arg.getOperandNo() != E.Moved[1] && Arg.getOperandNo() != E.Data)
-      Left |= taintOf(Arg);
-  SmallVector<Value *> Flags = Context.T.emitMatrixFlags(
-      B, Call, Bits.test(Left),
-      Bits.test(taintOf(Call.getArgOperand(E.Moved[1]))));
-
-  Shadow Added = shadowOf(Call.getArgOperand(E.Data)), Result;
-  size_t Part = Added.size() / Flags.size();
-  size_t Element = Added.size() / laneCount(Call.getType());
+  SmallVector<Value *> Flags =
+      Context.T.emitMatrixFlags(B, Call, [&](ArrayRef<unsigned> Operands) {
+        Taint Any = control();
+        for (unsigned Operand : Operands)
+          Any |= taintOf(Call.getArgOperand(Operand));
+        return Bits.test(Any);
+      });
+  Shadow Added, Result;
+  for (unsigned Operand : E.Moved)
+    Added.append(shadowOf(Call.getArgOperand(Operand)));
   for (Value *Flag : Flags)
-    Result.append(Part, Bits.addFlag(Flag));
+    Result.append(taintBytes(Call.getType(), DL) / Flags.size(),
+                  Bits.addFlag(Flag));
+  size_t Elements = std::max<size_t>(laneCount(Call.getType()), Flags.size());
+  size_t From = Added.size() / Elements, To = Result.size() / Elements;
   for (auto [Index, Byte] : enumerate(Result))
-    Byte |= anyOf(ArrayRef(Added).slice(Index / Element * Element, Element));
+    Byte |= anyOf(ArrayRef(Added).slice(Index / To * From, From));
   setShadow(Call, std::move(Result));
 }
 

@@ -96,7 +96,7 @@ Taint FunctionTracker::declaredTaint(const Instruction &I) {
 /// A declassifying function's own arrays are still tracked, for the checks.
 bool FunctionTracker::storesAreClean(const Access &A) const {
   return F.hasFnAttribute(CleanStoresAttribute) &&
-         !(A.Where && A.Where->Kind == abi::Space::Local);
+         (!A.Where || A.Where->Kind != abi::Space::Local);
 }
 
 SmallVector<Value *> FunctionTracker::placeArguments(const Access &A,

@@ -133,7 +133,8 @@ Constant *ModuleTables::secretSite(const GlobalVariable &G) {
     return cast<MDString>(Declared->getOperand(Index))->getString();
   };
   SmallString<128> File(Text(1));
-  sys::fs::make_absolute(File);
+  if (sys::fs::make_absolute(File))
+    File = Text(1);
   sys::path::remove_dots(File);
   return addressOf(addSite(
       "", File,
@@ -169,11 +170,11 @@ void ModuleTables::finish() {
   Constant *Names = Kernels.empty() ? ConstantPointerNull::get(B.getPtrTy())
                                     : addressOf(addString(Kernels));
   // Weak, so that relocatable code from `opt` links.
-  GlobalVariable *Link =
-      define(abi::ModuleLinkSymbol,
-             ConstantStruct::getAnon(
-                 {B.getInt64(0), List, B.getInt64(Records.size()), Names,
-                  B.getInt64(abi::Version), B.getInt64(HasSecrets)}));
+  GlobalVariable *Link = define(
+      abi::ModuleLinkSymbol,
+      ConstantStruct::getAnon({B.getInt64(0), List, B.getInt64(Records.size()),
+                               Names, B.getInt64(abi::Version),
+                               B.getInt64(HasSecrets), B.getInt64(UsesHeap)}));
   Link->setConstant(false);
   Link->setExternallyInitialized(true);
   Link->setLinkage(Unit ? GlobalValue::ExternalLinkage

@@ -27,6 +27,8 @@ public:
   llvm::Constant *kernelRecord(const llvm::Function &Kernel);
   void finish();
 
+  bool UsesHeap = false;
+
 private:
   uint32_t addString(llvm::StringRef Text);
   uint32_t addSite(llvm::StringRef Function, llvm::StringRef File,

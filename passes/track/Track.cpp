@@ -84,6 +84,9 @@ SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
   for (Instruction *Call : Context.Replaced)
     Call->eraseFromParent();
   removeMarkers(M);
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      T.removeModels(F);
   for (Function *Thunk : Functions)
     if (!isKernel(*Thunk) && Thunk->isDefTriviallyDead())
       Thunk->eraseFromParent();

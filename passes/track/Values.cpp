@@ -108,6 +108,9 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::PrintValues:
   case Effect::PrintString:
     return trackPrintPart(cast<CallBase>(I), E);
+  case Effect::Allocate:
+  case Effect::Release:
+    return trackHeap(cast<CallBase>(I), E);
   case Effect::MarkSecret:
   case Effect::TestTaint:
     return trackMarker(I, E);

@@ -37,18 +37,6 @@ Status allocatedVolume(Status Error, GPU(PitchedPtr) * Memory,
                                           Extent.height * Extent.depth);
 }
 
-/// A graph's own memory stays unknown.
-Status allocatedIn(Queue In, Status Error, void **Pointer, size_t Size) {
-  return Error != Success || isCapturing(In) ? Error
-                                             : allocated(Error, Pointer, Size);
-}
-
-template <typename Fn> Status releaseIn(Queue In, void *Pointer, Fn Call) {
-  if (!isCapturing(In))
-    Tracker::get().freeing(Pointer, {Allocation::Device}, In);
-  return Call();
-}
-
 } // namespace
 
 INTERPOSE(Malloc, (void **Out, size_t Size), (Out, Size),

@@ -5,6 +5,7 @@
 
 #include "runtime/api/Real.h"
 #include "runtime/host/Tracker.h"
+#include <functional>
 
 namespace gputaint::api {
 
@@ -21,29 +22,51 @@ Status release(void *Pointer, std::initializer_list<Allocation::KindTy> Kinds,
   return Call();
 }
 
-/// What a graph copies is reported as untracked when the graph is launched.
+/// A graph's own memory stays unknown.
+inline Status allocatedIn(Queue In, Status Error, void **Pointer, size_t Size) {
+  return Error != Success || isCapturing(In) ? Error
+                                             : allocated(Error, Pointer, Size);
+}
+
+template <typename Fn> Status releaseIn(Queue In, void *Pointer, Fn Call) {
+  if (!isCapturing(In))
+    Tracker::get().freeing(Pointer, {Allocation::Device}, In);
+  return Call();
+}
+
+/// The parts of a copy or fill. Nothing if an array takes part.
+using Transfers = std::optional<std::vector<Transfer>>;
+Transfers slicesOf(const GPU(Memcpy3DParms) * Copy);
+
+/// These two are for a call that runs now. The first returns whether it has
+/// done the call's work itself, to withhold a leak.
+bool deliver(const Transfers &Slices, Queue In, bool Blocking);
+void transferred(const Transfers &Slices, Queue In, bool Blocking);
+
+/// What is captured is followed when its graph is instantiated.
 template <typename Fn, typename Describe>
 Status transfer(Fn Call, Describe What, Queue In, bool Blocking) {
-  auto Described = [&] {
-    Transfer T = What();
-    T.In = In;
-    T.Blocking = Blocking;
-    return T;
+  auto Slices = [&]() -> Transfers {
+    if constexpr (std::is_same_v<decltype(What()), Transfer>)
+      return std::vector{What()};
+    else
+      return What();
   };
   auto Runs = [&] { return Blocking || !isCapturing(In); };
-  if (Tracker::get().withholds() && Runs() &&
-      Tracker::get().deliver(Described()))
+  if (Tracker::get().withholds() && Runs() && deliver(Slices(), In, Blocking))
     return Success;
   Status Error = Call();
   if (Error == Success && Runs())
-    Tracker::get().transferred(Described());
+    transferred(Slices(), In, Blocking);
   return Error;
 }
+
+const void *inSymbol(const void *Symbol, size_t Offset);
 
 template <typename Fn> Status launch(const void *Stub, Queue In, Fn Call) {
   Tracker::get().launching(Stub);
   Status Error = Call();
-  if (Error == Success)
+  if (Error == Success && !isCapturing(In))
     Tracker::get().launched(Stub, In);
   return Error;
 }
@@ -53,6 +76,22 @@ inline Status synchronized(Status Error) {
   return Error;
 }
 
+/// \name Mappings.cpp
+/// A handle names physical memory.
+/// @{
+Status mapped(Status Error, void *At, size_t Size, size_t Offset, void *Handle);
+void unmapping(void *At, size_t Size);
+void releasing(void *Handle);
+/// @}
+
+/// Gives \p Exec a copy of \p Graph with the runtime's nodes, through \p Call.
+Status instantiate(GPU(GraphExec_t) * Exec, GPU(Graph_t) Graph, bool IsUpdate,
+                   const std::function<Status(GPU(Graph_t))> &Call);
+/// The node of that copy.
+GPU(GraphNode_t) ownNode(GPU(GraphExec_t) Exec, GPU(GraphNode_t) Node);
+/// Takes the outcome of a change to \p Exec that taint does not follow.
+Status changedUnknown(Status Error, GPU(GraphExec_t) Exec);
+
 } // namespace gputaint::api
 
 #define UNPACK(...) __VA_ARGS__
@@ -60,15 +99,18 @@ inline Status synchronized(Status Error) {
 /// Defines \p Name, its `Async` form, and the per-thread twins of both. \p What
 /// holds the leading fields of the Transfer.
 #define INTERPOSE_TRANSFER(Name, Params, Args, What)                           \
+  INTERPOSE_SLICES(Name, Params, Args, (gputaint::Transfer{UNPACK What}))
+#define INTERPOSE_SLICES(Name, Params, Args, What)                             \
   INTERPOSE_TWINS(Name, _ptds, Params, Args,                                   \
-                  transfer(                                                    \
-                      Call, [&] { return gputaint::Transfer{UNPACK What}; },   \
-                      Default, true))                                          \
-  INTERPOSE_TWINS(Name##Async, _ptsz, (UNPACK Params, Queue In),               \
-                  (UNPACK Args, In),                                           \
-                  transfer(                                                    \
-                      Call, [&] { return gputaint::Transfer{UNPACK What}; },   \
-                      In ? In : Default, false))
+                  transfer(Call, [&] { return What; }, Default, true))         \
+  INTERPOSE_TWINS(                                                             \
+      Name##Async, _ptsz, (UNPACK Params, Queue In), (UNPACK Args, In),        \
+      transfer(Call, [&] { return What; }, In ? In : Default, false))
+
+/// A function that changes \p Node of \p Exec.
+#define INTERPOSE_NODE(Name, Type, Outcome)                                    \
+  INTERPOSE(Name, (GPU(GraphExec_t) Exec, GPU(GraphNode_t) Node, Type Value),  \
+            (Exec, ownNode(Exec, Node), Value), Outcome)
 
 #define INTERPOSE_LAUNCH(Name, SharedSize)                                     \
   INTERPOSE_TWINS(Name, _ptsz,                                                 \

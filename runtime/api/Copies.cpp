@@ -1,18 +1,119 @@
 //===- Copies.cpp - Copies and fills that both vendors have ---------------===//
 
 #include "runtime/api/Calls.h"
+#include <algorithm>
 
 using namespace gputaint::api;
 
+namespace gputaint::api {
 namespace {
 
-const void *inSymbol(const void *Symbol, size_t Offset) {
-  return reinterpret_cast<void *>(
-      gputaint::vendorDriver().symbolAddress(Symbol) + Offset);
+/// Slices that follow one another are one transfer.
+std::vector<Transfer> slicesOf(const GPU(PitchedPtr) & To, GPU(Pos) ToAt,
+                               const GPU(PitchedPtr) & From, GPU(Pos) FromAt,
+                               GPU(Extent) Size) {
+  auto Slice = [](const GPU(PitchedPtr) & Memory, GPU(Pos) At,
+                  size_t Z) -> const void * {
+    return Memory.ptr
+               ? static_cast<char *>(Memory.ptr) + At.x +
+                     (Memory.pitch * (At.y + (Memory.ysize * (At.z + Z))))
+               : nullptr;
+  };
+  bool Dense =
+      To.ysize == Size.height && (!From.ptr || From.ysize == Size.height);
+  size_t AtOnce = Dense ? Size.depth : 1;
+  std::vector<Transfer> Slices;
+  for (size_t Z = 0; Z < Size.depth; Z += AtOnce)
+    Slices.push_back({Slice(To, ToAt, Z), Slice(From, FromAt, Z), Size.width,
+                      Size.height * AtOnce, To.pitch, From.pitch});
+  return Slices;
+}
+
+/// One that crosses from one mapping into the next is two.
+std::vector<Transfer> partsOf(const std::vector<Transfer> &Slices, Queue In,
+                              bool Blocking) {
+  std::vector<Transfer> Parts;
+  for (Transfer Rest : Slices)
+    for (Rest.In = In, Rest.Blocking = Blocking; Rest.Width != 0;) {
+      Transfer &Part = Parts.emplace_back(Rest);
+      if (Rest.Rows == 1)
+        Part.Width = Tracker::get().firstPart(
+            Rest.To, Tracker::get().firstPart(Rest.From, Rest.Width));
+      Rest.To = reinterpret_cast<void *>(Rest.toRow(0) + Part.Width);
+      Rest.From = Rest.From
+                      ? reinterpret_cast<void *>(Rest.fromRow(0) + Part.Width)
+                      : nullptr;
+      Rest.Width -= Part.Width;
+    }
+  return Parts;
+}
+
+/// Does a part whose neighbour was withheld.
+void copyPlainly(const Transfer &T) {
+  auto In = static_cast<Queue>(T.In);
+  Status Error = REAL(Memcpy2DAsync)(
+      const_cast<void *>(T.To), std::max(T.ToPitch, T.Width), T.From,
+      std::max(T.FromPitch, T.Width), T.Width, T.Rows, GPU(MemcpyDefault), In);
+  if (Error == Success && T.Blocking)
+    Error = REAL(StreamSynchronize)(In);
+  if (Error == Success)
+    Tracker::get().transferred(T);
 }
 
 } // namespace
 
+Transfers slicesOf(const GPU(Memcpy3DParms) * Copy) {
+  if (!Copy || Copy->srcArray || Copy->dstArray)
+    return std::nullopt;
+  return slicesOf(Copy->dstPtr, Copy->dstPos, Copy->srcPtr, Copy->srcPos,
+                  Copy->extent);
+}
+
+bool deliver(const Transfers &Slices, Queue In, bool Blocking) {
+  std::vector<Transfer> Parts =
+      Slices ? partsOf(*Slices, In, Blocking) : std::vector<Transfer>();
+  size_t Count = Parts.size();
+  std::erase_if(Parts,
+                [](const Transfer &T) { return Tracker::get().deliver(T); });
+  if (Parts.size() == Count)
+    return false;
+  std::ranges::for_each(Parts, copyPlainly);
+  return true;
+}
+
+void transferred(const Transfers &Slices, Queue In, bool Blocking) {
+  if (!Slices)
+    return Tracker::get().unmodelled("a copy to or from an array");
+  for (const Transfer &Part : partsOf(*Slices, In, Blocking))
+    Tracker::get().transferred(Part);
+}
+
+const void *inSymbol(const void *Symbol, size_t Offset) {
+  return reinterpret_cast<void *>(vendorDriver().symbolAddress(Symbol) +
+                                  Offset);
+}
+
+} // namespace gputaint::api
+
+INTERPOSE_SLICES(Memcpy3D, (const GPU(Memcpy3DParms) * Copy), (Copy),
+                 slicesOf(Copy))
+INTERPOSE_SLICES(Memset3D, (GPU(PitchedPtr) To, int Byte, GPU(Extent) Size),
+                 (To, Byte, Size), Transfers(slicesOf(To, {}, {}, {}, Size)))
+// This one does not wait, and orders itself like the null stream.
+INTERPOSE(MemcpyPeer,
+          (void *To, int ToDevice, const void *From, int FromDevice,
+           size_t Size),
+          (To, ToDevice, From, FromDevice, Size),
+          transfer(
+              Call, [&] { return (gputaint::Transfer{To, From, Size}); },
+              Default, false))
+INTERPOSE(MemcpyPeerAsync,
+          (void *To, int ToDevice, const void *From, int FromDevice,
+           size_t Size, Queue In),
+          (To, ToDevice, From, FromDevice, Size, In),
+          transfer(
+              Call, [&] { return (gputaint::Transfer{To, From, Size}); },
+              In ? In : Default, false))
 INTERPOSE_TRANSFER(Memcpy,
                    (void *To, const void *From, size_t Size,
                     GPU(MemcpyKind) Kind),

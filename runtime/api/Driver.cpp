@@ -6,9 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <dlfcn.h>
-#include <link.h>
-#include <string_view>
 
 /// Made by gputaint_embed().
 extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[];
@@ -91,6 +88,14 @@ public:
 
   unsigned processorCount() override { return Processors; }
 
+  uint64_t heapSize() override {
+    Scope Hidden(Tracked);
+    size_t Size = 0;
+    return REAL(DeviceGetLimit)(&Size, GPU(LimitMallocHeapSize)) == Success
+               ? Size
+               : 0;
+  }
+
   uint64_t allocate(uint64_t Size) override {
     Scope Hidden(Tracked);
     void *Memory = nullptr;
@@ -132,16 +137,11 @@ public:
   Stream ownStream() override { return Own; }
 
   bool serve(const abi::Request &Work, Stream In) override {
-    constexpr uint64_t MaxThreads = 256, BlocksPerProcessor = 8;
     Scope Hidden(Tracked);
-    static const void *const Service = registerService();
-    uint64_t Words = (abi::wordsFor(Work.Width) + 1) * Work.Rows;
-    uint64_t Threads = std::min(Words, MaxThreads);
-    uint64_t Blocks = std::min((Words + Threads - 1) / Threads,
-                               Processors * BlocksPerProcessor);
+    ServiceLaunch L(Work);
     void *Arguments[] = {const_cast<abi::Request *>(&Work)};
-    return REAL(LaunchKernel)(Service, dim3(Blocks), dim3(Threads), Arguments,
-                              0, static_cast<Queue>(In)) == Success;
+    return REAL(LaunchKernel)(L.Stub, L.Grid, L.Block, Arguments, 0,
+                              static_cast<Queue>(In)) == Success;
   }
 
   bool synchronize(Stream Which) override {
@@ -171,22 +171,13 @@ public:
     return api::isDeviceMemory(attributes(Pointer));
   }
 
-  std::vector<std::string> closedLibraries() override {
-    std::vector<std::string> Found;
-    if (LinksLowerLibrary)
-      Found.emplace_back(LowerLibrary);
-    dl_iterate_phdr(
-        [](dl_phdr_info *Info, size_t, void *List) {
-          std::string_view Name = Info->dlpi_name;
-          Name.remove_prefix(Name.rfind('/') + 1);
-          if (std::ranges::any_of(ClosedLibraries, [&](auto Known) {
-                return Name.starts_with(Known);
-              }))
-            static_cast<std::vector<std::string> *>(List)->emplace_back(Name);
-          return 0;
-        },
-        &Found);
-    return Found;
+  bool isCapturing(Stream Which) override {
+    return api::isCapturing(static_cast<Queue>(Which));
+  }
+
+  std::set<std::string>
+  closedCode(const std::set<std::string> &Summarized) override {
+    return findClosedCode(Summarized);
   }
 
 private:
@@ -205,12 +196,23 @@ private:
   std::atomic<int> Tracked = NoDevice;
   int Processors = 0;
   Queue Own = nullptr;
-  /// Taken at start-up, before libcudart loads the driver for itself.
-  const bool LinksLowerLibrary =
-      *LowerFunction && dlsym(RTLD_DEFAULT, LowerFunction);
 };
 
 } // namespace
+
+ServiceLaunch::ServiceLaunch(const abi::Request &Work) {
+  constexpr uint64_t MaxThreads = 256, BlocksPerProcessor = 8;
+  static const void *const Service = registerService();
+  uint64_t Wanted =
+      Work.Op == abi::Request::Spread
+          ? Work.Rows * Work.Layers * (abi::hasLongLines(Work) ? MaxThreads : 1)
+          : (abi::wordsFor(Work.Width) + 1) * Work.Rows;
+  Stub = Service;
+  Block.x = std::clamp<uint64_t>(Wanted, 1, MaxThreads);
+  Grid.x = std::clamp<uint64_t>((Wanted + Block.x - 1) / Block.x, 1,
+                                vendorDriver().processorCount() *
+                                    BlocksPerProcessor);
+}
 
 } // namespace gputaint::api
 

@@ -37,7 +37,8 @@ void *vendorLibrary() {
 
 void *findReal(const char *Name) {
   static void *const Library = vendorLibrary();
-  return dlsym(Library, Name);
+  void *Found = dlsym(Library, Name);
+  return Found ? Found : findElsewhere(Name);
 }
 
 Status programCalled(Status Error) {

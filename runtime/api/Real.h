@@ -10,6 +10,10 @@
 
 #include GPUTAINT_VENDOR_HEADER
 
+#include "runtime/ABI.h"
+
+#include <set>
+#include <string>
 #include <type_traits>
 
 #pragma GCC visibility push(default)
@@ -36,7 +40,7 @@ using Status = GPU(Error_t);
 using Queue = GPU(Stream_t);
 constexpr Status Success = GPU(Success);
 
-/// The definition in the vendor's library or the emulator, or null.
+/// The definition in the vendor's libraries or the emulator, or null.
 void *findReal(const char *Name);
 
 template <typename Fn> struct RealFunction;
@@ -76,6 +80,19 @@ private:
 
 /// Makes \p Error the calling thread's last.
 void setLastError(Status Error);
+
+/// How the runtime's kernel is launched for a request.
+struct ServiceLaunch {
+  explicit ServiceLaunch(const abi::Request &Work);
+
+  const void *Stub;
+  dim3 Grid, Block;
+};
+
+/// See Driver::closedCode().
+std::set<std::string> findClosedCode(const std::set<std::string> &Summarized);
+/// The definition in any loaded library other than this one, or null.
+void *findElsewhere(const char *Name);
 
 /// \name Defined for each vendor
 /// @{

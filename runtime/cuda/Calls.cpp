@@ -35,3 +35,27 @@ INTERPOSE_TWINS(LaunchKernelExC, _ptsz,
 
 INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel)
 INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel_ptsz)
+
+INTERPOSE(GraphInstantiate,
+          (cudaGraphExec_t * Exec, cudaGraph_t G, unsigned long long Flags),
+          (Exec, G, Flags), instantiate(Exec, G, false, [&](cudaGraph_t Own) {
+            return G = Own, Call();
+          }))
+INTERPOSE_TWINS(GraphInstantiateWithParams, _ptsz,
+                (cudaGraphExec_t * Exec, cudaGraph_t G,
+                 cudaGraphInstantiateParams *How),
+                (Exec, G, How),
+                instantiate(Exec, G, false,
+                            [&](cudaGraph_t Own) { return G = Own, Call(); }))
+INTERPOSE(GraphExecUpdate,
+          (cudaGraphExec_t Exec, cudaGraph_t G,
+           cudaGraphExecUpdateResultInfo *Outcome),
+          (Exec, G, Outcome), instantiate(&Exec, G, true, [&](cudaGraph_t Own) {
+            return G = Own, Call();
+          }))
+INTERPOSE_NODE(GraphExecNodeSetParams, cudaGraphNodeParams *,
+               changedUnknown(Call(), Exec))
+INTERPOSE_NODE(GraphExecExternalSemaphoresSignalNodeSetParams,
+               const cudaExternalSemaphoreSignalNodeParams *, Call())
+INTERPOSE_NODE(GraphExecExternalSemaphoresWaitNodeSetParams,
+               const cudaExternalSemaphoreWaitNodeParams *, Call())

@@ -3,17 +3,17 @@
 #include "runtime/api/Unmodelled.h"
 
 asm(R"(
-.irp name, cudaMemcpy3D, cudaMemcpy3DPeer, cudaMemset3D, cudaMemcpyToArray, cudaMemcpyFromArray, cudaMemcpy2DToArray, cudaMemcpy2DFromArray
+.irp name, cudaMemcpy3DPeer, cudaMemcpyToArray, cudaMemcpyFromArray, cudaMemcpy2DToArray, cudaMemcpy2DFromArray
   unmodelled \name
   unmodelled \name\()_ptds
   unmodelled \name\()Async
   unmodelled \name\()Async_ptsz
   .endr
-  .irp name, cudaMemcpyBatchAsync, cudaMemcpy3DBatchAsync, cudaGraphLaunch
+  .irp name, cudaMemcpyBatchAsync, cudaMemcpy3DBatchAsync
   unmodelled \name
   unmodelled \name\()_ptsz
   .endr
-  .irp name, cudaMemcpyPeer, cudaMemcpyPeerAsync, cudaIpcGetMemHandle, cudaMemPoolExportPointer, cudaGraphicsResourceGetMappedPointer, cudaExternalMemoryGetMappedBuffer
+  .irp name, cudaMemcpyArrayToArray, cudaMemcpy2DArrayToArray, cudaGetDriverEntryPointByVersion, cudaIpcGetMemHandle, cudaMemPoolExportPointer, cudaGraphicsResourceGetMappedPointer, cudaExternalMemoryGetMappedBuffer
   unmodelled \name
   .endr
 )");

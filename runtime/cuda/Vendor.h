@@ -14,6 +14,10 @@
 /// The twin that `--default-stream per-thread` selects.
 #define GPU_TWIN(Name, Suffix) cuda##Name##Suffix
 
+#define GPU_VIRTUAL(Name) cuMem##Name
+/// An argument of the functions on a graph's edges.
+#define GPU_NO_EDGE_DATA nullptr,
+
 namespace gputaint::api {
 
 constexpr std::string_view VendorName = "NVIDIA";
@@ -23,8 +27,10 @@ constexpr std::string_view ClosedLibraries[] = {
     "libcublas",   "libcudnn",    "libcufft",    "libcufile", "libcurand",
     "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnpp",
     "libnvinfer",  "libnvjpeg",   "libnvshmem"};
-/// An interface below the one that is interposed, and a function of it.
-constexpr char LowerLibrary[] = "libcuda.so", LowerFunction[] = "cuInit";
+/// The driver API's calls that move data or run code start so.
+constexpr std::string_view LowerCalls =
+    "cuGetProcAddress cuGraphLaunch cuIpcGetMem cuLaunch cuMemAlloc cuMemcpy "
+    "cuMemset cuMemExport cuMemMap";
 
 constexpr unsigned FatBinaryMagic = 0x466243b1;
 constexpr cudaDeviceAttr ProcessorCountAttribute =

@@ -7,6 +7,7 @@
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "runtime/device/Bulk.cpp"
 #include "runtime/device/Erase.cpp"
+#include "runtime/device/Heap.cpp"
 #include "runtime/device/Print.cpp"
 #include "runtime/device/Scopes.cpp"
 #include "runtime/device/SharedShadows.cpp"

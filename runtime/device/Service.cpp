@@ -44,13 +44,31 @@ GPUTAINT_INLINE void moveBytes(uint64_t To, uint64_t From, uint32_t Count,
         Zeros >> I & 1 ? '\0' : inGlobalMemory<char>(From)[I];
 }
 
-/// Handles the \p Count bytes at \p Offset in \p Row, which share one word.
-GPUTAINT_INLINE void serve(const Request &R, uint64_t Row, uint64_t Offset,
+/// Visits every \p Stride th shadow word of the runs, from \p Item on, with the
+/// bytes that it covers, their run, and their offset in it.
+template <typename Fn>
+GPUTAINT_INLINE void forWords(uint64_t Start, uint64_t Width, uint64_t Runs,
+                              uint64_t Pitch, uint64_t Item, uint64_t Stride,
+                              Fn Visit) {
+  uint64_t WordsPerRun = abi::wordsFor(Width) + 1;
+  for (; Item < WordsPerRun * Runs; Item += Stride) {
+    uint64_t Run = Item / WordsPerRun, Word = Item % WordsPerRun;
+    uint64_t First = Start + (Run * Pitch), Phase = First % BytesPerWord;
+    uint64_t Begin = Word ? (Word * BytesPerWord) - Phase : 0;
+    uint64_t End = ((Word + 1) * BytesPerWord) - Phase;
+    if (Begin < Width)
+      Visit(First + Begin, uint32_t((End < Width ? End : Width) - Begin), Run,
+            Begin);
+  }
+}
+
+/// Handles the \p Count bytes at \p Address, which share one word.
+GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
                            uint32_t Count) {
-  uint64_t Address = R.To.Address + (Row * R.To.Pitch) + Offset;
   uint32_t Bit = Address % BytesPerWord, Range = abi::lowBits(Count) << Bit;
-  uint64_t From = R.From.Address + (Row * R.From.Pitch) + Offset;
-  uint32_t New = R.Op == Request::Set ? Range : 0;
+  uint32_t New = R.Op == Request::Set || (R.Op == Request::Spread && !R.Cleans)
+                     ? Range
+                     : 0;
   if (R.Op == Request::Copy || R.Op == Request::Deliver ||
       R.Op == Request::Redact)
     New = readBits(R.From.Bitmap, From, Count) << Bit;
@@ -68,26 +86,62 @@ GPUTAINT_INLINE void serve(const Request &R, uint64_t Row, uint64_t Offset,
            Old = loadRelaxed(Word) & Range;
   if (R.Op == Request::Erase)
     zeroBytes(Address - Bit, Old);
-  if (New != Old)
-    __atomic_fetch_xor(Word, New ^ Old, __ATOMIC_RELAXED);
+  if (New & ~Old)
+    __atomic_fetch_or(Word, New, __ATOMIC_RELAXED);
+  if (Old & ~New)
+    __atomic_fetch_and(Word, ~(Old & ~New), __ATOMIC_RELAXED);
   if (Leaked)
     recordEvent(*inGlobalMemory<abi::Runtime>(R.Runtime), R.Guard, R.Site,
-                Address, Leaked >> Bit, R.Op == Request::Deliver, R.Ticket);
+                Address, Leaked >> Bit, R.Op == Request::Deliver, thisLaunch());
+}
+
+__attribute__((address_space(3), loader_uninitialized)) uint32_t LineIsTainted;
+
+/// A source with no bitmap is all tainted.
+GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
+                            uint64_t Threads) {
+  bool Together = abi::hasLongLines(R);
+  uint32_t Team = Together ? blockThreads() : 1, Rank = Thread % Team;
+  for (uint64_t Line = Thread / Team; Line < R.Rows * R.Layers;
+       Line += Threads / Team) {
+    auto ForLine = [&](const Request::Side &S, auto Visit) {
+      forWords(S.Address + (Line % R.Rows * S.Pitch) +
+                   (Line / R.Rows * S.LayerPitch),
+               S.Width, S.Runs, S.RunPitch, Rank, Team, Visit);
+    };
+    uint32_t Any = !R.From.Bitmap;
+    if (!Any)
+      ForLine(R.From,
+              [&](uint64_t Address, uint32_t Count, uint64_t, uint64_t) {
+                Any |= readBits(R.From.Bitmap, Address, Count);
+              });
+    if (Together) {
+      LineIsTainted = 0;
+      blockBarrier();
+      if (Any)
+        LineIsTainted = 1;
+      blockBarrier();
+      Any = LineIsTainted;
+      blockBarrier();
+    }
+    if (Any)
+      ForLine(R.To, [&](uint64_t Address, uint32_t Count, uint64_t, uint64_t) {
+        serve(R, Address, 0, Count);
+      });
+  }
 }
 
 } // namespace
 
 GPUTAINT_KERNEL void __gputaint_service(Request R) {
-  uint64_t WordsPerRow = abi::wordsFor(R.Width) + 1;
-  uint64_t Stride = uint64_t(gridWidth()) * blockThreads();
-  for (uint64_t Item =
-           (uint64_t(blockIndex().X) * blockThreads()) + threadRank();
-       Item < WordsPerRow * R.Rows; Item += Stride) {
-    uint64_t Row = Item / WordsPerRow, Word = Item % WordsPerRow;
-    uint64_t Phase = (R.To.Address + (Row * R.To.Pitch)) % BytesPerWord;
-    uint64_t Begin = Word ? (Word * BytesPerWord) - Phase : 0;
-    uint64_t End = ((Word + 1) * BytesPerWord) - Phase;
-    if (Begin < R.Width)
-      serve(R, Row, Begin, (End < R.Width ? End : R.Width) - Begin);
-  }
+  uint64_t Threads = uint64_t(gridWidth()) * blockThreads(),
+           Thread = (uint64_t(blockIndex().X) * blockThreads()) + threadRank();
+  if (R.Op == Request::Spread)
+    return spread(R, Thread, Threads);
+  forWords(
+      R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
+      [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {
+        serve(R, Address, R.From.Address + (Row * R.From.Pitch) + Offset,
+              Count);
+      });
 }

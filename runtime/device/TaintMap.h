@@ -80,6 +80,31 @@ GPUTAINT_INLINE Region *findRegion(uint64_t Address) {
   return Entry ? reinterpret_cast<Region *>(Entry) : None;
 }
 
+/// Null if the page has no entry. With \p Takes, only if the table is full.
+GPUTAINT_INLINE abi::HeapPage *findHeapPage(uint64_t Address,
+                                            bool Takes = false) {
+  abi::Runtime *RT = runtime();
+  uint64_t Begin = Address & -abi::HeapPage::Bytes;
+  uint32_t Count = RT && Begin ? RT->HeapPages : 0;
+#pragma nounroll
+  for (uint32_t Probe = 0; Probe < Count; ++Probe) {
+    abi::HeapPage *Entry =
+        inGlobalMemory<abi::HeapPage>(RT->Heap) +
+        ((uint32_t(Begin / abi::HeapPage::Bytes) + Probe) & (Count - 1));
+    uint64_t Owner = 0;
+    __atomic_compare_exchange_n(&Entry->Page.Begin, &Owner, Takes ? Begin : 0,
+                                false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    if (Owner == 0 || Owner == Begin)
+      return Owner || Takes ? Entry : nullptr;
+  }
+  return nullptr;
+}
+
+/// Biases one of the bitmaps of the heap page that holds \p Address.
+GPUTAINT_INLINE uint64_t bitmapOf(const uint32_t *Words, uint64_t Address) {
+  return number(Words) - abi::wordOffset(Address & -abi::HeapPage::Bytes);
+}
+
 /// One access of up to 32 bytes. A load sets and clears nothing.
 struct Access {
   uint64_t Address;
@@ -165,6 +190,17 @@ GPUTAINT_INLINE bool searchAndUpdate(const abi::Area *Areas, Access A,
     return Areas != nullptr;
   }
   Region *R = findRegion(A.Address);
+  if (abi::HeapPage *OnHeap = R->Size ? nullptr : findHeapPage(A.Address)) {
+    if (!A.within(A.Address & -abi::HeapPage::Bytes, abi::HeapPage::Bytes))
+      return false;
+    uint32_t Old = updateBitmap(bitmapOf(OnHeap->Taint, A.Address), A);
+    if (Loads ? Old : A.Set)
+      log(Loads ? OnHeap->Page.Reads : OnHeap->Page.Writes,
+          Loads ? abi::Flow::Read : abi::Flow::Write, OnHeap->Page.Node,
+          A.Site);
+    Result = Loads ? Old : 0;
+    return true;
+  }
   if (!A.within(R->Begin, R->Size))
     return false;
   uint32_t Leaked = R->Guard ? A.Set : 0;

@@ -5,8 +5,9 @@
 using namespace gputaint::api;
 using gputaint::Allocation;
 
-// ROCm 6 lacks it.
+// Older headers lack these.
 struct hipLaunchConfig_st; // NOLINT(readability-identifier-naming)
+struct hipGraphNodeParams; // NOLINT(readability-identifier-naming)
 
 namespace {
 
@@ -87,3 +88,28 @@ INTERPOSE(ExtLaunchKernel,
           launch(Stub, In, Call))
 
 INTERPOSE(CtxSynchronize, (), (), synchronized(Call()))
+
+INTERPOSE(GraphInstantiate,
+          (hipGraphExec_t * Exec, hipGraph_t G, hipGraphNode_t *Bad, char *Log,
+           size_t Size),
+          (Exec, G, Bad, Log, Size),
+          instantiate(Exec, G, false,
+                      [&](hipGraph_t Own) { return G = Own, Call(); }))
+INTERPOSE(GraphExecUpdate,
+          (hipGraphExec_t Exec, hipGraph_t G, hipGraphNode_t *Bad,
+           hipGraphExecUpdateResult *Outcome),
+          (Exec, G, Bad, Outcome),
+          instantiate(&Exec, G, true,
+                      [&](hipGraph_t Own) { return G = Own, Call(); }))
+INTERPOSE_NODE(GraphExecNodeSetParams, hipGraphNodeParams *,
+               changedUnknown(Call(), Exec))
+
+INTERPOSE(MemMap,
+          (void *At, size_t Size, size_t Offset,
+           hipMemGenericAllocationHandle_t Handle, unsigned long long Flags),
+          (At, Size, Offset, Handle, Flags),
+          mapped(Call(), At, Size, Offset, Handle))
+INTERPOSE(MemUnmap, (void *At, size_t Size), (At, Size),
+          (unmapping(At, Size), Call()))
+INTERPOSE(MemRelease, (hipMemGenericAllocationHandle_t Handle), (Handle),
+          (releasing(Handle), Call()))

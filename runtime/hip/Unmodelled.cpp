@@ -4,17 +4,17 @@
 
 // The two mangled names are the C++ forms of the module launches.
 asm(R"(
-.irp name, hipMemcpy3D, hipMemset3D, hipMemcpy2DToArray, hipMemcpy2DFromArray
+.irp name, hipMemcpy2DToArray, hipMemcpy2DFromArray
   unmodelled \name
   unmodelled \name\()_spt
   unmodelled \name\()Async
   unmodelled \name\()Async_spt
 .endr
-.irp name, hipMemcpyPeer, hipMemcpy3DPeer, hipDrvMemcpy3D, hipMemcpyParam2D, hipMemcpyAtoH, hipMemcpyHtoA, hipMemsetD2D8, hipMemsetD2D16, hipMemsetD2D32
+.irp name, hipMemcpy3DPeer, hipDrvMemcpy3D, hipMemcpyParam2D, hipMemcpyAtoH, hipMemcpyHtoA, hipMemsetD2D8, hipMemsetD2D16, hipMemsetD2D32
   unmodelled \name
   unmodelled \name\()Async
 .endr
-.irp name, hipMemcpyFromArray, hipGraphLaunch
+.irp name, hipMemcpyFromArray
   unmodelled \name
   unmodelled \name\()_spt
 .endr
@@ -27,7 +27,7 @@ asm(R"(
 .irp name, _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j, _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_
   unmodelled \name
 .endr
-.irp name, hipMemMap, hipIpcGetMemHandle, hipMemPoolExportPointer, hipMemGetHandleForAddressRange, hipGraphicsResourceGetMappedPointer, hipExternalMemoryGetMappedBuffer, hipGetProcAddress, hipGetDriverEntryPoint
+.irp name, hipIpcGetMemHandle, hipMemPoolExportPointer, hipMemGetHandleForAddressRange, hipGraphicsResourceGetMappedPointer, hipExternalMemoryGetMappedBuffer, hipGetProcAddress, hipGetDriverEntryPoint
   unmodelled \name
 .endr
 )");

@@ -20,6 +20,9 @@
 /// The twin that `-fgpu-default-stream=per-thread` selects.
 #define GPU_TWIN(Name, Suffix) hip##Name##_spt
 
+#define GPU_VIRTUAL(Name) hipMem##Name
+#define GPU_NO_EDGE_DATA
+
 namespace gputaint::api {
 
 constexpr std::string_view VendorName = "AMD";
@@ -29,8 +32,8 @@ constexpr std::string_view VendorLibraries[] = {"libamdhip64.so.7",
 /// seen. These also move data by other routes.
 constexpr std::string_view ClosedLibraries[] = {
     "libhipfile", "librccl", "librocdecode", "librocjpeg", "librocshmem"};
-/// libamdhip64 itself links the interface below it, so that tells nothing.
-constexpr char LowerLibrary[] = "", LowerFunction[] = "";
+constexpr std::string_view LowerCalls =
+    "hsa_amd_memory_async_copy hsa_memory_copy hsa_queue_create";
 
 constexpr unsigned FatBinaryMagic = 0x48495046;
 constexpr hipDeviceAttribute_t ProcessorCountAttribute =

@@ -11,11 +11,14 @@
 namespace gputaint {
 
 struct Allocation {
-  enum KindTy : uint8_t { Device, Managed, Pinned, Registered, Symbol };
+  /// Mapped memory is device memory that the program has placed itself.
+  enum KindTy : uint8_t { Device, Managed, Pinned, Registered, Symbol, Mapped };
 
   bool isOnHost() const { return Kind == Pinned || Kind == Registered; }
   /// Whether it is numbered, and listed in the report.
-  bool isIndexed() const { return Kind == Device || Kind == Managed; }
+  bool isIndexed() const {
+    return Kind == Device || Kind == Managed || Kind == Mapped;
+  }
 
   KindTy Kind = Device;
   /// An address that the device can read and write.

@@ -70,7 +70,8 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
   A->Kind = Kind;
   A->Size = Size;
   A->Begin = reinterpret_cast<uint64_t>(Pointer);
-  if (Kind == Allocation::Device && !Device.isTrackedDeviceCurrent()) {
+  if (!A->isOnHost() && Kind != Allocation::Managed &&
+      !Device.isTrackedDeviceCurrent()) {
     ++NextIndex;
     reportUntracked("memory on a second device is neither tracked nor erased");
     return true;
@@ -96,7 +97,7 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
   remember(A);
   if (Settings.Verbosity > 1)
     say(describe(*A));
-  if (tracking() && Kind != Allocation::Device)
+  if (tracking() && (A->isOnHost() || Kind == Allocation::Managed))
     adoptHostMarks(Held, A);
   return true;
 }
@@ -139,6 +140,72 @@ void Tracker::freeing(const void *Pointer,
   Held.unlock();
   for (uint64_t Each : Memory)
     Device.release(Each);
+}
+
+std::optional<Marks> Tracker::unmapping(const void *Pointer) {
+  Lock Held(Mutex);
+  bool Works = start() && wait(Held, std::nullopt);
+  Location At = locate(Pointer, 1);
+  if (!At)
+    return std::nullopt;
+  std::optional<Marks> Left = Marks();
+  if (tracking() && Map) {
+    Ran.readLog(*Map);
+    std::optional<Bits> Taint =
+        Works ? Map->readTaint(At, At.In->Size) : std::nullopt;
+    Left = Marks{Taint.value_or(Bits(At.In->Size, SecretsLive)), {At.In->Node}};
+    Results.addAllocation(
+        At.In->Index, {At.In->Size, 0, Left->Bytes.ranges(), At.In->MadeAt});
+  }
+  for (uint64_t Memory : forget(*At.In))
+    Device.release(Memory);
+  return tracking() && !Left->Bytes.any() ? std::nullopt : Left;
+}
+
+void Tracker::remapped(const void *Pointer, const Marks &Taint) {
+  Lock Held(Mutex);
+  if (!Taint.Bytes.any())
+    return;
+  if (Location At = locate(Pointer, Taint.Bytes.size());
+      !At || !writeTaint(Held, At, Taint, Device.ownStream(), false) ||
+      !wait(Held, Device.ownStream()))
+    reportUntracked(
+        "memory that holds secrets was mapped again in other parts");
+}
+
+void Tracker::eraseFailed(const char *Reason) {
+  Lock Held(Mutex);
+  Finding F;
+  F.Kind = erasing() ? abi::Finding::EraseFailed : abi::Finding::Residue;
+  F.Reason = Reason;
+  F.Frames = Stacks.read(Stacks.capture());
+  Results.add(std::move(F), Graph.allSources());
+}
+
+uint64_t Tracker::firstPart(const void *Pointer, uint64_t Size) {
+  Lock Held(Mutex);
+  Location At = locate(Pointer, 1);
+  return At && At.In->Kind == Allocation::Mapped &&
+                 Allocations.contains(At.In->Begin + At.In->Size)
+             ? std::min(Size, At.In->Size - At.Offset)
+             : Size;
+}
+
+void Tracker::settleHeap(bool DeviceWorks) {
+  if (!HeapNode || !SecretsLive)
+    return;
+  std::optional Pages = DeviceWorks ? Map->heapPages() : std::nullopt;
+  // If they cannot be read, one stands for all.
+  for (const abi::Region &Page : Pages.value_or(std::vector<abi::Region>(1))) {
+    auto A = std::make_shared<Allocation>();
+    A->Kind = Allocation::Symbol;
+    A->Name = "the device heap";
+    A->Node = HeapNode;
+    A->Storage = A->Begin = Page.Begin;
+    A->Size = Page.Size;
+    A->Record = Page;
+    settle(A, DeviceWorks, std::nullopt);
+  }
 }
 
 /// Records what \p A holds as it goes away, and erases that or reports it.

@@ -135,19 +135,50 @@ int checkOutput(const void *Output, size_t Size) {
   return Output ? GPUTAINT_BAD_ADDRESS : GPUTAINT_NULL_POINTER;
 }
 
+/// A pool that grows by mapping is several allocations.
+template <typename Fn> int inParts(const void *P, size_t Size, Fn Visit) {
+  size_t Done = 0;
+  int Error = GPUTAINT_OK;
+  do {
+    void *At = reinterpret_cast<void *>(reinterpret_cast<uint64_t>(P) + Done);
+    size_t Part = Tracker::get().firstPart(At, Size - Done);
+    Error = Visit(At, Part, Done);
+    Done += Part;
+  } while (!Error && Done < Size);
+  return Error;
+}
+
+int queryParts(const void *P, size_t Size, Bits &Whole) {
+  return inParts(P, Size, [&](void *At, size_t Part, size_t Done) {
+    if (Part == Size)
+      return Tracker::get().query(At, Part, Whole);
+    Bits Own;
+    int Error = Tracker::get().query(At, Part, Own);
+    Bits Grown(Done + Own.size());
+    Grown.merge(0, Whole, 0, Done);
+    Grown.merge(Done, Own, 0, Own.size());
+    Whole = std::move(Grown);
+    return Error;
+  });
+}
+
 } // namespace
 
 int __gputaint_mark(const void *P, size_t Size, const char *Name) {
-  return Tracker::get().mark(P, Size, Name);
+  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
+    return Tracker::get().mark(At, Part, Name);
+  });
 }
 
 int __gputaint_declassify(const void *P, size_t Size) {
-  return Tracker::get().declassify(P, Size);
+  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
+    return Tracker::get().declassify(At, Part);
+  });
 }
 
 int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
   Bits Found;
-  int Error = Tracker::get().query(P, Size, Found);
+  int Error = queryParts(P, Size, Found);
   Error = Error ? Error : checkOutput(Taint, Size);
   for (size_t I = 0; !Error && I < Size; ++I)
     Taint[I] = Found.test(I);
@@ -156,7 +187,7 @@ int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
 
 int __gputaint_count(const void *P, size_t Size, size_t *Tainted) {
   Bits Found;
-  int Error = Tracker::get().query(P, Size, Found);
+  int Error = queryParts(P, Size, Found);
   Error = Error ? Error : checkOutput(Tainted, sizeof *Tainted);
   if (!Error)
     *Tainted = Found.count();
@@ -164,12 +195,26 @@ int __gputaint_count(const void *P, size_t Size, size_t *Tainted) {
 }
 
 int __gputaint_erase(void *P, size_t Size) {
-  return Tracker::get().erase(P, Size);
+  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
+    return Tracker::get().erase(At, Part);
+  });
 }
 int __gputaint_allow(const void *P, size_t Size) {
-  return Tracker::get().guard(P, Size, false);
+  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
+    return Tracker::get().guard(At, Part, false);
+  });
 }
 int __gputaint_forbid(const void *P, size_t Size) {
-  return Tracker::get().guard(P, Size, true);
+  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
+    return Tracker::get().guard(At, Part, true);
+  });
 }
 size_t __gputaint_findings() { return Tracker::get().findings(); }
+
+int __gputaint_flow(const gputaint_view *To, const gputaint_view *From,
+                    void *Stream) {
+  return To ? Tracker::get().flow(*To, From, Stream) : GPUTAINT_NULL_POINTER;
+}
+int __gputaint_summarize(const char *Name) {
+  return Tracker::get().summarize(Name);
+}

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 namespace gputaint {
 
@@ -110,13 +111,45 @@ std::optional<LinkedUnit> DeviceMap::link(uint64_t Link) {
     return std::nullopt;
   return LinkedUnit{std::move(Variables),
                     Contents.Kernels ? readString(Contents.Kernels) : "",
-                    Contents.HasSecrets != 0};
+                    Contents.HasSecrets != 0, Contents.UsesHeap != 0};
 }
 
 bool DeviceMap::announceSecrets() {
   uint32_t Yes = 1;
   return Device.write(Root + offsetof(abi::Runtime, SecretsLive), &Yes,
                       sizeof Yes);
+}
+
+bool DeviceMap::addHeap(NodeId Node, bool Erases) {
+  uint64_t Count =
+      std::bit_ceil((Device.heapSize() / abi::HeapPage::Bytes) + 12);
+  Heap = Device.allocate(Count * sizeof(abi::HeapPage));
+  bool Done = Heap && Device.fill(Heap, 0, Count * sizeof(abi::HeapPage));
+  abi::Region Unused{};
+  Unused.Node = Node;
+  for (uint64_t I = 0; Done && I < Count; ++I)
+    Done = Device.write(Heap + (I * sizeof(abi::HeapPage)), &Unused,
+                        sizeof Unused);
+  HeapPages = Done ? Count : 0;
+  const uint64_t Fields[] = {Heap, HeapPages, Erases};
+  return Done && Device.write(Root + offsetof(abi::Runtime, Heap), Fields,
+                              sizeof Fields);
+}
+
+std::optional<std::vector<abi::Region>> DeviceMap::heapPages() {
+  std::vector<abi::Region> Taken;
+  for (uint64_t I = 0; I < HeapPages; ++I) {
+    uint64_t Entry = Heap + (I * sizeof(abi::HeapPage));
+    abi::Region R{};
+    if (!Device.read(&R, Entry, sizeof R))
+      return std::nullopt;
+    R.Size = abi::HeapPage::Bytes;
+    R.Shadow =
+        Entry + offsetof(abi::HeapPage, Taint) - abi::wordOffset(R.Begin);
+    if (R.Begin)
+      Taken.push_back(R);
+  }
+  return Taken;
 }
 
 std::optional<Bits> DeviceMap::readBits(uint64_t Bitmap, uint64_t Address,

@@ -17,7 +17,7 @@ struct DeviceSite {
 struct LinkedUnit {
   std::vector<abi::Variable> Variables;
   std::string Kernels;
-  bool HasSecrets;
+  bool HasSecrets, UsesHeap;
 };
 
 /// Not thread-safe. A function that returns false or nothing met a device error
@@ -35,6 +35,10 @@ public:
   /// Connects the module whose abi::ModuleLink is at \p Link.
   std::optional<LinkedUnit> link(uint64_t Link);
   bool announceSecrets();
+  /// Lets kernels track their heap, under the name \p Node.
+  bool addHeap(NodeId Node, bool Erases);
+  /// The pages that kernels have taken.
+  std::optional<std::vector<abi::Region>> heapPages();
 
   std::optional<Bits> readTaint(const Location &At, uint64_t Size);
   /// The bytes that it is a finding to taint.
@@ -77,7 +81,7 @@ private:
   uint64_t Root;
   uint32_t *Doorbell;
   bool Withholds;
-  uint64_t FlowsRead = 0;
+  uint64_t FlowsRead = 0, Heap = 0, HeapPages = 0;
   Directory Regions;
   std::vector<uint64_t> Staging;
 };

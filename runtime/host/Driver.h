@@ -6,6 +6,7 @@
 #include "runtime/ABI.h"
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ public:
   virtual void close() = 0;
   virtual bool isTrackedDeviceCurrent() = 0;
   virtual unsigned processorCount() = 0;
+  virtual uint64_t heapSize() = 0;
 
   /// Return 0 or null if there is no room.
   virtual uint64_t allocate(uint64_t Size) = 0;
@@ -47,8 +49,12 @@ public:
   virtual uint64_t mappedAddress(const void *Host) = 0;
   virtual bool isDeviceMemory(const void *Pointer) = 0;
 
-  /// Loaded libraries that use the GPU by routes that the runtime cannot see.
-  virtual std::vector<std::string> closedLibraries() = 0;
+  virtual bool isCapturing(Stream Which) = 0;
+
+  /// What is loaded, and uses the GPU by routes that the runtime cannot see:
+  /// libraries, or those of their functions that the program imports.
+  virtual std::set<std::string>
+  closedCode(const std::set<std::string> &Summarized) = 0;
 };
 
 /// Defined by each vendor's interposer.

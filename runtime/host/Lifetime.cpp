@@ -122,11 +122,12 @@ void Tracker::leaveDevice() {
   for (const auto &[Address, A] : Allocations)
     if (Address == A->Begin)
       settle(A, Works, std::nullopt);
+  settleHeap(Works);
   if (SecretsLive)
-    for (const std::string &Library : Device.closedLibraries())
+    for (const std::string &Name : Device.closedCode(Summarized))
       reportUntracked(
-          concat("'", Library,
-                 "' is loaded, and its work on the device is not seen"),
+          concat("'", Name,
+                 "' is in use, and its work on the device is not seen"),
           false);
 
   for (const auto &[Address, A] : Allocations)
@@ -137,6 +138,8 @@ void Tracker::leaveDevice() {
     M.Tracked.clear();
     M.Variables.clear();
   }
+  std::erase_if(Modules, [](const auto &M) { return M.second.IsDirect; });
+  HeapNode = 0;
   Map.reset();
   MapIsBehind = true;
   SecretsLive = false;

@@ -35,6 +35,15 @@ const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
   return Found->second.Links.emplace_back(&Found->second);
 }
 
+void Tracker::moduleLoadedAt(void *Handle, uint64_t Link) {
+  Lock Held(Mutex);
+  Module &M = Modules[Handle];
+  if (!Link)
+    return;
+  M.Links = {reinterpret_cast<void *>(Link)};
+  M.IsDirect = BuiltToTrack = MapIsBehind = true;
+}
+
 void Tracker::kernelRegistered(void *Handle, const void *Stub,
                                const char *Name) {
   Lock Held(Mutex);
@@ -55,11 +64,14 @@ void Tracker::variableRegistered(void *Handle, const void *Key,
 
 void Tracker::linkModule(Module &M) {
   for (; M.Linked < M.Links.size(); ++M.Linked) {
-    std::optional Unit = Map->link(Device.symbolAddress(M.Links[M.Linked]));
+    std::optional Unit =
+        Map->link(M.IsDirect ? reinterpret_cast<uint64_t>(M.Links[M.Linked])
+                             : Device.symbolAddress(M.Links[M.Linked]));
     if (!Unit)
       return;
     for (std::string_view Name : split(Unit->Kernels, '\n'))
       ++M.Tracked[std::string(Name)];
+    M.UsesHeap |= Unit->UsesHeap;
     addVariables(M, Unit->Variables);
     if (Unit->HasSecrets && !announceSecrets())
       reportUntracked("a module's secrets could not be put on the taint map",
@@ -124,7 +136,18 @@ void Tracker::launching(const void *Stub) {
     if (const Module &M = Modules[K->second.Module]; M.Linked < M.Links.size())
       MapIsBehind = true;
   start();
+  // By now the program has chosen the heap's size.
+  for (auto K = First; K != Last && Map && !HeapNode; ++K)
+    if (Modules[K->second.Module].UsesHeap) {
+      HeapNode = Graph.add({Flows::Node::Buffer, "the device heap"});
+      if (!Map->addHeap(HeapNode, erasing()))
+        reportUntracked("the device heap could not be put on the taint map");
+    }
   if (!tracking() || !SecretsLive)
+    return;
+  if (First != Last && !Summarized.empty() &&
+      (Summarized.contains(First->second.Name) ||
+       Summarized.contains(shortName(demangled(First->second.Name)))))
     return;
   if (First == Last)
     reportUntracked("a kernel that was not built with tracking ran");

@@ -2,18 +2,14 @@
 
 #include "runtime/host/Stacks.h"
 
+#include "support/Process.h"
 #include "support/Text.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <fcntl.h>
 #include <filesystem>
 #include <link.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace gputaint {
 
@@ -22,44 +18,6 @@ namespace {
 constexpr int MaxDepth = 48;
 constexpr std::string_view LibraryPaths[] = {
     "/__clang_", "/amd_detail/", "_atomic_functions.hpp", "_intrinsics.hpp"};
-
-/// The program's standard output, or nothing if it could not start.
-std::optional<std::string> outputOf(std::vector<std::string> Command) {
-  int Pipe[2];
-  if (pipe2(Pipe, O_CLOEXEC) != 0)
-    return std::nullopt;
-  posix_spawn_file_actions_t Actions;
-  posix_spawn_file_actions_init(&Actions);
-  posix_spawn_file_actions_adddup2(&Actions, Pipe[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&Actions, STDIN_FILENO, "/dev/null",
-                                   O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&Actions, STDERR_FILENO, "/dev/null",
-                                   O_WRONLY, 0);
-  std::vector<char *> Arguments(Command.size() + 1);
-  std::ranges::transform(Command, Arguments.begin(),
-                         [](std::string &S) { return S.data(); });
-  // With no environment, it neither preloads this library nor asks a server.
-  char *Environment[] = {nullptr};
-  pid_t Child = 0;
-  int Failed = posix_spawnp(&Child, Arguments[0], &Actions, nullptr,
-                            Arguments.data(), Environment);
-  posix_spawn_file_actions_destroy(&Actions);
-  close(Pipe[1]);
-
-  std::string Output;
-  char Buffer[4096];
-  for (ssize_t Got = 0; (Got = ::read(Pipe[0], Buffer, sizeof Buffer)) != 0;) {
-    if (Got > 0)
-      Output.append(Buffer, Got);
-    else if (errno != EINTR)
-      break;
-  }
-  close(Pipe[0]);
-  if (Failed)
-    return std::nullopt;
-  waitpid(Child, nullptr, 0);
-  return Output;
-}
 
 struct CodeAddress {
   std::string Binary;
@@ -97,7 +55,8 @@ std::string askSymbolizer(const std::vector<CodeAddress> &Addresses) {
     Candidates = {Chosen};
   for (const std::string &Program : Candidates) {
     Command.front() = Program;
-    if (std::optional<std::string> Output = outputOf(Command))
+    // With no environment, it neither preloads this library nor asks a server.
+    if (std::optional<std::string> Output = outputOf(Command, false))
       return *Output;
   }
   return "";

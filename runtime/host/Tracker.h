@@ -9,6 +9,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_TRACKER_H
 #define GPUTAINT_RUNTIME_HOST_TRACKER_H
 
+#include "include/gputaint.h"
 #include "runtime/host/DeviceMap.h"
 #include "runtime/host/HostMemory.h"
 #include "runtime/host/Launches.h"
@@ -38,6 +39,14 @@ struct Transfer {
   }
 };
 
+/// What a graph does in place of Tracker::transferred(), for one of its nodes.
+struct PlannedTransfer {
+  /// With the op Deliver, it replaces the node.
+  abi::Request Work{};
+  /// Pageable memory takes part, whose marks only the host knows.
+  std::optional<Transfer> Pageable;
+};
+
 class Tracker {
 public:
   /// Never destroyed: the program's static destructors may still call in.
@@ -50,6 +59,8 @@ public:
   const void *moduleInstrumented(void *Handle, uint32_t Mode, uint32_t Version);
   void kernelRegistered(void *Handle, const void *Stub, const char *Name);
   void variableRegistered(void *Handle, const void *Key, const char *Name);
+  /// For the driver API. \p Link is the address of its abi::ModuleLink, or 0.
+  void moduleLoadedAt(void *Handle, uint64_t Link);
   void moduleUnloading(void *Handle);
   void launching(const void *Stub);
   void launched(const void *Stub, Stream In);
@@ -63,11 +74,38 @@ public:
   void freeing(const void *Pointer,
                std::initializer_list<Allocation::KindTy> Kinds,
                std::optional<Stream> After = std::nullopt);
+  /// Takes mapped memory off the map, and leaves its contents alone. Returns
+  /// its taint, if it has to be erased some day.
+  std::optional<Marks> unmapping(const void *Pointer);
+  /// Gives new mapped memory what unmapping() returned.
+  void remapped(const void *Pointer, const Marks &Taint);
+  /// Says that memory which may hold secrets could not be zeroed.
+  void eraseFailed(const char *Reason);
+  bool erasing() const { return Erasing; }
+  /// How much of the range lies in the mapping of its first byte, if another
+  /// mapping follows. Otherwise all of it.
+  uint64_t firstPart(const void *Pointer, uint64_t Size);
   /// @}
 
   /// \name Transfers.cpp
   /// @{
   void transferred(const Transfer &T);
+  /// @}
+
+  /// \name Plans.cpp
+  /// @{
+  /// Whether graphs need nodes for the taint map.
+  bool plans();
+  /// Nothing if taint cannot follow \p T in a graph.
+  std::optional<PlannedTransfer> plan(const Transfer &T, bool MayDeliver);
+  void launchingGraph(const std::vector<Transfer> &Pageable);
+  /// @}
+
+  /// \name Summaries.cpp
+  /// These return the codes of gputaint.h.
+  /// @{
+  int flow(const gputaint_view &To, const gputaint_view *From, Stream In);
+  int summarize(const char *Name);
   /// @}
 
   /// \name Withholding.cpp
@@ -114,6 +152,8 @@ private:
     /// The keys of its abi::ModuleLinks, of which the first Linked are in use.
     std::vector<const void *> Links;
     size_t Linked = 0;
+    /// Whether the links are addresses, and not keys.
+    bool IsDirect = false, UsesHeap = false;
     /// Whether each of its files has its own link, if it was built to track.
     bool Relocatable = false;
     /// For each kernel, how many files register it and how many track it.
@@ -139,7 +179,6 @@ private:
 
   // Lifetime.cpp
   bool tracking() const;
-  bool erasing() const { return Erasing; }
   /// Opens the device and brings the map up to date. False if it cannot.
   bool start();
   /// Waits without the lock, and then collects events.
@@ -162,6 +201,7 @@ private:
               std::optional<StackDepot::Id> FreedAt);
   bool settleTaint(const std::shared_ptr<Allocation> &A, StackDepot::Id Place,
                    AllocationSummary &Summary);
+  void settleHeap(bool DeviceWorks);
   bool zeroAll(const Location &At, uint64_t Size);
 
   // Transfers.cpp
@@ -181,6 +221,10 @@ private:
   std::optional<Marks> taintOfSource(Lock &Held, const Transfer &T,
                                      const Location &From);
   bool download(Lock &Held, const Transfer &T, const Location &From);
+  NodeId sourceOf(const SourceRule &Rule) {
+    return Graph.source(Rule.Text, "named in GPUTAINT_SOURCES",
+                        StackDepot::None);
+  }
   bool applyRules(const Transfer &T, const Location &To);
 
   // Withholding.cpp
@@ -235,7 +279,8 @@ private:
   bool SecretsLive = false;
   bool Aborting = false;
   std::map<StackDepot::Id, CopySite> CopySites;
-  uint64_t NextTicket = 1;
+  NodeId HeapNode = 0;
+  std::set<std::string> Summarized;
   std::map<uint64_t, SeenEvent> SeenEvents;
 };
 

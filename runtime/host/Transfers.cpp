@@ -92,7 +92,6 @@ Request Tracker::guarded(Request Work, const Allocation &To,
   Known.insert(From.begin(), From.end());
   Work.Site = uint64_t(Here) << 1 | abi::HostSite;
   Work.Guarded = To.Record.Guarded;
-  Work.Ticket = NextTicket++;
   return Work;
 }
 
@@ -207,10 +206,7 @@ bool Tracker::applyRules(const Transfer &T, const Location &To) {
       if (Begin >= End)
         continue;
       Rule->Used = true;
-      if (!Map ||
-          !bringSecrets(*To.In,
-                        {Graph.source(Rule->Text, "named in GPUTAINT_SOURCES",
-                                      StackDepot::None)}) ||
+      if (!Map || !bringSecrets(*To.In, {sourceOf(*Rule)}) ||
           !Device.serve(Map->request(Request::Set, {To.In, Begin}, End - Begin,
                                      RowsAtOnce, T.ToPitch),
                         T.In))

@@ -10,14 +10,14 @@ declare i32 @elsewhere(i32)
 ; CHECK-NOT: call i32 @__gputaint_untracked(
 define ptx_kernel void @kernel(ptr %p, ptr %f, i64 %texture) {
   %x = load i32, ptr %p
+  ; REMARK: untracked: inline PTX 'addc.u32'
   ; REMARK: untracked: call to external function 'elsewhere'
   %a = call i32 @elsewhere(i32 %x)
   ; REMARK: untracked: indirect call
   %b = call i32 %f(i32 %a)
-  ; REMARK: untracked: inline PTX 'ld.global.u32'
-  %c = call i32 asm "ld.global.u32 $0, [$1];", "=r,l"(ptr %p) memory(none)
+  ; REMARK: untracked: inline PTX 'multimem.ld_reduce.add.u32'
+  %c = call i32 asm "multimem.ld_reduce.add.u32 $0, [$1];", "=r,l"(ptr %p) memory(none)
   ; The carry comes from another statement, and so does the register.
-  ; REMARK: untracked: inline PTX 'addc.u32'
   %d = call i32 asm "addc.u32 $0, $1, $2;", "=r,r,r"(i32 %b, i32 %c)
   ; REMARK: untracked: inline PTX 'mov.u32'
   %e = call i32 asm "mov.u32 $0, %kept;", "=r"()

@@ -18,7 +18,9 @@ KERNEL(assembly) {
   value = __builtin_amdgcn_raw_buffer_load_b32(
       __builtin_amdgcn_make_buffer_rsrc(const_cast<unsigned *>(in), 0, 4, 0), 0, 0, 0);
 #else
-  asm("ld.global.u32 %0, [%1];" : "=r"(value) : "l"(in));
+  asm volatile(".reg .u32 kept; ld.global.u32 kept, [%1]; mov.u32 %0, kept;"
+               : "=r"(value)
+               : "l"(in));
 #endif
   out[0] = value;
 }
@@ -38,7 +40,7 @@ static void all(Range secret, const Ranges &assumed) {
   b.check("past_the_array", assumed);
   plain<<<1, 1>>>(b.in, b.out);
   // The emulator has no such call; the runtime still sees it.
-  expect("passed_on", GPU(MemcpyPeer)(b.out, 0, b.in, 0, 4) == GPU(ErrorNotSupported));
+  expect("passed_on", GPU(IpcGetMemHandle)(nullptr, b.in) == GPU(ErrorNotSupported));
 }
 
 int main() {
@@ -49,7 +51,7 @@ int main() {
   // CHECK-NEXT: #0 assembly {{.*}}untracked.cu:
   // CHECK: gputaint: untracked: a read of shared or local memory outside
   // CHECK: gputaint: untracked: kernel 'plain(unsigned int const*, unsigned int*)' was built without tracking
-  // CHECK: gputaint: untracked: taint does not follow {{cuda|hip}}MemcpyPeer
+  // CHECK: gputaint: untracked: taint does not follow {{cuda|hip}}IpcGetMemHandle
   // CHECK-NEXT: #0 all
   // CHECK: summary: 0 findings, 4 untracked places
   all(word(0), {word(0)});

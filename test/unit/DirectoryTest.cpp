@@ -39,7 +39,9 @@ struct MemoryDriver final : Driver {
   uint64_t symbolAddress(const void *) override { return 0; }
   uint64_t mappedAddress(const void *) override { return 0; }
   bool isDeviceMemory(const void *) override { return false; }
-  std::vector<std::string> closedLibraries() override { return {}; }
+  uint64_t heapSize() override { return 0; }
+  bool isCapturing(Stream) override { return false; }
+  std::set<std::string> closedCode(const std::set<std::string> &) override { return {}; }
 
   std::deque<std::vector<uint64_t>> Blocks;
   size_t Limit = SIZE_MAX;

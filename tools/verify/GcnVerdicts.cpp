@@ -112,6 +112,7 @@ private:
     if (Used.empty())
       return {Verdict::NotNeeded, "there are none"};
     std::vector<std::string> Names;
+    Names.reserve(Used.size());
     for (uint64_t Number : Used)
       Names.push_back(File + std::to_string(Number));
     return allZero(Names, Names.front() + " to " + Names.back());

@@ -1,0 +1,213 @@
+//===- Matrix.cpp - Where the lanes keep a matrix -------------------------===//
+
+#include "passes/ptx/Matrix.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace gputaint::ptx {
+namespace {
+
+/// Indexed by Number.
+constexpr std::pair<StringLiteral, unsigned> Numbers[] = {
+    {"f16", 16}, {"bf16", 16}, {"tf32", 32}, {"f32", 32}, {"f64", 64},
+    {"e4m3", 8}, {"e5m2", 8},  {"s8", 8},    {"u8", 8},   {"s4", 4},
+    {"u4", 4},   {"b1", 1},    {"s32", 32}};
+
+struct Spelling {
+  explicit Spelling(StringRef Name) : Words(split(Name, '.')) {
+    for (StringRef Word : Words) {
+      for (auto [Index, Known] : enumerate(Numbers))
+        if (Word == Known.first)
+          Types.push_back(Number(Index));
+      if (Word.consume_front("m") && !Word.consumeInteger(10, M) &&
+          Word.consume_front("n") && !Word.consumeInteger(10, N) &&
+          Word.consume_front("k"))
+        Word.consumeInteger(10, K);
+    }
+  }
+
+  bool has(StringRef Word) const { return is_contained(Words, Word); }
+
+  std::optional<Fragment> fragment(Fragment::UseTy Use, Number Element) const {
+    Fragment F{Use, Element, Use == Fragment::B ? N : M,
+               Use == Fragment::Sum ? N : K, 0};
+    if (!is_contained({8U, 16U, 32U}, F.Lines) || F.Length == 0 ||
+        F.Length > 256 || F.Length % (4 * F.step()) != 0 ||
+        F.bits() * F.step() < 32)
+      return std::nullopt;
+    F.Registers = has("wmma") && Use != Fragment::Sum && Element == Number::F16
+                      ? 8
+                      : F.elements() * F.bits() / F.registerBits();
+    return F.Registers <= 8 ? std::optional(F) : std::nullopt;
+  }
+
+  SmallVector<StringRef, 12> Words;
+  SmallVector<Number> Types;
+  unsigned M = 0, N = 0, K = 0;
+};
+
+} // namespace
+
+unsigned bitsOf(Number Of) { return Numbers[unsigned(Of)].second; }
+
+Fragment::Position Fragment::positionOf(unsigned Lane, unsigned Index) const {
+  Index %= elements();
+  unsigned Run = Index / step(), Across = Length / (4 * step());
+  // Runs go down a tile of 16 rows first, but along a column of B.
+  unsigned Height = Use == B || Lines == 8 ? 1 : 2;
+  unsigned Block = (Run % Height) + (Height * (Run / Height / Across));
+  return {(8 * Block) + (Lane / 4),
+          (((Run / Height % Across * 4) + (Lane % 4)) * step()) +
+              (Index % step())};
+}
+
+std::optional<Product> Product::parse(StringRef Name) {
+  Spelling S(Name);
+  SmallVector<Number> &Types = S.Types;
+  if (S.has("wmma") && Types.size() == 2) {
+    Types = {Types[0], Number::F16, Number::F16, Types[1]};
+  } else if (S.has("wmma") && Types.size() == 1) {
+    Number Sum =
+        Types[0] >= Number::S8 ? Number::S32 : std::max(Types[0], Number::F32);
+    Types = {Sum, Types[0], Types[0], Sum};
+  }
+  if (Types.size() != 4 || !S.has("mma") || Name.contains(".sp") ||
+      Name.contains("::"))
+    return std::nullopt;
+  auto D = S.fragment(Fragment::Sum, Types[0]),
+       A = S.fragment(Fragment::A, Types[1]),
+       B = S.fragment(Fragment::B, Types[2]),
+       C = S.fragment(Fragment::Sum, Types[3]);
+  if (!A || !B || !C || !D)
+    return std::nullopt;
+  return Product{*A, *B, *C, *D, S.has("satfinite")};
+}
+
+Pieces piecesOfFragment(IRBuilderBase &B, StringRef Name, Value *Lane,
+                        Value *Base, Value *Stride) {
+  Spelling S(Name);
+  Fragment::UseTy Factor = S.has("a") ? Fragment::A : Fragment::B;
+  std::optional<Fragment> F =
+      S.Types.size() == 1
+          ? S.fragment(S.has("a") || S.has("b") ? Factor : Fragment::Sum,
+                       S.Types[0])
+          : std::nullopt;
+  if (!F)
+    return {};
+  bool ByLine = (F->Use == Fragment::B) != S.has("row");
+  Stride = Stride ? B.CreateZExt(Stride, B.getInt64Ty())
+                  : B.getInt64(ByLine ? F->Length : F->Lines);
+  Lane = B.CreateZExt(Lane, B.getInt64Ty());
+  Value *OwnLine = B.CreateLShr(Lane, 2),
+        *OwnAlong = B.CreateMul(B.CreateAnd(Lane, 3), B.getInt64(F->step()));
+  unsigned Bits = ByLine ? F->registerBits() : F->bits();
+  Pieces Result;
+  for (unsigned At = 0; At < F->Registers * F->registerBits(); At += Bits) {
+    Fragment::Position P = F->positionOf(0, At / F->bits());
+    Value *Line = B.CreateAdd(OwnLine, B.getInt64(P.Line)),
+          *Along = B.CreateAdd(OwnAlong, B.getInt64(P.Along));
+    Value *Index = B.CreateAdd(B.CreateMul(ByLine ? Line : Along, Stride),
+                               ByLine ? Along : Line);
+    Result.push_back(
+        {At / F->registerBits(), At % F->registerBits(), Bits,
+         B.CreatePtrAdd(
+             Base,
+             B.CreateLShr(B.CreateMul(Index, B.getInt64(F->bits())), 3))});
+  }
+  return Result;
+}
+
+Pieces piecesOfRows(IRBuilderBase &B, Expander &Access, Value *Lane,
+                    Shuffle From) {
+  if (!Access.has("m8n8") || Access.type().bits() != 16)
+    return {};
+  unsigned Matrices = Access.has("x4") ? 4 : 1 + Access.has("x2");
+  bool Transposed = Access.has("trans");
+  Value *Row = Access.address(Access.statement().Opcode == "ldmatrix",
+                              Access.inShared() ? SharedSpace : 0);
+  llvm::Type *Shared = B.getPtrTy(SharedSpace);
+  Value *Own =
+      B.CreatePtrToInt(B.CreateAddrSpaceCast(Row, Shared), B.getInt32Ty());
+  Value *Group = B.CreateLShr(Lane, 2),
+        *Pair = B.CreateShl(B.CreateAnd(Lane, 3), 1);
+  Pieces Result;
+  for (unsigned Matrix = 0; Matrix < Matrices; ++Matrix)
+    for (unsigned Half = 0; Half <= unsigned(Transposed); ++Half) {
+      Value *Start = From(Own, B.CreateAdd(Transposed ? Pair : Group,
+                                           B.getInt32((8 * Matrix) + Half)));
+      Result.push_back(
+          {Matrix, 16 * Half, Transposed ? 16U : 32U,
+           B.CreateIntToPtr(
+               B.CreateAdd(Start, B.CreateShl(Transposed ? Group : Pair, 1)),
+               Shared)});
+    }
+  return Result;
+}
+
+Value *transpose(IRBuilderBase &B, Value *Lane, Value *Source, Shuffle From) {
+  Value *First =
+      B.CreateAdd(B.CreateShl(B.CreateAnd(Lane, 3), 3), B.CreateLShr(Lane, 3));
+  Value *Upper = B.CreateIsNotNull(B.CreateAnd(Lane, 4));
+  auto Half = [&](unsigned Offset) {
+    Value *Word = From(Source, B.CreateAdd(First, B.getInt32(Offset)));
+    Value *High = B.CreateLShr(Word, 16);
+    return B.CreateSelect(Upper, High, B.CreateAnd(Word, 0xffff));
+  };
+  Value *Low = Half(0);
+  return B.CreateOr(Low, B.CreateShl(Half(4), 16));
+}
+
+SmallVector<Value *> joinPieces(IRBuilderBase &B, ArrayRef<Piece> All,
+                                ArrayRef<Value *> Values) {
+  SmallVector<Value *> Registers;
+  for (auto [P, V] : zip(All, Values)) {
+    Value *Wide = B.CreateZExt(V, B.getIntNTy(std::max(P.Bits, 32U)));
+    if (P.Shift == 0)
+      Registers.push_back(Wide);
+    else
+      Registers.back() =
+          B.CreateOr(Registers.back(), B.CreateShl(Wide, P.Shift));
+  }
+  return Registers;
+}
+
+SmallVector<Value *> loadPieces(IRBuilderBase &B, ArrayRef<Piece> All) {
+  SmallVector<Value *> Values;
+  for (const Piece &P : All)
+    Values.push_back(B.CreateLoad(B.getIntNTy(P.Bits), P.Address));
+  return joinPieces(B, All, Values);
+}
+
+SmallVector<StoreInst *> storePieces(IRBuilderBase &B, ArrayRef<Piece> All,
+                                     ArrayRef<Value *> Registers) {
+  SmallVector<StoreInst *> Stores;
+  for (const Piece &P : All)
+    Stores.push_back(B.CreateStore(
+        B.CreateTrunc(B.CreateLShr(Registers[P.Register], P.Shift),
+                      B.getIntNTy(P.Bits)),
+        P.Address));
+  return Stores;
+}
+
+void accessPieces(IRBuilderBase &B, Expander &Access, bool Loads,
+                  ArrayRef<Piece> All) {
+  const Operand &List = Access.operand(!Loads);
+  ArrayRef<Operand> Registers =
+      List.Kind == Operand::List ? ArrayRef(List.Parts) : ArrayRef(List);
+  if (All.empty() || Registers.size() != All.back().Register + 1)
+    return Access.reject();
+  SmallVector<Value *> Values =
+      Loads ? loadPieces(B, All) : SmallVector<Value *>();
+  for (auto [Index, Register] : enumerate(Registers))
+    if (Loads)
+      Access.write(Register, Values[Index]);
+    else
+      Values.push_back(
+          Access.read(Register, {Type::Bits, std::max(All[0].Bits, 32U), 1}));
+  if (!Loads)
+    storePieces(B, All, Values);
+}
+
+} // namespace gputaint::ptx

@@ -1,0 +1,71 @@
+//===- Plans.cpp - Taint follows a graph's copies and fills ---------------===//
+//
+// A graph runs later, and many times, so all the work is the device's, and none
+// can be left out because there is no secret yet.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/host/Tracker.h"
+
+namespace gputaint {
+
+using abi::Request;
+
+bool Tracker::plans() {
+  Lock Held(Mutex);
+  return tracking() && start();
+}
+
+std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
+                                             bool MayDeliver) {
+  Lock Held(Mutex);
+  PlannedTransfer Plan;
+  if (T.Width == 0 || T.Rows == 0)
+    return Plan;
+  Location To = locate(T.To, T.toSpan()),
+           From = T.From ? locate(T.From, T.fromSpan()) : Location();
+  if (!Map || !To || (T.From && !From && Device.isDeviceMemory(T.From)))
+    return std::nullopt;
+
+  std::set<NodeId> Causes;
+  Plan.Work = Map->request(From ? Request::Copy : Request::Clear, To, T.Width,
+                           T.Rows, T.ToPitch);
+  if (From) {
+    Causes = {From.In->Node};
+    Plan.Work.From = {From.In->Record.Shadow, From.address(), T.FromPitch};
+    Plan.Work.Op = MayDeliver && To.In->Record.Withholds ? Request::Deliver
+                                                         : Request::Copy;
+  } else if (T.From) {
+    Plan.Pageable = T;
+  }
+  for (SourceRule *Rule : T.From && (!From || From.In->isOnHost())
+                              ? To.In->Rules
+                              : std::vector<SourceRule *>()) {
+    if (Rule->End <= To.Offset || To.Offset + T.toSpan() <= Rule->Begin)
+      continue;
+    if (To.Offset < Rule->Begin || Rule->End < To.Offset + T.toSpan() ||
+        !announceSecrets())
+      return std::nullopt;
+    Rule->Used = true;
+    Causes.insert(sourceOf(*Rule));
+    Plan.Work.Op = Request::Set;
+    Plan.Pageable.reset();
+  }
+  if (To.In->Declared)
+    Plan.Work.Op = Request::Set;
+  for (NodeId Each : Causes)
+    Graph.connect(Each, To.In->Node, {Flows::Edge::Copied, Stacks.capture()});
+  Plan.Work = guarded(Plan.Work, *To.In, Causes);
+  return Plan;
+}
+
+void Tracker::launchingGraph(const std::vector<Transfer> &Pageable) {
+  Lock Held(Mutex);
+  ++Results.Launches;
+  Ran.loseCount();
+  for (const Transfer &T : Pageable)
+    if (HostTaint.overlaps(T.fromRow(0), T.fromSpan()))
+      reportUntracked("a graph copies secrets from pageable memory; pin it");
+}
+
+} // namespace gputaint
