@@ -1,13 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/AsDependency.cmake)
+  return()
+endif()
 project(GPUTaint VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GPUTAINT_WERROR "Treat compiler warnings as errors" OFF)
-option(GPUTAINT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GPUTAINT_TESTS "Build the tests" ON)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(FATAL_ERROR "gputaint builds on x86-64 Linux only.")
 endif()
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 

@@ -167,8 +167,10 @@ int main(int Count, char **Values) {
     Tables.emplace_back(twice(S) | S << 8 | S << 16 | (twice(S) ^ S) << 24);
 
   Buffer<uint32_t> Table(Tables), Key(Keys), In(Plain), Out(Plain.size());
-  encrypt<<<blocksFor(Connections, 128), 128>>>(
-      Table.get(), Key.get(), In.get(), Out.get(), Connections, Blocks);
+  launchOrMeasure([&] {
+    encrypt<<<blocksFor(Connections, 128), 128>>>(
+        Table.get(), Key.get(), In.get(), Out.get(), Connections, Blocks);
+  });
   return Out.check("aes", reference(Keys, Plain, Blocks)) && referenceIsAes()
              ? 0
              : 1;

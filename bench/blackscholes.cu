@@ -64,8 +64,10 @@ int main(int Count, char **Values) {
   }
 
   Buffer<float> S(Spots), K(Strikes), T(Years), Call(Options), Put(Options);
-  price<<<blocksFor(Options, 128), 128>>>(S.get(), K.get(), T.get(), Call.get(),
-                                          Put.get(), Options);
+  launchOrMeasure([&] {
+    price<<<blocksFor(Options, 128), 128>>>(S.get(), K.get(), T.get(),
+                                            Call.get(), Put.get(), Options);
+  });
   bool Good = Call.check("blackscholes call", Calls, 1e-4);
   return Put.check("blackscholes put", Puts, 1e-4) && Good ? 0 : 1;
 }

@@ -86,10 +86,12 @@ int main(int Count, char **Values) {
   Buffer<float> First(Cube), Second(Cube.size());
   Buffer<float> *From = &First, *To = &Second;
   must(GPU(MemcpyToSymbol)(Weights, HostWeights, sizeof Weights));
-  for (int I = 0; I < Steps; ++I, std::swap(From, To)) {
-    step<<<dim3(blocksFor(Side, Tile), blocksFor(Side, Tile)),
-           dim3(Tile, Tile)>>>(From->get(), To->get(), Side);
+  launchOrMeasure([&] {
+    for (int I = 0; I < Steps; ++I, std::swap(From, To))
+      step<<<dim3(blocksFor(Side, Tile), blocksFor(Side, Tile)),
+             dim3(Tile, Tile)>>>(From->get(), To->get(), Side);
+  });
+  for (int I = 0; I < Steps; ++I)
     Cube = referenceStep(Cube, Side);
-  }
   return From->check("fdtd3d", Cube, 1e-5) ? 0 : 1;
 }

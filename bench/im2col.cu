@@ -51,7 +51,9 @@ int main(int Count, char **Values) {
   Image[Image.size() / 2].Secret = true;
 
   Buffer<float> In(Image), Out(Outputs);
-  im2col<<<blocksFor(Image.size(), 256), 256>>>(In.get(), Out.get(), Channels,
-                                                Height, Width);
+  launchOrMeasure([&] {
+    im2col<<<blocksFor(Image.size(), 256), 256>>>(In.get(), Out.get(), Channels,
+                                                  Height, Width);
+  });
   return Out.check("im2col", reference(Image, Channels, Height, Width)) ? 0 : 1;
 }

@@ -67,8 +67,10 @@ int main(int Count, char **Values) {
 
   Buffer<float> In(Image), Out(Maxima.size());
   Buffer<int> Where(Places.size());
-  maxPool<<<blocksFor(Maxima.size(), 256), 256>>>(
-      In.get(), Out.get(), Where.get(), Channels, Height, Width);
+  launchOrMeasure([&] {
+    maxPool<<<blocksFor(Maxima.size(), 256), 256>>>(
+        In.get(), Out.get(), Where.get(), Channels, Height, Width);
+  });
   bool Good = Out.check("maxpool", Maxima);
   return Where.check("maxpool index", Places) && Good ? 0 : 1;
 }

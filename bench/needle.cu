@@ -73,9 +73,11 @@ int main(int Count, char **Values) {
     Scores[I] = Scores[size_t(I) * (Length + 1)] = -I * GapPenalty;
 
   Buffer<int> First(Down), Second(Across), Table(Similarity), Out(Scores);
-  for (int Diagonal = 0; Diagonal < (2 * Tiles) - 1; ++Diagonal)
-    fillDiagonal<<<Tiles - std::abs(Tiles - 1 - Diagonal), Tile>>>(
-        First.get(), Second.get(), Table.get(), Out.get(), Tiles, Diagonal);
+  launchOrMeasure([&] {
+    for (int Diagonal = 0; Diagonal < (2 * Tiles) - 1; ++Diagonal)
+      fillDiagonal<<<Tiles - std::abs(Tiles - 1 - Diagonal), Tile>>>(
+          First.get(), Second.get(), Table.get(), Out.get(), Tiles, Diagonal);
+  });
   reference(Down, Across, Similarity, Scores);
   return Out.check("needle", Scores) ? 0 : 1;
 }

@@ -25,7 +25,9 @@ int main(int Count, char **Values) {
     X.Value *= X.Value > 0 ? 1 : NegativeSlope;
 
   Buffer<float> In(Input), Out(Elements);
-  relu<<<blocksFor(Elements, 256), 256>>>(In.get(), Out.get(), Elements,
-                                          NegativeSlope);
+  launchOrMeasure([&] {
+    relu<<<blocksFor(Elements, 256), 256>>>(In.get(), Out.get(), Elements,
+                                            NegativeSlope);
+  });
   return Out.check("relu", Expected) ? 0 : 1;
 }

@@ -1,9 +1,13 @@
-// What the seven workloads share.
+// What the workloads share.
 //
 // Each runs its kernels on seeded random input, with one element secret. Its
 // CPU reference computes on Shadowed values, which carry a taint flag by the
 // documented rules, and so gives both the expected result and the expected
 // taint without any of gputaint's code.
+//
+// With BENCH_SECRETS set to `all`, `some` (1%), `none` or `other` (another
+// buffer), it measures instead: its inputs get that taint, and it times its
+// launches and exits.
 
 #ifndef GPUTAINT_BENCH_WORKLOAD_H
 #define GPUTAINT_BENCH_WORKLOAD_H
@@ -17,11 +21,13 @@
 
 #include <gputaint.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
+#include <string>
 #include <vector>
 
 inline void must(GPU(Error_t) Error) {
@@ -99,10 +105,66 @@ Data<T> randomData(size_t Count, double Low, double High) {
   return Result;
 }
 
+/// Empty unless it is measuring.
+inline std::string benchSecrets() {
+  const char *Text = std::getenv("BENCH_SECRETS");
+  return Text ? Text : "";
+}
+
+inline void markForBench(void *Start, size_t Count, size_t Element) {
+  constexpr size_t Period = 1 << 14;
+  if (benchSecrets() == "all")
+    gputaint_mark(Start, Count * Element, "input");
+  if (void *Other = nullptr; benchSecrets() == "other") {
+    must(GPU(Malloc)(&Other, 1));
+    gputaint_mark(Other, 1, "other");
+  }
+  if (benchSecrets() != "some")
+    return;
+  // A random pattern, repeated.
+  Data<double> Odds = randomData<double>(std::min(Count, Period), 0, 100);
+  for (size_t I = 0; I < Odds.size(); ++I)
+    if (Odds[I].Value < 1)
+      gputaint_mark(static_cast<char *>(Start) + (I * Element), Element,
+                    "input");
+  gputaint_view To{Start, Period, Element,        Element,
+                   1,     0,      Count / Period, Period * Element},
+      From = To;
+  From.layer_pitch = 0;
+  if (To.layers > 1)
+    gputaint_flow(&To, &From, nullptr);
+}
+
+/// Calls \p Launch once. When measuring, prints the milliseconds of that call,
+/// in which the output's taint changes, and of BENCH_REPEATS more.
+template <typename Fn> void launchOrMeasure(Fn Launch) {
+  if (benchSecrets().empty())
+    return Launch();
+  const char *Repeats = std::getenv("BENCH_REPEATS");
+  GPU(Event_t) Start = nullptr, End = nullptr;
+  must(GPU(EventCreate)(&Start));
+  must(GPU(EventCreate)(&End));
+  for (long Left = Repeats ? std::strtol(Repeats, nullptr, 10) : 0; Left >= 0;
+       --Left) {
+    float Milliseconds = 0;
+    must(GPU(DeviceSynchronize)());
+    std::puts("begin");
+    must(GPU(EventRecord)(Start, nullptr));
+    Launch();
+    must(GPU(GetLastError)());
+    must(GPU(EventRecord)(End, nullptr));
+    must(GPU(EventSynchronize)(End));
+    must(GPU(EventElapsedTime)(&Milliseconds, Start, End));
+    std::printf("milliseconds %g\n", Milliseconds);
+  }
+  std::exit(0);
+}
+
 template <typename T> class Buffer {
 public:
   /// Marks the elements that are secret in \p Contents.
-  explicit Buffer(const Data<T> &Contents) : Count(Contents.size()) {
+  explicit Buffer(const Data<T> &Contents, bool IsInput = true)
+      : Count(Contents.size()) {
     std::vector<T> Values(Count);
     for (size_t I = 0; I < Count; ++I)
       Values[I] = Contents[I].Value;
@@ -110,10 +172,12 @@ public:
     must(GPU(Memcpy)(Pointer, Values.data(), Count * sizeof(T),
                      GPU(MemcpyHostToDevice)));
     for (size_t I = 0; I < Count; ++I)
-      if (Contents[I].Secret)
+      if (Contents[I].Secret && benchSecrets().empty())
         gputaint_mark(Pointer + I, sizeof(T), "input");
+    if (IsInput)
+      markForBench(Pointer, Count, sizeof(T));
   }
-  explicit Buffer(size_t Count) : Buffer(Data<T>(Count)) {}
+  explicit Buffer(size_t Count) : Buffer(Data<T>(Count), false) {}
   Buffer(const Buffer &) = delete;
   Buffer &operator=(const Buffer &) = delete;
   ~Buffer() { must(GPU(Free)(Pointer)); }

@@ -1,4 +1,4 @@
-# Installs the header and the CMake package, and mirrors them in the build tree.
+# Installs the headers and the CMake package, mirrors them in the build tree, and sets up CPack.
 
 include(CMakePackageConfigHelpers)
 
@@ -20,3 +20,20 @@ configure_file(cmake/GPUTaintConfig.cmake.in ${package}/GPUTaintConfig.cmake @ON
 write_basic_package_version_file(${package}/GPUTaintConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${package} DESTINATION lib/cmake)
+foreach(file Instrument.cmake toolchain.cmake)
+  configure_file(cmake/${file} ${package}/${file} COPYONLY)
+endforeach()
+install(FILES README.md DESTINATION share/doc/gputaint)
+install(DIRECTORY docs examples DESTINATION share/doc/gputaint)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_NAME gputaint)
+set(CPACK_PACKAGE_CONTACT "The gputaint developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Taint tracking and secret erasure for CUDA and HIP")
+set(CPACK_PACKAGE_DESCRIPTION "A Clang plugin, its runtime, and an emulator that needs no GPU.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The vendors' toolkits come from their own repositories.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, clang-tools-22, libllvm22, lld-22, llvm-22")
+include(CPack)

@@ -20,6 +20,7 @@ add_library(gputaint_emulator_core OBJECT
   exec/Signals.cpp
   jit/Arithmetic.cpp
   jit/Compiler.cpp
+  jit/Counting.cpp
   jit/DeviceCalls.cpp
   jit/Extract.cpp
   jit/Image.cpp

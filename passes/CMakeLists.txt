@@ -37,6 +37,7 @@ add_library(GPUTaint MODULE
   track/Memory.cpp
   track/Merges.cpp
   track/ModuleTables.cpp
+  track/NativePaths.cpp
   track/Places.cpp
   track/Scopes.cpp
   track/Shadow.cpp

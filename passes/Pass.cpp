@@ -6,6 +6,7 @@
 #include "passes/HostRegistration.h"
 #include "passes/erase/Erase.h"
 #include "passes/prepare/Prepare.h"
+#include "passes/track/NativePaths.h"
 #include "passes/track/Track.h"
 #include "support/EmulatorImage.h"
 
@@ -46,6 +47,9 @@ cl::opt<FilterKind> FilterOption(
 cl::opt<Switch> PackOption("gputaint-pack",
                            cl::desc("Pack register taint into words"),
                            cl::init(Switch::On), onOrOff());
+cl::opt<Switch> NativeOption("gputaint-native",
+                             cl::desc("Skip tracking until there is a secret"),
+                             cl::init(Switch::On), onOrOff());
 cl::opt<Switch> AddressOption("gputaint-address",
                               cl::desc("Secret addresses taint"),
                               cl::init(Switch::On), onOrOff());
@@ -98,18 +102,28 @@ void instrumentDevice(Module &M, const Target &T,
   DeviceLibrary Library(M, T);
   prepareModule(M, T, abi::tracks(ModeOption));
   SharedTaint Known;
+  std::optional<NativePaths> Native;
   if (abi::tracks(ModeOption)) {
+    if (NativeOption == Switch::On)
+      Native.emplace(M, T);
     prepareForTracking(M, T, Analyses);
     Known =
         trackModule(M, T, Library, filterOptions(), PackOption == Switch::On);
   }
-  if (abi::erases(ModeOption)) {
+  auto Restore = [&] {
+    if (Native)
+      Native->restore(Library);
+  };
+  if (!abi::erases(ModeOption)) {
+    Restore();
+  } else {
     bool Markers = T.needsPatchStep() ? SledsOption : !EmulateOption;
     if (!Markers && !EmulateOption)
       warnThatRegistersStay(M);
     eraseModule(M, T, Library, Known,
                 {Markers, ModeOption == abi::Mode::Erase &&
-                              IncompleteOption == Incomplete::Reject});
+                              IncompleteOption == Incomplete::Reject},
+                Restore);
   }
   // Some functions are gone, and others may have taken their addresses.
   Analyses.clear();

@@ -90,6 +90,8 @@ struct Region {
   /// Its name in the flow log, or 0.
   uint64_t Node;
   Recent Reads, Writes;
+  /// Like Writes, but only without a guard: a store then has nothing to check.
+  Recent Open;
 };
 
 /// Level N of the directory is indexed by bits Shift[N + 1] up to Shift[N]. An
@@ -238,6 +240,8 @@ struct Runtime {
   uint64_t Withholds;
   /// A hash table of a power of two of HeapPages, and whether `free` erases.
   uint64_t Heap, HeapPages, Erases;
+  /// The Site of a tainted store, and of a load, that has missed its array.
+  uint64_t Strays[2];
   Event Events[EventSlots];
   /// A ring, and how many entries have ever been put in it.
   uint64_t FlowCount;
@@ -265,6 +269,8 @@ struct ModuleLink {
   /// Whether its code or variables declare a secret.
   uint64_t HasSecrets;
   uint64_t UsesHeap;
+  /// Set by the host for as long as the process has had no secret.
+  uint64_t IsIdle;
 };
 constexpr char ModuleLinkSymbol[] = "__gputaint_module";
 /// Files built with `-fgpu-rdc` end up in one fat binary. There each link has a

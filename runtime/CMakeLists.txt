@@ -84,3 +84,18 @@ if(TARGET gputaint_hip)
   gputaint_device_code(Service.amdgpu.bc Service.cpp AMDGPU -mcpu=gfx942 ${for_emulator})
   gputaint_embed(gputaint_hip ServiceBitcode Service.amdgpu.bc)
 endif()
+
+# For scripts/stress.
+foreach(sanitizer address thread)
+  list(GET GPUTAINT_VENDORS 0 vendor)
+  set(library gputaint_${vendor}_${sanitizer})
+  add_library(${library} SHARED EXCLUDE_FROM_ALL
+    $<TARGET_PROPERTY:gputaint_host,SOURCES> $<TARGET_PROPERTY:gputaint_${vendor},SOURCES>)
+  add_dependencies(${library} gputaint_${vendor})
+  gputaint_use_vendor(${library} ${vendor} runtime)
+  target_compile_definitions(${library} PRIVATE GPUTAINT_BUILD_VENDOR_LIB="")
+  target_compile_options(${library} PRIVATE -O1 -g -fsanitize=${sanitizer})
+  target_link_libraries(${library} PRIVATE gputaint_support nlohmann_json::nlohmann_json)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_${vendor}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${sanitizer} C_COMPILER_LAUNCHER "")
+endforeach()

@@ -16,8 +16,9 @@ namespace gputaint::marker {
 /// A run of SledLength of one of these, before an exit, is room for the wipe of
 /// the stack and registers. With a strict one, an incomplete wipe is an error.
 constexpr uint16_t Sled = 0xA5C3, StrictSled = 0xA5C5;
-/// The longest wipe, of 255 registers and a stack, has 209 instructions.
 constexpr unsigned SledLength = 256;
+/// Enough instructions for 255 registers and a stack.
+constexpr unsigned LongestWipe = 216;
 
 /// From this architecture on, tools regenerate machine code and undo patches.
 /// A sled there is one marker, which is expanded in the PTX.

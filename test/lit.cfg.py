@@ -65,11 +65,12 @@ config.substitutions += [
     ("%run", "timeout 120"),
     ("%exits", f"{tests}/exits"),
     # With the runtime's calls left as they were emitted.
-    ("%track", "%opt -gputaint-mode=track -gputaint-link=false"),
+    ("%track", "%opt -gputaint-mode=track -gputaint-link=false -gputaint-native=off"),
     ("%opt", f"opt -load-pass-plugin={plugin} -mtriple=nvptx64-nvidia-cuda -passes=gputaint -S"),
     ("%plugin", plugin),
     ("%clang", config.clang),
     ("%cmake", config.cmake),
+    ("%cpack", os.path.join(os.path.dirname(config.cmake), "cpack")),
     ("%cuda", config.cuda),
     ("%build", config.build_dir),
     ("%root", config.source_dir),
@@ -79,6 +80,11 @@ config.substitutions += [
 if os.path.exists(config.nvdisasm):
     config.available_features.add("nvdisasm")
     config.substitutions.append(("%nvdisasm", config.nvdisasm))
+
+if shutil.which("pkg-config"):
+    config.available_features.add("pkg-config")
+if shutil.which("dpkg-shlibdeps") and shutil.which("file") and config.clang.startswith("/usr/"):
+    config.available_features.add("debian")
 
 if chromium := shutil.which("chromium"):
     config.available_features.add("chromium")

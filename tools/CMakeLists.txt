@@ -1,4 +1,4 @@
-add_library(gputaint_flags STATIC Flags.cpp Toolchain.cpp)
+add_library(gputaint_flags STATIC Flags.cpp Nvcc.cpp Toolchain.cpp)
 target_link_libraries(gputaint_flags PUBLIC gputaint_support)
 set_source_files_properties(Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
@@ -21,7 +21,7 @@ add_library(gputaint_verify STATIC
 )
 target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 
-add_executable(gputaint EmulatorLink.cpp Tool.cpp
+add_executable(gputaint Doctor.cpp EmulatorLink.cpp Tool.cpp
   patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp
   report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
   report/Terminal.cpp)
@@ -29,7 +29,7 @@ gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify
-  nlohmann_json::nlohmann_json)
+  nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
 foreach(tool fatbinary ptxas)
@@ -39,3 +39,10 @@ endforeach()
 foreach(tool clang-nvlink-wrapper lld)
   gputaint_install_file(shims/emulate/linker libexec/gputaint/emulate/bin/${tool})
 endforeach()
+
+foreach(vendor ${GPUTAINT_VENDORS})
+  add_custom_command(TARGET gputaint POST_BUILD VERBATIM
+    COMMAND ${CMAKE_COMMAND} -Dprefix=${PROJECT_BINARY_DIR} -Dvendor=${vendor}
+      -Dversion=${PROJECT_VERSION} -P ${PROJECT_SOURCE_DIR}/cmake/PkgConfig.cmake)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)

@@ -2,6 +2,7 @@
 
 #include "support/Process.h"
 #include "tools/Flags.h"
+#include "tools/Nvcc.h"
 
 #include <algorithm>
 #include <cstring>
@@ -163,24 +164,19 @@ std::optional<int> buildApart(Arguments Given) {
   if (!HasDevice || Sources.empty() || User.NamesLanguage)
     return std::nullopt;
 
-  std::string Folder =
-      std::filesystem::temp_directory_path() / "gputaint-XXXXXX";
-  if (!mkdtemp(Folder.data()))
-    throw UsageError("cannot make " + Folder + ": " + std::strerror(errno));
+  TemporaryFolder Folder;
   int Status = 0;
   for (size_t Index : Sources) {
     Arguments Alone = Options;
     Alone.insert(Alone.end(), {"-Qunused-arguments", Given[Index]});
     Given[Index] =
-        User.Links ? Folder + "/" + std::to_string(Index) + ".o" : "";
+        User.Links ? Folder.Path + "/" + std::to_string(Index) + ".o" : "";
     if (User.Links)
       Alone.insert(Alone.end(), {"-c", "-o", Given[Index]});
     Status = Status ? Status : runAndWait(buildCommand(Alone));
   }
   std::erase(Given, "");
-  Status = Status ? Status : runAndWait(buildCommand(Given));
-  std::filesystem::remove_all(Folder);
-  return Status;
+  return Status ? Status : runAndWait(buildCommand(Given));
 }
 
 } // namespace
@@ -189,6 +185,7 @@ int main(int Count, char **Values) try {
   Arguments Given;
   for (const std::string &Argument : Arguments(Values + 1, Values + Count))
     expand(Argument, Given);
+  Given = translateNvccOptions(Given);
   if (std::optional<int> Status = buildApart(Given))
     return *Status;
   Arguments Command = buildCommand(Given);

@@ -19,6 +19,9 @@ void linkForEmulator(const Arguments &Given) {
   LLVMContext Context;
   Module Whole("", Context);
   auto Add = [&](MemoryBufferRef Input) {
+    // That of a file with no device code.
+    if (Input.getBuffer().empty())
+      return;
     std::unique_ptr<MemoryBuffer> Aligned =
         MemoryBuffer::getMemBufferCopy(Input.getBuffer());
     if (Linker::linkModules(Whole,

@@ -1,6 +1,7 @@
 //===- Flags.cpp - gputaint's options as clang's --------------------------===//
 
 #include "tools/Flags.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <fstream>
@@ -22,6 +23,8 @@ constexpr Option Options[] = {
     {"mode", "both|track|erase|off", "track secrets, erase them, or both"},
     {"filter", "both|forward|backward|none", "which reachability filters run"},
     {"pack", "on|off", "pack register taint into words"},
+    {"native", "on|off",
+     "kernels skip tracking until the process has a secret"},
     {"address", "on|off", "a secret address taints what it loads or stores"},
     {"control", "on|off", "a secret condition taints what it chooses"},
     {"incomplete", "reject|accept",
@@ -181,9 +184,20 @@ void BuildOptions::addHipFlags(Arguments &Flags) const {
 
 Arguments BuildOptions::compileFlags() const {
   std::filesystem::path Home = installPrefix();
-  Arguments Flags{"-fpass-plugin=" + (Home / "lib/libGPUTaint.so").string(),
+  std::string Plugin = Home / "lib/libGPUTaint.so";
+  std::error_code Missing;
+  // Neither build systems nor compiler caches look at a plugin by themselves.
+  Arguments Flags{"-fpass-plugin=" + Plugin,
+                  "-Xclang",
+                  "-fdepfile-entry=" + Plugin,
+                  "-DGPUTAINT_BUILD=" +
+                      std::to_string(uint64_t(
+                          std::filesystem::last_write_time(Plugin, Missing)
+                              .time_since_epoch()
+                              .count())),
                   namesOf(vendor()).PathOption + toolkit().Root.string(),
-                  "-isystem", Home / "include"};
+                  "-isystem",
+                  Home / "include"};
   for (const auto &[Name, Value] : Values)
     addPluginOption(Flags, std::string(Name).append("=").append(Value));
   for (const std::string &List : IgnoreLists) {
@@ -214,11 +228,17 @@ Arguments BuildOptions::linkFlags() const {
       Flags.emplace_back("--hip-link");
     if (Relocatable && Emulate)
       Flags.push_back(useHooks(true));
-  } else if (Relocatable && (Emulate || erases())) {
+  } else if (Relocatable) {
+    Flags.emplace_back("--offload-link");
+    // Clang's linker wrapper would leave a static library's device code behind.
+    for (std::string_view Number :
+         split("75 80 86 87 89 90 90a 100 100a 120 120a", ' '))
+      Flags.push_back(concat("-Wl,--should-extract=sm_", Number));
+  }
+  if (vendor() == Vendor::Cuda && Relocatable && (Emulate || erases())) {
     // This reaches clang's linker wrapper, which only such links go through.
     Flags.push_back(std::string("-Wl,") + Names.PathOption +
                     hooks(Emulate).string());
-    Flags.emplace_back("--offload-link");
     if (Emulate)
       Flags.push_back("-Wl,--device-compiler=" + useHooks(true));
   }

@@ -1,8 +1,11 @@
 //===- Tool.cpp - gputaint ------------------------------------------------===//
 
+#include "support/Process.h"
+#include "tools/Doctor.h"
 #include "tools/EmulatorLink.h"
 #include "tools/Errors.h"
 #include "tools/Flags.h"
+#include "tools/Nvcc.h"
 #include "tools/patch/Hooks.h"
 #include "tools/report/Command.h"
 #include "tools/verify/Verify.h"
@@ -18,10 +21,12 @@ constexpr int UsageStatus = 2;
 std::string usage() {
   return "usage: gputaint verify BINARY\n"
          "       gputaint report [OPTION...] REPORT.json...\n"
+         "       gputaint doctor\n"
          "       gputaint flags [--compile | --link] [-xhip] [-fgpu-rdc] "
          "[-mwavefrontsize64]\n"
          "                      [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
+         "doctor checks the installation.\n"
          "verify checks in the machine code that each kernel is erased.\n" +
          std::string(report::Usage) +
          "flags prints what a build with plain clang++ needs. Its options "
@@ -84,6 +89,10 @@ int main(int Count, char **Values) try {
   Arguments Rest(Values + std::min(Count, 2), Values + Count);
   if (Command == "verify")
     return verifyBinary(Rest);
+  if (Command == "doctor" && Rest.empty())
+    return runDoctor() ? 0 : 1;
+  if (Command == "--as-launcher" && !Rest.empty())
+    return runAndWait(translateNvccOptions(Rest));
   if (Command == "--as-fatbinary")
     return patch::runFatbinary(Rest);
   if (Command == "--as-ptxas")
@@ -98,8 +107,6 @@ int main(int Count, char **Values) try {
     std::cout << "gputaint " GPUTAINT_VERSION "\n";
   else if (Command == "report")
     report::run(Rest);
-  else if (Command == "doctor")
-    throw UsageError("'" + Command + "' is not supported yet");
   else
     throw UsageError("expected a command\n" + usage());
   return 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <unistd.h>
 #include <vector>
@@ -59,6 +60,17 @@ bool hasBackEnd(Vendor Which) {
 
 fs::path installPrefix() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+TemporaryFolder::TemporaryFolder()
+    : Path(fs::temp_directory_path() / "gputaint-XXXXXX") {
+  if (!mkdtemp(Path.data()))
+    throw UsageError("cannot make " + Path + ": " + std::strerror(errno));
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code Ignored;
+  fs::remove_all(Path, Ignored);
 }
 
 fs::path findClang() {

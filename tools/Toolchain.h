@@ -20,6 +20,14 @@ std::filesystem::path installPrefix();
 /// `GPUTAINT_CLANG`, the one that gputaint was built with, or one on the path.
 std::filesystem::path findClang();
 
+struct TemporaryFolder {
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  ~TemporaryFolder();
+
+  std::string Path;
+};
+
 enum class Vendor : uint8_t { Cuda, Hip };
 
 /// Whether this installation has the runtime and the emulator for it.

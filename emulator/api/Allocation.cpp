@@ -20,8 +20,10 @@ Status gputaint::emu::allocate(void **Out, size_t Size, Kind Type) {
   return call([&](Device &D) {
     if (!Out)
       return GPU(ErrorInvalidValue);
-    *Out = Size ? reinterpret_cast<void *>(D.Memory.allocate(Size, Type))
-                : nullptr;
+    static std::atomic<uint64_t> Count;
+    *Out = Size && ++Count != D.Settings.FailedAllocation
+               ? reinterpret_cast<void *>(D.Memory.allocate(Size, Type))
+               : nullptr;
     return *Out || !Size ? Success : GPU(ErrorMemoryAllocation);
   });
 }

@@ -21,8 +21,10 @@ struct Configuration {
   GPU(Stream_t) Stream;
 };
 
-/// A stack, because a launch's arguments may launch kernels themselves.
-thread_local std::vector<Configuration> Configurations;
+/// A stack, because a launch's arguments may launch kernels themselves. It has
+/// no destructor, since static destructors, which run later, may launch too.
+thread_local std::array<Configuration, 32> Configurations;
+thread_local size_t Depth = 0;
 
 using KernelPtr = std::shared_ptr<Registry::Kernel>;
 
@@ -111,20 +113,21 @@ EMULATOR_EXPORT Status GPU_PRIVATE(PushCallConfiguration)(dim3 Grid, dim3 Block,
                                                           size_t SharedBytes,
                                                           GPU(Stream_t)
                                                               Stream) {
-  Configurations.push_back({Grid, Block, SharedBytes, Stream});
+  if (Depth == Configurations.size())
+    return record(GPU(ErrorInvalidConfiguration));
+  Configurations[Depth++] = {Grid, Block, SharedBytes, Stream};
   return Success;
 }
 
 EMULATOR_EXPORT Status GPU_PRIVATE(PopCallConfiguration)(
     dim3 *Grid, dim3 *Block, size_t *SharedBytes, GPU(Stream_t) * Stream) {
-  if (Configurations.empty())
+  if (Depth == 0)
     return record(GPU(ErrorMissingConfiguration));
-  const Configuration &Top = Configurations.back();
+  const Configuration &Top = Configurations[--Depth];
   *Grid = Top.Grid;
   *Block = Top.Block;
   *SharedBytes = Top.SharedBytes;
   *Stream = Top.Stream;
-  Configurations.pop_back();
   return Success;
 }
 
@@ -159,6 +162,9 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
       if (Cooperative &&
           Work.blocks() > uint64_t(D.Settings.Processors) * BlocksPerProcessor)
         return GPU(ErrorCooperativeLaunchTooLarge);
+      if (Cooperative && D.Settings.Counts)
+        return refuse(*K, llvm::createStringError(
+                              "a cooperative launch cannot be counted"));
       if (capture(Id, [&] {
             GPU(KernelNodeParams) Shape{};
             Shape.func = const_cast<void *>(Key);

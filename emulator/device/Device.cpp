@@ -3,6 +3,7 @@
 #include "emulator/device/Device.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -46,17 +47,28 @@ Queue::Ticket Device::launch(Queue::StreamId Stream,
     Grid.Packet.BlockSize[Axis] = Grid.Block[Axis];
     Grid.Packet.GridThreads[Axis] = Grid.Grid[Axis] * Grid.Block[Axis];
   }
-  return submit(Stream, [this, K = std::move(K), Grid = std::move(Grid)] {
-    auto Start = Queue::Clock::now();
-    std::optional<Fault> Failure = Processors.run(Grid);
-    K->NanosecondsRun +=
-        std::chrono::nanoseconds(Queue::Clock::now() - Start).count();
-    if (!Failure)
-      return;
-    complain("kernel '" + demangle(K->Name) + "': " + Failure->Message);
-    std::scoped_lock Lock(Mutex);
-    Faulted = Failure->Kind;
-  });
+  return submit(
+      Stream, [this, K = std::move(K), Grid = std::move(Grid)]() mutable {
+        Counts Executed;
+        Grid.Executed = Settings.Counts ? &Executed : nullptr;
+        auto Start = Queue::Clock::now();
+        std::optional<Fault> Failure = Processors.run(Grid);
+        K->NanosecondsRun +=
+            std::chrono::nanoseconds(Queue::Clock::now() - Start).count();
+        if (Settings.Counts)
+          std::puts(formatv("counts {0} threads={1} instructions={2} "
+                            "sectors={3} distinct={4} atomics={5}",
+                            K->Name, Grid.blocks() * Grid.threads(),
+                            Executed.Instructions, Executed.Sectors,
+                            Executed.Touched.size(), Executed.Atomics)
+                        .str()
+                        .c_str());
+        if (!Failure)
+          return;
+        complain("kernel '" + demangle(K->Name) + "': " + Failure->Message);
+        std::scoped_lock Lock(Mutex);
+        Faulted = Failure->Kind;
+      });
 }
 
 std::optional<Fault::KindTy> Device::fault() {

@@ -28,6 +28,9 @@ constexpr Setting Settings[] = {
      [](Options &O, uint64_t V) { O.MemoryBytes = V << 20; }},
     {"seed", 0, UINT64_MAX, [](Options &O, uint64_t V) { O.Seed = V; }},
     {"optimize", 0, 1, [](Options &O, uint64_t V) { O.Optimize = V; }},
+    {"fail_allocation", 0, UINT64_MAX,
+     [](Options &O, uint64_t V) { O.FailedAllocation = V; }},
+    {"counts", 0, 1, [](Options &O, uint64_t V) { O.Counts = V; }},
 };
 
 } // namespace
@@ -55,6 +58,7 @@ Expected<Options> Options::parse(StringRef Text) {
                                        Key, Found->Min, Found->Max));
     Found->Apply(Result, Number);
   }
+  Result.Processors = Result.Counts ? 1 : Result.Processors;
   return Result;
 }
 

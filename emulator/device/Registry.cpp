@@ -100,7 +100,7 @@ Expected<KernelEntry> Registry::code(Kernel &K, uint64_t Threads) {
     if (Error Failure = Compiler::create().moveInto(Jit))
       return Failure;
   if (Error Failure = Jit->compile(*K.Owner->Loaded, *Info, Optimize,
-                                   Settings.Seed.has_value())
+                                   Settings.Seed.has_value(), Settings.Counts)
                           .moveInto(K.Code))
     return Failure;
   K.Optimized = Optimize;

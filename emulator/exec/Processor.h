@@ -18,6 +18,7 @@
 #define GPUTAINT_EMULATOR_EXEC_PROCESSOR_H
 
 #include "emulator/exec/Collectives.h"
+#include "emulator/exec/Counts.h"
 #include "emulator/exec/Fiber.h"
 #include "emulator/exec/Mapping.h"
 #include "emulator/exec/State.h"
@@ -49,6 +50,7 @@ struct Launch {
   bool Cooperative = false;
   /// What the blocks of a cooperative launch count their arrivals in.
   mutable uint64_t Workspace = 0;
+  Counts *Executed = nullptr;
   /// If set, threads switch at random.
   std::optional<uint64_t> Seed;
 
@@ -67,6 +69,8 @@ public:
   /// The processor on which the caller, a kernel thread, runs.
   static Processor &current();
   ThreadState &thread() { return Running->State; }
+
+  Counts &counts() { return *Work->Executed; }
 
   /// \name Called by kernel threads
   /// @{

@@ -45,8 +45,6 @@ Error retarget(Module &M, const TargetMachine &Machine, StringRef Entry,
     return Failure;
   addSchedulingPoints(M, RandomSchedule);
   for (Function &F : M) {
-    // Even if it is unused, a hidden one would have to be defined.
-    F.setVisibility(Function::DefaultVisibility);
     if (F.isDeclaration())
       continue;
     lowerArithmetic(F);
@@ -114,9 +112,11 @@ Expected<std::unique_ptr<Compiler>> Compiler::create() {
 
 Expected<KernelEntry> Compiler::compile(const Image &From,
                                         const KernelInfo &Kernel, bool Optimize,
-                                        bool RandomSchedule) {
+                                        bool RandomSchedule, bool Counts) {
   std::string Entry = "kernel." + std::to_string(Compiled++);
   std::unique_ptr<Module> M = From.extract(Kernel, Entry);
+  if (Counts)
+    addCounting(*M);
   TargetMachine &Machine = *Machines[Optimize];
   if (Error Failure =
           retarget(*M, Machine, Entry, Kernel.WarpSize, RandomSchedule))

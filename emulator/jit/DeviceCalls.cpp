@@ -44,8 +44,9 @@ private:
       return amdgpu::lowerCall(Call, WarpSize);
     if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
       return expand(Call, [&] { return Asm; });
-    Function *Callee = Call.getCalledFunction();
-    if (!Callee || !Callee->isDeclaration())
+    auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+    if (!Callee || !Callee->isDeclaration() ||
+        Callee->getName().starts_with("emu."))
       return Error::success();
     if (Callee->getName().starts_with("llvm.nvvm."))
       return expand(Call, [&] { return intrinsicAsPtx(*Callee); });

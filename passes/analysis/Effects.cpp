@@ -57,6 +57,7 @@ bool isTrackable(const Function &F) {
   return !F.isDeclaration() && !F.isVarArg() &&
          !F.hasFnAttribute(SealedAttribute) &&
          !F.hasFnAttribute(IgnoredAttribute) &&
+         !F.hasFnAttribute(NativeAttribute) &&
          (isKernel(F) || !F.isInterposable());
 }
 
@@ -230,12 +231,13 @@ public:
   Effect visitCallBase(CallBase &Call) {
     if (!isa<CallInst>(Call))
       return visitInstruction(Call);
-    const Function *Callee = Call.getCalledFunction();
+    // HIP's headers and its library disagree on some functions' types.
+    const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
     if (Call.isInlineAsm() ||
         (Callee &&
          (Callee->isDeclaration() || Callee->hasFnAttribute(SealedAttribute))))
       return T.effectOf(Call);
-    if (!Callee)
+    if (!Call.getCalledFunction())
       return Effect::unknown("indirect call to a function of another module");
     if (Callee->hasFnAttribute(IgnoredAttribute))
       return Effect::unknown("call to '" + demangle(Callee->getName()) +

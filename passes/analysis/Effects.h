@@ -12,6 +12,9 @@
 
 namespace gputaint {
 
+/// On a function that holds a copy of a kernel for a while; see NativePaths.h.
+constexpr llvm::StringLiteral NativeAttribute = "gputaint-native";
+
 Effect effectOf(const llvm::Instruction &I, const Target &T);
 
 /// How many bytes of taint a value of this type has.

@@ -59,7 +59,7 @@ bool Origins::isTracedAccess(const Use &U, const Value &Array) {
   const auto *I = dyn_cast<Instruction>(U.getUser());
   if (!I)
     return false;
-  if (isa<ICmpInst>(I))
+  if (isa<ICmpInst>(I) || I->getFunction()->hasFnAttribute(NativeAttribute))
     return true;
   Effect E = effectOf(*I, T);
   bool IsAddress = U.getOperandNo() == E.Pointer ||

@@ -165,10 +165,14 @@ private:
 } // namespace
 
 void eraseModule(Module &M, const Target &T, DeviceLibrary &Library,
-                 const SharedTaint &Known, EraseOptions Options) {
+                 const SharedTaint &Known, EraseOptions Options,
+                 function_ref<void()> AddPublicPaths) {
   Eraser E(T, Library, Known, Options, M.getContext());
   for (Function &Kernel : make_filter_range(M, isKernel))
     E.beginKernel(Kernel);
+  AddPublicPaths();
+  for (Function &Kernel : make_filter_range(M, isKernel))
+    separateExits(Kernel, T);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;

@@ -19,8 +19,11 @@ struct EraseOptions {
 /// Each function zeroes its allocas before it returns, and the last thread out
 /// of a block zeroes its shared memory, less what \p Known shows to hold no
 /// secret. \p M has been through prepareModule().
+/// \p AddPublicPaths may add paths to kernels that leave no secret in shared
+/// memory.
 void eraseModule(llvm::Module &M, const Target &T, DeviceLibrary &Library,
-                 const SharedTaint &Known, EraseOptions Options);
+                 const SharedTaint &Known, EraseOptions Options,
+                 llvm::function_ref<void()> AddPublicPaths);
 
 } // namespace gputaint
 

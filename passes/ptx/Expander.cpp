@@ -129,7 +129,6 @@ void Expander::emitReturn() {
 }
 
 const Operand &Expander::operand(unsigned Index) {
-  static const Operand Missing;
   if (Index < operandCount())
     return Current->Operands[Index];
   reject();

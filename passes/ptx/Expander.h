@@ -88,6 +88,7 @@ private:
   const Statement *Current = nullptr;
   llvm::SmallVector<llvm::AllocaInst *> Arguments, Registers;
   llvm::StringMap<llvm::BasicBlock *> Labels;
+  const Operand Missing;
   bool Rejected = false;
 };
 

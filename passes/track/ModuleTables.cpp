@@ -170,11 +170,12 @@ void ModuleTables::finish() {
   Constant *Names = Kernels.empty() ? ConstantPointerNull::get(B.getPtrTy())
                                     : addressOf(addString(Kernels));
   // Weak, so that relocatable code from `opt` links.
-  GlobalVariable *Link = define(
-      abi::ModuleLinkSymbol,
-      ConstantStruct::getAnon({B.getInt64(0), List, B.getInt64(Records.size()),
-                               Names, B.getInt64(abi::Version),
-                               B.getInt64(HasSecrets), B.getInt64(UsesHeap)}));
+  GlobalVariable *Link =
+      define(abi::ModuleLinkSymbol,
+             ConstantStruct::getAnon(
+                 {B.getInt64(0), List, B.getInt64(Records.size()), Names,
+                  B.getInt64(abi::Version), B.getInt64(HasSecrets),
+                  B.getInt64(UsesHeap), B.getInt64(0)}));
   Link->setConstant(false);
   Link->setExternallyInitialized(true);
   Link->setLinkage(Unit ? GlobalValue::ExternalLinkage

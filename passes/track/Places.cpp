@@ -145,7 +145,8 @@ std::optional<Place> Places::of(Value *Pointer, bool Reads) {
   if (Found == Known.end())
     return std::nullopt;
   if (From.Kind == Origin::Global && Reads && Read.insert(From.Object).second)
-    Context.Library.call(B, "reads", Found->second.Origin);
+    Context.Library.call(B, "reads",
+                         {Found->second.Origin, B.getInt1(isKernel(F))});
   return Found->second;
 }
 

@@ -79,23 +79,27 @@ Value *Roots::test(const Taint &T) {
 }
 
 Value *Roots::mask(ArrayRef<Taint> Bits) {
+  // The positions that each root feeds.
   std::map<Taint::Term, uint32_t> Positions;
   for (auto [Index, Bit] : enumerate(Bits))
     for (Taint::Term Term : Bit.terms())
-      Positions[Term] |= 1U << Index;
+      for (uint32_t Rest = Term.Mask; Rest; Rest &= Rest - 1)
+        Positions[{Term.Word, Rest & -Rest}] |= 1U << Index;
 
   // A root that feeds one position is moved there, with all the others of its
   // word that move as far. The rest are tested, once for each set of positions.
   std::map<std::pair<unsigned, int>, uint32_t> Moves;
   std::map<uint32_t, Taint> Tests;
+  constexpr unsigned MaxMoves = 3;
+  std::map<uint32_t, unsigned> Feeders;
+  for (auto [Term, Where] : Positions)
+    ++Feeders[Where];
   for (auto [Term, Where] : Positions) {
-    if (has_single_bit(Term.Mask) && has_single_bit(Where)) {
+    if (has_single_bit(Where) && Feeders[Where] <= MaxMoves)
       Moves[{Term.Word, countr_zero(Where) - countr_zero(Term.Mask)}] |=
           Term.Mask;
-      continue;
-    }
-    for (uint32_t Rest = Term.Mask; Rest; Rest &= Rest - 1)
-      Tests[Where] |= Taint(Term.Word, countr_zero(Rest));
+    else
+      Tests[Where] |= Taint(Term.Word, countr_zero(Term.Mask));
   }
 
   Value *Result = nullptr;

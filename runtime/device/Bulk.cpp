@@ -59,13 +59,13 @@ GPUTAINT_OUTLINED uint32_t __gputaint_copy(
     uint64_t At = Backwards ? Size - Done - Step : Done;
     uint32_t Set = Tainted ? All : 0;
     if (!Tainted && FromIsTracked)
-      Set = Source.access({number(From) + At, Step, 1, 0, 0, number(Site)});
+      Set =
+          Source.access({number(From) + At, Step, 1, 0, 0, number(Site)}, true);
     uint32_t Zeros = storeToSink(Sink, number(To) + At, Set, number(Site));
     Set &= ~Zeros;
     if (ToIsTracked)
       Zeros |= Target.access(
-                   {number(To) + At, Step, 1, Set, All & ~Set, number(Site)}) &
-               Set;
+          {number(To) + At, Step, 1, Set, All & ~Set, number(Site)}, false);
     if (Moves)
       deliver(To + At, From ? From + At : nullptr, Byte, Step, Zeros);
     Done += Step;

@@ -71,8 +71,8 @@ GPUTAINT_INLINE Region *findRegion(uint64_t Address) {
   uint64_t Entry = reinterpret_cast<uint64_t>(RT->Directory) | abi::ChildTable;
 #pragma unroll
   for (uint32_t Level = 0; Level < abi::DirectoryLevels; ++Level) {
-    uint64_t Index = (Address >> abi::DirectoryShift[Level + 1]) %
-                     abi::directoryEntries(Level);
+    uint32_t Index = uint32_t(Address >> abi::DirectoryShift[Level + 1]) %
+                     uint32_t(abi::directoryEntries(Level));
     Entry = inGlobalMemory<const uint64_t>(Entry - abi::ChildTable)[Index];
     if (!(Entry & abi::ChildTable))
       break;
@@ -112,8 +112,11 @@ struct Access {
   uint32_t Set, Clear;
   uint64_t Site;
 
-  GPUTAINT_INLINE bool within(uint64_t Begin, uint64_t Extent) const {
-    return Address - Begin < Extent && Size <= Extent - (Address - Begin);
+  /// Whether its bits are in the range's bitmap. An aligned access has them in
+  /// one word, so its first byte decides.
+  template <typename T>
+  GPUTAINT_INLINE bool hasBitsIn(T Offset, T Extent) const {
+    return Offset < Extent && (Align >= Size || Size <= Extent - Offset);
   }
 };
 
@@ -155,93 +158,119 @@ GPUTAINT_INLINE uint32_t updateBitmap(uint64_t Bitmap, const Access &A,
       A.Address % abi::BytesPerWord, A, false, In);
 }
 
-GPUTAINT_INLINE uint32_t updateArray(uint64_t Begin, uint32_t *Shadow,
-                                     const Access &A, bool Private) {
-  auto Offset = uint32_t(A.Address - Begin);
-  return updateBits(Shadow + (Offset / abi::BytesPerWord),
-                    Offset % abi::BytesPerWord, A, Private);
-}
+/// What a search has found. It is acted on last, when few registers are live.
+struct Outcome {
+  uint32_t Result = 0, Leaked = 0;
+  Finding Kind = Finding::None;
+  bool Withheld = false;
+  /// The region that a secret was read from, or stored in.
+  Region *Touched = nullptr;
+};
 
-/// \p A lies in \p R, which has no guard or is only read.
-GPUTAINT_INLINE uint32_t updateRegion(Region *R, const Access &A) {
-  uint32_t Old = updateBitmap(loadInvariant(R->Shadow), A, R);
-  if (A.Set)
-    log(R->Writes, abi::Flow::Write, R->Node, A.Site);
-  return Old;
-}
-
-GPUTAINT_INLINE uint32_t accessOutsideArray(const Access &A) {
-  if (A.Set)
-    report(Finding::LeakToUnknown, A.Site, 0, A.Set);
-  return A.Set | A.Clear ? 0 : giveUp(A.Site) & abi::lowBits(A.Size);
-}
-
-/// Returns false if no one region or area holds all of \p A. \p Result is as
-/// for Place::access().
-GPUTAINT_INLINE bool searchAndUpdate(const abi::Area *Areas, Access A,
-                                     uint32_t &Result) {
-  bool Private = isLocal(A.Address), Loads = !(A.Set | A.Clear);
-  if (Private || isShared(A.Address)) {
-    while (Areas && !(Areas->Shadow && A.within(Areas->Begin, Areas->Size)))
+/// Handles the bytes from \p Done on that share a shadow word, and returns how
+/// many. \p Out.Result is as for Place::access().
+GPUTAINT_INLINE uint32_t accessWord(const abi::Area *Areas, const Access &Whole,
+                                    uint32_t Done, Outcome &Out) {
+  uint64_t Address = Whole.Address + Done, Bitmap = 0, Place = Address,
+           Left = 0;
+  bool OnChip = isLocal(Address) || isShared(Address),
+       Loads = !(Whole.Set | Whole.Clear);
+  Region *R = nullptr;
+  if (OnChip) {
+#pragma nounroll
+    while (Areas && (!Areas->Shadow || Address - Areas->Begin >= Areas->Size))
       Areas = Areas->Next;
-    uint32_t Old =
-        Areas ? updateArray(Areas->Begin, Areas->Shadow, A, Private) : 0;
-    Result = Loads ? Old : 0;
-    return Areas != nullptr;
+    if (Areas) {
+      Place = Address - Areas->Begin;
+      Left = Areas->Size - Place;
+      Bitmap = number(Areas->Shadow);
+    }
+  } else if (R = findRegion(Address); R->Size) {
+    Left = R->Begin + R->Size - Address;
+    Bitmap = R->Shadow;
+  } else if (abi::HeapPage *OnHeap = findHeapPage(Address)) {
+    R = &OnHeap->Page;
+    Left = abi::BytesPerWord;
+    Bitmap = bitmapOf(OnHeap->Taint, Address);
   }
-  Region *R = findRegion(A.Address);
-  if (abi::HeapPage *OnHeap = R->Size ? nullptr : findHeapPage(A.Address)) {
-    if (!A.within(A.Address & -abi::HeapPage::Bytes, abi::HeapPage::Bytes))
-      return false;
-    uint32_t Old = updateBitmap(bitmapOf(OnHeap->Taint, A.Address), A);
-    if (Loads ? Old : A.Set)
-      log(Loads ? OnHeap->Page.Reads : OnHeap->Page.Writes,
-          Loads ? abi::Flow::Read : abi::Flow::Write, OnHeap->Page.Node,
-          A.Site);
-    Result = Loads ? Old : 0;
-    return true;
+  if (!Left) {
+    if (Whole.Set >> Done & 1 || (Loads && OnChip)) {
+      Out.Kind = Loads ? Finding::Untracked : Finding::LeakToUnknown;
+      Out.Leaked |= 1U << Done;
+    }
+    return 1;
   }
-  if (!A.within(R->Begin, R->Size))
-    return false;
-  uint32_t Leaked = R->Guard ? A.Set : 0;
-  if (Leaked && R->Guarded)
-    Leaked &= updateBitmap(R->Guarded, {A.Address, A.Size, 1, 0, 0, 0});
-  if (Leaked)
-    report(Finding(R->Guard), A.Site, A.Address, Leaked, R->Withholds);
-  uint32_t Withheld = R->Withholds ? Leaked : 0;
-  A.Set &= ~Withheld;
-  uint32_t Old = updateRegion(R, A);
-  if (Loads && Old)
-    log(R->Reads, abi::Flow::Read, R->Node, 0);
-  Result = Loads ? Old : Withheld;
-  return true;
+
+  uint32_t Bit = Place % abi::BytesPerWord, Count = abi::BytesPerWord - Bit;
+  Count = Count < Whole.Size - Done ? Count : Whole.Size - Done;
+  Count = Count < Left ? Count : Left;
+  uint32_t Own = abi::lowBits(Count), Set = Whole.Set >> Done & Own;
+  if (R && R->Guard && Set) {
+    uint32_t Leaked = R->Guarded
+                          ? Set & (*inGlobalMemory<uint32_t>(
+                                       R->Guarded + abi::wordOffset(Address)) >>
+                                   Bit)
+                          : Set;
+    if (Leaked) {
+      Out.Kind = Finding(R->Guard);
+      Out.Leaked |= Leaked << Done;
+      Out.Withheld = R->Withholds;
+    }
+    if (R->Withholds) {
+      Out.Result |= Leaked << Done;
+      Set &= ~Leaked;
+    }
+  }
+  uint32_t Old =
+      updateWord(reinterpret_cast<uint32_t *>(Bitmap + abi::wordOffset(Place)),
+                 Set << Bit, (Whole.Clear >> Done & Own) << Bit,
+                 isLocal(Address), R) >>
+          Bit &
+      Own;
+  Out.Result |= Loads ? Old << Done : 0;
+  if (R && (Loads ? Old : Set))
+    Out.Touched = R;
+  return Count;
 }
 
-/// The general case. What straddles the end of a region goes byte by byte.
+/// The general case. It calls nothing, since a callee's registers would count
+/// on top of every caller's.
 GPUTAINT_OUTLINED static uint32_t
 accessAnywhere(const abi::Area *Areas, uint64_t Address, uint32_t Size,
                uint32_t Set, uint32_t Clear, uint64_t Site) {
-  uint32_t Result = 0, Missed = 0;
+  if (!runtime() && !Areas)
+    return 0;
+  Outcome Out;
 #pragma nounroll
-  for (uint32_t Done = 0, Step = Size; Done < Size;) {
-    uint32_t Mask = abi::lowBits(Step), Own = 0;
-    bool Found = searchAndUpdate(Areas,
-                                 {Address + Done, Step, 1, Set >> Done & Mask,
-                                  Clear >> Done & Mask, Site},
-                                 Own);
-    if (!Found && Step > 1) {
-      Step = 1;
-      continue;
-    }
-    Missed |= Found ? 0 : Mask << Done;
-    Result |= Own << Done;
-    Done += Step;
+  for (uint32_t Done = 0; Done < Size;)
+    Done += accessWord(Areas, {Address, Size, 1, Set, Clear, Site}, Done, Out);
+  abi::Runtime *RT = runtime();
+  if (!RT || !(Out.Touched || Out.Leaked) || !loadRelaxed(&RT->SecretsLive))
+    return Out.Result;
+  if (Region *R = Out.Touched) {
+    if (abi::Recent &Log = Set ? R->Writes : R->Reads;
+        !isLogged(Log) && isFirstToLog(Log))
+      appendFlow(*RT, Set ? abi::Flow::Write : abi::Flow::Read, R->Node, Site);
+    if (Set && !R->Guard)
+      *slotOf(R->Open) = thisLaunch();
   }
-  if (Set & Missed)
-    report(Finding::LeakToUnknown, Site, Address, Set & Missed);
-  else if (Missed && !(Set | Clear) && (isLocal(Address) || isShared(Address)))
-    Result |= giveUp(Site) & Missed;
-  return Result;
+  if (Out.Kind == Finding::Untracked)
+    Out.Result |= Out.Leaked;
+  if (Out.Leaked)
+    recordEvent(*RT, Out.Kind, Site, Set ? Address : 0, Set ? Out.Leaked : 0,
+                Out.Withheld);
+  return Out.Result;
+}
+
+/// Inner loops are full of accesses to arrays, and a call from each would
+/// spill. So this only leaves a note for the host.
+GPUTAINT_INLINE uint32_t accessOutsideArray(const Access &A, bool Loads) {
+  abi::Runtime *RT = runtime();
+  if (!RT || !(Loads ? loadRelaxed(&RT->SecretsLive) : A.Set))
+    return 0;
+  inGlobalMemory<abi::Runtime>(number(RT))->Strays[Loads] = A.Site;
+  *inGlobalMemory<uint32_t>(loadInvariant(RT->Doorbell)) = 1;
+  return abi::lowBits(A.Size);
 }
 
 /// What the pass knows of a pointer. Origin is a hint for Global, the array's
@@ -252,27 +281,29 @@ struct Place {
   uint64_t Extent;
   uint32_t *Shadow;
 
-  /// For a load, returns the taint. For a store, its part within A.Set is the
+  /// For a load, returns the taint. For a store, returns the
   /// bytes that are to arrive as zeros.
-  GPUTAINT_INLINE uint32_t access(const Access &A) const {
-    if (Kind == Space::Shared || Kind == Space::Local) {
-      auto Begin = reinterpret_cast<uint64_t>(Origin);
-      return __builtin_expect(A.within(Begin, Extent), true)
-                 ? updateArray(Begin, Shadow, A, Kind == Space::Local) & ~A.Set
-                 : accessOutsideArray(A) & ~A.Set;
-    }
+  GPUTAINT_INLINE uint32_t access(const Access &A, bool Loads) const {
+    auto *Hint = static_cast<Region *>(Origin);
+    auto Offset = uint32_t(A.Address - number(Origin));
+    uint32_t Kept = Loads ? ~0U : 0;
+    if (Kind == Space::Shared || Kind == Space::Local)
+      return __builtin_expect(A.hasBitsIn(Offset, uint32_t(Extent)), true)
+                 ? updateBits(Shadow + (Offset / abi::BytesPerWord),
+                              Offset % abi::BytesPerWord, A,
+                              Kind == Space::Local) &
+                       Kept
+                 : accessOutsideArray(A, Loads) & Kept;
     if (Kind == Space::Buffer && A.Address <= abi::UnknownAccess)
       return A.Address == abi::DroppedAccess
                  ? 0
-                 : giveUp(A.Site) & abi::lowBits(A.Size) & ~A.Set;
-    if (Kind == Space::Global) {
-      auto *Hint = static_cast<Region *>(Origin);
-      if (__builtin_expect(
-              A.within(loadInvariant(Hint->Begin), loadInvariant(Hint->Size)) &&
-                  !(A.Set && loadInvariant(Hint->Guard)),
-              true))
-        return updateRegion(Hint, A) & ~A.Set;
-    }
+                 : giveUp(A.Site) & abi::lowBits(A.Size) & Kept;
+    if (Kind == Space::Global &&
+        __builtin_expect(A.hasBitsIn(A.Address - loadInvariant(Hint->Begin),
+                                     loadInvariant(Hint->Size)) &&
+                             (!A.Set || isLogged(Hint->Open)),
+                         true))
+      return updateBitmap(loadInvariant(Hint->Shadow), A, Hint) & Kept;
     return accessAnywhere(Kind == Space::Any ? static_cast<abi::Area *>(Origin)
                                              : nullptr,
                           A.Address, A.Size, A.Set, A.Clear, A.Site);

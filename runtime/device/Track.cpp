@@ -14,9 +14,16 @@ using namespace gputaint::device;
 namespace {
 
 GPUTAINT_OUTLINED void logStart(abi::KernelRecord &Kernel) {
-  uint64_t Earlier = __atomic_fetch_add(&Kernel.Launches, 1, __ATOMIC_RELAXED);
   if (abi::Runtime *RT = runtime(); RT && loadRelaxed(&RT->SecretsLive))
-    appendFlow(*RT, abi::Flow::Start, Earlier, Kernel.Site);
+    appendFlow(*RT, abi::Flow::Start,
+               __atomic_fetch_add(&Kernel.Launches, 1, __ATOMIC_RELAXED),
+               Kernel.Site);
+}
+
+GPUTAINT_INLINE bool isFirstThread() {
+  Index3 Block = blockIndex(), Thread = threadIndex();
+  return __builtin_expect(
+      !(Block.X | Block.Y | Block.Z | Thread.X | Thread.Y | Thread.Z), false);
 }
 
 } // namespace
@@ -27,20 +34,33 @@ void *__gputaint_resolve(const void *Pointer) {
   return findRegion(number(Pointer));
 }
 
-/// The launch may read from the region that \p Hint names.
-void __gputaint_reads(void *Hint) {
+/// The launch may read from the region that \p Hint names. \p ByAll says that
+/// every thread makes this call.
+void __gputaint_reads(void *Hint, uint32_t ByAll) {
   auto *R = static_cast<Region *>(Hint);
-  if (loadInvariant(R->Node))
+  if ((!ByAll || isFirstThread()) && loadInvariant(R->Node))
     log(R->Reads, abi::Flow::Read, R->Node, 0);
 }
 
 /// Every thread of a kernel calls this.
 void __gputaint_enter(abi::KernelRecord *Kernel) {
-  Index3 Block = blockIndex(), Thread = threadIndex();
-  if (__builtin_expect(
-          !(Block.X | Block.Y | Block.Z | Thread.X | Thread.Y | Thread.Z),
-          false))
+  if (isFirstThread())
     logStart(*Kernel);
+}
+
+/// The host may change its word at any time, so with \p Together the block
+/// agrees on the answer. \p Borrowed is as for broadcast(), or empty.
+uint32_t __gputaint_is_idle(uint32_t Together,
+                            [[maybe_unused]] unsigned char *Borrowed,
+                            [[maybe_unused]] uint64_t Size) {
+  bool IsIdle = loadInvariant(*(const uint64_t *)&__gputaint_module.IsIdle);
+#ifdef __AMDGPU__
+  // Its barriers pair up wherever they are, and tracking adds them only for
+  // shared memory.
+  return Together && Size ? broadcast(IsIdle, Borrowed, Size) : IsIdle;
+#else
+  return Together ? __nvvm_bar0_and(IsIdle) : IsIdle;
+#endif
 }
 
 uint32_t __gputaint_load(uint32_t Kind, void *Origin, uint64_t Extent,
@@ -49,7 +69,7 @@ uint32_t __gputaint_load(uint32_t Kind, void *Origin, uint64_t Extent,
   Place P{Space(Kind), Origin, Extent, Shadow};
   if (Fences & abi::FenceBefore)
     P.fence();
-  return P.access({number(Pointer), Size, Align, 0, 0, number(Site)});
+  return P.access({number(Pointer), Size, Align, 0, 0, number(Site)}, true);
 }
 
 /// Taints the bytes in \p Set and cleans those in \p Clear. FenceAfter orders
@@ -65,7 +85,7 @@ uint32_t __gputaint_store(uint32_t Kind, void *Origin, uint64_t Extent,
   if (Fences & abi::FenceBefore)
     P.fence();
   uint32_t Withheld =
-      P.access({number(Pointer), Size, Align, Set, Clear, number(Site)}) & Set;
+      P.access({number(Pointer), Size, Align, Set, Clear, number(Site)}, false);
   if (Fences & abi::FenceAfter)
     P.fence();
   return Withheld;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <utility>
 
 namespace gputaint {
 
@@ -109,14 +110,25 @@ std::optional<LinkedUnit> DeviceMap::link(uint64_t Link) {
       !Device.write(Link + offsetof(abi::ModuleLink, Runtime), &Root,
                     sizeof Root))
     return std::nullopt;
+  if (!Announced && !setIdle(IdleLinks.emplace_back(Link), true))
+    return std::nullopt;
   return LinkedUnit{std::move(Variables),
                     Contents.Kernels ? readString(Contents.Kernels) : "",
                     Contents.HasSecrets != 0, Contents.UsesHeap != 0};
 }
 
+bool DeviceMap::setIdle(uint64_t Link, uint64_t IsIdle) {
+  return Device.write(Link + offsetof(abi::ModuleLink, IsIdle), &IsIdle,
+                      sizeof IsIdle);
+}
+
 bool DeviceMap::announceSecrets() {
   uint32_t Yes = 1;
-  return Device.write(Root + offsetof(abi::Runtime, SecretsLive), &Yes,
+  Announced = true;
+  return std::ranges::all_of(
+             std::exchange(IdleLinks, {}),
+             [&](uint64_t Link) { return setIdle(Link, false); }) &&
+         Device.write(Root + offsetof(abi::Runtime, SecretsLive), &Yes,
                       sizeof Yes);
 }
 
@@ -218,7 +230,7 @@ bool DeviceMap::writeGuard(const Allocation &A) {
   for (const abi::Region &R : {A.Record, aliasRecord(A)}) {
     constexpr size_t First = offsetof(abi::Region, Guarded);
     if (!Device.write(To + First, reinterpret_cast<const char *>(&R) + First,
-                      offsetof(abi::Region, StaysSecret) - First))
+                      sizeof R - First))
       return false;
     To += sizeof R;
   }
@@ -244,6 +256,17 @@ std::vector<abi::Event> DeviceMap::events() {
                    All.size() * sizeof(abi::Event)))
     return {};
   std::erase_if(All, [](const abi::Event &E) { return !E.Ready; });
+  uint64_t Strays[2] = {};
+  Device.read(Strays, Root + offsetof(abi::Runtime, Strays), sizeof Strays);
+  for (bool Loads : {false, true})
+    if (Strays[Loads]) {
+      abi::Event &E = All.emplace_back();
+      E.Site = Strays[Loads];
+      E.Key = ~(E.Site + Loads);
+      E.Count = 1;
+      E.Kind = uint32_t(Loads ? abi::Finding::Untracked
+                              : abi::Finding::LeakToUnknown);
+    }
   return All;
 }
 

@@ -34,6 +34,7 @@ public:
 
   /// Connects the module whose abi::ModuleLink is at \p Link.
   std::optional<LinkedUnit> link(uint64_t Link);
+  void unlink(uint64_t Link) { std::erase(IdleLinks, Link); }
   bool announceSecrets();
   /// Lets kernels track their heap, under the name \p Node.
   bool addHeap(NodeId Node, bool Erases);
@@ -60,7 +61,8 @@ public:
 
   /// Whether an event has appeared since events() was last called.
   bool hasNewEvents() const;
-  /// All events so far, with their running totals.
+  /// All events so far, with their running totals. A stray access is one that
+  /// is not Ready.
   std::vector<abi::Event> events();
   /// What has been logged since the last call. Sets \p Lost if some is missing.
   std::vector<abi::Flow> flows(bool &Lost);
@@ -75,12 +77,14 @@ private:
   std::optional<Bits> readBits(uint64_t Bitmap, uint64_t Address,
                                uint64_t Size);
 
+  bool setIdle(uint64_t Link, uint64_t IsIdle);
   bool writeGuard(const Allocation &A);
 
   Driver &Device;
   uint64_t Root;
   uint32_t *Doorbell;
-  bool Withholds;
+  bool Withholds, Announced = false;
+  std::vector<uint64_t> IdleLinks;
   uint64_t FlowsRead = 0, Heap = 0, HeapPages = 0;
   Directory Regions;
   std::vector<uint64_t> Staging;

@@ -76,8 +76,12 @@ Finding Tracker::describe(const abi::Event &E) {
         F.LaunchFrames.size() > 1 &&
         F.LaunchFrames.front().Function == F.Frames.back().Function)
       F.LaunchFrames.erase(F.LaunchFrames.begin());
-    F.Block = std::to_array(E.Block);
-    F.Thread = std::to_array(E.Thread);
+    if (E.Ready) {
+      F.Block = std::to_array(E.Block);
+      F.Thread = std::to_array(E.Thread);
+    } else if (F.Kind != abi::Finding::Untracked) {
+      F.Reason = "secret bytes stored outside their shared or local array";
+    }
     if (F.Kind == abi::Finding::Untracked)
       F.Reason = Site.Note.empty() ? "a read of shared or local memory outside "
                                      "the arrays that are known there"

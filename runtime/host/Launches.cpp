@@ -28,8 +28,8 @@ void Launches::submitted(const std::string &Symbol, const void *Stub, Stream In,
   }
 }
 
-/// A kernel counts its own launches. That tells which one this is, unless one
-/// from another place and stream may have overtaken it.
+/// A kernel counts its own launches, once there is a secret. That tells which
+/// one this is, unless one from another place and stream may have overtaken it.
 StackDepot::Id Launches::launchedAt(const std::string &Symbol,
                                     uint64_t Ordinal) const {
   auto Found = Histories.find(Symbol);

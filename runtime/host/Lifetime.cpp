@@ -135,6 +135,7 @@ void Tracker::leaveDevice() {
   Allocations.clear();
   for (auto &[Handle, M] : Modules) {
     M.Linked = 0;
+    M.Addresses.clear();
     M.Tracked.clear();
     M.Variables.clear();
   }

@@ -2,6 +2,7 @@
 
 #include "runtime/host/Tracker.h"
 #include "support/Text.h"
+#include <unistd.h>
 
 namespace gputaint {
 
@@ -64,9 +65,9 @@ void Tracker::variableRegistered(void *Handle, const void *Key,
 
 void Tracker::linkModule(Module &M) {
   for (; M.Linked < M.Links.size(); ++M.Linked) {
-    std::optional Unit =
-        Map->link(M.IsDirect ? reinterpret_cast<uint64_t>(M.Links[M.Linked])
-                             : Device.symbolAddress(M.Links[M.Linked]));
+    uint64_t Link = M.IsDirect ? reinterpret_cast<uint64_t>(M.Links[M.Linked])
+                               : Device.symbolAddress(M.Links[M.Linked]);
+    std::optional Unit = Map->link(M.Addresses.emplace_back(Link));
     if (!Unit)
       return;
     for (std::string_view Name : split(Unit->Kernels, '\n'))
@@ -110,6 +111,9 @@ void Tracker::addVariables(Module &M, const std::vector<abi::Variable> &List) {
 }
 
 void Tracker::moduleUnloading(void *Handle) {
+  // After a fork, the device's memory is still the parent's.
+  if (getpid() != ProcessId)
+    return;
   Lock Held(Mutex);
   auto Node = Modules.extract(Handle);
   std::erase_if(Kernels,
@@ -120,6 +124,8 @@ void Tracker::moduleUnloading(void *Handle) {
   bool Works = wait(Held, std::nullopt);
   if (Map && SecretsLive)
     Ran.readLog(*Map);
+  for (uint64_t Link : Map ? Node.mapped().Addresses : std::vector<uint64_t>())
+    Map->unlink(Link);
   Ran.forgetSites();
   for (const std::shared_ptr<Allocation> &A : Node.mapped().Variables) {
     settle(A, Works, std::nullopt);
@@ -163,13 +169,14 @@ void Tracker::launching(const void *Stub) {
 }
 
 void Tracker::launched(const void *Stub, Stream In) {
+  // Unwinding is most of what a launch costs. Three frames are the runtime's.
+  constexpr int LaunchFrames = 6;
   // The flow log has room for 64 entries of each launch between two readings.
   constexpr uint64_t LaunchesPerReading = abi::FlowSlots / 128;
   Lock Held(Mutex);
   ++Results.Launches;
-  if (auto K = Kernels.find(Stub); tracking() && K != Kernels.end())
-    Ran.submitted(K->second.Name, Stub, In,
-                  SecretsLive ? Stacks.capture() : StackDepot::None);
+  if (auto K = Kernels.find(Stub); SecretsLive && K != Kernels.end())
+    Ran.submitted(K->second.Name, Stub, In, Stacks.capture(LaunchFrames));
   if (Map && SecretsLive && Results.Launches % LaunchesPerReading == 0) {
     Ran.readLog(*Map);
     collectEvents();

@@ -15,7 +15,6 @@ namespace gputaint {
 
 namespace {
 
-constexpr int MaxDepth = 48;
 constexpr std::string_view LibraryPaths[] = {
     "/__clang_", "/amd_detail/", "_atomic_functions.hpp", "_intrinsics.hpp"};
 
@@ -108,7 +107,7 @@ std::string Frame::location() const {
   return Line ? concat(File, ':', Line) : File;
 }
 
-StackDepot::Id StackDepot::capture() {
+StackDepot::Id StackDepot::capture(int MaxDepth) {
   std::vector<void *> Returns(MaxDepth);
   Returns.resize(backtrace(Returns.data(), MaxDepth));
   auto [Found, IsNew] = Ids.try_emplace(std::move(Returns), Entries.size());

@@ -38,7 +38,7 @@ public:
   StackDepot() { Entries.push_back({nullptr, Stack()}); }
 
   /// The stack of the program's call into the runtime.
-  Id capture();
+  Id capture(int MaxDepth = 48);
   /// Keeps a stack that is already known.
   Id add(Stack Frames);
   const Stack &read(Id Which);

@@ -152,6 +152,7 @@ private:
     /// The keys of its abi::ModuleLinks, of which the first Linked are in use.
     std::vector<const void *> Links;
     size_t Linked = 0;
+    std::vector<uint64_t> Addresses;
     /// Whether the links are addresses, and not keys.
     bool IsDirect = false, UsesHeap = false;
     /// Whether each of its files has its own link, if it was built to track.

@@ -10,6 +10,7 @@ import sys
 
 WIDTHS = {"u8": 1, "u16": 2, "u32": 4, "u64": 8}
 SLOT = 32
+ASSEMBLY = ["addWithCarry", "guardedMove", "swapHalves"]
 
 
 class Function:
@@ -48,6 +49,9 @@ class Function:
         base = self.rng.choice(self.readable + self.writable)
         qualifier = self.pick(("const ", 9), ("const volatile ", 1))
         return f"(*{self.cell(kind, base, self.index(depth, secret_odds), qualifier)})"
+
+    def word(self, bases):
+        return self.cell("u32", self.rng.choice(bases), self.index(0, 0.2), "const ")
 
     def constant(self):
         masks = [0xFF, 0xFF00, 0xFFFF0000, 0xFF00FF, 1, 3, self.rng.getrandbits(32)]
@@ -108,6 +112,8 @@ class Function:
             (lambda: f"(u32)(sqrt((double)(u32){sub()}) / 3.0)", 0.5),
             (lambda: f"({vector()}.wzyx + {vector()})[{self.index(0, 0.3)} % 4]", 0.5),
             (lambda: f"(u32)__builtin_bit_cast(H4, (u64){sub()})[{self.public()} % 4]", 0.5),
+            (lambda: f"{rng.choice(ASSEMBLY)}({sub()}, {sub()}, {sub()})", 1.5),
+            (lambda: f"loadInAssembly({self.word(self.readable + self.writable)})", 1),
             (lambda: f"{self.load(depth - 1, 0.7)} + 0u", 5),
         )
         return f"({form()})"
@@ -225,6 +231,7 @@ class Function:
         return self.pick(
             (self.assignment, 6),
             (self.store, 3 * writes),
+            (lambda: f"storeInAssembly({self.target('u16')}, {self.expression(1)});", writes),
             (self.twin_stores, writes),
             (self.bulk, writes),
             (self.atomic, writes),
@@ -275,6 +282,16 @@ def exchange(body):
     )
 
 
+def across_lanes(body):
+    value = f"(u32){body.expression(1)}"
+    return body.rng.choice(
+        [
+            f"{body.variable()} ^= shuffled({value}, {body.index(0, 0.3)} % Threads);",
+            f"{body.variable()} += votes({value} % 2);",
+        ]
+    )
+
+
 SPACES = {
     "local": "__align__(16) u8 local[SlotBytes];",
     "tile": "__shared__ __align__(16) u8 tiles[Threads * SlotBytes];"
@@ -312,8 +329,10 @@ def kernel(seed):
         lines.append(f"{kind} {name} = {start};")
 
     for _ in range(rng.randint(2, 5)):
+        all_here = not any(line.endswith(") return;") for line in lines)
         lines.append(
             body.pick(
+                (lambda: across_lanes(body), 2 * all_here),
                 (lambda: body.statement(2), 10),
                 (lambda: exchange(body), 2),
                 (lambda: f"if ({body.condition(1)} && threadIdx.x % 4 == 1) return;", 0.5),

@@ -51,6 +51,51 @@ template <typename T> __device__ __forceinline__ T *stored(T *Address) {
 /// A NaN's payload may depend on the order of operands.
 __device__ __forceinline__ u32 bitsOf(float X) { return X == X ? __float_as_uint(X) : 1; }
 
+#ifdef __HIP__
+__device__ inline u32 shuffled(u32 X, u32 Lane) { return __shfl(X, int(Lane)); }
+__device__ inline u32 votes(bool Holds) { return __ballot(Holds); }
+__device__ inline u32 addWithCarry(u32 A, u32 B, u32 C) { return C + (A + B < A); }
+__device__ inline u32 guardedMove(u32 A, u32 B, u32 C) { return u8(A) < 99 ? B : C; }
+__device__ inline u32 swapHalves(u32 A, u32 B, u32 /*C*/) { return A >> 16 | B << 16; }
+__device__ inline u32 loadInAssembly(const u32 *From) { return *From; }
+__device__ inline void storeInAssembly(u16 *To, u16 X) { *To = X; }
+#else
+__device__ inline u32 shuffled(u32 X, u32 Lane) { return __shfl_sync(0xfff, X, int(Lane)); }
+__device__ inline u32 votes(bool Holds) { return __ballot_sync(0xfff, Holds); }
+
+__device__ inline u32 addWithCarry(u32 A, u32 B, u32 C) {
+  asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(A) : "r"(B));
+  asm volatile("addc.u32 %0, %0, 0;" : "+r"(C));
+  return C;
+}
+
+// The shuffle with itself makes the pass take the statement apart.
+__device__ inline u32 guardedMove(u32 A, u32 B, u32 C) {
+  asm volatile("{.reg .pred p; .reg .u32 own; mov.u32 own, %%lanemask_eq; setp.lt.u32 p, %1, 99;"
+               "@p mov.u32 %0, %2; shfl.sync.bfly.b32 %0, %0, 0, 31, own;}"
+               : "+r"(C)
+               : "r"(u32(u8(A))), "r"(B));
+  return C;
+}
+
+__device__ inline u32 swapHalves(u32 A, u32 B, u32 C) {
+  asm("{.reg .b16 a, b, c, d; mov.b32 {a, b}, %1; mov.b32 {c, d}, %2; mov.b32 %0, {b, c};}"
+      : "=r"(C)
+      : "r"(A), "r"(B));
+  return C;
+}
+
+__device__ inline u32 loadInAssembly(const u32 *From) {
+  u32 X = 0;
+  asm volatile("ld.u32 %0, [%1];" : "=r"(X) : "l"(From) : "memory");
+  return X;
+}
+
+__device__ inline void storeInAssembly(u16 *To, u16 X) {
+  asm volatile("st.u16 [%0], %1;" ::"l"(To), "h"(X) : "memory");
+}
+#endif
+
 using Kernel = void (*)(const u8 *In, u8 *Out, u32 Argument);
 
 struct Case {

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
 using namespace gputaint::ptx;
 
 TEST(PtxParser, ResolvesScopesAndOperands) {
@@ -35,4 +37,53 @@ TEST(PtxParser, RefusesWhatItCannotRead) {
     EXPECT_FALSE(bool(Result)) << Text;
     llvm::consumeError(Result.takeError());
   }
+}
+
+TEST(PtxParser, SurvivesMutatedText) {
+  const std::string Pieces[] = {"{",
+                                "}",
+                                ".reg .u32 r<4>;",
+                                ".reg .pred p;",
+                                "@!p ",
+                                "ld.global.v2.u32 ",
+                                "$0",
+                                "${1}",
+                                "$$",
+                                "${:uid}",
+                                "[",
+                                "]",
+                                "+",
+                                "-",
+                                ",",
+                                ";",
+                                "|",
+                                "r1",
+                                "0f3f800000",
+                                "1.5",
+                                "99999999999999999999",
+                                "loop:",
+                                "bra ",
+                                "//",
+                                "/*",
+                                "*/",
+                                "\n",
+                                "::",
+                                ".",
+                                "<",
+                                "\xff",
+                                "_"};
+  std::mt19937 Random(1);
+  unsigned Parsed = 0, Rounds = 200000;
+  for (unsigned Round = 0; Round < Rounds; ++Round) {
+    std::string Text = "{.reg .u32 r<4>; @!p ld.v2.u32 {r1, _}, [$0 + 4]; add.u32 $1, r1, -1;}";
+    for (unsigned Edits = Random() % 6; Edits != 0; --Edits)
+      Text.replace(Random() % (Text.size() + 1), Random() % 5,
+                   Pieces[Random() % std::size(Pieces)]);
+    std::optional Result = llvm::expectedToOptional(gputaint::ptx::parse(Text));
+    Parsed += Result.has_value();
+    for (const gputaint::ptx::Statement &S : Result.value_or(gputaint::ptx::Program()).Statements)
+      ASSERT_FALSE(S.Mnemonic.empty()) << Text;
+  }
+  EXPECT_GT(Parsed, Rounds / 10);
+  EXPECT_LT(Parsed, Rounds / 2);
 }

@@ -98,18 +98,24 @@ void Cubin::patchFunction(const Function &F, Outcome &Result) {
   auto WordAt = [&](size_t I) {
     return read64le(&Code[I * sizeof(Instruction)]);
   };
-  SmallVector<size_t> Sleds;
+  SmallVector<std::pair<size_t, size_t>> Sleds;
   for (size_t I = 0; I < Count; ++I) {
     uint64_t Word = WordAt(I);
     if (Word != markerWord(marker::Sled) &&
         Word != markerWord(marker::StrictSled))
       continue;
     Result.Strict |= Word == markerWord(marker::StrictSled);
-    Sleds.push_back(I);
-    for (size_t End = I + marker::SledLength; I + 1 < End; ++I)
-      if (I + 1 == Count || WordAt(I + 1) != Word)
-        throw UsageError("ptxas has broken up the erasure sled of '" + Name +
-                         "'");
+    size_t First = I;
+    while (I + 1 < Count && WordAt(I + 1) == Word)
+      ++I;
+    // ptxas may move a sled's first markers ahead of a point of reconvergence.
+    size_t Length = I + 1 - First;
+    if (Length > marker::SledLength - marker::LongestWipe &&
+        Length < marker::LongestWipe)
+      throw UsageError("ptxas has broken up the erasure sled of '" + Name +
+                       "'");
+    if (Length >= marker::LongestWipe)
+      Sleds.push_back({First, Length});
   }
   if (Sleds.empty() || (!F.IsKernel && !F.HasCallers))
     return;
@@ -125,13 +131,14 @@ void Cubin::patchFunction(const Function &F, Outcome &Result) {
   if (F.StackBytes == UnboundedStack)
     Result.Gaps.push_back("kernel '" + Name +
                           "' has a stack of unknown size, as with recursion");
-  std::vector<Instruction> Wipe =
-      assembleWipe(Architecture, F.RegisterCount,
-                   F.StackBytes == UnboundedStack ? 0 : F.StackBytes);
   Result.Changed = true;
-  for (size_t First : Sleds)
-    std::memcpy(&Code[First * sizeof(Instruction)], Wipe.data(),
-                Wipe.size() * sizeof(Instruction));
+  for (auto [First, Length] : Sleds)
+    std::memcpy(&Code[First * sizeof(Instruction)],
+                assembleWipe(Architecture, F.RegisterCount,
+                             F.StackBytes == UnboundedStack ? 0 : F.StackBytes,
+                             Length)
+                    .data(),
+                Length * sizeof(Instruction));
 }
 
 Cubin::Outcome Cubin::patch() {

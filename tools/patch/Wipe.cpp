@@ -9,8 +9,6 @@
 
 #include "tools/patch/Wipe.h"
 
-#include "runtime/Markers.h"
-
 #include <cstddef>
 
 namespace gputaint::patch {
@@ -67,10 +65,10 @@ public:
   }
 
   /// The exit stays where it was, as tables in the cubin give its offset.
-  std::vector<Instruction> finish() {
+  std::vector<Instruction> finish(unsigned Length) {
     Code.push_back(DrainPipelines);
-    branch(Branch, marker::SledLength);
-    Code.resize(marker::SledLength, DrainPipelines);
+    branch(Branch, Length);
+    Code.resize(Length, DrainPipelines);
     return std::move(Code);
   }
 
@@ -96,13 +94,13 @@ private:
 
 std::vector<Instruction> assembleWipe(unsigned Architecture,
                                       unsigned RegisterCount,
-                                      uint32_t StackBytes) {
+                                      uint32_t StackBytes, unsigned Length) {
   Assembler A(Architecture);
   if (StackBytes != 0)
     A.wipeStack(StackBytes);
   A.clearRegisters(RegisterCount - ReservedRegisters);
   A.clearUniformRegisters();
-  return A.finish();
+  return A.finish(Length);
 }
 
 } // namespace gputaint::patch

@@ -13,12 +13,12 @@ struct Instruction {
   uint64_t Low, High;
 };
 
-/// Returns marker::SledLength instructions that zero the top \p StackBytes of
+/// Returns \p Length instructions that zero the top \p StackBytes of
 /// the stack, the registers that a kernel of \p RegisterCount can name, and all
 /// predicates and uniform registers, and then go on after the sled.
 std::vector<Instruction> assembleWipe(unsigned Architecture,
                                       unsigned RegisterCount,
-                                      uint32_t StackBytes);
+                                      uint32_t StackBytes, unsigned Length);
 
 } // namespace gputaint::patch
 

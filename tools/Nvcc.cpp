@@ -1,0 +1,77 @@
+//===- Nvcc.cpp - nvcc's options as clang's -------------------------------===//
+
+#include "tools/Nvcc.h"
+
+#include "support/Text.h"
+
+#include <algorithm>
+
+namespace gputaint {
+namespace {
+
+struct Translation {
+  /// Both are lists. In Clang, `%` is each part of the value between commas.
+  std::string_view Nvcc, Clang;
+  bool TakesValue = false;
+};
+
+constexpr Translation Translations[] = {
+    {"expt-relaxed-constexpr expt-extended-lambda extended-lambda "
+     "forward-unknown-to-host-compiler Wno-deprecated-gpu-targets",
+     ""},
+    {"lineinfo generate-line-info", "-gline-tables-only"},
+    {"use_fast_math",
+     "-fgpu-approx-transcendentals -fgpu-flush-denormals-to-zero"},
+    {"dc device-c", "-fgpu-rdc -c"},
+    {"rdc=true relocatable-device-code=true", "-fgpu-rdc"},
+    {"ccbin compiler-bindir cudart threads Xcudafe diag-suppress", "", true},
+    {"Xcompiler compiler-options", "%", true},
+    {"Xptxas ptxas-options", "-Xcuda-ptxas %", true},
+    {"maxrregcount", "-Xcuda-ptxas -maxrregcount=%", true},
+    {"arch gpu-architecture", "--offload-arch=%", true},
+    {"gencode generate-code", "--offload-arch=%", true},
+};
+
+void emit(const Translation &T, std::string_view Value, Arguments &Into) {
+  std::string Architecture(Value.substr(0, Value.find(',')));
+  if (size_t At = Architecture.find("compute_");
+      At != std::string::npos && T.Clang.starts_with("--offload-arch"))
+    Value = Architecture = "sm_" + Architecture.substr(At + 8);
+  for (std::string_view Part : split(Value, ','))
+    for (std::string_view Word : split(T.Clang, ' '))
+      if (!Word.empty())
+        Into.push_back(Word.ends_with('%')
+                           ? concat(Word.substr(0, Word.size() - 1), Part)
+                           : std::string(Word));
+}
+
+} // namespace
+
+Arguments translateNvccOptions(const Arguments &Given) {
+  Arguments Result;
+  for (size_t I = 0; I < Given.size(); ++I) {
+    std::string_view Word = Given[I],
+                     Name = Word.substr(
+                         std::min(Word.find_first_not_of('-'), Word.size()));
+    std::string_view Key = Name.substr(0, Name.find('='));
+    // What follows these is for another tool.
+    bool IsOption =
+        Name != Word &&
+        (I == 0 || !(Given[I - 1].starts_with("-Xcuda") ||
+                     Given[I - 1] == "-Xclang" || Given[I - 1] == "-Xlinker"));
+    const Translation *Found =
+        std::ranges::find_if(Translations, [&](const Translation &T) {
+          return IsOption && std::ranges::count(split(T.Nvcc, ' '),
+                                                T.TakesValue ? Key : Name) != 0;
+        });
+    if (Found == std::end(Translations))
+      Result.emplace_back(Word);
+    else if (Found->TakesValue && Key == Name && I + 1 < Given.size())
+      emit(*Found, Given[++I], Result);
+    else
+      emit(*Found, Key == Name ? "" : Name.substr(Key.size() + 1), Result);
+  }
+  return Result;
+}
+
+} // namespace gputaint

@@ -1,0 +1,15 @@
+//===- Nvcc.h - nvcc's options as clang's -----------------------*- C++ -*-===//
+
+#ifndef GPUTAINT_TOOLS_NVCC_H
+#define GPUTAINT_TOOLS_NVCC_H
+
+#include "tools/Flags.h"
+
+namespace gputaint {
+
+/// Replaces the common options that only nvcc has, and leaves all others.
+Arguments translateNvccOptions(const Arguments &Given);
+
+} // namespace gputaint
+
+#endif
