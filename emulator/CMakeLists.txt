@@ -11,6 +11,7 @@ add_library(gputaint_emulator_core OBJECT
   device/Registry.cpp
   exec/Collectives.cpp
   exec/Fragments.cpp
+  exec/Images.cpp
   exec/Matrix.cpp
   exec/Printf.cpp
   exec/Processor.cpp
@@ -30,6 +31,7 @@ add_library(gputaint_emulator_core OBJECT
   ptx/Asynchronous.cpp
   ptx/Control.cpp
   ptx/Float.cpp
+  ptx/Images.cpp
   ptx/Integer.cpp
   ptx/Intrinsics.cpp
   ptx/Matrix.cpp
@@ -54,7 +56,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     ${vendor}/Calls.cpp
   )
   if(vendor STREQUAL "cuda")
-    target_sources(${library} PRIVATE cuda/DriverApi.cpp)
+    target_sources(${library} PRIVATE cuda/Arrays.cpp cuda/DriverApi.cpp)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
   endif()
   gputaint_use_vendor(${library} ${vendor} emulator)

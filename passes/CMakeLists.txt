@@ -1,4 +1,4 @@
-add_library(gputaint_ptx STATIC ptx/Expander.cpp ptx/Matrix.cpp ptx/Parser.cpp)
+add_library(gputaint_ptx STATIC ptx/Expander.cpp ptx/Images.cpp ptx/Matrix.cpp ptx/Parser.cpp)
 target_link_libraries(gputaint_ptx PUBLIC gputaint_llvm)
 
 add_library(GPUTaint MODULE
@@ -12,6 +12,8 @@ add_library(GPUTaint MODULE
   analysis/Effects.cpp
   analysis/Filter.cpp
   analysis/Footprint.cpp
+  analysis/LoadGroups.cpp
+  analysis/Lockstep.cpp
   analysis/Origins.cpp
   erase/Erase.cpp
   erase/Gaps.cpp
@@ -33,6 +35,7 @@ add_library(GPUTaint MODULE
   target/PtxSplit.cpp
   target/Target.cpp
   track/Calls.cpp
+  track/Images.cpp
   track/Lanes.cpp
   track/Memory.cpp
   track/Merges.cpp

@@ -121,8 +121,10 @@ void instrumentDevice(Module &M, const Target &T,
     if (!Markers && !EmulateOption)
       warnThatRegistersStay(M);
     eraseModule(M, T, Library, Known,
-                {Markers, ModeOption == abi::Mode::Erase &&
-                              IncompleteOption == Incomplete::Reject},
+                {Markers,
+                 ModeOption == abi::Mode::Erase &&
+                     IncompleteOption == Incomplete::Reject,
+                 ModeOption == abi::Mode::Erase},
                 Restore);
   }
   // Some functions are gone, and others may have taken their addresses.

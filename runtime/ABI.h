@@ -8,8 +8,9 @@
 //
 // The directory is a radix tree from addresses to regions. An entry is zero, a
 // Region that covers the entry's whole range, or a child table with bit 0 set.
-// Kernels look up each pointer argument once and keep the result as a hint;
-// only an access outside the hint walks the tree.
+// A kernel keeps the region of each pointer argument as a hint, also from one
+// launch to the next; only an address outside the hint walks the tree. So a
+// Region's memory stays one, and is Vacant between allocations.
 //
 // Shared variables and local arrays have bitmaps of their own, indexed by the
 // offset in the array. Those whose address escapes are chained as Areas, and
@@ -27,7 +28,7 @@
 namespace gputaint::abi {
 
 /// Changes with any layout here. The runtime tracks no module of another one.
-constexpr uint32_t Version = 2;
+constexpr uint32_t Version = 3;
 
 enum class Mode : uint8_t { Off = 0, Track = 1, Erase = 2, Both = 3 };
 constexpr bool tracks(Mode M) { return M == Mode::Track || M == Mode::Both; }
@@ -75,7 +76,10 @@ struct Recent {
   uint32_t Launches[4];
 };
 
-struct Region {
+struct alignas(16) Region {
+  /// A Begin that no address is near, whichever Size is read with it.
+  static constexpr uint64_t Vacant = uint64_t(1) << 62;
+
   uint64_t Begin, Size;
   uint64_t Shadow;
   /// A bitmap like Shadow, of the bytes that Guard applies to; 0 means all.
@@ -129,6 +133,9 @@ struct Scope {
 /// two below.
 enum class Space : uint8_t { Global, Shared, Local, Any, Buffer };
 constexpr uint64_t DroppedAccess = 0, UnknownAccess = 1;
+
+/// The most loads whose shadows one call reads.
+constexpr uint32_t MaxSeries = 16;
 
 /// Fences around a shadow access, for memory that threads use to synchronise.
 constexpr uint32_t FenceBefore = 1, FenceAfter = 2;
@@ -225,6 +232,38 @@ struct HeapPage {
   uint32_t Ends[Bytes / BytesPerWord];
 };
 
+//===--- Textures and surfaces --------------------------------------------===//
+
+/// What a texture or surface object reads. The memory of an array has no
+/// address, so it is given a range that nothing else has, with dense rows.
+struct Image {
+  enum Edge : uint8_t { Wrap, Clamp, Mirror, Border };
+
+  uint64_t Key;
+  /// 0 if its layout is not known.
+  uint64_t Begin;
+  uint64_t Pitch;
+  /// In texels. The layers are the last axis.
+  uint32_t Size[3];
+  uint8_t TexelBytes, ChannelBytes;
+  Edge Edges[3];
+  bool Normalized, Interpolates;
+};
+
+/// A hash table with linear probing, in which a Key of 0 ends a search.
+constexpr uint32_t ImageSlots = 4096;
+
+constexpr uint64_t imageKey(uint64_t Handle, bool IsSurface) {
+  return Handle << 2 | uint64_t(IsSurface) << 1 | 1;
+}
+constexpr uint32_t imageSlot(uint64_t Key, uint32_t Probe) {
+  return (uint32_t(Key * 0x9e3779b97f4a7c15 >> 32) + Probe) % ImageSlots;
+}
+
+/// How an instruction picks its texels. A surface's first coordinate counts
+/// bytes, and its access is dropped outside the image unless it is clamped.
+enum class Lookup : uint8_t { Fetch, Sample, Gather, Surface, ClampedSurface };
+
 //===--- Roots ------------------------------------------------------------===//
 
 struct Runtime {
@@ -242,6 +281,7 @@ struct Runtime {
   uint64_t Heap, HeapPages, Erases;
   /// The Site of a tainted store, and of a load, that has missed its array.
   uint64_t Strays[2];
+  Image Images[ImageSlots];
   Event Events[EventSlots];
   /// A ring, and how many entries have ever been put in it.
   uint64_t FlowCount;
@@ -269,9 +309,14 @@ struct ModuleLink {
   /// Whether its code or variables declare a secret.
   uint64_t HasSecrets;
   uint64_t UsesHeap;
-  /// Set by the host for as long as the process has had no secret.
-  uint64_t IsIdle;
+  /// The hints that its kernels keep. A new map starts them at 0.
+  uint64_t Hints, HintCount;
+  /// Set by the host. The lower half tells this device's launch numbers from
+  /// those of the others.
+  uint64_t State;
 };
+/// In State, for as long as the process has had no secret.
+constexpr uint64_t IsIdle = uint64_t(1) << 63;
 constexpr char ModuleLinkSymbol[] = "__gputaint_module";
 /// Files built with `-fgpu-rdc` end up in one fat binary. There each link has a
 /// name of its own that starts so, and is registered like any variable.

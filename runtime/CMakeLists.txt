@@ -35,6 +35,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Allocation.cpp
     api/ClosedCode.cpp
     api/Copies.cpp
+    api/Devices.cpp
     api/Driver.cpp
     api/Graphs.cpp
     api/Kernels.cpp
@@ -56,7 +57,7 @@ endforeach()
 
 # The service kernel is a fat binary for GPUs, and bitcode for the emulator.
 if(TARGET gputaint_cuda)
-  target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp cuda/DriverApi.cpp)
+  target_sources(gputaint_cuda PRIVATE cuda/Arrays.cpp cuda/Cublas.cpp cuda/DriverApi.cpp)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
   add_custom_command(OUTPUT Service.fatbin
     COMMAND ${GPUTAINT_CUDA_PATH}/bin/fatbinary -64 --create Service.fatbin

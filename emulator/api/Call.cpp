@@ -37,6 +37,9 @@ constexpr ErrorText ErrorTexts[] = {
     ERROR_TEXT(GPU(ErrorNotReady), "device not ready"),
     ERROR_TEXT(GPU(ErrorIllegalAddress), "illegal memory access"),
     ERROR_TEXT(GPU_ERROR_TIMEOUT, "the launch could not finish"),
+    ERROR_TEXT(GPU(ErrorPeerAccessAlreadyEnabled),
+               "peer access is already enabled"),
+    ERROR_TEXT(GPU(ErrorPeerAccessNotEnabled), "peer access is not enabled"),
     ERROR_TEXT(GPU(ErrorAssert), "device-side assert triggered"),
     ERROR_TEXT(GPU(ErrorHostMemoryAlreadyRegistered),
                "range is already mapped"),
@@ -84,8 +87,10 @@ Status stickyError(Device &D) {
   return Kind ? Codes[*Kind] : Success;
 }
 
-Status onDevice(int Ordinal, llvm::function_ref<Status(Device &)> Body) {
-  return Ordinal == 0 ? call(Body) : record(GPU(ErrorInvalidDevice));
+Status onDevice(int64_t Ordinal, llvm::function_ref<Status(Device &)> Body) {
+  return uint64_t(Ordinal) < Device::get().Settings.Devices
+             ? call(Body)
+             : record(GPU(ErrorInvalidDevice));
 }
 
 Status accept() {

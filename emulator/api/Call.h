@@ -24,7 +24,7 @@ Status call(llvm::function_ref<Status(Device &)> Body);
 Status call(GPU(Stream_t) Stream,
             llvm::function_ref<Status(Device &, Queue::StreamId)> Body);
 /// Likewise, for a call that names a device.
-Status onDevice(int Ordinal, llvm::function_ref<Status(Device &)> Body);
+Status onDevice(int64_t Ordinal, llvm::function_ref<Status(Device &)> Body);
 /// For tuning hints, which change nothing here.
 Status accept();
 
@@ -81,6 +81,10 @@ bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From);
 /// \p Size is that of a word, in bytes.
 Status fillWords(void *To, uint32_t Value, size_t Size, size_t Count,
                  GPU(Stream_t) Stream);
+
+/// Puts the memory of its arrays in their place. Defined for each vendor, and
+/// false if it has none.
+bool resolveArrays(GPU(Memcpy3DParms) & Copy);
 
 /// Copies the arguments.
 Status describeCall(const GPU(KernelNodeParams) & Shape, KernelCall &Out);

@@ -118,15 +118,18 @@ char *sliceOf(const GPU(PitchedPtr) & Memory, GPU(Pos) At, size_t Z) {
          (Memory.pitch * (At.y + (Memory.ysize * (At.z + Z))));
 }
 
-Status copyVolume(const GPU(Memcpy3DParms) * P, GPU(Stream_t) Stream,
+Status copyVolume(const GPU(Memcpy3DParms) * Given, GPU(Stream_t) Stream,
                   bool Async) {
-  if (!P || P->srcArray || P->dstArray)
-    return record(P ? GPU(ErrorNotSupported) : GPU(ErrorInvalidValue));
+  if (!Given)
+    return record(GPU(ErrorInvalidValue));
+  GPU(Memcpy3DParms) P = *Given;
+  if ((P.srcArray || P.dstArray) && !resolveArrays(P))
+    return record(GPU(ErrorNotSupported));
   Status Error = Success;
-  for (size_t Z = 0; Z < P->extent.depth && Error == Success; ++Z)
-    Error = copy(sliceOf(P->dstPtr, P->dstPos, Z), P->dstPtr.pitch,
-                 sliceOf(P->srcPtr, P->srcPos, Z), P->srcPtr.pitch,
-                 P->extent.width, P->extent.height, P->kind, Stream, Async);
+  for (size_t Z = 0; Z < P.extent.depth && Error == Success; ++Z)
+    Error = copy(sliceOf(P.dstPtr, P.dstPos, Z), P.dstPtr.pitch,
+                 sliceOf(P.srcPtr, P.srcPos, Z), P.srcPtr.pitch, P.extent.width,
+                 P.extent.height, P.kind, Stream, Async);
   return Error;
 }
 
@@ -264,7 +267,7 @@ EMULATOR_EXPORT Status GPU(Memset3DAsync)(GPU(PitchedPtr) To, int Value,
 EMULATOR_EXPORT Status GPU(MemcpyPeerAsync)(void *To, int ToDevice,
                                             const void *From, int FromDevice,
                                             size_t Size, GPU(Stream_t) Stream) {
-  return onDevice(ToDevice | FromDevice, [&](Device &) {
+  return onDevice(std::max<unsigned>(ToDevice, FromDevice), [&](Device &) {
     return GPU(MemcpyAsync)(To, From, Size, GPU(MemcpyDeviceToDevice), Stream);
   });
 }

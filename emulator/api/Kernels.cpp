@@ -28,8 +28,12 @@ thread_local size_t Depth = 0;
 
 using KernelPtr = std::shared_ptr<Registry::Kernel>;
 
-Registry::Module *moduleOf(void **Handle) {
-  return reinterpret_cast<Registry::Module *>(Handle);
+/// A handle lists the module of each device.
+using Modules = std::vector<Registry::Module *>;
+
+auto modulesOf(void **Handle) {
+  return llvm::zip(Device::get().Programs,
+                   *reinterpret_cast<Modules *>(Handle));
 }
 
 Status refuse(const Registry::Kernel &K, llvm::Error Reason) {
@@ -42,10 +46,10 @@ Status withKernel(
     const void *Key,
     llvm::function_ref<Status(const KernelPtr &, const KernelInfo &)> Body) {
   return call([&](Device &D) {
-    KernelPtr K = D.Program.kernel(Key);
+    KernelPtr K = D.program().kernel(Key);
     if (!K)
       return GPU(ErrorInvalidDeviceFunction);
-    llvm::Expected<const KernelInfo &> Info = D.Program.describe(*K);
+    llvm::Expected<const KernelInfo &> Info = D.program().describe(*K);
     if (Info && Info->StaticSharedBytes > DefaultSharedLimit)
       return refuse(
           *K, llvm::createStringError("it has more than " +
@@ -75,7 +79,7 @@ bool isValidShape(dim3 Grid, dim3 Block) {
 Status gputaint::emu::findSymbol(Device &D, const void *Symbol,
                                  Variable &Found) {
   std::optional<Variable> Result;
-  if (llvm::Error Failure = D.Program.variable(Symbol).moveInto(Result)) {
+  if (llvm::Error Failure = D.program().variable(Symbol).moveInto(Result)) {
     complain(toString(std::move(Failure)));
     return GPU_ERROR_BAD_IMAGE;
   }
@@ -84,8 +88,10 @@ Status gputaint::emu::findSymbol(Device &D, const void *Symbol,
 
 EMULATOR_EXPORT void **
 GPU_PRIVATE(RegisterFatBinary)(FatBinaryWrapper *Wrapper) {
-  return reinterpret_cast<void **>(
-      Device::get().Program.addModule(Wrapper->Data));
+  auto *Handle = new Modules;
+  for (Registry &Program : Device::get().Programs)
+    Handle->push_back(Program.addModule(Wrapper->Data));
+  return reinterpret_cast<void **>(Handle);
 }
 
 EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
@@ -94,19 +100,23 @@ EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
   if (stickyError(D) == GPU_ERROR_UNLOADING)
     return;
   D.Work.waitForAll();
-  D.Program.removeModule(moduleOf(Handle));
+  for (auto [Program, Module] : modulesOf(Handle))
+    Program.removeModule(Module);
+  delete reinterpret_cast<Modules *>(Handle);
 }
 
 // Callers pass more arguments to these two, which the emulator has no use for.
 EMULATOR_EXPORT void GPU_PRIVATE(RegisterFunction)(void **Handle,
                                                    const void *Stub,
                                                    const char *Name) {
-  Device::get().Program.addKernel(moduleOf(Handle), Stub, Name);
+  for (auto [Program, Module] : modulesOf(Handle))
+    Program.addKernel(Module, Stub, Name);
 }
 
 EMULATOR_EXPORT void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Host,
                                               const char *Name) {
-  Device::get().Program.addVariable(moduleOf(Handle), Host, Name);
+  for (auto [Program, Module] : modulesOf(Handle))
+    Program.addVariable(Module, Host, Name);
 }
 
 EMULATOR_EXPORT Status GPU_PRIVATE(PushCallConfiguration)(dim3 Grid, dim3 Block,
@@ -150,6 +160,8 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
                              GPU(Stream_t) Stream, bool Cooperative) {
   return call(Stream, [&](Device &D, Queue::StreamId Id) {
     return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
+      if (D.Work.ownerOf(Id).value_or(CurrentDevice) != CurrentDevice)
+        return GPU(ErrorInvalidResourceHandle);
       if (!isValidShape(Grid, Block))
         return GPU(ErrorInvalidConfiguration);
       Launch Work;
@@ -181,7 +193,7 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
       uint64_t Threads =
           llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
       if (llvm::Error Failure =
-              D.Program.code(*K, Threads).moveInto(Work.Entry))
+              D.program().code(*K, Threads).moveInto(Work.Entry))
         return refuse(*K, std::move(Failure));
       Work.WarpSize = Info.WarpSize;
       Work.StaticSharedBytes = Info.StaticSharedBytes;

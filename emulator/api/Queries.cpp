@@ -5,14 +5,15 @@
 using namespace gputaint::emu;
 
 EMULATOR_EXPORT Status GPU(GetDeviceCount)(int *Count) {
-  return record(give(Count, 1));
+  return record(give(Count, Device::get().Settings.Devices));
 }
 EMULATOR_EXPORT Status GPU(GetDevice)(int *Ordinal) {
-  return record(give(Ordinal, 0));
+  return record(give(Ordinal, CurrentDevice));
 }
 
 EMULATOR_EXPORT Status GPU(SetDevice)(int Ordinal) {
-  return onDevice(Ordinal, [](Device &) { return Success; });
+  return onDevice(Ordinal,
+                  [&](Device &) { return give(&CurrentDevice, Ordinal); });
 }
 
 EMULATOR_EXPORT Status GPU(DriverGetVersion)(int *Version) {
@@ -43,7 +44,28 @@ EMULATOR_EXPORT Status GPU(DeviceGetLimit)(size_t *Out, LimitKind Limit) {
 }
 EMULATOR_EXPORT Status GPU(DeviceCanAccessPeer)(int *Can, int Ordinal,
                                                 int Peer) {
-  return onDevice(Ordinal | Peer, [&](Device &) { return give(Can, 0); });
+  return onDevice(std::max<unsigned>(Ordinal, Peer), [&](Device &D) {
+    return give(Can, D.Settings.Peers && Ordinal != Peer);
+  });
+}
+EMULATOR_EXPORT Status GPU(DeviceGetP2PAttribute)(int *Out,
+                                                  GPU(DeviceP2PAttr) /*Which*/,
+                                                  int Ordinal, int Peer) {
+  return GPU(DeviceCanAccessPeer)(Out, Ordinal, Peer);
+}
+EMULATOR_EXPORT Status GPU(DeviceEnablePeerAccess)(int Peer, unsigned Flags) {
+  return onDevice(Peer, [&](Device &D) {
+    if (!D.Settings.Peers || Peer == CurrentDevice || Flags)
+      return Flags ? GPU(ErrorInvalidValue) : GPU(ErrorInvalidDevice);
+    return D.setPeerAccess(Peer, true) ? Success
+                                       : GPU(ErrorPeerAccessAlreadyEnabled);
+  });
+}
+EMULATOR_EXPORT Status GPU(DeviceDisablePeerAccess)(int Peer) {
+  return onDevice(Peer, [&](Device &D) {
+    return D.setPeerAccess(Peer, false) ? Success
+                                        : GPU(ErrorPeerAccessNotEnabled);
+  });
 }
 EMULATOR_EXPORT Status GPU(DeviceSetCacheConfig)(CacheKind /*Config*/) {
   return accept();

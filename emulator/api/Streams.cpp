@@ -54,7 +54,8 @@ EMULATOR_EXPORT Status GPU(StreamCreateWithFlags)(GPU(Stream_t) * Out,
   return call([&](Device &D) {
     if (!Out || Flags > GPU(StreamNonBlocking))
       return GPU(ErrorInvalidValue);
-    *Out = reinterpret_cast<GPU(Stream_t)>(D.Work.createStream(Flags == 0));
+    *Out = reinterpret_cast<GPU(Stream_t)>(
+        D.Work.createStream(Flags == 0, CurrentDevice));
     return Success;
   });
 }

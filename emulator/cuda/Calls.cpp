@@ -110,7 +110,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
     Result.device = cudaInvalidDeviceId;
     if (std::optional<Heap::Block> B = D.Memory.find(addressOf(Pointer))) {
       Result.type = cudaMemoryTypeDevice;
-      Result.device = 0;
+      Result.device = B->Owner;
       Result.devicePointer = const_cast<void *>(Pointer);
       if (!(B->Address & DeviceTag)) {
         Result.type = B->Type == Kind::Managed ? cudaMemoryTypeManaged

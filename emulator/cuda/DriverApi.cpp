@@ -29,7 +29,7 @@ Status load(LoadedModule **Out, std::unique_ptr<llvm::MemoryBuffer> Image) {
     return cudaErrorInvalidKernelImage;
   }
   Registry::Module *Registered =
-      Device::get().Program.addModule(Image->getBufferStart());
+      Device::get().program().addModule(Image->getBufferStart());
   return answer(Out, new LoadedModule{std::move(Image), Registered, {}});
 }
 
@@ -134,7 +134,7 @@ EMULATOR_EXPORT Status cuModuleLoadData(LoadedModule **Out,
 
 EMULATOR_EXPORT Status cuModuleUnload(LoadedModule *Module) {
   Device::get().Work.waitForAll();
-  Device::get().Program.removeModule(Module->Registered);
+  Device::get().program().removeModule(Module->Registered);
   delete Module;
   return accept();
 }
@@ -143,7 +143,7 @@ EMULATOR_EXPORT Status cuModuleGetFunction(const void **Out,
                                            LoadedModule *Module,
                                            const char *Name) {
   const void *Key = &*Module->Names.insert(Name).first;
-  Registry &Program = Device::get().Program;
+  Registry &Program = Device::get().program();
   Program.addKernel(Module->Registered, Key, Name);
   return llvm::errorToBool(Program.describe(*Program.kernel(Key)).takeError())
              ? NotFound
@@ -154,7 +154,7 @@ EMULATOR_EXPORT Status cuModuleGetGlobal_v2(uint64_t *Address, size_t *Size,
                                             LoadedModule *Module,
                                             const char *Name) {
   const void *Key = &*Module->Names.insert(Name).first;
-  Device::get().Program.addVariable(Module->Registered, Key, Name);
+  Device::get().program().addVariable(Module->Registered, Key, Name);
   Variable Found{};
   if (findSymbol(Device::get(), Key, Found) != Success)
     return NotFound;

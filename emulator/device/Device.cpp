@@ -1,4 +1,4 @@
-//===- Device.cpp - The one emulated GPU ----------------------------------===//
+//===- Device.cpp - The emulated GPUs -------------------------------------===//
 
 #include "emulator/device/Device.h"
 
@@ -78,10 +78,19 @@ std::optional<Fault::KindTy> Device::fault() {
 
 void Device::reset() {
   Work.waitForAll();
-  Program.unloadAll();
+  program().unloadAll();
   Memory.releaseAll();
   std::scoped_lock Lock(Mutex);
   Faulted.reset();
+  std::erase_if(Peers, [](auto Access) {
+    return Access.first == CurrentDevice || Access.second == CurrentDevice;
+  });
+}
+
+bool Device::setPeerAccess(int Peer, bool Enabled) {
+  std::scoped_lock Lock(Mutex);
+  return Enabled ? Peers.emplace(CurrentDevice, Peer).second
+                 : Peers.erase({CurrentDevice, Peer}) != 0;
 }
 
 } // namespace gputaint::emu

@@ -1,4 +1,4 @@
-//===- Device.h - The one emulated GPU --------------------------*- C++ -*-===//
+//===- Device.h - The emulated GPUs -----------------------------*- C++ -*-===//
 
 #ifndef GPUTAINT_EMULATOR_DEVICE_DEVICE_H
 #define GPUTAINT_EMULATOR_DEVICE_DEVICE_H
@@ -13,7 +13,8 @@ namespace gputaint::emu {
 /// Prints a message of the emulator to standard error.
 void complain(const llvm::Twine &Message);
 
-/// Thread-safe, and never destroyed: static destructors may still call in.
+/// Thread-safe, and never destroyed: static destructors may still call in. Each
+/// GPU has its own copy of the program, and they share the rest.
 class Device {
 public:
   static Device &get();
@@ -25,20 +26,28 @@ public:
 
   /// A kernel's fault kills the context until reset().
   std::optional<Fault::KindTy> fault();
+  /// Of the current GPU.
   void reset();
+  Registry &program() { return Programs[CurrentDevice]; }
+  /// Returns false if the current GPU's access to \p Peer was so already.
+  bool setPeerAccess(int Peer, bool Enabled);
 
   const Options Settings;
   Heap Memory{Settings.MemoryBytes};
-  Registry Program{Settings, Memory};
+  std::deque<Registry> Programs;
   Queue Work;
 
 private:
-  explicit Device(const Options &Settings) : Settings(Settings) {}
+  explicit Device(const Options &Settings) : Settings(Settings) {
+    while (Programs.size() < Settings.Devices)
+      Programs.emplace_back(this->Settings, Memory);
+  }
 
   ProcessorPool Processors{Settings.Processors};
   std::atomic<uint32_t> Launches = 0;
   std::mutex Mutex;
   std::optional<Fault::KindTy> Faulted;
+  std::set<std::pair<int, int>> Peers;
 };
 
 } // namespace gputaint::emu

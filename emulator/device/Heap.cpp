@@ -120,7 +120,8 @@ void Heap::releaseAll() {
   std::map<uint64_t, Block> All = Blocks;
   Lock.unlock();
   for (const auto &[Address, B] : All)
-    release(Address);
+    if (B.Owner == CurrentDevice)
+      release(Address);
 }
 
 std::optional<Heap::Block> Heap::find(uint64_t Address) const {

@@ -11,6 +11,8 @@
 
 namespace gputaint::emu {
 
+inline thread_local int CurrentDevice = 0;
+
 /// Thread-safe. As on a card, freed device memory is handed out again with its
 /// contents.
 class Heap {
@@ -19,6 +21,7 @@ public:
   struct Block {
     uint64_t Address, Size;
     Kind Type;
+    int Owner = CurrentDevice;
   };
 
   explicit Heap(uint64_t Capacity);
@@ -29,6 +32,7 @@ public:
   bool registerHost(uint64_t Address, uint64_t Size);
   /// \p Address is that of a block.
   void release(uint64_t Address);
+  /// Those of the current device.
   void releaseAll();
 
   std::optional<Block> find(uint64_t Address) const;

@@ -24,6 +24,8 @@ struct Setting {
 constexpr Setting Settings[] = {
     {"processors", 1, MaxProcessors,
      [](Options &O, uint64_t V) { O.Processors = V; }},
+    {"devices", 1, 8, [](Options &O, uint64_t V) { O.Devices = V; }},
+    {"peers", 0, 1, [](Options &O, uint64_t V) { O.Peers = V; }},
     {"memory_mb", 1, 1 << 20,
      [](Options &O, uint64_t V) { O.MemoryBytes = V << 20; }},
     {"seed", 0, UINT64_MAX, [](Options &O, uint64_t V) { O.Seed = V; }},

@@ -11,7 +11,9 @@
 namespace gputaint::emu {
 
 struct Options {
-  unsigned Processors = 1;
+  unsigned Processors = 1, Devices = 1;
+  /// Whether the devices can reach one another's memory.
+  bool Peers = true;
   uint64_t MemoryBytes = 0;
   /// Switches threads at random, at memory operations.
   std::optional<uint64_t> Seed;

@@ -25,10 +25,16 @@ struct Queue::Operation {
 
 Queue::Queue() { Streams[LegacyStream] = {}; }
 
-Queue::StreamId Queue::createStream(bool Blocking) {
+Queue::StreamId Queue::createStream(bool Blocking, std::optional<int> Owner) {
   std::scoped_lock Lock(Mutex);
-  Streams[NextStream].Blocking = Blocking;
+  Streams[NextStream] = {Blocking, nullptr, Owner};
   return NextStream++;
+}
+
+std::optional<int> Queue::ownerOf(StreamId Id) {
+  std::scoped_lock Lock(Mutex);
+  auto Found = Streams.find(Id);
+  return Found == Streams.end() ? std::nullopt : Found->second.Owner;
 }
 
 void Queue::destroyStream(StreamId Id) {

@@ -17,6 +17,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace gputaint::emu {
@@ -33,7 +34,9 @@ public:
 
   Queue();
 
-  StreamId createStream(bool Blocking);
+  StreamId createStream(bool Blocking, std::optional<int> Owner = {});
+  /// The device whose kernels alone it takes, if there is one.
+  std::optional<int> ownerOf(StreamId Id);
   void destroyStream(StreamId Id);
   bool hasStream(StreamId Id);
   bool isBlocking(StreamId Id);
@@ -57,6 +60,7 @@ private:
   struct Stream {
     bool Blocking = true;
     Ticket Last;
+    std::optional<int> Owner;
   };
 
   void complete(std::unique_lock<std::mutex> &Lock, const Ticket &Op);

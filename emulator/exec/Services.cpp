@@ -2,6 +2,7 @@
 
 #include "emulator/exec/Services.h"
 
+#include "emulator/exec/Images.h"
 #include "emulator/exec/Printf.h"
 #include "emulator/exec/Processor.h"
 #include "emulator/exec/Rounding.h"
@@ -141,6 +142,8 @@ llvm::ArrayRef<Service> services() {
       service("emu.mbarrier.init", initBarrier),
       service("emu.mbarrier.update", updateBarrier),
       service("emu.mbarrier.test", testBarrier),
+      service("emu.sample", sampleTexture),
+      service("emu.surface", surfaceAddress),
       service("emu.count", count),
       service("emu.count_access", countAccess),
       service("emu.poll", poll),

@@ -16,7 +16,7 @@ using HostSource = std::conditional_t<
     const void *, void *>;
 
 Architecture architecture() {
-  return Device::get().Program.architecture().value_or(
+  return Device::get().program().architecture().value_or(
       Architecture{"gfx942", MaxWarpSize});
 }
 
@@ -111,10 +111,13 @@ Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
     OnDevice = const_cast<void *>(Pointer);
     OnHost = B->Address & DeviceTag ? nullptr : OnDevice;
     Type = OnHost ? hipMemoryTypeHost : hipMemoryTypeDevice;
+    Ordinal = B->Owner;
     IsManaged = B->Type == Kind::Managed;
     return give(Out, Result);
   });
 }
+
+bool gputaint::emu::resolveArrays(hipMemcpy3DParms & /*Copy*/) { return false; }
 
 Status hipInit(unsigned /*Flags*/) { return accept(); }
 

@@ -8,14 +8,36 @@
 
 #include "llvm-c/Core.h"
 
+#include <cstdint>
 #include <dlfcn.h>
+#include <link.h>
+#include <span>
+
+namespace {
+
+/// Where the library that holds \p Address is loaded. `dladdr` would search all
+/// its symbols, for each of LLVM's thousands of objects.
+uint64_t baseOf(const void *Address) {
+  auto Found = reinterpret_cast<uint64_t>(Address);
+  auto Visit = [](dl_phdr_info *Info, size_t, void *Wanted) {
+    uint64_t &Place = *static_cast<uint64_t *>(Wanted);
+    for (const Elf64_Phdr &Part : std::span(Info->dlpi_phdr, Info->dlpi_phnum))
+      if (Part.p_type == PT_LOAD &&
+          Place - Info->dlpi_addr - Part.p_vaddr < Part.p_memsz) {
+        Place = Info->dlpi_addr;
+        return 1;
+      }
+    return 0;
+  };
+  dl_iterate_phdr(Visit, &Found);
+  return Found;
+}
+
+} // namespace
 
 extern "C" __attribute__((visibility("default"))) int
 __cxa_atexit(void (*Destructor)(void *), void *Object, void *Library) {
-  Dl_info Caller{}, Llvm{};
-  if (dladdr(Library, &Caller) &&
-      dladdr(reinterpret_cast<void *>(&LLVMContextCreate), &Llvm) &&
-      Caller.dli_fbase == Llvm.dli_fbase)
+  if (baseOf(Library) == baseOf(reinterpret_cast<void *>(&LLVMContextCreate)))
     return 0;
   return reinterpret_cast<decltype(&__cxa_atexit)>(
       dlsym(RTLD_NEXT, "__cxa_atexit"))(Destructor, Object, Library);

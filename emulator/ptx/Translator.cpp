@@ -19,7 +19,7 @@ const Opcode *findOpcode(const ptx::Statement &S) {
   for (ArrayRef<Opcode> Table :
        {HasFloat ? floatOpcodes() : ArrayRef<Opcode>(), integerOpcodes(),
         memoryOpcodes(), controlOpcodes(), asynchronousOpcodes(),
-        matrixOpcodes()})
+        imageOpcodes(), matrixOpcodes()})
     for (const Opcode &Row : Table)
       if (listed(Row.Names, S.Opcode))
         return &Row;

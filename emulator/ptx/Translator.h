@@ -46,6 +46,7 @@ llvm::ArrayRef<Opcode> integerOpcodes();
 llvm::ArrayRef<Opcode> memoryOpcodes();
 llvm::ArrayRef<Opcode> controlOpcodes();
 llvm::ArrayRef<Opcode> asynchronousOpcodes();
+llvm::ArrayRef<Opcode> imageOpcodes();
 /// These check their own modifiers, and have `*` for a list.
 llvm::ArrayRef<Opcode> matrixOpcodes();
 

@@ -133,6 +133,13 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   case Effect::Fill:
   case Effect::Copy:
     return addAccess(I, E);
+  case Effect::Image:
+    addEdge(Source, node(&I));
+    if (!E.Moved.empty())
+      addEdge(node(BB, Control), Sink);
+    if (!E.Moved.empty() || Options.ChecksAddresses)
+      AddOperands(Sink);
+    return AddOperands(node(&I));
   case Effect::Call:
     return addCall(cast<CallBase>(I));
   case Effect::Print:

@@ -4,6 +4,7 @@
 
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
+#include "passes/analysis/Lockstep.h"
 #include "passes/erase/Gaps.h"
 #include "passes/prepare/Prepare.h"
 #include "runtime/Markers.h"
@@ -118,6 +119,18 @@ private:
     }
   }
 
+  void wipeTogether(Function &Kernel, const Footprint &Reach,
+                    ArrayRef<GlobalVariable *> Arrays) {
+    for (Instruction *Exit : returnsOf(Kernel)) {
+      B.SetInsertPoint(Exit);
+      T.emitCopyDrain(B, Reach.Functions.getArrayRef());
+      Library.call(B, "wait_for_block", {});
+      mark(marker::SharedWipe);
+      for (GlobalVariable *Array : Arrays)
+        Library.call(B, "wipe_together", {Array, emitArraySize(B, *Array, T)});
+    }
+  }
+
   void wipeAllSharedMemory(Function &Kernel, const Footprint &Reach,
                            Value *Size) {
     remark(Kernel, "erases all shared memory");
@@ -141,6 +154,8 @@ private:
     if (Arrays.empty())
       return mark(marker::SharedIsPublic);
 
+    if (Options.Alone && canEndWithBarrier(Kernel, Reach, T))
+      return wipeTogether(Kernel, Reach, Arrays);
     whenLastOut(Kernel, Reach, emitCounter(Kernel, Reach), [&](Value *Lanes) {
       for (GlobalVariable *Array : Arrays) {
         Value *Size = emitArraySize(B, *Array, T);

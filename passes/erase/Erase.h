@@ -14,10 +14,12 @@ struct EraseOptions {
   bool Markers = false;
   /// What cannot be erased is an error, not a warning.
   bool Strict = false;
+  /// There is no tracking, and so no shadow to read before a wipe.
+  bool Alone = false;
 };
 
-/// Each function zeroes its allocas before it returns, and the last thread out
-/// of a block zeroes its shared memory, less what \p Known shows to hold no
+/// Each function zeroes its allocas before it returns, and a block as it ends
+/// zeroes its shared memory, less what \p Known shows to hold no
 /// secret. \p M has been through prepareModule().
 /// \p AddPublicPaths may add paths to kernels that leave no secret in shared
 /// memory.

@@ -179,11 +179,15 @@ void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
     if (auto *Alias = dyn_cast<GlobalAlias>(Call->getCalledOperand());
         Alias && !Alias->isInterposable())
       Call->setCalledOperand(Alias->getAliasee());
-    if (Call->isIndirectCall())
-      for (Function *Callee : Candidates)
-        if (Callee->getFunctionType() == Call->getFunctionType() &&
-            isLegalToPromote(*Call, Callee))
-          promoteCallWithIfThenElse(*Call, Callee);
+    if (!Call->isIndirectCall())
+      continue;
+    // HIP's virtual tables hold pointers to global memory.
+    Call->setCalledOperand(IRBuilder<>(Call).CreateAddrSpaceCast(
+        Call->getCalledOperand(), F.getType()));
+    for (Function *Callee : Candidates)
+      if (Callee->getFunctionType() == Call->getFunctionType() &&
+          isLegalToPromote(*Call, Callee))
+        promoteCallWithIfThenElse(*Call, Callee);
   }
 }
 

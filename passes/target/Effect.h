@@ -3,10 +3,13 @@
 #ifndef GPUTAINT_PASSES_TARGET_EFFECT_H
 #define GPUTAINT_PASSES_TARGET_EFFECT_H
 
+#include "runtime/ABI.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace gputaint {
@@ -18,6 +21,14 @@ struct ByteSpan {
 
 /// For each byte of a result, the operand bytes that it depends on.
 using ByteFlow = llvm::SmallVector<llvm::SmallVector<ByteSpan, 2>, 8>;
+
+/// The place of an access to a texture or a surface.
+struct ImagePlace {
+  abi::Lookup How;
+  unsigned Axes, ElementBytes;
+  /// Operands. The handle is Effect::Pointer.
+  std::optional<unsigned> Coordinates[3];
+};
 
 struct Effect {
   enum KindTy : uint8_t {
@@ -36,6 +47,8 @@ struct Effect {
     Fill,
     /// Operand 0 is the destination and operand 1 the source.
     Copy,
+    /// Reads a texture or a surface, or writes the operands in Moved to one.
+    Image,
     /// Takes one of the operands in Moved from some lane.
     Shuffle,
     /// Multiplies factors that are spread over the lanes, and adds the operands
@@ -103,6 +116,7 @@ struct Effect {
   unsigned Pointer = 0, Data = 0;
   llvm::SmallVector<unsigned, 2> Moved;
   ByteFlow Flow;
+  ImagePlace Texels{};
   std::string Reason;
   /// Operand Pointer is a descriptor; see Target::emitBufferAddress().
   bool Buffer = false;

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "passes/ptx/Expander.h"
+#include "passes/ptx/Images.h"
 #include "passes/target/NVPTX.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -252,6 +253,40 @@ private:
   bool Understood = true, HasBranches = false;
 };
 
+/// Each register must be an operand of the call, and its outputs in order.
+std::optional<Effect> effectOfImage(const CallBase &Call,
+                                    const ptx::Statement &S) {
+  std::optional A = ptx::ImageAccess::of(S);
+  if (!A)
+    return std::nullopt;
+  size_t Outputs = ptx::outputTypes(Call.getType()).size();
+  bool Stores = A->Kind == ptx::ImageAccess::Store,
+       Fits = Outputs == (Stores ? 0 : A->Elements.size());
+  auto Input = [&](const Operand &Op) -> unsigned {
+    Fits &=
+        Op.Kind == Operand::Argument && Op.Value - Outputs < Call.arg_size();
+    return Op.Value - Outputs;
+  };
+  Effect E = Effect::access(Effect::Image, Input(*A->Handle));
+  // Indexed by the access's kind.
+  constexpr abi::Lookup Lookups[] = {abi::Lookup::Fetch, abi::Lookup::Sample,
+                                     abi::Lookup::Gather, abi::Lookup::Surface,
+                                     abi::Lookup::Surface};
+  E.Texels = {S.has("clamp") ? abi::Lookup::ClampedSurface : Lookups[A->Kind],
+              A->Axes,
+              A->ElementBytes,
+              {}};
+  for (auto [Own, Given] : zip(E.Texels.Coordinates, A->Coordinates))
+    if (Given)
+      Own = Input(*Given);
+  for (auto [Index, Element] : enumerate(A->Elements))
+    if (Stores)
+      E.Moved.push_back(Input(Element));
+    else
+      Fits &= Element.Kind == Operand::Argument && Element.Value == Index;
+  return Fits ? std::optional(E) : std::nullopt;
+}
+
 } // namespace
 
 bool isSpecialRegister(StringRef Name) {
@@ -290,6 +325,8 @@ Effect effectOfPtx(const CallBase &Call) {
     StringRef Opcode = Program->Statements.front().Opcode;
     if (Opcode == "exit" || Opcode == "trap")
       return Opcode == "exit" ? Effect::Exit : Effect::Abort;
+    if (std::optional E = effectOfImage(Call, Program->Statements.front()))
+      return *E;
   }
   ByteTracer Tracer(Call, *Program);
   for (const ptx::Statement &S : Program->Statements)

@@ -9,6 +9,7 @@
 #ifndef GPUTAINT_PASSES_TRACK_FUNCTIONTRACKER_H
 #define GPUTAINT_PASSES_TRACK_FUNCTIONTRACKER_H
 
+#include "passes/analysis/LoadGroups.h"
 #include "passes/track/Scopes.h"
 #include "passes/track/Shadow.h"
 
@@ -33,6 +34,7 @@ private:
   Taint taintOf(const llvm::Value *V) const { return anyOf(shadowOf(V)); }
   void setShadow(const llvm::Value &V, Shadow Bytes);
   void setUniform(const llvm::Value &V, const Taint &T);
+  void groupLoads(llvm::BasicBlock &BB);
   void visit(llvm::Instruction &I);
   void trackCompute(llvm::Instruction &I, const ByteFlow &Flow);
   void trackChoice(llvm::Instruction &I);
@@ -42,6 +44,12 @@ private:
   void trackMarker(llvm::Instruction &I, const Effect &E);
   void emitChecks(llvm::Instruction &I, const Effect &E);
   void trackUnknown(llvm::Instruction &I, llvm::StringRef Reason);
+  /// @}
+
+  /// \name Images.cpp
+  /// @{
+  Taint placeTaint(const llvm::CallBase &Call, const Effect &E) const;
+  void trackImage(llvm::CallBase &Call, const Effect &E);
   /// @}
 
   /// \name Lanes.cpp
@@ -112,6 +120,8 @@ private:
                              unsigned Offset, unsigned Size, uint32_t Fences,
                              llvm::ArrayRef<llvm::Value *> Masks = {});
   Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
+  /// Nothing if \p A is in no group that can be used.
+  std::optional<Shadow> loadWithGroup(const Access &A, unsigned Size);
   Taint declaredTaint(const llvm::Instruction &I);
   bool storesAreClean(const Access &A) const;
   /// Returns an i32 mask of the bytes that are to be withheld, or null.
@@ -154,6 +164,10 @@ private:
   Roots Bits;
 
   llvm::DenseMap<const llvm::Value *, Shadow> Shadows;
+  /// The current block's groups, and their shadows once they are loaded.
+  std::vector<LoadGroup> Groups;
+  std::vector<Shadow> GroupShadows;
+  llvm::DenseMap<const llvm::Value *, std::pair<unsigned, int64_t>> Grouped;
   Taint CallerControl;
   ControlState Control;
   llvm::DenseMap<const llvm::BasicBlock *, ControlState> ControlAtEnd;

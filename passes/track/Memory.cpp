@@ -144,6 +144,31 @@ Shadow FunctionTracker::loadShadow(const Access &A, unsigned Size,
   return Bytes;
 }
 
+/// The first of a group's loads to run reads the shadows of all.
+std::optional<Shadow> FunctionTracker::loadWithGroup(const Access &A,
+                                                     unsigned Size) {
+  auto Found = Grouped.find(&A.I);
+  if (Found == Grouped.end() || !A.Where)
+    return std::nullopt;
+  auto [Index, Offset] = Found->second;
+  const LoadGroup &Group = Groups[Index];
+  if (Group.Stride &&
+      (A.Where->Kind == abi::Space::Any || A.Where->BaseAlign < Size))
+    return std::nullopt;
+  Shadow &All = GroupShadows[Index];
+  if (All.empty()) {
+    Access Whole{
+        A.I, B.CreatePtrAdd(A.Pointer, B.getInt64(-Offset)), A.Where,
+        std::min(Group.Members.front().Load->getAlign(), A.Where->BaseAlign)};
+    All = Group.Stride ? Bits.add(callAccess("load_series", Whole, 0, Size,
+                                             Group.Members.size(),
+                                             B.getInt32(Group.Stride)),
+                                  Size)
+                       : loadShadow(Whole, Group.Size);
+  }
+  return Shadow(ArrayRef(All).slice(Group.Stride ? 0 : Offset, Size));
+}
+
 /// Of the bytes in \p Cleaned, those that are not set become clean.
 Value *FunctionTracker::taintBytesAt(const Access &A, unsigned Offset,
                                      unsigned Size, Value *Set, uint32_t Fences,
@@ -207,7 +232,8 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
   auto *Load = dyn_cast<LoadInst>(&I);
   Access A = access(I, E, Load ? Load->getAlign() : Align(1));
   unsigned Size = DL.getTypeStoreSize(I.getType());
-  Shadow Bytes = loadShadow(A, Size);
+  std::optional<Shadow> Known = loadWithGroup(A, Size);
+  Shadow Bytes = Known ? *Known : loadShadow(A, Size);
   if (isShared(I, E.Buffer)) {
     B.SetInsertPoint(I.getParent(), std::next(I.getIterator()));
     for (auto [Byte, After] : zip(Bytes, loadShadow(A, Size, abi::FenceBefore)))

@@ -124,6 +124,14 @@ Constant *ModuleTables::kernelRecord(const Function &Kernel) {
                       sizeof(abi::KernelRecord));
 }
 
+Constant *ModuleTables::hint() {
+  IRBuilder<> B(M.getContext());
+  if (!Hints)
+    Hints = define("", B.getInt64(0));
+  return ConstantExpr::getGetElementPtr(B.getInt64Ty(), Hints,
+                                        B.getInt64(HintCount++));
+}
+
 Constant *ModuleTables::secretSite(const GlobalVariable &G) {
   const MDNode *Declared = G.getMetadata(DeclaredMetadata);
   if (!Declared)
@@ -162,6 +170,17 @@ void ModuleTables::finish() {
         ConstantArray::get(
             ArrayType::get(Records[0]->getType(), Records.size()), Records)));
 
+  Constant *Kept = ConstantPointerNull::get(B.getPtrTy());
+  if (Hints) {
+    GlobalVariable *All = define(
+        "__gputaint_hints",
+        Constant::getNullValue(ArrayType::get(B.getInt64Ty(), HintCount)));
+    All->setConstant(false);
+    Hints->replaceAllUsesWith(All);
+    Hints->eraseFromParent();
+    Kept = Generic(All);
+  }
+
   GlobalVariable *Unit = unitLink(M);
   std::string Kernels;
   for (const Function &F : M)
@@ -170,12 +189,12 @@ void ModuleTables::finish() {
   Constant *Names = Kernels.empty() ? ConstantPointerNull::get(B.getPtrTy())
                                     : addressOf(addString(Kernels));
   // Weak, so that relocatable code from `opt` links.
-  GlobalVariable *Link =
-      define(abi::ModuleLinkSymbol,
-             ConstantStruct::getAnon(
-                 {B.getInt64(0), List, B.getInt64(Records.size()), Names,
-                  B.getInt64(abi::Version), B.getInt64(HasSecrets),
-                  B.getInt64(UsesHeap), B.getInt64(0)}));
+  GlobalVariable *Link = define(
+      abi::ModuleLinkSymbol,
+      ConstantStruct::getAnon({B.getInt64(0), List, B.getInt64(Records.size()),
+                               Names, B.getInt64(abi::Version),
+                               B.getInt64(HasSecrets), B.getInt64(UsesHeap),
+                               Kept, B.getInt64(HintCount), B.getInt64(0)}));
   Link->setConstant(false);
   Link->setExternallyInitialized(true);
   Link->setLinkage(Unit ? GlobalValue::ExternalLinkage

@@ -25,6 +25,8 @@ public:
   llvm::Constant *declaration(const llvm::Instruction &I, llvm::StringRef Name,
                               bool IsSecret);
   llvm::Constant *kernelRecord(const llvm::Function &Kernel);
+  /// The address of a new word in which device code keeps a hint.
+  llvm::Constant *hint();
   void finish();
 
   bool UsesHeap = false;
@@ -42,7 +44,8 @@ private:
   llvm::Module &M;
   const Target &T;
   llvm::SmallVector<llvm::GlobalVariable *> Variables;
-  llvm::GlobalVariable *Placeholder = nullptr;
+  llvm::GlobalVariable *Placeholder = nullptr, *Hints = nullptr;
+  uint64_t HintCount = 0;
   llvm::DenseMap<llvm::Constant *, llvm::Constant *> Declarations;
   bool HasSecrets = false;
   /// Offset 0 means "none".

@@ -4,6 +4,7 @@
 
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
+#include "passes/analysis/Lockstep.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -19,11 +20,7 @@ constexpr unsigned MaxInstructions = 4000;
 
 bool hasBarrier(const Footprint &Reach) {
   return Reach.CallsOut || any_of(Reach.Functions, [](const Function *F) {
-           return any_of(instructions(F), [](const Instruction &I) {
-             const auto *Call = dyn_cast<CallBase>(&I);
-             return Call && (spelling(*Call).contains("barrier") ||
-                             spelling(*Call).contains("bar."));
-           });
+           return any_of(instructions(F), isBarrier);
          });
 }
 

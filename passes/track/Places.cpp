@@ -138,7 +138,8 @@ std::optional<Place> Places::of(Value *Pointer, bool Reads) {
     return Anywhere;
   if (From.Kind == Origin::Global && !Known.contains(From.Object)) {
     Anywhere.Kind = abi::Space::Global;
-    Anywhere.Origin = Context.Library.call(B, "resolve", From.Object);
+    Anywhere.Origin = Context.Library.call(
+        B, "resolve", {From.Object, Context.Tables.hint()});
     Known[From.Object] = Anywhere;
   }
   auto Found = Known.find(From.Object);

@@ -20,6 +20,13 @@ Taint &Taint::operator|=(const Taint &Other) {
   return *this;
 }
 
+void Taint::subtract(const Taint &Other) {
+  for (Term &Own : Terms)
+    for (Term Gone : Other.Terms)
+      Own.Mask &= Own.Word == Gone.Word ? ~Gone.Mask : ~0U;
+  erase_if(Terms, [](Term T) { return T.Mask == 0; });
+}
+
 Taint anyOf(ArrayRef<Taint> Bytes) {
   Taint All;
   for (const Taint &Byte : Bytes)

@@ -35,6 +35,7 @@ public:
   bool isClean() const { return Terms.empty(); }
   llvm::ArrayRef<Term> terms() const { return Terms; }
 
+  void subtract(const Taint &Other);
   Taint &operator|=(const Taint &Other);
   friend Taint operator|(Taint A, const Taint &B) { return A |= B; }
   bool operator==(const Taint &Other) const { return Terms == Other.Terms; }

@@ -39,10 +39,12 @@ void FunctionTracker::run() {
   startPrologue(B, F);
   bindParameters();
   BasicBlock *Current = &F.getEntryBlock();
+  groupLoads(*Current);
   for (Instruction *I : Program) {
     if (I->getParent() != Current) {
       ControlAtEnd[Current] = std::move(Control);
       Current = I->getParent();
+      groupLoads(*Current);
       enterBlock(*Current);
     }
     if (isa<PHINode>(I))
@@ -55,6 +57,17 @@ void FunctionTracker::run() {
   for (const std::function<void()> &Emit : Deferred)
     Emit();
   Memory.emitEpilogues();
+}
+
+void FunctionTracker::groupLoads(BasicBlock &BB) {
+  if (!Context.Pack)
+    return;
+  Groups = findLoadGroups(BB, Context.Keep, Context.T);
+  GroupShadows.assign(Groups.size(), {});
+  Grouped.clear();
+  for (auto [Index, Group] : enumerate(Groups))
+    for (auto [Load, Offset] : Group.Members)
+      Grouped[Load] = {Index, Offset};
 }
 
 Shadow FunctionTracker::shadowOf(const Value *V) const {
@@ -96,6 +109,8 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::Fill:
   case Effect::Copy:
     return trackBulk(I, E);
+  case Effect::Image:
+    return trackImage(cast<CallBase>(I), E);
   case Effect::Shuffle:
   case Effect::Collective:
     return trackCrossLane(cast<CallBase>(I), E);
@@ -183,10 +198,15 @@ void FunctionTracker::trackChoice(Instruction &I) {
     Value *Condition = Select->getCondition();
     Shadow Third = shadowOf(Select->getFalseValue());
     for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+      Shadow IfTrue(lane(Second, Lanes, Lane)),
+          IfFalse(lane(Third, Lanes, Lane));
+      // What the condition brings anyway needs no choosing.
+      for (Taint &Byte : concat<Taint>(IfTrue, IfFalse))
+        Byte.subtract(First[Lane]);
       Shadow Part = choose(Condition->getType()->isVectorTy()
                                ? B.CreateExtractElement(Condition, Lane)
                                : Condition,
-                           lane(Second, Lanes, Lane), lane(Third, Lanes, Lane));
+                           IfTrue, IfFalse);
       taintAll(Part, First[Lane]);
       Result.append(Part);
     }
@@ -227,6 +247,8 @@ void FunctionTracker::emitChecks(Instruction &I, const Effect &E) {
   else if (E.accessesMemory() && Options.ChecksAddresses)
     for (const Value *Operand : addressOperands(I, E))
       Any |= taintOf(Operand);
+  else if (E.Kind == Effect::Image && Options.ChecksAddresses)
+    Any = placeTaint(cast<CallBase>(I), E);
   if (Any.isClean())
     return;
   abi::Finding Kind = E.Kind == Effect::Branch ? abi::Finding::SecretBranch

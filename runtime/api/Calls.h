@@ -43,6 +43,11 @@ Transfers slicesOf(const GPU(Memcpy3DParms) * Copy);
 bool deliver(const Transfers &Slices, Queue In, bool Blocking);
 void transferred(const Transfers &Slices, Queue In, bool Blocking);
 
+/// Does, in the vendor's place, a copy that needs no withholding.
+void copyPlainly(const Transfer &T);
+/// Like Tracker::deliver(), if the source is an array. Defined for each vendor.
+bool deliverFromArray(const Transfer &T);
+
 /// What is captured is followed when its graph is instantiated.
 template <typename Fn, typename Describe>
 Status transfer(Fn Call, Describe What, Queue In, bool Blocking) {

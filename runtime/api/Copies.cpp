@@ -1,6 +1,7 @@
 //===- Copies.cpp - Copies and fills that both vendors have ---------------===//
 
 #include "runtime/api/Calls.h"
+#include "runtime/api/Devices.h"
 #include <algorithm>
 
 using namespace gputaint::api;
@@ -48,7 +49,8 @@ std::vector<Transfer> partsOf(const std::vector<Transfer> &Slices, Queue In,
   return Parts;
 }
 
-/// Does a part whose neighbour was withheld.
+} // namespace
+
 void copyPlainly(const Transfer &T) {
   auto In = static_cast<Queue>(T.In);
   Status Error = REAL(Memcpy2DAsync)(
@@ -60,21 +62,21 @@ void copyPlainly(const Transfer &T) {
     Tracker::get().transferred(T);
 }
 
-} // namespace
-
-Transfers slicesOf(const GPU(Memcpy3DParms) * Copy) {
-  if (!Copy || Copy->srcArray || Copy->dstArray)
+Transfers slicesOf(const GPU(Memcpy3DParms) * Given) {
+  GPU(Memcpy3DParms) Copy = Given ? *Given : GPU(Memcpy3DParms){};
+  if (!Given || ((Copy.srcArray || Copy.dstArray) && !resolveArrays(Copy)))
     return std::nullopt;
-  return slicesOf(Copy->dstPtr, Copy->dstPos, Copy->srcPtr, Copy->srcPos,
-                  Copy->extent);
+  return slicesOf(Copy.dstPtr, Copy.dstPos, Copy.srcPtr, Copy.srcPos,
+                  Copy.extent);
 }
 
 bool deliver(const Transfers &Slices, Queue In, bool Blocking) {
   std::vector<Transfer> Parts =
       Slices ? partsOf(*Slices, In, Blocking) : std::vector<Transfer>();
   size_t Count = Parts.size();
-  std::erase_if(Parts,
-                [](const Transfer &T) { return Tracker::get().deliver(T); });
+  std::erase_if(Parts, [](const Transfer &T) {
+    return deliverFromArray(T) || Tracker::get().deliver(T);
+  });
   if (Parts.size() == Count)
     return false;
   std::ranges::for_each(Parts, copyPlainly);
@@ -83,14 +85,14 @@ bool deliver(const Transfers &Slices, Queue In, bool Blocking) {
 
 void transferred(const Transfers &Slices, Queue In, bool Blocking) {
   if (!Slices)
-    return Tracker::get().unmodelled("a copy to or from an array");
+    return Tracker::get().unmodelled("a copy to or from an unknown array");
   for (const Transfer &Part : partsOf(*Slices, In, Blocking))
     Tracker::get().transferred(Part);
 }
 
 const void *inSymbol(const void *Symbol, size_t Offset) {
-  return reinterpret_cast<void *>(vendorDriver().symbolAddress(Symbol) +
-                                  Offset);
+  return reinterpret_cast<void *>(
+      vendorDriver().symbolAddress(Symbol, currentDevice()) + Offset);
 }
 
 } // namespace gputaint::api
@@ -99,14 +101,15 @@ INTERPOSE_SLICES(Memcpy3D, (const GPU(Memcpy3DParms) * Copy), (Copy),
                  slicesOf(Copy))
 INTERPOSE_SLICES(Memset3D, (GPU(PitchedPtr) To, int Byte, GPU(Extent) Size),
                  (To, Byte, Size), Transfers(slicesOf(To, {}, {}, {}, Size)))
-// This one does not wait, and orders itself like the null stream.
+// This one does not wait, and orders itself like the null streams of both
+// sides.
 INTERPOSE(MemcpyPeer,
           (void *To, int ToDevice, const void *From, int FromDevice,
            size_t Size),
           (To, ToDevice, From, FromDevice, Size),
           transfer(
               Call, [&] { return (gputaint::Transfer{To, From, Size}); },
-              Default, false))
+              Default, ToDevice != FromDevice))
 INTERPOSE(MemcpyPeerAsync,
           (void *To, int ToDevice, const void *From, int FromDevice,
            size_t Size, Queue In),

@@ -2,10 +2,9 @@
 
 #include "runtime/host/Driver.h"
 
-#include "runtime/api/Real.h"
+#include "runtime/api/Devices.h"
 
 #include <algorithm>
-#include <atomic>
 
 /// Made by gputaint_embed().
 extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[];
@@ -13,35 +12,6 @@ extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[];
 namespace gputaint::api {
 
 namespace {
-
-constexpr int NoDevice = -1;
-
-/// Hides the runtime's calls from the program: they act on the tracked device,
-/// are allowed during a graph capture, and leave no last error behind.
-class Scope {
-public:
-  explicit Scope(int Tracked) {
-    (void)REAL(ThreadExchangeStreamCaptureMode)(&Mode);
-    if (Tracked != NoDevice && REAL(GetDevice)(&Former) == Success &&
-        Former != Tracked)
-      (void)REAL(SetDevice)(Tracked);
-    else
-      Former = NoDevice;
-  }
-  Scope(const Scope &) = delete;
-  Scope &operator=(const Scope &) = delete;
-
-  ~Scope() {
-    if (Former != NoDevice)
-      (void)REAL(SetDevice)(Former);
-    (void)REAL(ThreadExchangeStreamCaptureMode)(&Mode);
-  }
-
-private:
-  KeepLastError Errors;
-  int Former = NoDevice;
-  GPU(StreamCaptureMode) Mode = GPU(StreamCaptureModeRelaxed);
-};
 
 void *pointer(uint64_t Address) { return reinterpret_cast<void *>(Address); }
 
@@ -65,39 +35,24 @@ const void *registerService() {
 
 class VendorDriver final : public Driver {
 public:
-  bool open() override {
-    Scope Hidden(NoDevice);
-    int Current = 0;
-    if (REAL(GetDevice)(&Current) != Success ||
-        REAL(DeviceGetAttribute)(&Processors, ProcessorCountAttribute,
-                                 Current) != Success ||
-        REAL(StreamCreateWithFlags)(&Own, GPU(StreamNonBlocking)) != Success)
-      return false;
-    Tracked = Current;
-    return true;
+  int current() override { return currentDevice(); }
+  bool open(int Ordinal, bool SharesMap) override {
+    return All.open(Ordinal, SharesMap);
   }
-
-  void close() override { Tracked = NoDevice; }
-
-  bool isTrackedDeviceCurrent() override {
-    KeepLastError Hidden;
-    int Current = 0;
-    return Tracked == NoDevice ||
-           (REAL(GetDevice)(&Current) == Success && Current == Tracked);
-  }
-
-  unsigned processorCount() override { return Processors; }
+  void close(int Ordinal) override { All.close(Ordinal); }
+  std::vector<int> opened() override { return All.opened(); }
+  unsigned processorCount() override { return All.first().Processors; }
 
   uint64_t heapSize() override {
-    Scope Hidden(Tracked);
+    Scope Hidden(All.first().Ordinal);
     size_t Size = 0;
     return REAL(DeviceGetLimit)(&Size, GPU(LimitMallocHeapSize)) == Success
                ? Size
                : 0;
   }
 
-  uint64_t allocate(uint64_t Size) override {
-    Scope Hidden(Tracked);
+  uint64_t allocate(uint64_t Size, int Ordinal) override {
+    Scope Hidden(Ordinal == First ? All.first().Ordinal : Ordinal);
     void *Memory = nullptr;
     return REAL_AS(Malloc, (void **, size_t))(&Memory, Size) == Success
                ? reinterpret_cast<uint64_t>(Memory)
@@ -105,7 +60,7 @@ public:
   }
 
   uint32_t *allocateMappedWord() override {
-    Scope Hidden(Tracked);
+    Scope Hidden(All.first().Ordinal);
     void *Memory = nullptr;
     return allocateMapped(&Memory, sizeof(uint32_t)) == Success
                ? static_cast<uint32_t *>(Memory)
@@ -113,49 +68,61 @@ public:
   }
 
   void release(uint64_t Address) override {
-    Scope Hidden(Tracked);
+    Scope Hidden(All.first().Ordinal);
     (void)REAL(Free)(pointer(Address));
   }
 
   bool read(void *To, uint64_t From, uint64_t Size) override {
-    Scope Hidden(Tracked);
-    return complete(REAL(MemcpyAsync)(To, pointer(From), Size,
-                                      GPU(MemcpyDeviceToHost), Own));
+    return complete(From, [&](Queue In) {
+      return REAL(MemcpyAsync)(To, pointer(From), Size, GPU(MemcpyDeviceToHost),
+                               In);
+    });
   }
 
   bool write(uint64_t To, const void *From, uint64_t Size) override {
-    Scope Hidden(Tracked);
-    return complete(REAL(MemcpyAsync)(pointer(To), From, Size,
-                                      GPU(MemcpyHostToDevice), Own));
+    return complete(To, [&](Queue In) {
+      return REAL(MemcpyAsync)(pointer(To), From, Size, GPU(MemcpyHostToDevice),
+                               In);
+    });
   }
 
   bool fill(uint64_t To, uint8_t Byte, uint64_t Size) override {
-    Scope Hidden(Tracked);
-    return complete(REAL(MemsetAsync)(pointer(To), Byte, Size, Own));
+    return complete(To, [&](Queue In) {
+      return REAL(MemsetAsync)(pointer(To), Byte, Size, In);
+    });
   }
 
-  Stream ownStream() override { return Own; }
+  bool zeroArray(uint64_t Begin) override { return api::zeroArray(Begin); }
 
+  Stream ownStream(uint64_t Near) override { return ownerOf(Near).Own; }
+
+  /// A copy may go in the stream of any device, and a launch may not.
   bool serve(const abi::Request &Work, Stream In) override {
-    Scope Hidden(Tracked);
     ServiceLaunch L(Work);
     void *Arguments[] = {const_cast<abi::Request *>(&Work)};
-    return REAL(LaunchKernel)(L.Stub, L.Grid, L.Block, Arguments, 0,
-                              static_cast<Queue>(In)) == Success;
+    auto LaunchOn = [&](int Ordinal) {
+      Scope Hidden(Ordinal);
+      return REAL(LaunchKernel)(L.Stub, L.Grid, L.Block, Arguments, 0,
+                                static_cast<Queue>(In)) == Success;
+    };
+    return LaunchOn(All.likelyOwner(In)) ||
+           (All.areSeveral() && std::ranges::any_of(All.opened(), LaunchOn));
   }
 
   bool synchronize(Stream Which) override {
-    Scope Hidden(Tracked);
+    Scope Hidden(All.likelyOwner(Which));
     return REAL(StreamSynchronize)(static_cast<Queue>(Which)) == Success;
   }
 
-  bool synchronizeDevice() override {
-    Scope Hidden(Tracked);
-    return REAL(DeviceSynchronize)() == Success;
+  bool synchronizeDevices() override {
+    return std::ranges::count_if(All.opened(), [](int Ordinal) {
+             Scope Hidden(Ordinal);
+             return REAL(DeviceSynchronize)() != Success;
+           }) == 0;
   }
 
-  uint64_t symbolAddress(const void *Key) override {
-    Scope Hidden(Tracked);
+  uint64_t symbolAddress(const void *Key, int Ordinal) override {
+    Scope Hidden(Ordinal);
     void *Address = nullptr;
     return REAL_AS(GetSymbolAddress, (void **, const void *))(&Address, Key) ==
                    Success
@@ -181,21 +148,28 @@ public:
   }
 
 private:
-  bool complete(Status Submitted) const {
-    return Submitted == Success && REAL(StreamSynchronize)(Own) == Success;
+  Devices::Open ownerOf(uint64_t Address) const {
+    return All.areSeveral() && Address
+               ? All.find(attributes(pointer(Address)).device)
+               : All.first();
+  }
+
+  template <typename Fn> bool complete(uint64_t Address, Fn Submit) const {
+    Devices::Open Owner = ownerOf(Address);
+    Scope Hidden(Owner.Ordinal);
+    return Submit(Owner.Own) == Success &&
+           REAL(StreamSynchronize)(Owner.Own) == Success;
   }
 
   PointerAttributes attributes(const void *Pointer) const {
-    Scope Hidden(Tracked);
+    Scope Hidden(All.first().Ordinal);
     PointerAttributes Result{};
     return REAL(PointerGetAttributes)(&Result, Pointer) == Success
                ? Result
                : PointerAttributes{};
   }
 
-  std::atomic<int> Tracked = NoDevice;
-  int Processors = 0;
-  Queue Own = nullptr;
+  Devices &All = Devices::get();
 };
 
 } // namespace

@@ -98,6 +98,10 @@ void *findElsewhere(const char *Name);
 /// @{
 Status allocateMapped(void **Out, size_t Size);
 Status freePinned(void *Pointer);
+/// Puts the ranges that stand for its arrays in their place, if it can.
+bool resolveArrays(GPU(Memcpy3DParms) & Copy);
+/// See Driver::zeroArray().
+bool zeroArray(uint64_t Begin);
 /// @}
 
 } // namespace gputaint::api

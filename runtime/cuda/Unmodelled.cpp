@@ -3,7 +3,7 @@
 #include "runtime/api/Unmodelled.h"
 
 asm(R"(
-.irp name, cudaMemcpy3DPeer, cudaMemcpyToArray, cudaMemcpyFromArray, cudaMemcpy2DToArray, cudaMemcpy2DFromArray
+.irp name, cudaMemcpy3DPeer
   unmodelled \name
   unmodelled \name\()_ptds
   unmodelled \name\()Async
@@ -13,7 +13,7 @@ asm(R"(
   unmodelled \name
   unmodelled \name\()_ptsz
   .endr
-  .irp name, cudaMemcpyArrayToArray, cudaMemcpy2DArrayToArray, cudaGetDriverEntryPointByVersion, cudaIpcGetMemHandle, cudaMemPoolExportPointer, cudaGraphicsResourceGetMappedPointer, cudaExternalMemoryGetMappedBuffer
+  .irp name, cudaMallocMipmappedArray, cudaGetDriverEntryPointByVersion, cudaIpcGetMemHandle, cudaMemPoolExportPointer, cudaGraphicsResourceGetMappedPointer, cudaExternalMemoryGetMappedBuffer
   unmodelled \name
   .endr
 )");

@@ -30,7 +30,7 @@ constexpr std::string_view ClosedLibraries[] = {
 /// The driver API's calls that move data or run code start so.
 constexpr std::string_view LowerCalls =
     "cuGetProcAddress cuGraphLaunch cuIpcGetMem cuLaunch cuMemAlloc cuMemcpy "
-    "cuMemset cuMemExport cuMemMap";
+    "cuMemset cuMemExport cuMemMap cuSurfObjectCreate cuTexObjectCreate";
 
 constexpr unsigned FatBinaryMagic = 0x466243b1;
 constexpr cudaDeviceAttr ProcessorCountAttribute =

@@ -1,8 +1,9 @@
 //===- Erase.cpp - The calls of the erasure epilogue ----------------------===//
 //
 // A barrier at a kernel's exit could pair with one in its body and wipe live
-// data. So threads count themselves out, and the last one wipes shared memory
-// with the lanes that leave beside it. None of this needs the host runtime.
+// data. Where the pass cannot rule that out, threads count themselves out, and
+// the last one wipes shared memory with the lanes that leave beside it. None of
+// this needs the host runtime.
 //
 //===----------------------------------------------------------------------===//
 
@@ -68,6 +69,13 @@ LaneMask __gputaint_count_out(uint32_t *Counter) {
 void __gputaint_wipe_shared(unsigned char *Begin, uint64_t Size,
                             LaneMask Lanes) {
   wipe(Begin, Size, rankAmong(Lanes), countOf(Lanes));
+}
+
+void __gputaint_wait_for_block() { scatteredBarrier(); }
+
+/// Every thread of the block calls this, after the function above.
+void __gputaint_wipe_together(unsigned char *Begin, uint64_t Size) {
+  wipe(Begin, Size, threadRank(), blockThreads());
 }
 
 void __gputaint_wipe_local(unsigned char *Begin, uint64_t Size) {

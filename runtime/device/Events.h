@@ -8,8 +8,13 @@
 
 namespace gputaint::device {
 
+/// See abi::ModuleLink.
+GPUTAINT_INLINE uint64_t linkState();
+
 /// Never 0, which an unused slot holds.
-GPUTAINT_INLINE uint32_t thisLaunch() { return launchNumber() | 1U << 31; }
+GPUTAINT_INLINE uint32_t thisLaunch() {
+  return (launchNumber() ^ uint32_t(linkState())) | 1U << 31;
+}
 
 GPUTAINT_INLINE uint32_t *slotOf(abi::Recent &Log) {
   return inGlobalMemory<uint32_t>(

@@ -8,6 +8,7 @@
 #include "runtime/device/Bulk.cpp"
 #include "runtime/device/Erase.cpp"
 #include "runtime/device/Heap.cpp"
+#include "runtime/device/Images.cpp"
 #include "runtime/device/Print.cpp"
 #include "runtime/device/Scopes.cpp"
 #include "runtime/device/SharedShadows.cpp"

@@ -7,8 +7,9 @@
 //                        condition holds in any of them, or else 0
 //   launchNumber         the same in all threads of a launch, and not in others
 //   loadInvariant        for what the host does not change while a kernel runs
-//   keepStores           makes the compiler keep earlier stores through a
-//   pointer MaxResidentBlocks    more blocks than any GPU keeps resident
+//   keepStores           makes the compiler keep the stores through a pointer
+//   scatteredBarrier     on NVIDIA, one that lanes may reach at different
+//   places MaxResidentBlocks    more blocks than any GPU keeps resident
 //
 // Clang gives these atomics system scope. The pass narrows those of the linked
 // runtime: a load to the block, so that it can hit in L1, and an update to the

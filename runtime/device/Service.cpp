@@ -12,6 +12,8 @@ using namespace gputaint::device;
 using abi::BytesPerWord;
 using abi::Request;
 
+GPUTAINT_INLINE uint64_t device::linkState() { return 0; }
+
 namespace {
 
 GPUTAINT_INLINE uint32_t *wordOf(uint64_t Bitmap, uint64_t Address) {

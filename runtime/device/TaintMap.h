@@ -25,6 +25,10 @@ GPUTAINT_INLINE abi::Runtime *runtime() {
       loadInvariant(*(const uint64_t *)&__gputaint_module.Runtime));
 }
 
+GPUTAINT_INLINE uint64_t linkState() {
+  return loadInvariant(*(const uint64_t *)&__gputaint_module.State);
+}
+
 GPUTAINT_OUTLINED static void report(Finding Kind, uint64_t Site,
                                      uint64_t Address, uint32_t Mask,
                                      bool Withheld = false) {
@@ -131,31 +135,56 @@ GPUTAINT_INLINE uint32_t updateWord(uint32_t *Word, uint32_t Set,
       *Word = (Old & ~Clear) | Set;
     return Old;
   }
-  if (Set & ~Old)
-    __atomic_fetch_or(Word, Set, __ATOMIC_RELAXED);
-  if (Clear & Old && !(In && In->StaysSecret))
-    __atomic_fetch_and(Word, ~Clear, __ATOMIC_RELAXED);
+  if (uint32_t Changes = (Old ^ Set) & (Set | Clear)) {
+    if (Changes & Set)
+      __atomic_fetch_or(Word, Set, __ATOMIC_RELAXED);
+    if (Changes & Old && !(In && In->StaysSecret))
+      __atomic_fetch_and(Word, ~Clear, __ATOMIC_RELAXED);
+  }
   return Old;
 }
 
-/// Applies \p A to the bits from \p Bit on, and returns what they were.
+/// Applies \p A to the bits from \p Bit on, and returns what they were. A
+/// rotation takes \p Bit modulo 32 for free.
 GPUTAINT_INLINE uint32_t updateBits(uint32_t *Word, uint32_t Bit,
                                     const Access &A, bool Private,
                                     const Region *In = nullptr) {
+  if (A.Align >= A.Size)
+    return __builtin_rotateright32(
+               updateWord(Word, __builtin_rotateleft32(A.Set, Bit),
+                          __builtin_rotateleft32(A.Clear, Bit), Private, In),
+               Bit) &
+           abi::lowBits(A.Size);
+  Bit %= abi::BytesPerWord;
   uint32_t Old =
       updateWord(Word, A.Set << Bit, A.Clear << Bit, Private, In) >> Bit;
-  if (A.Align < A.Size && Bit + A.Size > 32)
+  if (Bit + A.Size > 32)
     Old |= updateWord(Word + 1, A.Set >> (32 - Bit), A.Clear >> (32 - Bit),
                       Private, In)
            << (32 - Bit);
   return Old & abi::lowBits(A.Size);
 }
 
+GPUTAINT_INLINE uint32_t *wordIn(uint64_t Bitmap, uint64_t Address) {
+  return inGlobalMemory<uint32_t>(Bitmap) + (Address / abi::BytesPerWord);
+}
+
 GPUTAINT_INLINE uint32_t updateBitmap(uint64_t Bitmap, const Access &A,
                                       const Region *In = nullptr) {
-  return updateBits(
-      inGlobalMemory<uint32_t>(Bitmap + abi::wordOffset(A.Address)),
-      A.Address % abi::BytesPerWord, A, false, In);
+  return updateBits(wordIn(Bitmap, A.Address), A.Address, A, false, In);
+}
+
+/// The loads are aligned, and \p Stride is whole words.
+GPUTAINT_INLINE uint32_t readSeries(const uint32_t *Word, uint32_t Bit,
+                                    uint32_t Size, uint32_t Count,
+                                    uint32_t Stride, bool Private) {
+  uint32_t Any = 0;
+#pragma unroll
+  for (uint32_t I = 0; I < abi::MaxSeries;
+       ++I, Word += Stride / abi::BytesPerWord)
+    if (I < Count)
+      Any |= Private ? *Word : loadRelaxed(Word);
+  return __builtin_rotateright32(Any, Bit) & abi::lowBits(Size);
 }
 
 /// What a search has found. It is acted on last, when few registers are live.
@@ -289,8 +318,7 @@ struct Place {
     uint32_t Kept = Loads ? ~0U : 0;
     if (Kind == Space::Shared || Kind == Space::Local)
       return __builtin_expect(A.hasBitsIn(Offset, uint32_t(Extent)), true)
-                 ? updateBits(Shadow + (Offset / abi::BytesPerWord),
-                              Offset % abi::BytesPerWord, A,
+                 ? updateBits(Shadow + (Offset / abi::BytesPerWord), Offset, A,
                               Kind == Space::Local) &
                        Kept
                  : accessOutsideArray(A, Loads) & Kept;
@@ -307,6 +335,29 @@ struct Place {
     return accessAnywhere(Kind == Space::Any ? static_cast<abi::Area *>(Origin)
                                              : nullptr,
                           A.Address, A.Size, A.Set, A.Clear, A.Site);
+  }
+
+  GPUTAINT_INLINE uint32_t loadSeries(const Access &A, uint32_t Count,
+                                      uint32_t Stride) const {
+    auto *Hint = static_cast<Region *>(Origin);
+    auto Offset = uint32_t(A.Address - number(Origin));
+    Access Whole{A.Address, ((Count - 1) * Stride) + A.Size, 1, 0, 0, A.Site};
+    if (Kind == Space::Shared || Kind == Space::Local)
+      return __builtin_expect(Whole.hasBitsIn(Offset, uint32_t(Extent)), true)
+                 ? readSeries(Shadow + (Offset / abi::BytesPerWord), Offset,
+                              A.Size, Count, Stride, Kind == Space::Local)
+                 : accessOutsideArray(A, true);
+    if (__builtin_expect(Whole.hasBitsIn(A.Address - loadInvariant(Hint->Begin),
+                                         loadInvariant(Hint->Size)),
+                         true))
+      return readSeries(wordIn(loadInvariant(Hint->Shadow), A.Address),
+                        A.Address, A.Size, Count, Stride, false);
+    uint32_t Any = 0;
+#pragma nounroll
+    for (uint32_t I = 0; I < Count; ++I)
+      Any |= accessAnywhere(nullptr, A.Address + (uint64_t(I) * Stride), A.Size,
+                            0, 0, A.Site);
+    return Any;
   }
 
   GPUTAINT_INLINE void fence() const {

@@ -11,8 +11,17 @@
 namespace gputaint {
 
 struct Allocation {
-  /// Mapped memory is device memory that the program has placed itself.
-  enum KindTy : uint8_t { Device, Managed, Pinned, Registered, Symbol, Mapped };
+  /// Mapped memory is device memory that the program has placed itself. An
+  /// array's range is made up, and nothing can be accessed there.
+  enum KindTy : uint8_t {
+    Device,
+    Managed,
+    Pinned,
+    Registered,
+    Symbol,
+    Mapped,
+    Array
+  };
 
   bool isOnHost() const { return Kind == Pinned || Kind == Registered; }
   /// Whether it is numbered, and listed in the report.
@@ -27,6 +36,8 @@ struct Allocation {
   /// memory, or the one by which kernels know constant memory.
   uint64_t Alias = 0;
   uint64_t Index = 0;
+  /// The device whose reset frees it.
+  int Owner = 0;
   std::string Name;
   StackDepot::Id MadeAt = StackDepot::None;
 
@@ -36,8 +47,10 @@ struct Allocation {
   /// The entries of GPUTAINT_SOURCES that name it.
   std::vector<SourceRule *> Rules;
 
-  /// Device memory with its abi::Region records and bitmap; 0 until tracked.
+  /// Its bitmaps; 0 until tracked.
   uint64_t Storage = 0, GuardStorage = 0;
+  /// Where the abi::Region of each of its two addresses is.
+  uint64_t Records = 0;
   abi::Region Record{};
 };
 

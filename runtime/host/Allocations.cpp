@@ -44,11 +44,12 @@ void Tracker::remember(const std::shared_ptr<Allocation> &A) {
     return;
   for (SourceRule &Rule : Rules)
     if (Rule.Kind == SourceRule::All ||
-        (A->isIndexed()
-             ? (Rule.Kind == SourceRule::Index && Rule.Number == A->Index) ||
+        (A->Kind == Allocation::Symbol
+             ? Rule.matchesSymbol(A->Name)
+             : (Rule.Kind == SourceRule::Index && A->isIndexed() &&
+                Rule.Number == A->Index) ||
                    (Rule.Kind == SourceRule::Site &&
-                    Rule.matchesSite(Stacks.read(A->MadeAt)))
-             : Rule.matchesSymbol(A->Name)))
+                    Rule.matchesSite(Stacks.read(A->MadeAt)))))
       A->Rules.push_back(&Rule);
 }
 
@@ -65,26 +66,30 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
   Lock Held(Mutex);
   if (!Pointer || Size == 0 || Finished)
     return true;
-  bool Started = start();
   auto A = std::make_shared<Allocation>();
+  A->Owner = Device.current();
+  bool IsOpen = open(A->Owner), Started = start();
   A->Kind = Kind;
   A->Size = Size;
   A->Begin = reinterpret_cast<uint64_t>(Pointer);
-  if (!A->isOnHost() && Kind != Allocation::Managed &&
-      !Device.isTrackedDeviceCurrent()) {
-    ++NextIndex;
-    reportUntracked("memory on a second device is neither tracked nor erased");
-    return true;
+  if (Started && !IsOpen) {
+    if (!A->isOnHost() && Kind != Allocation::Managed) {
+      NextIndex += A->isIndexed();
+      reportUntracked("memory on a device that is not a peer of the others is "
+                      "neither tracked nor erased");
+      return true;
+    }
+    A->Owner = Device.opened().front();
   }
   if (uint64_t Mapped = A->isOnHost() ? Device.mappedAddress(Pointer) : 0;
       Mapped && Mapped != A->Begin)
     A->Alias = std::exchange(A->Begin, Mapped);
 
   A->MadeAt = Stacks.capture();
-  A->Node = Graph.add(
-      {Flows::Node::Buffer,
-       A->isIndexed() ? concat("allocation ", NextIndex) : "pinned host memory",
-       A->MadeAt});
+  std::string Name = A->isOnHost() ? "pinned host memory" : "an array";
+  A->Node = Graph.add({Flows::Node::Buffer,
+                       A->isIndexed() ? concat("allocation ", NextIndex) : Name,
+                       A->MadeAt});
   if (tracking() && !(Started && Map->attach(*A))) {
     Graph.release(A->Node);
     say(concat("error: no device memory is left for the taint map of an "
@@ -182,6 +187,12 @@ void Tracker::eraseFailed(const char *Reason) {
   Results.add(std::move(F), Graph.allSources());
 }
 
+void Tracker::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
+  Lock Held(Mutex);
+  if (tracking() && start())
+    Map->describeImage(Key, Layout);
+}
+
 uint64_t Tracker::firstPart(const void *Pointer, uint64_t Size) {
   Lock Held(Mutex);
   Location At = locate(Pointer, 1);
@@ -256,7 +267,10 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
   if (A->Kind == Allocation::Registered) {
     HostTaint.add(hostAddress(*A), {std::move(*Taint), {A->Node}});
   } else if (erasing()) {
-    if (!Map->serveNow(Map->request(abi::Request::Erase, {A, 0}, A->Size)))
+    if (A->Kind == Allocation::Array
+            ? !Device.zeroArray(A->Begin)
+            : !Map->serveNow(
+                  Map->request(abi::Request::Erase, {A, 0}, A->Size)))
       return false;
     Summary.Erased = Count;
   } else {
@@ -273,6 +287,8 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
 }
 
 bool Tracker::zeroAll(const Location &At, uint64_t Size) {
+  if (At.In->Kind == Allocation::Array)
+    return Device.zeroArray(At.In->Begin);
   if (!At.In->isOnHost())
     return Device.fill(At.address(), 0, Size);
   explicit_bzero(reinterpret_cast<void *>(hostAddress(*At.In) + At.Offset),

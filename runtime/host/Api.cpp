@@ -26,7 +26,7 @@ int Tracker::resolve(Lock &Held, const void *P, uint64_t Size, bool ForWriting,
     return GPUTAINT_NULL_POINTER;
   // Host memory can be marked before the program has chosen a device, and on a
   // machine with none.
-  if (!Opened && !overlapsAllocation(P, Size) &&
+  if (Opened.empty() && !overlapsAllocation(P, Size) &&
       isAccessible(P, Size, ForWriting))
     return GPUTAINT_OK;
   bool Started = start();

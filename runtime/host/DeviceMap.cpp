@@ -12,15 +12,23 @@ namespace gputaint {
 
 namespace {
 
-/// An allocation's storage starts with the records of its two addresses.
-constexpr uint64_t RecordBytes = 2 * sizeof(abi::Region);
+/// An allocation has a record for each of its two addresses.
+constexpr uint64_t RecordBytes = 2 * sizeof(abi::Region), RecordsPerSlab = 256;
 
 uint64_t bitmapBytes(const Allocation &A) {
   return abi::wordOffset(A.Begin + A.Size - 1) - abi::wordOffset(A.Begin) +
          sizeof(uint32_t);
 }
 
+abi::Region vacant() {
+  abi::Region R{};
+  R.Begin = abi::Region::Vacant;
+  return R;
+}
+
 abi::Region aliasRecord(const Allocation &A) {
+  if (!A.Alias)
+    return vacant();
   abi::Region R = A.Record;
   uint64_t Shift = abi::wordOffset(A.Begin) - abi::wordOffset(A.Alias);
   R.Begin = A.Alias;
@@ -60,7 +68,18 @@ bool DeviceMap::attach(Allocation &A) {
   // Two addresses can share a bitmap only if they fall on the same bit.
   if (A.Alias && (A.Alias - A.Begin) % abi::BytesPerWord != 0)
     return false;
-  A.Storage = Device.allocate(RecordBytes + bitmapBytes(A));
+  if ((A.Storage || addBitmap(A)) && addRecords(A) &&
+      Regions.assign(A.Begin, A.Size, A.Records) &&
+      (!A.Alias ||
+       Regions.assign(A.Alias, A.Size, A.Records + sizeof(abi::Region))))
+    return true;
+  for (uint64_t Memory : detach(A))
+    Device.release(Memory);
+  return false;
+}
+
+bool DeviceMap::addBitmap(Allocation &A) {
+  A.Storage = Device.allocate(bitmapBytes(A), A.Owner);
   if (!A.Storage)
     return false;
   A.Record = {};
@@ -70,20 +89,24 @@ bool DeviceMap::attach(Allocation &A) {
   A.Record.StaysSecret = A.Declared != 0;
   // Managed memory is where a program works, so zeros there would break it.
   A.Record.Withholds = Withholds && A.isOnHost();
-  A.Record.Shadow = A.Storage + RecordBytes - abi::wordOffset(A.Begin);
+  A.Record.Shadow = A.Storage - abi::wordOffset(A.Begin);
   if (A.isOnHost() || A.Kind == Allocation::Managed)
     A.Record.Guard = uint64_t(abi::Finding::LeakToMapped);
-  abi::Region Records[] = {A.Record, aliasRecord(A)};
-  if (Device.write(A.Storage, Records, RecordBytes) &&
-      Device.fill(A.Storage + RecordBytes, A.Declared ? 0xff : 0,
-                  bitmapBytes(A)) &&
-      Regions.assign(A.Begin, A.Size, A.Storage) &&
-      (!A.Alias ||
-       Regions.assign(A.Alias, A.Size, A.Storage + sizeof(abi::Region))))
-    return true;
-  for (uint64_t Memory : detach(A))
-    Device.release(Memory);
-  return false;
+  return Device.fill(A.Storage, A.Declared ? 0xff : 0, bitmapBytes(A));
+}
+
+bool DeviceMap::addRecords(Allocation &A) {
+  if (SpareRecords.empty()) {
+    uint64_t Slab = Device.allocate(RecordsPerSlab * RecordBytes);
+    for (uint64_t I = 0; Slab && I < RecordsPerSlab; ++I)
+      SpareRecords.push_back(Slab + (I * RecordBytes));
+  }
+  if (SpareRecords.empty())
+    return false;
+  A.Records = SpareRecords.back();
+  SpareRecords.pop_back();
+  const abi::Region Both[] = {A.Record, aliasRecord(A)};
+  return Device.write(A.Records, Both, RecordBytes);
 }
 
 std::vector<uint64_t> DeviceMap::detach(Allocation &A) {
@@ -92,13 +115,16 @@ std::vector<uint64_t> DeviceMap::detach(Allocation &A) {
   Regions.assign(A.Begin, A.Size, 0);
   if (A.Alias)
     Regions.assign(A.Alias, A.Size, 0);
+  if (const abi::Region Both[] = {vacant(), vacant()};
+      A.Records && Device.write(A.Records, Both, RecordBytes))
+    SpareRecords.push_back(A.Records);
   std::vector Memory{A.Storage, A.GuardStorage};
-  A.Storage = A.GuardStorage = 0;
+  A.Storage = A.GuardStorage = A.Records = 0;
   std::erase(Memory, 0);
   return Memory;
 }
 
-std::optional<LinkedUnit> DeviceMap::link(uint64_t Link) {
+std::optional<LinkedUnit> DeviceMap::link(uint64_t Link, int Ordinal) {
   abi::ModuleLink Contents{};
   if (!Link || !Device.read(&Contents, Link, sizeof Contents) ||
       Contents.Version != abi::Version)
@@ -107,19 +133,25 @@ std::optional<LinkedUnit> DeviceMap::link(uint64_t Link) {
   if ((!Variables.empty() &&
        !Device.read(Variables.data(), Contents.Variables,
                     Variables.size() * sizeof(abi::Variable))) ||
+      (Contents.Runtime && Contents.Hints &&
+       !Device.fill(Contents.Hints, 0,
+                    Contents.HintCount * sizeof(uint64_t))) ||
       !Device.write(Link + offsetof(abi::ModuleLink, Runtime), &Root,
                     sizeof Root))
     return std::nullopt;
-  if (!Announced && !setIdle(IdleLinks.emplace_back(Link), true))
+  uint64_t State = uint64_t(Ordinal) << 25;
+  if (!Announced)
+    IdleLinks[Link] = State;
+  if (!setState(Link, Announced ? State : State | abi::IsIdle))
     return std::nullopt;
   return LinkedUnit{std::move(Variables),
                     Contents.Kernels ? readString(Contents.Kernels) : "",
                     Contents.HasSecrets != 0, Contents.UsesHeap != 0};
 }
 
-bool DeviceMap::setIdle(uint64_t Link, uint64_t IsIdle) {
-  return Device.write(Link + offsetof(abi::ModuleLink, IsIdle), &IsIdle,
-                      sizeof IsIdle);
+bool DeviceMap::setState(uint64_t Link, uint64_t State) {
+  return Device.write(Link + offsetof(abi::ModuleLink, State), &State,
+                      sizeof State);
 }
 
 bool DeviceMap::announceSecrets() {
@@ -127,7 +159,7 @@ bool DeviceMap::announceSecrets() {
   Announced = true;
   return std::ranges::all_of(
              std::exchange(IdleLinks, {}),
-             [&](uint64_t Link) { return setIdle(Link, false); }) &&
+             [&](auto Each) { return setState(Each.first, Each.second); }) &&
          Device.write(Root + offsetof(abi::Runtime, SecretsLive), &Yes,
                       sizeof Yes);
 }
@@ -164,6 +196,29 @@ std::optional<std::vector<abi::Region>> DeviceMap::heapPages() {
   return Taken;
 }
 
+/// A destroyed object's entry stays until its slot is needed, since a kernel
+/// that uses it may still be queued.
+void DeviceMap::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
+  Images.resize(abi::ImageSlots);
+  ImageSlot *Chosen = nullptr;
+  for (uint32_t Probe = 0; Probe < abi::ImageSlots; ++Probe) {
+    ImageSlot &Slot = Images[abi::imageSlot(Key, Probe)];
+    if (Slot.Key == Key || (!Chosen && !Slot.IsLive && Layout))
+      Chosen = &Slot;
+    if (Slot.Key == Key || !Slot.Key)
+      break;
+  }
+  if (!Chosen)
+    return;
+  *Chosen = {Key, Layout.has_value()};
+  if (!Layout)
+    return;
+  Layout->Key = Key;
+  Device.write(Root + offsetof(abi::Runtime, Images) +
+                   ((Chosen - Images.data()) * sizeof(abi::Image)),
+               &*Layout, sizeof(abi::Image));
+}
+
 std::optional<Bits> DeviceMap::readBits(uint64_t Bitmap, uint64_t Address,
                                         uint64_t Size) {
   uint64_t Skipped = Address % abi::BytesPerWord;
@@ -197,8 +252,8 @@ abi::Request DeviceMap::request(abi::Request::OpTy Op, const Location &At,
 }
 
 bool DeviceMap::serveNow(const abi::Request &Work) {
-  return Device.serve(Work, Device.ownStream()) &&
-         Device.synchronize(Device.ownStream());
+  Stream Own = Device.ownStream(Work.To.Address);
+  return Device.serve(Work, Own) && Device.synchronize(Own);
 }
 
 bool DeviceMap::setGuard(const Location &At, uint64_t Size, bool Guarded) {
@@ -207,7 +262,7 @@ bool DeviceMap::setGuard(const Location &At, uint64_t Size, bool Guarded) {
   if (!A.GuardStorage) {
     if (Guarded == WasGuarded)
       return true;
-    A.GuardStorage = Device.allocate(bitmapBytes(A));
+    A.GuardStorage = Device.allocate(bitmapBytes(A), A.Owner);
     if (!A.GuardStorage ||
         !Device.fill(A.GuardStorage, WasGuarded ? 0xff : 0, bitmapBytes(A)))
       return false;
@@ -226,7 +281,7 @@ bool DeviceMap::setGuard(const Location &At, uint64_t Size, bool Guarded) {
 }
 
 bool DeviceMap::writeGuard(const Allocation &A) {
-  uint64_t To = A.Storage;
+  uint64_t To = A.Records;
   for (const abi::Region &R : {A.Record, aliasRecord(A)}) {
     constexpr size_t First = offsetof(abi::Region, Guarded);
     if (!Device.write(To + First, reinterpret_cast<const char *>(&R) + First,

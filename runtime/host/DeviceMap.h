@@ -27,19 +27,22 @@ public:
   /// With \p Withholds, kernels store zeros in place of bytes that would leak.
   static std::unique_ptr<DeviceMap> create(Driver &Device, bool Withholds);
 
-  /// Gives \p A a clean shadow, and makes it known to kernels.
+  /// Gives \p A a clean shadow if it has none, and makes it known to kernels.
   bool attach(Allocation &A);
   /// Returns the device memory that is now to be released.
   std::vector<uint64_t> detach(Allocation &A);
 
   /// Connects the module whose abi::ModuleLink is at \p Link.
-  std::optional<LinkedUnit> link(uint64_t Link);
-  void unlink(uint64_t Link) { std::erase(IdleLinks, Link); }
+  std::optional<LinkedUnit> link(uint64_t Link, int Ordinal);
+  void unlink(uint64_t Link) { IdleLinks.erase(Link); }
   bool announceSecrets();
   /// Lets kernels track their heap, under the name \p Node.
   bool addHeap(NodeId Node, bool Erases);
   /// The pages that kernels have taken.
   std::optional<std::vector<abi::Region>> heapPages();
+
+  /// See Tracker::describeImage(). An object that finds no room is untracked.
+  void describeImage(uint64_t Key, std::optional<abi::Image> Layout);
 
   std::optional<Bits> readTaint(const Location &At, uint64_t Size);
   /// The bytes that it is a finding to taint.
@@ -77,17 +80,25 @@ private:
   std::optional<Bits> readBits(uint64_t Bitmap, uint64_t Address,
                                uint64_t Size);
 
-  bool setIdle(uint64_t Link, uint64_t IsIdle);
+  bool addBitmap(Allocation &A);
+  bool addRecords(Allocation &A);
+  bool setState(uint64_t Link, uint64_t State);
   bool writeGuard(const Allocation &A);
 
   Driver &Device;
   uint64_t Root;
   uint32_t *Doorbell;
   bool Withholds, Announced = false;
-  std::vector<uint64_t> IdleLinks;
+  /// Each has the state that it gets when there is a secret.
+  std::map<uint64_t, uint64_t> IdleLinks;
   uint64_t FlowsRead = 0, Heap = 0, HeapPages = 0;
   Directory Regions;
-  std::vector<uint64_t> Staging;
+  std::vector<uint64_t> Staging, SpareRecords;
+  struct ImageSlot {
+    uint64_t Key;
+    bool IsLive;
+  };
+  std::vector<ImageSlot> Images;
 };
 
 } // namespace gputaint

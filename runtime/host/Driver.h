@@ -14,23 +14,30 @@ namespace gputaint {
 
 using Stream = void *;
 
-/// Acts on the tracked device, which is the one that is current at open(). No
+/// Acts on the devices that are open, and by default on the first of them. No
 /// call is seen by the interposer or changes the program's last error. Those
 /// without a stream are complete when they return, and do not wait for the
 /// program's work unless they say so.
 class Driver {
 public:
+  static constexpr int First = -1;
+
   virtual ~Driver() = default;
 
-  virtual bool open() = 0;
-  /// Forgets all that a device reset has destroyed.
-  virtual void close() = 0;
-  virtual bool isTrackedDeviceCurrent() = 0;
+  /// Negative if there is no device.
+  virtual int current() = 0;
+  /// With \p SharesMap, it and those that are open must reach one another's
+  /// memory, with atomics.
+  virtual bool open(int Ordinal, bool SharesMap) = 0;
+  /// Forgets all that a reset of the device destroys.
+  virtual void close(int Ordinal) = 0;
+  /// In the order in which they were opened.
+  virtual std::vector<int> opened() = 0;
   virtual unsigned processorCount() = 0;
   virtual uint64_t heapSize() = 0;
 
   /// Return 0 or null if there is no room.
-  virtual uint64_t allocate(uint64_t Size) = 0;
+  virtual uint64_t allocate(uint64_t Size, int Ordinal = First) = 0;
   virtual uint32_t *allocateMappedWord() = 0;
   /// May wait for the device.
   virtual void release(uint64_t Address) = 0;
@@ -39,13 +46,17 @@ public:
   virtual bool write(uint64_t To, const void *From, uint64_t Size) = 0;
   virtual bool fill(uint64_t To, uint8_t Byte, uint64_t Size) = 0;
 
-  virtual Stream ownStream() = 0;
+  /// \p Begin is that of an allocation of the kind Array.
+  virtual bool zeroArray(uint64_t Begin) = 0;
+
+  /// Of the device that has the memory at \p Near, if any has.
+  virtual Stream ownStream(uint64_t Near = 0) = 0;
   virtual bool serve(const abi::Request &Work, Stream In) = 0;
   virtual bool synchronize(Stream Which) = 0;
-  virtual bool synchronizeDevice() = 0;
+  virtual bool synchronizeDevices() = 0;
 
   /// Return 0 for an unknown key or pointer.
-  virtual uint64_t symbolAddress(const void *Key) = 0;
+  virtual uint64_t symbolAddress(const void *Key, int Ordinal) = 0;
   virtual uint64_t mappedAddress(const void *Host) = 0;
   virtual bool isDeviceMemory(const void *Pointer) = 0;
 

@@ -3,9 +3,11 @@
 #include "runtime/host/Tracker.h"
 #include "support/Text.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <ranges>
 #include <unistd.h>
 #include <utility>
 
@@ -63,17 +65,30 @@ bool Tracker::tracking() const {
   return BuiltToTrack || (!Erasing && !Rules.empty());
 }
 
-bool Tracker::start() {
+bool Tracker::open(int Ordinal) {
   if (Finished || (!tracking() && !erasing()))
     return false;
-  if (!Opened && !Device.open())
+  if (auto Known = Opened.find(Ordinal); Known != Opened.end())
+    return Known->second;
+  bool Works = Device.open(Ordinal, tracking());
+  // Each device counts a kernel's launches by itself.
+  if (!Opened.empty())
+    Ran.loseCount();
+  if (Works || !Opened.empty())
+    Opened[Ordinal] = Works;
+  MapIsBehind = true;
+  return Works;
+}
+
+bool Tracker::start() {
+  if (Finished || (!tracking() && !erasing()) ||
+      (Opened.empty() && !open(Device.current())))
     return false;
-  Opened = true;
   // The vendor's own handler is registered by now, so this one runs before it.
   if (!std::exchange(ExitHandlerSet, true))
     std::atexit([] {
       if (Tracker &Self = get(); getpid() == Self.ProcessId) {
-        Self.leaveDevice();
+        Self.leave();
         Lock Held(Self.Mutex);
         Self.Finished = true;
       }
@@ -81,16 +96,18 @@ bool Tracker::start() {
   if (!tracking() || !MapIsBehind)
     return true;
 
-  if (!Map)
+  bool IsNew = !Map;
+  if (IsNew)
     Map = DeviceMap::create(Device, Settings.withholds());
-  if (!Map)
+  if (!Map || (IsNew && SecretsLive && !Map->announceSecrets()))
     return false;
   MapIsBehind = false;
-  for (auto &[Handle, M] : Modules)
-    linkModule(M);
-  // These date from before a tracked library was loaded.
+  for (int Ordinal : Device.opened())
+    for (auto &[Handle, M] : Modules)
+      linkModule(M, Ordinal);
+  // These date from before a tracked library was loaded, or from another map.
   for (const auto &[Address, A] : std::map(Allocations))
-    if (!A->Storage && Allocations.contains(Address) && !Map->attach(*A)) {
+    if (!A->Records && Allocations.contains(Address) && !Map->attach(*A)) {
       reportUntracked(describe(*A) + " could not be put on the taint map",
                       false);
       forget(*A);
@@ -100,29 +117,37 @@ bool Tracker::start() {
 
 bool Tracker::wait(Lock &Held, std::optional<Stream> Which) {
   Held.unlock();
-  bool Works = Which ? Device.synchronize(*Which) : Device.synchronizeDevice();
+  bool Works = Which ? Device.synchronize(*Which) : Device.synchronizeDevices();
   Held.lock();
   collectEvents();
   return Works;
 }
 
-void Tracker::resetting() {
-  if (Device.isTrackedDeviceCurrent())
-    leaveDevice();
-}
+void Tracker::resetting() { leave(Device.current()); }
 
-void Tracker::leaveDevice() {
+void Tracker::leave(std::optional<int> Ordinal) {
   Lock Held(Mutex);
-  if (!Opened || Finished)
+  std::vector<int> Open = Device.opened();
+  auto Leaves = [&](int Each) { return Each == Ordinal.value_or(Each); };
+  if (Finished || std::ranges::none_of(Open, Leaves))
     return;
+  bool Last = std::ranges::all_of(Open, Leaves),
+       MapStays = !Leaves(Open.front());
+  if (!Map && SecretsLive)
+    start();
   // A program that holds no secret may exit while its kernels still run.
   bool MayHoldSecrets = tracking() ? SecretsLive : !Allocations.empty();
-  bool Works = !MayHoldSecrets || wait(Held, std::nullopt);
+  bool Works = (Last && !MayHoldSecrets) || wait(Held, std::nullopt);
   collectEvents(MayHoldSecrets);
+
+  std::vector<std::shared_ptr<Allocation>> Going;
   for (const auto &[Address, A] : Allocations)
-    if (Address == A->Begin)
-      settle(A, Works, std::nullopt);
-  settleHeap(Works);
+    if (Address == A->Begin && (Last || Leaves(A->Owner)))
+      Going.push_back(A);
+  for (const std::shared_ptr<Allocation> &A : Going)
+    settle(A, Works, std::nullopt);
+  if (!MapStays)
+    settleHeap(Works);
   if (SecretsLive)
     for (const std::string &Name : Device.closedCode(Summarized))
       reportUntracked(
@@ -130,24 +155,40 @@ void Tracker::leaveDevice() {
                  "' is in use, and its work on the device is not seen"),
           false);
 
-  for (const auto &[Address, A] : Allocations)
-    Graph.release(A->Node);
-  Allocations.clear();
-  for (auto &[Handle, M] : Modules) {
-    M.Linked = 0;
-    M.Addresses.clear();
-    M.Tracked.clear();
-    M.Variables.clear();
+  if (!MapStays)
+    dropMap();
+  // The reset frees their bitmaps.
+  for (const std::shared_ptr<Allocation> &A : Going)
+    forget(*A);
+  for (int Each : Open | std::views::filter(Leaves)) {
+    std::erase_if(Modules,
+                  [&](const auto &M) { return M.second.OnlyOn == Each; });
+    for (auto &[Handle, M] : Modules)
+      if (auto Gone = M.On.extract(Each); Gone && Map)
+        for (uint64_t Link : Gone.mapped().Addresses)
+          Map->unlink(Link);
+    Device.close(Each);
+    Opened.erase(Each);
   }
-  std::erase_if(Modules, [](const auto &M) { return M.second.IsDirect; });
+  Ran.forgetSites();
+  if (Last) {
+    Opened.clear();
+    SecretsLive = false;
+  }
+}
+
+/// The bitmaps on other devices stay, and the next map takes them over.
+void Tracker::dropMap() {
+  for (auto &[Handle, M] : Modules)
+    for (auto &[Ordinal, I] : M.On)
+      I = {.Variables = std::move(I.Variables)};
+  for (auto &[Address, A] : Allocations)
+    A->Records = 0;
   HeapNode = 0;
   Map.reset();
   MapIsBehind = true;
-  SecretsLive = false;
   Ran.reset();
   SeenEvents.clear();
-  Device.close();
-  Opened = false;
 }
 
 Tracker::Lock::~Lock() {
@@ -164,7 +205,7 @@ Tracker::Lock::~Lock() {
 
 void Tracker::abortRun() {
   say("on_leak=abort: erasing the secrets and ending the process");
-  leaveDevice();
+  leave();
   finish(0);
   std::fflush(nullptr);
   std::_Exit(EXIT_FAILURE);

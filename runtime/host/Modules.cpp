@@ -2,6 +2,7 @@
 
 #include "runtime/host/Tracker.h"
 #include "support/Text.h"
+#include <algorithm>
 #include <unistd.h>
 
 namespace gputaint {
@@ -42,7 +43,8 @@ void Tracker::moduleLoadedAt(void *Handle, uint64_t Link) {
   if (!Link)
     return;
   M.Links = {reinterpret_cast<void *>(Link)};
-  M.IsDirect = BuiltToTrack = MapIsBehind = true;
+  M.OnlyOn = Device.current();
+  BuiltToTrack = MapIsBehind = true;
 }
 
 void Tracker::kernelRegistered(void *Handle, const void *Stub,
@@ -63,37 +65,41 @@ void Tracker::variableRegistered(void *Handle, const void *Key,
   }
 }
 
-void Tracker::linkModule(Module &M) {
-  for (; M.Linked < M.Links.size(); ++M.Linked) {
-    uint64_t Link = M.IsDirect ? reinterpret_cast<uint64_t>(M.Links[M.Linked])
-                               : Device.symbolAddress(M.Links[M.Linked]);
-    std::optional Unit = Map->link(M.Addresses.emplace_back(Link));
+void Tracker::linkModule(Module &M, int Ordinal) {
+  if (M.OnlyOn.value_or(Ordinal) != Ordinal)
+    return;
+  for (Instance &I = M.On[Ordinal]; I.Linked < M.Links.size(); ++I.Linked) {
+    uint64_t Link = M.OnlyOn ? reinterpret_cast<uint64_t>(M.Links[I.Linked])
+                             : Device.symbolAddress(M.Links[I.Linked], Ordinal);
+    std::optional Unit = Map->link(I.Addresses.emplace_back(Link), Ordinal);
     if (!Unit)
       return;
     for (std::string_view Name : split(Unit->Kernels, '\n'))
-      ++M.Tracked[std::string(Name)];
+      ++I.Tracked[std::string(Name)];
     M.UsesHeap |= Unit->UsesHeap;
-    addVariables(M, Unit->Variables);
+    addVariables(M, Ordinal, Unit->Variables);
     if (Unit->HasSecrets && !announceSecrets())
       reportUntracked("a module's secrets could not be put on the taint map",
                       false);
   }
 }
 
-void Tracker::addVariables(Module &M, const std::vector<abi::Variable> &List) {
+void Tracker::addVariables(Module &M, int Ordinal,
+                           const std::vector<abi::Variable> &List) {
   for (const abi::Variable &V : List) {
     // Relocatable files share their inline variables.
     if (Allocations.contains(V.Address))
       continue;
     auto A = std::make_shared<Allocation>();
     A->Kind = Allocation::Symbol;
+    A->Owner = Ordinal;
     A->Name = Map->readString(V.Name);
     A->Size = V.Size;
     auto Key = M.VariableKeys.find(A->Name);
     // HIP ends the process if it is asked for a symbol that is not there.
     A->Begin = !V.IsExported || Key == M.VariableKeys.end()
                    ? 0
-                   : Device.symbolAddress(Key->second);
+                   : Device.symbolAddress(Key->second, Ordinal);
     // Several modules may define one inline variable, of which the key names
     // one.
     if (!A->Begin || Allocations.contains(A->Begin))
@@ -105,7 +111,7 @@ void Tracker::addVariables(Module &M, const std::vector<abi::Variable> &List) {
       A->Declared = V.Secret ? Ran.declaredSecret(*Map, V.Secret) : 0;
       Graph.connect(A->Declared, A->Node, {Flows::Edge::Marked});
       remember(A);
-      M.Variables.push_back(A);
+      M.On[Ordinal].Variables.push_back(A);
     }
   }
 }
@@ -118,28 +124,35 @@ void Tracker::moduleUnloading(void *Handle) {
   auto Node = Modules.extract(Handle);
   std::erase_if(Kernels,
                 [&](const auto &K) { return K.second.Module == Handle; });
-  if (!Node || Node.mapped().Linked == 0)
+  if (!Node || std::ranges::all_of(Node.mapped().On, [](const auto &I) {
+        return I.second.Linked == 0 && I.second.Variables.empty();
+      }))
     return;
   // Events and flows name their sites by addresses in the module.
-  bool Works = wait(Held, std::nullopt);
+  bool Works = (Map || start()) && wait(Held, std::nullopt);
   if (Map && SecretsLive)
     Ran.readLog(*Map);
-  for (uint64_t Link : Map ? Node.mapped().Addresses : std::vector<uint64_t>())
-    Map->unlink(Link);
   Ran.forgetSites();
-  for (const std::shared_ptr<Allocation> &A : Node.mapped().Variables) {
-    settle(A, Works, std::nullopt);
-    for (uint64_t Memory : forget(*A))
-      Device.release(Memory);
+  for (const auto &[Ordinal, I] : Node.mapped().On) {
+    for (uint64_t Link : Map ? I.Addresses : std::vector<uint64_t>())
+      Map->unlink(Link);
+    for (const std::shared_ptr<Allocation> &A : I.Variables) {
+      settle(A, Works, std::nullopt);
+      for (uint64_t Memory : forget(*A))
+        Device.release(Memory);
+    }
   }
 }
 
 void Tracker::launching(const void *Stub) {
   Lock Held(Mutex);
+  int Ordinal = Device.current();
+  bool IsOpen = open(Ordinal);
   auto [First, Last] = Kernels.equal_range(Stub);
   // Another thread may have tried to link a module while it was still loading.
-  for (auto K = First; K != Last; ++K)
-    if (const Module &M = Modules[K->second.Module]; M.Linked < M.Links.size())
+  for (auto K = First; K != Last && IsOpen; ++K)
+    if (Module &M = Modules[K->second.Module];
+        M.On[Ordinal].Linked < M.Links.size())
       MapIsBehind = true;
   start();
   // By now the program has chosen the heap's size.
@@ -156,16 +169,19 @@ void Tracker::launching(const void *Stub) {
        Summarized.contains(shortName(demangled(First->second.Name)))))
     return;
   if (First == Last)
-    reportUntracked("a kernel that was not built with tracking ran");
-  else if (!Device.isTrackedDeviceCurrent())
-    reportUntracked(
-        "a kernel ran on a second device; only the first one used is tracked");
-  for (auto K = First; K != Last; ++K)
-    if (Module &M = Modules[K->second.Module];
-        !M.isLinked() || (M.Relocatable && M.Tracked[K->second.Name] <
-                                               M.Registered[K->second.Name]))
-      reportUntracked(concat("kernel '", demangled(K->second.Name),
-                             "' was built without tracking"));
+    return reportUntracked("a kernel that was not built with tracking ran");
+  if (!IsOpen)
+    return reportUntracked(
+        "a kernel ran on a device that is not a peer of the others");
+  for (auto K = First; K != Last; ++K) {
+    auto &[Handle, Name] = K->second;
+    Module &M = Modules[Handle];
+    if (Instance &I = M.On[Ordinal];
+        I.Linked == 0 || I.Linked < M.Links.size() ||
+        (M.Relocatable && I.Tracked[Name] < M.Registered[Name]))
+      reportUntracked(
+          concat("kernel '", demangled(Name), "' was built without tracking"));
+  }
 }
 
 void Tracker::launched(const void *Stub, Stream In) {

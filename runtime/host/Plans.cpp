@@ -33,8 +33,10 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
   if (From) {
     Causes = {From.In->Node};
     Plan.Work.From = {From.In->Record.Shadow, From.address(), T.FromPitch};
-    Plan.Work.Op = MayDeliver && To.In->Record.Withholds ? Request::Deliver
-                                                         : Request::Copy;
+    Plan.Work.Op = MayDeliver && To.In->Record.Withholds &&
+                           From.In->Kind != Allocation::Array
+                       ? Request::Deliver
+                       : Request::Copy;
   } else if (T.From) {
     Plan.Pageable = T;
   }
@@ -61,6 +63,8 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
 
 void Tracker::launchingGraph(const std::vector<Transfer> &Pageable) {
   Lock Held(Mutex);
+  open(Device.current());
+  start();
   ++Results.Launches;
   Ran.loseCount();
   for (const Transfer &T : Pageable)

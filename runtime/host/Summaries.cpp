@@ -41,6 +41,7 @@ int Tracker::flow(const gputaint_view &To, const gputaint_view *From,
     return GPUTAINT_BAD_SHAPE;
   if (To.lines == 0 || To.width == 0 || (From && From->width == 0))
     return GPUTAINT_OK;
+  open(Device.current());
   if (!start())
     return GPUTAINT_DEVICE_ERROR;
   Location Target = locate(To.start, spanOf(To)),

@@ -81,6 +81,8 @@ public:
   void remapped(const void *Pointer, const Marks &Taint);
   /// Says that memory which may hold secrets could not be zeroed.
   void eraseFailed(const char *Reason);
+  /// For a texture or surface object. Nothing says that it is destroyed.
+  void describeImage(uint64_t Key, std::optional<abi::Image> Layout);
   bool erasing() const { return Erasing; }
   /// How much of the range lies in the mapping of its first byte, if another
   /// mapping follows. Otherwise all of it.
@@ -146,21 +148,27 @@ private:
     ~Lock();
   };
 
-  struct Module {
-    bool isLinked() const { return Linked != 0 && Linked == Links.size(); }
-
-    /// The keys of its abi::ModuleLinks, of which the first Linked are in use.
-    std::vector<const void *> Links;
+  /// A module on one device.
+  struct Instance {
+    /// How many of the module's links are in use, and where they are.
     size_t Linked = 0;
-    std::vector<uint64_t> Addresses;
-    /// Whether the links are addresses, and not keys.
-    bool IsDirect = false, UsesHeap = false;
+    std::vector<uint64_t> Addresses{};
+    /// For each kernel, how many files track it.
+    std::map<std::string, unsigned> Tracked{};
+    std::vector<std::shared_ptr<Allocation>> Variables;
+  };
+  struct Module {
+    /// The keys of its abi::ModuleLinks.
+    std::vector<const void *> Links;
+    /// If set, it is on that device alone, and its links are addresses.
+    std::optional<int> OnlyOn;
+    bool UsesHeap = false;
     /// Whether each of its files has its own link, if it was built to track.
     bool Relocatable = false;
-    /// For each kernel, how many files register it and how many track it.
-    std::map<std::string, unsigned> Registered, Tracked;
+    /// For each kernel, how many files register it.
+    std::map<std::string, unsigned> Registered;
     std::map<std::string, const void *> VariableKeys;
-    std::vector<std::shared_ptr<Allocation>> Variables;
+    std::map<int, Instance> On;
   };
   struct Kernel {
     void *Module;
@@ -180,17 +188,23 @@ private:
 
   // Lifetime.cpp
   bool tracking() const;
-  /// Opens the device and brings the map up to date. False if it cannot.
+  /// Opens a device if none is, and brings the map up to date. False if it
+  /// cannot.
   bool start();
+  /// Opens \p Ordinal, on which the program is working.
+  bool open(int Ordinal);
   /// Waits without the lock, and then collects events.
   bool wait(Lock &Held, std::optional<Stream> Which);
-  void leaveDevice();
+  /// Erases what a device holds, or what all do.
+  void leave(std::optional<int> Ordinal = std::nullopt);
+  void dropMap();
   void finish(int Status);
   [[noreturn]] void abortRun();
 
   // Modules.cpp
-  void linkModule(Module &M);
-  void addVariables(Module &M, const std::vector<abi::Variable> &List);
+  void linkModule(Module &M, int Ordinal);
+  void addVariables(Module &M, int Ordinal,
+                    const std::vector<abi::Variable> &List);
 
   // Allocations.cpp
   Location locate(const void *Pointer, uint64_t Size) const;
@@ -263,7 +277,9 @@ private:
 
   /// What the program's modules were built for.
   bool BuiltToTrack = false, Erasing = false;
-  bool Opened = false, ExitHandlerSet = false, Finished = false;
+  /// Whether each device that the program has used could be opened.
+  std::map<int, bool> Opened;
+  bool ExitHandlerSet = false, Finished = false;
   /// Whether a module or an allocation still has to be put on the map.
   bool MapIsBehind = true;
   std::unique_ptr<DeviceMap> Map;

@@ -20,6 +20,7 @@ using abi::Request;
 bool Tracker::followsTransfers() {
   if (!tracking())
     return false;
+  open(Device.current());
   // A module may declare secrets, which shows when it is linked.
   bool Started = start();
   if (Graph.allSources().empty() && Rules.empty() && !SecretsLive)
@@ -56,8 +57,8 @@ void Tracker::transferred(const Transfer &T) {
   if (To && FromHost)
     Done &= applyRules(T, To);
   // The program may rely on the copy being complete, in any stream.
-  if (To && T.Blocking && (FromHost || To.In->Kind != Allocation::Device) &&
-      SecretsLive)
+  if (To && T.Blocking && SecretsLive &&
+      (FromHost || To.In->Kind != Allocation::Device || Opened.size() > 1))
     Done &= wait(Held, T.In);
   if (!Done)
     reportUntracked("the taint map could not follow a copy");

@@ -75,6 +75,8 @@ bool Tracker::deliver(const Transfer &T) {
       !followsTransfers())
     return false;
   Location To = locate(T.To, T.toSpan()), From = locate(T.From, T.fromSpan());
+  if (From && From.In->Kind == Allocation::Array)
+    return false;
   if (To ? !To.In->Record.Withholds
          : !isAccessible(T.To, T.toSpan(), true) || Device.isDeviceMemory(T.To))
     return false;

@@ -156,6 +156,8 @@ void check(const char *name, void (*kernel)(unsigned *, Extra...), unsigned dyna
 int main(int argc, char ** /*argv*/) {
   void *address = nullptr;
   MUST(GPU(GetSymbolAddress)(&address, pattern));
+  // Without any secret, the kernels would not be tracked at all.
+  Buffers other({word(0)});
   if (argc == 1)
     gputaint_mark(address, 1, "pattern");
   check("odd_sizes", odd_sizes);

@@ -13,7 +13,7 @@ namespace {
 
 /// Device memory is host memory here.
 struct MemoryDriver final : Driver {
-  uint64_t allocate(uint64_t Size) override {
+  uint64_t allocate(uint64_t Size, int = First) override {
     if (Blocks.size() == Limit)
       return 0;
     return reinterpret_cast<uint64_t>(Blocks.emplace_back(Size / 8).data());
@@ -25,18 +25,20 @@ struct MemoryDriver final : Driver {
     return std::memset(reinterpret_cast<void *>(To), Byte, Size) != nullptr;
   }
 
-  bool open() override { return false; }
-  void close() override {}
-  bool isTrackedDeviceCurrent() override { return false; }
+  int current() override { return 0; }
+  bool open(int, bool) override { return false; }
+  void close(int) override {}
+  std::vector<int> opened() override { return {}; }
+  bool zeroArray(uint64_t) override { return false; }
   unsigned processorCount() override { return 0; }
   uint32_t *allocateMappedWord() override { return nullptr; }
   void release(uint64_t) override {}
   bool read(void *, uint64_t, uint64_t) override { return false; }
-  Stream ownStream() override { return nullptr; }
+  Stream ownStream(uint64_t) override { return nullptr; }
   bool serve(const gputaint::abi::Request &, Stream) override { return false; }
   bool synchronize(Stream) override { return false; }
-  bool synchronizeDevice() override { return false; }
-  uint64_t symbolAddress(const void *) override { return 0; }
+  bool synchronizeDevices() override { return false; }
+  uint64_t symbolAddress(const void *, int) override { return 0; }
   uint64_t mappedAddress(const void *) override { return 0; }
   bool isDeviceMemory(const void *) override { return false; }
   uint64_t heapSize() override { return 0; }

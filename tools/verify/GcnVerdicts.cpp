@@ -152,7 +152,7 @@ private:
     // At -O0 the wipe is a call, and stores through a generic address.
     if (hasMarker(marker::SharedWipe) &&
         reaches([&](const Gcn &I) { return Stores(I) || I.is("flat_store"); }))
-      return {Verdict::Present, "wiped by the last thread out"};
+      return {Verdict::Present, "wiped as the block ends"};
     if (hasMarker(marker::SharedIsPublic))
       return {Verdict::NotNeeded,
               "the compiler found that no secret reaches it"};

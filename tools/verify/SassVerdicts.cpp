@@ -213,7 +213,7 @@ private:
           return I.op() == Op::St ||
                  (I.op() == Op::Sts && I.secondSource() == ZeroRegister);
         }))
-      return {Verdict::Present, "wiped by the last thread out"};
+      return {Verdict::Present, "wiped as the block ends"};
     if (hasMarker(marker::SharedIsPublic))
       return {Verdict::NotNeeded,
               "the compiler found that no secret reaches it"};

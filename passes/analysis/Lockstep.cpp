@@ -1,0 +1,97 @@
+//===- Lockstep.cpp - Whether a barrier may end a kernel ------------------===//
+
+#include "passes/analysis/Lockstep.h"
+
+#include "passes/analysis/ControlRegions.h"
+#include "passes/analysis/Effects.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+/// Whether threads get the same result from the same operands.
+bool isRepeatable(const Instruction &I, const Target &T) {
+  if (const auto *Load = dyn_cast<LoadInst>(&I)) {
+    const Value *Object = getUnderlyingObject(Load->getPointerOperand());
+    const auto *Parameter = dyn_cast<Argument>(Object);
+    return Parameter ? Parameter->hasByValAttr() || Parameter->hasByRefAttr()
+                     : T.isLaunchData(*Object);
+  }
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I)) {
+    StringRef Name = spelling(*Call);
+    return isa<MinMaxIntrinsic>(Call) || T.isLaunchData(I) ||
+           Name.contains("ctaid.") || Name.contains(".ntid.") ||
+           Name.contains(".workgroup.id.");
+  }
+  return !isa<CallBase, AllocaInst>(I) && !I.mayReadOrWriteMemory();
+}
+
+/// The blocks that some threads of a block may run without the others.
+SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel,
+                                                    const Target &T) {
+  ControlRegions Paths(Kernel);
+  SmallPtrSet<const BasicBlock *, 16> Divergent;
+  SmallPtrSet<const Value *, 32> Varies;
+  SmallVector<const Instruction *> Work;
+  auto Add = [&](const Instruction &I) {
+    if (Varies.insert(&I).second)
+      Work.push_back(&I);
+  };
+  for (const Instruction &I : instructions(Kernel))
+    if (!isRepeatable(I, T))
+      Add(I);
+  while (!Work.empty()) {
+    const Instruction *I = Work.pop_back_val();
+    for (const User *By : I->users())
+      Add(*cast<Instruction>(By));
+    ControlRegions::Join End =
+        I->isTerminator() ? Paths.joinOf(*I->getParent()) : nullptr;
+    if (!End || !Varies.insert(End).second)
+      continue;
+    for (const BasicBlock *BB : Paths.regions().find(End)->second)
+      if (Divergent.insert(BB).second)
+        for_each(*BB, Add);
+    if (const auto *Join = dyn_cast<BasicBlock>(End))
+      for_each(Join->phis(), Add);
+  }
+  return Divergent;
+}
+
+bool isPlainBarrier(const Instruction &I) {
+  StringRef Name = spelling(cast<CallBase>(I));
+  return Name == "llvm.amdgcn.s.barrier" ||
+         (Name.starts_with("llvm.nvvm.barrier.cta.") && Name.ends_with(".all"));
+}
+
+} // namespace
+
+bool isBarrier(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && !spelling(*Call).contains("bar.warp") &&
+         !spelling(*Call).contains("membar") &&
+         (spelling(*Call).contains("barrier") ||
+          spelling(*Call).contains("bar."));
+}
+
+bool canEndWithBarrier(Function &Kernel, const Footprint &Reach,
+                       const Target &T) {
+  if (Reach.CallsOut)
+    return false;
+  SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel, T);
+  return all_of(Reach.Functions, [&](const Function *F) {
+    return all_of(instructions(F), [&](const Instruction &I) {
+      bool Together = F == &Kernel && !Divergent.contains(I.getParent());
+      // On AMD, a barrier is one for the whole wave.
+      if (isa<ReturnInst>(I))
+        return F != &Kernel || Together || T.needsPatchStep();
+      return !isBarrier(I) || (Together && isPlainBarrier(I));
+    });
+  });
+}
+
+} // namespace gputaint

@@ -1,0 +1,20 @@
+//===- Lockstep.h - Whether a barrier may end a kernel ----------*- C++ -*-===//
+
+#ifndef GPUTAINT_PASSES_ANALYSIS_LOCKSTEP_H
+#define GPUTAINT_PASSES_ANALYSIS_LOCKSTEP_H
+
+#include "passes/analysis/Footprint.h"
+
+namespace gputaint {
+
+/// Whether all threads of a block pass each of the kernel's barriers together,
+/// and reach its end. One more barrier there cannot then pair with another.
+bool canEndWithBarrier(llvm::Function &Kernel, const Footprint &Reach,
+                       const Target &T);
+
+/// Whether \p I may wait for other threads of its block.
+bool isBarrier(const llvm::Instruction &I);
+
+} // namespace gputaint
+
+#endif

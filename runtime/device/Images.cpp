@@ -1,0 +1,127 @@
+//===- Images.cpp - Textures and surfaces ---------------------------------===//
+
+#include "runtime/device/TaintMap.h"
+
+using namespace gputaint;
+using namespace gputaint::device;
+using abi::Image;
+using abi::Lookup;
+
+namespace {
+
+GPUTAINT_INLINE const Image *findImage(uint64_t Handle, Lookup How) {
+  abi::Runtime *RT = runtime();
+  uint64_t Key = abi::imageKey(Handle, How >= Lookup::Surface);
+#pragma nounroll
+  for (uint32_t Probe = 0; RT && Probe < abi::ImageSlots; ++Probe) {
+    const Image &Entry = RT->Images[abi::imageSlot(Key, Probe)];
+    if (Entry.Key == Key || !Entry.Key)
+      return Entry.Begin ? &Entry : nullptr;
+  }
+  return nullptr;
+}
+
+GPUTAINT_INLINE int32_t clamped(int32_t Index, uint32_t Size) {
+  return Index < 0 ? 0 : __builtin_elementwise_min(Index, int32_t(Size) - 1);
+}
+
+/// Negative for the border.
+GPUTAINT_INLINE int32_t withinEdges(int32_t Index, uint32_t Size,
+                                    Image::Edge Edge) {
+  if (uint32_t(Index) < Size || Edge == Image::Clamp)
+    return clamped(Index, Size);
+  if (Edge == Image::Border)
+    return -1;
+  auto Period = int32_t(Edge == Image::Mirror ? 2 * Size : Size);
+  int32_t Phase = ((Index % Period) + Period) % Period;
+  return uint32_t(Phase) < Size ? Phase : Period - 1 - Phase;
+}
+
+/// The texels along one axis that may take part. Empty if that is not known.
+struct Span {
+  int32_t First, Last;
+};
+
+GPUTAINT_INLINE Span spanOf(const Image &In, uint32_t Axis, uint32_t Bits,
+                            Lookup How) {
+  if (How == Lookup::Fetch)
+    return {int32_t(Bits), int32_t(Bits)};
+  // Hardware keeps 8 bits of a fraction, and rounds as it scales.
+  constexpr float Slack = 1.0F / 64, Exact = 1 << 17;
+  auto Size = float(In.Size[Axis]);
+  float At = __builtin_bit_cast(float, Bits) * (In.Normalized ? Size : 1);
+  float Reach = (In.Interpolates || How == Lookup::Gather ? 0.5F : 0) +
+                (In.Normalized ? Slack : 0);
+  if (In.Edges[Axis] == Image::Clamp || In.Edges[Axis] == Image::Border)
+    At = At < -2 ? -2 : __builtin_elementwise_minimum(At, Size + 2);
+  if (!(__builtin_fabsf(At) <= Exact + 2))
+    return {1, 0};
+  return {int32_t(__builtin_floorf(At - Reach)),
+          int32_t(__builtin_floorf(At + Reach))};
+}
+
+GPUTAINT_INLINE uint64_t rowOf(const Image &In, int32_t Y, int32_t Z) {
+  return In.Begin + (((uint64_t(Z) * In.Size[1]) + Y) * In.Pitch);
+}
+
+} // namespace
+
+extern "C" {
+
+/// Returns the taint of the four words that the texture gives. The first \p
+/// Axes coordinates are as \p How says, and the others are indices.
+GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
+                                             uint32_t Y, uint32_t Z,
+                                             uint32_t How, uint32_t Axes,
+                                             const void *Site) {
+  const Image *In = findImage(Handle, Lookup(How));
+  if (!In)
+    return giveUp(number(Site)) & 0xffff;
+  auto Along = [&](uint32_t Axis, uint32_t Bits) -> Span {
+    int32_t Index = clamped(int32_t(Bits & 0xffff), In->Size[Axis]);
+    return Axis < Axes ? spanOf(*In, Axis, Bits, Lookup(How))
+                       : Span{Index, Index};
+  };
+  Span Xs = Along(0, X), Ys = Along(1, Y), Zs = Along(2, Z);
+  if (Xs.First > Xs.Last || Ys.First > Ys.Last || Zs.First > Zs.Last)
+    return giveUp(number(Site)) & 0xffff;
+
+  uint32_t Wide = Xs.Last - Xs.First + 1, High = Ys.Last - Ys.First + 1,
+           Bytes = 0, Result = 0;
+#pragma nounroll
+  for (uint32_t N = 0; N < Wide * High * (Zs.Last - Zs.First + 1); ++N) {
+    auto Texel = [&](uint32_t Axis, Span S, uint32_t Step) {
+      return withinEdges(S.First + int32_t(Step), In->Size[Axis],
+                         In->Edges[Axis]);
+    };
+    int32_t I = Texel(0, Xs, N % Wide), J = Texel(1, Ys, N / Wide % High),
+            K = Texel(2, Zs, N / Wide / High);
+    if ((I | J | K) >= 0)
+      Bytes |= accessAnywhere(nullptr,
+                              rowOf(*In, J, K) + (uint64_t(I) * In->TexelBytes),
+                              In->TexelBytes, 0, 0, number(Site));
+  }
+  for (uint32_t Word = 15; Bytes; Bytes >>= In->ChannelBytes, Word <<= 4)
+    if (Bytes & abi::lowBits(In->ChannelBytes))
+      Result |= Lookup(How) == Lookup::Gather ? 0xffff : Word;
+  return Result;
+}
+
+/// Like a load of \p Size bytes, or with \p Stores a store.
+GPUTAINT_OUTLINED uint32_t __gputaint_surface(uint64_t Handle, int32_t X,
+                                              int32_t Y, int32_t Z,
+                                              uint32_t How, uint32_t Size,
+                                              const void *Site, uint32_t Stores,
+                                              uint32_t Set) {
+  const Image *In = findImage(Handle, Lookup(How));
+  if (!In)
+    return giveUp(number(Site)) & abi::lowBits(Size);
+  int32_t I = clamped(X, In->Pitch - Size + 1), J = clamped(Y, In->Size[1]),
+          K = clamped(Z, In->Size[2]);
+  if (Lookup(How) == Lookup::Surface && (I != X || J != Y || K != Z))
+    return 0;
+  return accessAnywhere(nullptr, rowOf(*In, J, K) + I, Size, Set,
+                        Stores ? ~Set & abi::lowBits(Size) : 0, number(Site));
+}
+
+} // extern "C"
