@@ -311,6 +311,9 @@ struct ModuleLink {
   uint64_t UsesHeap;
   /// The hints that its kernels keep. A new map starts them at 0.
   uint64_t Hints, HintCount;
+  /// A string of lines `KERNEL BYTES`. Each has got at most that much more
+  /// static shared memory, and has no use for dynamic.
+  uint64_t Padded;
   /// Set by the host. The lower half tells this device's launch numbers from
   /// those of the others.
   uint64_t State;

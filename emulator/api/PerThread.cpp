@@ -23,7 +23,6 @@ Status waited(Status Error) {
   EMULATOR_EXPORT Status gputaintTwin##Name Params asm(                        \
       GPU_TWIN(Name, Suffix));                                                 \
   Status gputaintTwin##Name Params { return Body; }
-// NOLINTEND(bugprone-macro-parentheses)
 
 /// \p Args name the stream `own(In)`.
 #define IN_STREAM(Name, Params, Args) TWIN(Name, _ptsz, Params, GPU(Name) Args)
@@ -32,6 +31,7 @@ Status waited(Status Error) {
        waited(GPU(Name##Async)(UNPACK Args, own(nullptr))))                    \
   IN_STREAM(Name##Async, (UNPACK Params, GPU(Stream_t) In),                    \
             (UNPACK Args, own(In)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 TRANSFER(Memcpy,
          (void *To, const void *From, size_t Size, GPU(MemcpyKind) Kind),

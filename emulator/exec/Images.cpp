@@ -27,8 +27,9 @@ int64_t resolve(int64_t At, int64_t Size, Texture::Edge Edge) {
 
 uint32_t channelOf(const Texture &In, Index At, unsigned Channel) {
   for (unsigned Axis = 0; Axis < 3; ++Axis)
-    if ((At[Axis] = resolve(At[Axis], In.Size[Axis], In.Edges[Axis])) < 0)
-      return std::bit_cast<uint32_t>(In.BorderColour[Channel]);
+    At[Axis] = resolve(At[Axis], In.Size[Axis], In.Edges[Axis]);
+  if (std::ranges::min(At) < 0)
+    return std::bit_cast<uint32_t>(In.BorderColour[Channel]);
   if (Channel >= In.Channels)
     return 0;
   uint32_t Raw = 0, Bits = 8 * In.ChannelBytes;

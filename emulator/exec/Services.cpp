@@ -106,7 +106,7 @@ uint64_t updateBarrier(ArrivalBarrier *B, int32_t Arrivals, int32_t Bytes,
   B->Pending -= Arrivals;
   B->Bytes += Bytes;
   if (B->Pending == 0 && B->Bytes == 0) {
-    B->Pending = B->Expected;
+    B->Pending = int64_t(B->Expected);
     B->Phase ^= 1;
   }
   return Before;

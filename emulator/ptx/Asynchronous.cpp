@@ -3,7 +3,6 @@
 #include "emulator/ptx/Translator.h"
 
 using namespace llvm;
-using gputaint::ptx::Operand;
 
 namespace gputaint::emu {
 namespace {

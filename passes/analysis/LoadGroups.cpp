@@ -34,7 +34,7 @@ std::pair<Base, int64_t> split(const Value *Pointer, const DataLayout &DL) {
     if (!Step || !Step->collectOffset(DL, Bits, Indices, Constant))
       break;
     Fixed += Constant.getSExtValue();
-    for (auto [Index, Scale] : Indices) {
+    for (const auto &[Index, Scale] : Indices) {
       Value *Inner = Index, *Rest = nullptr;
       const APInt *Added = nullptr;
       bool IsUnsigned = match(Index, m_ZExt(m_Value(Inner)));
@@ -89,7 +89,9 @@ public:
 
 private:
   static int64_t sizeOf(Member M) {
-    return M.Load->getDataLayout().getTypeStoreSize(M.Load->getType());
+    return int64_t(M.Load->getDataLayout()
+                       .getTypeStoreSize(M.Load->getType())
+                       .getFixedValue());
   }
 
   size_t take(ArrayRef<Member> Loads, int64_t Stride, int64_t Size) {

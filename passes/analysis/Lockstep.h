@@ -12,6 +12,11 @@ namespace gputaint {
 bool canEndWithBarrier(llvm::Function &Kernel, const Footprint &Reach,
                        const Target &T);
 
+/// Whether no thread ever waits for one that has left the kernel, so that those
+/// which leave early may wait for the others.
+bool canLeaveTogether(llvm::Function &Kernel, const Footprint &Reach,
+                      const Target &T);
+
 /// Whether \p I may wait for other threads of its block.
 bool isBarrier(const llvm::Instruction &I);
 

@@ -28,7 +28,7 @@ public:
       : T(T), Library(Library), Known(Known), Options(Options), B(Context) {}
 
   void beginKernel(Function &Kernel) {
-    separateExits(Kernel, T);
+    arrangeExits(Kernel, T);
     Footprint Reach(Kernel, T);
     SmallVector<Gap> Gaps =
         findGaps(Reach, T, Options.Markers && T.needsPatchStep());
@@ -187,7 +187,7 @@ void eraseModule(Module &M, const Target &T, DeviceLibrary &Library,
     E.beginKernel(Kernel);
   AddPublicPaths();
   for (Function &Kernel : make_filter_range(M, isKernel))
-    separateExits(Kernel, T);
+    arrangeExits(Kernel, T);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;

@@ -6,6 +6,7 @@
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
+#include "passes/analysis/Lockstep.h"
 
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
@@ -22,6 +23,8 @@ using namespace llvm;
 namespace gputaint {
 
 namespace {
+
+constexpr StringLiteral OneExitAttribute = "gputaint-one-exit";
 
 SmallVector<CallInst *> callsIn(Function &F) {
   SmallVector<CallInst *> Calls;
@@ -215,6 +218,9 @@ void prepareModule(Module &M, const Target &T, bool Tracking) {
     copyByValueArguments(F, Tracking && !isKernel(F));
     normaliseFrame(F);
   }
+  for (Function &Kernel : make_filter_range(Bodies, isKernel))
+    if (T.needsPatchStep() && canLeaveTogether(Kernel, {Kernel, T}, T))
+      Kernel.addFnAttr(OneExitAttribute);
 }
 
 void prepareForTracking(Module &M, const Target &T,
@@ -248,8 +254,15 @@ SmallVector<ReturnInst *> returnsOf(Function &F) {
   return Returns;
 }
 
-SmallVector<ReturnInst *> separateExits(Function &Kernel, const Target &T) {
-  if (!T.needsPatchStep())
+SmallVector<ReturnInst *> arrangeExits(Function &Kernel, const Target &T) {
+  if (SmallVector Returns = returnsOf(Kernel);
+      Returns.size() > 1 && Kernel.hasFnAttribute(OneExitAttribute)) {
+    BasicBlock *Exit = BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
+    Returns.front()->clone()->insertInto(Exit, Exit->end());
+    for (ReturnInst *Return : Returns)
+      ReplaceInstWithInst(Return, BranchInst::Create(Exit));
+  }
+  if (!T.needsPatchStep() || Kernel.hasFnAttribute(OneExitAttribute))
     return returnsOf(Kernel);
   SmallVector<BasicBlock *> Work;
   for (ReturnInst *Return : returnsOf(Kernel))

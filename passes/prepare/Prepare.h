@@ -46,10 +46,10 @@ void prepareForTracking(llvm::Module &M, const Target &T,
                         llvm::FunctionAnalysisManager &Analyses);
 
 /// Returns a kernel's `ret`s. For ptxas, each edge into a bare one gets its
-/// own. Behind a merged epilogue, ptxas can make lanes that leave wait for
-/// lanes that are themselves waiting at a barrier.
-llvm::SmallVector<llvm::ReturnInst *> separateExits(llvm::Function &Kernel,
-                                                    const Target &T);
+/// own, unless no harm can come of merging them: ptxas can then make lanes that
+/// leave wait for lanes that are themselves waiting at a barrier.
+llvm::SmallVector<llvm::ReturnInst *> arrangeExits(llvm::Function &Kernel,
+                                                   const Target &T);
 
 llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 

@@ -97,7 +97,7 @@ public:
   /// memory.
   virtual bool sameOccupancy(uint64_t Less, uint64_t More) const = 0;
 
-  /// If so, each exit of a kernel stays apart, and gets a sled for the patch
+  /// If so, each exit of a kernel gets a sled for the patch
   /// step. Otherwise finish() wipes the registers and the stack.
   virtual bool needsPatchStep() const = 0;
   /// These take the values of runtime/Markers.h. A sled ends the thread.

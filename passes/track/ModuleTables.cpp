@@ -186,15 +186,18 @@ void ModuleTables::finish() {
   for (const Function &F : M)
     if (Unit && isKernel(F))
       Kernels += (F.getName() + "\n").str();
-  Constant *Names = Kernels.empty() ? ConstantPointerNull::get(B.getPtrTy())
-                                    : addressOf(addString(Kernels));
+  auto Text = [&](StringRef Lines) {
+    return Lines.empty() ? ConstantPointerNull::get(B.getPtrTy())
+                         : addressOf(addString(Lines));
+  };
   // Weak, so that relocatable code from `opt` links.
-  GlobalVariable *Link = define(
-      abi::ModuleLinkSymbol,
-      ConstantStruct::getAnon({B.getInt64(0), List, B.getInt64(Records.size()),
-                               Names, B.getInt64(abi::Version),
-                               B.getInt64(HasSecrets), B.getInt64(UsesHeap),
-                               Kept, B.getInt64(HintCount), B.getInt64(0)}));
+  GlobalVariable *Link =
+      define(abi::ModuleLinkSymbol,
+             ConstantStruct::getAnon(
+                 {B.getInt64(0), List, B.getInt64(Records.size()),
+                  Text(Kernels), B.getInt64(abi::Version),
+                  B.getInt64(HasSecrets), B.getInt64(UsesHeap), Kept,
+                  B.getInt64(HintCount), Text(Padded), B.getInt64(0)}));
   Link->setConstant(false);
   Link->setExternallyInitialized(true);
   Link->setLinkage(Unit ? GlobalValue::ExternalLinkage

@@ -30,6 +30,8 @@ public:
   void finish();
 
   bool UsesHeap = false;
+  /// See abi::ModuleLink.
+  std::string Padded;
 
 private:
   uint32_t addString(llvm::StringRef Text);

@@ -155,7 +155,7 @@ void Places::emitEpilogues() {
   B.GetInsertPoint()->eraseFromParent();
   if (!Lease)
     return;
-  for (ReturnInst *Exit : separateExits(F, Context.T)) {
+  for (ReturnInst *Exit : arrangeExits(F, Context.T)) {
     B.SetInsertPoint(Exit);
     markAsInstrumentation(
         *Context.Library.call(B, "return_shared_shadow", {Lease, LeasedWords}));

@@ -68,6 +68,10 @@ Status transfer(Fn Call, Describe What, Queue In, bool Blocking) {
 
 const void *inSymbol(const void *Symbol, size_t Offset);
 
+/// The dynamic shared memory to launch with. It is less if the kernel has no
+/// use for it, and tracking has taken its place.
+size_t fitShared(const void *Stub, size_t Wanted);
+
 template <typename Fn> Status launch(const void *Stub, Queue In, Fn Call) {
   Tracker::get().launching(Stub);
   Status Error = Call();
@@ -122,6 +126,6 @@ Status changedUnknown(Status Error, GPU(GraphExec_t) Exec);
                   (const void *Stub, dim3 Grid, dim3 Block, void **Arguments,  \
                    SharedSize Shared, Queue In),                               \
                   (Stub, Grid, Block, Arguments, Shared, In),                  \
-                  launch(Stub, In, Call))
+                  (Shared = fitShared(Stub, Shared), launch(Stub, In, Call)))
 
 #endif

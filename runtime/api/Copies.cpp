@@ -52,7 +52,7 @@ std::vector<Transfer> partsOf(const std::vector<Transfer> &Slices, Queue In,
 } // namespace
 
 void copyPlainly(const Transfer &T) {
-  auto In = static_cast<Queue>(T.In);
+  auto *In = static_cast<Queue>(T.In);
   Status Error = REAL(Memcpy2DAsync)(
       const_cast<void *>(T.To), std::max(T.ToPitch, T.Width), T.From,
       std::max(T.FromPitch, T.Width), T.Width, T.Rows, GPU(MemcpyDefault), In);

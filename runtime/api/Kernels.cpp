@@ -46,6 +46,36 @@ __gputaint_register(void **Handle, uint32_t Mode, uint32_t Version) {
                               0, sizeof(gputaint::abi::ModuleLink), 0, 0);
 }
 
+size_t gputaint::api::fitShared(const void *Stub, size_t Wanted) {
+  uint64_t Padding = Wanted ? Tracker::get().sharedPadding(Stub) : 0;
+  if (!Padding)
+    return Wanted;
+  KeepLastError Hidden;
+  GPU(FuncAttributes) Of{};
+  if (REAL_AS(FuncGetAttributes,
+              (GPU(FuncAttributes) *, const void *))(&Of, Stub) != Success)
+    return Wanted;
+  size_t Most = Of.maxDynamicSharedSizeBytes;
+  return Wanted - Most <= Padding ? Most : Wanted;
+}
+
+namespace {
+
+template <typename Fn>
+Status setAttribute(const void *Stub, GPU(FuncAttribute) Which, int &Value,
+                    Fn Call) {
+  if (Which == GPU(FuncAttributeMaxDynamicSharedMemorySize))
+    if (auto Padding = int(Tracker::get().sharedPadding(Stub));
+        Padding && Value > Padding)
+      Value -= Padding;
+  return Call();
+}
+
+} // namespace
+
+INTERPOSE(FuncSetAttribute,
+          (const void *Stub, GPU(FuncAttribute) Which, int Value),
+          (Stub, Which, Value), setAttribute(Stub, Which, Value, Call))
 INTERPOSE_LAUNCH(LaunchKernel, size_t)
 
 INTERPOSE(DeviceSynchronize, (), (), synchronized(Call()))

@@ -33,6 +33,7 @@ private:
 } // namespace gputaint::api
 
 /// Defines \p Symbol, which runs \p Body if the real one has returned 0. There
+// NOLINTBEGIN(bugprone-macro-parentheses): these are argument lists.
 /// `S` is a Summary for \p Stream.
 #define SUMMARIZE(Symbol, Params, Args, Stream, Body)                          \
   extern "C" __attribute__((                                                   \
@@ -45,5 +46,6 @@ private:
     }                                                                          \
     return Error;                                                              \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -1,9 +1,27 @@
 //===- Calls.cpp - The calls that only CUDA has in this form --------------===//
 
 #include "runtime/api/Calls.h"
+#include <utility>
 
 using namespace gputaint::api;
 using gputaint::Allocation;
+
+namespace {
+
+template <typename Fn>
+Status launchAsConfigured(const cudaLaunchConfig_t *&Config, const void *Stub,
+                          Fn Call) {
+  if (!Config)
+    return Call();
+  cudaLaunchConfig_t Fitted = *Config;
+  Fitted.dynamicSmemBytes = fitShared(Stub, Fitted.dynamicSmemBytes);
+  const cudaLaunchConfig_t *Given = std::exchange(Config, &Fitted);
+  Status Error = launch(Stub, Fitted.stream, Call);
+  Config = Given;
+  return Error;
+}
+
+} // namespace
 
 Status gputaint::api::allocateMapped(void **Out, size_t Size) {
   return REAL(HostAlloc)(Out, Size, cudaHostAllocMapped);
@@ -23,7 +41,7 @@ INTERPOSE_TWINS(LaunchKernelExC, _ptsz,
                 (const cudaLaunchConfig_t *Config, const void *Stub,
                  void **Arguments),
                 (Config, Stub, Arguments),
-                launch(Stub, Config ? Config->stream : nullptr, Call))
+                launchAsConfigured(Config, Stub, Call))
 
 /// What nvcc 13 emits.
 #define INTERPOSE_PRIVATE_LAUNCH(Symbol)                                       \
@@ -31,7 +49,7 @@ INTERPOSE_TWINS(LaunchKernelExC, _ptsz,
                    (const void *Stub, dim3 Grid, dim3 Block, void **Arguments, \
                     size_t Shared, Queue In),                                  \
                    (Stub, Grid, Block, Arguments, Shared, In),                 \
-                   launch(Stub, In, Call))
+                   (Shared = fitShared(Stub, Shared), launch(Stub, In, Call)))
 
 INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel)
 INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel_ptsz)

@@ -35,7 +35,7 @@ Status found(Status Error, void **Function, void *Module, const char *Name) {
 } // namespace
 
 /// The start of a CUlaunchConfig.
-struct LaunchConfig {
+struct LaunchConfig { // NOLINT(misc-use-internal-linkage): calls export it.
   unsigned Shape[7];
   Queue In;
 };

@@ -99,7 +99,7 @@ GPUTAINT_INLINE uint32_t rankAmong(LaneMask Lanes) {
 
 /// The value then lives in a scalar register.
 GPUTAINT_INLINE uint32_t sameInAllLanes(uint32_t Value) {
-  return __builtin_amdgcn_readfirstlane(Value);
+  return __builtin_amdgcn_readfirstlane(int32_t(Value));
 }
 
 GPUTAINT_INLINE bool isShared(uint64_t Address) {

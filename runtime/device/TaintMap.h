@@ -124,22 +124,21 @@ struct Access {
   }
 };
 
-/// Writes only what changes, and atomically unless the word is \p Private:
-/// neighbouring bytes belong to other threads. Returns the former word.
+/// Makes the bits in \p Range those of \p Set. Writes only what changes, and
+/// atomically unless the word is \p Private: neighbouring bytes belong to other
+/// threads. Returns the former word.
 GPUTAINT_INLINE uint32_t updateWord(uint32_t *Word, uint32_t Set,
-                                    uint32_t Clear, bool Private,
+                                    uint32_t Range, bool Private,
                                     const Region *In) {
-  uint32_t Old = Private ? *Word : loadRelaxed(Word);
-  if (Private) {
-    if (Set | Clear)
-      *Word = (Old & ~Clear) | Set;
-    return Old;
-  }
-  if (uint32_t Changes = (Old ^ Set) & (Set | Clear)) {
+  uint32_t Old = Private ? *Word : loadRelaxed(Word),
+           Changes = (Old ^ Set) & Range;
+  if (Private && Range) {
+    *Word = Old ^ Changes;
+  } else if (Changes) {
     if (Changes & Set)
       __atomic_fetch_or(Word, Set, __ATOMIC_RELAXED);
     if (Changes & Old && !(In && In->StaysSecret))
-      __atomic_fetch_and(Word, ~Clear, __ATOMIC_RELAXED);
+      __atomic_fetch_and(Word, Set | ~Range, __ATOMIC_RELAXED);
   }
   return Old;
 }
@@ -149,17 +148,18 @@ GPUTAINT_INLINE uint32_t updateWord(uint32_t *Word, uint32_t Set,
 GPUTAINT_INLINE uint32_t updateBits(uint32_t *Word, uint32_t Bit,
                                     const Access &A, bool Private,
                                     const Region *In = nullptr) {
+  uint32_t Range = A.Set | A.Clear;
   if (A.Align >= A.Size)
     return __builtin_rotateright32(
                updateWord(Word, __builtin_rotateleft32(A.Set, Bit),
-                          __builtin_rotateleft32(A.Clear, Bit), Private, In),
+                          __builtin_rotateleft32(Range, Bit), Private, In),
                Bit) &
            abi::lowBits(A.Size);
   Bit %= abi::BytesPerWord;
   uint32_t Old =
-      updateWord(Word, A.Set << Bit, A.Clear << Bit, Private, In) >> Bit;
+      updateWord(Word, A.Set << Bit, Range << Bit, Private, In) >> Bit;
   if (Bit + A.Size > 32)
-    Old |= updateWord(Word + 1, A.Set >> (32 - Bit), A.Clear >> (32 - Bit),
+    Old |= updateWord(Word + 1, A.Set >> (32 - Bit), Range >> (32 - Bit),
                       Private, In)
            << (32 - Bit);
   return Old & abi::lowBits(A.Size);
@@ -252,7 +252,7 @@ GPUTAINT_INLINE uint32_t accessWord(const abi::Area *Areas, const Access &Whole,
   }
   uint32_t Old =
       updateWord(reinterpret_cast<uint32_t *>(Bitmap + abi::wordOffset(Place)),
-                 Set << Bit, (Whole.Clear >> Done & Own) << Bit,
+                 Set << Bit, (Set | (Whole.Clear >> Done & Own)) << Bit,
                  isLocal(Address), R) >>
           Bit &
       Own;

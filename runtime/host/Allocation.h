@@ -52,6 +52,10 @@ struct Allocation {
   /// Where the abi::Region of each of its two addresses is.
   uint64_t Records = 0;
   abi::Region Record{};
+  /// Whether the host may have set any of its bits. Kernels say so themselves.
+  bool TaintedByHost = false;
+  /// How many launches came before it.
+  uint64_t Born = 0;
 };
 
 /// A range in an allocation, which it keeps alive. Or, if null, in none.

@@ -69,6 +69,7 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
   auto A = std::make_shared<Allocation>();
   A->Owner = Device.current();
   bool IsOpen = open(A->Owner), Started = start();
+  A->Born = Results.Launches;
   A->Kind = Kind;
   A->Size = Size;
   A->Begin = reinterpret_cast<uint64_t>(Pointer);
@@ -254,6 +255,8 @@ void Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
 
 bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
                           StackDepot::Id Place, AllocationSummary &Summary) {
+  if (Map->wasNeverTainted(*A))
+    return true;
   Ran.readLog(*Map);
   std::optional<Bits> Taint = Map->readTaint({A, 0}, A->Size);
   if (!Taint)

@@ -68,6 +68,7 @@ bool DeviceMap::attach(Allocation &A) {
   // Two addresses can share a bitmap only if they fall on the same bit.
   if (A.Alias && (A.Alias - A.Begin) % abi::BytesPerWord != 0)
     return false;
+  A.TaintedByHost |= A.Storage || A.Declared;
   if ((A.Storage || addBitmap(A)) && addRecords(A) &&
       Regions.assign(A.Begin, A.Size, A.Records) &&
       (!A.Alias ||
@@ -146,6 +147,7 @@ std::optional<LinkedUnit> DeviceMap::link(uint64_t Link, int Ordinal) {
     return std::nullopt;
   return LinkedUnit{std::move(Variables),
                     Contents.Kernels ? readString(Contents.Kernels) : "",
+                    Contents.Padded ? readString(Contents.Padded) : "",
                     Contents.HasSecrets != 0, Contents.UsesHeap != 0};
 }
 
@@ -229,6 +231,15 @@ std::optional<Bits> DeviceMap::readBits(uint64_t Bitmap, uint64_t Address,
   return Whole.slice(Skipped, Size);
 }
 
+bool DeviceMap::wasNeverTainted(const Allocation &A) {
+  abi::Region Both[2];
+  return A.Records && !A.TaintedByHost &&
+         Device.read(Both, A.Records, RecordBytes) &&
+         std::ranges::all_of(Both, [](const abi::Region &R) {
+           return std::ranges::max(R.Writes.Launches) == 0;
+         });
+}
+
 std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
   return readBits(At.In->Record.Shadow, At.address(), Size);
 }
@@ -242,6 +253,7 @@ std::optional<Bits> DeviceMap::readGuard(const Location &At, uint64_t Size) {
 abi::Request DeviceMap::request(abi::Request::OpTy Op, const Location &At,
                                 uint64_t Width, uint64_t Rows,
                                 uint64_t Pitch) const {
+  At.In->TaintedByHost |= Op != abi::Request::Clear;
   abi::Request Work{};
   Work.Op = Op;
   Work.To = {At.In->Record.Shadow, At.address(), Pitch};
@@ -267,6 +279,8 @@ bool DeviceMap::setGuard(const Location &At, uint64_t Size, bool Guarded) {
         !Device.fill(A.GuardStorage, WasGuarded ? 0xff : 0, bitmapBytes(A)))
       return false;
     A.Record.Guarded = A.GuardStorage - abi::wordOffset(A.Begin);
+    // The records are written anew, without their logs.
+    A.TaintedByHost = true;
     if (!WasGuarded) {
       A.Record.Guard = uint64_t(abi::Finding::LeakToSink);
       A.Record.Withholds = Withholds;

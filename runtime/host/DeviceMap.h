@@ -16,7 +16,7 @@ struct DeviceSite {
 
 struct LinkedUnit {
   std::vector<abi::Variable> Variables;
-  std::string Kernels;
+  std::string Kernels, Padded;
   bool HasSecrets, UsesHeap;
 };
 
@@ -44,6 +44,8 @@ public:
   /// See Tracker::describeImage(). An object that finds no room is untracked.
   void describeImage(uint64_t Key, std::optional<abi::Image> Layout);
 
+  /// Of the kernels that have finished. It does not read the bitmap.
+  bool wasNeverTainted(const Allocation &A);
   std::optional<Bits> readTaint(const Location &At, uint64_t Size);
   /// The bytes that it is a finding to taint.
   std::optional<Bits> readGuard(const Location &At, uint64_t Size);

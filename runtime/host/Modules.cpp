@@ -76,6 +76,9 @@ void Tracker::linkModule(Module &M, int Ordinal) {
       return;
     for (std::string_view Name : split(Unit->Kernels, '\n'))
       ++I.Tracked[std::string(Name)];
+    for (std::string_view Line : split(Unit->Padded, '\n'))
+      if (std::vector Fields = split(Line, ' '); Fields.size() == 2)
+        M.Padding[std::string(Fields[0])] = parseNumber(Fields[1]).value_or(0);
     M.UsesHeap |= Unit->UsesHeap;
     addVariables(M, Ordinal, Unit->Variables);
     if (Unit->HasSecrets && !announceSecrets())
@@ -182,6 +185,16 @@ void Tracker::launching(const void *Stub) {
       reportUntracked(
           concat("kernel '", demangled(Name), "' was built without tracking"));
   }
+}
+
+uint64_t Tracker::sharedPadding(const void *Stub) {
+  Lock Held(Mutex);
+  auto K = Kernels.find(Stub);
+  if (K == Kernels.end() || !start())
+    return 0;
+  const auto &Padding = Modules[K->second.Module].Padding;
+  auto Found = Padding.find(K->second.Name);
+  return Found == Padding.end() ? 0 : Found->second;
 }
 
 void Tracker::launched(const void *Stub, Stream In) {

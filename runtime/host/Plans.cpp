@@ -28,6 +28,7 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
     return std::nullopt;
 
   std::set<NodeId> Causes;
+  To.In->TaintedByHost = true;
   Plan.Work = Map->request(From ? Request::Copy : Request::Clear, To, T.Width,
                            T.Rows, T.ToPitch);
   if (From) {

@@ -63,6 +63,8 @@ public:
   void moduleLoadedAt(void *Handle, uint64_t Link);
   void moduleUnloading(void *Handle);
   void launching(const void *Stub);
+  /// See abi::ModuleLink::Padded.
+  uint64_t sharedPadding(const void *Stub);
   void launched(const void *Stub, Stream In);
   /// @}
 
@@ -168,6 +170,7 @@ private:
     /// For each kernel, how many files register it.
     std::map<std::string, unsigned> Registered;
     std::map<std::string, const void *> VariableKeys;
+    std::map<std::string, uint64_t> Padding;
     std::map<int, Instance> On;
   };
   struct Kernel {
@@ -222,6 +225,8 @@ private:
   // Transfers.cpp
   /// Whether a transfer can matter. Brings the map up to date.
   bool followsTransfers();
+  /// Without asking the device.
+  bool isKnownClean(const Allocation &A) const;
   bool announceSecrets();
   bool bringSecrets(Allocation &To, const std::set<NodeId> &From,
                     Flows::Edge::KindTy How = Flows::Edge::Copied);

@@ -64,6 +64,11 @@ void Tracker::transferred(const Transfer &T) {
     reportUntracked("the taint map could not follow a copy");
 }
 
+bool Tracker::isKnownClean(const Allocation &A) const {
+  return !SecretsLive || (!A.TaintedByHost && A.Born == Results.Launches &&
+                          A.Kind != Allocation::Symbol);
+}
+
 bool Tracker::announceSecrets() {
   return std::exchange(SecretsLive, true) || Map->announceSecrets();
 }
@@ -109,7 +114,7 @@ bool Tracker::copyWithinMap(const Transfer &T, const Location &To,
 
 bool Tracker::upload(Lock &Held, const Transfer &T, const Location &To) {
   if (!T.From || !HostTaint.overlaps(T.fromRow(0), T.fromSpan()))
-    return !SecretsLive ||
+    return isKnownClean(*To.In) ||
            Device.serve(
                Map->request(Request::Clear, To, T.Width, T.Rows, T.ToPitch),
                T.In);
@@ -155,10 +160,12 @@ std::optional<Marks> Tracker::taintOfSource(Lock &Held, const Transfer &T,
     return T.From && HostTaint.overlaps(T.fromRow(0), T.fromSpan())
                ? HostTaint.read(T.fromRow(0), T.fromSpan())
                : Marks();
-  if (!SecretsLive)
+  if (isKnownClean(*From.In))
     return Marks();
   if (!wait(Held, T.In) || !Map || !From.In->Storage)
     return std::nullopt;
+  if (T.fromSpan() > DeviceMap::StagingBytes && Map->wasNeverTainted(*From.In))
+    return Marks();
   std::optional<Bits> Taint = Map->readTaint(From, T.fromSpan());
   if (!Taint)
     return std::nullopt;

@@ -1,5 +1,6 @@
 // What is left of a buffer after it is freed, in each mode.
 //
+// TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && %exits 0 %t | FileCheck %s --check-prefix=BOTH
 // BOTH: mark 0: left 3 0 17
 // RUN: %emulate -O2 --gputaint-mode=erase %s -o %t && %exits 0 %t | FileCheck %s --check-prefix=ERASE

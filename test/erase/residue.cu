@@ -84,6 +84,27 @@ __global__ void untracked_store(unsigned *right) {
 
 #endif
 
+// The whole block can wipe after the first, but not after the second.
+__global__ void in_lockstep(unsigned *right) {
+  __shared__ unsigned char tile[kThreads];
+  tile[threadIdx.x] = pattern;
+  __syncthreads();
+  if (threadIdx.x == 0)
+    atomicAdd(right, count(tile, kThreads));
+}
+
+__global__ void late_barrier(unsigned *right) {
+  __shared__ unsigned char tile[kThreads];
+  tile[threadIdx.x] = pattern;
+  __syncthreads();
+  if (threadIdx.x < 64)
+    return;
+  __syncthreads();
+  __syncthreads();
+  if (threadIdx.x == 64)
+    atomicAdd(right, count(tile, kThreads));
+}
+
 __global__ void never_read(unsigned *right) {
   __shared__ volatile unsigned char tile[kThreads];
   tile[threadIdx.x] = pattern;
@@ -167,6 +188,8 @@ int main(int argc, char ** /*argv*/) {
   check("exit_in_callee", exit_in_callee);
   check("exit_in_assembly", exit_in_assembly);
 #endif
+  check("in_lockstep", in_lockstep);
+  check("late_barrier", late_barrier);
   check("never_read", never_read);
   check("dynamic", dynamic, 1001);
   check("full", full);

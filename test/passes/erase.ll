@@ -21,8 +21,10 @@
 ; CHECK: @__gputaint_count_out
 ; CHECK: @__gputaint_wipe_shared({{.*}}@tile
 ; CHECK: ret void
-define ptx_kernel void @early_return(i1 %leave) {
+define ptx_kernel void @early_return() {
 entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %leave = trunc i32 %thread to i1
   br i1 %leave, label %done, label %work
 work:
   store i32 1, ptr addrspace(3) @tile
@@ -32,10 +34,34 @@ done:
   ret void
 }
 
+; If whole blocks leave early, there is one exit, and all threads wipe.
+; CHECK-LABEL: @early_block(
+; CHECK-NOT: @__gputaint_count
+; CHECK: @__gputaint_wait_for_block
+; CHECK-NEXT: @__gputaint_wipe_together({{.*}}@tile{{.*}}, i64 256)
+; CHECK-NOT: @__gputaint_
+define ptx_kernel void @early_block(i1 %leave) {
+  br i1 %leave, label %done, label %work
+work:
+  store i32 1, ptr addrspace(3) @tile
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  ret void
+done:
+  ret void
+}
+
+; The kernels below call this, so their threads count themselves out.
+; CHECK-LABEL: @wait(
+define void @wait() convergent {
+  call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
+  ret void
+}
+
 ; CHECK-LABEL: @no_room(
 ; CHECK-NEXT: @__gputaint_lease_counter({{.*}}@full
 define ptx_kernel void @no_room() {
   store i8 1, ptr addrspace(3) @full
+  call void @wait()
   ret void
 }
 
@@ -47,6 +73,7 @@ define ptx_kernel void @no_room() {
 ; CHECK: @__gputaint_wipe_shared({{.*}}@dynamic
 define ptx_kernel void @dynamic_size(ptr addrspace(1) %from) {
   call void @llvm.nvvm.cp.async.ca.shared.global.4(ptr addrspace(3) @dynamic, ptr addrspace(1) %from)
+  call void @wait()
   ret void
 }
 
@@ -70,6 +97,7 @@ define void @callee() {
 define ptx_kernel void @exit_in_assembly(i32 %x) {
   %y = call i32 asm sideeffect "{ .reg .pred p; setp.eq.u32 p, $1, 0; @p exit; mov.u32 $0, $1; }", "=r,r"(i32 %x)
   store i32 %y, ptr addrspace(3) @tile
+  call void @wait()
   ret void
 }
 
@@ -89,5 +117,6 @@ define ptx_kernel void @hidden_exit() {
 ; CHECK-NEXT: @__gputaint_lease_counter
 define ptx_kernel void @at_the_edge() {
   store i8 1, ptr addrspace(3) @seventh
+  call void @wait()
   ret void
 }

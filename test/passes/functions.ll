@@ -49,5 +49,5 @@ define ptx_kernel void @padding(ptr %p) {
   ret void
 }
 
-; CHECK: attributes [[UNBOUNDED]] = { convergent "nvvm.maxntid"="1024" }
+; CHECK: attributes [[UNBOUNDED]] = { convergent "gputaint-one-exit" "nvvm.maxntid"="1024" }
 ; CHECK: attributes [[BOUNDED]] = { convergent "nvvm.maxntid"="128" }

@@ -9,7 +9,7 @@
 ; BOTH: pmevent.mask 0xA5D2;
 ; BOTH-NOT: @__gputaint_wipe_shared
 ; BOTH: pmevent.mask 0xA5C3;{{.*}}exit;
-; ERASE: @__gputaint_wipe_shared
+; ERASE: @__gputaint_wipe_together
 ; ERASE: pmevent.mask 0xA5C5;{{.*}}exit;
 define ptx_kernel void @kernel(ptr %out, i32 %n) {
   store i32 %n, ptr addrspace(3) @indices

@@ -1,5 +1,6 @@
 // Copies carry taint between every kind of memory, in the program's order.
 //
+// TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && %run %t
 #include "check.h"
 

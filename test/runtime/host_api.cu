@@ -1,5 +1,6 @@
 // The host API, copies, erasure on request, and the sinks that reach the host.
 //
+// TARGETS: cuda gfx942
 // RUN: %emulate -O0 %s -o %t && env GPUTAINT_OPTIONS=exitcode=0 %run %t
 // RUN: %emulate -O2 %s -o %t && env GPUTAINT_OPTIONS=exitcode=0 %run %t
 #include "check.h"

@@ -1,5 +1,6 @@
 // Secrets are erased at exit and at a reset; a failure to is never silent.
 //
+// TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t
 // RUN: env GPUTAINT_OPTIONS=verbosity=1 %exits 0 %t exit | FileCheck %s --check-prefix=ERASED
 // RUN: env GPUTAINT_OPTIONS=verbosity=1 %exits 0 %t reset | FileCheck %s --check-prefix=ERASED

@@ -1,5 +1,6 @@
 // However the runtime is linked, or is not, a run never looks clean by mistake.
 //
+// TARGETS: cuda gfx942
 // DEFINE: %{bare} = %clang -O2 -I%S/.. --offload-arch=%architecture -x%vendor $(gputaint flags --compile --emulate -x%vendor) %s -L%build/lib -Wl,-rpath,%build/lib
 // RUN: %{bare} -l%emulator %if hip %{ -no-hip-rt %} -o %t
 // RUN: %exits 0 %t | FileCheck %s --check-prefixes=ABSENT,CHECK

@@ -1,5 +1,6 @@
 // GPUTAINT_SOURCES marks secrets with no source edit.
 //
+// TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t
 // DEFINE: %{with} = env GPUTAINT_SOURCES
 // RUN: %exits 0 %t | FileCheck %s --match-full-lines -DWANT='0 0 0'

@@ -1,5 +1,6 @@
 // Rule 9 at run time. Nothing is said while the process holds no secret.
 //
+// TARGETS: cuda gfx942
 // RUN: %emulate -O2 --gputaint-mode=off -DPLAIN -c %s -o %t.o
 // RUN: %emulate -O2 %s %t.o -o %t
 // RUN: %exits 0 %t | FileCheck %s --check-prefixes=CHECK,%VENDOR --implicit-check-not=untracked:

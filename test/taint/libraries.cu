@@ -54,7 +54,7 @@ KERNEL(random_numbers) {
 // In a C++ file on the same command line.
 int least(int a, int b);
 
-int main() {
+int main() { // NOLINT(bugprone-exception-escape): Thrust throws, which fails the test.
   expect("as_with_nvcc", min(3U, least(2, 9)) == 2 && max(1, 2.5F) == 2.5F && isfinite(1.0));
   CASE(tile_reduction, 1, 64, word(20), words(16, 32));
   CASE(block_scan, 1, 128, word(70), words(70, 128));
@@ -62,7 +62,7 @@ int main() {
   CASE(random_numbers, 1, 4, word(2), word(2));
 
   Buffers b({word(1)});
-  void *arguments[] = {&b.in, &b.out};
+  void *arguments[] = {static_cast<void *>(&b.in), static_cast<void *>(&b.out)};
   MUST(cudaLaunchCooperativeKernel(grid_sync, 4, 2, arguments));
   b.check("grid_sync", {word(6), word(101)});
   gputaint_declassify(b.in, kBytes);

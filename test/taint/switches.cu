@@ -1,5 +1,6 @@
 // Each option turns off its own rule and no other.
 //
+// TARGETS: cuda gfx942
 // RUN: %emulate -O2 --gputaint-address=off %s -o %t && %exits 1 %t | FileCheck %s --check-prefix=ADDRESS
 // RUN: %emulate -O2 --gputaint-control=off %s -o %t && %exits 1 %t | FileCheck %s --check-prefix=CONTROL
 // ADDRESS: FAIL lookup

@@ -1,4 +1,4 @@
-"""added_registers.py SOURCE OUTPUT TARGETS: mode erase adds at most two VGPRs, and no scratch."""
+"""added_registers.py SOURCE OUTPUT TARGETS: mode erase verifies, and adds at most two VGPRs."""
 
 import re
 import subprocess
@@ -18,7 +18,7 @@ def usage(mode, target):
 failed = False
 for target in sys.argv[3].split(","):
     before, after = usage("off", target), usage("erase", target)
-    failed |= not before
+    failed |= not before or subprocess.call(["gputaint", "verify", sys.argv[2]]) != 0
     for kernel, (vectors, scratch) in before.items():
         print(f"{target} {kernel}: {before[kernel]} to {after[kernel]}")
         failed |= after[kernel][0] > vectors + 2 or after[kernel][1] > scratch

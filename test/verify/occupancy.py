@@ -1,4 +1,4 @@
-"""occupancy.py SOURCE OUTPUT: no kernel keeps fewer warps resident in mode erase."""
+"""occupancy.py SOURCE OUTPUT [TARGETS]: no kernel keeps fewer warps resident in mode erase."""
 
 import re
 import subprocess
@@ -12,6 +12,7 @@ PROCESSORS = {
     "sm_90": (228, 128, 1024, 64, 32),
     "sm_100": (228, 128, 1024, 64, 32),
 }
+TARGETS = sys.argv[3] if len(sys.argv) > 3 else ",".join(PROCESSORS)
 USAGE = re.compile(r"entry function '(\w+)' for '(\w+)'.*?Used (\d+) registers([^\n]*)", re.DOTALL)
 
 
@@ -22,7 +23,7 @@ def round_up(value, unit):
 def residency(mode):
     """For each kernel, the warps that registers allow and the blocks that shared memory does."""
     command = ["gputaint-clang++", "-O3", f"--gputaint-mode={mode}", "-Xcuda-ptxas", "-v", "-c"]
-    command += [f"--offload-arch={','.join(PROCESSORS)}", sys.argv[1], "-o", sys.argv[2]]
+    command += [f"--offload-arch={TARGETS}", sys.argv[1], "-o", sys.argv[2]]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     result = {}
     for kernel, name, registers, rest in USAGE.findall(log):

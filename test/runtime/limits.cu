@@ -1,0 +1,29 @@
+// Launches at the limits stay valid, and those beyond them do not become so.
+//
+// TARGETS: cuda gfx942
+// RUN: %emulate -O2 %s -o %t && %run %t
+#include "check.h"
+
+constexpr unsigned kTile = 4096;
+
+KERNEL(tiled) {
+  __shared__ unsigned tile[kTile / 4];
+  tile[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  out[threadIdx.x] = tile[1023 - threadIdx.x];
+}
+
+int main() {
+  Buffers b({word(1)});
+  // Some programs ask for memory that they never name, to keep blocks apart.
+  tiled<<<1, 1024, kMostStaticShared - kTile>>>(b.in, b.out);
+  b.check("default_limit", {word(1022)});
+  tiled<<<1, 1024, kMostStaticShared - kTile + 64>>>(b.in, b.out);
+  expect("beyond", GPU(GetLastError)() != GPU(Success));
+  MUST(GPU(FuncSetAttribute)(reinterpret_cast<const void *>(tiled),
+                             GPU(FuncAttributeMaxDynamicSharedMemorySize),
+                             kMostDynamicShared - kTile));
+  tiled<<<1, 1024, kMostDynamicShared - kTile>>>(b.in, b.out);
+  b.check("raised_limit", {word(1022)});
+  return finish();
+}
