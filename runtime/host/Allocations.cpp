@@ -270,10 +270,11 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
   if (A->Kind == Allocation::Registered) {
     HostTaint.add(hostAddress(*A), {std::move(*Taint), {A->Node}});
   } else if (erasing()) {
+    auto [Begin, End] = Taint->hull();
     if (A->Kind == Allocation::Array
             ? !Device.zeroArray(A->Begin)
             : !Map->serveNow(
-                  Map->request(abi::Request::Erase, {A, 0}, A->Size)))
+                  Map->request(abi::Request::Erase, {A, Begin}, End - Begin)))
       return false;
     Summary.Erased = Count;
   } else {

@@ -228,7 +228,9 @@ std::optional<Bits> DeviceMap::readBits(uint64_t Bitmap, uint64_t Address,
   if (!Device.read(Whole.words(), Bitmap + abi::wordOffset(Address),
                    abi::wordsFor(Whole.size()) * sizeof(uint32_t)))
     return std::nullopt;
-  return Whole.slice(Skipped, Size);
+  if (Skipped != 0 || Size % abi::BytesPerWord != 0)
+    return Whole.slice(Skipped, Size);
+  return Whole;
 }
 
 bool DeviceMap::wasNeverTainted(const Allocation &A) {

@@ -198,7 +198,7 @@ uint64_t Tracker::sharedPadding(const void *Stub) {
 }
 
 void Tracker::launched(const void *Stub, Stream In) {
-  // Unwinding is most of what a launch costs. Three frames are the runtime's.
+  // Three frames are the runtime's.
   constexpr int LaunchFrames = 6;
   // The flow log has room for 64 entries of each launch between two readings.
   constexpr uint64_t LaunchesPerReading = abi::FlowSlots / 128;

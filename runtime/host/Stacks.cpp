@@ -7,9 +7,9 @@
 
 #include <algorithm>
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <filesystem>
 #include <link.h>
+#include <unwind.h>
 
 namespace gputaint {
 
@@ -107,12 +107,49 @@ std::string Frame::location() const {
   return Line ? concat(File, ':', Line) : File;
 }
 
-StackDepot::Id StackDepot::capture(int MaxDepth) {
-  std::vector<void *> Returns(MaxDepth);
-  Returns.resize(backtrace(Returns.data(), MaxDepth));
+/// Each address that matches fixes the size of the next frame.
+__attribute__((no_sanitize("address", "thread"))) bool
+StackDepot::Trace::isCurrent() const {
+  for (const auto &[Slot, Return] : Slots)
+    if (*Slot != Return)
+      return false;
+  return true;
+}
+
+__attribute__((noinline)) StackDepot::Id StackDepot::capture(int MaxDepth) {
+  constexpr size_t MaxFrames = 4096, MaxTraces = 64;
+  if (Traces.size() > MaxFrames)
+    Traces.clear();
+  std::vector<Trace> &Known = Traces[{__builtin_frame_address(0), MaxDepth}];
+  for (const Trace &T : Known)
+    if (T.isCurrent())
+      return T.Entry;
+
+  Trace New;
+  New.Slots.reserve(MaxDepth);
+  _Unwind_Backtrace(
+      [](_Unwind_Context *Frame, void *Into) {
+        auto &Slots = static_cast<Trace *>(Into)->Slots;
+        if (uintptr_t Return = _Unwind_GetIP(Frame))
+          Slots.emplace_back(reinterpret_cast<void **>(_Unwind_GetCFA(Frame)) -
+                                 1,
+                             reinterpret_cast<void *>(Return));
+        return Slots.size() < Slots.capacity() ? _URC_NO_REASON
+                                               : _URC_END_OF_STACK;
+      },
+      &New);
+  // The first is this function's own.
+  if (!New.Slots.empty())
+    New.Slots.erase(New.Slots.begin());
+  std::vector<void *> Returns;
+  for (auto [Slot, Return] : New.Slots)
+    Returns.push_back(Return);
   auto [Found, IsNew] = Ids.try_emplace(std::move(Returns), Entries.size());
   if (IsNew)
     Entries.push_back({&Found->first, std::nullopt});
+  New.Entry = Found->second;
+  if (Known.size() < MaxTraces && New.isCurrent())
+    Known.push_back(std::move(New));
   return Found->second;
 }
 

@@ -51,6 +51,16 @@ private:
     std::optional<Stack> Frames;
   };
 
+  /// Where on a thread's stack the return addresses of an entry were.
+  struct Trace {
+    bool isCurrent() const;
+
+    std::vector<std::pair<void *const *, void *>> Slots;
+    Id Entry;
+  };
+
+  /// By the frame of capture() and its depth. Checking one saves unwinding.
+  std::map<std::pair<void *, int>, std::vector<Trace>> Traces;
   std::map<std::vector<void *>, Id> Ids;
   std::deque<Entry> Entries;
 };

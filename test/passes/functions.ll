@@ -50,4 +50,4 @@ define ptx_kernel void @padding(ptr %p) {
 }
 
 ; CHECK: attributes [[UNBOUNDED]] = { convergent "gputaint-one-exit" "nvvm.maxntid"="1024" }
-; CHECK: attributes [[BOUNDED]] = { convergent "nvvm.maxntid"="128" }
+; CHECK: attributes [[BOUNDED]] = { convergent "gputaint-one-exit" "nvvm.maxntid"="128" }
