@@ -153,7 +153,9 @@ Toolkit BuildOptions::toolkit() const {
 }
 
 void BuildOptions::addCudaFlags(Arguments &Flags) const {
-  Flags.emplace_back("-Wno-unknown-cuda-version");
+  // Clang 22 takes CUDA 13 for an older one, whose PTX lacks sm_110.
+  Flags.insert(Flags.end(),
+               {"-Wno-unknown-cuda-version", "--cuda-feature=+ptx90"});
   Flags.insert(Flags.end(), {"-include", installPrefix() /
                                              "include/gputaint/nvcc_compat.h"});
   for (const char *Headers : {"include", "include/cccl"})

@@ -45,6 +45,24 @@ void emit(const Translation &T, std::string_view Value, Arguments &Into) {
                            : std::string(Word));
 }
 
+/// The emulator runs one image. It is the nearest to sm_90, older ones first.
+void keepOneArchitecture(Arguments &All) {
+  auto Distance = [](std::string_view Word) -> std::optional<uint64_t> {
+    constexpr uint64_t Emulated = 90;
+    if (!Word.starts_with("--cuda-gpu-arch=sm_") &&
+        !Word.starts_with("--offload-arch=sm_"))
+      return std::nullopt;
+    std::optional Number = parseNumber(Word.substr(Word.find('_') + 1));
+    return Number && *Number <= Emulated ? Emulated - *Number : Number;
+  };
+  uint64_t Best = UINT64_MAX;
+  for (const std::string &Word : All)
+    Best = std::min(Best, Distance(Word).value_or(Best));
+  std::erase_if(All, [&](const std::string &Word) {
+    return Distance(Word).value_or(Best) != Best;
+  });
+}
+
 } // namespace
 
 Arguments translateNvccOptions(const Arguments &Given) {
@@ -71,6 +89,10 @@ Arguments translateNvccOptions(const Arguments &Given) {
     else
       emit(*Found, Key == Name ? "" : Name.substr(Key.size() + 1), Result);
   }
+  if (std::ranges::any_of(Result, [](const std::string &Word) {
+        return Word == "--emulate" || Word == "-gputaint-emulate";
+      }))
+    keepOneArchitecture(Result);
   return Result;
 }
 

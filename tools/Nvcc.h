@@ -7,7 +7,8 @@
 
 namespace gputaint {
 
-/// Replaces the common options that only nvcc has, and leaves all others.
+/// Replaces the common options that only nvcc has, and drops the architectures
+/// that the emulator would not run.
 Arguments translateNvccOptions(const Arguments &Given);
 
 } // namespace gputaint
