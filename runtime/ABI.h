@@ -341,7 +341,17 @@ struct Request {
   /// leak.
   /// Redact moves only the data, with zeros for every secret.
   /// Spread taints each line of To whose line in From has any taint.
-  enum OpTy : uint8_t { Clear, Set, Copy, Erase, Deliver, Redact, Spread };
+  /// Inspect makes an event of the taint of To, and changes nothing.
+  enum OpTy : uint8_t {
+    Clear,
+    Set,
+    Copy,
+    Erase,
+    Deliver,
+    Redact,
+    Spread,
+    Inspect
+  };
   struct Side {
     uint64_t Bitmap, Address, Pitch;
     /// For Spread, a line is Runs runs of Width bytes. There are Rows lines in

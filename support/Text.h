@@ -16,12 +16,14 @@
 
 namespace gputaint {
 
-template <typename... Parts> std::string concat(const Parts &...Values) {
+// An object, so that an argument's namespace cannot offer another function.
+// NOLINTNEXTLINE(readability-identifier-naming)
+inline constexpr auto concat = [](const auto &...Values) -> std::string {
   std::ostringstream OS;
   OS.imbue(std::locale::classic());
   (OS << ... << Values);
   return OS.str();
-}
+};
 
 /// "1 byte", "2 bytes".
 std::string counted(uint64_t Count, std::string_view Noun);

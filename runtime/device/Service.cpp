@@ -68,6 +68,12 @@ GPUTAINT_INLINE void forWords(uint64_t Start, uint64_t Width, uint64_t Runs,
 GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
                            uint32_t Count) {
   uint32_t Bit = Address % BytesPerWord, Range = abi::lowBits(Count) << Bit;
+  if (R.Op == Request::Inspect) {
+    if (uint32_t Found = readBits(R.To.Bitmap, Address, Count))
+      recordEvent(*inGlobalMemory<abi::Runtime>(R.Runtime), R.Guard, R.Site, 0,
+                  Found, false, thisLaunch());
+    return;
+  }
   uint32_t New = R.Op == Request::Set || (R.Op == Request::Spread && !R.Cleans)
                      ? Range
                      : 0;

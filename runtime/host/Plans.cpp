@@ -16,6 +16,21 @@ bool Tracker::plans() {
   return tracking() && start();
 }
 
+/// The device can find the leak, but can neither withhold it nor mark pageable
+/// memory. So that must not be where secrets are accepted.
+std::optional<PlannedTransfer> Tracker::planDownload(const Transfer &T,
+                                                     const Location &From) {
+  if (withholds() || !Results.Accepted.entries().empty() ||
+      HostAllowed.overlaps(T.toRow(0), T.toSpan()) ||
+      Device.isDeviceMemory(T.To))
+    return std::nullopt;
+  Allocation Host;
+  Host.Kind = Allocation::Pinned;
+  Request Work =
+      Map->request(Request::Inspect, From, T.Width, T.Rows, T.FromPitch);
+  return PlannedTransfer{guarded(Work, Host, {From.In->Node}), std::nullopt};
+}
+
 std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
                                              bool MayDeliver) {
   Lock Held(Mutex);
@@ -24,6 +39,8 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
     return Plan;
   Location To = locate(T.To, T.toSpan()),
            From = T.From ? locate(T.From, T.fromSpan()) : Location();
+  if (Map && From && !To)
+    return planDownload(T, From);
   if (!Map || !To || (T.From && !From && Device.isDeviceMemory(T.From)))
     return std::nullopt;
 

@@ -247,6 +247,10 @@ private:
   }
   bool applyRules(const Transfer &T, const Location &To);
 
+  // Plans.cpp
+  std::optional<PlannedTransfer> planDownload(const Transfer &T,
+                                              const Location &From);
+
   // Withholding.cpp
   bool readWithheld(char *To, const Location &From, const Bits &Taint,
                     const Bits &Leaked);

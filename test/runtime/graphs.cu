@@ -86,5 +86,13 @@ int main() {
   MUST(GPU(GraphLaunch)(exec, stream));
   MUST(GPU(StreamSynchronize)(stream));
   std::printf("pinned holds %u %u\n", pinned[0], pinned[1]);
+
+  // CHECK: leak-to-host: 3 secret bytes
+  // CHECK: may hold: "key"
+  unsigned char pageable[7];
+  exec = instance(
+      captured([&] { MUST(GPU(MemcpyAsync)(pageable, b.in, 7, GPU(MemcpyDefault), stream)); }));
+  MUST(GPU(GraphLaunch)(exec, stream));
+  MUST(GPU(StreamSynchronize)(stream));
   return finish();
 }

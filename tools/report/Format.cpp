@@ -74,11 +74,11 @@ Json conform(const Json *Value, const Json &Shape, const std::string &Path) {
 }
 
 void checkAllocation(const Json &Allocation, size_t Processes) {
-  std::string Path = gputaint::concat(".allocation ", Allocation["index"]);
+  std::string Path = concat(".allocation ", Allocation["index"]);
   for (const Json &Range : Allocation["tainted"])
     if (Range.size() != 2 || Range[0] > Range[1] ||
         Range[1] > Allocation["size"])
-      reject(Path, gputaint::concat("has no bytes ", Range));
+      reject(Path, concat("has no bytes ", Range));
   if (Allocation["process"] >= Processes)
     reject(Path, "is of an unknown process");
 }
