@@ -157,8 +157,9 @@ struct Site {
 constexpr uint64_t HostSite = 1;
 
 struct Event {
-  /// Site and Kind combined; the first thread to see the event sets it.
-  uint64_t Key;
+  /// Kind and the low bits of Site; the first thread to see the event sets it.
+  /// A wider one would cost every kernel registers.
+  uint32_t Key;
   uint64_t Site, Count, Bytes, Ticket;
   /// The first address, and the ends of all: the lower one is inverted.
   uint64_t Address, InvertedLow, High;

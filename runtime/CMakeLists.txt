@@ -2,6 +2,7 @@ add_library(gputaint_host OBJECT
   host/Allocations.cpp
   host/Api.cpp
   host/Bits.cpp
+  host/DeviceLogs.cpp
   host/DeviceMap.cpp
   host/Directory.cpp
   host/Finding.cpp

@@ -160,6 +160,9 @@ void BuildOptions::addCudaFlags(Arguments &Flags) const {
                                              "include/gputaint/nvcc_compat.h"});
   for (const char *Headers : {"include", "include/cccl"})
     Flags.insert(Flags.end(), {"-isystem", toolkit().Root / Headers});
+  // The options for fatbinary, CMake's too, have no use until the link.
+  if (Relocatable)
+    Flags.emplace_back("-Wno-unused-command-line-argument");
   // What lets 1,024 threads run; see keepLaunchable() in
   // passes/target/NVPTX.cpp.
   if (Relocatable && tracks() && !Emulate)
@@ -231,10 +234,11 @@ Arguments BuildOptions::linkFlags() const {
     if (Relocatable && Emulate)
       Flags.push_back(useHooks(true));
   } else if (Relocatable) {
-    Flags.emplace_back("--offload-link");
+    Flags.insert(Flags.end(), {"--offload-link",
+                               Names.PathOption + toolkit().Root.string()});
     // Clang's linker wrapper would leave a static library's device code behind.
     for (std::string_view Number :
-         split("75 80 86 87 89 90 90a 100 100a 120 120a", ' '))
+         split("75 80 86 87 89 90 90a 100 100a 103 110 120 120a 121", ' '))
       Flags.push_back(concat("-Wl,--should-extract=sm_", Number));
   }
   if (vendor() == Vendor::Cuda && Relocatable && (Emulate || erases())) {

@@ -1,5 +1,6 @@
 //===- Bulk.cpp - Copies and fills ----------------------------------------===//
 
+#include "runtime/device/Place.h"
 #include "runtime/device/Scopes.h"
 
 using namespace gputaint;

@@ -45,9 +45,9 @@ GPUTAINT_INLINE void appendFlow(abi::Runtime &RT, abi::Flow::KindTy Kind,
 
 /// Takes \p Slot for \p Key if it is free. Returns whether it is that key's.
 GPUTAINT_INLINE bool claimEvent(abi::Runtime &RT, abi::Event &Slot,
-                                uint64_t Key, abi::Finding Kind, uint64_t Site,
+                                uint32_t Key, abi::Finding Kind, uint64_t Site,
                                 uint64_t Address, bool Withheld) {
-  uint64_t Owner = 0;
+  uint32_t Owner = 0;
   if (!__atomic_compare_exchange_n(&Slot.Key, &Owner, Key, false,
                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
     return Owner == Key;
@@ -74,8 +74,8 @@ GPUTAINT_INLINE void recordEvent(abi::Runtime &RT, abi::Finding Kind,
                                  bool Withheld, uint64_t Ticket = 0,
                                  uint32_t MoreBytes = 0) {
   constexpr uint32_t Hashed = abi::EventSlots - abi::FindingKinds;
-  uint64_t Key = Site << 5 | uint32_t(Withheld) << 4 | uint32_t(Kind);
-  uint32_t Start = uint32_t(Key * 0x9e3779b97f4a7c15 >> 32) % Hashed;
+  uint32_t Key = Site << 5 | uint32_t(Withheld) << 4 | uint32_t(Kind);
+  uint32_t Start = (Key * 0x9e3779b9 >> 16) % Hashed;
   abi::Event *Slot = nullptr;
 #pragma nounroll
   for (uint32_t Probe = 0; !Slot; ++Probe) {

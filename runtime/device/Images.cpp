@@ -1,6 +1,6 @@
 //===- Images.cpp - Textures and surfaces ---------------------------------===//
 
-#include "runtime/device/TaintMap.h"
+#include "runtime/device/Place.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
@@ -97,9 +97,11 @@ GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
     int32_t I = Texel(0, Xs, N % Wide), J = Texel(1, Ys, N / Wide % High),
             K = Texel(2, Zs, N / Wide / High);
     if ((I | J | K) >= 0)
-      Bytes |= accessAnywhere(nullptr,
-                              rowOf(*In, J, K) + (uint64_t(I) * In->TexelBytes),
-                              In->TexelBytes, 0, 0, number(Site));
+      Bytes |= accessAnywhere<false>(
+          nullptr,
+          {rowOf(*In, J, K) + (uint64_t(I) * In->TexelBytes), In->TexelBytes, 1,
+           0, 0, 0},
+          true);
   }
   for (uint32_t Word = 15; Bytes; Bytes >>= In->ChannelBytes, Word <<= 4)
     if (Bytes & abi::lowBits(In->ChannelBytes))
@@ -120,8 +122,10 @@ GPUTAINT_OUTLINED uint32_t __gputaint_surface(uint64_t Handle, int32_t X,
           K = clamped(Z, In->Size[2]);
   if (Lookup(How) == Lookup::Surface && (I != X || J != Y || K != Z))
     return 0;
-  return accessAnywhere(nullptr, rowOf(*In, J, K) + I, Size, Set,
-                        Stores ? ~Set & abi::lowBits(Size) : 0, number(Site));
+  return accessAnywhere<false>(nullptr,
+                               {rowOf(*In, J, K) + I, Size, 1, Set,
+                                ~Set & abi::lowBits(Size), number(Site)},
+                               !Stores);
 }
 
 } // extern "C"

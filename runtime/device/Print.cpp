@@ -1,6 +1,7 @@
 //===- Print.cpp - Looks for secrets in what a kernel prints --------------===//
 
 #include "runtime/device/Block.h"
+#include "runtime/device/Place.h"
 #include "runtime/device/Scopes.h"
 
 using namespace gputaint;
@@ -21,9 +22,9 @@ struct PrintfScanner {
 
   GPUTAINT_INLINE void check(uint64_t Address, uint32_t Size,
                              bool IsDeclared = false) {
-    Tainted +=
-        __builtin_popcount(accessAnywhere(Areas, Address, Size, 0, 0, Site) |
-                           (IsDeclared ? abi::lowBits(Size) : 0));
+    Tainted += __builtin_popcount(
+        accessAnywhere(Areas, {Address, Size, 1, 0, 0, Site}, true) |
+        (IsDeclared ? abi::lowBits(Size) : 0));
   }
 
   template <typename T> GPUTAINT_INLINE T argument() {

@@ -21,7 +21,7 @@ using abi::Space;
 
 /// Null if no runtime is attached.
 GPUTAINT_INLINE abi::Runtime *runtime() {
-  return reinterpret_cast<abi::Runtime *>(
+  return inGlobalMemory<abi::Runtime>(
       loadInvariant(*(const uint64_t *)&__gputaint_module.Runtime));
 }
 
@@ -81,7 +81,7 @@ GPUTAINT_INLINE Region *findRegion(uint64_t Address) {
     if (!(Entry & abi::ChildTable))
       break;
   }
-  return Entry ? reinterpret_cast<Region *>(Entry) : None;
+  return Entry ? inGlobalMemory<Region>(Entry) : None;
 }
 
 /// Null if the page has no entry. With \p Takes, only if the table is full.
@@ -95,9 +95,10 @@ GPUTAINT_INLINE abi::HeapPage *findHeapPage(uint64_t Address,
     abi::HeapPage *Entry =
         inGlobalMemory<abi::HeapPage>(RT->Heap) +
         ((uint32_t(Begin / abi::HeapPage::Bytes) + Probe) & (Count - 1));
-    uint64_t Owner = 0;
-    __atomic_compare_exchange_n(&Entry->Page.Begin, &Owner, Takes ? Begin : 0,
-                                false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    uint64_t Owner = *static_cast<volatile uint64_t *>(&Entry->Page.Begin);
+    if (Takes && Owner == 0)
+      __atomic_compare_exchange_n(&Entry->Page.Begin, &Owner, Begin, false,
+                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     if (Owner == 0 || Owner == Begin)
       return Owner || Takes ? Entry : nullptr;
   }
@@ -186,187 +187,6 @@ GPUTAINT_INLINE uint32_t readSeries(const uint32_t *Word, uint32_t Bit,
       Any |= Private ? *Word : loadRelaxed(Word);
   return __builtin_rotateright32(Any, Bit) & abi::lowBits(Size);
 }
-
-/// What a search has found. It is acted on last, when few registers are live.
-struct Outcome {
-  uint32_t Result = 0, Leaked = 0;
-  Finding Kind = Finding::None;
-  bool Withheld = false;
-  /// The region that a secret was read from, or stored in.
-  Region *Touched = nullptr;
-};
-
-/// Handles the bytes from \p Done on that share a shadow word, and returns how
-/// many. \p Out.Result is as for Place::access().
-GPUTAINT_INLINE uint32_t accessWord(const abi::Area *Areas, const Access &Whole,
-                                    uint32_t Done, Outcome &Out) {
-  uint64_t Address = Whole.Address + Done, Bitmap = 0, Place = Address,
-           Left = 0;
-  bool OnChip = isLocal(Address) || isShared(Address),
-       Loads = !(Whole.Set | Whole.Clear);
-  Region *R = nullptr;
-  if (OnChip) {
-#pragma nounroll
-    while (Areas && (!Areas->Shadow || Address - Areas->Begin >= Areas->Size))
-      Areas = Areas->Next;
-    if (Areas) {
-      Place = Address - Areas->Begin;
-      Left = Areas->Size - Place;
-      Bitmap = number(Areas->Shadow);
-    }
-  } else if (R = findRegion(Address); R->Size) {
-    Left = R->Begin + R->Size - Address;
-    Bitmap = R->Shadow;
-  } else if (abi::HeapPage *OnHeap = findHeapPage(Address)) {
-    R = &OnHeap->Page;
-    Left = abi::BytesPerWord;
-    Bitmap = bitmapOf(OnHeap->Taint, Address);
-  }
-  if (!Left) {
-    if (Whole.Set >> Done & 1 || (Loads && OnChip)) {
-      Out.Kind = Loads ? Finding::Untracked : Finding::LeakToUnknown;
-      Out.Leaked |= 1U << Done;
-    }
-    return 1;
-  }
-
-  uint32_t Bit = Place % abi::BytesPerWord, Count = abi::BytesPerWord - Bit;
-  Count = Count < Whole.Size - Done ? Count : Whole.Size - Done;
-  Count = Count < Left ? Count : Left;
-  uint32_t Own = abi::lowBits(Count), Set = Whole.Set >> Done & Own;
-  if (R && R->Guard && Set) {
-    uint32_t Leaked = R->Guarded
-                          ? Set & (*inGlobalMemory<uint32_t>(
-                                       R->Guarded + abi::wordOffset(Address)) >>
-                                   Bit)
-                          : Set;
-    if (Leaked) {
-      Out.Kind = Finding(R->Guard);
-      Out.Leaked |= Leaked << Done;
-      Out.Withheld = R->Withholds;
-    }
-    if (R->Withholds) {
-      Out.Result |= Leaked << Done;
-      Set &= ~Leaked;
-    }
-  }
-  uint32_t Old =
-      updateWord(reinterpret_cast<uint32_t *>(Bitmap + abi::wordOffset(Place)),
-                 Set << Bit, (Set | (Whole.Clear >> Done & Own)) << Bit,
-                 isLocal(Address), R) >>
-          Bit &
-      Own;
-  Out.Result |= Loads ? Old << Done : 0;
-  if (R && (Loads ? Old : Set))
-    Out.Touched = R;
-  return Count;
-}
-
-/// The general case. It calls nothing, since a callee's registers would count
-/// on top of every caller's.
-GPUTAINT_OUTLINED static uint32_t
-accessAnywhere(const abi::Area *Areas, uint64_t Address, uint32_t Size,
-               uint32_t Set, uint32_t Clear, uint64_t Site) {
-  if (!runtime() && !Areas)
-    return 0;
-  Outcome Out;
-#pragma nounroll
-  for (uint32_t Done = 0; Done < Size;)
-    Done += accessWord(Areas, {Address, Size, 1, Set, Clear, Site}, Done, Out);
-  abi::Runtime *RT = runtime();
-  if (!RT || !(Out.Touched || Out.Leaked) || !loadRelaxed(&RT->SecretsLive))
-    return Out.Result;
-  if (Region *R = Out.Touched) {
-    if (abi::Recent &Log = Set ? R->Writes : R->Reads;
-        !isLogged(Log) && isFirstToLog(Log))
-      appendFlow(*RT, Set ? abi::Flow::Write : abi::Flow::Read, R->Node, Site);
-    if (Set && !R->Guard)
-      *slotOf(R->Open) = thisLaunch();
-  }
-  if (Out.Kind == Finding::Untracked)
-    Out.Result |= Out.Leaked;
-  if (Out.Leaked)
-    recordEvent(*RT, Out.Kind, Site, Set ? Address : 0, Set ? Out.Leaked : 0,
-                Out.Withheld);
-  return Out.Result;
-}
-
-/// Inner loops are full of accesses to arrays, and a call from each would
-/// spill. So this only leaves a note for the host.
-GPUTAINT_INLINE uint32_t accessOutsideArray(const Access &A, bool Loads) {
-  abi::Runtime *RT = runtime();
-  if (!RT || !(Loads ? loadRelaxed(&RT->SecretsLive) : A.Set))
-    return 0;
-  inGlobalMemory<abi::Runtime>(number(RT))->Strays[Loads] = A.Site;
-  *inGlobalMemory<uint32_t>(loadInvariant(RT->Doorbell)) = 1;
-  return abi::lowBits(A.Size);
-}
-
-/// What the pass knows of a pointer. Origin is a hint for Global, the array's
-/// start for Shared and Local, and the chain of areas for Any.
-struct Place {
-  Space Kind;
-  void *Origin;
-  uint64_t Extent;
-  uint32_t *Shadow;
-
-  /// For a load, returns the taint. For a store, returns the
-  /// bytes that are to arrive as zeros.
-  GPUTAINT_INLINE uint32_t access(const Access &A, bool Loads) const {
-    auto *Hint = static_cast<Region *>(Origin);
-    auto Offset = uint32_t(A.Address - number(Origin));
-    uint32_t Kept = Loads ? ~0U : 0;
-    if (Kind == Space::Shared || Kind == Space::Local)
-      return __builtin_expect(A.hasBitsIn(Offset, uint32_t(Extent)), true)
-                 ? updateBits(Shadow + (Offset / abi::BytesPerWord), Offset, A,
-                              Kind == Space::Local) &
-                       Kept
-                 : accessOutsideArray(A, Loads) & Kept;
-    if (Kind == Space::Buffer && A.Address <= abi::UnknownAccess)
-      return A.Address == abi::DroppedAccess
-                 ? 0
-                 : giveUp(A.Site) & abi::lowBits(A.Size) & Kept;
-    if (Kind == Space::Global &&
-        __builtin_expect(A.hasBitsIn(A.Address - loadInvariant(Hint->Begin),
-                                     loadInvariant(Hint->Size)) &&
-                             (!A.Set || isLogged(Hint->Open)),
-                         true))
-      return updateBitmap(loadInvariant(Hint->Shadow), A, Hint) & Kept;
-    return accessAnywhere(Kind == Space::Any ? static_cast<abi::Area *>(Origin)
-                                             : nullptr,
-                          A.Address, A.Size, A.Set, A.Clear, A.Site);
-  }
-
-  GPUTAINT_INLINE uint32_t loadSeries(const Access &A, uint32_t Count,
-                                      uint32_t Stride) const {
-    auto *Hint = static_cast<Region *>(Origin);
-    auto Offset = uint32_t(A.Address - number(Origin));
-    Access Whole{A.Address, ((Count - 1) * Stride) + A.Size, 1, 0, 0, A.Site};
-    if (Kind == Space::Shared || Kind == Space::Local)
-      return __builtin_expect(Whole.hasBitsIn(Offset, uint32_t(Extent)), true)
-                 ? readSeries(Shadow + (Offset / abi::BytesPerWord), Offset,
-                              A.Size, Count, Stride, Kind == Space::Local)
-                 : accessOutsideArray(A, true);
-    if (__builtin_expect(Whole.hasBitsIn(A.Address - loadInvariant(Hint->Begin),
-                                         loadInvariant(Hint->Size)),
-                         true))
-      return readSeries(wordIn(loadInvariant(Hint->Shadow), A.Address),
-                        A.Address, A.Size, Count, Stride, false);
-    uint32_t Any = 0;
-#pragma nounroll
-    for (uint32_t I = 0; I < Count; ++I)
-      Any |= accessAnywhere(nullptr, A.Address + (uint64_t(I) * Stride), A.Size,
-                            0, 0, A.Site);
-    return Any;
-  }
-
-  GPUTAINT_INLINE void fence() const {
-    if (Kind == Space::Shared)
-      blockFence();
-    else if (Kind != Space::Local)
-      deviceFence();
-  }
-};
 
 } // namespace gputaint::device
 

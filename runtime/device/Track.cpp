@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/device/Block.h"
-#include "runtime/device/TaintMap.h"
+#include "runtime/device/Place.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
