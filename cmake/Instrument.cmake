@@ -105,6 +105,10 @@ function(_gputaint_apply target)
   _gputaint_flags(compile --compile ${options})
   _gputaint_flags(link --link ${options})
   string(REPLACE " -no-hip-rt" " $<$<LINK_LANGUAGE:HIP>:-no-hip-rt>" link "${link}")
+  # CMake always links libamdhip64, which can load another LLVM beside the emulator's.
+  if(language STREQUAL "HIP" AND "--emulate" IN_LIST options)
+    string(APPEND link " -Wl,--as-needed")
+  endif()
 
   # The line tables must not replace the full debug information of a Debug build.
   if(compile MATCHES " -gline-tables-only")

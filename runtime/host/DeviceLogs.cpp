@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <tuple>
 
 namespace gputaint {
 
@@ -19,6 +20,10 @@ std::vector<abi::Event> DeviceMap::events() {
                    All.size() * sizeof(abi::Event)))
     return {};
   std::erase_if(All, [](const abi::Event &E) { return !E.Ready; });
+  // The table's own order depends on where the module was loaded.
+  std::ranges::sort(All, {}, [](const abi::Event &E) {
+    return std::tuple(E.Launch, E.Site, E.Kind);
+  });
   uint64_t Strays[2] = {};
   Device.read(Strays, Root + offsetof(abi::Runtime, Strays), sizeof Strays);
   for (bool Loads : {false, true})

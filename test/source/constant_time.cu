@@ -43,7 +43,7 @@ KERNEL(compare) {
   // CHECK: secret-branch: a branch depends on a secret
   // CHECK-NEXT: #0 compare {{.*}}constant_time.cu:[[#@LINE+3]]
   // CHECK: then decides a branch in compare()
-  for (unsigned i = 0; i < in[0]; ++i)
+  for (unsigned i = 0, size = in[0]; i < size; ++i)
     if (in[4 + i] == in[20 + i])
       atomicAdd(out, 1);
 }
