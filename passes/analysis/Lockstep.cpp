@@ -15,25 +15,22 @@ namespace gputaint {
 namespace {
 
 /// Whether threads get the same result from the same operands.
-bool isRepeatable(const Instruction &I, const Target &T) {
+bool isRepeatable(const Instruction &I) {
   if (const auto *Load = dyn_cast<LoadInst>(&I)) {
-    const Value *Object = getUnderlyingObject(Load->getPointerOperand());
-    const auto *Parameter = dyn_cast<Argument>(Object);
-    return Parameter ? Parameter->hasByValAttr() || Parameter->hasByRefAttr()
-                     : T.isLaunchData(*Object);
+    const auto *Parameter =
+        dyn_cast<Argument>(getUnderlyingObject(Load->getPointerOperand()));
+    return Parameter && Parameter->hasByValAttr();
   }
   if (const auto *Call = dyn_cast<IntrinsicInst>(&I)) {
     StringRef Name = spelling(*Call);
-    return isa<MinMaxIntrinsic>(Call) || T.isLaunchData(I) ||
-           Name.contains("ctaid.") || Name.contains(".ntid.") ||
-           Name.contains(".workgroup.id.");
+    return isa<MinMaxIntrinsic>(Call) || Name.contains("ctaid.") ||
+           Name.contains(".ntid.");
   }
   return !isa<CallBase, AllocaInst>(I) && !I.mayReadOrWriteMemory();
 }
 
 /// The blocks that some threads of a block may run without the others.
-SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel,
-                                                    const Target &T) {
+SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel) {
   ControlRegions Paths(Kernel);
   SmallPtrSet<const BasicBlock *, 16> Divergent;
   SmallPtrSet<const Value *, 32> Varies;
@@ -43,7 +40,7 @@ SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel,
       Work.push_back(&I);
   };
   for (const Instruction &I : instructions(Kernel))
-    if (!isRepeatable(I, T))
+    if (!isRepeatable(I))
       Add(I);
   while (!Work.empty()) {
     const Instruction *I = Work.pop_back_val();
@@ -64,8 +61,7 @@ SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel,
 
 bool isPlainBarrier(const Instruction &I) {
   StringRef Name = spelling(cast<CallBase>(I));
-  return Name == "llvm.amdgcn.s.barrier" ||
-         (Name.starts_with("llvm.nvvm.barrier.cta.") && Name.ends_with(".all"));
+  return Name.starts_with("llvm.nvvm.barrier.cta.") && Name.ends_with(".all");
 }
 
 } // namespace
@@ -91,7 +87,7 @@ bool canLeaveTogether(Function &Kernel, const Footprint &Reach,
              spelling(*Call).contains(".sync");
     return isa<IntrinsicInst>(I) || Kind == Effect::Unknown;
   };
-  SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel, T);
+  SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel);
   return all_of(Reach.Functions, [&](const Function *F) {
     return none_of(instructions(F), [&](const Instruction &I) {
       return (F != &Kernel || Divergent.contains(I.getParent())) && MayWait(I);
@@ -99,18 +95,14 @@ bool canLeaveTogether(Function &Kernel, const Footprint &Reach,
   });
 }
 
-bool canEndWithBarrier(Function &Kernel, const Footprint &Reach,
-                       const Target &T) {
+bool canEndWithBarrier(Function &Kernel, const Footprint &Reach) {
   if (Reach.CallsOut)
     return false;
-  SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel, T);
+  SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel);
   return all_of(Reach.Functions, [&](const Function *F) {
     return all_of(instructions(F), [&](const Instruction &I) {
-      bool Together = F == &Kernel && !Divergent.contains(I.getParent());
-      // On AMD, a barrier is one for the whole wave.
-      if (isa<ReturnInst>(I))
-        return F != &Kernel || Together || T.needsPatchStep();
-      return !isBarrier(I) || (Together && isPlainBarrier(I));
+      return !isBarrier(I) || (F == &Kernel && isPlainBarrier(I) &&
+                               !Divergent.contains(I.getParent()));
     });
   });
 }

@@ -7,10 +7,9 @@
 
 namespace gputaint {
 
-/// Whether all threads of a block pass each of the kernel's barriers together,
-/// and reach its end. One more barrier there cannot then pair with another.
-bool canEndWithBarrier(llvm::Function &Kernel, const Footprint &Reach,
-                       const Target &T);
+/// Whether all threads of an NVIDIA block pass each of the kernel's barriers
+/// together. One more barrier there cannot then pair with another.
+bool canEndWithBarrier(llvm::Function &Kernel, const Footprint &Reach);
 
 /// Whether no thread ever waits for one that has left the kernel, so that those
 /// which leave early may wait for the others.

@@ -154,7 +154,8 @@ private:
     if (Arrays.empty())
       return mark(marker::SharedIsPublic);
 
-    if (Options.Alone && canEndWithBarrier(Kernel, Reach, T))
+    // On AMD, keeping the thread's index until the end costs registers.
+    if (Options.Alone && T.needsPatchStep() && canEndWithBarrier(Kernel, Reach))
       return wipeTogether(Kernel, Reach, Arrays);
     whenLastOut(Kernel, Reach, emitCounter(Kernel, Reach), [&](Value *Lanes) {
       for (GlobalVariable *Array : Arrays) {

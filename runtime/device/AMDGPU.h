@@ -81,8 +81,6 @@ GPUTAINT_INLINE void blockBarrier() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
-GPUTAINT_INLINE void scatteredBarrier() { blockBarrier(); }
-
 GPUTAINT_INLINE bool anyAmong(LaneMask Lanes, bool Holds) {
   return (__builtin_amdgcn_ballot_w64(Holds) & Lanes) != 0;
 }

@@ -71,12 +71,15 @@ void __gputaint_wipe_shared(unsigned char *Begin, uint64_t Size,
   wipe(Begin, Size, rankAmong(Lanes), countOf(Lanes));
 }
 
-void __gputaint_wait_for_block() { scatteredBarrier(); }
+#ifdef __NVPTX__
+/// The lanes of a warp may come to it at different exits.
+void __gputaint_wait_for_block() { __nvvm_barrier_sync(0); }
 
 /// Every thread of the block calls this, after the function above.
 void __gputaint_wipe_together(unsigned char *Begin, uint64_t Size) {
   wipe(Begin, Size, threadRank(), blockThreads());
 }
+#endif
 
 void __gputaint_wipe_local(unsigned char *Begin, uint64_t Size) {
   wipe(Begin, Size, 0, 1);

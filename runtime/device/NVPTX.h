@@ -38,7 +38,6 @@ GPUTAINT_INLINE uint32_t launchNumber() {
 }
 
 GPUTAINT_INLINE void blockBarrier() { __nvvm_bar_sync(0); }
-GPUTAINT_INLINE void scatteredBarrier() { __nvvm_barrier_sync(0); }
 GPUTAINT_INLINE void blockFence() { __nvvm_membar_cta(); }
 GPUTAINT_INLINE void deviceFence() { __nvvm_membar_gl(); }
 

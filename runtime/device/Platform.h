@@ -8,7 +8,6 @@
 //   launchNumber         the same in all threads of a launch, and not in others
 //   loadInvariant        for what the host does not change while a kernel runs
 //   keepStores           makes the compiler keep the stores through a pointer
-//   scatteredBarrier     on NVIDIA, one that lanes may reach at different
 //   places MaxResidentBlocks    more blocks than any GPU keeps resident
 //
 // Clang gives these atomics system scope. The pass narrows those of the linked
