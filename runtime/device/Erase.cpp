@@ -77,7 +77,11 @@ void __gputaint_wait_for_block() { __nvvm_barrier_sync(0); }
 
 /// Every thread of the block calls this, after the function above.
 void __gputaint_wipe_together(unsigned char *Begin, uint64_t Size) {
-  wipe(Begin, Size, threadRank(), blockThreads());
+  // Read anew, the index takes no registers until now.
+  Index3 T{}, Block = blockSize();
+  asm volatile("mov.u32 %0, %%tid.x; mov.u32 %1, %%tid.y; mov.u32 %2, %%tid.z;"
+               : "=r"(T.X), "=r"(T.Y), "=r"(T.Z));
+  wipe(Begin, Size, (((T.Z * Block.Y) + T.Y) * Block.X) + T.X, blockThreads());
 }
 #endif
 
