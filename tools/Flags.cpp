@@ -234,8 +234,10 @@ Arguments BuildOptions::linkFlags() const {
     if (Relocatable && Emulate)
       Flags.push_back(useHooks(true));
   } else if (Relocatable) {
-    Flags.insert(Flags.end(), {"--offload-link",
-                               Names.PathOption + toolkit().Root.string()});
+    // The second clang, which runs nvlink, is not told of the toolkit.
+    std::string Root = Names.PathOption + toolkit().Root.string();
+    Flags.insert(Flags.end(),
+                 {"--offload-link", Root, "-Wl,--device-compiler=" + Root});
     // Clang's linker wrapper would leave a static library's device code behind.
     for (std::string_view Number :
          split("75 80 86 87 89 90 90a 100 100a 103 110 120 120a 121", ' '))
