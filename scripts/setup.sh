@@ -11,7 +11,7 @@ deps=$root/.deps
 cmake_arguments=()
 
 debian_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev lld-22 llvm-22-tools g++ cmake ninja-build make ccache python3
-  libboost-context-dev nlohmann-json3-dev libgtest-dev)
+  libclang-rt-22-dev libboost-context-dev nlohmann-json3-dev libgtest-dev)
 conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 clangdev=22 lld=22 lit cmake ninja make ccache
   libboost-devel nlohmann_json gtest zlib libxml2-devel)
 cuda_packages=(cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev
