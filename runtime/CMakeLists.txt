@@ -96,8 +96,9 @@ foreach(sanitizer address thread)
   add_dependencies(${library} gputaint_${vendor})
   gputaint_use_vendor(${library} ${vendor} runtime)
   target_compile_definitions(${library} PRIVATE GPUTAINT_BUILD_VENDOR_LIB="")
-  target_compile_options(${library} PRIVATE -O1 -g -fsanitize=${sanitizer})
+  target_compile_options(${library} PRIVATE -O0 -g1 -fsanitize=${sanitizer})
   target_link_libraries(${library} PRIVATE gputaint_support nlohmann_json::nlohmann_json)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_${vendor}
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${sanitizer} C_COMPILER_LAUNCHER "")
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${sanitizer} C_COMPILER_LAUNCHER ""
+    EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
