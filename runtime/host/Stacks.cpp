@@ -142,6 +142,7 @@ __attribute__((noinline)) StackDepot::Id StackDepot::capture(int MaxDepth) {
   if (!New.Slots.empty())
     New.Slots.erase(New.Slots.begin());
   std::vector<void *> Returns;
+  Returns.reserve(New.Slots.size());
   for (auto [Slot, Return] : New.Slots)
     Returns.push_back(Return);
   auto [Found, IsNew] = Ids.try_emplace(std::move(Returns), Entries.size());
