@@ -65,6 +65,21 @@ function(gputaint_use_vendor target vendor folder)
     $<$<STREQUAL:${vendor},hip>:__HIP_PLATFORM_AMD__>)
 endfunction()
 
+# Precompiles the standard headers that most files use, and with LLVM its IR too. That halves the
+# time of both the compiler and clang-tidy.
+function(gputaint_precompile target)
+  set(headers algorithm array deque functional map memory mutex optional set sstream string vector)
+  if("LLVM" IN_LIST ARGN)
+    list(APPEND headers llvm/IR/IRBuilder.h llvm/IR/IntrinsicInst.h llvm/IR/Module.h
+      llvm/Support/FormatVariadic.h)
+  endif()
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+  # For ccache.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)

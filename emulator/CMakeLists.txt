@@ -40,6 +40,7 @@ add_library(gputaint_emulator_core OBJECT
   ptx/Translator.cpp
 )
 target_link_libraries(gputaint_emulator_core PUBLIC gputaint_ptx Boost::context Threads::Threads)
+gputaint_precompile(gputaint_emulator_core LLVM)
 
 foreach(vendor ${GPUTAINT_VENDORS})
   set(library gputaint_emulator_${vendor})
@@ -59,6 +60,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     target_sources(${library} PRIVATE cuda/Arrays.cpp cuda/DriverApi.cpp)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
   endif()
+  gputaint_precompile(${library} LLVM)
   gputaint_use_vendor(${library} ${vendor} emulator)
   target_link_libraries(${library} PRIVATE gputaint_emulator_core)
   # One emulated call that makes another must not pass through the taint runtime.

@@ -50,6 +50,7 @@ add_library(GPUTaint MODULE
   track/Withholding.cpp
 )
 target_link_libraries(GPUTaint PRIVATE gputaint_ptx ${CMAKE_DL_LIBS})
+gputaint_precompile(GPUTaint LLVM)
 target_link_options(GPUTaint PRIVATE LINKER:-z,defs)
 set_source_files_properties(Plugin.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_VERSION="${PROJECT_VERSION}")

@@ -25,6 +25,7 @@ add_library(gputaint_host OBJECT
 )
 target_link_libraries(gputaint_host PUBLIC gputaint_support Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
+gputaint_precompile(gputaint_host)
 set_source_files_properties(host/Stacks.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_BUILD_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")
 
@@ -47,6 +48,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     ${vendor}/Calls.cpp
     ${vendor}/Unmodelled.cpp
   )
+  gputaint_precompile(gputaint_${vendor})
   gputaint_use_vendor(gputaint_${vendor} ${vendor} runtime)
   target_compile_definitions(gputaint_${vendor} PRIVATE
     GPUTAINT_BUILD_VENDOR_LIB="${GPUTAINT_${vendor}_ROOT}/lib")
@@ -91,9 +93,11 @@ endif()
 foreach(sanitizer address thread)
   list(GET GPUTAINT_VENDORS 0 vendor)
   set(library gputaint_${vendor}_${sanitizer})
-  add_library(${library} SHARED EXCLUDE_FROM_ALL
-    $<TARGET_PROPERTY:gputaint_host,SOURCES> $<TARGET_PROPERTY:gputaint_${vendor},SOURCES>)
+  get_target_property(neutral gputaint_host SOURCES)
+  get_target_property(own gputaint_${vendor} SOURCES)
+  add_library(${library} SHARED EXCLUDE_FROM_ALL ${neutral} ${own})
   add_dependencies(${library} gputaint_${vendor})
+  gputaint_precompile(${library})
   gputaint_use_vendor(${library} ${vendor} runtime)
   target_compile_definitions(${library} PRIVATE GPUTAINT_BUILD_VENDOR_LIB="")
   target_compile_options(${library} PRIVATE -O0 -g1 -fsanitize=${sanitizer})

@@ -9,6 +9,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/.deps
 cmake_arguments=()
+# Lets ccache work with precompiled headers.
+export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 debian_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev lld-22 llvm-22-tools g++ cmake ninja-build make ccache python3
   libclang-rt-22-dev libboost-context-dev nlohmann-json3-dev libgtest-dev)

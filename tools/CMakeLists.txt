@@ -30,6 +30,7 @@ gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify
   nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+gputaint_precompile(gputaint)
 
 install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
 foreach(tool fatbinary ptxas)
