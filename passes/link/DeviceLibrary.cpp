@@ -27,13 +27,18 @@ namespace {
 
 constexpr StringLiteral Prefix = abi::DevicePrefix;
 
-/// Returns whether \p F calls the runtime at all.
+/// With more in one function, inlining takes quadratic time.
+constexpr size_t MaxInlinedCalls = 3000;
+
+/// Returns whether \p F has changed.
 bool inlineRuntime(Function &F, const SmallPtrSetImpl<Function *> &Linked) {
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallInst>(&I);
         Call && Linked.contains(Call->getCalledFunction()))
       Calls.push_back(Call);
+  if (Calls.size() > MaxInlinedCalls)
+    return false;
   // From the end, so that each split moves few instructions.
   for (CallInst *Call : reverse(Calls))
     if (!Call->isNoInline()) {
