@@ -232,7 +232,7 @@ void Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
     Settled = DeviceWorks && zeroAll({A, 0}, A->Size);
     Summary.Erased = Settled ? A->Size : 0;
   } else if (tracking() && SecretsLive) {
-    Settled = DeviceWorks && A->Storage &&
+    Settled = DeviceWorks && Map && A->Storage &&
               settleTaint(A, FreedAt.value_or(A->MadeAt), Summary);
   }
   // With the map out of reach, whatever a kernel could have written is suspect.
