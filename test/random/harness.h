@@ -43,7 +43,8 @@ __device__ u64 Trace[Blocks * Threads];
 template <typename T> __device__ __forceinline__ T *stored(T *Address) {
 #ifdef TRACE_STORES
   u64 &Own = Trace[(blockIdx.x * Threads) + threadIdx.x];
-  Own = (Own * 1099511628211ULL) + reinterpret_cast<u64>(Address) + sizeof(T);
+  constexpr u64 Prime = 1099511628211ULL;
+  Own = (((Own * Prime) + reinterpret_cast<u64>(Address)) * Prime) + sizeof(T);
 #endif
   return Address;
 }
