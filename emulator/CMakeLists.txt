@@ -1,6 +1,7 @@
 add_library(gputaint_emulator_core OBJECT
   amdgpu/Arithmetic.cpp
   amdgpu/Buffers.cpp
+  amdgpu/Images.cpp
   amdgpu/Lanes.cpp
   amdgpu/Layout.cpp
   amdgpu/Lowering.cpp
@@ -46,6 +47,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
   set(library gputaint_emulator_${vendor})
   add_library(${library} SHARED
     api/Allocation.cpp
+    api/Arrays.cpp
     api/Call.cpp
     api/Copies.cpp
     api/Graphs.cpp
@@ -57,7 +59,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     ${vendor}/Calls.cpp
   )
   if(vendor STREQUAL "cuda")
-    target_sources(${library} PRIVATE cuda/Arrays.cpp cuda/DriverApi.cpp)
+    target_sources(${library} PRIVATE cuda/DriverApi.cpp)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
   endif()
   gputaint_precompile(${library} LLVM)

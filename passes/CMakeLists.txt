@@ -6,6 +6,7 @@ add_library(GPUTaint MODULE
   HostRegistration.cpp
   Pass.cpp
   Plugin.cpp
+  analysis/Addresses.cpp
   analysis/CertainLeaks.cpp
   analysis/ControlRegions.cpp
   analysis/Declarations.cpp
@@ -18,9 +19,11 @@ add_library(GPUTaint MODULE
   erase/Erase.cpp
   erase/Gaps.cpp
   link/DeviceLibrary.cpp
+  link/Inlining.cpp
   prepare/Annotations.cpp
   prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
+  prepare/Exits.cpp
   prepare/FuseMultiplyAdds.cpp
   prepare/IgnoreList.cpp
   prepare/Prepare.cpp
@@ -34,6 +37,7 @@ add_library(GPUTaint MODULE
   target/PtxExit.cpp
   target/PtxSplit.cpp
   target/Target.cpp
+  track/Arrays.cpp
   track/Calls.cpp
   track/Images.cpp
   track/Lanes.cpp

@@ -72,6 +72,12 @@ cl::bits<Check>
 cl::list<std::string>
     IgnoreListOption("gputaint-ignorelist",
                      cl::desc("Functions and files not to track"));
+cl::opt<Inlining> InlineOption(
+    "gputaint-inline", cl::desc("Which global accesses are tracked inline"),
+    cl::init(Inlining::Auto),
+    cl::values(clEnumValN(Inlining::Auto, "auto", "those in the deepest loops"),
+               clEnumValN(Inlining::All, "all", ""),
+               clEnumValN(Inlining::None, "none", "")));
 cl::opt<bool> EmulateOption("gputaint-emulate", cl::Hidden,
                             cl::desc("Emit device IR for the emulator"));
 cl::opt<bool> LinkOption("gputaint-link", cl::Hidden, cl::init(true),
@@ -130,7 +136,7 @@ void instrumentDevice(Module &M, const Target &T,
   // Some functions are gone, and others may have taken their addresses.
   Analyses.clear();
   if (LinkOption)
-    Library.link(Analyses);
+    Library.link(InlineOption, Analyses);
   T.finish(M, abi::erases(ModeOption), !EmulateOption);
   Analyses.clear();
 }

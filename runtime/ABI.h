@@ -136,6 +136,8 @@ constexpr uint64_t DroppedAccess = 0, UnknownAccess = 1;
 
 /// The most loads whose shadows one call reads.
 constexpr uint32_t MaxSeries = 16;
+/// The most bytes of an array that one check of bounds covers.
+constexpr uint32_t MaxSpan = 32 << 10;
 
 /// Fences around a shadow access, for memory that threads use to synchronise.
 constexpr uint32_t FenceBefore = 1, FenceAfter = 2;
@@ -263,7 +265,15 @@ constexpr uint32_t imageSlot(uint64_t Key, uint32_t Probe) {
 
 /// How an instruction picks its texels. A surface's first coordinate counts
 /// bytes, and its access is dropped outside the image unless it is clamped.
-enum class Lookup : uint8_t { Fetch, Sample, Gather, Surface, ClampedSurface };
+/// Texel is AMD's store: it counts texels, and has a word for each channel.
+enum class Lookup : uint8_t {
+  Fetch,
+  Sample,
+  Gather,
+  Surface,
+  ClampedSurface,
+  Texel
+};
 
 //===--- Roots ------------------------------------------------------------===//
 

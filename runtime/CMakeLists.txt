@@ -35,11 +35,13 @@ set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
 foreach(vendor ${GPUTAINT_VENDORS})
   add_library(gputaint_${vendor} SHARED
     api/Allocation.cpp
+    api/Arrays.cpp
     api/ClosedCode.cpp
     api/Copies.cpp
     api/Devices.cpp
     api/Driver.cpp
     api/Graphs.cpp
+    api/Images.cpp
     api/Kernels.cpp
     api/Mappings.cpp
     api/Nccl.cpp
@@ -55,12 +57,14 @@ foreach(vendor ${GPUTAINT_VENDORS})
   target_link_libraries(gputaint_${vendor} PRIVATE gputaint_host)
   target_link_options(gputaint_${vendor} PRIVATE LINKER:-z,nodelete LINKER:-z,defs
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/Exports.map)
+  set_property(TARGET gputaint_${vendor} PROPERTY
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/Exports.map)
   install(TARGETS gputaint_${vendor} LIBRARY DESTINATION lib)
 endforeach()
 
 # The service kernel is a fat binary for GPUs, and bitcode for the emulator.
 if(TARGET gputaint_cuda)
-  target_sources(gputaint_cuda PRIVATE cuda/Arrays.cpp cuda/Cublas.cpp cuda/DriverApi.cpp)
+  target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp cuda/DriverApi.cpp)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
   add_custom_command(OUTPUT Service.fatbin
     COMMAND ${GPUTAINT_CUDA_PATH}/bin/fatbinary -64 --create Service.fatbin

@@ -25,6 +25,8 @@ constexpr Option Options[] = {
     {"pack", "on|off", "pack register taint into words"},
     {"native", "on|off",
      "kernels skip tracking until the process has a secret"},
+    {"inline", "auto|all|none",
+     "which global accesses are tracked inline: faster, but slower to compile"},
     {"address", "on|off", "a secret address taints what it loads or stores"},
     {"control", "on|off", "a secret condition taints what it chooses"},
     {"incomplete", "reject|accept",

@@ -123,6 +123,9 @@ Error lowerCall(CallInst &Call, unsigned WaveSize) {
   if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
     if (Error Failure = lowerAssembly(L, *Asm, Result))
       return Failure;
+  } else if (std::optional Image = gputaint::amdgpu::ImageCall::of(
+                 Call.getCalledOperand()->getName())) {
+    Result = lowerImageCall(L, *Image);
   } else {
     const Rule *Found = findRule(Name);
     Result = Found ? Found->Emit(L) : L.reject();

@@ -4,11 +4,12 @@
 #define GPUTAINT_EMULATOR_AMDGPU_LOWERING_H
 
 #include "emulator/jit/Emitter.h"
+#include "passes/target/OcklImages.h"
 
 namespace gputaint::emu::amdgpu {
 
-/// Replaces a call to an `llvm.amdgcn` intrinsic or to inline assembly. To add
-/// one, add a row to one of the tables below.
+/// Replaces a call to an `llvm.amdgcn` intrinsic, to inline assembly or to an
+/// image function. To add an intrinsic, add a row to one of the tables below.
 llvm::Error lowerCall(llvm::CallInst &Call, unsigned WaveSize);
 
 /// Makes \p F mean the same in the host's data layout, in which every pointer
@@ -56,6 +57,9 @@ llvm::ArrayRef<Rule> threadRules();
 llvm::ArrayRef<Rule> arithmeticRules();
 llvm::ArrayRef<Rule> laneRules();
 llvm::ArrayRef<Rule> bufferRules();
+
+llvm::Value *lowerImageCall(Lowering &L,
+                            const gputaint::amdgpu::ImageCall &Image);
 
 /// Convert between a buffer descriptor's i128 and the pointer that names it.
 llvm::Value *descriptorBits(Emitter &E, llvm::Value *Pointer);

@@ -82,9 +82,8 @@ bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From);
 Status fillWords(void *To, uint32_t Value, size_t Size, size_t Count,
                  GPU(Stream_t) Stream);
 
-/// Puts the memory of its arrays in their place. Defined for each vendor, and
-/// false if it has none.
-bool resolveArrays(GPU(Memcpy3DParms) & Copy);
+/// Puts the memory of its arrays in their place.
+void resolveArrays(GPU(Memcpy3DParms) & Copy);
 
 /// Copies the arguments.
 Status describeCall(const GPU(KernelNodeParams) & Shape, KernelCall &Out);

@@ -123,8 +123,7 @@ Status copyVolume(const GPU(Memcpy3DParms) * Given, GPU(Stream_t) Stream,
   if (!Given)
     return record(GPU(ErrorInvalidValue));
   GPU(Memcpy3DParms) P = *Given;
-  if ((P.srcArray || P.dstArray) && !resolveArrays(P))
-    return record(GPU(ErrorNotSupported));
+  resolveArrays(P);
   Status Error = Success;
   for (size_t Z = 0; Z < P.extent.depth && Error == Success; ++Z)
     Error = copy(sliceOf(P.dstPtr, P.dstPos, Z), P.dstPtr.pitch,

@@ -40,6 +40,14 @@ TRANSFER(Memcpy2D,
          (void *To, size_t ToPitch, const void *From, size_t FromPitch,
           size_t Width, size_t Rows, GPU(MemcpyKind) Kind),
          (To, ToPitch, From, FromPitch, Width, Rows, Kind))
+TRANSFER(Memcpy2DToArray,
+         (GPU(Array_t) To, size_t X, size_t Y, const void *From, size_t Pitch,
+          size_t Width, size_t Rows, GPU(MemcpyKind) Kind),
+         (To, X, Y, From, Pitch, Width, Rows, Kind))
+TRANSFER(Memcpy2DFromArray,
+         (void *To, size_t Pitch, GPU(Array_const_t) From, size_t X, size_t Y,
+          size_t Width, size_t Rows, GPU(MemcpyKind) Kind),
+         (To, Pitch, From, X, Y, Width, Rows, Kind))
 TRANSFER(Memcpy3D, (const GPU(Memcpy3DParms) * Copy), (Copy))
 TRANSFER(MemcpyToSymbol,
          (const void *Symbol, const void *From, size_t Size, size_t Offset,

@@ -16,6 +16,7 @@
 #define GPU_VIRTUAL(Name) cuMem##Name
 #define GPU_TWIN(Name, Suffix) "cuda" #Name #Suffix
 #define GPU_ERROR_UNLOADING cudaErrorCudartUnloading
+#define GPU_ERROR_BAD_FORMAT cudaErrorInvalidChannelDescriptor
 #define GPU_ERROR_BAD_IMAGE cudaErrorInvalidKernelImage
 #define GPU_ERROR_TIMEOUT cudaErrorLaunchTimeout
 #define GPU_ERROR_STACK_OVERFLOW cudaErrorHardwareStackError

@@ -91,6 +91,38 @@ uint32_t sampleTexture(const Texture *In, uint32_t X, uint32_t Y, uint32_t Z,
   return std::bit_cast<uint32_t>(Sum);
 }
 
+void storeChannel(const Texture *In, uint32_t X, uint32_t Y, uint32_t Z,
+                  uint32_t Channel, uint32_t Value) {
+  if (X >= In->Size[0] || Y >= In->Size[1] || Z >= In->Size[2] ||
+      Channel >= In->Channels)
+    return;
+  unsigned Bits = 8 * In->ChannelBytes;
+  llvm::APInt Stored(32, Value);
+  if (In->Type != Texture::Float) {
+    Stored = In->Type == Texture::Signed ? Stored.truncSSat(Bits)
+                                         : Stored.truncUSat(Bits);
+  } else if (llvm::APFloat Half(std::bit_cast<float>(Value)); Bits == 16) {
+    bool Inexact = false;
+    Half.convert(llvm::APFloat::IEEEhalf(), llvm::APFloat::rmNearestTiesToEven,
+                 &Inexact);
+    Stored = Half.bitcastToAPInt();
+  }
+  std::memcpy(In->row(Y, Z) +
+                  (((size_t(X) * In->Channels) + Channel) * In->ChannelBytes),
+              Stored.getRawData(), In->ChannelBytes);
+}
+
+uint32_t channelType(const Texture *In) {
+  // Of one byte; each doubling adds one. Indexed by Texture::Format.
+  constexpr uint32_t Narrowest[] = {8, 11, 13};
+  return Narrowest[In->Type] + std::countr_zero(In->ChannelBytes);
+}
+
+uint32_t channelOrder(const Texture *In) {
+  constexpr uint32_t ByCount[] = {0, 1, 3, 6, 8};
+  return ByCount[In->Channels];
+}
+
 void *surfaceAddress(const Texture *In, int32_t X, int32_t Y, int32_t Z,
                      uint32_t Size, uint32_t Mode) {
   Index Given{X, Y, Z}, At{},

@@ -36,6 +36,14 @@ constexpr uint32_t IntegerCoordinates = 1, Gathers = 2, GatheredChannel = 4;
 uint32_t sampleTexture(const Texture *In, uint32_t X, uint32_t Y, uint32_t Z,
                        uint32_t Axes, uint32_t Flags, uint32_t Word);
 
+/// Converts \p Value, and stores it if the image has that texel and channel.
+void storeChannel(const Texture *In, uint32_t X, uint32_t Y, uint32_t Z,
+                  uint32_t Channel, uint32_t Value);
+
+/// The numbers that HSA gives to the type of the channels, and to their order.
+uint32_t channelType(const Texture *In);
+uint32_t channelOrder(const Texture *In);
+
 enum class Outside : uint8_t { Trap, Clamp, Zero };
 
 /// The address of \p Size bytes of a surface. Outside it, that of some zeros.

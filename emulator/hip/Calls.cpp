@@ -117,8 +117,6 @@ Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
   });
 }
 
-bool gputaint::emu::resolveArrays(hipMemcpy3DParms & /*Copy*/) { return false; }
-
 Status hipInit(unsigned /*Flags*/) { return accept(); }
 
 Status hipMemPrefetchAsync(const void * /*Pointer*/, size_t /*Size*/,

@@ -17,6 +17,7 @@
 #define GPU_VIRTUAL(Name) hipMem##Name
 #define GPU_TWIN(Name, Suffix) "hip" #Name "_spt"
 #define GPU_ERROR_UNLOADING hipErrorDeinitialized
+#define GPU_ERROR_BAD_FORMAT hipErrorInvalidValue
 #define GPU_ERROR_BAD_IMAGE hipErrorInvalidImage
 #define GPU_ERROR_TIMEOUT hipErrorLaunchTimeOut
 #define GPU_ERROR_STACK_OVERFLOW hipErrorIllegalAddress

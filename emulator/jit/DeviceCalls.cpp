@@ -40,6 +40,7 @@ private:
     if (M.getTargetTriple().isAMDGCN() &&
         (Call.isInlineAsm() ||
          Call.getIntrinsicID() == Intrinsic::read_register ||
+         Call.getCalledOperand()->getName().starts_with("__ockl_image_") ||
          Call.getCalledOperand()->getName().starts_with("llvm.amdgcn.")))
       return amdgpu::lowerCall(Call, WarpSize);
     if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))

@@ -2,61 +2,17 @@
 
 #include "passes/analysis/LoadGroups.h"
 
+#include "passes/analysis/Addresses.h"
 #include "passes/analysis/Effects.h"
-
-#include "llvm/IR/Operator.h"
-#include "llvm/IR/PatternMatch.h"
 
 #include <map>
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace gputaint {
 namespace {
 
 using Member = LoadGroup::Member;
-
-/// A pointer, and then each index with its extension and its scale.
-using Base = SmallVector<std::tuple<const Value *, unsigned, int64_t>, 4>;
-
-/// Splits an address into what varies and a constant.
-std::pair<Base, int64_t> split(const Value *Pointer, const DataLayout &DL) {
-  Base Terms;
-  uint64_t Fixed = 0;
-  for (const GEPOperator *Step = nullptr;;
-       Pointer = Step->getPointerOperand()) {
-    Pointer = Pointer->stripPointerCasts();
-    Step = dyn_cast<GEPOperator>(Pointer);
-    unsigned Bits = DL.getIndexTypeSizeInBits(Pointer->getType());
-    SmallMapVector<Value *, APInt, 4> Indices;
-    APInt Constant(Bits, 0);
-    if (!Step || !Step->collectOffset(DL, Bits, Indices, Constant))
-      break;
-    Fixed += Constant.getSExtValue();
-    for (const auto &[Index, Scale] : Indices) {
-      Value *Inner = Index, *Rest = nullptr;
-      const APInt *Added = nullptr;
-      bool IsUnsigned = match(Index, m_ZExt(m_Value(Inner)));
-      match(Index, m_SExt(m_Value(Inner)));
-      // The constant comes out of an extension only if the sum cannot wrap.
-      bool IsWhole = Inner->getType()->getScalarSizeInBits() == Bits;
-      while (IsUnsigned
-                 ? match(Inner, m_NUWAddLike(m_Value(Rest), m_APInt(Added)))
-                 : match(Inner, m_NSWAddLike(m_Value(Rest), m_APInt(Added))) ||
-                       (IsWhole &&
-                        match(Inner, m_Add(m_Value(Rest), m_APInt(Added))))) {
-        Fixed += Scale.getSExtValue() *
-                 (IsUnsigned ? Added->getZExtValue() : Added->getSExtValue());
-        Inner = Rest;
-      }
-      Terms.emplace_back(Inner, IsUnsigned, Scale.getSExtValue());
-    }
-  }
-  Terms.emplace_back(Pointer, 0, 0);
-  sort(Terms);
-  return {Terms, Fixed};
-}
 
 class Grouper {
 public:
@@ -64,7 +20,7 @@ public:
 
   void add(LoadInst &Load) {
     auto [Terms, Offset] =
-        split(Load.getPointerOperand(), Load.getDataLayout());
+        splitAddress(Load.getPointerOperand(), Load.getDataLayout());
     auto [Entry, IsNew] = Places.try_emplace(Terms, Pending.size());
     if (IsNew)
       Pending.emplace_back();
@@ -153,7 +109,7 @@ private:
   }
 
   const Target &T;
-  std::map<Base, size_t> Places;
+  std::map<AddressBase, size_t> Places;
   std::vector<SmallVector<Member>> Pending;
   DenseMap<const Instruction *, const Instruction *> Sums;
 };

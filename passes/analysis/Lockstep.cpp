@@ -74,23 +74,25 @@ bool isBarrier(const Instruction &I) {
           spelling(*Call).contains("bar."));
 }
 
+bool mayWait(const Instruction &I, const Target &T) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || !Call->isConvergent())
+    return false;
+  Effect::KindTy Kind = effectOf(I, T).Kind;
+  // Clang calls all assembly convergent.
+  if (Call->isInlineAsm())
+    return Kind == Effect::Unknown || isBarrier(I) ||
+           spelling(*Call).contains(".sync");
+  return isa<IntrinsicInst>(I) || Kind == Effect::Unknown;
+}
+
 bool canLeaveTogether(Function &Kernel, const Footprint &Reach,
                       const Target &T) {
-  // Clang calls all assembly convergent.
-  auto MayWait = [&](const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || !Call->isConvergent())
-      return false;
-    Effect::KindTy Kind = effectOf(I, T).Kind;
-    if (Call->isInlineAsm())
-      return Kind == Effect::Unknown || isBarrier(I) ||
-             spelling(*Call).contains(".sync");
-    return isa<IntrinsicInst>(I) || Kind == Effect::Unknown;
-  };
   SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel);
   return all_of(Reach.Functions, [&](const Function *F) {
     return none_of(instructions(F), [&](const Instruction &I) {
-      return (F != &Kernel || Divergent.contains(I.getParent())) && MayWait(I);
+      return (F != &Kernel || Divergent.contains(I.getParent())) &&
+             mayWait(I, T);
     });
   });
 }

@@ -19,6 +19,9 @@ bool canLeaveTogether(llvm::Function &Kernel, const Footprint &Reach,
 /// Whether \p I may wait for other threads of its block.
 bool isBarrier(const llvm::Instruction &I);
 
+/// Whether \p I itself, not a function that it calls, may wait for other lanes.
+bool mayWait(const llvm::Instruction &I, const Target &T);
+
 } // namespace gputaint
 
 #endif

@@ -21,6 +21,8 @@ namespace gputaint {
 
 namespace {
 
+constexpr uint64_t MaxUnrolledWipe = 32;
+
 class Eraser {
 public:
   Eraser(const Target &T, DeviceLibrary &Library, const SharedTaint &Known,
@@ -58,8 +60,13 @@ public:
         Arrays.push_back(Array);
     for (ReturnInst *Exit : returnsOf(F)) {
       B.SetInsertPoint(Exit);
-      for (AllocaInst *Array : Arrays)
-        Library.call(B, "wipe_local", {Array, emitArraySize(B, *Array, T)});
+      for (AllocaInst *Array : Arrays) {
+        auto *Size = cast<ConstantInt>(emitArraySize(B, *Array, T));
+        if (Size->getZExtValue() <= MaxUnrolledWipe)
+          B.CreateMemSet(Array, B.getInt8(0), Size, Array->getAlign(), true);
+        else
+          Library.call(B, "wipe_local", {Array, Size});
+      }
     }
     if (!Arrays.empty())
       remark(F, formatv("erases {0} local variables", Arrays.size()));

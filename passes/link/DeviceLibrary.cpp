@@ -4,20 +4,10 @@
 #include "passes/analysis/Effects.h"
 #include "runtime/ABI.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
-#include "llvm/Transforms/InstCombine/InstCombine.h"
-#include "llvm/Transforms/Scalar/EarlyCSE.h"
-#include "llvm/Transforms/Scalar/InferAddressSpaces.h"
-#include "llvm/Transforms/Scalar/LICM.h"
-#include "llvm/Transforms/Scalar/LoopPassManager.h"
-#include "llvm/Transforms/Scalar/SROA.h"
-#include "llvm/Transforms/Scalar/SimplifyCFG.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -26,39 +16,6 @@ namespace gputaint {
 namespace {
 
 constexpr StringLiteral Prefix = abi::DevicePrefix;
-
-/// With more in one function, inlining takes quadratic time.
-constexpr size_t MaxInlinedCalls = 3000;
-
-/// Returns whether \p F has changed.
-bool inlineRuntime(Function &F, const SmallPtrSetImpl<Function *> &Linked) {
-  SmallVector<CallInst *> Calls;
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallInst>(&I);
-        Call && Linked.contains(Call->getCalledFunction()))
-      Calls.push_back(Call);
-  if (Calls.size() > MaxInlinedCalls)
-    return false;
-  // From the end, so that each split moves few instructions.
-  for (CallInst *Call : reverse(Calls))
-    if (!Call->isNoInline()) {
-      InlineFunctionInfo Info;
-      InlineFunction(*Call, Info);
-    }
-  return !Calls.empty();
-}
-
-FunctionPassManager cleanUpPipeline() {
-  FunctionPassManager Passes;
-  Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
-  Passes.addPass(EarlyCSEPass());
-  Passes.addPass(InstCombinePass());
-  Passes.addPass(InferAddressSpacesPass());
-  Passes.addPass(SimplifyCFGPass());
-  Passes.addPass(
-      createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()), true));
-  return Passes;
-}
 
 } // namespace
 
@@ -80,7 +37,7 @@ CallInst *DeviceLibrary::call(IRBuilderBase &B, StringRef Name,
       Fitted);
 }
 
-void DeviceLibrary::link(FunctionAnalysisManager &Analyses) {
+void DeviceLibrary::link(Inlining Accesses, FunctionAnalysisManager &Analyses) {
   // The runtime takes on the program's architecture and module flags.
   Runtime->setDataLayout(M.getDataLayout());
   Runtime->setTargetTriple(M.getTargetTriple());
@@ -111,12 +68,7 @@ void DeviceLibrary::link(FunctionAnalysisManager &Analyses) {
       Linked.insert(&F);
     }
 
-  FunctionPassManager CleanUp = cleanUpPipeline();
-  for (Function *F : Program)
-    if (!F->hasOptNone() && inlineRuntime(*F, Linked)) {
-      Analyses.invalidate(*F, PreservedAnalyses::none());
-      CleanUp.run(*F, Analyses);
-    }
+  inlineRuntime(Program, Linked, Accesses, Analyses);
   for (Function &F : make_early_inc_range(M))
     if (Linked.contains(&F) && F.use_empty())
       F.eraseFromParent();

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_PASSES_LINK_DEVICELIBRARY_H
 #define GPUTAINT_PASSES_LINK_DEVICELIBRARY_H
 
+#include "passes/link/Inlining.h"
 #include "passes/target/Target.h"
 
 #include "llvm/IR/PassManager.h"
@@ -19,9 +20,8 @@ public:
   llvm::CallInst *call(llvm::IRBuilderBase &B, llvm::StringRef Name,
                        llvm::ArrayRef<llvm::Value *> Args);
 
-  /// Links what was called. Except at -O0, also inlines it and cleans up, since
-  /// no optimisation follows.
-  void link(llvm::FunctionAnalysisManager &Analyses);
+  /// Links what was called, and inlines it; see Inlining.h.
+  void link(Inlining Accesses, llvm::FunctionAnalysisManager &Analyses);
 
 private:
   llvm::Module &M;

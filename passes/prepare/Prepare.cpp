@@ -6,7 +6,6 @@
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
-#include "passes/analysis/Lockstep.h"
 
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
@@ -23,8 +22,6 @@ using namespace llvm;
 namespace gputaint {
 
 namespace {
-
-constexpr StringLiteral OneExitAttribute = "gputaint-one-exit";
 
 SmallVector<CallInst *> callsIn(Function &F) {
   SmallVector<CallInst *> Calls;
@@ -45,6 +42,8 @@ void mergeDynamicShared(Module &M, const Target &T) {
       continue;
     if (!Kept) {
       Kept = &G;
+      G.setAlignment(
+          std::max(G.getAlign().valueOrOne(), T.dynamicSharedAlign()));
       continue;
     }
     Kept->setAlignment(
@@ -219,8 +218,7 @@ void prepareModule(Module &M, const Target &T, bool Tracking) {
     normaliseFrame(F);
   }
   for (Function &Kernel : make_filter_range(Bodies, isKernel))
-    if (T.needsPatchStep() && canLeaveTogether(Kernel, {Kernel, T}, T))
-      Kernel.addFnAttr(OneExitAttribute);
+    classifyExits(Kernel, T);
 }
 
 void prepareForTracking(Module &M, const Target &T,
@@ -244,50 +242,6 @@ void prepareForTracking(Module &M, const Target &T,
     closeControlRegions(F);
   }
   copyDeclassifiedCallees(M);
-}
-
-SmallVector<ReturnInst *> returnsOf(Function &F) {
-  SmallVector<ReturnInst *> Returns;
-  for (BasicBlock &BB : F)
-    if (auto *Return = dyn_cast<ReturnInst>(BB.getTerminator()))
-      Returns.push_back(Return);
-  return Returns;
-}
-
-SmallVector<ReturnInst *> arrangeExits(Function &Kernel, const Target &T) {
-  if (SmallVector Returns = returnsOf(Kernel);
-      Returns.size() > 1 && Kernel.hasFnAttribute(OneExitAttribute)) {
-    BasicBlock *Exit = BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
-    Returns.front()->clone()->insertInto(Exit, Exit->end());
-    for (ReturnInst *Return : Returns)
-      ReplaceInstWithInst(Return, BranchInst::Create(Exit));
-  }
-  if (!T.needsPatchStep() || Kernel.hasFnAttribute(OneExitAttribute))
-    return returnsOf(Kernel);
-  SmallVector<BasicBlock *> Work;
-  for (ReturnInst *Return : returnsOf(Kernel))
-    Work.push_back(Return->getParent());
-  while (!Work.empty()) {
-    BasicBlock *Exit = Work.pop_back_val();
-    DeleteDeadPHIs(Exit);
-    if (Exit->size() != 1 || Exit->isEntryBlock())
-      continue;
-    for (BasicBlock *From :
-         SmallSetVector<BasicBlock *, 8>(pred_begin(Exit), pred_end(Exit))) {
-      Instruction *Return = Exit->getTerminator()->clone();
-      if (From->getSingleSuccessor()) {
-        ReplaceInstWithInst(From->getTerminator(), Return);
-        Work.push_back(From);
-        continue;
-      }
-      BasicBlock *Own =
-          BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
-      Return->insertInto(Own, Own->end());
-      From->getTerminator()->replaceSuccessorWith(Exit, Own);
-    }
-    Exit->eraseFromParent();
-  }
-  return returnsOf(Kernel);
 }
 
 } // namespace gputaint

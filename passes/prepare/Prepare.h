@@ -45,6 +45,9 @@ void prepareModule(llvm::Module &M, const Target &T, bool Tracking);
 void prepareForTracking(llvm::Module &M, const Target &T,
                         llvm::FunctionAnalysisManager &Analyses);
 
+/// Comes before arrangeExits(), and before any instrumentation.
+void classifyExits(llvm::Function &Kernel, const Target &T);
+
 /// Returns a kernel's `ret`s. For ptxas, each edge into a bare one gets its
 /// own, unless no harm can come of merging them: ptxas can then make lanes that
 /// leave wait for lanes that are themselves waiting at a barrier.

@@ -119,17 +119,25 @@ Pieces piecesOfFragment(IRBuilderBase &B, StringRef Name, Value *Lane,
   return Result;
 }
 
+unsigned matricesOf(Expander &Access) {
+  if (!Access.has("m8n8") || Access.type().bits() != 16)
+    return 0;
+  return Access.has("x4") ? 4 : 1 + Access.has("x2");
+}
+
+Value *rowOf(IRBuilderBase &B, Expander &Access) {
+  return B.CreateAddrSpaceCast(
+      Access.address(Access.statement().Opcode == "ldmatrix",
+                     Access.inShared() ? SharedSpace : 0),
+      B.getPtrTy(SharedSpace));
+}
+
 Pieces piecesOfRows(IRBuilderBase &B, Expander &Access, Value *Lane,
                     Shuffle From) {
-  if (!Access.has("m8n8") || Access.type().bits() != 16)
-    return {};
-  unsigned Matrices = Access.has("x4") ? 4 : 1 + Access.has("x2");
+  unsigned Matrices = matricesOf(Access);
   bool Transposed = Access.has("trans");
-  Value *Row = Access.address(Access.statement().Opcode == "ldmatrix",
-                              Access.inShared() ? SharedSpace : 0);
-  llvm::Type *Shared = B.getPtrTy(SharedSpace);
-  Value *Own =
-      B.CreatePtrToInt(B.CreateAddrSpaceCast(Row, Shared), B.getInt32Ty());
+  Value *Row = rowOf(B, Access);
+  Value *Own = B.CreatePtrToInt(Row, B.getInt32Ty());
   Value *Group = B.CreateLShr(Lane, 2),
         *Pair = B.CreateShl(B.CreateAnd(Lane, 3), 1);
   Pieces Result;
@@ -137,11 +145,11 @@ Pieces piecesOfRows(IRBuilderBase &B, Expander &Access, Value *Lane,
     for (unsigned Half = 0; Half <= unsigned(Transposed); ++Half) {
       Value *Start = From(Own, B.CreateAdd(Transposed ? Pair : Group,
                                            B.getInt32((8 * Matrix) + Half)));
-      Result.push_back(
-          {Matrix, 16 * Half, Transposed ? 16U : 32U,
-           B.CreateIntToPtr(
-               B.CreateAdd(Start, B.CreateShl(Transposed ? Group : Pair, 1)),
-               Shared)});
+      // As a distance, the other lane's row can be traced to its array.
+      Value *Distance = B.CreateAdd(B.CreateSub(Start, Own),
+                                    B.CreateShl(Transposed ? Group : Pair, 1));
+      Result.push_back({Matrix, 16 * Half, Transposed ? 16U : 32U,
+                        B.CreatePtrAdd(Row, Distance)});
     }
   return Result;
 }

@@ -77,7 +77,11 @@ Pieces piecesOfFragment(llvm::IRBuilderBase &B, llvm::StringRef Name,
 /// Gives the i32 that the lane in the second argument has in the first.
 using Shuffle = llvm::function_ref<llvm::Value *(llvm::Value *, llvm::Value *)>;
 
-/// For `ldmatrix` and `stmatrix`, and empty for their rarer forms.
+/// These three are for `ldmatrix` and `stmatrix`, whose rarer forms have no
+/// matrices and no pieces.
+unsigned matricesOf(Expander &Access);
+/// The shared address that this lane gives.
+llvm::Value *rowOf(llvm::IRBuilderBase &B, Expander &Access);
 Pieces piecesOfRows(llvm::IRBuilderBase &B, Expander &Access, llvm::Value *Lane,
                     Shuffle From);
 /// Loads the statement's first operand, or stores its second.

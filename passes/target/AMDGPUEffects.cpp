@@ -2,6 +2,7 @@
 
 #include "passes/target/AMDGPU.h"
 
+#include "passes/target/OcklImages.h"
 #include "runtime/ABI.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -71,7 +72,27 @@ constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
     {"__assert_fail __assertfail", Effect::Abort},
 };
 
+Effect effectOfImage(const ImageCall &Call) {
+  if (Call.Kind >= ImageCall::ChannelType)
+    return Effect::Compute;
+  // Indexed by the call's kind.
+  constexpr abi::Lookup Lookups[] = {abi::Lookup::Fetch, abi::Lookup::Sample,
+                                     abi::Lookup::Gather, abi::Lookup::Texel};
+  bool Stores = Call.Kind == ImageCall::Store;
+  Effect E = Stores ? Effect::moving(Effect::Image, 2) : Effect::Image;
+  E.Texels = {Lookups[Call.Kind],
+              Call.hasSampler() ? Call.Axes : 3,
+              Stores ? 16U : 4U,
+              {}};
+  for (auto [Axis, Own] : enumerate(E.Texels.Coordinates))
+    if (std::optional<unsigned> Lane = Call.laneOf(Axis))
+      Own = {Call.coordinates(), *Lane};
+  return E;
+}
+
 std::optional<Effect> effectOfLibraryFunction(StringRef Name) {
+  if (std::optional<ImageCall> Call = ImageCall::of(Name))
+    return effectOfImage(*Call);
   for (auto [Names, Kind] : LibraryFunctions)
     if (is_contained(split(Names, ' '), Name))
       return Effect::access(Kind, 1, 2);

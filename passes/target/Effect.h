@@ -26,8 +26,9 @@ using ByteFlow = llvm::SmallVector<llvm::SmallVector<ByteSpan, 2>, 8>;
 struct ImagePlace {
   abi::Lookup How;
   unsigned Axes, ElementBytes;
-  /// Operands. The handle is Effect::Pointer.
-  std::optional<unsigned> Coordinates[3];
+  /// Each is an operand, and its lane if it is a vector. The handle is
+  /// Effect::Pointer.
+  std::optional<std::pair<unsigned, unsigned>> Coordinates[3];
 };
 
 struct Effect {

@@ -4,6 +4,7 @@
 
 #include "runtime/Markers.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -12,6 +13,7 @@
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -21,6 +23,8 @@ extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[];
 namespace gputaint {
 
 namespace {
+
+constexpr StringLiteral RuntimeAttribute = "gputaint-runtime";
 
 constexpr unsigned OldestArchitecture = 70;
 
@@ -126,6 +130,8 @@ public:
   Effect effectOf(const CallBase &Call) const override {
     if (Call.hasMetadata(ModelledMetadata))
       return Effect::None;
+    if (Call.hasMetadata(RowsMetadata))
+      return Effect::moving(Effect::Shuffle, 0);
     if (std::optional<ptx::Product> Shape = productOf(Call)) {
       unsigned First = Shape->A.Registers + Shape->B.Registers;
       return Effect::moving(Effect::Matrix,
@@ -166,8 +172,12 @@ public:
         B.getInt64Ty());
   }
 
+  Align dynamicSharedAlign() const override { return Align(16); }
+
   Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
                          ArrayRef<Value *> Words) const override {
+    if (Shuffle.hasMetadata(RowsMetadata))
+      return emitRowsShuffle(B, Shuffle, Words.front());
     SmallVector<Value *> Args(Shuffle.args());
     Args[1] = B.CreateBitCast(Words.front(), Args[1]->getType());
     Value *Moved = B.CreateCall(Shuffle.getCalledFunction(), Args);
@@ -309,10 +319,40 @@ public:
   }
 
   void adaptRuntime(Function &F) const override {
+    if (!F.isDeclaration())
+      F.addFnAttr(RuntimeAttribute);
     for (Instruction &I : instructions(F))
       if (I.isAtomic())
         setAtomicSyncScopeID(&I, F.getContext().getOrInsertSyncScopeID(
                                      isa<LoadInst>(I) ? "block" : "device"));
+  }
+
+  /// ptxas fits a callee's registers to its caller's, in a time that grows with
+  /// the square of the calls. For a function whose address is taken it uses the
+  /// standard convention.
+  void finish(Module &M, bool /*Erases*/, bool ForGPU) const override {
+    constexpr size_t ManyCalls = 150;
+    SetVector<Constant *> Busy;
+    for (Function &F : M) {
+      SmallVector<Constant *> Callees;
+      for (Instruction &I : instructions(F))
+        if (auto *Call = dyn_cast<CallBase>(&I);
+            Call && Call->getCalledFunction() &&
+            Call->getCalledFunction()->hasFnAttribute(RuntimeAttribute))
+          Callees.push_back(Call->getCalledFunction());
+      if (Callees.size() > ManyCalls)
+        Busy.insert_range(Callees);
+    }
+    if (!ForGPU || Busy.empty())
+      return;
+    Constant *Table =
+        ConstantArray::get(ArrayType::get(Busy.front()->getType(), Busy.size()),
+                           Busy.getArrayRef());
+    appendToCompilerUsed(
+        M, new GlobalVariable(M, Table->getType(), true,
+                              GlobalValue::InternalLinkage, Table,
+                              "__gputaint_busy", nullptr,
+                              GlobalValue::NotThreadLocal, globalSpace()));
   }
 };
 

@@ -42,6 +42,9 @@ constexpr llvm::StringLiteral ModelMetadata = "gputaint.model";
 constexpr llvm::StringLiteral ModelledMetadata = "gputaint.modelled";
 /// On an `mma` whose operands are in order: its mnemonic.
 constexpr llvm::StringLiteral ProductMetadata = "gputaint.product";
+/// On the model that hands out the rows of an `ldmatrix`, each lane's own in
+/// its operand: the instruction's mnemonic.
+constexpr llvm::StringLiteral RowsMetadata = "gputaint.rows";
 
 void tag(llvm::Instruction &I, llvm::StringRef Kind, llvm::StringRef Text = "");
 void splitPtx(llvm::Function &F);
@@ -51,6 +54,16 @@ void removeModels(llvm::Function &F);
 /// null.
 void emitCopyModel(llvm::IRBuilderBase &B, llvm::Value *To, llvm::Value *From,
                    llvm::Value *Size, llvm::Value *Valid, bool CanBeSkipped);
+/// Returns the model of the result of \p Real, an `ldmatrix` of \p Matrices
+/// that has just been emitted. \p Row is this lane's address.
+llvm::Value *emitRowsModel(llvm::IRBuilderBase &B, llvm::CallInst &Real,
+                           llvm::StringRef Mnemonic, llvm::Value *Row,
+                           unsigned Matrices);
+/// Hands out the rows' taint, \p Mask in this lane, as \p Model does the rows.
+llvm::Value *emitRowsShuffle(llvm::IRBuilderBase &B,
+                             const llvm::CallBase &Model, llvm::Value *Mask);
+llvm::Value *emitShuffle(llvm::IRBuilderBase &B, llvm::Value *Word,
+                         llvm::Value *From);
 void emitWarpSync(llvm::IRBuilderBase &B);
 llvm::Value *emitLane(llvm::IRBuilderBase &B);
 /// The constraint of an operand of that many bits, or nothing.

@@ -166,6 +166,53 @@ Value *emitLane(IRBuilderBase &B) {
   return B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_laneid, {});
 }
 
+Value *emitShuffle(IRBuilderBase &B, Value *Word, Value *From) {
+  return B.CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32,
+                           {B.getInt32(~0U), Word, From, B.getInt32(31)});
+}
+
+Value *emitRowsModel(IRBuilderBase &B, CallInst &Real, StringRef Mnemonic,
+                     Value *Row, unsigned Matrices) {
+  tag(Real, ModelledMetadata);
+  // The addresses of the other lanes need not be valid.
+  if (Matrices < 4) {
+    Value *Own = B.CreatePtrToInt(Row, B.getInt32Ty());
+    Value *Used =
+        emitShuffle(B, Own, B.CreateAnd(emitLane(B), (8 * Matrices) - 1));
+    Row = B.CreatePtrAdd(Row, B.CreateSub(Used, Own));
+  }
+  Value *Own = tagged(B.CreateAlignedLoad(B.getInt128Ty(), Row, Align(16)),
+                      FragmentModel);
+  CallInst *Model = emitFixedAsm(
+      B, "", join(SmallVector<StringRef>(Matrices, "=r,"), "") + "q",
+      SmallVector<Type *>(Matrices, B.getInt32Ty()), Own);
+  tag(*Model, RowsMetadata, Mnemonic);
+  return tagged(Model, ResultModel);
+}
+
+Value *emitRowsShuffle(IRBuilderBase &B, const CallBase &Model, Value *Mask) {
+  bool Transposed = textOf(Model, RowsMetadata).contains(".trans");
+  Value *Lane = emitLane(B);
+  Value *Group = B.CreateLShr(Lane, 2),
+        *Pair = B.CreateShl(B.CreateAnd(Lane, 3), 1), *Result = B.getInt32(0);
+  // A register then has an element of each of two rows.
+  if (Transposed)
+    Mask = B.CreateOr(
+        Mask, B.CreateShl(emitShuffle(B, Mask, B.CreateOr(Lane, 1)), 16));
+  for (uint64_t Matrix = 0; Matrix < ptx::outputTypes(Model.getType()).size();
+       ++Matrix) {
+    Value *Row =
+        emitShuffle(B, Mask, B.CreateOr(Transposed ? Pair : Group, 8 * Matrix));
+    Value *Own = B.CreateAnd(
+        B.CreateLShr(Row, B.CreateShl(Transposed ? Group : Pair, 1)),
+        Transposed ? 0x30003 : 15);
+    if (Transposed)
+      Own = B.CreateAnd(B.CreateOr(Own, B.CreateLShr(Own, 14)), 15);
+    Result = B.CreateOr(B.CreateShl(Own, 4 * Matrix), Result);
+  }
+  return Result;
+}
+
 std::optional<ptx::Product> productOf(const CallBase &Call) {
   StringRef Name =
       Call.isInlineAsm() ? textOf(Call, ProductMetadata) : spelling(Call);

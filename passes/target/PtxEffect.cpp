@@ -278,7 +278,7 @@ std::optional<Effect> effectOfImage(const CallBase &Call,
               {}};
   for (auto [Own, Given] : zip(E.Texels.Coordinates, A->Coordinates))
     if (Given)
-      Own = Input(*Given);
+      Own = {Input(*Given), 0};
   for (auto [Index, Element] : enumerate(A->Elements))
     if (Stores)
       E.Moved.push_back(Input(Element));

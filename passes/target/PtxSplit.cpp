@@ -270,21 +270,40 @@ private:
     result(Result);
   }
 
-  /// What only moves data is replaced by loads, stores and shuffles.
+  void modelLoadOfRows() {
+    const Operand &List = operand(0);
+    ArrayRef<Operand> Registers =
+        List.Kind == Operand::List ? ArrayRef(List.Parts) : ArrayRef(List);
+    unsigned Matrices = ptx::matricesOf(*this);
+    if (Registers.size() != Matrices || operandCount() != 2)
+      return reject();
+    Value *Row = ptx::rowOf(*this, *this);
+    emitWarpSync(*this);
+    CallInst *Real = emitAlone(Shape::Memory);
+    Value *Model =
+        emitRowsModel(*this, *Real, statement().Mnemonic, Row, Matrices);
+    if (Model->getType() != Real->getType())
+      return reject();
+    for (auto [Index, Register] : enumerate(Registers))
+      write(Register, Matrices == 1 ? Model : CreateExtractValue(Model, Index));
+  }
+
+  /// What only moves data is otherwise replaced by stores and shuffles.
   void modelMatrix() {
-    auto Shuffle = [&](Value *V, Value *From) -> Value * {
-      return CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32,
-                             {getInt32(~0U), V, From, getInt32(31)});
+    auto Shuffle = [&](Value *V, Value *From) {
+      return emitShuffle(*this, V, From);
     };
     const ptx::Statement &S = statement();
     if (S.Opcode == "movmatrix")
       return result(
           ptx::transpose(*this, emitLane(*this), readWord(1), Shuffle));
+    if (S.Opcode == "ldmatrix")
+      return modelLoadOfRows();
     if (S.Opcode != "mma") {
       ptx::Pieces All =
           ptx::piecesOfRows(*this, *this, emitLane(*this), Shuffle);
       emitWarpSync(*this);
-      ptx::accessPieces(*this, *this, S.Opcode == "ldmatrix", All);
+      ptx::accessPieces(*this, *this, false, All);
       return emitWarpSync(*this);
     }
     std::optional Shape = ptx::Product::parse(S.Mnemonic);

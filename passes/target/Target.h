@@ -46,8 +46,10 @@ public:
   virtual llvm::Value *
   emitDynamicSharedSize(llvm::IRBuilderBase &B,
                         const llvm::GlobalVariable &Array) const = 0;
-  /// That of all the block's shared memory, from address 0. Null if the target
-  /// does not lay it out so.
+  /// What it is aligned to, whatever the program declares.
+  virtual llvm::Align dynamicSharedAlign() const { return {}; }
+  /// The size of all the block's shared memory, from address 0. Null if the
+  /// target does not lay it out so.
   virtual llvm::Value *emitWholeSharedSize(llvm::IRBuilderBase &) const {
     return nullptr;
   }

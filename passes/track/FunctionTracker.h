@@ -10,6 +10,7 @@
 #define GPUTAINT_PASSES_TRACK_FUNCTIONTRACKER_H
 
 #include "passes/analysis/LoadGroups.h"
+#include "passes/track/Arrays.h"
 #include "passes/track/Scopes.h"
 #include "passes/track/Shadow.h"
 
@@ -34,7 +35,8 @@ private:
   Taint taintOf(const llvm::Value *V) const { return anyOf(shadowOf(V)); }
   void setShadow(const llvm::Value &V, Shadow Bytes);
   void setUniform(const llvm::Value &V, const Taint &T);
-  void groupLoads(llvm::BasicBlock &BB);
+  void emitEpilogues();
+  void groupAccesses(llvm::BasicBlock &BB);
   void visit(llvm::Instruction &I);
   void trackCompute(llvm::Instruction &I, const ByteFlow &Flow);
   void trackChoice(llvm::Instruction &I);
@@ -116,9 +118,11 @@ private:
   Taint addressTaint(const Access &A) const;
   llvm::SmallVector<llvm::Value *>
   placeArguments(const Access &A, uint64_t Offset, unsigned Size = 0);
+  /// \p More is a store's two masks, or the stride of a series. A series gives
+  /// its count in place of \p Fences.
   llvm::CallInst *callAccess(llvm::StringRef Name, const Access &A,
                              unsigned Offset, unsigned Size, uint32_t Fences,
-                             llvm::ArrayRef<llvm::Value *> Masks = {});
+                             llvm::ArrayRef<llvm::Value *> More = {});
   Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
   /// Nothing if \p A is in no group that can be used.
   std::optional<Shadow> loadWithGroup(const Access &A, unsigned Size);
@@ -160,6 +164,7 @@ private:
   llvm::SmallVector<llvm::Instruction *> Program;
   Places Memory;
   Scopes Named;
+  Arrays OnChip;
   llvm::IRBuilder<> B;
   Roots Bits;
 

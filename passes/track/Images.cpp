@@ -22,18 +22,26 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
   const auto &[How, Axes, ElementBytes, Coordinates] = E.Texels;
   auto *Record = dyn_cast<StructType>(Call.getType());
   unsigned Elements = std::max<unsigned>(E.Moved.size(),
-                                         Record ? Record->getNumElements() : 1),
+                                         Record ? Record->getNumElements()
+                                                : laneCount(Call.getType())),
            Size = Elements * ElementBytes;
   // Where the result is a blend, the coordinates are its weights.
   Taint Place = Context.Keep.options().Address || How == abi::Lookup::Sample
                     ? placeTaint(Call, E)
                     : Taint();
 
-  SmallVector<Value *> Args{Call.getArgOperand(E.Pointer)};
-  for (std::optional<unsigned> Operand : Coordinates)
+  SmallVector<Value *> Args{
+      B.CreateBitOrPointerCast(Call.getArgOperand(E.Pointer), B.getInt64Ty())};
+  for (auto [Axis, Given] : enumerate(Coordinates)) {
+    Value *At = Given ? Call.getArgOperand(Given->first) : B.getInt32(0);
+    if (Given && At->getType()->isVectorTy())
+      At = B.CreateExtractElement(At, Given->second);
+    if (Axis >= Axes && At->getType()->isFloatTy())
+      At = B.CreateIntrinsic(B.getInt16Ty(), Intrinsic::fptoui_sat,
+                             B.CreateUnaryIntrinsic(Intrinsic::roundeven, At));
     Args.push_back(
-        Operand ? B.CreateBitCast(Call.getArgOperand(*Operand), B.getInt32Ty())
-                : B.getInt32(0));
+        At->getType()->isFloatTy() ? B.CreateBitCast(At, B.getInt32Ty()) : At);
+  }
   bool IsSurface = How >= abi::Lookup::Surface;
   Args.append({B.getInt32(uint32_t(How)), B.getInt32(IsSurface ? Size : Axes),
                Context.Tables.site(

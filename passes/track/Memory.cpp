@@ -118,18 +118,38 @@ SmallVector<Value *> FunctionTracker::placeArguments(const Access &A,
 
 CallInst *FunctionTracker::callAccess(StringRef Name, const Access &A,
                                       unsigned Offset, unsigned Size,
-                                      uint32_t Fences,
-                                      ArrayRef<Value *> Masks) {
-  SmallVector<Value *> Args = placeArguments(A, Offset, Size);
+                                      uint32_t Fences, ArrayRef<Value *> More) {
   Align Known = commonAlignment(A.Alignment, Offset);
-  Args.append(
-      {B.getInt32(Size), B.getInt32(Known.value()),
-       Context.Tables.site(A.I, A.Buffer ? "a buffer access with a stride, a "
-                                           "swizzle, or an unclear range check"
-                                         : ""),
-       B.getInt32(Fences)});
-  append_range(Args, Masks);
-  return Context.Library.call(B, Name, Args);
+  bool IsArray = A.Where && A.Where->isArray();
+  SmallVector<Value *> Args;
+  if (IsArray) {
+    int64_t Reach = Size;
+    if (More.size() == 1)
+      Reach += (Fences - 1) * cast<ConstantInt>(More[0])->getSExtValue();
+    auto [Word, Bit, Missed] =
+        OnChip.locate(B, A.I, *A.Where, A.Pointer, Offset, Reach, Known,
+                      More.size() == 2 ? More[0] : nullptr);
+    Args = {B.getInt1(A.Where->Kind == abi::Space::Local),
+            Word,
+            Bit,
+            Missed,
+            B.getInt32(Size),
+            B.getInt32(Known.value())};
+  } else {
+    Args = placeArguments(A, Offset, Size);
+    Args.append({B.getInt32(Size), B.getInt32(Known.value()),
+                 Context.Tables.site(
+                     A.I, A.Buffer ? "a buffer access with a stride, a "
+                                     "swizzle, or an unclear range check"
+                                   : "")});
+  }
+  Args.push_back(B.getInt32(Fences));
+  append_range(Args, More);
+  CallInst *Call =
+      Context.Library.call(B, (Name + (IsArray ? "_array" : "")).str(), Args);
+  if (A.Where && A.Where->Kind == abi::Space::Global)
+    allowOutlining(*Call);
+  return Call;
 }
 
 Shadow FunctionTracker::loadShadow(const Access &A, unsigned Size,
@@ -153,7 +173,8 @@ std::optional<Shadow> FunctionTracker::loadWithGroup(const Access &A,
   auto [Index, Offset] = Found->second;
   const LoadGroup &Group = Groups[Index];
   if (Group.Stride &&
-      (A.Where->Kind == abi::Space::Any || A.Where->BaseAlign < Size))
+      (A.Where->Kind == abi::Space::Any || A.Where->BaseAlign < Size ||
+       (A.Where->Spare && Group.Stride * Group.Members.size() > abi::MaxSpan)))
     return std::nullopt;
   Shadow &All = GroupShadows[Index];
   if (All.empty()) {
@@ -186,8 +207,7 @@ Value *FunctionTracker::taintBytesAt(const Access &A, unsigned Offset,
   Value *Guarded = callAccess(
       "store", A, Offset, Size, Fences,
       {Set, Cleaned ? B.CreateAnd(B.CreateNot(Set), Cleaned) : Zero});
-  if (Set == Zero || A.Where->Kind == abi::Space::Shared ||
-      A.Where->Kind == abi::Space::Local)
+  if (Set == Zero || A.Where->isArray())
     return Withheld;
   return Withheld ? B.CreateOr(Withheld, Guarded) : Guarded;
 }

@@ -92,11 +92,11 @@ uint32_t ModuleTables::addLocation(const DILocation &Location, StringRef Note) {
                  Note);
 }
 
-Constant *ModuleTables::site(const Instruction &I, StringRef Note) {
+uint32_t ModuleTables::siteOffset(const Instruction &I, StringRef Note) {
   if (const DILocation *Location = I.getDebugLoc())
-    return addressOf(addLocation(*Location, Note));
-  return addressOf(addSite(displayName(*I.getFunction()), M.getSourceFileName(),
-                           0, 0, Note));
+    return addLocation(*Location, Note);
+  return addSite(displayName(*I.getFunction()), M.getSourceFileName(), 0, 0,
+                 Note);
 }
 
 /// A site, and then zeros that the device changes.

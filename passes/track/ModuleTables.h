@@ -19,7 +19,12 @@ public:
   ModuleTables(llvm::Module &M, const Target &T);
 
   /// The address of the site of \p I. \p Note says why it is untracked.
-  llvm::Constant *site(const llvm::Instruction &I, llvm::StringRef Note = "");
+  llvm::Constant *site(const llvm::Instruction &I, llvm::StringRef Note = "") {
+    return addressOf(siteOffset(I, Note));
+  }
+  /// Never 0.
+  uint32_t siteOffset(const llvm::Instruction &I, llvm::StringRef Note = "");
+  llvm::Constant *addressOf(uint32_t Offset) const;
 
   /// The address of a new abi::Declaration, or abi::KernelRecord.
   llvm::Constant *declaration(const llvm::Instruction &I, llvm::StringRef Name,
@@ -40,7 +45,6 @@ private:
   uint32_t addLocation(const llvm::DILocation &Location, llvm::StringRef Note);
   llvm::Constant *defineRecord(llvm::Constant *Site, uint64_t Size);
   llvm::Constant *secretSite(const llvm::GlobalVariable &G);
-  llvm::Constant *addressOf(uint32_t Offset) const;
   llvm::GlobalVariable *define(llvm::StringRef Name, llvm::Constant *Contents);
 
   llvm::Module &M;

@@ -2,7 +2,7 @@
 
 #include "passes/track/Places.h"
 
-#include "passes/prepare/Prepare.h"
+#include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
 
@@ -36,13 +36,19 @@ AllocaInst *Places::addSlot(Type *Ty, const Twine &Name) {
 
 void Places::addArray(Value &Array, abi::Space Kind, Value *Extent,
                       Value *Shadow) {
-  Place P{Kind, generic(&Array), Extent, Shadow,
-          Array.getPointerAlignment(F.getDataLayout())};
+  Place P{Kind,
+          generic(&Array),
+          Extent,
+          Shadow,
+          Array.getPointerAlignment(F.getDataLayout()),
+          Kind == abi::Space::Shared ? Spare : nullptr};
   Known[&Array] = P;
   if (Kind == abi::Space::Shared)
     Context.Shared[{&F, &Array}] = {Shadow, Extent};
   if (!Context.Keep.origins().escapes(Array))
     return;
+  if (Kind == abi::Space::Shared)
+    EscapedShared.push_back(&Array);
   static_assert(sizeof(abi::Area) == 4 * sizeof(uint64_t));
   Value *Area = generic(addSlot(ArrayType::get(B.getInt64Ty(), 4), "area"));
   for (auto [Field, Offset] : {std::pair(P.Origin, offsetof(abi::Area, Begin)),
@@ -109,6 +115,7 @@ void Places::addSharedArrays(const Footprint &Reach) {
         B, "lease_shared_shadow",
         {Words, Borrowed, emitArraySize(B, *Borrowed, Context.T)});
     LeasedWords = Words;
+    Spare = Context.Library.call(B, "spare_shadow", {});
   }
   for (auto [Array, Size, FirstWord] : Entries)
     addArray(*Array, abi::Space::Shared,
@@ -134,6 +141,12 @@ std::optional<Place> Places::of(Value *Pointer, bool Reads) {
   Place Anywhere{abi::Space::Any, Areas, B.getInt64(0),
                  ConstantPointerNull::get(B.getPtrTy()),
                  Align(abi::BytesPerWord)};
+  // Assembly takes shared addresses as integers.
+  if (From.Kind == Origin::Any && EscapedShared.size() == 1 &&
+      Pointer->getType()->isPointerTy() &&
+      getUnderlyingObject(Pointer, 0)->getType()->getPointerAddressSpace() ==
+          Context.T.sharedSpace())
+    return Known.at(EscapedShared.front());
   if (From.Kind == Origin::Any)
     return Anywhere;
   if (From.Kind == Origin::Global && !Known.contains(From.Object)) {
@@ -151,15 +164,10 @@ std::optional<Place> Places::of(Value *Pointer, bool Reads) {
   return Found->second;
 }
 
-void Places::emitEpilogues() {
-  B.GetInsertPoint()->eraseFromParent();
-  if (!Lease)
-    return;
-  for (ReturnInst *Exit : arrangeExits(F, Context.T)) {
-    B.SetInsertPoint(Exit);
-    markAsInstrumentation(
-        *Context.Library.call(B, "return_shared_shadow", {Lease, LeasedWords}));
-  }
+void Places::emitEpilogue(IRBuilderBase &AtExit) {
+  if (Lease)
+    markAsInstrumentation(*Context.Library.call(AtExit, "return_shared_shadow",
+                                                {Lease, LeasedWords}));
 }
 
 } // namespace gputaint

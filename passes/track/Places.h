@@ -14,6 +14,12 @@ struct Place {
   llvm::Value *Origin, *Extent, *Shadow;
   /// Offsets in the shadow are aligned no more than this.
   llvm::Align BaseAlign;
+  /// If Shadow may be missing or short, a clean one for abi::MaxSpan bytes.
+  llvm::Value *Spare = nullptr;
+
+  bool isArray() const {
+    return Kind == abi::Space::Shared || Kind == abi::Space::Local;
+  }
 };
 
 /// Emits a function's prologue: the shadows of its arrays, the chain of those
@@ -32,15 +38,18 @@ public:
   }
   llvm::Value *areas() const { return Areas; }
 
-  /// Changes the control flow, so it comes after all else.
-  void emitEpilogues();
+  llvm::AllocaInst *addSlot(llvm::Type *Ty, const llvm::Twine &Name);
+
+  /// Allows no further requests.
+  void endPrologue() { B.GetInsertPoint()->eraseFromParent(); }
+  bool hasLease() const { return Lease != nullptr; }
+  void emitEpilogue(llvm::IRBuilderBase &AtExit);
 
 private:
   void addLocalArrays();
   void addSharedArrays(const Footprint &Reach);
   void addArray(llvm::Value &Array, abi::Space Kind, llvm::Value *Extent,
                 llvm::Value *Shadow);
-  llvm::AllocaInst *addSlot(llvm::Type *Ty, const llvm::Twine &Name);
   llvm::Value *generic(llvm::Value *Pointer);
 
   llvm::Function &F;
@@ -50,7 +59,9 @@ private:
   llvm::DenseMap<const llvm::Value *, Place> Known;
   /// The hints of the regions that are logged as read.
   llvm::SmallPtrSet<const llvm::Value *, 8> Read;
-  llvm::Value *Lease = nullptr, *LeasedWords = nullptr;
+  llvm::Value *Lease = nullptr, *LeasedWords = nullptr, *Spare = nullptr;
+  /// Those of a kernel's shared arrays that an untraced pointer may reach.
+  llvm::SmallVector<llvm::Value *> EscapedShared;
 };
 
 } // namespace gputaint

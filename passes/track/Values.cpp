@@ -2,6 +2,7 @@
 
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
+#include "passes/prepare/Prepare.h"
 #include "passes/track/FunctionTracker.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -32,19 +33,19 @@ FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
       F(Own ? *Own->Clone : Original), DL(F.getDataLayout()),
       Regions(Context.Keep.regions(Original)), Program(inVisitingOrder(F)),
       Memory(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
-      Named(Program, Memory, Context), B(F.getContext()),
-      Bits(B, Context.Pack) {}
+      Named(Program, Memory, Context), OnChip(F, Memory, Context),
+      B(F.getContext()), Bits(B, Context.Pack) {}
 
 void FunctionTracker::run() {
   startPrologue(B, F);
   bindParameters();
   BasicBlock *Current = &F.getEntryBlock();
-  groupLoads(*Current);
+  groupAccesses(*Current);
   for (Instruction *I : Program) {
     if (I->getParent() != Current) {
       ControlAtEnd[Current] = std::move(Control);
       Current = I->getParent();
-      groupLoads(*Current);
+      groupAccesses(*Current);
       enterBlock(*Current);
     }
     if (isa<PHINode>(I))
@@ -56,10 +57,23 @@ void FunctionTracker::run() {
   fillMergeWords();
   for (const std::function<void()> &Emit : Deferred)
     Emit();
-  Memory.emitEpilogues();
+  emitEpilogues();
 }
 
-void FunctionTracker::groupLoads(BasicBlock &BB) {
+void FunctionTracker::emitEpilogues() {
+  Memory.endPrologue();
+  if (!Memory.hasLease() && !OnChip.hasNotes())
+    return;
+  for (ReturnInst *Exit :
+       isKernel(F) ? arrangeExits(F, Context.T) : returnsOf(F)) {
+    B.SetInsertPoint(Exit);
+    OnChip.emitEpilogue(B);
+    Memory.emitEpilogue(B);
+  }
+}
+
+void FunctionTracker::groupAccesses(BasicBlock &BB) {
+  OnChip.enterBlock(BB);
   if (!Context.Pack)
     return;
   Groups = findLoadGroups(BB, Context.Keep, Context.T);

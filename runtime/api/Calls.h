@@ -45,7 +45,7 @@ void transferred(const Transfers &Slices, Queue In, bool Blocking);
 
 /// Does, in the vendor's place, a copy that needs no withholding.
 void copyPlainly(const Transfer &T);
-/// Like Tracker::deliver(), if the source is an array. Defined for each vendor.
+/// Like Tracker::deliver(), if the source is an array.
 bool deliverFromArray(const Transfer &T);
 
 /// What is captured is followed when its graph is instantiated.

@@ -94,14 +94,15 @@ std::set<std::string> findClosedCode(const std::set<std::string> &Summarized);
 /// The definition in any loaded library other than this one, or null.
 void *findElsewhere(const char *Name);
 
-/// \name Defined for each vendor
-/// @{
-Status allocateMapped(void **Out, size_t Size);
-Status freePinned(void *Pointer);
 /// Puts the ranges that stand for its arrays in their place, if it can.
 bool resolveArrays(GPU(Memcpy3DParms) & Copy);
 /// See Driver::zeroArray().
 bool zeroArray(uint64_t Begin);
+
+/// \name Defined for each vendor
+/// @{
+Status allocateMapped(void **Out, size_t Size);
+Status freePinned(void *Pointer);
 /// @}
 
 } // namespace gputaint::api

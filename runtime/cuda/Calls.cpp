@@ -1,6 +1,7 @@
 //===- Calls.cpp - The calls that only CUDA has in this form --------------===//
 
 #include "runtime/api/Calls.h"
+#include "runtime/api/Arrays.h"
 #include <utility>
 
 using namespace gputaint::api;
@@ -77,3 +78,31 @@ INTERPOSE_NODE(GraphExecExternalSemaphoresSignalNodeSetParams,
                const cudaExternalSemaphoreSignalNodeParams *, Call())
 INTERPOSE_NODE(GraphExecExternalSemaphoresWaitNodeSetParams,
                const cudaExternalSemaphoreWaitNodeParams *, Call())
+
+INTERPOSE_SLICES(MemcpyToArray,
+                 (cudaArray_t To, size_t X, size_t Y, const void *From,
+                  size_t Size, cudaMemcpyKind Kind),
+                 (To, X, Y, From, Size, Kind),
+                 between({To, X, Y}, {From, 0}, Size))
+INTERPOSE_SLICES(MemcpyFromArray,
+                 (void *To, cudaArray_const_t From, size_t X, size_t Y,
+                  size_t Size, cudaMemcpyKind Kind),
+                 (To, From, X, Y, Size, Kind),
+                 between({To, 0}, {From, X, Y}, Size))
+INTERPOSE_TWINS(
+    Memcpy2DArrayToArray, _ptds,
+    (cudaArray_t To, size_t ToX, size_t ToY, cudaArray_const_t From, size_t X,
+     size_t Y, size_t Width, size_t Rows, cudaMemcpyKind Kind),
+    (To, ToX, ToY, From, X, Y, Width, Rows, Kind),
+    transfer(
+        Call,
+        [&] { return between({To, ToX, ToY}, {From, X, Y}, Width, Rows); },
+        Default, true))
+INTERPOSE_TWINS(MemcpyArrayToArray, _ptds,
+                (cudaArray_t To, size_t ToX, size_t ToY, cudaArray_const_t From,
+                 size_t X, size_t Y, size_t Size, cudaMemcpyKind Kind),
+                (To, ToX, ToY, From, X, Y, Size, Kind),
+                transfer(
+                    Call,
+                    [&] { return between({To, ToX, ToY}, {From, X, Y}, Size); },
+                    Default, true))

@@ -32,6 +32,10 @@ constexpr std::string_view LowerCalls =
     "cuGetProcAddress cuGraphLaunch cuIpcGetMem cuLaunch cuMemAlloc cuMemcpy "
     "cuMemset cuMemExport cuMemMap cuSurfObjectCreate cuTexObjectCreate";
 
+constexpr unsigned SparseArrayFlags =
+    cudaArraySparse | cudaArrayDeferredMapping;
+constexpr bool HasEdgeForEachAxis = true;
+
 constexpr unsigned FatBinaryMagic = 0x466243b1;
 constexpr cudaDeviceAttr ProcessorCountAttribute =
     cudaDevAttrMultiProcessorCount;

@@ -11,7 +11,8 @@ namespace {
 
 GPUTAINT_INLINE const Image *findImage(uint64_t Handle, Lookup How) {
   abi::Runtime *RT = runtime();
-  uint64_t Key = abi::imageKey(Handle, How >= Lookup::Surface);
+  uint64_t Key = abi::imageKey(Handle, How == Lookup::Surface ||
+                                           How == Lookup::ClampedSurface);
 #pragma nounroll
   for (uint32_t Probe = 0; RT && Probe < abi::ImageSlots; ++Probe) {
     const Image &Entry = RT->Images[abi::imageSlot(Key, Probe)];
@@ -118,9 +119,16 @@ GPUTAINT_OUTLINED uint32_t __gputaint_surface(uint64_t Handle, int32_t X,
   const Image *In = findImage(Handle, Lookup(How));
   if (!In)
     return giveUp(number(Site)) & abi::lowBits(Size);
+  if (Lookup(How) == Lookup::Texel) {
+    uint32_t Words = Set;
+    Size = In->TexelBytes, Set = 0;
+    for (uint32_t Byte = 0; Byte < Size; Byte += In->ChannelBytes, Words >>= 4)
+      Set |= Words & 15 ? abi::lowBits(In->ChannelBytes) << Byte : 0;
+    X = uint32_t(X) < In->Size[0] ? X * int32_t(Size) : -1;
+  }
   int32_t I = clamped(X, In->Pitch - Size + 1), J = clamped(Y, In->Size[1]),
           K = clamped(Z, In->Size[2]);
-  if (Lookup(How) == Lookup::Surface && (I != X || J != Y || K != Z))
+  if (Lookup(How) != Lookup::ClampedSurface && (I != X || J != Y || K != Z))
     return 0;
   return accessAnywhere<false>(nullptr,
                                {rowOf(*In, J, K) + I, Size, 1, Set,

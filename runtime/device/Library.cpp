@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "runtime/device/Arrays.cpp"
 #include "runtime/device/Bulk.cpp"
 #include "runtime/device/Erase.cpp"
 #include "runtime/device/Heap.cpp"

@@ -121,14 +121,18 @@ GPUTAINT_INLINE uint32_t accessAnywhere(const abi::Area *Areas, const Access &A,
   return Range ? Search.template operator()<false>() : 0;
 }
 
-/// Inner loops are full of accesses to arrays, and a call from each would
-/// spill. So this only leaves a note for the host.
+/// For an access that has missed its array. An event would need a call, and so
+/// registers.
+GPUTAINT_INLINE void noteStray(abi::Runtime &RT, bool Loads, uint64_t Site) {
+  RT.Strays[Loads] = Site;
+  *inGlobalMemory<uint32_t>(loadInvariant(RT.Doorbell)) = 1;
+}
+
 GPUTAINT_INLINE uint32_t accessOutsideArray(const Access &A, bool Loads) {
   abi::Runtime *RT = runtime();
   if (!RT || !(Loads ? loadRelaxed(&RT->SecretsLive) : A.Set))
     return 0;
-  RT->Strays[Loads] = A.Site;
-  *inGlobalMemory<uint32_t>(loadInvariant(RT->Doorbell)) = 1;
+  noteStray(*RT, Loads, A.Site);
   return abi::lowBits(A.Size);
 }
 
@@ -170,13 +174,7 @@ struct Place {
   GPUTAINT_INLINE uint32_t loadSeries(const Access &A, uint32_t Count,
                                       uint32_t Stride) const {
     auto *Hint = static_cast<Region *>(Origin);
-    auto Offset = uint32_t(A.Address - number(Origin));
     Access Whole{A.Address, ((Count - 1) * Stride) + A.Size, 1, 0, 0, A.Site};
-    if (Kind == Space::Shared || Kind == Space::Local)
-      return __builtin_expect(Whole.hasBitsIn(Offset, uint32_t(Extent)), true)
-                 ? readSeries(Shadow + (Offset / abi::BytesPerWord), Offset,
-                              A.Size, Count, Stride, Kind == Space::Local)
-                 : accessOutsideArray(A, true);
     if (__builtin_expect(Whole.hasBitsIn(A.Address - loadInvariant(Hint->Begin),
                                          loadInvariant(Hint->Size)),
                          true))
@@ -189,13 +187,6 @@ struct Place {
           nullptr, {A.Address + (uint64_t(I) * Stride), A.Size, 1, 0, 0, 0},
           true);
     return Any;
-  }
-
-  GPUTAINT_INLINE void fence() const {
-    if (Kind == Space::Shared)
-      blockFence();
-    else if (Kind != Space::Local)
-      deviceFence();
   }
 };
 

@@ -87,7 +87,7 @@ uint32_t __gputaint_load(uint32_t Kind, void *Origin, uint64_t Extent,
                          uint32_t Align, const void *Site, uint32_t Fences) {
   Place P{Space(Kind), Origin, Extent, Shadow};
   if (Fences & abi::FenceBefore)
-    P.fence();
+    deviceFence();
   return P.access({number(Pointer), Size, Align, 0, 0, number(Site)}, true);
 }
 
@@ -111,11 +111,11 @@ uint32_t __gputaint_store(uint32_t Kind, void *Origin, uint64_t Extent,
   if (Fences && !(Set | Clear))
     return 0;
   if (Fences & abi::FenceBefore)
-    P.fence();
+    deviceFence();
   uint32_t Withheld =
       P.access({number(Pointer), Size, Align, Set, Clear, number(Site)}, false);
   if (Fences & abi::FenceAfter)
-    P.fence();
+    deviceFence();
   return Withheld;
 }
 

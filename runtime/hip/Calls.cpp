@@ -35,11 +35,6 @@ Status gputaint::api::freePinned(void *Pointer) {
   return REAL(HostFree)(Pointer);
 }
 
-// Arrays are not tracked.
-bool gputaint::api::resolveArrays(hipMemcpy3DParms & /*Copy*/) { return false; }
-bool gputaint::api::deliverFromArray(const Transfer & /*T*/) { return false; }
-bool gputaint::api::zeroArray(uint64_t /*Begin*/) { return false; }
-
 INTERPOSE(ExtMallocWithFlags, (void **Out, size_t Size, unsigned Flags),
           (Out, Size, Flags), allocated(Call(), Out, Size))
 INTERPOSE(MemAllocPitch,

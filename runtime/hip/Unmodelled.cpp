@@ -4,12 +4,6 @@
 
 // The two mangled names are the C++ forms of the module launches.
 asm(R"(
-.irp name, hipMemcpy2DToArray, hipMemcpy2DFromArray
-  unmodelled \name
-  unmodelled \name\()_spt
-  unmodelled \name\()Async
-  unmodelled \name\()Async_spt
-.endr
 .irp name, hipMemcpy3DPeer, hipDrvMemcpy3D, hipMemcpyParam2D, hipMemcpyAtoH, hipMemcpyHtoA, hipMemsetD2D8, hipMemsetD2D16, hipMemsetD2D32
   unmodelled \name
   unmodelled \name\()Async

@@ -7,11 +7,17 @@
 #ifndef GPUTAINT_RUNTIME_HIP_VENDOR_H
 #define GPUTAINT_RUNTIME_HIP_VENDOR_H
 
-// The per-thread twins are declared with C++ linkage in some releases.
+// Some releases declare the per-thread twins, and these two, with C++ linkage.
 #define HIP_INCLUDE_HIP_HIP_RUNTIME_PT_API_H
+// NOLINTBEGIN(readability-identifier-naming)
+#define hipCreateSurfaceObject hiddenCreateSurfaceObject
+#define hipDestroySurfaceObject hiddenDestroySurfaceObject
+// NOLINTEND(readability-identifier-naming)
 #pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
 #pragma GCC visibility pop
+#undef hipCreateSurfaceObject
+#undef hipDestroySurfaceObject
 
 #include <string_view>
 
@@ -22,6 +28,7 @@
 
 #define GPU_VIRTUAL(Name) hipMem##Name
 #define GPU_NO_EDGE_DATA
+#define GPU_MANGLED_SURFACES
 
 namespace gputaint::api {
 
@@ -34,6 +41,10 @@ constexpr std::string_view ClosedLibraries[] = {
     "libhipfile", "librccl", "librocdecode", "librocjpeg", "librocshmem"};
 constexpr std::string_view LowerCalls =
     "hsa_amd_memory_async_copy hsa_memory_copy hsa_queue_create";
+
+constexpr unsigned SparseArrayFlags = 0;
+/// Some releases give every axis of a texture the address mode of the first.
+constexpr bool HasEdgeForEachAxis = false;
 
 constexpr unsigned FatBinaryMagic = 0x48495046;
 constexpr hipDeviceAttribute_t ProcessorCountAttribute =

@@ -17,10 +17,9 @@
 ; CHECK-NOT: @llvm.nvvm.barrier
 ; CHECK: [[LANES:%.*]] = call i32 @__gputaint_count_out
 ; CHECK: @__gputaint_wipe_shared({{.*}}@tile{{.*}}, i64 256, i32 [[LANES]])
-; CHECK: ret void
 ; CHECK: @__gputaint_count_out
 ; CHECK: @__gputaint_wipe_shared({{.*}}@tile
-; CHECK: ret void
+; CHECK-COUNT-2: ret void
 define ptx_kernel void @early_return() {
 entry:
   %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -29,6 +28,25 @@ entry:
 work:
   store i32 1, ptr addrspace(3) @tile
   call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  br label %done
+done:
+  ret void
+}
+
+; The ways out that part after the last barrier share one.
+; CHECK-LABEL: @late_returns(
+; CHECK-COUNT-2: @__gputaint_count_out
+; CHECK-NOT: @__gputaint_count_out
+define ptx_kernel void @late_returns() {
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %leave = trunc i32 %thread to i1
+  br i1 %leave, label %done, label %work
+work:
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  %first = icmp eq i32 %thread, 0
+  br i1 %first, label %done, label %more
+more:
+  store i32 1, ptr addrspace(3) @tile
   br label %done
 done:
   ret void

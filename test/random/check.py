@@ -29,7 +29,7 @@ ABLATIONS = [
     ["--gputaint-filter=forward"],
     ["--gputaint-filter=backward"],
     ["--gputaint-filter=none"],
-    ["--gputaint-pack=off"],
+    ["--gputaint-pack=off", "--gputaint-inline=none"],
 ]
 
 Run = collections.namedtuple("Run", "output taint trace")

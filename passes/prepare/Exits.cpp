@@ -1,0 +1,111 @@
+//===- Exits.cpp - Where the threads of a kernel leave --------------------===//
+
+#include "passes/analysis/Lockstep.h"
+#include "passes/prepare/Prepare.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+constexpr StringLiteral OneExitAttribute = "gputaint-one-exit";
+
+void mergeExits(ArrayRef<ReturnInst *> Returns) {
+  if (Returns.size() < 2)
+    return;
+  Function &Kernel = *Returns.front()->getFunction();
+  BasicBlock *Exit = BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
+  Returns.front()->clone()->insertInto(Exit, Exit->end());
+  for (ReturnInst *Return : Returns)
+    ReplaceInstWithInst(Return, BranchInst::Create(Exit));
+}
+
+void splitExits(Function &Kernel) {
+  SmallVector<BasicBlock *> Work;
+  for (ReturnInst *Return : returnsOf(Kernel))
+    Work.push_back(Return->getParent());
+  while (!Work.empty()) {
+    BasicBlock *Exit = Work.pop_back_val();
+    DeleteDeadPHIs(Exit);
+    if (Exit->size() != 1 || Exit->isEntryBlock())
+      continue;
+    for (BasicBlock *From :
+         SmallSetVector<BasicBlock *, 8>(pred_begin(Exit), pred_end(Exit))) {
+      Instruction *Return = Exit->getTerminator()->clone();
+      if (From->getSingleSuccessor()) {
+        ReplaceInstWithInst(From->getTerminator(), Return);
+        Work.push_back(From);
+        continue;
+      }
+      BasicBlock *Own =
+          BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
+      Return->insertInto(Own, Own->end());
+      From->getTerminator()->replaceSuccessorWith(Exit, Own);
+    }
+    Exit->eraseFromParent();
+  }
+}
+
+/// A tail is all that one block dominates, if no lane waits for another after
+/// that block. Only the branches within a tail can rejoin at its merged exit.
+void mergeExitsOfTails(Function &Kernel, const Target &T) {
+  SmallPtrSet<const BasicBlock *, 16> WaitFollows;
+  SmallVector<const BasicBlock *> Work;
+  for (const BasicBlock &BB : Kernel)
+    if (any_of(BB, [&](const Instruction &I) {
+          // A callee may wait too.
+          const auto *Call = dyn_cast<CallBase>(&I);
+          const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+          return mayWait(I, T) ||
+                 (Callee && !Callee->isDeclaration() && Call->isConvergent());
+        }))
+      Work.push_back(&BB);
+  while (!Work.empty())
+    for (const BasicBlock *From : predecessors(Work.pop_back_val()))
+      if (WaitFollows.insert(From).second)
+        Work.push_back(From);
+
+  DominatorTree Tree(Kernel);
+  MapVector<DomTreeNode *, SmallVector<ReturnInst *>> Tails;
+  for (ReturnInst *Return : returnsOf(Kernel)) {
+    DomTreeNode *Top = Tree.getNode(Return->getParent());
+    while (Top && Top->getIDom() &&
+           !WaitFollows.contains(Top->getIDom()->getBlock()))
+      Top = Top->getIDom();
+    if (Top)
+      Tails[Top].push_back(Return);
+  }
+  for (const auto &[Top, Returns] : Tails)
+    mergeExits(Returns);
+}
+
+} // namespace
+
+SmallVector<ReturnInst *> returnsOf(Function &F) {
+  SmallVector<ReturnInst *> Returns;
+  for (BasicBlock &BB : F)
+    if (auto *Return = dyn_cast<ReturnInst>(BB.getTerminator()))
+      Returns.push_back(Return);
+  return Returns;
+}
+
+void classifyExits(Function &Kernel, const Target &T) {
+  if (T.needsPatchStep() && canLeaveTogether(Kernel, {Kernel, T}, T))
+    Kernel.addFnAttr(OneExitAttribute);
+}
+
+SmallVector<ReturnInst *> arrangeExits(Function &Kernel, const Target &T) {
+  if (Kernel.hasFnAttribute(OneExitAttribute)) {
+    mergeExits(returnsOf(Kernel));
+  } else if (T.needsPatchStep()) {
+    splitExits(Kernel);
+    mergeExitsOfTails(Kernel, T);
+  }
+  return returnsOf(Kernel);
+}
+
+} // namespace gputaint

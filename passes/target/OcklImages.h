@@ -1,0 +1,74 @@
+//===- OcklImages.h - Image functions of AMD's library ----------*- C++ -*-===//
+//
+// HIP's headers call these. Their bodies read descriptors whose layout depends
+// on the card, so the pass and the emulator go by their names.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_PASSES_TARGET_OCKLIMAGES_H
+#define GPUTAINT_PASSES_TARGET_OCKLIMAGES_H
+
+#include "llvm/ADT/StringSwitch.h"
+
+#include <optional>
+
+namespace gputaint::amdgpu {
+
+/// Operand 0 is the object. A store has its texel last.
+struct ImageCall {
+  enum KindTy : uint8_t {
+    Load,
+    Sample,
+    Gather,
+    Store,
+    ChannelType,
+    ChannelOrder
+  };
+
+  /// Nothing for cube maps, depth images, and levels that are given as
+  /// integers.
+  static std::optional<ImageCall> of(llvm::StringRef Name) {
+    if (!Name.consume_front("__ockl_image_"))
+      return std::nullopt;
+    auto [Action, Geometry] = Name.rsplit('_');
+    auto Kind =
+        llvm::StringSwitch<std::optional<KindTy>>(Action)
+            .Case("load", Load)
+            .Cases({"sample", "sample_lod", "sample_grad"}, Sample)
+            .Cases({"gather4r", "gather4g", "gather4b", "gather4a"}, Gather)
+            .Case("store", Store)
+            .Case("channel_data_type", ChannelType)
+            .Case("channel_order", ChannelOrder)
+            .Default(std::nullopt);
+    auto Axes = llvm::StringSwitch<unsigned>(Geometry)
+                    .Cases({"1D", "1Da", "1Db"}, 1)
+                    .Cases({"2D", "2Da"}, 2)
+                    .Case("3D", 3)
+                    .Default(0);
+    if (!Kind || Axes == 0)
+      return std::nullopt;
+    return ImageCall{*Kind, Axes, Geometry.ends_with("a"),
+                     unsigned(llvm::StringRef("rgba").find(Action.back()))};
+  }
+
+  bool hasSampler() const { return Kind == Sample || Kind == Gather; }
+  /// The operand with the coordinates, a vector if there are several.
+  unsigned coordinates() const { return hasSampler() ? 2 : 1; }
+  /// Which of them is for that axis, if any. A layer is the last axis.
+  std::optional<unsigned> laneOf(unsigned Axis) const {
+    if (Axis < Axes)
+      return Axis;
+    return Axis == 2 && IsLayered ? std::optional(Axes) : std::nullopt;
+  }
+
+  KindTy Kind;
+  /// Without the layer.
+  unsigned Axes;
+  bool IsLayered;
+  /// That of a gather.
+  unsigned Channel;
+};
+
+} // namespace gputaint::amdgpu
+
+#endif

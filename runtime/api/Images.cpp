@@ -1,0 +1,118 @@
+//===- Images.cpp - Texture and surface objects ---------------------------===//
+
+#include "runtime/api/Arrays.h"
+
+#include <algorithm>
+#include <bit>
+
+using namespace gputaint;
+using namespace gputaint::api;
+
+namespace {
+
+abi::Image layoutOf(const GPU(ResourceDesc) & Resource) {
+  auto Layout = [](const GPU(ChannelFormatDesc) & F, const void *Begin,
+                   size_t Pitch, GPU(Extent) Size) {
+    abi::Image In{};
+    In.Begin = isPlain(F) ? reinterpret_cast<uint64_t>(Begin) : 0;
+    In.Pitch = Pitch;
+    In.TexelBytes = (F.x + F.y + F.z + F.w) / 8;
+    In.ChannelBytes = F.x / 8;
+    In.Size[0] =
+        Size.width ? Size.width : Pitch / std::max<int>(In.TexelBytes, 1);
+    In.Size[1] = Size.height;
+    In.Size[2] = Size.depth;
+    std::ranges::fill(In.Edges, abi::Image::Clamp);
+    return In;
+  };
+  if (const auto &R = Resource.res.linear;
+      Resource.resType == GPU(ResourceTypeLinear))
+    return Layout(R.desc, R.devPtr, R.sizeInBytes, {0, 1, 1});
+  if (const auto &R = Resource.res.pitch2D;
+      Resource.resType == GPU(ResourceTypePitch2D))
+    return Layout(R.desc, R.devPtr, R.pitchInBytes, {R.width, R.height, 1});
+  std::optional A = Resource.resType == GPU(ResourceTypeArray)
+                        ? findArray(Resource.res.array.array)
+                        : std::nullopt;
+  return A ? Layout(A->Format, A->Range, A->pitch(), A->Extent) : abi::Image{};
+}
+
+/// HIP's handles are addresses, so the two kinds never clash.
+template <typename Handle> uint64_t keyOf(Handle Object, bool IsSurface) {
+  return abi::imageKey(std::bit_cast<uint64_t>(Object),
+                       IsSurface && !std::is_pointer_v<Handle>);
+}
+
+/// Whether the axes that have edges agree on them.
+bool hasOneEdge(const abi::Image &In, const GPU(ResourceDesc) & Resource) {
+  std::optional A = Resource.resType == GPU(ResourceTypeArray)
+                        ? findArray(Resource.res.array.array)
+                        : std::nullopt;
+  for (unsigned Axis = 1; Axis < (A && A->IsLayered ? 2 : 3); ++Axis)
+    if (In.Edges[Axis] != In.Edges[0] &&
+        (In.Size[Axis] > 1 || In.Edges[Axis] == abi::Image::Border))
+      return false;
+  return true;
+}
+
+Status textureCreated(Status Error, const GPU(TextureObject_t) * Handle,
+                      const GPU(ResourceDesc) * Resource,
+                      const GPU(TextureDesc) * How, bool HasView) {
+  if (Error != Success)
+    return Error;
+  abi::Image In =
+      HasView || How->maxAnisotropy > 1 ? abi::Image{} : layoutOf(*Resource);
+  // Linear memory ignores the modes, and only scaled coordinates can repeat.
+  if (Resource->resType == GPU(ResourceTypeLinear)) {
+    In.Edges[0] = abi::Image::Border;
+  } else {
+    In.Normalized = How->normalizedCoords;
+    In.Interpolates = How->filterMode == GPU(FilterModeLinear);
+    for (unsigned Axis = 0; Axis < 3; ++Axis)
+      if (In.Normalized || How->addressMode[Axis] == GPU(AddressModeBorder))
+        In.Edges[Axis] = abi::Image::Edge(How->addressMode[Axis]);
+    if (!HasEdgeForEachAxis && !hasOneEdge(In, *Resource))
+      In = {};
+  }
+  Tracker::get().describeImage(keyOf(*Handle, false), In);
+  return Success;
+}
+
+Status surfaceCreated(Status Error, const GPU(SurfaceObject_t) * Handle,
+                      const GPU(ResourceDesc) * Resource) {
+  if (Error != Success)
+    return Error;
+  abi::Image In = layoutOf(*Resource);
+  std::ranges::fill(In.Edges, abi::Image::Border);
+  Tracker::get().describeImage(keyOf(*Handle, true), In);
+  return Success;
+}
+
+void destroying(uint64_t Key) {
+  Tracker::get().describeImage(Key, std::nullopt);
+}
+
+} // namespace
+
+INTERPOSE(CreateTextureObject,
+          (GPU(TextureObject_t) * Out, const GPU(ResourceDesc) * Resource,
+           const GPU(TextureDesc) * How, const GPU(ResourceViewDesc) * View),
+          (Out, Resource, How, View),
+          textureCreated(Call(), Out, Resource, How, View != nullptr))
+INTERPOSE(DestroyTextureObject, (GPU(TextureObject_t) Handle), (Handle),
+          (destroying(keyOf(Handle, false)), Call()))
+
+#define INTERPOSE_SURFACES(Create, Destroy)                                    \
+  INTERPOSE_SYMBOL(                                                            \
+      Create, nullptr,                                                         \
+      (GPU(SurfaceObject_t) * Out, const GPU(ResourceDesc) * Resource),        \
+      (Out, Resource), surfaceCreated(Call(), Out, Resource))                  \
+  INTERPOSE_SYMBOL(Destroy, nullptr, (GPU(SurfaceObject_t) Handle), (Handle),  \
+                   (destroying(keyOf(Handle, true)), Call()))
+
+INTERPOSE_SURFACES(GPU(CreateSurfaceObject), GPU(DestroySurfaceObject))
+#ifdef GPU_MANGLED_SURFACES
+INTERPOSE_SURFACES(
+    _Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc,
+    _Z23hipDestroySurfaceObjectP13__hip_surface)
+#endif
