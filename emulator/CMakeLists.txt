@@ -53,6 +53,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Graphs.cpp
     api/Kernels.cpp
     api/Mappings.cpp
+    api/Modules.cpp
     api/PerThread.cpp
     api/Queries.cpp
     api/Streams.cpp

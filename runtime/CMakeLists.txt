@@ -40,6 +40,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Copies.cpp
     api/Devices.cpp
     api/Driver.cpp
+    api/DriverCalls.cpp
     api/Graphs.cpp
     api/Images.cpp
     api/Kernels.cpp

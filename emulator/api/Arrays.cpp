@@ -89,13 +89,13 @@ template <typename T> Status destroy(T *Object) {
 
 } // namespace
 
-void gputaint::emu::resolveArrays(GPU(Memcpy3DParms) & Copy) {
+void gputaint::emu::resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes) {
   size_t Texel = 1;
   for (auto [Handle, Memory, At] :
        {std::tie(Copy.srcArray, Copy.srcPtr, Copy.srcPos),
         std::tie(Copy.dstArray, Copy.dstPtr, Copy.dstPos)})
     if (const Array *A = arrayOf(std::exchange(Handle, nullptr))) {
-      Texel = texelBytes(A->Format);
+      Texel = InBytes ? 1 : texelBytes(A->Format);
       Memory = A->Memory;
       At.x *= Texel;
     }
@@ -192,6 +192,22 @@ Status GPU(Memcpy2DArrayToArray)(GPU(Array_t) To, size_t ToX, size_t ToY,
   return GPU(Memcpy2D)(placeIn(To, ToX, ToY), pitchOf(To), placeIn(From, X, Y),
                        pitchOf(From), Width, Rows, Kind);
 }
+
+#define LINEAR_COPY(Name, Args, ...)                                           \
+  UNTYPED(GPU_DRIVER(Name), __VA_ARGS__, size_t Size) {                        \
+    return GPU(Memcpy)(UNPACK Args, Size, GPU(MemcpyDefault));                 \
+  }
+
+LINEAR_COPY(MemcpyHtoA, (placeIn(To, X, 0), From), GPU(Array_t) To, size_t X,
+            const void *From)
+LINEAR_COPY(MemcpyDtoA, (placeIn(To, X, 0), From), GPU(Array_t) To, size_t X,
+            const void *From)
+LINEAR_COPY(MemcpyAtoH, (To, placeIn(From, X, 0)), void *To, GPU(Array_t) From,
+            size_t X)
+LINEAR_COPY(MemcpyAtoD, (To, placeIn(From, X, 0)), void *To, GPU(Array_t) From,
+            size_t X)
+LINEAR_COPY(MemcpyAtoA, (placeIn(To, ToX, 0), placeIn(From, X, 0)),
+            GPU(Array_t) To, size_t ToX, GPU(Array_t) From, size_t X)
 
 Status GPU(CreateTextureObject)(GPU(TextureObject_t) * Out,
                                 const GPU(ResourceDesc) * Resource,

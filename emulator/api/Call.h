@@ -12,6 +12,16 @@
 /// The vendors' headers do not declare every entry point.
 #define EMULATOR_EXPORT extern "C" __attribute__((visibility("default")))
 
+#define EMULATOR_QUOTE(Symbol) #Symbol
+#define EMULATOR_OWN(Symbol) gputaintEmulated##Symbol
+/// Starts the definition of \p Symbol, whatever types the headers give it. The
+/// vendors' handles are passed alike, and their common errors have the same
+/// numbers. Trailing parameters that are of no use may be left out.
+#define UNTYPED(Symbol, ...)                                                   \
+  EMULATOR_EXPORT Status EMULATOR_OWN(Symbol)(__VA_ARGS__) asm(                \
+      EMULATOR_QUOTE(Symbol));                                                 \
+  Status EMULATOR_OWN(Symbol)(__VA_ARGS__)
+
 namespace gputaint::emu {
 
 using Status = GPU(Error_t);
@@ -81,15 +91,28 @@ bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From);
 /// \p Size is that of a word, in bytes.
 Status fillWords(void *To, uint32_t Value, size_t Size, size_t Count,
                  GPU(Stream_t) Stream);
+/// With \p InBytes, the columns of an array count bytes and not texels.
+Status copyVolume(GPU(Memcpy3DParms) P, GPU(Stream_t) Stream, bool Async,
+                  bool InBytes);
 
 /// Puts the memory of its arrays in their place.
-void resolveArrays(GPU(Memcpy3DParms) & Copy);
+void resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes);
+
+/// Launches a function of a loaded module. \p Extra may hold its arguments.
+Status launchFunction(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
+                      void **Extra, size_t SharedBytes, GPU(Stream_t) Stream,
+                      bool Cooperative);
 
 /// Copies the arguments.
 Status describeCall(const GPU(KernelNodeParams) & Shape, KernelCall &Out);
 /// With \p Cooperative, all blocks run at once.
 Status launch(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
               size_t SharedBytes, GPU(Stream_t) Stream, bool Cooperative);
+
+inline Status refuseClusters() {
+  complain("cluster launches are not supported");
+  return record(GPU(ErrorNotSupported));
+}
 
 /// Looks up a device variable by the address of its host counterpart.
 Status findSymbol(Device &D, const void *Symbol, Variable &Found);

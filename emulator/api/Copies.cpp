@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "emulator/api/Call.h"
+#include "support/DriverCopies.h"
 
 #include <cstring>
 
@@ -120,15 +121,26 @@ char *sliceOf(const GPU(PitchedPtr) & Memory, GPU(Pos) At, size_t Z) {
 
 Status copyVolume(const GPU(Memcpy3DParms) * Given, GPU(Stream_t) Stream,
                   bool Async) {
+  return Given ? gputaint::emu::copyVolume(*Given, Stream, Async, false)
+               : record(GPU(ErrorInvalidValue));
+}
+
+Status copyToPeer(const gputaint::PeerCopy *Given, GPU(Stream_t) Stream,
+                  bool Async) {
   if (!Given)
     return record(GPU(ErrorInvalidValue));
-  GPU(Memcpy3DParms) P = *Given;
-  resolveArrays(P);
+  return onDevice(std::max<unsigned>(Given->To.Device, Given->From.Device),
+                  [&](Device &) {
+                    return gputaint::emu::copyVolume(Given->withoutDevices(),
+                                                     Stream, Async, false);
+                  });
+}
+
+Status fillRows(char *To, size_t Pitch, uint32_t Value, size_t Size,
+                size_t Count, size_t Rows, GPU(Stream_t) Stream) {
   Status Error = Success;
-  for (size_t Z = 0; Z < P.extent.depth && Error == Success; ++Z)
-    Error = copy(sliceOf(P.dstPtr, P.dstPos, Z), P.dstPtr.pitch,
-                 sliceOf(P.srcPtr, P.srcPos, Z), P.srcPtr.pitch, P.extent.width,
-                 P.extent.height, P.kind, Stream, Async);
+  for (size_t Row = 0; Row < Rows && Error == Success; ++Row)
+    Error = fillWords(To + (Row * Pitch), Value, Size, Count, Stream);
   return Error;
 }
 
@@ -155,13 +167,24 @@ Status withSymbol(const void *Symbol, size_t Size, size_t Offset,
 
 } // namespace
 
-/// Each byte of a word is a column of its own.
+/// Each of the \p Size bytes of a word is a column of its own.
 Status gputaint::emu::fillWords(void *To, uint32_t Value, size_t Size,
                                 size_t Count, GPU(Stream_t) Stream) {
   Status Error = Success;
   for (size_t Byte = 0; Byte < Size && Error == Success; ++Byte)
     Error = fill(static_cast<char *>(To) + Byte, Size,
                  int(Value >> (8 * Byte) & 0xff), 1, Count, Stream, true);
+  return Error;
+}
+
+Status gputaint::emu::copyVolume(GPU(Memcpy3DParms) P, GPU(Stream_t) Stream,
+                                 bool Async, bool InBytes) {
+  resolveArrays(P, InBytes);
+  Status Error = Success;
+  for (size_t Z = 0; Z < P.extent.depth && Error == Success; ++Z)
+    Error = copy(sliceOf(P.dstPtr, P.dstPos, Z), P.dstPtr.pitch,
+                 sliceOf(P.srcPtr, P.srcPos, Z), P.srcPtr.pitch, P.extent.width,
+                 P.extent.height, P.kind, Stream, Async);
   return Error;
 }
 
@@ -275,3 +298,47 @@ EMULATOR_EXPORT Status GPU(MemcpyPeer)(void *To, int ToDevice, const void *From,
                                        int FromDevice, size_t Size) {
   return GPU(MemcpyPeerAsync)(To, ToDevice, From, FromDevice, Size, nullptr);
 }
+
+UNTYPED(GPU(Memcpy3DPeer), const gputaint::PeerCopy *Copy) {
+  return copyToPeer(Copy, nullptr, false);
+}
+UNTYPED(GPU(Memcpy3DPeerAsync), const gputaint::PeerCopy *Copy,
+        GPU(Stream_t) Stream) {
+  return copyToPeer(Copy, Stream, true);
+}
+
+#define DEFINE_FILLS(Bits)                                                     \
+  UNTYPED(GPU_DRIVER(MemsetD##Bits), void *To, uint##Bits##_t Value,           \
+          size_t Count) {                                                      \
+    return fillWords(To, Value, sizeof Value, Count, nullptr);                 \
+  }                                                                            \
+  UNTYPED(GPU_DRIVER(MemsetD##Bits##Async), void *To, uint##Bits##_t Value,    \
+          size_t Count, GPU(Stream_t) Stream) {                                \
+    return fillWords(To, Value, sizeof Value, Count, Stream);                  \
+  }                                                                            \
+  UNTYPED(GPU_DRIVER(MemsetD2D##Bits), char *To, size_t Pitch,                 \
+          uint##Bits##_t Value, size_t Count, size_t Rows) {                   \
+    return fillRows(To, Pitch, Value, sizeof Value, Count, Rows, nullptr);     \
+  }                                                                            \
+  UNTYPED(GPU_DRIVER(MemsetD2D##Bits##Async), char *To, size_t Pitch,          \
+          uint##Bits##_t Value, size_t Count, size_t Rows,                     \
+          GPU(Stream_t) Stream) {                                              \
+    return fillRows(To, Pitch, Value, sizeof Value, Count, Rows, Stream);      \
+  }
+
+DEFINE_FILLS(8)
+DEFINE_FILLS(16)
+DEFINE_FILLS(32)
+
+#define DEFINE_COPIES(Name, Kind)                                              \
+  UNTYPED(GPU_DRIVER(Name), void *To, const void *From, size_t Size) {         \
+    return GPU(Memcpy)(To, From, Size, GPU(Kind));                             \
+  }                                                                            \
+  UNTYPED(GPU_DRIVER(Name##Async), void *To, const void *From, size_t Size,    \
+          GPU(Stream_t) Stream) {                                              \
+    return GPU(MemcpyAsync)(To, From, Size, GPU(Kind), Stream);                \
+  }
+
+DEFINE_COPIES(MemcpyHtoD, MemcpyHostToDevice)
+DEFINE_COPIES(MemcpyDtoH, MemcpyDeviceToHost)
+DEFINE_COPIES(MemcpyDtoD, MemcpyDeviceToDevice)

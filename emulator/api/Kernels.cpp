@@ -208,6 +208,35 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
   });
 }
 
+Status gputaint::emu::launchFunction(const void *Key, dim3 Grid, dim3 Block,
+                                     void **Arguments, void **Extra,
+                                     size_t SharedBytes, GPU(Stream_t) Stream,
+                                     bool Cooperative) {
+  if (!Extra)
+    return launch(Key, Grid, Block, Arguments, SharedBytes, Stream,
+                  Cooperative);
+  // Each of these tags is followed by a pointer, and any other ends the list.
+  constexpr uint64_t BufferTag = 1, SizeTag = 2;
+  char *Buffer = nullptr;
+  size_t Size = 0;
+  for (; llvm::is_contained({BufferTag, SizeTag}, addressOf(*Extra));
+       Extra += 2)
+    if (addressOf(*Extra) == BufferTag)
+      Buffer = static_cast<char *>(Extra[1]);
+    else
+      Size = *static_cast<size_t *>(Extra[1]);
+  return withKernel(Key, [&](const KernelPtr &, const KernelInfo &Info) {
+    std::vector<void *> Each;
+    for (const auto &Slot : Info.Parameters) {
+      if (Arguments || !Buffer || Slot.Offset + Slot.Size > Size)
+        return GPU(ErrorInvalidValue);
+      Each.push_back(Buffer + Slot.Offset);
+    }
+    return launch(Key, Grid, Block, Each.data(), SharedBytes, Stream,
+                  Cooperative);
+  });
+}
+
 EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
                                          void **Arguments, size_t SharedBytes,
                                          GPU(Stream_t) Stream) {

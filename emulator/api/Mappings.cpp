@@ -19,13 +19,8 @@ Status outcome(bool Worked) {
 
 } // namespace
 
-#define QUOTE(Symbol) #Symbol
-#define NAME_OF(Symbol) QUOTE(Symbol)
-/// The vendors' types differ, and are passed alike. A handle is a file.
-#define VIRTUAL(Name, ...)                                                     \
-  EMULATOR_EXPORT Status gputaintVirtual##Name(__VA_ARGS__) asm(               \
-      NAME_OF(GPU_VIRTUAL(Name)));                                             \
-  Status gputaintVirtual##Name(__VA_ARGS__)
+/// A handle is a file.
+#define VIRTUAL(Name, ...) UNTYPED(GPU_VIRTUAL(Name), __VA_ARGS__)
 
 VIRTUAL(GetAllocationGranularity, size_t *Out) {
   return answer(Out, Granularity);

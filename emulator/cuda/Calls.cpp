@@ -148,10 +148,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
   for (const cudaLaunchAttribute &A :
        llvm::ArrayRef(Config->attrs, Config->numAttrs)) {
     Cooperative |= A.id == cudaLaunchAttributeCooperative && A.val.cooperative;
-    if (A.id == cudaLaunchAttributeClusterDimension) {
-      complain("cluster launches are not supported");
-      return record(cudaErrorNotSupported);
-    }
+    if (A.id == cudaLaunchAttributeClusterDimension)
+      return refuseClusters();
   }
   return launch(Key, Config->gridDim, Config->blockDim, Arguments,
                 Config->dynamicSmemBytes, Config->stream, Cooperative);

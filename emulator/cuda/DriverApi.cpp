@@ -1,176 +1,181 @@
-//===- DriverApi.cpp - The core of CUDA's driver API ----------------------===//
-//
-// Its handles are passed like the runtime API's, and the common errors have the
-// same numbers. Trailing parameters that are of no use here are left out.
-//
-//===----------------------------------------------------------------------===//
+//===- DriverApi.cpp - The driver calls that only CUDA has in this form ---===//
 
 #include "emulator/api/Call.h"
-
-#include "llvm/Support/MemoryBuffer.h"
+#include "support/DriverCopies.h"
 
 using namespace gputaint::emu;
 
 namespace {
 
-/// The addresses of its names are the keys of its kernels and variables.
-struct LoadedModule {
-  std::unique_ptr<llvm::MemoryBuffer> Image;
-  Registry::Module *Registered;
-  std::set<std::string> Names;
-};
+template <typename Described>
+Status copy(const Described *Copy, cudaStream_t Stream, bool Async) {
+  return Copy ? copyVolume(gputaint::fromDriverCopy(*Copy, CU_MEMORYTYPE_HOST,
+                                                    CU_MEMORYTYPE_ARRAY),
+                           Stream, Async, true)
+              : record(cudaErrorInvalidValue);
+}
 
-constexpr auto NotFound = Status(500), NoFile = Status(301);
-
-Status load(LoadedModule **Out, std::unique_ptr<llvm::MemoryBuffer> Image) {
-  // An image starts with LLVM's wrapper header.
-  if (!Image->getBuffer().starts_with("\xde\xc0\x17\x0b")) {
-    complain("the module was built for a GPU; compile it with --emulate");
-    return cudaErrorInvalidKernelImage;
-  }
-  Registry::Module *Registered =
-      Device::get().program().addModule(Image->getBufferStart());
-  return answer(Out, new LoadedModule{std::move(Image), Registered, {}});
+Status createArray(cudaArray_t *Out, const CUDA_ARRAY3D_DESCRIPTOR &As) {
+  cudaChannelFormatDesc Format =
+      gputaint::fromDriverFormat(As.Format, As.NumChannels);
+  return cudaMalloc3DArray(Out, &Format, {As.Width, As.Height, As.Depth},
+                           As.Flags);
 }
 
 } // namespace
 
-EMULATOR_EXPORT Status cuInit() { return accept(); }
-EMULATOR_EXPORT Status cuDriverGetVersion(int *Out) {
-  return cudaDriverGetVersion(Out);
-}
-EMULATOR_EXPORT Status cuDeviceGetCount(int *Out) {
-  return cudaGetDeviceCount(Out);
-}
-EMULATOR_EXPORT Status cuDeviceGet(int *Out, int Ordinal) {
+UNTYPED(cuInit, ) { return accept(); }
+UNTYPED(cuDriverGetVersion, int *Out) { return cudaDriverGetVersion(Out); }
+UNTYPED(cuDeviceGetCount, int *Out) { return cudaGetDeviceCount(Out); }
+UNTYPED(cuDeviceGet, int *Out, int Ordinal) {
   return onDevice(Ordinal, [&](Device &) { return give(Out, 0); });
 }
-EMULATOR_EXPORT Status cuDeviceGetAttribute(int *Out, cudaDeviceAttr Wanted,
-                                            int Ordinal) {
+UNTYPED(cuDeviceGetAttribute, int *Out, cudaDeviceAttr Wanted, int Ordinal) {
   constexpr int HasVirtualMemory = 102;
   return int(Wanted) == HasVirtualMemory
              ? answer(Out, 1)
              : cudaDeviceGetAttribute(Out, Wanted, Ordinal);
 }
-EMULATOR_EXPORT Status cuDeviceGetName(char *Out, int Size) {
+UNTYPED(cuDeviceGetName, char *Out, int Size) {
   std::snprintf(Out, Size, "gputaint emulator");
   return accept();
 }
-EMULATOR_EXPORT Status cuGetErrorName(Status Error, const char **Out) {
+UNTYPED(cuGetErrorName, Status Error, const char **Out) {
   return give(Out, cudaGetErrorName(Error));
 }
-EMULATOR_EXPORT Status cuGetErrorString(Status Error, const char **Out) {
+UNTYPED(cuGetErrorString, Status Error, const char **Out) {
   return give(Out, cudaGetErrorString(Error));
 }
 
 // There is one context.
-EMULATOR_EXPORT Status cuCtxGetCurrent(void **Out) {
+UNTYPED(cuCtxGetCurrent, void **Out) { return answer(Out, &Device::get()); }
+UNTYPED(cuCtxCreate_v4, void **Out) { return answer(Out, &Device::get()); }
+UNTYPED(cuDevicePrimaryCtxRetain, void **Out) {
   return answer(Out, &Device::get());
 }
-EMULATOR_EXPORT Status cuCtxCreate_v4(void **Out) {
-  return cuCtxGetCurrent(Out);
-}
-EMULATOR_EXPORT Status cuDevicePrimaryCtxRetain(void **Out) {
-  return cuCtxGetCurrent(Out);
-}
-EMULATOR_EXPORT Status cuDevicePrimaryCtxRelease_v2() { return accept(); }
-EMULATOR_EXPORT Status cuCtxSetCurrent() { return accept(); }
-EMULATOR_EXPORT Status cuCtxDestroy_v2() { return cudaDeviceReset(); }
-EMULATOR_EXPORT Status cuCtxSynchronize() { return cudaDeviceSynchronize(); }
-EMULATOR_EXPORT Status cuStreamCreate(cudaStream_t *Out, unsigned Flags) {
+UNTYPED(cuDevicePrimaryCtxRelease_v2, ) { return accept(); }
+UNTYPED(cuCtxSetCurrent, ) { return accept(); }
+UNTYPED(cuCtxDestroy_v2, ) { return cudaDeviceReset(); }
+UNTYPED(cuCtxSynchronize, ) { return cudaDeviceSynchronize(); }
+UNTYPED(cuStreamCreate, cudaStream_t *Out, unsigned Flags) {
   return cudaStreamCreateWithFlags(Out, Flags);
 }
-EMULATOR_EXPORT Status cuStreamDestroy_v2(cudaStream_t Stream) {
+UNTYPED(cuStreamDestroy_v2, cudaStream_t Stream) {
   return cudaStreamDestroy(Stream);
 }
-EMULATOR_EXPORT Status cuStreamSynchronize(cudaStream_t Stream) {
+UNTYPED(cuStreamSynchronize, cudaStream_t Stream) {
   return cudaStreamSynchronize(Stream);
 }
 
-EMULATOR_EXPORT Status cuMemAlloc_v2(void **Out, size_t Size) {
+UNTYPED(cuMemAlloc_v2, void **Out, size_t Size) {
   return cudaMalloc(Out, Size);
 }
-EMULATOR_EXPORT Status cuMemAllocHost_v2(void **Out, size_t Size) {
+UNTYPED(cuMemAllocHost_v2, void **Out, size_t Size) {
   return cudaMallocHost(Out, Size);
 }
-EMULATOR_EXPORT Status cuMemFree_v2(void *Pointer) { return cudaFree(Pointer); }
-EMULATOR_EXPORT Status cuMemFreeHost(void *Pointer) {
-  return cudaFreeHost(Pointer);
+UNTYPED(cuMemFree_v2, void *Pointer) { return cudaFree(Pointer); }
+UNTYPED(cuMemFreeHost, void *Pointer) { return cudaFreeHost(Pointer); }
+
+UNTYPED(cuMemAllocPitch_v2, void **Out, size_t *Pitch, size_t Width,
+        size_t Rows) {
+  return cudaMallocPitch(Out, Pitch, Width, Rows);
+}
+UNTYPED(cuMemAllocManaged, void **Out, size_t Size, unsigned Flags) {
+  return cudaMallocManaged(Out, Size, Flags);
+}
+UNTYPED(cuMemHostAlloc, void **Out, size_t Size, unsigned Flags) {
+  return cudaHostAlloc(Out, Size, Flags);
+}
+UNTYPED(cuMemHostRegister_v2, void *Host, size_t Size, unsigned Flags) {
+  return cudaHostRegister(Host, Size, Flags);
+}
+UNTYPED(cuMemHostUnregister, void *Host) { return cudaHostUnregister(Host); }
+UNTYPED(cuDeviceGetDefaultMemPool, cudaMemPool_t *Out, int Ordinal) {
+  return cudaDeviceGetDefaultMemPool(Out, Ordinal);
+}
+UNTYPED(cuMemAllocAsync, void **Out, size_t Size, cudaStream_t Stream) {
+  return cudaMallocAsync(Out, Size, Stream);
+}
+UNTYPED(cuMemAllocFromPoolAsync, void **Out, size_t Size, cudaMemPool_t Pool,
+        cudaStream_t Stream) {
+  return cudaMallocFromPoolAsync(Out, Size, Pool, Stream);
+}
+UNTYPED(cuMemFreeAsync, void *Pointer, cudaStream_t Stream) {
+  return cudaFreeAsync(Pointer, Stream);
 }
 
-#define DEFINE_COPIES(Name, Async, Kind)                                       \
-  EMULATOR_EXPORT Status Name(void *To, const void *From, size_t Size) {       \
-    return cudaMemcpy(To, From, Size, Kind);                                   \
-  }                                                                            \
-  EMULATOR_EXPORT Status Async(void *To, const void *From, size_t Size,        \
-                               cudaStream_t Stream) {                          \
-    return cudaMemcpyAsync(To, From, Size, Kind, Stream);                      \
+UNTYPED(cuArrayCreate_v2, cudaArray_t *Out, const CUDA_ARRAY_DESCRIPTOR *As) {
+  return As ? createArray(Out, {As->Width, As->Height, 0, As->Format,
+                                As->NumChannels, 0})
+            : cudaErrorInvalidValue;
+}
+UNTYPED(cuArray3DCreate_v2, cudaArray_t *Out,
+        const CUDA_ARRAY3D_DESCRIPTOR *As) {
+  return As ? createArray(Out, *As) : cudaErrorInvalidValue;
+}
+UNTYPED(cuArrayDestroy, cudaArray_t Handle) { return cudaFreeArray(Handle); }
+
+UNTYPED(cuMemcpy, void *To, const void *From, size_t Size) {
+  return cudaMemcpy(To, From, Size, cudaMemcpyDefault);
+}
+UNTYPED(cuMemcpyAsync, void *To, const void *From, size_t Size,
+        cudaStream_t Stream) {
+  return cudaMemcpyAsync(To, From, Size, cudaMemcpyDefault, Stream);
+}
+UNTYPED(cuMemcpyPeer, void *To, void * /*ToContext*/, const void *From,
+        void * /*FromContext*/, size_t Size) {
+  return cudaMemcpy(To, From, Size, cudaMemcpyDeviceToDevice);
+}
+UNTYPED(cuMemcpyPeerAsync, void *To, void * /*ToContext*/, const void *From,
+        void * /*FromContext*/, size_t Size, cudaStream_t Stream) {
+  return cudaMemcpyAsync(To, From, Size, cudaMemcpyDeviceToDevice, Stream);
+}
+
+#define DEFINE_COPIES(Name, AsyncName, Described)                              \
+  UNTYPED(Name, const Described *Copy) { return copy(Copy, nullptr, false); }  \
+  UNTYPED(AsyncName, const Described *Copy, cudaStream_t Stream) {             \
+    return copy(Copy, Stream, true);                                           \
   }
 
-DEFINE_COPIES(cuMemcpy, cuMemcpyAsync, cudaMemcpyDefault)
-DEFINE_COPIES(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, cudaMemcpyHostToDevice)
-DEFINE_COPIES(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, cudaMemcpyDeviceToHost)
-DEFINE_COPIES(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, cudaMemcpyDeviceToDevice)
-
-EMULATOR_EXPORT Status cuMemsetD8_v2(void *To, uint8_t Value, size_t Count) {
-  return fillWords(To, Value, sizeof Value, Count, nullptr);
-}
-EMULATOR_EXPORT Status cuMemsetD32_v2(void *To, uint32_t Value, size_t Count) {
-  return fillWords(To, Value, sizeof Value, Count, nullptr);
+DEFINE_COPIES(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, CUDA_MEMCPY2D)
+DEFINE_COPIES(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, CUDA_MEMCPY3D)
+DEFINE_COPIES(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, CUDA_MEMCPY3D_PEER)
+UNTYPED(cuMemcpy2DUnaligned_v2, const CUDA_MEMCPY2D *Copy) {
+  return copy(Copy, nullptr, false);
 }
 
-EMULATOR_EXPORT Status cuModuleLoad(LoadedModule **Out, const char *Path) {
-  auto File = llvm::MemoryBuffer::getFile(Path);
-  return File ? load(Out, std::move(*File)) : NoFile;
+UNTYPED(cuFuncSetAttribute, const void *Key, cudaFuncAttribute Which,
+        int Value) {
+  return cudaFuncSetAttribute(Key, Which, Value);
 }
 
-EMULATOR_EXPORT Status cuModuleLoadData(LoadedModule **Out,
-                                        const uint32_t *Image) {
-  bool IsOurs = Image[0] == 0x0B17C0DE;
-  return load(Out, llvm::MemoryBuffer::getMemBufferCopy(
-                       {reinterpret_cast<const char *>(Image),
-                        IsOurs ? Image[2] + Image[3] : 0}));
+UNTYPED(cuLaunchKernel, const void *Key, unsigned GridX, unsigned GridY,
+        unsigned GridZ, unsigned BlockX, unsigned BlockY, unsigned BlockZ,
+        unsigned Shared, cudaStream_t Stream, void **Arguments, void **Extra) {
+  return launchFunction(Key, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ},
+                        Arguments, Extra, Shared, Stream, false);
 }
 
-EMULATOR_EXPORT Status cuModuleUnload(LoadedModule *Module) {
-  Device::get().Work.waitForAll();
-  Device::get().program().removeModule(Module->Registered);
-  delete Module;
-  return accept();
+UNTYPED(cuLaunchCooperativeKernel, const void *Key, unsigned GridX,
+        unsigned GridY, unsigned GridZ, unsigned BlockX, unsigned BlockY,
+        unsigned BlockZ, unsigned Shared, cudaStream_t Stream,
+        void **Arguments) {
+  return launch(Key, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ}, Arguments,
+                Shared, Stream, true);
 }
 
-EMULATOR_EXPORT Status cuModuleGetFunction(const void **Out,
-                                           LoadedModule *Module,
-                                           const char *Name) {
-  const void *Key = &*Module->Names.insert(Name).first;
-  Registry &Program = Device::get().program();
-  Program.addKernel(Module->Registered, Key, Name);
-  return llvm::errorToBool(Program.describe(*Program.kernel(Key)).takeError())
-             ? NotFound
-             : answer(Out, Key);
-}
-
-EMULATOR_EXPORT Status cuModuleGetGlobal_v2(uint64_t *Address, size_t *Size,
-                                            LoadedModule *Module,
-                                            const char *Name) {
-  const void *Key = &*Module->Names.insert(Name).first;
-  Device::get().program().addVariable(Module->Registered, Key, Name);
-  Variable Found{};
-  if (findSymbol(Device::get(), Key, Found) != Success)
-    return NotFound;
-  (void)give(Address, Found.Address);
-  (void)give(Size, Found.Size);
-  return Success;
-}
-
-EMULATOR_EXPORT Status cuLaunchKernel(const void *Key, unsigned GridX,
-                                      unsigned GridY, unsigned GridZ,
-                                      unsigned BlockX, unsigned BlockY,
-                                      unsigned BlockZ, unsigned Shared,
-                                      cudaStream_t Stream, void **Arguments,
-                                      void **Extra) {
-  return Extra ? cudaErrorNotSupported
-               : cudaLaunchKernel(Key, {GridX, GridY, GridZ},
-                                  {BlockX, BlockY, BlockZ}, Arguments, Shared,
-                                  Stream);
+UNTYPED(cuLaunchKernelEx, const CUlaunchConfig *C, const void *Key,
+        void **Arguments, void **Extra) {
+  if (!C)
+    return cudaErrorInvalidValue;
+  bool Cooperative = false;
+  for (const CUlaunchAttribute &A : llvm::ArrayRef(C->attrs, C->numAttrs)) {
+    Cooperative |=
+        A.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && A.value.cooperative;
+    if (A.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      return refuseClusters();
+  }
+  return launchFunction(Key, {C->gridDimX, C->gridDimY, C->gridDimZ},
+                        {C->blockDimX, C->blockDimY, C->blockDimZ}, Arguments,
+                        Extra, C->sharedMemBytes, C->hStream, Cooperative);
 }

@@ -6,6 +6,7 @@
 #include "emulator/exec/State.h"
 
 #pragma GCC visibility push(default)
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #pragma GCC visibility pop
 
@@ -13,6 +14,8 @@
 #define GPU_PRIVATE(Name) __cuda##Name
 /// A parameter of the functions on a graph's edges.
 #define GPU_EDGE_DATA(Qualifier) Qualifier cudaGraphEdgeData *,
+/// A function of the driver API. Its header adds any version to the name.
+#define GPU_DRIVER(Name) cu##Name
 #define GPU_VIRTUAL(Name) cuMem##Name
 #define GPU_TWIN(Name, Suffix) "cuda" #Name #Suffix
 #define GPU_ERROR_UNLOADING cudaErrorCudartUnloading

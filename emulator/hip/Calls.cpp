@@ -1,6 +1,7 @@
 //===- Calls.cpp - The calls that only HIP has in this form ---------------===//
 
 #include "emulator/api/Call.h"
+#include "support/DriverCopies.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include <cstring>
@@ -9,11 +10,6 @@ using namespace gputaint::emu;
 using Kind = Heap::Kind;
 
 namespace {
-
-/// ROCm 7 made this parameter const.
-using HostSource = std::conditional_t<
-    std::is_invocable_v<decltype(hipMemcpyHtoD), void *, const void *, size_t>,
-    const void *, void *>;
 
 Architecture architecture() {
   return Device::get().program().architecture().value_or(
@@ -76,6 +72,14 @@ int attribute(const hipDeviceProp_t &P, hipDeviceAttribute_t Wanted) {
   const auto *Found =
       llvm::find_if(Values, [&](auto Row) { return Row.first == Wanted; });
   return Found == std::end(Values) ? 0 : int(Found->second);
+}
+
+template <typename Described>
+Status copy(const Described *Copy, hipStream_t Stream, bool Async) {
+  return Copy ? copyVolume(gputaint::fromDriverCopy(*Copy, hipMemoryTypeHost,
+                                                    hipMemoryTypeArray),
+                           Stream, Async, true)
+              : record(hipErrorInvalidValue);
 }
 
 Status releaseAny(void *Pointer) {
@@ -147,29 +151,28 @@ Status hipMemcpyWithStream(void *To, const void *From, size_t Size,
   return Error != Success ? Error : hipStreamSynchronize(Stream);
 }
 
-#define DEFINE_COPIES(Name, Source, Direction)                                 \
-  Status Name(void *To, Source From, size_t Size) {                            \
-    return hipMemcpy(To, From, Size, Direction);                               \
-  }                                                                            \
-  Status Name##Async(void *To, Source From, size_t Size, hipStream_t Stream) { \
-    return hipMemcpyAsync(To, From, Size, Direction, Stream);                  \
-  }
+Status hipMemcpyParam2D(const hip_Memcpy2D *Copy) {
+  return copy(Copy, nullptr, false);
+}
+Status hipMemcpyParam2DAsync(const hip_Memcpy2D *Copy, hipStream_t Stream) {
+  return copy(Copy, Stream, true);
+}
+Status hipDrvMemcpy2DUnaligned(const hip_Memcpy2D *Copy) {
+  return copy(Copy, nullptr, false);
+}
+Status hipDrvMemcpy3D(const HIP_MEMCPY3D *Copy) {
+  return copy(Copy, nullptr, false);
+}
+Status hipDrvMemcpy3DAsync(const HIP_MEMCPY3D *Copy, hipStream_t Stream) {
+  return copy(Copy, Stream, true);
+}
 
-DEFINE_COPIES(hipMemcpyHtoD, HostSource, hipMemcpyHostToDevice)
-DEFINE_COPIES(hipMemcpyDtoH, void *, hipMemcpyDeviceToHost)
-DEFINE_COPIES(hipMemcpyDtoD, void *, hipMemcpyDeviceToDevice)
-
-#define DEFINE_FILLS(Name, Word)                                               \
-  Status Name(void *To, Word Value, size_t Count) {                            \
-    return fillWords(To, Value, sizeof Value, Count, nullptr);                 \
-  }                                                                            \
-  Status Name##Async(void *To, Word Value, size_t Count, hipStream_t Stream) { \
-    return fillWords(To, Value, sizeof Value, Count, Stream);                  \
-  }
-
-DEFINE_FILLS(hipMemsetD8, unsigned char)
-DEFINE_FILLS(hipMemsetD16, unsigned short)
-DEFINE_FILLS(hipMemsetD32, int)
+UNTYPED(hipModuleLaunchKernel, const void *Key, unsigned GridX, unsigned GridY,
+        unsigned GridZ, unsigned BlockX, unsigned BlockY, unsigned BlockZ,
+        unsigned Shared, hipStream_t Stream, void **Arguments, void **Extra) {
+  return launchFunction(Key, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ},
+                        Arguments, Extra, Shared, Stream, false);
+}
 
 Status hipGraphInstantiate(hipGraphExec_t *Out, hipGraph_t From,
                            hipGraphNode_t * /*Bad*/, char * /*Log*/,

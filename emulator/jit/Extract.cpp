@@ -145,7 +145,11 @@ Expected<KernelInfo> Image::describe(StringRef Name) const {
   for (const Argument &Arg : Kernel->args()) {
     Type *Ty =
         isInMemory(Arg) ? Arg.getPointeeInMemoryValueType() : Arg.getType();
-    uint32_t Offset = alignTo(Info.ParameterBytes, 16);
+    // A program that packs its arguments itself uses this layout.
+    uint32_t Offset = alignTo(
+        Info.ParameterBytes,
+        std::max(DL.getABITypeAlign(Ty),
+                 isInMemory(Arg) ? Arg.getParamAlign().valueOrOne() : Align()));
     Info.Parameters.push_back({Offset, uint32_t(DL.getTypeAllocSize(Ty))});
     Info.ParameterBytes = Offset + Info.Parameters.back().Size;
   }

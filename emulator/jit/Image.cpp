@@ -24,29 +24,40 @@ uint64_t sizeOf(const GlobalVariable &G) {
   return G.getDataLayout().getTypeAllocSize(G.getValueType());
 }
 
-/// Of a bundle, the last entry, as CUDA has the last architecture. Empty if
-/// \p Data is not for the emulator.
-StringRef findBitcode(const char *Data) {
+} // namespace
+
+StringRef findBitcode(const char *Data, uint64_t Size) {
   using support::endian::read32le;
   using support::endian::read64le;
   constexpr StringLiteral Bundle = "__CLANG_OFFLOAD_BUNDLE__";
-  const auto *Bytes = reinterpret_cast<const unsigned char *>(Data);
-  if (Data && isBitcodeWrapper(Bytes, Bytes + 4))
-    return {Data + read32le(Data + 8), read32le(Data + 12)};
-  if (!Data || std::strncmp(Data, Bundle.data(), Bundle.size()) != 0)
+  auto Part = [&](uint64_t Offset, uint64_t Length) {
+    return Data && Offset <= Size && Length <= Size - Offset
+               ? StringRef(Data + Offset, Length)
+               : StringRef();
+  };
+  if (StringRef Header = Part(0, 16);
+      !Header.empty() &&
+      isBitcodeWrapper(Header.bytes_begin(), Header.bytes_end()))
+    return Part(read32le(Data + 8), read32le(Data + 12));
+  uint64_t Entry = Bundle.size() + 8;
+  if (Part(0, Entry).empty() ||
+      std::strncmp(Data, Bundle.data(), Bundle.size()) != 0)
     return {};
   // Each entry is an offset, a size, and a name with its length.
   StringRef Found;
-  const char *Entry = Data + Bundle.size() + 8;
   for (uint64_t Left = read64le(Data + Bundle.size()); Left != 0; --Left) {
-    if (read64le(Entry + 8) != 0)
-      Found = {Data + read64le(Entry), read64le(Entry + 8)};
-    Entry += 24 + read64le(Entry + 16);
+    if (Part(Entry, 24).empty())
+      return {};
+    if (uint64_t Length = read64le(Data + Entry + 8))
+      Found = Part(read64le(Data + Entry), Length);
+    Entry = SaturatingAdd<uint64_t>(Entry + 24, read64le(Data + Entry + 16));
   }
-  return isBitcode(Found.bytes_begin(), Found.bytes_end()) ? Found : "";
+  if (Found.size() < 16 || !isBitcode(Found.bytes_begin(), Found.bytes_end()))
+    return {};
+  return isBitcodeWrapper(Found.bytes_begin(), Found.bytes_end())
+             ? findBitcode(Found.data(), Found.size())
+             : Found;
 }
-
-} // namespace
 
 Image::Image() : Context(std::make_unique<LLVMContext>()) {}
 Image::~Image() = default;

@@ -86,6 +86,10 @@ private:
   llvm::DenseMap<const llvm::GlobalValue *, uint64_t> Addresses;
 };
 
+/// Of a bundle, the last entry, as CUDA has the last architecture. Empty if
+/// \p Data is not for the emulator, or is cut short.
+llvm::StringRef findBitcode(const char *Data, uint64_t Size = UINT64_MAX);
+
 } // namespace gputaint::emu
 
 #endif

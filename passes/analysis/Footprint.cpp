@@ -1,8 +1,10 @@
 //===- Footprint.cpp - The code and shared memory of a kernel -------------===//
 
 #include "passes/analysis/Footprint.h"
+#include "passes/analysis/Effects.h"
 #include "runtime/ABI.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
@@ -16,6 +18,13 @@ uint64_t staticSize(const GlobalVariable &G) {
   return G.getDataLayout().getTypeAllocSize(G.getValueType());
 }
 
+bool readsSharedSize(const CallBase &Call) {
+  const Value *Callee = Call.getCalledOperand();
+  const auto *Assembly = dyn_cast<InlineAsm>(Callee);
+  return (Assembly ? Assembly->getAsmString() : Callee->getName())
+      .contains("smem_size");
+}
+
 } // namespace
 
 bool isDynamicShared(const GlobalVariable &G) {
@@ -24,12 +33,13 @@ bool isDynamicShared(const GlobalVariable &G) {
 
 Footprint::Footprint(Function &Kernel, const Target &T) {
   Functions.insert(&Kernel);
-  bool CallsIndirectly = false;
+  bool CallsIndirectly = false, ReadsSharedSize = false;
   for (size_t Next = 0; Next < Functions.size(); ++Next)
     for (Instruction &I : instructions(Functions[Next])) {
       for (Value *Operand : I.operands())
         addSharedOf(*Operand, T);
       auto *Call = dyn_cast<CallBase>(&I);
+      ReadsSharedSize |= Call && readsSharedSize(*Call);
       if (!Call || Call->isInlineAsm())
         continue;
       const Function *Direct = Call->getCalledFunction();
@@ -47,7 +57,8 @@ Footprint::Footprint(Function &Kernel, const Target &T) {
     }
 
   // The program may ask for as much dynamic shared memory as the static leaves.
-  if (any_of(Shared,
+  if (ReadsSharedSize || (CallsOut && unitLink(*Kernel.getParent())) ||
+      any_of(Shared,
              [](const GlobalVariable *G) { return isDynamicShared(*G); }))
     return;
   // The assembler orders the variables, so each may need its full padding.

@@ -39,15 +39,9 @@ bool isFullyTracked(const Footprint &Reach, const Target &T) {
 
 /// A bound on the static shared memory that is added to a kernel which cannot
 /// tell how much dynamic it has. Otherwise 0.
-uint64_t paddingOf(const Footprint &Reach, const Target &T) {
+uint64_t paddingOf(const Footprint &Reach) {
   constexpr uint64_t CounterAndAlignment = 16;
-  if (Reach.Shared.empty() || !Reach.hasRoomFor(1) ||
-      !isFullyTracked(Reach, T) || any_of(Reach.Functions, [](Function *F) {
-        return any_of(instructions(F), [](const Instruction &I) {
-          return isa<CallBase>(I) &&
-                 spelling(cast<CallBase>(I)).contains("smem_size");
-        });
-      }))
+  if (Reach.Shared.empty() || !Reach.hasRoomFor(1))
     return 0;
   uint64_t Bytes = CounterAndAlignment;
   for (const GlobalVariable *G : Reach.Shared)
@@ -82,7 +76,7 @@ SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
           Context.Footprints.try_emplace(F, *F, T).first->second;
       if (Options.Address && Options.Control && isFullyTracked(Reach, T))
         Trusted.insert(F);
-      if (uint64_t Bytes = paddingOf(Reach, T))
+      if (uint64_t Bytes = paddingOf(Reach))
         Tables.Padded += formatv("{0} {1}\n", F->getName(), Bytes);
       T.keepLaunchable(*F, unitLink(M) != nullptr);
     }

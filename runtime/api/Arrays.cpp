@@ -56,9 +56,11 @@ private:
   std::map<const void *, const Array *> ByRange;
 };
 
-Status arrayAllocated(Status Error, GPU(Array_t) * Out,
-                      const GPU(ChannelFormatDesc) * Format, GPU(Extent) Extent,
-                      unsigned Flags) {
+} // namespace
+
+Status api::arrayAllocated(Status Error, GPU(Array_t) * Out,
+                           const GPU(ChannelFormatDesc) * Format,
+                           GPU(Extent) Extent, unsigned Flags) {
   if (Error != Success)
     return Error;
   Arrays::get().remove(*Out);
@@ -84,25 +86,23 @@ Status arrayAllocated(Status Error, GPU(Array_t) * Out,
   return GPU(ErrorMemoryAllocation);
 }
 
-void freeingArray(GPU(Array_t) Handle) {
+void api::freeingArray(GPU(Array_t) Handle) {
   if (std::optional A = Arrays::get().find(Handle))
     Tracker::get().freeing(A->Range, {Allocation::Array});
   Arrays::get().remove(Handle);
 }
 
-} // namespace
-
 std::optional<Array> api::findArray(GPU(Array_const_t) Handle) {
   return Arrays::get().find(Handle);
 }
 
-bool api::resolveArrays(GPU(Memcpy3DParms) & Copy) {
+bool api::resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes) {
   size_t Texel = 1;
   for (auto [Handle, Memory, At] :
        {std::tie(Copy.srcArray, Copy.srcPtr, Copy.srcPos),
         std::tie(Copy.dstArray, Copy.dstPtr, Copy.dstPos)}) {
     if (std::optional A = Arrays::get().find(Handle)) {
-      Texel = A->texelBytes();
+      Texel = InBytes ? 1 : A->texelBytes();
       Memory = A->laidOutAt(A->Range);
       At.x *= Texel;
     } else if (Handle) {
@@ -189,3 +189,22 @@ INTERPOSE_SLICES(Memcpy2DFromArray,
                   size_t Y, size_t Width, size_t Rows, GPU(MemcpyKind) Kind),
                  (To, Pitch, From, X, Y, Width, Rows, Kind),
                  between({To, Pitch}, {From, X, Y}, Width, Rows))
+INTERPOSE_SLICES(MemcpyToArray,
+                 (GPU(Array_t) To, size_t X, size_t Y, const void *From,
+                  size_t Size, GPU(MemcpyKind) Kind),
+                 (To, X, Y, From, Size, Kind),
+                 between({To, X, Y}, {From, 0}, Size))
+INTERPOSE_SLICES(MemcpyFromArray,
+                 (void *To, GPU(Array_const_t) From, size_t X, size_t Y,
+                  size_t Size, GPU(MemcpyKind) Kind),
+                 (To, From, X, Y, Size, Kind),
+                 between({To, 0}, {From, X, Y}, Size))
+INTERPOSE_TWINS(
+    Memcpy2DArrayToArray, _ptds,
+    (GPU(Array_t) To, size_t ToX, size_t ToY, GPU(Array_const_t) From, size_t X,
+     size_t Y, size_t Width, size_t Rows, GPU(MemcpyKind) Kind),
+    (To, ToX, ToY, From, X, Y, Width, Rows, Kind),
+    transfer(
+        Call,
+        [&] { return between({To, ToX, ToY}, {From, X, Y}, Width, Rows); },
+        Default, true))

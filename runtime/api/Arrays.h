@@ -33,6 +33,12 @@ struct Array {
 
 std::optional<Array> findArray(GPU(Array_const_t) Handle);
 
+/// Like allocated().
+Status arrayAllocated(Status Error, GPU(Array_t) * Out,
+                      const GPU(ChannelFormatDesc) * Format, GPU(Extent) Extent,
+                      unsigned Flags);
+void freeingArray(GPU(Array_t) Handle);
+
 /// Not compressed, planar or packed.
 inline bool isPlain(const GPU(ChannelFormatDesc) & F) {
   return F.f <= GPU(ChannelFormatKindFloat) && F.x >= 8;

@@ -6,6 +6,7 @@
 #include "runtime/api/Real.h"
 #include "runtime/host/Tracker.h"
 #include <functional>
+#include <utility>
 
 namespace gputaint::api {
 
@@ -34,9 +35,10 @@ template <typename Fn> Status releaseIn(Queue In, void *Pointer, Fn Call) {
   return Call();
 }
 
-/// The parts of a copy or fill. Nothing if an array takes part.
+/// The parts of a copy or fill. Nothing if an unknown array takes part.
 using Transfers = std::optional<std::vector<Transfer>>;
-Transfers slicesOf(const GPU(Memcpy3DParms) * Copy);
+/// With \p InBytes, the columns of an array count bytes and not texels.
+Transfers slicesOf(const GPU(Memcpy3DParms) * Copy, bool InBytes = false);
 
 /// These two are for a call that runs now. The first returns whether it has
 /// done the call's work itself, to withhold a leak.
@@ -71,6 +73,23 @@ const void *inSymbol(const void *Symbol, size_t Offset);
 /// The dynamic shared memory to launch with. It is less if the kernel has no
 /// use for it, and tracking has taken its place.
 size_t fitShared(const void *Stub, size_t Wanted);
+/// Likewise, for a function of a loaded module.
+size_t fitSharedOfFunction(void *Function, size_t Wanted);
+/// The value to give a kernel's \p Attribute.
+int fitAttribute(const void *Kernel, int Attribute, int Wanted);
+
+/// Has \p Given point to a changed copy for the time of \p Call.
+template <typename T, typename Change, typename Fn>
+Status withChanged(const T *&Given, Change Apply, Fn Call) {
+  if (!Given)
+    return Call();
+  T Copy = *Given;
+  Apply(Copy);
+  const T *Original = std::exchange(Given, &Copy);
+  Status Error = Call();
+  Given = Original;
+  return Error;
+}
 
 template <typename Fn> Status launch(const void *Stub, Queue In, Fn Call) {
   Tracker::get().launching(Stub);
@@ -78,6 +97,17 @@ template <typename Fn> Status launch(const void *Stub, Queue In, Fn Call) {
   if (Error == Success && !isCapturing(In))
     Tracker::get().launched(Stub, In);
   return Error;
+}
+
+/// For `LaunchKernelExC`.
+template <typename Config, typename Fn>
+Status launchAsConfigured(const Config *&Given, const void *Stub, Fn Call) {
+  return withChanged(
+      Given,
+      [&](Config &C) {
+        C.dynamicSmemBytes = fitShared(Stub, C.dynamicSmemBytes);
+      },
+      [&] { return Given ? launch(Stub, Given->stream, Call) : Call(); });
 }
 
 inline Status synchronized(Status Error) {

@@ -1,7 +1,7 @@
 //===- Copies.cpp - Copies and fills that both vendors have ---------------===//
 
-#include "runtime/api/Calls.h"
 #include "runtime/api/Devices.h"
+#include "runtime/api/DriverCalls.h"
 #include <algorithm>
 
 using namespace gputaint::api;
@@ -49,6 +49,13 @@ std::vector<Transfer> partsOf(const std::vector<Transfer> &Slices, Queue In,
   return Parts;
 }
 
+Transfers slicesOf(const PeerCopy *Given) {
+  if (!Given)
+    return std::nullopt;
+  GPU(Memcpy3DParms) Copy = Given->withoutDevices();
+  return api::slicesOf(&Copy);
+}
+
 } // namespace
 
 void copyPlainly(const Transfer &T) {
@@ -62,9 +69,10 @@ void copyPlainly(const Transfer &T) {
     Tracker::get().transferred(T);
 }
 
-Transfers slicesOf(const GPU(Memcpy3DParms) * Given) {
+Transfers slicesOf(const GPU(Memcpy3DParms) * Given, bool InBytes) {
   GPU(Memcpy3DParms) Copy = Given ? *Given : GPU(Memcpy3DParms){};
-  if (!Given || ((Copy.srcArray || Copy.dstArray) && !resolveArrays(Copy)))
+  if (!Given ||
+      ((Copy.srcArray || Copy.dstArray) && !resolveArrays(Copy, InBytes)))
     return std::nullopt;
   return slicesOf(Copy.dstPtr, Copy.dstPos, Copy.srcPtr, Copy.srcPos,
                   Copy.extent);
@@ -85,7 +93,7 @@ bool deliver(const Transfers &Slices, Queue In, bool Blocking) {
 
 void transferred(const Transfers &Slices, Queue In, bool Blocking) {
   if (!Slices)
-    return Tracker::get().unmodelled("a copy to or from an unknown array");
+    return Tracker::get().unmodelled("a copy with an unknown array or layout");
   for (const Transfer &Part : partsOf(*Slices, In, Blocking))
     Tracker::get().transferred(Part);
 }
@@ -99,6 +107,8 @@ const void *inSymbol(const void *Symbol, size_t Offset) {
 
 INTERPOSE_SLICES(Memcpy3D, (const GPU(Memcpy3DParms) * Copy), (Copy),
                  slicesOf(Copy))
+DRIVER_SLICES(GPU(Memcpy3DPeer), GPU(Memcpy3DPeerAsync),
+              (const gputaint::PeerCopy *Copy), (Copy), slicesOf(Copy))
 INTERPOSE_SLICES(Memset3D, (GPU(PitchedPtr) To, int Byte, GPU(Extent) Size),
                  (To, Byte, Size), Transfers(slicesOf(To, {}, {}, {}, Size)))
 // This one does not wait, and orders itself like the null streams of both

@@ -280,6 +280,16 @@ Status changedChild(GraphExec Exec, Graph &Child, Fn Call) {
   return Error;
 }
 
+template <typename Fn>
+Status withFitted(const GPU(KernelNodeParams) * &Kernel, Fn Call) {
+  return withChanged(
+      Kernel,
+      [](GPU(KernelNodeParams) & K) {
+        K.sharedMemBytes = fitShared(K.func, K.sharedMemBytes);
+      },
+      Call);
+}
+
 void forgetInstance(GraphExec Exec) {
   std::scoped_lock Lock(table().Mutex);
   table().Instances.erase(Exec);
@@ -367,8 +377,15 @@ INTERPOSE_COPY_NODE(GraphExecMemcpyNodeSetParamsFromSymbol,
                     (To, Symbol, Size, Offset, Kind),
                     (std::vector{Transfer{To, inSymbol(Symbol, Offset), Size}}))
 
+INTERPOSE(GraphAddKernelNode,
+          (GraphNode * Out, Graph G, const GraphNode *Before, size_t Count,
+           const GPU(KernelNodeParams) * Kernel),
+          (Out, G, Before, Count, Kernel), withFitted(Kernel, Call))
+INTERPOSE(GraphKernelNodeSetParams,
+          (GraphNode Node, const GPU(KernelNodeParams) * Kernel),
+          (Node, Kernel), withFitted(Kernel, Call))
 INTERPOSE_NODE(GraphExecKernelNodeSetParams, const GPU(KernelNodeParams) *,
-               changedKernel(Call(), Exec, Node, Value))
+               changedKernel(withFitted(Value, Call), Exec, Node, Value))
 INTERPOSE_NODE(GraphNodeSetEnabled, unsigned,
                changedState(Call(), Exec, Node, Value))
 INTERPOSE_NODE(GraphNodeGetEnabled, unsigned *, Call())

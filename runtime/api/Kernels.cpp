@@ -46,36 +46,50 @@ __gputaint_register(void **Handle, uint32_t Mode, uint32_t Version) {
                               0, sizeof(gputaint::abi::ModuleLink), 0, 0);
 }
 
-size_t gputaint::api::fitShared(const void *Stub, size_t Wanted) {
-  uint64_t Padding = Wanted ? Tracker::get().sharedPadding(Stub) : 0;
+namespace {
+
+/// Its number is the same in every API.
+constexpr int MostDynamicShared = GPU(FuncAttributeMaxDynamicSharedMemorySize);
+
+template <typename Fn> size_t fit(const void *Kernel, size_t Wanted, Fn Ask) {
+  uint64_t Padding = Wanted ? Tracker::get().sharedPadding(Kernel) : 0;
   if (!Padding)
     return Wanted;
   KeepLastError Hidden;
-  GPU(FuncAttributes) Of{};
-  if (REAL_AS(FuncGetAttributes,
-              (GPU(FuncAttributes) *, const void *))(&Of, Stub) != Success)
-    return Wanted;
-  size_t Most = Of.maxDynamicSharedSizeBytes;
-  return Wanted - Most <= Padding ? Most : Wanted;
-}
-
-namespace {
-
-template <typename Fn>
-Status setAttribute(const void *Stub, GPU(FuncAttribute) Which, int &Value,
-                    Fn Call) {
-  if (Which == GPU(FuncAttributeMaxDynamicSharedMemorySize))
-    if (auto Padding = int(Tracker::get().sharedPadding(Stub));
-        Padding && Value > Padding)
-      Value -= Padding;
-  return Call();
+  int Most = 0;
+  return Ask(Most) == Success && Wanted - Most <= Padding ? Most : Wanted;
 }
 
 } // namespace
 
+size_t gputaint::api::fitShared(const void *Stub, size_t Wanted) {
+  return fit(Stub, Wanted, [&](int &Most) {
+    GPU(FuncAttributes) Of{};
+    Status Error = REAL_AS(FuncGetAttributes,
+                           (GPU(FuncAttributes) *, const void *))(&Of, Stub);
+    Most = Of.maxDynamicSharedSizeBytes;
+    return Error;
+  });
+}
+
+size_t gputaint::api::fitSharedOfFunction(void *Function, size_t Wanted) {
+  return fit(Function, Wanted, [&](int &Most) {
+    return REAL_SYMBOL(GPU_DRIVER(FuncGetAttribute),
+                       Status(int *, int, void *))(&Most, MostDynamicShared,
+                                                   Function);
+  });
+}
+
+int gputaint::api::fitAttribute(const void *Kernel, int Attribute, int Wanted) {
+  int Padding = Attribute == MostDynamicShared
+                    ? int(Tracker::get().sharedPadding(Kernel))
+                    : 0;
+  return Wanted > Padding ? Wanted - Padding : Wanted;
+}
+
 INTERPOSE(FuncSetAttribute,
           (const void *Stub, GPU(FuncAttribute) Which, int Value),
-          (Stub, Which, Value), setAttribute(Stub, Which, Value, Call))
+          (Stub, Which, fitAttribute(Stub, Which, Value)), Call())
 INTERPOSE_LAUNCH(LaunchKernel, size_t)
 
 INTERPOSE(DeviceSynchronize, (), (), synchronized(Call()))

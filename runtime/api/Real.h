@@ -95,7 +95,7 @@ std::set<std::string> findClosedCode(const std::set<std::string> &Summarized);
 void *findElsewhere(const char *Name);
 
 /// Puts the ranges that stand for its arrays in their place, if it can.
-bool resolveArrays(GPU(Memcpy3DParms) & Copy);
+bool resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes);
 /// See Driver::zeroArray().
 bool zeroArray(uint64_t Begin);
 
@@ -108,12 +108,14 @@ Status freePinned(void *Pointer);
 } // namespace gputaint::api
 
 #define GPUTAINT_QUOTE(Name) #Name
+#define GPUTAINT_QUOTED(Name) GPUTAINT_QUOTE(Name)
+#define GPUTAINT_OWN(Symbol) gputaintOwn##Symbol
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are types and argument lists.
 #define REAL_SYMBOL(Symbol, ...)                                               \
   ([] {                                                                        \
     static void *const Address =                                               \
-        gputaint::api::findReal(GPUTAINT_QUOTE(Symbol));                       \
+        gputaint::api::findReal(GPUTAINT_QUOTED(Symbol));                      \
     return gputaint::api::RealFunction<__VA_ARGS__>{Address};                  \
   }())
 
@@ -128,11 +130,19 @@ Status freePinned(void *Pointer);
       std::remove_pointer_t<                                                   \
           decltype(static_cast<gputaint::api::Status(*) Params>(GPU(Name)))>)
 
+#define GPUTAINT_EXPORT extern "C" __attribute__((visibility("default")))
+
 /// Defines the API function \p Symbol to return \p Body, in which `Call()`
 /// calls the real one, and `Default` is what the null stream stands for.
 #define INTERPOSE_SYMBOL(Symbol, DefaultStream, Params, Args, Body)            \
-  extern "C" __attribute__((                                                   \
-      visibility("default"))) gputaint::api::Status Symbol Params {            \
+  INTERPOSE_AS(Symbol, Symbol, DefaultStream, Params, Args, Body)
+/// Likewise, whatever types the headers give it, if they have it at all.
+#define INTERPOSE_UNTYPED(Symbol, DefaultStream, Params, Args, Body)           \
+  GPUTAINT_EXPORT gputaint::api::Status GPUTAINT_OWN(Symbol)                   \
+  Params asm(GPUTAINT_QUOTED(Symbol));                                         \
+  INTERPOSE_AS(GPUTAINT_OWN(Symbol), Symbol, DefaultStream, Params, Args, Body)
+#define INTERPOSE_AS(Function, Symbol, DefaultStream, Params, Args, Body)      \
+  GPUTAINT_EXPORT gputaint::api::Status Function Params {                      \
     [[maybe_unused]] gputaint::api::Queue Default = DefaultStream;             \
     auto Call = [&] {                                                          \
       return gputaint::api::programCalled(                                     \

@@ -2,27 +2,9 @@
 
 #include "runtime/api/Calls.h"
 #include "runtime/api/Arrays.h"
-#include <utility>
 
 using namespace gputaint::api;
 using gputaint::Allocation;
-
-namespace {
-
-template <typename Fn>
-Status launchAsConfigured(const cudaLaunchConfig_t *&Config, const void *Stub,
-                          Fn Call) {
-  if (!Config)
-    return Call();
-  cudaLaunchConfig_t Fitted = *Config;
-  Fitted.dynamicSmemBytes = fitShared(Stub, Fitted.dynamicSmemBytes);
-  const cudaLaunchConfig_t *Given = std::exchange(Config, &Fitted);
-  Status Error = launch(Stub, Fitted.stream, Call);
-  Config = Given;
-  return Error;
-}
-
-} // namespace
 
 Status gputaint::api::allocateMapped(void **Out, size_t Size) {
   return REAL(HostAlloc)(Out, Size, cudaHostAllocMapped);
@@ -79,25 +61,6 @@ INTERPOSE_NODE(GraphExecExternalSemaphoresSignalNodeSetParams,
 INTERPOSE_NODE(GraphExecExternalSemaphoresWaitNodeSetParams,
                const cudaExternalSemaphoreWaitNodeParams *, Call())
 
-INTERPOSE_SLICES(MemcpyToArray,
-                 (cudaArray_t To, size_t X, size_t Y, const void *From,
-                  size_t Size, cudaMemcpyKind Kind),
-                 (To, X, Y, From, Size, Kind),
-                 between({To, X, Y}, {From, 0}, Size))
-INTERPOSE_SLICES(MemcpyFromArray,
-                 (void *To, cudaArray_const_t From, size_t X, size_t Y,
-                  size_t Size, cudaMemcpyKind Kind),
-                 (To, From, X, Y, Size, Kind),
-                 between({To, 0}, {From, X, Y}, Size))
-INTERPOSE_TWINS(
-    Memcpy2DArrayToArray, _ptds,
-    (cudaArray_t To, size_t ToX, size_t ToY, cudaArray_const_t From, size_t X,
-     size_t Y, size_t Width, size_t Rows, cudaMemcpyKind Kind),
-    (To, ToX, ToY, From, X, Y, Width, Rows, Kind),
-    transfer(
-        Call,
-        [&] { return between({To, ToX, ToY}, {From, X, Y}, Width, Rows); },
-        Default, true))
 INTERPOSE_TWINS(MemcpyArrayToArray, _ptds,
                 (cudaArray_t To, size_t ToX, size_t ToY, cudaArray_const_t From,
                  size_t X, size_t Y, size_t Size, cudaMemcpyKind Kind),

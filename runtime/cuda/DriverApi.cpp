@@ -1,12 +1,6 @@
-//===- DriverApi.cpp - The calls of CUDA's driver API ---------------------===//
-//
-// The runtime's own calls go through libcudart, which uses whatever context is
-// current. Handles and device addresses are passed like pointers, and the
-// errors that matter here have the same numbers in both APIs.
-//
-//===----------------------------------------------------------------------===//
+//===- DriverApi.cpp - The driver calls that only CUDA has in this form ---===//
 
-#include "runtime/api/Calls.h"
+#include "runtime/api/DriverCalls.h"
 
 using namespace gputaint::api;
 using gputaint::Allocation;
@@ -15,53 +9,34 @@ using gputaint::Transfer;
 
 namespace {
 
-Status loaded(Status Error, void **Module) {
-  void *Link = nullptr;
+/// The flags are those of the runtime API.
+template <typename Described>
+Status arrayCreated(Status Error, cudaArray_t *Out, const Described *As) {
   if (Error != Success)
     return Error;
-  (void)REAL_SYMBOL(cuModuleGetGlobal_v2,
-                    Status(void **, size_t *, void *, const char *))(
-      &Link, nullptr, *Module, gputaint::abi::ModuleLinkSymbol);
-  Tracker::get().moduleLoadedAt(*Module, reinterpret_cast<uint64_t>(Link));
-  return Success;
+  cudaChannelFormatDesc Format =
+      gputaint::fromDriverFormat(As->Format, As->NumChannels);
+  if constexpr (requires { As->Depth; })
+    return arrayAllocated(Error, Out, &Format,
+                          {As->Width, As->Height, As->Depth}, As->Flags);
+  return arrayAllocated(Error, Out, &Format, {As->Width, As->Height, 0}, 0);
 }
 
-Status found(Status Error, void **Function, void *Module, const char *Name) {
-  if (Error == Success)
-    Tracker::get().kernelRegistered(Module, *Function, Name);
-  return Error;
+template <typename Described> Transfers slicesOf(const Described *Copy) {
+  return gputaint::api::slicesOf(Copy, CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_ARRAY);
 }
 
 } // namespace
 
-/// The start of a CUlaunchConfig.
-struct LaunchConfig { // NOLINT(misc-use-internal-linkage): calls export it.
-  unsigned Shape[7];
-  Queue In;
-};
-
-#define DRIVER(Symbol, Params, Args, Body)                                     \
-  INTERPOSE_SYMBOL(Symbol, legacyStream(), Params, Args, Body)
-#define DRIVER_TWINS(Symbol, Suffix, Params, Args, Body)                       \
-  DRIVER(Symbol, Params, Args, Body)                                           \
-  INTERPOSE_SYMBOL(Symbol##Suffix, cudaStreamPerThread, Params, Args, Body)
-#define DRIVER_TRANSFER(Symbol, AsyncSymbol, Params, Args, What)               \
-  DRIVER_TWINS(                                                                \
-      Symbol, _ptds, Params, Args,                                             \
-      transfer(Call, [&] { return (Transfer{UNPACK What}); }, Default, true))  \
-  DRIVER_TWINS(AsyncSymbol, _ptsz, (UNPACK Params, Queue In),                  \
-               (UNPACK Args, In),                                              \
-               transfer(                                                       \
-                   Call, [&] { return (Transfer{UNPACK What}); },              \
-                   In ? In : Default, false))
 #define DRIVER_COPY(Symbol, AsyncSymbol)                                       \
-  DRIVER_TRANSFER(Symbol, AsyncSymbol,                                         \
-                  (void *To, const void *From, size_t Size), (To, From, Size), \
-                  (To, From, Size))
+  DRIVER_SLICES(Symbol, AsyncSymbol,                                           \
+                (void *To, const void *From, size_t Size), (To, From, Size),   \
+                (Transfer{To, From, Size}))
 #define DRIVER_FILL(Bits)                                                      \
-  DRIVER_TRANSFER(cuMemsetD##Bits##_v2, cuMemsetD##Bits##Async,                \
-                  (void *To, uint##Bits##_t Value, size_t Count),              \
-                  (To, Value, Count), (To, nullptr, Count * sizeof Value))
+  DRIVER_SLICES(cuMemsetD##Bits##_v2, cuMemsetD##Bits##Async,                  \
+                (void *To, uint##Bits##_t Value, size_t Count),                \
+                (To, Value, Count),                                            \
+                (Transfer{To, nullptr, Count * sizeof Value}))
 
 DRIVER(cuMemAlloc_v2, (void **Out, size_t Size), (Out, Size),
        allocated(Call(), Out, Size))
@@ -80,7 +55,18 @@ DRIVER(cuMemHostRegister_v2, (void *Host, size_t Size, unsigned Flags),
        allocated(Call(), &Host, Size, Allocation::Registered))
 DRIVER_TWINS(cuMemAllocAsync, _ptsz, (void **Out, size_t Size, Queue In),
              (Out, Size, In), allocatedIn(In ? In : Default, Call(), Out, Size))
+DRIVER_TWINS(cuMemAllocFromPoolAsync, _ptsz,
+             (void **Out, size_t Size, void *Pool, Queue In),
+             (Out, Size, Pool, In),
+             allocatedIn(In ? In : Default, Call(), Out, Size))
+DRIVER(cuArrayCreate_v2, (cudaArray_t * Out, const CUDA_ARRAY_DESCRIPTOR *As),
+       (Out, As), arrayCreated(Call(), Out, As))
+DRIVER(cuArray3DCreate_v2,
+       (cudaArray_t * Out, const CUDA_ARRAY3D_DESCRIPTOR *As), (Out, As),
+       arrayCreated(Call(), Out, As))
 
+DRIVER(cuArrayDestroy, (cudaArray_t Handle), (Handle),
+       (freeingArray(Handle), Call()))
 DRIVER(cuMemFree_v2, (void *Pointer), (Pointer),
        release(Pointer, {Allocation::Device, Allocation::Managed}, Call))
 DRIVER(cuMemFreeHost, (void *Pointer), (Pointer),
@@ -105,38 +91,40 @@ DRIVER_COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2)
 DRIVER_FILL(8)
 DRIVER_FILL(16)
 DRIVER_FILL(32)
+DRIVER_SLICES(cuMemcpyPeer, cuMemcpyPeerAsync,
+              (void *To, void *ToContext, const void *From, void *FromContext,
+               size_t Size),
+              (To, ToContext, From, FromContext, Size),
+              (Transfer{To, From, Size}))
+DRIVER_SLICES(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *Copy),
+              (Copy), slicesOf(Copy))
+DRIVER_BLOCKING(cuMemcpy2DUnaligned_v2, (const CUDA_MEMCPY2D *Copy), (Copy),
+                slicesOf(Copy))
+DRIVER_SLICES(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *Copy),
+              (Copy), slicesOf(Copy))
+DRIVER_SLICES(cuMemcpy3DPeer, cuMemcpy3DPeerAsync,
+              (const CUDA_MEMCPY3D_PEER *Copy), (Copy), slicesOf(Copy))
 
-DRIVER(cuModuleLoad, (void **Module, const char *Path), (Module, Path),
-       loaded(Call(), Module))
-DRIVER(cuModuleLoadData, (void **Module, const void *Image), (Module, Image),
-       loaded(Call(), Module))
-DRIVER(cuModuleLoadFatBinary, (void **Module, const void *Image),
-       (Module, Image), loaded(Call(), Module))
-DRIVER(cuModuleLoadDataEx,
-       (void **Module, const void *Image, unsigned Count, void *Options,
-        void *Values),
-       (Module, Image, Count, Options, Values), loaded(Call(), Module))
-DRIVER(cuModuleGetFunction, (void **Function, void *Module, const char *Name),
-       (Function, Module, Name), found(Call(), Function, Module, Name))
-DRIVER(cuModuleUnload, (void *Module), (Module),
-       (Tracker::get().moduleUnloading(Module), Call()))
-
-#define SHAPE                                                                  \
-  unsigned GridX, unsigned GridY, unsigned GridZ, unsigned BlockX,             \
-      unsigned BlockY, unsigned BlockZ, unsigned Shared
-#define SHAPE_ARGS GridX, GridY, GridZ, BlockX, BlockY, BlockZ, Shared
-DRIVER_TWINS(cuLaunchKernel, _ptsz,
-             (void *Function, SHAPE, Queue In, void **Arguments, void **Extra),
-             (Function, SHAPE_ARGS, In, Arguments, Extra),
-             launch(Function, In, Call))
-DRIVER_TWINS(cuLaunchCooperativeKernel, _ptsz,
-             (void *Function, SHAPE, Queue In, void **Arguments),
-             (Function, SHAPE_ARGS, In, Arguments), launch(Function, In, Call))
+DRIVER(cuFuncSetAttribute, (void *Function, int Which, int Value),
+       (Function, Which, fitAttribute(Function, Which, Value)), Call())
+DRIVER_LAUNCH(cuLaunchKernel, unsigned, (void **Arguments, void **Extra),
+              (Arguments, Extra))
+DRIVER_LAUNCH(cuLaunchCooperativeKernel, unsigned, (void **Arguments),
+              (Arguments))
 DRIVER_TWINS(cuLaunchKernelEx, _ptsz,
-             (const LaunchConfig *Config, void *Function, void **Arguments,
+             (const CUlaunchConfig *Config, void *Function, void **Arguments,
               void **Extra),
              (Config, Function, Arguments, Extra),
-             launch(Function, Config ? Config->In : nullptr, Call))
+             withChanged(
+                 Config,
+                 [&](CUlaunchConfig &C) {
+                   C.sharedMemBytes =
+                       fitSharedOfFunction(Function, C.sharedMemBytes);
+                 },
+                 [&] {
+                   return launch(Function, Config ? Config->hStream : nullptr,
+                                 Call);
+                 }))
 
 DRIVER(cuCtxSynchronize, (), (), synchronized(Call()))
 DRIVER_TWINS(cuStreamSynchronize, _ptsz, (Queue In), (In), synchronized(Call()))

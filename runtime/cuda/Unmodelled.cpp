@@ -3,12 +3,6 @@
 #include "runtime/api/Unmodelled.h"
 
 asm(R"(
-.irp name, cudaMemcpy3DPeer
-  unmodelled \name
-  unmodelled \name\()_ptds
-  unmodelled \name\()Async
-  unmodelled \name\()Async_ptsz
-  .endr
   .irp name, cudaMemcpyBatchAsync, cudaMemcpy3DBatchAsync
   unmodelled \name
   unmodelled \name\()_ptsz

@@ -4,6 +4,7 @@
 #define GPUTAINT_RUNTIME_CUDA_VENDOR_H
 
 #pragma GCC visibility push(default)
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #pragma GCC visibility pop
 
@@ -14,6 +15,10 @@
 /// The twin that `--default-stream per-thread` selects.
 #define GPU_TWIN(Name, Suffix) cuda##Name##Suffix
 
+/// A function of the driver API. Its header adds any version to the name.
+#define GPU_DRIVER(Name) cu##Name
+/// Expands to its arguments, if such functions have per-thread twins.
+#define GPU_DRIVER_TWIN(...) __VA_ARGS__
 #define GPU_VIRTUAL(Name) cuMem##Name
 /// An argument of the functions on a graph's edges.
 #define GPU_NO_EDGE_DATA nullptr,

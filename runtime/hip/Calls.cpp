@@ -1,13 +1,21 @@
 //===- Calls.cpp - The calls that only HIP has in this form ---------------===//
 
-#include "runtime/api/Calls.h"
+#include "runtime/api/DriverCalls.h"
 
 using namespace gputaint::api;
 using gputaint::Allocation;
 
 // Older headers lack these.
-struct hipLaunchConfig_st; // NOLINT(readability-identifier-naming)
-struct hipGraphNodeParams; // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage)
+struct hipGraphNodeParams;
+struct LaunchConfig {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  Queue stream;
+  void *attrs;
+  unsigned numAttrs;
+};
+// NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)
 
 namespace {
 
@@ -21,6 +29,17 @@ template <typename Fn> Status releaseAny(void *Pointer, Fn Call) {
   return release(Pointer,
                  {Allocation::Device, Allocation::Managed, Allocation::Pinned},
                  Call);
+}
+
+/// ROCm 6 changed these structures, and renumbered their memory types.
+template <typename Described> Transfers slicesOf(const Described *Copy) {
+  constexpr int Rocm6 = 60'000'000;
+  KeepLastError Hidden;
+  int Version = 0;
+  if (REAL(RuntimeGetVersion)(&Version) != Success ||
+      (Version < Rocm6) != (HIP_VERSION < Rocm6))
+    return std::nullopt;
+  return gputaint::api::slicesOf(Copy, hipMemoryTypeHost, hipMemoryTypeArray);
 }
 
 } // namespace
@@ -64,6 +83,12 @@ INTERPOSE(MemcpyWithStream,
           transfer(
               Call, [&] { return (gputaint::Transfer{To, From, Size}); }, In,
               true))
+DRIVER_SLICES(hipMemcpyParam2D, hipMemcpyParam2DAsync,
+              (const hip_Memcpy2D *Copy), (Copy), slicesOf(Copy))
+DRIVER_BLOCKING(hipDrvMemcpy2DUnaligned, (const hip_Memcpy2D *Copy), (Copy),
+                slicesOf(Copy))
+DRIVER_SLICES(hipDrvMemcpy3D, hipDrvMemcpy3DAsync, (const HIP_MEMCPY3D *Copy),
+              (Copy), slicesOf(Copy))
 
 /// A fill with words of type \p Word.
 #define INTERPOSE_FILLS(Bits, Word)                                            \
@@ -76,16 +101,36 @@ INTERPOSE_FILLS(32, int)
 
 INTERPOSE_LAUNCH(LaunchCooperativeKernel, unsigned)
 INTERPOSE(LaunchByPtr, (const void *Stub), (Stub), launch(Stub, nullptr, Call))
-INTERPOSE(LaunchKernelExC,
-          (const hipLaunchConfig_st *Config, const void *Stub,
-           void **Arguments),
-          (Config, Stub, Arguments), launch(Stub, nullptr, Call))
+DRIVER(hipLaunchKernelExC,
+       (const LaunchConfig *Config, const void *Stub, void **Arguments),
+       (Config, Stub, Arguments), launchAsConfigured(Config, Stub, Call))
 INTERPOSE(ExtLaunchKernel,
           (const void *Stub, dim3 Grid, dim3 Block, void **Arguments,
            size_t Shared, Queue In, hipEvent_t Start, hipEvent_t Stop,
            int Flags),
-          (Stub, Grid, Block, Arguments, Shared, In, Start, Stop, Flags),
+          (Stub, Grid, Block, Arguments, fitShared(Stub, Shared), In, Start,
+           Stop, Flags),
           launch(Stub, In, Call))
+
+DRIVER_LAUNCH(hipModuleLaunchKernel, unsigned, (void **Arguments, void **Extra),
+              (Arguments, Extra))
+DRIVER_LAUNCH(hipModuleLaunchCooperativeKernel, unsigned, (void **Arguments),
+              (Arguments))
+
+/// Older releases have these with C++ linkage. The second pair takes no flags,
+/// and so ignores them.
+#define INTERPOSE_TIMED_LAUNCH(Symbol)                                         \
+  DRIVER_LAUNCH(Symbol, size_t,                                                \
+                (void **Arguments, void **Extra, hipEvent_t Start,             \
+                 hipEvent_t Stop, unsigned Flags),                             \
+                (Arguments, Extra, Start, Stop, Flags))
+
+INTERPOSE_TIMED_LAUNCH(hipExtModuleLaunchKernel)
+INTERPOSE_TIMED_LAUNCH(
+    _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j)
+INTERPOSE_TIMED_LAUNCH(hipHccModuleLaunchKernel)
+INTERPOSE_TIMED_LAUNCH(
+    _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_)
 
 INTERPOSE(CtxSynchronize, (), (), synchronized(Call()))
 

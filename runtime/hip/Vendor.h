@@ -26,6 +26,8 @@
 /// The twin that `-fgpu-default-stream=per-thread` selects.
 #define GPU_TWIN(Name, Suffix) hip##Name##_spt
 
+#define GPU_DRIVER(Name) hip##Name
+#define GPU_DRIVER_TWIN(...)
 #define GPU_VIRTUAL(Name) hipMem##Name
 #define GPU_NO_EDGE_DATA
 #define GPU_MANGLED_SURFACES

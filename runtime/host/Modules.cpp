@@ -40,16 +40,20 @@ const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
 void Tracker::moduleLoadedAt(void *Handle, uint64_t Link) {
   Lock Held(Mutex);
   Module &M = Modules[Handle];
+  M.OnlyOn = Device.current();
   if (!Link)
     return;
   M.Links = {reinterpret_cast<void *>(Link)};
-  M.OnlyOn = Device.current();
   BuiltToTrack = MapIsBehind = true;
 }
 
 void Tracker::kernelRegistered(void *Handle, const void *Stub,
                                const char *Name) {
   Lock Held(Mutex);
+  // The driver API can be asked for a function any number of times.
+  auto [First, Last] = Kernels.equal_range(Stub);
+  if (Modules[Handle].OnlyOn && First != Last)
+    return;
   Kernels.emplace(Stub, Kernel{Handle, Name});
   ++Modules[Handle].Registered[Name];
 }

@@ -25,5 +25,22 @@ int main() {
                              kMostDynamicShared - kTile));
   tiled<<<1, 1024, kMostDynamicShared - kTile>>>(b.in, b.out);
   b.check("raised_limit", {word(1022)});
+
+  void *arguments[] = {&b.in, &b.out};
+  GPU(KernelNodeParams) kernel{};
+  kernel.func = reinterpret_cast<void *>(tiled);
+  kernel.gridDim = 1;
+  kernel.blockDim = 1024;
+  kernel.sharedMemBytes = kMostDynamicShared - kTile;
+  kernel.kernelParams = arguments;
+  MUST(GPU(Memset)(b.out, 0, kBytes));
+  GPU(Graph_t) graph;
+  GPU(GraphNode_t) node;
+  GPU(GraphExec_t) instance;
+  MUST(GPU(GraphCreate)(&graph, 0));
+  MUST(GPU(GraphAddKernelNode)(&node, graph, nullptr, 0, &kernel));
+  MUST(GPU(GraphInstantiateWithFlags)(&instance, graph, 0));
+  MUST(GPU(GraphLaunch)(instance, nullptr));
+  b.check("graph_node", {word(1022)});
   return finish();
 }
