@@ -14,7 +14,7 @@ STEPS = [
     "x = x * y + y * {n}.25f - fabsf(x - y);",
     "if (x > {n}.f) out[i + {n} * n] = y;",
 ]
-CASES = {"one kernel": (1, 200), "ten times as long": (1, 2000), "a large module": (350, 40)}
+CASES = {"one kernel": (1, 200), "ten times as long": (1, 2000), "a large module": (410, 40)}
 
 
 def program(kernels: int, steps: int) -> str:

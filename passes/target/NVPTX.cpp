@@ -108,16 +108,7 @@ std::string markerText(uint16_t Marker) {
 
 class NVPTXTarget final : public Target {
 public:
-  /// Clang declares another file's kernel as a plain function, which nvlink
-  /// refuses.
-  bool mend(Module &M) const override {
-    GlobalVariable *Launched = M.getNamedGlobal("__clang_gpu_used_external");
-    if (Launched)
-      for (Value *Each : Launched->getInitializer()->operand_values())
-        if (auto *Kernel = dyn_cast<Function>(Each))
-          Kernel->setCallingConv(CallingConv::PTX_Kernel);
-    return Launched != nullptr;
-  }
+  bool mend(Module &M) const override { return mendNVPTX(M); }
 
   unsigned globalSpace() const override {
     return NVPTXAS::ADDRESS_SPACE_GLOBAL;

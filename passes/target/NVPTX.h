@@ -11,6 +11,9 @@ namespace gputaint {
 llvm::Expected<std::unique_ptr<Target>>
 createNVPTXTarget(const llvm::Module &M);
 
+/// See Target::mend().
+bool mendNVPTX(llvm::Module &M);
+
 enum class Shape : uint8_t {
   /// Byte N of the result depends on byte N of the sources.
   Bytewise,
