@@ -48,6 +48,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
   add_library(${library} SHARED
     api/Allocation.cpp
     api/Arrays.cpp
+    api/Batches.cpp
     api/Call.cpp
     api/Copies.cpp
     api/Graphs.cpp

@@ -36,6 +36,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
   add_library(gputaint_${vendor} SHARED
     api/Allocation.cpp
     api/Arrays.cpp
+    api/Batches.cpp
     api/ClosedCode.cpp
     api/Copies.cpp
     api/Devices.cpp

@@ -14,6 +14,8 @@
 #define GPU_PRIVATE(Name) __cuda##Name
 /// A parameter of the functions on a graph's edges.
 #define GPU_EDGE_DATA(Qualifier) Qualifier cudaGraphEdgeData *,
+/// A parameter of the batched copies.
+#define GPU_FAILED_COPY
 /// A function of the driver API. Its header adds any version to the name.
 #define GPU_DRIVER(Name) cu##Name
 #define GPU_VIRTUAL(Name) cuMem##Name

@@ -14,6 +14,7 @@
 #define GPU(Name) hip##Name
 #define GPU_PRIVATE(Name) __hip##Name
 #define GPU_EDGE_DATA(Qualifier)
+#define GPU_FAILED_COPY size_t *,
 #define GPU_DRIVER(Name) hip##Name
 #define GPU_VIRTUAL(Name) hipMem##Name
 #define GPU_TWIN(Name, Suffix) "hip" #Name "_spt"

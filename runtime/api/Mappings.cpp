@@ -71,7 +71,7 @@ Status mapped(Status Error, void *At, size_t Size, size_t Offset,
   if (std::ranges::any_of(table().Live, [&](const auto &M) {
         return M.second.Handle == Handle && !M.second.Released;
       }))
-    Tracker::get().unmodelled("memory that is mapped twice");
+    Tracker::get().bypassed("memory that is mapped twice");
   table().Live[At] = {Handle, Size, Offset};
   std::erase_if(table().Unmapped, [&](const Mapping &M) {
     if (M.Handle == Handle)

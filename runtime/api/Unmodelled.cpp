@@ -12,8 +12,9 @@ Status notSupported() { return GPU(ErrorNotSupported); }
 
 /// Returns the function that Unmodelled.h is to jump to.
 extern "C" __attribute__((used)) void *
-gputaintUnmodelledTarget(const char *Name) {
-  gputaint::Tracker::get().unmodelled(Name);
+gputaintUnmodelledTarget(const char *Name, bool Bypasses) {
+  gputaint::Tracker &Tracker = gputaint::Tracker::get();
+  Bypasses ? Tracker.bypassed(Name) : Tracker.unmodelled(Name);
   void *Real = findReal(Name);
   return Real ? Real : reinterpret_cast<void *>(&notSupported);
 }

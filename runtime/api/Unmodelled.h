@@ -8,11 +8,11 @@
 #ifndef GPUTAINT_RUNTIME_API_UNMODELLED_H
 #define GPUTAINT_RUNTIME_API_UNMODELLED_H
 
-/// Defines the assembler macro `unmodelled NAME`. None of these calls takes a
-/// floating-point argument, so six registers are all that the System V
-/// convention needs kept.
+/// Defines the assembler macro `unmodelled NAME`; for `bypasses=1`, see
+/// Tracker::bypassed(). None of these calls takes a floating-point argument, so
+/// six registers are all that the System V convention needs kept.
 asm(R"(
-.macro unmodelled name
+.macro unmodelled name, bypasses=0
   .pushsection .rodata
 1: .asciz "\name"
   .popsection
@@ -26,6 +26,7 @@ asm(R"(
   .cfi_adjust_cfa_offset 8
   .endr
   lea 1b(%rip), %rdi
+  mov $\bypasses, %esi
   call gputaintUnmodelledTarget
   mov %rax, %r11
   .irp register, rax, r9, r8, rcx, rdx, rsi, rdi

@@ -127,6 +127,7 @@ DRIVER_TWINS(cuLaunchKernelEx, _ptsz,
                  }))
 
 DRIVER(cuCtxSynchronize, (), (), synchronized(Call()))
+DRIVER(cuCtxSynchronize_v2, (void *Context), (Context), synchronized(Call()))
 DRIVER_TWINS(cuStreamSynchronize, _ptsz, (Queue In), (In), synchronized(Call()))
 DRIVER(cuCtxDestroy_v2, (void *Context), (Context),
        (Tracker::get().resetting(), Call()))

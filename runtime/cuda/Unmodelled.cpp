@@ -3,11 +3,13 @@
 #include "runtime/api/Unmodelled.h"
 
 asm(R"(
-  .irp name, cudaMemcpyBatchAsync, cudaMemcpy3DBatchAsync
+.irp name, cudaMallocMipmappedArray, cudaGraphicsResourceGetMappedPointer, cudaExternalMemoryGetMappedBuffer
   unmodelled \name
-  unmodelled \name\()_ptsz
-  .endr
-  .irp name, cudaMallocMipmappedArray, cudaGetDriverEntryPointByVersion, cudaIpcGetMemHandle, cudaMemPoolExportPointer, cudaGraphicsResourceGetMappedPointer, cudaExternalMemoryGetMappedBuffer
-  unmodelled \name
-  .endr
+.endr
+.irp name, cudaGetDriverEntryPoint, cudaGetDriverEntryPoint_ptsz, cudaGetDriverEntryPointByVersion, cudaGetDriverEntryPointByVersion_ptsz
+  unmodelled \name, bypasses=1
+.endr
+.irp name, cudaIpcGetMemHandle, cudaMemPoolExportPointer
+  unmodelled \name, bypasses=1
+.endr
 )");

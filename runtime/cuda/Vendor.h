@@ -22,6 +22,8 @@
 #define GPU_VIRTUAL(Name) cuMem##Name
 /// An argument of the functions on a graph's edges.
 #define GPU_NO_EDGE_DATA nullptr,
+/// Expands to its arguments, if a batch of copies tells which one failed.
+#define GPU_FAILED_COPY(...)
 
 namespace gputaint::api {
 
@@ -32,10 +34,12 @@ constexpr std::string_view ClosedLibraries[] = {
     "libcublas",   "libcudnn",    "libcufft",    "libcufile", "libcurand",
     "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnpp",
     "libnvinfer",  "libnvjpeg",   "libnvshmem"};
-/// The driver API's calls that move data or run code start so.
+/// The driver API's calls that move data, share it or run code start so.
 constexpr std::string_view LowerCalls =
     "cuGetProcAddress cuGraphLaunch cuIpcGetMem cuLaunch cuMemAlloc cuMemcpy "
-    "cuMemset cuMemExport cuMemMap cuSurfObjectCreate cuTexObjectCreate";
+    "cuMemset cuMemExport cuMemMap cuSurfObjectCreate cuTexObjectCreate "
+    "cuMemBatchDecompress cuMemGetHandleForAddressRange cuMemPoolExportPointer "
+    "cuMulticastBind";
 
 constexpr unsigned SparseArrayFlags =
     cudaArraySparse | cudaArrayDeferredMapping;

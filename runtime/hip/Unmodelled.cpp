@@ -3,13 +3,16 @@
 #include "runtime/api/Unmodelled.h"
 
 asm(R"(
-.irp name, hipMemcpyBatchAsync, hipMemcpy3DBatchAsync, hipExtMemcpyBatchAsync
-  unmodelled \name
-.endr
 .irp name, hipModuleLaunchCooperativeKernelMultiDevice, hipLaunchCooperativeKernelMultiDevice, hipExtLaunchMultiKernelMultiDevice, hipDrvLaunchKernelEx
   unmodelled \name
 .endr
-.irp name, hipIpcGetMemHandle, hipMemPoolExportPointer, hipMemGetHandleForAddressRange, hipGraphicsResourceGetMappedPointer, hipExternalMemoryGetMappedBuffer, hipGetProcAddress, hipGetDriverEntryPoint
+.irp name, hipExtMemcpyBatchAsync, hipGraphicsResourceGetMappedPointer, hipExternalMemoryGetMappedBuffer
   unmodelled \name
+.endr
+.irp name, hipGetProcAddress, hipGetProcAddress_spt, hipGetDriverEntryPoint, hipGetDriverEntryPoint_spt
+  unmodelled \name, bypasses=1
+.endr
+.irp name, hipIpcGetMemHandle, hipMemPoolExportPointer, hipMemExportToShareableHandle, hipMemGetHandleForAddressRange
+  unmodelled \name, bypasses=1
 .endr
 )");

@@ -30,6 +30,7 @@
 #define GPU_DRIVER_TWIN(...)
 #define GPU_VIRTUAL(Name) hipMem##Name
 #define GPU_NO_EDGE_DATA
+#define GPU_FAILED_COPY(...) __VA_ARGS__,
 #define GPU_MANGLED_SURFACES
 
 namespace gputaint::api {

@@ -21,6 +21,27 @@ void Tracker::unmodelled(const char *Call) {
     Ran.loseCount();
 }
 
+void Tracker::bypassed(const char *Call) {
+  Lock Held(Mutex);
+  std::string Reason = concat("taint does not follow ", Call);
+  if (!followsTransfers()) {
+    EarlyBypasses.insert(std::move(Reason));
+    return;
+  }
+  EarlyBypasses.erase(Reason);
+  reportUntracked(Reason);
+}
+
+void Tracker::reportUnseenWork() {
+  for (const std::string &Reason : EarlyBypasses)
+    reportUntracked(Reason, false);
+  for (const std::string &Name : Device.closedCode(Summarized))
+    reportUntracked(
+        concat("'", Name,
+               "' is in use, and its work on the device is not seen"),
+        false);
+}
+
 void Tracker::reportUntracked(const std::string &Reason, bool WithStack) {
   Finding F;
   F.Kind = abi::Finding::Untracked;

@@ -149,11 +149,7 @@ void Tracker::leave(std::optional<int> Ordinal) {
   if (!MapStays)
     settleHeap(Works);
   if (SecretsLive)
-    for (const std::string &Name : Device.closedCode(Summarized))
-      reportUntracked(
-          concat("'", Name,
-                 "' is in use, and its work on the device is not seen"),
-          false);
+    reportUnseenWork();
 
   if (!MapStays)
     dropMap();

@@ -124,6 +124,9 @@ public:
   void synchronized();
   /// Reports a call whose effect on taint is not modelled.
   void unmodelled(const char *Call);
+  /// Likewise, for one that leaves a way round the runtime open. That matters
+  /// even if the first secret comes later.
+  void bypassed(const char *Call);
   /// @}
 
   /// \name Lifetime.cpp
@@ -269,6 +272,7 @@ private:
   Finding leakOfCopy(abi::Finding Kind, const Location &From,
                      const Bits &Leaked);
   void reportUntracked(const std::string &Reason, bool WithStack = true);
+  void reportUnseenWork();
 
   // Api.cpp
   int resolve(Lock &Held, const void *P, uint64_t Size, bool ForWriting,
@@ -307,6 +311,8 @@ private:
   std::map<StackDepot::Id, CopySite> CopySites;
   NodeId HeapNode = 0;
   std::set<std::string> Summarized;
+  /// What bypassed() was told before there was a secret.
+  std::set<std::string> EarlyBypasses;
   std::map<uint64_t, SeenEvent> SeenEvents;
 };
 
