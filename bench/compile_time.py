@@ -15,6 +15,7 @@ STEPS = [
     "if (x > {n}.f) out[i + {n} * n] = y;",
 ]
 CASES = {"one kernel": (1, 200), "ten times as long": (1, 2000), "a large module": (410, 40)}
+BUILDS = [f"--gputaint-mode={mode}" for mode in ("off", "erase", "both", "both -Ofc=mid")]
 
 
 def program(kernels: int, steps: int) -> str:
@@ -39,19 +40,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("compiler", help="gputaint-clang++")
     options = parser.parse_args()
-    print(f"| program | lines of IR | plain s | erase x | both x |\n|{'---|' * 5}")
+    print(f"| program | lines of IR | plain s | erase x | both x | with -Ofc=mid x |\n|{'---|' * 6}")
     for name, shape in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             source = pathlib.Path(folder) / "kernels.cu"
             source.write_text(program(*shape))
             command = [options.compiler, "-O3", str(source), "--gputaint-mode=off"]
             text = output_of([*command, "--offload-device-only", "-S", "-emit-llvm", "-o", "-"])
-            plain, erase, both = (
-                seconds([*command, f"--gputaint-mode={mode}", "-c", "-o", f"{folder}/kernels.o"])
-                for mode in ("off", "erase", "both")
+            plain, *others = (
+                seconds([*command, *flags.split(), "-c", "-o", f"{folder}/kernels.o"])
+                for flags in BUILDS
             )
         lines = sum(not line.startswith("!") for line in text.splitlines())
-        print(f"| {name} | {lines} | {plain:.1f} | {erase / plain:.1f} | {both / plain:.1f} |")
+        ratios = " | ".join(f"{other / plain:.1f}" for other in others)
+        print(f"| {name} | {lines} | {plain:.1f} | {ratios} |")
 
 
 if __name__ == "__main__":

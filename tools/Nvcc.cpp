@@ -13,6 +13,8 @@ struct Translation {
   /// Both are lists. In Clang, `%` is each part of the value between commas.
   std::string_view Nvcc, Clang;
   bool TakesValue = false;
+  /// If not empty, the one value that this row is for.
+  std::string_view Only{};
 };
 
 constexpr Translation Translations[] = {
@@ -28,6 +30,10 @@ constexpr Translation Translations[] = {
     {"Xcompiler compiler-options", "%", true},
     {"Xptxas ptxas-options", "-Xcuda-ptxas %", true},
     {"maxrregcount", "-Xcuda-ptxas -maxrregcount=%", true},
+    // ptxas takes each level of fast compilation with only one of -O.
+    {"Ofc Ofast-compile", "", true, "0"},
+    {"Ofc Ofast-compile", "-Xcuda-ptxas -O0 -Xcuda-ptxas -Ofc=%", true, "max"},
+    {"Ofc Ofast-compile", "-Xcuda-ptxas -O1 -Xcuda-ptxas -Ofc=%", true},
     {"arch gpu-architecture", "--offload-arch=%", true},
     {"gencode generate-code", "--offload-arch=%", true},
 };
@@ -77,17 +83,22 @@ Arguments translateNvccOptions(const Arguments &Given) {
         Name != Word &&
         (I == 0 || !(Given[I - 1].starts_with("-Xcuda") ||
                      Given[I - 1] == "-Xclang" || Given[I - 1] == "-Xlinker"));
+    bool ValueIsNext = Key == Name && I + 1 < Given.size();
+    std::string_view Value =
+        ValueIsNext ? Given[I + 1]
+                    : Name.substr(std::min(Key.size() + 1, Name.size()));
     const Translation *Found =
         std::ranges::find_if(Translations, [&](const Translation &T) {
-          return IsOption && std::ranges::count(split(T.Nvcc, ' '),
-                                                T.TakesValue ? Key : Name) != 0;
+          return IsOption && (T.Only.empty() || T.Only == Value) &&
+                 std::ranges::count(split(T.Nvcc, ' '),
+                                    T.TakesValue ? Key : Name) != 0;
         });
-    if (Found == std::end(Translations))
+    if (Found == std::end(Translations)) {
       Result.emplace_back(Word);
-    else if (Found->TakesValue && Key == Name && I + 1 < Given.size())
-      emit(*Found, Given[++I], Result);
-    else
-      emit(*Found, Key == Name ? "" : Name.substr(Key.size() + 1), Result);
+      continue;
+    }
+    emit(*Found, Found->TakesValue ? Value : "", Result);
+    I += Found->TakesValue && ValueIsNext;
   }
   if (std::ranges::any_of(Result, [](const std::string &Word) {
         return Word == "--emulate" || Word == "-gputaint-emulate";

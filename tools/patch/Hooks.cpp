@@ -37,6 +37,15 @@ std::string valueOf(const Arguments &Given, StringRef Option) {
   return Found != Given.end() && Found + 1 != Given.end() ? Found[1] : "";
 }
 
+/// ptxas would also take the last, but with a warning.
+void keepLastLevel(Arguments &Given) {
+  auto IsLevel = [](StringRef A) {
+    return A.size() == 3 && A.starts_with("-O");
+  };
+  while (count_if(Given, IsLevel) > 1)
+    Given.erase(find_if(Given, IsLevel));
+}
+
 /// Returns the exit status.
 int report(const Cubin::Outcome &Result) {
   for (const std::string &Gap : Result.Gaps)
@@ -103,6 +112,7 @@ int runFatbinary(Arguments Given) {
 }
 
 int runPtxas(Arguments Given) {
+  keepLastLevel(Given);
   unsigned Architecture = 0;
   std::string Name = valueOf(Given, "--gpu-name"),
               Output = valueOf(Given, "--output-file");
