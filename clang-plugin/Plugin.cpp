@@ -5,8 +5,10 @@
 #include "runtime/ABI.h"
 
 #include "clang-plugin/Checks.h"
+#include "clang-plugin/SharedBarriers.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MD5.h"
@@ -37,7 +39,11 @@ public:
     const LangOptions &Language = Compiler.getLangOpts();
     if (Language.CUDA && Language.GPURelocatableDeviceCode && IsTracking())
       declareUnitLink(Compiler, File);
-    return createChecker();
+    std::vector<std::unique_ptr<ASTConsumer>> All;
+    All.push_back(createChecker());
+    if (Language.CUDA)
+      All.push_back(createBarrierAdapter());
+    return std::make_unique<MultiplexConsumer>(std::move(All));
   }
   bool ParseArgs(const CompilerInstance &,
                  const std::vector<std::string> &) override {

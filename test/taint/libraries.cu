@@ -10,6 +10,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/pipeline>
 #include <curand_kernel.h>
 #include <thrust/execution_policy.h>
 #include <thrust/scan.h>
@@ -35,14 +36,30 @@ KERNEL(block_scan) {
 
 KERNEL(barrier_and_copy) {
   __shared__ __align__(16) unsigned tile[64];
-  __shared__ __align__(8) char space[sizeof(cuda::barrier<cuda::thread_scope_block>)];
-  auto &arrived = reinterpret_cast<cuda::barrier<cuda::thread_scope_block> &>(space);
+  __shared__ cuda::barrier<cuda::thread_scope_block> arrived;
   if (tid() == 0)
     init(&arrived, 64);
   __syncthreads();
   cuda::memcpy_async(cg::this_thread_block(), tile, in, cuda::aligned_size_t<16>(256), arrived);
   arrived.arrive_and_wait();
   cuda::atomic_ref<unsigned, cuda::thread_scope_device>(out[tid() / 2]).fetch_add(tile[63 - tid()]);
+}
+
+KERNEL(pipelined) {
+  __shared__ __align__(16) unsigned tile[2][32];
+  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  auto block = cg::this_thread_block();
+  auto pipeline = cuda::make_pipeline(block, &state);
+  for (unsigned stage = 0; stage < 2; ++stage) {
+    pipeline.producer_acquire();
+    cuda::memcpy_async(block, tile[stage], in + 32 * stage, sizeof tile[stage], pipeline);
+    pipeline.producer_commit();
+  }
+  for (unsigned stage = 0; stage < 2; ++stage) {
+    pipeline.consumer_wait();
+    out[32 * stage + tid()] = tile[stage][31 - tid()];
+    pipeline.consumer_release();
+  }
 }
 
 KERNEL(random_numbers) {
@@ -59,6 +76,7 @@ int main() { // NOLINT(bugprone-exception-escape): Thrust throws, which fails th
   CASE(tile_reduction, 1, 64, word(20), words(16, 32));
   CASE(block_scan, 1, 128, word(70), words(70, 128));
   CASE(barrier_and_copy, 1, 64, word(3), word(30));
+  CASE(pipelined, 1, 32, word(35), word(60));
   CASE(random_numbers, 1, 4, word(2), word(2));
 
   Buffers b({word(1)});
