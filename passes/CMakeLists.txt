@@ -32,6 +32,7 @@ add_library(GPUTaint MODULE
   target/AMDGPULanes.cpp
   target/AMDGPUWipe.cpp
   target/NVPTX.cpp
+  target/NVPTXLongFunctions.cpp
   target/NVPTXMending.cpp
   target/NVPTXModels.cpp
   target/PtxEffect.cpp

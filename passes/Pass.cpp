@@ -137,6 +137,8 @@ void instrumentDevice(Module &M, const Target &T,
   Analyses.clear();
   if (LinkOption)
     Library.link(InlineOption, Analyses);
+  if (abi::tracks(ModeOption) && !EmulateOption)
+    T.spareBackEnd(M);
   T.finish(M, abi::erases(ModeOption), !EmulateOption);
   Analyses.clear();
 }

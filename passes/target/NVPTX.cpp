@@ -4,7 +4,6 @@
 
 #include "runtime/Markers.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -13,7 +12,6 @@
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
-#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -23,8 +21,6 @@ extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[];
 namespace gputaint {
 
 namespace {
-
-constexpr StringLiteral RuntimeAttribute = "gputaint-runtime";
 
 constexpr unsigned OldestArchitecture = 70;
 
@@ -318,33 +314,7 @@ public:
                                      isa<LoadInst>(I) ? "block" : "device"));
   }
 
-  /// ptxas fits a callee's registers to its caller's, in a time that grows with
-  /// the square of the calls. For a function whose address is taken it uses the
-  /// standard convention.
-  void finish(Module &M, bool /*Erases*/, bool ForGPU) const override {
-    constexpr size_t ManyCalls = 150;
-    SetVector<Constant *> Busy;
-    for (Function &F : M) {
-      SmallVector<Constant *> Callees;
-      for (Instruction &I : instructions(F))
-        if (auto *Call = dyn_cast<CallBase>(&I);
-            Call && Call->getCalledFunction() &&
-            Call->getCalledFunction()->hasFnAttribute(RuntimeAttribute))
-          Callees.push_back(Call->getCalledFunction());
-      if (Callees.size() > ManyCalls)
-        Busy.insert_range(Callees);
-    }
-    if (!ForGPU || Busy.empty())
-      return;
-    Constant *Table =
-        ConstantArray::get(ArrayType::get(Busy.front()->getType(), Busy.size()),
-                           Busy.getArrayRef());
-    appendToCompilerUsed(
-        M, new GlobalVariable(M, Table->getType(), true,
-                              GlobalValue::InternalLinkage, Table,
-                              "__gputaint_busy", nullptr,
-                              GlobalValue::NotThreadLocal, globalSpace()));
-  }
+  void spareBackEnd(Module &M) const override { adaptLongFunctions(M); }
 };
 
 } // namespace

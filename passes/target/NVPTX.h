@@ -14,6 +14,12 @@ createNVPTXTarget(const llvm::Module &M);
 /// See Target::mend().
 bool mendNVPTX(llvm::Module &M);
 
+/// Marks the functions of the device runtime.
+constexpr llvm::StringLiteral RuntimeAttribute = "gputaint-runtime";
+
+/// See Target::spareBackEnd().
+void adaptLongFunctions(llvm::Module &M);
+
 enum class Shape : uint8_t {
   /// Byte N of the result depends on byte N of the sources.
   Bytewise,

@@ -115,6 +115,8 @@ public:
   virtual llvm::StringRef runtimeBitcode() const = 0;
   /// Finishes a function of the device runtime once it is linked.
   virtual void adaptRuntime(llvm::Function &F) const = 0;
+  /// Keeps the back end's time linear in the length of tracked functions.
+  virtual void spareBackEnd(llvm::Module &) const {}
   /// The last step. The emulator has no registers to wipe.
   virtual void finish(llvm::Module &, bool /*Erases*/, bool /*ForGPU*/) const {}
 
