@@ -40,7 +40,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("compiler", help="gputaint-clang++")
     options = parser.parse_args()
-    print(f"| program | lines of IR | plain s | erase x | both x | with -Ofc=mid x |\n|{'---|' * 6}")
+    print(
+        f"| program | lines of IR | plain s | erase x | both x | with -Ofc=mid x |\n|{'---|' * 6}"
+    )
     for name, shape in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             source = pathlib.Path(folder) / "kernels.cu"

@@ -1,17 +1,22 @@
-// A long tracked function skips the back end's quadratic passes. One of them names the
-// addresses that it sinks.
+// A long tracked function skips the back end's quadratic passes.
 //
 // TARGETS: cuda
-// DEFINE: %{build} = %cxx -O2 --cuda-device-only -S %s -o %t -fno-discard-value-names \
-// DEFINE:   -mllvm -print-after=codegenprepare -mllvm -filter-print-funcs=steps
-// RUN: %{build} -DSTEPS=4 2>&1 | grep -c sunkaddr
+// DEFINE: %{flags} =
+// DEFINE: %{around} = %cxx -O2 --cuda-device-only -S %s -o %t %{flags} \
+// DEFINE:   -mllvm -filter-print-funcs=steps -mllvm -print-before=codegenprepare \
+// DEFINE:   -mllvm -print-after=codegenprepare 2> %t.ir \
+// DEFINE:   && sed '1,/Dump After/d' %t.ir > %t.after && grep -q 'define.*steps' %t.after \
+// DEFINE:   && sed '1,/Dump Before/d; /Dump After/,$d' <(echo; cat %t.ir) > %t.before
+// REDEFINE: %{flags} = -DSTEPS=4
+// RUN: %{around} && not cmp -s %t.before %t.after
 // RUN: not grep __gputaint_busy %t
-// RUN: %{build} -DSTEPS=2000 2> %t.ir
-// RUN: grep 'define.*steps' %t.ir && not grep sunkaddr %t.ir
+// REDEFINE: %{flags} = -DSTEPS=2000
+// RUN: %{around} && cmp %t.before %t.after
 // RUN: grep __gputaint_busy %t
 //
 // What ships is compiled like the original.
-// RUN: %{build} -DSTEPS=6000 --gputaint-mode=erase 2>&1 | grep -c sunkaddr
+// REDEFINE: %{flags} = -DSTEPS=6000 --gputaint-mode=erase
+// RUN: %{around} && not cmp -s %t.before %t.after
 #ifndef STEPS
 #define STEPS 1
 #endif
