@@ -126,9 +126,8 @@ public:
     return amdgpu::emitBufferAddress(B, Access, E, Offset, Size, Arch);
   }
 
-  SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B,
-                                       const CallBase &Product,
-                                       AnyTainted Test) const override {
+  MatrixFlags emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
+                              AnyTainted Test) const override {
     // The other operands count with the first factor.
     Effect E = effectOf(Product);
     SmallVector<unsigned> Others;
@@ -137,8 +136,13 @@ public:
               return Operand != E.Data && Operand != E.Moved[0];
             });
     Value *Left = Test(Others);
-    return amdgpu::emitMatrixFlags(B, Product, Left, Test(E.Data),
-                                   waveSize(*Product.getFunction(), Arch));
+    SmallVector<Value *> Flags = amdgpu::emitMatrixFlags(
+        B, Product, Left, Test(E.Data), waveSize(*Product.getFunction(), Arch));
+    Value *Mask = B.getInt32(0);
+    for (auto [Part, Flag] : enumerate(Flags))
+      Mask = B.CreateOr(B.CreateShl(B.CreateZExt(Flag, B.getInt32Ty()), Part),
+                        Mask);
+    return {Mask, unsigned(Flags.size())};
   }
 
   Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,

@@ -13,6 +13,8 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
+#include <map>
+
 using namespace llvm;
 
 /// Made by gputaint_embed().
@@ -189,9 +191,25 @@ public:
                              Args);
   }
 
-  /// The four lanes from 4 N on have the lines N, N + 8 and so on.
-  SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B, const CallBase &Call,
-                                       AnyTainted Test) const override {
+  /// The whole warp runs each product, so those of a block can share a ballot.
+  static Value *ballotOf(IRBuilderBase &B, Value *Flag) {
+    if (Flag == B.getFalse())
+      return B.getInt32(0);
+    if (isa<Instruction>(Flag))
+      for (User *U : Flag->users())
+        if (auto *Vote = dyn_cast<IntrinsicInst>(U);
+            Vote &&
+            Vote->getIntrinsicID() == Intrinsic::nvvm_vote_ballot_sync &&
+            Vote->getParent() == B.GetInsertBlock())
+          return Vote;
+    return B.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync,
+                             {B.getInt32(~0U), Flag});
+  }
+
+  /// The four lanes from 4 N on have the lines N, N + 8 and so on. Each factor
+  /// has its own part of the code, which products with one factor then share.
+  MatrixFlags emitMatrixFlags(IRBuilderBase &B, const CallBase &Call,
+                              AnyTainted Test) const override {
     std::optional<ptx::Product> Shape = productOf(Call);
     if (!Shape)
       llvm_unreachable("its effect says that it is a product");
@@ -200,26 +218,34 @@ public:
       for (unsigned Register = 0; Register < F.Registers; ++Register)
         Blocks[F.positionOf(0, Register * F.step()).Line / 8].push_back(
             First + Register);
-      return map_to_vector(Blocks, [&](ArrayRef<unsigned> Operands) -> Value * {
-        return B.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync,
-                                 {B.getInt32(~0U), Test(Operands)});
+      return map_to_vector(Blocks, [&](ArrayRef<unsigned> Operands) {
+        return ballotOf(B, Test(Operands));
       });
     };
     SmallVector<Value *> Rows = Ballots(Shape->A, 0),
-                         Columns = Ballots(Shape->B, Shape->A.Registers), Flags;
-    Value *Lane = emitLane(B);
-    Value *OfRow = B.CreateAnd(Lane, 28),
-          *OfColumns = B.CreateShl(B.CreateAnd(Lane, 3), 3);
+                         Columns = Ballots(Shape->B, Shape->A.Registers);
+    std::map<unsigned, uint32_t> InRow, InColumn;
     for (unsigned Index = 0; Index < Shape->D.elements(); ++Index) {
       auto [Row, Column] = Shape->D.positionOf(0, Index);
-      Value *Left = B.CreateLShr(Rows[Row / 8], OfRow);
-      Value *Right =
-          B.CreateLShr(Columns[Column / 8],
-                       B.CreateAdd(OfColumns, B.getInt32(Column % 8 * 4)));
-      Flags.push_back(
-          B.CreateIsNotNull(B.CreateAnd(B.CreateOr(Left, Right), 15)));
+      InRow[Row] |= 1U << Index;
+      InColumn[Column] |= 1U << Index;
     }
-    return Flags;
+    auto Spread = [&](const auto &Lines, ArrayRef<Value *> Votes, Value *Own) {
+      Value *Mask = B.getInt32(0);
+      for (auto [Line, Parts] : Lines) {
+        Value *Holders = B.CreateShl(B.getInt32(15 << (Line % 8 * 4)), Own);
+        Mask = B.CreateOr(B.CreateSelect(B.CreateIsNull(B.CreateAnd(
+                                             Votes[Line / 8], Holders)),
+                                         B.getInt32(0), B.getInt32(Parts)),
+                          Mask);
+      }
+      return Mask;
+    };
+    Value *Lane = emitLane(B);
+    Value *OfRows = Spread(InRow, Rows, B.CreateAnd(Lane, 28));
+    return {B.CreateOr(OfRows, Spread(InColumn, Columns,
+                                      B.CreateShl(B.CreateAnd(Lane, 3), 3))),
+            Shape->D.elements()};
   }
 
   void addModels(Function &F) const override {

@@ -65,11 +65,15 @@ public:
   /// Gives an i1: whether any of those operands is tainted in this lane.
   using AnyTainted =
       llvm::function_ref<llvm::Value *(llvm::ArrayRef<unsigned>)>;
-  /// Returns an i1 for each equal part of this lane's result: whether it
-  /// depends on a tainted part of a factor.
-  virtual llvm::SmallVector<llvm::Value *>
-  emitMatrixFlags(llvm::IRBuilderBase &B, const llvm::CallBase &Product,
-                  AnyTainted Test) const = 0;
+  /// An i32 with a bit for each of some equal parts of this lane's result:
+  /// whether it depends on a tainted part of a factor.
+  struct MatrixFlags {
+    llvm::Value *Mask;
+    unsigned Parts;
+  };
+  virtual MatrixFlags emitMatrixFlags(llvm::IRBuilderBase &B,
+                                      const llvm::CallBase &Product,
+                                      AnyTainted Test) const = 0;
 
   /// Before a function is tracked, replaces what effectOf() would not know by
   /// instructions that it does. Afterwards, puts back what only they stood for.

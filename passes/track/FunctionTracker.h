@@ -17,6 +17,8 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
 
+#include <map>
+
 namespace gputaint {
 
 class FunctionTracker {
@@ -173,6 +175,9 @@ private:
   std::vector<LoadGroup> Groups;
   std::vector<Shadow> GroupShadows;
   llvm::DenseMap<const llvm::Value *, std::pair<unsigned, int64_t>> Grouped;
+  /// Matrix products of one block often have a factor in common.
+  std::map<std::pair<const llvm::BasicBlock *, Taint>, llvm::Value *>
+      FactorTests;
   Taint CallerControl;
   ControlState Control;
   llvm::DenseMap<const llvm::BasicBlock *, ControlState> ControlAtEnd;

@@ -42,23 +42,33 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
 /// A result depends on its row of one factor, its column of the other, and its
 /// own element of the accumulator.
 void FunctionTracker::trackMatrix(CallBase &Call, const Effect &E) {
-  SmallVector<Value *> Flags =
+  auto [Mask, Parts] =
       Context.T.emitMatrixFlags(B, Call, [&](ArrayRef<unsigned> Operands) {
         Taint Any = control();
         for (unsigned Operand : Operands)
           Any |= taintOf(Call.getArgOperand(Operand));
-        return Bits.test(Any);
+        Value *&Flag = FactorTests[{Call.getParent(), Any}];
+        return Flag ? Flag : Flag = Bits.test(Any);
       });
-  Shadow Added, Result;
+  Shadow Added, Sums(std::max<size_t>(laneCount(Call.getType()), Parts));
   for (unsigned Operand : E.Moved)
     Added.append(shadowOf(Call.getArgOperand(Operand)));
-  for (Value *Flag : Flags)
-    Result.append(taintBytes(Call.getType(), DL) / Flags.size(),
-                  Bits.addFlag(Flag));
-  size_t Elements = std::max<size_t>(laneCount(Call.getType()), Flags.size());
-  size_t From = Added.size() / Elements, To = Result.size() / Elements;
+  size_t Each = Added.size() / Sums.size();
+  for (auto [Index, Sum] : enumerate(Sums))
+    Sum = anyOf(ArrayRef(Added).slice(Index * Each, Each));
+  // A chain of products then costs one OR each. Shifted in and out of shared
+  // words, it would take InstCombine minutes.
+  bool Chains = Sums.size() == Parts && !anyOf(Sums).isClean();
+  Shadow Flags =
+      Chains
+          ? Bits.addAlone(
+                B.CreateOr(Mask, Bits.mask(std::exchange(Sums, Shadow(Parts)))),
+                Parts)
+          : Bits.add(Mask, Parts);
+  Shadow Result(taintBytes(Call.getType(), DL));
   for (auto [Index, Byte] : enumerate(Result))
-    Byte |= anyOf(ArrayRef(Added).slice(Index / To * From, From));
+    Byte = Flags[Index * Parts / Result.size()] |
+           Sums[Index * Sums.size() / Result.size()];
   setShadow(Call, std::move(Result));
 }
 

@@ -59,6 +59,13 @@ Shadow Roots::add(Value *Bits, unsigned Count) {
   return Result;
 }
 
+Shadow Roots::addAlone(Value *Bits, unsigned Count) {
+  std::optional<unsigned> Before = std::exchange(Open, std::nullopt);
+  Shadow Result = add(Bits, Count);
+  Open = Before;
+  return Result;
+}
+
 Taint Roots::addFlag(Value *Flag) {
   return add(B.CreateZExt(Flag, B.getInt32Ty()), 1).front();
 }

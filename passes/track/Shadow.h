@@ -63,6 +63,8 @@ public:
 
   /// Makes roots of the low \p Count bits of the i32 \p Bits. The rest are 0.
   Shadow add(llvm::Value *Bits, unsigned Count);
+  /// Likewise, in a word that no other root joins.
+  Shadow addAlone(llvm::Value *Bits, unsigned Count);
   Taint addFlag(llvm::Value *Flag);
   /// Makes roots of the first \p Count bits of consecutive words.
   Shadow addWords(llvm::ArrayRef<llvm::Value *> Words, unsigned Count);

@@ -2,7 +2,7 @@
 //
 // TARGETS: cuda
 // RUN: %emulate -O1 --gputaint-mode=off %s -o %t && %exits 1 %t > %t.out
-// RUN: grep -c 'PASS values' %t.out | grep -x 24
+// RUN: grep -c 'PASS values' %t.out | grep -x 28
 // RUN: %emulate -O2 %s -o %t && env GPUTAINT_OPTIONS=strict=1 %exits 0 %t
 // RUN: %cxx -O2 --offload-arch=sm_80 -Rpass-missed=gputaint -c %s -o %t.o 2>&1 | count 0
 // RUN: env GPUTAINT_OPTIONS=on_leak=block %exits 66 %t blocked | grep 'PASS blocked'
@@ -26,7 +26,25 @@ __global__ void viaWmma(const In *a, const In *b, Out *c) {
   wmma::store_matrix_sync(c, sum, N, wmma::mem_row_major);
 }
 
-// The same, as the transpose of the transposes' product.
+// Two chains of three products, with their left factors in common.
+__global__ void chained(const half *a, const half *b, float *c) {
+  wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> left;
+  wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::col_major> right;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums[2];
+  for (int tile = 0; tile < 2; ++tile)
+    wmma::load_matrix_sync(sums[tile], c + 16 * tile, 32, wmma::mem_row_major);
+  for (int step = 0; step < 48; step += 16) {
+    wmma::load_matrix_sync(left, a + step, 48);
+    for (int tile = 0; tile < 2; ++tile) {
+      wmma::load_matrix_sync(right, b + 16 * 48 * tile + step, 48);
+      wmma::mma_sync(sums[tile], left, right, sums[tile]);
+    }
+  }
+  for (int tile = 0; tile < 2; ++tile)
+    wmma::store_matrix_sync(c + 16 * tile, sums[tile], 32, wmma::mem_row_major);
+}
+
+// The first, as the transpose of the transposes' product.
 __global__ void transposed(const half *a, const half *b, half *c) {
   __shared__ __align__(32) half turned[256];
   for (unsigned i = tid(); i < 256; i += 32)
@@ -116,6 +134,7 @@ int main(int argc, char ** /*argv*/) {
   check(viaWmma<32, 8, 16, half, half>, 32, 8, 16);
   check(viaWmma<8, 32, 16, signed char, int>, 8, 32, 16);
   check(viaWmma<8, 8, 4, double, double>, 8, 8, 4);
+  check(chained, 16, 32, 48);
   check(transposed, 16, 16, 16);
   check(viaMma, 16, 8, 16);
   return finish();
