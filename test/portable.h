@@ -33,3 +33,10 @@ inline int warpLanes() {
 
 constexpr unsigned kMostStaticShared = BY_VENDOR(48, 64) * 1024;
 constexpr unsigned kMostDynamicShared = BY_VENDOR(227, 64) * 1024;
+
+// What only the plugin allows to be __shared__. clang-tidy runs without it.
+#ifdef __clang_analyzer__
+#define SHARED_OBJECT
+#else
+#define SHARED_OBJECT __shared__
+#endif

@@ -3,8 +3,6 @@
 #include "emulator/api/Call.h"
 #include "emulator/exec/Images.h"
 
-#include <bit>
-
 using namespace gputaint::emu;
 
 namespace {
@@ -78,7 +76,7 @@ Status createImage(Handle *Out, const GPU(ResourceDesc) * Resource,
   In.Type = Texture::Format(Format.f);
   In.ChannelBytes = Format.x / 8;
   In.Channels = texelBytes(Format) / In.ChannelBytes;
-  return answer(Out, std::bit_cast<Handle>(new Texture(In)));
+  return answer(Out, reinterpret_cast<Handle>(new Texture(In)));
 }
 
 template <typename T> Status destroy(T *Object) {
@@ -141,8 +139,9 @@ Status GPU(FreeArray)(GPU(Array_t) A) {
   return Error ? Error : destroy(arrayOf(A));
 }
 
-Status GPU(ArrayGetInfo)(GPU(ChannelFormatDesc) * Format, GPU(Extent) * Extent,
-                         unsigned *Flags, GPU(Array_t) Handle) {
+EMULATOR_EXPORT Status GPU(ArrayGetInfo)(GPU(ChannelFormatDesc) * Format,
+                                         GPU(Extent) * Extent, unsigned *Flags,
+                                         GPU(Array_t) Handle) {
   const Array *A = arrayOf(Handle);
   if (!A)
     return record(GPU(ErrorInvalidResourceHandle));
@@ -161,11 +160,11 @@ Status GPU(GetChannelDesc)(GPU(ChannelFormatDesc) * Format,
 #define UNPACK(...) __VA_ARGS__
 // NOLINTBEGIN(bugprone-macro-parentheses): these are argument lists.
 #define COPY(Name, Params, Plain, Args)                                        \
-  Status GPU(Name)(UNPACK Params, GPU(MemcpyKind) Kind) {                      \
+  EMULATOR_EXPORT Status GPU(Name)(UNPACK Params, GPU(MemcpyKind) Kind) {      \
     return GPU(Plain)(UNPACK Args, Kind);                                      \
   }                                                                            \
-  Status GPU(Name##Async)(UNPACK Params, GPU(MemcpyKind) Kind,                 \
-                          GPU(Stream_t) In) {                                  \
+  EMULATOR_EXPORT Status GPU(Name##Async)(UNPACK Params, GPU(MemcpyKind) Kind, \
+                                          GPU(Stream_t) In) {                  \
     return GPU(Plain##Async)(UNPACK Args, Kind, In);                           \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -185,10 +184,9 @@ COPY(MemcpyFromArray,
      (void *To, GPU(Array_const_t) From, size_t X, size_t Y, size_t Size),
      Memcpy, (To, placeIn(From, X, Y), Size))
 
-Status GPU(Memcpy2DArrayToArray)(GPU(Array_t) To, size_t ToX, size_t ToY,
-                                 GPU(Array_const_t) From, size_t X, size_t Y,
-                                 size_t Width, size_t Rows,
-                                 GPU(MemcpyKind) Kind) {
+EMULATOR_EXPORT Status GPU(Memcpy2DArrayToArray)(
+    GPU(Array_t) To, size_t ToX, size_t ToY, GPU(Array_const_t) From, size_t X,
+    size_t Y, size_t Width, size_t Rows, GPU(MemcpyKind) Kind) {
   return GPU(Memcpy2D)(placeIn(To, ToX, ToY), pitchOf(To), placeIn(From, X, Y),
                        pitchOf(From), Width, Rows, Kind);
 }
@@ -228,8 +226,8 @@ Status GPU(CreateSurfaceObject)(GPU(SurfaceObject_t) * Out,
 }
 
 Status GPU(DestroyTextureObject)(GPU(TextureObject_t) Handle) {
-  return destroy(std::bit_cast<Texture *>(Handle));
+  return destroy(reinterpret_cast<Texture *>(Handle));
 }
 Status GPU(DestroySurfaceObject)(GPU(SurfaceObject_t) Handle) {
-  return destroy(std::bit_cast<Texture *>(Handle));
+  return destroy(reinterpret_cast<Texture *>(Handle));
 }

@@ -112,7 +112,9 @@ INTERPOSE(DestroyTextureObject, (GPU(TextureObject_t) Handle), (Handle),
 
 INTERPOSE_SURFACES(GPU(CreateSurfaceObject), GPU(DestroySurfaceObject))
 #ifdef GPU_MANGLED_SURFACES
+// NOLINTBEGIN(readability-identifier-naming)
 INTERPOSE_SURFACES(
     _Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc,
     _Z23hipDestroySurfaceObjectP13__hip_surface)
+// NOLINTEND(readability-identifier-naming)
 #endif

@@ -26,7 +26,7 @@ int main() {
   tiled<<<1, 1024, kMostDynamicShared - kTile>>>(b.in, b.out);
   b.check("raised_limit", {word(1022)});
 
-  void *arguments[] = {&b.in, &b.out};
+  void *arguments[] = {static_cast<void *>(&b.in), static_cast<void *>(&b.out)};
   GPU(KernelNodeParams) kernel{};
   kernel.func = reinterpret_cast<void *>(tiled);
   kernel.gridDim = 1;

@@ -48,7 +48,7 @@ int main(int /*argc*/, char **argv) {
   MUST(DRIVER(ModuleGetFunction)(&reverse, module, "reverse"));
   MUST(DRIVER(ModuleGetFunction)(&reverse, module, "reverse"));
 
-  void *each[] = {&b.in, &b.out};
+  void *each[] = {static_cast<void *>(&b.in), static_cast<void *>(&b.out)};
   MUST(launch(reverse, 1, 1, 1, 4, 1, 1, 0, nullptr, each, nullptr));
   expect("arguments", taintIs(b.out, {word(3)}));
 

@@ -6,10 +6,11 @@
 // RUN: %emulate -O0 %s -o %t && %exits 66 %t | FileCheck %s --implicit-check-not=FAIL
 #include "check.h"
 
+extern __shared__ unsigned second[];
+
 // The dynamic array lies after the static one.
 __global__ void store(const unsigned *in, unsigned *out, int at) {
   __shared__ unsigned first[64];
-  extern __shared__ unsigned second[];
   first[tid()] = second[tid()] = in[1];
   __syncthreads();
   if (tid() == 0)
@@ -20,7 +21,6 @@ __global__ void store(const unsigned *in, unsigned *out, int at) {
 
 __global__ void load(const unsigned *in, unsigned *out, int at) {
   __shared__ unsigned first[64];
-  extern __shared__ unsigned second[];
   first[tid()] = in[tid()], second[tid()] = in[64 + tid()];
   __syncthreads();
   unsigned a = first[at], b = first[at + 9], c = first[at + 40];

@@ -21,6 +21,7 @@ template <unsigned Matrices, bool Transposed> KERNEL(load) {
   unsigned row =
       tid() < 8 * Matrices ? __cvta_generic_to_shared(tile + 4 * (31 - tid())) : 0x7fff0000;
   unsigned r[4] = {};
+  // NOLINTBEGIN(bugprone-branch-clone): it does not read the assembly.
   if constexpr (Matrices == 1)
     LOAD("x1", "{%0}");
   else if constexpr (Matrices == 2)
@@ -29,6 +30,7 @@ template <unsigned Matrices, bool Transposed> KERNEL(load) {
     LOAD("x4.trans", "{%0, %1, %2, %3}");
   else
     LOAD("x4", "{%0, %1, %2, %3}");
+  // NOLINTEND(bugprone-branch-clone)
   for (unsigned i = 0; i < 4; ++i)
     out[32 * i + tid()] = r[i];
 }

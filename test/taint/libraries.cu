@@ -36,7 +36,7 @@ KERNEL(block_scan) {
 
 KERNEL(barrier_and_copy) {
   __shared__ __align__(16) unsigned tile[64];
-  __shared__ cuda::barrier<cuda::thread_scope_block> arrived;
+  SHARED_OBJECT cuda::barrier<cuda::thread_scope_block> arrived;
   if (tid() == 0)
     init(&arrived, 64);
   __syncthreads();
@@ -47,7 +47,7 @@ KERNEL(barrier_and_copy) {
 
 KERNEL(pipelined) {
   __shared__ __align__(16) unsigned tile[2][32];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  SHARED_OBJECT cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
   auto block = cg::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   for (unsigned stage = 0; stage < 2; ++stage) {

@@ -2,6 +2,8 @@
 //
 // TARGETS: cuda
 // RUN: %cxx -O2 --gputaint-mode=off --cuda-device-only -S %s -o - | FileCheck %s
+#include "portable.h"
+
 #include <cuda/barrier>
 
 using Barrier = cuda::barrier<cuda::thread_scope_block>;
@@ -9,14 +11,14 @@ using Barrier = cuda::barrier<cuda::thread_scope_block>;
 // CHECK-LABEL: .entry kept
 // CHECK-NOT: mbarrier.inval
 extern "C" __global__ void kept() {
-  __shared__ Barrier arrived;
+  SHARED_OBJECT Barrier arrived;
   init(&arrived, 1);
 }
 
 // CHECK-LABEL: .entry destroyed
 // CHECK: mbarrier.inval
 extern "C" __global__ void destroyed() {
-  __shared__ Barrier arrived;
+  SHARED_OBJECT Barrier arrived;
   init(&arrived, 1);
   arrived.~Barrier();
 }
