@@ -46,7 +46,7 @@ int main() {
   // CHECK: PASS clean_store_misses
 
   // CHECK: leak-to-unknown
-  // CHECK-NEXT: #0 store {{.*}}array_bounds.cu:16
+  // CHECK-NEXT: #0 store {{.*}}array_bounds.cu:17
   launch(store, stored, 24);
   // CHECK: untracked: a read of shared or local memory outside
   // CHECK-NEXT: #0 load {{.*}}array_bounds.cu:26
