@@ -19,10 +19,6 @@ const Array *arrayOf(GPU(Array_const_t) Handle) {
   return reinterpret_cast<const Array *>(Handle);
 }
 
-size_t texelBytes(const GPU(ChannelFormatDesc) & F) {
-  return (F.x + F.y + F.z + F.w) / 8;
-}
-
 bool isPlain(const GPU(ChannelFormatDesc) & F) {
   return F.f <= GPU(ChannelFormatKindFloat) &&
          llvm::is_contained({8, 16, 32}, F.x) && texelBytes(F) * 8 % F.x == 0;

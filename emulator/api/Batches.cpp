@@ -36,8 +36,7 @@ Status copyEach(llvm::ArrayRef<BatchedCopy> Copies, GPU(Stream_t) Stream) {
     if (Each.array())
       (void)GPU(GetChannelDesc)(&F, Each.array());
     if (Error == Success)
-      Error = copyVolume(Each.alone((F.x + F.y + F.z + F.w) / 8), Stream, true,
-                         false);
+      Error = copyVolume(Each.alone(texelBytes(F)), Stream, true, false);
   }
   return finish(Error, Copies, Stream);
 }

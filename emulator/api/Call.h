@@ -95,6 +95,10 @@ Status fillWords(void *To, uint32_t Value, size_t Size, size_t Count,
 Status copyVolume(GPU(Memcpy3DParms) P, GPU(Stream_t) Stream, bool Async,
                   bool InBytes);
 
+inline size_t texelBytes(const GPU(ChannelFormatDesc) & F) {
+  return (F.x + F.y + F.z + F.w) / 8;
+}
+
 /// Puts the memory of its arrays in their place.
 void resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes);
 

@@ -41,7 +41,7 @@ public:
 
   template <typename Fn> Status run(Queue In, Fn Call) const {
     // The program may reuse a source as soon as the call returns, so its taint
-    // must have been read by then. Between devices, nothing waits for that.
+    // must have been read by then. For device memory, nothing waits for that.
     bool Waits = ReadsDuringCall && !isCapturing(In);
     if (!IsUnderstood || (Waits && std::ranges::any_of(Slices, isFromDevice)))
       Tracker::get().unmodelled("a batch of copies with these attributes");

@@ -19,7 +19,7 @@ extern "C" hipError_t copyBatch(void **, void **, size_t *, size_t, Attributes *
 using Attributes = cudaMemcpyAttributes;
 #endif
 
-constexpr unsigned kInStream = 1, kDuringCall = 2;
+constexpr unsigned kInStream = 1, kDuringCall = 2, kSwap = 0x200;
 
 static GPU(Stream_t) stream;
 
@@ -61,6 +61,8 @@ static void notFollowed() {
   Buffers b({word(1)});
   // CHECK-DAG: untracked: taint does not follow a batch of copies with these attributes
   MUST(copyPairs({b.out}, {b.in}, kDuringCall));
+  // CHECK-DAG: untracked: taint does not follow a batch of copies with these attributes
+  MUST(copyPairs({b.out}, {b.in}, kInStream, kSwap));
   // CHECK-DAG: untracked: taint does not follow a batch of copies that failed
   expect("error", copyPairs({b.out, b.out + kWords - 1}, {b.in, b.in}) == GPU(ErrorInvalidValue) &&
                       GPU(GetLastError)() == GPU(ErrorInvalidValue));
