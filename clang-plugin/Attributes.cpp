@@ -1,7 +1,7 @@
 //===- Attributes.cpp - Parses the attributes -----------------------------===//
 
 #include "clang-plugin/Checks.h"
-#include "clang-plugin/Interface.h"
+#include "common/abi/Annotations.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/Sema/ParsedAttr.h"

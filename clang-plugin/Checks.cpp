@@ -2,7 +2,7 @@
 
 #include "clang-plugin/Checks.h"
 
-#include "clang-plugin/Interface.h"
+#include "common/abi/Annotations.h"
 
 #include "clang/AST/ASTLambda.h"
 #include "clang/AST/Attr.h"

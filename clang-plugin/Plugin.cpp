@@ -1,8 +1,8 @@
 //===- Plugin.cpp - The entry point for clang's front end -----------------===//
 
-#include "clang-plugin/Interface.h"
+#include "common/abi/Annotations.h"
 
-#include "runtime/ABI.h"
+#include "common/ABI.h"
 
 #include "clang-plugin/Checks.h"
 #include "clang-plugin/SharedBarriers.h"

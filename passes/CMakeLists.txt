@@ -1,6 +1,3 @@
-add_library(gputaint_ptx STATIC ptx/Expander.cpp ptx/Images.cpp ptx/Matrix.cpp ptx/Parser.cpp)
-target_link_libraries(gputaint_ptx PUBLIC gputaint_llvm)
-
 add_library(GPUTaint MODULE
   Diagnostics.cpp
   HostRegistration.cpp

@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_PASSES_HOSTREGISTRATION_H
 #define GPUTAINT_PASSES_HOSTREGISTRATION_H
 
-#include "runtime/ABI.h"
+#include "common/ABI.h"
 
 namespace llvm {
 class Module;

@@ -2,13 +2,13 @@
 
 #include "passes/Pass.h"
 
+#include "common/EmulatorImage.h"
 #include "passes/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/erase/Erase.h"
 #include "passes/prepare/Prepare.h"
 #include "passes/track/NativePaths.h"
 #include "passes/track/Track.h"
-#include "support/EmulatorImage.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"

@@ -1,6 +1,6 @@
 //===- Plugin.cpp - The entry point for clang and opt ---------------------===//
 
-#include "clang-plugin/Interface.h"
+#include "common/abi/Annotations.h"
 #include "passes/Pass.h"
 
 #include "llvm/Config/llvm-config.h"

@@ -23,7 +23,7 @@ add_library(gputaint_host OBJECT
   host/Transfers.cpp
   host/Withholding.cpp
 )
-target_link_libraries(gputaint_host PUBLIC gputaint_support Threads::Threads ${CMAKE_DL_LIBS}
+target_link_libraries(gputaint_host PUBLIC gputaint_common Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 gputaint_precompile(gputaint_host)
 set_source_files_properties(host/Stacks.cpp PROPERTIES
@@ -107,7 +107,7 @@ foreach(sanitizer address thread)
   gputaint_use_vendor(${library} ${vendor} runtime)
   target_compile_definitions(${library} PRIVATE GPUTAINT_BUILD_VENDOR_LIB="")
   target_compile_options(${library} PRIVATE -O0 -g1 -fsanitize=${sanitizer})
-  target_link_libraries(${library} PRIVATE gputaint_support nlohmann_json::nlohmann_json)
+  target_link_libraries(${library} PRIVATE gputaint_common nlohmann_json::nlohmann_json)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_${vendor}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${sanitizer} C_COMPILER_LAUNCHER ""
     EXPORT_COMPILE_COMMANDS OFF)

@@ -16,7 +16,7 @@ add_executable(gputaint_unit_tests
   ../runtime/host/Options.cpp
   ../runtime/host/Sources.cpp
 )
-target_link_libraries(gputaint_unit_tests PRIVATE gputaint_ptx gputaint_support GTest::gtest_main)
+target_link_libraries(gputaint_unit_tests PRIVATE gputaint_ptx gputaint_common GTest::gtest_main)
 
 add_executable(gputaint_verify_fuzzer verify/Fuzzer.cpp)
 target_link_libraries(gputaint_verify_fuzzer PRIVATE gputaint_verify)

@@ -1,5 +1,5 @@
 add_library(gputaint_flags STATIC Flags.cpp Nvcc.cpp Toolchain.cpp)
-target_link_libraries(gputaint_flags PUBLIC gputaint_support)
+target_link_libraries(gputaint_flags PUBLIC gputaint_common)
 set_source_files_properties(Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
 

@@ -1,6 +1,6 @@
 //===- CompilerDriver.cpp - gputaint-clang++ ------------------------------===//
 
-#include "support/Process.h"
+#include "common/Process.h"
 #include "tools/Flags.h"
 #include "tools/Nvcc.h"
 

@@ -2,7 +2,7 @@
 
 #include "tools/Doctor.h"
 
-#include "support/Process.h"
+#include "common/Process.h"
 #include "tools/Flags.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 
 #include "tools/EmulatorLink.h"
 
-#include "support/EmulatorImage.h"
+#include "common/EmulatorImage.h"
 #include "tools/Errors.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"

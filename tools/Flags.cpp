@@ -1,7 +1,7 @@
 //===- Flags.cpp - gputaint's options as clang's --------------------------===//
 
 #include "tools/Flags.h"
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <algorithm>
 #include <fstream>

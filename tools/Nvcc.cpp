@@ -2,7 +2,7 @@
 
 #include "tools/Nvcc.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <algorithm>
 

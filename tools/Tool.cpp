@@ -1,6 +1,6 @@
 //===- Tool.cpp - gputaint ------------------------------------------------===//
 
-#include "support/Process.h"
+#include "common/Process.h"
 #include "tools/Doctor.h"
 #include "tools/EmulatorLink.h"
 #include "tools/Errors.h"

@@ -1,7 +1,7 @@
 //===- Toolchain.cpp - Finds clang, the toolkits and gputaint -------------===//
 
 #include "tools/Toolchain.h"
-#include "support/Process.h"
+#include "common/Process.h"
 
 #include <algorithm>
 #include <array>

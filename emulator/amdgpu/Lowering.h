@@ -4,7 +4,7 @@
 #define GPUTAINT_EMULATOR_AMDGPU_LOWERING_H
 
 #include "emulator/jit/Emitter.h"
-#include "passes/target/OcklImages.h"
+#include "ptx/OcklImages.h"
 
 namespace gputaint::emu::amdgpu {
 

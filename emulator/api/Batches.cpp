@@ -1,7 +1,7 @@
 //===- Batches.cpp - Batched copies ---------------------------------------===//
 
+#include "common/BatchedCopies.h"
 #include "emulator/api/Call.h"
-#include "support/BatchedCopies.h"
 
 using namespace gputaint::emu;
 using gputaint::BatchedCopy;

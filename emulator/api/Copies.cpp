@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "common/DriverCopies.h"
 #include "emulator/api/Call.h"
-#include "support/DriverCopies.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 //===- Modules.cpp - Modules that the program loads itself ----------------===//
 
+#include "common/EmulatorImage.h"
 #include "emulator/api/Call.h"
-#include "support/EmulatorImage.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 

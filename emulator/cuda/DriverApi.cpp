@@ -1,7 +1,7 @@
 //===- DriverApi.cpp - The driver calls that only CUDA has in this form ---===//
 
+#include "common/DriverCopies.h"
 #include "emulator/api/Call.h"
-#include "support/DriverCopies.h"
 
 using namespace gputaint::emu;
 

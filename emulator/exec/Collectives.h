@@ -4,7 +4,7 @@
 #define GPUTAINT_EMULATOR_EXEC_COLLECTIVES_H
 
 #include "emulator/exec/State.h"
-#include "passes/ptx/Matrix.h"
+#include "ptx/Matrix.h"
 
 #include <span>
 

@@ -1,7 +1,7 @@
 //===- Calls.cpp - The calls that only HIP has in this form ---------------===//
 
+#include "common/DriverCopies.h"
 #include "emulator/api/Call.h"
-#include "support/DriverCopies.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include <cstring>

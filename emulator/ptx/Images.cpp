@@ -2,7 +2,7 @@
 
 #include "emulator/exec/Images.h"
 #include "emulator/ptx/Translator.h"
-#include "passes/ptx/Images.h"
+#include "ptx/Images.h"
 
 using namespace llvm;
 using gputaint::ptx::ImageAccess;

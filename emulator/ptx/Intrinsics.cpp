@@ -1,7 +1,7 @@
 //===- Intrinsics.cpp - NVVM intrinsics, spelled as PTX -------------------===//
 
 #include "emulator/ptx/Intrinsics.h"
-#include "passes/ptx/Matrix.h"
+#include "ptx/Matrix.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Function.h"

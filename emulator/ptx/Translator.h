@@ -10,7 +10,7 @@
 #define GPUTAINT_EMULATOR_PTX_TRANSLATOR_H
 
 #include "emulator/jit/Emitter.h"
-#include "passes/ptx/Expander.h"
+#include "ptx/Expander.h"
 
 namespace gputaint::emu {
 

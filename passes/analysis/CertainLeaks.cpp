@@ -2,7 +2,7 @@
 
 #include "passes/analysis/Declarations.h"
 
-#include "clang-plugin/Interface.h"
+#include "common/abi/Annotations.h"
 #include "passes/analysis/Effects.h"
 
 #include "llvm/ADT/PostOrderIterator.h"

@@ -20,7 +20,7 @@ constexpr llvm::StringLiteral DeclaredMetadata = "gputaint.declared";
 constexpr llvm::StringLiteral EndOfScope = "gputaint.end";
 
 struct Marker {
-  /// One of clang-plugin/Interface.h, or EndOfScope.
+  /// One of common/abi/Annotations.h, or EndOfScope.
   llvm::StringRef Kind;
   /// At the end of a scope, the scope's Kind.
   llvm::StringRef Name;

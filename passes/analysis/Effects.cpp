@@ -1,9 +1,9 @@
 //===- Effects.cpp - Classifies every instruction -------------------------===//
 
 #include "passes/analysis/Effects.h"
-#include "clang-plugin/Interface.h"
+#include "common/ABI.h"
+#include "common/abi/Annotations.h"
 #include "passes/analysis/Declarations.h"
-#include "runtime/ABI.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstVisitor.h"

@@ -1,8 +1,8 @@
 //===- Footprint.cpp - The code and shared memory of a kernel -------------===//
 
 #include "passes/analysis/Footprint.h"
+#include "common/ABI.h"
 #include "passes/analysis/Effects.h"
-#include "runtime/ABI.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

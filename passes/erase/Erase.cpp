@@ -2,12 +2,12 @@
 
 #include "passes/erase/Erase.h"
 
+#include "common/abi/Markers.h"
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Lockstep.h"
 #include "passes/erase/Gaps.h"
 #include "passes/prepare/Prepare.h"
-#include "runtime/Markers.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

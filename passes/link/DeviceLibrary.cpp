@@ -1,8 +1,8 @@
 //===- DeviceLibrary.cpp - Calls to the embedded device runtime -----------===//
 
 #include "passes/link/DeviceLibrary.h"
+#include "common/ABI.h"
 #include "passes/analysis/Effects.h"
-#include "runtime/ABI.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DebugInfoMetadata.h"

@@ -8,7 +8,7 @@
 
 #include "passes/prepare/Prepare.h"
 
-#include "clang-plugin/Interface.h"
+#include "common/abi/Annotations.h"
 #include "passes/analysis/Declarations.h"
 
 #include "llvm/Analysis/ValueTracking.h"

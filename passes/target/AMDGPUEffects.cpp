@@ -2,8 +2,8 @@
 
 #include "passes/target/AMDGPU.h"
 
-#include "passes/target/OcklImages.h"
-#include "runtime/ABI.h"
+#include "common/ABI.h"
+#include "ptx/OcklImages.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"

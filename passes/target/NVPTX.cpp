@@ -2,7 +2,7 @@
 
 #include "passes/target/NVPTX.h"
 
-#include "runtime/Markers.h"
+#include "common/abi/Markers.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"

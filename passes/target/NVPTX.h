@@ -3,8 +3,8 @@
 #ifndef GPUTAINT_PASSES_TARGET_NVPTX_H
 #define GPUTAINT_PASSES_TARGET_NVPTX_H
 
-#include "passes/ptx/Matrix.h"
 #include "passes/target/Target.h"
+#include "ptx/Matrix.h"
 
 namespace gputaint {
 

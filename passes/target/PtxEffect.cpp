@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/ptx/Expander.h"
-#include "passes/ptx/Images.h"
 #include "passes/target/NVPTX.h"
+#include "ptx/Expander.h"
+#include "ptx/Images.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/StringExtras.h"

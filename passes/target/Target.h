@@ -106,7 +106,7 @@ public:
   /// If so, each exit of a kernel gets a sled for the patch
   /// step. Otherwise finish() wipes the registers and the stack.
   virtual bool needsPatchStep() const = 0;
-  /// These take the values of runtime/Markers.h. A sled ends the thread.
+  /// These take the values of common/abi/Markers.h. A sled ends the thread.
   virtual void emitMarker(llvm::IRBuilderBase &B, uint16_t Marker) const = 0;
   virtual void emitSled(llvm::IRBuilderBase &, uint16_t /*Marker*/) const {
     llvm_unreachable("the target has no patch step");

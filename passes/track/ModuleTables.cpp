@@ -2,11 +2,11 @@
 
 #include "passes/track/ModuleTables.h"
 
+#include "common/ABI.h"
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Origins.h"
-#include "runtime/ABI.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"

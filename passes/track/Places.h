@@ -3,8 +3,8 @@
 #ifndef GPUTAINT_PASSES_TRACK_PLACES_H
 #define GPUTAINT_PASSES_TRACK_PLACES_H
 
+#include "common/ABI.h"
 #include "passes/track/Context.h"
-#include "runtime/ABI.h"
 
 namespace gputaint {
 

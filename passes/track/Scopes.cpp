@@ -2,7 +2,7 @@
 
 #include "passes/track/Scopes.h"
 
-#include "clang-plugin/Interface.h"
+#include "common/abi/Annotations.h"
 #include "passes/analysis/Effects.h"
 
 using namespace llvm;

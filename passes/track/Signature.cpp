@@ -2,10 +2,10 @@
 
 #include "passes/track/Signature.h"
 
+#include "common/ABI.h"
 #include "passes/analysis/Effects.h"
 #include "passes/prepare/Prepare.h"
 #include "passes/track/Shadow.h"
-#include "runtime/ABI.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,7 +1,7 @@
 //===- Batches.cpp - Batched copies ---------------------------------------===//
 
+#include "common/BatchedCopies.h"
 #include "runtime/api/DriverCalls.h"
-#include "support/BatchedCopies.h"
 
 #include <algorithm>
 #include <span>

@@ -7,7 +7,7 @@
 
 #include "runtime/api/Real.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <algorithm>
 #include <dlfcn.h>

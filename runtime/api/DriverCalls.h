@@ -9,8 +9,8 @@
 #ifndef GPUTAINT_RUNTIME_API_DRIVERCALLS_H
 #define GPUTAINT_RUNTIME_API_DRIVERCALLS_H
 
+#include "common/DriverCopies.h"
 #include "runtime/api/Arrays.h"
-#include "support/DriverCopies.h"
 
 namespace gputaint::api {
 

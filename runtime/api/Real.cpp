@@ -2,7 +2,7 @@
 
 #include "runtime/api/Real.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <cstdlib>
 #include <dlfcn.h>

@@ -10,7 +10,7 @@
 
 #include GPUTAINT_VENDOR_HEADER
 
-#include "runtime/ABI.h"
+#include "common/ABI.h"
 
 #include <set>
 #include <string>

@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_DEVICE_EVENTS_H
 #define GPUTAINT_RUNTIME_DEVICE_EVENTS_H
 
-#include "runtime/ABI.h"
+#include "common/ABI.h"
 #include "runtime/device/Platform.h"
 
 namespace gputaint::device {

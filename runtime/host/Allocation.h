@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_ALLOCATION_H
 #define GPUTAINT_RUNTIME_HOST_ALLOCATION_H
 
-#include "runtime/ABI.h"
+#include "common/ABI.h"
 #include "runtime/host/Sources.h"
 
 #include <memory>

@@ -1,7 +1,7 @@
 //===- Allocations.cpp - From an allocation to its erasure ----------------===//
 
+#include "common/Text.h"
 #include "runtime/host/Tracker.h"
-#include "support/Text.h"
 
 #include <algorithm>
 #include <cstring>

@@ -2,7 +2,7 @@
 
 #include "runtime/host/Bits.h"
 
-#include "runtime/ABI.h"
+#include "common/ABI.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 //===- DeviceLogs.cpp - Reads what kernels have recorded ------------------===//
 
+#include "common/Text.h"
 #include "runtime/host/DeviceMap.h"
-#include "support/Text.h"
 
 #include <algorithm>
 #include <atomic>

@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_DRIVER_H
 #define GPUTAINT_RUNTIME_HOST_DRIVER_H
 
-#include "runtime/ABI.h"
+#include "common/ABI.h"
 
 #include <cstddef>
 #include <set>

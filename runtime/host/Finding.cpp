@@ -2,7 +2,7 @@
 
 #include "runtime/host/Finding.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 namespace gputaint {
 namespace {

@@ -1,7 +1,7 @@
 //===- Findings.cpp - Turns events and facts into findings ----------------===//
 
+#include "common/Text.h"
 #include "runtime/host/Tracker.h"
-#include "support/Text.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "runtime/host/Flows.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <deque>
 

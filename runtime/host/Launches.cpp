@@ -2,7 +2,7 @@
 
 #include "runtime/host/Launches.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 //===- Lifetime.cpp - Start-up, device reset and exit ---------------------===//
 
+#include "common/Text.h"
 #include "runtime/host/Tracker.h"
-#include "support/Text.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -1,7 +1,7 @@
 //===- Modules.cpp - The program's modules, variables and launches --------===//
 
+#include "common/Text.h"
 #include "runtime/host/Tracker.h"
-#include "support/Text.h"
 #include <algorithm>
 #include <unistd.h>
 

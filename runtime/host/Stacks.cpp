@@ -2,8 +2,8 @@
 
 #include "runtime/host/Stacks.h"
 
-#include "support/Process.h"
-#include "support/Text.h"
+#include "common/Process.h"
+#include "common/Text.h"
 
 #include <algorithm>
 #include <dlfcn.h>

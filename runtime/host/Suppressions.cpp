@@ -2,7 +2,7 @@
 
 #include "runtime/host/Suppressions.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "passes/ptx/Parser.h"
+#include "ptx/Parser.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include "tools/patch/Cubin.h"
 
-#include "runtime/Markers.h"
+#include "common/abi/Markers.h"
 #include "tools/Errors.h"
 #include "tools/patch/Wipe.h"
 

@@ -2,7 +2,7 @@
 
 #include "tools/patch/Hooks.h"
 
-#include "runtime/Markers.h"
+#include "common/abi/Markers.h"
 #include "tools/Errors.h"
 #include "tools/patch/Cubin.h"
 #include "tools/patch/PtxWipe.h"

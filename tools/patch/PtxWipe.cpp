@@ -2,7 +2,7 @@
 
 #include "tools/patch/PtxWipe.h"
 
-#include "runtime/Markers.h"
+#include "common/abi/Markers.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

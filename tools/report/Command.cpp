@@ -2,7 +2,7 @@
 
 #include "tools/report/Command.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 #include "tools/Errors.h"
 #include "tools/report/Render.h"
 

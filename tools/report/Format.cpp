@@ -2,7 +2,7 @@
 
 #include "tools/report/Format.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 #include "tools/Toolchain.h"
 
 #include <map>

@@ -2,7 +2,7 @@
 
 #include "tools/report/Render.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MD5.h"

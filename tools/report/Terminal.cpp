@@ -2,7 +2,7 @@
 
 #include "tools/report/Render.h"
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 namespace gputaint::report {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "tools/verify/Verdicts.h"
 
-#include "runtime/Markers.h"
+#include "common/abi/Markers.h"
 #include "tools/verify/GcnProof.h"
 
 #include "llvm/Support/FormatVariadic.h"

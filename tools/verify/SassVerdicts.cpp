@@ -2,7 +2,7 @@
 
 #include "tools/verify/Verdicts.h"
 
-#include "runtime/Markers.h"
+#include "common/abi/Markers.h"
 #include "tools/verify/Proof.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,7 @@
 //===- EmulatorImage.h - How bitcode is handed to the emulator --*- C++ -*-===//
 
-#ifndef GPUTAINT_SUPPORT_EMULATORIMAGE_H
-#define GPUTAINT_SUPPORT_EMULATORIMAGE_H
+#ifndef GPUTAINT_COMMON_EMULATORIMAGE_H
+#define GPUTAINT_COMMON_EMULATORIMAGE_H
 
 #include <cstdint>
 #include <string>

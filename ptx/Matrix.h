@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_PASSES_PTX_MATRIX_H
-#define GPUTAINT_PASSES_PTX_MATRIX_H
+#ifndef GPUTAINT_PTX_MATRIX_H
+#define GPUTAINT_PTX_MATRIX_H
 
-#include "passes/ptx/Expander.h"
+#include "ptx/Expander.h"
 
 #include <optional>
 

@@ -1,9 +1,9 @@
 //===- Expander.h - Inline PTX as a function --------------------*- C++ -*-===//
 
-#ifndef GPUTAINT_PASSES_PTX_EXPANDER_H
-#define GPUTAINT_PASSES_PTX_EXPANDER_H
+#ifndef GPUTAINT_PTX_EXPANDER_H
+#define GPUTAINT_PTX_EXPANDER_H
 
-#include "passes/ptx/Parser.h"
+#include "ptx/Parser.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/IRBuilder.h"

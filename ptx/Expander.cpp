@@ -1,6 +1,6 @@
 //===- Expander.cpp - Inline PTX as a function ----------------------------===//
 
-#include "passes/ptx/Expander.h"
+#include "ptx/Expander.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"

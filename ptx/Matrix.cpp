@@ -1,6 +1,6 @@
 //===- Matrix.cpp - Where the lanes keep a matrix -------------------------===//
 
-#include "passes/ptx/Matrix.h"
+#include "ptx/Matrix.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,6 +1,6 @@
 //===- Text.cpp - Small string helpers ------------------------------------===//
 
-#include "support/Text.h"
+#include "common/Text.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 //===- Parser.cpp - Inline PTX as a list of statements --------------------===//
 
-#include "passes/ptx/Parser.h"
+#include "ptx/Parser.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

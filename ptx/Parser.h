@@ -1,7 +1,7 @@
 //===- Parser.h - Inline PTX as a list of statements ------------*- C++ -*-===//
 
-#ifndef GPUTAINT_PASSES_PTX_PARSER_H
-#define GPUTAINT_PASSES_PTX_PARSER_H
+#ifndef GPUTAINT_PTX_PARSER_H
+#define GPUTAINT_PTX_PARSER_H
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"

@@ -1,6 +1,6 @@
 //===- Images.cpp - Texture and surface instructions ----------------------===//
 
-#include "passes/ptx/Images.h"
+#include "ptx/Images.h"
 
 #include "llvm/ADT/STLExtras.h"
 

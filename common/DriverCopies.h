@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_SUPPORT_DRIVERCOPIES_H
-#define GPUTAINT_SUPPORT_DRIVERCOPIES_H
+#ifndef GPUTAINT_COMMON_DRIVERCOPIES_H
+#define GPUTAINT_COMMON_DRIVERCOPIES_H
 
 #include GPUTAINT_VENDOR_HEADER
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_SUPPORT_TEXT_H
-#define GPUTAINT_SUPPORT_TEXT_H
+#ifndef GPUTAINT_COMMON_TEXT_H
+#define GPUTAINT_COMMON_TEXT_H
 
 #include <cstdint>
 #include <optional>

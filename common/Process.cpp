@@ -1,6 +1,6 @@
 //===- Process.cpp - Runs other programs ----------------------------------===//
 
-#include "support/Process.h"
+#include "common/Process.h"
 
 #include <algorithm>
 #include <cerrno>

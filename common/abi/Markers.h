@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_MARKERS_H
-#define GPUTAINT_RUNTIME_MARKERS_H
+#ifndef GPUTAINT_COMMON_ABI_MARKERS_H
+#define GPUTAINT_COMMON_ABI_MARKERS_H
 
 #include <cstdint>
 

@@ -1,7 +1,7 @@
 //===- Process.h - Runs other programs --------------------------*- C++ -*-===//
 
-#ifndef GPUTAINT_SUPPORT_PROCESS_H
-#define GPUTAINT_SUPPORT_PROCESS_H
+#ifndef GPUTAINT_COMMON_PROCESS_H
+#define GPUTAINT_COMMON_PROCESS_H
 
 #include <optional>
 #include <string>

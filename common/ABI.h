@@ -20,8 +20,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_ABI_H
-#define GPUTAINT_RUNTIME_ABI_H
+#ifndef GPUTAINT_COMMON_ABI_H
+#define GPUTAINT_COMMON_ABI_H
 
 #include <stdint.h>
 

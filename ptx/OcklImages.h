@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_PASSES_TARGET_OCKLIMAGES_H
-#define GPUTAINT_PASSES_TARGET_OCKLIMAGES_H
+#ifndef GPUTAINT_PTX_OCKLIMAGES_H
+#define GPUTAINT_PTX_OCKLIMAGES_H
 
 #include "llvm/ADT/StringSwitch.h"
 

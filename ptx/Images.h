@@ -1,9 +1,9 @@
 //===- Images.h - Texture and surface instructions --------------*- C++ -*-===//
 
-#ifndef GPUTAINT_PASSES_PTX_IMAGES_H
-#define GPUTAINT_PASSES_PTX_IMAGES_H
+#ifndef GPUTAINT_PTX_IMAGES_H
+#define GPUTAINT_PTX_IMAGES_H
 
-#include "passes/ptx/Parser.h"
+#include "ptx/Parser.h"
 
 #include "llvm/ADT/SmallVector.h"
 

@@ -1,7 +1,7 @@
-//===- Interface.h - What the front end and the passes share ----*- C++ -*-===//
+//===- Annotations.h - What the front end and the passes share --*- C++ -*-===//
 
-#ifndef GPUTAINT_CLANG_PLUGIN_INTERFACE_H
-#define GPUTAINT_CLANG_PLUGIN_INTERFACE_H
+#ifndef GPUTAINT_COMMON_ABI_ANNOTATIONS_H
+#define GPUTAINT_COMMON_ABI_ANNOTATIONS_H
 
 namespace gputaint::annotation {
 

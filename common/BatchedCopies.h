@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_SUPPORT_BATCHEDCOPIES_H
-#define GPUTAINT_SUPPORT_BATCHEDCOPIES_H
+#ifndef GPUTAINT_COMMON_BATCHEDCOPIES_H
+#define GPUTAINT_COMMON_BATCHEDCOPIES_H
 
 #include GPUTAINT_VENDOR_HEADER
 

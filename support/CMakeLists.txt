@@ -1,1 +1,0 @@
-add_library(gputaint_support STATIC Process.cpp Text.cpp)
