@@ -1,9 +1,9 @@
-add_library(gputaint_flags STATIC Flags.cpp Nvcc.cpp Toolchain.cpp)
+add_library(gputaint_flags STATIC common/Flags.cpp driver/Nvcc.cpp common/Toolchain.cpp)
 target_link_libraries(gputaint_flags PUBLIC gputaint_common)
-set_source_files_properties(Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(common/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
 
-add_executable(gputaint_driver CompilerDriver.cpp)
+add_executable(gputaint_driver driver/CompilerDriver.cpp)
 set_target_properties(gputaint_driver PROPERTIES OUTPUT_NAME gputaint-clang++)
 target_link_libraries(gputaint_driver PRIVATE gputaint_flags)
 
@@ -21,7 +21,7 @@ add_library(gputaint_verify STATIC
 )
 target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 
-add_executable(gputaint Doctor.cpp EmulatorLink.cpp Tool.cpp
+add_executable(gputaint driver/Doctor.cpp driver/EmulatorLink.cpp Tool.cpp
   patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp
   report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
   report/Terminal.cpp)

@@ -1,11 +1,11 @@
 //===- Tool.cpp - gputaint ------------------------------------------------===//
 
 #include "common/Process.h"
-#include "tools/Doctor.h"
-#include "tools/EmulatorLink.h"
-#include "tools/Errors.h"
-#include "tools/Flags.h"
-#include "tools/Nvcc.h"
+#include "tools/common/Errors.h"
+#include "tools/common/Flags.h"
+#include "tools/driver/Doctor.h"
+#include "tools/driver/EmulatorLink.h"
+#include "tools/driver/Nvcc.h"
 #include "tools/patch/Hooks.h"
 #include "tools/report/Command.h"
 #include "tools/verify/Verify.h"

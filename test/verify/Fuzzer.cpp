@@ -1,7 +1,7 @@
 // Verifies many seeded corruptions of one file. Each must end in a verdict or an
 // error; a crash or a hang fails the test.
 
-#include "tools/Errors.h"
+#include "tools/common/Errors.h"
 #include "tools/verify/Verify.h"
 
 #include <cstring>

@@ -3,7 +3,7 @@
 #include "tools/patch/Hooks.h"
 
 #include "common/abi/Markers.h"
-#include "tools/Errors.h"
+#include "tools/common/Errors.h"
 #include "tools/patch/Cubin.h"
 #include "tools/patch/PtxWipe.h"
 

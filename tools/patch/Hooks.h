@@ -8,7 +8,7 @@
 #ifndef GPUTAINT_TOOLS_PATCH_HOOKS_H
 #define GPUTAINT_TOOLS_PATCH_HOOKS_H
 
-#include "tools/Flags.h"
+#include "tools/common/Flags.h"
 
 namespace gputaint::patch {
 

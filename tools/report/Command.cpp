@@ -3,7 +3,7 @@
 #include "tools/report/Command.h"
 
 #include "common/Text.h"
-#include "tools/Errors.h"
+#include "tools/common/Errors.h"
 #include "tools/report/Render.h"
 
 #include <iostream>

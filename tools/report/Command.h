@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_TOOLS_REPORT_COMMAND_H
 #define GPUTAINT_TOOLS_REPORT_COMMAND_H
 
-#include "tools/Flags.h"
+#include "tools/common/Flags.h"
 
 namespace gputaint::report {
 

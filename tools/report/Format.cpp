@@ -3,7 +3,7 @@
 #include "tools/report/Format.h"
 
 #include "common/Text.h"
-#include "tools/Toolchain.h"
+#include "tools/common/Toolchain.h"
 
 #include <map>
 #include <set>

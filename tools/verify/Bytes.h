@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_BYTES_H
 #define GPUTAINT_TOOLS_VERIFY_BYTES_H
 
-#include "tools/Errors.h"
+#include "tools/common/Errors.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELF.h"

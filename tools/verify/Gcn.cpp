@@ -2,7 +2,7 @@
 
 #include "tools/verify/Gcn.h"
 
-#include "tools/Toolchain.h"
+#include "tools/common/Toolchain.h"
 
 #include "llvm-c/Disassembler.h"
 #include "llvm-c/Target.h"

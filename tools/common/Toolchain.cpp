@@ -1,6 +1,6 @@
 //===- Toolchain.cpp - Finds clang, the toolkits and gputaint -------------===//
 
-#include "tools/Toolchain.h"
+#include "tools/common/Toolchain.h"
 #include "common/Process.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 //===- Nvcc.h - nvcc's options as clang's -----------------------*- C++ -*-===//
 
-#ifndef GPUTAINT_TOOLS_NVCC_H
-#define GPUTAINT_TOOLS_NVCC_H
+#ifndef GPUTAINT_TOOLS_DRIVER_NVCC_H
+#define GPUTAINT_TOOLS_DRIVER_NVCC_H
 
-#include "tools/Flags.h"
+#include "tools/common/Flags.h"
 
 namespace gputaint {
 

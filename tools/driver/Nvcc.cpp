@@ -1,6 +1,6 @@
 //===- Nvcc.cpp - nvcc's options as clang's -------------------------------===//
 
-#include "tools/Nvcc.h"
+#include "tools/driver/Nvcc.h"
 
 #include "common/Text.h"
 

@@ -1,9 +1,9 @@
 //===- Errors.h - LLVM's errors as the tools' exceptions --------*- C++ -*-===//
 
-#ifndef GPUTAINT_TOOLS_ERRORS_H
-#define GPUTAINT_TOOLS_ERRORS_H
+#ifndef GPUTAINT_TOOLS_COMMON_ERRORS_H
+#define GPUTAINT_TOOLS_COMMON_ERRORS_H
 
-#include "tools/Toolchain.h"
+#include "tools/common/Toolchain.h"
 
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/Error.h"

@@ -1,9 +1,9 @@
 //===- EmulatorLink.cpp - Links device code for the emulator --------------===//
 
-#include "tools/EmulatorLink.h"
+#include "tools/driver/EmulatorLink.h"
 
 #include "common/EmulatorImage.h"
-#include "tools/Errors.h"
+#include "tools/common/Errors.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"

@@ -1,9 +1,9 @@
 //===- EmulatorLink.h - Links device code for the emulator ------*- C++ -*-===//
 
-#ifndef GPUTAINT_TOOLS_EMULATORLINK_H
-#define GPUTAINT_TOOLS_EMULATORLINK_H
+#ifndef GPUTAINT_TOOLS_DRIVER_EMULATORLINK_H
+#define GPUTAINT_TOOLS_DRIVER_EMULATORLINK_H
 
-#include "tools/Flags.h"
+#include "tools/common/Flags.h"
 
 namespace gputaint {
 

@@ -1,8 +1,8 @@
 //===- CompilerDriver.cpp - gputaint-clang++ ------------------------------===//
 
 #include "common/Process.h"
-#include "tools/Flags.h"
-#include "tools/Nvcc.h"
+#include "tools/common/Flags.h"
+#include "tools/driver/Nvcc.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,7 +1,7 @@
 //===- Doctor.h - gputaint doctor -------------------------------*- C++ -*-===//
 
-#ifndef GPUTAINT_TOOLS_DOCTOR_H
-#define GPUTAINT_TOOLS_DOCTOR_H
+#ifndef GPUTAINT_TOOLS_DRIVER_DOCTOR_H
+#define GPUTAINT_TOOLS_DRIVER_DOCTOR_H
 
 namespace gputaint {
 

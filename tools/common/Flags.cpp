@@ -1,6 +1,6 @@
 //===- Flags.cpp - gputaint's options as clang's --------------------------===//
 
-#include "tools/Flags.h"
+#include "tools/common/Flags.h"
 #include "common/Text.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 //===- Toolchain.h - Finds clang, the toolkits and gputaint -----*- C++ -*-===//
 
-#ifndef GPUTAINT_TOOLS_TOOLCHAIN_H
-#define GPUTAINT_TOOLS_TOOLCHAIN_H
+#ifndef GPUTAINT_TOOLS_COMMON_TOOLCHAIN_H
+#define GPUTAINT_TOOLS_COMMON_TOOLCHAIN_H
 
 #include <cstdint>
 #include <filesystem>

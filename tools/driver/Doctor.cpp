@@ -1,9 +1,9 @@
 //===- Doctor.cpp - gputaint doctor ---------------------------------------===//
 
-#include "tools/Doctor.h"
+#include "tools/driver/Doctor.h"
 
 #include "common/Process.h"
-#include "tools/Flags.h"
+#include "tools/common/Flags.h"
 
 #include <dlfcn.h>
 #include <fstream>

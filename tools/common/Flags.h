@@ -1,9 +1,9 @@
 //===- Flags.h - gputaint's options as clang's ------------------*- C++ -*-===//
 
-#ifndef GPUTAINT_TOOLS_FLAGS_H
-#define GPUTAINT_TOOLS_FLAGS_H
+#ifndef GPUTAINT_TOOLS_COMMON_FLAGS_H
+#define GPUTAINT_TOOLS_COMMON_FLAGS_H
 
-#include "tools/Toolchain.h"
+#include "tools/common/Toolchain.h"
 
 #include <map>
 #include <optional>
