@@ -3,54 +3,54 @@ add_library(GPUTaint MODULE
   HostRegistration.cpp
   Pass.cpp
   Plugin.cpp
-  analysis/Addresses.cpp
-  analysis/CertainLeaks.cpp
   analysis/ControlRegions.cpp
   analysis/Declarations.cpp
   analysis/Effects.cpp
-  analysis/Filter.cpp
   analysis/Footprint.cpp
-  analysis/LoadGroups.cpp
   analysis/Lockstep.cpp
-  analysis/Origins.cpp
   erase/Erase.cpp
   erase/Gaps.cpp
+  filter/CertainLeaks.cpp
+  filter/Filter.cpp
+  filter/Origins.cpp
   link/DeviceLibrary.cpp
   link/Inlining.cpp
+  map/Addresses.cpp
+  map/Arrays.cpp
+  map/LoadGroups.cpp
+  map/ModuleTables.cpp
+  map/Places.cpp
+  map/Scopes.cpp
   prepare/Annotations.cpp
   prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
   prepare/Exits.cpp
   prepare/FuseMultiplyAdds.cpp
   prepare/IgnoreList.cpp
+  prepare/NativePaths.cpp
   prepare/Prepare.cpp
-  target/AMDGPU.cpp
-  target/AMDGPUEffects.cpp
-  target/AMDGPULanes.cpp
-  target/AMDGPUWipe.cpp
-  target/NVPTX.cpp
-  target/NVPTXLongFunctions.cpp
-  target/NVPTXMending.cpp
-  target/NVPTXModels.cpp
-  target/PtxEffect.cpp
-  target/PtxExit.cpp
-  target/PtxSplit.cpp
+  shadow/Calls.cpp
+  shadow/Images.cpp
+  shadow/Lanes.cpp
+  shadow/Memory.cpp
+  shadow/Merges.cpp
+  shadow/Shadow.cpp
+  shadow/Signature.cpp
+  shadow/Track.cpp
+  shadow/Values.cpp
+  shadow/Withholding.cpp
   target/Target.cpp
-  track/Arrays.cpp
-  track/Calls.cpp
-  track/Images.cpp
-  track/Lanes.cpp
-  track/Memory.cpp
-  track/Merges.cpp
-  track/ModuleTables.cpp
-  track/NativePaths.cpp
-  track/Places.cpp
-  track/Scopes.cpp
-  track/Shadow.cpp
-  track/Signature.cpp
-  track/Track.cpp
-  track/Values.cpp
-  track/Withholding.cpp
+  target/amdgpu/AMDGPU.cpp
+  target/amdgpu/AMDGPUEffects.cpp
+  target/amdgpu/AMDGPULanes.cpp
+  target/amdgpu/AMDGPUWipe.cpp
+  target/nvptx/NVPTX.cpp
+  target/nvptx/NVPTXLongFunctions.cpp
+  target/nvptx/NVPTXMending.cpp
+  target/nvptx/NVPTXModels.cpp
+  target/nvptx/PtxEffect.cpp
+  target/nvptx/PtxExit.cpp
+  target/nvptx/PtxSplit.cpp
 )
 target_link_libraries(GPUTaint PRIVATE gputaint_ptx ${CMAKE_DL_LIBS})
 gputaint_precompile(GPUTaint LLVM)

@@ -6,9 +6,9 @@
 #include "passes/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/erase/Erase.h"
+#include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
-#include "passes/track/NativePaths.h"
-#include "passes/track/Track.h"
+#include "passes/shadow/Track.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"

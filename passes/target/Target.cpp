@@ -1,7 +1,7 @@
 //===- Target.cpp - Picks the target of a module --------------------------===//
 
-#include "passes/target/AMDGPU.h"
-#include "passes/target/NVPTX.h"
+#include "passes/target/amdgpu/AMDGPU.h"
+#include "passes/target/nvptx/NVPTX.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InlineAsm.h"

@@ -1,7 +1,7 @@
 //===- Arrays.cpp - The calls for shared and local arrays -----------------===//
 //
 // The pass has checked the bounds, and found the word and the bit at which the
-// access starts; see passes/track/Arrays.h. Otherwise each call is like the one
+// access starts; see passes/map/Arrays.h. Otherwise each call is like the one
 // in Track.cpp that has its name without `_array`.
 //
 //===----------------------------------------------------------------------===//

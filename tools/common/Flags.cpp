@@ -166,7 +166,7 @@ void BuildOptions::addCudaFlags(Arguments &Flags) const {
   if (Relocatable)
     Flags.emplace_back("-Wno-unused-command-line-argument");
   // What lets 1,024 threads run; see keepLaunchable() in
-  // passes/target/NVPTX.cpp.
+  // passes/target/nvptx/NVPTX.cpp.
   if (Relocatable && tracks() && !Emulate)
     Flags.insert(Flags.end(), {"-Xcuda-ptxas", "-maxrregcount=64"});
   if (Emulate || !erases())

@@ -1,0 +1,226 @@
+//===- Filter.cpp - Decides what gets a shadow ----------------------------===//
+
+#include "passes/filter/Filter.h"
+
+#include "passes/analysis/Effects.h"
+
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+BitVector reach(ArrayRef<SmallVector<unsigned, 2>> Edges, unsigned Start) {
+  BitVector Reached(Edges.size());
+  for (SmallVector Work{Start}; !Work.empty();)
+    for (unsigned Next : Edges[Work.pop_back_val()])
+      if (!Reached.test(Next)) {
+        Reached.set(Next);
+        Work.push_back(Next);
+      }
+  return Reached;
+}
+
+} // namespace
+
+Filter::Filter(Module &M, const Target &T, FilterOptions Options)
+    : T(T), Options(Options), Pointers(T), Named(M) {
+  auto AddIfEscaping = [&](const Value &Array) {
+    if (Pointers.escapes(Array)) {
+      addEdge(Source, node(&Array, Contents));
+      addEdge(node(&Array, Contents), Sink);
+    }
+  };
+  for (const GlobalVariable &G : M.globals())
+    if (T.isShared(G))
+      AddIfEscaping(G);
+  for (Function &F : make_filter_range(M, isTrackable)) {
+    for (const Instruction &I : F.getEntryBlock())
+      if (isa<AllocaInst>(I))
+        AddIfEscaping(I);
+    addFunction(F);
+  }
+  Taintable = reach(Successors, Source);
+  Relevant = reach(Predecessors, Sink);
+}
+
+bool Filter::keeps(const Value *V, Role As) const {
+  if (!Options.Control && (As == Control || As == Region))
+    return false;
+  return (!Options.Forward || isIn(Taintable, V, As)) &&
+         (!Options.Backward || isIn(Relevant, V, As));
+}
+
+bool Filter::isIn(const BitVector &Set, const Value *V, Role As) const {
+  auto Found = Nodes.find({V, As});
+  return Found != Nodes.end() && Set.test(Found->second);
+}
+
+Filter::Node Filter::node(const Value *V, Role As) {
+  auto [Entry, IsNew] = Nodes.try_emplace({V, As}, Successors.size());
+  if (IsNew) {
+    Successors.emplace_back();
+    Predecessors.emplace_back();
+  }
+  return Entry->second;
+}
+
+void Filter::addEdge(Node From, Node To) {
+  Successors[From].push_back(To);
+  Predecessors[To].push_back(From);
+}
+
+void Filter::addValue(const Value *From, Node To) {
+  if (isa<Instruction, Argument>(From))
+    addEdge(node(From), To);
+}
+
+void Filter::addFunction(Function &F) {
+  // What the other files do with it is not known.
+  if (F.hasFnAttribute(LinkedAsAttribute)) {
+    SmallVector<Node> Boundary{node(&F, Filter::Control), node(&F, Returned)};
+    for (const Argument &Arg : F.args())
+      Boundary.push_back(node(&Arg));
+    for (Node Each : Boundary) {
+      addEdge(Source, Each);
+      addEdge(Each, Sink);
+    }
+  }
+  const ControlRegions &Control = Regions.try_emplace(&F, F).first->second;
+  for (const BasicBlock &BB : F) {
+    addEdge(node(&F, Filter::Control), node(&BB, Filter::Control));
+    for (ControlRegions::Join Open : Control.openAt(BB))
+      addEdge(node(Open, Region), node(&BB, Filter::Control));
+    for (const Instruction &I : BB)
+      addInstruction(I, Control);
+  }
+}
+
+void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
+  const BasicBlock *BB = I.getParent();
+  auto AddOperands = [&](Node To) {
+    for (const Value *Operand : dataOperands(I))
+      addValue(Operand, To);
+  };
+  Effect E = effectOf(I, T);
+  switch (E.Kind) {
+  case Effect::None:
+  case Effect::Release:
+  case Effect::Exit:
+  case Effect::Abort:
+    return;
+  case Effect::Phi:
+    if (Paths.isChosen(cast<PHINode>(I)))
+      addEdge(node(BB, Region), node(&I));
+    [[fallthrough]];
+  case Effect::Compute:
+  case Effect::Allocate:
+  case Effect::Choose:
+    return AddOperands(node(&I));
+  case Effect::Shuffle:
+  case Effect::Matrix:
+  case Effect::Collective:
+    // Lanes may meet here from different calls, so all must send their taint.
+    addEdge(Source, node(&I));
+    addEdge(node(&I), Sink);
+    addEdge(node(BB, Control), node(&I));
+    return AddOperands(node(&I));
+  case Effect::Load:
+  case Effect::Store:
+  case Effect::Atomic:
+  case Effect::Fill:
+  case Effect::Copy:
+    return addAccess(I, E);
+  case Effect::Image:
+    addEdge(Source, node(&I));
+    if (!E.Moved.empty())
+      addEdge(node(BB, Control), Sink);
+    if (!E.Moved.empty() || Options.ChecksAddresses)
+      AddOperands(Sink);
+    return AddOperands(node(&I));
+  case Effect::Call:
+    return addCall(cast<CallBase>(I));
+  case Effect::Print:
+  case Effect::PrintValues:
+  case Effect::PrintString:
+    addEdge(node(BB, Control), Sink);
+    return AddOperands(Sink);
+  case Effect::MarkSecret:
+    addEdge(Source, node(&I));
+    return AddOperands(node(&I));
+  case Effect::TestTaint:
+    return AddOperands(Sink);
+  case Effect::Branch:
+    if (Options.ChecksBranches)
+      AddOperands(Sink);
+    if (ControlRegions::Join End = Paths.joinOf(*BB); End && Options.Control)
+      AddOperands(node(End, Region));
+    return;
+  case Effect::Return:
+    if (I.getFunction()->hasFnAttribute(CleanResultAttribute))
+      return;
+    for (ControlRegions::Join Open : Paths.openAt(*BB))
+      addEdge(node(Open, Region), node(I.getFunction(), Returned));
+    return AddOperands(node(I.getFunction(), Returned));
+  case Effect::Unknown:
+    return addEdge(Source, node(&I));
+  }
+}
+
+/// The node for what an address operand points into.
+Filter::Node Filter::memory(const Instruction &I, unsigned Operand,
+                            Node Otherwise) {
+  Origin From = Pointers.of(I.getOperand(Operand), *I.getFunction());
+  return From.isArray() || From.Kind == Origin::Clean
+             ? node(From.Object, Contents)
+             : Otherwise;
+}
+
+void Filter::addAccess(const Instruction &I, const Effect &E) {
+  auto AddOperands = [&](Node To) {
+    for (const Use &Operand : I.operands()) {
+      bool IsAddress = Operand.getOperandNo() == E.Pointer ||
+                       (E.Kind == Effect::Copy && Operand.getOperandNo() == 1);
+      if (Options.Address || !IsAddress)
+        addValue(Operand, To);
+    }
+  };
+  if (Options.ChecksAddresses)
+    for (const Value *Operand : addressOperands(I, E))
+      addValue(Operand, Sink);
+  bool ReadsSecret =
+      E.reads() &&
+      Named.mayBe(Declared::Secret,
+                  I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer));
+  if (E.reads() && E.Kind != Effect::Copy) {
+    if (ReadsSecret)
+      addEdge(Source, node(&I));
+    addEdge(memory(I, E.Pointer, Source), node(&I));
+    AddOperands(node(&I));
+  }
+  if (!E.writes())
+    return;
+  SmallVector Targets{memory(I, E.Pointer, Sink)};
+  if (Named.mayBe(Declared::Sink, I.getOperand(E.Pointer)))
+    Targets.push_back(Sink);
+  for (Node To : Targets) {
+    AddOperands(To);
+    addEdge(node(I.getParent(), Control), To);
+    if (E.Kind == Effect::Copy)
+      addEdge(memory(I, 1, Source), To);
+    if (E.Kind == Effect::Copy && ReadsSecret)
+      addEdge(Source, To);
+  }
+}
+
+void Filter::addCall(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  for (auto [Actual, Formal] : zip(Call.args(), Callee->args()))
+    addValue(Actual, node(&Formal));
+  addEdge(node(Call.getParent(), Control), node(Callee, Control));
+  addEdge(node(Callee, Returned), node(&Call));
+}
+
+} // namespace gputaint

@@ -1,0 +1,92 @@
+//===- Filter.h - Decides what gets a shadow --------------------*- C++ -*-===//
+//
+// One dependence graph spans the module: data, address and control edges,
+// through calls and through the arrays that do not escape. A forward search
+// from the sources finds what can be tainted, and a backward search from the
+// sinks what can matter. Only what both reach is tracked.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_PASSES_FILTER_FILTER_H
+#define GPUTAINT_PASSES_FILTER_FILTER_H
+
+#include "passes/analysis/ControlRegions.h"
+#include "passes/analysis/Declarations.h"
+#include "passes/filter/Origins.h"
+
+#include "llvm/ADT/BitVector.h"
+
+#include <map>
+
+namespace gputaint {
+
+struct FilterOptions {
+  bool Forward = true, Backward = true;
+  /// Rules 4 and 5.
+  bool Address = true, Control = true;
+  /// Whether secret-dependent branches and addresses are findings.
+  bool ChecksBranches = false, ChecksAddresses = false;
+};
+
+class Filter {
+public:
+  /// What a node of the graph stands for, given its llvm::Value.
+  enum Role : uint8_t {
+    /// An instruction's result, or an argument.
+    Result,
+    /// What an alloca or a shared variable holds.
+    Contents,
+    /// What a function returns.
+    Returned,
+    /// The control taint of a block, or that which a function is called under.
+    Control,
+    /// The control taint of a ControlRegions::Join.
+    Region,
+  };
+
+  Filter(llvm::Module &M, const Target &T, FilterOptions Options);
+
+  bool keeps(const llvm::Value *V, Role As = Result) const;
+
+  /// The forward pass's answer, whichever filters are on.
+  bool canBeTainted(const llvm::Value *V, Role As) const {
+    return isIn(Taintable, V, As);
+  }
+
+  const FilterOptions &options() const { return Options; }
+  const DeclaredPointers &declared() const { return Named; }
+  Origins &origins() { return Pointers; }
+  const ControlRegions &regions(const llvm::Function &F) const {
+    return Regions.at(&F);
+  }
+
+private:
+  using Node = unsigned;
+  static constexpr Node Source = 0, Sink = 1;
+
+  bool isIn(const llvm::BitVector &Set, const llvm::Value *V, Role As) const;
+  Node node(const llvm::Value *V, Role As = Result);
+  Node memory(const llvm::Instruction &I, unsigned Operand, Node Otherwise);
+  void addEdge(Node From, Node To);
+  void addValue(const llvm::Value *From, Node To);
+  void addFunction(llvm::Function &F);
+  void addInstruction(const llvm::Instruction &I,
+                      const ControlRegions &Control);
+  void addAccess(const llvm::Instruction &I, const Effect &E);
+  void addCall(const llvm::CallBase &Call);
+
+  const Target &T;
+  FilterOptions Options;
+  Origins Pointers;
+  DeclaredPointers Named;
+  std::map<const llvm::Function *, ControlRegions> Regions;
+
+  llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, Node> Nodes;
+  using Edges = std::vector<llvm::SmallVector<Node, 2>>;
+  Edges Successors{2}, Predecessors{2};
+  llvm::BitVector Taintable, Relevant;
+};
+
+} // namespace gputaint
+
+#endif

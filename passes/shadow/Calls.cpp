@@ -1,0 +1,114 @@
+//===- Calls.cpp - Taint into and out of functions ------------------------===//
+
+#include "passes/shadow/FunctionTracker.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+/// A kernel's parameters are clean (rule 8).
+void FunctionTracker::bindParameters() {
+  if (!Own)
+    return;
+  Shadow All =
+      Bits.addWords(to_vector_of<Value *>(make_pointer_range(
+                        drop_begin(F.args(), Original.arg_size() + 1))),
+                    Own->ParameterBits);
+  ArrayRef<Taint> Rest = All;
+  for (auto [Count, Arg] : zip_first(Own->ArgumentBits, F.args())) {
+    if (Count != 0)
+      setShadow(Arg, Shadow(Rest.take_front(Count)));
+    Rest = Rest.drop_front(Count);
+  }
+  CallerControl = anyOf(Rest);
+}
+
+void FunctionTracker::trackCall(CallBase &Call) {
+  const Signature &Callee = Context.Signatures.at(Call.getCalledFunction());
+  Shadow Passed;
+  for (auto [Count, Arg] : zip(Callee.ArgumentBits, Call.args()))
+    if (Count != 0)
+      Passed.append(shadowOf(Arg));
+  if (Callee.HasControl)
+    Passed.push_back(control());
+
+  SmallVector<Value *> Results =
+      Callee.emitCall(B, to_vector_of<Value *>(Call.args()), Memory.areas(),
+                      Bits.masks(Passed));
+  if (Callee.ResultBits != 0)
+    setShadow(*Results.front(),
+              Bits.addWords(ArrayRef(Results).drop_front(), Callee.ResultBits));
+  Results.front()->takeName(&Call);
+  Call.replaceAllUsesWith(Results.front());
+  Context.Replaced.push_back(&Call);
+}
+
+void FunctionTracker::trackReturn(ReturnInst &Return) {
+  if (!Own || Own->ResultBits == 0)
+    return;
+  // Which of several returns is reached may depend on a secret.
+  Shadow Bytes = shadowOf(Return.getReturnValue());
+  taintAll(Bytes, localControl());
+  if (F.hasFnAttribute(CleanResultAttribute))
+    Bytes = Shadow(Bytes.size());
+  Value *Record = B.CreateInsertValue(PoisonValue::get(F.getReturnType()),
+                                      Return.getReturnValue(), 0);
+  for (auto [Index, Mask] : enumerate(Bits.masks(Bytes)))
+    Record = B.CreateInsertValue(Record, Mask, Index + 1);
+  Return.setOperand(0, Record);
+}
+
+void FunctionTracker::trackHeap(CallBase &Call, const Effect &E) {
+  Context.Tables.UsesHeap = true;
+  Value *Operand = Call.getArgOperand(0);
+  if (E.Kind == Effect::Release) {
+    Context.Library.call(B, "freeing",
+                         {B.CreateBitOrPointerCast(Operand, B.getInt64Ty()),
+                          Context.Tables.site(Call)});
+    return;
+  }
+  setUniform(Call, taintOf(Operand));
+  B.SetInsertPoint(Call.getNextNode());
+  Context.Library.call(
+      B, "allocated",
+      {B.CreateBitOrPointerCast(&Call, B.getInt64Ty()), Operand});
+}
+
+void FunctionTracker::trackPrint(CallBase &Call) {
+  Value *Format = Call.getArgOperand(0), *Values = Call.getArgOperand(1);
+  Value *Withheld = Context.Library.call(
+      B, "printf",
+      {Memory.areas(), Format, Values, Context.Tables.site(Call),
+       Bits.test(control() | taintOf(Format) | taintOf(Values))});
+  skip(Call, Withheld);
+}
+
+void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
+  Taint Any = control();
+  Value *Bytes = B.getInt32(0);
+  for (Value *Operand : Call.args()) {
+    Any |= taintOf(Operand);
+    if (E.Kind == Effect::PrintValues && !taintOf(Operand).isClean())
+      Bytes = B.CreateAdd(Bytes,
+                          B.CreateUnaryIntrinsic(Intrinsic::ctpop,
+                                                 Bits.mask(shadowOf(Operand))));
+  }
+  bool IsString = E.Kind == Effect::PrintString;
+  Value *Withheld = Context.Library.call(
+      B, "print_part",
+      {Memory.areas(),
+       IsString ? Call.getArgOperand(E.Pointer)
+                : ConstantPointerNull::get(B.getPtrTy()),
+       IsString ? Call.getArgOperand(E.Data) : B.getInt64(0), Bytes,
+       Context.Tables.site(Call), Bits.test(Any)});
+  // The part is sent all the same, with nothing in it. The first two operands
+  // and the last say which message it is, and where in it.
+  for (unsigned Index = IsString ? 1 : 2; Index + 1 < Call.arg_size(); ++Index)
+    if (Value *Operand = Call.getArgOperand(Index);
+        IsString || !taintOf(Operand).isClean())
+      Call.setArgOperand(
+          Index, B.CreateSelect(B.CreateIsNull(Withheld), Operand,
+                                Constant::getNullValue(Operand->getType())));
+}
+
+} // namespace gputaint

@@ -1,0 +1,70 @@
+//===- Images.cpp - Taint into and out of textures and surfaces -----------===//
+
+#include "passes/analysis/Effects.h"
+#include "passes/shadow/FunctionTracker.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+Taint FunctionTracker::placeTaint(const CallBase &Call, const Effect &E) const {
+  Taint Any;
+  for (auto [Index, Operand] : enumerate(Call.args()))
+    if (!is_contained(E.Moved, Index))
+      Any |= taintOf(Operand);
+  return Any;
+}
+
+void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
+  bool Stores = !E.Moved.empty();
+  if (!Stores && !Context.Keep.keeps(&Call))
+    return;
+  const auto &[How, Axes, ElementBytes, Coordinates] = E.Texels;
+  auto *Record = dyn_cast<StructType>(Call.getType());
+  unsigned Elements = std::max<unsigned>(E.Moved.size(),
+                                         Record ? Record->getNumElements()
+                                                : laneCount(Call.getType())),
+           Size = Elements * ElementBytes;
+  // Where the result is a blend, the coordinates are its weights.
+  Taint Place = Context.Keep.options().Address || How == abi::Lookup::Sample
+                    ? placeTaint(Call, E)
+                    : Taint();
+
+  SmallVector<Value *> Args{
+      B.CreateBitOrPointerCast(Call.getArgOperand(E.Pointer), B.getInt64Ty())};
+  for (auto [Axis, Given] : enumerate(Coordinates)) {
+    Value *At = Given ? Call.getArgOperand(Given->first) : B.getInt32(0);
+    if (Given && At->getType()->isVectorTy())
+      At = B.CreateExtractElement(At, Given->second);
+    if (Axis >= Axes && At->getType()->isFloatTy())
+      At = B.CreateIntrinsic(B.getInt16Ty(), Intrinsic::fptoui_sat,
+                             B.CreateUnaryIntrinsic(Intrinsic::roundeven, At));
+    Args.push_back(
+        At->getType()->isFloatTy() ? B.CreateBitCast(At, B.getInt32Ty()) : At);
+  }
+  bool IsSurface = How >= abi::Lookup::Surface;
+  Args.append({B.getInt32(uint32_t(How)), B.getInt32(IsSurface ? Size : Axes),
+               Context.Tables.site(
+                   Call, "a texture or surface whose texels are not known")});
+  Shadow Stored;
+  for (unsigned Operand : E.Moved)
+    append_range(Stored, ArrayRef<Taint>(shadowOf(Call.getArgOperand(Operand)))
+                             .take_front(ElementBytes));
+  taintAll(Stored, Place | control());
+  if (IsSurface)
+    Args.append({B.getInt1(Stores), F.hasFnAttribute(CleanStoresAttribute)
+                                        ? B.getInt32(0)
+                                        : Bits.mask(Stored)});
+  Value *Mask = Context.Library.call(B, IsSurface ? "surface" : "sample", Args);
+  if (Stores)
+    return;
+
+  Shadow Loaded = Bits.add(Mask, Size), Result(taintBytes(Call.getType(), DL));
+  for (unsigned Byte = 0; Byte < Size; ++Byte)
+    Result[(Byte / ElementBytes * (Result.size() / Elements)) +
+           (Byte % ElementBytes)] = Loaded[Byte];
+  taintAll(Result, Place);
+  setShadow(Call, std::move(Result));
+}
+
+} // namespace gputaint

@@ -1,0 +1,170 @@
+//===- Merges.cpp - Phis and control taint --------------------------------===//
+//
+// All that a block receives along its edges is packed into i32 phis, which
+// therefore update in parallel. Control taint travels the same way: a branch
+// ORs its condition into its region's bit, the bit is carried to each block of
+// the region, and at the join it taints the phis and is dropped.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/analysis/Effects.h"
+#include "passes/shadow/FunctionTracker.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+void FunctionTracker::trackBranch(Instruction &Branch) {
+  Join End = Regions.joinOf(*Branch.getParent());
+  if (!End || !Context.Keep.keeps(End, Filter::Region))
+    return;
+  Shadow Bit{Control[End] | taintOf(Branch.getOperand(0))};
+  Bits.limit(Bit);
+  Control[End] = Bit.front();
+}
+
+Taint FunctionTracker::localControl() const {
+  Taint Any;
+  for (const auto &[Region, Bit] : Control)
+    Any |= Bit;
+  return Any;
+}
+
+/// Whether, whatever happens at run time, the bytes of each lane agree. The
+/// result of arithmetic then costs a loop one bit and not one for each byte.
+bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
+  constexpr unsigned MaxSteps = 64;
+  if (Phi.getType()->isAggregateType())
+    return false;
+  SmallPtrSet<const Value *, 16> Seen{&Phi};
+  for (SmallVector<const Value *> Work{&Phi}; !Work.empty();) {
+    const Value *V = Work.pop_back_val();
+    if (isa<Constant>(V) || (isa<Argument>(V) && !Own))
+      continue;
+    const auto *I = dyn_cast<Instruction>(V);
+    if (!I || Seen.size() > MaxSteps)
+      return false;
+    if (!isa<PHINode, SelectInst>(I) && I->getOpcode() != Instruction::Xor) {
+      Effect E = effectOf(*I, Context.T);
+      if (E.Kind != Effect::None &&
+          (E.Kind != Effect::Compute || !E.Flow.empty()))
+        return false;
+      continue;
+    }
+    for (const Value *Operand : drop_begin(I->operands(), isa<SelectInst>(I)))
+      if (Seen.insert(Operand).second)
+        Work.push_back(Operand);
+  }
+  return true;
+}
+
+void FunctionTracker::enterBlock(BasicBlock &BB) {
+  Bits.startBlock();
+  Control.clear();
+  SmallVector<MergedBit> Wanted;
+  SmallVector<std::pair<PHINode *, unsigned>> BytesPerBit;
+  for (PHINode &Phi : BB.phis()) {
+    if (!Context.Keep.keeps(&Phi))
+      continue;
+    unsigned Size = taintBytes(Phi.getType(), DL);
+    unsigned Step = hasUniformLanes(Phi) ? Size / laneCount(Phi.getType()) : 1;
+    bool Chosen = Regions.isChosen(Phi);
+    BytesPerBit.emplace_back(&Phi, Step);
+    for (unsigned Byte = 0; Byte < Size; Byte += Step)
+      Wanted.push_back({&Phi, Byte, nullptr, Chosen});
+  }
+  size_t FirstRegion = Wanted.size();
+  for (Join Open : Regions.openAt(BB))
+    if (Context.Keep.keeps(Open, Filter::Region))
+      Wanted.push_back({nullptr, 0, Open, false});
+
+  Shadow Merged = merge(BB, Wanted);
+  const Taint *Next = Merged.begin();
+  for (auto [Phi, Step] : BytesPerBit) {
+    Shadow Bytes;
+    while (Bytes.size() < taintBytes(Phi->getType(), DL))
+      Bytes.append(Step, *Next++);
+    setShadow(*Phi, std::move(Bytes));
+  }
+  for (size_t I = FirstRegion; I < Wanted.size(); ++I)
+    Control[Wanted[I].Region] = Merged[I];
+}
+
+Taint FunctionTracker::arriving(const MergedBit &Bit, BasicBlock &From) const {
+  const ControlState &State = ControlAtEnd.at(&From);
+  if (!Bit.Phi)
+    return State.lookup(Bit.Region);
+  Taint Result = Bit.Chosen ? State.lookup(Bit.Phi->getParent()) : Taint();
+  auto Found = Shadows.find(Bit.Phi->getIncomingValueForBlock(&From));
+  return Found == Shadows.end() ? Result : Result | Found->second[Bit.Byte];
+}
+
+Shadow FunctionTracker::merge(BasicBlock &BB, ArrayRef<MergedBit> Wanted) {
+  if (!all_of(predecessors(&BB),
+              [&](BasicBlock *From) { return ControlAtEnd.contains(From); }))
+    return addMergeWords(BB, Wanted);
+
+  // With every edge known, a bit needs no root if the edges agree, and bits
+  // that differ in the same way share one.
+  Shadow Result(Wanted.size());
+  std::map<Shadow, unsigned> Patterns;
+  SmallVector<MergedBit> Distinct;
+  SmallVector<std::pair<size_t, unsigned>> Uses;
+  for (auto [Index, Bit] : enumerate(Wanted)) {
+    Shadow Edges;
+    for (BasicBlock *From : predecessors(&BB))
+      Edges.push_back(arriving(Bit, *From));
+    if (all_equal(Edges)) {
+      Result[Index] = Edges.front();
+      continue;
+    }
+    auto [Entry, IsNew] =
+        Patterns.try_emplace(std::move(Edges), Distinct.size());
+    if (IsNew)
+      Distinct.push_back(Bit);
+    Uses.emplace_back(Index, Entry->second);
+  }
+  Shadow NewRoots = addMergeWords(BB, Distinct);
+  for (auto [Index, Root] : Uses)
+    Result[Index] = NewRoots[Root];
+  return Result;
+}
+
+Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
+                                      ArrayRef<MergedBit> Wanted) {
+  B.SetInsertPoint(BB.getFirstInsertionPt());
+  Shadow Result;
+  while (!Wanted.empty()) {
+    ArrayRef<MergedBit> Part = Wanted.take_front(WordBits);
+    if (!Context.Pack)
+      Part = Part.take_while([&](const MergedBit &Bit) {
+        return Bit.Phi == Wanted.front().Phi &&
+               Bit.Region == Wanted.front().Region;
+      });
+    PHINode *Word =
+        PHINode::Create(B.getInt32Ty(), 2, "merged", BB.getFirstNonPHIIt());
+    MergeWords.push_back({Word, to_vector(Part)});
+    Result.append(Bits.add(Word, Part.size()));
+    Wanted = Wanted.drop_front(Part.size());
+  }
+  return Result;
+}
+
+void FunctionTracker::fillMergeWords() {
+  for (const auto &[Word, Wanted] : MergeWords)
+    for (BasicBlock *From : predecessors(Word->getParent())) {
+      // A switch may have several edges to one block, and they must agree.
+      if (int Earlier = Word->getBasicBlockIndex(From); Earlier >= 0) {
+        Word->addIncoming(Word->getIncomingValue(Earlier), From);
+        continue;
+      }
+      B.SetInsertPoint(From->getTerminator());
+      Word->addIncoming(Bits.mask(map_to_vector(Wanted,
+                                                [&](const MergedBit &Bit) {
+                                                  return arriving(Bit, *From);
+                                                })),
+                        From);
+    }
+}
+
+} // namespace gputaint

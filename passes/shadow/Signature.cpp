@@ -1,0 +1,140 @@
+//===- Signature.cpp - How taint crosses a call ---------------------------===//
+
+#include "passes/shadow/Signature.h"
+
+#include "common/ABI.h"
+#include "passes/analysis/Effects.h"
+#include "passes/prepare/Prepare.h"
+#include "passes/shadow/Shadow.h"
+
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+/// `noalias` and `readonly` on arguments stay true, because shadows are reached
+/// by other pointers. The program's non-coherent loads depend on them.
+AttributeList withoutStale(LLVMContext &Context, AttributeList List,
+                           unsigned Arity) {
+  AttributeMask Stale;
+  for (Attribute::AttrKind Kind :
+       {Attribute::Memory, Attribute::NoSync, Attribute::Speculatable,
+        Attribute::NoCallback})
+    Stale.addAttribute(Kind);
+  List = List.removeFnAttributes(Context, Stale)
+             .addFnAttribute(Context, Attribute::Convergent);
+  for (unsigned I = 0; I < Arity; ++I)
+    List = List.removeParamAttribute(Context, I, Attribute::Captures);
+  return List;
+}
+
+void fillThunk(Function &Thunk, const Signature &S) {
+  IRBuilder<> B(BasicBlock::Create(Thunk.getContext(), "", &Thunk));
+  SmallVector<Value *> Clean(divideCeil(S.ParameterBits, WordBits),
+                             B.getInt32(0));
+  Value *Result =
+      S.emitCall(B, to_vector_of<Value *>(make_pointer_range(Thunk.args())),
+                 ConstantPointerNull::get(B.getPtrTy()), Clean)
+          .front();
+  B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
+}
+
+/// The weak function that this overrides calls the thunk. If the thunk called
+/// this, nvlink would see recursion.
+Function *createExport(Function &Clone) {
+  Function *Export =
+      Function::Create(Clone.getFunctionType(), Function::ExternalLinkage, "",
+                       Clone.getParent());
+  Export->setAttributes(Clone.getAttributes());
+  emitForwarding(*Export, Clone);
+  return Export;
+}
+
+} // namespace
+
+void dropStaleAttributes(Function &F) {
+  LLVMContext &Context = F.getContext();
+  F.setAttributes(withoutStale(Context, F.getAttributes(), F.arg_size()));
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call))
+      Call->setAttributes(
+          withoutStale(Context, Call->getAttributes(), Call->arg_size()));
+}
+
+Signature::Signature(Function &F, const Filter &Keep) {
+  LLVMContext &Context = F.getContext();
+  const DataLayout &DL = F.getDataLayout();
+  // Files that are compiled apart must agree, whatever their options.
+  StringRef LinkedAs = F.getFnAttribute(LinkedAsAttribute).getValueAsString();
+  for (const Argument &Arg : F.args()) {
+    ArgumentBits.push_back(Keep.keeps(&Arg) ? taintBytes(Arg.getType(), DL)
+                                            : 0);
+    ParameterBits += ArgumentBits.back();
+  }
+  HasControl = !LinkedAs.empty() || Keep.keeps(&F, Filter::Control);
+  ParameterBits += HasControl;
+  if (Keep.keeps(&F, Filter::Returned))
+    ResultBits = taintBytes(F.getReturnType(), DL);
+
+  Type *Word = Type::getInt32Ty(Context);
+  SmallVector<Type *> Parameters(F.getFunctionType()->params());
+  Parameters.push_back(PointerType::getUnqual(Context));
+  Parameters.append(divideCeil(ParameterBits, WordBits), Word);
+  SmallVector<Type *> Results{F.getReturnType()};
+  Results.append(divideCeil(ResultBits, WordBits), Word);
+  Type *Result =
+      ResultBits ? StructType::get(Context, Results) : Results.front();
+
+  Clone = Function::Create(FunctionType::get(Result, Parameters, false),
+                           Function::InternalLinkage, F.getName() + ".gputaint",
+                           F.getParent());
+  Clone->setAttributes(F.getAttributes().removeAttributesAtIndex(
+      Context, AttributeList::ReturnIndex));
+  Clone->setSubprogram(F.getSubprogram());
+  F.setSubprogram(nullptr);
+  Clone->splice(Clone->begin(), &F);
+  for (auto [Old, New] : zip_first(F.args(), Clone->args())) {
+    Old.replaceAllUsesWith(&New);
+    New.takeName(&Old);
+    for (Attribute::AttrKind Kind :
+         {Attribute::ByVal, Attribute::Returned, Attribute::NoAlias})
+      if (Kind != Attribute::NoAlias || Old.hasByValAttr())
+        New.removeAttr(Kind);
+  }
+  Clone->getArg(F.arg_size())->setName("areas");
+  for (Argument &Mask : drop_begin(Clone->args(), F.arg_size() + 1))
+    Mask.setName("taint");
+  fillThunk(F, *this);
+  if (LinkedAs.empty())
+    return;
+  Function *Linked = F.hasLocalLinkage() ? Clone : createExport(*Clone);
+  Linked->setName(LinkedAs + "$gputaint" + Twine(abi::Version));
+  Linked->setLinkage(F.hasLocalLinkage() ? Function::WeakAnyLinkage
+                                         : Function::ExternalLinkage);
+}
+
+SmallVector<Value *> Signature::emitCall(IRBuilderBase &B,
+                                         ArrayRef<Value *> Args, Value *Areas,
+                                         ArrayRef<Value *> Masks) const {
+  SmallVector<Value *> All(Args);
+  All.push_back(Areas);
+  append_range(All, Masks);
+  CallInst *Call = B.CreateCall(Clone, All);
+  Call->setAttributes(
+      Clone->getAttributes().removeFnAttributes(B.getContext()));
+  Call->setConvergent();
+  if (ResultBits == 0)
+    return {Call};
+  SmallVector<Value *> Results;
+  for (unsigned I = 0; I < Call->getType()->getStructNumElements(); ++I)
+    Results.push_back(B.CreateExtractValue(Call, I));
+  return Results;
+}
+
+} // namespace gputaint

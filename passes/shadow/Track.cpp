@@ -1,0 +1,115 @@
+//===- Track.cpp - Adds taint tracking to a device module -----------------===//
+
+#include "passes/shadow/Track.h"
+
+#include "passes/Diagnostics.h"
+#include "passes/analysis/Effects.h"
+#include "passes/prepare/Prepare.h"
+#include "passes/shadow/FunctionTracker.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+void remarkOnFilter(const Function &F, const Filter &Keep) {
+  unsigned Values = 0, Kept = 0;
+  for (const Instruction &I : instructions(F))
+    if (!I.getType()->isVoidTy()) {
+      ++Values;
+      Kept += Keep.keeps(&I);
+    }
+  remark(F, formatv("tracks {0} of {1} values", Kept, Values));
+}
+
+/// Whether the shadows show all that the kernel puts in shared memory.
+bool isFullyTracked(const Footprint &Reach, const Target &T) {
+  return all_of(Reach.Functions, [&](const Function *F) {
+    return !F->hasFnAttribute(CleanStoresAttribute) &&
+           none_of(instructions(F), [&](const Instruction &I) {
+             return isa<CallBase>(I) && effectOf(I, T).Kind == Effect::Unknown;
+           });
+  });
+}
+
+/// A bound on the static shared memory that is added to a kernel which cannot
+/// tell how much dynamic it has. Otherwise 0.
+uint64_t paddingOf(const Footprint &Reach) {
+  constexpr uint64_t CounterAndAlignment = 16;
+  if (Reach.Shared.empty() || !Reach.hasRoomFor(1))
+    return 0;
+  uint64_t Bytes = CounterAndAlignment;
+  for (const GlobalVariable *G : Reach.Shared)
+    Bytes +=
+        abi::wordsFor(G->getDataLayout().getTypeAllocSize(G->getValueType())) *
+        sizeof(uint32_t);
+  return Bytes;
+}
+
+} // namespace
+
+SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
+                        FilterOptions Options, bool Pack) {
+  Filter Keep(M, T, Options);
+  ModuleTables Tables(M, T);
+  TrackContext Context{T, Keep, Library, Tables, Pack};
+  SmallVector<Function *> Functions =
+      to_vector(make_pointer_range(make_filter_range(M, isTrackable)));
+
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      dropStaleAttributes(F);
+  SmallPtrSet<const Function *, 16> Trusted;
+  for (Function *F : Functions) {
+    remarkOnFilter(*F, Keep);
+    for (auto [Store, Secret, Sink] : findCertainLeaks(*F, T))
+      diagnose(*Store, false,
+               "the secret '" + Secret + "' is stored through the sink '" +
+                   Sink + "'");
+    if (isKernel(*F)) {
+      const Footprint &Reach =
+          Context.Footprints.try_emplace(F, *F, T).first->second;
+      if (Options.Address && Options.Control && isFullyTracked(Reach, T))
+        Trusted.insert(F);
+      if (uint64_t Bytes = paddingOf(Reach))
+        Tables.Padded += formatv("{0} {1}\n", F->getName(), Bytes);
+      T.keepLaunchable(*F, unitLink(M) != nullptr);
+    }
+  }
+  for (Function *F : Functions)
+    if (!isKernel(*F))
+      Context.Signatures.try_emplace(F, *F, Keep);
+  for (Function *F : Functions)
+    FunctionTracker(*F, Context).run();
+  for (Function &F : M)
+    if (isKernel(F) && F.hasFnAttribute(IgnoredAttribute)) {
+      IRBuilder<> B(M.getContext());
+      startPrologue(B, F);
+      std::string Reason =
+          "kernel '" + displayName(F) + "' is on the ignore list";
+      remarkMissed(*B.GetInsertPoint(), "untracked: " + Reason);
+      Library.call(B, "untracked", Tables.site(*B.GetInsertPoint(), Reason));
+    }
+  Tables.finish();
+
+  for (Instruction *Call : Context.Replaced)
+    Call->eraseFromParent();
+  removeMarkers(M);
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      T.removeModels(F);
+  for (Function *Thunk : Functions)
+    if (!isKernel(*Thunk) && Thunk->isDefTriviallyDead())
+      Thunk->eraseFromParent();
+  return SharedTaint(from_range,
+                     make_filter_range(Context.Shared, [&](const auto &Entry) {
+                       return Trusted.contains(Entry.first.first);
+                     }));
+}
+
+} // namespace gputaint

@@ -1,0 +1,283 @@
+//===- Values.cpp - The walk over a function, and taint in registers ------===//
+
+#include "passes/Diagnostics.h"
+#include "passes/analysis/Effects.h"
+#include "passes/prepare/Prepare.h"
+#include "passes/shadow/FunctionTracker.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+SmallVector<Instruction *> inVisitingOrder(Function &F) {
+  SmallVector<Instruction *> Order;
+  for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
+    append_range(Order, make_pointer_range(*BB));
+  return Order;
+}
+
+ArrayRef<Taint> lane(const Shadow &Bytes, unsigned Lanes, unsigned Index) {
+  size_t Size = Bytes.size() / Lanes;
+  return ArrayRef(Bytes).slice(Index * Size, Size);
+}
+
+} // namespace
+
+FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
+    : Original(Original), Context(Context),
+      Own(isKernel(Original) ? nullptr : &Context.Signatures.at(&Original)),
+      F(Own ? *Own->Clone : Original), DL(F.getDataLayout()),
+      Regions(Context.Keep.regions(Original)), Program(inVisitingOrder(F)),
+      Memory(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
+      Named(Program, Memory, Context), OnChip(F, Memory, Context),
+      B(F.getContext()), Bits(B, Context.Pack) {}
+
+void FunctionTracker::run() {
+  startPrologue(B, F);
+  bindParameters();
+  BasicBlock *Current = &F.getEntryBlock();
+  groupAccesses(*Current);
+  for (Instruction *I : Program) {
+    if (I->getParent() != Current) {
+      ControlAtEnd[Current] = std::move(Control);
+      Current = I->getParent();
+      groupAccesses(*Current);
+      enterBlock(*Current);
+    }
+    if (isa<PHINode>(I))
+      continue;
+    B.SetInsertPoint(I);
+    visit(*I);
+  }
+  ControlAtEnd[Current] = std::move(Control);
+  fillMergeWords();
+  for (const std::function<void()> &Emit : Deferred)
+    Emit();
+  emitEpilogues();
+}
+
+void FunctionTracker::emitEpilogues() {
+  Memory.endPrologue();
+  if (!Memory.hasLease() && !OnChip.hasNotes())
+    return;
+  for (ReturnInst *Exit :
+       isKernel(F) ? arrangeExits(F, Context.T) : returnsOf(F)) {
+    B.SetInsertPoint(Exit);
+    OnChip.emitEpilogue(B);
+    Memory.emitEpilogue(B);
+  }
+}
+
+void FunctionTracker::groupAccesses(BasicBlock &BB) {
+  OnChip.enterBlock(BB);
+  if (!Context.Pack)
+    return;
+  Groups = findLoadGroups(BB, Context.Keep, Context.T);
+  GroupShadows.assign(Groups.size(), {});
+  Grouped.clear();
+  for (auto [Index, Group] : enumerate(Groups))
+    for (auto [Load, Offset] : Group.Members)
+      Grouped[Load] = {Index, Offset};
+}
+
+Shadow FunctionTracker::shadowOf(const Value *V) const {
+  auto Found = Shadows.find(V);
+  return Found != Shadows.end() ? Found->second
+                                : Shadow(taintBytes(V->getType(), DL));
+}
+
+void FunctionTracker::setShadow(const Value &V, Shadow Bytes) {
+  assert(Bytes.size() == taintBytes(V.getType(), DL) &&
+         "shadow of the wrong size");
+  Bits.limit(Bytes);
+  Shadows[&V] = std::move(Bytes);
+}
+
+void FunctionTracker::setUniform(const Value &V, const Taint &T) {
+  setShadow(V, Shadow(taintBytes(V.getType(), DL), T));
+}
+
+void FunctionTracker::visit(Instruction &I) {
+  Effect E = effectOf(I, Context.T);
+  bool Kept = Context.Keep.keeps(&I);
+  emitChecks(I, E);
+  switch (E.Kind) {
+  case Effect::None:
+  case Effect::Phi:
+  case Effect::Abort:
+    return;
+  case Effect::Compute:
+    return Kept ? trackCompute(I, E.Flow) : void();
+  case Effect::Choose:
+    return Kept ? trackChoice(I) : void();
+  case Effect::Load:
+    return Kept ? trackLoad(I, E) : void();
+  case Effect::Store:
+    return trackStore(I, E);
+  case Effect::Atomic:
+    return trackAtomic(I, E);
+  case Effect::Fill:
+  case Effect::Copy:
+    return trackBulk(I, E);
+  case Effect::Image:
+    return trackImage(cast<CallBase>(I), E);
+  case Effect::Shuffle:
+  case Effect::Collective:
+    return trackCrossLane(cast<CallBase>(I), E);
+  case Effect::Matrix:
+    return trackMatrix(cast<CallBase>(I), E);
+  case Effect::Call:
+    return trackCall(cast<CallBase>(I));
+  case Effect::Print:
+    return trackPrint(cast<CallBase>(I));
+  case Effect::PrintValues:
+  case Effect::PrintString:
+    return trackPrintPart(cast<CallBase>(I), E);
+  case Effect::Allocate:
+  case Effect::Release:
+    return trackHeap(cast<CallBase>(I), E);
+  case Effect::MarkSecret:
+  case Effect::TestTaint:
+    return trackMarker(I, E);
+  case Effect::Branch:
+    return trackBranch(I);
+  case Effect::Return:
+    return trackReturn(cast<ReturnInst>(I));
+  case Effect::Exit:
+    return trackUnknown(I, "exit from a function that cannot be inlined");
+  case Effect::Unknown:
+    return trackUnknown(I, E.Reason);
+  }
+}
+
+void FunctionTracker::trackCompute(Instruction &I, const ByteFlow &Flow) {
+  Shadow Result(taintBytes(I.getType(), DL));
+  SmallVector<Value *> Operands = dataOperands(I);
+  SmallVector<Shadow> In =
+      map_to_vector(Operands, [&](Value *V) { return shadowOf(V); });
+  for (auto [Byte, Sources] : zip(Result, Flow))
+    for (auto [Operand, Begin, End] : Sources)
+      Byte |= anyOf(ArrayRef(In[Operand]).slice(Begin, End - Begin));
+
+  unsigned Lanes = Flow.empty() ? laneCount(I.getType()) : 0;
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    Taint Any;
+    for (auto [Operand, Bytes] : zip(Operands, In))
+      Any |= anyOf(laneCount(Operand->getType()) == Lanes
+                       ? lane(Bytes, Lanes, Lane)
+                       : Bytes);
+    size_t Size = Result.size() / Lanes;
+    std::fill_n(Result.begin() + (Lane * Size), Size, Any);
+  }
+  setShadow(I, std::move(Result));
+}
+
+Shadow FunctionTracker::choose(Value *Condition, ArrayRef<Taint> IfTrue,
+                               ArrayRef<Taint> IfFalse) {
+  if (auto *Known = dyn_cast<ConstantInt>(Condition))
+    return Shadow(Known->isOne() ? IfTrue : IfFalse);
+  // One root serves all the bytes that choose between the same two taints.
+  std::map<std::pair<Taint, Taint>, unsigned> Choices;
+  Shadow True, False;
+  for (auto [A, Other] : zip(IfTrue, IfFalse))
+    if (A != Other && Choices.try_emplace({A, Other}, True.size()).second) {
+      True.push_back(A);
+      False.push_back(Other);
+    }
+  Shadow Result(IfTrue);
+  if (Choices.empty())
+    return Result;
+
+  // The program may never use a select of poison, but its root shares a word.
+  Condition = B.CreateFreeze(Condition);
+  SmallVector<Value *> Words = Bits.masks(True);
+  for (auto [Word, Other] : zip(Words, Bits.masks(False)))
+    Word = B.CreateSelect(Condition, Word, Other, "chosen");
+  Shadow Chosen = Bits.addWords(Words, True.size());
+  for (auto [Byte, Other] : zip(Result, IfFalse))
+    if (Byte != Other)
+      Byte = Chosen[Choices[{Byte, Other}]];
+  return Result;
+}
+
+void FunctionTracker::trackChoice(Instruction &I) {
+  Shadow Result, First = shadowOf(I.getOperand(0)),
+                 Second = shadowOf(I.getOperand(1));
+  unsigned Lanes = laneCount(I.getOperand(0)->getType());
+  if (auto *Select = dyn_cast<SelectInst>(&I)) {
+    Value *Condition = Select->getCondition();
+    Shadow Third = shadowOf(Select->getFalseValue());
+    for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+      Shadow IfTrue(lane(Second, Lanes, Lane)),
+          IfFalse(lane(Third, Lanes, Lane));
+      // What the condition brings anyway needs no choosing.
+      for (Taint &Byte : concat<Taint>(IfTrue, IfFalse))
+        Byte.subtract(First[Lane]);
+      Shadow Part = choose(Condition->getType()->isVectorTy()
+                               ? B.CreateExtractElement(Condition, Lane)
+                               : Condition,
+                           IfTrue, IfFalse);
+      taintAll(Part, First[Lane]);
+      Result.append(Part);
+    }
+    return setShadow(I, std::move(Result));
+  }
+
+  Value *Index = I.getOperand(I.getNumOperands() - 1);
+  Value *Wide = B.CreateZExtOrTrunc(Index, B.getInt64Ty());
+  if (isa<ExtractElementInst>(I))
+    Result.resize(First.size() / Lanes);
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    Value *IsLane = B.CreateICmpEQ(Wide, B.getInt64(Lane));
+    if (isa<ExtractElementInst>(I))
+      Result = choose(IsLane, lane(First, Lanes, Lane), Result);
+    else
+      Result.append(choose(IsLane, Second, lane(First, Lanes, Lane)));
+  }
+  taintAll(Result, taintOf(Index));
+  setShadow(I, std::move(Result));
+}
+
+void FunctionTracker::trackMarker(Instruction &I, const Effect &E) {
+  if (E.Kind == Effect::TestTaint)
+    return I.replaceAllUsesWith(
+        B.CreateZExt(Bits.test(taintOf(I.getOperand(0))), I.getType()));
+  Constant *Declaration =
+      Context.Tables.declaration(I, markerOf(I).value_or(Marker()).Name, true);
+  setUniform(I, Bits.addFlag(B.CreateIsNotNull(
+                    Context.Library.call(B, "mark_secret", Declaration))));
+}
+
+void FunctionTracker::emitChecks(Instruction &I, const Effect &E) {
+  const FilterOptions &Options = Context.Keep.options();
+  Taint Any;
+  if (E.Kind == Effect::Branch && Options.ChecksBranches &&
+      I.getNumSuccessors() > 1)
+    Any = taintOf(I.getOperand(0));
+  else if (E.accessesMemory() && Options.ChecksAddresses)
+    for (const Value *Operand : addressOperands(I, E))
+      Any |= taintOf(Operand);
+  else if (E.Kind == Effect::Image && Options.ChecksAddresses)
+    Any = placeTaint(cast<CallBase>(I), E);
+  if (Any.isClean())
+    return;
+  abi::Finding Kind = E.Kind == Effect::Branch ? abi::Finding::SecretBranch
+                                               : abi::Finding::SecretAddress;
+  Context.Library.call(
+      B, "check",
+      {B.getInt32(uint32_t(Kind)), Context.Tables.site(I), Bits.test(Any)});
+}
+
+void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {
+  remarkMissed(I, "untracked: " + Reason);
+  Value *Assumed =
+      Context.Library.call(B, "untracked", Context.Tables.site(I, Reason));
+  if (Context.Keep.keeps(&I) && !I.getType()->isVoidTy())
+    setUniform(I, Bits.addFlag(B.CreateIsNotNull(Assumed)));
+}
+
+} // namespace gputaint

@@ -1,0 +1,252 @@
+//===- AMDGPU.cpp - The target for AMD GPUs -------------------------------===//
+
+#include "passes/target/amdgpu/AMDGPU.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+
+using namespace llvm;
+using namespace gputaint::amdgpu;
+
+/// Made by gputaint_embed().
+extern "C" const char AMDGPURuntimeBegin[], AMDGPURuntimeEnd[];
+
+namespace gputaint {
+namespace {
+
+/// The wipe is written as encodings, and the taint of buffer and matrix
+/// instructions follows the manuals. Check both before adding a row.
+constexpr Architecture Architectures[] = {
+    {"gfx90a", true, false}, {"gfx942", true, true}, {"gfx1100", false, true}};
+
+constexpr uint64_t SharedBytesPerUnit = 64 << 10;
+
+/// The attribute with which a function claims that neither it nor its callees
+/// use an intrinsic. The register that it reads is then never set up.
+constexpr std::pair<Intrinsic::ID, StringLiteral> Claims[] = {
+    {Intrinsic::amdgcn_dispatch_ptr, "amdgpu-no-dispatch-ptr"},
+    {Intrinsic::amdgcn_dispatch_id, "amdgpu-no-dispatch-id"},
+    {Intrinsic::amdgcn_workitem_id_x, "amdgpu-no-workitem-id-x"},
+    {Intrinsic::amdgcn_workitem_id_y, "amdgpu-no-workitem-id-y"},
+    {Intrinsic::amdgcn_workitem_id_z, "amdgpu-no-workitem-id-z"},
+    {Intrinsic::amdgcn_workgroup_id_x, "amdgpu-no-workgroup-id-x"},
+    {Intrinsic::amdgcn_workgroup_id_y, "amdgpu-no-workgroup-id-y"},
+    {Intrinsic::amdgcn_workgroup_id_z, "amdgpu-no-workgroup-id-z"},
+    {Intrinsic::amdgcn_workgroup_id_x, "amdgpu-no-cluster-id-x"},
+    {Intrinsic::amdgcn_workgroup_id_y, "amdgpu-no-cluster-id-y"},
+    {Intrinsic::amdgcn_workgroup_id_z, "amdgpu-no-cluster-id-z"},
+};
+
+/// Removes \p Claim from the functions in \p Work, and from their callers.
+void dropClaim(Module &M, StringRef Claim, SmallVector<Function *> Work) {
+  SmallPtrSet<Function *, 16> Seen;
+  bool ReachedIndirectly = false;
+  while (!Work.empty()) {
+    Function *F = Work.pop_back_val();
+    if (!Seen.insert(F).second)
+      continue;
+    F->removeFnAttr(Claim);
+    for (User *U : F->users())
+      if (auto *Call = dyn_cast<CallBase>(U))
+        Work.push_back(Call->getFunction());
+    if (!isKernel(*F) && F->hasAddressTaken(nullptr, false, true, true) &&
+        !std::exchange(ReachedIndirectly, true))
+      for (Function &Caller : M)
+        if (any_of(instructions(Caller), [](const Instruction &I) {
+              return isa<CallBase>(I) && cast<CallBase>(I).isIndirectCall();
+            }))
+          Work.push_back(&Caller);
+  }
+}
+
+void dropFalseClaims(Module &M) {
+  for (auto [ID, Claim] : Claims)
+    if (Function *Used = Intrinsic::getDeclarationIfExists(&M, ID))
+      dropClaim(M, Claim, {Used});
+  SmallVector<Function *> Casting;
+  for (Function &F : M)
+    if (any_of(instructions(F), [](const Instruction &I) {
+          const auto *Cast = dyn_cast<AddrSpaceCastInst>(&I);
+          return Cast &&
+                 Cast->getSrcAddressSpace() == AMDGPUAS::PRIVATE_ADDRESS;
+        }))
+      Casting.push_back(&F);
+  dropClaim(M, "amdgpu-no-flat-scratch-init", std::move(Casting));
+}
+
+class AMDGPUTarget final : public Target {
+public:
+  explicit AMDGPUTarget(const Architecture &Arch) : Arch(Arch) {}
+
+  unsigned globalSpace() const override { return AMDGPUAS::GLOBAL_ADDRESS; }
+  unsigned sharedSpace() const override { return AMDGPUAS::LOCAL_ADDRESS; }
+  uint64_t staticSharedLimit() const override { return SharedBytesPerUnit; }
+
+  Effect effectOf(const CallBase &Call) const override {
+    return amdgpu::effectOf(Call);
+  }
+  bool seals(StringRef Name) const override { return isLibraryFunction(Name); }
+
+  bool isAddressable(unsigned Space) const override {
+    return Space <= AMDGPUAS::PRIVATE_ADDRESS &&
+           Space != AMDGPUAS::REGION_ADDRESS;
+  }
+
+  bool isLaunchData(const Value &Pointer) const override {
+    const auto *Call = dyn_cast<IntrinsicInst>(&Pointer);
+    return Call && is_contained({Intrinsic::amdgcn_dispatch_ptr,
+                                 Intrinsic::amdgcn_implicitarg_ptr,
+                                 Intrinsic::amdgcn_kernarg_segment_ptr,
+                                 Intrinsic::amdgcn_queue_ptr},
+                                Call->getIntrinsicID());
+  }
+
+  /// The dynamic part comes last. With none, alignment can put it past the end.
+  Value *emitDynamicSharedSize(IRBuilderBase &B,
+                               const GlobalVariable &Array) const override {
+    Value *Start =
+        B.CreatePtrToInt(const_cast<GlobalVariable *>(&Array), B.getInt32Ty());
+    return B.CreateZExt(
+        B.CreateBinaryIntrinsic(Intrinsic::usub_sat,
+                                loadPacketField(B, SharedSizeField), Start),
+        B.getInt64Ty());
+  }
+
+  Value *emitWholeSharedSize(IRBuilderBase &B) const override {
+    return B.CreateZExt(loadPacketField(B, SharedSizeField), B.getInt64Ty());
+  }
+
+  Value *emitBufferAddress(IRBuilderBase &B, const CallBase &Access,
+                           const Effect &E, unsigned Offset,
+                           unsigned Size) const override {
+    return amdgpu::emitBufferAddress(B, Access, E, Offset, Size, Arch);
+  }
+
+  MatrixFlags emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
+                              AnyTainted Test) const override {
+    // The other operands count with the first factor.
+    Effect E = effectOf(Product);
+    SmallVector<unsigned> Others;
+    copy_if(seq(Product.arg_size()), std::back_inserter(Others),
+            [&](unsigned Operand) {
+              return Operand != E.Data && Operand != E.Moved[0];
+            });
+    Value *Left = Test(Others);
+    SmallVector<Value *> Flags = amdgpu::emitMatrixFlags(
+        B, Product, Left, Test(E.Data), waveSize(*Product.getFunction(), Arch));
+    Value *Mask = B.getInt32(0);
+    for (auto [Part, Flag] : enumerate(Flags))
+      Mask = B.CreateOr(B.CreateShl(B.CreateZExt(Flag, B.getInt32Ty()), Part),
+                        Mask);
+    return {Mask, unsigned(Flags.size())};
+  }
+
+  Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
+                         ArrayRef<Value *> Words) const override {
+    return amdgpu::emitSameShuffle(B, Shuffle, Words,
+                                   waveSize(*Shuffle.getFunction(), Arch));
+  }
+
+  Value *emitAnyMember(IRBuilderBase &B, const CallBase &,
+                       Value *Flag) const override {
+    return B.CreateIsNotNull(emitBallot(B, Flag));
+  }
+
+  void emitCopyDrain(IRBuilderBase &B,
+                     ArrayRef<Function *> Functions) const override {
+    auto LoadsToShared = [](const Instruction &I) {
+      const auto *Call = dyn_cast<CallBase>(&I);
+      return Call && (Call->isInlineAsm() || isa<IntrinsicInst>(Call)) &&
+             spelling(*Call).contains("lds");
+    };
+    if (any_of(Functions, [&](const Function *F) {
+          return any_of(instructions(F), LoadsToShared);
+        }))
+      B.CreateIntrinsic(Intrinsic::amdgcn_s_waitcnt, B.getInt32(0));
+  }
+
+  /// A compute unit of CDNA has 64 KiB, and a workgroup processor of RDNA 128.
+  bool sameOccupancy(uint64_t Less, uint64_t More) const override {
+    constexpr uint64_t Granule = 512, MaxBlocks = 32;
+    auto Blocks = [&](uint64_t Bytes) {
+      return std::min(MaxBlocks,
+                      (Arch.IsCDNA ? 1 : 2) * SharedBytesPerUnit /
+                          alignTo(std::max<uint64_t>(Bytes, 1), Granule));
+    };
+    return Blocks(Less) == Blocks(More);
+  }
+
+  bool needsPatchStep() const override { return false; }
+
+  void emitMarker(IRBuilderBase &B, uint16_t Marker) const override {
+    emitFixedAsm(B, "s_cmpk_eq_u32 m0, 0x" + utohexstr(Marker),
+                 "~{scc},~{memory}");
+  }
+
+  StringRef runtimeBitcode() const override {
+    return {AMDGPURuntimeBegin, size_t(AMDGPURuntimeEnd - AMDGPURuntimeBegin)};
+  }
+
+  void adaptRuntime(Function &F) const override {
+    LLVMContext &Context = F.getContext();
+    // With accumulation registers of its own, a callee could take a kernel past
+    // what its block size allows.
+    if (!F.isDeclaration())
+      F.addFnAttr("amdgpu-agpr-alloc", "0");
+    for (Instruction &I : instructions(F))
+      if (I.isAtomic() && !isa<FenceInst>(I))
+        setAtomicSyncScopeID(&I, Context.getOrInsertSyncScopeID(
+                                     isa<LoadInst>(I) ? "workgroup" : "agent"));
+  }
+
+  void finish(Module &M, bool Erases, bool ForGPU) const override {
+    if (Erases)
+      emitEpilogues(M, Arch, ForGPU);
+    dropFalseClaims(M);
+  }
+
+private:
+  const Architecture &Arch;
+};
+
+} // namespace
+
+Value *amdgpu::loadPacketField(IRBuilderBase &B, unsigned Offset) {
+  Value *Packet = B.CreateIntrinsic(Intrinsic::amdgcn_dispatch_ptr, {});
+  return B.CreateAlignedLoad(
+      B.getInt32Ty(), B.CreatePtrAdd(Packet, B.getInt64(Offset)), Align(4));
+}
+
+unsigned amdgpu::waveSize(const Function &F, const Architecture &Arch) {
+  return Arch.IsCDNA || F.getFnAttribute("target-features")
+                            .getValueAsString()
+                            .contains("+wavefrontsize64")
+             ? 64
+             : 32;
+}
+
+Expected<std::unique_ptr<Target>> createAMDGPUTarget(const Module &M) {
+  const Architecture *Found = Architectures;
+  for (const Function &F : M) {
+    StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+    if (F.isDeclaration() || (Name.empty() && !isKernel(F)))
+      continue;
+    Found = find_if(Architectures,
+                    [&](const Architecture &A) { return A.Name == Name; });
+    if (Found == std::end(Architectures))
+      return createStringError(
+          "'" + Name +
+          "' is not supported, as its encodings have not been checked; build "
+          "for " +
+          join(map_range(Architectures,
+                         [](const Architecture &A) { return A.Name; }),
+               ", "));
+  }
+  return std::make_unique<AMDGPUTarget>(*Found);
+}
+
+} // namespace gputaint

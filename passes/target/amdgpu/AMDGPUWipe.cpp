@@ -1,0 +1,245 @@
+//===- AMDGPUWipe.cpp - Zeroes scratch and registers at the exit ----------===//
+//
+// Only the assembler knows a kernel's final register counts and scratch size.
+// So the kernel ends in assembly that has a line for each possible register,
+// which is empty unless the register is in use.
+//
+// Lanes that take different paths wait for each other with their mask saved in
+// scalar registers. The wipe must therefore come after every path has ended.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/target/amdgpu/AMDGPU.h"
+
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace gputaint::amdgpu {
+namespace {
+
+/// A function that traps, but that no optimisation can see to do so.
+Function *createTrap(const Function &Model) {
+  IRBuilder<> B(Model.getContext());
+  Function *Trap = Function::Create(FunctionType::get(B.getVoidTy(), false),
+                                    Function::InternalLinkage, "gputaint.trap",
+                                    const_cast<Module *>(Model.getParent()));
+  for (StringRef Key : {"target-cpu", "target-features"})
+    if (Model.hasFnAttribute(Key))
+      Trap->addFnAttr(Model.getFnAttribute(Key));
+  // Passing these would cost the caller 32 registers.
+  for (StringRef Claim : {"amdgpu-no-workitem-id-x", "amdgpu-no-workitem-id-y",
+                          "amdgpu-no-workitem-id-z"})
+    Trap->addFnAttr(Claim);
+  for (Attribute::AttrKind Kind :
+       {Attribute::NoInline, Attribute::OptimizeNone, Attribute::NoRecurse,
+        Attribute::NoUnwind, Attribute::Cold})
+    Trap->addFnAttr(Kind);
+  B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", Trap));
+  B.CreateIntrinsic(Intrinsic::trap, {});
+  B.CreateRetVoid();
+  return Trap;
+}
+
+/// With `-fgpu-rdc` the optimiser runs again. It must find no call that does
+/// not return, or it would put an `unreachable` back.
+void makeEverythingReturn(Module &M) {
+  Function *Trap = nullptr;
+  for (Function *F : to_vector(make_pointer_range(M))) {
+    if (!F->isIntrinsic())
+      F->removeFnAttr(Attribute::NoReturn);
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      Type *Result = F->getReturnType();
+      if (isa<UnreachableInst>(I)) {
+        ReplaceInstWithInst(
+            &I, ReturnInst::Create(M.getContext(),
+                                   Result->isVoidTy()
+                                       ? nullptr
+                                       : Constant::getNullValue(Result)));
+      } else if (auto *Call = dyn_cast<CallInst>(&I)) {
+        Call->removeFnAttr(Attribute::NoReturn);
+        if (Call->getIntrinsicID() == Intrinsic::trap)
+          Call->setCalledFunction(Trap ? Trap : Trap = createTrap(*F));
+      }
+    }
+  }
+}
+
+/// Returns the block that ends the kernel. An endless loop gets a way there
+/// that is never taken, since the back end would add an exit of its own.
+BasicBlock *mergeExits(Function &Kernel) {
+  SmallVector<BasicBlock *> Ends(PostDominatorTree(Kernel).roots());
+  BasicBlock *Exit = BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
+  IRBuilder<> B(Exit);
+  ReturnInst *Return = B.CreateRetVoid();
+  for (BasicBlock *End : Ends) {
+    B.SetInsertPoint(End->getTerminator());
+    Return->setDebugLoc(B.getCurrentDebugLocation());
+    if (isa<ReturnInst>(End->getTerminator())) {
+      ReplaceInstWithInst(End->getTerminator(), BranchInst::Create(Exit));
+      continue;
+    }
+    Value *Never = B.CreateIsNotNull(
+        emitFixedAsm(B, "", "=s,0", B.getInt32Ty(), B.getInt32(0)));
+    BasicBlock *Rest = End->splitBasicBlock(End->getTerminator());
+    ReplaceInstWithInst(End->getTerminator(),
+                        BranchInst::Create(Exit, Rest, Never));
+  }
+  return Exit;
+}
+
+/// The back end moves small arrays to shared memory, which is not wiped for
+/// them, unless their address escapes.
+void keepInScratch(Function &F) {
+  for (Instruction &I : make_early_inc_range(F.getEntryBlock()))
+    if (isa<AllocaInst>(I) && I.hasMetadata(LLVMContext::MD_nosanitize)) {
+      IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+      if (I.comesBefore(&*B.GetInsertPoint()))
+        emitFixedAsm(B, "", "v", {}, &I);
+    }
+}
+
+/// Whether the back end will find a bound for the stack of \p F.
+bool hasFixedStack(const Function &F, SmallPtrSetImpl<const Function *> &Seen) {
+  return !Seen.insert(&F).second ||
+         all_of(instructions(F), [&](const Instruction &I) {
+           if (const auto *Array = dyn_cast<AllocaInst>(&I))
+             return Array->isStaticAlloca();
+           const auto *Call = dyn_cast<CallBase>(&I);
+           if (!Call || Call->isInlineAsm() || isa<IntrinsicInst>(Call))
+             return true;
+           const Function *Callee = Call->getCalledFunction();
+           return Callee && Callee->hasExactDefinition() &&
+                  Callee->doesNotRecurse() && hasFixedStack(*Callee, Seen);
+         });
+}
+
+class WipeWriter {
+public:
+  WipeWriter(const Function &Kernel, const Architecture &Arch)
+      : Kernel(Kernel), Arch(Arch) {}
+
+  /// Operand 0 is a spare vector register, and 1 and 2 are scalar ones.
+  std::string write(StringRef ScratchSize) {
+    OS << (waveSize(Kernel, Arch) == 64 ? "s_mov_b64 exec, -1\n"
+                                        : "s_mov_b32 exec_lo, -1\n");
+    waitForMemory();
+    // The compiler adds no wait states for assembly. A matrix instruction
+    // writes its result for at most 20.
+    if (Arch.IsCDNA)
+      OS << "s_nop 15\ns_nop 15\n";
+    OS << "v_mov_b32 $0, 0\n"
+          "s_mov_b32 $1, "
+       << ScratchSize
+       << "\n"
+          "s_mov_b32 $2, 0\n"
+          "s_branch .Lgputaint_test${:uid}\n"
+          ".Lgputaint_store${:uid}:\n"
+       << (Arch.IsCDNA ? "scratch_store_dword" : "scratch_store_b32")
+       << " off, $0, $2\n"
+          "s_add_u32 $2, $2, 4\n"
+          ".Lgputaint_test${:uid}:\n"
+          "s_cmp_lt_u32 $2, $1\n"
+          "s_cbranch_scc1 .Lgputaint_store${:uid}\n";
+    waitForMemory();
+    zeroRegisters();
+    OS << "s_mov_b32 vcc_lo, 0\ns_mov_b32 vcc_hi, 0\ns_mov_b32 m0, 0";
+    return Text;
+  }
+
+  /// A symbol that the back end sets once it has allocated registers.
+  std::string symbol(StringRef Resource) const {
+    std::string Name = Kernel.hasLocalLinkage() ? "\".L" : "\"";
+    for (char C : Kernel.getName())
+      Name.append(C == '$' ? 2 : 1, C);
+    return (Name + "." + Resource + "\"").str();
+  }
+
+private:
+  void waitForMemory() {
+    OS << "s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)\n";
+    if (!Arch.IsCDNA)
+      OS << "s_waitcnt_vscnt null, 0\n";
+  }
+
+  /// `.if` and `.rept` need their counts too early, and `.fill` takes no
+  /// mnemonics. A true comparison is -1.
+  void emitIf(const Twine &Condition, uint32_t Word) {
+    OS << ".fill (" << Condition << ")&1, 4, " << format_hex(Word, 10) << '\n';
+  }
+
+  void zeroRegisters() {
+    constexpr unsigned Vectors = 256, Scalars = 106;
+    constexpr uint32_t VMov = 0x7E000280, SMov = 0xBE800080,
+                       AccWrite[] = {0xD3D94000, 0x18000080};
+    std::string V = symbol("num_vgpr"), A = symbol("num_agpr"),
+                S = symbol("numbered_sgpr");
+    // Accumulation registers follow at a multiple of four. With the gap zeroed,
+    // the counts in the code object say what must be.
+    for (unsigned I = 0; I < Vectors; ++I)
+      emitIf(formatv("({0}>{2})|(({1}>0)&({0}>{3}))", V, A, I, I / 4 * 4),
+             VMov | I << 17);
+    for (unsigned I = 0; Arch.IsCDNA && I < Vectors; ++I) {
+      emitIf(A + ">" + Twine(I), AccWrite[0] | I);
+      emitIf(A + ">" + Twine(I), AccWrite[1]);
+    }
+    for (unsigned I = 0; I < Scalars; ++I)
+      emitIf(S + ">" + Twine(I), SMov | I << 16);
+  }
+
+  const Function &Kernel;
+  const Architecture &Arch;
+  std::string Text;
+  raw_string_ostream OS{Text};
+};
+
+void emitWipe(BasicBlock &Exit, const Architecture &Arch) {
+  Function &Kernel = *Exit.getParent();
+  IRBuilder<> B(Exit.getTerminator());
+  SmallVector<Type *> Outputs(3, B.getInt32Ty());
+  SmallVector<Value *> Inputs;
+  std::string Constraints = "=&v,=&s,=&s";
+  if (!Arch.ArchitectedScratch) {
+    // The prologue sets flat scratch up only if the register is named, and if a
+    // pointer to scratch is made generic.
+    Outputs.push_back(B.getInt64Ty());
+    Constraints += ",={flat_scratch},s";
+    Value *Private =
+        emitFixedAsm(B, "", "=s", B.getPtrTy(AMDGPUAS::PRIVATE_ADDRESS));
+    Inputs.push_back(B.CreateAddrSpaceCast(Private, B.getPtrTy()));
+  }
+  WipeWriter Writer(Kernel, Arch);
+  std::string Size = Writer.symbol("private_seg_size");
+  if (SmallPtrSet<const Function *, 8> Seen; !hasFixedStack(Kernel, Seen)) {
+    Size = "$" + std::to_string(Outputs.size() + Inputs.size());
+    Inputs.push_back(loadPacketField(B, PrivateSizeField));
+    Constraints += ",s";
+  }
+  emitFixedAsm(B, Writer.write(Size), Constraints + ",~{vcc},~{scc},~{memory}",
+               Outputs, Inputs);
+}
+
+} // namespace
+
+void emitEpilogues(Module &M, const Architecture &Arch, bool WithWipe) {
+  makeEverythingReturn(M);
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    if (WithWipe)
+      keepInScratch(F);
+    if (!isKernel(F))
+      continue;
+    BasicBlock *Exit = mergeExits(F);
+    if (WithWipe)
+      emitWipe(*Exit, Arch);
+  }
+}
+
+} // namespace gputaint::amdgpu

@@ -1,0 +1,360 @@
+//===- NVPTX.cpp - The target for NVIDIA GPUs -----------------------------===//
+
+#include "passes/target/nvptx/NVPTX.h"
+
+#include "common/abi/Markers.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+#include <map>
+
+using namespace llvm;
+
+/// Made by gputaint_embed().
+extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[];
+
+namespace gputaint {
+
+namespace {
+
+constexpr unsigned OldestArchitecture = 70;
+
+struct Rule {
+  /// Matches the start of an intrinsic's name; the first match wins.
+  StringLiteral Prefix;
+  Effect::KindTy Kind;
+  unsigned Data = 0;
+};
+
+/// Any other intrinsic that neither touches memory nor involves other lanes
+/// computes its result from its operands. The rest fall under rule 9.
+constexpr Rule IntrinsicRules[] = {
+    {"llvm.nvvm.read.ptx.sreg.", Effect::None},
+    {"llvm.nvvm.activemask", Effect::None},
+    {"llvm.nvvm.barrier.cta.red.", Effect::Collective},
+    {"llvm.nvvm.barrier.", Effect::None},
+    {"llvm.nvvm.bar.warp.sync", Effect::None},
+    {"llvm.nvvm.membar.", Effect::None},
+    {"llvm.nvvm.fence.", Effect::None},
+    {"llvm.nvvm.nanosleep", Effect::None},
+    {"llvm.nvvm.griddepcontrol.", Effect::None},
+    {"llvm.nvvm.prefetch", Effect::None},
+    {"llvm.nvvm.cp.async.commit", Effect::None},
+    {"llvm.nvvm.cp.async.wait", Effect::None},
+    {"llvm.nvvm.cp.async.mbarrier", Effect::None},
+    {"llvm.nvvm.cp.async.bulk.commit", Effect::None},
+    {"llvm.nvvm.cp.async.bulk.wait", Effect::None},
+    {"llvm.nvvm.mbarrier.", Effect::Compute},
+    {"llvm.nvvm.elect.sync", Effect::Compute},
+    {"llvm.nvvm.pm.event", Effect::None},
+    {"llvm.nvvm.exit", Effect::Exit},
+    {"llvm.nvvm.shfl.sync.", Effect::Shuffle, 1},
+    {"llvm.nvvm.vote.all.sync", Effect::Collective},
+    {"llvm.nvvm.vote.any.sync", Effect::Collective},
+    {"llvm.nvvm.vote.uni.sync", Effect::Collective},
+    {"llvm.nvvm.vote.ballot.sync", Effect::Collective},
+    {"llvm.nvvm.match.", Effect::Collective},
+    {"llvm.nvvm.redux.sync.", Effect::Collective},
+    {"llvm.nvvm.ldu.global.", Effect::Load},
+    {"llvm.nvvm.atomic.", Effect::Atomic, 1},
+    // These claim to touch no memory, or no other lane, but do.
+    {"llvm.nvvm.tex", Effect::Unknown},
+    {"llvm.nvvm.tld4", Effect::Unknown},
+    {"llvm.nvvm.suld", Effect::Unknown},
+    {"llvm.nvvm.wmma.", Effect::Unknown},
+    {"llvm.nvvm.mma.", Effect::Unknown},
+    {"llvm.nvvm.movmatrix", Effect::Unknown},
+};
+
+constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
+    {"vprintf", Effect::Print},
+    {"__assertfail", Effect::Abort},
+    {"malloc", Effect::Allocate},
+    {"free", Effect::Release},
+};
+
+/// `prmt` with a constant selector moves whole bytes.
+Effect effectOfPermute(const CallBase &Call) {
+  const auto *Selector = dyn_cast<ConstantInt>(Call.getArgOperand(2));
+  if (!Selector)
+    return Effect::Compute;
+  ByteFlow Flow(4);
+  for (auto [Index, Sources] : enumerate(Flow)) {
+    unsigned Byte = Selector->getZExtValue() >> (4 * Index) & 7;
+    Sources.push_back({Byte / 4, Byte % 4, (Byte % 4) + 1});
+  }
+  return Effect::flow(std::move(Flow));
+}
+
+/// 90 for sm_90a; 0 if the function does not say.
+unsigned architectureOf(const Function &F) {
+  StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+  unsigned Number = 0;
+  return to_integer(Name.substr(3).take_while(isDigit), Number) ? Number : 0;
+}
+
+std::string markerText(uint16_t Marker) {
+  return "pmevent.mask 0x" + utohexstr(Marker) + ";\n";
+}
+
+class NVPTXTarget final : public Target {
+public:
+  bool mend(Module &M) const override { return mendNVPTX(M); }
+
+  unsigned globalSpace() const override {
+    return NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  }
+  unsigned sharedSpace() const override {
+    return NVPTXAS::ADDRESS_SPACE_SHARED;
+  }
+  uint64_t staticSharedLimit() const override { return 48 << 10; }
+
+  Effect effectOf(const CallBase &Call) const override {
+    if (Call.hasMetadata(ModelledMetadata))
+      return Effect::None;
+    if (Call.hasMetadata(RowsMetadata))
+      return Effect::moving(Effect::Shuffle, 0);
+    if (std::optional<ptx::Product> Shape = productOf(Call)) {
+      unsigned First = Shape->A.Registers + Shape->B.Registers;
+      return Effect::moving(Effect::Matrix,
+                            to_vector(seq(First, First + Shape->C.Registers)),
+                            Shape->A.Registers);
+    }
+    if (Call.isInlineAsm())
+      return effectOfPtx(Call);
+    StringRef Name = Call.getCalledOperand()->getName();
+    for (auto [Known, Kind] : LibraryFunctions)
+      if (Name == Known)
+        return Kind;
+    if (!Name.starts_with("llvm."))
+      return Effect::unknown("call to external function '" + demangle(Name) +
+                             "'");
+    if (Call.getIntrinsicID() == Intrinsic::nvvm_prmt)
+      return effectOfPermute(Call);
+
+    const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
+      return Name.starts_with(R.Prefix);
+    });
+    if (Found == std::end(IntrinsicRules)) {
+      if (Call.doesNotAccessMemory() &&
+          !Call.getCalledFunction()->isConvergent())
+        return Effect::Compute;
+    } else if (Found->Kind == Effect::Shuffle) {
+      return Effect::moving(Effect::Shuffle, Found->Data);
+    } else if (Found->Kind != Effect::Unknown) {
+      return Effect::access(Found->Kind, 0, Found->Data);
+    }
+    return Effect::unknown("intrinsic '" + Name.str() + "'");
+  }
+
+  Value *emitDynamicSharedSize(IRBuilderBase &B,
+                               const GlobalVariable &) const override {
+    return B.CreateZExt(
+        B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, {}),
+        B.getInt64Ty());
+  }
+
+  Align dynamicSharedAlign() const override { return Align(16); }
+
+  Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
+                         ArrayRef<Value *> Words) const override {
+    if (Shuffle.hasMetadata(RowsMetadata))
+      return emitRowsShuffle(B, Shuffle, Words.front());
+    SmallVector<Value *> Args(Shuffle.args());
+    Args[1] = B.CreateBitCast(Words.front(), Args[1]->getType());
+    Value *Moved = B.CreateCall(Shuffle.getCalledFunction(), Args);
+    if (Moved->getType()->isStructTy())
+      Moved = B.CreateExtractValue(Moved, 0);
+    return B.CreateBitCast(Moved, B.getInt32Ty());
+  }
+
+  Value *emitAnyMember(IRBuilderBase &B, const CallBase &Collective,
+                       Value *Flag) const override {
+    StringRef Name = Collective.getCalledOperand()->getName();
+    if (!Name.contains(".barrier."))
+      return B.CreateIntrinsic(
+          Intrinsic::nvvm_vote_any_sync,
+          {Collective.getArgOperand(Name.contains(".redux.")), Flag});
+    SmallVector<Value *> Args(Collective.args());
+    Args.back() = Flag;
+    // The aligned forms ask more of the caller than the original may give.
+    return B.CreateIntrinsic(Args.size() == 2
+                                 ? Intrinsic::nvvm_barrier_cta_red_or_all
+                                 : Intrinsic::nvvm_barrier_cta_red_or_count,
+                             Args);
+  }
+
+  /// The whole warp runs each product, so those of a block can share a ballot.
+  static Value *ballotOf(IRBuilderBase &B, Value *Flag) {
+    if (Flag == B.getFalse())
+      return B.getInt32(0);
+    if (isa<Instruction>(Flag))
+      for (User *U : Flag->users())
+        if (auto *Vote = dyn_cast<IntrinsicInst>(U);
+            Vote &&
+            Vote->getIntrinsicID() == Intrinsic::nvvm_vote_ballot_sync &&
+            Vote->getParent() == B.GetInsertBlock())
+          return Vote;
+    return B.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync,
+                             {B.getInt32(~0U), Flag});
+  }
+
+  /// The four lanes from 4 N on have the lines N, N + 8 and so on. Each factor
+  /// has its own part of the code, which products with one factor then share.
+  MatrixFlags emitMatrixFlags(IRBuilderBase &B, const CallBase &Call,
+                              AnyTainted Test) const override {
+    std::optional<ptx::Product> Shape = productOf(Call);
+    if (!Shape)
+      llvm_unreachable("its effect says that it is a product");
+    auto Ballots = [&](const ptx::Fragment &F, unsigned First) {
+      SmallVector<SmallVector<unsigned>> Blocks(F.Lines / 8);
+      for (unsigned Register = 0; Register < F.Registers; ++Register)
+        Blocks[F.positionOf(0, Register * F.step()).Line / 8].push_back(
+            First + Register);
+      return map_to_vector(Blocks, [&](ArrayRef<unsigned> Operands) {
+        return ballotOf(B, Test(Operands));
+      });
+    };
+    SmallVector<Value *> Rows = Ballots(Shape->A, 0),
+                         Columns = Ballots(Shape->B, Shape->A.Registers);
+    std::map<unsigned, uint32_t> InRow, InColumn;
+    for (unsigned Index = 0; Index < Shape->D.elements(); ++Index) {
+      auto [Row, Column] = Shape->D.positionOf(0, Index);
+      InRow[Row] |= 1U << Index;
+      InColumn[Column] |= 1U << Index;
+    }
+    auto Spread = [&](const auto &Lines, ArrayRef<Value *> Votes, Value *Own) {
+      Value *Mask = B.getInt32(0);
+      for (auto [Line, Parts] : Lines) {
+        Value *Holders = B.CreateShl(B.getInt32(15 << (Line % 8 * 4)), Own);
+        Mask = B.CreateOr(B.CreateSelect(B.CreateIsNull(B.CreateAnd(
+                                             Votes[Line / 8], Holders)),
+                                         B.getInt32(0), B.getInt32(Parts)),
+                          Mask);
+      }
+      return Mask;
+    };
+    Value *Lane = emitLane(B);
+    Value *OfRows = Spread(InRow, Rows, B.CreateAnd(Lane, 28));
+    return {B.CreateOr(OfRows, Spread(InColumn, Columns,
+                                      B.CreateShl(B.CreateAnd(Lane, 3), 3))),
+            Shape->D.elements()};
+  }
+
+  void addModels(Function &F) const override {
+    splitPtx(F);
+    modelIntrinsics(F);
+  }
+  void removeModels(Function &F) const override { gputaint::removeModels(F); }
+
+  void emitCopyDrain(IRBuilderBase &B,
+                     ArrayRef<Function *> Functions) const override {
+    bool Plain = false, Bulk = false;
+    for (const Function *F : Functions)
+      for (const Instruction &I : instructions(F))
+        if (const auto *Call = dyn_cast<CallBase>(&I)) {
+          StringRef Text = spelling(*Call);
+          Plain |= Text.contains("cp.async.c");
+          Bulk |= Text.contains("async.bulk");
+        }
+    if (Plain)
+      B.CreateIntrinsic(Intrinsic::nvvm_cp_async_wait_all, {});
+    if (Bulk) {
+      B.CreateIntrinsic(Intrinsic::nvvm_cp_async_bulk_commit_group, {});
+      B.CreateIntrinsic(Intrinsic::nvvm_cp_async_bulk_wait_group,
+                        B.getInt32(0));
+    }
+  }
+
+  void exposeExit(CallInst &Call) const override { exposePtxExit(Call); }
+
+  bool changesRegisterCount(const CallBase &Call) const override {
+    return spelling(Call).contains("setmaxnreg");
+  }
+
+  bool sameOccupancy(uint64_t Less, uint64_t More) const override {
+    struct Processor {
+      uint64_t KiB, Unit, Reserved, MaxBlocks;
+    };
+    // sm_75, sm_80, sm_86 and its kin, and sm_90 and its kin.
+    constexpr Processor Processors[] = {{64, 256, 0, 16},
+                                        {164, 128, 1024, 32},
+                                        {100, 128, 1024, 24},
+                                        {228, 128, 1024, 32}};
+    return all_of(Processors, [&](const Processor &P) {
+      auto Blocks = [&](uint64_t Bytes) {
+        return std::min(
+            P.MaxBlocks,
+            (P.KiB << 10) /
+                alignTo(std::max<uint64_t>(Bytes, 1) + P.Reserved, P.Unit));
+      };
+      return Blocks(Less) == Blocks(More);
+    });
+  }
+
+  bool needsPatchStep() const override { return true; }
+
+  void emitMarker(IRBuilderBase &B, uint16_t Marker) const override {
+    emitFixedAsm(B, markerText(Marker));
+  }
+
+  /// With the exit in the same statement, ptxas puts no branch between them.
+  void emitSled(IRBuilderBase &B, uint16_t Marker) const override {
+    bool Patched = architectureOf(*B.GetInsertBlock()->getParent()) <
+                   marker::FirstUnpatchable;
+    SmallVector<std::string> Lines(Patched ? marker::SledLength : 1,
+                                   markerText(Marker));
+    emitFixedAsm(B, "\n" + join(Lines, "") + "exit;");
+  }
+
+  /// Without a bound from the program, any block size may be in use. ptxas then
+  /// spills what does not fit. In relocatable code it refuses a callee that has
+  /// more registers than its caller, so there the driver sets one limit for
+  /// all.
+  void keepLaunchable(Function &Kernel, bool Relocatable) const override {
+    if (Relocatable)
+      return Kernel.removeFnAttr("nvvm.minctasm");
+    for (StringRef Bound : {"nvvm.maxntid", "nvvm.reqntid", "nvvm.maxnreg"})
+      if (Kernel.hasFnAttribute(Bound))
+        return;
+    Kernel.addFnAttr("nvvm.maxntid", "1024");
+  }
+
+  StringRef runtimeBitcode() const override {
+    return {NVPTXRuntimeBegin, size_t(NVPTXRuntimeEnd - NVPTXRuntimeBegin)};
+  }
+
+  void adaptRuntime(Function &F) const override {
+    if (!F.isDeclaration())
+      F.addFnAttr(RuntimeAttribute);
+    for (Instruction &I : instructions(F))
+      if (I.isAtomic())
+        setAtomicSyncScopeID(&I, F.getContext().getOrInsertSyncScopeID(
+                                     isa<LoadInst>(I) ? "block" : "device"));
+  }
+
+  void spareBackEnd(Module &M) const override { adaptLongFunctions(M); }
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Target>> createNVPTXTarget(const Module &M) {
+  if (M.getDataLayout().getPointerSize(NVPTXAS::ADDRESS_SPACE_SHARED) != 8)
+    return createStringError("-fcuda-short-ptr is not supported");
+  for (const Function &F : M)
+    if (unsigned Number = architectureOf(F);
+        Number != 0 && Number < OldestArchitecture)
+      return createStringError("sm_" + Twine(Number) +
+                               " is not supported; build for sm_" +
+                               Twine(OldestArchitecture) + " or later");
+  return std::make_unique<NVPTXTarget>();
+}
+
+} // namespace gputaint

@@ -1,0 +1,52 @@
+//===- NVPTXMending.cpp - Where clang falls short of nvcc -----------------===//
+
+#include "passes/target/nvptx/NVPTX.h"
+
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+/// Clang declares another file's kernel as a plain function, which nvlink
+/// refuses.
+bool declareKernels(Module &M) {
+  GlobalVariable *Launched = M.getNamedGlobal("__clang_gpu_used_external");
+  if (Launched)
+    for (Value *Each : Launched->getInitializer()->operand_values())
+      if (auto *Kernel = dyn_cast<Function>(Each))
+        Kernel->setCallingConv(CallingConv::PTX_Kernel);
+  return Launched != nullptr;
+}
+
+/// Clang uses these and never defines them. A header cannot, as many programs
+/// have their own.
+bool defineMissing(Module &M) {
+  bool Changed = false;
+  for (StringRef Name : {"__cxa_pure_virtual", "__cxa_deleted_virtual",
+                         "_ZL3nanPKc", "_ZL4nanfPKc"}) {
+    Function *F = M.getFunction(Name);
+    if (!F || !F->isDeclaration())
+      continue;
+    Changed = true;
+    F->setLinkage(GlobalValue::InternalLinkage);
+    IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
+    if (F->getReturnType()->isFloatingPointTy()) {
+      B.CreateRet(ConstantFP::getQNaN(F->getReturnType()));
+    } else {
+      B.CreateIntrinsic(Intrinsic::trap, {});
+      B.CreateUnreachable();
+    }
+  }
+  return Changed;
+}
+
+} // namespace
+
+bool mendNVPTX(Module &M) {
+  bool Changed = declareKernels(M);
+  return defineMissing(M) || Changed;
+}
+
+} // namespace gputaint
