@@ -12,7 +12,7 @@ add_library(GPUTaint MODULE
   erase/Gaps.cpp
   filter/CertainLeaks.cpp
   filter/Filter.cpp
-  filter/Origins.cpp
+  filter/Pointees.cpp
   link/DeviceLibrary.cpp
   link/Inlining.cpp
   map/Addresses.cpp

@@ -172,8 +172,8 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
 /// The node for what an address operand points into.
 Filter::Node Filter::memory(const Instruction &I, unsigned Operand,
                             Node Otherwise) {
-  Origin From = Pointers.of(I.getOperand(Operand), *I.getFunction());
-  return From.isArray() || From.Kind == Origin::Clean
+  Pointee From = Pointers.of(I.getOperand(Operand), *I.getFunction());
+  return From.isArray() || From.Kind == Pointee::Clean
              ? node(From.Object, Contents)
              : Otherwise;
 }

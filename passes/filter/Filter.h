@@ -12,7 +12,7 @@
 
 #include "passes/analysis/ControlRegions.h"
 #include "passes/analysis/Declarations.h"
-#include "passes/filter/Origins.h"
+#include "passes/filter/Pointees.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -55,7 +55,7 @@ public:
 
   const FilterOptions &options() const { return Options; }
   const DeclaredPointers &declared() const { return Named; }
-  Origins &origins() { return Pointers; }
+  Pointees &pointees() { return Pointers; }
   const ControlRegions &regions(const llvm::Function &F) const {
     return Regions.at(&F);
   }
@@ -77,7 +77,7 @@ private:
 
   const Target &T;
   FilterOptions Options;
-  Origins Pointers;
+  Pointees Pointers;
   DeclaredPointers Named;
   std::map<const llvm::Function *, ControlRegions> Regions;
 

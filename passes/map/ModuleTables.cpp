@@ -6,7 +6,7 @@
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
-#include "passes/filter/Origins.h"
+#include "passes/filter/Pointees.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"

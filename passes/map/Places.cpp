@@ -45,7 +45,7 @@ void Places::addArray(Value &Array, abi::Space Kind, Value *Extent,
   Known[&Array] = P;
   if (Kind == abi::Space::Shared)
     Context.Shared[{&F, &Array}] = {Shadow, Extent};
-  if (!Context.Keep.origins().escapes(Array))
+  if (!Context.Keep.pointees().escapes(Array))
     return;
   if (Kind == abi::Space::Shared)
     EscapedShared.push_back(&Array);
@@ -137,19 +137,19 @@ Value *Places::addScope(Constant *Declaration, Declared As) {
 }
 
 std::optional<Place> Places::of(Value *Pointer, bool Reads) {
-  Origin From = Context.Keep.origins().of(Pointer, F);
+  Pointee From = Context.Keep.pointees().of(Pointer, F);
   Place Anywhere{abi::Space::Any, Areas, B.getInt64(0),
                  ConstantPointerNull::get(B.getPtrTy()),
                  Align(abi::BytesPerWord)};
   // Assembly takes shared addresses as integers.
-  if (From.Kind == Origin::Any && EscapedShared.size() == 1 &&
+  if (From.Kind == Pointee::Any && EscapedShared.size() == 1 &&
       Pointer->getType()->isPointerTy() &&
       getUnderlyingObject(Pointer, 0)->getType()->getPointerAddressSpace() ==
           Context.T.sharedSpace())
     return Known.at(EscapedShared.front());
-  if (From.Kind == Origin::Any)
+  if (From.Kind == Pointee::Any)
     return Anywhere;
-  if (From.Kind == Origin::Global && !Known.contains(From.Object)) {
+  if (From.Kind == Pointee::Global && !Known.contains(From.Object)) {
     Anywhere.Kind = abi::Space::Global;
     Anywhere.Origin = Context.Library.call(
         B, "resolve", {From.Object, Context.Tables.hint()});
@@ -158,7 +158,7 @@ std::optional<Place> Places::of(Value *Pointer, bool Reads) {
   auto Found = Known.find(From.Object);
   if (Found == Known.end())
     return std::nullopt;
-  if (From.Kind == Origin::Global && Reads && Read.insert(From.Object).second)
+  if (From.Kind == Pointee::Global && Reads && Read.insert(From.Object).second)
     Context.Library.call(B, "reads",
                          {Found->second.Origin, B.getInt1(isKernel(F))});
   return Found->second;

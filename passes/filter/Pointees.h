@@ -1,13 +1,13 @@
-//===- Origins.h - Traces pointers to what they point into ------*- C++ -*-===//
+//===- Pointees.h - Traces pointers to what they point into -----*- C++ -*-===//
 
-#ifndef GPUTAINT_PASSES_FILTER_ORIGINS_H
-#define GPUTAINT_PASSES_FILTER_ORIGINS_H
+#ifndef GPUTAINT_PASSES_FILTER_POINTEES_H
+#define GPUTAINT_PASSES_FILTER_POINTEES_H
 
 #include "passes/target/Target.h"
 
 namespace gputaint {
 
-struct Origin {
+struct Pointee {
   enum KindTy : uint8_t {
     /// Literals and kernel parameters, which never hold a secret (rule 8).
     Clean,
@@ -28,24 +28,24 @@ struct Origin {
 /// Whether the host, or a kernel, can put a secret in this device variable.
 bool canHoldSecret(const llvm::GlobalVariable &G);
 
-class Origins {
+class Pointees {
 public:
-  explicit Origins(const Target &T) : T(T) {}
+  explicit Pointees(const Target &T) : T(T) {}
 
   /// Only a kernel knows where the shadows of its shared variables are, so in
   /// other functions those are `Any`.
-  Origin of(const llvm::Value *Pointer, const llvm::Function &User);
+  Pointee of(const llvm::Value *Pointer, const llvm::Function &User);
 
   /// Whether some access may reach the shared variable or alloca \p Array by a
   /// pointer that of() does not trace to it.
   bool escapes(const llvm::Value &Array);
 
 private:
-  Origin ofObject(const llvm::Value *Object) const;
+  Pointee ofObject(const llvm::Value *Object) const;
   bool isTracedAccess(const llvm::Use &U, const llvm::Value &Array);
 
   const Target &T;
-  llvm::DenseMap<const llvm::Value *, Origin> Traced;
+  llvm::DenseMap<const llvm::Value *, Pointee> Traced;
   llvm::DenseMap<const llvm::Value *, bool> Escapes;
 };
 

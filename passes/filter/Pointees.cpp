@@ -1,6 +1,6 @@
-//===- Origins.cpp - Traces pointers to what they point into --------------===//
+//===- Pointees.cpp - Traces pointers to what they point into -------------===//
 
-#include "passes/filter/Origins.h"
+#include "passes/filter/Pointees.h"
 
 #include "passes/analysis/Effects.h"
 
@@ -15,31 +15,32 @@ bool canHoldSecret(const GlobalVariable &G) {
   return !G.isConstant() || G.isExternallyInitialized() || G.isDeclaration();
 }
 
-Origin Origins::ofObject(const Value *Object) const {
+Pointee Pointees::ofObject(const Value *Object) const {
   auto *Mutable = const_cast<Value *>(Object);
   if (const auto *Alloca = dyn_cast<AllocaInst>(Object))
-    return Alloca->isStaticAlloca() ? Origin{Origin::Local, Mutable} : Origin();
+    return Alloca->isStaticAlloca() ? Pointee{Pointee::Local, Mutable}
+                                    : Pointee();
   if (const auto *G = dyn_cast<GlobalVariable>(Object)) {
     if (T.isShared(*G))
-      return {Origin::Shared, Mutable};
-    return {canHoldSecret(*G) ? Origin::Global : Origin::Clean, Mutable};
+      return {Pointee::Shared, Mutable};
+    return {canHoldSecret(*G) ? Pointee::Global : Pointee::Clean, Mutable};
   }
   // Preparation has given a kernel its own copy of any parameter it may write.
   if (const auto *Arg = dyn_cast<Argument>(Object);
       Arg && isKernel(*Arg->getParent()))
-    return {Arg->hasByValAttr() || Arg->hasByRefAttr() ? Origin::Clean
-                                                       : Origin::Global,
+    return {Arg->hasByValAttr() || Arg->hasByRefAttr() ? Pointee::Clean
+                                                       : Pointee::Global,
             Mutable};
-  return T.isLaunchData(*Object) ? Origin{Origin::Clean, Mutable} : Origin();
+  return T.isLaunchData(*Object) ? Pointee{Pointee::Clean, Mutable} : Pointee();
 }
 
-Origin Origins::of(const Value *Pointer, const Function &User) {
+Pointee Pointees::of(const Value *Pointer, const Function &User) {
   if (Type *Ty = Pointer->getType();
       !Ty->isPointerTy() || !T.isAddressable(Ty->getPointerAddressSpace()))
     return {};
   const Value *Base = getUnderlyingObject(Pointer, 0);
   auto [Entry, IsNew] = Traced.try_emplace(Base);
-  Origin &Result = Entry->second;
+  Pointee &Result = Entry->second;
   if (IsNew) {
     SmallVector<const Value *> Objects;
     getUnderlyingObjects(Base, Objects, nullptr, 0);
@@ -52,10 +53,10 @@ Origin Origins::of(const Value *Pointer, const Function &User) {
          })))
       Result = {};
   }
-  return Result.Kind == Origin::Shared && !isKernel(User) ? Origin() : Result;
+  return Result.Kind == Pointee::Shared && !isKernel(User) ? Pointee() : Result;
 }
 
-bool Origins::isTracedAccess(const Use &U, const Value &Array) {
+bool Pointees::isTracedAccess(const Use &U, const Value &Array) {
   const auto *I = dyn_cast<Instruction>(U.getUser());
   if (!I)
     return false;
@@ -68,7 +69,7 @@ bool Origins::isTracedAccess(const Use &U, const Value &Array) {
          of(U, *I->getFunction()).Object == &Array;
 }
 
-bool Origins::escapes(const Value &Array) {
+bool Pointees::escapes(const Value &Array) {
   if (auto Known = Escapes.find(&Array); Known != Escapes.end())
     return Known->second;
   SmallPtrSet<const Value *, 16> Seen;
