@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_PASSES_HOSTREGISTRATION_H
 #define GPUTAINT_PASSES_HOSTREGISTRATION_H
 
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 
 namespace llvm {
 class Module;

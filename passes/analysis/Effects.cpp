@@ -1,7 +1,7 @@
 //===- Effects.cpp - Classifies every instruction -------------------------===//
 
 #include "passes/analysis/Effects.h"
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 #include "common/abi/Annotations.h"
 #include "passes/analysis/Declarations.h"
 

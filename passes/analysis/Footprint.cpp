@@ -1,7 +1,7 @@
 //===- Footprint.cpp - The code and shared memory of a kernel -------------===//
 
 #include "passes/analysis/Footprint.h"
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 #include "passes/analysis/Effects.h"
 
 #include "llvm/IR/InlineAsm.h"

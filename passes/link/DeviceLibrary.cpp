@@ -1,7 +1,7 @@
 //===- DeviceLibrary.cpp - Calls to the embedded device runtime -----------===//
 
 #include "passes/link/DeviceLibrary.h"
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 #include "passes/analysis/Effects.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"

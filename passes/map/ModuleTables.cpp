@@ -2,7 +2,7 @@
 
 #include "passes/map/ModuleTables.h"
 
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"

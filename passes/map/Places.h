@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_PASSES_MAP_PLACES_H
 #define GPUTAINT_PASSES_MAP_PLACES_H
 
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 #include "passes/shadow/Context.h"
 
 namespace gputaint {

@@ -2,7 +2,7 @@
 
 #include "passes/shadow/Signature.h"
 
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 #include "passes/analysis/Effects.h"
 #include "passes/prepare/Prepare.h"
 #include "passes/shadow/Shadow.h"
