@@ -1,3 +1,17 @@
+# The devices and the API work with any engine, so test/machine links them too.
+add_library(gputaint_emulator_device OBJECT
+  device/Device.cpp
+  device/Heap.cpp
+  device/Options.cpp
+  device/Queue.cpp
+  device/Registry.cpp
+  exec/Printf.cpp
+  exec/Rounding.cpp
+)
+target_link_libraries(gputaint_emulator_device PUBLIC gputaint_llvm Threads::Threads)
+gputaint_precompile(gputaint_emulator_device)
+
+# The engine that compiles IR.
 add_library(gputaint_emulator_core OBJECT
   amdgpu/Arithmetic.cpp
   amdgpu/Buffers.cpp
@@ -5,25 +19,18 @@ add_library(gputaint_emulator_core OBJECT
   amdgpu/Lanes.cpp
   amdgpu/Layout.cpp
   amdgpu/Lowering.cpp
-  device/Device.cpp
-  device/Heap.cpp
-  device/Options.cpp
-  device/Queue.cpp
-  device/Registry.cpp
   exec/Collectives.cpp
   exec/Fragments.cpp
   exec/Images.cpp
   exec/Matrix.cpp
-  exec/Printf.cpp
   exec/Processor.cpp
   exec/ProcessorPool.cpp
-  exec/Rounding.cpp
   exec/Services.cpp
   exec/Signals.cpp
   jit/Arithmetic.cpp
   jit/Compiler.cpp
-  jit/Counting.cpp
   jit/DeviceCalls.cpp
+  jit/Engine.cpp
   jit/Extract.cpp
   jit/Image.cpp
   jit/KeepLlvm.cpp
@@ -44,8 +51,8 @@ target_link_libraries(gputaint_emulator_core PUBLIC gputaint_ptx Boost::context 
 gputaint_precompile(gputaint_emulator_core LLVM)
 
 foreach(vendor ${GPUTAINT_VENDORS})
-  set(library gputaint_emulator_${vendor})
-  add_library(${library} SHARED
+  set(api gputaint_emulator_api_${vendor})
+  add_library(${api} OBJECT
     api/Allocation.cpp
     api/Arrays.cpp
     api/Batches.cpp
@@ -60,15 +67,18 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Streams.cpp
     ${vendor}/Calls.cpp
   )
+  gputaint_precompile(${api})
+  gputaint_use_vendor(${api} ${vendor} emulator)
+  target_link_libraries(${api} PRIVATE gputaint_llvm)
+  # One emulated call that makes another must not pass through the taint runtime.
+  target_link_options(${api} INTERFACE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,defs)
+
+  set(library gputaint_emulator_${vendor})
+  add_library(${library} SHARED)
+  target_link_libraries(${library} PRIVATE ${api} gputaint_emulator_device gputaint_emulator_core)
   if(vendor STREQUAL "cuda")
-    target_sources(${library} PRIVATE cuda/DriverApi.cpp)
+    target_sources(${api} PRIVATE cuda/DriverApi.cpp)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
   endif()
-  gputaint_precompile(${library} LLVM)
-  gputaint_use_vendor(${library} ${vendor} emulator)
-  target_link_libraries(${library} PRIVATE gputaint_emulator_core)
-  # One emulated call that makes another must not pass through the taint runtime.
-  target_link_options(${library} PRIVATE
-    LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,defs)
   install(TARGETS ${library} LIBRARY DESTINATION lib)
 endforeach()

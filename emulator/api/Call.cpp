@@ -146,6 +146,3 @@ EMULATOR_EXPORT Status GPU(DeviceReset)() {
   LastError = Success;
   return Success;
 }
-
-/// Tells the taint runtime, and nothing else, that images are bitcode here.
-EMULATOR_EXPORT int gputaintEmulatorVersion() { return 1; }

@@ -5,6 +5,8 @@
 
 #include "emulator/device/Device.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include GPUTAINT_VENDOR_HEADER
 
 #include <variant>

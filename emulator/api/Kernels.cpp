@@ -174,9 +174,6 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
       if (Cooperative &&
           Work.blocks() > uint64_t(D.Settings.Processors) * BlocksPerProcessor)
         return GPU(ErrorCooperativeLaunchTooLarge);
-      if (Cooperative && D.Settings.Counts)
-        return refuse(*K, llvm::createStringError(
-                              "a cooperative launch cannot be counted"));
       if (capture(Id, [&] {
             GPU(KernelNodeParams) Shape{};
             Shape.func = const_cast<void *>(Key);
@@ -192,9 +189,9 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
       Work.Cooperative = Cooperative;
       uint64_t Threads =
           llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
-      if (llvm::Error Failure =
-              D.program().code(*K, Threads).moveInto(Work.Entry))
-        return refuse(*K, std::move(Failure));
+      llvm::Expected<Runner> Run = D.program().code(*K, Threads);
+      if (!Run)
+        return refuse(*K, Run.takeError());
       Work.WarpSize = Info.WarpSize;
       Work.StaticSharedBytes = Info.StaticSharedBytes;
       Work.DynamicSharedBytes = SharedBytes;
@@ -202,7 +199,7 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
       for (auto [Index, Slot] : llvm::enumerate(Info.Parameters))
         std::memcpy(Work.Arguments.data() + Slot.Offset, Arguments[Index],
                     Slot.Size);
-      D.launch(Id, K, std::move(Work));
+      D.launch(Id, K->Name, std::move(*Run), std::move(Work));
       return Success;
     });
   });
@@ -248,6 +245,8 @@ EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,
   return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
     GPU(FuncAttributes) Result = {};
     Result.sharedSizeBytes = Info.StaticSharedBytes;
+    Result.localSizeBytes = Info.LocalBytes;
+    Result.numRegs = int(Info.Registers);
     Result.maxThreadsPerBlock = int(Info.MaxThreads);
     Result.maxDynamicSharedSizeBytes = int(dynamicSharedLimit(*K, Info));
     Result.ptxVersion = Result.binaryVersion = 90;

@@ -1,6 +1,5 @@
 //===- Modules.cpp - Modules that the program loads itself ----------------===//
 
-#include "common/EmulatorImage.h"
 #include "emulator/api/Call.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -19,12 +18,13 @@ struct LoadedModule {
 constexpr auto BadImage = Status(200), NoFile = Status(301),
                NotFound = Status(500);
 
-Status load(LoadedModule **Out, llvm::StringRef Bitcode) {
-  if (Bitcode.empty()) {
+Status load(LoadedModule **Out, const char *Data, uint64_t Limit = UINT64_MAX) {
+  std::string Image = Device::get().Kernels->copyImage(Data, Limit);
+  if (Image.empty()) {
     complain("the module is cut short, or was built without --emulate");
     return BadImage;
   }
-  auto *Module = new LoadedModule{gputaint::emulatorImage(Bitcode)};
+  auto *Module = new LoadedModule{std::move(Image)};
   Module->Registered = Device::get().program().addModule(Module->Image.data());
   return answer(Out, Module);
 }
@@ -33,16 +33,15 @@ Status load(LoadedModule **Out, llvm::StringRef Bitcode) {
 
 UNTYPED(GPU_DRIVER(ModuleLoad), LoadedModule **Out, const char *Path) {
   auto File = llvm::MemoryBuffer::getFile(Path);
-  return File ? load(Out, findBitcode((*File)->getBufferStart(),
-                                      (*File)->getBufferSize()))
+  return File ? load(Out, (*File)->getBufferStart(), (*File)->getBufferSize())
               : NoFile;
 }
 
 UNTYPED(GPU_DRIVER(ModuleLoadData), LoadedModule **Out, const char *Image) {
-  return load(Out, findBitcode(Image));
+  return load(Out, Image);
 }
 UNTYPED(GPU_DRIVER(ModuleLoadDataEx), LoadedModule **Out, const char *Image) {
-  return load(Out, findBitcode(Image));
+  return load(Out, Image);
 }
 
 UNTYPED(GPU_DRIVER(ModuleUnload), LoadedModule *Module) {

@@ -4,6 +4,9 @@
 
 using namespace gputaint::emu;
 
+/// Both vendors number it so, but older HIP headers have no name for it.
+constexpr auto StackLimit = LimitKind(0);
+
 EMULATOR_EXPORT Status GPU(GetDeviceCount)(int *Count) {
   return record(give(Count, Device::get().Settings.Devices));
 }
@@ -34,13 +37,20 @@ EMULATOR_EXPORT Status GPU(DeviceGetStreamPriorityRange)(int *Least,
 EMULATOR_EXPORT Status GPU(SetDeviceFlags)(unsigned /*Flags*/) {
   return accept();
 }
-EMULATOR_EXPORT Status GPU(DeviceSetLimit)(LimitKind /*Limit*/,
-                                           size_t /*Value*/) {
-  return accept();
+EMULATOR_EXPORT Status GPU(DeviceSetLimit)(LimitKind Limit, size_t Value) {
+  return call([&](Device &D) {
+    if (Limit != StackLimit)
+      return Success;
+    if (Value > LocalBytesPerThread)
+      return GPU(ErrorInvalidValue);
+    D.stackLimit() = llvm::alignTo(Value, 16);
+    return Success;
+  });
 }
 EMULATOR_EXPORT Status GPU(DeviceGetLimit)(size_t *Out, LimitKind Limit) {
-  return answer(Out, Limit == GPU(LimitMallocHeapSize) ? 8 << 20
-                                                       : LocalBytesPerThread);
+  if (Limit == StackLimit)
+    return answer(Out, Device::get().stackLimit().load());
+  return answer(Out, Limit == GPU(LimitMallocHeapSize) ? 8 << 20 : 1 << 20);
 }
 EMULATOR_EXPORT Status GPU(DeviceCanAccessPeer)(int *Can, int Ordinal,
                                                 int Peer) {

@@ -3,7 +3,6 @@
 #include "emulator/device/Device.h"
 
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -37,38 +36,26 @@ Queue::Ticket Device::submit(Queue::StreamId Stream,
   });
 }
 
-Queue::Ticket Device::launch(Queue::StreamId Stream,
-                             std::shared_ptr<Registry::Kernel> K, Launch Grid) {
+Queue::Ticket Device::launch(Queue::StreamId Stream, std::string Name,
+                             Runner Run, Launch Grid) {
   Grid.Seed = Settings.Seed;
   Grid.Number = ++Launches;
+  Grid.StackLimit = stackLimit();
   Grid.Packet.Dimensions = 3;
   Grid.Packet.SharedBytes = Grid.StaticSharedBytes + Grid.DynamicSharedBytes;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     Grid.Packet.BlockSize[Axis] = Grid.Block[Axis];
     Grid.Packet.GridThreads[Axis] = Grid.Grid[Axis] * Grid.Block[Axis];
   }
-  return submit(
-      Stream, [this, K = std::move(K), Grid = std::move(Grid)]() mutable {
-        Counts Executed;
-        Grid.Executed = Settings.Counts ? &Executed : nullptr;
-        auto Start = Queue::Clock::now();
-        std::optional<Fault> Failure = Processors.run(Grid);
-        K->NanosecondsRun +=
-            std::chrono::nanoseconds(Queue::Clock::now() - Start).count();
-        if (Settings.Counts)
-          std::puts(formatv("counts {0} threads={1} instructions={2} "
-                            "sectors={3} distinct={4} atomics={5}",
-                            K->Name, Grid.blocks() * Grid.threads(),
-                            Executed.Instructions, Executed.Sectors,
-                            Executed.Touched.size(), Executed.Atomics)
-                        .str()
-                        .c_str());
-        if (!Failure)
-          return;
-        complain("kernel '" + demangle(K->Name) + "': " + Failure->Message);
-        std::scoped_lock Lock(Mutex);
-        Faulted = Failure->Kind;
-      });
+  return submit(Stream, [this, Name = std::move(Name), Run = std::move(Run),
+                         Grid = std::move(Grid)]() mutable {
+    std::optional<Fault> Failure = Run(Grid);
+    if (!Failure)
+      return;
+    complain("kernel '" + demangle(Name) + "': " + Failure->Message);
+    std::scoped_lock Lock(Mutex);
+    Faulted = Failure->Kind;
+  });
 }
 
 std::optional<Fault::KindTy> Device::fault() {
@@ -80,6 +67,7 @@ void Device::reset() {
   Work.waitForAll();
   program().unloadAll();
   Memory.releaseAll();
+  stackLimit() = DefaultStackLimit;
   std::scoped_lock Lock(Mutex);
   Faulted.reset();
   std::erase_if(Peers, [](auto Access) {

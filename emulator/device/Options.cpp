@@ -32,7 +32,6 @@ constexpr Setting Settings[] = {
     {"optimize", 0, 1, [](Options &O, uint64_t V) { O.Optimize = V; }},
     {"fail_allocation", 0, UINT64_MAX,
      [](Options &O, uint64_t V) { O.FailedAllocation = V; }},
-    {"counts", 0, 1, [](Options &O, uint64_t V) { O.Counts = V; }},
 };
 
 } // namespace
@@ -60,7 +59,6 @@ Expected<Options> Options::parse(StringRef Text) {
                                        Key, Found->Min, Found->Max));
     Found->Apply(Result, Number);
   }
-  Result.Processors = Result.Counts ? 1 : Result.Processors;
   return Result;
 }
 

@@ -19,8 +19,6 @@ struct Options {
   std::optional<uint64_t> Seed;
   /// Unset, kernels are optimised once they have much to do.
   std::optional<bool> Optimize;
-  /// Prints what each launch executed. There is then one processor.
-  bool Counts = false;
   /// The number, from 1, of an allocation that is to fail.
   uint64_t FailedAllocation = 0;
 

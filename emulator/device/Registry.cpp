@@ -6,14 +6,6 @@ using namespace llvm;
 
 namespace gputaint::emu {
 
-namespace {
-
-/// Past either of these, optimising a kernel repays its cost.
-constexpr uint64_t ManyThreads = 1 << 17;
-constexpr uint64_t LongRunNanoseconds = 100'000'000;
-
-} // namespace
-
 Registry::Module *Registry::addModule(const void *Data) {
   std::scoped_lock Lock(Mutex);
   return &Modules.emplace_back(Module{Data, nullptr});
@@ -45,19 +37,14 @@ void Registry::unloadAll() {
   std::scoped_lock Lock(Mutex);
   for (Module &M : Modules)
     M.Loaded.reset();
-  for (auto &[Key, K] : Kernels) {
-    K->Code = nullptr;
+  for (auto &[Key, K] : Kernels)
     K->DynamicSharedLimit = 0;
-  }
 }
 
 Error Registry::load(Module &M) {
   if (M.Loaded)
     return Error::success();
-  auto Allocate = [&](uint64_t Size) {
-    return Memory.allocate(Size, Heap::Kind::Variables);
-  };
-  return Image::load(M.Data, Allocate).moveInto(M.Loaded);
+  return Loader.load(M.Data).moveInto(M.Loaded);
 }
 
 std::optional<Architecture> Registry::architecture() {
@@ -87,24 +74,12 @@ Expected<const KernelInfo &> Registry::describe(Kernel &K) {
   return K.Info.emplace(std::move(*Info));
 }
 
-Expected<KernelEntry> Registry::code(Kernel &K, uint64_t Threads) {
+Expected<Runner> Registry::code(Kernel &K, uint64_t Threads) {
   Expected<const KernelInfo &> Info = describe(K);
   if (!Info)
     return Info.takeError();
   std::scoped_lock Lock(Mutex);
-  bool Optimize = Settings.Optimize.value_or(
-      Threads >= ManyThreads || K.NanosecondsRun >= LongRunNanoseconds);
-  if (K.Code && (K.Optimized || !Optimize))
-    return K.Code;
-  if (!Jit)
-    if (Error Failure = Compiler::create().moveInto(Jit))
-      return Failure;
-  if (Error Failure = Jit->compile(*K.Owner->Loaded, *Info, Optimize,
-                                   Settings.Seed.has_value(), Settings.Counts)
-                          .moveInto(K.Code))
-    return Failure;
-  K.Optimized = Optimize;
-  return K.Code;
+  return K.Owner->Loaded->prepare(*Info, Threads);
 }
 
 Expected<std::optional<Variable>> Registry::variable(const void *Key) {

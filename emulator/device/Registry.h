@@ -3,9 +3,8 @@
 #ifndef GPUTAINT_EMULATOR_DEVICE_REGISTRY_H
 #define GPUTAINT_EMULATOR_DEVICE_REGISTRY_H
 
+#include "emulator/device/Engine.h"
 #include "emulator/device/Heap.h"
-#include "emulator/device/Options.h"
-#include "emulator/jit/Compiler.h"
 
 #include <atomic>
 #include <list>
@@ -18,21 +17,17 @@ class Registry {
 public:
   struct Module {
     const void *Data;
-    std::unique_ptr<Image> Loaded;
+    std::unique_ptr<DeviceCode> Loaded;
   };
   struct Kernel {
     Module *Owner = nullptr;
     std::string Name;
     std::optional<KernelInfo> Info;
-    KernelEntry Code = nullptr;
-    bool Optimized = false;
     /// Set by the program, to allow more than the default.
     std::atomic<uint32_t> DynamicSharedLimit = 0;
-    std::atomic<uint64_t> NanosecondsRun = 0;
   };
 
-  Registry(const Options &Settings, Heap &Memory)
-      : Settings(Settings), Memory(Memory) {}
+  Registry(Engine &Loader, Heap &Memory) : Loader(Loader), Memory(Memory) {}
 
   Module *addModule(const void *Data);
   void addKernel(Module *Owner, const void *Key, llvm::StringRef Name);
@@ -47,19 +42,18 @@ public:
   std::shared_ptr<Kernel> kernel(const void *Key);
   llvm::Expected<const KernelInfo &> describe(Kernel &K);
   /// Code for a kernel that is about to run \p Threads threads.
-  llvm::Expected<KernelEntry> code(Kernel &K, uint64_t Threads);
+  llvm::Expected<Runner> code(Kernel &K, uint64_t Threads);
   llvm::Expected<std::optional<Variable>> variable(const void *Key);
 
 private:
   llvm::Error load(Module &M);
 
-  const Options &Settings;
+  Engine &Loader;
   Heap &Memory;
   std::mutex Mutex;
   std::list<Module> Modules;
   std::map<const void *, std::shared_ptr<Kernel>> Kernels;
   std::map<const void *, std::pair<Module *, std::string>> Variables;
-  std::unique_ptr<Compiler> Jit;
 };
 
 } // namespace gputaint::emu

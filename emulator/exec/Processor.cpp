@@ -100,8 +100,6 @@ std::optional<Fault> Processor::runBlock(uint64_t Number) {
     NextUnstarted = Live;
   }
 
-  if (Work->Executed)
-    Work->Executed->startBlock();
   Current = this;
   if (!runCatchingBadAccess([this] { schedule(); }))
     record(Fault::BadAddress, "accessed an invalid or misaligned address");

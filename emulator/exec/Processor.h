@@ -18,10 +18,9 @@
 #define GPUTAINT_EMULATOR_EXEC_PROCESSOR_H
 
 #include "emulator/exec/Collectives.h"
-#include "emulator/exec/Counts.h"
 #include "emulator/exec/Fiber.h"
+#include "emulator/exec/Launch.h"
 #include "emulator/exec/Mapping.h"
-#include "emulator/exec/State.h"
 
 #include <array>
 #include <atomic>
@@ -34,30 +33,6 @@
 
 namespace gputaint::emu {
 
-struct Fault {
-  enum KindTy : uint8_t { BadAddress, Trap, Assert, Deadlock, StackOverflow };
-  KindTy Kind;
-  std::string Message;
-};
-
-struct Launch {
-  KernelEntry Entry = nullptr;
-  std::vector<char> Arguments;
-  std::array<uint32_t, 3> Grid{}, Block{};
-  uint32_t Number = 0, WarpSize = NVIDIAWarpSize;
-  uint32_t StaticSharedBytes = 0, DynamicSharedBytes = 0;
-  DispatchPacket Packet{};
-  bool Cooperative = false;
-  /// What the blocks of a cooperative launch count their arrivals in.
-  mutable uint64_t Workspace = 0;
-  Counts *Executed = nullptr;
-  /// If set, threads switch at random.
-  std::optional<uint64_t> Seed;
-
-  uint64_t blocks() const { return uint64_t(Grid[0]) * Grid[1] * Grid[2]; }
-  uint32_t threads() const { return Block[0] * Block[1] * Block[2]; }
-};
-
 class Processor {
 public:
   Processor(unsigned Number, unsigned Count);
@@ -69,8 +44,6 @@ public:
   /// The processor on which the caller, a kernel thread, runs.
   static Processor &current();
   ThreadState &thread() { return Running->State; }
-
-  Counts &counts() { return *Work->Executed; }
 
   /// \name Called by kernel threads
   /// @{

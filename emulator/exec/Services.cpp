@@ -35,21 +35,6 @@ LaneMask reconverge(uint32_t Place, uint32_t InLockstep) {
   return Processor::current().reconverge(Place, InLockstep);
 }
 
-void count(uint64_t Instructions) {
-  Processor::current().counts().Instructions += Instructions;
-}
-
-void countAccess(uint32_t Site, uint64_t Address, uint64_t Size,
-                 uint32_t IsAtomic) {
-  // Shared and local memory, and the kernel's parameters, have no tag.
-  if (!(Address & DeviceTag))
-    return;
-  const ThreadState &T = *thread();
-  Processor::current().counts().Atomics += IsAtomic;
-  Processor::current().counts().access((T.Warp * MaxWarpSize) + T.Lane, T.Warp,
-                                       Site, Address, Size);
-}
-
 void poll() { Processor::current().poll(); }
 void switchAtRandom() { Processor::current().switchAtRandom(); }
 void exitThread() { Processor::current().exitThread(); }
@@ -147,8 +132,6 @@ llvm::ArrayRef<Service> services() {
       service("emu.store_channel", storeChannel),
       service("emu.channel_type", channelType),
       service("emu.channel_order", channelOrder),
-      service("emu.count", count),
-      service("emu.count_access", countAccess),
       service("emu.poll", poll),
       service("emu.switch", switchAtRandom),
       service("emu.exit", exitThread),

@@ -112,11 +112,9 @@ Expected<std::unique_ptr<Compiler>> Compiler::create() {
 
 Expected<KernelEntry> Compiler::compile(const Image &From,
                                         const KernelInfo &Kernel, bool Optimize,
-                                        bool RandomSchedule, bool Counts) {
+                                        bool RandomSchedule) {
   std::string Entry = "kernel." + std::to_string(Compiled++);
   std::unique_ptr<Module> M = From.extract(Kernel, Entry);
-  if (Counts)
-    addCounting(*M);
   TargetMachine &Machine = *Machines[Optimize];
   if (Error Failure =
           retarget(*M, Machine, Entry, Kernel.WarpSize, RandomSchedule))

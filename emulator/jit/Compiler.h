@@ -25,7 +25,7 @@ public:
   /// the same either way.
   llvm::Expected<KernelEntry> compile(const Image &From,
                                       const KernelInfo &Kernel, bool Optimize,
-                                      bool RandomSchedule, bool Counts);
+                                      bool RandomSchedule);
 
 private:
   Compiler();

@@ -3,6 +3,8 @@
 #ifndef GPUTAINT_EMULATOR_JIT_IMAGE_H
 #define GPUTAINT_EMULATOR_JIT_IMAGE_H
 
+#include "emulator/device/Engine.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
@@ -21,26 +23,6 @@ class Module;
 } // namespace llvm
 
 namespace gputaint::emu {
-
-struct Variable {
-  uint64_t Address, Size;
-};
-
-struct Architecture {
-  std::string Name;
-  unsigned WarpSize;
-};
-
-struct KernelInfo {
-  struct Parameter {
-    uint32_t Offset, Size;
-  };
-
-  std::string Name;
-  std::vector<Parameter> Parameters;
-  uint32_t ParameterBytes = 0, StaticSharedBytes = 0, MaxThreads = 0,
-           WarpSize = 0;
-};
 
 /// Not thread-safe.
 class Image {

@@ -13,9 +13,6 @@
 
 namespace gputaint::emu {
 
-/// Optional. Calls the services that keep the Counts.
-void addCounting(llvm::Module &M);
-
 /// Replaces inline assembly, the target's intrinsics and the device library's
 /// functions.
 llvm::Error lowerDeviceCalls(llvm::Module &M, unsigned WarpSize);

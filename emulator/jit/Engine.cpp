@@ -1,0 +1,137 @@
+//===- Engine.cpp - Runs device IR by compiling it for the CPU ------------===//
+
+#include "emulator/device/Engine.h"
+
+#include "common/EmulatorImage.h"
+#include "emulator/device/Heap.h"
+#include "emulator/device/Options.h"
+#include "emulator/exec/ProcessorPool.h"
+#include "emulator/jit/Compiler.h"
+
+#include <chrono>
+
+using namespace llvm;
+
+namespace gputaint::emu {
+
+namespace {
+
+/// Past either of these, optimising a kernel repays its cost.
+constexpr uint64_t ManyThreads = 1 << 17;
+constexpr uint64_t LongRunNanoseconds = 100'000'000;
+
+struct CompiledKernel {
+  KernelEntry Entry = nullptr;
+  bool Optimized = false;
+  std::atomic<uint64_t> NanosecondsRun = 0;
+};
+
+class JitEngine final : public Engine {
+public:
+  JitEngine(const Options &Settings, Heap &Memory)
+      : Settings(Settings), Memory(Memory), Processors(Settings.Processors) {}
+
+  Expected<std::unique_ptr<DeviceCode>> load(const void *Data) override;
+
+  std::string copyImage(const char *Data, uint64_t Limit) const override {
+    StringRef Bitcode = findBitcode(Data, Limit);
+    return Bitcode.empty() ? "" : emulatorImage(Bitcode);
+  }
+
+  /// Compiles the kernel, unless \p Code is good enough for \p Threads threads.
+  Error compile(const Image &From, const KernelInfo &Kernel, uint64_t Threads,
+                CompiledKernel &Code) {
+    bool Optimize = Settings.Optimize.value_or(
+        Threads >= ManyThreads || Code.NanosecondsRun >= LongRunNanoseconds);
+    if (Code.Entry && (Code.Optimized || !Optimize))
+      return Error::success();
+    std::scoped_lock Lock(Compiling);
+    if (!Jit)
+      if (Error Failure = Compiler::create().moveInto(Jit))
+        return Failure;
+    if (Error Failure =
+            Jit->compile(From, Kernel, Optimize, Settings.Seed.has_value())
+                .moveInto(Code.Entry))
+      return Failure;
+    Code.Optimized = Optimize;
+    return Error::success();
+  }
+
+  std::optional<Fault> run(const Launch &Work, CompiledKernel &Code) {
+    auto Start = std::chrono::steady_clock::now();
+    std::optional<Fault> Failure = Processors.run(Work);
+    Code.NanosecondsRun +=
+        std::chrono::nanoseconds(std::chrono::steady_clock::now() - Start)
+            .count();
+    return Failure;
+  }
+
+private:
+  const Options &Settings;
+  Heap &Memory;
+  ProcessorPool Processors;
+  /// Guards the compiler, which all devices share.
+  std::mutex Compiling;
+  std::unique_ptr<Compiler> Jit;
+};
+
+class JitCode final : public DeviceCode {
+public:
+  JitCode(JitEngine &Owner, std::unique_ptr<Image> Source)
+      : Owner(Owner), Source(std::move(Source)) {}
+
+  uint64_t variableStorage() const override {
+    return Source->variableStorage();
+  }
+  std::optional<Architecture> architecture() const override {
+    return Source->architecture();
+  }
+  std::optional<Variable> variable(StringRef Name) const override {
+    return Source->variable(Name);
+  }
+  Expected<KernelInfo> describe(StringRef Name) const override {
+    return Source->describe(Name);
+  }
+
+  Expected<Runner> prepare(const KernelInfo &Kernel,
+                           uint64_t Threads) override {
+    std::shared_ptr<CompiledKernel> &Code = Kernels[Kernel.Name];
+    if (!Code)
+      Code = std::make_shared<CompiledKernel>();
+    if (Error Failure = Owner.compile(*Source, Kernel, Threads, *Code))
+      return Failure;
+    return [&Jit = Owner, Code, Entry = Code->Entry](Launch &Work) {
+      Work.Entry = Entry;
+      return Jit.run(Work, *Code);
+    };
+  }
+
+private:
+  JitEngine &Owner;
+  std::unique_ptr<Image> Source;
+  std::map<std::string, std::shared_ptr<CompiledKernel>> Kernels;
+};
+
+Expected<std::unique_ptr<DeviceCode>> JitEngine::load(const void *Data) {
+  Expected<std::unique_ptr<Image>> Source =
+      Image::load(Data, [&](uint64_t Size) {
+        return Memory.allocate(Size, Heap::Kind::Variables);
+      });
+  if (!Source)
+    return Source.takeError();
+  return std::make_unique<JitCode>(*this, std::move(*Source));
+}
+
+} // namespace
+
+std::unique_ptr<Engine> Engine::create(const Options &Settings, Heap &Memory) {
+  return std::make_unique<JitEngine>(Settings, Memory);
+}
+
+} // namespace gputaint::emu
+
+/// Tells the taint runtime, and nothing else, that images are bitcode here.
+extern "C" __attribute__((visibility("default"))) int
+gputaintEmulatorVersion() {
+  return 1;
+}
