@@ -3,7 +3,11 @@ find_program(GPUTAINT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(GPUTAINT_FILECHECK FileCheck
   HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm REQUIRED)
 
-find_program(GPUTAINT_NVDISASM nvdisasm HINTS ${GPUTAINT_CUDA_PATH}/bin)
+find_program(GPUTAINT_NVDISASM nvdisasm
+  HINTS ${GPUTAINT_CUDA_PATH}/bin PATHS ${PROJECT_SOURCE_DIR}/.deps/nvdisasm/bin)
+if("cuda" IN_LIST GPUTAINT_VENDORS)
+  add_subdirectory(machine)
+endif()
 
 add_executable(gputaint_unit_tests
   unit/BitsTest.cpp

@@ -1,0 +1,167 @@
+//===- Control.cpp - Branches, calls and barriers ---------------------------------------------===//
+
+#include "test/machine/Step.h"
+
+using namespace llvm;
+
+namespace gputaint::machine {
+
+namespace {
+
+uint64_t nextAddress(const Step &S) { return S.W.current().Next; }
+
+/// Visits each value that some of the \p Lanes hold, with the lanes that hold it.
+template <typename T, typename Fn>
+void forEachValue(Mask Lanes, const PerLane<T> &Values, Fn Visit) {
+  while (Lanes != 0) {
+    T Value = Values[std::countr_zero(Lanes)];
+    Mask Same = Lanes & lanesWhere([&](T X) { return X == Value; }, Values);
+    Visit(Value, Same);
+    Lanes &= ~Same;
+  }
+}
+
+/// The predicate of a control instruction, its first operand, acts as a second guard.
+Mask taken(const Step &S) { return S.Active & S.predicate(0); }
+
+void branch(Step &S) { S.W.divert({taken(S), S[1].Value}); }
+
+/// BRA.DIV branches unless the path is exactly the live lanes of a mask, and BRA.CONV if it is.
+void branchOnDivergence(Step &S) {
+  Mask Wanted = S.I.Operands.size() == 3 ? S.integer(1)[0] : AllLanes;
+  if (((Wanted & S.W.Live) == S.W.current().Lanes) == S.has("CONV"))
+    S.W.divert({taken(S), S.I.Operands.back().Value});
+}
+
+/// Sends each lane to the sum of \p Base, its register pair and the immediate.
+void jumpFrom(Step &S, uint64_t Base) {
+  forEachValue(taken(S), S.pair(1), [&](uint64_t Offset, Mask Lanes) {
+    S.W.divert({Lanes, Base + Offset + S[2].Value});
+  });
+}
+
+/// The caller puts the return address in registers, so calls and returns are only jumps.
+void jump(Step &S) { jumpFrom(S, 0); }
+void jumpRelative(Step &S) { jumpFrom(S, nextAddress(S)); }
+
+void call(Step &S) {
+  uint64_t Target = S.pair(1)[S.firstLane()] + S[2].Value;
+  std::optional<StringRef> Service = S.G.Module.externalAt(Target);
+  if (!Service)
+    return jump(S);
+  if (taken(S) != S.Active)
+    refuse("a call of the driver under two predicates");
+  callService(S, *Service);
+}
+
+void readAddress(Step &S) {
+  S.setPair(0, broadcast(S[1].Present ? S[1].Value : nextAddress(S) - InstructionBytes));
+}
+
+void exitLanes(Step &S) { S.W.retire(taken(S)); }
+void trap(Step &) { throw Stop(emu::Fault::Trap, "trapped"); }
+
+void yield(Step &S) {
+  S.W.yield();
+  S.EndsTurn = true;
+}
+
+void setPartners(Step &S, unsigned Index, const Words &Values) {
+  forEachLane(S.Active, [&](unsigned Lane) { S.W.Partners[S[Index].Number][Lane] = Values[Lane]; });
+}
+
+/// BSSY notes which lanes are to meet again, BSYNC waits for them, and BREAK excuses some.
+void planConvergence(Step &S) { setPartners(S, 0, broadcast(S.Active)); }
+
+void converge(Step &S) {
+  S.W.divert({S.Active, nextAddress(S), Path::AtConvergence, S[0].Number});
+  S.W.reconverge();
+}
+
+void breakOut(Step &S) {
+  S.W.leave(S[1].Number, taken(S));
+  S.W.reconverge();
+}
+
+/// A function saves the convergence barriers of its caller in registers, and restores them.
+void saveBarrier(Step &S) {
+  Words Saved = S.W.Partners[S[1].Number];
+  if (S.has("CLEAR"))
+    setPartners(S, 1, {});
+  if (S[0].Kind == Operand::Barrier)
+    setPartners(S, 0, Saved);
+  else
+    S.set(0, Saved);
+}
+
+void restoreBarrier(Step &S) { setPartners(S, 0, S.bits(1)); }
+
+void syncWarp(Step &S) {
+  uint64_t Next = nextAddress(S);
+  forEachValue(
+      S.Active, S.has("ALL") ? broadcast(AllLanes) : S.bits(0), [&](Mask Named, Mask Lanes) {
+        S.W.divert({Lanes, Next, Path::AtWarpSync, Named, S.has("COLLECTIVE") ? Named : 0});
+      });
+  S.W.reconverge();
+}
+
+void endCollective(Step &S) { S.W.current().Collective = 0; }
+
+void barrier(Step &S) {
+  static constexpr Meaning<Barrier::Reduction> Reductions[] = {
+      {"POPC", Barrier::Count}, {"AND", Barrier::All}, {"OR", Barrier::Any}};
+  // A single register holds both the barrier's number and, from bit 4, the count of threads.
+  uint32_t First = S.bits(0)[S.firstLane()], Number = First % emu::BarrierCount;
+  Barrier &B = S.G.Barriers[Number];
+  B.Expected = S.bits(1)[S.firstLane()];
+  if (S[0].Kind == Operand::Register && S[1].Kind == Operand::Register && S[1].Present &&
+      S[0].Number == S[1].Number)
+    B.Expected = First / emu::BarrierCount;
+  if (S.has("ARV")) {
+    B.Passed += WarpSize;
+    return;
+  }
+  B.Kind = S.I.choose(Reductions).value_or(Barrier::None);
+  B.Voters += std::popcount(S.Active);
+  B.Votes += std::popcount(S.Active & S.predicate(2));
+  S.W.divert({S.Active, nextAddress(S), Path::AtBarrier, Number});
+}
+
+void readBarrierResult(Step &S) {
+  S.set(0, broadcast(S.W.BarrierResult));
+  S.setPredicate(1, S.W.BarrierResult != 0 ? AllLanes : 0);
+}
+
+void nothing(Step &) {}
+
+constexpr Form Forms[] = {
+    {"BRA JMP", "", "Pt", branch},
+    {"BRA", "DIV CONV", "Pt", branchOnDivergence},
+    {"BRA", "DIV CONV", "Pit", branchOnDivergence},
+    {"BRX BRXU", "", "PrV", jumpRelative},
+    {"CALL", "REL ABS NOINC", "PvV", call},
+    {"RET", "REL ABS NODEC", "PrV", jump},
+    {"LEPC", "", "dV", readAddress},
+    {"EXIT", "", "P", exitLanes},
+    {"BPT", "TRAP", "V", trap},
+    {"YIELD NANOSLEEP", "", "V", yield},
+    {"BSSY", "", "bt", planConvergence},
+    {"BSYNC", "", "b", converge},
+    {"BREAK", "", "Pb", breakOut},
+    {"BMOV", "32 CLEAR", "db", saveBarrier},
+    {"BMOV", "32 CLEAR", "bb", saveBarrier},
+    {"BMOV", "32", "bv", restoreBarrier},
+    {"WARPSYNC", "ALL EXCLUSIVE COLLECTIVE", "VV", syncWarp},
+    {"ENDCOLLECTIVE", "", "", endCollective},
+    {"BAR", "SYNC ARV RED POPC AND OR DEFER_BLOCKING", "vVN", barrier},
+    {"B2R", "RESULT", "dP", readBarrierResult},
+    {"NOP", "", "", nothing},
+    // This counts an event for the profiler.
+    {"PMTRIG", "", "t", nothing},
+};
+
+} // namespace
+
+ArrayRef<Form> controlForms() { return Forms; }
+
+} // namespace gputaint::machine

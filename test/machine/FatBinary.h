@@ -1,0 +1,19 @@
+//===- FatBinary.h - Picks the code that an sm_90 would run ---------------------------*- C++ -*-===//
+
+#ifndef GPUTAINT_TEST_MACHINE_FATBINARY_H
+#define GPUTAINT_TEST_MACHINE_FATBINARY_H
+
+#include "llvm/Support/Error.h"
+
+namespace gputaint::machine {
+
+/// Returns the fat binary, cubin or PTX that starts at \p Data and has at most \p Limit bytes. The
+/// result is empty if it is none of those, or is cut short.
+llvm::StringRef findImage(const char *Data, uint64_t Limit = UINT64_MAX);
+
+/// Returns the sm_90 cubin of \p Image. If there is none, it assembles the PTX, as the driver does.
+llvm::Expected<std::string> selectCubin(llvm::StringRef Image);
+
+} // namespace gputaint::machine
+
+#endif

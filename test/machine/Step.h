@@ -1,0 +1,89 @@
+//===- Step.h - One instruction, as one warp executes it ------------------------------*- C++ -*-===//
+
+#ifndef GPUTAINT_TEST_MACHINE_STEP_H
+#define GPUTAINT_TEST_MACHINE_STEP_H
+
+#include "test/machine/Grid.h"
+
+#include <stdexcept>
+
+namespace gputaint::machine {
+
+/// Unwinds from an instruction to Grid::run, which says where it happened.
+struct Stop : std::runtime_error {
+  Stop(std::optional<emu::Fault::KindTy> Kind, const llvm::Twine &Why)
+      : std::runtime_error(Why.str()), Kind(Kind) {}
+
+  /// It is empty if the kernel is not at fault, and the runner lacks something.
+  std::optional<emu::Fault::KindTy> Kind;
+};
+
+[[noreturn]] inline void refuse(const llvm::Twine &What) {
+  throw Stop(std::nullopt, What + " is not supported");
+}
+
+/// Operands are numbered by their letters in Form::Operands. A read gives all 32 lanes, so that
+/// arithmetic is a plain loop, and a write changes only the active ones.
+class Step {
+public:
+  Step(Grid &G, Warp &W, const Instruction &I)
+      : G(G), W(W), I(I), Active(W.current().Lanes & predicate(I.Guard)) {}
+
+  bool has(Name Modifier) const { return I.has(Modifier); }
+  const Operand &operator[](unsigned Index) const { return I.Operands[Index]; }
+  unsigned firstLane() const { return std::countr_zero(Active); }
+
+  /// Returns the meaning of the modifier that picks a row of \p Table, which must be there.
+  template <typename T, size_t Size> T choose(const Meaning<T> (&Table)[Size]) const {
+    if (std::optional<T> Found = I.choose(Table))
+      return *Found;
+    refuse("this combination of modifiers");
+  }
+
+  /// Reads the bits of an operand, or those of a later \p Word of it, and applies no sign.
+  Words bits(unsigned Index, unsigned Word = 0) const;
+  /// Reads a 64-bit operand, and applies no sign.
+  Longs pair(unsigned Index) const;
+  /// Reads an operand and applies its `-` or `~`.
+  Words integer(unsigned Index) const;
+  /// Reads the part of an operand that its suffix names, moved down to bit 0.
+  Words part(unsigned Index) const;
+  /// These read a number, and apply its `-` and `|x|`, and the instruction's .FTZ.
+  PerLane<float> single(unsigned Index) const;
+  PerLane<double> real(unsigned Index) const;
+  Mask predicate(unsigned Index) const { return predicate(I.Operands[Index]); }
+  /// Returns \p Size bytes of the constant bank at operand \p Index, as \p Lane addresses it.
+  const uint8_t *constant(unsigned Index, unsigned Lane, unsigned Size) const;
+
+  void set(unsigned Index, const Words &Values, unsigned Word = 0);
+  void setPair(unsigned Index, const Longs &Values);
+  /// Applies .SAT and .FTZ, and gives every NaN the one encoding that the hardware produces.
+  void setSingle(unsigned Index, const PerLane<float> &Values);
+  void setPredicate(unsigned Index, Mask Values) { setPredicate(I.Operands[Index], Values); }
+  void setPredicate(const Operand &To, Mask Values);
+  void setRegister(unsigned Number, const Words &Values);
+
+  /// Returns the \p Size bytes that \p Lane means by a generic \p Address, or faults.
+  uint8_t *locate(uint64_t Address, unsigned Lane, unsigned Size);
+
+  Grid &G;
+  Warp &W;
+  const Instruction &I;
+  /// The lanes of the current path whose guard holds.
+  const Mask Active;
+  /// Set by an instruction after which another warp should run.
+  bool EndsTurn = false;
+
+private:
+  Mask predicate(const Operand &O) const {
+    Mask Lanes = W.Predicates[O.Kind == Operand::UniformPredicate][O.Number];
+    return O.Inverted ? ~Lanes : Lanes;
+  }
+};
+
+/// Calls a \p Function that the driver provides to kernels, such as `vprintf`.
+void callService(Step &S, llvm::StringRef Function);
+
+} // namespace gputaint::machine
+
+#endif
