@@ -26,11 +26,13 @@ Mask taken(const Step &S) { return S.Active & S.predicate(0); }
 
 void branch(Step &S) { S.W.divert({taken(S), S[1].Value}); }
 
-/// BRA.DIV branches unless the path is exactly the live lanes of a mask, and BRA.CONV if it is.
+/// BRA.DIV sends the whole path to a slower way of exchanging values, unless the path is exactly the
+/// live lanes of a mask and its guard holds in all of them. BRA.CONV branches in the opposite case.
 void branchOnDivergence(Step &S) {
-  Mask Wanted = S.I.Operands.size() == 3 ? S.integer(1)[0] : AllLanes;
-  if (((Wanted & S.W.Live) == S.W.current().Lanes) == S.has("CONV"))
-    S.W.divert({taken(S), S.I.Operands.back().Value});
+  Mask Wanted = S.I.Operands.size() == 3 ? S.integer(1)[0] : AllLanes, Lanes = S.W.current().Lanes;
+  bool Converged = (Wanted & S.W.Live) == Lanes && taken(S) == Lanes;
+  if (Converged == S.has("CONV"))
+    S.W.divert({Lanes, S.I.Operands.back().Value});
 }
 
 /// Sends each lane to the sum of \p Base, its register pair and the immediate.
@@ -66,35 +68,47 @@ void yield(Step &S) {
   S.EndsTurn = true;
 }
 
-void setPartners(Step &S, unsigned Index, const Words &Values) {
-  forEachLane(S.Active, [&](unsigned Lane) { S.W.Partners[S[Index].Number][Lane] = Values[Lane]; });
+void setTickets(Step &S, unsigned Index, const Words &Values) {
+  forEachLane(S.Active, [&](unsigned Lane) { S.W.Tickets[S[Index].Number][Lane] = Values[Lane]; });
 }
 
 /// BSSY notes which lanes are to meet again, BSYNC waits for them, and BREAK excuses some.
-void planConvergence(Step &S) { setPartners(S, 0, broadcast(S.Active)); }
+void planConvergence(Step &S) {
+  setTickets(S, 0, broadcast<uint32_t>(S.W.Meetings.size()));
+  S.W.Meetings.push_back(S.Active);
+}
 
 void converge(Step &S) {
-  S.W.divert({S.Active, nextAddress(S), Path::AtConvergence, S[0].Number});
+  forEachValue(S.Active, S.W.Tickets[S[0].Number],
+               [&, Next = nextAddress(S)](uint32_t Ticket, Mask Lanes) {
+                 S.W.divert({Lanes, Next, Path::AtConvergence, Ticket});
+               });
   S.W.reconverge();
 }
 
 void breakOut(Step &S) {
-  S.W.leave(S[1].Number, taken(S));
+  forEachValue(taken(S), S.W.Tickets[S[1].Number],
+               [&](uint32_t Ticket, Mask Lanes) { S.W.Meetings[Ticket] &= ~Lanes; });
   S.W.reconverge();
 }
 
 /// A function saves the convergence barriers of its caller in registers, and restores them.
 void saveBarrier(Step &S) {
-  Words Saved = S.W.Partners[S[1].Number];
+  Words Saved = S.W.Tickets[S[1].Number];
   if (S.has("CLEAR"))
-    setPartners(S, 1, {});
+    setTickets(S, 1, {});
   if (S[0].Kind == Operand::Barrier)
-    setPartners(S, 0, Saved);
+    setTickets(S, 0, Saved);
   else
     S.set(0, Saved);
 }
 
-void restoreBarrier(Step &S) { setPartners(S, 0, S.bits(1)); }
+void restoreBarrier(Step &S) {
+  Words Saved = S.bits(1);
+  if ((S.Active & lanesWhere([&](uint32_t X) { return X >= S.W.Meetings.size(); }, Saved)) != 0)
+    refuse("setting a convergence barrier to a value that was not saved from one");
+  setTickets(S, 0, Saved);
+}
 
 void syncWarp(Step &S) {
   uint64_t Next = nextAddress(S);
@@ -136,8 +150,8 @@ void nothing(Step &) {}
 
 constexpr Form Forms[] = {
     {"BRA JMP", "", "Pt", branch},
-    {"BRA", "DIV CONV", "Pt", branchOnDivergence},
-    {"BRA", "DIV CONV", "Pit", branchOnDivergence},
+    {"BRA", "DIV CONV", "Pt", branchOnDivergence, /*NeedsActiveLane=*/false},
+    {"BRA", "DIV CONV", "Pit", branchOnDivergence, /*NeedsActiveLane=*/false},
     {"BRX BRXU", "", "PrV", jumpRelative},
     {"CALL", "REL ABS NOINC", "PvV", call},
     {"RET", "REL ABS NODEC", "PrV", jump},

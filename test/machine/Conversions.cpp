@@ -138,11 +138,20 @@ void integerToFloat(Step &S) {
     S.set(0, lanewise(Lo_32, Result));
 }
 
+/// I2I converts only from S32, to the narrower type that it names first, and always saturates.
+void narrowInteger(Step &S) {
+  IntegerType To = integerType(S);
+  int64_t Least = To.Signed ? minIntN(To.Bits) : 0, Most = maxIntN(To.Bits + !To.Signed);
+  S.set(0, lanewise([&](int32_t X) -> uint32_t { return std::clamp<int64_t>(X, Least, Most); },
+                    S.bits(1)));
+}
+
 constexpr Form Forms[] = {
     {"F2F", FLOATS " " ROUNDINGS " FTZ", "dy", floatToFloat},
     {"F2FP", "F16 BF16 F32 PACK_AB RZ", "dff", packTwo},
     {"FRND", FLOATS " " INTEGER_ROUNDINGS " FTZ", "dy", roundToWhole},
     {"F2I", FLOATS " " INTEGERS " " INTEGER_ROUNDINGS " FTZ NTZ", "dy", floatToInteger},
+    {"I2I", "U8 S8 U16 S16 S32 SAT", "dv", narrowInteger},
     {"I2F I2FP", FLOATS " " INTEGERS " " ROUNDINGS, "dy", integerToFloat},
 };
 

@@ -109,8 +109,11 @@ void Grid::runBlock(uint64_t Number) {
     if (W.Live != 0) {
       LastWarp = W.Number;
       LastAddress = W.current().Next - InstructionBytes;
-      throw Stop(emu::Fault::Deadlock,
-                 formatv("lanes {0:x8} wait at a barrier that cannot complete", W.current().Lanes));
+      std::string Message = "a barrier cannot complete";
+      for (const Path &P : W.Paths)
+        Message += formatv("\n  lanes {0:x8} wait at {1}", P.Lanes,
+                           Module.code().describe(P.Next - InstructionBytes));
+      throw Stop(emu::Fault::Deadlock, Message);
     }
     if (Left)
       Left->addRegisters(W);
@@ -141,7 +144,7 @@ bool Grid::takeTurn(Warp &W) {
     Line->Lanes += std::popcount(Current->Lanes);
 
     Step S(*this, W, Line->Decoded);
-    if (S.Active != 0)
+    if (S.Active != 0 || !Line->Decoded.Row->NeedsActiveLane)
       Line->Decoded.Row->Execute(S);
     if (S.EndsTurn)
       break;

@@ -91,6 +91,8 @@ struct Form {
   ///   t  an immediate or a label            r     a register
   llvm::StringLiteral Operands;
   void (*Execute)(Step &);
+  /// If set, the instruction does nothing when its guard is false in every lane.
+  bool NeedsActiveLane = true;
 };
 
 llvm::ArrayRef<Form> controlForms();

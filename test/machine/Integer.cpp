@@ -44,6 +44,14 @@ PerLane<int64_t> extended(const Step &S, const Words &Values) {
 
 void move(Step &S) { S.set(0, S.bits(1)); }
 
+/// Takes the first active lane's value. The predicate marks the lanes that hold another.
+void makeUniform(Step &S) {
+  Words Values = S.bits(2);
+  S.set(1, Values);
+  if (S[0].Present)
+    S.setPredicate(0, lanesWhere([&](uint32_t X) { return X != Values[S.firstLane()]; }, Values));
+}
+
 void add(Step &S) { S.set(0, lanewise(std::plus(), S.integer(1), S.integer(2))); }
 
 /// Three terms can carry two, so there are two predicates for carries, in and out.
@@ -194,9 +202,26 @@ template <uint32_t (*Compute)(uint32_t)> void unary(Step &S) {
 uint32_t absolute(uint32_t X) { return int32_t(X) < 0 ? -X : X; }
 uint32_t population(uint32_t X) { return std::popcount(X); }
 
+int byteOf(uint32_t X, unsigned At, bool Signed) {
+  return Signed ? int8_t(X >> At) : uint8_t(X >> At);
+}
+
 void addDistance(Step &S) {
   auto Compute = [](int64_t A, int64_t B, uint32_t C) -> uint32_t { return std::abs(A - B) + C; };
   S.set(0, lanewise(Compute, extended(S, S.bits(1)), extended(S, S.bits(2)), S.bits(3)));
+}
+
+/// VABSDIFF4 gives the distance of each pair of bytes, or with .ACC adds them all to operand 3.
+void byteDistances(Step &S) {
+  bool Unsigned = S.has("U8"), Sums = S.has("ACC");
+  auto Compute = [&](uint32_t A, uint32_t B, uint32_t C) {
+    uint32_t Result = Sums ? C : 0;
+    for (unsigned At = 0; At < 32; At += 8)
+      Result += uint32_t(std::abs(byteOf(A, At, !Unsigned) - byteOf(B, At, !Unsigned)))
+                << (Sums ? 0 : At);
+    return Result;
+  };
+  S.set(0, lanewise(Compute, S.bits(1), S.bits(2), S.bits(3)));
 }
 
 /// Finds the highest bit that differs from the sign. With .SH it gives the distance from the top.
@@ -230,13 +255,10 @@ void extendField(Step &S) {
 
 void dotProduct(Step &S) {
   static constexpr Meaning<bool> IsSigned[] = {{"S8", true}, {"U8", false}};
-  auto Byte = [](uint32_t X, unsigned At, bool Signed) -> int {
-    return Signed ? int8_t(X >> At) : uint8_t(X >> At);
-  };
   bool First = S.choose(IsSigned), Second = S.I.choose(IsSigned, 1).value_or(First);
   auto Compute = [&](uint32_t A, uint32_t B, uint32_t Sum) {
     for (unsigned At = 0; At < 32; At += 8)
-      Sum += Byte(A, At, First) * Byte(B, At, Second);
+      Sum += byteOf(A, At, First) * byteOf(B, At, Second);
     return Sum;
   };
   S.set(0, lanewise(Compute, S.bits(1), S.bits(2), S.bits(3)));
@@ -271,7 +293,8 @@ void unpackPredicates(Step &S) {
 }
 
 constexpr Form Forms[] = {
-    {"MOV UMOV R2UR", "", "dv", move},
+    {"MOV UMOV", "", "dv", move},
+    {"R2UR", "", "Pdr", makeUniform},
     {"VIADD", "", "dii", add},
     {"IADD3 UIADD3", "X", "dPPiiiNN", addThree},
     {"UIADD3", "64", "dfff", addThreePairs},
@@ -291,6 +314,7 @@ constexpr Form Forms[] = {
     {"POPC UPOPC", "", "di", unary<population>},
     {"BREV UBREV", "", "dv", unary<reverseBits<uint32_t>>},
     {"VABSDIFF", "U32", "dvvv", addDistance},
+    {"VABSDIFF4", "U8 ACC", "dvvv", byteDistances},
     {"FLO UFLO", "U32 SH", "di", findLeadingOne},
     {"BMSK UBMSK", "W", "dvv", bitMask},
     {"SGXT USGXT", "U32 W", "dvv", extendField},

@@ -43,6 +43,8 @@ constexpr Meaning<Reader> SpecialRegisters[] = {
     {"SR_GTMASK", [](const Step &, unsigned Lane) -> uint64_t { return ~1U << Lane; }},
     {"SR_GEMASK", [](const Step &, unsigned Lane) -> uint64_t { return AllLanes << Lane; }},
     {"SR_SWINHI", fixed<(SharedWindow >> 32)>},
+    // Unoptimised code compares its stack pointer with this, and traps if it is lower.
+    {"SR_LMEMHIOFF", [](const Step &S, unsigned) -> uint64_t { return StackTop - S.G.StackBytes; }},
     {"SR_SMEMSZ", [](const Step &S, unsigned) -> uint64_t { return S.G.SharedBytes; }},
     {"SR_VIRTUALSMID", [](const Step &S, unsigned) -> uint64_t { return S.G.HomeNumber; }},
     {"SR_VIRTID", [](const Step &S, unsigned Lane) -> uint64_t { return S.W.Number << 8 | Lane; }},

@@ -22,7 +22,8 @@ void Warp::start(unsigned Index, Mask Lanes, uint64_t Entry, uint32_t StackBytes
   Number = Index;
   Live = Lanes;
   Paths = {{Lanes, Entry}};
-  Partners = {};
+  Tickets = {};
+  Meetings.assign(1, 0);
   Written = {};
   Yields = 0;
   for (std::vector<uint8_t> &Stack : Stacks)
@@ -64,16 +65,13 @@ void Warp::yield() {
   constexpr unsigned Patience = 1024;
   if (++Yields % Patience != 0)
     return;
-  for (unsigned Barrier = 0; Barrier < ConvergenceBarriers; ++Barrier) {
-    Mask Stuck = waiting(Path::AtConvergence, Barrier);
-    leave(Barrier, Stuck);
-    release(Stuck);
-  }
-}
-
-void Warp::leave(unsigned Barrier, Mask Lanes) {
-  for (Mask &View : Partners[Barrier])
-    View &= ~Lanes;
+  Mask Stuck = 0;
+  for (const Path &P : Paths)
+    if (P.State == Path::AtConvergence) {
+      Meetings[P.Awaited] &= ~P.Lanes;
+      Stuck |= P.Lanes;
+    }
+  release(Stuck);
 }
 
 Mask Warp::waiting(Path::StateTy State, uint32_t Awaited) const {
@@ -87,8 +85,7 @@ Mask Warp::waiting(Path::StateTy State, uint32_t Awaited) const {
 void Warp::reconverge() {
   auto Group = [&](const Path &P) {
     bool IsNamed = P.State == Path::AtWarpSync;
-    return P.Lanes |
-           ((IsNamed ? P.Awaited : Partners[P.Awaited][std::countr_zero(P.Lanes)]) & Live);
+    return P.Lanes | ((IsNamed ? P.Awaited : Meetings[P.Awaited]) & Live);
   };
   auto IsComplete = [&](const Path &P) {
     if (P.State != Path::AtConvergence && P.State != Path::AtWarpSync)

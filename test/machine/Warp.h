@@ -73,7 +73,7 @@ struct Path {
   /// The address of the instruction that the lanes execute next.
   uint64_t Next;
   StateTy State = Ready;
-  /// The number of the barrier at which the lanes wait, or at WARPSYNC the lanes that they await.
+  /// What the lanes wait for: the ticket of a meeting, the mask of a WARPSYNC, or a barrier's number.
   uint32_t Awaited = 0;
   /// Between WARPSYNC.COLLECTIVE and ENDCOLLECTIVE, the lanes that take part.
   Mask Collective = 0;
@@ -100,8 +100,6 @@ public:
   void reconverge();
   /// Lets the \p Lanes go on, as one path wherever they are at one instruction.
   void release(Mask Lanes);
-  /// Takes the \p Lanes out of convergence barrier \p Barrier, so that nothing waits for them.
-  void leave(unsigned Barrier, Mask Lanes);
   Mask waiting(Path::StateTy State, uint32_t Awaited) const;
 
   unsigned Number = 0;
@@ -112,8 +110,11 @@ public:
   std::array<uint32_t, ZeroUniform + 1> Uniforms;
   /// The first index is 1 for the uniform predicates, which hold either all lanes or none.
   std::array<std::array<Mask, TruePredicate + 1>, 2> Predicates;
-  /// Each lane has its own view of a convergence barrier: the lanes that it is to meet there.
-  std::array<Words, ConvergenceBarriers> Partners{};
+  /// Each BSSY plans a meeting of its lanes, and gives them its index in Meetings as a ticket. A
+  /// convergence barrier holds a ticket for each lane, because paths that have diverged may use one
+  /// barrier for different meetings at once. Ticket 0 is for no meeting.
+  std::array<Words, ConvergenceBarriers> Tickets{};
+  std::vector<Mask> Meetings;
   /// What the last BAR.RED computed.
   uint32_t BarrierResult = 0;
   /// A stack grows down from the end of its vector.
