@@ -64,7 +64,9 @@ def code_bytes(program: bytes) -> int:
     for start in (found.start() for found in re.finditer(b"\x7fELF", program)):
         machine, table, entry_size, count = struct.unpack_from("<18xH20xQ10xHH", program, start)
         for index in range(count if machine == cuda_machine else 0):
-            flags, size = struct.unpack_from("<8xQ16xQ", program, start + table + index * entry_size)
+            flags, size = struct.unpack_from(
+                "<8xQ16xQ", program, start + table + index * entry_size
+            )
             total += size if flags & executable else 0
     return total
 
@@ -145,6 +147,7 @@ def native_figures(build: Build) -> Figures:
 
 
 def measure(options: argparse.Namespace, name: str, sizes: list[str]) -> Figures:
+    """Returns a workload's row of the table, and the two sizes behind its ratio of code."""
     native = native_figures(Build(options, name, sizes, "off"))
     build = Build(options, name, sizes, options.mode)
     static = build.compile()
@@ -176,7 +179,7 @@ def measure(options: argparse.Namespace, name: str, sizes: list[str]) -> Figures
     if options.amd:
         row["AMD code x"] = ratio(static, "AMD code")
         row["VGPRs +"] = static["VGPRs"] - native["VGPRs"]
-    return row
+    return row | {"code": static["code"], "native code": native["code"]}
 
 
 def mean(column: str, values: list[float]) -> float:
@@ -202,7 +205,9 @@ def parse_options(sizes: dict[str, list[str]]) -> argparse.Namespace:
     )
     parser.add_argument("compiler", help="gputaint-clang++")
     parser.add_argument(
-        "names", nargs="*", help="workloads, such as relu or plain/axpy; `plain` is all six of those"
+        "names",
+        nargs="*",
+        help="workloads, such as relu or plain/axpy; `plain` is all six of those",
     )
     parser.add_argument("--mode", default="both", choices=["both", "track", "erase"])
     parser.add_argument("--flag", action="append", default=[], help="for the compiler")
@@ -245,8 +250,10 @@ def main() -> int:
         options.keep = options.keep or scratch
         results = pool.map(lambda name: measure(options, name, sizes[name]), options.names)
         table = dict(zip(options.names, results, strict=True))
+    code, native_code = (sum(row.pop(k) for row in table.values()) for k in ("code", "native code"))
     means = {c: mean(c, [row[c] for row in table.values()]) for c in table[options.names[0]]}
     print_table(table | {"mean": means})
+    print(f"\nAll their code is {code} bytes, {code / native_code:.2f}x that of mode off.")
 
     broken = []
     for limits, sign, side in ((options.most, 1, "above"), (options.least, -1, "below")):

@@ -110,6 +110,12 @@ need_cuda() {
   cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
 }
 
+need_nvdisasm() {
+  command -v nvdisasm >/dev/null && return
+  need_conda_packages nvdisasm cuda-nvdisasm=13.0
+  PATH=$PATH:$deps/nvdisasm/bin
+}
+
 need_hip() {
   local kit candidates=("${ROCM_PATH:-}" /opt/rocm)
   [[ ${GPUTAINT_DEPS:-} != conda ]] || candidates=()

@@ -1,10 +1,11 @@
-"""Checks random kernels against three oracles, at every -O level.
+"""Checks random kernels against several oracles, at every -O level.
 
 1. Non-interference: if two runs with different secrets store to the same
    addresses, each output byte that differs is tainted in both.
 2. The filter, the packing and the schedule do not change the taint.
 3. Results equal those of the uninstrumented build.
 4. With --peer: at -O0, another target gives the same results and taint.
+5. With --machine: the sm_90 machine code gives the emulator's results and taint.
 
 `python3 generate.py SEED` prints the kernel behind a failure.
 """
@@ -58,15 +59,16 @@ class Batch:
         self.counts = collections.Counter()
         self.failures = []
 
-    def build(self, flags, target=None):
-        common = ["--emulate", "-w", "-fno-strict-aliasing", "-ffp-contract=off"]
+    def build(self, flags, target=None, emulate=True):
+        common = ["--emulate"] if emulate else []
+        common += ["-w", "-fno-strict-aliasing", "-ffp-contract=off"]
         common += ["-fverify-intermediate-code", f"-I{pathlib.Path(__file__).parent}"]
         common += [f"--offload-arch={target or self.options.target}"]
         execute([self.options.compiler, *common, *flags, self.source, "-o", self.binary])
 
-    def run(self, emulator=""):
+    def run(self, emulator="", runner=()):
         """Returns, for each seed, a Run for each variant."""
-        data = execute([self.binary], {"GPUTAINT_EMULATOR": emulator})
+        data = execute([*runner, self.binary], {"GPUTAINT_EMULATOR": emulator})
         if len(data) != len(self.seeds) * VARIANTS * RUN_BYTES:
             raise BatchError("the program's output has the wrong size")
         runs = [
@@ -99,12 +101,30 @@ class Batch:
                         )
                         self.failures.append((seed, text))
 
+    def flags(self, number, level):
+        return [f"-O{level}", *self.options.flag] + (["-g"] if (number + level) % 2 else [])
+
+    def check_machine_code(self, flags, emulated):
+        self.build(flags + self.options.machine_flag, emulate=False)
+        executed = self.run(runner=[self.options.machine])
+        for field in ("output", "taint"):
+            self.compare(field, emulated, executed, [*flags, "machine code"])
+        self.counts["runs as machine code"] += sum(map(len, executed))
+        self.counts["tainted bytes in them"] += sum(
+            OUTPUT_BYTES - run.taint.count(0) for runs in executed for run in runs
+        )
+
+    def check_only_machine_code(self, number):
+        for level in self.options.levels:
+            self.build(self.flags(number, level))
+            self.check_machine_code(self.flags(number, level), self.run())
+
     def check(self, number):
         # Shared and local addresses depend on the processor that runs a block.
         self.build([f"-O{number % 4}", "--gputaint-mode=off", "-DTRACE_STORES"])
         plain = self.run("processors=1")
         for level in self.options.levels:
-            flags = [f"-O{level}", *self.options.flag] + (["-g"] if (number + level) % 2 else [])
+            flags = self.flags(number, level)
             self.build(flags)
             tracked = self.run()
             self.compare("output", plain, tracked, flags)
@@ -123,6 +143,8 @@ class Batch:
             for runs, label in others:
                 self.compare("output", plain, runs, label)
                 self.compare("taint", tracked, runs, label)
+            if self.options.machine:
+                self.check_machine_code(flags, tracked)
 
 
 def comparable(first, second):
@@ -139,7 +161,7 @@ def check_batch(options, number, seeds):
     with tempfile.TemporaryDirectory() as folder:
         batch = Batch(options, seeds, folder)
         try:
-            batch.check(number)
+            (batch.check_only_machine_code if options.only_machine else batch.check)(number)
         except BatchError as error:
             batch.failures += [(seeds[0], str(error))] + [(seed, "") for seed in seeds]
     for seed, text in dict(reversed(batch.failures)).items():
@@ -161,7 +183,14 @@ def main():
     parser.add_argument("--levels", type=int, nargs="+", default=[0, 1, 2, 3])
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--flag", action="append", default=[], help="for tracked builds")
+    parser.add_argument("--machine", help="gputaint-machine")
+    parser.add_argument("--only-machine", action="store_true", help="leave out the other oracles")
+    parser.add_argument("--machine-flag", action="append", default=[], help="for machine code only")
     options = parser.parse_args()
+    if options.only_machine and not options.machine:
+        parser.error("--only-machine needs --machine")
+    if options.machine and options.target != "sm_90":
+        parser.error("only sm_90 runs as machine code")
 
     seeds = range(options.first, options.first + options.count)
     counts, failed = collections.Counter(), set()
@@ -175,7 +204,8 @@ def main():
             failed |= batch.result()[1]
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
     print(f"kernels: {len(seeds) - len(failed)} good, {len(failed)} bad")
-    return 1 if failed or not counts["secret-dependent bytes"] else 0
+    evidence = "tainted bytes in them" if options.only_machine else "secret-dependent bytes"
+    return 1 if failed or not counts[evidence] else 0
 
 
 if __name__ == "__main__":
