@@ -2,20 +2,24 @@ add_library(gputaint_host OBJECT
   host/Allocations.cpp
   host/Api.cpp
   host/Bits.cpp
-  host/DeviceLogs.cpp
+  host/DeviceHeap.cpp
   host/DeviceMap.cpp
-  host/Directory.cpp
+  host/EventReader.cpp
+  host/Events.cpp
   host/Finding.cpp
   host/Findings.cpp
   host/Flows.cpp
+  host/Guards.cpp
   host/HostMemory.cpp
-  host/Launches.cpp
   host/Lifetime.cpp
+  host/ModuleLinks.cpp
   host/Modules.cpp
   host/Options.cpp
+  host/PageTables.cpp
   host/Plans.cpp
   host/Report.cpp
   host/ReportJson.cpp
+  host/Slabs.cpp
   host/Sources.cpp
   host/Stacks.cpp
   host/Summaries.cpp
@@ -48,6 +52,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Mappings.cpp
     api/Nccl.cpp
     api/Real.cpp
+    api/StackLimit.cpp
     api/Unmodelled.cpp
     ${vendor}/Calls.cpp
     ${vendor}/Unmodelled.cpp

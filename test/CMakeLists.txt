@@ -11,11 +11,9 @@ endif()
 
 add_executable(gputaint_unit_tests
   unit/BitsTest.cpp
-  unit/DirectoryTest.cpp
   unit/PtxParserTest.cpp
   unit/SettingsTest.cpp
   ../runtime/host/Bits.cpp
-  ../runtime/host/Directory.cpp
   ../runtime/host/HostMemory.cpp
   ../runtime/host/Options.cpp
   ../runtime/host/Sources.cpp

@@ -1,7 +1,7 @@
 //===- Devices.h - The devices that the runtime uses ------------*- C++ -*-===//
 //
-// All devices share one taint map. Its directory is on the first, and each
-// allocation's bitmap is beside it, so the runtime turns on peer access. The
+// All devices share one taint map. Its tables are on the first, and each
+// page's shadow is beside it, so the runtime turns on peer access. The
 // program does not notice that it is on.
 //
 //===----------------------------------------------------------------------===//

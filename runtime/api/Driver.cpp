@@ -3,6 +3,7 @@
 #include "runtime/host/Driver.h"
 
 #include "runtime/api/Devices.h"
+#include "runtime/api/StackLimit.h"
 
 #include <algorithm>
 
@@ -39,7 +40,10 @@ public:
   bool open(int Ordinal, bool SharesMap) override {
     return All.open(Ordinal, SharesMap);
   }
-  void close(int Ordinal) override { All.close(Ordinal); }
+  void close(int Ordinal) override {
+    All.close(Ordinal);
+    forgetStackLimit(Ordinal);
+  }
   std::vector<int> opened() override { return All.opened(); }
   unsigned processorCount() override { return All.first().Processors; }
 
@@ -51,6 +55,8 @@ public:
                : 0;
   }
 
+  void growStacks(int Ordinal) override { api::growStacks(Ordinal); }
+
   uint64_t allocate(uint64_t Size, int Ordinal) override {
     Scope Hidden(Ordinal == First ? All.first().Ordinal : Ordinal);
     void *Memory = nullptr;
@@ -59,10 +65,10 @@ public:
                : 0;
   }
 
-  uint32_t *allocateMappedWord() override {
+  uint32_t *allocateMappedWords(uint64_t Count) override {
     Scope Hidden(All.first().Ordinal);
     void *Memory = nullptr;
-    return allocateMapped(&Memory, sizeof(uint32_t)) == Success
+    return allocateMapped(&Memory, Count * sizeof(uint32_t)) == Success
                ? static_cast<uint32_t *>(Memory)
                : nullptr;
   }

@@ -42,8 +42,11 @@ __gputaint_register(void **Handle, uint32_t Mode, uint32_t Version) {
   using gputaint::abi::ModuleLinkSymbol;
   if (const void *Key = Tracker::get().moduleInstrumented(
           static_cast<void *>(Handle), Mode, Version))
-    REAL_PRIVATE(RegisterVar)(Handle, Key, ModuleLinkSymbol, ModuleLinkSymbol,
-                              0, sizeof(gputaint::abi::ModuleLink), 0, 0);
+    REAL_PRIVATE(RegisterVar)(
+        Handle, Key, ModuleLinkSymbol, ModuleLinkSymbol, 0,
+        Version == gputaint::FormerVersion ? gputaint::FormerLinkBytes
+                                           : sizeof(gputaint::abi::ModuleLink),
+        0, 0);
 }
 
 namespace {

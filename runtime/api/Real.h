@@ -10,7 +10,8 @@
 
 #include GPUTAINT_VENDOR_HEADER
 
-#include "common/ABI.h"
+#include "common/abi/Module.h"
+#include "common/abi/Service.h"
 
 #include <set>
 #include <string>

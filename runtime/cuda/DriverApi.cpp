@@ -1,6 +1,7 @@
 //===- DriverApi.cpp - The driver calls that only CUDA has in this form ---===//
 
 #include "runtime/api/DriverCalls.h"
+#include "runtime/api/StackLimit.h"
 
 using namespace gputaint::api;
 using gputaint::Allocation;
@@ -125,6 +126,11 @@ DRIVER_TWINS(cuLaunchKernelEx, _ptsz,
                    return launch(Function, Config ? Config->hStream : nullptr,
                                  Call);
                  }))
+
+DRIVER(cuCtxSetLimit, (int Limit, size_t Value), (Limit, Value),
+       limitSet(Call(), Limit))
+DRIVER(cuCtxGetLimit, (size_t *Value, int Limit), (Value, Limit),
+       limitRead(Call(), Limit, Value))
 
 DRIVER(cuCtxSynchronize, (), (), synchronized(Call()))
 DRIVER(cuCtxSynchronize_v2, (void *Context), (Context), synchronized(Call()))

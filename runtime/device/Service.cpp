@@ -5,32 +5,67 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "common/abi/Service.h"
+
 #include "runtime/device/Events.h"
+#include "runtime/device/Lookup.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
 using abi::BytesPerWord;
 using abi::Request;
 
-GPUTAINT_INLINE uint64_t device::linkState() { return 0; }
-
 namespace {
 
-GPUTAINT_INLINE uint32_t *wordOf(uint64_t Bitmap, uint64_t Address) {
-  return inGlobalMemory<uint32_t>(Bitmap + abi::wordOffset(Address));
+GPUTAINT_INLINE const abi::Runtime &runtimeOf(const Request &R) {
+  return *inGlobalMemory<const abi::Runtime>(R.Runtime);
 }
 
-GPUTAINT_INLINE uint32_t readBits(uint64_t Bitmap, uint64_t Address,
+GPUTAINT_INLINE uint64_t entryOf(const Request &R, uint64_t Address) {
+  return device::entryOf(runtimeOf(R).Tables, Address);
+}
+
+/// The word of the source's taint that has the bit of \p Address.
+GPUTAINT_INLINE uint32_t sourceWord(const Request &R, uint64_t Address) {
+  return loadRelaxed(
+      R.Staged ? inGlobalMemory<uint32_t>(R.Staged + abi::wordOffset(Address))
+               : wordOf(entryOf(R, Address), Address));
+}
+
+/// The bits may lie in two words, and those in two pages.
+GPUTAINT_INLINE uint32_t readBits(const Request &R, uint64_t Address,
                                   uint32_t Count) {
-  const uint32_t *Word = wordOf(Bitmap, Address);
-  uint32_t Bit = Address % BytesPerWord, Bits = loadRelaxed(Word) >> Bit;
+  uint32_t Bit = Address % BytesPerWord, Bits = sourceWord(R, Address) >> Bit;
   if (Bit + Count > BytesPerWord)
-    Bits |= loadRelaxed(Word + 1) << (BytesPerWord - Bit);
+    Bits |= sourceWord(R, Address + BytesPerWord) << (BytesPerWord - Bit);
   return Bits & abi::lowBits(Count);
 }
 
+/// Adds the bytes that \p Mask picks to the request's event. Bit N stands for
+/// the byte at \p Address + N, unless \p Address is 0.
+GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
+                                uint32_t Mask) {
+  abi::Event &E = *inGlobalMemory<abi::Event>(R.Event);
+  __atomic_fetch_add(&E.Bytes, __builtin_popcount(Mask), __ATOMIC_RELAXED);
+  if (Address) {
+    __atomic_fetch_max(&E.InvertedLeast,
+                       ~abi::leakKey(Address + __builtin_ctz(Mask), 1),
+                       __ATOMIC_RELAXED);
+    __atomic_fetch_max(&E.Greatest,
+                       abi::leakKey(Address + 31 - __builtin_clz(Mask), 1),
+                       __ATOMIC_RELAXED);
+  }
+  // A launch's number is never 0, which a new event holds.
+  uint32_t Launch = launchNumber() | 1U << 31;
+  if (__atomic_exchange_n(&E.Origin, Launch, __ATOMIC_RELAXED) == Launch)
+    return;
+  __atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED);
+  E.HasThread = 1;
+  ring(R.Doorbell);
+}
+
 GPUTAINT_INLINE void zeroBytes(uint64_t Address, uint32_t Mask) {
-  if (Mask == ~0U)
+  if (Mask == ~0U && Address % BytesPerWord == 0)
     __builtin_memset_inline(
         __builtin_assume_aligned(inGlobalMemory<char>(Address), BytesPerWord),
         0, BytesPerWord);
@@ -54,7 +89,11 @@ GPUTAINT_INLINE void forWords(uint64_t Start, uint64_t Width, uint64_t Runs,
                               Fn Visit) {
   uint64_t WordsPerRun = abi::wordsFor(Width) + 1;
   for (; Item < WordsPerRun * Runs; Item += Stride) {
-    uint64_t Run = Item / WordsPerRun, Word = Item % WordsPerRun;
+    // Most requests have one run, and need no division.
+    uint64_t Run = 0;
+    if (Item >= WordsPerRun)
+      Run = Item / WordsPerRun;
+    uint64_t Word = Item - (Run * WordsPerRun);
     uint64_t First = Start + (Run * Pitch), Phase = First % BytesPerWord;
     uint64_t Begin = Word ? (Word * BytesPerWord) - Phase : 0;
     uint64_t End = ((Word + 1) * BytesPerWord) - Phase;
@@ -69,9 +108,8 @@ GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
                            uint32_t Count) {
   uint32_t Bit = Address % BytesPerWord, Range = abi::lowBits(Count) << Bit;
   if (R.Op == Request::Inspect) {
-    if (uint32_t Found = readBits(R.To.Bitmap, Address, Count))
-      recordEvent(*inGlobalMemory<abi::Runtime>(R.Runtime), R.Guard, R.Site, 0,
-                  Found, false, thisLaunch());
+    if (uint32_t Found = readBits(R, Address, Count))
+      reportCopy(R, 0, Found);
     return;
   }
   uint32_t New = R.Op == Request::Set || (R.Op == Request::Spread && !R.Cleans)
@@ -79,33 +117,33 @@ GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
                      : 0;
   if (R.Op == Request::Copy || R.Op == Request::Deliver ||
       R.Op == Request::Redact)
-    New = readBits(R.From.Bitmap, From, Count) << Bit;
+    New = readBits(R, From, Count) << Bit;
+  uint64_t Data = Address + R.To.DataOffset, Source = From + R.From.DataOffset;
   if (R.Op == Request::Redact)
-    return moveBytes(Address, From, Count, New >> Bit);
+    return moveBytes(Data, Source, Count, New >> Bit);
 
-  uint32_t Leaked = R.Guard == abi::Finding::None ? 0 : New;
-  if (Leaked && R.Guarded)
-    Leaked &= *wordOf(R.Guarded, Address);
+  uint64_t Entry = entryOf(R, Address);
+  uint32_t Guard = R.Event && New ? guardOf(Entry, Address) : 0, Leaked = 0;
+  if (Guard)
+    Leaked =
+        New & guardWordOf(runtimeOf(R).GuardPatterns, Guard, Address).Reported;
   if (R.Op == Request::Deliver) {
-    moveBytes(Address, From, Count, Leaked >> Bit);
+    moveBytes(Data, Source, Count, Leaked >> Bit);
     New &= ~Leaked;
   }
-  uint32_t *Word = wordOf(R.To.Bitmap, Address),
-           Old = loadRelaxed(Word) & Range;
+  uint32_t *Word = wordOf(Entry, Address), Old = loadRelaxed(Word) & Range;
   if (R.Op == Request::Erase)
-    zeroBytes(Address - Bit, Old);
+    zeroBytes(Data - Bit, Old);
   if (New & ~Old)
     __atomic_fetch_or(Word, New, __ATOMIC_RELAXED);
   if (Old & ~New)
     __atomic_fetch_and(Word, ~(Old & ~New), __ATOMIC_RELAXED);
   if (Leaked)
-    recordEvent(*inGlobalMemory<abi::Runtime>(R.Runtime), R.Guard, R.Site,
-                Address, Leaked >> Bit, R.Op == Request::Deliver, thisLaunch());
+    reportCopy(R, Address - Bit, Leaked);
 }
 
 __attribute__((address_space(3), loader_uninitialized)) uint32_t LineIsTainted;
 
-/// A source with no bitmap is all tainted.
 GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
                             uint64_t Threads) {
   bool Together = abi::hasLongLines(R);
@@ -117,12 +155,10 @@ GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
                    (Line / R.Rows * S.LayerPitch),
                S.Width, S.Runs, S.RunPitch, Rank, Team, Visit);
     };
-    uint32_t Any = !R.From.Bitmap;
+    uint32_t Any = !R.From.Address;
     if (!Any)
-      ForLine(R.From,
-              [&](uint64_t Address, uint32_t Count, uint64_t, uint64_t) {
-                Any |= readBits(R.From.Bitmap, Address, Count);
-              });
+      ForLine(R.From, [&](uint64_t Address, uint32_t Count, uint64_t,
+                          uint64_t) { Any |= readBits(R, Address, Count); });
     if (Together) {
       LineIsTainted = 0;
       blockBarrier();

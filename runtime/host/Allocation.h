@@ -3,7 +3,8 @@
 #ifndef GPUTAINT_RUNTIME_HOST_ALLOCATION_H
 #define GPUTAINT_RUNTIME_HOST_ALLOCATION_H
 
-#include "common/ABI.h"
+#include "common/abi/Service.h"
+#include "runtime/host/Bits.h"
 #include "runtime/host/Sources.h"
 
 #include <memory>
@@ -12,7 +13,8 @@ namespace gputaint {
 
 struct Allocation {
   /// Mapped memory is device memory that the program has placed itself. An
-  /// array's range is made up, and nothing can be accessed there.
+  /// array's range is made up, and nothing can be accessed there. A range of
+  /// the device heap also holds bytes that are in no block.
   enum KindTy : uint8_t {
     Device,
     Managed,
@@ -20,13 +22,19 @@ struct Allocation {
     Registered,
     Symbol,
     Mapped,
-    Array
+    Array,
+    Heap
   };
 
   bool isOnHost() const { return Kind == Pinned || Kind == Registered; }
   /// Whether it is numbered, and listed in the report.
   bool isIndexed() const {
     return Kind == Device || Kind == Managed || Kind == Mapped;
+  }
+  /// The taint map knows it by the addresses that kernels use.
+  ByteRange rangeOnMap() const {
+    uint64_t First = Kind == Symbol && Alias ? Alias : Begin;
+    return {First, First + Size};
   }
 
   KindTy Kind = Device;
@@ -47,14 +55,12 @@ struct Allocation {
   /// The entries of GPUTAINT_SOURCES that name it.
   std::vector<SourceRule *> Rules;
 
-  /// Its bitmaps; 0 until tracked.
-  uint64_t Storage = 0, GuardStorage = 0;
-  /// Where the abi::Region of each of its two addresses is.
-  uint64_t Records = 0;
-  abi::Region Record{};
-  /// Whether the host may have set any of its bits. Kernels say so themselves.
+  bool IsOnMap = false;
+  /// Whether a secret may be a finding in any of its bytes.
+  bool HasGuards = false;
+  /// Whether the host may have set any of its bits.
   bool TaintedByHost = false;
-  /// How many launches came before it.
+  /// How many launches were over when it was made.
   uint64_t Born = 0;
 };
 
@@ -65,6 +71,20 @@ struct Location {
 
   explicit operator bool() const { return In != nullptr; }
   uint64_t address() const { return In->Begin + Offset; }
+  ByteRange rangeOnMap(uint64_t Size) const {
+    uint64_t First = In->rangeOnMap().Begin + Offset;
+    return {First, First + Size};
+  }
+  /// One side of a request, whose rows are \p Pitch bytes apart.
+  abi::Request::Side side(uint64_t Pitch) const {
+    uint64_t OnMap = rangeOnMap(0).Begin;
+    return {OnMap, Pitch, address() - OnMap};
+  }
+
+  /// A location that does not keep \p A alive.
+  static Location borrowing(Allocation &A, uint64_t Offset = 0) {
+    return {{std::shared_ptr<Allocation>(), &A}, Offset};
+  }
 };
 
 } // namespace gputaint

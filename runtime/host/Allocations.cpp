@@ -53,13 +53,38 @@ void Tracker::remember(const std::shared_ptr<Allocation> &A) {
       A->Rules.push_back(&Rule);
 }
 
-std::vector<uint64_t> Tracker::forget(Allocation &A) {
-  std::vector<uint64_t> Memory = Map ? Map->detach(A) : std::vector<uint64_t>();
+std::vector<uint64_t> Tracker::forget(Allocation &A, bool IsClean) {
+  std::vector<uint64_t> Memory =
+      Map ? Map->detach(A, IsClean) : std::vector<uint64_t>();
   Graph.release(A.Node);
   uint64_t Begin = A.Begin;
   Allocations.erase(A.Alias);
   Allocations.erase(Begin);
   return Memory;
+}
+
+/// Puts \p A on the map, or says why it cannot.
+bool Tracker::attach(Allocation &A) {
+  using Outcome = DeviceMap::Outcome;
+  Outcome Result = Map ? Map->attach(A) : Outcome::NoMemory;
+  if (Result == Outcome::Done) {
+    // The next launch updates the device. One that is running may get the new
+    // address through memory, with no further call.
+    if (LaunchesBegun != LaunchesOver || HasUnseenLaunches)
+      Map->update();
+    return true;
+  }
+  std::string Subject = concat("an allocation of ", counted(A.Size, "byte"));
+  std::string Problem =
+      Result == Outcome::NoMemory
+          ? "no device memory is left for the taint map of " + Subject
+      : Result == Outcome::NoPatterns
+          ? "the taint map has no guard pattern left for " + Subject
+          : concat(Subject, " ends past the ", abi::AddressBits,
+                   "-bit addresses that the taint map covers");
+  say(concat("error: ", Problem,
+             A.Kind == Allocation::Symbol ? "" : ", so the allocation fails"));
+  return false;
 }
 
 bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
@@ -69,7 +94,7 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
   auto A = std::make_shared<Allocation>();
   A->Owner = Device.current();
   bool IsOpen = open(A->Owner), Started = start();
-  A->Born = Results.Launches;
+  A->Born = LaunchesOver;
   A->Kind = Kind;
   A->Size = Size;
   A->Begin = reinterpret_cast<uint64_t>(Pointer);
@@ -91,11 +116,8 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
   A->Node = Graph.add({Flows::Node::Buffer,
                        A->isIndexed() ? concat("allocation ", NextIndex) : Name,
                        A->MadeAt});
-  if (tracking() && !(Started && Map->attach(*A))) {
+  if (tracking() && !attach(*A)) {
     Graph.release(A->Node);
-    say(concat("error: no device memory is left for the taint map of an "
-               "allocation of ",
-               counted(Size, "byte"), ", so the allocation fails"));
     return false;
   }
   if (A->isIndexed())
@@ -119,7 +141,8 @@ void Tracker::adoptHostMarks(Lock &Held, const std::shared_ptr<Allocation> &A) {
            Device.synchronize(Device.ownStream());
   if (A->Kind == Allocation::Registered && HostAllowed.overlaps(Host, A->Size))
     for (auto [Begin, End] : HostAllowed.read(Host, A->Size).Bytes.ranges())
-      Done &= Map->setGuard({A, Begin}, End - Begin, false);
+      Done &= Map->setGuard({A, Begin}, End - Begin, false) ==
+              DeviceMap::Outcome::Done;
   if (!Done)
     reportUntracked(
         "the marks on registered memory could not be put on the taint map");
@@ -136,13 +159,14 @@ void Tracker::freeing(const void *Pointer,
   if (!At || At.Offset != 0 ||
       std::ranges::find(Kinds, At.In->Kind) == Kinds.end())
     return;
+  bool IsClean = false;
   if (start()) {
     bool Works = wait(Held, After);
     if (locate(Pointer, 1).In != At.In)
       return;
-    settle(At.In, Works, Stacks.capture());
+    IsClean = settle(At.In, Works, Stacks.capture());
   }
-  std::vector<uint64_t> Memory = forget(*At.In);
+  std::vector<uint64_t> Memory = forget(*At.In, IsClean);
   Held.unlock();
   for (uint64_t Each : Memory)
     Device.release(Each);
@@ -156,7 +180,6 @@ std::optional<Marks> Tracker::unmapping(const void *Pointer) {
     return std::nullopt;
   std::optional<Marks> Left = Marks();
   if (tracking() && Map) {
-    Ran.readLog(*Map);
     std::optional<Bits> Taint =
         Works ? Map->readTaint(At, At.In->Size) : std::nullopt;
     Left = Marks{Taint.value_or(Bits(At.In->Size, SecretsLive)), {At.In->Node}};
@@ -165,7 +188,8 @@ std::optional<Marks> Tracker::unmapping(const void *Pointer) {
   }
   for (uint64_t Memory : forget(*At.In))
     Device.release(Memory);
-  return tracking() && !Left->Bytes.any() ? std::nullopt : Left;
+  return tracking() && !erasesWhole() && !Left->Bytes.any() ? std::nullopt
+                                                            : Left;
 }
 
 void Tracker::remapped(const void *Pointer, const Marks &Taint) {
@@ -206,34 +230,35 @@ uint64_t Tracker::firstPart(const void *Pointer, uint64_t Size) {
 void Tracker::settleHeap(bool DeviceWorks) {
   if (!HeapNode || !SecretsLive)
     return;
-  std::optional Pages = DeviceWorks ? Map->heapPages() : std::nullopt;
+  std::optional Ranges = DeviceWorks ? Map->heapRanges() : std::nullopt;
   // If they cannot be read, one stands for all.
-  for (const abi::Region &Page : Pages.value_or(std::vector<abi::Region>(1))) {
+  for (auto [Begin, End] :
+       Ranges.value_or(std::vector{ByteRange{0, abi::PageBytes}})) {
     auto A = std::make_shared<Allocation>();
-    A->Kind = Allocation::Symbol;
+    A->Kind = Allocation::Heap;
     A->Name = "the device heap";
     A->Node = HeapNode;
-    A->Storage = A->Begin = Page.Begin;
-    A->Size = Page.Size;
-    A->Record = Page;
+    A->Begin = Begin;
+    A->Size = End - Begin;
+    A->IsOnMap = Ranges.has_value();
     settle(A, DeviceWorks, std::nullopt);
   }
 }
 
 /// Records what \p A holds as it goes away, and erases that or reports it.
-void Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
+bool Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
                      std::optional<StackDepot::Id> FreedAt) {
   AllocationSummary Summary;
   Summary.Size = A->Size;
   Summary.MadeAt = A->MadeAt;
   bool Erases = erasing() && A->Kind != Allocation::Registered;
-  bool Settled = true;
-  if (!tracking() && Erases) {
+  bool Settled = true, IsClean = !SecretsLive;
+  if (Erases && erasesWhole() && A->Kind != Allocation::Heap) {
     Settled = DeviceWorks && zeroAll({A, 0}, A->Size);
     Summary.Erased = Settled ? A->Size : 0;
   } else if (tracking() && SecretsLive) {
-    Settled = DeviceWorks && Map && A->Storage &&
-              settleTaint(A, FreedAt.value_or(A->MadeAt), Summary);
+    Settled = DeviceWorks && Map && A->IsOnMap &&
+              settleTaint(A, FreedAt.value_or(A->MadeAt), Summary, IsClean);
   }
   // With the map out of reach, whatever a kernel could have written is suspect.
   if (!Settled &&
@@ -251,18 +276,21 @@ void Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
   Results.ErasedBytes += Summary.Erased;
   if (A->isIndexed())
     Results.addAllocation(A->Index, std::move(Summary));
+  return IsClean;
 }
 
 bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
-                          StackDepot::Id Place, AllocationSummary &Summary) {
-  if (Map->wasNeverTainted(*A))
+                          StackDepot::Id Place, AllocationSummary &Summary,
+                          bool &IsClean) {
+  IsClean = isKnownClean(*A);
+  if (IsClean)
     return true;
-  Ran.readLog(*Map);
   std::optional<Bits> Taint = Map->readTaint({A, 0}, A->Size);
   if (!Taint)
     return false;
   uint64_t Count = Taint->count();
-  if (Count == 0)
+  IsClean = Count == 0;
+  if (IsClean)
     return true;
   if (!Settings.Report.empty())
     Summary.Tainted = Taint->ranges();
@@ -277,12 +305,13 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
                   Map->request(abi::Request::Erase, {A, Begin}, End - Begin)))
       return false;
     Summary.Erased = Count;
+    IsClean = A->Kind != Allocation::Array;
   } else {
     Finding F;
     F.Kind = abi::Finding::Residue;
     F.Bytes = Count;
     F.Range = extent(*A, Taint->hull(), false);
-    F.Frames = A->Kind == Allocation::Symbol
+    F.Frames = A->Kind == Allocation::Symbol || A->Kind == Allocation::Heap
                    ? Stack{{demangled(A->Name), "(device variable)", 0}}
                    : Stacks.read(Place);
     Results.add(std::move(F), {A->Node});

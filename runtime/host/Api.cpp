@@ -1,5 +1,6 @@
 //===- Api.cpp - The functions of gputaint.h ------------------------------===//
 
+#include "common/Text.h"
 #include "include/gputaint.h"
 #include "runtime/host/Tracker.h"
 
@@ -87,12 +88,12 @@ int Tracker::erase(void *P, uint64_t Size) {
   if (int Error = resolve(Held, P, Size, true, At); Error || Size == 0)
     return Error;
   if (At)
-    return status(
-        tracking() ? Map->serveNow(Map->request(abi::Request::Erase, At, Size))
-                   : zeroAll(At, Size));
+    return status((!erasesWhole() || zeroAll(At, Size)) &&
+                  (!SecretsLive ||
+                   Map->serveNow(Map->request(abi::Request::Erase, At, Size))));
   for (auto [Begin, End] :
-       tracking() ? HostTaint.read(addressOf(P), Size).Bytes.ranges()
-                  : std::vector<ByteRange>{{0, Size}})
+       !erasesWhole() ? HostTaint.read(addressOf(P), Size).Bytes.ranges()
+                      : std::vector<ByteRange>{{0, Size}})
     explicit_bzero(static_cast<char *>(P) + Begin, End - Begin);
   HostTaint.clear(addressOf(P), Size);
   return GPUTAINT_OK;
@@ -103,8 +104,14 @@ int Tracker::guard(const void *P, uint64_t Size, bool Forbidden) {
   Location At;
   if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
     return Error;
-  if (At && !Map->setGuard(At, Size, Forbidden))
-    return At.In->GuardStorage ? GPUTAINT_DEVICE_ERROR : GPUTAINT_OUT_OF_MEMORY;
+  if (At && Map->setGuard(At, Size, Forbidden) != DeviceMap::Outcome::Done) {
+    say(concat("error: the taint map has run out of guard patterns; allow and "
+               "forbid ranges that start and end at multiples of ",
+               abi::BlockBytes, " bytes, which need none"));
+    return GPUTAINT_OUT_OF_MEMORY;
+  }
+  if (At && !Map->update())
+    return GPUTAINT_DEVICE_ERROR;
   // Registered memory goes back to being ordinary, with what it was allowed.
   if (At && At.In->Kind != Allocation::Registered)
     return GPUTAINT_OK;

@@ -2,7 +2,7 @@
 
 #include "runtime/host/Bits.h"
 
-#include "common/ABI.h"
+#include "common/abi/TaintMap.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,101 +1,125 @@
 //===- DeviceMap.h - The taint map in device memory -------------*- C++ -*-===//
+//
+// This class puts the parts of the map together: pages (PageTables.h), guards
+// (Guards.h), the modules' links (ModuleLinks.h) and events (EventReader.h).
+//
+// Memory for the map is reserved as the program allocates, but nothing is
+// written to it until something may read it. That is from the first secret, the
+// first use of the device heap, or the first request to the service kernel.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_DEVICEMAP_H
 #define GPUTAINT_RUNTIME_HOST_DEVICEMAP_H
 
+#include "common/abi/Runtime.h"
 #include "runtime/host/Allocation.h"
-#include "runtime/host/Bits.h"
-#include "runtime/host/Directory.h"
+#include "runtime/host/EventReader.h"
+#include "runtime/host/ModuleLinks.h"
 
 namespace gputaint {
-
-struct DeviceSite {
-  Stack Frames;
-  std::string Note;
-};
-
-struct LinkedUnit {
-  std::vector<abi::Variable> Variables;
-  std::string Kernels, Padded;
-  bool HasSecrets, UsesHeap;
-};
 
 /// Not thread-safe. A function that returns false or nothing met a device error
 /// or ran out of memory. Its memory lasts until the device is reset.
 class DeviceMap {
 public:
+  enum class Outcome : uint8_t { Done, NoMemory, NoPatterns, OutOfRange };
+
   /// With \p Withholds, kernels store zeros in place of bytes that would leak.
   static std::unique_ptr<DeviceMap> create(Driver &Device, bool Withholds);
 
-  /// Gives \p A a clean shadow if it has none, and makes it known to kernels.
-  bool attach(Allocation &A);
-  /// Returns the device memory that is now to be released.
-  std::vector<uint64_t> detach(Allocation &A);
+  /// Brings the device up to date, if anything may read the map. Call this
+  /// before any kernel of the program's starts.
+  bool update();
+  /// Makes kernels track taint from now on.
+  bool activate();
+  /// Moves what lies on a device that has just been closed to one that is open.
+  bool leaveDevice(int Ordinal);
 
-  /// Connects the module whose abi::ModuleLink is at \p Link.
-  std::optional<LinkedUnit> link(uint64_t Link, int Ordinal);
-  void unlink(uint64_t Link) { IdleLinks.erase(Link); }
-  bool announceSecrets();
-  /// Lets kernels track their heap, under the name \p Node.
-  bool addHeap(NodeId Node, bool Erases);
-  /// The pages that kernels have taken.
-  std::optional<std::vector<abi::Region>> heapPages();
+  /// \name Allocations
+  /// @{
+  /// Puts \p A on the map, clean unless it is declared secret.
+  Outcome attach(Allocation &A);
+  /// Takes \p A off the map, and returns the device memory to be released.
+  std::vector<uint64_t> detach(Allocation &A, bool IsClean);
+  /// Says whether tainting these bytes is a finding.
+  Outcome setGuard(const Location &At, uint64_t Size, bool Guarded);
+  const Guards &guards() const { return ByteGuards; }
+  std::optional<Bits> readTaint(const Location &At, uint64_t Size);
+  /// One for each block that \p Range overlaps on the map.
+  std::optional<std::vector<uint32_t>> readOrigins(ByteRange Range);
+  /// @}
 
+  /// \name Modules
+  /// @{
+  /// Connects the abi::ModuleLink at \p Link, whose facts are \p Facts.
+  bool link(uint64_t Link, const abi::ModuleFacts &Facts);
+  void unlink(uint64_t Link);
+  /// Returns every module to its original code, before the map is dropped.
+  void disconnect() { Links.publish({}); }
+  /// See EventReader::read(). An event's key is its module's link, or CopyKey.
+  std::vector<Occurrence> readEvents(bool IsFinal, bool &Lost) {
+    return Events.read(IsFinal, Lost);
+  }
   /// See Tracker::describeImage(). An object that finds no room is untracked.
   void describeImage(uint64_t Key, std::optional<abi::Image> Layout);
+  /// @}
 
-  /// Of the kernels that have finished. It does not read the bitmap.
-  bool wasNeverTainted(const Allocation &A);
-  std::optional<Bits> readTaint(const Location &At, uint64_t Size);
-  /// The bytes that it is a finding to taint.
-  std::optional<Bits> readGuard(const Location &At, uint64_t Size);
+  /// \name DeviceHeap.cpp
+  /// @{
+  /// Lets kernels put the blocks of their heap on the map.
+  bool addHeap(bool Erases);
+  /// The ranges in which the heap's blocks lie.
+  std::optional<std::vector<ByteRange>> heapRanges();
+  /// @}
 
+  /// \name The service kernel
+  /// @{
   /// A request that acts on the taint of the range, and ignores its guard.
   abi::Request request(abi::Request::OpTy Op, const Location &At,
-                       uint64_t Width, uint64_t Rows = 1,
-                       uint64_t Pitch = 0) const;
+                       uint64_t Width, uint64_t Rows = 1, uint64_t Pitch = 0);
+  /// The service kernel has this many events, under this key.
+  static constexpr uint64_t CopyEvents = 1024, CopyKey = 0;
+  /// Makes \p Work add to the event \p Index when it taints a reported byte.
+  void addEvent(abi::Request &Work, uint64_t Index) const;
+  bool serve(const abi::Request &Work, Stream In);
   /// Serves \p Work at once, apart from the program's streams.
   bool serveNow(const abi::Request &Work);
-  /// Says whether tainting these bytes is a finding.
-  bool setGuard(const Location &At, uint64_t Size, bool Guarded);
 
   /// Buffers through which host bitmaps reach the device.
   static constexpr uint64_t StagingBytes = 1 << 20;
   uint64_t takeStaging();
   void returnStaging(uint64_t Buffer) { Staging.push_back(Buffer); }
-
-  /// Whether an event has appeared since events() was last called.
-  bool hasNewEvents() const;
-  /// All events so far, with their running totals. A stray access is one that
-  /// is not Ready.
-  std::vector<abi::Event> events();
-  /// What has been logged since the last call. Sets \p Lost if some is missing.
-  std::vector<abi::Flow> flows(bool &Lost);
-  DeviceSite readSite(uint64_t Address);
-  std::string readString(uint64_t Address);
+  /// @}
 
 private:
-  DeviceMap(Driver &Device, uint64_t Root, uint32_t *Doorbell, bool Withholds)
-      : Device(Device), Root(Root), Doorbell(Doorbell), Withholds(Withholds),
-        Regions(Device, Root) {}
+  DeviceMap(Driver &Device, bool Withholds)
+      : Device(Device), Withholds(Withholds) {}
 
-  std::optional<Bits> readBits(uint64_t Bitmap, uint64_t Address,
-                               uint64_t Size);
-
-  bool addBitmap(Allocation &A);
-  bool addRecords(Allocation &A);
-  bool setState(uint64_t Link, uint64_t State);
-  bool writeGuard(const Allocation &A);
+  /// Allocates all that belongs to no page, on the first device.
+  bool allocateRoot();
+  bool moveRoot();
+  bool writePatterns();
+  Guard guardOf(const Allocation &A, bool Guarded) const;
 
   Driver &Device;
-  uint64_t Root;
-  uint32_t *Doorbell;
-  bool Withholds, Announced = false;
-  /// Each has the state that it gets when there is a secret.
-  std::map<uint64_t, uint64_t> IdleLinks;
-  uint64_t FlowsRead = 0, Heap = 0, HeapPages = 0;
-  Directory Regions;
-  std::vector<uint64_t> Staging, SpareRecords;
+  const bool Withholds;
+  Slabs Shadows{Device};
+  Guards ByteGuards;
+  PageTables Pages{Device, Shadows, ByteGuards};
+  ModuleLinks Links{Device};
+  EventReader Events{Device};
+
+  /// The device that has the tables and all of the following.
+  int Home = 0;
+  /// The addresses of the abi::Runtime, the table of guard patterns, and the
+  /// service kernel's doorbell.
+  uint64_t Root = 0, Patterns = 0, CopyDoorbell = 0;
+  abi::HeapPool Heap{};
+  std::vector<uint64_t> Staging;
+
+  /// Whether anything on the device may read the map, and whether kernels do.
+  bool IsRead = false, IsActive = false;
   struct ImageSlot {
     uint64_t Key;
     bool IsLive;

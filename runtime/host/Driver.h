@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_DRIVER_H
 #define GPUTAINT_RUNTIME_HOST_DRIVER_H
 
-#include "common/ABI.h"
+#include "common/abi/Service.h"
 
 #include <cstddef>
 #include <set>
@@ -35,10 +35,13 @@ public:
   virtual std::vector<int> opened() = 0;
   virtual unsigned processorCount() = 0;
   virtual uint64_t heapSize() = 0;
+  /// Makes the device's stacks larger than the program asks for, now and until
+  /// it is reset. May wait for the device.
+  virtual void growStacks(int Ordinal) = 0;
 
   /// Return 0 or null if there is no room.
   virtual uint64_t allocate(uint64_t Size, int Ordinal = First) = 0;
-  virtual uint32_t *allocateMappedWord() = 0;
+  virtual uint32_t *allocateMappedWords(uint64_t Count) = 0;
   /// May wait for the device.
   virtual void release(uint64_t Address) = 0;
 

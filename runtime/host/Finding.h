@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_FINDING_H
 #define GPUTAINT_RUNTIME_HOST_FINDING_H
 
-#include "common/ABI.h"
+#include "common/abi/Events.h"
 #include "runtime/host/Bits.h"
 #include "runtime/host/Flows.h"
 

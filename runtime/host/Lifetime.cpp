@@ -71,9 +71,6 @@ bool Tracker::open(int Ordinal) {
   if (auto Known = Opened.find(Ordinal); Known != Opened.end())
     return Known->second;
   bool Works = Device.open(Ordinal, tracking());
-  // Each device counts a kernel's launches by itself.
-  if (!Opened.empty())
-    Ran.loseCount();
   if (Works || !Opened.empty())
     Opened[Ordinal] = Works;
   MapIsBehind = true;
@@ -99,7 +96,7 @@ bool Tracker::start() {
   bool IsNew = !Map;
   if (IsNew)
     Map = DeviceMap::create(Device, Settings.withholds());
-  if (!Map || (IsNew && SecretsLive && !Map->announceSecrets()))
+  if (!Map || (IsNew && SecretsLive && !Map->activate()))
     return false;
   MapIsBehind = false;
   for (int Ordinal : Device.opened())
@@ -107,7 +104,7 @@ bool Tracker::start() {
       linkModule(M, Ordinal);
   // These date from before a tracked library was loaded, or from another map.
   for (const auto &[Address, A] : std::map(Allocations))
-    if (!A->Records && Allocations.contains(Address) && !Map->attach(*A)) {
+    if (!A->IsOnMap && Allocations.contains(Address) && !attach(*A)) {
       reportUntracked(describe(*A) + " could not be put on the taint map",
                       false);
       forget(*A);
@@ -116,9 +113,12 @@ bool Tracker::start() {
 }
 
 bool Tracker::wait(Lock &Held, std::optional<Stream> Which) {
+  uint64_t Begun = LaunchesBegun;
   Held.unlock();
   bool Works = Which ? Device.synchronize(*Which) : Device.synchronizeDevices();
   Held.lock();
+  if (!Which)
+    LaunchesOver = std::max(LaunchesOver, Begun);
   collectEvents();
   return Works;
 }
@@ -136,7 +136,7 @@ void Tracker::leave(std::optional<int> Ordinal) {
   if (!Map && SecretsLive)
     start();
   // A program that holds no secret may exit while its kernels still run.
-  bool MayHoldSecrets = tracking() ? SecretsLive : !Allocations.empty();
+  bool MayHoldSecrets = SecretsLive || (erasesWhole() && !Allocations.empty());
   bool Works = (Last && !MayHoldSecrets) || wait(Held, std::nullopt);
   collectEvents(MayHoldSecrets);
 
@@ -144,47 +144,52 @@ void Tracker::leave(std::optional<int> Ordinal) {
   for (const auto &[Address, A] : Allocations)
     if (Address == A->Begin && (Last || Leaves(A->Owner)))
       Going.push_back(A);
-  for (const std::shared_ptr<Allocation> &A : Going)
-    settle(A, Works, std::nullopt);
-  if (!MapStays)
+  std::vector<bool> IsClean(Going.size());
+  for (size_t I = 0; I < Going.size(); ++I)
+    IsClean[I] = settle(Going[I], Works, std::nullopt);
+  if (!MapStays) {
     settleHeap(Works);
+    HeapNode = 0;
+  }
   if (SecretsLive)
     reportUnseenWork();
 
-  if (!MapStays)
+  if (Last)
     dropMap();
-  // The reset frees their bitmaps.
-  for (const std::shared_ptr<Allocation> &A : Going)
-    forget(*A);
+  for (size_t I = 0; I < Going.size(); ++I)
+    for (uint64_t Memory : forget(*Going[I], IsClean[I]))
+      Device.release(Memory);
   for (int Each : Open | std::views::filter(Leaves)) {
+    for (auto &[Handle, M] : Modules)
+      if (auto Gone = M.On.extract(Each))
+        unlink(Gone.mapped());
     std::erase_if(Modules,
                   [&](const auto &M) { return M.second.OnlyOn == Each; });
-    for (auto &[Handle, M] : Modules)
-      if (auto Gone = M.On.extract(Each); Gone && Map)
-        for (uint64_t Link : Gone.mapped().Addresses)
-          Map->unlink(Link);
     Device.close(Each);
     Opened.erase(Each);
   }
-  Ran.forgetSites();
   if (Last) {
     Opened.clear();
     SecretsLive = false;
+  } else if (Map && Ordinal && !Map->leaveDevice(*Ordinal)) {
+    reportUntracked("the taint map was lost with a device that was reset");
+    TaintIsUnknown = true;
+    Map->disconnect();
+    dropMap();
   }
 }
 
-/// The bitmaps on other devices stay, and the next map takes them over.
+/// The next call that needs a map makes a new one, in which all is clean.
 void Tracker::dropMap() {
   for (auto &[Handle, M] : Modules)
     for (auto &[Ordinal, I] : M.On)
       I = {.Variables = std::move(I.Variables)};
   for (auto &[Address, A] : Allocations)
-    A->Records = 0;
+    A->IsOnMap = false;
   HeapNode = 0;
   Map.reset();
   MapIsBehind = true;
-  Ran.reset();
-  SeenEvents.clear();
+  EventFindings.clear();
 }
 
 Tracker::Lock::~Lock() {

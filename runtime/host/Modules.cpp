@@ -4,6 +4,7 @@
 #include "runtime/host/Tracker.h"
 #include <algorithm>
 #include <unistd.h>
+#include <utility>
 
 namespace gputaint {
 
@@ -29,12 +30,21 @@ const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
         false);
     return nullptr;
   }
+  if (!abi::tracks(abi::Mode(Mode)))
+    return nullptr;
   if (Version != abi::Version)
-    reportUntracked(
-        "a module was built by another version of gputaint; rebuild it", false);
-  if (Version != abi::Version || !abi::tracks(abi::Mode(Mode)))
+    foundStaleModule();
+  if (Version != abi::Version && Version != FormerVersion)
     return nullptr;
   return Found->second.Links.emplace_back(&Found->second);
+}
+
+/// Its kernels run their original code, and may put secrets anywhere.
+void Tracker::foundStaleModule() {
+  if (!std::exchange(TaintIsUnknown, true))
+    reportUntracked("a module was built by another version of gputaint; "
+                    "rebuild it to have it tracked",
+                    false);
 }
 
 void Tracker::moduleLoadedAt(void *Handle, uint64_t Link) {
@@ -75,20 +85,40 @@ void Tracker::linkModule(Module &M, int Ordinal) {
   for (Instance &I = M.On[Ordinal]; I.Linked < M.Links.size(); ++I.Linked) {
     uint64_t Link = M.OnlyOn ? reinterpret_cast<uint64_t>(M.Links[I.Linked])
                              : Device.symbolAddress(M.Links[I.Linked], Ordinal);
-    std::optional Unit = Map->link(I.Addresses.emplace_back(Link), Ordinal);
-    if (!Unit)
+    std::optional Unit = readUnit(Device, Link);
+    if (!Unit || (Unit->isCurrent() &&
+                  !Map->link(I.Addresses.emplace_back(Link), Unit->Facts)))
       return;
+    if (!Unit->isCurrent()) {
+      I.IsStale = true;
+      foundStaleModule();
+    }
     for (std::string_view Name : split(Unit->Kernels, '\n'))
       ++I.Tracked[std::string(Name)];
     for (std::string_view Line : split(Unit->Padded, '\n'))
       if (std::vector Fields = split(Line, ' '); Fields.size() == 2)
         M.Padding[std::string(Fields[0])] = parseNumber(Fields[1]).value_or(0);
-    M.UsesHeap |= Unit->UsesHeap;
+    M.UsesHeap |= Unit->Facts.UsesHeap != 0;
+    M.Recurses |= Unit->Facts.Recurses != 0;
     addVariables(M, Ordinal, Unit->Variables);
-    if (Unit->HasSecrets && !announceSecrets())
+    if (Unit->Facts.HasSecrets && !announceSecrets())
       reportUntracked("a module's secrets could not be put on the taint map",
                       false);
   }
+}
+
+void Tracker::unlink(const Instance &I) {
+  for (uint64_t Link : I.Addresses) {
+    EventFindings.erase(Link);
+    if (Map)
+      Map->unlink(Link);
+  }
+}
+
+NodeId Tracker::declaredSecret(uint64_t Site) {
+  DeviceSite Declared = readSite(Device, Site);
+  return Graph.source(Declared.Note, "declared secret",
+                      Stacks.add(std::move(Declared.Frames)));
 }
 
 void Tracker::addVariables(Module &M, int Ordinal,
@@ -100,7 +130,7 @@ void Tracker::addVariables(Module &M, int Ordinal,
     auto A = std::make_shared<Allocation>();
     A->Kind = Allocation::Symbol;
     A->Owner = Ordinal;
-    A->Name = Map->readString(V.Name);
+    A->Name = readString(Device, V.Name);
     A->Size = V.Size;
     auto Key = M.VariableKeys.find(A->Name);
     // HIP ends the process if it is asked for a symbol that is not there.
@@ -115,7 +145,7 @@ void Tracker::addVariables(Module &M, int Ordinal,
     if (A->Size != 0) {
       A->Node = Graph.add(
           {Flows::Node::Buffer, concat("variable '", demangled(A->Name), "'")});
-      A->Declared = V.Secret ? Ran.declaredSecret(*Map, V.Secret) : 0;
+      A->Declared = V.Secret ? declaredSecret(V.Secret) : 0;
       Graph.connect(A->Declared, A->Node, {Flows::Edge::Marked});
       remember(A);
       M.On[Ordinal].Variables.push_back(A);
@@ -135,19 +165,14 @@ void Tracker::moduleUnloading(void *Handle) {
         return I.second.Linked == 0 && I.second.Variables.empty();
       }))
     return;
-  // Events and flows name their sites by addresses in the module.
+  // Its events go with it.
   bool Works = (Map || start()) && wait(Held, std::nullopt);
-  if (Map && SecretsLive)
-    Ran.readLog(*Map);
-  Ran.forgetSites();
+  collectEvents(true);
   for (const auto &[Ordinal, I] : Node.mapped().On) {
-    for (uint64_t Link : Map ? I.Addresses : std::vector<uint64_t>())
-      Map->unlink(Link);
-    for (const std::shared_ptr<Allocation> &A : I.Variables) {
-      settle(A, Works, std::nullopt);
-      for (uint64_t Memory : forget(*A))
+    unlink(I);
+    for (const std::shared_ptr<Allocation> &A : I.Variables)
+      for (uint64_t Memory : forget(*A, settle(A, Works, std::nullopt)))
         Device.release(Memory);
-    }
   }
 }
 
@@ -162,15 +187,31 @@ void Tracker::launching(const void *Stub) {
         M.On[Ordinal].Linked < M.Links.size())
       MapIsBehind = true;
   start();
+  ++LaunchesBegun;
+  bool UsesHeap = false, Recurses = false;
+  for (auto K = First; K != Last; ++K) {
+    const Module &M = Modules[K->second.Module];
+    UsesHeap |= M.UsesHeap;
+    Recurses |= M.Recurses;
+  }
   // By now the program has chosen the heap's size.
-  for (auto K = First; K != Last && Map && !HeapNode; ++K)
-    if (Modules[K->second.Module].UsesHeap) {
-      HeapNode = Graph.add({Flows::Node::Buffer, "the device heap"});
-      if (!Map->addHeap(HeapNode, erasing()))
-        reportUntracked("the device heap could not be put on the taint map");
-    }
-  if (!tracking() || !SecretsLive)
-    return;
+  if (UsesHeap && Map && !HeapNode) {
+    HeapNode = Graph.add({Flows::Node::Buffer, "the device heap"});
+    if (!Map->addHeap(erasing()))
+      reportUntracked("the device heap could not be put on the taint map");
+  }
+  if (Map && !Map->update())
+    reportUntracked("the taint map could not be brought up to date");
+  if (tracking() && SecretsLive)
+    checkKernel(Stub, Ordinal, IsOpen);
+  Held.unlock();
+  if (Recurses && IsOpen)
+    Device.growStacks(Ordinal);
+}
+
+/// Reports a launch that will not be tracked.
+void Tracker::checkKernel(const void *Stub, int Ordinal, bool IsOpen) {
+  auto [First, Last] = Kernels.equal_range(Stub);
   if (First != Last && !Summarized.empty() &&
       (Summarized.contains(First->second.Name) ||
        Summarized.contains(shortName(demangled(First->second.Name)))))
@@ -183,9 +224,11 @@ void Tracker::launching(const void *Stub) {
   for (auto K = First; K != Last; ++K) {
     auto &[Handle, Name] = K->second;
     Module &M = Modules[Handle];
-    if (Instance &I = M.On[Ordinal];
-        I.Linked == 0 || I.Linked < M.Links.size() ||
-        (M.Relocatable && I.Tracked[Name] < M.Registered[Name]))
+    if (Instance &I = M.On[Ordinal]; I.IsStale)
+      reportUntracked(concat("kernel '", demangled(Name),
+                             "' was built by another version of gputaint"));
+    else if (I.Linked == 0 || I.Linked < M.Links.size() ||
+             (M.Relocatable && I.Tracked[Name] < M.Registered[Name]))
       reportUntracked(
           concat("kernel '", demangled(Name), "' was built without tracking"));
   }
@@ -201,19 +244,9 @@ uint64_t Tracker::sharedPadding(const void *Stub) {
   return Found == Padding.end() ? 0 : Found->second;
 }
 
-void Tracker::launched(const void *Stub, Stream In) {
-  // Three frames are the runtime's.
-  constexpr int LaunchFrames = 6;
-  // The flow log has room for 64 entries of each launch between two readings.
-  constexpr uint64_t LaunchesPerReading = abi::FlowSlots / 128;
+void Tracker::launched(const void * /*Stub*/, Stream /*In*/) {
   Lock Held(Mutex);
   ++Results.Launches;
-  if (auto K = Kernels.find(Stub); SecretsLive && K != Kernels.end())
-    Ran.submitted(K->second.Name, Stub, In, Stacks.capture(LaunchFrames));
-  if (Map && SecretsLive && Results.Launches % LaunchesPerReading == 0) {
-    Ran.readLog(*Map);
-    collectEvents();
-  }
 }
 
 } // namespace gputaint

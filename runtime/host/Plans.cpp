@@ -28,7 +28,8 @@ std::optional<PlannedTransfer> Tracker::planDownload(const Transfer &T,
   Host.Kind = Allocation::Pinned;
   Request Work =
       Map->request(Request::Inspect, From, T.Width, T.Rows, T.FromPitch);
-  return PlannedTransfer{guarded(Work, Host, {From.In->Node}), std::nullopt};
+  return PlannedTransfer{guarded(Work, Host, {From.In->Node}, true),
+                         std::nullopt};
 }
 
 std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
@@ -50,11 +51,11 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
                            T.Rows, T.ToPitch);
   if (From) {
     Causes = {From.In->Node};
-    Plan.Work.From = {From.In->Record.Shadow, From.address(), T.FromPitch};
-    Plan.Work.Op = MayDeliver && To.In->Record.Withholds &&
-                           From.In->Kind != Allocation::Array
-                       ? Request::Deliver
-                       : Request::Copy;
+    Plan.Work.From = From.side(T.FromPitch);
+    Plan.Work.Op =
+        MayDeliver && withholdsIn(*To.In) && From.In->Kind != Allocation::Array
+            ? Request::Deliver
+            : Request::Copy;
   } else if (T.From) {
     Plan.Pageable = T;
   }
@@ -75,16 +76,17 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
     Plan.Work.Op = Request::Set;
   for (NodeId Each : Causes)
     Graph.connect(Each, To.In->Node, {Flows::Edge::Copied, Stacks.capture()});
-  Plan.Work = guarded(Plan.Work, *To.In, Causes);
+  Plan.Work = guarded(Plan.Work, *To.In, Causes, true);
   return Plan;
 }
 
 void Tracker::launchingGraph(const std::vector<Transfer> &Pageable) {
   Lock Held(Mutex);
   open(Device.current());
-  start();
+  if (start() && Map && !Map->update())
+    reportUntracked("the taint map could not be brought up to date");
   ++Results.Launches;
-  Ran.loseCount();
+  ++LaunchesBegun;
   for (const Transfer &T : Pageable)
     if (HostTaint.overlaps(T.fromRow(0), T.fromSpan()))
       reportUntracked("a graph copies secrets from pageable memory; pin it");

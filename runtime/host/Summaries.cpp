@@ -25,8 +25,13 @@ uint64_t spanOf(const gputaint_view &V) {
 abi::Request::Side sideOf(const gputaint_view &V, const Location &At) {
   if (!At)
     return {};
-  return {At.In->Record.Shadow, At.address(), V.pitch,      V.width,
-          atLeastOne(V.runs),   V.run_pitch,  V.layer_pitch};
+  return {At.rangeOnMap(0).Begin,
+          V.pitch,
+          0,
+          V.width,
+          atLeastOne(V.runs),
+          V.run_pitch,
+          V.layer_pitch};
 }
 
 } // namespace
@@ -72,8 +77,9 @@ int Tracker::flow(const gputaint_view &To, const gputaint_view *From,
   Work.From = From ? sideOf(*From, Source) : abi::Request::Side{};
   Work.Layers = atLeastOne(To.layers);
   Work.Cleans = !From;
-  bool Done = (Source || !From || announceSecrets()) &&
-              Device.serve(guarded(Work, *Target.In, Causes), In);
+  bool Done =
+      (Source || !From || announceSecrets()) &&
+      Map->serve(guarded(Work, *Target.In, Causes, Device.isCapturing(In)), In);
   return Done ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }
 

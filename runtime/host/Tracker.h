@@ -12,7 +12,6 @@
 #include "include/gputaint.h"
 #include "runtime/host/DeviceMap.h"
 #include "runtime/host/HostMemory.h"
-#include "runtime/host/Launches.h"
 #include "runtime/host/Report.h"
 
 #include <mutex>
@@ -158,6 +157,8 @@ private:
     /// How many of the module's links are in use, and where they are.
     size_t Linked = 0;
     std::vector<uint64_t> Addresses{};
+    /// Whether one of them was built by another version of gputaint.
+    bool IsStale = false;
     /// For each kernel, how many files track it.
     std::map<std::string, unsigned> Tracked{};
     std::vector<std::shared_ptr<Allocation>> Variables;
@@ -167,7 +168,7 @@ private:
     std::vector<const void *> Links;
     /// If set, it is on that device alone, and its links are addresses.
     std::optional<int> OnlyOn;
-    bool UsesHeap = false;
+    bool UsesHeap = false, Recurses = false;
     /// Whether each of its files has its own link, if it was built to track.
     bool Relocatable = false;
     /// For each kernel, how many files register it.
@@ -182,12 +183,11 @@ private:
   };
   /// The place of a copy whose leak the device will find.
   struct CopySite {
-    /// What it has copied from.
-    std::set<NodeId> From;
-  };
-  struct SeenEvent {
-    Finding *Merged = nullptr;
-    uint64_t Count = 0, Bytes = 0;
+    StackDepot::Id Where;
+    abi::Finding Kind;
+    bool Withheld;
+
+    auto operator<=>(const CopySite &) const = default;
   };
 
   Tracker();
@@ -208,6 +208,10 @@ private:
   [[noreturn]] void abortRun();
 
   // Modules.cpp
+  void checkKernel(const void *Stub, int Ordinal, bool IsOpen);
+  void foundStaleModule();
+  void unlink(const Instance &I);
+  NodeId declaredSecret(uint64_t Site);
   void linkModule(Module &M, int Ordinal);
   void addVariables(Module &M, int Ordinal,
                     const std::vector<abi::Variable> &List);
@@ -216,13 +220,20 @@ private:
   Location locate(const void *Pointer, uint64_t Size) const;
   bool overlapsAllocation(const void *Pointer, uint64_t Size) const;
   void remember(const std::shared_ptr<Allocation> &A);
-  std::vector<uint64_t> forget(Allocation &A);
+  /// Returns the device memory that is now to be released.
+  std::vector<uint64_t> forget(Allocation &A, bool IsClean = false);
+  bool attach(Allocation &A);
   void adoptHostMarks(Lock &Held, const std::shared_ptr<Allocation> &A);
-  void settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
+  /// Returns whether no bit of its taint is left.
+  bool settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
               std::optional<StackDepot::Id> FreedAt);
   bool settleTaint(const std::shared_ptr<Allocation> &A, StackDepot::Id Place,
-                   AllocationSummary &Summary);
+                   AllocationSummary &Summary, bool &IsClean);
   void settleHeap(bool DeviceWorks);
+  /// Whether erasure must zero all bytes, as their taint is not known.
+  bool erasesWhole() const {
+    return erasing() && (!tracking() || TaintIsUnknown);
+  }
   bool zeroAll(const Location &At, uint64_t Size);
 
   // Transfers.cpp
@@ -234,7 +245,10 @@ private:
   bool bringSecrets(Allocation &To, const std::set<NodeId> &From,
                     Flows::Edge::KindTy How = Flows::Edge::Copied);
   abi::Request guarded(abi::Request Work, const Allocation &To,
-                       const std::set<NodeId> &From);
+                       const std::set<NodeId> &From, bool RunsLater = false);
+  bool withholdsIn(const Allocation &A) const {
+    return withholds() && A.HasGuards && A.Kind != Allocation::Managed;
+  }
   bool copyWithinMap(const Transfer &T, const Location &To,
                      const Location &From,
                      abi::Request::OpTy Op = abi::Request::Copy);
@@ -261,9 +275,16 @@ private:
                   const Location &From, uint64_t Row, const Marks &Taint,
                   const Bits &Leaked);
 
+  // Events.cpp
+  /// With \p IsFinal, the device is idle.
+  void collectEvents(bool IsFinal = false);
+  Finding describe(const Occurrence &New);
+  void addDestination(Finding &F, const abi::Event &E);
+  void correctKind(Finding &F, const Occurrence &New);
+  /// The index of the service kernel's event for \p Site.
+  uint64_t eventFor(CopySite Site);
+
   // Findings.cpp
-  void collectEvents(bool Always = false);
-  Finding describe(const abi::Event &E);
   std::string describe(const Allocation &A);
   Finding::Extent extent(const Allocation &A, ByteRange Bytes,
                          bool IsDestination);
@@ -284,12 +305,14 @@ private:
   std::vector<SourceRule> Rules;
   StackDepot Stacks;
   Flows Graph{Stacks};
-  Launches Ran{Stacks, Graph};
   Report Results{Settings, Stacks, Graph};
   const int ProcessId;
 
   /// What the program's modules were built for.
   bool BuiltToTrack = false, Erasing = false;
+  /// Whether secrets may have gone where the map does not show them: a module
+  /// was built by another version, or the map was lost.
+  bool TaintIsUnknown = false;
   /// Whether each device that the program has used could be opened.
   std::map<int, bool> Opened;
   bool ExitHandlerSet = false, Finished = false;
@@ -308,12 +331,19 @@ private:
   /// Whether a secret has been where kernels can reach, or one may make it.
   bool SecretsLive = false;
   bool Aborting = false;
-  std::map<StackDepot::Id, CopySite> CopySites;
+  /// How many launches have begun, and how many of them are known to be over.
+  uint64_t LaunchesBegun = 0, LaunchesOver = 0;
+  /// Whether the program has a way to launch that the runtime does not see.
+  bool HasUnseenLaunches = false;
+  /// By the index of their events, and the reverse.
+  std::vector<std::pair<CopySite, std::set<NodeId>>> CopySites;
+  std::map<CopySite, uint64_t> CopyEvents;
   NodeId HeapNode = 0;
   std::set<std::string> Summarized;
   /// What bypassed() was told before there was a secret.
   std::set<std::string> EarlyBypasses;
-  std::map<uint64_t, SeenEvent> SeenEvents;
+  /// The finding of each event that has happened, by its key and its index.
+  std::map<uint64_t, std::map<uint64_t, Finding *>> EventFindings;
 };
 
 } // namespace gputaint

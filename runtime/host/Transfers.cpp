@@ -48,7 +48,7 @@ void Tracker::transferred(const Transfer &T) {
   if (!To)
     Done = download(Held, T, From);
   else if (To.In->Declared)
-    Done = Device.serve(
+    Done = Map->serve(
         Map->request(Request::Set, To, T.Width, T.Rows, T.ToPitch), T.In);
   else
     Done = From ? copyWithinMap(T, To, From) : upload(Held, T, To);
@@ -65,12 +65,13 @@ void Tracker::transferred(const Transfer &T) {
 }
 
 bool Tracker::isKnownClean(const Allocation &A) const {
-  return !SecretsLive || (!A.TaintedByHost && A.Born == Results.Launches &&
-                          A.Kind != Allocation::Symbol);
+  return !SecretsLive ||
+         (!A.TaintedByHost && A.Born == LaunchesBegun && !HasUnseenLaunches &&
+          A.Kind != Allocation::Symbol && A.Kind != Allocation::Heap);
 }
 
 bool Tracker::announceSecrets() {
-  return std::exchange(SecretsLive, true) || Map->announceSecrets();
+  return std::exchange(SecretsLive, true) || Map->activate();
 }
 
 bool Tracker::bringSecrets(Allocation &To, const std::set<NodeId> &From,
@@ -83,21 +84,24 @@ bool Tracker::bringSecrets(Allocation &To, const std::set<NodeId> &From,
   return announceSecrets();
 }
 
-/// Makes \p Work report the secrets that it puts where \p To allows none.
+/// Makes \p Work report the secrets that it puts where \p To allows none. If
+/// it runs later, \p To may have been forbidden by then.
 Request Tracker::guarded(Request Work, const Allocation &To,
-                         const std::set<NodeId> &From) {
-  Work.Guard =
-      To.isOnHost() ? abi::Finding::LeakToHost : abi::Finding(To.Record.Guard);
-  if (Work.Guard == abi::Finding::None)
+                         const std::set<NodeId> &From, bool RunsLater) {
+  if (!To.HasGuards && !RunsLater)
     return Work;
-  StackDepot::Id Here = Stacks.capture();
-  std::set<NodeId> &Known = CopySites[Here].From;
+  using enum abi::Finding;
+  uint64_t Index = eventFor({Stacks.capture(),
+                             To.isOnHost()                    ? LeakToHost
+                             : To.Kind == Allocation::Managed ? LeakToMapped
+                                                              : LeakToSink,
+                             Work.Op == Request::Deliver});
+  std::set<NodeId> &Known = CopySites[Index].second;
   // Buffers that have gone without ever holding a secret need no remembering.
   if (std::has_single_bit(Known.size()) && Known.size() > 16)
     std::erase_if(Known, [&](NodeId Each) { return !Graph.contains(Each); });
   Known.insert(From.begin(), From.end());
-  Work.Site = uint64_t(Here) << 1 | abi::HostSite;
-  Work.Guarded = To.Record.Guarded;
+  Map->addEvent(Work, Index);
   return Work;
 }
 
@@ -106,16 +110,16 @@ bool Tracker::copyWithinMap(const Transfer &T, const Location &To,
   if (!SecretsLive)
     return true;
   Request Work = Map->request(Op, To, T.Width, T.Rows, T.ToPitch);
-  Work.From = {From.In->Record.Shadow, From.address(), T.FromPitch};
+  Work.From = From.side(T.FromPitch);
   // A kernel that is still queued may yet write a secret to the source.
   return bringSecrets(*To.In, {From.In->Node}) &&
-         Device.serve(guarded(Work, *To.In, {From.In->Node}), T.In);
+         Map->serve(guarded(Work, *To.In, {From.In->Node}), T.In);
 }
 
 bool Tracker::upload(Lock &Held, const Transfer &T, const Location &To) {
   if (!T.From || !HostTaint.overlaps(T.fromRow(0), T.fromSpan()))
     return isKnownClean(*To.In) ||
-           Device.serve(
+           Map->serve(
                Map->request(Request::Clear, To, T.Width, T.Rows, T.ToPitch),
                T.In);
   for (uint64_t Row = 0; Row < T.Rows; ++Row)
@@ -128,7 +132,7 @@ bool Tracker::upload(Lock &Held, const Transfer &T, const Location &To) {
 bool Tracker::writeTaint(Lock &Held, const Location &To, const Marks &New,
                          Stream In, bool Check) {
   auto Serve = [&](const Request &Work) {
-    return Device.serve(Check ? guarded(Work, *To.In, New.Sources) : Work, In);
+    return Map->serve(Check ? guarded(Work, *To.In, New.Sources) : Work, In);
   };
   uint64_t Size = New.Bytes.size(), Count = New.Bytes.count();
   if (!bringSecrets(*To.In, New.Sources))
@@ -143,10 +147,10 @@ bool Tracker::writeTaint(Lock &Held, const Location &To, const Marks &New,
   for (uint64_t Done = 0; Done < Size; Done += ChunkBytes) {
     Request Work = Map->request(Request::Copy, {To.In, To.Offset + Done},
                                 std::min(ChunkBytes, Size - Done));
-    Work.From.Bitmap = Staging;
+    Work.Staged = Staging;
     if (!Device.write(Staging, New.Bytes.words() + (Done / abi::BytesPerWord),
                       abi::wordsFor(Work.Width) * sizeof(uint32_t)) ||
-        !Serve(Work) || !wait(Held, In) || !To.In->Storage || !Map)
+        !Serve(Work) || !wait(Held, In) || !To.In->IsOnMap || !Map)
       return false;
   }
   Map->returnStaging(Staging);
@@ -162,15 +166,11 @@ std::optional<Marks> Tracker::taintOfSource(Lock &Held, const Transfer &T,
                : Marks();
   if (isKnownClean(*From.In))
     return Marks();
-  if (!wait(Held, T.In) || !Map || !From.In->Storage)
+  if (!wait(Held, T.In) || !Map || !From.In->IsOnMap)
     return std::nullopt;
-  if (T.fromSpan() > DeviceMap::StagingBytes && Map->wasNeverTainted(*From.In))
-    return Marks();
   std::optional<Bits> Taint = Map->readTaint(From, T.fromSpan());
   if (!Taint)
     return std::nullopt;
-  if (Taint->any())
-    Ran.readLog(*Map);
   return Marks{std::move(*Taint), {From.In->Node}};
 }
 
@@ -215,9 +215,9 @@ bool Tracker::applyRules(const Transfer &T, const Location &To) {
         continue;
       Rule->Used = true;
       if (!Map || !bringSecrets(*To.In, {sourceOf(*Rule)}) ||
-          !Device.serve(Map->request(Request::Set, {To.In, Begin}, End - Begin,
-                                     RowsAtOnce, T.ToPitch),
-                        T.In))
+          !Map->serve(Map->request(Request::Set, {To.In, Begin}, End - Begin,
+                                   RowsAtOnce, T.ToPitch),
+                      T.In))
         return false;
     }
   }

@@ -23,8 +23,8 @@ bool Tracker::readWithheld(char *To, const Location &From, const Bits &Taint,
     Request Work =
         Map->request(Request::Redact, From,
                      std::min(DeviceMap::StagingBytes, Taint.size() - At));
-    Work.From = {Work.To.Bitmap, From.address() + At, 0};
-    Work.To.Address = Staging;
+    Work.From = Location{From.In, From.Offset + At}.side(0);
+    Work.To = {Staging};
     Done = Map->serveNow(Work) && Device.read(To + At, Staging, Work.Width);
   }
   if (Staging)
@@ -77,7 +77,7 @@ bool Tracker::deliver(const Transfer &T) {
   Location To = locate(T.To, T.toSpan()), From = locate(T.From, T.fromSpan());
   if (From && From.In->Kind == Allocation::Array)
     return false;
-  if (To ? !To.In->Record.Withholds
+  if (To ? !withholdsIn(*To.In)
          : !isAccessible(T.To, T.toSpan(), true) || Device.isDeviceMemory(T.To))
     return false;
 
@@ -101,16 +101,16 @@ bool Tracker::deliver(const Transfer &T) {
   }
 
   std::optional<Marks> Whole = taintOfSource(Held, T, From);
-  std::optional<Bits> Guard =
-      To && Map ? Map->readGuard(To, T.toSpan()) : Bits();
-  if (!Whole || !Guard || !Whole->Bytes.any())
+  if (!Whole || !Map || !Whole->Bytes.any())
     return false;
+  Bits Reported =
+      To ? Map->guards().reported(To.rangeOnMap(T.toSpan())) : Bits();
   Bits Leaked(T.fromSpan());
   for (uint64_t Row = 0; Row < T.Rows; ++Row) {
     Bits Allowed = To ? Bits(T.Width, true)
                       : HostAllowed.read(T.toRow(Row), T.Width).Bytes;
     if (To)
-      Allowed.subtract(Guard->slice(Row * T.ToPitch, T.Width));
+      Allowed.subtract(Reported.slice(Row * T.ToPitch, T.Width));
     Bits Own = Whole->Bytes.slice(Row * T.FromPitch, T.Width);
     Own.subtract(Allowed);
     Leaked.merge(Row * T.FromPitch, Own, 0, T.Width);

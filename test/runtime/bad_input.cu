@@ -1,7 +1,7 @@
 // Bad pointers, and no memory for the taint map, get errors and lose nothing.
 //
 // TARGETS: cuda gfx942
-// RUN: %emulate -O2 %s -o %t && env GPUTAINT_EMULATOR=memory_mb=64:processors=2 %exits 0 %t | FileCheck %s
+// RUN: %emulate -O2 %s -o %t && env GPUTAINT_EMULATOR=memory_mb=68:processors=2 %exits 0 %t | FileCheck %s
 // CHECK: error: no device memory is left for the taint map of an allocation of 59768832 bytes
 #include "check.h"
 

@@ -1,0 +1,83 @@
+//===- DeviceHeap.cpp - Lets kernels put their heap on the map ------------===//
+//
+// The host cannot know where the device's `malloc` will find memory. It hands
+// the kernels a pool of clean shadows, which runtime/device/Heap.cpp installs.
+// A kernel cannot add a table, so the host adds those that the heap may need.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/host/DeviceMap.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace gputaint {
+
+namespace {
+
+/// The heap may be in several pieces, each of which ends in part of a page.
+constexpr uint64_t ExtraPages = 12;
+
+/// Addresses near which the heap may be. A vendor reserves it beside its other
+/// device memory, or where the system maps memory. The emulator uses the host's
+/// `malloc`.
+std::vector<uint64_t> likelyPlaces(uint64_t DeviceMemory) {
+  std::vector Places{DeviceMemory, reinterpret_cast<uint64_t>(sbrk(0))};
+  void *Probe = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (Probe != MAP_FAILED) {
+    Places.push_back(reinterpret_cast<uint64_t>(Probe));
+    munmap(Probe, 1);
+  }
+  return Places;
+}
+
+} // namespace
+
+bool DeviceMap::addHeap(bool Erases) {
+  constexpr uint64_t Margin = uint64_t(128) << 30;
+  for (uint64_t Place : likelyPlaces(Root))
+    if (!Pages.addTable(Place - std::min(Place, Margin)) ||
+        !Pages.addTable(Place + Margin))
+      return false;
+
+  uint64_t Count = ((Device.heapSize() / abi::PageBytes) + ExtraPages) *
+                   Device.opened().size(),
+           Records = Device.allocate(Count * sizeof(abi::HeapPage));
+  if (!Records || !Device.fill(Records, 0, Count * sizeof(abi::HeapPage)) ||
+      !Shadows.reserve(Count, Home))
+    return false;
+  for (uint64_t I = 0; I < Count; ++I) {
+    std::optional Spare = Pages.takeSpare(Home);
+    uint64_t Entry = Spare ? Spare->entry() : 0;
+    if (!Entry || !Device.write(Records + (I * sizeof(abi::HeapPage)) +
+                                    offsetof(abi::HeapPage, SpareEntry),
+                                &Entry, sizeof Entry))
+      return false;
+  }
+  IsRead = true;
+  Pages.shareWithHeap();
+  Heap = {Records,
+          uint32_t(Count),
+          Erases,
+          Pages.unknownTable(),
+          Pages.unknownEntry(),
+          ByteGuards.unknownGuard()};
+  return update() &&
+         Device.write(Root + offsetof(abi::Runtime, Heap), &Heap, sizeof Heap);
+}
+
+std::optional<std::vector<ByteRange>> DeviceMap::heapRanges() {
+  std::vector<ByteRange> Ranges;
+  for (uint64_t I = 0; I < Heap.Count; ++I) {
+    uint64_t Begin = 0;
+    if (!Device.read(&Begin, Heap.Pages + (I * sizeof(abi::HeapPage)),
+                     sizeof Begin))
+      return std::nullopt;
+    if (Begin)
+      std::ranges::copy(ByteGuards.gaps({Begin, Begin + abi::PageBytes}),
+                        std::back_inserter(Ranges));
+  }
+  return Ranges;
+}
+
+} // namespace gputaint

@@ -1,0 +1,68 @@
+//===- ModuleLinks.h - Connects modules to the taint map --------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_MODULELINKS_H
+#define GPUTAINT_RUNTIME_HOST_MODULELINKS_H
+
+#include "common/abi/Module.h"
+#include "runtime/host/PageTables.h"
+#include "runtime/host/Stacks.h"
+
+namespace gputaint {
+
+/// The release before this one. Its modules cannot be tracked, but their links
+/// start like ours, so their variables can still be found and erased.
+constexpr uint32_t FormerVersion = 3, FormerLinkBytes = 88;
+
+/// What one file of device code says of itself.
+struct LinkedUnit {
+  /// Of a unit of another version, only Version is set.
+  abi::ModuleFacts Facts{};
+  std::vector<abi::Variable> Variables;
+  /// The strings that Facts points to.
+  std::string Kernels, Padded, Summaries;
+
+  bool isCurrent() const { return Facts.Version == abi::Version; }
+};
+
+struct DeviceSite {
+  Stack Frames;
+  std::string Note;
+};
+
+/// Reads the abi::ModuleLink at \p Link, and changes nothing.
+std::optional<LinkedUnit> readUnit(Driver &Device, uint64_t Link);
+DeviceSite readSite(Driver &Device, uint64_t Address);
+std::string readString(Driver &Device, uint64_t Address);
+
+/// Keeps the host's part of each abi::ModuleLink up to date.
+class ModuleLinks {
+public:
+  /// What all links hold.
+  struct Contents {
+    uint64_t Runtime = 0, GuardPatterns = 0;
+    bool Withholds = false, IsActive = false;
+    TableList Tables{};
+
+    bool operator==(const Contents &) const = default;
+  };
+
+  explicit ModuleLinks(Driver &Device) : Device(Device) {}
+
+  /// Adds a link, or gives it another doorbell.
+  bool add(uint64_t Link, uint64_t Doorbell);
+  void remove(uint64_t Link) { Doorbells.erase(Link); }
+  /// Writes \p New to every link, and to those that are added later.
+  bool publish(const Contents &New);
+
+private:
+  bool write(uint64_t Link, uint64_t Doorbell);
+
+  Driver &Device;
+  Contents Current;
+  /// The device address of each link's doorbell, by that of the link.
+  std::map<uint64_t, uint64_t> Doorbells;
+};
+
+} // namespace gputaint
+
+#endif
