@@ -11,6 +11,9 @@ namespace {
 /// A tracked frame is taken to be at most this many times the original.
 constexpr size_t StackGrowth = 4;
 
+/// The number of this limit in every API.
+constexpr int StackSizeLimit = 0;
+
 /// The program's own limit for each device whose real one has been raised.
 struct Table {
   std::mutex Mutex;
@@ -26,11 +29,12 @@ Table &table() {
 size_t multiplyLimit(int Ordinal) {
   Scope Hidden(Ordinal);
   size_t Own = 0;
-  if (REAL(DeviceGetLimit)(&Own, GPU(LimitStackSize)) != Success)
+  if (REAL_SYMBOL(GPU(DeviceGetLimit),
+                  Status(size_t *, int))(&Own, StackSizeLimit) != Success)
     return 0;
   size_t Factor = StackGrowth;
-  while (Factor > 1 &&
-         REAL(DeviceSetLimit)(GPU(LimitStackSize), Own * Factor) != Success)
+  while (Factor > 1 && REAL_SYMBOL(GPU(DeviceSetLimit), Status(int, size_t))(
+                           StackSizeLimit, Own * Factor) != Success)
     --Factor;
   if (Factor != StackGrowth)
     say(concat("warning: the device has no room for stacks of ",
@@ -53,7 +57,7 @@ void forgetStackLimit(int Ordinal) {
 }
 
 Status limitSet(Status Error, int Limit) {
-  if (Error != Success || Limit != GPU(LimitStackSize))
+  if (Error != Success || Limit != StackSizeLimit)
     return Error;
   std::scoped_lock Lock(table().Mutex);
   if (auto Found = table().Limits.find(currentDevice());
@@ -63,7 +67,7 @@ Status limitSet(Status Error, int Limit) {
 }
 
 Status limitRead(Status Error, int Limit, size_t *Value) {
-  if (Error != Success || Limit != GPU(LimitStackSize))
+  if (Error != Success || Limit != StackSizeLimit)
     return Error;
   std::scoped_lock Lock(table().Mutex);
   if (auto Found = table().Limits.find(currentDevice());
@@ -76,10 +80,8 @@ Status limitRead(Status Error, int Limit, size_t *Value) {
 
 using namespace gputaint::api;
 
-/// The vendors name this type differently.
-using LimitKind = decltype(GPU(LimitStackSize));
-
-INTERPOSE(DeviceSetLimit, (LimitKind Limit, size_t Value), (Limit, Value),
-          limitSet(Call(), Limit))
-INTERPOSE(DeviceGetLimit, (size_t *Value, LimitKind Limit), (Value, Limit),
-          limitRead(Call(), Limit, Value))
+// Older HIP headers lack the first.
+INTERPOSE_UNTYPED(GPU(DeviceSetLimit), nullptr, (int Limit, size_t Value),
+                  (Limit, Value), limitSet(Call(), Limit))
+INTERPOSE_UNTYPED(GPU(DeviceGetLimit), nullptr, (size_t *Value, int Limit),
+                  (Value, Limit), limitRead(Call(), Limit, Value))
