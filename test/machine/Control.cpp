@@ -61,7 +61,15 @@ void readAddress(Step &S) {
 }
 
 void exitLanes(Step &S) { S.W.retire(taken(S)); }
-void trap(Step &) { throw Stop(emu::Fault::Trap, "trapped"); }
+
+/// Unoptimised code checks its stack pointer, R1, and traps before it would overflow.
+void trap(Step &S) {
+  uint32_t StackPointer = S.W.Registers[1][S.firstLane()];
+  if (StackPointer < StackTop - S.G.StackBytes)
+    throw Stop(emu::Fault::StackOverflow,
+               "overflowed its stack of " + Twine(S.G.StackBytes) + " bytes");
+  throw Stop(emu::Fault::Trap, "trapped");
+}
 
 void yield(Step &S) {
   S.W.yield();

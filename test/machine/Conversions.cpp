@@ -78,15 +78,15 @@ void writeFloat(Step &S, Format To, const PerLane<double> &Values) {
     S.set(0, Bits);
 }
 
-PerLane<double> readWhole(const Step &S) {
+PerLane<double> readWhole(const Step &S, unsigned Index) {
   // The functions are in the order of the rounding modes.
   static constexpr double (*Functions[])(double) = {std::nearbyint, std::floor, std::ceil,
                                                     std::trunc};
-  return lanewise(Functions[unsigned(rounding(S))], readFloat(S, 1, floatType(S)));
+  return lanewise(Functions[unsigned(rounding(S))], readFloat(S, Index, floatType(S)));
 }
 
 void floatToFloat(Step &S) { writeFloat(S, floatType(S), readFloat(S, 1, floatType(S, 1))); }
-void roundToWhole(Step &S) { writeFloat(S, floatType(S), readWhole(S)); }
+void roundToWhole(Step &S) { writeFloat(S, floatType(S), readWhole(S, 1)); }
 
 void packTwo(Step &S) {
   auto Pack = [To = floatType(S), Mode = rounding(S)](float High, float Low) {
@@ -95,8 +95,9 @@ void packTwo(Step &S) {
   S.set(0, lanewise(Pack, S.single(1), S.single(2)));
 }
 
-/// The result saturates. A NaN gives zero, or the top bit alone if either format has 64 bits.
-void floatToInteger(Step &S) {
+/// Rounds operand \p Index to the instruction's integer type, and saturates. A NaN gives zero, or
+/// the top bit alone if either format has 64 bits.
+Longs saturated(const Step &S, unsigned Index) {
   IntegerType To = integerType(S);
   uint64_t ForNaN = To.Bits == 64 || S.has("F64") ? uint64_t(1) << (To.Bits - 1) : 0;
   uint64_t Most = maskTrailingOnes<uint64_t>(To.Bits - To.Signed);
@@ -108,11 +109,20 @@ void floatToInteger(Step &S) {
       return Most;
     return To.Signed ? int64_t(std::max(X, -Beyond)) : uint64_t(std::max(X, 0.0));
   };
-  Longs Result = lanewise(Convert, readWhole(S));
-  if (To.Bits == 64)
-    S.setPair(0, Result);
+  return lanewise(Convert, readWhole(S, Index));
+}
+
+void floatToInteger(Step &S) {
+  if (integerType(S).Bits == 64)
+    S.setPair(0, saturated(S, 1));
   else
-    S.set(0, lanewise(Lo_32, Result));
+    S.set(0, lanewise(Lo_32, saturated(S, 1)));
+}
+
+/// Converts two floats to bytes, and shifts those into the last operand from below.
+void packBytes(Step &S) {
+  auto Pack = [](uint8_t High, uint8_t Low, uint32_t Rest) { return Rest << 16 | High << 8 | Low; };
+  S.set(0, lanewise(Pack, saturated(S, 1), saturated(S, 2), S.bits(3)));
 }
 
 void integerToFloat(Step &S) {
@@ -151,6 +161,7 @@ constexpr Form Forms[] = {
     {"F2FP", "F16 BF16 F32 PACK_AB RZ", "dff", packTwo},
     {"FRND", FLOATS " " INTEGER_ROUNDINGS " FTZ", "dy", roundToWhole},
     {"F2I", FLOATS " " INTEGERS " " INTEGER_ROUNDINGS " FTZ NTZ", "dy", floatToInteger},
+    {"F2IP", "U8 S8 F32 TRUNC NTZ", "dffv", packBytes},
     {"I2I", "U8 S8 U16 S16 S32 SAT", "dv", narrowInteger},
     {"I2F I2FP", FLOATS " " INTEGERS " " ROUNDINGS, "dy", integerToFloat},
 };

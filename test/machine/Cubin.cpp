@@ -10,7 +10,6 @@
 
 using namespace llvm;
 using support::endian::read16le;
-using support::endian::read32le;
 
 namespace gputaint::machine {
 

@@ -81,7 +81,9 @@ private:
   void runBlock(uint64_t Number);
   bool takeTurn(Warp &W);
   bool releaseBarrier(unsigned Number);
-  auto warps() { return llvm::make_range(Home->Warps.begin(), Home->Warps.begin() + WarpCount); }
+  auto warps() const {
+    return llvm::make_range(Home->Warps.begin(), Home->Warps.begin() + WarpCount);
+  }
 
   llvm::MutableArrayRef<Multiprocessor> Processors;
   const unsigned WarpCount;

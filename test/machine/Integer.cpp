@@ -52,7 +52,27 @@ void makeUniform(Step &S) {
     S.setPredicate(0, lanesWhere([&](uint32_t X) { return X != Values[S.firstLane()]; }, Values));
 }
 
-void add(Step &S) { S.set(0, lanewise(std::plus(), S.integer(1), S.integer(2))); }
+/// Applies \p Compute to each lane's number and operands. With a modifier that ends in 16x2, it
+/// does so for each half of them.
+template <typename Fn>
+Words eachElement(const Step &S, const Words &A, const Words &B, Fn Compute) {
+  unsigned Width = S.has("16x2") || S.has("U16x2") || S.has("S16x2") ? 16 : 32;
+  bool Unsigned = S.has("U32") || S.has("U16x2");
+  uint32_t Ones = maskTrailingOnes<uint32_t>(Width);
+  auto Read = [&](uint32_t X) { return Unsigned ? X & Ones : SignExtend64(X, Width); };
+  Words Result{};
+  for (unsigned At = 0; At < 32; At += Width)
+    for (unsigned Lane = 0; Lane < WarpSize; ++Lane)
+      Result[Lane] |= (Compute(Lane, Read(A[Lane] >> At), Read(B[Lane] >> At)) & Ones) << At;
+  return Result;
+}
+
+Words sum(const Step &S) {
+  return eachElement(S, S.integer(1), S.integer(2),
+                     [](unsigned, int64_t X, int64_t Y) { return X + Y; });
+}
+
+void add(Step &S) { S.set(0, sum(S)); }
 
 /// Three terms can carry two, so there are two predicates for carries, in and out.
 void addThree(Step &S) {
@@ -168,9 +188,16 @@ void funnelShift(Step &S) {
   S.set(0, lanewise(Compute, S.bits(1), S.bits(2), S.bits(3)));
 }
 
-/// Each digit of the selector names one of eight bytes. Its top bit asks for that byte's sign.
+/// Each digit of the selector names one of eight bytes. Its top bit asks for that byte's sign. With
+/// a mode, the selector's two low bits pick one of that mode's four selectors.
 void permute(Step &S) {
-  auto Compute = [](uint32_t Low, uint32_t Selector, uint32_t High) {
+  static constexpr Meaning<std::array<uint16_t, 4>> Modes[] = {
+      {"F4E", {0x3210, 0x4321, 0x5432, 0x6543}}, {"B4E", {0x5670, 0x6701, 0x7012, 0x0123}},
+      {"RC8", {0x0000, 0x1111, 0x2222, 0x3333}}, {"RC16", {0x1010, 0x3232, 0x1010, 0x3232}},
+      {"ECL", {0x3210, 0x3211, 0x3222, 0x3333}}, {"ECR", {0x0000, 0x1110, 0x2210, 0x3210}},
+  };
+  auto Compute = [Mode = S.I.choose(Modes)](uint32_t Low, uint32_t Selector, uint32_t High) {
+    Selector = Mode ? (*Mode)[Selector % 4] : Selector;
     uint32_t Result = 0;
     for (unsigned At = 0; At < 32; At += 8, Selector >>= 4) {
       auto Byte = int8_t(Make_64(High, Low) >> (8 * (Selector & 7)));
@@ -183,18 +210,15 @@ void permute(Step &S) {
 
 /// Returns the lesser values where the last operand is true, and the greater ones elsewhere.
 Words extreme(const Step &S, const Words &A, const Words &B) {
-  auto Pick = [](uint32_t Least, int64_t X, int64_t Y) -> uint32_t {
-    return Least ? std::min(X, Y) : std::max(X, Y);
-  };
-  return lanewise(Pick, flags(S.predicate(S.I.Operands.size() - 1)), extended(S, A),
-                  extended(S, B));
+  Mask Least = S.predicate(S.I.Operands.size() - 1);
+  return eachElement(S, A, B, [&](unsigned Lane, int64_t X, int64_t Y) {
+    return (Least >> Lane & 1) != 0 ? std::min(X, Y) : std::max(X, Y);
+  });
 }
 
 void extremeOfTwo(Step &S) { S.set(0, extreme(S, S.bits(1), S.bits(2))); }
 void extremeOfThree(Step &S) { S.set(0, extreme(S, extreme(S, S.bits(1), S.bits(2)), S.bits(3))); }
-void extremeOfSum(Step &S) {
-  S.set(0, extreme(S, lanewise(std::plus(), S.integer(1), S.integer(2)), S.bits(3)));
-}
+void extremeOfSum(Step &S) { S.set(0, extreme(S, sum(S), S.bits(3))); }
 
 template <uint32_t (*Compute)(uint32_t)> void unary(Step &S) {
   S.set(0, lanewise(Compute, S.integer(1)));
@@ -296,6 +320,7 @@ constexpr Form Forms[] = {
     {"MOV UMOV", "", "dv", move},
     {"R2UR", "", "Pdr", makeUniform},
     {"VIADD", "", "dii", add},
+    {"VIADD", "16x2", "dvv", add},
     {"IADD3 UIADD3", "X", "dPPiiiNN", addThree},
     {"UIADD3", "64", "dfff", addThreePairs},
     {"IMAD UIMAD", "MOV IADD SHL U32 X", "diiiN", multiplyAdd},
@@ -306,10 +331,11 @@ constexpr Form Forms[] = {
     {"ISETP UISETP", ORDERED_TESTS " " JOINS " U32 EX", "ppvvpN", compareIntegers},
     {"SEL USEL", "", "dvvp", select},
     {"SHF USHF", "L R W U32 S32 U64 S64 HI", "dvvv", funnelShift},
-    {"PRMT UPRMT", "", "dvvv", permute},
-    {"IMNMX VIMNMX", "U32", "dvvp", extremeOfTwo},
-    {"VIMNMX3", "U32", "dvvvp", extremeOfThree},
+    {"PRMT UPRMT", "F4E B4E RC8 RC16 ECL ECR", "dvvv", permute},
+    {"IMNMX VIMNMX", "U32 U16x2 S16x2", "dvvp", extremeOfTwo},
+    {"VIMNMX3", "U32 U16x2 S16x2", "dvvvp", extremeOfThree},
     {"VIADDMNMX", "U32", "diivp", extremeOfSum},
+    {"VIADDMNMX", "U16x2 S16x2", "dvvvp", extremeOfSum},
     {"IABS", "", "dv", unary<absolute>},
     {"POPC UPOPC", "", "di", unary<population>},
     {"BREV UBREV", "", "dv", unary<reverseBits<uint32_t>>},

@@ -28,7 +28,7 @@ struct Results {
     next += kThreads;
   }
   __device__ void real(double value) { bits(isnan(value) ? 1 : __double_as_longlong(value)); }
-  template <typename Pair> __device__ void pair(Pair value) {
+  template <typename Pair> __device__ void pair(const Pair &value) {
     real(float(value.x));
     real(float(value.y));
   }
@@ -45,6 +45,14 @@ template <typename T> __device__ T operandAs(unsigned which) {
   return value;
 }
 
+template <typename T> __device__ unsigned packedExtremes(unsigned a, unsigned b, unsigned c) {
+  using Pair = T __attribute__((ext_vector_type(2)));
+  Pair x = __builtin_bit_cast(Pair, a), y = __builtin_bit_cast(Pair, b),
+       z = __builtin_bit_cast(Pair, c);
+  Pair least = __builtin_elementwise_min(__builtin_elementwise_min(x, y), z);
+  return __builtin_bit_cast(unsigned, least + (__builtin_elementwise_max(x + y, z) ^ y));
+}
+
 __global__ void integers(Results out) {
   u64 x = operand(0), y = operand(1);
   unsigned a = x, b = y, c = operand(2);
@@ -59,6 +67,9 @@ __global__ void integers(Results out) {
   out.bits(static_cast<long long>(x) < static_cast<long long>(y) ? x : ~y);
   out.bits(__funnelshift_l(a, b, c) ^ __funnelshift_rc(a, b, c % 40));
   out.bits(__byte_perm(a, b, c));
+  out.bits(packedExtremes<unsigned short>(a, b, c));
+  out.bits(packedExtremes<short>(a, b, c));
+  out.bits(unsigned((u64(b) << 32 | a) >> (8 * (c % 4))));
   out.bits((a & ~b) | (~a & c));
   out.bits(min(int(a), max(int(b), int(c))) + min(a + b, c));
   out.bits(__brev(a) + __clz(b) + __ffsll(x) + __popcll(y));
@@ -78,6 +89,9 @@ __global__ void floats(Results out) {
     out.real(each);
   out.bits((a < b) + (2 * !(a >= c)) + (4 * (x != y)));
   out.bits(__float2int_rz(a));
+  unsigned byte = 0;
+  asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(byte) : "f"(b));
+  out.bits(byte);
   out.bits(isnan(x) ? 0 : __double2ull_ru(x));
 }
 
@@ -176,6 +190,7 @@ int main() {
   for (auto kernel : {integers, floats, halves<__half2>, halves<__nv_bfloat162>, memory, lock}) {
     MUST(cudaMemset(results, 0, kResults * kThreads * sizeof(u64)));
     kernel<<<1, kThreads>>>(Results{results});
+    MUST(cudaGetLastError());
     MUST(cudaDeviceSynchronize());
     for (unsigned index = 0; index < kResults * kThreads; ++index)
       if (results[index] != 0)

@@ -9,7 +9,7 @@
 // INSTRUCTION: kernel 'instruction(unsigned int*)': the instruction MOVM is not supported
 // INSTRUCTION-NEXT: in warp 0 of block (0, 0, 0), at 0x{{.*}}: MOVM
 // RUN: %exits 70 gputaint-machine %t modifier | FileCheck %s --check-prefix=MODIFIER
-// MODIFIER: the modifier .F4E of PRMT is not supported
+// MODIFIER: the modifier .RELU of VIMNMX is not supported
 // RUN: %exits 70 gputaint-machine %t special | FileCheck %s --check-prefix=SPECIAL
 // SPECIAL: this special register is not supported
 // SPECIAL-NEXT: SR_PM0
@@ -26,9 +26,9 @@
 // RUN: %exits 1 gputaint-machine %t deadlock | FileCheck %s --check-prefix=DEADLOCK
 // DEADLOCK: a barrier cannot complete
 //
-// RUN: %{build} --offload-arch=sm_80 --no-cuda-include-ptx=all -o %t.older
-// RUN: %exits 70 gputaint-machine %t.older outside | FileCheck %s --check-prefix=OLDER
-// OLDER: there is no code for sm_90
+// RUN: %{build} --offload-arch=sm_100 -o %t.newer
+// RUN: %exits 70 gputaint-machine %t.newer outside | FileCheck %s --check-prefix=NEWER
+// NEWER: there is no code for sm_90
 // RUN: %exits 2 gputaint-machine --count %t | grep usage:
 #include <cstdio>
 #include <map>
@@ -38,7 +38,7 @@ __global__ void instruction(unsigned *data) {
   asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(data[threadIdx.x]));
 }
 __global__ void modifier(unsigned *data) {
-  asm("prmt.b32.f4e %0, %0, %1, %2;" : "+r"(data[0]) : "r"(data[1]), "r"(data[2]));
+  asm("max.s32.relu %0, %0, %1;" : "+r"(data[0]) : "r"(data[1]));
 }
 __global__ void special(unsigned *data) { asm volatile("mov.u32 %0, %%pm0;" : "=r"(*data)); }
 

@@ -8,6 +8,8 @@
 // CHECK: limit [[LIMIT]], frame 4096
 // CHECK-NEXT: cudaSuccess
 // RUN: %exits 1 gputaint-machine %t 200 | FileCheck %s --check-prefix=OVERFLOW
+// RUN: %cxx -O0 --offload-arch=sm_90 --gputaint-mode=off %s -o %t
+// RUN: %exits 1 gputaint-machine %t 200 | FileCheck %s --check-prefix=OVERFLOW
 // OVERFLOW: kernel 'recursive({{.*}} overflowed its stack of 1024 bytes
 #include "check.h"
 

@@ -40,11 +40,11 @@ class BatchError(Exception):
     pass
 
 
-def execute(command, environment=None):
+def execute(command, environment=None, may_warn=False):
     result = subprocess.run(
         command, capture_output=True, env=os.environ | (environment or {}), timeout=900, check=False
     )
-    if result.returncode != 0 or result.stderr:
+    if result.returncode != 0 or (result.stderr and not may_warn):
         raise BatchError(f"{command} {environment}: {result.stderr.decode()[-2000:]}")
     return result.stdout
 
@@ -64,7 +64,9 @@ class Batch:
         common += ["-w", "-fno-strict-aliasing", "-ffp-contract=off"]
         common += ["-fverify-intermediate-code", f"-I{pathlib.Path(__file__).parent}"]
         common += [f"--offload-arch={target or self.options.target}"]
-        execute([self.options.compiler, *common, *flags, self.source, "-o", self.binary])
+        command = [self.options.compiler, *common, *flags, self.source, "-o", self.binary]
+        # ptxas and the patcher both warn of a recursive kernel's unknown stack size.
+        execute(command, may_warn=not emulate)
 
     def run(self, emulator="", runner=()):
         """Returns, for each seed, a Run for each variant."""

@@ -134,6 +134,10 @@ inline void makeInput(u32 Seed, u32 Variant, u8 *Bytes, u32 Size) {
 template <size_t Count> int runCases(const Case (&Cases)[Count]) {
   static u8 Input[InputBytes + sizeof Constants], Output[OutputBytes], Taint[OutputBytes],
       Zeros[sizeof Variable];
+#ifndef __HIP__
+  // Some kernels are recursive, and their unoptimised frames outgrow CUDA's default stack.
+  must(cudaDeviceSetLimit(cudaLimitStackSize, 16 << 10));
+#endif
   u8 *In = nullptr, *Out = nullptr;
   must(GPU(Malloc)(&In, InputBytes));
   must(GPU(Malloc)(&Out, OutputBytes));
