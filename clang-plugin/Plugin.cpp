@@ -2,7 +2,7 @@
 
 #include "common/abi/Annotations.h"
 
-#include "common/ABI.h"
+#include "common/abi/Module.h"
 
 #include "clang-plugin/Checks.h"
 #include "clang-plugin/SharedBarriers.h"

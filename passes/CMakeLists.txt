@@ -1,8 +1,12 @@
 add_library(GPUTaint MODULE
+  Additions.cpp
+  DeviceCalls.cpp
   Diagnostics.cpp
   HostRegistration.cpp
-  Pass.cpp
+  Options.cpp
+  Pipeline.cpp
   Plugin.cpp
+  analysis/Addresses.cpp
   analysis/ControlRegions.cpp
   analysis/Declarations.cpp
   analysis/Effects.cpp
@@ -13,25 +17,29 @@ add_library(GPUTaint MODULE
   filter/CertainLeaks.cpp
   filter/Filter.cpp
   filter/Pointees.cpp
-  link/DeviceLibrary.cpp
   link/Inlining.cpp
-  map/Addresses.cpp
+  link/Link.cpp
   map/Arrays.cpp
-  map/LoadGroups.cpp
+  map/Bounds.cpp
+  map/KernelSummaries.cpp
   map/ModuleTables.cpp
   map/Places.cpp
   map/Scopes.cpp
+  map/ShadowMemory.cpp
+  map/Windows.cpp
   prepare/Annotations.cpp
   prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
   prepare/Exits.cpp
   prepare/FuseMultiplyAdds.cpp
   prepare/IgnoreList.cpp
+  prepare/MergeStores.cpp
   prepare/NativePaths.cpp
   prepare/Prepare.cpp
   shadow/Calls.cpp
   shadow/Images.cpp
   shadow/Lanes.cpp
+  shadow/LoadBatch.cpp
   shadow/Memory.cpp
   shadow/Merges.cpp
   shadow/Shadow.cpp

@@ -1,7 +1,8 @@
 //===- Plugin.cpp - The entry point for clang and opt ---------------------===//
 
 #include "common/abi/Annotations.h"
-#include "passes/Pass.h"
+#include "passes/Options.h"
+#include "passes/Pipeline.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -52,27 +53,29 @@ void loadFrontEnd() {
     std::fprintf(stderr, "gputaint: error: %s\n", dlerror());
     std::_Exit(1);
   }
-  reinterpret_cast<decltype(gputaintConnect) *>(Connect)(gputaint::isTracking);
+  reinterpret_cast<decltype(gputaintConnect) *>(Connect)(
+      [] { return gputaint::PassOptions::fromCommandLine().tracks(); });
 }
 
 void registerPass(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(gputaint::EarlyPass());
+        gputaint::addEarlyStep(Passes);
       });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
-        Passes.addPass(gputaint::GPUTaintPass());
+        gputaint::addLateSteps(Passes);
       });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &Passes,
          ArrayRef<PassBuilder::PipelineElement>) {
-        if (Name != "gputaint")
-          return false;
-        Passes.addPass(gputaint::EarlyPass());
-        Passes.addPass(gputaint::GPUTaintPass());
-        return true;
+        return gputaint::addPassByName(Name, Passes);
       });
+  // This lets options such as -print-after name a step.
+  if (PassInstrumentationCallbacks *Callbacks =
+          Builder.getPassInstrumentationCallbacks())
+    gputaint::forEachPassName(
+        [&](StringRef Name) { Callbacks->addClassToPassName(Name, Name); });
 }
 
 bool beforeCodeGen(Module &M, TargetMachine &, CodeGenFileType,

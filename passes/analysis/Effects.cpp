@@ -1,11 +1,12 @@
 //===- Effects.cpp - Classifies every instruction -------------------------===//
 
 #include "passes/analysis/Effects.h"
-#include "common/abi/Module.h"
 #include "common/abi/Annotations.h"
+#include "common/abi/Module.h"
 #include "passes/analysis/Declarations.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -51,6 +52,13 @@ GlobalVariable *unitLink(Module &M) {
     return G.getName().starts_with(abi::UnitLinkPrefix);
   });
   return Found == M.global_end() ? nullptr : &*Found;
+}
+
+bool usesHeap(const Function &F, const Target &T) {
+  return any_of(instructions(F), [&](const Instruction &I) {
+    return isa<CallBase>(I) && is_contained({Effect::Allocate, Effect::Release},
+                                            effectOf(I, T).Kind);
+  });
 }
 
 bool isTrackable(const Function &F) {

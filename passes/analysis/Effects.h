@@ -39,6 +39,9 @@ constexpr llvm::StringLiteral LinkedAsAttribute = "gputaint-linked-as";
 /// The module's own abi::ModuleLink if it is relocatable, or else null.
 llvm::GlobalVariable *unitLink(llvm::Module &M);
 
+/// Whether \p F itself calls the device's `malloc` or `free`.
+bool usesHeap(const llvm::Function &F, const Target &T);
+
 /// Whether a function's body can be given extra parameters and tracked.
 bool isTrackable(const llvm::Function &F);
 

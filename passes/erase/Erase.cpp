@@ -3,6 +3,8 @@
 #include "passes/erase/Erase.h"
 
 #include "common/abi/Markers.h"
+#include "passes/Additions.h"
+#include "passes/DeviceCalls.h"
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Lockstep.h"
@@ -23,13 +25,34 @@ namespace {
 
 constexpr uint64_t MaxUnrolledWipe = 32;
 
+/// The shadow of a shared variable and its size; see DescribeShared in
+/// DeviceCalls.def. With no shadow, no secret can reach the variable.
+struct SharedShadow {
+  Value *Cells = nullptr, *Bytes = nullptr;
+};
+
+/// Takes what tracking has said of the shared variables of \p Kernel out of its
+/// code. A variable that is missing may hold anything.
+DenseMap<const Value *, SharedShadow> takeDescriptions(Function &Kernel) {
+  DenseMap<const Value *, SharedShadow> Known;
+  for (Instruction &I : make_early_inc_range(instructions(Kernel)))
+    if (CallInst *Call = asCallTo(calls::DescribeShared, I)) {
+      Value *Cells = Call->getArgOperand(1);
+      Known[Call->getArgOperand(0)->stripPointerCasts()] = {
+          isa<ConstantPointerNull>(Cells) ? nullptr : Cells,
+          Call->getArgOperand(2)};
+      Call->eraseFromParent();
+    }
+  return Known;
+}
+
 class Eraser {
 public:
-  Eraser(const Target &T, DeviceLibrary &Library, const SharedTaint &Known,
-         EraseOptions Options, LLVMContext &Context)
-      : T(T), Library(Library), Known(Known), Options(Options), B(Context) {}
+  Eraser(const Target &T, EraseOptions Options, LLVMContext &Context)
+      : T(T), Options(Options), B(Context) {}
 
   void beginKernel(Function &Kernel) {
+    Known = takeDescriptions(Kernel);
     arrangeExits(Kernel, T);
     Footprint Reach(Kernel, T);
     SmallVector<Gap> Gaps =
@@ -65,7 +88,7 @@ public:
         if (Size->getZExtValue() <= MaxUnrolledWipe)
           B.CreateMemSet(Array, B.getInt8(0), Size, Array->getAlign(), true);
         else
-          Library.call(B, "wipe_local", {Array, Size});
+          call(B, calls::WipeLocal, Array, Size);
       }
     }
     if (!Arrays.empty())
@@ -101,12 +124,12 @@ private:
         Reach.keepsOccupancy(sizeof(uint32_t), T)) {
       Value *Counter =
           addSharedVariable(Kernel, B.getInt32Ty(), "remaining", T);
-      Library.call(B, "count_in", Counter);
+      call(B, calls::CountIn, Counter);
       return Counter;
     }
     GlobalVariable *Borrowed = Reach.borrowable();
-    return Library.call(B, "lease_counter",
-                        {Borrowed, emitArraySize(B, *Borrowed, T)});
+    return call(B, calls::LeaseCounter, Borrowed,
+                emitArraySize(B, *Borrowed, T));
   }
 
   /// Emits \p Wipe at each exit, for the lanes that it is given.
@@ -118,7 +141,7 @@ private:
         Exit = Exit->getPrevNode();
       B.SetInsertPoint(Exit);
       T.emitCopyDrain(B, Reach.Functions.getArrayRef());
-      Value *Lanes = Library.call(B, "count_out", Counter);
+      Value *Lanes = call(B, calls::CountOut, Counter);
       B.SetInsertPoint(
           SplitBlockAndInsertIfThen(B.CreateIsNotNull(Lanes), Exit, false));
       mark(marker::SharedWipe);
@@ -131,10 +154,10 @@ private:
     for (Instruction *Exit : returnsOf(Kernel)) {
       B.SetInsertPoint(Exit);
       T.emitCopyDrain(B, Reach.Functions.getArrayRef());
-      Library.call(B, "wait_for_block", {});
+      call(B, calls::WaitForBlock);
       mark(marker::SharedWipe);
       for (GlobalVariable *Array : Arrays)
-        Library.call(B, "wipe_together", {Array, emitArraySize(B, *Array, T)});
+        call(B, calls::WipeTogether, Array, emitArraySize(B, *Array, T));
     }
   }
 
@@ -142,10 +165,10 @@ private:
                            Value *Size) {
     remark(Kernel, "erases all shared memory");
     Value *Start = ConstantPointerNull::get(B.getPtrTy(T.sharedSpace()));
-    whenLastOut(Kernel, Reach, Library.call(B, "lease_counter", {Start, Size}),
+    whenLastOut(Kernel, Reach, call(B, calls::LeaseCounter, Start, Size),
                 [&](Value *Lanes) {
-                  Library.call(B, "wipe_shared",
-                               {Start, T.emitWholeSharedSize(B), Lanes});
+                  call(B, calls::WipeShared, Start, T.emitWholeSharedSize(B),
+                       Lanes);
                 });
   }
 
@@ -153,8 +176,8 @@ private:
     SmallVector<GlobalVariable *> Arrays;
     copy_if(Reach.Shared, std::back_inserter(Arrays),
             [&](const GlobalVariable *G) {
-              auto Found = Known.find({&Kernel, G});
-              return Found == Known.end() || Found->second.Words;
+              auto Found = Known.find(G);
+              return Found == Known.end() || Found->second.Cells;
             });
     remark(Kernel, formatv("erases {0} of {1} shared variables", Arrays.size(),
                            Reach.Shared.size()));
@@ -168,32 +191,32 @@ private:
       for (GlobalVariable *Array : Arrays) {
         Value *Size = emitArraySize(B, *Array, T);
         // All or nothing: holes in public data would show where secrets were.
-        if (auto [Words, Extent] = Known.lookup({&Kernel, Array}); Words)
-          Size = B.CreateSelect(
-              B.CreateIsNull(
-                  Library.call(B, "take_shared_taint", {Words, Extent, Lanes})),
-              B.getInt64(0), Size);
-        Library.call(B, "wipe_shared", {Array, Size, Lanes});
+        if (auto [Cells, Bytes] = Known.lookup(Array); Cells)
+          Size = B.CreateSelect(B.CreateIsNull(call(B, calls::TakeSharedTaint,
+                                                    Cells, Bytes, Lanes)),
+                                B.getInt64(0), Size);
+        call(B, calls::WipeShared, Array, Size, Lanes);
       }
     });
   }
 
   const Target &T;
-  DeviceLibrary &Library;
-  const SharedTaint &Known;
   EraseOptions Options;
   IRBuilder<> B;
+  /// This is of the kernel whose shared memory is being erased.
+  DenseMap<const Value *, SharedShadow> Known;
 };
 
 } // namespace
 
-void eraseModule(Module &M, const Target &T, DeviceLibrary &Library,
-                 const SharedTaint &Known, EraseOptions Options,
-                 function_ref<void()> AddPublicPaths) {
-  Eraser E(T, Library, Known, Options, M.getContext());
+void eraseSharedMemory(Module &M, const Target &T, EraseOptions Options) {
+  Eraser E(T, Options, M.getContext());
   for (Function &Kernel : make_filter_range(M, isKernel))
     E.beginKernel(Kernel);
-  AddPublicPaths();
+}
+
+void eraseThreadMemory(Module &M, const Target &T, EraseOptions Options) {
+  Eraser E(T, Options, M.getContext());
   for (Function &Kernel : make_filter_range(M, isKernel))
     arrangeExits(Kernel, T);
   for (Function &F : M) {

@@ -3,8 +3,7 @@
 #ifndef GPUTAINT_PASSES_ERASE_ERASE_H
 #define GPUTAINT_PASSES_ERASE_ERASE_H
 
-#include "passes/analysis/SharedTaint.h"
-#include "passes/link/DeviceLibrary.h"
+#include "passes/target/Target.h"
 
 namespace gputaint {
 
@@ -18,14 +17,14 @@ struct EraseOptions {
   bool Alone = false;
 };
 
-/// Each function zeroes its allocas before it returns, and a block as it ends
-/// zeroes its shared memory, less what \p Known shows to hold no
-/// secret. \p M has been through prepareModule().
-/// \p AddPublicPaths may add paths to kernels that leave no secret in shared
-/// memory.
-void eraseModule(llvm::Module &M, const Target &T, DeviceLibrary &Library,
-                 const SharedTaint &Known, EraseOptions Options,
-                 llvm::function_ref<void()> AddPublicPaths);
+/// Makes a block zero its shared memory as it ends, less what tracking shows to
+/// hold no secret. \p M has been through prepareModule().
+void eraseSharedMemory(llvm::Module &M, const Target &T, EraseOptions Options);
+
+/// Makes each function zero its allocas before it returns, and leaves room at
+/// each exit for the wipe of registers and stack. Unlike the step above, this
+/// one also covers the path that a kernel takes while there is no secret.
+void eraseThreadMemory(llvm::Module &M, const Target &T, EraseOptions Options);
 
 } // namespace gputaint
 

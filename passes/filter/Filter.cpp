@@ -4,7 +4,9 @@
 
 #include "passes/analysis/Effects.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ModuleSlotTracker.h"
 
 using namespace llvm;
 
@@ -51,6 +53,33 @@ bool Filter::keeps(const Value *V, Role As) const {
     return false;
   return (!Options.Forward || isIn(Taintable, V, As)) &&
          (!Options.Backward || isIn(Relevant, V, As));
+}
+
+void Filter::print(raw_ostream &OS, const Module &M) const {
+  ModuleSlotTracker Names(&M);
+  auto PrintIfKept = [&](const Value &V, Role As, StringRef What) {
+    if (!keeps(&V, As))
+      return;
+    OS << "  " << What << ' ';
+    V.printAsOperand(OS, false, Names);
+    OS << '\n';
+  };
+  OS << "shared variables:\n";
+  for (const GlobalVariable &G : M.globals())
+    if (T.isShared(G))
+      PrintIfKept(G, Contents, "contents of");
+  for (const Function &F : make_filter_range(M, isTrackable)) {
+    Names.incorporateFunction(F);
+    OS << "function " << F.getName() << ":\n";
+    for (const Argument &Arg : F.args())
+      PrintIfKept(Arg, Result, "value");
+    for (const Instruction &I : instructions(F)) {
+      if (isa<AllocaInst>(I))
+        PrintIfKept(I, Contents, "contents of");
+      if (!I.getType()->isVoidTy())
+        PrintIfKept(I, Result, "value");
+    }
+  }
 }
 
 bool Filter::isIn(const BitVector &Set, const Value *V, Role As) const {

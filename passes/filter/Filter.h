@@ -53,6 +53,9 @@ public:
     return isIn(Taintable, V, As);
   }
 
+  /// Lists, for each function of \p M, the values that get a shadow.
+  void print(llvm::raw_ostream &OS, const llvm::Module &M) const;
+
   const FilterOptions &options() const { return Options; }
   const DeclaredPointers &declared() const { return Named; }
   Pointees &pointees() { return Pointers; }

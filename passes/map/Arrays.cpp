@@ -1,149 +1,211 @@
-//===- Arrays.cpp - Accesses to shared and local arrays -------------------===//
+//===- Arrays.cpp - Finds the shadow of an access to an array -------------===//
 
 #include "passes/map/Arrays.h"
 
-#include "llvm/IR/IntrinsicInst.h"
+#include "passes/DeviceCalls.h"
 
 using namespace llvm;
 
 namespace gputaint {
 
-Arrays::Span::Span(int64_t Begin, int64_t Size, Align Alignment)
-    : Begin(Begin), End(Begin + Size),
-      Needed(int64_t(Alignment.value()) >= Size ? Begin + 1 : End) {}
+namespace {
 
-void Arrays::enterBlock(BasicBlock &BB) {
-  for (auto &Bases : Known)
-    Bases.clear();
-  auto Add = [&](bool Loads, Value *Pointer, uint64_t Size, Align Alignment) {
-    auto [Base, Offset] = splitAddress(Pointer, F.getDataLayout());
-    if (Context.Pack && isInt<48>(Offset) && Size <= abi::MaxSpan)
-      Known[Loads][Base].All.emplace_back(Offset, Size, Alignment);
-  };
-  for (Instruction &I : BB) {
-    if (isa<StoreInst>(I) || (isa<LoadInst>(I) && Context.Keep.keeps(&I)))
-      Add(isa<LoadInst>(I), getLoadStorePointerOperand(&I),
-          F.getDataLayout().getTypeStoreSize(I.getAccessType()),
-          getLoadStoreAlignment(&I));
-    auto *Bulk = dyn_cast<MemIntrinsic>(&I);
-    auto *Length = Bulk ? dyn_cast<ConstantInt>(Bulk->getLength()) : nullptr;
-    if (!Length || Length->isZero())
-      continue;
-    Add(false, Bulk->getRawDest(), Length->getZExtValue(),
-        Bulk->getDestAlign().valueOrOne());
-    if (auto *Copy = dyn_cast<MemTransferInst>(Bulk))
-      Add(true, Copy->getRawSource(), Length->getZExtValue(),
-          Copy->getSourceAlign().valueOrOne());
-  }
+using abi::BytesPerShadowByte;
+
+SplitAddress addressOf(const Piece &Bytes) {
+  return {Bytes.Pointer, Bytes.By->getDataLayout()};
 }
 
-void Arrays::merge(Spans &Own, const Place &Where) {
-  if (std::exchange(Own.AreMerged, true))
-    return;
-  // A failed check reads as much of the spare shadow as the span is long.
-  int64_t Limit = abi::MaxSpan;
-  if (auto *Extent = dyn_cast<ConstantInt>(Where.Extent))
-    Limit = std::min(Limit, Extent->getSExtValue());
-  sort(Own.All, [](const Span &A, const Span &B) { return A.Begin < B.Begin; });
-  SmallVector<Span, 1> Merged;
-  for (const Span &Next : Own.All) {
-    if (Merged.empty() || Next.End - Merged.back().Begin > Limit) {
-      Merged.push_back(Next);
-      continue;
+/// Emits the distance from the start of the array to \p Begin bytes after the
+/// variable part of \p Address, as an i32 that counts \p Unit bytes.
+Value *emitDistance(IRBuilderBase &B, const Piece &Bytes,
+                    const SplitAddress &Address, int64_t Begin, unsigned Unit) {
+  Value *Array = Bytes.Where.Object;
+  auto Number = [&](int64_t Wide) { return B.getInt32(uint32_t(Wide)); };
+  if (Address.Base != Array) {
+    auto Integer = [&](Value *Pointer) {
+      return B.CreatePtrToInt(B.CreateAddrSpaceCast(Pointer, Array->getType()),
+                              B.getInt32Ty());
+    };
+    return B.CreateUDiv(
+        B.CreateAdd(B.CreateSub(Integer(Bytes.Pointer), Integer(Array)),
+                    Number(Begin - Address.Offset)),
+        Number(Unit));
+  }
+  // An index usually counts whole words, and then needs no scaling at all.
+  bool Divides = all_of(Address.Terms, [&](const SplitAddress::Term &T) {
+    return T.Scale % Unit == 0;
+  });
+  int64_t Early = Divides && Begin % Unit == 0 ? Unit : 1;
+  Value *Sum = B.getInt32(0);
+  for (auto [Index, IsUnsigned, Scale] : Address.Terms)
+    Sum = B.CreateAdd(
+        B.CreateMul(B.CreateIntCast(Index, B.getInt32Ty(), !IsUnsigned),
+                    Number(Scale / Early)),
+        Sum);
+  return B.CreateUDiv(B.CreateAdd(Sum, Number(Begin / Early)),
+                      Number(Unit / Early));
+}
+
+/// Returns the index of the shadow byte, and the phase, of the byte that lies
+/// \p Into bytes after \p Start, which counts \p Unit bytes.
+std::pair<Value *, Value *> emitCell(IRBuilderBase &B, Value *Start,
+                                     unsigned Unit, uint64_t Into) {
+  Value *Four = B.getInt32(BytesPerShadowByte);
+  if (Unit == BytesPerShadowByte)
+    return {B.CreateAdd(Start, B.getInt32(Into / Unit), "", true, true),
+            B.getInt32(Into % Unit)};
+  Value *Byte = B.CreateAdd(Start, B.getInt32(Into));
+  return {B.CreateUDiv(Byte, Four), B.CreateURem(Byte, Four)};
+}
+
+Value *shadowAt(IRBuilderBase &B, const Place &Where, Value *Index) {
+  return B.CreatePtrAdd(Where.Shadow, B.CreateZExt(Index, B.getInt64Ty()));
+}
+
+} // namespace
+
+Align alignmentInArray(const Piece &Bytes) {
+  Value *Array = Bytes.Where.Object;
+  Align Most(abi::MaxAccessBytes),
+      ByAddress =
+          std::min(Bytes.Alignment,
+                   Array->getPointerAlignment(Bytes.By->getDataLayout()));
+  SplitAddress Address = addressOf(Bytes);
+  Align ByTerms = Address.Base == Array
+                      ? commonAlignment(Most, Address.Offset + Bytes.Offset)
+                      : Align();
+  for (const SplitAddress::Term &T : Address.Terms)
+    ByTerms = commonAlignment(ByTerms, T.Scale);
+  return std::min(Most, std::max(ByAddress, ByTerms));
+}
+
+BoundsChecks::Span::Span(const Piece &Bytes, int64_t Distance)
+    : Begin(Distance + Bytes.Offset), End(Begin + Bytes.Size),
+      Alignment(alignmentInArray(Bytes)) {}
+
+unsigned BoundsChecks::Span::unit() const {
+  return Alignment >= BytesPerShadowByte ? BytesPerShadowByte : 1;
+}
+
+void BoundsChecks::plan(const Piece &Bytes) {
+  SplitAddress Address = addressOf(Bytes);
+  ByAddress[Address.key()].All.emplace_back(Bytes, Address.Offset);
+}
+
+BoundsChecks::Span &BoundsChecks::spanOf(const Piece &Bytes,
+                                         const SplitAddress &Address) {
+  Spans &Near = ByAddress[Address.key()];
+  if (!std::exchange(Near.AreMerged, true)) {
+    // A load that fails its check reads from the start of the shadow instead,
+    // as far as its span is long.
+    int64_t Limit = abi::MaxSpan;
+    if (auto *Extent = dyn_cast<ConstantInt>(Bytes.Where.Extent))
+      Limit = std::min(Limit, Extent->getSExtValue());
+    sort(Near.All, [](const Span &A, const Span &B) {
+      return std::tie(A.Begin, B.Alignment, A.End) <
+             std::tie(B.Begin, A.Alignment, B.End);
+    });
+    SmallVector<Span, 1> Merged;
+    for (const Span &Next : Near.All) {
+      // A span is as aligned as any of its pieces, so that they stay aligned
+      // when it is moved to the start.
+      if (Merged.empty() || Next.End - Merged.back().Begin > Limit ||
+          Next.Alignment > Merged.back().Alignment)
+        Merged.push_back(Next);
+      Merged.back().End = std::max(Merged.back().End, Next.End);
     }
-    Merged.back().End = std::max(Merged.back().End, Next.End);
-    Merged.back().Needed = std::max(Merged.back().Needed, Next.Needed);
+    Near.All = std::move(Merged);
   }
-  Own.All = std::move(Merged);
+  Span Alone(Bytes, Address.Offset);
+  auto *Found = find_if(Near.All, [&](const Span &Each) {
+    return Each.Begin <= Alone.Begin && Alone.End <= Each.End &&
+           Alone.Alignment <= Each.Alignment;
+  });
+  return Found != Near.All.end() ? *Found : Near.All.emplace_back(Alone);
 }
 
-/// \p Pointer is \p Distance from the base.
-void Arrays::check(IRBuilderBase &B, Span &Bytes, const Place &Where,
-                   Value *Pointer, int64_t Distance) {
-  auto Number = [&](Value *Address) {
-    return B.CreatePtrToInt(B.CreateAddrSpaceCast(Address, B.getPtrTy()),
-                            B.getInt64Ty());
-  };
-  Value *Start = B.CreateAdd(
-      B.CreateTrunc(B.CreateSub(Number(Pointer), Number(Where.Origin)),
-                    B.getInt32Ty()),
-      B.getInt32(uint32_t(Bytes.Begin - Distance)));
+void Arrays::check(IRBuilderBase &B, Span &Bytes, const Piece &First,
+                   const SplitAddress &Address) {
+  unsigned Unit = Bytes.unit();
+  Bytes.Start = emitDistance(B, First, Address, Bytes.Begin, Unit);
+  Value *Units = B.CreateUDiv(
+      B.CreateAdd(First.Where.Extent, B.getInt32(Unit - 1)), B.getInt32(Unit));
   Bytes.Fits = B.CreateICmpULT(
-      Start,
-      B.CreateBinaryIntrinsic(Intrinsic::usub_sat,
-                              B.CreateTrunc(Where.Extent, B.getInt32Ty()),
-                              B.getInt32(Bytes.Needed - Bytes.Begin - 1)),
+      Bytes.Start,
+      B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Units,
+                              B.getInt32((Bytes.End - Bytes.Begin - 1) / Unit)),
       "fits");
-  Bytes.Start = B.CreateSelect(Bytes.Fits, Start, B.getInt32(0));
-  Bytes.Shadow = Where.Spare
-                     ? B.CreateSelect(Bytes.Fits, Where.Shadow, Where.Spare)
-                     : Where.Shadow;
 }
 
-void Arrays::note(IRBuilderBase &B, const Instruction &I, bool Loads,
+void Arrays::note(IRBuilderBase &B, AllocaInst *&Slot, uint32_t Event,
                   Value *When) {
-  AllocaInst *&Slot = Notes[Loads];
   if (!Slot) {
-    Slot = Memory.addSlot(B.getInt32Ty(), "stray");
-    IRBuilder<> Prologue(F.getContext());
+    Slot = Memory.addSlot(B.getInt32Ty(), "missed");
+    IRBuilder<> Prologue(B.getContext());
     Memory.placeAtEndOfPrologue(Prologue);
     Prologue.CreateStore(B.getInt32(0), Slot);
   }
-  B.CreateStore(B.CreateSelect(When, B.getInt32(Context.Tables.siteOffset(I)),
+  B.CreateStore(B.CreateSelect(When, B.getInt32(Event + 1),
                                B.CreateLoad(B.getInt32Ty(), Slot)),
                 Slot);
 }
 
-Arrays::Cell Arrays::locate(IRBuilderBase &B, const Instruction &I,
-                            const Place &Where, Value *Pointer, int64_t Offset,
-                            int64_t Size, Align Alignment, Value *Set) {
-  auto [Base, Distance] = splitAddress(Pointer, F.getDataLayout());
-  Spans &Near = Known[!Set][Base];
-  merge(Near, Where);
-  Distance = isInt<48>(Distance) ? Distance : INT64_MAX / 2;
-  Span Alone(Distance + Offset, Size, Alignment);
-  auto *Found = find_if(Near.All, [&](const Span &Each) {
-    return Each.Begin <= Alone.Begin && Alone.End <= Each.End;
-  });
-  Span &Bytes = Found != Near.All.end() ? *Found : Alone;
-  if (!Bytes.Fits) {
-    check(B, Bytes, Where, Pointer, Distance);
-    Value *Missed = B.CreateNot(Bytes.Fits);
-    if (!Set) {
-      if (IRBuilder<> Prologue(F.getContext()); !SecretsLive) {
-        Memory.placeAtEndOfPrologue(Prologue);
-        SecretsLive = Prologue.CreateIsNotNull(
-            Context.Library.call(Prologue, "has_secrets", {}));
-      }
-      Missed = B.CreateAnd(Missed, SecretsLive);
-      note(B, I, true, Missed);
-    }
-    Bytes.Missed = B.CreateSExt(Missed, B.getInt32Ty());
+/// Nothing is assumed to be tainted before there is a secret.
+Value *Arrays::missedTaint(IRBuilderBase &B) {
+  if (!MayBeIdle)
+    return B.getInt32(~0U);
+  if (!AllIfActive) {
+    IRBuilder<> Prologue(B.getContext());
+    Memory.placeAtEndOfPrologue(Prologue);
+    AllIfActive = Prologue.CreateNeg(call(Prologue, calls::IsActive));
   }
-  if (Set && Set != B.getInt32(0))
-    note(B, I, false, B.CreateIsNotNull(B.CreateAnd(Set, Bytes.Missed)));
+  return AllIfActive;
+}
 
-  // Accesses that are whole words apart share all but a constant.
-  uint64_t Into = Alone.Begin - Bytes.Begin;
-  Value *Bit = B.CreateAdd(Bytes.Start, B.getInt32(Into % abi::BytesPerWord));
-  Value *Word =
-      B.CreateGEP(B.getInt32Ty(), Bytes.Shadow,
-                  B.CreateZExt(B.CreateUDiv(Bit, B.getInt32(abi::BytesPerWord)),
-                               B.getInt64Ty()));
-  return {B.CreateConstGEP1_64(B.getInt32Ty(), Word, Into / abi::BytesPerWord),
-          Bit, Bytes.Missed};
+Arrays::Cell Arrays::locateLoad(IRBuilderBase &B, const Piece &Bytes,
+                                BoundsChecks &Checks) {
+  SplitAddress Address = addressOf(Bytes);
+  Span &Checked = Checks.spanOf(Bytes, Address);
+  if (Value *Zero = B.getInt32(0); !Checked.Fits) {
+    check(B, Checked, Bytes, Address);
+    Checked.Start = B.CreateSelect(Checked.Fits, Checked.Start, Zero);
+    Checked.Missed = B.CreateSelect(Checked.Fits, Zero, missedTaint(B));
+    if (Checked.Fits != B.getTrue())
+      note(B, LoadNote, Context.Tables.missedLoad(*Bytes.By),
+           B.CreateNot(Checked.Fits));
+  }
+  uint64_t Into = Address.Offset + Bytes.Offset - Checked.Begin;
+  // Whole words are added last, where they become part of the instruction.
+  auto [Index, Phase] =
+      emitCell(B, Checked.Start, Checked.unit(), Into % BytesPerShadowByte);
+  return {B.CreatePtrAdd(shadowAt(B, Bytes.Where, Index),
+                         B.getInt64(Into / BytesPerShadowByte)),
+          Phase, alignmentInArray(Bytes), Checked.Missed};
+}
+
+Arrays::Cell Arrays::locateStore(IRBuilderBase &B, const Piece &Bytes,
+                                 BoundsChecks &Checks, Value *Set) {
+  SplitAddress Address = addressOf(Bytes);
+  Span &Checked = Checks.spanOf(Bytes, Address);
+  if (!Checked.Fits)
+    check(B, Checked, Bytes, Address);
+  if (Set != B.getInt32(0) && Checked.Fits != B.getTrue())
+    note(B, StoreNote, Context.Tables.missedStore(*Bytes.By),
+         B.CreateAnd(B.CreateIsNotNull(Set), B.CreateNot(Checked.Fits)));
+  auto [Index, Phase] = emitCell(B, Checked.Start, Checked.unit(),
+                                 Address.Offset + Bytes.Offset - Checked.Begin);
+  return {
+      shadowAt(B, Bytes.Where,
+               B.CreateSelect(Checked.Fits, Index, Bytes.Where.ShadowBytes)),
+      Phase, alignmentInArray(Bytes), nullptr};
 }
 
 void Arrays::emitEpilogue(IRBuilderBase &B) {
-  auto Read = [&](AllocaInst *Slot) -> Value * {
-    if (!Slot)
-      return B.getInt32(0);
-    return B.CreateLoad(B.getInt32Ty(), Slot);
-  };
-  if (hasNotes())
-    Context.Library.call(
-        B, "note_strays",
-        {Context.Tables.addressOf(0), Read(Notes[0]), Read(Notes[1])});
+  for (AllocaInst *Slot : {StoreNote, LoadNote})
+    if (Slot)
+      call(B, calls::NoteMiss, Context.Tables.event(0),
+           B.CreateLoad(B.getInt32Ty(), Slot));
 }
 
 } // namespace gputaint

@@ -1,78 +1,112 @@
-//===- Arrays.h - Accesses to shared and local arrays -----------*- C++ -*-===//
+//===- Arrays.h - Finds the shadow of an access to an array -----*- C++ -*-===//
 //
-// Inner loops are full of these, so they get no branch. The accesses of a block
-// that lie at constant distances share one check of bounds. A thread notes a
-// failed check in a register, and tells the host when its function returns.
+// A pointer that is made from a shared or local array should stay inside it. If
+// one does not, its shadow access must not harm other shadows, and the user
+// must hear of it. Inner loops are full of these accesses, so the check has no
+// branch. A load that misses reads as tainted, and a store that misses goes to
+// the tail of the shadow. The thread notes the place in a register, and tells
+// the host when its function returns. Accesses at constant distances share one
+// check.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_MAP_ARRAYS_H
 #define GPUTAINT_PASSES_MAP_ARRAYS_H
 
-#include "passes/map/Addresses.h"
+#include "passes/analysis/Addresses.h"
 #include "passes/map/Places.h"
 
 #include <map>
 
 namespace gputaint {
 
-class Arrays {
+/// Some bytes that an instruction reads or writes.
+struct Piece {
+  llvm::Instruction *By;
+  Place Where;
+  /// The bytes start at Offset from this address.
+  llvm::Value *Pointer;
+  int64_t Offset;
+  unsigned Size;
+  llvm::Align Alignment;
+};
+
+/// Returns what the distance from the start of its array to \p Bytes is known
+/// to be a multiple of.
+llvm::Align alignmentInArray(const Piece &Bytes);
+
+/// The checks of bounds for pieces that are all accessed together. Each is
+/// emitted where it is first needed, which must dominate the later uses.
+class BoundsChecks {
 public:
-  /// Where the bits of an access are. If it does not fit in its array, they are
-  /// some others, which are safe to read.
-  struct Cell {
-    llvm::Value *Word, *Bit;
-    /// An i32 that has all bits set if the access does not fit. For a load,
-    /// only once there is a secret.
-    llvm::Value *Missed;
-  };
-
-  Arrays(llvm::Function &F, Places &Memory, TrackContext &Context)
-      : F(F), Memory(Memory), Context(Context) {}
-
-  /// Comes before any instrumentation is added to \p BB.
-  void enterBlock(llvm::BasicBlock &BB);
-
-  /// For \p Size bytes of \p I, from \p Offset bytes after \p Pointer. \p Set
-  /// is the taint that a store brings, or null for a load.
-  Cell locate(llvm::IRBuilderBase &B, const llvm::Instruction &I,
-              const Place &Where, llvm::Value *Pointer, int64_t Offset,
-              int64_t Size, llvm::Align Alignment, llvm::Value *Set);
-
-  bool hasNotes() const { return Notes[0] || Notes[1]; }
-  /// Passes the notes on to the host.
-  void emitEpilogue(llvm::IRBuilderBase &B);
+  /// A piece that was not planned gets a check of its own.
+  void plan(const Piece &Bytes);
 
 private:
-  /// Bytes at constant distances from a base. The bits of an aligned access are
-  /// in one word, so only the bytes before Needed must be in the array.
-  struct Span {
-    Span(int64_t Begin, int64_t Size, llvm::Align Alignment);
+  friend class Arrays;
 
-    int64_t Begin, End, Needed;
-    llvm::Value *Fits = nullptr, *Shadow = nullptr, *Start = nullptr,
-                *Missed = nullptr;
+  /// Bytes at constant distances from one address.
+  struct Span {
+    explicit Span(const Piece &Bytes, int64_t Distance);
+    /// Start counts these many bytes.
+    unsigned unit() const;
+
+    int64_t Begin, End;
+    /// The alignment of Begin in the array.
+    llvm::Align Alignment;
+    llvm::Value *Fits = nullptr, *Start = nullptr, *Missed = nullptr;
   };
-  /// One for each access, and then merged where they are close.
+  /// At first there is one span for each piece. Then close ones are merged.
   struct Spans {
     llvm::SmallVector<Span, 1> All;
     bool AreMerged = false;
   };
 
-  static void merge(Spans &Own, const Place &Where);
-  void check(llvm::IRBuilderBase &B, Span &Bytes, const Place &Where,
-             llvm::Value *Pointer, int64_t Distance);
-  void note(llvm::IRBuilderBase &B, const llvm::Instruction &I, bool Loads,
-            llvm::Value *When);
+  Span &spanOf(const Piece &Bytes, const SplitAddress &Address);
 
-  llvm::Function &F;
+  std::map<SplitAddress::Key, Spans> ByAddress;
+};
+
+class Arrays {
+public:
+  /// Where the taint of a piece is; see common/abi/DeviceCalls.def.
+  struct Cell {
+    llvm::Value *Address, *Phase;
+    llvm::Align Alignment;
+    /// For a load, an i32 that has all bits set if it has missed its array.
+    llvm::Value *Missed;
+  };
+
+  /// \p MayBeIdle says that the function may run before there is a secret.
+  Arrays(Places &Memory, MapContext &Context, bool MayBeIdle)
+      : Memory(Memory), Context(Context), MayBeIdle(MayBeIdle) {}
+
+  Cell locateLoad(llvm::IRBuilderBase &B, const Piece &Bytes,
+                  BoundsChecks &Checks);
+  /// \p Set is the taint that the store brings.
+  Cell locateStore(llvm::IRBuilderBase &B, const Piece &Bytes,
+                   BoundsChecks &Checks, llvm::Value *Set);
+
+  bool hasNotes() const { return LoadNote || StoreNote; }
+  /// Passes the notes on to the host.
+  void emitEpilogue(llvm::IRBuilderBase &B);
+
+private:
+  using Span = BoundsChecks::Span;
+
+  static void check(llvm::IRBuilderBase &B, Span &Bytes, const Piece &First,
+                    const SplitAddress &Address);
+  void note(llvm::IRBuilderBase &B, llvm::AllocaInst *&Slot, uint32_t Event,
+            llvm::Value *When);
+  llvm::Value *missedTaint(llvm::IRBuilderBase &B);
+
   Places &Memory;
-  TrackContext &Context;
-  /// The current block's stores, and its loads.
-  std::map<AddressBase, Spans> Known[2];
-  /// The offset of the site of a store, and of a load, that has missed.
-  llvm::AllocaInst *Notes[2] = {};
-  llvm::Value *SecretsLive = nullptr;
+  MapContext &Context;
+  bool MayBeIdle;
+  /// Each holds one more than the index of the event of an access that has
+  /// missed, or 0.
+  llvm::AllocaInst *LoadNote = nullptr, *StoreNote = nullptr;
+  llvm::Value *AllIfActive = nullptr;
 };
 
 } // namespace gputaint

@@ -13,6 +13,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -26,6 +27,11 @@ void appendRecord(std::string &Bytes, const Record &R) {
   Bytes.append(reinterpret_cast<const char *>(&R), sizeof R);
 }
 
+Constant *generic(Constant *Pointer) {
+  return ConstantExpr::getPointerBitCastOrAddrSpaceCast(
+      Pointer, PointerType::getUnqual(Pointer->getContext()));
+}
+
 } // namespace
 
 ModuleTables::ModuleTables(Module &M, const Target &T) : M(M), T(T) {
@@ -36,8 +42,9 @@ ModuleTables::ModuleTables(Module &M, const Target &T) : M(M), T(T) {
           return G.getName().starts_with(Prefix);
         }))
       Variables.push_back(&G);
-  Placeholder =
-      define("", ConstantInt::get(Type::getInt32Ty(M.getContext()), 0));
+  Constant *Nothing = ConstantInt::get(Type::getInt32Ty(M.getContext()), 0);
+  SitesToCome = define("", Nothing);
+  EventsToCome = define("", Nothing);
 }
 
 GlobalVariable *ModuleTables::define(StringRef Name, Constant *Contents) {
@@ -51,7 +58,7 @@ GlobalVariable *ModuleTables::define(StringRef Name, Constant *Contents) {
 Constant *ModuleTables::addressOf(uint32_t Offset) const {
   IRBuilder<> B(M.getContext());
   return ConstantExpr::getGetElementPtr(
-      B.getInt8Ty(), ConstantExpr::getAddrSpaceCast(Placeholder, B.getPtrTy()),
+      B.getInt8Ty(), ConstantExpr::getAddrSpaceCast(SitesToCome, B.getPtrTy()),
       B.getInt64(Offset));
 }
 
@@ -99,37 +106,74 @@ uint32_t ModuleTables::siteOffset(const Instruction &I, StringRef Note) {
                  Note);
 }
 
-/// A site, and then zeros that the device changes.
-Constant *ModuleTables::defineRecord(Constant *Site, uint64_t Size) {
-  Type *Rest =
-      ArrayType::get(Type::getInt8Ty(M.getContext()), Size - sizeof(uint64_t));
-  GlobalVariable *G =
-      define("__gputaint_record",
-             ConstantStruct::getAnon({Site, Constant::getNullValue(Rest)}));
-  G->setConstant(false);
-  return G;
+uint32_t ModuleTables::originKey(const Instruction &I) {
+  // The top bit keeps a key from being 0, and from looking like a size.
+  return uint32_t(xxh3_64bits(M.getSourceFileName() + ":" +
+                              std::to_string(siteOffset(I)))) |
+         1U << 31;
 }
 
-Constant *ModuleTables::declaration(const Instruction &I, StringRef Name,
-                                    bool IsSecret) {
-  HasSecrets |= IsSecret;
-  Constant *Site = site(I, Name.empty() ? "unnamed" : Name);
-  Constant *&Record = Declarations[Site];
-  return Record ? Record
-                : Record = defineRecord(Site, sizeof(abi::Declaration));
+uint32_t ModuleTables::addEvents(const EventRun &Run) {
+  auto [Entry, IsNew] = EventRuns.try_emplace(Run, Events.size());
+  if (IsNew)
+    for (auto [Site, Kind, CanBeWithheld] : Run)
+      Events.push_back({Site, Kind, CanBeWithheld, 0});
+  return Entry->second;
 }
 
-Constant *ModuleTables::kernelRecord(const Function &Kernel) {
-  return defineRecord(addressOf(addSite("", "", 0, 0, Kernel.getName())),
-                      sizeof(abi::KernelRecord));
-}
-
-Constant *ModuleTables::hint() {
+Constant *ModuleTables::event(uint32_t Index) const {
   IRBuilder<> B(M.getContext());
-  if (!Hints)
-    Hints = define("", B.getInt64(0));
-  return ConstantExpr::getGetElementPtr(B.getInt64Ty(), Hints,
-                                        B.getInt64(HintCount++));
+  return ConstantExpr::getGetElementPtr(B.getInt8Ty(), EventsToCome,
+                                        B.getInt64(Index * sizeof(abi::Event)));
+}
+
+Constant *ModuleTables::event(const Instruction &I, abi::Finding Kind) {
+  return event(addEvents({{siteOffset(I), Kind, abi::isLeak(Kind)}}));
+}
+
+Constant *ModuleTables::untracked(const Instruction &I, StringRef Reason) {
+  return event(
+      addEvents({{siteOffset(I, Reason), abi::Finding::Untracked, false}}));
+}
+
+/// These are in the order of abi::GuardKind.
+ModuleTables::EventRun ModuleTables::leaksOfStore(const Instruction &I) {
+  uint32_t Site = siteOffset(I);
+  return {{Site, abi::Finding::LeakToUnknown, false},
+          {Site, abi::Finding::LeakToMapped, false},
+          {Site, abi::Finding::LeakToMapped, true},
+          {Site, abi::Finding::LeakToSink, true}};
+}
+
+ModuleTables::EventKey ModuleTables::missOf(const Instruction &I, bool Loads) {
+  if (Loads)
+    return {siteOffset(I, "a read of shared or local memory outside the arrays "
+                          "that are known there"),
+            abi::Finding::Untracked, false};
+  return {
+      siteOffset(I, "secret bytes stored outside their shared or local array"),
+      abi::Finding::LeakToUnknown, false};
+}
+
+Constant *ModuleTables::storeEvents(const Instruction &I) {
+  return event(addEvents(leaksOfStore(I)));
+}
+
+/// These are in the order of abi::CopyEvent.
+Constant *ModuleTables::copyEvents(const Instruction &I) {
+  EventRun Run = leaksOfStore(I);
+  Run.append({missOf(I, false),
+              missOf(I, true),
+              {siteOffset(I), abi::Finding::LeakToSink, true}});
+  return event(addEvents(Run));
+}
+
+uint32_t ModuleTables::missedLoad(const Instruction &I) {
+  return addEvents({missOf(I, true)});
+}
+
+uint32_t ModuleTables::missedStore(const Instruction &I) {
+  return addEvents({missOf(I, false)});
 }
 
 Constant *ModuleTables::secretSite(const GlobalVariable &G) {
@@ -150,58 +194,42 @@ Constant *ModuleTables::secretSite(const GlobalVariable &G) {
       Text(0)));
 }
 
-void ModuleTables::finish() {
+Constant *ModuleTables::defineVariables() {
   IRBuilder<> B(M.getContext());
-  auto Generic = [&](Constant *Pointer) {
-    return ConstantExpr::getPointerBitCastOrAddrSpaceCast(Pointer,
-                                                          B.getPtrTy());
-  };
   SmallVector<Constant *> Records;
   for (GlobalVariable *G : Variables)
     Records.push_back(ConstantStruct::getAnon(
-        {Generic(G),
+        {generic(G),
          B.getInt64(M.getDataLayout().getTypeAllocSize(G->getValueType())),
          addressOf(addString(G->getName())), secretSite(*G),
          B.getInt64(!G->hasLocalLinkage())}));
-  Constant *List = ConstantPointerNull::get(B.getPtrTy());
-  if (!Records.empty())
-    List = Generic(define(
-        "__gputaint_variables",
-        ConstantArray::get(
-            ArrayType::get(Records[0]->getType(), Records.size()), Records)));
+  if (Records.empty())
+    return B.getInt64(0);
+  assert(M.getDataLayout().getTypeAllocSize(Records[0]->getType()) ==
+             sizeof(abi::Variable) &&
+         "a record is an abi::Variable");
+  return generic(define(
+      "__gputaint_variables",
+      ConstantArray::get(ArrayType::get(Records[0]->getType(), Records.size()),
+                         Records)));
+}
 
-  Constant *Kept = ConstantPointerNull::get(B.getPtrTy());
-  if (Hints) {
-    GlobalVariable *All = define(
-        "__gputaint_hints",
-        Constant::getNullValue(ArrayType::get(B.getInt64Ty(), HintCount)));
-    All->setConstant(false);
-    Hints->replaceAllUsesWith(All);
-    Hints->eraseFromParent();
-    Kept = Generic(All);
-  }
-
+void ModuleTables::defineLink(Constant *Facts) {
+  Type *Rest =
+      ArrayType::get(Type::getInt8Ty(M.getContext()),
+                     sizeof(abi::ModuleLink) - sizeof(abi::ModuleFacts));
+  Constant *Contents =
+      ConstantStruct::getAnon({Facts, Constant::getNullValue(Rest)});
+  // A relocatable file cannot tell how much constant memory the others use. The
+  // link is weak so that relocatable code from `opt` links.
   GlobalVariable *Unit = unitLink(M);
-  std::string Kernels;
-  for (const Function &F : M)
-    if (Unit && isKernel(F))
-      Kernels += (F.getName() + "\n").str();
-  auto Text = [&](StringRef Lines) {
-    return Lines.empty() ? ConstantPointerNull::get(B.getPtrTy())
-                         : addressOf(addString(Lines));
-  };
-  // Weak, so that relocatable code from `opt` links.
-  GlobalVariable *Link =
-      define(abi::ModuleLinkSymbol,
-             ConstantStruct::getAnon(
-                 {B.getInt64(0), List, B.getInt64(Records.size()),
-                  Text(Kernels), B.getInt64(abi::Version),
-                  B.getInt64(HasSecrets), B.getInt64(UsesHeap), Kept,
-                  B.getInt64(HintCount), Text(Padded), B.getInt64(0)}));
-  Link->setConstant(false);
-  Link->setExternallyInitialized(true);
-  Link->setLinkage(Unit ? GlobalValue::ExternalLinkage
-                        : GlobalValue::WeakAnyLinkage);
+  auto *Link = new GlobalVariable(
+      M, Contents->getType(), false,
+      Unit ? GlobalValue::ExternalLinkage : GlobalValue::WeakAnyLinkage,
+      Contents, abi::ModuleLinkSymbol, nullptr, GlobalValue::NotThreadLocal,
+      Unit ? T.globalSpace() : T.spaceForReading(M, sizeof(abi::ModuleLink)),
+      true);
+  Link->setAlignment(Align(alignof(abi::ModuleLink)));
   Link->setVisibility(GlobalValue::ProtectedVisibility);
   if (Unit) {
     Link->takeName(Unit);
@@ -209,11 +237,59 @@ void ModuleTables::finish() {
     Unit->eraseFromParent();
   }
   appendToCompilerUsed(M, Link);
+}
 
-  Placeholder->replaceAllUsesWith(
-      define("__gputaint_sites",
-             ConstantDataArray::getString(M.getContext(), Bytes, false)));
-  Placeholder->eraseFromParent();
+void ModuleTables::finish() {
+  IRBuilder<> B(M.getContext());
+  auto Replace = [](GlobalVariable *Placeholder, GlobalVariable *By) {
+    Placeholder->replaceAllUsesWith(By);
+    Placeholder->eraseFromParent();
+  };
+  auto Text = [&](StringRef Lines) -> Constant * {
+    return Lines.empty() ? B.getInt64(0) : addressOf(addString(Lines));
+  };
+  std::string Kernels;
+  if (unitLink(M))
+    for (const Function &F : make_filter_range(M, isKernel))
+      Kernels += (F.getName() + "\n").str();
+
+  GlobalVariable *Slots =
+      define("__gputaint_events",
+             Constant::getNullValue(ArrayType::get(
+                 B.getInt8Ty(),
+                 std::max<size_t>(Events.size(), 1) * sizeof(abi::Event))));
+  Slots->setConstant(false);
+  Slots->setAlignment(Align(alignof(abi::Event)));
+  Replace(EventsToCome, Slots);
+  Constant *EventSites = addressOf(Bytes.size());
+  for (const abi::EventSite &Each : Events)
+    appendRecord(Bytes, Each);
+
+  SmallVector<Constant *> Facts(sizeof(abi::ModuleFacts) / sizeof(uint64_t));
+  auto Fact = [&](uint64_t abi::ModuleFacts::*Field) -> Constant *& {
+    abi::ModuleFacts Layout{};
+    return Facts[(reinterpret_cast<char *>(&(Layout.*Field)) -
+                  reinterpret_cast<char *>(&Layout)) /
+                 sizeof(uint64_t)];
+  };
+  Fact(&abi::ModuleFacts::Sites) = addressOf(0);
+  Fact(&abi::ModuleFacts::Variables) = defineVariables();
+  Fact(&abi::ModuleFacts::VariableCount) = B.getInt64(Variables.size());
+  Fact(&abi::ModuleFacts::Kernels) = Text(Kernels);
+  Fact(&abi::ModuleFacts::Version) = B.getInt64(abi::Version);
+  Fact(&abi::ModuleFacts::HasSecrets) = B.getInt64(HasSecrets);
+  Fact(&abi::ModuleFacts::UsesHeap) = B.getInt64(UsesHeap);
+  Fact(&abi::ModuleFacts::Events) = generic(Slots);
+  Fact(&abi::ModuleFacts::EventSites) = EventSites;
+  Fact(&abi::ModuleFacts::EventCount) = B.getInt64(Events.size());
+  Fact(&abi::ModuleFacts::Padded) = Text(Padded);
+  Fact(&abi::ModuleFacts::Summaries) = Text(Summaries);
+  Fact(&abi::ModuleFacts::Recurses) = B.getInt64(Recurses);
+  assert(!is_contained(Facts, nullptr) && "every fact is filled in");
+  defineLink(ConstantStruct::getAnon(Facts));
+  Replace(SitesToCome,
+          define("__gputaint_sites",
+                 ConstantDataArray::getString(M.getContext(), Bytes, false)));
 }
 
 } // namespace gputaint

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_PASSES_MAP_MODULETABLES_H
 #define GPUTAINT_PASSES_MAP_MODULETABLES_H
 
+#include "common/abi/Events.h"
 #include "passes/target/Target.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -11,53 +12,69 @@
 
 namespace gputaint {
 
-/// Builds the module's abi::ModuleLink, its abi::Variable list, and one
-/// constant that holds every abi::Site and string.
+/// Builds the module's abi::ModuleLink, its lists of variables and events, and
+/// one constant that holds every abi::Site and string.
 class ModuleTables {
 public:
   /// Lists the variables that \p M has now.
   ModuleTables(llvm::Module &M, const Target &T);
 
-  /// The address of the site of \p I. \p Note says why it is untracked.
-  llvm::Constant *site(const llvm::Instruction &I, llvm::StringRef Note = "") {
-    return addressOf(siteOffset(I, Note));
-  }
-  /// Never 0.
+  /// Returns the offset of the site of \p I, which is never 0. \p Note is the
+  /// reason for a finding there, or the name of what is declared there.
   uint32_t siteOffset(const llvm::Instruction &I, llvm::StringRef Note = "");
-  llvm::Constant *addressOf(uint32_t Offset) const;
+  /// Returns what abi::originOf() takes for the store \p I.
+  uint32_t originKey(const llvm::Instruction &I);
 
-  /// The address of a new abi::Declaration, or abi::KernelRecord.
-  llvm::Constant *declaration(const llvm::Instruction &I, llvm::StringRef Name,
-                              bool IsSecret);
-  llvm::Constant *kernelRecord(const llvm::Function &Kernel);
-  /// The address of a new word in which device code keeps a hint.
-  llvm::Constant *hint();
+  /// \name Events
+  /// Instructions at one place in the source share their events.
+  /// @{
+  llvm::Constant *event(uint32_t Index) const;
+  llvm::Constant *event(const llvm::Instruction &I, abi::Finding Kind);
+  llvm::Constant *untracked(const llvm::Instruction &I, llvm::StringRef Reason);
+  /// These return the first of the events that Store and Copy take; see
+  /// DeviceCalls.def.
+  llvm::Constant *storeEvents(const llvm::Instruction &I);
+  llvm::Constant *copyEvents(const llvm::Instruction &I);
+  /// These return the index of the event for an access outside its array.
+  uint32_t missedLoad(const llvm::Instruction &I);
+  uint32_t missedStore(const llvm::Instruction &I);
+  /// @}
+
   void finish();
 
-  bool UsesHeap = false;
-  /// See abi::ModuleLink.
-  std::string Padded;
+  /// See abi::ModuleFacts.
+  bool HasSecrets = false, UsesHeap = false, Recurses = false;
+  std::string Padded, Summaries;
 
 private:
+  /// The site, the kind, and whether it can be withheld.
+  using EventKey = std::tuple<uint32_t, abi::Finding, bool>;
+  using EventRun = llvm::SmallVector<EventKey, 1>;
+
   uint32_t addString(llvm::StringRef Text);
   uint32_t addSite(llvm::StringRef Function, llvm::StringRef File,
                    unsigned Line, uint32_t Caller, llvm::StringRef Note);
   uint32_t addLocation(const llvm::DILocation &Location, llvm::StringRef Note);
-  llvm::Constant *defineRecord(llvm::Constant *Site, uint64_t Size);
+  llvm::Constant *addressOf(uint32_t Offset) const;
+  uint32_t addEvents(const EventRun &Run);
+  EventRun leaksOfStore(const llvm::Instruction &I);
+  EventKey missOf(const llvm::Instruction &I, bool Loads);
   llvm::Constant *secretSite(const llvm::GlobalVariable &G);
+  llvm::Constant *defineVariables();
   llvm::GlobalVariable *define(llvm::StringRef Name, llvm::Constant *Contents);
+  void defineLink(llvm::Constant *Facts);
 
   llvm::Module &M;
   const Target &T;
   llvm::SmallVector<llvm::GlobalVariable *> Variables;
-  llvm::GlobalVariable *Placeholder = nullptr, *Hints = nullptr;
-  uint64_t HintCount = 0;
-  llvm::DenseMap<llvm::Constant *, llvm::Constant *> Declarations;
-  bool HasSecrets = false;
+  /// These stand for the sites and the events until their sizes are known.
+  llvm::GlobalVariable *SitesToCome = nullptr, *EventsToCome = nullptr;
   /// Offset 0 means "none".
   std::string Bytes = std::string(4, '\0');
   llvm::StringMap<uint32_t> Strings;
   std::map<std::array<uint32_t, 5>, uint32_t> Sites;
+  std::vector<abi::EventSite> Events;
+  std::map<EventRun, uint32_t> EventRuns;
 };
 
 } // namespace gputaint

@@ -2,24 +2,33 @@
 
 #include "passes/map/Places.h"
 
+#include "passes/Additions.h"
+#include "passes/DeviceCalls.h"
+
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
 
 namespace gputaint {
 
-Places::Places(Function &F, Value *Areas, TrackContext &Context)
-    : F(F), Context(Context), B(F.getContext()),
-      Areas(Areas ? Areas : ConstantPointerNull::get(B.getPtrTy())) {
-  // Look-ups are added on demand, in front of an anchor that nothing follows
-  // from: the program's own first instruction gets code in front of it too.
+namespace {
+
+constexpr Align WordAlign = Align::Constant<abi::BytesPerShadowByte>(),
+                ShadowAlign = Align::Constant<abi::ShadowAlignment>();
+static_assert(TailBytes == abi::ShadowAlignment);
+
+} // namespace
+
+Places::Places(Function &F, Value *Areas, MapContext &Context)
+    : F(F), Context(Context), B(F.getContext()), Areas(Areas) {
+  // Prologue code is emitted lazily, before a placeholder. The first real
+  // instruction cannot serve: its own instrumentation also goes before it, and
+  // must follow the prologue.
   startPrologue(B, F);
   B.SetInsertPoint(B.Insert(new FreezeInst(B.getFalse())));
   addLocalArrays();
-  if (!isKernel(F))
-    return;
-  Context.Library.call(B, "enter", Context.Tables.kernelRecord(F));
-  addSharedArrays(Context.Footprints.at(&F));
+  if (isKernel(F))
+    addSharedArrays(Context.Footprints.at(&F));
 }
 
 Value *Places::generic(Value *Pointer) {
@@ -34,140 +43,161 @@ AllocaInst *Places::addSlot(Type *Ty, const Twine &Name) {
   return Slot;
 }
 
-void Places::addArray(Value &Array, abi::Space Kind, Value *Extent,
-                      Value *Shadow) {
-  Place P{Kind,
-          generic(&Array),
-          Extent,
-          Shadow,
-          Array.getPointerAlignment(F.getDataLayout()),
-          Kind == abi::Space::Shared ? Spare : nullptr};
-  Known[&Array] = P;
-  if (Kind == abi::Space::Shared)
-    Context.Shared[{&F, &Array}] = {Shadow, Extent};
-  if (!Context.Keep.pointees().escapes(Array))
-    return;
-  if (Kind == abi::Space::Shared)
-    EscapedShared.push_back(&Array);
+/// Emits abi::shadowBytesFor().
+Value *Places::shadowBytesFor(Value *Extent) {
+  constexpr uint32_t Covered = abi::ShadowAlignment * abi::BytesPerShadowByte;
+  return B.CreateMul(B.CreateUDiv(B.CreateAdd(Extent, B.getInt32(Covered - 1)),
+                                  B.getInt32(Covered)),
+                     B.getInt32(abi::ShadowAlignment));
+}
+
+Value *Places::addArea(const Place &Array, Value *Next) {
   static_assert(sizeof(abi::Area) == 4 * sizeof(uint64_t));
   Value *Area = generic(addSlot(ArrayType::get(B.getInt64Ty(), 4), "area"));
-  for (auto [Field, Offset] : {std::pair(P.Origin, offsetof(abi::Area, Begin)),
-                               std::pair(Extent, offsetof(abi::Area, Size)),
-                               std::pair(Shadow, offsetof(abi::Area, Shadow)),
-                               std::pair(Areas, offsetof(abi::Area, Next))})
+  auto Fill = [&](size_t Offset, Value *Field) {
     B.CreateStore(Field,
                   B.CreateConstInBoundsGEP1_64(B.getInt8Ty(), Area, Offset));
-  Areas = Area;
+  };
+  Fill(offsetof(abi::Area, Begin), generic(Array.Object));
+  Fill(offsetof(abi::Area, Size), B.CreateZExt(Array.Extent, B.getInt64Ty()));
+  Fill(offsetof(abi::Area, Shadow), Array.Shadow);
+  Fill(offsetof(abi::Area, Next),
+       Next ? Next : ConstantPointerNull::get(B.getPtrTy()));
+  return Area;
+}
+
+void Places::addArray(Place Array) {
+  Array.Escapes = Context.Kept.pointees().escapes(*Array.Object);
+  KnownArrays.try_emplace(Array.Object, Array);
+  if (!Array.Escapes)
+    return;
+  if (Array.Kind == Place::Shared)
+    EscapedShared.push_back(Array.Object);
+  // The runtime takes an area to start at a whole word. Only another file's
+  // array may not, and an untraced access to that is then reported.
+  if (Array.Object->getPointerAlignment(F.getDataLayout()) >= WordAlign)
+    Areas = addArea(Array, Areas);
+}
+
+Value *Places::areasFor(const Place &Where) {
+  if (!Where.isArray())
+    return Areas;
+  Value *&Area = LoneAreas[Where.Object];
+  return Area ? Area : Area = addArea(Where, nullptr);
 }
 
 void Places::addLocalArrays() {
   for (Instruction *I : to_vector(make_pointer_range(F.getEntryBlock()))) {
     auto *Array = dyn_cast<AllocaInst>(I);
     if (!Array || !Array->isStaticAlloca() ||
-        !Context.Keep.keeps(Array, Filter::Contents))
+        !Context.Kept.keeps(Array, Filter::Contents))
       continue;
-    auto *Size = cast<ConstantInt>(emitArraySize(B, *Array, Context.T));
-    uint64_t Words = abi::wordsFor(Size->getZExtValue());
-    AllocaInst *Shadow = addSlot(ArrayType::get(B.getInt32Ty(), Words),
-                                 Array->getName() + ".shadow");
-    B.CreateMemSet(Shadow, B.getInt8(0), Words * sizeof(uint32_t),
-                   Shadow->getAlign());
-    addArray(*Array, abi::Space::Local, Size, generic(Shadow));
+    Array->setAlignment(std::max(Array->getAlign(), WordAlign));
+    uint64_t Size =
+        cast<ConstantInt>(emitArraySize(B, *Array, Context.T))->getZExtValue();
+    uint64_t Bytes = abi::shadowBytesFor(Size);
+    AllocaInst *Shadow =
+        addSlot(ArrayType::get(B.getInt8Ty(), Bytes + TailBytes),
+                Array->getName() + ".shadow");
+    Shadow->setAlignment(ShadowAlign);
+    B.CreateMemSet(Shadow, B.getInt8(0), Bytes, ShadowAlign);
+    addArray({Place::Local, Array, B.getInt32(Size), generic(Shadow),
+              B.getInt32(Bytes)});
   }
 }
 
 void Places::addSharedArrays(const Footprint &Reach) {
-  struct Entry {
-    GlobalVariable *Array;
-    Value *Size, *FirstWord;
+  auto Describe = [&](Value *Array, Value *Shadow, Value *Bytes) {
+    if (Context.Trusted.contains(&F))
+      call(B, calls::DescribeShared, Array, Shadow, Bytes);
   };
-  SmallVector<Entry> Entries;
-  Value *Words = B.getInt32(0);
+  Value *Zero = B.getInt32(0), *Tail = B.getInt32(TailBytes), *Total = Zero;
+  // Until the shadows have an address, Place::Shadow holds each one's offset.
+  SmallVector<Place> Arrays;
   for (GlobalVariable *Array : Reach.Shared) {
-    if (!Context.Keep.keeps(Array, Filter::Contents)) {
-      if (!Context.Keep.canBeTainted(Array, Filter::Contents))
-        Context.Shared[{&F, Array}] = {};
+    if (!Context.Kept.keeps(Array, Filter::Contents)) {
+      if (!Context.Kept.canBeTainted(Array, Filter::Contents))
+        Describe(Array, nullptr, Zero);
       continue;
     }
-    Value *Size = emitArraySize(B, *Array, Context.T);
-    Entries.push_back({Array, Size, Words});
-    Value *Rounded = B.CreateAdd(B.CreateTrunc(Size, B.getInt32Ty()),
-                                 B.getInt32(abi::BytesPerWord - 1));
-    Words = B.CreateAdd(Words,
-                        B.CreateUDiv(Rounded, B.getInt32(abi::BytesPerWord)));
+    if (!Array->isDeclaration() || isDynamicShared(*Array))
+      Array->setAlignment(
+          std::max(Array->getPointerAlignment(F.getDataLayout()), WordAlign));
+    Value *Size =
+        B.CreateTrunc(emitArraySize(B, *Array, Context.T), B.getInt32Ty());
+    Arrays.push_back({Place::Shared, Array, Size, Total, shadowBytesFor(Size)});
+    Total = B.CreateAdd(Total, B.CreateAdd(Arrays.back().ShadowBytes, Tail));
   }
-  if (Entries.empty())
+  if (Arrays.empty())
     return;
 
-  Value *Shadow = nullptr;
-  auto *Fixed = dyn_cast<ConstantInt>(Words);
-  if (Fixed && Reach.hasRoomFor(Fixed->getZExtValue() * sizeof(uint32_t))) {
+  Value *First = nullptr;
+  auto *Fixed = dyn_cast<ConstantInt>(Total);
+  if (Fixed && Reach.hasRoomFor(Fixed->getZExtValue() + ShadowAlign.value())) {
     GlobalVariable *OnChip = addSharedVariable(
-        F, ArrayType::get(B.getInt32Ty(), Fixed->getZExtValue()), "shadow",
+        F, ArrayType::get(B.getInt8Ty(), Fixed->getZExtValue()), "shadow",
         Context.T);
-    // Erasure clears it as it reads it.
-    Context.Shared[{&F, OnChip}] = {};
-    Shadow = generic(OnChip);
-    Context.Library.call(B, "clear_shared_shadow", {Shadow, Words});
+    OnChip->setAlignment(ShadowAlign);
+    // Erasure clears the shadow as it reads it, and need not wipe it again.
+    Describe(OnChip, nullptr, Zero);
+    First = generic(OnChip);
+    call(B, calls::ClearSharedShadow, First, Total);
   } else {
     GlobalVariable *Borrowed = Reach.borrowable();
-    Shadow = Lease = Context.Library.call(
-        B, "lease_shared_shadow",
-        {Words, Borrowed, emitArraySize(B, *Borrowed, Context.T)});
-    LeasedWords = Words;
-    Spare = Context.Library.call(B, "spare_shadow", {});
+    First = Lease = call(B, calls::LeaseSharedShadow, Total, Borrowed,
+                         emitArraySize(B, *Borrowed, Context.T));
+    LeasedBytes = Total;
   }
-  for (auto [Array, Size, FirstWord] : Entries)
-    addArray(*Array, abi::Space::Shared,
-             Lease ? B.CreateSelect(B.CreateIsNull(Lease), B.getInt64(0), Size)
-                   : Size,
-             B.CreateGEP(B.getInt32Ty(), Shadow, FirstWord));
+  for (Place &Array : Arrays) {
+    Array.Shadow =
+        B.CreatePtrAdd(First, B.CreateZExt(Array.Shadow, B.getInt64Ty()));
+    Value *WithTail = B.CreateAdd(Array.ShadowBytes, Tail);
+    if (Lease) {
+      Value *Failed = B.CreateIsNull(Lease);
+      Array.Shadow =
+          B.CreateSelect(Failed, call(B, calls::SpareShadow), Array.Shadow);
+      for (Value **Size : {&Array.Extent, &Array.ShadowBytes, &WithTail})
+        *Size = B.CreateSelect(Failed, Zero, *Size);
+    }
+    Describe(Array.Object, Array.Shadow, WithTail);
+    addArray(Array);
+  }
 }
 
-Value *Places::addScope(Constant *Declaration, Declared As) {
+Value *Places::addScope(Declared As) {
   Value *Scope = generic(addSlot(
       ArrayType::get(B.getInt64Ty(), sizeof(abi::Scope) / sizeof(uint64_t)),
       "scope"));
-  Context.Library.call(
-      B, "add_scope",
-      {Scope, Areas, Declaration, B.getInt1(As == Declared::Sink)});
-  if (Context.Keep.declared().canLeave(As))
+  call(B, calls::AddScope, Scope, Areas, As == Declared::Sink);
+  if (Context.Kept.declared().canLeave(As))
     Areas = Scope;
   return Scope;
 }
 
-std::optional<Place> Places::of(Value *Pointer, bool Reads) {
-  Pointee From = Context.Keep.pointees().of(Pointer, F);
-  Place Anywhere{abi::Space::Any, Areas, B.getInt64(0),
-                 ConstantPointerNull::get(B.getPtrTy()),
-                 Align(abi::BytesPerWord)};
-  // Assembly takes shared addresses as integers.
-  if (From.Kind == Pointee::Any && EscapedShared.size() == 1 &&
-      Pointer->getType()->isPointerTy() &&
-      getUnderlyingObject(Pointer, 0)->getType()->getPointerAddressSpace() ==
-          Context.T.sharedSpace())
-    return Known.at(EscapedShared.front());
-  if (From.Kind == Pointee::Any)
-    return Anywhere;
-  if (From.Kind == Pointee::Global && !Known.contains(From.Object)) {
-    Anywhere.Kind = abi::Space::Global;
-    Anywhere.Origin = Context.Library.call(
-        B, "resolve", {From.Object, Context.Tables.hint()});
-    Known[From.Object] = Anywhere;
+std::optional<Place> Places::of(Value *Pointer) const {
+  Pointee From = Context.Kept.pointees().of(Pointer, F);
+  if (From.Kind == Pointee::Global)
+    return Place{Place::Global, From.Object};
+  if (From.Kind != Pointee::Any) {
+    auto Found = KnownArrays.find(From.Object);
+    return Found == KnownArrays.end() ? std::nullopt
+                                      : std::optional(Found->second);
   }
-  auto Found = Known.find(From.Object);
-  if (Found == Known.end())
-    return std::nullopt;
-  if (From.Kind == Pointee::Global && Reads && Read.insert(From.Object).second)
-    Context.Library.call(B, "reads",
-                         {Found->second.Origin, B.getInt1(isKernel(F))});
-  return Found->second;
+  unsigned Space =
+      getUnderlyingObject(Pointer, 0)->getType()->getPointerAddressSpace();
+  // Assembly takes shared addresses as integers.
+  if (Space == Context.T.sharedSpace() && EscapedShared.size() == 1)
+    return KnownArrays.at(EscapedShared.front());
+  bool IsGlobal = Space == Context.T.globalSpace() ||
+                  (Space != Context.T.sharedSpace() &&
+                   !(Context.ModuleFlags & abi::AccessFlags::MayBeOnChip));
+  return Place{IsGlobal ? Place::Global : Place::Any};
 }
 
 void Places::emitEpilogue(IRBuilderBase &AtExit) {
   if (Lease)
-    markAsInstrumentation(*Context.Library.call(AtExit, "return_shared_shadow",
-                                                {Lease, LeasedWords}));
+    markAsInstrumentation(
+        *call(AtExit, calls::ReturnSharedShadow, Lease, LeasedBytes));
 }
 
 } // namespace gputaint

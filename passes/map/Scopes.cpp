@@ -3,6 +3,7 @@
 #include "passes/map/Scopes.h"
 
 #include "common/abi/Annotations.h"
+#include "passes/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
 
 using namespace llvm;
@@ -23,15 +24,13 @@ void placeAfter(IRBuilderBase &B, Instruction &I) {
 } // namespace
 
 Scopes::Scopes(ArrayRef<Instruction *> Program, Places &Memory,
-               TrackContext &Context)
+               MapContext &Context)
     : Memory(Memory), Context(Context) {
   for (Instruction *I : Program)
-    if (std::optional<Marker> Found = markerOf(*I))
-      if (std::optional<Declared> As = declaredAs(*I))
-        Known[int(*As)][I] =
-            Memory.addScope(Context.Tables.declaration(*I, Found->Name,
-                                                       *As == Declared::Secret),
-                            *As);
+    if (std::optional<Declared> As = declaredAs(*I)) {
+      Known[int(*As)][I] = Memory.addScope(*As);
+      Context.Tables.HasSecrets |= *As == Declared::Secret;
+    }
   for (Instruction *I : Program)
     for (Declared As : {Declared::Secret, Declared::Sink})
       visit(As, *I);
@@ -48,18 +47,15 @@ Value *Scopes::address(IRBuilderBase &B, Value *V) const {
 }
 
 void Scopes::visit(Declared As, Instruction &I) {
-  const DeclaredPointers &Named = Context.Keep.declared();
+  const DeclaredPointers &Named = Context.Kept.declared();
   IRBuilder<> B(I.getContext());
-  auto Call = [&](StringRef Name, Value *Scope, Value *Other) {
-    Context.Library.call(B, Name, {Scope, Other});
-  };
   if (std::optional<Marker> Found = markerOf(I)) {
     bool Ends = Found->Kind == EndOfScope &&
                 (Found->Name == annotation::Sink) == (As == Declared::Sink);
     if (Named.canLeave(As) && (Ends || declaredAs(I) == As)) {
       Value *Operand = scopeOf(As, I.getOperand(0));
       B.SetInsertPoint(&I);
-      Call("start_scope", Ends ? Operand : scopeOf(As, &I),
+      call(B, calls::StartScope, Ends ? Operand : scopeOf(As, &I),
            Ends ? none(I) : Operand);
     }
     return;
@@ -70,7 +66,7 @@ void Scopes::visit(Declared As, Instruction &I) {
       Value *Scope = scopeOf(As, U);
       B.SetInsertPoint(&I);
       if (Value *Address = address(B, U))
-        Call("leave_scope", Scope, Address);
+        call(B, calls::LeaveScope, Scope, Address);
     }
   if (!I.mayReadOrWriteMemory())
     return;
@@ -88,7 +84,7 @@ void Scopes::visit(Declared As, Instruction &I) {
 Value *Scopes::scopeOf(Declared As, Value *V) {
   if (Value *Found = Known[int(As)].lookup(V))
     return Found;
-  const DeclaredPointers &Named = Context.Keep.declared();
+  const DeclaredPointers &Named = Context.Kept.declared();
   // The analysis does not look for the integers that become pointers.
   if (isa<Constant>(V) ||
       (!Named.mayBe(As, V) &&
@@ -104,9 +100,8 @@ Value *Scopes::scopeOf(Declared As, Value *V) {
     else
       Memory.placeAtEndOfPrologue(B);
     if (Value *Address = address(B, V))
-      Scope = Context.Library.call(
-          B, "find_scope",
-          {Memory.areas(), Address, B.getInt1(As == Declared::Sink)});
+      Scope = call(B, calls::FindScope, Memory.areas(), Address,
+                   As == Declared::Sink);
   } else if (I) {
     Scope = derive(As, *I);
   }

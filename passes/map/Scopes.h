@@ -13,7 +13,7 @@ class Scopes {
 public:
   /// Emits all its code at once, since tracking replaces calls.
   Scopes(llvm::ArrayRef<llvm::Instruction *> Program, Places &Memory,
-         TrackContext &Context);
+         MapContext &Context);
 
   /// For a pointer operand of an access. Null if it is in no such scope.
   llvm::Value *of(Declared As, const llvm::Instruction &Access) const {
@@ -27,7 +27,7 @@ private:
   void visit(Declared As, llvm::Instruction &I);
 
   Places &Memory;
-  TrackContext &Context;
+  MapContext &Context;
   llvm::DenseMap<const llvm::Value *, llvm::WeakTrackingVH> Known[2];
   llvm::DenseMap<const llvm::Instruction *, llvm::Value *> OfAccess[2];
 };

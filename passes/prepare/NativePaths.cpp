@@ -2,6 +2,9 @@
 
 #include "passes/prepare/NativePaths.h"
 
+#include "passes/Additions.h"
+#include "passes/DeviceCalls.h"
+#include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
 #include "passes/analysis/Lockstep.h"
@@ -13,10 +16,26 @@
 using namespace llvm;
 
 namespace gputaint {
+
 namespace {
 
-/// Beyond this, a second copy costs too much compile time.
-constexpr unsigned MaxInstructions = 4000;
+/// On a copy whose threads must all take the same path.
+constexpr StringLiteral TogetherAttribute = "gputaint-together";
+/// An alloca and its copy have the same node of this kind, so that both paths
+/// can use one stack frame.
+constexpr StringLiteral SlotMetadata = "gputaint.slot";
+
+std::string nameOfCopy(const Function &Kernel) {
+  return (Kernel.getName() + ".gputaint.native").str();
+}
+
+Function *copyOf(const Function &Kernel) {
+  return Kernel.getParent()->getFunction(nameOfCopy(Kernel));
+}
+
+SmallVector<Function *> kernelsOf(Module &M) {
+  return to_vector(make_pointer_range(make_filter_range(M, isKernel)));
+}
 
 bool hasBarrier(const Footprint &Reach) {
   return Reach.CallsOut || any_of(Reach.Functions, [](const Function *F) {
@@ -24,68 +43,95 @@ bool hasBarrier(const Footprint &Reach) {
          });
 }
 
+void save(Function &Kernel, const Target &T) {
+  Function *Copy =
+      Function::Create(Kernel.getFunctionType(), Function::ExternalLinkage,
+                       nameOfCopy(Kernel), Kernel.getParent());
+  Copy->addFnAttr(NativeAttribute);
+  if (Footprint Reach(Kernel, T); !Reach.Shared.empty() || hasBarrier(Reach))
+    Copy->addFnAttr(TogetherAttribute);
+  for (Instruction &I : Kernel.getEntryBlock())
+    if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
+      I.setMetadata(SlotMetadata, MDNode::getDistinct(I.getContext(), {}));
+
+  ValueToValueMapTy Map;
+  for (auto [Old, New] : zip(Kernel.args(), Copy->args()))
+    Map[&Old] = &New;
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock &BB : Kernel)
+    Map[&BB] = Blocks.emplace_back(CloneBasicBlock(&BB, Map, "", Copy));
+  remapInstructionsInBlocks(Blocks, Map);
+}
+
+/// Replaces each alloca of \p Native by its twin in \p Entry, or moves it there
+/// if preparation has removed the twin.
+void shareFrame(BasicBlock &Entry, BasicBlock &Native) {
+  DenseMap<const MDNode *, Instruction *> Twins;
+  for (Instruction &I : Entry)
+    if (const MDNode *Slot = I.getMetadata(SlotMetadata))
+      Twins[Slot] = &I;
+  for (Instruction &I : make_early_inc_range(Native)) {
+    const MDNode *Slot = I.getMetadata(SlotMetadata);
+    if (Instruction *Twin = Twins.lookup(Slot)) {
+      I.replaceAllUsesWith(Twin);
+      I.eraseFromParent();
+    } else if (Slot) {
+      I.moveBefore(Entry.begin());
+    }
+  }
+  for (Instruction &I : Entry)
+    I.setMetadata(SlotMetadata, nullptr);
+}
+
+void restore(Function &Kernel, Function &Copy, const Target &T) {
+  bool Together = Copy.hasFnAttribute(TogetherAttribute);
+  BasicBlock &Entry = Kernel.getEntryBlock(), *Native = &Copy.getEntryBlock();
+  BasicBlock *Tracked =
+      Entry.splitBasicBlock(Entry.getFirstNonPHIOrDbgOrAlloca(), "tracked");
+  Kernel.splice(Kernel.end(), &Copy);
+  Native->setName("native");
+  for (auto [Own, Held] : zip(Kernel.args(), Copy.args()))
+    Held.replaceAllUsesWith(&Own);
+  Copy.eraseFromParent();
+  shareFrame(Entry, *Native);
+
+  IRBuilder<> B(Kernel.getContext());
+  startPrologue(B, Kernel);
+  Footprint Reach(Kernel, T);
+  GlobalVariable *Borrowed =
+      Reach.Shared.empty() ? nullptr : Reach.borrowable();
+  Value *Idle = call(B, calls::IsIdle, Together, Borrowed,
+                     Borrowed ? emitArraySize(B, *Borrowed, T) : B.getInt64(0));
+  B.CreateCondBr(B.CreateIsNotNull(Idle), Native, Tracked);
+  Entry.back().eraseFromParent();
+}
+
 } // namespace
 
-NativePaths::NativePaths(Module &M, const Target &T) : T(T) {
-  for (Function *Kernel :
-       to_vector(make_pointer_range(make_filter_range(M, isKernel)))) {
-    if (!isTrackable(*Kernel) || Kernel->hasOptNone() ||
-        Kernel->getInstructionCount() > MaxInstructions)
+void saveNativePaths(Module &M, const Target &T) {
+  for (Function *Kernel : kernelsOf(M)) {
+    if (!isTrackable(*Kernel))
       continue;
-    Footprint Reach(*Kernel, T);
-    Copy &C = Copies.emplace_back(
-        Copy{Kernel,
-             Function::Create(Kernel->getFunctionType(),
-                              Function::ExternalLinkage, "", M),
-             {},
-             !Reach.Shared.empty() || hasBarrier(Reach)});
-    C.Holder->addFnAttr(NativeAttribute);
-    ValueToValueMapTy Map;
-    for (auto [Old, New] : zip(Kernel->args(), C.Holder->args()))
-      Map[&Old] = &New;
-    SmallVector<BasicBlock *> Blocks;
-    for (BasicBlock &BB : *Kernel)
-      Map[&BB] = Blocks.emplace_back(CloneBasicBlock(&BB, Map, "", C.Holder));
-    remapInstructionsInBlocks(Blocks, Map);
-    for (Instruction &I : Kernel->getEntryBlock())
-      if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
-        C.Slots.emplace_back(cast<AllocaInst>(Map[Slot]), Slot);
+    // The map must learn of every block of the heap, also before a secret.
+    StringRef Obstacle = Kernel->hasOptNone()   ? "is not optimised"
+                         : usesHeap(*Kernel, T) ? "uses the device heap"
+                                                : "";
+    if (Obstacle.empty())
+      save(*Kernel, T);
+    else
+      remarkMissed(Kernel->getEntryBlock().front(),
+                   "kernel '" + displayName(*Kernel) + "' " + Obstacle +
+                       ", so it has no separate path for a process with no "
+                       "secret");
   }
 }
 
-void NativePaths::restore(DeviceLibrary &Library) {
-  for (auto &[Kernel, Holder, Slots, Together] : Copies) {
-    BasicBlock &Entry = Kernel->getEntryBlock(),
-               *Native = &Holder->getEntryBlock();
-    BasicBlock *Tracked =
-        Entry.splitBasicBlock(Entry.getFirstNonPHIOrDbgOrAlloca());
-    Kernel->splice(Kernel->end(), Holder);
-    for (auto [Own, Held] : zip(Kernel->args(), Holder->args()))
-      Held.replaceAllUsesWith(&Own);
-    Holder->eraseFromParent();
-    for (auto &[Slot, Original] : Slots)
-      if (Original) {
-        Slot->replaceAllUsesWith(Original);
-        Slot->eraseFromParent();
-      } else {
-        Slot->moveBefore(Entry.begin());
-      }
+bool hasNativePath(const Function &F) { return copyOf(F) != nullptr; }
 
-    IRBuilder<> B(Kernel->getContext());
-    startPrologue(B, *Kernel);
-    Footprint Reach(*Kernel, T);
-    GlobalVariable *Borrowed =
-        Reach.Shared.empty() ? nullptr : Reach.borrowable();
-    Value *Idle = Library.call(
-        B, "is_idle",
-        {B.getInt1(Together),
-         Borrowed ? static_cast<Value *>(Borrowed)
-                  : ConstantPointerNull::get(B.getPtrTy()),
-         Borrowed ? emitArraySize(B, *Borrowed, T) : B.getInt64(0)});
-    B.CreateCondBr(B.CreateIsNotNull(Idle), Native, Tracked);
-    Entry.back().eraseFromParent();
-  }
-  Copies.clear();
+void restoreNativePaths(Module &M, const Target &T) {
+  for (Function *Kernel : kernelsOf(M))
+    if (Function *Copy = copyOf(*Kernel))
+      restore(*Kernel, *Copy, T);
 }
 
 } // namespace gputaint

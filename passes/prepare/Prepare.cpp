@@ -236,8 +236,10 @@ void prepareForTracking(Module &M, const Target &T,
     T.addModels(F);
     endBlocksThatEnd(F, T);
     normaliseFrame(F);
-    if (!F.hasOptNone())
+    if (!F.hasOptNone()) {
       fuseMultiplyAdds(F);
+      mergeStores(F);
+    }
     exposeDeclaredPointers(F);
     closeControlRegions(F);
   }

@@ -41,7 +41,8 @@ void emitForwarding(llvm::Function &From, llvm::Function &To);
 void prepareModule(llvm::Module &M, const Target &T, bool Tracking);
 
 /// Promotes allocas, turns indirect calls into direct ones, fuses multiplies
-/// and adds, and gives a phi to each value that leaves a control region.
+/// and adds, joins stores, and gives a phi to each value that leaves a control
+/// region.
 void prepareForTracking(llvm::Module &M, const Target &T,
                         llvm::FunctionAnalysisManager &Analyses);
 
@@ -57,6 +58,7 @@ llvm::SmallVector<llvm::ReturnInst *> arrangeExits(llvm::Function &Kernel,
 llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 
 void closeControlRegions(llvm::Function &F);
+void mergeStores(llvm::Function &F);
 void fuseMultiplyAdds(llvm::Function &F);
 
 } // namespace gputaint

@@ -33,7 +33,7 @@ void FunctionTracker::trackCall(CallBase &Call) {
     Passed.push_back(control());
 
   SmallVector<Value *> Results =
-      Callee.emitCall(B, to_vector_of<Value *>(Call.args()), Memory.areas(),
+      Callee.emitCall(B, to_vector_of<Value *>(Call.args()), Storage.areas(),
                       Bits.masks(Passed));
   if (Callee.ResultBits != 0)
     setShadow(*Results.front(),
@@ -59,27 +59,26 @@ void FunctionTracker::trackReturn(ReturnInst &Return) {
 }
 
 void FunctionTracker::trackHeap(CallBase &Call, const Effect &E) {
-  Context.Tables.UsesHeap = true;
   Value *Operand = Call.getArgOperand(0);
   if (E.Kind == Effect::Release) {
-    Context.Library.call(B, "freeing",
-                         {B.CreateBitOrPointerCast(Operand, B.getInt64Ty()),
-                          Context.Tables.site(Call)});
+    call(B, calls::Freeing, B.CreateBitOrPointerCast(Operand, B.getInt64Ty()),
+         Context.Tables.event(Call, abi::Finding::Residue));
     return;
   }
   setUniform(Call, taintOf(Operand));
   B.SetInsertPoint(Call.getNextNode());
-  Context.Library.call(
-      B, "allocated",
-      {B.CreateBitOrPointerCast(&Call, B.getInt64Ty()), Operand});
+  call(B, calls::Allocated, B.CreateBitOrPointerCast(&Call, B.getInt64Ty()),
+       Operand);
 }
 
 void FunctionTracker::trackPrint(CallBase &Call) {
+  ModuleTables &Tables = Context.Tables;
   Value *Format = Call.getArgOperand(0), *Values = Call.getArgOperand(1);
-  Value *Withheld = Context.Library.call(
-      B, "printf",
-      {Memory.areas(), Format, Values, Context.Tables.site(Call),
-       Bits.test(control() | taintOf(Format) | taintOf(Values))});
+  Value *Withheld =
+      call(B, calls::Printf, Storage.areas(), Format, Values,
+           Bits.any(control() | taintOf(Format) | taintOf(Values)),
+           Tables.event(Call, abi::Finding::LeakToPrintf),
+           Tables.event(Tables.missedLoad(Call)));
   skip(Call, Withheld);
 }
 
@@ -94,13 +93,13 @@ void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
                                                  Bits.mask(shadowOf(Operand))));
   }
   bool IsString = E.Kind == Effect::PrintString;
-  Value *Withheld = Context.Library.call(
-      B, "print_part",
-      {Memory.areas(),
-       IsString ? Call.getArgOperand(E.Pointer)
-                : ConstantPointerNull::get(B.getPtrTy()),
-       IsString ? Call.getArgOperand(E.Data) : B.getInt64(0), Bytes,
-       Context.Tables.site(Call), Bits.test(Any)});
+  ModuleTables &Tables = Context.Tables;
+  Value *Withheld =
+      call(B, calls::PrintPart, Storage.areas(),
+           IsString ? Call.getArgOperand(E.Pointer) : nullptr,
+           IsString ? Call.getArgOperand(E.Data) : B.getInt64(0), Bytes,
+           Bits.any(Any), Tables.event(Call, abi::Finding::LeakToPrintf),
+           Tables.event(Tables.missedLoad(Call)));
   // The part is sent all the same, with nothing in it. The first two operands
   // and the last say which message it is, and where in it.
   for (unsigned Index = IsString ? 1 : 2; Index + 1 < Call.arg_size(); ++Index)

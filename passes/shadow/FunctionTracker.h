@@ -9,9 +9,10 @@
 #ifndef GPUTAINT_PASSES_SHADOW_FUNCTIONTRACKER_H
 #define GPUTAINT_PASSES_SHADOW_FUNCTIONTRACKER_H
 
-#include "passes/map/Arrays.h"
-#include "passes/map/LoadGroups.h"
+#include "passes/DeviceCalls.h"
 #include "passes/map/Scopes.h"
+#include "passes/shadow/Context.h"
+#include "passes/shadow/LoadBatch.h"
 #include "passes/shadow/Shadow.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -37,8 +38,8 @@ private:
   Taint taintOf(const llvm::Value *V) const { return anyOf(shadowOf(V)); }
   void setShadow(const llvm::Value &V, Shadow Bytes);
   void setUniform(const llvm::Value &V, const Taint &T);
-  void emitEpilogues();
-  void groupAccesses(llvm::BasicBlock &BB);
+  bool canWait(const llvm::Instruction &I, const Effect &E) const;
+  void settleLoads(const llvm::Instruction &Next);
   void visit(llvm::Instruction &I);
   void trackCompute(llvm::Instruction &I, const ByteFlow &Flow);
   void trackChoice(llvm::Instruction &I);
@@ -64,11 +65,11 @@ private:
 
   /// \name Merges.cpp
   /// @{
-  /// One bit that arrives along each edge: the taint of a phi's byte, or, with
-  /// no phi, the control taint of a region that is still open.
+  /// One bit that arrives along each edge: the taint of some bytes of a phi,
+  /// or, with no phi, the control taint of a region that is still open.
   struct MergedBit {
     llvm::PHINode *Phi;
-    unsigned Byte;
+    unsigned FirstByte, Bytes;
     Join Region;
     /// Whether the branches that rejoin here choose the phi's value.
     bool Chosen;
@@ -76,6 +77,8 @@ private:
   struct MergeWord {
     llvm::PHINode *Word;
     llvm::SmallVector<MergedBit> Bits;
+    /// Whether it has one bit, for which any value but 0 stands.
+    bool IsAny;
   };
 
   void enterBlock(llvm::BasicBlock &BB);
@@ -83,6 +86,7 @@ private:
   Shadow addMergeWords(llvm::BasicBlock &BB, llvm::ArrayRef<MergedBit> Bits);
   Taint arriving(const MergedBit &Bit, llvm::BasicBlock &From) const;
   bool hasUniformLanes(const llvm::PHINode &Phi) const;
+  bool isOnlyMixed(const llvm::PHINode &Phi) const;
   void fillMergeWords();
   void trackBranch(llvm::Instruction &Branch);
   /// The control taint of the open regions alone, and with the caller's.
@@ -102,32 +106,8 @@ private:
 
   /// \name Memory.cpp
   /// @{
-  struct Access {
-    llvm::Instruction &I;
-    llvm::Value *Pointer;
-    std::optional<Place> Where;
-    llvm::Align Alignment;
-    /// Set if Pointer is a descriptor.
-    const Effect *Buffer = nullptr;
-
-    /// The most bytes that one call to the runtime handles.
-    unsigned step() const { return Buffer ? 4 : WordBits; }
-  };
-
-  Access access(llvm::Instruction &I, unsigned Operand, llvm::Align Alignment,
-                bool Reads);
-  Access access(llvm::Instruction &I, const Effect &E, llvm::Align Alignment);
   Taint addressTaint(const Access &A) const;
-  llvm::SmallVector<llvm::Value *>
-  placeArguments(const Access &A, uint64_t Offset, unsigned Size = 0);
-  /// \p More is a store's two masks, or the stride of a series. A series gives
-  /// its count in place of \p Fences.
-  llvm::CallInst *callAccess(llvm::StringRef Name, const Access &A,
-                             unsigned Offset, unsigned Size, uint32_t Fences,
-                             llvm::ArrayRef<llvm::Value *> More = {});
   Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
-  /// Nothing if \p A is in no group that can be used.
-  std::optional<Shadow> loadWithGroup(const Access &A, unsigned Size);
   Taint declaredTaint(const llvm::Instruction &I);
   bool storesAreClean(const Access &A) const;
   /// Returns an i32 mask of the bytes that are to be withheld, or null.
@@ -162,19 +142,22 @@ private:
   llvm::Function &F;
   const llvm::DataLayout &DL;
   const ControlRegions &Regions;
-  /// The program's instructions, without the prologue that Memory adds.
+  /// The program's instructions, without the prologue that Storage adds.
   llvm::SmallVector<llvm::Instruction *> Program;
-  Places Memory;
+  /// The place of each in Program.
+  llvm::DenseMap<const llvm::Value *, unsigned> Positions;
+  Places Storage;
   Scopes Named;
-  Arrays OnChip;
+  ShadowMemory Memory;
   llvm::IRBuilder<> B;
   Roots Bits;
+  /// What splits blocks, and so waits until the rest is done.
+  std::vector<std::function<void()>> Deferred;
+  LoadBatch Batch;
 
   llvm::DenseMap<const llvm::Value *, Shadow> Shadows;
-  /// The current block's groups, and their shadows once they are loaded.
-  std::vector<LoadGroup> Groups;
-  std::vector<Shadow> GroupShadows;
-  llvm::DenseMap<const llvm::Value *, std::pair<unsigned, int64_t>> Grouped;
+  /// The values whose shadows have pending roots.
+  llvm::SmallVector<const llvm::Value *> Waiting;
   /// Matrix products of one block often have a factor in common.
   std::map<std::pair<const llvm::BasicBlock *, Taint>, llvm::Value *>
       FactorTests;
@@ -182,8 +165,6 @@ private:
   ControlState Control;
   llvm::DenseMap<const llvm::BasicBlock *, ControlState> ControlAtEnd;
   llvm::SmallVector<MergeWord> MergeWords;
-  /// What splits blocks, and so waits until the rest is done.
-  std::vector<std::function<void()>> Deferred;
 };
 
 } // namespace gputaint

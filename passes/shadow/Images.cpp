@@ -17,7 +17,7 @@ Taint FunctionTracker::placeTaint(const CallBase &Call, const Effect &E) const {
 
 void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
   bool Stores = !E.Moved.empty();
-  if (!Stores && !Context.Keep.keeps(&Call))
+  if (!Stores && !Context.Kept.keeps(&Call))
     return;
   const auto &[How, Axes, ElementBytes, Coordinates] = E.Texels;
   auto *Record = dyn_cast<StructType>(Call.getType());
@@ -26,12 +26,13 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
                                                 : laneCount(Call.getType())),
            Size = Elements * ElementBytes;
   // Where the result is a blend, the coordinates are its weights.
-  Taint Place = Context.Keep.options().Address || How == abi::Lookup::Sample
+  Taint Place = Context.Kept.options().Address || How == abi::Lookup::Sample
                     ? placeTaint(Call, E)
                     : Taint();
 
-  SmallVector<Value *> Args{
-      B.CreateBitOrPointerCast(Call.getArgOperand(E.Pointer), B.getInt64Ty())};
+  Value *Handle =
+      B.CreateBitOrPointerCast(Call.getArgOperand(E.Pointer), B.getInt64Ty());
+  SmallVector<Value *> Texel;
   for (auto [Axis, Given] : enumerate(Coordinates)) {
     Value *At = Given ? Call.getArgOperand(Given->first) : B.getInt32(0);
     if (Given && At->getType()->isVectorTy())
@@ -39,23 +40,27 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
     if (Axis >= Axes && At->getType()->isFloatTy())
       At = B.CreateIntrinsic(B.getInt16Ty(), Intrinsic::fptoui_sat,
                              B.CreateUnaryIntrinsic(Intrinsic::roundeven, At));
-    Args.push_back(
+    Texel.push_back(
         At->getType()->isFloatTy() ? B.CreateBitCast(At, B.getInt32Ty()) : At);
   }
   bool IsSurface = How >= abi::Lookup::Surface;
-  Args.append({B.getInt32(uint32_t(How)), B.getInt32(IsSurface ? Size : Axes),
-               Context.Tables.site(
-                   Call, "a texture or surface whose texels are not known")});
+  Constant *Unknown = Context.Tables.untracked(
+      Call, "a texture or surface whose texels are not known");
   Shadow Stored;
   for (unsigned Operand : E.Moved)
     append_range(Stored, ArrayRef<Taint>(shadowOf(Call.getArgOperand(Operand)))
                              .take_front(ElementBytes));
   taintAll(Stored, Place | control());
-  if (IsSurface)
-    Args.append({B.getInt1(Stores), F.hasFnAttribute(CleanStoresAttribute)
-                                        ? B.getInt32(0)
-                                        : Bits.mask(Stored)});
-  Value *Mask = Context.Library.call(B, IsSurface ? "surface" : "sample", Args);
+  Value *Mask =
+      IsSurface
+          ? call(B, calls::Surface, Handle, Texel[0], Texel[1], Texel[2],
+                 uint32_t(How), Size, Unknown,
+                 F.hasFnAttribute(CleanStoresAttribute) ? B.getInt32(0)
+                                                        : Bits.mask(Stored),
+                 Stores ? Context.Tables.storeEvents(Call) : nullptr,
+                 Context.Tables.originKey(Call))
+          : call(B, calls::Sample, Handle, Texel[0], Texel[1], Texel[2],
+                 uint32_t(How), Axes, Unknown);
   if (Stores)
     return;
 

@@ -32,8 +32,8 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
     Size = Sent.size();
   }
   Value *Received = Context.T.emitSameShuffle(B, Call, Words);
-  Shadow Result =
-      Bits.add(B.CreateAnd(Received, maskTrailingOnes<uint32_t>(Size)), Size);
+  Shadow Result = Bits.addAlone(
+      B.CreateAnd(Received, maskTrailingOnes<uint32_t>(Size)), Size);
   Result.resize(taintBytes(Call.getType(), DL));
   taintAll(Result, Others);
   setShadow(Call, std::move(Result));

@@ -1,7 +1,9 @@
 //===- Merges.cpp - Phis and control taint --------------------------------===//
 //
-// All that a block receives along its edges is packed into i32 phis, which
-// therefore update in parallel. Control taint travels the same way: a branch
+// All that a block receives along its edges travels in i32 phis, which update
+// in parallel. A few values get a phi each, and more are packed.
+//
+// Control taint travels the same way: a branch
 // ORs its condition into its region's bit, the bit is carried to each block of
 // the region, and at the join it taints the phis and is dropped.
 //
@@ -16,7 +18,7 @@ namespace gputaint {
 
 void FunctionTracker::trackBranch(Instruction &Branch) {
   Join End = Regions.joinOf(*Branch.getParent());
-  if (!End || !Context.Keep.keeps(End, Filter::Region))
+  if (!End || !Context.Kept.keeps(End, Filter::Region))
     return;
   Shadow Bit{Control[End] | taintOf(Branch.getOperand(0))};
   Bits.limit(Bit);
@@ -58,25 +60,52 @@ bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
   return true;
 }
 
+/// Whether all that uses the phi is arithmetic, which needs only to know if a
+/// lane has any taint.
+bool FunctionTracker::isOnlyMixed(const PHINode &Phi) const {
+  constexpr unsigned MaxSteps = 64;
+  if (Phi.getType()->isAggregateType())
+    return false;
+  SmallPtrSet<const Value *, 16> Seen{&Phi};
+  for (SmallVector<const Value *> Work{&Phi}; !Work.empty();)
+    for (const User *By : Work.pop_back_val()->users()) {
+      // Instrumentation uses only the phi's value, and not its taint.
+      if (!Positions.contains(By))
+        continue;
+      if (isa<PHINode, SelectInst>(By)) {
+        if (Seen.insert(By).second)
+          Work.push_back(By);
+      } else if (Effect E = effectOf(*cast<Instruction>(By), Context.T);
+                 E.Kind != Effect::Compute || !E.Flow.empty()) {
+        return false;
+      }
+      if (Seen.size() > MaxSteps)
+        return false;
+    }
+  return true;
+}
+
 void FunctionTracker::enterBlock(BasicBlock &BB) {
-  Bits.startBlock();
+  Bits.startAfresh();
   Control.clear();
   SmallVector<MergedBit> Wanted;
   SmallVector<std::pair<PHINode *, unsigned>> BytesPerBit;
   for (PHINode &Phi : BB.phis()) {
-    if (!Context.Keep.keeps(&Phi))
+    if (!Context.Kept.keeps(&Phi))
       continue;
     unsigned Size = taintBytes(Phi.getType(), DL);
-    unsigned Step = hasUniformLanes(Phi) ? Size / laneCount(Phi.getType()) : 1;
+    unsigned Step = hasUniformLanes(Phi) || isOnlyMixed(Phi)
+                        ? Size / laneCount(Phi.getType())
+                        : 1;
     bool Chosen = Regions.isChosen(Phi);
     BytesPerBit.emplace_back(&Phi, Step);
     for (unsigned Byte = 0; Byte < Size; Byte += Step)
-      Wanted.push_back({&Phi, Byte, nullptr, Chosen});
+      Wanted.push_back({&Phi, Byte, Step, nullptr, Chosen});
   }
   size_t FirstRegion = Wanted.size();
   for (Join Open : Regions.openAt(BB))
-    if (Context.Keep.keeps(Open, Filter::Region))
-      Wanted.push_back({nullptr, 0, Open, false});
+    if (Context.Kept.keeps(Open, Filter::Region))
+      Wanted.push_back({nullptr, 0, 0, Open, false});
 
   Shadow Merged = merge(BB, Wanted);
   const Taint *Next = Merged.begin();
@@ -96,7 +125,11 @@ Taint FunctionTracker::arriving(const MergedBit &Bit, BasicBlock &From) const {
     return State.lookup(Bit.Region);
   Taint Result = Bit.Chosen ? State.lookup(Bit.Phi->getParent()) : Taint();
   auto Found = Shadows.find(Bit.Phi->getIncomingValueForBlock(&From));
-  return Found == Shadows.end() ? Result : Result | Found->second[Bit.Byte];
+  return Found == Shadows.end()
+             ? Result
+             : Result |
+                   anyOf(
+                       ArrayRef(Found->second).slice(Bit.FirstByte, Bit.Bytes));
 }
 
 Shadow FunctionTracker::merge(BasicBlock &BB, ArrayRef<MergedBit> Wanted) {
@@ -133,25 +166,33 @@ Shadow FunctionTracker::merge(BasicBlock &BB, ArrayRef<MergedBit> Wanted) {
 Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
                                       ArrayRef<MergedBit> Wanted) {
   B.SetInsertPoint(BB.getFirstInsertionPt());
+  auto OfOneValue = [](const MergedBit &A, const MergedBit &Other) {
+    return A.Phi == Other.Phi && A.Region == Other.Region;
+  };
+  constexpr size_t MaxLoose = 4;
+  size_t Values = Wanted.empty() ? 0 : 1;
+  for (auto [Before, Next] : zip(Wanted, drop_begin(Wanted, Values)))
+    Values += !OfOneValue(Before, Next);
+  bool Packs = Context.Pack && Values > MaxLoose;
+
   Shadow Result;
   while (!Wanted.empty()) {
-    ArrayRef<MergedBit> Part = Wanted.take_front(WordBits);
-    if (!Context.Pack)
-      Part = Part.take_while([&](const MergedBit &Bit) {
-        return Bit.Phi == Wanted.front().Phi &&
-               Bit.Region == Wanted.front().Region;
-      });
+    ArrayRef<MergedBit> Part =
+        Wanted.take_front(WordBits).take_while([&](const MergedBit &Bit) {
+          return Packs || OfOneValue(Bit, Wanted.front());
+        });
     PHINode *Word =
         PHINode::Create(B.getInt32Ty(), 2, "merged", BB.getFirstNonPHIIt());
-    MergeWords.push_back({Word, to_vector(Part)});
-    Result.append(Bits.add(Word, Part.size()));
+    MergeWords.push_back({Word, to_vector(Part), Part.size() == 1});
+    Result.append(MergeWords.back().IsAny ? Shadow{Bits.addAnyAlone(Word)}
+                                          : Bits.addAlone(Word, Part.size()));
     Wanted = Wanted.drop_front(Part.size());
   }
   return Result;
 }
 
 void FunctionTracker::fillMergeWords() {
-  for (const auto &[Word, Wanted] : MergeWords)
+  for (const auto &[Word, Wanted, IsAny] : MergeWords)
     for (BasicBlock *From : predecessors(Word->getParent())) {
       // A switch may have several edges to one block, and they must agree.
       if (int Earlier = Word->getBasicBlockIndex(From); Earlier >= 0) {
@@ -159,11 +200,10 @@ void FunctionTracker::fillMergeWords() {
         continue;
       }
       B.SetInsertPoint(From->getTerminator());
-      Word->addIncoming(Bits.mask(map_to_vector(Wanted,
-                                                [&](const MergedBit &Bit) {
-                                                  return arriving(Bit, *From);
-                                                })),
-                        From);
+      Shadow Arriving = map_to_vector<4>(
+          Wanted, [&](const MergedBit &Bit) { return arriving(Bit, *From); });
+      Word->addIncoming(
+          IsAny ? Bits.any(Arriving.front()) : Bits.mask(Arriving), From);
     }
 }
 

@@ -2,7 +2,10 @@
 
 #include "passes/shadow/Shadow.h"
 
+#include "llvm/ADT/MapVector.h"
+
 #include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -39,31 +42,74 @@ void taintAll(Shadow &Bytes, const Taint &With) {
     Byte |= With;
 }
 
-Shadow Roots::add(Value *Bits, unsigned Count) {
-  Shadow Result(Count);
-  if (auto *Known = dyn_cast<Constant>(Bits); Known && Known->isNullValue())
-    return Result;
-  unsigned Index = Words.size(), First = 0;
-  if (Pack && Open && Words[*Open].Used + Count <= WordBits) {
-    Index = *Open;
-    First = Words[Index].Used;
-    Words[Index].Current =
-        B.CreateOr(Words[Index].Current, B.CreateShl(Bits, First), "roots");
-    Words[Index].Used += Count;
-  } else {
-    Words.push_back({Bits, Count});
-    Open = Index;
-  }
+namespace {
+
+bool isZero(const Value *Bits) {
+  return isa<Constant>(Bits) && cast<Constant>(Bits)->isNullValue();
+}
+
+Shadow bitsOf(unsigned Word, unsigned First, unsigned Count) {
+  Shadow Result;
   for (unsigned I = 0; I < Count; ++I)
-    Result[I] = Taint(Index, First + I);
+    Result.emplace_back(Word, First + I);
   return Result;
 }
 
+} // namespace
+
+/// Returns whether one more word may stay unpacked, and counts it.
+bool Roots::keepsLoose() {
+  constexpr unsigned MaxLoose = 4;
+  return !Pack || Loose++ < MaxLoose;
+}
+
+Shadow Roots::add(Value *Bits, unsigned Count) {
+  if (isZero(Bits) || keepsLoose())
+    return addAlone(Bits, Count);
+  if (!Open || Words[*Open].Used + Count > WordBits) {
+    Open = Words.size();
+    return addAlone(Bits, Count);
+  }
+  Word &Shared = Words[*Open];
+  Shared.Current =
+      B.CreateOr(Shared.Current, B.CreateShl(Bits, Shared.Used), "roots");
+  return bitsOf(*Open, std::exchange(Shared.Used, Shared.Used + Count), Count);
+}
+
 Shadow Roots::addAlone(Value *Bits, unsigned Count) {
-  std::optional<unsigned> Before = std::exchange(Open, std::nullopt);
-  Shadow Result = add(Bits, Count);
-  Open = Before;
-  return Result;
+  assert(Count <= WordBits && "the roots must fit in a word");
+  if (isZero(Bits))
+    return Shadow(Count);
+  Words.push_back({Bits, Count});
+  return bitsOf(Words.size() - 1, 0, Count);
+}
+
+Taint Roots::addAny(Value *Bits) {
+  return keepsLoose() ? addAnyAlone(Bits) : addFlag(B.CreateIsNotNull(Bits));
+}
+
+Taint Roots::addAnyAlone(Value *Bits) {
+  if (isZero(Bits))
+    return {};
+  Words.push_back({Bits, 1, true});
+  return {unsigned(Words.size() - 1), 0};
+}
+
+Shadow Roots::addPending(unsigned Count) {
+  Words.push_back({nullptr, Count});
+  return bitsOf(Words.size() - 1, 0, Count);
+}
+
+bool Roots::hasPending(const Taint &T) const {
+  return any_of(T.terms(), [&](Taint::Term Term) { return isPending(Term); });
+}
+
+Taint Roots::withoutPending(const Taint &T) const {
+  Taint Rest;
+  for (Taint::Term Term : T.terms())
+    if (!isPending(Term))
+      Rest |= Taint(Term);
+  return Rest;
 }
 
 Taint Roots::addFlag(Value *Flag) {
@@ -80,16 +126,59 @@ Shadow Roots::addWords(ArrayRef<Value *> NewWords, unsigned Count) {
 
 Value *Roots::select(Taint::Term T) {
   const Word &W = Words[T.Word];
+  assert(W.Current && "a pending root has no value");
   return T.Mask == maskTrailingOnes<uint32_t>(W.Used)
              ? W.Current
              : B.CreateAnd(W.Current, T.Mask);
 }
 
-Value *Roots::test(const Taint &T) {
+Value *Roots::any(const Taint &T) {
+  // Words that need the same mask are joined first, and masked once.
+  MapVector<uint32_t, Value *> ByMask;
+  for (Taint::Term Term : T.terms()) {
+    const Word &W = Words[Term.Word];
+    assert(W.Current && "a pending root has no value");
+    Value *&Joined =
+        ByMask[Term.Mask == maskTrailingOnes<uint32_t>(W.Used) ? ~0U
+                                                               : Term.Mask];
+    Joined = Joined ? B.CreateOr(Joined, W.Current) : W.Current;
+  }
   Value *Any = nullptr;
-  for (Taint::Term Term : T.terms())
-    Any = Any ? B.CreateOr(Any, select(Term)) : select(Term);
-  return Any ? B.CreateIsNotNull(Any, "tainted") : B.getFalse();
+  for (auto [Mask, Joined] : ByMask) {
+    Value *Part = Mask == ~0U ? Joined : B.CreateAnd(Joined, Mask);
+    Any = Any ? B.CreateOr(Any, Part) : Part;
+  }
+  return Any ? Any : B.getInt32(0);
+}
+
+Value *Roots::test(const Taint &T) {
+  return B.CreateIsNotNull(any(T), "tainted");
+}
+
+Value *Roots::testAll(ArrayRef<Taint> All) {
+  constexpr size_t MaxTests = 4;
+  std::set<Taint> Tested(All.begin(), All.end());
+  // A loop carries many sums as bits of a few words. Those bits alone then
+  // stand for the sums, since one comparison tests a whole word of them.
+  Taint Required;
+  if (Tested.size() > MaxTests)
+    std::erase_if(Tested, [&](const Taint &T) {
+      auto Reversed = reverse(T.terms());
+      auto Carried = find_if(Reversed, [&](Taint::Term Term) {
+        return has_single_bit(Term.Mask) && !Words[Term.Word].IsAny;
+      });
+      if (Carried != Reversed.end())
+        Required |= Taint(*Carried);
+      return Carried != Reversed.end();
+    });
+  if (Tested.size() + Required.terms().size() > MaxTests)
+    return nullptr;
+  SmallVector<Value *> Tests;
+  for (const Taint &T : Tested)
+    Tests.push_back(test(T));
+  for (Taint::Term Term : Required.terms())
+    Tests.push_back(B.CreateICmpEQ(select(Term), B.getInt32(Term.Mask)));
+  return B.CreateAnd(Tests);
 }
 
 Value *Roots::mask(ArrayRef<Taint> Bits) {
@@ -109,7 +198,8 @@ Value *Roots::mask(ArrayRef<Taint> Bits) {
   for (auto [Term, Where] : Positions)
     ++Feeders[Where];
   for (auto [Term, Where] : Positions) {
-    if (has_single_bit(Where) && Feeders[Where] <= MaxMoves)
+    if (has_single_bit(Where) && Feeders[Where] <= MaxMoves &&
+        !Words[Term.Word].IsAny)
       Moves[{Term.Word, countr_zero(Where) - countr_zero(Term.Mask)}] |=
           Term.Mask;
     else
@@ -146,10 +236,14 @@ void Roots::limit(Shadow &Bytes) {
   for (Taint &Byte : Bytes) {
     if (Byte.terms().size() <= MaxTerms)
       continue;
-    auto [Entry, IsNew] = Replaced.try_emplace(Byte);
+    Taint Known = withoutPending(Byte);
+    if (Known.terms().size() <= MaxTerms)
+      continue;
+    auto [Entry, IsNew] = Replaced.try_emplace(Known);
     if (IsNew)
-      Entry->second = addFlag(test(Byte));
-    Byte = Entry->second;
+      Entry->second = addAny(any(Known));
+    Byte.subtract(Known);
+    Byte |= Entry->second;
   }
 }
 

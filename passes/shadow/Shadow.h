@@ -5,9 +5,10 @@
 // time. The pass keeps that set, and emits code only where a root is made or a
 // sink needs the answer.
 //
-// Roots are bits of i32 words. The roots that one block makes are appended to
-// one word until it is full, so a word dies with the last value that any of its
-// roots reaches, and a sink tests `word & mask` with a constant mask.
+// Roots are bits of i32 words, and a sink tests `word & mask` with a constant
+// mask. A few roots at a time keep the words that they came in, which costs no
+// code. Where more are alive at once they are packed into shared words, which
+// costs an instruction or two each and saves registers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,6 +32,8 @@ public:
 
   Taint() = default;
   Taint(unsigned Word, unsigned Bit) : Terms{{Word, 1U << Bit}} {}
+
+  explicit Taint(Term Bits) : Terms{Bits} {}
 
   bool isClean() const { return Terms.empty(); }
   llvm::ArrayRef<Term> terms() const { return Terms; }
@@ -58,17 +61,37 @@ class Roots {
 public:
   Roots(llvm::IRBuilderBase &B, bool Pack) : B(B), Pack(Pack) {}
 
-  /// Roots of earlier blocks need not dominate those that follow.
-  void startBlock() { Open.reset(); }
+  /// Lets no later root share a word with an earlier one. That is needed where
+  /// the earlier ones need not dominate, and pays where most of them are dead.
+  void startAfresh() {
+    Open.reset();
+    Loose = 0;
+  }
 
   /// Makes roots of the low \p Count bits of the i32 \p Bits. The rest are 0.
   Shadow add(llvm::Value *Bits, unsigned Count);
   /// Likewise, in a word that no other root joins.
   Shadow addAlone(llvm::Value *Bits, unsigned Count);
   Taint addFlag(llvm::Value *Flag);
+  /// Makes one root that is set if any bit of the i32 \p Bits is.
+  Taint addAny(llvm::Value *Bits);
+  /// Likewise, in a word that no other root joins.
+  Taint addAnyAlone(llvm::Value *Bits);
   /// Makes roots of the first \p Count bits of consecutive words.
   Shadow addWords(llvm::ArrayRef<llvm::Value *> Words, unsigned Count);
 
+  /// Makes stand-ins for \p Count roots whose code is not emitted yet. They can
+  /// be passed through arithmetic, but must be replaced before they are tested.
+  Shadow addPending(unsigned Count);
+  bool isPending(Taint::Term T) const { return !Words[T.Word].Current; }
+  bool hasPending(const Taint &T) const;
+  Taint withoutPending(const Taint &T) const;
+
+  /// An i32 that is not 0 if \p T is tainted.
+  llvm::Value *any(const Taint &T);
+  /// An i1 that is true only if each of \p All is tainted, or null if that
+  /// would take more than a few instructions. It may be false even so.
+  llvm::Value *testAll(llvm::ArrayRef<Taint> All);
   /// An i1 that says whether \p T is tainted.
   llvm::Value *test(const Taint &T);
   /// An i32 in which bit N says so of \p Bits[N]. At most 32.
@@ -86,12 +109,19 @@ private:
   struct Word {
     llvm::Value *Current;
     unsigned Used;
+    /// Whether it has just one root, bit 0, which is set if any bit is.
+    bool IsAny = false;
   };
+
+  bool keepsLoose();
 
   llvm::IRBuilderBase &B;
   bool Pack;
   llvm::SmallVector<Word> Words;
+  /// The word to which packed roots are appended.
   std::optional<unsigned> Open;
+  /// How many words have been left unpacked since startAfresh().
+  unsigned Loose = 0;
 };
 
 } // namespace gputaint

@@ -39,7 +39,7 @@ void fillThunk(Function &Thunk, const Signature &S) {
                              B.getInt32(0));
   Value *Result =
       S.emitCall(B, to_vector_of<Value *>(make_pointer_range(Thunk.args())),
-                 ConstantPointerNull::get(B.getPtrTy()), Clean)
+                 nullptr, Clean)
           .front();
   B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
 }
@@ -123,7 +123,7 @@ SmallVector<Value *> Signature::emitCall(IRBuilderBase &B,
                                          ArrayRef<Value *> Args, Value *Areas,
                                          ArrayRef<Value *> Masks) const {
   SmallVector<Value *> All(Args);
-  All.push_back(Areas);
+  All.push_back(Areas ? Areas : ConstantPointerNull::get(B.getPtrTy()));
   append_range(All, Masks);
   CallInst *Call = B.CreateCall(Clone, All);
   Call->setAttributes(

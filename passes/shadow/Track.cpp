@@ -2,11 +2,15 @@
 
 #include "passes/shadow/Track.h"
 
+#include "passes/Additions.h"
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
+#include "passes/map/KernelSummaries.h"
 #include "passes/prepare/Prepare.h"
 #include "passes/shadow/FunctionTracker.h"
 
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -40,31 +44,62 @@ bool isFullyTracked(const Footprint &Reach, const Target &T) {
 /// A bound on the static shared memory that is added to a kernel which cannot
 /// tell how much dynamic it has. Otherwise 0.
 uint64_t paddingOf(const Footprint &Reach) {
-  constexpr uint64_t CounterAndAlignment = 16;
+  constexpr uint64_t CounterAndAlignment = 32;
   if (Reach.Shared.empty() || !Reach.hasRoomFor(1))
     return 0;
   uint64_t Bytes = CounterAndAlignment;
   for (const GlobalVariable *G : Reach.Shared)
     Bytes +=
-        abi::wordsFor(G->getDataLayout().getTypeAllocSize(G->getValueType())) *
-        sizeof(uint32_t);
+        TailBytes + abi::shadowBytesFor(
+                        G->getDataLayout().getTypeAllocSize(G->getValueType()));
   return Bytes;
+}
+
+bool recurses(Module &M) {
+  CallGraph Calls(M);
+  for (auto Part = scc_begin(&Calls); !Part.isAtEnd(); ++Part)
+    if (Part.hasCycle())
+      return true;
+  return false;
+}
+
+/// Whether a pointer that cannot be traced may lead to shared or local memory.
+bool mayPointOnChip(Module &M, const Target &T, Pointees &Pointers) {
+  auto Escapes = [&](const Instruction &I) {
+    const auto *Array = dyn_cast<AllocaInst>(&I);
+    return Array && (!Array->isStaticAlloca() || Pointers.escapes(I));
+  };
+  return unitLink(M) ||
+         any_of(M.globals(),
+                [&](const GlobalVariable &G) {
+                  return T.isShared(G) && Pointers.escapes(G);
+                }) ||
+         any_of(M, [&](const Function &F) {
+           return !F.hasFnAttribute(NativeAttribute) &&
+                  any_of(instructions(F), Escapes);
+         });
 }
 
 } // namespace
 
-SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
-                        FilterOptions Options, bool Pack) {
-  Filter Keep(M, T, Options);
+void trackModule(Module &M, const Target &T, TrackOptions Options) {
+  Filter Keep(M, T, Options.Filtering);
   ModuleTables Tables(M, T);
-  TrackContext Context{T, Keep, Library, Tables, Pack};
+  Tables.UsesHeap = any_of(
+      M, [&](const Function &F) { return isTrackable(F) && usesHeap(F, T); });
+  Tables.Recurses = recurses(M);
+  Tables.Summaries = summarizeKernels(M, T, Keep, Tables);
+  uint32_t Flags =
+      (Tables.UsesHeap || unitLink(M) ? abi::AccessFlags::MapMayGrow : 0) |
+      (mayPointOnChip(M, T, Keep.pointees()) ? abi::AccessFlags::MayBeOnChip
+                                             : 0);
+  TrackContext Context{{T, Keep, Tables, Options.Pack, Flags}};
   SmallVector<Function *> Functions =
       to_vector(make_pointer_range(make_filter_range(M, isTrackable)));
 
   for (Function &F : M)
     if (!F.isDeclaration())
       dropStaleAttributes(F);
-  SmallPtrSet<const Function *, 16> Trusted;
   for (Function *F : Functions) {
     remarkOnFilter(*F, Keep);
     for (auto [Store, Secret, Sink] : findCertainLeaks(*F, T))
@@ -74,8 +109,9 @@ SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
     if (isKernel(*F)) {
       const Footprint &Reach =
           Context.Footprints.try_emplace(F, *F, T).first->second;
-      if (Options.Address && Options.Control && isFullyTracked(Reach, T))
-        Trusted.insert(F);
+      if (Options.Erases && Options.Filtering.Address &&
+          Options.Filtering.Control && isFullyTracked(Reach, T))
+        Context.Trusted.insert(F);
       if (uint64_t Bytes = paddingOf(Reach))
         Tables.Padded += formatv("{0} {1}\n", F->getName(), Bytes);
       T.keepLaunchable(*F, unitLink(M) != nullptr);
@@ -93,7 +129,7 @@ SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
       std::string Reason =
           "kernel '" + displayName(F) + "' is on the ignore list";
       remarkMissed(*B.GetInsertPoint(), "untracked: " + Reason);
-      Library.call(B, "untracked", Tables.site(*B.GetInsertPoint(), Reason));
+      call(B, calls::Untracked, Tables.untracked(*B.GetInsertPoint(), Reason));
     }
   Tables.finish();
 
@@ -106,10 +142,6 @@ SharedTaint trackModule(Module &M, const Target &T, DeviceLibrary &Library,
   for (Function *Thunk : Functions)
     if (!isKernel(*Thunk) && Thunk->isDefTriviallyDead())
       Thunk->eraseFromParent();
-  return SharedTaint(from_range,
-                     make_filter_range(Context.Shared, [&](const auto &Entry) {
-                       return Trusted.contains(Entry.first.first);
-                     }));
 }
 
 } // namespace gputaint

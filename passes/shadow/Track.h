@@ -1,18 +1,30 @@
 //===- Track.h - Adds taint tracking to a device module ---------*- C++ -*-===//
+//
+// The filter decides which values can carry a secret to a sink. Each function
+// then gets a register shadow for those values (FunctionTracker.h), and an
+// access to the taint map or to an array's shadow beside each of its own
+// (map/). All of that is emitted as calls to the device runtime, which the link
+// step inlines.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_SHADOW_TRACK_H
 #define GPUTAINT_PASSES_SHADOW_TRACK_H
 
-#include "passes/analysis/SharedTaint.h"
 #include "passes/filter/Filter.h"
-#include "passes/link/DeviceLibrary.h"
 
 namespace gputaint {
 
+struct TrackOptions {
+  FilterOptions Filtering;
+  /// See MapContext::Pack.
+  bool Pack = true;
+  /// Whether the erasure step follows, and wants to know where shadows are.
+  bool Erases = false;
+};
+
 /// \p M has been through prepareForTracking().
-SharedTaint trackModule(llvm::Module &M, const Target &T,
-                        DeviceLibrary &Library, FilterOptions Options,
-                        bool Pack);
+void trackModule(llvm::Module &M, const Target &T, TrackOptions Options);
 
 } // namespace gputaint
 

@@ -1,8 +1,8 @@
 //===- Values.cpp - The walk over a function, and taint in registers ------===//
 
+#include "passes/Additions.h"
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
-#include "passes/prepare/Prepare.h"
 #include "passes/shadow/FunctionTracker.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -31,21 +31,25 @@ FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
     : Original(Original), Context(Context),
       Own(isKernel(Original) ? nullptr : &Context.Signatures.at(&Original)),
       F(Own ? *Own->Clone : Original), DL(F.getDataLayout()),
-      Regions(Context.Keep.regions(Original)), Program(inVisitingOrder(F)),
-      Memory(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
-      Named(Program, Memory, Context), OnChip(F, Memory, Context),
-      B(F.getContext()), Bits(B, Context.Pack) {}
+      Regions(Context.Kept.regions(Original)), Program(inVisitingOrder(F)),
+      Storage(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
+      Named(Program, Storage, Context), Memory(F, Storage, Context),
+      B(F.getContext()), Bits(B, Context.Pack),
+      Batch(B, Bits, Memory, Deferred) {
+  for (auto [Position, I] : enumerate(Program))
+    Positions[I] = Position;
+}
 
 void FunctionTracker::run() {
   startPrologue(B, F);
   bindParameters();
   BasicBlock *Current = &F.getEntryBlock();
-  groupAccesses(*Current);
+  Memory.enterBlock(*Current);
   for (Instruction *I : Program) {
     if (I->getParent() != Current) {
       ControlAtEnd[Current] = std::move(Control);
       Current = I->getParent();
-      groupAccesses(*Current);
+      Memory.enterBlock(*Current);
       enterBlock(*Current);
     }
     if (isa<PHINode>(I))
@@ -55,33 +59,46 @@ void FunctionTracker::run() {
   }
   ControlAtEnd[Current] = std::move(Control);
   fillMergeWords();
-  for (const std::function<void()> &Emit : Deferred)
+  // Going from the end, each split of a block moves few instructions.
+  for (const std::function<void()> &Emit : reverse(Deferred))
     Emit();
-  emitEpilogues();
+  Memory.finish();
 }
 
-void FunctionTracker::emitEpilogues() {
-  Memory.endPrologue();
-  if (!Memory.hasLease() && !OnChip.hasNotes())
-    return;
-  for (ReturnInst *Exit :
-       isKernel(F) ? arrangeExits(F, Context.T) : returnsOf(F)) {
-    B.SetInsertPoint(Exit);
-    OnChip.emitEpilogue(B);
-    Memory.emitEpilogue(B);
-  }
+/// Whether \p I neither needs the value of a pending root nor changes a shadow.
+bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
+  if (const auto *Load = dyn_cast<LoadInst>(&I))
+    return Load->isSimple() && !Context.Kept.options().ChecksAddresses &&
+           !Batch.isFull();
+  if (I.isTerminator() || I.mayHaveSideEffects() || I.mayReadFromMemory())
+    return false;
+  if (E.Kind != Effect::Choose)
+    return E.Kind == Effect::None || E.Kind == Effect::Compute;
+  const auto *Select = dyn_cast<SelectInst>(&I);
+  if (!Select)
+    return isa<ConstantInt>(I.getOperand(I.getNumOperands() - 1));
+  // A choice needs no code for the taint that its condition brings anyway.
+  Taint Chosen =
+      taintOf(Select->getTrueValue()) | taintOf(Select->getFalseValue());
+  if (!Select->getCondition()->getType()->isVectorTy())
+    Chosen.subtract(taintOf(Select->getCondition()));
+  return !Bits.hasPending(Chosen);
 }
 
-void FunctionTracker::groupAccesses(BasicBlock &BB) {
-  OnChip.enterBlock(BB);
-  if (!Context.Pack)
-    return;
-  Groups = findLoadGroups(BB, Context.Keep, Context.T);
-  GroupShadows.assign(Groups.size(), {});
-  Grouped.clear();
-  for (auto [Index, Group] : enumerate(Groups))
-    for (auto [Load, Offset] : Group.Members)
-      Grouped[Load] = {Index, Offset};
+/// Gives real roots to the values that \p Next, or what follows it, may use.
+void FunctionTracker::settleLoads(const Instruction &Next) {
+  auto IsStillToCome = [&](const User *By) {
+    auto Found = Positions.find(By);
+    return Found != Positions.end() &&
+           (isa<PHINode>(By) || Found->second >= Positions.at(&Next));
+  };
+  SmallVector<Shadow *> Alive;
+  for (const Value *V : std::exchange(Waiting, {}))
+    if (any_of(V->users(), IsStillToCome))
+      Alive.push_back(&Shadows[V]);
+  Batch.settle(Alive);
+  for (Shadow *Bytes : Alive)
+    Bits.limit(*Bytes);
 }
 
 Shadow FunctionTracker::shadowOf(const Value *V) const {
@@ -94,6 +111,9 @@ void FunctionTracker::setShadow(const Value &V, Shadow Bytes) {
   assert(Bytes.size() == taintBytes(V.getType(), DL) &&
          "shadow of the wrong size");
   Bits.limit(Bytes);
+  if (!Batch.empty() &&
+      any_of(Bytes, [&](const Taint &Byte) { return Bits.hasPending(Byte); }))
+    Waiting.push_back(&V);
   Shadows[&V] = std::move(Bytes);
 }
 
@@ -103,7 +123,9 @@ void FunctionTracker::setUniform(const Value &V, const Taint &T) {
 
 void FunctionTracker::visit(Instruction &I) {
   Effect E = effectOf(I, Context.T);
-  bool Kept = Context.Keep.keeps(&I);
+  bool Kept = Context.Kept.keeps(&I);
+  if (!Batch.empty() && !canWait(I, E))
+    settleLoads(I);
   emitChecks(I, E);
   switch (E.Kind) {
   case Effect::None:
@@ -246,14 +268,12 @@ void FunctionTracker::trackMarker(Instruction &I, const Effect &E) {
   if (E.Kind == Effect::TestTaint)
     return I.replaceAllUsesWith(
         B.CreateZExt(Bits.test(taintOf(I.getOperand(0))), I.getType()));
-  Constant *Declaration =
-      Context.Tables.declaration(I, markerOf(I).value_or(Marker()).Name, true);
-  setUniform(I, Bits.addFlag(B.CreateIsNotNull(
-                    Context.Library.call(B, "mark_secret", Declaration))));
+  Context.Tables.HasSecrets = true;
+  setUniform(I, Bits.addAny(call(B, calls::IsActive)));
 }
 
 void FunctionTracker::emitChecks(Instruction &I, const Effect &E) {
-  const FilterOptions &Options = Context.Keep.options();
+  const FilterOptions &Options = Context.Kept.options();
   Taint Any;
   if (E.Kind == Effect::Branch && Options.ChecksBranches &&
       I.getNumSuccessors() > 1)
@@ -267,17 +287,15 @@ void FunctionTracker::emitChecks(Instruction &I, const Effect &E) {
     return;
   abi::Finding Kind = E.Kind == Effect::Branch ? abi::Finding::SecretBranch
                                                : abi::Finding::SecretAddress;
-  Context.Library.call(
-      B, "check",
-      {B.getInt32(uint32_t(Kind)), Context.Tables.site(I), Bits.test(Any)});
+  call(B, calls::Check, Context.Tables.event(I, Kind), Bits.any(Any));
 }
 
 void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {
   remarkMissed(I, "untracked: " + Reason);
   Value *Assumed =
-      Context.Library.call(B, "untracked", Context.Tables.site(I, Reason));
-  if (Context.Keep.keeps(&I) && !I.getType()->isVoidTy())
-    setUniform(I, Bits.addFlag(B.CreateIsNotNull(Assumed)));
+      call(B, calls::Untracked, Context.Tables.untracked(I, Reason));
+  if (Context.Kept.keeps(&I) && !I.getType()->isVoidTy())
+    setUniform(I, Bits.addAny(Assumed));
 }
 
 } // namespace gputaint

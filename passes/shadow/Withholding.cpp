@@ -46,10 +46,8 @@ void FunctionTracker::withholdData(Instruction &I, unsigned Operand,
       for (unsigned Offset = 0; Offset < Bits / 8; Offset += 4)
         Words = B.CreateInsertElement(
             Words,
-            Context.Library.call(
-                B, "withhold",
-                {B.CreateExtractElement(Words, Offset / 4),
-                 B.CreateLShr(Masks[Offset / Step], Offset % Step)}),
+            call(B, calls::Withhold, B.CreateExtractElement(Words, Offset / 4),
+                 B.CreateLShr(Masks[Offset / Step], Offset % Step)),
             Offset / 4);
       Rest = B.CreateBitCast(
           B.CreateTrunc(B.CreateBitCast(Words, Whole), B.getIntNTy(Bits)), Ty);
@@ -89,15 +87,14 @@ void FunctionTracker::withholdShortCopy(MemIntrinsic &I,
   skip(I, B.CreateOr(Masks), [this, &I, Masks = to_vector(Masks)]() -> Value * {
     Value *Zeros = B.getInt64(0);
     for (auto [Index, Mask] : enumerate(Masks))
-      Zeros = B.CreateOr(
-          B.CreateShl(B.CreateZExt(Mask, B.getInt64Ty()), Index * WordBits),
-          Zeros);
+      Zeros = B.CreateOr(B.CreateShl(B.CreateZExt(Mask, B.getInt64Ty()),
+                                     Index * abi::MaxAccessBytes),
+                         Zeros);
     bool Fills = isa<MemSetInst>(I);
-    Context.Library.call(
-        B, "deliver",
-        {I.getRawDest(),
-         Fills ? ConstantPointerNull::get(B.getPtrTy()) : I.getArgOperand(1),
-         Fills ? I.getArgOperand(1) : B.getInt32(0), I.getLength(), Zeros});
+    call(B, calls::Deliver, I.getRawDest(),
+         Fills ? nullptr : I.getArgOperand(1),
+         Fills ? I.getArgOperand(1) : B.getInt32(0),
+         B.CreateZExtOrTrunc(I.getLength(), B.getInt32Ty()), Zeros);
     return nullptr;
   });
 }

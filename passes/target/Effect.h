@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_PASSES_TARGET_EFFECT_H
 #define GPUTAINT_PASSES_TARGET_EFFECT_H
 
-#include "common/abi/Module.h"
+#include "common/abi/Images.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"

@@ -25,6 +25,12 @@ public:
 
   virtual unsigned globalSpace() const = 0;
   virtual unsigned sharedSpace() const = 0;
+  /// The space from which kernels read \p Bytes of the host's most cheaply, of
+  /// those in which \p M leaves room for them.
+  virtual unsigned spaceForReading(const llvm::Module & /*M*/,
+                                   uint64_t /*Bytes*/) const {
+    return globalSpace();
+  }
   /// The most static shared memory that a kernel may have, in bytes.
   virtual uint64_t staticSharedLimit() const = 0;
 

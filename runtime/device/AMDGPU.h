@@ -31,6 +31,9 @@ GPUTAINT_INLINE Index3 threadIndex() {
           __builtin_amdgcn_workitem_id_z()};
 }
 
+/// A wave gets its indices once, at its start, and cannot read them anew.
+GPUTAINT_INLINE Index3 freshThreadIndex() { return threadIndex(); }
+
 GPUTAINT_INLINE Index3 blockIndex() {
   return {__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(),
           __builtin_amdgcn_workgroup_id_z()};
@@ -112,6 +115,11 @@ GPUTAINT_INLINE bool isLocal(uint64_t Address) {
 
 GPUTAINT_INLINE uint64_t loadInvariant(const uint64_t &Word) {
   return *(const GPUTAINT_CONSTANT uint64_t *)&Word;
+}
+
+template <uint32_t Mask>
+GPUTAINT_INLINE uint32_t mergeBits(uint32_t Outside, uint32_t Inside) {
+  return (Outside & ~Mask) | (Inside & Mask);
 }
 
 GPUTAINT_INLINE void keepStores(const void *Pointer) {

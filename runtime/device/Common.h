@@ -20,6 +20,11 @@ template <typename T> GPUTAINT_INLINE T *inGlobalMemory(uint64_t Address) {
   return (T *)(reinterpret_cast<GPUTAINT_GLOBAL T *>(Address));
 }
 
+GPUTAINT_INLINE uint64_t number(const void *Pointer) {
+  return reinterpret_cast<uint64_t>(Pointer);
+}
+
+/// Sees what other blocks have stored, since it bypasses the first-level cache.
 template <typename T> GPUTAINT_INLINE T loadRelaxed(const T *Word) {
   return __atomic_load_n(Word, __ATOMIC_RELAXED);
 }

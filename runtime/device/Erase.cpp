@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "runtime/device/Block.h"
+#include "runtime/device/Calls.h"
 
 using namespace gputaint::device;
 
@@ -37,15 +38,13 @@ GPUTAINT_INLINE void wipe(unsigned char *Begin, uint32_t Size, uint32_t Rank,
 
 extern "C" {
 
-/// Every thread of the block calls this or the next function first.
 void __gputaint_count_in(uint32_t *Counter) {
   if (threadRank() == 0)
     *Counter = blockThreads();
   blockBarrier();
 }
 
-/// For kernels with no room for a counter in shared memory. A slot is free
-/// again when its count reaches zero. Returns null if there is nothing to wipe.
+/// A slot is free again when its count reaches zero.
 uint32_t *__gputaint_lease_counter(unsigned char *Borrowed,
                                    uint64_t BorrowedSize) {
   if (BorrowedSize == 0)
@@ -61,13 +60,12 @@ uint32_t *__gputaint_lease_counter(unsigned char *Borrowed,
   return Slots + (broadcast(Slot, Borrowed, BorrowedSize) % CounterSlots);
 }
 
-/// Returns the lanes that are to wipe shared memory, or 0.
-LaneMask __gputaint_count_out(uint32_t *Counter) {
+uint64_t __gputaint_count_out(uint32_t *Counter) {
   return Counter ? convergedLanesIfAny(isLastOut(Counter)) : 0;
 }
 
 void __gputaint_wipe_shared(unsigned char *Begin, uint64_t Size,
-                            LaneMask Lanes) {
+                            uint64_t Lanes) {
   wipe(Begin, Size, rankAmong(Lanes), countOf(Lanes));
 }
 
@@ -75,12 +73,8 @@ void __gputaint_wipe_shared(unsigned char *Begin, uint64_t Size,
 /// The lanes of a warp may come to it at different exits.
 void __gputaint_wait_for_block() { __nvvm_barrier_sync(0); }
 
-/// Every thread of the block calls this, after the function above.
 void __gputaint_wipe_together(unsigned char *Begin, uint64_t Size) {
-  // Read anew, the index takes no registers until now.
-  Index3 T{}, Block = blockSize();
-  asm volatile("mov.u32 %0, %%tid.x; mov.u32 %1, %%tid.y; mov.u32 %2, %%tid.z;"
-               : "=r"(T.X), "=r"(T.Y), "=r"(T.Z));
+  Index3 T = freshThreadIndex(), Block = blockSize();
   wipe(Begin, Size, (((T.Z * Block.Y) + T.Y) * Block.X) + T.X, blockThreads());
 }
 #endif

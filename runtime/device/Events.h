@@ -1,107 +1,62 @@
-//===- Events.h - Records findings and flows for the host ------*- C++ -*-===//
+//===- Events.h - Records findings for the host -----------------*- C++ -*-===//
+//
+// common/abi/Events.h describes the records.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_DEVICE_EVENTS_H
 #define GPUTAINT_RUNTIME_DEVICE_EVENTS_H
 
-#include "common/ABI.h"
-#include "runtime/device/Platform.h"
+#include "common/abi/Events.h"
+#include "runtime/device/Link.h"
 
 namespace gputaint::device {
 
-/// See abi::ModuleLink.
-GPUTAINT_INLINE uint64_t linkState();
-
-/// Never 0, which an unused slot holds.
-GPUTAINT_INLINE uint32_t thisLaunch() {
-  return (launchNumber() ^ uint32_t(linkState())) | 1U << 31;
-}
-
-GPUTAINT_INLINE uint32_t *slotOf(abi::Recent &Log) {
-  return inGlobalMemory<uint32_t>(
-      reinterpret_cast<uint64_t>(&Log.Launches[thisLaunch() % 4]));
-}
-
-GPUTAINT_INLINE bool isLogged(abi::Recent &Log) {
-  return loadRelaxed(slotOf(Log)) == thisLaunch();
-}
-
-/// True for one thread of the launch.
-GPUTAINT_INLINE bool isFirstToLog(abi::Recent &Log) {
-  return __atomic_exchange_n(slotOf(Log), thisLaunch(), __ATOMIC_RELAXED) !=
-         thisLaunch();
-}
-
-GPUTAINT_INLINE void appendFlow(abi::Runtime &RT, abi::Flow::KindTy Kind,
-                                uint64_t Subject, uint64_t Site) {
-  uint64_t Place = __atomic_fetch_add(&RT.FlowCount, 1, __ATOMIC_RELAXED);
-  abi::Flow &Entry = RT.Flows[Place % abi::FlowSlots];
-  Entry.Subject = Subject;
-  Entry.Site = Site;
-  Entry.Launch = thisLaunch();
-  Entry.Kind = Kind;
+/// Tells the host to read the events, after what this thread has put in them.
+GPUTAINT_INLINE void ring(uint64_t Doorbell) {
   deviceFence();
-  Entry.Sequence = Place + 1;
+  *inGlobalMemory<uint32_t>(Doorbell) = 1;
 }
 
-/// Takes \p Slot for \p Key if it is free. Returns whether it is that key's.
-GPUTAINT_INLINE bool claimEvent(abi::Runtime &RT, abi::Event &Slot,
-                                uint32_t Key, abi::Finding Kind, uint64_t Site,
-                                uint64_t Address, bool Withheld) {
-  uint32_t Owner = 0;
-  if (!__atomic_compare_exchange_n(&Slot.Key, &Owner, Key, false,
-                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-    return Owner == Key;
-  Index3 Block = blockIndex(), Thread = threadIndex();
-  Slot.Site = Site;
-  Slot.Address = Address;
-  Slot.Launch = thisLaunch();
-  Slot.Block[0] = Block.X, Slot.Block[1] = Block.Y, Slot.Block[2] = Block.Z;
-  Slot.Thread[0] = Thread.X, Slot.Thread[1] = Thread.Y,
-  Slot.Thread[2] = Thread.Z;
-  Slot.Kind = uint32_t(Kind);
-  Slot.Withheld = Withheld;
-  deviceFence();
-  Slot.Ready = 1;
-  deviceFence();
-  *inGlobalMemory<uint32_t>(RT.Doorbell) = 1;
-  return true;
+/// Counts one occurrence, which involves \p Bytes secret bytes.
+GPUTAINT_INLINE void recordEvent(abi::Event &E, uint64_t Doorbell,
+                                 uint32_t Bytes = 0, uint32_t Origin = 0) {
+  __atomic_fetch_add(&E.Bytes, Bytes, __ATOMIC_RELAXED);
+  if (__atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED) != 0)
+    return;
+  Index3 Block = blockIndex(), Thread = freshThreadIndex();
+  E.Block[0] = Block.X, E.Block[1] = Block.Y, E.Block[2] = Block.Z;
+  E.Thread = Thread.X + (Thread.Y << abi::ThreadIndexBits) +
+             (Thread.Z << 2 * abi::ThreadIndexBits);
+  E.Origin = Origin;
+  E.HasThread = 1;
+  ring(Doorbell);
 }
 
-/// Bit N of \p Mask says that the byte at \p Address + N is part of the
-/// finding. Calls with one non-zero \p Ticket count as one occurrence.
-GPUTAINT_INLINE void recordEvent(abi::Runtime &RT, abi::Finding Kind,
-                                 uint64_t Site, uint64_t Address, uint32_t Mask,
-                                 bool Withheld, uint64_t Ticket = 0,
-                                 uint32_t MoreBytes = 0) {
-  constexpr uint32_t Hashed = abi::EventSlots - abi::FindingKinds;
-  uint32_t Key = Site << 5 | uint32_t(Withheld) << 4 | uint32_t(Kind);
-  uint32_t Start = (Key * 0x9e3779b9 >> 16) % Hashed;
-  abi::Event *Slot = nullptr;
-#pragma nounroll
-  for (uint32_t Probe = 0; !Slot; ++Probe) {
-    bool Full = Probe == Hashed;
-    abi::Event &Candidate =
-        RT.Events[Full ? uint32_t(Kind)
-                       : abi::FindingKinds + ((Start + Probe) % Hashed)];
-    if (claimEvent(RT, Candidate, Key, Kind, Full ? 0 : Site, Address,
-                   Withheld) ||
-        Full)
-      Slot = &Candidate;
-  }
-  __atomic_fetch_add(&Slot->Bytes, __builtin_popcount(Mask) + MoreBytes,
-                     __ATOMIC_RELAXED);
-  if (Address && Mask) {
-    __atomic_fetch_max(&Slot->InvertedLow, ~(Address + __builtin_ctz(Mask)),
-                       __ATOMIC_RELAXED);
-    __atomic_fetch_max(&Slot->High, Address + 32 - __builtin_clz(Mask),
-                       __ATOMIC_RELAXED);
-  }
-  if (!(Site & abi::HostSite) && !isLogged(Slot->Logged) &&
-      isFirstToLog(Slot->Logged))
-    appendFlow(RT, abi::Flow::Event, Slot->Key, 0);
-  if (!Ticket ||
-      __atomic_exchange_n(&Slot->Ticket, Ticket, __ATOMIC_RELAXED) != Ticket)
-    __atomic_fetch_add(&Slot->Count, 1, __ATOMIC_RELAXED);
+/// Counts a store of secrets. Bit N of \p Mask, of which there are
+/// abi::MaxAccessBytes, stands for the byte at \p Address + N.
+GPUTAINT_INLINE void recordLeak(abi::Event &E, uint64_t Doorbell,
+                                uint64_t Address, uint32_t Mask,
+                                uint32_t Origin = 0) {
+  uint64_t Key = abi::leakKey(Address, Mask);
+  __atomic_fetch_max(&E.Greatest, Key, __ATOMIC_RELAXED);
+  __atomic_fetch_max(&E.InvertedLeast, ~Key, __ATOMIC_RELAXED);
+  recordEvent(E, Doorbell, __builtin_popcount(Mask), Origin);
+}
+
+/// Says only that an access has missed its array, in as little code as can be.
+GPUTAINT_INLINE void recordMiss(abi::Event &E) {
+  E.Count = 1;
+  ring(link().Doorbell);
+}
+
+/// Reports something that is not understood. Returns the taint to assume for
+/// it: all bits, unless there is no secret at all.
+GPUTAINT_INLINE uint32_t giveUp(abi::Event &E) {
+  if (!isActive())
+    return 0;
+  recordEvent(E, link().Doorbell);
+  return ~0U;
 }
 
 } // namespace gputaint::device

@@ -1,6 +1,7 @@
 //===- Images.cpp - Textures and surfaces ---------------------------------===//
 
-#include "runtime/device/Place.h"
+#include "runtime/device/Calls.h"
+#include "runtime/device/Global.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
@@ -10,7 +11,7 @@ using abi::Lookup;
 namespace {
 
 GPUTAINT_INLINE const Image *findImage(uint64_t Handle, Lookup How) {
-  abi::Runtime *RT = runtime();
+  abi::Runtime *RT = isActive() ? runtime() : nullptr;
   uint64_t Key = abi::imageKey(Handle, How == Lookup::Surface ||
                                            How == Lookup::ClampedSurface);
 #pragma nounroll
@@ -69,15 +70,13 @@ GPUTAINT_INLINE uint64_t rowOf(const Image &In, int32_t Y, int32_t Z) {
 
 extern "C" {
 
-/// Returns the taint of the four words that the texture gives. The first \p
-/// Axes coordinates are as \p How says, and the others are indices.
 GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
                                              uint32_t Y, uint32_t Z,
                                              uint32_t How, uint32_t Axes,
-                                             const void *Site) {
+                                             abi::Event *Unknown) {
   const Image *In = findImage(Handle, Lookup(How));
   if (!In)
-    return giveUp(number(Site)) & 0xffff;
+    return giveUp(*Unknown) & 0xffff;
   auto Along = [&](uint32_t Axis, uint32_t Bits) -> Span {
     int32_t Index = clamped(int32_t(Bits & 0xffff), In->Size[Axis]);
     return Axis < Axes ? spanOf(*In, Axis, Bits, Lookup(How))
@@ -85,7 +84,7 @@ GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
   };
   Span Xs = Along(0, X), Ys = Along(1, Y), Zs = Along(2, Z);
   if (Xs.First > Xs.Last || Ys.First > Ys.Last || Zs.First > Zs.Last)
-    return giveUp(number(Site)) & 0xffff;
+    return giveUp(*Unknown) & 0xffff;
 
   uint32_t Wide = Xs.Last - Xs.First + 1, High = Ys.Last - Ys.First + 1,
            Bytes = 0, Result = 0;
@@ -98,11 +97,8 @@ GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
     int32_t I = Texel(0, Xs, N % Wide), J = Texel(1, Ys, N / Wide % High),
             K = Texel(2, Zs, N / Wide / High);
     if ((I | J | K) >= 0)
-      Bytes |= accessAnywhere<false>(
-          nullptr,
-          {rowOf(*In, J, K) + (uint64_t(I) * In->TexelBytes), In->TexelBytes, 1,
-           0, 0, 0},
-          true);
+      Bytes |= loadGlobal({rowOf(*In, J, K) + (uint64_t(I) * In->TexelBytes),
+                           In->TexelBytes, 1, 0});
   }
   for (uint32_t Word = 15; Bytes; Bytes >>= In->ChannelBytes, Word <<= 4)
     if (Bytes & abi::lowBits(In->ChannelBytes))
@@ -110,15 +106,15 @@ GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
   return Result;
 }
 
-/// Like a load of \p Size bytes, or with \p Stores a store.
 GPUTAINT_OUTLINED uint32_t __gputaint_surface(uint64_t Handle, int32_t X,
                                               int32_t Y, int32_t Z,
                                               uint32_t How, uint32_t Size,
-                                              const void *Site, uint32_t Stores,
-                                              uint32_t Set) {
+                                              abi::Event *Unknown, uint32_t Set,
+                                              abi::Event *Leaks,
+                                              uint32_t Origin) {
   const Image *In = findImage(Handle, Lookup(How));
   if (!In)
-    return giveUp(number(Site)) & abi::lowBits(Size);
+    return giveUp(*Unknown) & abi::lowBits(Size);
   if (Lookup(How) == Lookup::Texel) {
     uint32_t Words = Set;
     Size = In->TexelBytes, Set = 0;
@@ -130,10 +126,9 @@ GPUTAINT_OUTLINED uint32_t __gputaint_surface(uint64_t Handle, int32_t X,
           K = clamped(Z, In->Size[2]);
   if (Lookup(How) != Lookup::ClampedSurface && (I != X || J != Y || K != Z))
     return 0;
-  return accessAnywhere<false>(nullptr,
-                               {rowOf(*In, J, K) + I, Size, 1, Set,
-                                ~Set & abi::lowBits(Size), number(Site)},
-                               !Stores);
+  Access Texel{rowOf(*In, J, K) + I, Size, 1, 0};
+  return Leaks ? storeGlobal(Texel, {Set, abi::lowBits(Size), Leaks, Origin})
+               : loadGlobal(Texel);
 }
 
 } // extern "C"

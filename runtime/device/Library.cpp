@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "runtime/device/Accesses.cpp"
 #include "runtime/device/Arrays.cpp"
 #include "runtime/device/Bulk.cpp"
 #include "runtime/device/Erase.cpp"
@@ -13,5 +14,5 @@
 #include "runtime/device/Print.cpp"
 #include "runtime/device/Scopes.cpp"
 #include "runtime/device/SharedShadows.cpp"
-#include "runtime/device/Track.cpp"
+#include "runtime/device/State.cpp"
 // NOLINTEND(bugprone-suspicious-include)

@@ -16,6 +16,14 @@ GPUTAINT_INLINE Index3 threadIndex() {
           uint32_t(__nvvm_read_ptx_sreg_tid_z())};
 }
 
+/// Read anew at the place of its use, the index takes no registers until then.
+GPUTAINT_INLINE Index3 freshThreadIndex() {
+  Index3 T{};
+  asm volatile("mov.u32 %0, %%tid.x; mov.u32 %1, %%tid.y; mov.u32 %2, %%tid.z;"
+               : "=r"(T.X), "=r"(T.Y), "=r"(T.Z));
+  return T;
+}
+
 GPUTAINT_INLINE Index3 blockIndex() {
   return {uint32_t(__nvvm_read_ptx_sreg_ctaid_x()),
           uint32_t(__nvvm_read_ptx_sreg_ctaid_y()),
@@ -69,6 +77,16 @@ GPUTAINT_INLINE uint32_t sameInAllLanes(uint32_t Value) { return Value; }
 
 GPUTAINT_INLINE uint64_t loadInvariant(const uint64_t &Word) {
   return __nvvm_ldg_ull(&Word);
+}
+
+/// ptxas makes two instructions of the same thing written in C++.
+template <uint32_t Mask>
+GPUTAINT_INLINE uint32_t mergeBits(uint32_t Outside, uint32_t Inside) {
+  uint32_t Result = 0;
+  asm("lop3.b32 %0, %1, %2, %3, 0xd8;"
+      : "=r"(Result)
+      : "r"(Outside), "r"(Inside), "n"(Mask));
+  return Result;
 }
 
 GPUTAINT_INLINE void keepStores(const void *Pointer) {

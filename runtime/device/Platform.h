@@ -8,11 +8,12 @@
 //   launchNumber         the same in all threads of a launch, and not in others
 //   loadInvariant        for what the host does not change while a kernel runs
 //   keepStores           makes the compiler keep the stores through a pointer
-//   places MaxResidentBlocks    more blocks than any GPU keeps resident
+//   mergeBits            takes the bits in a mask from its second operand, and
+//                        the others from its first, in one instruction
+//   MaxResidentBlocks    more blocks than any GPU keeps resident
 //
-// Clang gives these atomics system scope. The pass narrows those of the linked
-// runtime: a load to the block, so that it can hit in L1, and an update to the
-// device. A fence makes other blocks' updates visible.
+// Clang gives atomic operations system scope. The pass narrows those of the
+// linked runtime to the device.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,7 +1,7 @@
 //===- Print.cpp - Looks for secrets in what a kernel prints --------------===//
 
-#include "runtime/device/Block.h"
-#include "runtime/device/Place.h"
+#include "runtime/device/Anywhere.h"
+#include "runtime/device/Calls.h"
 #include "runtime/device/Scopes.h"
 
 using namespace gputaint;
@@ -15,16 +15,24 @@ GPUTAINT_INLINE bool isOneOf(char C, const char *Set) {
   return *Set != 0;
 }
 
+/// The scanner reads in many places, which share this one copy of the code.
+GPUTAINT_OUTLINED uint32_t taintOf(uint64_t Address, uint32_t Size,
+                                   const abi::Area *Areas,
+                                   abi::Event *Unknown) {
+  return loadAnywhere({Address, Size, 1, AccessFlags::Cautious}, Areas,
+                      Unknown);
+}
+
 struct PrintfScanner {
   const abi::Area *Areas;
-  uint64_t Site, Next;
+  abi::Event *Unknown;
+  uint64_t Next;
   uint32_t Tainted = 0;
 
   GPUTAINT_INLINE void check(uint64_t Address, uint32_t Size,
                              bool IsDeclared = false) {
-    Tainted += __builtin_popcount(
-        accessAnywhere(Areas, {Address, Size, 1, 0, 0, Site}, true) |
-        (IsDeclared ? abi::lowBits(Size) : 0));
+    Tainted += __builtin_popcount(taintOf(Address, Size, Areas, Unknown) |
+                                  (IsDeclared ? abi::lowBits(Size) : 0));
   }
 
   template <typename T> GPUTAINT_INLINE T argument() {
@@ -35,7 +43,7 @@ struct PrintfScanner {
   }
 
   GPUTAINT_INLINE void string(const char *Text, uint32_t Limit) {
-    bool IsDeclared = useSecret(findScope(Areas, number(Text), false));
+    bool IsDeclared = findScope(Areas, number(Text), false) != nullptr;
     for (uint32_t I = 0; Text && I < Limit; ++I) {
       check(number(Text + I), 1, IsDeclared);
       if (!Text[I])
@@ -69,17 +77,12 @@ struct PrintfScanner {
 };
 
 /// Returns whether the output is to be withheld.
-GPUTAINT_INLINE bool finish(const PrintfScanner &Scanner, bool Tainted) {
+GPUTAINT_INLINE bool finish(const PrintfScanner &Scanner, bool Tainted,
+                            abi::Event &Leak) {
   if (!Tainted && !Scanner.Tainted)
     return false;
-  recordEvent(*runtime(), Finding::LeakToPrintf, Scanner.Site, 0, 0,
-              withholds(), 0, Scanner.Tainted);
+  recordEvent(Leak, link().Doorbell, Scanner.Tainted);
   return withholds();
-}
-
-GPUTAINT_INLINE bool mayHoldSecrets() {
-  abi::Runtime *RT = runtime();
-  return RT && loadRelaxed(&RT->SecretsLive);
 }
 
 } // namespace
@@ -89,30 +92,26 @@ extern "C" {
 GPUTAINT_OUTLINED uint32_t __gputaint_printf(const abi::Area *Areas,
                                              const char *Format,
                                              const void *Values,
-                                             const void *Site,
-                                             uint32_t Tainted) {
-  if (!Format || !mayHoldSecrets())
+                                             uint32_t Tainted, abi::Event *Leak,
+                                             abi::Event *Unknown) {
+  if (!Format || !isActive())
     return false;
-  PrintfScanner Scanner{Areas, number(Site), number(Values)};
+  PrintfScanner Scanner{Areas, Unknown, number(Values)};
   Scanner.string(Format, ~0U);
   for (const char *At = Format; *At; ++At)
     if (*At == '%')
       At = Scanner.conversion(At + 1);
-  return finish(Scanner, Tainted);
+  return finish(Scanner, Tainted, *Leak);
 }
 
-/// For a printf that sends its parts one by one: \p Size bytes of a string, and
-/// \p Bytes secret bytes of other arguments.
-GPUTAINT_OUTLINED uint32_t __gputaint_print_part(const abi::Area *Areas,
-                                                 const char *Text,
-                                                 uint64_t Size, uint32_t Bytes,
-                                                 const void *Site,
-                                                 uint32_t Tainted) {
-  if (!mayHoldSecrets())
+GPUTAINT_OUTLINED uint32_t __gputaint_print_part(
+    const abi::Area *Areas, const char *Text, uint64_t Size, uint32_t Bytes,
+    uint32_t Tainted, abi::Event *Leak, abi::Event *Unknown) {
+  if (!isActive())
     return false;
-  PrintfScanner Scanner{Areas, number(Site), 0, Bytes};
+  PrintfScanner Scanner{Areas, Unknown, 0, Bytes};
   Scanner.string(Text, Size);
-  return finish(Scanner, Tainted);
+  return finish(Scanner, Tainted, *Leak);
 }
 
 } // extern "C"

@@ -2,18 +2,18 @@
 
 #include "runtime/device/Scopes.h"
 
+#include "runtime/device/Calls.h"
+
 using namespace gputaint;
 using namespace gputaint::device;
 
 extern "C" {
 
-/// A function's scopes join its chain of areas at once, and are empty.
 void __gputaint_add_scope(abi::Scope *New, const abi::Area *Next,
-                          const void *Declared, uint32_t IsSink) {
-  *New = {{0, 0, nullptr, Next}, nullptr, number(Declared), IsSink};
+                          uint32_t IsSink) {
+  *New = {{0, 0, nullptr, Next}, nullptr, IsSink};
 }
 
-/// Also ends the scope's earlier life, and at its function's end takes null.
 void __gputaint_start_scope(abi::Scope *Own, abi::Scope *Outer) {
   if (!Own)
     return;
@@ -26,7 +26,6 @@ abi::Scope *__gputaint_find_scope(const abi::Area *Areas, uint64_t Address,
   return findScope(Areas, Address, IsSink);
 }
 
-/// A pointer of the scope \p In, if that is not null, is leaving registers.
 void __gputaint_leave_scope(abi::Scope *In, uint64_t Address) {
   // Inlined into a loop, two scopes can each have been the other's outer one.
   constexpr uint32_t MaxDepth = 64;
@@ -41,15 +40,9 @@ void __gputaint_leave_scope(abi::Scope *In, uint64_t Address) {
   }
 }
 
-/// These two return whether what is read, or marked, is secret.
-uint32_t __gputaint_read_secret(const abi::Scope *In) { return useSecret(In); }
-uint32_t __gputaint_mark_secret(const void *Declared) {
-  return useDeclaration(number(Declared));
-}
-
 uint32_t __gputaint_store_to_sink(const abi::Scope *In, const void *Pointer,
-                                  uint32_t Set, const void *Site) {
-  return storeToSink(In, number(Pointer), Set, number(Site));
+                                  uint32_t Set, abi::Event *Leak) {
+  return In ? storeToSink(number(Pointer), Set, *Leak) : 0;
 }
 
 } // extern "C"

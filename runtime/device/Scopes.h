@@ -3,7 +3,8 @@
 #ifndef GPUTAINT_RUNTIME_DEVICE_SCOPES_H
 #define GPUTAINT_RUNTIME_DEVICE_SCOPES_H
 
-#include "runtime/device/TaintMap.h"
+#include "common/abi/OnChip.h"
+#include "runtime/device/Events.h"
 
 namespace gputaint::device {
 
@@ -19,23 +20,12 @@ GPUTAINT_INLINE abi::Scope *findScope(const abi::Area *Areas, uint64_t Address,
   return nullptr;
 }
 
-/// With no runtime attached, nothing is secret.
-GPUTAINT_INLINE bool useDeclaration(uint64_t Declared) {
-  auto *Secret = inGlobalMemory<abi::Declaration>(Declared);
-  log(Secret->Logged, abi::Flow::Secret, Secret->Site, Secret->Site);
-  return runtime() != nullptr;
-}
-
-GPUTAINT_INLINE bool useSecret(const abi::Scope *In) {
-  return In && useDeclaration(In->Declared);
-}
-
-/// Returns the bytes of \p Set that are to arrive as zeros.
-GPUTAINT_INLINE uint32_t storeToSink(const abi::Scope *In, uint64_t Address,
-                                     uint32_t Set, uint64_t Site) {
-  if (__builtin_expect(!In || !Set, true))
+/// Reports the bytes in \p Set, and returns those that are to arrive as zeros.
+GPUTAINT_INLINE uint32_t storeToSink(uint64_t Address, uint32_t Set,
+                                     abi::Event &Leak) {
+  if (__builtin_expect(!Set, true))
     return 0;
-  report(Finding::LeakToSink, Site, Address, Set, withholds());
+  recordLeak(Leak, link().Doorbell, Address, Set);
   return withholds() ? Set : 0;
 }
 

@@ -1,18 +1,34 @@
 //===- SharedShadows.cpp - Shadows of shared memory -----------------------===//
 
 #include "runtime/device/Block.h"
-#include "runtime/device/TaintMap.h"
+#include "runtime/device/Calls.h"
+#include "runtime/device/Link.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
 
 namespace {
 
+using Chunk16 =
+    uint32_t __attribute__((vector_size(abi::ShadowAlignment), may_alias));
+
+/// A lease starts with its counter, which is padded to keep the shadow aligned.
+constexpr uint32_t LeaseHeader = abi::ShadowAlignment;
+
+/// An access that has missed its array may still read a whole span of this.
+alignas(abi::ShadowAlignment) GPUTAINT_GLOBAL uint8_t
+    SpareShadow[abi::shadowBytesFor(abi::MaxSpan) + abi::ShadowAlignment];
+
+/// \p Count is from 1 to abi::ChunksPerPool.
+GPUTAINT_INLINE uint64_t runOf(uint32_t Count) {
+  return ~uint64_t(0) >> (abi::ChunksPerPool - Count) % abi::ChunksPerPool;
+}
+
 /// Returns the first of \p Count adjacent chunks, plus one; or 0.
 GPUTAINT_INLINE uint32_t takeChunks(abi::Runtime &RT, uint32_t Count) {
   constexpr uint32_t Sweeps = 64;
   auto *Taken = inGlobalMemory<uint64_t>(RT.ScratchTaken);
-  uint64_t Run = (uint64_t(1) << Count) - 1;
+  uint64_t Run = runOf(Count);
   for (uint32_t Try = 0; Try < Sweeps * RT.ScratchPools; ++Try) {
     uint32_t Pool =
         (processorId() * abi::PoolsPerProcessor + Try) % RT.ScratchPools;
@@ -29,8 +45,8 @@ GPUTAINT_INLINE uint32_t takeChunks(abi::Runtime &RT, uint32_t Count) {
   return 0;
 }
 
-GPUTAINT_INLINE uint32_t chunksFor(uint32_t Words) {
-  return ((Words + 1) * sizeof(uint32_t) + abi::ScratchChunkBytes - 1) /
+GPUTAINT_INLINE uint32_t chunksFor(uint32_t Bytes) {
+  return (LeaseHeader + Bytes + abi::ScratchChunkBytes - 1) /
          abi::ScratchChunkBytes;
 }
 
@@ -38,64 +54,67 @@ GPUTAINT_INLINE uint32_t chunksFor(uint32_t Words) {
 
 extern "C" {
 
-/// Every thread of the block calls this first.
-void __gputaint_clear_shared_shadow(uint32_t *Shadow, uint32_t Words) {
+void __gputaint_clear_shared_shadow(uint8_t *Shadow, uint32_t Bytes) {
+  // A small shadow takes fewer instructions if each row of the block clears all
+  // of it than if the threads first work out their ranks.
+  constexpr uint32_t Small = 1024;
+  uint32_t First = Bytes <= Small ? threadIndex().X : threadRank(),
+           Step = Bytes <= Small ? blockSize().X : blockThreads();
 #pragma nounroll
-  for (uint32_t I = threadRank(); I < Words; I += blockThreads())
-    Shadow[I] = 0;
+  for (uint32_t At = First * sizeof(Chunk16); At < Bytes;
+       At += Step * sizeof(Chunk16))
+    *reinterpret_cast<Chunk16 *>(Shadow + At) = Chunk16{};
   blockBarrier();
 }
 
-/// Every thread of the block calls this first. Returns \p Words clean words of
-/// global memory, or null; then each shared access falls under rule 9.
-uint32_t *__gputaint_lease_shared_shadow(uint32_t Words,
-                                         unsigned char *Borrowed,
-                                         uint64_t BorrowedSize) {
+uint8_t *__gputaint_lease_shared_shadow(uint32_t Bytes, uint8_t *Borrowed,
+                                        uint64_t BorrowedSize) {
   abi::Runtime *RT = runtime();
   if (!RT || BorrowedSize == 0)
     return nullptr;
   uint32_t Chunk = 0;
   if (threadRank() == 0) {
-    Chunk = takeChunks(*RT, chunksFor(Words));
+    Chunk = takeChunks(*RT, chunksFor(Bytes));
     deviceFence();
   }
   Chunk = broadcast(Chunk, Borrowed, BorrowedSize);
   if (Chunk == 0)
     return nullptr;
-  auto *Lease = inGlobalMemory<uint32_t>(
+  auto *Lease = inGlobalMemory<uint8_t>(
       RT->Scratch + (uint64_t(Chunk - 1) * abi::ScratchChunkBytes));
   if (threadRank() == 0)
-    Lease[0] = blockThreads();
-  __gputaint_clear_shared_shadow(Lease + 1, Words);
-  return Lease + 1;
+    *reinterpret_cast<uint32_t *>(Lease) = blockThreads();
+  __gputaint_clear_shared_shadow(Lease + LeaseHeader, Bytes);
+  return Lease + LeaseHeader;
 }
 
-/// \p Lanes call this together, once no other thread is left. Clears the
-/// shadow, and returns whether the \p Extent bytes that it covers may hold a
-/// secret.
-uint32_t __gputaint_take_shared_taint(uint32_t *Shadow, uint64_t Extent,
-                                      LaneMask Lanes) {
-  uint32_t Seen = !runtime() || Extent == 0;
-#pragma nounroll
-  for (uint32_t I = rankAmong(Lanes); I < abi::wordsFor(Extent);
-       I += countOf(Lanes)) {
-    Seen |= loadRelaxed(Shadow + I);
-    Shadow[I] = 0;
-  }
-  return anyAmong(Lanes, Seen != 0);
-}
-
-/// Every thread of the block calls this last.
-void __gputaint_return_shared_shadow(uint32_t *Shadow, uint32_t Words) {
-  if (!Shadow || !isLastOut(Shadow - 1))
+void __gputaint_return_shared_shadow(uint8_t *Shadow, uint32_t Bytes) {
+  if (!Shadow || !isLastOut(reinterpret_cast<uint32_t *>(Shadow - LeaseHeader)))
     return;
   abi::Runtime &RT = *runtime();
   uint64_t Chunk = (number(Shadow) - RT.Scratch) / abi::ScratchChunkBytes;
-  uint64_t Run = (uint64_t(1) << chunksFor(Words)) - 1;
   deviceFence();
   __atomic_fetch_and(inGlobalMemory<uint64_t>(RT.ScratchTaken) +
                          (Chunk / abi::ChunksPerPool),
-                     ~(Run << Chunk % abi::ChunksPerPool), __ATOMIC_RELAXED);
+                     ~(runOf(chunksFor(Bytes)) << Chunk % abi::ChunksPerPool),
+                     __ATOMIC_RELAXED);
+}
+
+uint8_t *__gputaint_spare_shadow() { return (uint8_t *)SpareShadow; }
+
+void __gputaint_describe_shared(const void *, uint8_t *, uint32_t) {}
+
+uint32_t __gputaint_take_shared_taint(uint8_t *Shadow, uint32_t Bytes,
+                                      uint64_t Lanes) {
+  uint32_t Seen = !runtime() || Bytes == 0;
+#pragma nounroll
+  for (uint32_t At = rankAmong(Lanes) * sizeof(Chunk16); At < Bytes;
+       At += countOf(Lanes) * sizeof(Chunk16)) {
+    auto &Cells = *reinterpret_cast<Chunk16 *>(Shadow + At);
+    Seen |= __builtin_reduce_or(Cells);
+    Cells = Chunk16{};
+  }
+  return anyAmong(Lanes, Seen != 0);
 }
 
 } // extern "C"

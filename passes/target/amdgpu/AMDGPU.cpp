@@ -199,8 +199,7 @@ public:
       F.addFnAttr("amdgpu-agpr-alloc", "0");
     for (Instruction &I : instructions(F))
       if (I.isAtomic() && !isa<FenceInst>(I))
-        setAtomicSyncScopeID(&I, Context.getOrInsertSyncScopeID(
-                                     isa<LoadInst>(I) ? "workgroup" : "agent"));
+        setAtomicSyncScopeID(&I, Context.getOrInsertSyncScopeID("agent"));
   }
 
   void finish(Module &M, bool Erases, bool ForGPU) const override {

@@ -2,7 +2,7 @@
 
 #include "passes/target/amdgpu/AMDGPU.h"
 
-#include "common/abi/Module.h"
+#include "common/abi/DeviceCalls.h"
 #include "ptx/OcklImages.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -114,6 +114,16 @@ public:
   unsigned sharedSpace() const override {
     return NVPTXAS::ADDRESS_SPACE_SHARED;
   }
+  unsigned spaceForReading(const Module &M, uint64_t Bytes) const override {
+    constexpr uint64_t ConstantBytes = 64 << 10;
+    const DataLayout &DL = M.getDataLayout();
+    for (const GlobalVariable &G : M.globals())
+      if (G.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST)
+        Bytes += DL.getTypeAllocSize(G.getValueType()) +
+                 DL.getPreferredAlign(&G).value();
+    return Bytes < ConstantBytes ? unsigned(NVPTXAS::ADDRESS_SPACE_CONST)
+                                 : globalSpace();
+  }
   uint64_t staticSharedLimit() const override { return 48 << 10; }
 
   Effect effectOf(const CallBase &Call) const override {
@@ -332,12 +342,15 @@ public:
   }
 
   void adaptRuntime(Function &F) const override {
-    if (!F.isDeclaration())
-      F.addFnAttr(RuntimeAttribute);
     for (Instruction &I : instructions(F))
       if (I.isAtomic())
-        setAtomicSyncScopeID(&I, F.getContext().getOrInsertSyncScopeID(
-                                     isa<LoadInst>(I) ? "block" : "device"));
+        setAtomicSyncScopeID(&I,
+                             F.getContext().getOrInsertSyncScopeID("device"));
+      // Clang calls all assembly convergent, which keeps arithmetic from being
+      // shared and moved.
+      else if (auto *Call = dyn_cast<CallInst>(&I);
+               Call && Call->isInlineAsm() && !Call->mayHaveSideEffects())
+        Call->setNotConvergent();
   }
 
   void spareBackEnd(Module &M) const override { adaptLongFunctions(M); }

@@ -14,9 +14,6 @@ createNVPTXTarget(const llvm::Module &M);
 /// See Target::mend().
 bool mendNVPTX(llvm::Module &M);
 
-/// Marks the functions of the device runtime.
-constexpr llvm::StringLiteral RuntimeAttribute = "gputaint-runtime";
-
 /// See Target::spareBackEnd().
 void adaptLongFunctions(llvm::Module &M);
 

@@ -1,6 +1,6 @@
 //===- Addresses.cpp - Addresses at constant distances --------------------===//
 
-#include "passes/map/Addresses.h"
+#include "passes/analysis/Addresses.h"
 
 #include "llvm/IR/Operator.h"
 #include "llvm/IR/PatternMatch.h"
@@ -10,15 +10,13 @@ using namespace llvm::PatternMatch;
 
 namespace gputaint {
 
-std::pair<AddressBase, int64_t> splitAddress(const Value *Pointer,
-                                             const DataLayout &DL) {
-  AddressBase Terms;
+SplitAddress::SplitAddress(Value *Pointer, const DataLayout &DL)
+    : Base(Pointer) {
   uint64_t Fixed = 0;
-  for (const GEPOperator *Step = nullptr;;
-       Pointer = Step->getPointerOperand()) {
-    Pointer = Pointer->stripPointerCasts();
-    Step = dyn_cast<GEPOperator>(Pointer);
-    unsigned Bits = DL.getIndexTypeSizeInBits(Pointer->getType());
+  for (GEPOperator *Step = nullptr;; Base = Step->getPointerOperand()) {
+    Base = Base->stripPointerCasts();
+    Step = dyn_cast<GEPOperator>(Base);
+    unsigned Bits = DL.getIndexTypeSizeInBits(Base->getType());
     SmallMapVector<Value *, APInt, 4> Indices;
     APInt Constant(Bits, 0);
     if (!Step || !Step->collectOffset(DL, Bits, Indices, Constant))
@@ -40,12 +38,22 @@ std::pair<AddressBase, int64_t> splitAddress(const Value *Pointer,
                  (IsUnsigned ? Added->getZExtValue() : Added->getSExtValue());
         Inner = Rest;
       }
-      Terms.emplace_back(Inner, IsUnsigned, Scale.getSExtValue());
+      Terms.push_back({Inner, IsUnsigned, Scale.getSExtValue()});
     }
   }
-  Terms.emplace_back(Pointer, 0, 0);
-  sort(Terms);
-  return {Terms, Fixed};
+  constexpr unsigned OffsetBits = 48;
+  if (isInt<OffsetBits>(int64_t(Fixed))) {
+    Offset = int64_t(Fixed);
+    return;
+  }
+  Base = Pointer;
+  Terms.clear();
+}
+
+SplitAddress::Key SplitAddress::key() const {
+  Key Result{Base, Terms};
+  sort(Result.second);
+  return Result;
 }
 
 } // namespace gputaint

@@ -1,0 +1,58 @@
+//===- DeviceCalls.h - The constants that DeviceCalls.def names -*- C++ -*-===//
+
+#ifndef GPUTAINT_COMMON_ABI_DEVICECALLS_H
+#define GPUTAINT_COMMON_ABI_DEVICECALLS_H
+
+#include "common/abi/Events.h"
+#include "common/abi/OnChip.h"
+#include "common/abi/TaintMap.h"
+
+namespace gputaint::abi {
+
+/// What the pass knows of an access. The flags are constants, so an access pays
+/// only for those that it has.
+struct AccessFlags {
+  /// Threads use volatile and atomic accesses to hand data over. A fence then
+  /// comes before the shadow access, or after it.
+  static constexpr uint32_t FenceBefore = 1, FenceAfter = 2;
+  /// The program's access bypasses the first-level cache, so the shadow access
+  /// must do so too.
+  static constexpr uint32_t Uncached = 4;
+  /// The code may run before there is a secret, when there may be no map.
+  static constexpr uint32_t MayBeIdle = 8;
+  /// The address may be in shared or local memory.
+  static constexpr uint32_t MayBeOnChip = 16;
+  /// The kernel may add pages to the map, as the device's `malloc` does.
+  static constexpr uint32_t MapMayGrow = 32;
+  /// The address comes from one of AMD's buffer descriptors, and may be
+  /// DroppedAccess or UnknownAccess.
+  static constexpr uint32_t IsBuffer = 64;
+  /// The array is local, so no other thread touches its shadow.
+  static constexpr uint32_t IsPrivate = 128;
+  /// The store never brings a secret.
+  static constexpr uint32_t IsClean = 256;
+
+  /// These suit an access of which nothing is known.
+  static constexpr uint32_t Cautious = MayBeIdle | MayBeOnChip | MapMayGrow;
+};
+
+constexpr uint64_t DroppedAccess = 0, UnknownAccess = 1;
+
+struct CopyFlags {
+  /// A side that is not tracked is clean, and has no shadow to update.
+  static constexpr uint32_t TracksTo = 1, TracksFrom = 2;
+  /// Every byte arrives tainted, as under a secret condition.
+  static constexpr uint32_t AllTainted = 4;
+  /// The destination is reached through a pointer that is declared a sink.
+  static constexpr uint32_t ToSink = 8;
+};
+
+/// A long copy has a store's GuardKinds events, and then these.
+struct CopyEvent {
+  static constexpr uint32_t MissedStore = GuardKinds,
+                            MissedLoad = GuardKinds + 1, Sink = GuardKinds + 2;
+};
+
+} // namespace gputaint::abi
+
+#endif

@@ -1,0 +1,34 @@
+//===- DeviceCalls.cpp - Emits calls to the device runtime ----------------===//
+
+#include "passes/DeviceCalls.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+Value *convertArgument(IRBuilderBase &B, Value *Given, Type *Wanted) {
+  if (Wanted->isPointerTy()) {
+    assert(Given->getType()->isPointerTy() && "the parameter is a pointer");
+    return B.CreateAddrSpaceCast(Given, Wanted);
+  }
+  assert(Given->getType()->isIntegerTy() &&
+         Given->getType()->getIntegerBitWidth() <=
+             Wanted->getIntegerBitWidth() &&
+         "the argument must fit its parameter");
+  return B.CreateZExt(Given, Wanted);
+}
+
+CallInst *emitCall(IRBuilderBase &B, StringRef Symbol, Type *Result,
+                   ArrayRef<Value *> Arguments) {
+  auto *Ty = FunctionType::get(
+      Result, map_to_vector(Arguments, [](Value *V) { return V->getType(); }),
+      false);
+  return B.CreateCall(
+      B.GetInsertBlock()->getModule()->getOrInsertFunction(Symbol, Ty),
+      Arguments);
+}
+
+} // namespace gputaint

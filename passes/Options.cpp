@@ -1,0 +1,101 @@
+//===- Options.cpp - What the command line asks of the passes -------------===//
+
+#include "passes/Options.h"
+
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+enum class FilterKind : uint8_t { Both, Forward, Backward, None };
+enum class Incomplete : uint8_t { Reject, Accept };
+enum class Check : uint8_t { Branch, Address };
+enum class Inlining : uint8_t { Auto, All, None };
+enum class Switch : uint8_t { On, Off };
+
+auto onOrOff() {
+  return cl::values(clEnumValN(Switch::On, "on", ""),
+                    clEnumValN(Switch::Off, "off", ""));
+}
+
+cl::opt<abi::Mode> ModeOption(
+    "gputaint-mode", cl::desc("What gputaint adds"), cl::init(abi::Mode::Both),
+    cl::values(clEnumValN(abi::Mode::Both, "both", "track and erase"),
+               clEnumValN(abi::Mode::Track, "track", "track only"),
+               clEnumValN(abi::Mode::Erase, "erase", "erase only"),
+               clEnumValN(abi::Mode::Off, "off", "nothing")));
+cl::opt<FilterKind> FilterOption(
+    "gputaint-filter", cl::desc("Which reachability filters run"),
+    cl::init(FilterKind::Both),
+    cl::values(clEnumValN(FilterKind::Both, "both", ""),
+               clEnumValN(FilterKind::Forward, "forward", "from sources"),
+               clEnumValN(FilterKind::Backward, "backward", "from sinks"),
+               clEnumValN(FilterKind::None, "none", "")));
+cl::opt<Switch> PackOption("gputaint-pack",
+                           cl::desc("Pack register taint into words"),
+                           cl::init(Switch::On), onOrOff());
+cl::opt<Switch> NativeOption("gputaint-native",
+                             cl::desc("Skip tracking until there is a secret"),
+                             cl::init(Switch::On), onOrOff());
+cl::opt<Switch> AddressOption("gputaint-address",
+                              cl::desc("Secret addresses taint"),
+                              cl::init(Switch::On), onOrOff());
+cl::opt<Switch> ControlOption("gputaint-control",
+                              cl::desc("Secret conditions taint"),
+                              cl::init(Switch::On), onOrOff());
+cl::opt<Incomplete> IncompleteOption(
+    "gputaint-incomplete", cl::desc("In mode erase, what cannot be erased"),
+    cl::init(Incomplete::Reject),
+    cl::values(clEnumValN(Incomplete::Reject, "reject", "is an error"),
+               clEnumValN(Incomplete::Accept, "accept", "is a warning")));
+cl::opt<bool>
+    SledsOption("gputaint-sleds", cl::Hidden,
+                cl::desc("The patch step will wipe registers and stack"));
+cl::bits<Check>
+    CheckOption("gputaint-check", cl::CommaSeparated,
+                cl::desc("What else must not depend on a secret"),
+                cl::values(clEnumValN(Check::Branch, "branch", ""),
+                           clEnumValN(Check::Address, "address", "")));
+cl::list<std::string>
+    IgnoreListOption("gputaint-ignorelist",
+                     cl::desc("Functions and files not to track"));
+/// Every access is tracked inline. The option is accepted for older builds.
+cl::opt<Inlining>
+    InlineOption("gputaint-inline", cl::Hidden, cl::desc("Has no effect"),
+                 cl::values(clEnumValN(Inlining::Auto, "auto", ""),
+                            clEnumValN(Inlining::All, "all", ""),
+                            clEnumValN(Inlining::None, "none", "")));
+cl::opt<bool> EmulateOption("gputaint-emulate", cl::Hidden,
+                            cl::desc("Emit device IR for the emulator"));
+cl::opt<bool> LinkOption("gputaint-link", cl::Hidden, cl::init(true),
+                         cl::desc("Link and inline the device runtime"));
+
+} // namespace
+
+PassOptions PassOptions::fromCommandLine() {
+  auto Filters = [](FilterKind Direction) {
+    return FilterOption == FilterKind::Both || FilterOption == Direction;
+  };
+  return {.Mode = ModeOption,
+          .Tracking = {.Filtering = {.Forward = Filters(FilterKind::Forward),
+                                     .Backward = Filters(FilterKind::Backward),
+                                     .Address = AddressOption == Switch::On,
+                                     .Control = ControlOption == Switch::On,
+                                     .ChecksBranches =
+                                         CheckOption.isSet(Check::Branch),
+                                     .ChecksAddresses =
+                                         CheckOption.isSet(Check::Address)},
+                       .Pack = PackOption == Switch::On,
+                       .Erases = abi::erases(ModeOption)},
+          .NativePaths = NativeOption == Switch::On,
+          .RejectsIncomplete = IncompleteOption == Incomplete::Reject,
+          .IsPatched = SledsOption,
+          .ForEmulator = EmulateOption,
+          .Links = LinkOption,
+          .IgnoreLists = IgnoreListOption};
+}
+
+} // namespace gputaint

@@ -1,0 +1,97 @@
+//===- Link.cpp - Adds the device runtime to a module ---------------------===//
+
+#include "passes/link/Link.h"
+
+#include "common/abi/Module.h"
+#include "passes/analysis/Effects.h"
+#include "passes/link/Inlining.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+/// The function by which the runtime asks for the module's abi::ModuleLink.
+constexpr StringLiteral LinkAccessor = "__gputaint_link";
+
+/// Gives \p Runtime the architecture of \p M, and takes away its own module
+/// flags, so that the two can be linked.
+void adaptToProgram(Module &Runtime, Module &M) {
+  Runtime.setDataLayout(M.getDataLayout());
+  Runtime.setTargetTriple(M.getTargetTriple());
+  for (NamedMDNode &Node : make_early_inc_range(Runtime.named_metadata()))
+    Runtime.eraseNamedMetadata(&Node);
+  auto Model = find_if(M, isKernel);
+  if (Model == M.end())
+    Model = find_if(M, [](const Function &F) { return !F.isDeclaration(); });
+  for (Function &F : Runtime)
+    for (StringRef Key : {"target-cpu", "target-features"}) {
+      F.removeFnAttr(Key);
+      if (Model != M.end() && Model->hasFnAttribute(Key) && !F.isDeclaration())
+        F.addFnAttr(Model->getFnAttribute(Key));
+    }
+}
+
+/// Puts the address of the module's link in place of each call that asks for
+/// it. The host does not change what a running kernel relies on there, so loads
+/// from it may be shared and moved.
+void resolveLink(Module &M, ArrayRef<Function *> Runtime) {
+  Function *Accessor = M.getFunction(LinkAccessor);
+  if (!Accessor)
+    return;
+  GlobalVariable *Link = unitLink(M);
+  if (!Link)
+    Link = M.getNamedGlobal(abi::ModuleLinkSymbol);
+  assert(Link && "only tracked code asks for the link");
+  for (User *Call : make_early_inc_range(Accessor->users())) {
+    Call->replaceAllUsesWith(
+        ConstantExpr::getAddrSpaceCast(Link, Call->getType()));
+    cast<Instruction>(Call)->eraseFromParent();
+  }
+  Accessor->eraseFromParent();
+  for (Function *F : Runtime)
+    for (Instruction &I : instructions(F))
+      if (isa<LoadInst>(I) && getUnderlyingObject(I.getOperand(0)) == Link)
+        I.setMetadata(LLVMContext::MD_invariant_load,
+                      MDNode::get(M.getContext(), {}));
+}
+
+} // namespace
+
+void linkDeviceRuntime(Module &M, const Target &T,
+                       FunctionAnalysisManager &Analyses) {
+  std::unique_ptr<Module> Library = cantFail(
+      parseBitcodeFile({T.runtimeBitcode(), "gputaint"}, M.getContext()));
+  adaptToProgram(*Library, M);
+  SetVector<Function *> Program;
+  for (Function &F : M) {
+    if (!F.isDeclaration())
+      Program.insert(&F);
+    assert((!F.isDeclaration() || !F.getName().starts_with(abi::DevicePrefix) ||
+            !Library->getFunction(F.getName()) ||
+            Library->getFunction(F.getName())->getFunctionType() ==
+                F.getFunctionType()) &&
+           "DeviceCalls.def gives both sides the same type");
+  }
+  Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded);
+
+  SmallVector<Function *> Runtime;
+  for (Function &F : M)
+    if (!F.isDeclaration() && !Program.contains(&F)) {
+      F.setLinkage(Function::InternalLinkage);
+      T.adaptRuntime(F);
+      Runtime.push_back(&F);
+    }
+  resolveLink(M, Runtime);
+  inlineRuntime(Program.getArrayRef(), Runtime, Analyses);
+}
+
+} // namespace gputaint

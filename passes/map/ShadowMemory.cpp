@@ -1,0 +1,228 @@
+//===- ShadowMemory.cpp - Emits a function's accesses to shadows ----------===//
+
+#include "passes/map/ShadowMemory.h"
+
+#include "passes/DeviceCalls.h"
+#include "passes/prepare/NativePaths.h"
+#include "passes/prepare/Prepare.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+using abi::AccessFlags;
+
+namespace {
+
+Piece pieceOf(const Access &A, const Place &Where, unsigned Offset,
+              unsigned Size) {
+  return {&A.I,   Where, A.Pointer,
+          Offset, Size,  commonAlignment(A.Alignment, Offset)};
+}
+
+const Place &placeOf(const Access &A) {
+  if (!A.Where)
+    llvm_unreachable("only tracked memory has a shadow");
+  return *A.Where;
+}
+
+} // namespace
+
+/// The last operand of a buffer access says which caches it bypasses.
+bool Access::synchronizes() const {
+  if (!Buffer)
+    return I.isVolatile() || I.isAtomic();
+  const auto &Call = cast<CallBase>(I);
+  return !cast<Constant>(Call.getArgOperand(Call.arg_size() - 1))
+              ->isNullValue();
+}
+
+/// A buffer checks its range for each four bytes by themselves.
+unsigned Access::step() const { return Buffer ? 4 : abi::MaxAccessBytes; }
+
+ShadowMemory::ShadowMemory(Function &F, Places &Memory, MapContext &Context)
+    : F(F), Memory(Memory), Context(Context), MayBeIdle(!hasNativePath(F)),
+      OnChip(Memory, Context, MayBeIdle) {}
+
+Access ShadowMemory::access(Instruction &I, unsigned Operand,
+                            Align Alignment) const {
+  Value *Pointer = I.getOperand(Operand);
+  Access A{I, Pointer, Memory.of(Pointer), Alignment};
+  if (A.synchronizes() ||
+      (isa<LoadInst>(I) && I.hasMetadata(LLVMContext::MD_nontemporal)))
+    A.Flags = AccessFlags::Uncached;
+  return A;
+}
+
+Access ShadowMemory::access(Instruction &I, const Effect &E,
+                            Align Alignment) const {
+  Access A = E.Buffer ? Access{I,
+                               I.getOperand(E.Pointer),
+                               Place{Place::Buffer},
+                               Align(1),
+                               0,
+                               &E}
+                      : access(I, E.Pointer, Alignment);
+  if (E.Kind == Effect::Atomic || A.synchronizes())
+    A.Flags = AccessFlags::Uncached;
+  return A;
+}
+
+Value *ShadowMemory::addressOf(IRBuilderBase &B, const Access &A,
+                               unsigned Offset, unsigned Size) const {
+  if (A.Buffer)
+    return Context.T.emitBufferAddress(B, cast<CallBase>(A.I), *A.Buffer,
+                                       Offset, Size);
+  return Offset ? B.CreatePtrAdd(A.Pointer, B.getInt64(Offset)) : A.Pointer;
+}
+
+uint32_t ShadowMemory::flagsFor(const Place &Where) const {
+  if (Where.isArray())
+    return Where.Kind == Place::Local ? AccessFlags::IsPrivate : 0;
+  return (Context.ModuleFlags & AccessFlags::MapMayGrow) |
+         (MayBeIdle ? AccessFlags::MayBeIdle : 0) |
+         (Where.Kind == Place::Any ? AccessFlags::MayBeOnChip : 0) |
+         (Where.Kind == Place::Buffer ? AccessFlags::IsBuffer : 0);
+}
+
+Constant *ShadowMemory::unknownEvent(const Instruction &I, const Place &Where,
+                                     bool Loads) {
+  ModuleTables &Tables = Context.Tables;
+  if (Where.Kind == Place::Buffer)
+    return Tables.untracked(I, "a buffer access with a stride, a swizzle, or "
+                               "an unclear range check");
+  if (Where.Kind != Place::Any)
+    return nullptr;
+  return Tables.event(Loads ? Tables.missedLoad(I) : Tables.missedStore(I));
+}
+
+void ShadowMemory::enterBlock(BasicBlock &BB) {
+  StoresOfBlock = {};
+  for (Instruction &I : BB) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    if (!Store || !Context.Pack)
+      continue;
+    uint64_t Size = F.getDataLayout().getTypeStoreSize(I.getAccessType());
+    if (Access A = access(I, 1, Store->getAlign());
+        A.Where && A.Where->isArray() && Size != 0 && Size <= A.step())
+      StoresOfBlock.plan(pieceOf(A, *A.Where, 0, Size));
+  }
+}
+
+Value *ShadowMemory::load(IRBuilderBase &B, const Access &A, unsigned Offset,
+                          unsigned Size, uint32_t Fences) {
+  const Place &Where = placeOf(A);
+  Piece Bytes = pieceOf(A, Where, Offset, Size);
+  uint32_t Flags = A.Flags | Fences | flagsFor(Where);
+  if (!Where.isArray())
+    return call(B, calls::Load, addressOf(B, A, Offset, Size), Size,
+                Bytes.Alignment.value(), Flags,
+                Where.Kind == Place::Any ? Memory.areas() : nullptr,
+                unknownEvent(A.I, Where, true));
+  BoundsChecks Alone;
+  Arrays::Cell At = OnChip.locateLoad(B, Bytes, Alone);
+  Value *Bits = call(B, calls::LoadArray, At.Address, At.Phase, Size,
+                     At.Alignment.value(), Flags);
+  return B.CreateOr(Bits, B.CreateAnd(At.Missed, abi::lowBits(Size)));
+}
+
+LoadedBits ShadowMemory::loadCell(IRBuilderBase &B, const Piece &Bytes,
+                                  const Arrays::Cell &At) {
+  if (At.Alignment >= abi::BytesPerShadowByte &&
+      Bytes.Size % abi::BytesPerShadowByte == 0)
+    return {call(B, calls::LoadArrayWords, At.Address, Bytes.Size,
+                 At.Alignment.value()),
+            Bytes.Size > abi::BytesPerShadowByte};
+  return {call(B, calls::LoadArray, At.Address, At.Phase, Bytes.Size,
+               At.Alignment.value(), 0)};
+}
+
+LoadedBits ShadowMemory::loadPiece(IRBuilderBase &B, const Piece &Bytes) {
+  Value *Start = Bytes.Offset == 0
+                     ? Bytes.Pointer
+                     : B.CreatePtrAdd(Bytes.Pointer, B.getInt64(Bytes.Offset));
+  return {load(B, {*Bytes.By, Start, Bytes.Where, Bytes.Alignment}, 0,
+               Bytes.Size, 0)};
+}
+
+Value *ShadowMemory::originOf(IRBuilderBase &B, const Instruction &I,
+                              const Place &Where) {
+  Value *Key = B.getInt32(Context.Tables.originKey(I));
+  if (!isa_and_present<Argument>(Where.Object))
+    return Key;
+  return B.CreateXor(B.CreatePtrToInt(Where.Object, B.getInt32Ty()), Key);
+}
+
+Value *ShadowMemory::store(IRBuilderBase &B, const Access &A, unsigned Offset,
+                           unsigned Size, Value *Set, Value *Covered,
+                           uint32_t Fences) {
+  const Place &Where = placeOf(A);
+  Piece Bytes = pieceOf(A, Where, Offset, Size);
+  bool IsClean = Set == B.getInt32(0);
+  uint32_t Flags =
+      A.Flags | Fences | flagsFor(Where) | (IsClean ? AccessFlags::IsClean : 0);
+  if (Where.isArray()) {
+    Arrays::Cell At = OnChip.locateStore(B, Bytes, StoresOfBlock, Set);
+    CallInst *Call = call(B, calls::StoreArray, At.Address, At.Phase, Size,
+                          At.Alignment.value(), Flags, Set, Covered);
+    if (Where.Kind == Place::Shared && !IsClean)
+      SharedStores.push_back({Call, Where.Object, Set});
+    return nullptr;
+  }
+  Value *Withheld = call(B, calls::Store, addressOf(B, A, Offset, Size), Size,
+                         Bytes.Alignment.value(), Flags, Set, Covered,
+                         Where.Kind == Place::Any ? Memory.areas() : nullptr,
+                         unknownEvent(A.I, Where, false),
+                         IsClean ? nullptr : Context.Tables.storeEvents(A.I),
+                         IsClean ? B.getInt32(0) : originOf(B, A.I, Where));
+  return IsClean ? nullptr : Withheld;
+}
+
+Value *ShadowMemory::copy(IRBuilderBase &B, const Access &To,
+                          const Access *From, Value *Byte, Value *Size,
+                          Value *Flags) {
+  auto AreasOf = [&](const Access *A) {
+    return A && A->Where ? Memory.areasFor(*A->Where) : nullptr;
+  };
+  Value *ToAreas = AreasOf(&To), *FromAreas = AreasOf(From);
+  CallInst *Call =
+      call(B, calls::Copy, To.Pointer, ToAreas, From ? From->Pointer : nullptr,
+           FromAreas, Byte, Size, Flags, Context.Tables.copyEvents(To.I),
+           originOf(B, To.I, To.Where.value_or(Place{Place::Any})));
+  if (To.Where && To.Where->Kind == Place::Shared)
+    SharedStores.push_back({Call, To.Where->Object, B.getInt32(1)});
+  return Call;
+}
+
+Value *ShadowMemory::hasHeldSecret(IRBuilderBase &B, const Place &Array) {
+  assert(Array.Kind == Place::Shared && !Array.Escapes &&
+         "every store to the array must be known");
+  Value *&Flag = SecretFlags[Array.Object];
+  if (!Flag) {
+    IRBuilder<> Prologue(B.getContext());
+    Memory.placeAtEndOfPrologue(Prologue);
+    Flag = Prologue.CreatePtrAdd(
+        Array.Shadow,
+        Prologue.CreateAdd(Array.ShadowBytes, B.getInt32(HasHeldSecretByte)));
+  }
+  return B.CreateIsNotNull(B.CreateLoad(B.getInt8Ty(), Flag));
+}
+
+void ShadowMemory::finish() {
+  for (auto [Call, Array, Set] : SharedStores)
+    if (Value *Flag = SecretFlags.lookup(Array)) {
+      IRBuilder<> B(Call);
+      call(B, calls::MarkArray, Flag, Set);
+    }
+  Memory.endPrologue();
+  if (!Memory.hasLease() && !OnChip.hasNotes())
+    return;
+  for (ReturnInst *Exit :
+       isKernel(F) ? arrangeExits(F, Context.T) : returnsOf(F)) {
+    IRBuilder<> B(Exit);
+    OnChip.emitEpilogue(B);
+    Memory.emitEpilogue(B);
+  }
+}
+
+} // namespace gputaint

@@ -1,0 +1,359 @@
+//===- LoadBatch.cpp - Reads several shadows together ---------------------===//
+
+#include "passes/shadow/LoadBatch.h"
+
+#include "common/abi/TaintMap.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace gputaint {
+
+namespace {
+
+constexpr size_t MaxLoads = 64, MaxGlobalAddresses = 8;
+
+/// These are rough counts of machine instructions: for a look-up on the map,
+/// for a read from an array's shadow, and for the check of its bounds.
+constexpr unsigned LookUpCost = 10, CellCost = 2, CheckCost = 4;
+/// A branch around less than this does not pay. If one shadow has to be read
+/// first in order to decide, the others must wait for it, so more is asked.
+constexpr unsigned LeastSkipped = 10, LeastSkippedAfterFirst = 20;
+/// The least number of reads from one array for which it pays to note whether
+/// the array has held a secret.
+constexpr size_t LeastFromTile = 8;
+
+/// A class with fewer windows is cheaper as a set of roots than as a new one.
+constexpr unsigned LeastJoined = 3;
+/// Up to this many results of a branch get a word each. More are packed.
+constexpr size_t MaxLoose = 4, MaxPacked = size_t(4) * WordBits;
+
+/// Turns a mask of a window's bytes into one of the bits that were loaded.
+uint32_t bitsFor(uint32_t Bytes, const LoadedBits &Loaded) {
+  uint32_t Mask = 0;
+  for (; Bytes; Bytes &= Bytes - 1)
+    Mask |= 1U << Loaded.bitOf(countr_zero(Bytes));
+  return Mask;
+}
+
+void include(IRBuilderBase &B, Value *&All, Value *More) {
+  All = All ? B.CreateOr(All, More) : More;
+}
+
+} // namespace
+
+Shadow LoadBatch::add(const Piece &Load) {
+  Shadow Bytes = Bits.addPending(Load.Size);
+  LoadOfWord[Bytes.front().terms().front().Word] = Loads.size();
+  Loads.push_back(Load);
+  if (!Load.Where.isArray())
+    GlobalAddresses.insert(
+        SplitAddress(Load.Pointer, Load.By->getDataLayout()).key());
+  return Bytes;
+}
+
+bool LoadBatch::isFull() const {
+  return Loads.size() >= MaxLoads ||
+         GlobalAddresses.size() >= MaxGlobalAddresses;
+}
+
+void LoadBatch::addSum(const Taint &Byte) {
+  std::map<unsigned, uint32_t> Feeds;
+  for (Taint::Term Term : Byte.terms())
+    if (Bits.isPending(Term)) {
+      auto [In, Offset] = WindowOfLoad[LoadOfWord.at(Term.Word)];
+      Feeds[In] |= Term.Mask << Offset;
+    }
+  Sums.push_back({Bits.withoutPending(Byte), {Feeds.begin(), Feeds.end()}});
+}
+
+SmallVector<LoadBatch::Component> LoadBatch::findComponents() const {
+  IntEqClasses Together(Windows.size());
+  BitVector IsNeeded(Windows.size());
+  for (const Sum &Each : Sums)
+    for (unsigned In : make_first_range(Each.Feeds)) {
+      Together.join(In, Each.Feeds.front().first);
+      IsNeeded.set(In);
+    }
+  MapVector<unsigned, Component> Parts;
+  for (unsigned In : IsNeeded.set_bits())
+    Parts[Together.findLeader(In)].Windows.push_back(In);
+  for (auto [Index, Each] : enumerate(Sums))
+    Parts[Together.findLeader(Each.Feeds.front().first)].Sums.push_back(Index);
+  return to_vector(make_second_range(Parts));
+}
+
+SmallVector<LoadBatch::Class>
+LoadBatch::findClasses(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed) const {
+  // For each byte of each window, the sums that it feeds.
+  std::map<std::pair<unsigned, unsigned>, SmallVector<unsigned>> SumsOfByte;
+  for (unsigned Index : Fed)
+    for (auto [In, Bytes] : Sums[Index].Feeds)
+      for (Bytes = binary_search(Read, In) ? Bytes : 0; Bytes;
+           Bytes &= Bytes - 1)
+        SumsOfByte[{In, countr_zero(Bytes)}].push_back(Index);
+  SmallVector<Class> Classes;
+  std::map<SmallVector<unsigned>, size_t> Known;
+  for (const auto &[Byte, Its] : SumsOfByte) {
+    auto [Entry, IsNew] = Known.try_emplace(Its, Classes.size());
+    if (IsNew)
+      Classes.push_back({Its, SmallDenseMap<unsigned, uint32_t>()});
+    Classes[Entry->second].Bytes[Byte.first] |= 1U << Byte.second;
+  }
+  return Classes;
+}
+
+unsigned LoadBatch::costOf(ArrayRef<unsigned> Read) const {
+  std::set<SplitAddress::Key> Checks;
+  unsigned Cost = 0;
+  for (unsigned In : Read) {
+    const Piece &Bytes = Windows[In].Bytes;
+    Cost += Bytes.Where.isArray() ? CellCost : LookUpCost;
+    if (Bytes.Where.isArray())
+      Checks.insert(
+          SplitAddress(Bytes.Pointer, Bytes.By->getDataLayout()).key());
+  }
+  return Cost + (Checks.size() * CheckCost);
+}
+
+void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
+  Windows = findWindows(Loads);
+  WindowOfLoad.resize(Loads.size());
+  for (auto [Index, Each] : enumerate(Windows))
+    for (auto [Load, Offset] : Each.Members)
+      WindowOfLoad[Load] = {Index, Offset};
+
+  std::map<Taint, unsigned> Distinct;
+  SmallVector<std::pair<Taint *, unsigned>> Waiting;
+  for (Shadow *Bytes : Alive)
+    for (Taint &Byte : *Bytes)
+      if (Bits.hasPending(Byte)) {
+        auto [Entry, IsNew] = Distinct.try_emplace(Byte, Sums.size());
+        if (IsNew)
+          addSum(Byte);
+        Waiting.emplace_back(&Byte, Entry->second);
+      }
+  for (Component &Part : findComponents())
+    settle(Part);
+  for (auto [Byte, Index] : Waiting)
+    *Byte = Sums[Index].Known;
+
+  Loads.clear();
+  LoadOfWord.clear();
+  GlobalAddresses.clear();
+  Sums.clear();
+}
+
+void LoadBatch::settle(Component &Part) {
+  // A sum that starts in this batch has nothing to decide by. If the first
+  // window feeds all such sums, its taint can decide for the other windows.
+  unsigned First = Part.Windows.front();
+  auto IsClean = [&](unsigned Index) { return Sums[Index].Known.isClean(); };
+  if (any_of(Part.Sums, IsClean) &&
+      costOf(ArrayRef(Part.Windows).drop_front()) >= LeastSkippedAfterFirst &&
+      all_of(make_filter_range(Part.Sums, IsClean), [&](unsigned Index) {
+        return Sums[Index].Feeds.front().first == First;
+      })) {
+    read(First, Part.Sums, true);
+    Part.Windows.erase(Part.Windows.begin());
+    erase_if(Part.Sums, [&](unsigned Index) {
+      return Sums[Index].Feeds.back().first == First;
+    });
+  }
+  if (any_of(Part.Sums, IsClean) || Part.Sums.size() > MaxPacked ||
+      costOf(Part.Windows) < LeastSkipped || !readUnlessTainted(Part))
+    read(Part.Windows, Part.Sums, true);
+}
+
+/// Returns false, and emits nothing, if the test would be too long.
+bool LoadBatch::readUnlessTainted(const Component &Part) {
+  auto Known = [&] {
+    return map_to_vector(Part.Sums,
+                         [&](unsigned Index) { return Sums[Index].Known; });
+  };
+  Value *AreTainted = Bits.testAll(Known());
+  if (!AreTainted)
+    return false;
+  bool IsLoose = Part.Sums.size() <= MaxLoose;
+  auto Words = [&]() -> Values {
+    if (!IsLoose)
+      return Bits.masks(Known());
+    return map_to_vector(Known(), [&](const Taint &T) { return Bits.any(T); });
+  };
+  Values AllSet;
+  for (size_t Done = 0; Done < Part.Sums.size(); Done += WordBits)
+    AllSet.push_back(B.getInt32(
+        abi::lowBits(std::min<size_t>(Part.Sums.size() - Done, WordBits))));
+  Value *IsNeeded = B.CreateNot(AreTainted);
+  Values Results = emitIf(IsNeeded, IsLoose ? Words() : AllSet, [&] {
+    read(Part.Windows, Part.Sums, false);
+    return Words();
+  });
+  Shadow New = IsLoose ? Shadow() : Bits.addWords(Results, Part.Sums.size());
+  for (auto [Position, Index] : enumerate(Part.Sums))
+    Sums[Index].Known =
+        IsLoose ? Bits.addAny(Results[Position]) : New[Position];
+  return true;
+}
+
+/// \p Read are windows of one shared array. Returns false, and emits nothing,
+/// if a branch around them would not pay.
+bool LoadBatch::readUnlessClean(ArrayRef<unsigned> Read,
+                                ArrayRef<unsigned> Fed) {
+  if (Read.size() < LeastFromTile)
+    return false;
+  SmallVector<Class> Classes = findClasses(Read, Fed);
+  if (Classes.size() > MaxLoose)
+    return false;
+  // A load that misses the array may find a secret in another one, so the
+  // checks are never skipped.
+  BoundsChecks Checks;
+  for (unsigned In : Read)
+    Checks.plan(Windows[In].Bytes);
+  SmallVector<Arrays::Cell> Cells;
+  for (unsigned In : Read)
+    Cells.push_back(Memory.locate(B, Windows[In].Bytes, Checks));
+  Values Missed(Classes.size());
+  for (auto [Each, Word] : zip(Classes, Missed)) {
+    SmallSetVector<Value *, 4> Checked;
+    for (auto [In, At] : zip(Read, Cells))
+      if (Each.Bytes.contains(In))
+        Checked.insert(At.Missed);
+    Word = B.CreateOr(Checked.getArrayRef());
+  }
+  Values Results = emitIf(
+      Memory.hasHeldSecret(B, Windows[Read.front()].Bytes.Where), Missed, [&] {
+        Values Joined = Missed;
+        for (auto [In, At] : zip(Read, Cells)) {
+          LoadedBits Loaded = ShadowMemory::loadCell(B, Windows[In].Bytes, At);
+          for (auto [Each, Word] : zip(Classes, Joined))
+            if (uint32_t Bytes = Each.Bytes.lookup(In))
+              include(B, Word, select(In, Loaded, Bytes));
+        }
+        return Joined;
+      });
+  for (auto [Each, Word] : zip(Classes, Results)) {
+    Taint Root = Bits.addAny(Word);
+    for (unsigned Index : Each.Sums)
+      Sums[Index].Known |= Root;
+  }
+  return true;
+}
+
+/// Returns the bits of \p Loaded that belong to some \p Bytes of its window.
+Value *LoadBatch::select(unsigned In, const LoadedBits &Loaded,
+                         uint32_t Bytes) {
+  return Bytes == abi::lowBits(Windows[In].Bytes.Size)
+             ? Loaded.Bits
+             : B.CreateAnd(Loaded.Bits, bitsFor(Bytes, Loaded));
+}
+
+/// Adds the taint of the windows \p Read to the sums \p Fed. With
+/// \p BesideLoads each shadow is read just before the program's own load, so
+/// that the two are in flight together.
+void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
+                     bool BesideLoads) {
+  MapVector<Value *, SmallVector<unsigned>> OfTile;
+  for (unsigned In : Read)
+    if (const Place &Where = Windows[In].Bytes.Where;
+        Where.Kind == Place::Shared && !Where.Escapes)
+      OfTile[Where.Object].push_back(In);
+  SmallVector<unsigned> Rest(Read);
+  for (const SmallVector<unsigned> &Tile : make_second_range(OfTile))
+    if (readUnlessClean(Tile, Fed))
+      erase_if(Rest, [&](unsigned In) { return binary_search(Tile, In); });
+
+  BoundsChecks Checks;
+  for (unsigned In : Rest)
+    if (Windows[In].Bytes.Where.isArray())
+      Checks.plan(Windows[In].Bytes);
+  SmallVector<Class> Classes = findClasses(Rest, Fed);
+  Values Joined(Classes.size());
+  DenseSet<std::pair<const Class *, Value *>> HasMissed;
+  SmallVector<std::pair<unsigned, LoadedBits>> KeptWhole;
+  for (unsigned In : Rest) {
+    const Piece &Bytes = Windows[In].Bytes;
+    IRBuilderBase::InsertPointGuard Guard(B);
+    if (BesideLoads)
+      B.SetInsertPoint(Bytes.By);
+    Arrays::Cell At{};
+    if (Bytes.Where.isArray())
+      At = Memory.locate(B, Bytes, Checks);
+    LoadedBits Loaded = At.Address ? ShadowMemory::loadCell(B, Bytes, At)
+                                   : Memory.loadPiece(B, Bytes);
+    bool IsKept = false;
+    for (auto [Each, Word] : zip(Classes, Joined)) {
+      uint32_t Own = Each.Bytes.lookup(In);
+      if (!Own || Each.Bytes.size() < LeastJoined) {
+        IsKept |= Own != 0;
+        continue;
+      }
+      include(B, Word, select(In, Loaded, Own));
+      if (At.Missed && HasMissed.insert({&Each, At.Missed}).second)
+        include(B, Word, At.Missed);
+    }
+    if (IsKept && At.Missed)
+      include(
+          B, Loaded.Bits,
+          B.CreateAnd(At.Missed, bitsFor(abi::lowBits(Bytes.Size), Loaded)));
+    if (IsKept)
+      KeptWhole.emplace_back(In, Loaded);
+  }
+
+  SmallVector<Taint> Taints;
+  for (Value *Word : Joined)
+    Taints.push_back(Word ? Bits.addAny(Word) : Taint());
+  for (auto [In, Loaded] : KeptWhole) {
+    Shadow New =
+        Bits.add(Loaded.Bits, Loaded.bitOf(Windows[In].Bytes.Size - 1) + 1);
+    for (auto [Each, Word, T] : zip(Classes, Joined, Taints))
+      for (uint32_t Own = Word ? 0 : Each.Bytes.lookup(In); Own; Own &= Own - 1)
+        T |= New[Loaded.bitOf(countr_zero(Own))];
+  }
+  for (auto [Each, T] : zip(Classes, Taints))
+    for (unsigned Index : Each.Sums)
+      Sums[Index].Known |= T;
+}
+
+/// No block may be split yet. So the body is emitted in line between two marks,
+/// and selects stand for its results until the branch is made.
+LoadBatch::Values LoadBatch::emitIf(Value *Condition,
+                                    ArrayRef<Value *> Otherwise,
+                                    function_ref<Values()> Body) {
+  auto *Begin = B.Insert(new FreezeInst(Condition), "reads");
+  Bits.startAfresh();
+  Values Results = Body();
+  Bits.startAfresh();
+  auto *End = B.Insert(new FreezeInst(Condition));
+  for (auto [Result, Skipped] : zip_equal(Results, Otherwise))
+    Result = B.Insert(SelectInst::Create(Begin, Result, Skipped));
+
+  Deferred.emplace_back([Begin, End, Results] {
+    BasicBlock *Head = Begin->getParent(), *Last = End->getParent(),
+               *After = Last->splitBasicBlock(End),
+               *First = Head->splitBasicBlock(Begin->getNextNode(), "shadows");
+    ReplaceInstWithInst(Head->getTerminator(),
+                        BranchInst::Create(First, After, Begin));
+    End->eraseFromParent();
+    for (Value *Result : Results) {
+      auto *Select = cast<SelectInst>(Result);
+      PHINode *Either =
+          PHINode::Create(Select->getType(), 2, "", After->begin());
+      Either->addIncoming(Select->getTrueValue(), Last == Head ? First : Last);
+      Either->addIncoming(Select->getFalseValue(), Head);
+      // Other deferred work may still name the select, so it stays for the
+      // clean-up to fold.
+      Select->setOperand(1, Either);
+      Select->setOperand(2, Either);
+    }
+  });
+  return Results;
+}
+
+} // namespace gputaint

@@ -1,0 +1,82 @@
+//===- Anywhere.h - An access that may go to any kind of memory -*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_DEVICE_ANYWHERE_H
+#define GPUTAINT_RUNTIME_DEVICE_ANYWHERE_H
+
+#include "runtime/device/OnChip.h"
+
+namespace gputaint::device {
+
+GPUTAINT_INLINE bool isOnChip(const Access &A) {
+  return A.has(AccessFlags::MayBeOnChip) &&
+         (isLocal(A.Address) || isShared(A.Address));
+}
+
+/// Looks for the array that holds \p A. If there is none, Cells::First is null.
+GPUTAINT_INLINE Cells findCells(const abi::Area *Areas, Access A) {
+#pragma nounroll
+  while (Areas && (!Areas->Shadow || A.Address - Areas->Begin >= Areas->Size))
+    Areas = Areas->Next;
+  if (!Areas)
+    return {nullptr, 0, A};
+  // An area starts at a whole word, but need not be aligned any further.
+  A.Align = A.Align < BytesPerShadowByte ? A.Align : BytesPerShadowByte;
+  auto Offset = uint32_t(A.Address - Areas->Begin);
+  if (!A.isAligned() && A.Size > Areas->Size - Offset)
+    return {nullptr, 0, A};
+  A.Flags |= isLocal(A.Address) ? AccessFlags::IsPrivate : 0;
+  return {Areas->Shadow + (Offset / BytesPerShadowByte),
+          A.Align < BytesPerShadowByte ? Offset % BytesPerShadowByte : 0, A};
+}
+
+/// See Load in DeviceCalls.def. On chip, the size is at most
+/// abi::MaxAccessBytes.
+GPUTAINT_INLINE uint32_t loadAnywhere(const Access &A, const abi::Area *Areas,
+                                      abi::Event *Unknown) {
+  if (A.has(AccessFlags::MayBeIdle) && !isActive())
+    return 0;
+  if (A.has(AccessFlags::IsBuffer) && A.Address <= abi::UnknownAccess)
+    return A.Address == abi::DroppedAccess
+               ? 0
+               : giveUp(*Unknown) & abi::lowBits(A.Size);
+  if (isOnChip(A)) {
+    if (Cells C = findCells(Areas, A); C.First)
+      return loadOnChip(C);
+    recordMiss(*Unknown);
+    return abi::lowBits(A.Size);
+  }
+  if (A.has(AccessFlags::FenceBefore))
+    deviceFence();
+  return loadGlobal(A);
+}
+
+/// See Store in DeviceCalls.def.
+GPUTAINT_INLINE uint32_t storeAnywhere(const Access &A, const Update &U,
+                                       const abi::Area *Areas,
+                                       abi::Event *Unknown) {
+  if ((A.has(AccessFlags::MayBeIdle) && !isActive()) ||
+      (A.has(AccessFlags::Uncached) && !(U.Set | U.Covered)))
+    return 0;
+  if (A.has(AccessFlags::IsBuffer) && A.Address <= abi::UnknownAccess) {
+    if (A.Address == abi::UnknownAccess)
+      giveUp(*Unknown);
+    return 0;
+  }
+  if (isOnChip(A)) {
+    if (Cells C = findCells(Areas, A); C.First)
+      storeOnChip(C, U.Set, U.Covered);
+    else if (U.Set)
+      recordMiss(*Unknown);
+    return 0;
+  }
+  if (A.has(AccessFlags::FenceBefore))
+    deviceFence();
+  uint32_t Withheld = storeGlobal(A, U);
+  if (A.has(AccessFlags::FenceAfter))
+    deviceFence();
+  return Withheld;
+}
+
+} // namespace gputaint::device
+
+#endif

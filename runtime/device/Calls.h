@@ -1,0 +1,16 @@
+//===- Calls.h - Declares the functions that the pass calls -----*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_DEVICE_CALLS_H
+#define GPUTAINT_RUNTIME_DEVICE_CALLS_H
+
+#include "common/abi/DeviceCalls.h"
+
+namespace gputaint {
+
+#define GPUTAINT_DEVICE_CALL(Name, Symbol, Result, Parameters)                 \
+  extern "C" Result __gputaint_##Symbol Parameters;
+#include "common/abi/DeviceCalls.def"
+
+} // namespace gputaint
+
+#endif

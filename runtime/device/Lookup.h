@@ -1,0 +1,67 @@
+//===- Lookup.h - From an address to its place on the taint map -*- C++ -*-===//
+//
+// common/abi/TaintMap.h describes the map.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_RUNTIME_DEVICE_LOOKUP_H
+#define GPUTAINT_RUNTIME_DEVICE_LOOKUP_H
+
+#include "common/abi/TaintMap.h"
+#include "runtime/device/Platform.h"
+
+namespace gputaint::device {
+
+/// Returns the address of an element in an array of \p Bytes bytes, which is
+/// aligned to its size. Of \p Offset, only the bits that pick the element
+/// count.
+/// \p Base may hold other facts in those bits.
+template <typename T, uint32_t Bytes>
+GPUTAINT_INLINE T *elementOf(uint64_t Base, uint32_t Offset) {
+  using Halves = uint32_t __attribute__((vector_size(8)));
+  auto Address = __builtin_bit_cast(Halves, Base);
+  Address[0] = mergeBits<Bytes - sizeof(T)>(Address[0], Offset);
+  return inGlobalMemory<T>(__builtin_bit_cast(uint64_t, Address));
+}
+
+GPUTAINT_INLINE uint64_t *entrySlot(const uint64_t *Tables, uint64_t Address) {
+  auto Low = uint32_t(Address), High = uint32_t(Address >> 32);
+  return elementOf<uint64_t, abi::TableBytes>(
+      Tables[(High >> (abi::TableShift - 32)) % abi::TableCount],
+      __builtin_elementwise_fshr(High, Low, abi::PageShift - 3));
+}
+
+/// With \p MayChange, it sees an entry that a thread of this launch has added.
+GPUTAINT_INLINE uint64_t entryOf(const uint64_t *Tables, uint64_t Address,
+                                 bool MayChange = false) {
+  const uint64_t *Slot = entrySlot(Tables, Address);
+  return MayChange ? loadRelaxed(Slot) : loadInvariant(*Slot);
+}
+
+/// The bit of \p Address is bit `Address % 32` of this word.
+GPUTAINT_INLINE uint32_t *wordOf(uint64_t Entry, uint64_t Address) {
+  return elementOf<uint32_t, abi::BitmapBytes>(Entry, uint32_t(Address) / 8);
+}
+
+GPUTAINT_INLINE uint32_t guardOf(uint64_t Entry, uint64_t Address) {
+  return inGlobalMemory<abi::PageNotes>(abi::notesOf(Entry))
+      ->Guards[abi::blockIndex(Address)];
+}
+
+GPUTAINT_INLINE uint32_t *originSlot(uint64_t Entry, uint64_t Address) {
+  return &inGlobalMemory<abi::PageNotes>(abi::notesOf(Entry))
+              ->Origins[abi::blockIndex(Address)];
+}
+
+/// \p Guard is not 0, and \p Patterns is the address of the table of patterns.
+GPUTAINT_INLINE abi::GuardWord guardWordOf(uint64_t Patterns, uint32_t Guard,
+                                           uint64_t Address) {
+  constexpr uint32_t Words = abi::BlockBytes / abi::BytesPerWord;
+  return inGlobalMemory<const abi::GuardWord>(
+      Patterns)[(Guard % abi::GuardPatterns * Words) +
+                (uint32_t(Address) / abi::BytesPerWord % Words)];
+}
+
+} // namespace gputaint::device
+
+#endif

@@ -1,0 +1,134 @@
+//===- OnChip.h - Reads and writes the taint of arrays ----------*- C++ -*-===//
+//
+// common/abi/OnChip.h describes the shadows of shared and local arrays.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_RUNTIME_DEVICE_ONCHIP_H
+#define GPUTAINT_RUNTIME_DEVICE_ONCHIP_H
+
+#include "runtime/device/Global.h"
+
+namespace gputaint::device {
+
+using abi::BytesPerShadowByte;
+
+/// The most shadow bytes that one access can touch.
+constexpr uint32_t MaxCells = (abi::MaxAccessBytes / BytesPerShadowByte) + 1;
+
+/// An access to an array. It starts Phase bytes into the word whose shadow byte
+/// is at First.
+struct Cells {
+  uint8_t *First;
+  uint32_t Phase;
+  Access Bytes;
+
+  GPUTAINT_INLINE bool areWholeWords() const {
+    return Bytes.Align >= BytesPerShadowByte &&
+           Bytes.Size % BytesPerShadowByte == 0;
+  }
+
+  /// The most that it can touch, whatever Phase is.
+  GPUTAINT_INLINE uint32_t count() const {
+    uint32_t MostPhase =
+        Bytes.Align < BytesPerShadowByte ? BytesPerShadowByte - Bytes.Align : 0;
+    return (MostPhase + Bytes.Size + BytesPerShadowByte - 1) /
+           BytesPerShadowByte;
+  }
+};
+
+/// Moves four groups of four bits into the four bytes of the result.
+GPUTAINT_INLINE uint32_t spreadBits(uint32_t Mask, uint32_t Size) {
+  Mask = Size > 8 ? (Mask | Mask << 8) & 0x00ff00ff : Mask;
+  return Size > 4 ? (Mask | Mask << 4) & 0x0f0f0f0f : Mask;
+}
+
+/// Returns the shadow bytes of whole words, in as few loads as alignment
+/// allows.
+GPUTAINT_INLINE uint32_t loadCells(const uint8_t *First, uint32_t Size,
+                                   uint32_t Align) {
+  if (Align >= 16 && Size > 8)
+    return *reinterpret_cast<const uint32_t *>(First) & abi::lowBits(2 * Size);
+  if (Align >= 8 && Size == 8)
+    return *reinterpret_cast<const uint16_t *>(First);
+  uint32_t Bytes = 0;
+#pragma unroll
+  for (uint32_t I = 0; I < MaxCells - 1; ++I)
+    if (I * BytesPerShadowByte < Size)
+      Bytes |= uint32_t(First[I]) << 8 * I;
+  return Bytes;
+}
+
+/// It may read one cell more than it needs, for which every shadow has room.
+GPUTAINT_INLINE uint32_t loadOnChip(const Cells &C) {
+  bool IsShared = !C.Bytes.has(AccessFlags::IsPrivate);
+  if (IsShared && C.Bytes.has(AccessFlags::FenceBefore))
+    blockFence();
+  uint32_t Bits = 0;
+#pragma unroll
+  for (uint32_t I = 0; I < MaxCells; ++I)
+    if (I < C.count())
+      Bits |= uint32_t(IsShared && C.Bytes.has(AccessFlags::Uncached)
+                           ? static_cast<volatile uint8_t *>(C.First)[I]
+                           : C.First[I])
+              << BytesPerShadowByte * I;
+  return Bits >> C.Phase & abi::lowBits(C.Bytes.Size);
+}
+
+GPUTAINT_INLINE void storeCells(const Cells &C, uint32_t Set) {
+  uint32_t Size = C.Bytes.Size;
+  if (C.Bytes.Align >= 16 && Size == 16) {
+    *reinterpret_cast<uint32_t *>(C.First) = spreadBits(Set, Size);
+  } else if (C.Bytes.Align >= 8 && Size == 8) {
+    *reinterpret_cast<uint16_t *>(C.First) = spreadBits(Set, Size);
+  } else {
+#pragma unroll
+    for (uint32_t I = 0; I < MaxCells - 1; ++I)
+      if (I * BytesPerShadowByte < Size)
+        C.First[I] = Size == BytesPerShadowByte
+                         ? Set
+                         : Set >> BytesPerShadowByte * I & 15;
+  }
+}
+
+/// Changes some bits of a cell. In shared memory the others belong to other
+/// threads, and atomic operations work only on the whole word around the cell.
+GPUTAINT_INLINE void updateCell(uint8_t *Cell, uint32_t Set, uint32_t Clear,
+                                bool IsShared) {
+  if (!IsShared) {
+    *Cell = (*Cell & ~Clear) | Set;
+    return;
+  }
+  uint32_t Old = *static_cast<volatile uint8_t *>(Cell);
+  if (!((Set & ~Old) | (Clear & Old)))
+    return;
+  uint32_t Byte = uint32_t(number(Cell)) % sizeof(uint32_t);
+  auto *Word = reinterpret_cast<uint32_t *>(Cell - Byte);
+  __atomic_fetch_or(Word, Set << 8 * Byte, __ATOMIC_RELAXED);
+  __atomic_fetch_and(Word, ~(Clear << 8 * Byte), __ATOMIC_RELAXED);
+}
+
+GPUTAINT_INLINE void storeOnChip(const Cells &C, uint32_t Set,
+                                 uint32_t Covered) {
+  if (C.areWholeWords() && Covered == abi::lowBits(C.Bytes.Size) &&
+      !C.Bytes.has(AccessFlags::Uncached))
+    return storeCells(C, Set);
+  bool IsShared = !C.Bytes.has(AccessFlags::IsPrivate);
+  if (IsShared && C.Bytes.has(AccessFlags::FenceBefore))
+    blockFence();
+  uint32_t Clear = (Covered & ~Set) << C.Phase;
+  Set <<= C.Phase;
+  if (C.count() == 1) {
+    updateCell(C.First, Set, Clear, IsShared);
+  } else {
+#pragma nounroll
+    for (uint8_t *Cell = C.First; Set | Clear; ++Cell, Set >>= 4, Clear >>= 4)
+      updateCell(Cell, Set & 15, Clear & 15, IsShared);
+  }
+  if (IsShared && C.Bytes.has(AccessFlags::FenceAfter))
+    blockFence();
+}
+
+} // namespace gputaint::device
+
+#endif
