@@ -2,8 +2,6 @@
 
 #include "passes/shadow/Shadow.h"
 
-#include "llvm/ADT/MapVector.h"
-
 #include <map>
 #include <set>
 
@@ -134,7 +132,7 @@ Value *Roots::select(Taint::Term T) {
 
 Value *Roots::any(const Taint &T) {
   // Words that need the same mask are joined first, and masked once.
-  MapVector<uint32_t, Value *> ByMask;
+  std::map<uint32_t, Value *> ByMask;
   for (Taint::Term Term : T.terms()) {
     const Word &W = Words[Term.Word];
     assert(W.Current && "a pending root has no value");
