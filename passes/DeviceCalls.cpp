@@ -10,6 +10,8 @@ using namespace llvm;
 namespace gputaint {
 
 Value *convertArgument(IRBuilderBase &B, Value *Given, Type *Wanted) {
+  if (Given->getType() == Wanted)
+    return Given;
   if (Wanted->isPointerTy()) {
     assert(Given->getType()->isPointerTy() && "the parameter is a pointer");
     return B.CreateAddrSpaceCast(Given, Wanted);

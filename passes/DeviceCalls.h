@@ -31,6 +31,8 @@ template <typename T> llvm::Type *deviceType(llvm::IRBuilderBase &B) {
     return B.getVoidTy();
   else if constexpr (std::is_pointer_v<T>)
     return B.getPtrTy();
+  else if constexpr (std::is_same_v<T, abi::StoredWords>)
+    return llvm::FixedVectorType::get(B.getInt32Ty(), sizeof(T) / 4);
   else
     return B.getIntNTy(8 * sizeof(T));
 }

@@ -36,7 +36,13 @@ struct AccessFlags {
   static constexpr uint32_t Cautious = MayBeIdle | MayBeOnChip | MapMayGrow;
 };
 
+/// The most loads whose shadows one look-up serves.
+constexpr uint32_t MaxSeries = 16;
+
 constexpr uint64_t DroppedAccess = 0, UnknownAccess = 1;
+
+/// The value that a store writes, padded with zeros.
+using StoredWords = uint32_t __attribute__((vector_size(MaxAccessBytes)));
 
 struct CopyFlags {
   /// A side that is not tracked is clean, and has no shadow to update.

@@ -133,6 +133,9 @@ constexpr uint32_t AlwaysChecked = 4;
 /// NotesAlignment and less than MaxNotesDistance.
 constexpr uint32_t NotesShift = 6, NotesAlignment = 4096,
                    MaxNotesDistance = BitmapBytes << NotesShift;
+/// The bits of an entry that hold that distance, shifted right by NotesShift.
+constexpr uint32_t NotesMask =
+    (MaxNotesDistance - NotesAlignment) >> NotesShift;
 
 /// \p Bitmap is a multiple of BitmapBytes.
 constexpr uint64_t makeEntry(uint64_t Bitmap, uint64_t Notes,
@@ -144,8 +147,7 @@ constexpr uint64_t bitmapOf(uint64_t Entry) {
   return Entry & ~uint64_t(BitmapBytes - 1);
 }
 constexpr uint64_t notesOf(uint64_t Entry) {
-  return bitmapOf(Entry) +
-         (uint32_t(Entry) << NotesShift & (MaxNotesDistance - NotesAlignment));
+  return bitmapOf(Entry) + ((Entry & NotesMask) << NotesShift);
 }
 
 } // namespace gputaint::abi

@@ -10,6 +10,36 @@ using namespace llvm::PatternMatch;
 
 namespace gputaint {
 
+namespace {
+
+/// Adds \p Whole to \p Terms, or if it is a sum, its parts to \p Terms and
+/// \p Fixed. A sum comes out of an extension only if it cannot wrap, so
+/// \p IsFull says that the index is as wide as an address.
+void addTerm(SplitAddress::Term Whole, bool IsFull,
+             SmallVectorImpl<SplitAddress::Term> &Terms, uint64_t &Fixed) {
+  constexpr size_t MaxTerms = 4;
+  auto [Index, IsUnsigned, Scale] = Whole;
+  for (SmallVector Work{Index}; !Work.empty();) {
+    Value *Part = Work.pop_back_val(), *Left = nullptr, *Right = nullptr;
+    bool IsSum =
+        IsUnsigned
+            ? match(Part, m_NUWAddLike(m_Value(Left), m_Value(Right)))
+            : match(Part, m_NSWAddLike(m_Value(Left), m_Value(Right))) ||
+                  (IsFull && match(Part, m_Add(m_Value(Left), m_Value(Right))));
+    if (const APInt *Number = nullptr;
+        match(Part, m_APInt(Number)) && Number->getBitWidth() <= 64)
+      Fixed += uint64_t(Scale) *
+               (IsUnsigned ? Number->getZExtValue() : Number->getSExtValue());
+    else if (IsSum && (isa<Constant>(Right) ||
+                       Terms.size() + Work.size() + 2 <= MaxTerms))
+      Work.append({Left, Right});
+    else
+      Terms.push_back({Part, IsUnsigned, Scale});
+  }
+}
+
+} // namespace
+
 SplitAddress::SplitAddress(Value *Pointer, const DataLayout &DL)
     : Base(Pointer) {
   uint64_t Fixed = 0;
@@ -23,22 +53,11 @@ SplitAddress::SplitAddress(Value *Pointer, const DataLayout &DL)
       break;
     Fixed += Constant.getSExtValue();
     for (const auto &[Index, Scale] : Indices) {
-      Value *Inner = Index, *Rest = nullptr;
-      const APInt *Added = nullptr;
+      Value *Inner = Index;
       bool IsUnsigned = match(Index, m_ZExt(m_Value(Inner)));
       match(Index, m_SExt(m_Value(Inner)));
-      // The constant comes out of an extension only if the sum cannot wrap.
-      bool IsWhole = Inner->getType()->getScalarSizeInBits() == Bits;
-      while (IsUnsigned
-                 ? match(Inner, m_NUWAddLike(m_Value(Rest), m_APInt(Added)))
-                 : match(Inner, m_NSWAddLike(m_Value(Rest), m_APInt(Added))) ||
-                       (IsWhole &&
-                        match(Inner, m_Add(m_Value(Rest), m_APInt(Added))))) {
-        Fixed += Scale.getSExtValue() *
-                 (IsUnsigned ? Added->getZExtValue() : Added->getSExtValue());
-        Inner = Rest;
-      }
-      Terms.push_back({Inner, IsUnsigned, Scale.getSExtValue()});
+      addTerm({Inner, IsUnsigned, Scale.getSExtValue()},
+              Inner->getType()->getScalarSizeInBits() == Bits, Terms, Fixed);
     }
   }
   constexpr unsigned OffsetBits = 48;

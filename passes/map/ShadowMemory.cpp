@@ -137,10 +137,14 @@ LoadedBits ShadowMemory::loadCell(IRBuilderBase &B, const Piece &Bytes,
                At.Alignment.value(), 0)};
 }
 
-LoadedBits ShadowMemory::loadPiece(IRBuilderBase &B, const Piece &Bytes) {
+LoadedBits ShadowMemory::loadPiece(IRBuilderBase &B, const Piece &Bytes,
+                                   unsigned Count, unsigned Stride) {
   Value *Start = Bytes.Offset == 0
                      ? Bytes.Pointer
                      : B.CreatePtrAdd(Bytes.Pointer, B.getInt64(Bytes.Offset));
+  if (Count > 1)
+    return {call(B, calls::LoadSeries, Start, Bytes.Size, flagsFor(Bytes.Where),
+                 Count, Stride)};
   return {load(B, {*Bytes.By, Start, Bytes.Where, Bytes.Alignment}, 0,
                Bytes.Size, 0)};
 }
@@ -176,6 +180,17 @@ Value *ShadowMemory::store(IRBuilderBase &B, const Access &A, unsigned Offset,
                          IsClean ? nullptr : Context.Tables.storeEvents(A.I),
                          IsClean ? B.getInt32(0) : originOf(B, A.I, Where));
   return IsClean ? nullptr : Withheld;
+}
+
+Value *ShadowMemory::storeValue(IRBuilderBase &B, const Access &A,
+                                unsigned Size, Value *Set, Value *Data) {
+  const Place &Where = placeOf(A);
+  return call(B, calls::StoreValue, addressOf(B, A, 0, Size), Size,
+              A.Alignment.value(), A.Flags | flagsFor(Where), Set,
+              abi::lowBits(Size),
+              Where.Kind == Place::Any ? Memory.areas() : nullptr,
+              unknownEvent(A.I, Where, false), Context.Tables.storeEvents(A.I),
+              originOf(B, A.I, Where), Data);
 }
 
 Value *ShadowMemory::copy(IRBuilderBase &B, const Access &To,

@@ -68,6 +68,11 @@ public:
                      unsigned Size, llvm::Value *Set, llvm::Value *Covered,
                      uint32_t Fences);
 
+  /// This is for a store that is not to an array, and takes one step. It
+  /// returns the abi::StoredWords that are to arrive in place of \p Data.
+  llvm::Value *storeValue(llvm::IRBuilderBase &B, const Access &A,
+                          unsigned Size, llvm::Value *Set, llvm::Value *Data);
+
   /// A plain load from an array takes two steps, so that the second can be
   /// skipped. The caller adds Cell::Missed to the result.
   Arrays::Cell locate(llvm::IRBuilderBase &B, const Piece &Bytes,
@@ -76,8 +81,10 @@ public:
   }
   static LoadedBits loadCell(llvm::IRBuilderBase &B, const Piece &Bytes,
                              const Arrays::Cell &At);
-  /// This is for a plain load that is not from an array.
-  LoadedBits loadPiece(llvm::IRBuilderBase &B, const Piece &Bytes);
+  /// This is for a plain load that is not from an array, or for a series of
+  /// them; see LoadSeries in DeviceCalls.def.
+  LoadedBits loadPiece(llvm::IRBuilderBase &B, const Piece &Bytes,
+                       unsigned Count, unsigned Stride);
 
   /// Returns an i1 that is false while no secret has been stored in \p Array,
   /// which is shared and does not escape.

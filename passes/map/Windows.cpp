@@ -42,6 +42,42 @@ ArrayRef<Neighbour> takeNeighbours(ArrayRef<Neighbour> Sorted,
 
 } // namespace
 
+void joinSeries(ArrayRef<Window *> Alike) {
+  // Two look-ups cost no more than one and the test for the end of its page.
+  constexpr size_t LeastSeries = 3;
+  constexpr int64_t MaxStride = 1 << 14;
+  std::map<SplitAddress::Key, std::multimap<int64_t, Window *>> ByAddress;
+  for (Window *Each : Alike)
+    if (const Piece &Bytes = Each->Bytes; Bytes.Alignment >= Bytes.Size) {
+      SplitAddress Address(Bytes.Pointer, Bytes.By->getDataLayout());
+      ByAddress[Address.key()].emplace(Address.Offset + Bytes.Offset, Each);
+    }
+  for (const auto &ByOffset : make_second_range(ByAddress)) {
+    SmallVector<std::pair<int64_t, Window *>> Sorted(ByOffset.begin(),
+                                                     ByOffset.end());
+    for (ArrayRef Rest(Sorted); Rest.size() >= LeastSeries;) {
+      int64_t First = Rest[0].first, Stride = Rest[1].first - First,
+              Next = First;
+      auto Run = Rest.take_front(abi::MaxSeries).take_while([&](auto Each) {
+        return Each.first == std::exchange(Next, Next + Stride);
+      });
+      if (Run.size() < LeastSeries || Stride > MaxStride ||
+          Stride % abi::BytesPerWord != 0) {
+        Rest = Rest.drop_front();
+        continue;
+      }
+      // The windows lie in one array, in the order of their loads.
+      auto [Offset, Earliest] = *min_element(Run, less_second());
+      for (Window *Each : make_second_range(Run))
+        Each->Count = 0;
+      Earliest->Bytes.Offset -= Offset - First;
+      Earliest->Count = Run.size();
+      Earliest->Stride = Stride;
+      Rest = Rest.drop_front(Run.size());
+    }
+  }
+}
+
 SmallVector<Window> findWindows(ArrayRef<Piece> Loads) {
   std::map<SplitAddress::Key, SmallVector<Neighbour>> ByAddress;
   for (auto [Index, Load] : enumerate(Loads)) {

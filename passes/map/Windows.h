@@ -19,11 +19,19 @@ struct Window {
   /// The instruction and the pointer are those of the earliest member.
   Piece Bytes;
   llvm::SmallVector<Member, 1> Members;
+  /// A window may stand for several, each Stride bytes after the last, whose
+  /// taint need not be told apart.
+  unsigned Count = 1, Stride = 0;
 };
 
 /// \p Loads are in program order, and nothing between them changes a shadow.
 /// The windows are ordered by their earliest member.
 llvm::SmallVector<Window> findWindows(llvm::ArrayRef<Piece> Loads);
+
+/// \p Alike are windows of global memory that have one size, and whose taint
+/// need not be told apart. Where some lie at equal distances, this makes the
+/// earliest stand for them all, and sets the Count of the others to 0.
+void joinSeries(llvm::ArrayRef<Window *> Alike);
 
 } // namespace gputaint
 

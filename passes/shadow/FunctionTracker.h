@@ -124,8 +124,11 @@ private:
   /// @}
 
   /// \name Withholding.cpp
-  /// Each changes what \p I does if a mask, or the i32 \p When, is not zero.
   /// @{
+  bool storeAndWithhold(llvm::StoreInst &Store, const Access &A,
+                        llvm::ArrayRef<Taint> Bytes);
+  /// Each of these changes what \p I does if a mask, or the i32 \p When, is not
+  /// zero.
   void withholdData(llvm::Instruction &I, unsigned Operand,
                     llvm::ArrayRef<llvm::Value *> Masks, unsigned Step);
   void withholdShortCopy(llvm::MemIntrinsic &I,

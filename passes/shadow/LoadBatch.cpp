@@ -73,6 +73,24 @@ void LoadBatch::addSum(const Taint &Byte) {
   Sums.push_back({Bits.withoutPending(Byte), {Feeds.begin(), Feeds.end()}});
 }
 
+/// Joins windows of global memory that feed the same sums in the same way.
+void LoadBatch::findSeries() {
+  using Fed = SmallVector<std::pair<unsigned, uint32_t>>;
+  SmallVector<Fed> FedBy(Windows.size());
+  for (auto [Index, Each] : enumerate(Sums))
+    for (auto [In, Bytes] : Each.Feeds)
+      FedBy[In].emplace_back(Index, Bytes);
+  std::map<std::pair<unsigned, Fed>, SmallVector<Window *>> Alike;
+  for (auto [Each, Its] : zip(Windows, FedBy))
+    if (Each.Bytes.Where.Kind == Place::Global)
+      Alike[{Each.Bytes.Size, Its}].push_back(&Each);
+  for (const SmallVector<Window *> &Group : make_second_range(Alike))
+    joinSeries(Group);
+  for (Sum &Each : Sums)
+    erase_if(Each.Feeds,
+             [&](auto Feed) { return Windows[Feed.first].Count == 0; });
+}
+
 SmallVector<LoadBatch::Component> LoadBatch::findComponents() const {
   IntEqClasses Together(Windows.size());
   BitVector IsNeeded(Windows.size());
@@ -114,7 +132,8 @@ unsigned LoadBatch::costOf(ArrayRef<unsigned> Read) const {
   unsigned Cost = 0;
   for (unsigned In : Read) {
     const Piece &Bytes = Windows[In].Bytes;
-    Cost += Bytes.Where.isArray() ? CellCost : LookUpCost;
+    Cost +=
+        Bytes.Where.isArray() ? CellCost : LookUpCost + Windows[In].Count - 1;
     if (Bytes.Where.isArray())
       Checks.insert(
           SplitAddress(Bytes.Pointer, Bytes.By->getDataLayout()).key());
@@ -139,6 +158,7 @@ void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
           addSum(Byte);
         Waiting.emplace_back(&Byte, Entry->second);
       }
+  findSeries();
   for (Component &Part : findComponents())
     settle(Part);
   for (auto [Byte, Index] : Waiting)
@@ -285,8 +305,10 @@ void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
     Arrays::Cell At{};
     if (Bytes.Where.isArray())
       At = Memory.locate(B, Bytes, Checks);
-    LoadedBits Loaded = At.Address ? ShadowMemory::loadCell(B, Bytes, At)
-                                   : Memory.loadPiece(B, Bytes);
+    LoadedBits Loaded =
+        At.Address
+            ? ShadowMemory::loadCell(B, Bytes, At)
+            : Memory.loadPiece(B, Bytes, Windows[In].Count, Windows[In].Stride);
     bool IsKept = false;
     for (auto [Each, Word] : zip(Classes, Joined)) {
       uint32_t Own = Each.Bytes.lookup(In);

@@ -67,6 +67,7 @@ private:
   using Values = llvm::SmallVector<llvm::Value *>;
 
   void addSum(const Taint &Byte);
+  void findSeries();
   llvm::SmallVector<Component> findComponents() const;
   llvm::SmallVector<Class> findClasses(llvm::ArrayRef<unsigned> Read,
                                        llvm::ArrayRef<unsigned> Fed) const;

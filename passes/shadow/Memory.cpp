@@ -168,7 +168,8 @@ void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
   Value *Data = I.getOperand(E.Data);
   Shadow Bytes = resized(shadowOf(Data), DL.getTypeStoreSize(Data->getType()));
   taintAll(Bytes, addressTaint(A) | control());
-  withholdData(I, E.Data, storeShadow(A, Bytes), A.step());
+  if (!Store || !storeAndWithhold(*Store, A, Bytes))
+    withholdData(I, E.Data, storeShadow(A, Bytes), A.step());
   Bits.startAfresh();
 }
 

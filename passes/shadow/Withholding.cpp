@@ -19,7 +19,79 @@ MDNode *unlikely(LLVMContext &Context) {
   return MDBuilder(Context).createUnlikelyBranchWeights();
 }
 
+/// Whether a value of this type is nothing but whole bytes of data.
+bool isPlainData(Type *Ty, const DataLayout &DL) {
+  return (Ty->isIntOrIntVectorTy() || Ty->isFPOrFPVectorTy() ||
+          Ty->isPointerTy()) &&
+         DL.typeSizeEqualsStoreSize(Ty->getScalarType());
+}
+
+/// Passes the bytes of \p Data, as abi::StoredWords, through \p Change.
+Value *changeWords(IRBuilderBase &B, Value *Data, const DataLayout &DL,
+                   function_ref<Value *(Value *)> Change) {
+  uint64_t Bits = DL.getTypeSizeInBits(Data->getType()),
+           Count = divideCeil(Bits, 32);
+  auto *Used = FixedVectorType::get(B.getInt32Ty(), Count);
+  Value *Own = B.CreateBitCast(
+      B.CreateZExt(B.CreateBitOrPointerCast(Data, B.getIntNTy(Bits)),
+                   B.getIntNTy(32 * Count)),
+      Used);
+  Value *Words = Constant::getNullValue(deviceType<abi::StoredWords>(B));
+  for (uint64_t Index = 0; Index < Count; ++Index)
+    Words =
+        B.CreateInsertElement(Words, B.CreateExtractElement(Own, Index), Index);
+  Words = Change(Words);
+  for (uint64_t Index = 0; Index < Count; ++Index)
+    Own =
+        B.CreateInsertElement(Own, B.CreateExtractElement(Words, Index), Index);
+  return B.CreateBitOrPointerCast(
+      B.CreateTrunc(B.CreateBitCast(Own, B.getIntNTy(32 * Count)),
+                    B.getIntNTy(Bits)),
+      Data->getType());
+}
+
+/// Returns \p Data with zeros for the bytes in \p Masks, of which each covers
+/// \p Step bytes.
+Value *emitWithheld(IRBuilderBase &B, Value *Data, const DataLayout &DL,
+                    ArrayRef<Value *> Masks, uint64_t Step) {
+  // Of any other type, nothing arrives.
+  if (!isPlainData(Data->getType(), DL))
+    return Constant::getNullValue(Data->getType());
+  uint64_t Size = DL.getTypeStoreSize(Data->getType());
+  Value *Whole = B.CreateBitOrPointerCast(Data, B.getIntNTy(8 * Size)),
+        *Rest = Constant::getNullValue(Whole->getType());
+  for (uint64_t Offset = 0; Offset < Size; Offset += Step) {
+    uint64_t Bytes = std::min(Step, Size - Offset);
+    Value *Part = changeWords(
+        B,
+        B.CreateTrunc(B.CreateLShr(Whole, 8 * Offset), B.getIntNTy(8 * Bytes)),
+        DL, [&](Value *Words) {
+          return call(B, calls::Withhold, Words, Bytes, Masks[Offset / Step]);
+        });
+    Rest = B.CreateOr(
+        B.CreateShl(B.CreateZExt(Part, Whole->getType()), 8 * Offset), Rest);
+  }
+  return B.CreateBitOrPointerCast(Rest, Data->getType());
+}
+
 } // namespace
+
+/// Returns false, and emits nothing, unless \p Store is of the usual kind: a
+/// plain store of one step that may bring a secret to global memory.
+bool FunctionTracker::storeAndWithhold(StoreInst &Store, const Access &A,
+                                       ArrayRef<Taint> Bytes) {
+  Value *Data = Store.getValueOperand();
+  if (!A.Where || A.Where->isArray() || A.synchronizes() ||
+      Bytes.size() > A.step() || !isPlainData(Data->getType(), DL) ||
+      isa<UndefValue>(Data) || anyOf(Bytes).isClean() || storesAreClean(A) ||
+      Named.of(Declared::Sink, Store))
+    return false;
+  Store.setOperand(0, changeWords(B, Data, DL, [&](Value *Words) {
+                     return Memory.storeValue(B, A, Bytes.size(),
+                                              Bits.mask(Bytes), Words);
+                   }));
+  return true;
+}
 
 void FunctionTracker::withholdData(Instruction &I, unsigned Operand,
                                    ArrayRef<Value *> Masks, unsigned Step) {
@@ -32,27 +104,8 @@ void FunctionTracker::withholdData(Instruction &I, unsigned Operand,
         SplitBlockAndInsertIfThen(B.CreateIsNotNull(B.CreateOr(Masks)), &I,
                                   false, unlikely(F.getContext())));
     Value *Data = I.getOperand(Operand);
-    Type *Ty = Data->getType();
-    // Of any other type, nothing arrives.
-    Value *Rest = Constant::getNullValue(Ty);
-    if (uint64_t Bits = Ty->isIntOrIntVectorTy() || Ty->isFPOrFPVectorTy()
-                            ? DL.getTypeSizeInBits(Ty)
-                            : 1UL;
-        Bits % 8 == 0) {
-      Type *Whole = B.getIntNTy(alignTo(Bits, 32));
-      Value *Words = B.CreateBitCast(
-          B.CreateZExt(B.CreateBitCast(Data, B.getIntNTy(Bits)), Whole),
-          FixedVectorType::get(B.getInt32Ty(), divideCeil(Bits, 32)));
-      for (unsigned Offset = 0; Offset < Bits / 8; Offset += 4)
-        Words = B.CreateInsertElement(
-            Words,
-            call(B, calls::Withhold, B.CreateExtractElement(Words, Offset / 4),
-                 B.CreateLShr(Masks[Offset / Step], Offset % Step)),
-            Offset / 4);
-      Rest = B.CreateBitCast(
-          B.CreateTrunc(B.CreateBitCast(Words, Whole), B.getIntNTy(Bits)), Ty);
-    }
-    PHINode *Stored = PHINode::Create(Ty, 2, "", I.getIterator());
+    Value *Rest = emitWithheld(B, Data, DL, Masks, Step);
+    PHINode *Stored = PHINode::Create(Data->getType(), 2, "", I.getIterator());
     Stored->addIncoming(Data, Before);
     Stored->addIncoming(Rest, B.GetInsertBlock());
     I.setOperand(Operand, Stored);

@@ -122,6 +122,23 @@ GPUTAINT_INLINE uint32_t mergeBits(uint32_t Outside, uint32_t Inside) {
   return (Outside & ~Mask) | (Inside & Mask);
 }
 
+GPUTAINT_INLINE uint32_t rotateLeft(uint32_t Word, uint32_t Count) {
+  return __builtin_rotateleft32(Word, Count);
+}
+GPUTAINT_INLINE uint32_t rotateRight(uint32_t Word, uint32_t Count) {
+  return __builtin_rotateright32(Word, Count);
+}
+
+GPUTAINT_INLINE void changeBits(uint32_t *Word, uint32_t On, uint32_t Off,
+                                uint32_t *Note, uint32_t Value) {
+  if (On) {
+    __atomic_fetch_or(Word, On, __ATOMIC_RELAXED);
+    *Note = Value;
+  }
+  if (Off)
+    __atomic_fetch_and(Word, ~Off, __ATOMIC_RELAXED);
+}
+
 GPUTAINT_INLINE void keepStores(const void *Pointer) {
   asm volatile("" ::"v"((const __attribute__((address_space(5))) void *)Pointer)
                : "memory");

@@ -14,6 +14,14 @@ uint32_t __gputaint_load(const void *Pointer, uint32_t Size, uint32_t Align,
   return loadAnywhere({number(Pointer), Size, Align, Flags}, Areas, Unknown);
 }
 
+uint32_t __gputaint_load_series(const void *Pointer, uint32_t Size,
+                                uint32_t Flags, uint32_t Count,
+                                uint32_t Stride) {
+  return Flags & AccessFlags::MayBeIdle && !isActive()
+             ? 0
+             : loadSeries({number(Pointer), Size, Size, Flags}, Count, Stride);
+}
+
 uint32_t __gputaint_store(const void *Pointer, uint32_t Size, uint32_t Align,
                           uint32_t Flags, uint32_t Set, uint32_t Covered,
                           const abi::Area *Areas, abi::Event *Unknown,
@@ -22,9 +30,18 @@ uint32_t __gputaint_store(const void *Pointer, uint32_t Size, uint32_t Align,
                        {Set, Covered, Leaks, Origin}, Areas, Unknown);
 }
 
-uint32_t __gputaint_withhold(uint32_t Word, uint32_t Mask) {
-  // The first product moves each bit of the mask to the bottom of its byte.
-  return Word & ~(((Mask & 15) * 0x204081 & 0x01010101) * 0xff);
+abi::StoredWords __gputaint_store_value(
+    const void *Pointer, uint32_t Size, uint32_t Align, uint32_t Flags,
+    uint32_t Set, uint32_t Covered, const abi::Area *Areas, abi::Event *Unknown,
+    abi::Event *Leaks, uint32_t Origin, abi::StoredWords Data) {
+  storeAnywhere({number(Pointer), Size, Align, Flags},
+                {Set, Covered, Leaks, Origin, &Data}, Areas, Unknown);
+  return Data;
+}
+
+abi::StoredWords __gputaint_withhold(abi::StoredWords Data, uint32_t Size,
+                                     uint32_t Mask) {
+  return withhold(Data, Size, Mask);
 }
 
 } // extern "C"

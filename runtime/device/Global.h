@@ -32,7 +32,19 @@ struct Update {
   uint32_t Set, Covered;
   abi::Event *Leaks;
   uint32_t Origin;
+  /// If this is not null, the bytes that are withheld are zeroed in it.
+  abi::StoredWords *Data = nullptr;
 };
+
+GPUTAINT_INLINE abi::StoredWords withhold(abi::StoredWords Data, uint32_t Size,
+                                          uint32_t Mask) {
+  // The first product moves each of four bits to the bottom of its byte.
+#pragma unroll
+  for (uint32_t I = 0; I < abi::MaxAccessBytes / 4; ++I)
+    if (4 * I < Size)
+      Data[I] &= ~(((Mask >> 4 * I & 15) * 0x204081 & 0x01010101) * 0xff);
+  return Data;
+}
 
 GPUTAINT_INLINE uint64_t entryFor(const Access &A, uint64_t Address) {
   return entryOf(link().Tables, Address, A.has(AccessFlags::MapMayGrow));
@@ -54,56 +66,83 @@ GPUTAINT_INLINE uint32_t loadGlobal(const Access &A) {
          abi::lowBits(A.Size);
 }
 
-/// Applies \p U to bytes from \p Address on that share one word. Returns those
+/// See LoadSeries in DeviceCalls.def. Nearly always one page holds them all.
+GPUTAINT_INLINE uint32_t loadSeries(const Access &First, uint32_t Count,
+                                    uint32_t Stride) {
+  auto Low = uint32_t(First.Address);
+  uint32_t Any = 0;
+  if (__builtin_expect((Low % abi::PageBytes) + ((Count - 1) * Stride) <
+                           abi::PageBytes,
+                       true)) {
+    const uint32_t *Word = wordOf(entryFor(First, First.Address), Low);
+#pragma unroll
+    for (uint32_t I = 0; I < abi::MaxSeries;
+         ++I, Word += Stride / abi::BytesPerWord)
+      if (I < Count)
+        Any |= *Word;
+  } else {
+    uint64_t Address = First.Address;
+#pragma nounroll
+    for (uint32_t I = 0; I < Count; ++I, Address += Stride)
+      Any |= *wordOf(entryFor(First, Address), Address);
+  }
+  return rotateRight(Any, Low) & abi::lowBits(First.Size);
+}
+
+/// Applies \p U to bytes from \p Done on that share one word. Returns those
 /// that are to be withheld. A rotation takes its count modulo 32 for free.
-GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint64_t Address,
+GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint32_t Done,
                                      const Update &U) {
+  uint64_t Address = A.Address + Done;
   uint64_t Entry = entryFor(A, Address);
   uint32_t *Word = wordOf(Entry, Address), Old = readWord(A, Word);
   auto Bit = uint32_t(Address);
-  uint32_t Changes =
-      (__builtin_rotateright32(Old, Bit) ^ U.Set) & (U.Covered | U.Set);
+  uint32_t Changes = (rotateRight(Old, Bit) ^ U.Set) & (U.Covered | U.Set);
   uint32_t IsChecked =
       A.has(AccessFlags::IsClean) ? 0 : uint32_t(Entry) & abi::AlwaysChecked;
   if (__builtin_expect(!(Changes | IsChecked), true))
     return 0;
 
-  uint32_t Set = __builtin_rotateleft32(U.Set, Bit),
-           Covered = __builtin_rotateleft32(U.Covered, Bit), Withheld = 0;
-  if (uint32_t Guard = guardOf(Entry, Address);
-      __builtin_expect(Guard != 0, false)) {
-    abi::GuardWord G = guardWordOf(link().GuardPatterns, Guard, Address);
-    uint32_t Leaked = __builtin_rotateright32(Set & G.Reported, Bit);
-    Withheld = __builtin_rotateright32(Set & G.Withheld, Bit);
-    Set &= ~G.StayClean;
-    Covered &= ~G.StaySecret;
-    if (Leaked)
-      recordLeak(U.Leaks[Guard / abi::GuardPatterns], link().Doorbell, Address,
-                 Leaked, U.Origin);
-  }
   // The word's other bits belong to other threads.
-  if (Set & ~Old) {
-    __atomic_fetch_or(Word, Set, __ATOMIC_RELAXED);
-    *originSlot(Entry, Address) = U.Origin;
+  auto Commit = [&](uint32_t Set, uint32_t Covered)
+                    __attribute__((always_inline)) {
+                      changeBits(Word, Set & ~Old, Old & Covered & ~Set,
+                                 originSlot(Entry, Address), U.Origin);
+                    };
+  uint32_t Set = rotateLeft(U.Set, Bit), Covered = rotateLeft(U.Covered, Bit),
+           Guard = guardOf(Entry, Address);
+  if (__builtin_expect(Guard == 0, true)) {
+    Commit(Set, Covered);
+    return 0;
   }
-  if (Old & Covered & ~Set)
-    __atomic_fetch_and(Word, Set | ~Covered, __ATOMIC_RELAXED);
+
+  // The report comes last, when the fewest values are alive. Its registers
+  // count on top of the program's.
+  abi::GuardWord G = guardWordOf(link().GuardPatterns, Guard, Address);
+  uint32_t Leaked = rotateRight(Set & G.Reported, Bit),
+           Withheld = rotateRight(Set & G.Withheld, Bit);
+  if (U.Data)
+    *U.Data = withhold(*U.Data, A.Size, Withheld << Done);
+  Commit(Set & ~G.StayClean, Covered & ~G.StaySecret);
+  if (Leaked)
+    recordLeak(U.Leaks[Guard / abi::GuardPatterns], link().Doorbell, Address,
+               Leaked, U.Origin);
   return Withheld;
 }
 
 /// Returns the bytes that are to arrive as zeros.
 GPUTAINT_INLINE uint32_t storeGlobal(const Access &A, const Update &U) {
   if (A.isAligned())
-    return storeInWord(A, A.Address, U);
+    return storeInWord(A, 0, U);
   // A loop keeps one copy of the code for the two words that it may touch.
   uint32_t Withheld = 0, Done = 0;
 #pragma nounroll
   do {
     uint32_t Bit = (uint32_t(A.Address) + Done) % abi::BytesPerWord,
              Here = ~0U >> Bit;
-    Withheld |= storeInWord(A, A.Address + Done,
+    Withheld |= storeInWord(A, Done,
                             {U.Set >> Done & Here, U.Covered >> Done & Here,
-                             U.Leaks, U.Origin})
+                             U.Leaks, U.Origin, U.Data})
                 << Done;
     Done += abi::BytesPerWord - Bit;
   } while (Done < A.Size);

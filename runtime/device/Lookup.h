@@ -43,14 +43,25 @@ GPUTAINT_INLINE uint32_t *wordOf(uint64_t Entry, uint64_t Address) {
   return elementOf<uint32_t, abi::BitmapBytes>(Entry, uint32_t(Address) / 8);
 }
 
+/// Returns the element for \p Address in the array at \p Offset in its page's
+/// abi::PageNotes.
+template <typename T, uint32_t Offset>
+GPUTAINT_INLINE T *noteOf(uint64_t Entry, uint64_t Address) {
+  // The distance from the bitmap is summed in 32 bits, which is cheaper.
+  uint32_t Distance = ((uint32_t(Entry) & abi::NotesMask) << abi::NotesShift) +
+                      (abi::blockIndex(Address) * uint32_t(sizeof(T)));
+  return inGlobalMemory<T>(abi::bitmapOf(Entry) + Distance) +
+         (Offset / sizeof(T));
+}
+
 GPUTAINT_INLINE uint32_t guardOf(uint64_t Entry, uint64_t Address) {
-  return inGlobalMemory<abi::PageNotes>(abi::notesOf(Entry))
-      ->Guards[abi::blockIndex(Address)];
+  return *noteOf<uint16_t, __builtin_offsetof(abi::PageNotes, Guards)>(Entry,
+                                                                       Address);
 }
 
 GPUTAINT_INLINE uint32_t *originSlot(uint64_t Entry, uint64_t Address) {
-  return &inGlobalMemory<abi::PageNotes>(abi::notesOf(Entry))
-              ->Origins[abi::blockIndex(Address)];
+  return noteOf<uint32_t, __builtin_offsetof(abi::PageNotes, Origins)>(Entry,
+                                                                       Address);
 }
 
 /// \p Guard is not 0, and \p Patterns is the address of the table of patterns.
