@@ -11,14 +11,21 @@ add_library(gputaint_host OBJECT
   host/Flows.cpp
   host/Guards.cpp
   host/HostMemory.cpp
+  host/Intervals.cpp
+  host/KernelSummary.cpp
+  host/Launches.cpp
   host/Lifetime.cpp
   host/ModuleLinks.cpp
   host/Modules.cpp
   host/Options.cpp
   host/PageTables.cpp
+  host/PendingWork.cpp
   host/Plans.cpp
+  host/Provenance.cpp
+  host/ProvenanceMap.cpp
   host/Report.cpp
   host/ReportJson.cpp
+  host/Routes.cpp
   host/Slabs.cpp
   host/Sources.cpp
   host/Stacks.cpp

@@ -11,13 +11,25 @@ endif()
 
 add_executable(gputaint_unit_tests
   unit/BitsTest.cpp
+  unit/IntervalsTest.cpp
+  unit/PageTablesTest.cpp
+  unit/ProvenanceTest.cpp
   unit/PtxParserTest.cpp
   unit/SettingsTest.cpp
   ../runtime/host/Bits.cpp
+  ../runtime/host/Flows.cpp
+  ../runtime/host/Guards.cpp
   ../runtime/host/HostMemory.cpp
+  ../runtime/host/Intervals.cpp
   ../runtime/host/Options.cpp
+  ../runtime/host/PageTables.cpp
+  ../runtime/host/Provenance.cpp
+  ../runtime/host/ProvenanceMap.cpp
+  ../runtime/host/Slabs.cpp
   ../runtime/host/Sources.cpp
+  ../runtime/host/Stacks.cpp
 )
+target_compile_definitions(gputaint_unit_tests PRIVATE GPUTAINT_BUILD_SYMBOLIZER="")
 target_link_libraries(gputaint_unit_tests PRIVATE gputaint_ptx gputaint_common GTest::gtest_main)
 
 add_executable(gputaint_verify_fuzzer verify/Fuzzer.cpp)

@@ -1,9 +1,451 @@
 //===- KernelSummaries.cpp - What each kernel may read and write ----------===//
+//
+// Each function is summarised once, after those that it calls. A callee's
+// accesses through its parameters become the caller's, through what it passes.
+// Only a kernel's own accesses get bounds.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/map/KernelSummaries.h"
 
-/// The host takes a kernel without a summary to read and write anything.
-std::string gputaint::summarizeKernels(llvm::Module &, const Target &, Filter &,
-                                       ModuleTables &) {
-  return "";
+#include "passes/analysis/Effects.h"
+#include "passes/filter/Filter.h"
+#include "passes/map/Bounds.h"
+#include "passes/map/ModuleTables.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+/// These keep a summary small, and the work for each call constant. Past them
+/// it says less: accesses lose their bounds, and then their lines.
+constexpr size_t MaxAccesses = 96, MaxSitesPerBase = 8, MaxBases = 64,
+                 MaxFunctions = 128;
+
+/// What a pointer is made from. All fields are null or 0 for anywhere.
+struct Base {
+  const GlobalVariable *Variable = nullptr;
+  /// One more than the number of an argument, and the pointer's place in it.
+  unsigned Parameter = 0, Field = 0;
+
+  bool operator==(const Base &) const = default;
+};
+
+struct Access {
+  Base From;
+  bool Writes = false;
+  uint32_t Site = 0, OriginKey = 0;
+  bool HasArgumentInOrigin = false;
+  Bounds::TermId Offset = abi::Unbounded;
+  int64_t Low = 0, High = 0;
+};
+
+struct Summary {
+  void add(Access New);
+  /// Grows whenever the summary says more.
+  size_t size() const {
+    return Accesses.size() + Secrets.size() + Functions.size() + Flags;
+  }
+
+  SmallVector<Access, 0> Accesses;
+  SetVector<uint32_t> Secrets, Functions;
+  uint32_t Flags = 0;
+};
+
+void Summary::add(Access New) {
+  if (Accesses.size() >= MaxAccesses)
+    New.Offset = abi::Unbounded;
+  if (Accesses.size() >= MaxAccesses + (MaxBases * MaxSitesPerBase))
+    New.From = {};
+  size_t Alike = 0;
+  for (Access &Old : Accesses) {
+    if (Old.From != New.From || Old.Writes != New.Writes ||
+        Old.Offset != New.Offset)
+      continue;
+    bool IsCrowded = ++Alike == MaxSitesPerBase;
+    bool Touches = New.Offset == abi::Unbounded ||
+                   (New.Low <= Old.High && Old.Low <= New.High);
+    if (IsCrowded || (Touches && Old.Site == New.Site)) {
+      Old.Low = std::min(Old.Low, New.Low);
+      Old.High = std::max(Old.High, New.High);
+      return;
+    }
+  }
+  Accesses.push_back(New);
 }
+
+/// Whether a `printf` format has the conversion `%s`.
+bool printsString(StringRef Format) {
+  while (!(Format = Format.split('%').second).empty()) {
+    Format = Format.ltrim("-+ #0123456789.*hlL");
+    if (Format.starts_with('s'))
+      return true;
+    Format = Format.substr(1);
+  }
+  return false;
+}
+
+class Summarizer {
+public:
+  Summarizer(const Target &T, Filter &Filtered, ModuleTables &Tables)
+      : T(T), Filtered(Filtered), Tables(Tables) {}
+
+  std::string run(Module &M);
+
+private:
+  void visitCalleesFirst(Function &F);
+  Summary summarize(Function &F, Bounds *Limits);
+  void addInstruction(const Instruction &I, Summary &S, Bounds *Limits);
+  void addAccess(const Instruction &I, const Effect &E, Summary &S,
+                 Bounds *Limits);
+  void addCall(const CallBase &Call, Summary &S);
+  void addThrough(const Value &Pointer, Access Each, Summary &S);
+  void bound(Access &A, const Value &Pointer, const Instruction &I,
+             const Effect &E, Bounds &Limits);
+  ArrayRef<Base> basesOf(const Value &Pointer);
+  bool mayStoreSecret(const Instruction &I, const Effect &E) const;
+  Access storeAt(const Instruction &I);
+
+  const Target &T;
+  Filter &Filtered;
+  ModuleTables &Tables;
+  DenseMap<const Value *, SmallVector<Base, 1>> Bases;
+  DenseMap<const Function *, Summary> Summaries;
+  SmallVector<Function *> CalleesFirst;
+  SmallPtrSet<const Function *, 16> Open;
+  bool HasRecursion = false;
+};
+
+/// There are none for a pointer that cannot reach a secret in global memory.
+ArrayRef<Base> Summarizer::basesOf(const Value &Pointer) {
+  const Value *Start = getUnderlyingObject(&Pointer, 0);
+  auto [Entry, IsNew] = Bases.try_emplace(Start);
+  SmallVector<Base, 1> &Found = Entry->second;
+  if (!IsNew)
+    return Found;
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Start, Objects, nullptr, 0);
+  for (const Value *Object : Objects) {
+    const auto *Variable = dyn_cast<GlobalVariable>(Object);
+    const auto *Arg = dyn_cast<Argument>(Object);
+    if (isa<AllocaInst, UndefValue, ConstantPointerNull>(Object) ||
+        Object->getType()->getPointerAddressSpace() == T.sharedSpace() ||
+        T.isLaunchData(*Object) || (Variable && !canHoldSecret(*Variable)) ||
+        (Arg && (Arg->hasByValAttr() ||
+                 (Arg->hasByRefAttr() && isKernel(*Arg->getParent())))))
+      continue;
+    if (const auto *Cast = dyn_cast<IntToPtrInst>(Object);
+        Cast && Cast->getSrcTy()->isIntegerTy(64))
+      Object = Cast->getOperand(0);
+    if (std::optional Field = argumentFieldOf(*Object))
+      Found.push_back({nullptr, Field->Index + 1, Field->Offset});
+    else
+      Found.push_back({Variable, Arg ? Arg->getArgNo() + 1 : 0});
+  }
+  if (Found.size() > MaxBases)
+    Found = {Base()};
+  return Found;
+}
+
+void Summarizer::addThrough(const Value &Pointer, Access Each, Summary &S) {
+  if (!Pointer.getType()->isPointerTy())
+    return S.add(Each);
+  for (Base From : basesOf(Pointer)) {
+    Each.From = From;
+    if (From == Base())
+      Each.Offset = abi::Unbounded;
+    S.add(Each);
+  }
+}
+
+/// Gives \p A bounds if \p Pointer is a sum of one base and some offsets.
+void Summarizer::bound(Access &A, const Value &Pointer, const Instruction &I,
+                       const Effect &E, Bounds &Limits) {
+  if (basesOf(Pointer).size() != 1 || basesOf(Pointer).front() == Base())
+    return;
+  constexpr unsigned MaxSteps = 32;
+  const DataLayout &DL = I.getDataLayout();
+  Bounds::TermId Offset = Limits.constant(0);
+  APInt Fixed(64, 0);
+  const Value *Rest = Pointer.stripPointerCasts();
+  for (unsigned Steps = 0; const auto *Step = dyn_cast<GEPOperator>(Rest);
+       Rest = Step->getPointerOperand()->stripPointerCasts()) {
+    SmallMapVector<Value *, APInt, 4> Scaled;
+    if (++Steps > MaxSteps ||
+        DL.getIndexTypeSizeInBits(Step->getType()) != 64 ||
+        !Step->collectOffset(DL, 64, Scaled, Fixed))
+      return;
+    for (const auto &[Index, Scale] : Scaled)
+      Offset = Limits.addScaled(Offset, Limits.valuesAt(*Index, *I.getParent()),
+                                Scale.getSExtValue(), Step->isInBounds());
+  }
+  if (!Fixed.isSignedIntN(48) ||
+      !isa<Argument, GlobalVariable, LoadInst, ExtractValueInst, IntToPtrInst>(
+          Rest))
+    return;
+
+  uint64_t Size = 0;
+  if (const auto *Bulk = dyn_cast<MemIntrinsic>(&I)) {
+    // The first byte is at the offset, and the last is before the length's end.
+    Bounds::TermId Length = Limits.valuesAt(*Bulk->getLength(), *I.getParent());
+    Offset = Limits.addScaled(Offset, Limits.upTo(Length), 1, false);
+  } else if (isa<LoadInst>(I)) {
+    Size = DL.getTypeStoreSize(I.getType());
+  } else if (isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I)) {
+    Size = DL.getTypeStoreSize(I.getOperand(E.Data)->getType());
+  } else {
+    return;
+  }
+  A.Offset = Offset;
+  A.Low = Fixed.getSExtValue();
+  A.High = A.Low + int64_t(Size);
+}
+
+bool Summarizer::mayStoreSecret(const Instruction &I, const Effect &E) const {
+  if (I.getFunction()->hasFnAttribute(CleanStoresAttribute))
+    return false;
+  return E.Kind == Effect::Copy ||
+         Filtered.canBeTainted(I.getParent(), Filter::Control) ||
+         any_of(I.operands(), [&](const Value *Operand) {
+           return Filtered.canBeTainted(Operand, Filter::Result);
+         });
+}
+
+Access Summarizer::storeAt(const Instruction &I) {
+  return {{}, true, Tables.siteOffset(I), Tables.originKey(I)};
+}
+
+void Summarizer::addAccess(const Instruction &I, const Effect &E, Summary &S,
+                           Bounds *Limits) {
+  // Returns whether the access may be to global memory.
+  auto Add = [&](unsigned Operand, function_ref<Access()> Describe) {
+    const Value &Pointer = *I.getOperand(Operand);
+    if (E.Buffer || !Pointer.getType()->isPointerTy())
+      return S.add(Describe()), true;
+    if (basesOf(Pointer).empty())
+      return false;
+    Access New = Describe();
+    if (Limits)
+      bound(New, Pointer, I, E, *Limits);
+    addThrough(Pointer, New, S);
+    return true;
+  };
+  // An atomic operation leaves its cell's own secrets where they were.
+  if (E.reads() && (E.Kind == Effect::Copy || Filtered.keeps(&I)) &&
+      Add(E.Kind == Effect::Copy ? 1 : E.Pointer, [] { return Access(); }) &&
+      (I.isVolatile() || I.isAtomic() || E.Kind == Effect::Atomic))
+    S.Flags |= abi::KernelHeader::Polls;
+  if (E.writes() && mayStoreSecret(I, E))
+    Add(E.Pointer, [&] {
+      Pointee Into =
+          Filtered.pointees().of(I.getOperand(E.Pointer), *I.getFunction());
+      Access Store = storeAt(I);
+      Store.HasArgumentInOrigin =
+          Into.Kind == Pointee::Global && isa<Argument>(Into.Object);
+      return Store;
+    });
+}
+
+void Summarizer::addCall(const CallBase &Call, Summary &S) {
+  auto Found = Summaries.find(Call.getCalledFunction());
+  if (Found == Summaries.end())
+    return;
+  const Summary &Callee = Found->second;
+  for (const Access &Each : Callee.Accesses)
+    if (Each.From.Parameter)
+      addThrough(*Call.getArgOperand(Each.From.Parameter - 1), Each, S);
+    else
+      S.add(Each);
+  for (const Use &Actual : Call.args())
+    if (Call.isByValArgument(Actual.getOperandNo()))
+      addThrough(*Actual, {}, S);
+  S.Secrets.insert_range(Callee.Secrets);
+  S.Flags |= Callee.Flags;
+  if (S.Functions.size() < MaxFunctions)
+    S.Functions.insert_range(Callee.Functions);
+  else
+    S.Flags |= abi::KernelHeader::CallsOthers;
+}
+
+void Summarizer::addInstruction(const Instruction &I, Summary &S,
+                                Bounds *Limits) {
+  Effect E = effectOf(I, T);
+  if (E.Kind == Effect::MarkSecret || declaredAs(I) == Declared::Secret) {
+    StringRef Name = markerOf(I).value_or(Marker()).Name;
+    S.Secrets.insert(Tables.siteOffset(I, Name.empty() ? "unnamed" : Name));
+  }
+  if (E.accessesMemory())
+    return addAccess(I, E, S, Limits);
+  switch (E.Kind) {
+  case Effect::Call:
+    return addCall(cast<CallBase>(I), S);
+  case Effect::Image:
+    return S.add(E.Moved.empty() ? Access() : storeAt(I));
+  case Effect::Release:
+    return S.add({});
+  case Effect::Print:
+    // A string that is printed is passed in memory.
+    if (StringRef Format;
+        !getConstantStringInfo(I.getOperand(0), Format) || printsString(Format))
+      S.add({});
+    return;
+  case Effect::PrintString:
+  case Effect::Unknown:
+    for (const Value *Operand : dataOperands(I))
+      if (Operand->getType()->isPointerTy())
+        addThrough(*Operand, {}, S);
+    // The linker may put another file's tracked code in place of this call.
+    if (I.getFunction()->hasFnAttribute(LinkedAsAttribute)) {
+      S.Flags |= abi::KernelHeader::CallsOthers | abi::KernelHeader::Polls;
+      S.add({});
+      S.add({{}, true});
+    }
+    return;
+  default:
+    return;
+  }
+}
+
+Summary Summarizer::summarize(Function &F, Bounds *Limits) {
+  Summary S;
+  // A site names its function differently if it has no line.
+  bool HasSite[2] = {};
+  for (const Instruction &I : instructions(F)) {
+    if (I.mayReadOrWriteMemory() || I.isTerminator() || isa<CallBase>(I))
+      if (!std::exchange(HasSite[bool(I.getDebugLoc())], true))
+        S.Functions.insert(Tables.siteOffset(I));
+    addInstruction(I, S, Limits);
+  }
+  return S;
+}
+
+void Summarizer::visitCalleesFirst(Function &F) {
+  HasRecursion |= Open.contains(&F);
+  if (!isTrackable(F) || isKernel(F) || !Summaries.try_emplace(&F).second)
+    return;
+  Open.insert(&F);
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->getCalledFunction())
+      visitCalleesFirst(*Call->getCalledFunction());
+  Open.erase(&F);
+  CalleesFirst.push_back(&F);
+}
+
+template <typename Range> void appendRecords(std::string &Bytes, Range &&All) {
+  for (const auto &Each : All)
+    Bytes.append(reinterpret_cast<const char *>(&Each), sizeof Each);
+}
+
+SmallVector<abi::ArgumentPlace> layOutArguments(const Function &Kernel) {
+  const DataLayout &DL = Kernel.getDataLayout();
+  SmallVector<abi::ArgumentPlace> Places;
+  uint64_t End = 0;
+  for (const Argument &Arg : Kernel.args()) {
+    Type *InMemory = Arg.getPointeeInMemoryValueType(),
+         *Ty = InMemory ? InMemory : Arg.getType();
+    Align Natural = DL.getABITypeAlign(Ty);
+    uint64_t Offset = alignTo(
+        End, InMemory ? Arg.getParamAlign().value_or(Natural) : Natural);
+    End = Offset + DL.getTypeAllocSize(Ty);
+    Places.push_back({uint32_t(Offset), uint32_t(End - Offset)});
+  }
+  return Places;
+}
+
+void appendKernel(std::string &Bytes, StringRef Symbol, const Summary &S,
+                  ArrayRef<abi::ArgumentPlace> Arguments,
+                  ArrayRef<abi::Term> Terms) {
+  std::string Text = Symbol.str() + '\0';
+  DenseMap<const GlobalVariable *, uint32_t> Names;
+  SmallVector<abi::Access, 0> Accesses;
+  for (const Access &A : S.Accesses) {
+    abi::Access New{abi::Access::Anywhere,
+                    A.Writes,
+                    A.Offset,
+                    0,
+                    A.From.Field,
+                    A.Site,
+                    A.OriginKey,
+                    A.HasArgumentInOrigin,
+                    A.Low,
+                    A.High};
+    if (A.From.Parameter) {
+      New.Base = abi::Access::Argument;
+      New.Index = A.From.Parameter - 1;
+    } else if (A.From.Variable) {
+      auto [Name, IsNew] = Names.try_emplace(A.From.Variable, Text.size());
+      if (IsNew)
+        Text += A.From.Variable->getName().str() + '\0';
+      New.Base = abi::Access::Variable;
+      New.Index = Name->second;
+    }
+    Accesses.push_back(New);
+  }
+  appendRecords(Bytes, std::array{abi::KernelHeader{
+                           uint32_t(Text.size()), uint32_t(Arguments.size()),
+                           uint32_t(Terms.size()), uint32_t(Accesses.size()),
+                           uint32_t(S.Secrets.size()),
+                           uint32_t(S.Functions.size()), S.Flags}});
+  Bytes += Text;
+  appendRecords(Bytes, Arguments);
+  appendRecords(Bytes, Terms);
+  appendRecords(Bytes, Accesses);
+  appendRecords(Bytes, S.Secrets);
+  appendRecords(Bytes, S.Functions);
+}
+
+std::string Summarizer::run(Module &M) {
+  for (Function &F : M)
+    visitCalleesFirst(F);
+  // Recursion takes more rounds, until none adds anything. If it has not come
+  // to that soon, the functions are taken to do anything.
+  constexpr unsigned MaxRounds = 6;
+  bool Grows = true;
+  for (unsigned Round = 0; Grows && Round < MaxRounds; ++Round) {
+    Grows = false;
+    for (Function *F : CalleesFirst) {
+      Summary New = summarize(*F, nullptr);
+      Grows |= HasRecursion && New.size() != Summaries[F].size();
+      Summaries[F] = std::move(New);
+    }
+  }
+  Summary OfFile;
+  for (Function *F : CalleesFirst) {
+    Summary &S = Summaries[F];
+    OfFile.Secrets.insert_range(S.Secrets);
+    if (Grows) {
+      S.Flags |= abi::KernelHeader::CallsOthers | abi::KernelHeader::Polls;
+      S.add({});
+      S.add({{}, true});
+    }
+  }
+
+  std::string Bytes;
+  if (!OfFile.Secrets.empty())
+    appendKernel(Bytes, "", OfFile, {}, {});
+  for (Function &F : M)
+    if (isKernel(F) && isTrackable(F)) {
+      Bounds Limits(F);
+      Summary S = summarize(F, &Limits);
+      appendKernel(Bytes, F.getName(), S, layOutArguments(F), Limits.terms());
+    }
+  return Bytes;
+}
+
+} // namespace
+
+std::string summarizeKernels(Module &M, const Target &T, Filter &Filtered,
+                             ModuleTables &Tables) {
+  return Summarizer(T, Filtered, Tables).run(M);
+}
+
+} // namespace gputaint

@@ -16,8 +16,9 @@ class ModuleTables;
 class Target;
 
 /// Describes the global memory that each kernel of \p M may read and write, for
-/// the host's routes. Call it before any instrumentation.
-std::string summarizeKernels(llvm::Module &M, const Target &T, Filter &Filter,
+/// the host's routes; see common/abi/Summaries.h. Call it before any
+/// instrumentation.
+std::string summarizeKernels(llvm::Module &M, const Target &T, Filter &Filtered,
                              ModuleTables &Tables);
 
 } // namespace gputaint

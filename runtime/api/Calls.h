@@ -91,27 +91,56 @@ Status withChanged(const T *&Given, Change Apply, Fn Call) {
   return Error;
 }
 
-template <typename Fn> Status launch(const void *Stub, Queue In, Fn Call) {
-  Tracker::get().launching(Stub);
+inline KernelLaunch describeLaunch(const void *Stub, dim3 Grid, dim3 Block,
+                                   void **Arguments) {
+  return {
+      Stub, {Grid.x, Grid.y, Grid.z}, {Block.x, Block.y, Block.z}, Arguments};
+}
+/// Likewise, for the driver API, whose \p Extra may pack the arguments.
+KernelLaunch describeLaunch(const void *Function, dim3 Grid, dim3 Block,
+                            void **Arguments, void **Extra);
+
+/// \p In must say which default stream a null one stands for.
+template <typename Fn>
+Status launch(const KernelLaunch &Launch, Queue In, Fn Call) {
+  bool Runs = !isCapturing(In);
+  Tracker::Ticket Noted = Tracker::get().launching(Launch, In, Runs);
   Status Error = Call();
-  if (Error == Success && !isCapturing(In))
-    Tracker::get().launched(Stub, In);
+  if (Runs)
+    Tracker::get().launched(Noted, Error == Success);
   return Error;
 }
 
 /// For `LaunchKernelExC`.
 template <typename Config, typename Fn>
-Status launchAsConfigured(const Config *&Given, const void *Stub, Fn Call) {
+Status launchAsConfigured(const Config *&Given, const void *Stub,
+                          void **Arguments, Queue Default, Fn Call) {
   return withChanged(
       Given,
       [&](Config &C) {
         C.dynamicSmemBytes = fitShared(Stub, C.dynamicSmemBytes);
       },
-      [&] { return Given ? launch(Stub, Given->stream, Call) : Call(); });
+      [&] {
+        if (!Given)
+          return Call();
+        return launch(
+            describeLaunch(Stub, Given->gridDim, Given->blockDim, Arguments),
+            Given->stream ? Given->stream : Default, Call);
+      });
 }
 
+/// For a call that waits for the stream \p Which, or else for the device.
+template <typename Fn>
+Status synchronize(Fn Call, std::optional<Stream> Which = std::nullopt) {
+  uint64_t Time = Tracker::get().synchronizing();
+  Status Error = Call();
+  Tracker::get().synchronized(Error == Success ? Time : 0, Which);
+  return Error;
+}
+
+/// Takes the outcome of a wait for work that the runtime cannot name.
 inline Status synchronized(Status Error) {
-  Tracker::get().synchronized();
+  Tracker::get().synchronized(0, std::nullopt);
   return Error;
 }
 
@@ -156,6 +185,8 @@ Status changedUnknown(Status Error, GPU(GraphExec_t) Exec);
                   (const void *Stub, dim3 Grid, dim3 Block, void **Arguments,  \
                    SharedSize Shared, Queue In),                               \
                   (Stub, Grid, Block, Arguments, Shared, In),                  \
-                  (Shared = fitShared(Stub, Shared), launch(Stub, In, Call)))
+                  (Shared = fitShared(Stub, Shared),                           \
+                   launch(describeLaunch(Stub, Grid, Block, Arguments),        \
+                          In ? In : Default, Call)))
 
 #endif

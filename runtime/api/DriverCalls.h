@@ -46,13 +46,18 @@ Transfers slicesOf(const Described *Given, Type Host, Type Array) {
 #define DRIVER_SHAPE                                                           \
   unsigned GridX, unsigned GridY, unsigned GridZ, unsigned BlockX,             \
       unsigned BlockY, unsigned BlockZ
-/// \p Params follow the stream.
-#define DRIVER_LAUNCH(Symbol, SharedSize, Params, Args)                        \
+/// \p Params follow the stream. \p Described is the gputaint::KernelLaunch.
+#define DRIVER_LAUNCH_AS(Symbol, SharedSize, Params, Args, Described)          \
   DRIVER_TWINS(Symbol, _ptsz,                                                  \
                (void *Function, DRIVER_SHAPE, SharedSize Shared, Queue In,     \
                 UNPACK Params),                                                \
                (Function, GridX, GridY, GridZ, BlockX, BlockY, BlockZ,         \
                 fitSharedOfFunction(Function, Shared), In, UNPACK Args),       \
-               launch(Function, In, Call))
+               launch(Described, In ? In : Default, Call))
+/// \p Args are the arguments, and perhaps the extra ones.
+#define DRIVER_LAUNCH(Symbol, SharedSize, Params, Args)                        \
+  DRIVER_LAUNCH_AS(Symbol, SharedSize, Params, Args,                           \
+                   describeLaunch(Function, dim3(GridX, GridY, GridZ),         \
+                                  dim3(BlockX, BlockY, BlockZ), UNPACK Args))
 
 #endif

@@ -10,6 +10,7 @@
 #include <algorithm>
 
 using namespace gputaint::api;
+using gputaint::GraphWork;
 using gputaint::PlannedTransfer;
 using gputaint::Tracker;
 using gputaint::Transfer;
@@ -24,7 +25,6 @@ using GraphExec = GPU(GraphExec_t);
 struct Instance {
   struct Shadowed {
     GraphNode Service;
-    PlannedTransfer Plan;
     /// The service node has taken the place of the program's.
     bool Replaces;
   };
@@ -33,12 +33,22 @@ struct Instance {
   std::shared_ptr<std::remove_pointer_t<Graph>> Own;
   /// From the program's nodes to the copy's.
   std::map<GraphNode, GraphNode> Nodes;
-  /// These are by the copy's nodes.
-  std::map<GraphNode, const void *> Kernels;
+  /// These are by the copy's nodes. The second has indices into Work.Steps.
   std::map<GraphNode, Shadowed> Copies;
-  /// The uploads from pageable memory of a graph that it was updated from.
-  std::vector<Transfer> Updated;
+  std::map<GraphNode, size_t> Steps;
+  /// The first step of each child graph, and the one after its last.
+  std::map<GraphNode, std::pair<size_t, size_t>> Children;
+  GraphWork Work;
   bool IsComplete = true;
+
+  /// Says what \p Node does from now on.
+  template <typename Step> void setStep(GraphNode Node, Step New) {
+    auto [Known, IsNew] = Steps.try_emplace(Node, Work.Steps.size());
+    if (IsNew)
+      Work.Steps.emplace_back(std::move(New));
+    else
+      Work.Steps[Known->second] = std::move(New);
+  }
 };
 
 struct Table {
@@ -71,6 +81,36 @@ std::vector<GraphNode> nodesOf(Graph G) {
   return list([&](GraphNode *Out, size_t *Count) {
     return REAL(GraphGetNodes)(G, Out, Count);
   });
+}
+
+std::vector<GraphNode> dependenciesOf(GraphNode Node) {
+  return list([&](GraphNode *Out, size_t *Count) {
+    return REAL(GraphNodeGetDependencies)(Node, Out, GPU_NO_EDGE_DATA Count);
+  });
+}
+
+std::vector<GraphNode> dependentsOf(GraphNode Node) {
+  return list([&](GraphNode *Out, size_t *Count) {
+    return REAL(GraphNodeGetDependentNodes)(Node, Out, GPU_NO_EDGE_DATA Count);
+  });
+}
+
+/// Each node comes after those that it depends on.
+std::vector<GraphNode> nodesInOrder(Graph G) {
+  std::vector<GraphNode> Order;
+  std::map<GraphNode, size_t> Waiting;
+  for (GraphNode Node : nodesOf(G))
+    if ((Waiting[Node] = dependenciesOf(Node).size()) == 0)
+      Order.push_back(Node);
+  for (size_t Done = 0; Done < Order.size(); ++Done)
+    for (GraphNode Next : dependentsOf(Order[Done]))
+      if (--Waiting[Next] == 0)
+        Order.push_back(Next);
+  // If the vendor would not list some edge, the rest come last.
+  for (auto [Node, Count] : Waiting)
+    if (Count != 0)
+      Order.push_back(Node);
+  return Order;
 }
 
 GPU(GraphNodeType) typeOf(GraphNode Node) {
@@ -121,18 +161,13 @@ template <typename Fn> bool withService(gputaint::abi::Request Work, Fn Use) {
 /// The service node runs after \p Node, or in its place, and before all that
 /// depends on it.
 void shadow(Instance &I, Graph G, GraphNode Node) {
-  Instance::Shadowed S{nullptr, plan(I, transfersOf(Node), true), false};
-  S.Replaces = S.Plan.Work.Op == gputaint::abi::Request::Deliver;
-  std::vector Before = list([&](GraphNode *Out, size_t *Count) {
-    return REAL(GraphNodeGetDependencies)(Node, Out, GPU_NO_EDGE_DATA Count);
-  }),
-              After = list([&](GraphNode *Out, size_t *Count) {
-                return REAL(GraphNodeGetDependentNodes)(Node, Out,
-                                                        GPU_NO_EDGE_DATA Count);
-              });
+  PlannedTransfer Plan = plan(I, transfersOf(Node), true);
+  Instance::Shadowed S{nullptr,
+                       Plan.Work.Op == gputaint::abi::Request::Deliver};
+  std::vector Before = dependenciesOf(Node), After = dependentsOf(Node);
   if (!S.Replaces)
     Before = {Node};
-  bool Done = withService(S.Plan.Work, [&](auto *Parameters) {
+  bool Done = withService(Plan.Work, [&](auto *Parameters) {
     return REAL(GraphAddKernelNode)(&S.Service, G, Before.data(), Before.size(),
                                     Parameters);
   });
@@ -147,19 +182,31 @@ void shadow(Instance &I, Graph G, GraphNode Node) {
   }
   I.IsComplete &= Done;
   I.Copies[Node] = S;
+  I.setStep(Node, Plan);
+}
+
+void setKernel(Instance &I, GraphNode Node, const GPU(KernelNodeParams) & K) {
+  if (K.func != ServiceLaunch({}).Stub)
+    return I.setStep(
+        Node, Tracker::get().save(describeLaunch(K.func, K.gridDim, K.blockDim,
+                                                 K.kernelParams, K.extra)));
+  // The program has captured a call of gputaint_flow(), or of a library.
+  PlannedTransfer Plan;
+  if (K.kernelParams)
+    Plan.Work = *static_cast<const gputaint::abi::Request *>(K.kernelParams[0]);
+  I.setStep(Node, Plan);
 }
 
 /// With \p Changes, \p G is the runtime's own. Returns whether it has to be.
 bool visit(Instance &I, Graph G, bool Changes) {
   bool Transfers = false;
-  for (GraphNode Node : nodesOf(G)) {
+  for (GraphNode Node : nodesInOrder(G)) {
     GPU(KernelNodeParams) Kernel{};
     Graph Child = nullptr;
     GPU(GraphNodeType) Type = typeOf(Node);
     if (Type == GPU(GraphNodeTypeKernel)) {
       (void)REAL(GraphKernelNodeGetParams)(Node, &Kernel);
-      if (Kernel.func != ServiceLaunch({}).Stub)
-        I.Kernels[Node] = Kernel.func;
+      setKernel(I, Node, Kernel);
     } else if (Type == GPU(GraphNodeTypeMemcpy) ||
                Type == GPU(GraphNodeTypeMemset)) {
       Transfers = true;
@@ -167,7 +214,9 @@ bool visit(Instance &I, Graph G, bool Changes) {
         shadow(I, G, Node);
     } else if (Type == GPU(GraphNodeTypeGraph) &&
                REAL(GraphChildGraphNodeGetGraph)(Node, &Child) == Success) {
+      size_t First = I.Work.Steps.size();
       Transfers |= visit(I, Child, Changes);
+      I.Children[Node] = {First, I.Work.Steps.size()};
     } else {
       I.IsComplete &= Type == GPU(GraphNodeTypeHost) ||
                       Type == GPU(GraphNodeTypeEmpty) ||
@@ -196,25 +245,19 @@ Instance prepare(Graph Theirs) {
   return Copied;
 }
 
-template <typename Fn> Status launchGraph(GraphExec Exec, Fn Call) {
-  std::vector<Transfer> Pageable;
-  std::set<const void *> Kernels;
+template <typename Fn> Status launchGraph(GraphExec Exec, Queue In, Fn Call) {
+  GraphWork Work;
   bool IsComplete = false;
   withInstance(Exec, [&](const Instance &I) {
-    for (auto [Node, Stub] : I.Kernels)
-      Kernels.insert(Stub);
-    for (const auto &[Node, S] : I.Copies)
-      if (S.Plan.Pageable)
-        Pageable.push_back(*S.Plan.Pageable);
-    Pageable.insert(Pageable.end(), I.Updated.begin(), I.Updated.end());
+    Work = I.Work;
     IsComplete = I.IsComplete;
   });
-  for (const void *Stub : Kernels)
-    Tracker::get().launching(Stub);
+  Tracker::Ticket Noted = Tracker::get().launchingGraph(Work, In);
   if (!IsComplete)
     Tracker::get().unmodelled("a node of a graph");
-  Tracker::get().launchingGraph(Pageable);
-  return Call();
+  Status Error = Call();
+  Tracker::get().launchedGraph(Noted);
+  return Error;
 }
 
 /// Changes what a copy or fill does.
@@ -235,10 +278,11 @@ Status retarget(GraphExec Exec, GraphNode Node, Fn Call, Describe What) {
       return;
     }
     Instance::Shadowed &S = Found->second;
-    S.Plan = plan(I, What(), IsReplaced);
-    if (IsReplaced && S.Plan.Work.Op == gputaint::abi::Request::Copy)
-      S.Plan.Work.Op = gputaint::abi::Request::Deliver;
-    I.IsComplete &= withService(S.Plan.Work, [&](auto *Parameters) {
+    PlannedTransfer Plan = plan(I, What(), IsReplaced);
+    if (IsReplaced && Plan.Work.Op == gputaint::abi::Request::Copy)
+      Plan.Work.Op = gputaint::abi::Request::Deliver;
+    I.setStep(Node, Plan);
+    I.IsComplete &= withService(Plan.Work, [&](auto *Parameters) {
       return REAL(GraphExecKernelNodeSetParams)(Exec, S.Service, Parameters);
     });
   });
@@ -248,14 +292,15 @@ Status retarget(GraphExec Exec, GraphNode Node, Fn Call, Describe What) {
 Status changedKernel(Status Error, GraphExec Exec, GraphNode Node,
                      const GPU(KernelNodeParams) * New) {
   if (Error == Success)
-    withInstance(
-        Exec, [&](Instance &I) { I.Kernels[ownNode(Exec, Node)] = New->func; });
+    withInstance(Exec,
+                 [&](Instance &I) { setKernel(I, ownNode(Exec, Node), *New); });
   return Error;
 }
 
 Status changedState(Status Error, GraphExec Exec, GraphNode Node,
                     unsigned Enabled) {
   withInstance(Exec, [&](Instance &I) {
+    I.Work.MaySkip |= !Enabled;
     if (auto Found = I.Copies.find(ownNode(Exec, Node));
         Error == Success && Found != I.Copies.end())
       I.IsComplete &= REAL_SYMBOL(GPU(GraphNodeSetEnabled),
@@ -265,17 +310,24 @@ Status changedState(Status Error, GraphExec Exec, GraphNode Node,
   return Error;
 }
 
+/// The vendor requires the new child to have the shape of the old one.
+void replaceChild(Instance &I, GraphNode Node, GraphWork New) {
+  auto [First, End] = I.Children[Node];
+  if (End - First == New.Steps.size() && End <= I.Work.Steps.size())
+    std::ranges::move(New.Steps, I.Work.Steps.begin() + ptrdiff_t(First));
+  else
+    I.IsComplete = false;
+}
+
 template <typename Fn>
-Status changedChild(GraphExec Exec, Graph &Child, Fn Call) {
+Status changedChild(GraphExec Exec, GraphNode Node, Graph &Child, Fn Call) {
   Instance New = Child && Tracker::get().plans() ? prepare(Child) : Instance();
   Child = New.Own ? New.Own.get() : Child;
   Status Error = Call();
   withInstance(Exec, [&](Instance &I) {
-    I.Kernels.merge(New.Kernels);
-    I.IsComplete &= New.IsComplete &&
-                    std::ranges::none_of(New.Copies, [](const auto &Each) {
-                      return Each.second.Plan.Pageable.has_value();
-                    });
+    I.IsComplete &= New.IsComplete;
+    if (Error == Success)
+      replaceChild(I, ownNode(Exec, Node), std::move(New.Work));
   });
   return Error;
 }
@@ -318,13 +370,11 @@ Status gputaint::api::instantiate(GraphExec *Exec, Graph Theirs, bool IsUpdate,
   }
   // The nodes that name its parts stay those of the first graph.
   Known.IsComplete = New.IsComplete;
-  Known.Kernels = std::move(New.Kernels);
-  Known.Updated.clear();
-  for (auto &[Node, S] : Known.Copies)
-    S.Plan.Pageable.reset();
-  for (const auto &[Node, S] : New.Copies)
-    if (S.Plan.Pageable)
-      Known.Updated.push_back(*S.Plan.Pageable);
+  // Both graphs have one shape, so each node's step keeps its place.
+  Known.Work.Steps = std::move(New.Work.Steps);
+  std::erase_if(Known.Steps, [&](const auto &Each) {
+    return Each.second >= Known.Work.Steps.size();
+  });
   return Success;
 }
 
@@ -347,7 +397,7 @@ INTERPOSE(GraphInstantiateWithFlags,
             return G = Own, Call();
           }))
 INTERPOSE_TWINS(GraphLaunch, _ptsz, (GraphExec Exec, Queue In), (Exec, In),
-                launchGraph(Exec, Call))
+                launchGraph(Exec, In ? In : Default, Call))
 INTERPOSE(GraphExecDestroy, (GraphExec Exec), (Exec),
           (forgetInstance(Exec), Call()))
 
@@ -394,4 +444,4 @@ INTERPOSE_NODE(GraphExecEventRecordNodeSetEvent, GPU(Event_t), Call())
 INTERPOSE_NODE(GraphExecEventWaitNodeSetEvent, GPU(Event_t), Call())
 // The new child needs the same nodes added as the old one had.
 INTERPOSE_NODE(GraphExecChildGraphNodeSetParams, Graph,
-               changedChild(Exec, Value, Call))
+               changedChild(Exec, Node, Value, Call))

@@ -83,6 +83,29 @@ size_t gputaint::api::fitSharedOfFunction(void *Function, size_t Wanted) {
   });
 }
 
+gputaint::KernelLaunch gputaint::api::describeLaunch(const void *Function,
+                                                     dim3 Grid, dim3 Block,
+                                                     void **Arguments,
+                                                     void **Extra) {
+  // Extra is a list of keys and values. Both vendors number these two alike.
+  constexpr uintptr_t BufferKey = 1, SizeKey = 2;
+  const char *Buffer = nullptr;
+  const size_t *Size = nullptr;
+  for (; Extra; Extra += 2) {
+    auto Key = reinterpret_cast<uintptr_t>(Extra[0]);
+    if (Key == BufferKey)
+      Buffer = static_cast<const char *>(Extra[1]);
+    else if (Key == SizeKey)
+      Size = static_cast<const size_t *>(Extra[1]);
+    else
+      break;
+  }
+  KernelLaunch Launch = describeLaunch(Function, Grid, Block, Arguments);
+  if (Buffer && Size)
+    Launch.Packed = {Buffer, *Size};
+  return Launch;
+}
+
 int gputaint::api::fitAttribute(const void *Kernel, int Attribute, int Wanted) {
   int Padding = Attribute == MostDynamicShared
                     ? int(Tracker::get().sharedPadding(Kernel))
@@ -95,8 +118,8 @@ INTERPOSE(FuncSetAttribute,
           (Stub, Which, fitAttribute(Stub, Which, Value)), Call())
 INTERPOSE_LAUNCH(LaunchKernel, size_t)
 
-INTERPOSE(DeviceSynchronize, (), (), synchronized(Call()))
+INTERPOSE(DeviceSynchronize, (), (), synchronize(Call))
 INTERPOSE(EventSynchronize, (GPU(Event_t) Event), (Event), synchronized(Call()))
 INTERPOSE_TWINS(StreamSynchronize, _ptsz, (Queue In), (In),
-                synchronized(Call()))
+                synchronize(Call, In ? In : Default))
 INTERPOSE(DeviceReset, (), (), (Tracker::get().resetting(), Call()))

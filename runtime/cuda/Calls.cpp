@@ -24,18 +24,20 @@ INTERPOSE_TWINS(LaunchKernelExC, _ptsz,
                 (const cudaLaunchConfig_t *Config, const void *Stub,
                  void **Arguments),
                 (Config, Stub, Arguments),
-                launchAsConfigured(Config, Stub, Call))
+                launchAsConfigured(Config, Stub, Arguments, Default, Call))
 
 /// What nvcc 13 emits.
-#define INTERPOSE_PRIVATE_LAUNCH(Symbol)                                       \
-  INTERPOSE_SYMBOL(Symbol, nullptr,                                            \
+#define INTERPOSE_PRIVATE_LAUNCH(Symbol, DefaultStream)                        \
+  INTERPOSE_SYMBOL(Symbol, DefaultStream,                                      \
                    (const void *Stub, dim3 Grid, dim3 Block, void **Arguments, \
                     size_t Shared, Queue In),                                  \
                    (Stub, Grid, Block, Arguments, Shared, In),                 \
-                   (Shared = fitShared(Stub, Shared), launch(Stub, In, Call)))
+                   (Shared = fitShared(Stub, Shared),                          \
+                    launch(describeLaunch(Stub, Grid, Block, Arguments),       \
+                           In ? In : Default, Call)))
 
-INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel)
-INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel_ptsz)
+INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel, legacyStream())
+INTERPOSE_PRIVATE_LAUNCH(__cudaLaunchKernel_ptsz, cudaStreamPerThread)
 
 INTERPOSE(GraphInstantiate,
           (cudaGraphExec_t * Exec, cudaGraph_t G, unsigned long long Flags),

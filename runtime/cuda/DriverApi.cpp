@@ -27,6 +27,27 @@ template <typename Described> Transfers slicesOf(const Described *Copy) {
   return gputaint::api::slicesOf(Copy, CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_ARRAY);
 }
 
+template <typename Fn>
+Status launchAsConfigured(const CUlaunchConfig *&Given, void *Function,
+                          void **Arguments, void **Extra, Queue Default,
+                          Fn Call) {
+  return withChanged(
+      Given,
+      [&](CUlaunchConfig &C) {
+        C.sharedMemBytes = fitSharedOfFunction(Function, C.sharedMemBytes);
+      },
+      [&] {
+        if (!Given)
+          return Call();
+        const CUlaunchConfig &C = *Given;
+        return launch(
+            describeLaunch(Function, dim3(C.gridDimX, C.gridDimY, C.gridDimZ),
+                           dim3(C.blockDimX, C.blockDimY, C.blockDimZ),
+                           Arguments, Extra),
+            C.hStream ? C.hStream : Default, Call);
+      });
+}
+
 } // namespace
 
 #define DRIVER_COPY(Symbol, AsyncSymbol)                                       \
@@ -116,24 +137,17 @@ DRIVER_TWINS(cuLaunchKernelEx, _ptsz,
              (const CUlaunchConfig *Config, void *Function, void **Arguments,
               void **Extra),
              (Config, Function, Arguments, Extra),
-             withChanged(
-                 Config,
-                 [&](CUlaunchConfig &C) {
-                   C.sharedMemBytes =
-                       fitSharedOfFunction(Function, C.sharedMemBytes);
-                 },
-                 [&] {
-                   return launch(Function, Config ? Config->hStream : nullptr,
-                                 Call);
-                 }))
+             launchAsConfigured(Config, Function, Arguments, Extra, Default,
+                                Call))
 
 DRIVER(cuCtxSetLimit, (int Limit, size_t Value), (Limit, Value),
        limitSet(Call(), Limit))
 DRIVER(cuCtxGetLimit, (size_t *Value, int Limit), (Value, Limit),
        limitRead(Call(), Limit, Value))
 
-DRIVER(cuCtxSynchronize, (), (), synchronized(Call()))
+DRIVER(cuCtxSynchronize, (), (), synchronize(Call))
 DRIVER(cuCtxSynchronize_v2, (void *Context), (Context), synchronized(Call()))
-DRIVER_TWINS(cuStreamSynchronize, _ptsz, (Queue In), (In), synchronized(Call()))
+DRIVER_TWINS(cuStreamSynchronize, _ptsz, (Queue In), (In),
+             synchronize(Call, In ? In : Default))
 DRIVER(cuCtxDestroy_v2, (void *Context), (Context),
        (Tracker::get().resetting(), Call()))

@@ -42,6 +42,19 @@ template <typename Described> Transfers slicesOf(const Described *Copy) {
   return gputaint::api::slicesOf(Copy, hipMemoryTypeHost, hipMemoryTypeArray);
 }
 
+/// Takes a launch whose grid is counted in threads. Where the last block is
+/// partial, both sizes count as unknown.
+gputaint::KernelLaunch inBlocks(gputaint::KernelLaunch Launch) {
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    uint32_t &Grid = Launch.Grid[Axis], &Block = Launch.Block[Axis];
+    if (Block != 0 && Grid % Block == 0)
+      Grid /= Block;
+    else
+      Grid = Block = 0;
+  }
+  return Launch;
+}
+
 } // namespace
 
 /// The device must see this memory change while a kernel runs.
@@ -100,17 +113,19 @@ INTERPOSE_FILLS(16, unsigned short)
 INTERPOSE_FILLS(32, int)
 
 INTERPOSE_LAUNCH(LaunchCooperativeKernel, unsigned)
-INTERPOSE(LaunchByPtr, (const void *Stub), (Stub), launch(Stub, nullptr, Call))
+INTERPOSE(LaunchByPtr, (const void *Stub), (Stub),
+          launch({Stub}, Default, Call))
 DRIVER(hipLaunchKernelExC,
        (const LaunchConfig *Config, const void *Stub, void **Arguments),
-       (Config, Stub, Arguments), launchAsConfigured(Config, Stub, Call))
+       (Config, Stub, Arguments),
+       launchAsConfigured(Config, Stub, Arguments, Default, Call))
 INTERPOSE(ExtLaunchKernel,
           (const void *Stub, dim3 Grid, dim3 Block, void **Arguments,
            size_t Shared, Queue In, hipEvent_t Start, hipEvent_t Stop,
            int Flags),
           (Stub, Grid, Block, Arguments, fitShared(Stub, Shared), In, Start,
            Stop, Flags),
-          launch(Stub, In, Call))
+          launch(describeLaunch(Stub, Grid, Block, Arguments), In, Call))
 
 DRIVER_LAUNCH(hipModuleLaunchKernel, unsigned, (void **Arguments, void **Extra),
               (Arguments, Extra))
@@ -120,10 +135,13 @@ DRIVER_LAUNCH(hipModuleLaunchCooperativeKernel, unsigned, (void **Arguments),
 /// Older releases have these with C++ linkage. The second pair takes no flags,
 /// and so ignores them.
 #define INTERPOSE_TIMED_LAUNCH(Symbol)                                         \
-  DRIVER_LAUNCH(Symbol, size_t,                                                \
-                (void **Arguments, void **Extra, hipEvent_t Start,             \
-                 hipEvent_t Stop, unsigned Flags),                             \
-                (Arguments, Extra, Start, Stop, Flags))
+  DRIVER_LAUNCH_AS(Symbol, size_t,                                             \
+                   (void **Arguments, void **Extra, hipEvent_t Start,          \
+                    hipEvent_t Stop, unsigned Flags),                          \
+                   (Arguments, Extra, Start, Stop, Flags),                     \
+                   inBlocks(describeLaunch(                                    \
+                       Function, dim3(GridX, GridY, GridZ),                    \
+                       dim3(BlockX, BlockY, BlockZ), Arguments, Extra)))
 
 INTERPOSE_TIMED_LAUNCH(hipExtModuleLaunchKernel)
 INTERPOSE_TIMED_LAUNCH(
@@ -132,7 +150,7 @@ INTERPOSE_TIMED_LAUNCH(hipHccModuleLaunchKernel)
 INTERPOSE_TIMED_LAUNCH(
     _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_)
 
-INTERPOSE(CtxSynchronize, (), (), synchronized(Call()))
+INTERPOSE(CtxSynchronize, (), (), synchronize(Call))
 
 INTERPOSE(GraphInstantiate,
           (hipGraphExec_t * Exec, hipGraph_t G, hipGraphNode_t *Bad, char *Log,

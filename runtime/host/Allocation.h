@@ -46,7 +46,8 @@ struct Allocation {
   uint64_t Index = 0;
   /// The device whose reset frees it.
   int Owner = 0;
-  std::string Name;
+  /// A variable's symbol, and what reports call any allocation.
+  std::string Name, Label;
   StackDepot::Id MadeAt = StackDepot::None;
 
   NodeId Node = 0;
@@ -63,6 +64,15 @@ struct Allocation {
   /// How many launches were over when it was made.
   uint64_t Born = 0;
 };
+
+/// Each allocation is there by each of its addresses.
+using AllocationsByAddress = std::map<uint64_t, std::shared_ptr<Allocation>>;
+
+/// For example "allocation 2, allocated at a.cu:7".
+inline std::string describe(const Allocation &A, StackDepot &Stacks) {
+  std::string Place = at(Stacks.place(A.MadeAt));
+  return Place.empty() ? A.Label : A.Label + ", allocated" + Place;
+}
 
 /// A range in an allocation, which it keeps alive. Or, if null, in none.
 struct Location {

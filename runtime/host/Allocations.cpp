@@ -57,6 +57,11 @@ std::vector<uint64_t> Tracker::forget(Allocation &A, bool IsClean) {
   std::vector<uint64_t> Memory =
       Map ? Map->detach(A, IsClean) : std::vector<uint64_t>();
   Graph.release(A.Node);
+  // Registered memory goes back to being ordinary, with its marks.
+  if (A.Kind == Allocation::Registered)
+    Secrets.move(hostAddress(A), A.rangeOnMap());
+  else
+    Secrets.assign(A.rangeOnMap(), {});
   uint64_t Begin = A.Begin;
   Allocations.erase(A.Alias);
   Allocations.erase(Begin);
@@ -112,16 +117,20 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
     A->Alias = std::exchange(A->Begin, Mapped);
 
   A->MadeAt = Stacks.capture();
-  std::string Name = A->isOnHost() ? "pinned host memory" : "an array";
-  A->Node = Graph.add({Flows::Node::Buffer,
-                       A->isIndexed() ? concat("allocation ", NextIndex) : Name,
-                       A->MadeAt});
+  A->Label = A->isOnHost() ? "pinned host memory" : "an array";
+  if (A->isIndexed())
+    A->Label = "allocation " + std::to_string(NextIndex);
+  A->Node = Graph.add({Flows::Node::Buffer, A->Label, A->MadeAt});
   if (tracking() && !attach(*A)) {
     Graph.release(A->Node);
     return false;
   }
   if (A->isIndexed())
     A->Index = NextIndex++;
+  if (Kind == Allocation::Registered)
+    Secrets.move(A->Begin, {hostAddress(*A), hostAddress(*A) + Size});
+  else
+    Secrets.assign(A->rangeOnMap(), {});
   remember(A);
   if (Settings.Verbosity > 1)
     say(describe(*A));
@@ -140,7 +149,7 @@ void Tracker::adoptHostMarks(Lock &Held, const std::shared_ptr<Allocation> &A) {
                       Device.ownStream(), false) &&
            Device.synchronize(Device.ownStream());
   if (A->Kind == Allocation::Registered && HostAllowed.overlaps(Host, A->Size))
-    for (auto [Begin, End] : HostAllowed.read(Host, A->Size).Bytes.ranges())
+    for (auto [Begin, End] : HostAllowed.read(Host, A->Size).ranges())
       Done &= Map->setGuard({A, Begin}, End - Begin, false) ==
               DeviceMap::Outcome::Done;
   if (!Done)
@@ -182,7 +191,8 @@ std::optional<Marks> Tracker::unmapping(const void *Pointer) {
   if (tracking() && Map) {
     std::optional<Bits> Taint =
         Works ? Map->readTaint(At, At.In->Size) : std::nullopt;
-    Left = Marks{Taint.value_or(Bits(At.In->Size, SecretsLive)), {At.In->Node}};
+    Left = Marks{Taint.value_or(Bits(At.In->Size, SecretsLive)),
+                 Secrets.of({At.address(), At.In->Size})};
     Results.addAllocation(
         At.In->Index, {At.In->Size, 0, Left->Bytes.ranges(), At.In->MadeAt});
   }
@@ -196,8 +206,10 @@ void Tracker::remapped(const void *Pointer, const Marks &Taint) {
   Lock Held(Mutex);
   if (!Taint.Bytes.any())
     return;
-  if (Location At = locate(Pointer, Taint.Bytes.size());
-      !At || !writeTaint(Held, At, Taint, Device.ownStream(), false) ||
+  Location At = locate(Pointer, Taint.Bytes.size());
+  if (At)
+    Secrets.assign(At.rangeOnMap(Taint.Bytes.size()), Taint.Secrets);
+  if (!At || !writeTaint(Held, At, Taint.Bytes, Device.ownStream(), false) ||
       !wait(Held, Device.ownStream()))
     reportUntracked(
         "memory that holds secrets was mapped again in other parts");
@@ -209,7 +221,7 @@ void Tracker::eraseFailed(const char *Reason) {
   F.Kind = erasing() ? abi::Finding::EraseFailed : abi::Finding::Residue;
   F.Reason = Reason;
   F.Frames = Stacks.read(Stacks.capture());
-  Results.add(std::move(F), Graph.allSources());
+  report(std::move(F), {Secrets.ofAllSources()});
 }
 
 void Tracker::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
@@ -228,7 +240,7 @@ uint64_t Tracker::firstPart(const void *Pointer, uint64_t Size) {
 }
 
 void Tracker::settleHeap(bool DeviceWorks) {
-  if (!HeapNode || !SecretsLive)
+  if (!Secrets.HeapNode || !SecretsLive)
     return;
   std::optional Ranges = DeviceWorks ? Map->heapRanges() : std::nullopt;
   // If they cannot be read, one stands for all.
@@ -236,8 +248,8 @@ void Tracker::settleHeap(bool DeviceWorks) {
        Ranges.value_or(std::vector{ByteRange{0, abi::PageBytes}})) {
     auto A = std::make_shared<Allocation>();
     A->Kind = Allocation::Heap;
-    A->Name = "the device heap";
-    A->Node = HeapNode;
+    A->Name = A->Label = "the device heap";
+    A->Node = Secrets.HeapNode;
     A->Begin = Begin;
     A->Size = End - Begin;
     A->IsOnMap = Ranges.has_value();
@@ -271,7 +283,7 @@ bool Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
     F.Notes.push_back("the first is " + describe(*A));
     if (FreedAt)
       F.Frames = Stacks.read(*FreedAt);
-    Results.add(std::move(F), Graph.allSources());
+    report(std::move(F), {Secrets.ofAllSources()});
   }
   Results.ErasedBytes += Summary.Erased;
   if (A->isIndexed())
@@ -296,7 +308,7 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
     Summary.Tainted = Taint->ranges();
 
   if (A->Kind == Allocation::Registered) {
-    HostTaint.add(hostAddress(*A), {std::move(*Taint), {A->Node}});
+    HostTaint.add(hostAddress(*A), *Taint);
   } else if (erasing()) {
     auto [Begin, End] = Taint->hull();
     if (A->Kind == Allocation::Array
@@ -314,7 +326,9 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
     F.Frames = A->Kind == Allocation::Symbol || A->Kind == Allocation::Heap
                    ? Stack{{demangled(A->Name), "(device variable)", 0}}
                    : Stacks.read(Place);
-    Results.add(std::move(F), {A->Node});
+    report(std::move(F), A->Kind == Allocation::Heap
+                             ? Cause{Secrets.ofEverything()}
+                             : causeIn(A->rangeOnMap().Begin, *Taint));
   }
   return true;
 }

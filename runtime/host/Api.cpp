@@ -11,6 +11,10 @@ namespace gputaint {
 namespace {
 
 uint64_t addressOf(const void *P) { return reinterpret_cast<uint64_t>(P); }
+/// The range as Provenance.h knows it.
+Rows placeOf(const void *P, uint64_t Size, const Location &At) {
+  return {At ? At.rangeOnMap(Size).Begin : addressOf(P), Size};
+}
 int status(bool Worked) { return Worked ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR; }
 
 } // namespace
@@ -48,13 +52,15 @@ int Tracker::mark(const void *P, uint64_t Size, const char *Name) {
     return Error;
   if (Name && !isAccessible(Name, 1, false))
     return GPUTAINT_BAD_ADDRESS;
-  SourceSet Sources{
-      Graph.source(Name ? Name : "unnamed", "marked", Stacks.capture())};
+  NodeId Source =
+      Graph.source(Name ? Name : "unnamed", "marked", Stacks.capture());
+  Secrets.add(placeOf(P, Size, At), Secrets.ofSource(Source), Hop::Marked,
+              Graph.node(Source).Where);
   if (At)
-    return status(bringSecrets(*At.In, Sources, Flows::Edge::Marked) &&
+    return status(announceSecrets() &&
                   Map->serveNow(Map->request(abi::Request::Set, At, Size)));
 
-  HostTaint.add(addressOf(P), {Bits(Size, true), Sources});
+  HostTaint.add(addressOf(P), Bits(Size, true));
   return GPUTAINT_OK;
 }
 
@@ -63,6 +69,7 @@ int Tracker::declassify(const void *P, uint64_t Size) {
   Location At;
   if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
     return Error;
+  Secrets.clear(placeOf(P, Size, At));
   if (At)
     return status(!SecretsLive ||
                   Map->serveNow(Map->request(abi::Request::Clear, At, Size)));
@@ -76,7 +83,7 @@ int Tracker::query(const void *P, uint64_t Size, Bits &Taint) {
   if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
     return Error;
   std::optional<Bits> Found =
-      At ? Map->readTaint(At, Size) : HostTaint.read(addressOf(P), Size).Bytes;
+      At ? Map->readTaint(At, Size) : HostTaint.read(addressOf(P), Size);
   if (Found)
     Taint = std::move(*Found);
   return status(Found.has_value());
@@ -87,13 +94,14 @@ int Tracker::erase(void *P, uint64_t Size) {
   Location At;
   if (int Error = resolve(Held, P, Size, true, At); Error || Size == 0)
     return Error;
+  Secrets.clear(placeOf(P, Size, At));
   if (At)
     return status((!erasesWhole() || zeroAll(At, Size)) &&
                   (!SecretsLive ||
                    Map->serveNow(Map->request(abi::Request::Erase, At, Size))));
-  for (auto [Begin, End] :
-       !erasesWhole() ? HostTaint.read(addressOf(P), Size).Bytes.ranges()
-                      : std::vector<ByteRange>{{0, Size}})
+  for (auto [Begin, End] : !erasesWhole()
+                               ? HostTaint.read(addressOf(P), Size).ranges()
+                               : std::vector<ByteRange>{{0, Size}})
     explicit_bzero(static_cast<char *>(P) + Begin, End - Begin);
   HostTaint.clear(addressOf(P), Size);
   return GPUTAINT_OK;
@@ -118,7 +126,7 @@ int Tracker::guard(const void *P, uint64_t Size, bool Forbidden) {
   if (Forbidden)
     HostAllowed.clear(addressOf(P), Size);
   else
-    HostAllowed.add(addressOf(P), {Bits(Size, true), {}});
+    HostAllowed.add(addressOf(P), Bits(Size, true));
   return GPUTAINT_OK;
 }
 

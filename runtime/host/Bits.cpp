@@ -49,6 +49,13 @@ bool Bits::any() const {
   return std::ranges::any_of(Words, [](uint32_t Word) { return Word != 0; });
 }
 
+bool Bits::anyIn(ByteRange Range) const {
+  for (uint64_t At = Range.Begin; At < Range.End; At += PerWord)
+    if (get(At, std::min<uint64_t>(PerWord, Range.End - At)))
+      return true;
+  return false;
+}
+
 ByteRange Bits::hull() const {
   auto IsSet = [](uint32_t Word) { return Word != 0; };
   auto First = std::ranges::find_if(Words, IsSet);

@@ -26,6 +26,7 @@ public:
   bool test(uint64_t Index) const { return get(Index, 1) != 0; }
   uint64_t count() const;
   bool any() const;
+  bool anyIn(ByteRange Range) const;
   /// From the first set bit to the last.
   ByteRange hull() const;
   /// The merged ranges of set bits.

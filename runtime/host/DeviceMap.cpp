@@ -23,7 +23,7 @@ constexpr uint32_t PatternsForAllocations = 512;
 
 std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, bool Withholds) {
   std::unique_ptr<DeviceMap> Map(new DeviceMap(Device, Withholds));
-  if (Map->allocateRoot())
+  if (Map->allocateRoot() && Map->publish())
     return Map;
   // The program may free some memory, and try again.
   for (uint64_t Block : {Map->Root, Map->Pages.unknownTable()})
@@ -59,8 +59,11 @@ bool DeviceMap::allocateRoot() {
          Set(offsetof(abi::Runtime, GuardPatterns), Patterns) &&
          Set(offsetof(abi::Runtime, ScratchTaken), Root + EventsEnd) &&
          Set(offsetof(abi::Runtime, Scratch), Root + Zeroed) &&
-         Set(offsetof(abi::Runtime, ScratchPools), Pools) &&
-         Links.publish({Root, Patterns, Withholds});
+         Set(offsetof(abi::Runtime, ScratchPools), Pools);
+}
+
+bool DeviceMap::publish() {
+  return Links.publish({Root, Patterns, Withholds, IsActive, Pages.tables()});
 }
 
 bool DeviceMap::writePatterns() {
@@ -84,21 +87,19 @@ bool DeviceMap::update() {
          (!HasNewTables ||
           (Device.write(Root + offsetof(abi::Runtime, Tables),
                         Pages.tables().data(), sizeof(TableList)) &&
-           Links.publish(
-               {Root, Patterns, Withholds, IsActive, Pages.tables()})));
+           publish()));
 }
 
 bool DeviceMap::activate() {
   IsRead = IsActive = true;
-  return update() &&
-         Links.publish({Root, Patterns, Withholds, true, Pages.tables()});
+  return update() && publish();
 }
 
 bool DeviceMap::leaveDevice(int Ordinal) {
   if (!Pages.evacuate(Ordinal, Device.opened().front()))
     return false;
   Shadows.forget(Ordinal);
-  return (Ordinal != Home || moveRoot()) && update();
+  return (Ordinal != Home || moveRoot()) && update() && publish();
 }
 
 /// The textures and the service kernel's totals move too. The heap does not.
@@ -242,6 +243,10 @@ abi::Request DeviceMap::request(abi::Request::OpTy Op, const Location &At,
 void DeviceMap::addEvent(abi::Request &Work, uint64_t Index) const {
   Work.Event = Root + EventsOffset + (Index * sizeof(abi::Event));
   Work.Doorbell = CopyDoorbell;
+}
+
+uint64_t DeviceMap::eventOf(const abi::Request &Work) {
+  return (Work.Event - Work.Runtime - EventsOffset) / sizeof(abi::Event);
 }
 
 bool DeviceMap::serve(const abi::Request &Work, Stream In) {

@@ -82,6 +82,7 @@ public:
   static constexpr uint64_t CopyEvents = 1024, CopyKey = 0;
   /// Makes \p Work add to the event \p Index when it taints a reported byte.
   void addEvent(abi::Request &Work, uint64_t Index) const;
+  static uint64_t eventOf(const abi::Request &Work);
   bool serve(const abi::Request &Work, Stream In);
   /// Serves \p Work at once, apart from the program's streams.
   bool serveNow(const abi::Request &Work);
@@ -99,6 +100,9 @@ private:
   /// Allocates all that belongs to no page, on the first device.
   bool allocateRoot();
   bool moveRoot();
+  /// Tells the modules where the map is. If it is active, it must be up to
+  /// date.
+  bool publish();
   bool writePatterns();
   Guard guardOf(const Allocation &A, bool Guarded) const;
 

@@ -5,11 +5,22 @@
 
 #include "common/abi/Events.h"
 #include "runtime/host/Bits.h"
-#include "runtime/host/Flows.h"
+#include "runtime/host/Provenance.h"
 
 #include <array>
 
 namespace gputaint {
+
+/// One step of a route, such as "stored by f() at a.cu:3 into allocation 1".
+struct Step {
+  std::string Text;
+  Frame Where;
+};
+
+struct Route {
+  std::string Source;
+  std::vector<Step> Steps;
+};
 
 /// Nothing in a finding is derived from the contents of memory. All but the
 /// totals, the sources and the routes is about its first occurrence.
@@ -43,9 +54,12 @@ struct Finding {
   Stack LaunchFrames;
   /// @}
 
-  /// Its node in the flow graph, from which the next two come.
+  /// Its node in the flow graph.
   NodeId Node = 0;
+  /// All that its sources and routes have been made from.
+  Provenance Explained;
   std::set<std::string> Sources;
+  /// The most recent first.
   std::vector<Route> Routes;
   std::vector<std::string> Notes;
 };

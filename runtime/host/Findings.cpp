@@ -7,9 +7,10 @@
 
 namespace gputaint {
 
-void Tracker::synchronized() {
-  Lock Held(Mutex);
-  collectEvents();
+Finding &Tracker::report(Finding New, const Cause &From) {
+  return Results.add(std::move(New), [&](Finding &Merged) {
+    RouteWriter(Stacks, Graph, Secrets, Map.get()).explain(Merged, From);
+  });
 }
 
 void Tracker::unmodelled(const char *Call) {
@@ -51,11 +52,12 @@ void Tracker::reportUntracked(const std::string &Reason, bool WithStack) {
   F.Reason = Reason;
   if (WithStack)
     F.Frames = Stacks.read(Stacks.capture());
-  Results.add(std::move(F));
+  report(std::move(F));
 }
 
 std::string Tracker::describe(const Allocation &A) {
-  return concat(Graph.describe(A.Node), " (", counted(A.Size, "byte"), ')');
+  return concat(gputaint::describe(A, Stacks), " (", counted(A.Size, "byte"),
+                ')');
 }
 
 Finding::Extent Tracker::extent(const Allocation &A, ByteRange Bytes,
@@ -64,15 +66,23 @@ Finding::Extent Tracker::extent(const Allocation &A, ByteRange Bytes,
           Bytes, IsDestination};
 }
 
-Finding Tracker::leakOfCopy(abi::Finding Kind, const Location &From,
-                            const Bits &Leaked) {
+Cause Tracker::causeIn(uint64_t Address, const Bits &Chosen) {
+  auto [Begin, End] = Chosen.hull();
+  return {Secrets.of(Address, Chosen),
+          ByteRange{Address + Begin, Address + End}};
+}
+
+void Tracker::reportCopy(abi::Finding Kind, const Transfer &T,
+                         const Location &From, const Bits &Leaked,
+                         bool Withheld) {
   Finding F;
   F.Kind = Kind;
   F.Bytes = Leaked.count();
+  F.Withheld = Withheld;
   F.Frames = Stacks.read(Stacks.capture());
   if (auto [Begin, End] = Leaked.hull(); From)
     F.Range = extent(*From.In, {From.Offset + Begin, From.Offset + End}, false);
-  return F;
+  report(std::move(F), causeIn(rowsOf(T, From, true).Address, Leaked));
 }
 
 } // namespace gputaint

@@ -4,17 +4,11 @@
 
 #include "common/Text.h"
 
-#include <deque>
-
 namespace gputaint {
 namespace {
 
 /// These bound the graph at some tens of megabytes.
-constexpr size_t MaxEdges = 1 << 18, MaxSources = 1 << 14, MaxRoutes = 16;
-
-std::string at(const Frame &Place) {
-  return Place.File.empty() ? "" : " at " + Place.location();
-}
+constexpr size_t MaxEdges = 1 << 18, MaxSources = 1 << 14;
 
 } // namespace
 
@@ -30,17 +24,21 @@ NodeId Flows::source(const std::string &Name, const char *Verb,
     Key = {"(further secrets)", StackDepot::None};
   NodeId &Id = SourceIds[Key];
   if (!Id)
-    AllSources.insert(Id = add({Node::Source, Key.first, Key.second, Verb}));
+    Id = add({Node::Source, Key.first, Key.second, Verb});
   return Id;
 }
 
-NodeId Flows::kernel(const std::string &Name, const std::set<NodeId> &Inputs) {
-  if (auto Known = KernelIds.find({Name, Inputs}); Known != KernelIds.end())
+NodeId Flows::kernel(const std::string &Name,
+                     const std::vector<NodeId> &Inputs) {
+  auto &ByInputs = KernelIds[Name];
+  if (auto Known = ByInputs.find(Inputs); Known != ByInputs.end())
     return Known->second;
   Incomplete |= Edges >= MaxEdges;
   if (Incomplete)
     return 0;
-  NodeId Id = KernelIds[{Name, Inputs}] = add({Node::Kernel, Name});
+  NodeId Id = ByInputs[Inputs] = add({Node::Kernel, Name});
+  // The node counts too, since its inputs may have gone and make no edge.
+  ++Edges;
   for (NodeId Input : Inputs)
     connect(Input, Id, {Edge::Read});
   return Id;
@@ -67,76 +65,9 @@ bool Flows::isReached(NodeId Id) const {
          (Found->second.Kind == Node::Source || !Found->second.From.empty());
 }
 
-std::map<NodeId, NodeId> Flows::search(NodeId Id) const {
-  std::map<NodeId, NodeId> Next;
-  if (Nodes.contains(Id))
-    Next[Id] = 0;
-  for (std::deque<NodeId> Work(Next.size(), Id); !Work.empty();
-       Work.pop_front())
-    for (const auto &[From, How] : Nodes.at(Work.front()).From)
-      if (Nodes.contains(From) && Next.try_emplace(From, Work.front()).second)
-        Work.push_back(From);
-  return Next;
-}
-
-SourceSet Flows::sourcesOf(NodeId Id) const {
-  if (Incomplete)
-    return AllSources;
-  SourceSet Found;
-  for (auto [Each, Next] : search(Id))
-    if (AllSources.contains(Each))
-      Found.insert(Each);
-  return Found;
-}
-
-std::set<std::string> Flows::namesOf(const SourceSet &Sources) const {
-  std::set<std::string> Names;
-  for (NodeId Each : Sources)
-    Names.insert(Nodes.at(Each).Name);
-  return Names;
-}
-
-std::string Flows::describe(NodeId Id) const {
-  auto Found = Nodes.find(Id);
-  if (Found == Nodes.end())
-    return "memory that has since been freed";
-  const Node &N = Found->second;
-  Frame Place = Stacks.place(N.Where);
-  if (N.Kind == Node::Source)
-    return concat('"', N.Name, "\", ", N.Verb, at(Place));
-  return Place.File.empty() ? N.Name : concat(N.Name, ", allocated", at(Place));
-}
-
-Route Flows::follow(NodeId From, const std::map<NodeId, NodeId> &Next) const {
-  Route Result{Nodes.at(From).Name,
-               {{describe(From), Stacks.place(Nodes.at(From).Where)}}};
-  for (NodeId To = Next.at(From); To != 0; From = To, To = Next.at(To)) {
-    const Node &Target = Nodes.at(To);
-    Edge How = Target.From.at(From);
-    Frame Place = Stacks.place(How.Where);
-    if (Target.Kind != Node::Buffer)
-      continue;
-    if (How.Kind == Edge::Marked)
-      Result.Steps.front().Text += " in " + describe(To);
-    else if (How.Kind == Edge::Copied)
-      Result.Steps.push_back(
-          {concat("copied", at(Place), " into ", describe(To)), Place});
-    else
-      Result.Steps.push_back(
-          {concat("stored by ", shortName(Nodes.at(From).Name), "()", at(Place),
-                  " into ", describe(To)),
-           Place});
-  }
-  return Result;
-}
-
-std::vector<Route> Flows::routesTo(NodeId Id) const {
-  std::map<NodeId, NodeId> Next = search(Id);
-  std::vector<Route> Routes;
-  for (auto [Each, Following] : Next)
-    if (AllSources.contains(Each) && Routes.size() < MaxRoutes)
-      Routes.push_back(follow(Each, Next));
-  return Routes;
+std::string Flows::describeSource(NodeId Id) const {
+  const Node &N = Nodes.at(Id);
+  return concat('"', N.Name, "\", ", N.Verb, at(Stacks.place(N.Where)));
 }
 
 std::map<NodeId, const Flows::Node *> Flows::reachable() const {
@@ -145,8 +76,11 @@ std::map<NodeId, const Flows::Node *> Flows::reachable() const {
     for (const auto &[From, How] : N.From)
       Forward.emplace(From, Id);
   std::map<NodeId, const Node *> Found;
-  for (std::vector<NodeId> Work(AllSources.begin(), AllSources.end());
-       !Work.empty();) {
+  std::vector<NodeId> Work;
+  Work.reserve(SourceIds.size());
+  for (const auto &[Key, Id] : SourceIds)
+    Work.push_back(Id);
+  while (!Work.empty()) {
     NodeId Id = Work.back();
     Work.pop_back();
     if (Found.try_emplace(Id, &Nodes.at(Id)).second)

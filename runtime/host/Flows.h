@@ -1,8 +1,7 @@
 //===- Flows.h - Which secrets may have gone where --------------*- C++ -*-===//
 //
-// A graph of sources, buffers, kernels and sinks. It knows nothing of bytes or
-// of time, so it can show a way that no secret took, but misses none that one
-// did.
+// A graph of sources, buffers, kernels and sinks, for the picture in a report.
+// It knows nothing of bytes or of time. Routes come from ProvenanceMap.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,17 +13,6 @@
 #include <unordered_map>
 
 namespace gputaint {
-
-/// One step of a route, such as "stored by f() at a.cu:3 into allocation 1".
-struct Step {
-  std::string Text;
-  Frame Where;
-};
-
-struct Route {
-  std::string Source;
-  std::vector<Step> Steps;
-};
 
 class Flows {
 public:
@@ -50,39 +38,32 @@ public:
   NodeId source(const std::string &Name, const char *Verb,
                 StackDepot::Id Where);
   /// Launches of one kernel that read the same things share a node.
-  NodeId kernel(const std::string &Name, const std::set<NodeId> &Inputs);
+  NodeId kernel(const std::string &Name, const std::vector<NodeId> &Inputs);
   void connect(NodeId From, NodeId To, Edge How);
   /// A buffer has gone. Its node stays if a secret may have passed through it.
   void release(NodeId Buffer);
 
-  bool contains(NodeId Id) const { return Nodes.contains(Id); }
+  const Node &node(NodeId Id) const { return Nodes.at(Id); }
   /// Whether anything leads to the node.
   bool isReached(NodeId Id) const;
-  SourceSet sourcesOf(NodeId Id) const;
-  std::set<std::string> namesOf(const SourceSet &Sources) const;
-  /// The shortest from each source, up to a limit.
-  std::vector<Route> routesTo(NodeId Id) const;
 
   /// The nodes that a source can reach.
   std::map<NodeId, const Node *> reachable() const;
-  std::string describe(NodeId Id) const;
+  std::string describeSource(NodeId Id) const;
 
-  const SourceSet &allSources() const { return AllSources; }
-  /// Set once a flow has been lost. Every source may then have gone anywhere.
+  bool hasSources() const { return !SourceIds.empty(); }
+  /// Set once the graph has had no room for an edge.
   bool Incomplete = false;
 
 private:
-  /// For each node that leads to \p Id, the next on a shortest way there.
-  std::map<NodeId, NodeId> search(NodeId Id) const;
-  Route follow(NodeId From, const std::map<NodeId, NodeId> &Next) const;
-
   StackDepot &Stacks;
   std::unordered_map<NodeId, Node> Nodes;
   NodeId NextId = 1;
   size_t Edges = 0;
-  SourceSet AllSources;
   std::map<std::pair<std::string, StackDepot::Id>, NodeId> SourceIds;
-  std::map<std::pair<std::string, std::set<NodeId>>, NodeId> KernelIds;
+  /// By the kernel's name, and then by its inputs.
+  std::unordered_map<std::string, std::map<std::vector<NodeId>, NodeId>>
+      KernelIds;
 };
 
 } // namespace gputaint

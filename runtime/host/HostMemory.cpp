@@ -41,29 +41,24 @@ bool HostMarks::overlaps(uint64_t Address, uint64_t Size) const {
   return First != Pages.end() && First->first * PageBytes < Address + Size;
 }
 
-Marks HostMarks::read(uint64_t Address, uint64_t Size) const {
-  Marks Result{Bits(Size), {}};
+Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
+  Bits Result(Size);
   for (auto Page = Pages.lower_bound(Address / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Address + Size;
        ++Page) {
     Overlap Part(Page->first, PageBytes, Address, Size);
-    for (const auto &[Sources, Layer] : Page->second)
-      if (Bits Found = Layer.slice(Part.InPage, Part.Count); Found.any()) {
-        Result.Bytes.merge(Part.InRange, Found, 0, Part.Count);
-        Result.Sources.insert(Sources.begin(), Sources.end());
-      }
+    Result.merge(Part.InRange, Page->second, Part.InPage, Part.Count);
   }
   return Result;
 }
 
-void HostMarks::add(uint64_t Address, const Marks &New) {
-  uint64_t Size = New.Bytes.size();
+void HostMarks::add(uint64_t Address, const Bits &New) {
+  uint64_t Size = New.size();
   for (uint64_t Page = Address / PageBytes; Page * PageBytes < Address + Size;
        ++Page) {
     Overlap Part(Page, PageBytes, Address, Size);
-    if (Bits Piece = New.Bytes.slice(Part.InRange, Part.Count); Piece.any())
-      Pages[Page]
-          .try_emplace(New.Sources, PageBytes)
+    if (Bits Piece = New.slice(Part.InRange, Part.Count); Piece.any())
+      Pages.try_emplace(Page, PageBytes)
           .first->second.merge(Part.InPage, Piece, 0, Part.Count);
   }
 }
@@ -72,11 +67,8 @@ void HostMarks::clear(uint64_t Address, uint64_t Size) {
   for (auto Page = Pages.lower_bound(Address / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Address + Size;) {
     Overlap Part(Page->first, PageBytes, Address, Size);
-    for (auto &[Sources, Layer] : Page->second)
-      Layer.fill(Part.InPage, Part.Count, false);
-    std::erase_if(Page->second,
-                  [](const auto &Layer) { return !Layer.second.any(); });
-    Page = Page->second.empty() ? Pages.erase(Page) : std::next(Page);
+    Page->second.fill(Part.InPage, Part.Count, false);
+    Page = Page->second.any() ? std::next(Page) : Pages.erase(Page);
   }
 }
 

@@ -4,30 +4,23 @@
 #define GPUTAINT_RUNTIME_HOST_HOSTMEMORY_H
 
 #include "runtime/host/Bits.h"
-#include "runtime/host/Sources.h"
 
 #include <map>
 
 namespace gputaint {
 
-/// Some bits, and the secrets that they may stand for.
-struct Marks {
-  Bits Bytes;
-  SourceSet Sources;
-};
-
 /// A sparse set of host bytes. Only pages with a marked byte take memory.
 class HostMarks {
 public:
   bool overlaps(uint64_t Address, uint64_t Size) const;
-  Marks read(uint64_t Address, uint64_t Size) const;
-  void add(uint64_t Address, const Marks &New);
+  Bits read(uint64_t Address, uint64_t Size) const;
+  void add(uint64_t Address, const Bits &New);
   void clear(uint64_t Address, uint64_t Size);
 
 private:
   static constexpr uint64_t PageBytes = 1 << 13;
-  /// By page number, and then one layer for each set of sources.
-  std::map<uint64_t, std::map<SourceSet, Bits>> Pages;
+  /// By page number.
+  std::map<uint64_t, Bits> Pages;
 };
 
 /// Whether the range is mapped, and both its ends can be read or written.

@@ -113,13 +113,16 @@ bool Tracker::start() {
 }
 
 bool Tracker::wait(Lock &Held, std::optional<Stream> Which) {
-  uint64_t Begun = LaunchesBegun;
+  uint64_t Begun = LaunchesBegun, Time = Pending.now();
   Held.unlock();
   bool Works = Which ? Device.synchronize(*Which) : Device.synchronizeDevices();
   Held.lock();
   if (!Which)
     LaunchesOver = std::max(LaunchesOver, Begun);
   collectEvents();
+  if (Works)
+    Pending.retire(Time, Which ? std::optional(Device.current()) : std::nullopt,
+                   Which);
   return Works;
 }
 
@@ -149,7 +152,7 @@ void Tracker::leave(std::optional<int> Ordinal) {
     IsClean[I] = settle(Going[I], Works, std::nullopt);
   if (!MapStays) {
     settleHeap(Works);
-    HeapNode = 0;
+    Secrets.HeapNode = 0;
   }
   if (SecretsLive)
     reportUnseenWork();
@@ -186,7 +189,7 @@ void Tracker::dropMap() {
       I = {.Variables = std::move(I.Variables)};
   for (auto &[Address, A] : Allocations)
     A->IsOnMap = false;
-  HeapNode = 0;
+  Secrets.HeapNode = 0;
   Map.reset();
   MapIsBehind = true;
   EventFindings.clear();

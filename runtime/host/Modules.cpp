@@ -1,4 +1,4 @@
-//===- Modules.cpp - The program's modules, variables and launches --------===//
+//===- Modules.cpp - The program's modules and their variables ------------===//
 
 #include "common/Text.h"
 #include "runtime/host/Tracker.h"
@@ -100,6 +100,7 @@ void Tracker::linkModule(Module &M, int Ordinal) {
         M.Padding[std::string(Fields[0])] = parseNumber(Fields[1]).value_or(0);
     M.UsesHeap |= Unit->Facts.UsesHeap != 0;
     M.Recurses |= Unit->Facts.Recurses != 0;
+    addSummaries(I, *Unit);
     addVariables(M, Ordinal, Unit->Variables);
     if (Unit->Facts.HasSecrets && !announceSecrets())
       reportUntracked("a module's secrets could not be put on the taint map",
@@ -124,13 +125,19 @@ NodeId Tracker::declaredSecret(uint64_t Site) {
 void Tracker::addVariables(Module &M, int Ordinal,
                            const std::vector<abi::Variable> &List) {
   for (const abi::Variable &V : List) {
+    std::string Name = readString(Device, V.Name);
+    if (auto [Known, IsNew] =
+            M.On[Ordinal].VariableAddresses.try_emplace(Name, V.Address);
+        Known->second != V.Address)
+      Known->second = 0;
     // Relocatable files share their inline variables.
     if (Allocations.contains(V.Address))
       continue;
     auto A = std::make_shared<Allocation>();
     A->Kind = Allocation::Symbol;
     A->Owner = Ordinal;
-    A->Name = readString(Device, V.Name);
+    A->Name = Name;
+    A->Label = concat("variable '", demangled(Name), "'");
     A->Size = V.Size;
     auto Key = M.VariableKeys.find(A->Name);
     // HIP ends the process if it is asked for a symbol that is not there.
@@ -143,11 +150,13 @@ void Tracker::addVariables(Module &M, int Ordinal,
       A->Begin = V.Address;
     A->Alias = A->Begin == V.Address ? 0 : V.Address;
     if (A->Size != 0) {
-      A->Node = Graph.add(
-          {Flows::Node::Buffer, concat("variable '", demangled(A->Name), "'")});
+      A->Node = Graph.add({Flows::Node::Buffer, A->Label});
       A->Declared = V.Secret ? declaredSecret(V.Secret) : 0;
-      Graph.connect(A->Declared, A->Node, {Flows::Edge::Marked});
       remember(A);
+      Secrets.assign(A->rangeOnMap(), {});
+      if (A->Declared)
+        Secrets.add({V.Address, V.Size}, Secrets.ofSource(A->Declared),
+                    Hop::Marked, StackDepot::None);
       M.On[Ordinal].Variables.push_back(A);
     }
   }
@@ -176,64 +185,6 @@ void Tracker::moduleUnloading(void *Handle) {
   }
 }
 
-void Tracker::launching(const void *Stub) {
-  Lock Held(Mutex);
-  int Ordinal = Device.current();
-  bool IsOpen = open(Ordinal);
-  auto [First, Last] = Kernels.equal_range(Stub);
-  // Another thread may have tried to link a module while it was still loading.
-  for (auto K = First; K != Last && IsOpen; ++K)
-    if (Module &M = Modules[K->second.Module];
-        M.On[Ordinal].Linked < M.Links.size())
-      MapIsBehind = true;
-  start();
-  ++LaunchesBegun;
-  bool UsesHeap = false, Recurses = false;
-  for (auto K = First; K != Last; ++K) {
-    const Module &M = Modules[K->second.Module];
-    UsesHeap |= M.UsesHeap;
-    Recurses |= M.Recurses;
-  }
-  // By now the program has chosen the heap's size.
-  if (UsesHeap && Map && !HeapNode) {
-    HeapNode = Graph.add({Flows::Node::Buffer, "the device heap"});
-    if (!Map->addHeap(erasing()))
-      reportUntracked("the device heap could not be put on the taint map");
-  }
-  if (Map && !Map->update())
-    reportUntracked("the taint map could not be brought up to date");
-  if (tracking() && SecretsLive)
-    checkKernel(Stub, Ordinal, IsOpen);
-  Held.unlock();
-  if (Recurses && IsOpen)
-    Device.growStacks(Ordinal);
-}
-
-/// Reports a launch that will not be tracked.
-void Tracker::checkKernel(const void *Stub, int Ordinal, bool IsOpen) {
-  auto [First, Last] = Kernels.equal_range(Stub);
-  if (First != Last && !Summarized.empty() &&
-      (Summarized.contains(First->second.Name) ||
-       Summarized.contains(shortName(demangled(First->second.Name)))))
-    return;
-  if (First == Last)
-    return reportUntracked("a kernel that was not built with tracking ran");
-  if (!IsOpen)
-    return reportUntracked(
-        "a kernel ran on a device that is not a peer of the others");
-  for (auto K = First; K != Last; ++K) {
-    auto &[Handle, Name] = K->second;
-    Module &M = Modules[Handle];
-    if (Instance &I = M.On[Ordinal]; I.IsStale)
-      reportUntracked(concat("kernel '", demangled(Name),
-                             "' was built by another version of gputaint"));
-    else if (I.Linked == 0 || I.Linked < M.Links.size() ||
-             (M.Relocatable && I.Tracked[Name] < M.Registered[Name]))
-      reportUntracked(
-          concat("kernel '", demangled(Name), "' was built without tracking"));
-  }
-}
-
 uint64_t Tracker::sharedPadding(const void *Stub) {
   Lock Held(Mutex);
   auto K = Kernels.find(Stub);
@@ -242,11 +193,6 @@ uint64_t Tracker::sharedPadding(const void *Stub) {
   const auto &Padding = Modules[K->second.Module].Padding;
   auto Found = Padding.find(K->second.Name);
   return Found == Padding.end() ? 0 : Found->second;
-}
-
-void Tracker::launched(const void * /*Stub*/, Stream /*In*/) {
-  Lock Held(Mutex);
-  ++Results.Launches;
 }
 
 } // namespace gputaint

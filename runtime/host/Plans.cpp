@@ -28,8 +28,8 @@ std::optional<PlannedTransfer> Tracker::planDownload(const Transfer &T,
   Host.Kind = Allocation::Pinned;
   Request Work =
       Map->request(Request::Inspect, From, T.Width, T.Rows, T.FromPitch);
-  return PlannedTransfer{guarded(Work, Host, {From.In->Node}, true),
-                         std::nullopt};
+  return PlannedTransfer{
+      guarded(Work, Host, true), std::nullopt, {}, Stacks.capture()};
 }
 
 std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
@@ -45,12 +45,11 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
   if (!Map || !To || (T.From && !From && Device.isDeviceMemory(T.From)))
     return std::nullopt;
 
-  std::set<NodeId> Causes;
+  Plan.Where = Stacks.capture();
   To.In->TaintedByHost = true;
   Plan.Work = Map->request(From ? Request::Copy : Request::Clear, To, T.Width,
                            T.Rows, T.ToPitch);
   if (From) {
-    Causes = {From.In->Node};
     Plan.Work.From = From.side(T.FromPitch);
     Plan.Work.Op =
         MayDeliver && withholdsIn(*To.In) && From.In->Kind != Allocation::Array
@@ -68,28 +67,61 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
         !announceSecrets())
       return std::nullopt;
     Rule->Used = true;
-    Causes.insert(sourceOf(*Rule));
+    Plan.Added |= sourceOf(*Rule);
     Plan.Work.Op = Request::Set;
     Plan.Pageable.reset();
   }
-  if (To.In->Declared)
+  if (To.In->Declared) {
     Plan.Work.Op = Request::Set;
-  for (NodeId Each : Causes)
-    Graph.connect(Each, To.In->Node, {Flows::Edge::Copied, Stacks.capture()});
-  Plan.Work = guarded(Plan.Work, *To.In, Causes, true);
+    Plan.Added |= Secrets.ofSource(To.In->Declared);
+  }
+  Plan.Work = guarded(Plan.Work, *To.In, true);
   return Plan;
 }
 
-void Tracker::launchingGraph(const std::vector<Transfer> &Pageable) {
+Tracker::Ticket Tracker::launchingGraph(const GraphWork &Planned, Stream In) {
   Lock Held(Mutex);
-  open(Device.current());
+  int Ordinal = Device.current();
+  open(Ordinal);
   if (start() && Map && !Map->update())
     reportUntracked("the taint map could not be brought up to date");
   ++Results.Launches;
   ++LaunchesBegun;
-  for (const Transfer &T : Pageable)
-    if (HostTaint.overlaps(T.fromRow(0), T.fromSpan()))
-      reportUntracked("a graph copies secrets from pageable memory; pin it");
+  bool NeedsStack = false;
+  StackDepot::Id Here = SecretsLive ? Stacks.capture() : StackDepot::None;
+  Ticket Noted;
+  for (const auto &Step : Planned.Steps) {
+    if (const auto *Plan = std::get_if<PlannedTransfer>(&Step)) {
+      if (const std::optional<Transfer> &T = Plan->Pageable;
+          T && HostTaint.overlaps(T->fromRow(0), T->fromSpan()))
+        reportUntracked("a graph copies secrets from pageable memory; pin it");
+      if (std::shared_ptr Copy =
+              SecretsLive ? follow(*Plan, In, Planned.MaySkip) : nullptr)
+        Noted.push_back(Copy);
+      continue;
+    }
+    const auto &[Stub, Grid, Block, Packed] = std::get<SavedLaunch>(Step);
+    NeedsStack |= prepareLaunch(Stub, Ordinal);
+    if (!SecretsLive)
+      continue;
+    // The next step needs the provenance that this one leaves.
+    for (const std::shared_ptr<Work> &Each : noteLaunch(
+             {Stub, Grid, Block, nullptr, Packed}, {Ordinal, In}, Here)) {
+      Secrets.store(Each->Launch, Each->Read);
+      Noted.push_back(Each);
+    }
+  }
+  followPolling(StreamKey(Ordinal, In));
+  Held.unlock();
+  if (NeedsStack)
+    Device.growStacks(Ordinal);
+  return Noted;
+}
+
+void Tracker::launchedGraph(const Ticket &Noted) {
+  Lock Held(Mutex);
+  for (const std::shared_ptr<Work> &Each : Noted)
+    Pending.submitted(*Each);
 }
 
 } // namespace gputaint

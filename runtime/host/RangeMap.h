@@ -76,6 +76,22 @@ public:
         Spans.emplace(Range.Begin, Span{Range.End, std::move(Value)}).first);
   }
 
+  /// Gives each part of \p Range the value `Change(Old)`. Old is `T()` for the
+  /// parts that have none.
+  template <typename Fn> void update(ByteRange Range, Fn Change) {
+    while (Range.Begin < Range.End) {
+      auto Next = firstEndingAfter(Range.Begin);
+      bool IsGap = Next == Spans.end() || Next->first > Range.Begin;
+      uint64_t End = Range.End;
+      if (Next != Spans.end())
+        End = std::min(End, IsGap ? Next->first : Next->second.End);
+      if (T New = Change(IsGap ? T() : Next->second.Value);
+          IsGap || !(New == Next->second.Value))
+        assign({Range.Begin, End}, std::move(New));
+      Range.Begin = End;
+    }
+  }
+
 private:
   struct Span {
     uint64_t End;

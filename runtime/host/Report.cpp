@@ -31,7 +31,8 @@ std::string placeOf(const Finding &F) {
 
 } // namespace
 
-Finding &Report::add(Finding New, const std::set<NodeId> &From) {
+Finding &Report::add(Finding New,
+                     const std::function<void(Finding &)> &Explain) {
   // The program got zeros, which must not pass in silence.
   Suppressions::Entry *Rule = New.Withheld ? nullptr : Accepted.match(New);
   New.Suppressed = Rule != nullptr;
@@ -49,33 +50,14 @@ Finding &Report::add(Finding New, const std::set<NodeId> &From) {
     Known->Count += New.Count;
     Known->Bytes += New.Bytes;
   }
-  for (NodeId Each : From)
-    Graph.connect(Each, Known->Node, {Flows::Edge::Read});
+  Explain(*Known);
   if (IsFirst && Rule) {
     ++Rule->Matches;
   } else if (IsFirst) {
     Leaked |= abi::isLeak(Known->Kind);
-    explain(*Known);
     sayLines(Known->describe());
   }
   return *Known;
-}
-
-void Report::explain(Finding &F) const {
-  if (F.Kind == abi::Finding::Untracked)
-    return;
-  F.Sources = Graph.namesOf(Graph.sourcesOf(F.Node));
-  F.Routes = Graph.routesTo(F.Node);
-  for (Route &Each : F.Routes)
-    Each.Steps.push_back(F.lastStep());
-  std::string Note;
-  if (Graph.Incomplete)
-    Note = "too many flows to follow them all, so every secret is named";
-  else if (F.Sources.empty() && F.Kind != abi::Finding::EraseFailed)
-    Note = "no route is known: the taint was assumed, as it is after untracked "
-           "code";
-  if (!Note.empty() && std::ranges::find(F.Notes, Note) == F.Notes.end())
-    F.Notes.push_back(Note);
 }
 
 size_t Report::failures() const {
@@ -128,9 +110,6 @@ bool Report::finish(const std::vector<SourceRule> &Rules) {
   if (Settings.Report.empty())
     return true;
 
-  // Later occurrences may have come by other routes.
-  for (Finding &F : Findings)
-    explain(F);
   std::string Path = withProcessId(Settings.Report), Text = json(Rules);
   std::ofstream File(Path);
   File << Text;

@@ -3,10 +3,12 @@
 #ifndef GPUTAINT_RUNTIME_HOST_REPORT_H
 #define GPUTAINT_RUNTIME_HOST_REPORT_H
 
+#include "runtime/host/Flows.h"
 #include "runtime/host/Options.h"
 #include "runtime/host/Suppressions.h"
 
 #include <deque>
+#include <functional>
 
 namespace gputaint {
 
@@ -21,10 +23,10 @@ public:
   Report(const Options &Settings, StackDepot &Stacks, Flows &Graph)
       : Settings(Settings), Stacks(Stacks), Graph(Graph) {}
 
-  /// Merges findings of one kind, place and reason, and prints the first. The
-  /// secret came from the nodes \p From. Returns the merged one, whose address
-  /// is stable.
-  Finding &add(Finding New, const std::set<NodeId> &From = {});
+  /// Merges findings of one kind, place and reason, and prints the first.
+  /// \p Explain gets the merged one before that. Returns the merged one, whose
+  /// address is stable.
+  Finding &add(Finding New, const std::function<void(Finding &)> &Explain);
   /// The number of distinct findings that fail the run.
   size_t failures() const;
   bool hasLeak() const { return Leaked; }
@@ -37,7 +39,6 @@ public:
   uint64_t Launches = 0, ErasedBytes = 0;
 
 private:
-  void explain(Finding &F) const;
   void printSummary() const;
   std::string json(const std::vector<SourceRule> &Rules) const;
 

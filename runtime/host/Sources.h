@@ -14,8 +14,6 @@ namespace gputaint {
 
 /// A node of the graph in Flows.h; 0 is none.
 using NodeId = uint64_t;
-/// The secrets, or the buffers with them, that may have reached some memory.
-using SourceSet = std::set<NodeId>;
 
 /// One entry of GPUTAINT_SOURCES.
 struct SourceRule {

@@ -20,6 +20,11 @@ struct Frame {
   std::string location() const;
 };
 
+/// " at a.cu:3", or nothing if the place is not known.
+inline std::string at(const Frame &Place) {
+  return Place.File.empty() ? "" : " at " + Place.location();
+}
+
 /// Innermost first.
 using Stack = std::vector<Frame>;
 

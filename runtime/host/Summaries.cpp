@@ -56,30 +56,30 @@ int Tracker::flow(const gputaint_view &To, const gputaint_view *From,
     return GPUTAINT_BAD_ADDRESS;
 
   // Any mark on a source in ordinary host memory taints every line.
-  SourceSet Causes;
-  if (Source)
-    Causes = {Source.In->Node};
-  else if (From)
-    Causes =
-        HostTaint.read(reinterpret_cast<uint64_t>(From->start), spanOf(*From))
-            .Sources;
-  if (From && !Source && Causes.empty())
-    return GPUTAINT_OK;
+  Provenance OnHost;
+  if (From && !Source) {
+    auto Start = reinterpret_cast<uint64_t>(From->start);
+    Bits Marked = HostTaint.read(Start, spanOf(*From));
+    if (!Marked.any())
+      return GPUTAINT_OK;
+    OnHost = Secrets.of(Start, Marked);
+  }
   // A graph may be launched when there are secrets.
   if (!SecretsLive && (Source || !From) && !Device.isCapturing(In))
     return GPUTAINT_OK;
-  for (NodeId Each : Causes)
-    Graph.connect(Each, Target.In->Node,
-                  {Flows::Edge::Copied, Stacks.capture()});
 
   abi::Request Work = Map->request(abi::Request::Spread, Target, 0, To.lines);
   Work.To = sideOf(To, Target);
   Work.From = From ? sideOf(*From, Source) : abi::Request::Side{};
   Work.Layers = atLeastOne(To.layers);
   Work.Cleans = !From;
+  if (From && !Source && !announceSecrets())
+    return GPUTAINT_DEVICE_ERROR;
+  // A captured request is followed each time that its graph runs.
+  bool RunsLater = Device.isCapturing(In);
+  Work = guarded(Work, *Target.In, RunsLater);
   bool Done =
-      (Source || !From || announceSecrets()) &&
-      Map->serve(guarded(Work, *Target.In, Causes, Device.isCapturing(In)), In);
+      RunsLater && !OnHost ? Map->serve(Work, In) : serve(Work, In, OnHost);
   return Done ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }
 

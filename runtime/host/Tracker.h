@@ -12,10 +12,13 @@
 #include "include/gputaint.h"
 #include "runtime/host/DeviceMap.h"
 #include "runtime/host/HostMemory.h"
+#include "runtime/host/PendingWork.h"
 #include "runtime/host/Report.h"
+#include "runtime/host/Routes.h"
 
 #include <mutex>
 #include <unordered_map>
+#include <variant>
 
 namespace gputaint {
 
@@ -44,6 +47,30 @@ struct PlannedTransfer {
   abi::Request Work{};
   /// Pageable memory takes part, whose marks only the host knows.
   std::optional<Transfer> Pageable;
+  /// The secrets that the destination gets whatever is copied.
+  Provenance Added;
+  StackDepot::Id Where = StackDepot::None;
+};
+
+/// A launch that owns its arguments, for a graph's node.
+struct SavedLaunch {
+  const void *Stub;
+  std::array<uint32_t, 3> Grid, Block;
+  std::vector<char> Packed{};
+};
+
+/// What a graph does each time that it runs.
+struct GraphWork {
+  /// In an order in which they may run.
+  std::vector<std::variant<SavedLaunch, PlannedTransfer>> Steps;
+  /// Whether some of them may have been disabled or replaced.
+  bool MaySkip = false;
+};
+
+/// The taint of memory that is off the map, and the secrets that it stands for.
+struct Marks {
+  Bits Bytes;
+  Provenance Secrets;
 };
 
 class Tracker {
@@ -61,10 +88,18 @@ public:
   /// For the driver API. \p Link is the address of its abi::ModuleLink, or 0.
   void moduleLoadedAt(void *Handle, uint64_t Link);
   void moduleUnloading(void *Handle);
-  void launching(const void *Stub);
-  /// See abi::ModuleLink::Padded.
+  /// See abi::ModuleFacts::Padded.
   uint64_t sharedPadding(const void *Stub);
-  void launched(const void *Stub, Stream In);
+  /// @}
+
+  /// \name Launches.cpp
+  /// @{
+  using Ticket = std::vector<std::shared_ptr<Work>>;
+  /// Call this before the vendor's function. If the launch runs, and is not
+  /// being captured, pass the result to launched() afterwards.
+  Ticket launching(const KernelLaunch &Launch, Stream In, bool Runs);
+  void launched(const Ticket &Noted, bool Succeeded);
+  SavedLaunch save(const KernelLaunch &Launch);
   /// @}
 
   /// \name Allocations.cpp
@@ -101,7 +136,9 @@ public:
   bool plans();
   /// Nothing if taint cannot follow \p T in a graph.
   std::optional<PlannedTransfer> plan(const Transfer &T, bool MayDeliver);
-  void launchingGraph(const std::vector<Transfer> &Pageable);
+  /// Like launching(). Pass the result to launchedGraph().
+  Ticket launchingGraph(const GraphWork &Planned, Stream In);
+  void launchedGraph(const Ticket &Noted);
   /// @}
 
   /// \name Summaries.cpp
@@ -118,9 +155,17 @@ public:
   bool deliver(const Transfer &T);
   /// @}
 
+  /// \name Events.cpp
+  /// @{
+  /// Call this before the program waits, and pass the result on afterwards.
+  uint64_t synchronizing();
+  /// The program has waited for one stream, or else for the current device.
+  /// Pass a \p Time of 0 if it is not known what has finished.
+  void synchronized(uint64_t Time, std::optional<Stream> Which);
+  /// @}
+
   /// \name Findings.cpp
   /// @{
-  void synchronized();
   /// Reports a call whose effect on taint is not modelled.
   void unmodelled(const char *Call);
   /// Likewise, for one that leaves a way round the runtime open. That matters
@@ -161,6 +206,12 @@ private:
     bool IsStale = false;
     /// For each kernel, how many files track it.
     std::map<std::string, unsigned> Tracked{};
+    /// By their kernel's symbol, which several files may define.
+    std::unordered_multimap<std::string, FootprintCache> Summaries{};
+    /// The sites of the secrets that are declared outside kernels.
+    std::vector<uint64_t> SecretsOfFunctions{};
+    /// By name, on the map. It is 0 if several variables have the name.
+    std::map<std::string, uint64_t> VariableAddresses{};
     std::vector<std::shared_ptr<Allocation>> Variables;
   };
   struct Module {
@@ -208,13 +259,24 @@ private:
   [[noreturn]] void abortRun();
 
   // Modules.cpp
-  void checkKernel(const void *Stub, int Ordinal, bool IsOpen);
   void foundStaleModule();
   void unlink(const Instance &I);
   NodeId declaredSecret(uint64_t Site);
   void linkModule(Module &M, int Ordinal);
   void addVariables(Module &M, int Ordinal,
                     const std::vector<abi::Variable> &List);
+
+  // Launches.cpp
+  bool prepareLaunch(const void *Stub, int Ordinal);
+  void checkKernel(const void *Stub, int Ordinal, bool IsOpen);
+  static void addSummaries(Instance &I, const LinkedUnit &Unit);
+  void resolve(KernelSummary &K, const Instance &I);
+  template <typename Fn>
+  void forEachSummary(const void *Stub, int Ordinal, Fn Visit);
+  Ticket noteLaunch(const KernelLaunch &Launch, StreamKey In,
+                    StackDepot::Id Where);
+  void followLaunch(const Ticket &Noted);
+  void followPolling(std::optional<StreamKey> After);
 
   // Allocations.cpp
   Location locate(const void *Pointer, uint64_t Size) const;
@@ -242,25 +304,33 @@ private:
   /// Without asking the device.
   bool isKnownClean(const Allocation &A) const;
   bool announceSecrets();
-  bool bringSecrets(Allocation &To, const std::set<NodeId> &From,
-                    Flows::Edge::KindTy How = Flows::Edge::Copied);
   abi::Request guarded(abi::Request Work, const Allocation &To,
-                       const std::set<NodeId> &From, bool RunsLater = false);
+                       bool RunsLater = false);
+  /// Does to the provenance of bytes what \p Plan does to their taint. If it
+  /// has an event, returns the pending work, which is yet to be submitted.
+  std::shared_ptr<Work> follow(const PlannedTransfer &Plan, Stream In,
+                               bool MaySkip = false);
+  /// Follows the request, and has the device serve it.
+  bool serve(const abi::Request &Work, Stream In, const Provenance &Added = {});
+  /// The rows of one side of \p T, which is at \p At if it is on the map.
+  static Rows rowsOf(const Transfer &T, const Location &At, bool IsSource);
   bool withholdsIn(const Allocation &A) const {
     return withholds() && A.HasGuards && A.Kind != Allocation::Managed;
   }
   bool copyWithinMap(const Transfer &T, const Location &To,
                      const Location &From,
                      abi::Request::OpTy Op = abi::Request::Copy);
+  bool copyToDeclared(const Transfer &T, const Location &To,
+                      const Location &From);
   bool upload(Lock &Held, const Transfer &T, const Location &To);
-  bool writeTaint(Lock &Held, const Location &To, const Marks &New, Stream In,
+  bool writeTaint(Lock &Held, const Location &To, const Bits &New, Stream In,
                   bool Check);
-  std::optional<Marks> taintOfSource(Lock &Held, const Transfer &T,
-                                     const Location &From);
+  std::optional<Bits> taintOfSource(Lock &Held, const Transfer &T,
+                                    const Location &From);
   bool download(Lock &Held, const Transfer &T, const Location &From);
-  NodeId sourceOf(const SourceRule &Rule) {
-    return Graph.source(Rule.Text, "named in GPUTAINT_SOURCES",
-                        StackDepot::None);
+  Provenance sourceOf(const SourceRule &Rule) {
+    return Secrets.ofSource(
+        Graph.source(Rule.Text, "named in GPUTAINT_SOURCES", StackDepot::None));
   }
   bool applyRules(const Transfer &T, const Location &To);
 
@@ -272,13 +342,14 @@ private:
   bool readWithheld(char *To, const Location &From, const Bits &Taint,
                     const Bits &Leaked);
   bool deliverRow(Lock &Held, const Transfer &T, const Location &To,
-                  const Location &From, uint64_t Row, const Marks &Taint,
+                  const Location &From, uint64_t Row, const Bits &Taint,
                   const Bits &Leaked);
 
   // Events.cpp
   /// With \p IsFinal, the device is idle.
   void collectEvents(bool IsFinal = false);
-  Finding describe(const Occurrence &New);
+  Finding describe(const Occurrence &New, const DeviceSite &Site,
+                   std::span<const Work *const> Suspects);
   void addDestination(Finding &F, const abi::Event &E);
   void correctKind(Finding &F, const Occurrence &New);
   /// The index of the service kernel's event for \p Site.
@@ -288,10 +359,14 @@ private:
   std::string describe(const Allocation &A);
   Finding::Extent extent(const Allocation &A, ByteRange Bytes,
                          bool IsDestination);
+  Finding &report(Finding New, const Cause &From = {});
   /// The finding for a copy of which the bytes \p Leaked, by source offset,
-  /// leak.
-  Finding leakOfCopy(abi::Finding Kind, const Location &From,
-                     const Bits &Leaked);
+  /// leak. Call this before the copy's provenance is followed.
+  void reportCopy(abi::Finding Kind, const Transfer &T, const Location &From,
+                  const Bits &Leaked, bool Withheld = false);
+  /// The cause of a finding in the bytes from \p Address on that have a bit in
+  /// \p Chosen.
+  Cause causeIn(uint64_t Address, const Bits &Chosen);
   void reportUntracked(const std::string &Reason, bool WithStack = true);
   void reportUnseenWork();
 
@@ -323,9 +398,10 @@ private:
   std::map<void *, Module> Modules;
   /// Several modules may define one template's kernel, and any of them may run.
   std::unordered_multimap<const void *, Kernel> Kernels;
-  /// By each of their addresses.
-  std::map<uint64_t, std::shared_ptr<Allocation>> Allocations;
+  AllocationsByAddress Allocations;
   uint64_t NextIndex = 0;
+  ProvenanceMap Secrets{Allocations, Graph};
+  PendingWork Pending;
 
   HostMarks HostTaint, HostAllowed;
   /// Whether a secret has been where kernels can reach, or one may make it.
@@ -336,9 +412,8 @@ private:
   /// Whether the program has a way to launch that the runtime does not see.
   bool HasUnseenLaunches = false;
   /// By the index of their events, and the reverse.
-  std::vector<std::pair<CopySite, std::set<NodeId>>> CopySites;
+  std::vector<CopySite> CopySites;
   std::map<CopySite, uint64_t> CopyEvents;
-  NodeId HeapNode = 0;
   std::set<std::string> Summarized;
   /// What bypassed() was told before there was a secret.
   std::set<std::string> EarlyBypasses;

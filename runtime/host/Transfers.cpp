@@ -10,7 +10,6 @@
 #include "runtime/host/Tracker.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace gputaint {
@@ -23,7 +22,7 @@ bool Tracker::followsTransfers() {
   open(Device.current());
   // A module may declare secrets, which shows when it is linked.
   bool Started = start();
-  if (Graph.allSources().empty() && Rules.empty() && !SecretsLive)
+  if (!Graph.hasSources() && Rules.empty() && !SecretsLive)
     return false;
   if (!Started && !Finished)
     reportUntracked("the taint map could not be set up");
@@ -48,8 +47,7 @@ void Tracker::transferred(const Transfer &T) {
   if (!To)
     Done = download(Held, T, From);
   else if (To.In->Declared)
-    Done = Map->serve(
-        Map->request(Request::Set, To, T.Width, T.Rows, T.ToPitch), T.In);
+    Done = copyToDeclared(T, To, From);
   else
     Done = From ? copyWithinMap(T, To, From) : upload(Held, T, To);
 
@@ -74,20 +72,62 @@ bool Tracker::announceSecrets() {
   return std::exchange(SecretsLive, true) || Map->activate();
 }
 
-bool Tracker::bringSecrets(Allocation &To, const std::set<NodeId> &From,
-                           Flows::Edge::KindTy How) {
-  if (From.empty())
-    return true;
-  StackDepot::Id Here = Stacks.capture();
-  for (NodeId Each : From)
-    Graph.connect(Each, To.Node, {How, Here});
-  return announceSecrets();
+Rows Tracker::rowsOf(const Transfer &T, const Location &At, bool IsSource) {
+  uint64_t OnHost = IsSource ? T.fromRow(0) : T.toRow(0);
+  return {At ? At.rangeOnMap(0).Begin : OnHost, T.Width, T.Rows,
+          IsSource ? T.FromPitch : T.ToPitch};
+}
+
+std::shared_ptr<Work> Tracker::follow(const PlannedTransfer &Plan, Stream In,
+                                      bool MaySkip) {
+  const Request &R = Plan.Work;
+  auto RowsOf = [&](const Request::Side &S) {
+    if (R.Op != Request::Spread)
+      return Rows{S.Address, R.Width, R.Rows, S.Pitch};
+    return Rows{S.Address,
+                ((R.Layers - 1) * S.LayerPitch) + ((S.Runs - 1) * S.RunPitch) +
+                    S.Width,
+                R.Rows, S.Pitch};
+  };
+  Rows To = RowsOf(R.To);
+  if (To.Width == 0 || To.Count == 0)
+    return nullptr;
+  // The rows that stand for a view with runs or layers cover more than it does.
+  bool Replaces = !MaySkip && (R.Op != Request::Spread ||
+                               (R.Cleans && R.Layers == 1 && R.To.Runs == 1));
+  if (R.From.Address && Replaces)
+    Secrets.copy(To, RowsOf(R.From), Plan.Where);
+  else if (R.From.Address)
+    Secrets.add(To, Secrets.of(RowsOf(R.From)), Hop::Copied, Plan.Where);
+  else if (Replaces && (R.Op == Request::Clear || R.Cleans))
+    Secrets.clear(To);
+  Secrets.add(To, Plan.Added, Hop::Copied, Plan.Where);
+
+  if (!R.Event && Pending.polling().empty())
+    return nullptr;
+  StreamKey Key(Device.current(), In);
+  followPolling(Key);
+  if (!R.Event)
+    return nullptr;
+  // The finding's own last step is the copy, so its cause is the source.
+  Provenance Copied = Secrets.of(R.From.Address ? RowsOf(R.From) : To);
+  return Pending.add(
+      {Key, Plan.Where, nullptr, DeviceMap::eventOf(R), {Copied | Plan.Added}});
+}
+
+bool Tracker::serve(const Request &Work, Stream In, const Provenance &Added) {
+  StackDepot::Id Here =
+      Work.From.Address || Added ? Stacks.capture() : StackDepot::None;
+  std::shared_ptr Noted = follow({Work, std::nullopt, Added, Here}, In);
+  bool Done = Map->serve(Work, In);
+  if (Noted)
+    Pending.submitted(*Noted);
+  return Done;
 }
 
 /// Makes \p Work report the secrets that it puts where \p To allows none. If
 /// it runs later, \p To may have been forbidden by then.
-Request Tracker::guarded(Request Work, const Allocation &To,
-                         const std::set<NodeId> &From, bool RunsLater) {
+Request Tracker::guarded(Request Work, const Allocation &To, bool RunsLater) {
   if (!To.HasGuards && !RunsLater)
     return Work;
   using enum abi::Finding;
@@ -96,11 +136,6 @@ Request Tracker::guarded(Request Work, const Allocation &To,
                              : To.Kind == Allocation::Managed ? LeakToMapped
                                                               : LeakToSink,
                              Work.Op == Request::Deliver});
-  std::set<NodeId> &Known = CopySites[Index].second;
-  // Buffers that have gone without ever holding a secret need no remembering.
-  if (std::has_single_bit(Known.size()) && Known.size() > 16)
-    std::erase_if(Known, [&](NodeId Each) { return !Graph.contains(Each); });
-  Known.insert(From.begin(), From.end());
   Map->addEvent(Work, Index);
   return Work;
 }
@@ -111,17 +146,24 @@ bool Tracker::copyWithinMap(const Transfer &T, const Location &To,
     return true;
   Request Work = Map->request(Op, To, T.Width, T.Rows, T.ToPitch);
   Work.From = From.side(T.FromPitch);
-  // A kernel that is still queued may yet write a secret to the source.
-  return bringSecrets(*To.In, {From.In->Node}) &&
-         Map->serve(guarded(Work, *To.In, {From.In->Node}), T.In);
+  return serve(guarded(Work, *To.In), T.In);
+}
+
+/// A variable that is declared secret stays so, whatever is copied to it.
+bool Tracker::copyToDeclared(const Transfer &T, const Location &To,
+                             const Location &From) {
+  Request Work = Map->request(Request::Set, To, T.Width, T.Rows, T.ToPitch);
+  if (T.From)
+    Work.From = {rowsOf(T, From, true).Address, T.FromPitch};
+  return serve(Work, T.In, Secrets.ofSource(To.In->Declared));
 }
 
 bool Tracker::upload(Lock &Held, const Transfer &T, const Location &To) {
   if (!T.From || !HostTaint.overlaps(T.fromRow(0), T.fromSpan()))
     return isKnownClean(*To.In) ||
-           Map->serve(
-               Map->request(Request::Clear, To, T.Width, T.Rows, T.ToPitch),
-               T.In);
+           serve(Map->request(Request::Clear, To, T.Width, T.Rows, T.ToPitch),
+                 T.In);
+  Secrets.copy(rowsOf(T, To, false), rowsOf(T, {}, true), Stacks.capture());
   for (uint64_t Row = 0; Row < T.Rows; ++Row)
     if (!writeTaint(Held, {To.In, To.Offset + (Row * T.ToPitch)},
                     HostTaint.read(T.fromRow(Row), T.Width), T.In, true))
@@ -129,13 +171,14 @@ bool Tracker::upload(Lock &Held, const Transfer &T, const Location &To) {
   return true;
 }
 
-bool Tracker::writeTaint(Lock &Held, const Location &To, const Marks &New,
+/// The bytes must have their provenance already.
+bool Tracker::writeTaint(Lock &Held, const Location &To, const Bits &New,
                          Stream In, bool Check) {
   auto Serve = [&](const Request &Work) {
-    return Map->serve(Check ? guarded(Work, *To.In, New.Sources) : Work, In);
+    return serve(Check ? guarded(Work, *To.In) : Work, In);
   };
-  uint64_t Size = New.Bytes.size(), Count = New.Bytes.count();
-  if (!bringSecrets(*To.In, New.Sources))
+  uint64_t Size = New.size(), Count = New.count();
+  if (Count != 0 && !announceSecrets())
     return false;
   if (Count == 0 || Count == Size)
     return Serve(Map->request(Count ? Request::Set : Request::Clear, To, Size));
@@ -148,7 +191,7 @@ bool Tracker::writeTaint(Lock &Held, const Location &To, const Marks &New,
     Request Work = Map->request(Request::Copy, {To.In, To.Offset + Done},
                                 std::min(ChunkBytes, Size - Done));
     Work.Staged = Staging;
-    if (!Device.write(Staging, New.Bytes.words() + (Done / abi::BytesPerWord),
+    if (!Device.write(Staging, New.words() + (Done / abi::BytesPerWord),
                       abi::wordsFor(Work.Width) * sizeof(uint32_t)) ||
         !Serve(Work) || !wait(Held, In) || !To.In->IsOnMap || !Map)
       return false;
@@ -157,48 +200,46 @@ bool Tracker::writeTaint(Lock &Held, const Location &To, const Marks &New,
   return true;
 }
 
-/// Of the source's whole span. If it is on the map, the marks name its node.
-std::optional<Marks> Tracker::taintOfSource(Lock &Held, const Transfer &T,
-                                            const Location &From) {
+/// Of the source's whole span. It is empty if the source is known to be clean.
+std::optional<Bits> Tracker::taintOfSource(Lock &Held, const Transfer &T,
+                                           const Location &From) {
   if (!From)
     return T.From && HostTaint.overlaps(T.fromRow(0), T.fromSpan())
                ? HostTaint.read(T.fromRow(0), T.fromSpan())
-               : Marks();
+               : Bits();
   if (isKnownClean(*From.In))
-    return Marks();
+    return Bits();
   if (!wait(Held, T.In) || !Map || !From.In->IsOnMap)
     return std::nullopt;
-  std::optional<Bits> Taint = Map->readTaint(From, T.fromSpan());
-  if (!Taint)
-    return std::nullopt;
-  return Marks{std::move(*Taint), {From.In->Node}};
+  return Map->readTaint(From, T.fromSpan());
 }
 
 /// The destination is ordinary host memory, or device memory of unknown origin.
 bool Tracker::download(Lock &Held, const Transfer &T, const Location &From) {
-  std::optional<Marks> Whole = taintOfSource(Held, T, From);
+  std::optional<Bits> Whole = taintOfSource(Held, T, From);
   if (!Whole)
     return false;
-  bool Tainted = Whole->Bytes.any(),
+  bool Tainted = Whole->any(),
        ToHost = !Tainted || !Device.isDeviceMemory(T.To);
-  Bits Leaked(Whole->Bytes.size());
+  Bits Leaked(Whole->size());
   for (uint64_t Row = 0; Row < T.Rows; ++Row) {
     HostTaint.clear(T.toRow(Row), T.Width);
     if (!Tainted)
       continue;
-    Marks Arrived{Whole->Bytes.slice(Row * T.FromPitch, T.Width),
-                  Whole->Sources};
+    Bits Arrived = Whole->slice(Row * T.FromPitch, T.Width);
     if (ToHost) {
       HostTaint.add(T.toRow(Row), Arrived);
-      Arrived.Bytes.subtract(HostAllowed.read(T.toRow(Row), T.Width).Bytes);
+      Arrived.subtract(HostAllowed.read(T.toRow(Row), T.Width));
     }
-    Leaked.merge(Row * T.FromPitch, Arrived.Bytes, 0, T.Width);
+    Leaked.merge(Row * T.FromPitch, Arrived, 0, T.Width);
   }
   if (Leaked.any())
-    Results.add(leakOfCopy(ToHost ? abi::Finding::LeakToHost
-                                  : abi::Finding::LeakToUnknown,
-                           From, Leaked),
-                Whole->Sources);
+    reportCopy(ToHost ? abi::Finding::LeakToHost : abi::Finding::LeakToUnknown,
+               T, From, Leaked);
+  if (Tainted)
+    Secrets.copy(rowsOf(T, {}, false), rowsOf(T, From, true), Stacks.capture());
+  else if (!overlapsAllocation(T.To, T.toSpan()))
+    Secrets.clear(rowsOf(T, {}, false));
   return true;
 }
 
@@ -214,10 +255,10 @@ bool Tracker::applyRules(const Transfer &T, const Location &To) {
       if (Begin >= End)
         continue;
       Rule->Used = true;
-      if (!Map || !bringSecrets(*To.In, {sourceOf(*Rule)}) ||
-          !Map->serve(Map->request(Request::Set, {To.In, Begin}, End - Begin,
-                                   RowsAtOnce, T.ToPitch),
-                      T.In))
+      if (!Map || !announceSecrets() ||
+          !serve(Map->request(Request::Set, {To.In, Begin}, End - Begin,
+                              RowsAtOnce, T.ToPitch),
+                 T.In, sourceOf(*Rule)))
         return false;
     }
   }

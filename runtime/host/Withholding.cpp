@@ -38,15 +38,15 @@ bool Tracker::readWithheld(char *To, const Location &From, const Bits &Taint,
 
 /// At most one side is on the map.
 bool Tracker::deliverRow(Lock &Held, const Transfer &T, const Location &To,
-                         const Location &From, uint64_t Row, const Marks &Taint,
+                         const Location &From, uint64_t Row, const Bits &Taint,
                          const Bits &Leaked) {
   auto *Target = reinterpret_cast<char *>(T.toRow(Row));
-  Marks Arrives = Taint;
-  Arrives.Bytes.subtract(Leaked);
+  Bits Arrives = Taint;
+  Arrives.subtract(Leaked);
   bool Done = true;
   if (From) {
     Done = readWithheld(Target, {From.In, From.Offset + (Row * T.FromPitch)},
-                        Taint.Bytes, Leaked);
+                        Taint, Leaked);
   } else {
     std::vector<char> Data(T.Width);
     for (uint64_t At = 0; At < T.Width; ++At)
@@ -100,18 +100,18 @@ bool Tracker::deliver(const Transfer &T) {
     return true;
   }
 
-  std::optional<Marks> Whole = taintOfSource(Held, T, From);
-  if (!Whole || !Map || !Whole->Bytes.any())
+  std::optional<Bits> Whole = taintOfSource(Held, T, From);
+  if (!Whole || !Map || !Whole->any())
     return false;
   Bits Reported =
       To ? Map->guards().reported(To.rangeOnMap(T.toSpan())) : Bits();
   Bits Leaked(T.fromSpan());
   for (uint64_t Row = 0; Row < T.Rows; ++Row) {
-    Bits Allowed = To ? Bits(T.Width, true)
-                      : HostAllowed.read(T.toRow(Row), T.Width).Bytes;
+    Bits Allowed =
+        To ? Bits(T.Width, true) : HostAllowed.read(T.toRow(Row), T.Width);
     if (To)
       Allowed.subtract(Reported.slice(Row * T.ToPitch, T.Width));
-    Bits Own = Whole->Bytes.slice(Row * T.FromPitch, T.Width);
+    Bits Own = Whole->slice(Row * T.FromPitch, T.Width);
     Own.subtract(Allowed);
     Leaked.merge(Row * T.FromPitch, Own, 0, T.Width);
   }
@@ -119,16 +119,14 @@ bool Tracker::deliver(const Transfer &T) {
     return false;
 
   bool Done = wait(Held, T.In) && Map;
+  reportCopy(Here.Kind, T, From, Leaked, true);
+  Secrets.copy(rowsOf(T, To, false), rowsOf(T, From, true), Stacks.capture());
   for (uint64_t Row = 0; Done && Row < T.Rows; ++Row)
-    Done = deliverRow(
-        Held, T, To, From, Row,
-        {Whole->Bytes.slice(Row * T.FromPitch, T.Width), Whole->Sources},
-        Leaked.slice(Row * T.FromPitch, T.Width));
+    Done = deliverRow(Held, T, To, From, Row,
+                      Whole->slice(Row * T.FromPitch, T.Width),
+                      Leaked.slice(Row * T.FromPitch, T.Width));
   if (!Done || !wait(Held, T.In))
     reportUntracked("a copy that withheld a secret failed");
-  Finding F = leakOfCopy(Here.Kind, From, Leaked);
-  F.Withheld = true;
-  Results.add(std::move(F), Whole->Sources);
   return true;
 }
 

@@ -27,20 +27,19 @@ TEST(HostMarks, AgreeWithAPlainArray) {
     bool Set = Random() % 2 != 0;
     std::fill_n(Model.begin() + int64_t(At), Count, Set);
     if (Set)
-      Subject.add(Base + At, {Bits(Count, true), {NodeId(1 + (Step % 3))}});
+      Subject.add(Base + At, Bits(Count, true));
     else
       Subject.clear(Base + At, Count);
-    Bits Found = Subject.read(Base, Size).Bytes;
+    Bits Found = Subject.read(Base, Size);
     for (uint64_t I = 0; I < Size; ++I)
       ASSERT_EQ(Found.test(I), Model[I]) << "byte " << I << " at step " << Step;
   }
 }
 
-TEST(HostMarks, NeighboursKeepTheirOwnNames) {
+TEST(HostMarks, ClearedPagesGo) {
   HostMarks Subject;
-  Subject.add(4096, {Bits(16, true), {1}});
-  Subject.add(4112, {Bits(16, true), {2}});
-  EXPECT_EQ(Subject.read(4100, 12).Sources, SourceSet{1});
+  Subject.add(4096, Bits(16, true));
+  Subject.add(4112, Bits(16, true));
   Subject.clear(4096, 32);
   EXPECT_FALSE(Subject.overlaps(0, 1 << 20));
 }

@@ -1,0 +1,38 @@
+//===- Intervals.h - The values that a term can have ------------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_INTERVALS_H
+#define GPUTAINT_RUNTIME_HOST_INTERVALS_H
+
+#include "common/abi/Summaries.h"
+
+#include <span>
+
+namespace gputaint {
+
+/// The signed numbers from Least to Greatest. It is empty for code that the
+/// launch cannot reach.
+struct Interval {
+  int64_t Least, Greatest;
+
+  bool isEmpty() const { return Least > Greatest; }
+  bool operator==(const Interval &) const = default;
+};
+
+/// All numbers of \p Bits bits, which is from 1 to 64.
+constexpr Interval everyValue(unsigned Bits) {
+  int64_t Greatest = INT64_MAX >> (64 - Bits);
+  return {-Greatest - 1, Greatest};
+}
+
+/// Whether \p T takes its value from the launch, and not from other terms.
+constexpr bool isLaunchValue(const abi::Term &T) {
+  return T.Op >= abi::Term::Argument && T.Op <= abi::Term::GridSize;
+}
+
+/// Fills in the interval of each term. Those of the launch's values must be
+/// there already.
+void evaluate(std::span<const abi::Term> Terms, std::span<Interval> Values);
+
+} // namespace gputaint
+
+#endif

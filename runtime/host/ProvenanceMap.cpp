@@ -1,0 +1,339 @@
+//===- ProvenanceMap.cpp - Which secrets may be in which bytes ------------===//
+
+#include "runtime/host/ProvenanceMap.h"
+
+namespace gputaint {
+namespace {
+
+/// Past this many ranges, neighbours are joined, which loses only precision.
+constexpr size_t MaxRanges = 1 << 15;
+/// More rows than this count as one range with its gaps.
+constexpr uint64_t MaxRows = 256;
+/// An access whose bounds pass an end of its allocation by no more than this is
+/// taken to overflow into the neighbours. Wider bounds are taken to be loose.
+constexpr uint64_t MaxOverflow = 64 << 10;
+
+/// Returns the rows as one, if nothing lies between them.
+Rows joined(Rows R) {
+  return R.Count > 1 && R.Pitch == R.Width ? Rows{R.Address, R.Width * R.Count}
+                                           : R;
+}
+
+ByteRange rowOf(Rows R, uint64_t Index) {
+  uint64_t Begin = R.Address + (Index * R.Pitch);
+  return {Begin, Begin + R.Width};
+}
+
+/// Calls \p Visit for ranges that cover the rows.
+template <typename Fn> void cover(Rows R, Fn Visit) {
+  R = joined(R);
+  if (R.Count > MaxRows)
+    return Visit(R.span());
+  for (uint64_t Index = 0; Index < R.Count; ++Index)
+    Visit(rowOf(R, Index));
+}
+
+} // namespace
+
+Provenance ProvenanceMap::ofSource(NodeId Source) {
+  Provenance &Own = OfSources[Source];
+  if (!Own) {
+    Own = Provenance::ofSource(Source, Sources.size(), ++Clock);
+    Sources.push_back(Source);
+    AllSources |= Own;
+  }
+  return Own;
+}
+
+const std::shared_ptr<Allocation> *
+ProvenanceMap::allocationAt(uint64_t Address) const {
+  auto After = Allocations.upper_bound(Address);
+  if (After == Allocations.begin())
+    return nullptr;
+  const auto &[Begin, A] = *std::prev(After);
+  return Address - Begin < A->Size ? &A : nullptr;
+}
+
+template <typename Fn> void ProvenanceMap::forEach(ByteRange Range, Fn Visit) {
+  if (Scattered && allocationAt(Range.Begin))
+    for (ByteRange Gap : Settled.gaps(Range)) {
+      merge(Gap, Scattered);
+      Settled.assign(Gap, true);
+    }
+  Known.forEach(Range, Visit);
+}
+
+Provenance ProvenanceMap::of(Rows Bytes) {
+  Provenance All;
+  cover(Bytes, [&](ByteRange Row) {
+    forEach(Row, [&](ByteRange, const Provenance &Part) { All |= Part; });
+  });
+  return All;
+}
+
+Provenance ProvenanceMap::of(uint64_t Address, const Bits &Chosen) {
+  Provenance All;
+  forEach({Address, Address + Chosen.size()},
+          [&](ByteRange Part, const Provenance &Own) {
+            if (Chosen.anyIn({Part.Begin - Address, Part.End - Address}))
+              All |= Own;
+          });
+  return All;
+}
+
+Provenance ProvenanceMap::ofEverything() {
+  if (!Everything) {
+    Provenance All;
+    Known.forEach([&](ByteRange Part, const Provenance &Own) {
+      auto Next = Allocations.lower_bound(Part.Begin);
+      if (allocationAt(Part.Begin) ||
+          (Next != Allocations.end() && Next->first < Part.End))
+        All |= Own;
+    });
+    Everything = All;
+  }
+  return *Everything | Scattered;
+}
+
+void ProvenanceMap::assign(ByteRange Range, const Provenance &New) {
+  if (New || Known.overlaps(Range))
+    Everything.reset();
+  if (New)
+    Known.assign(Range, New);
+  else
+    Known.erase(Range);
+  if (Scattered)
+    Settled.assign(Range, true);
+  limitSize();
+}
+
+void ProvenanceMap::merge(ByteRange Range, const Provenance &New) {
+  if (Everything && allocationAt(Range.Begin))
+    *Everything |= New;
+  // Neighbours that were alike must stay so, or they could not be joined.
+  Provenance Before, After = New;
+  Known.update(Range, [&](const Provenance &Old) {
+    if (Old != Before)
+      After = (Before = Old) | New;
+    return After;
+  });
+}
+
+void ProvenanceMap::limitSize() {
+  if (Settled.size() > MaxRanges)
+    Settled.clear();
+  if (Known.size() <= MaxRanges)
+    return;
+  // The closest neighbours are joined first.
+  for (uint64_t MaxGap = 0; Known.size() > MaxRanges / 4 * 3;
+       MaxGap = (MaxGap << 4) + 15) {
+    RangeMap<Provenance> Coarser;
+    ByteRange Left{};
+    Provenance OfLeft;
+    Known.forEach([&](ByteRange Part, const Provenance &Own) {
+      if (OfLeft && Part.Begin - Left.End <= MaxGap) {
+        Coarser.assign({Left.Begin, Part.End}, OfLeft | Own);
+        OfLeft = {};
+        return;
+      }
+      Coarser.assign(Part, Own);
+      Left = Part;
+      OfLeft = Own;
+    });
+    Known = std::move(Coarser);
+  }
+}
+
+void ProvenanceMap::clear(Rows Bytes) {
+  if (joined(Bytes).Count <= MaxRows)
+    cover(Bytes, [&](ByteRange Row) { assign(Row, {}); });
+}
+
+Hop ProvenanceMap::hopInto(ByteRange Range, Hop::KindTy How,
+                           StackDepot::Id Where) {
+  const std::shared_ptr<Allocation> *Into = allocationAt(Range.Begin);
+  return {.Kind = How,
+          .Where = Where,
+          .Into = Into ? *Into : nullptr,
+          .Range = Range,
+          .Time = ++Clock};
+}
+
+void ProvenanceMap::addEdges(const Provenance &From, const Hop &Next) {
+  if (!Next.Into)
+    return;
+  for (const Trail &Each : From.trails())
+    Graph.connect(
+        nodeOf(*Each), Next.Into->Node,
+        {Next.Kind == Hop::Marked ? Flows::Edge::Marked : Flows::Edge::Copied,
+         Next.Where});
+}
+
+void ProvenanceMap::add(Rows To, const Provenance &New, Hop::KindTy How,
+                        StackDepot::Id Where) {
+  if (!New)
+    return;
+  Hop Next = hopInto(To.span(), How, Where);
+  addEdges(New, Next);
+  // A mark on host memory is where a route starts, and no step of it.
+  Provenance After = How == Hop::Marked && !Next.Into ? New : New.then(Next);
+  cover(To, [&](ByteRange Row) { merge(Row, After); });
+  limitSize();
+}
+
+void ProvenanceMap::copy(Rows To, Rows From, StackDepot::Id Where) {
+  if (joined(To).Count == 1 && joined(From).Count == 1) {
+    To = joined(To);
+    From = joined(From);
+  }
+  if (To.Count > MaxRows) {
+    Provenance All = of(From);
+    clear(To);
+    return add(To, All, Hop::Copied, Where);
+  }
+  Hop Next = hopInto(To.span(), Hop::Copied, Where);
+  if (To.Count == 1)
+    Next.ToSource = From.Address - To.Address;
+  // All is read before anything is replaced, as the two sides may overlap.
+  std::vector<std::pair<ByteRange, Provenance>> Arriving;
+  Provenance Before, After;
+  for (uint64_t Index = 0; Index < To.Count; ++Index) {
+    uint64_t Shift = rowOf(To, Index).Begin - rowOf(From, Index).Begin;
+    forEach(rowOf(From, Index), [&](ByteRange Part, const Provenance &Own) {
+      if (Own != Before) {
+        After = (Before = Own).then(Next);
+        addEdges(Own, Next);
+      }
+      Arriving.emplace_back(ByteRange{Part.Begin + Shift, Part.End + Shift},
+                            After);
+    });
+  }
+  clear(To);
+  for (const auto &[Part, New] : Arriving)
+    assign(Part, New);
+}
+
+void ProvenanceMap::move(uint64_t To, ByteRange From) {
+  std::vector<std::pair<ByteRange, Provenance>> Parts;
+  forEach(From, [&](ByteRange Part, const Provenance &Own) {
+    Parts.emplace_back(Part, Own);
+  });
+  assign(From, {});
+  assign({To, To + (From.End - From.Begin)}, {});
+  for (const auto &[Part, Own] : Parts)
+    assign({To + (Part.Begin - From.Begin), To + (Part.End - From.Begin)}, Own);
+}
+
+/// Returns nothing if the access may be anywhere.
+std::optional<ByteRange>
+ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
+  if (!R.Base)
+    return std::nullopt;
+  const std::shared_ptr<Allocation> *Home = allocationAt(*R.Base);
+  if (!Home)
+    Home = allocationAt(*R.Base - 1);
+  // The pointer may be into the heap, or be biased to lie outside its buffer.
+  constexpr uint64_t MaxBounded = uint64_t(1) << 31;
+  ByteRange Range = R.Range;
+  if (!Home)
+    return HeapNode || Range.End - Range.Begin > MaxBounded
+               ? std::nullopt
+               : std::optional(Range);
+
+  // A pool that grows by mapping is several allocations.
+  ByteRange Own = (*Home)->rangeOnMap();
+  auto IsMapped = [&](uint64_t Address) {
+    const std::shared_ptr<Allocation> *Next =
+        (*Home)->Kind == Allocation::Mapped ? allocationAt(Address) : nullptr;
+    return Next && (*Next)->Kind == Allocation::Mapped ? Next->get() : nullptr;
+  };
+  while (Allocation *Next = Range.End > Own.End ? IsMapped(Own.End) : nullptr)
+    Own.End += Next->Size;
+  while (Allocation *Next =
+             Range.Begin < Own.Begin ? IsMapped(Own.Begin - 1) : nullptr)
+    Own.Begin -= Next->Size;
+  if (Range.End <= Own.Begin || Range.Begin >= Own.End)
+    return Range;
+  if (Range.Begin + MaxOverflow < Own.Begin)
+    Range.Begin = Own.Begin;
+  if (Range.End > Own.End + MaxOverflow)
+    Range.End = Own.End;
+  return Range;
+}
+
+bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
+  bool IsAnywhere = false;
+  Pieces.clear();
+  for (const Footprint::Reach &R : All) {
+    std::optional Range = plausibleRange(R);
+    if (!Range) {
+      IsAnywhere = true;
+      continue;
+    }
+    auto Each = Allocations.upper_bound(Range->Begin);
+    if (Each != Allocations.begin())
+      --Each;
+    for (; Each != Allocations.end() && Each->first < Range->End; ++Each) {
+      ByteRange Own = Each->second->rangeOnMap();
+      ByteRange Part{std::max(Own.Begin, Range->Begin),
+                     std::min(Own.End, Range->End)};
+      if (Each->first == Own.Begin && Part.Begin < Part.End)
+        Pieces.push_back({&Each->second, Part, R.Index});
+    }
+  }
+  // Pieces that touch are joined.
+  std::ranges::sort(Pieces, {}, [](const Piece &P) { return P.Range.Begin; });
+  size_t Kept = 0;
+  for (const Piece &Next : Pieces)
+    if (Piece *Last = Kept ? &Pieces[Kept - 1] : nullptr;
+        Last && Last->In == Next.In && Next.Range.Begin <= Last->Range.End)
+      Last->Range.End = std::max(Last->Range.End, Next.Range.End);
+    else
+      Pieces[Kept++] = Next;
+  Pieces.resize(Kept);
+  return IsAnywhere;
+}
+
+ProvenanceMap::Inputs ProvenanceMap::inputsOf(const Footprint &Launch) {
+  Inputs Read;
+  InputNodes = Launch.Kernel->DeclaredSecrets;
+  for (NodeId Declared : InputNodes)
+    Read.Secrets |= ofSource(Declared);
+  if (findPieces(Launch.Reads)) {
+    Read.Secrets |= ofEverything();
+    for (const Trail &Each : Read.Secrets.trails())
+      InputNodes.push_back(nodeOf(*Each));
+  }
+  for (const Piece &Each : Pieces)
+    forEach(Each.Range, [&](ByteRange, const Provenance &Part) {
+      Read.Secrets |= Part;
+      if (NodeId Buffer = (*Each.In)->Node;
+          InputNodes.empty() || InputNodes.back() != Buffer)
+        InputNodes.push_back(Buffer);
+    });
+  if (Read.Secrets)
+    Read.Node = Graph.kernel(Launch.Kernel->Name, InputNodes);
+  return Read;
+}
+
+void ProvenanceMap::store(const std::shared_ptr<const Footprint> &Launch,
+                          const Inputs &Read) {
+  if (!Read.Secrets)
+    return;
+  Hop Next{.Kind = Hop::Stored, .Launch = Launch, .Time = ++Clock};
+  if (findPieces(Launch->Writes)) {
+    Scattered |= Read.Secrets.then(Next);
+    Settled.clear();
+    Graph.connect(Read.Node, HeapNode, {Flows::Edge::Stored});
+  }
+  for (const Piece &Each : Pieces) {
+    Next.Into = *Each.In;
+    Next.Range = Each.Range;
+    merge(Each.Range, Read.Secrets.then(Next));
+    Graph.connect(Read.Node, Next.Into->Node,
+                  {Flows::Edge::Stored, Launch->Kernel->Places[Each.Access]});
+  }
+  limitSize();
+}
+
+} // namespace gputaint

@@ -1,0 +1,144 @@
+//===- Routes.cpp - Says how secrets came to a finding --------------------===//
+
+#include "runtime/host/Routes.h"
+
+#include "common/Text.h"
+
+#include <ranges>
+
+namespace gputaint {
+namespace {
+
+/// The origins of a longer range are read for its start alone.
+constexpr uint64_t MaxBytesOfOrigins = 16 << 20;
+
+constexpr std::string_view NoRoute =
+    "no route is known, so every secret is named: the taint was assumed, as it "
+    "is after untracked code, or an access went far outside its allocation";
+
+std::optional<ByteRange> overlapOf(ByteRange A, ByteRange B) {
+  ByteRange Both{std::max(A.Begin, B.Begin), std::min(A.End, B.End)};
+  return Both.Begin < Both.End ? std::optional(Both) : std::nullopt;
+}
+
+} // namespace
+
+RouteWriter::Evidence RouteWriter::findStore(const Hop &H, ByteRange Bytes,
+                                             Frame &Place) {
+  std::vector<uint32_t> Origins;
+  if (Map && Bytes.Begin < Bytes.End && (!H.Into || H.Into->IsOnMap))
+    Origins =
+        Map->readOrigins({Bytes.Begin,
+                          std::min(Bytes.End, Bytes.Begin + MaxBytesOfOrigins)})
+            .value_or(Origins);
+  std::erase(Origins, 0);
+  std::ranges::sort(Origins);
+
+  const Footprint::Reach *Chosen = nullptr;
+  bool IsConfirmed = false;
+  for (const Footprint::Reach &Store : H.Launch->Writes) {
+    if (IsConfirmed || (H.Into && !overlapOf(Store.Range, Bytes)))
+      continue;
+    IsConfirmed = std::ranges::binary_search(Origins, Store.Origin);
+    // Without evidence, the first store that can have made this hop is named.
+    if (IsConfirmed || !Chosen || (H.Into ? !Chosen->Base : bool(Chosen->Base)))
+      Chosen = &Store;
+  }
+  if (Chosen)
+    Place = Stacks.place(H.Launch->Kernel->Places[Chosen->Index]);
+  if (Origins.empty())
+    return Evidence::None;
+  return IsConfirmed ? Evidence::Confirmed : Evidence::Contradicted;
+}
+
+/// Returns the evidence for the last store on the route. That is the only one
+/// of which it is known which bytes matter.
+RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
+                                              std::optional<ByteRange> Bytes,
+                                              Route &Out) {
+  Evidence OfLastStore = Evidence::None;
+  std::string MarkedIn;
+  for (const Hop &H : hopsOf(Last) | std::views::reverse) {
+    if (Bytes && H.Into)
+      Bytes = overlapOf(*Bytes, H.Range);
+    std::string Into = H.Into ? describe(*H.Into, Stacks) : "host memory";
+    Frame Place = Stacks.place(H.Where);
+    if (H.Kind == Hop::Source) {
+      Out.Source = Graph.node(H.Secret).Name;
+      Out.Steps.push_back({Graph.describeSource(H.Secret) + MarkedIn,
+                           Stacks.place(Graph.node(H.Secret).Where)});
+    } else if (H.Kind == Hop::Marked) {
+      MarkedIn = " in " + Into;
+    } else if (H.Kind == Hop::Omitted) {
+      Out.Steps.push_back({concat("... ", H.Count, " more steps ..."), {}});
+    } else if (H.Kind == Hop::Copied) {
+      Out.Steps.push_back({concat("copied", at(Place), " into ", Into), Place});
+    } else {
+      Evidence Found = findStore(H, Bytes.value_or(H.Range), Place);
+      if (Bytes)
+        OfLastStore = Found;
+      Out.Steps.push_back(
+          {concat("stored by ", shortName(H.Launch->Kernel->Name), "()",
+                  at(Place),
+                  H.Into ? " into " + Into : " through a pointer from memory",
+                  Bytes && Found == Evidence::Contradicted
+                      ? " (perhaps: another store made these bytes secret)"
+                      : ""),
+           Place});
+    }
+    if (Bytes && H.ToSource)
+      Bytes = {Bytes->Begin + *H.ToSource, Bytes->End + *H.ToSource};
+    else
+      Bytes.reset();
+  }
+  std::ranges::reverse(Out.Steps);
+  return OfLastStore;
+}
+
+void RouteWriter::explain(Finding &F, const Cause &New) {
+  if (F.Kind == abi::Finding::Untracked)
+    return;
+  const Provenance &From = New.Secrets ? New.Secrets : Secrets.ofAllSources();
+  if (!New.Secrets && From &&
+      std::ranges::find(F.Notes, NoRoute) == F.Notes.end())
+    F.Notes.emplace_back(NoRoute);
+  if (!F.Explained.hasSecretsOf(From))
+    for (uint32_t Number : From.secrets())
+      F.Sources.insert(Graph.node(Secrets.sourceNumbered(Number)).Name);
+  for (NodeId Kernel : New.Kernels)
+    Graph.connect(Kernel, F.Node, {Flows::Edge::Read});
+
+  std::vector<Route> Routes;
+  // The secrets that have a route which nothing contradicts, or have any.
+  std::set<NodeId> Settled, Shown;
+  for (const Trail &Each : New.Secrets.trails()) {
+    if (New.Kernels.empty())
+      Graph.connect(nodeOf(*Each), F.Node, {Flows::Edge::Read});
+    if (std::ranges::any_of(F.Explained.trails(), [&](const Trail &Known) {
+          return Known->repeats(*Each);
+        }))
+      Settled.insert(Each->Secret);
+    if (Settled.contains(Each->Secret))
+      continue;
+    Route R;
+    bool IsDoubtful = writeRoute(Each, New.Bytes, R) == Evidence::Contradicted;
+    R.Steps.push_back(F.lastStep());
+    if (!IsDoubtful)
+      Settled.insert(Each->Secret);
+    if (Shown.insert(Each->Secret).second || !IsDoubtful)
+      Routes.push_back(std::move(R));
+  }
+  F.Explained |= From;
+  if (Routes.empty())
+    return;
+  for (Route &Older : F.Routes)
+    if (Routes.size() < Provenance::MaxTrails &&
+        std::ranges::none_of(Routes, [&](const Route &Each) {
+          return std::ranges::equal(Each.Steps, Older.Steps, {}, &Step::Text,
+                                    &Step::Text);
+        }))
+      Routes.push_back(std::move(Older));
+  F.Routes = std::move(Routes);
+}
+
+} // namespace gputaint
