@@ -64,6 +64,9 @@ struct Term {
     AtMost,
     AtLeast,
     AtMostUnsigned,
+    AtLeastUnsigned,
+    /// The values of A that can differ from B.
+    Except,
     /// From 0 up to A, which is unsigned.
     UpTo,
     /// A loop's variable, which starts at A and grows by B. Its later values

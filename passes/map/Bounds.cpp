@@ -83,6 +83,24 @@ constexpr std::pair<unsigned, Term::OpTy> BinaryIntrinsics[] = {
     {Intrinsic::smax, Term::SMax},
     {Intrinsic::umin, Term::UMin}};
 
+/// What each comparison says of its left operand.
+struct Comparison {
+  CmpInst::Predicate Holds;
+  Term::OpTy Op;
+  int Gap;
+};
+constexpr Comparison Comparisons[] = {
+    {CmpInst::ICMP_EQ, Term::Both, 0},
+    {CmpInst::ICMP_NE, Term::Except, 0},
+    {CmpInst::ICMP_SLT, Term::AtMost, -1},
+    {CmpInst::ICMP_SLE, Term::AtMost, 0},
+    {CmpInst::ICMP_SGT, Term::AtLeast, 1},
+    {CmpInst::ICMP_SGE, Term::AtLeast, 0},
+    {CmpInst::ICMP_ULT, Term::AtMostUnsigned, -1},
+    {CmpInst::ICMP_ULE, Term::AtMostUnsigned, 0},
+    {CmpInst::ICMP_UGT, Term::AtLeastUnsigned, 1},
+    {CmpInst::ICMP_UGE, Term::AtLeastUnsigned, 0}};
+
 std::optional<Term::OpTy> lookUp(ArrayRef<std::pair<unsigned, Term::OpTy>> Rows,
                                  unsigned Key) {
   for (auto [Each, Op] : Rows)
@@ -151,14 +169,19 @@ Bounds::Bounds(Function &Kernel)
     if (Only)
       Known = factsOnEdge(*Only, *Block);
     else if (Node->getIDom())
-      Known = FactsAt.lookup(Node->getIDom()->getBlock());
+      Known = FactsAfter.lookup(Node->getIDom()->getBlock());
     FactsAt[Block] = Known;
+    // The unroller says by an assumption that a remainder loop has work.
+    for (const Instruction &I : *Block)
+      if (const auto *Assumption = dyn_cast<AssumeInst>(&I))
+        Known = addFacts(*Assumption->getArgOperand(0), true, Known);
+    FactsAfter[Block] = Known;
   }
 }
 
 const Bounds::Fact *Bounds::factsOnEdge(const BasicBlock &From,
                                         const BasicBlock &To) {
-  const Fact *Known = FactsAt.lookup(&From);
+  const Fact *Known = FactsAfter.lookup(&From);
   const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
   if (!Branch || !Branch->isConditional() ||
       Branch->getSuccessor(0) == Branch->getSuccessor(1))
@@ -241,22 +264,15 @@ Bounds::TermId Bounds::termOf(const Value &V, const Fact *Known) {
 Bounds::TermId Bounds::constrain(TermId Id, const Value &V, const Fact &By) {
   CmpInst::Predicate Holds =
       By.Left == &V ? By.Holds : CmpInst::getSwappedPredicate(By.Holds);
-  Term::OpTy Op = Term::Both;
-  if (Holds == CmpInst::ICMP_SLT || Holds == CmpInst::ICMP_SLE)
-    Op = Term::AtMost;
-  else if (Holds == CmpInst::ICMP_SGT || Holds == CmpInst::ICMP_SGE)
-    Op = Term::AtLeast;
-  else if (Holds == CmpInst::ICMP_ULT || Holds == CmpInst::ICMP_ULE)
-    Op = Term::AtMostUnsigned;
-  else if (Holds != CmpInst::ICMP_EQ)
+  const Value &Other = By.Left == &V ? *By.Right : *By.Left;
+  // An argument has one value for a launch, so it cannot be narrowed. But a
+  // comparison with a constant may show that the code does not run.
+  if (argumentFieldOf(V) && !isa<Constant>(Other))
     return Id;
-  // An argument has one value for a launch, so there is nothing to narrow.
-  if (Id != abi::Unbounded && Terms[Id].Op == Term::Argument)
-    return Id;
-  int64_t Gap = CmpInst::isStrictPredicate(Holds);
-  return make(Op, V.getType()->getIntegerBitWidth(), Id,
-              termOf(By.Left == &V ? *By.Right : *By.Left, By.Earlier),
-              Op == Term::AtLeast ? Gap : -Gap);
+  const Comparison &Row = *find_if(
+      Comparisons, [&](const Comparison &Each) { return Each.Holds == Holds; });
+  return make(Row.Op, V.getType()->getIntegerBitWidth(), Id,
+              termOf(Other, By.Earlier), Row.Gap);
 }
 
 std::optional<Bounds::TermId> Bounds::launchValueOf(const Value &V) {
@@ -332,9 +348,11 @@ std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
     return std::nullopt;
   for (unsigned Side : {0, 1}) {
     std::optional<TermId> Before;
-    if (Operands[Side] != &Phi &&
-        !(Before = stepOf(*Operands[Side], Phi, Known, CannotWrap, Depth + 1)))
-      continue;
+    if (Operands[Side] != &Phi) {
+      Before = stepOf(*Operands[Side], Phi, Known, CannotWrap, Depth + 1);
+      if (!Before)
+        continue;
+    }
     CannotWrap &= match(&Next, m_NSWAddLike(m_Value(), m_Value()));
     TermId Step = termOf(*Operands[1 - Side], Known);
     return Before ? make(Term::Add, Phi.getType()->getIntegerBitWidth(),
@@ -351,7 +369,7 @@ std::optional<Bounds::TermId> Bounds::repeatsOf(const BasicBlock &Header,
   const Fact *Goes = factsOnEdge(Latch, Header);
   const Value *Counted = nullptr;
   const APInt *Step = nullptr;
-  if (Goes == FactsAt.lookup(&Latch) || Goes->Holds != CmpInst::ICMP_NE ||
+  if (Goes == FactsAfter.lookup(&Latch) || Goes->Holds != CmpInst::ICMP_NE ||
       !match(Goes->Left, m_Add(m_Value(Counted), m_APInt(Step))) ||
       !Step->isStrictlyPositive())
     return std::nullopt;
@@ -397,7 +415,10 @@ Bounds::TermId Bounds::termOfPhi(const PHINode &Phi) {
     TermId Start = Incoming[1 - Back];
     Id = make(Term::Counter, Bits, Start, *Step, CannotWrap, Incoming[Back]);
     if (std::optional Repeats = repeatsOf(Header, Latch)) {
-      TermId Growth = make(Term::Mul, 64, widened(*Step), *Repeats),
+      // The step has no value if the latch cannot be reached, but the first
+      // round still runs.
+      TermId Each = make(Term::Either, 64, widened(*Step), constant(0)),
+             Growth = make(Term::Mul, 64, Each, *Repeats),
              Reach = make(Term::Add, 64, widened(Start), Growth);
       Id = make(Term::Both, Bits, *Id, make(Term::Resize, Bits, Reach));
     }

@@ -79,7 +79,8 @@ private:
 
   llvm::DominatorTree Dominators;
   std::deque<Fact> Facts;
-  llvm::DenseMap<const llvm::BasicBlock *, const Fact *> FactsAt;
+  /// What is known at the start of each block, and at its end.
+  llvm::DenseMap<const llvm::BasicBlock *, const Fact *> FactsAt, FactsAfter;
 
   std::vector<abi::Term> Terms;
   std::map<std::pair<uint64_t, int64_t>, TermId> TermIds;

@@ -99,9 +99,11 @@ std::vector<GraphNode> dependentsOf(GraphNode Node) {
 std::vector<GraphNode> nodesInOrder(Graph G) {
   std::vector<GraphNode> Order;
   std::map<GraphNode, size_t> Waiting;
-  for (GraphNode Node : nodesOf(G))
-    if ((Waiting[Node] = dependenciesOf(Node).size()) == 0)
+  for (GraphNode Node : nodesOf(G)) {
+    Waiting[Node] = dependenciesOf(Node).size();
+    if (Waiting[Node] == 0)
       Order.push_back(Node);
+  }
   for (size_t Done = 0; Done < Order.size(); ++Done)
     for (GraphNode Next : dependentsOf(Order[Done]))
       if (--Waiting[Next] == 0)

@@ -26,7 +26,7 @@ std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, bool Withholds) {
   if (Map->allocateRoot() && Map->publish())
     return Map;
   // The program may free some memory, and try again.
-  for (uint64_t Block : {Map->Root, Map->Pages.unknownTable()})
+  for (uint64_t Block : {Map->Root, Map->Patterns, Map->Pages.unknownTable()})
     if (Block)
       Device.release(Block);
   return nullptr;
@@ -41,12 +41,13 @@ bool DeviceMap::allocateRoot() {
            ScratchBytes =
                uint64_t(Pools) * abi::ChunksPerPool * abi::ScratchChunkBytes;
   Home = Device.opened().front();
-  Root = Device.allocate(Zeroed + PatternBytes + ScratchBytes);
-  if (!Root || !Pages.allocateTables())
+  // An access that misses its array may read this far past the last pool.
+  constexpr uint64_t Slack =
+      abi::shadowBytesFor(abi::MaxSpan) + abi::ShadowAlignment;
+  Root = Device.allocate(Zeroed + ScratchBytes + Slack);
+  Patterns = Root ? Device.allocate(PatternBytes) : 0;
+  if (!Patterns || !Pages.allocateTables())
     return false;
-  // An access that misses its array may read past the end of the scratch pools,
-  // so the patterns come after them.
-  Patterns = Root + Zeroed + ScratchBytes;
 
   abi::ModuleFacts Service{};
   Service.Events = Root + EventsOffset;

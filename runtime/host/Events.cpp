@@ -109,7 +109,7 @@ void Tracker::synchronized(uint64_t Time, std::optional<Stream> Which) {
 uint64_t Tracker::eventFor(CopySite Site) {
   // The last few events stand for all further places, one for each kind.
   constexpr uint64_t MaxPlaces =
-      DeviceMap::CopyEvents - (2 * abi::FindingKinds);
+      DeviceMap::CopyEvents - (uint64_t(2) * abi::FindingKinds);
   if (CopySites.size() >= MaxPlaces && !CopyEvents.contains(Site))
     Site.Where = StackDepot::None;
   auto [Entry, IsNew] = CopyEvents.try_emplace(Site, CopySites.size());
@@ -199,8 +199,9 @@ Finding Tracker::describe(const Occurrence &New, const DeviceSite &Site,
 /// One place may leak into several allocations; this names the lowest.
 void Tracker::addDestination(Finding &F, const abi::Event &E) {
   std::optional Leaked = leakedRange(E);
-  Location To =
-      Leaked ? locate(reinterpret_cast<void *>(Leaked->Begin), 1) : Location();
+  if (!Leaked)
+    return;
+  Location To = locate(reinterpret_cast<void *>(Leaked->Begin), 1);
   if (To)
     F.Range =
         extent(*To.In,

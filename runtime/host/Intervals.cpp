@@ -100,7 +100,7 @@ Interval bitwise(const Term &T, Interval A, Interval B) {
   }
   if (A.Least < 0 || B.Least < 0)
     return everyValue(T.Bits);
-  int Width = std::bit_width(uint64_t(A.Greatest | B.Greatest));
+  auto Width = std::bit_width(uint64_t(A.Greatest | B.Greatest));
   return {T.Op == Term::Or ? std::max(A.Least, B.Least) : 0,
           int64_t((uint64_t(1) << Width) - 1)};
 }
@@ -172,6 +172,15 @@ Interval combine(const Term &T, Interval A, Interval B) {
   case Term::AtMost:
     return fit(A.Least, std::min<Wide>(A.Greatest, Wide(B.Greatest) + T.Value),
                T.Bits);
+  case Term::Except:
+    if (B.Least != B.Greatest)
+      return A;
+    return fit(Wide(A.Least) + (A.Least == B.Least),
+               Wide(A.Greatest) - (A.Greatest == B.Least), T.Bits);
+  case Term::AtLeastUnsigned:
+    if (A.Least < 0 || B.Least < 0)
+      return A;
+    [[fallthrough]];
   case Term::AtLeast:
     return fit(std::max<Wide>(A.Least, Wide(B.Least) + T.Value), A.Greatest,
                T.Bits);

@@ -21,7 +21,7 @@ bool take(std::string_view &Bytes, uint64_t Count, Container &Out) {
   if (Size > Bytes.size())
     return false;
   Out.resize(Count);
-  std::copy_n(Bytes.data(), Size, reinterpret_cast<char *>(Out.data()));
+  Bytes.copy(reinterpret_cast<char *>(Out.data()), Size);
   Bytes.remove_prefix(Size);
   return true;
 }

@@ -145,7 +145,8 @@ int main() {
   // These two have no bounds.
   // CHECK-LABEL: case called
   // CHECK: may hold: {{.*}}"own"
-  // CHECK: stored by called() at {{.*}} into allocation 0
+  // CHECK: stored by called()
+  // EXACT-SAME: into allocation 0
   TRY("called", called<<<1, 1>>>(in, out));
 
   // CHECK-LABEL: case indirect

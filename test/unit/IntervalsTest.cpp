@@ -60,6 +60,10 @@ std::optional<int> exactly(Term::OpTy Op, int A, int B, int Value) {
     return If(A >= B + Value, A);
   case Term::AtMostUnsigned:
     return If(UA <= UB + Value, A);
+  case Term::AtLeastUnsigned:
+    return If(UA >= UB + Value, A);
+  case Term::Except:
+    return If(A != B, A);
   default:
     return Value ? A : B;
   }
@@ -79,7 +83,7 @@ TEST(Intervals, HoldEveryResult) {
     int Least = Random() % 2 ? int(Random() % 256) - 128 : int(Random() % 14) - 4;
     return {Least, std::min(127, Least + int(Random() % 3 ? Random() % 5 : Random() % 40))};
   };
-  for (int Code = Term::Add; Code <= Term::AtMostUnsigned; ++Code)
+  for (int Code = Term::Add; Code <= Term::Except; ++Code)
     for (int Trial = 0; Trial < 3000 && Code != Term::Resize && Code != Term::ZExt; ++Trial) {
       auto Op = Term::OpTy(Code);
       Interval A = Any(), B = Any();
