@@ -13,7 +13,6 @@ namespace {
 enum class FilterKind : uint8_t { Both, Forward, Backward, None };
 enum class Incomplete : uint8_t { Reject, Accept };
 enum class Check : uint8_t { Branch, Address };
-enum class Inlining : uint8_t { Auto, All, None };
 enum class Switch : uint8_t { On, Off };
 
 auto onOrOff() {
@@ -62,10 +61,12 @@ cl::bits<Check>
 cl::list<std::string>
     IgnoreListOption("gputaint-ignorelist",
                      cl::desc("Functions and files not to track"));
-/// Every access is tracked inline. The option is accepted for older builds.
 cl::opt<Inlining>
-    InlineOption("gputaint-inline", cl::Hidden, cl::desc("Has no effect"),
-                 cl::values(clEnumValN(Inlining::Auto, "auto", ""),
+    InlineOption("gputaint-inline",
+                 cl::desc("Which stores have their cold path inline"),
+                 cl::init(Inlining::Auto),
+                 cl::values(clEnumValN(Inlining::Auto, "auto",
+                                       "all, unless they are very many"),
                             clEnumValN(Inlining::All, "all", ""),
                             clEnumValN(Inlining::None, "none", "")));
 cl::opt<bool> EmulateOption("gputaint-emulate", cl::Hidden,
@@ -89,6 +90,7 @@ PassOptions PassOptions::fromCommandLine() {
                                      .ChecksAddresses =
                                          CheckOption.isSet(Check::Address)},
                        .Pack = PackOption == Switch::On,
+                       .ColdPaths = InlineOption,
                        .Erases = abi::erases(ModeOption)},
           .NativePaths = NativeOption == Switch::On,
           .RejectsIncomplete = IncompleteOption == Incomplete::Reject,

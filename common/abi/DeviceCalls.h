@@ -31,10 +31,18 @@ struct AccessFlags {
   static constexpr uint32_t IsPrivate = 128;
   /// The store never brings a secret.
   static constexpr uint32_t IsClean = 256;
+  /// A store that changes the map calls a function to do so. That saves code
+  /// and compile time in a module with very many stores.
+  static constexpr uint32_t SharesColdPath = 512;
 
   /// These suit an access of which nothing is known.
   static constexpr uint32_t Cautious = MayBeIdle | MayBeOnChip | MapMayGrow;
 };
+
+/// A thread has one register in which to note an access that misses its array.
+/// This bit makes a store's note greater than any load's, since only the store
+/// is a leak.
+constexpr uint32_t MissedByStore = 1U << 31;
 
 /// The most loads whose shadows one look-up serves.
 constexpr uint32_t MaxSeries = 16;

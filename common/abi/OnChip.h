@@ -29,6 +29,10 @@ constexpr uint64_t shadowBytesFor(uint64_t Bytes) {
   return (Bytes + Covered - 1) / Covered * ShadowAlignment;
 }
 
+/// Each shadow is followed by a tail. A store that misses the array goes to the
+/// start of the tail. Its last word may say that the array has held a secret.
+constexpr uint32_t TailBytes = ShadowAlignment, HasHeldSecretWord = 3;
+
 /// The most bytes of an array that one check of bounds covers.
 constexpr uint32_t MaxSpan = 32 << 10;
 

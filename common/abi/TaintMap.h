@@ -103,7 +103,7 @@ struct GuardPattern {
 enum class GuardKind : uint8_t { Unknown, Managed, Pinned, Forbidden };
 constexpr uint32_t GuardKinds = 4, GuardPatterns = 1 << 14;
 
-/// A block of ordinary memory has the guard 0, and pattern 0 is not used.
+/// A block of ordinary memory has the guard 0, and pattern 0 is all zeros.
 constexpr uint16_t makeGuard(GuardKind Kind, uint32_t Pattern) {
   return uint16_t((uint32_t(Kind) * GuardPatterns) + Pattern);
 }

@@ -138,17 +138,18 @@ void Arrays::check(IRBuilderBase &B, Span &Bytes, const Piece &First,
       "fits");
 }
 
-void Arrays::note(IRBuilderBase &B, AllocaInst *&Slot, uint32_t Event,
-                  Value *When) {
-  if (!Slot) {
-    Slot = Memory.addSlot(B.getInt32Ty(), "missed");
+void Arrays::note(IRBuilderBase &B, uint32_t Miss, Value *When) {
+  if (!WorstMiss) {
+    WorstMiss = Memory.addSlot(B.getInt32Ty(), "missed");
     IRBuilder<> Prologue(B.getContext());
     Memory.placeAtEndOfPrologue(Prologue);
-    Prologue.CreateStore(B.getInt32(0), Slot);
+    Prologue.CreateStore(B.getInt32(0), WorstMiss);
   }
-  B.CreateStore(B.CreateSelect(When, B.getInt32(Event + 1),
-                               B.CreateLoad(B.getInt32Ty(), Slot)),
-                Slot);
+  Value *Before = B.CreateLoad(B.getInt32Ty(), WorstMiss),
+        *After = B.getInt32(Miss);
+  if (!(Miss & abi::MissedByStore))
+    After = B.CreateBinaryIntrinsic(Intrinsic::umax, Before, After);
+  B.CreateStore(B.CreateSelect(When, After, Before), WorstMiss);
 }
 
 /// Nothing is assumed to be tainted before there is a secret.
@@ -172,7 +173,7 @@ Arrays::Cell Arrays::locateLoad(IRBuilderBase &B, const Piece &Bytes,
     Checked.Start = B.CreateSelect(Checked.Fits, Checked.Start, Zero);
     Checked.Missed = B.CreateSelect(Checked.Fits, Zero, missedTaint(B));
     if (Checked.Fits != B.getTrue())
-      note(B, LoadNote, Context.Tables.missedLoad(*Bytes.By),
+      note(B, Context.Tables.missedLoad(*Bytes.By) + 1,
            B.CreateNot(Checked.Fits));
   }
   uint64_t Into = Address.Offset + Bytes.Offset - Checked.Begin;
@@ -191,7 +192,7 @@ Arrays::Cell Arrays::locateStore(IRBuilderBase &B, const Piece &Bytes,
   if (!Checked.Fits)
     check(B, Checked, Bytes, Address);
   if (Set != B.getInt32(0) && Checked.Fits != B.getTrue())
-    note(B, StoreNote, Context.Tables.missedStore(*Bytes.By),
+    note(B, (Context.Tables.missedStore(*Bytes.By) + 1) | abi::MissedByStore,
          B.CreateAnd(B.CreateIsNotNull(Set), B.CreateNot(Checked.Fits)));
   auto [Index, Phase] = emitCell(B, Checked.Start, Checked.unit(),
                                  Address.Offset + Bytes.Offset - Checked.Begin);
@@ -202,10 +203,9 @@ Arrays::Cell Arrays::locateStore(IRBuilderBase &B, const Piece &Bytes,
 }
 
 void Arrays::emitEpilogue(IRBuilderBase &B) {
-  for (AllocaInst *Slot : {StoreNote, LoadNote})
-    if (Slot)
-      call(B, calls::NoteMiss, Context.Tables.event(0),
-           B.CreateLoad(B.getInt32Ty(), Slot));
+  if (WorstMiss)
+    call(B, calls::NoteMiss, Context.Tables.event(0),
+         B.CreateLoad(B.getInt32Ty(), WorstMiss));
 }
 
 } // namespace gputaint

@@ -87,7 +87,7 @@ public:
   Cell locateStore(llvm::IRBuilderBase &B, const Piece &Bytes,
                    BoundsChecks &Checks, llvm::Value *Set);
 
-  bool hasNotes() const { return LoadNote || StoreNote; }
+  bool hasNotes() const { return WorstMiss != nullptr; }
   /// Passes the notes on to the host.
   void emitEpilogue(llvm::IRBuilderBase &B);
 
@@ -96,16 +96,14 @@ private:
 
   static void check(llvm::IRBuilderBase &B, Span &Bytes, const Piece &First,
                     const SplitAddress &Address);
-  void note(llvm::IRBuilderBase &B, llvm::AllocaInst *&Slot, uint32_t Event,
-            llvm::Value *When);
+  void note(llvm::IRBuilderBase &B, uint32_t Miss, llvm::Value *When);
   llvm::Value *missedTaint(llvm::IRBuilderBase &B);
 
   Places &Memory;
   MapContext &Context;
   bool MayBeIdle;
-  /// Each holds one more than the index of the event of an access that has
-  /// missed, or 0.
-  llvm::AllocaInst *LoadNote = nullptr, *StoreNote = nullptr;
+  /// This holds what NoteMiss takes; see DeviceCalls.def.
+  llvm::AllocaInst *WorstMiss = nullptr;
   llvm::Value *AllIfActive = nullptr;
 };
 

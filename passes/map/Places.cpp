@@ -15,7 +15,6 @@ namespace {
 
 constexpr Align WordAlign = Align::Constant<abi::BytesPerShadowByte>(),
                 ShadowAlign = Align::Constant<abi::ShadowAlignment>();
-static_assert(TailBytes == abi::ShadowAlignment);
 
 } // namespace
 
@@ -97,7 +96,7 @@ void Places::addLocalArrays() {
         cast<ConstantInt>(emitArraySize(B, *Array, Context.T))->getZExtValue();
     uint64_t Bytes = abi::shadowBytesFor(Size);
     AllocaInst *Shadow =
-        addSlot(ArrayType::get(B.getInt8Ty(), Bytes + TailBytes),
+        addSlot(ArrayType::get(B.getInt8Ty(), Bytes + abi::TailBytes),
                 Array->getName() + ".shadow");
     Shadow->setAlignment(ShadowAlign);
     B.CreateMemSet(Shadow, B.getInt8(0), Bytes, ShadowAlign);
@@ -111,7 +110,8 @@ void Places::addSharedArrays(const Footprint &Reach) {
     if (Context.Trusted.contains(&F))
       call(B, calls::DescribeShared, Array, Shadow, Bytes);
   };
-  Value *Zero = B.getInt32(0), *Tail = B.getInt32(TailBytes), *Total = Zero;
+  Value *Zero = B.getInt32(0), *Tail = B.getInt32(abi::TailBytes),
+        *Total = Zero;
   // Until the shadows have an address, Place::Shadow holds each one's offset.
   SmallVector<Place> Arrays;
   for (GlobalVariable *Array : Reach.Shared) {

@@ -38,11 +38,6 @@ struct Place {
   /// @}
 };
 
-/// Each array's shadow has a tail of abi::ShadowAlignment bytes. A store that
-/// misses the array goes to the start of the tail. Its last byte may say that
-/// the array has held a secret.
-constexpr unsigned TailBytes = 16, HasHeldSecretByte = TailBytes - 1;
-
 /// Emits a function's prologue: the shadows of its arrays, and the chain of
 /// those that escape.
 class Places {

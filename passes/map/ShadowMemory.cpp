@@ -79,7 +79,7 @@ Value *ShadowMemory::addressOf(IRBuilderBase &B, const Access &A,
 uint32_t ShadowMemory::flagsFor(const Place &Where) const {
   if (Where.isArray())
     return Where.Kind == Place::Local ? AccessFlags::IsPrivate : 0;
-  return (Context.ModuleFlags & AccessFlags::MapMayGrow) |
+  return (Context.ModuleFlags & ~AccessFlags::MayBeOnChip) |
          (MayBeIdle ? AccessFlags::MayBeIdle : 0) |
          (Where.Kind == Place::Any ? AccessFlags::MayBeOnChip : 0) |
          (Where.Kind == Place::Buffer ? AccessFlags::IsBuffer : 0);
@@ -212,22 +212,22 @@ Value *ShadowMemory::copy(IRBuilderBase &B, const Access &To,
 Value *ShadowMemory::hasHeldSecret(IRBuilderBase &B, const Place &Array) {
   assert(Array.Kind == Place::Shared && !Array.Escapes &&
          "every store to the array must be known");
-  Value *&Flag = SecretFlags[Array.Object];
-  if (!Flag) {
+  Value *&Tail = MarkedTails[Array.Object];
+  if (!Tail) {
     IRBuilder<> Prologue(B.getContext());
     Memory.placeAtEndOfPrologue(Prologue);
-    Flag = Prologue.CreatePtrAdd(
-        Array.Shadow,
-        Prologue.CreateAdd(Array.ShadowBytes, B.getInt32(HasHeldSecretByte)));
+    Tail = Prologue.CreatePtrAdd(Array.Shadow, Array.ShadowBytes);
   }
-  return B.CreateIsNotNull(B.CreateLoad(B.getInt8Ty(), Flag));
+  return B.CreateIsNotNull(B.CreateLoad(
+      B.getInt32Ty(),
+      B.CreateConstGEP1_32(B.getInt32Ty(), Tail, abi::HasHeldSecretWord)));
 }
 
 void ShadowMemory::finish() {
   for (auto [Call, Array, Set] : SharedStores)
-    if (Value *Flag = SecretFlags.lookup(Array)) {
+    if (Value *Tail = MarkedTails.lookup(Array)) {
       IRBuilder<> B(Call);
-      call(B, calls::MarkArray, Flag, Set);
+      call(B, calls::MarkArray, Tail, Set);
     }
   Memory.endPrologue();
   if (!Memory.hasLease() && !OnChip.hasNotes())

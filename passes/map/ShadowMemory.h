@@ -121,8 +121,9 @@ private:
     llvm::Value *Set;
   };
   llvm::SmallVector<SharedStore> SharedStores;
-  /// For each array that hasHeldSecret() was asked about, the byte that says.
-  llvm::DenseMap<llvm::Value *, llvm::Value *> SecretFlags;
+  /// For each array that hasHeldSecret() was asked about, the tail of its
+  /// shadow.
+  llvm::DenseMap<llvm::Value *, llvm::Value *> MarkedTails;
 };
 
 } // namespace gputaint

@@ -49,9 +49,9 @@ uint64_t paddingOf(const Footprint &Reach) {
     return 0;
   uint64_t Bytes = CounterAndAlignment;
   for (const GlobalVariable *G : Reach.Shared)
-    Bytes +=
-        TailBytes + abi::shadowBytesFor(
-                        G->getDataLayout().getTypeAllocSize(G->getValueType()));
+    Bytes += abi::TailBytes +
+             abi::shadowBytesFor(
+                 G->getDataLayout().getTypeAllocSize(G->getValueType()));
   return Bytes;
 }
 
@@ -80,6 +80,23 @@ bool mayPointOnChip(Module &M, const Target &T, Pointees &Pointers) {
          });
 }
 
+/// The cold path of a store is most of the code that tracking adds, and so of
+/// the time that the back ends take.
+bool sharesColdPaths(Module &M, const Target &T, Pointees &Pointers,
+                     Inlining Asked) {
+  constexpr size_t MostInline = 512;
+  size_t Stores = 0;
+  for (const Function &F : make_filter_range(M, isTrackable))
+    Stores += count_if(instructions(F), [&](const Instruction &I) {
+      if (!I.mayWriteToMemory())
+        return false;
+      Effect E = effectOf(I, T);
+      return E.writes() && !Pointers.of(I.getOperand(E.Pointer), F).isArray();
+    });
+  return Asked == Inlining::Auto ? Stores > MostInline
+                                 : Asked == Inlining::None;
+}
+
 } // namespace
 
 void trackModule(Module &M, const Target &T, TrackOptions Options) {
@@ -93,6 +110,8 @@ void trackModule(Module &M, const Target &T, TrackOptions Options) {
       (Tables.UsesHeap || unitLink(M) ? abi::AccessFlags::MapMayGrow : 0) |
       (mayPointOnChip(M, T, Keep.pointees()) ? abi::AccessFlags::MayBeOnChip
                                              : 0);
+  if (sharesColdPaths(M, T, Keep.pointees(), Options.ColdPaths))
+    Flags |= abi::AccessFlags::SharesColdPath;
   TrackContext Context{{T, Keep, Tables, Options.Pack, Flags}};
   SmallVector<Function *> Functions =
       to_vector(make_pointer_range(make_filter_range(M, isTrackable)));

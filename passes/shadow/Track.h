@@ -15,10 +15,15 @@
 
 namespace gputaint {
 
+/// Says whether the cold path of a store to global memory is inline. With Auto
+/// it is, unless the module has very many such stores.
+enum class Inlining : uint8_t { Auto, All, None };
+
 struct TrackOptions {
   FilterOptions Filtering;
   /// See MapContext::Pack.
   bool Pack = true;
+  Inlining ColdPaths = Inlining::Auto;
   /// Whether the erasure step follows, and wants to know where shadows are.
   bool Erases = false;
 };

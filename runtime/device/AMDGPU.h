@@ -129,14 +129,11 @@ GPUTAINT_INLINE uint32_t rotateRight(uint32_t Word, uint32_t Count) {
   return __builtin_rotateright32(Word, Count);
 }
 
-GPUTAINT_INLINE void changeBits(uint32_t *Word, uint32_t On, uint32_t Off,
-                                uint32_t *Note, uint32_t Value) {
-  if (On) {
-    __atomic_fetch_or(Word, On, __ATOMIC_RELAXED);
-    *Note = Value;
-  }
-  if (Off)
-    __atomic_fetch_and(Word, ~Off, __ATOMIC_RELAXED);
+GPUTAINT_INLINE void setBits(uint32_t *Word, uint32_t Bits) {
+  __atomic_fetch_or(Word, Bits, __ATOMIC_RELAXED);
+}
+GPUTAINT_INLINE void keepBits(uint32_t *Word, uint32_t Bits) {
+  __atomic_fetch_and(Word, Bits, __ATOMIC_RELAXED);
 }
 
 GPUTAINT_INLINE void keepStores(const void *Pointer) {

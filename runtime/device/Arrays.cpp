@@ -26,14 +26,14 @@ void __gputaint_store_array(uint8_t *Cell, uint32_t Phase, uint32_t Size,
     storeOnChip({Cell, Phase, {0, Size, Align, Flags}}, Set, Covered);
 }
 
-void __gputaint_mark_array(uint8_t *HasHeldSecret, uint32_t Set) {
-  if (Set)
-    *HasHeldSecret = 1;
+void __gputaint_mark_array(uint32_t *Tail, uint32_t Set) {
+  // Choosing the address takes fewer instructions than a branch.
+  Tail[Set ? abi::HasHeldSecretWord : 0] = Set;
 }
 
 void __gputaint_note_miss(abi::Event *Events, uint32_t Number) {
   if (__builtin_expect(Number != 0, false) && isActive())
-    recordMiss(Events[Number - 1]);
+    recordMiss(Events[(Number & ~abi::MissedByStore) - 1]);
 }
 
 } // extern "C"

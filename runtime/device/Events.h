@@ -18,10 +18,9 @@ GPUTAINT_INLINE void ring(uint64_t Doorbell) {
   *inGlobalMemory<uint32_t>(Doorbell) = 1;
 }
 
-/// Counts one occurrence, which involves \p Bytes secret bytes.
-GPUTAINT_INLINE void recordEvent(abi::Event &E, uint64_t Doorbell,
-                                 uint32_t Bytes = 0, uint32_t Origin = 0) {
-  __atomic_fetch_add(&E.Bytes, Bytes, __ATOMIC_RELAXED);
+/// Counts one occurrence, and describes it if it is the first.
+GPUTAINT_INLINE void countEvent(abi::Event &E, uint64_t Doorbell,
+                                uint32_t Origin = 0) {
   if (__atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED) != 0)
     return;
   Index3 Block = blockIndex(), Thread = freshThreadIndex();
@@ -31,6 +30,13 @@ GPUTAINT_INLINE void recordEvent(abi::Event &E, uint64_t Doorbell,
   E.Origin = Origin;
   E.HasThread = 1;
   ring(Doorbell);
+}
+
+/// Counts one occurrence, which involves \p Bytes secret bytes.
+GPUTAINT_INLINE void recordEvent(abi::Event &E, uint64_t Doorbell,
+                                 uint32_t Bytes = 0, uint32_t Origin = 0) {
+  __atomic_fetch_add(&E.Bytes, Bytes, __ATOMIC_RELAXED);
+  countEvent(E, Doorbell, Origin);
 }
 
 /// Counts a store of secrets. Bit N of \p Mask, of which there are
@@ -55,7 +61,7 @@ GPUTAINT_INLINE void recordMiss(abi::Event &E) {
 GPUTAINT_INLINE uint32_t giveUp(abi::Event &E) {
   if (!isActive())
     return 0;
-  recordEvent(E, link().Doorbell);
+  countEvent(E, link().Doorbell);
   return ~0U;
 }
 

@@ -89,44 +89,86 @@ GPUTAINT_INLINE uint32_t loadSeries(const Access &First, uint32_t Count,
   return rotateRight(Any, Low) & abi::lowBits(First.Size);
 }
 
-/// Applies \p U to bytes from \p Done on that share one word. Returns those
-/// that are to be withheld. A rotation takes its count modulo 32 for free.
-GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint32_t Done,
-                                     const Update &U) {
-  uint64_t Address = A.Address + Done;
-  uint64_t Entry = entryFor(A, Address);
-  uint32_t *Word = wordOf(Entry, Address), Old = readWord(A, Word);
-  auto Bit = uint32_t(Address);
-  uint32_t Changes = (rotateRight(Old, Bit) ^ U.Set) & (U.Covered | U.Set);
-  uint32_t IsChecked =
-      A.has(AccessFlags::IsClean) ? 0 : uint32_t(Entry) & abi::AlwaysChecked;
-  if (__builtin_expect(!(Changes | IsChecked), true))
-    return 0;
+/// The word of the map that has the bits of some bytes, and what it held.
+struct MapWord {
+  GPUTAINT_INLINE MapWord(const Access &A, uint64_t Address)
+      : Address(Address), Entry(entryFor(A, Address)),
+        Word(wordOf(Entry, Address)), Old(readWord(A, Word)) {}
 
-  // The word's other bits belong to other threads.
-  auto Commit = [&](uint32_t Set, uint32_t Covered)
-                    __attribute__((always_inline)) {
-                      changeBits(Word, Set & ~Old, Old & Covered & ~Set,
-                                 originSlot(Entry, Address), U.Origin);
-                    };
-  uint32_t Set = rotateLeft(U.Set, Bit), Covered = rotateLeft(U.Covered, Bit),
-           Guard = guardOf(Entry, Address);
-  if (__builtin_expect(Guard == 0, true)) {
-    Commit(Set, Covered);
+  /// Returns the bytes whose taint \p U changes. A rotation takes its count
+  /// modulo 32 for free.
+  GPUTAINT_INLINE uint32_t changesBy(const Update &U) const {
+    return (rotateRight(Old, Address) ^ U.Set) & (U.Covered | U.Set);
+  }
+
+  /// The word's other bits belong to other threads, so this is atomic.
+  GPUTAINT_INLINE void taint(uint32_t Bits, uint32_t Origin) const {
+    setBits(Word, Bits);
+    *originSlot(Entry, Address) = Origin;
+  }
+
+  uint64_t Address, Entry;
+  uint32_t *Word, Old;
+};
+
+/// This is the cold path of a store, for bytes that share one word and lie
+/// \p Done bytes into a value of \p Size. Returns those that are withheld.
+GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
+                                    uint32_t Size, uint32_t Done) {
+  auto Bit = uint32_t(At.Address);
+  uint32_t Set = rotateLeft(U.Set, Bit), Guard = guardOf(At.Entry, At.Address),
+           Changes = At.changesBy(U);
+  // Most often a secret is spreading into ordinary memory.
+  if (__builtin_expect(!(Changes & ~U.Set) && !(Guard && Set), true)) {
+    if (Changes)
+      At.taint(Set, U.Origin);
     return 0;
   }
 
-  // The report comes last, when the fewest values are alive. Its registers
-  // count on top of the program's.
-  abi::GuardWord G = guardWordOf(link().GuardPatterns, Guard, Address);
+  abi::GuardWord G = guardWordOf(link().GuardPatterns, Guard, At.Address);
   uint32_t Leaked = rotateRight(Set & G.Reported, Bit),
            Withheld = rotateRight(Set & G.Withheld, Bit);
   if (U.Data)
-    *U.Data = withhold(*U.Data, A.Size, Withheld << Done);
-  Commit(Set & ~G.StayClean, Covered & ~G.StaySecret);
+    *U.Data = withhold(*U.Data, Size, Withheld << Done);
+  Set &= ~G.StayClean;
+  keepBits(At.Word, Set | G.StaySecret | ~rotateLeft(U.Covered, Bit));
+  if (Set)
+    At.taint(Set, U.Origin);
+  // The report comes last, when the fewest values are alive. Its registers
+  // count on top of the program's.
   if (Leaked)
-    recordLeak(U.Leaks[Guard / abi::GuardPatterns], link().Doorbell, Address,
+    recordLeak(U.Leaks[Guard / abi::GuardPatterns], link().Doorbell, At.Address,
                Leaked, U.Origin);
+  return Withheld;
+}
+
+/// See AccessFlags::SharesColdPath. It looks the word up again, so that its
+/// callers have less to pass.
+GPUTAINT_OUTLINED static uint32_t
+changeWordOutlined(uint64_t Address, uint32_t Set, uint32_t Covered,
+                   GPUTAINT_GLOBAL abi::Event *Leaks, uint32_t Origin) {
+  Access Careful{Address, 1, 1,
+                 AccessFlags::Uncached | AccessFlags::MapMayGrow};
+  return changeWord({Careful, Address},
+                    {Set, Covered, (abi::Event *)Leaks, Origin}, 0, 0);
+}
+
+/// Applies \p U to bytes from \p Done on that share one word. Returns those
+/// that are to be withheld.
+GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint32_t Done,
+                                     const Update &U) {
+  MapWord At(A, A.Address + Done);
+  uint32_t IsChecked =
+      A.has(AccessFlags::IsClean) ? 0 : uint32_t(At.Entry) & abi::AlwaysChecked;
+  if (__builtin_expect(!(At.changesBy(U) | IsChecked), true))
+    return 0;
+  if (!A.has(AccessFlags::SharesColdPath))
+    return changeWord(At, U, A.Size, Done);
+  uint32_t Withheld =
+      changeWordOutlined(At.Address, U.Set, U.Covered,
+                         (GPUTAINT_GLOBAL abi::Event *)U.Leaks, U.Origin);
+  if (U.Data)
+    *U.Data = withhold(*U.Data, A.Size, Withheld << Done);
   return Withheld;
 }
 

@@ -64,7 +64,7 @@ GPUTAINT_INLINE uint32_t *originSlot(uint64_t Entry, uint64_t Address) {
                                                                        Address);
 }
 
-/// \p Guard is not 0, and \p Patterns is the address of the table of patterns.
+/// \p Patterns is the address of the table of patterns.
 GPUTAINT_INLINE abi::GuardWord guardWordOf(uint64_t Patterns, uint32_t Guard,
                                            uint64_t Address) {
   constexpr uint32_t Words = abi::BlockBytes / abi::BytesPerWord;

@@ -98,16 +98,17 @@ GPUTAINT_INLINE uint32_t rotateRight(uint32_t Word, uint32_t Count) {
   return __builtin_rotateright32(Word, Count);
 }
 
-/// The instructions are predicated, since branches around them would cost more.
 /// Unlike `atom`, which LLVM would use, `red` asks for no answer.
-GPUTAINT_INLINE void changeBits(uint32_t *Word, uint32_t On, uint32_t Off,
-                                uint32_t *Note, uint32_t Value) {
+GPUTAINT_INLINE void setBits(uint32_t *Word, uint32_t Bits) {
   asm volatile(
-      "{ .reg .pred on, off; setp.ne.u32 on, %1, 0; setp.ne.u32 off, %2, -1; "
-      "@on red.global.or.b32 [%0], %1; @on st.global.u32 [%3], %4; "
-      "@off red.global.and.b32 [%0], %2; }" ::"l"(
-          (GPUTAINT_GLOBAL uint32_t *)Word),
-      "r"(On), "r"(~Off), "l"((GPUTAINT_GLOBAL uint32_t *)Note), "r"(Value)
+      "red.global.or.b32 [%0], %1;" ::"l"((GPUTAINT_GLOBAL uint32_t *)Word),
+      "r"(Bits)
+      : "memory");
+}
+GPUTAINT_INLINE void keepBits(uint32_t *Word, uint32_t Bits) {
+  asm volatile(
+      "red.global.and.b32 [%0], %1;" ::"l"((GPUTAINT_GLOBAL uint32_t *)Word),
+      "r"(Bits)
       : "memory");
 }
 

@@ -10,8 +10,7 @@
 //   keepStores           makes the compiler keep the stores through a pointer
 //   mergeBits            takes the bits in a mask from its second operand, and
 //                        the others from its first, in one instruction
-//   changeBits           atomically turns some bits of a global word on and
-//                        others off, and stores a note if it turns any on
+//   setBits, keepBits    an atomic OR and AND on a word of global memory
 //   MaxResidentBlocks    more blocks than any GPU keeps resident
 //
 // Clang gives atomic operations system scope. The pass narrows those of the

@@ -27,7 +27,7 @@ uint32_t __gputaint_is_active() { return isActive(); }
 
 void __gputaint_check(abi::Event *Finding, uint32_t Tainted) {
   if (__builtin_expect(Tainted, false))
-    recordEvent(*Finding, link().Doorbell);
+    countEvent(*Finding, link().Doorbell);
 }
 
 uint32_t __gputaint_untracked(abi::Event *Finding) { return giveUp(*Finding); }
