@@ -23,12 +23,16 @@ GPUTAINT_INLINE void countEvent(abi::Event &E, uint64_t Doorbell,
                                 uint32_t Origin = 0) {
   if (__atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED) != 0)
     return;
+  // Stored one by one, the words need no aligned group of registers.
+  volatile abi::Event &First = E;
   Index3 Block = blockIndex(), Thread = freshThreadIndex();
-  E.Block[0] = Block.X, E.Block[1] = Block.Y, E.Block[2] = Block.Z;
-  E.Thread = Thread.X + (Thread.Y << abi::ThreadIndexBits) +
-             (Thread.Z << 2 * abi::ThreadIndexBits);
-  E.Origin = Origin;
-  E.HasThread = 1;
+  First.Block[0] = Block.X;
+  First.Block[1] = Block.Y;
+  First.Block[2] = Block.Z;
+  First.Thread = Thread.X + (Thread.Y << abi::ThreadIndexBits) +
+                 (Thread.Z << 2 * abi::ThreadIndexBits);
+  First.Origin = Origin;
+  First.HasThread = 1;
   ring(Doorbell);
 }
 

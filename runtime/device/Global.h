@@ -125,7 +125,9 @@ GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
     return 0;
   }
 
-  abi::GuardWord G = guardWordOf(link().GuardPatterns, Guard, At.Address);
+  // Read one by one, the four words need no aligned group of registers.
+  const volatile abi::GuardWord &G =
+      guardWordOf(link().GuardPatterns, Guard, At.Address);
   uint32_t Leaked = rotateRight(Set & G.Reported, Bit),
            Withheld = rotateRight(Set & G.Withheld, Bit);
   if (U.Data)

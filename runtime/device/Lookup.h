@@ -43,30 +43,31 @@ GPUTAINT_INLINE uint32_t *wordOf(uint64_t Entry, uint64_t Address) {
   return elementOf<uint32_t, abi::BitmapBytes>(Entry, uint32_t(Address) / 8);
 }
 
-/// Returns the element for \p Address in the array at \p Offset in its page's
-/// abi::PageNotes.
-template <typename T, uint32_t Offset>
-GPUTAINT_INLINE T *noteOf(uint64_t Entry, uint64_t Address) {
+GPUTAINT_INLINE const uint16_t *guardSlot(uint64_t Entry, uint64_t Address) {
   // The distance from the bitmap is summed in 32 bits, which is cheaper.
   uint32_t Distance = ((uint32_t(Entry) & abi::NotesMask) << abi::NotesShift) +
-                      (abi::blockIndex(Address) * uint32_t(sizeof(T)));
-  return inGlobalMemory<T>(abi::bitmapOf(Entry) + Distance) +
-         (Offset / sizeof(T));
+                      (abi::blockIndex(Address) * uint32_t(sizeof(uint16_t)));
+  return inGlobalMemory<abi::PageNotes>(abi::bitmapOf(Entry) + Distance)
+      ->Guards;
 }
 
 GPUTAINT_INLINE uint32_t guardOf(uint64_t Entry, uint64_t Address) {
-  return *noteOf<uint16_t, __builtin_offsetof(abi::PageNotes, Guards)>(Entry,
-                                                                       Address);
+  return *guardSlot(Entry, Address);
 }
 
+/// This starts from the guard's address, which a store has in registers
+/// already. An origin is twice as wide as a guard, so it lies twice as far into
+/// its array.
 GPUTAINT_INLINE uint32_t *originSlot(uint64_t Entry, uint64_t Address) {
-  return noteOf<uint32_t, __builtin_offsetof(abi::PageNotes, Origins)>(Entry,
-                                                                       Address);
+  static_assert(__builtin_offsetof(abi::PageNotes, Origins) == 0);
+  auto *Guard = const_cast<uint16_t *>(guardSlot(Entry, Address));
+  return reinterpret_cast<uint32_t *>(Guard + abi::blockIndex(Address)) -
+         abi::BlocksPerPage;
 }
 
 /// \p Patterns is the address of the table of patterns.
-GPUTAINT_INLINE abi::GuardWord guardWordOf(uint64_t Patterns, uint32_t Guard,
-                                           uint64_t Address) {
+GPUTAINT_INLINE const abi::GuardWord &
+guardWordOf(uint64_t Patterns, uint32_t Guard, uint64_t Address) {
   constexpr uint32_t Words = abi::BlockBytes / abi::BytesPerWord;
   return inGlobalMemory<const abi::GuardWord>(
       Patterns)[(Guard % abi::GuardPatterns * Words) +
