@@ -297,20 +297,28 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
   IsClean = isKnownClean(*A);
   if (IsClean)
     return true;
-  std::optional<Bits> Taint = Map->readTaint({A, 0}, A->Size);
+  std::optional Part = Map->findTaint(*A);
+  if (!Part)
+    return false;
+  Location From{A, Part->Begin};
+  std::optional<Bits> Taint = Map->readTaint(From, Part->End - Part->Begin);
   if (!Taint)
     return false;
+  auto InAllocation = [&](ByteRange R) {
+    return ByteRange{From.Offset + R.Begin, From.Offset + R.End};
+  };
   uint64_t Count = Taint->count();
   IsClean = Count == 0;
   if (IsClean)
     return true;
   if (!Settings.Report.empty())
-    Summary.Tainted = Taint->ranges();
+    std::ranges::transform(Taint->ranges(), std::back_inserter(Summary.Tainted),
+                           InAllocation);
 
   if (A->Kind == Allocation::Registered) {
-    HostTaint.add(hostAddress(*A), *Taint);
+    HostTaint.add(hostAddress(*A) + From.Offset, *Taint);
   } else if (erasing()) {
-    auto [Begin, End] = Taint->hull();
+    auto [Begin, End] = InAllocation(Taint->hull());
     if (A->Kind == Allocation::Array
             ? !Device.zeroArray(A->Begin)
             : !Map->serveNow(
@@ -322,13 +330,13 @@ bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
     Finding F;
     F.Kind = abi::Finding::Residue;
     F.Bytes = Count;
-    F.Range = extent(*A, Taint->hull(), false);
+    F.Range = extent(*A, InAllocation(Taint->hull()), false);
     F.Frames = A->Kind == Allocation::Symbol || A->Kind == Allocation::Heap
                    ? Stack{{demangled(A->Name), "(device variable)", 0}}
                    : Stacks.read(Place);
     report(std::move(F), A->Kind == Allocation::Heap
                              ? Cause{Secrets.ofEverything()}
-                             : causeIn(A->rangeOnMap().Begin, *Taint));
+                             : causeIn(From.rangeOnMap(0).Begin, *Taint));
   }
   return true;
 }

@@ -189,6 +189,15 @@ std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
   return update() ? Pages.readTaint(At.rangeOnMap(Size)) : std::nullopt;
 }
 
+std::optional<ByteRange> DeviceMap::findTaint(const Allocation &A) {
+  ByteRange Whole = A.rangeOnMap();
+  std::optional Found =
+      IsRead && update() ? Pages.trimClean(Whole) : std::nullopt;
+  if (!Found)
+    return std::nullopt;
+  return ByteRange{Found->Begin - Whole.Begin, Found->End - Whole.Begin};
+}
+
 std::optional<std::vector<uint32_t>> DeviceMap::readOrigins(ByteRange Range) {
   return IsRead && update() ? Pages.readOrigins(Range) : std::nullopt;
 }

@@ -46,6 +46,8 @@ public:
   Outcome setGuard(const Location &At, uint64_t Size, bool Guarded);
   const Guards &guards() const { return ByteGuards; }
   std::optional<Bits> readTaint(const Location &At, uint64_t Size);
+  /// Returns offsets in \p A between which all its taint lies.
+  std::optional<ByteRange> findTaint(const Allocation &A);
   /// One for each block that \p Range overlaps on the map.
   std::optional<std::vector<uint32_t>> readOrigins(ByteRange Range);
   /// @}

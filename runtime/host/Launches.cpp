@@ -159,7 +159,8 @@ Tracker::Ticket Tracker::launching(const KernelLaunch &Launch, Stream In,
   if (Runs && SecretsLive)
     Noted = noteLaunch(Launch, {Ordinal, In}, Stacks.capture(LaunchFrames));
   Held.unlock();
-  if (NeedsStack)
+  // That may wait for the device, so a captured launch leaves it to its graph.
+  if (NeedsStack && Runs)
     Device.growStacks(Ordinal);
   return Noted;
 }

@@ -118,8 +118,13 @@ void Tracker::unlink(const Instance &I) {
 
 NodeId Tracker::declaredSecret(uint64_t Site) {
   DeviceSite Declared = readSite(Device, Site);
-  return Graph.source(Declared.Note, "declared secret",
-                      Stacks.add(std::move(Declared.Frames)));
+  // Several kernels, files and devices may each have a site for one secret.
+  Frame Place = ownFrame(Declared.Frames);
+  NodeId &Source = DeclaredSecrets[{Declared.Note, Place.location()}];
+  if (!Source)
+    Source =
+        Graph.source(Declared.Note, "declared secret", Stacks.add({Place}));
+  return Source;
 }
 
 void Tracker::addVariables(Module &M, int Ordinal,

@@ -319,6 +319,22 @@ std::optional<Bits> PageTables::readTaint(ByteRange Range) {
   return Whole;
 }
 
+std::optional<ByteRange> PageTables::trimClean(ByteRange Range) {
+  for (bool AtFront : {true, false})
+    while (Range.End - Range.Begin > PageBytes) {
+      ByteRange Part = partInPage(
+          Range, (AtFront ? Range.Begin : Range.End - 1) / PageBytes);
+      std::optional Taint = readTaint(Part);
+      if (!Taint)
+        return std::nullopt;
+      if (Taint->any())
+        break;
+      Range = AtFront ? ByteRange{Part.End, Range.End}
+                      : ByteRange{Range.Begin, Part.Begin};
+    }
+  return Range;
+}
+
 std::optional<std::vector<uint32_t>> PageTables::readOrigins(ByteRange Range) {
   ByteRange Blocks = wholeBlocks(Range);
   std::vector<uint32_t> Origins((Blocks.End - Blocks.Begin) / BlockBytes);

@@ -56,6 +56,9 @@ public:
 
   /// These read the device, which must be up to date.
   std::optional<Bits> readTaint(ByteRange Range);
+  /// Returns \p Range without the pages at its ends in which it is clean. It
+  /// holds only one page's taint at a time.
+  std::optional<ByteRange> trimClean(ByteRange Range);
   std::optional<std::vector<uint32_t>> readOrigins(ByteRange Range);
 
   const TableList &tables() const { return Tables; }

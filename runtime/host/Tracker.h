@@ -402,6 +402,8 @@ private:
   uint64_t NextIndex = 0;
   ProvenanceMap Secrets{Allocations, Graph};
   PendingWork Pending;
+  /// By their name and the place of their declaration.
+  std::map<std::pair<std::string, std::string>, NodeId> DeclaredSecrets;
 
   HostMarks HostTaint, HostAllowed;
   /// Whether a secret has been where kernels can reach, or one may make it.

@@ -3,7 +3,12 @@
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t
-// RUN: %exits 66 %t | FileCheck %s --implicit-check-not=route: --implicit-check-not=untracked:
+// RUN: env GPUTAINT_OPTIONS=report=%t.json %exits 66 %t | \
+// RUN:   FileCheck %s --implicit-check-not=route: --implicit-check-not=untracked:
+// A step that stands for many has no place, and the report's formats take that.
+// RUN: gputaint report %t.json | grep '90 more steps'
+// RUN: gputaint report --sarif %t.json | grep '90 more steps'
+// RUN: gputaint report --html %t.json | grep '90 more steps'
 #include "check.h"
 
 #include <string>

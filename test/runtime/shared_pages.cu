@@ -44,6 +44,23 @@ static void gaps() {
   MUST(GPU(HostUnregister)(host));
 }
 
+static void manyPages() {
+  constexpr size_t kPage = 2 << 20;
+  char *large, *beyond = reinterpret_cast<char *>(uint64_t(1) << 48);
+  MUST(GPU(Malloc)(&large, 9 * kPage + 5));
+  // The copy's two sides cross the ends of pages at different bits.
+  gputaint_mark(large + 3 * kPage - 3, 7, "key");
+  MUST(GPU(Memcpy)(large + 6 * kPage - 10, large + 3 * kPage - 8, 40, GPU(MemcpyDeviceToDevice)));
+  expect("copy_across_pages", taintIs(large + 6 * kPage - 20, {bytes(15, 22)}, 64));
+  // CHECK: gputaint: residue: 14 secret bytes
+  // CHECK: in bytes [6291453, 12582914) of
+  MUST(GPU(Free)(large));
+
+  // CHECK: gputaint: error: an allocation of 64 bytes ends past the 48-bit addresses
+  expect("beyond_the_map", GPU(HostRegister)(beyond, 64, 0) == GPU(ErrorMemoryAllocation) &&
+                               GPU(GetLastError)() != GPU(Success));
+}
+
 static void patternsRunOut() {
   char *buffer;
   constexpr size_t kBlocks = 17000;
@@ -83,8 +100,9 @@ int main() {
   MUST(GPU(Malloc)(&secret, 4));
   gputaint_mark(secret, 4, "key");
   gaps();
+  manyPages();
   patternsRunOut();
   oneDeviceIsReset();
-  // CHECK: gputaint: summary: 5 findings
+  // CHECK: gputaint: summary: 6 findings
   return finish();
 }
