@@ -149,7 +149,11 @@ void Arrays::note(IRBuilderBase &B, uint32_t Miss, Value *When) {
         *After = B.getInt32(Miss);
   if (!(Miss & abi::MissedByStore))
     After = B.CreateBinaryIntrinsic(Intrinsic::umax, Before, After);
-  B.CreateStore(B.CreateSelect(When, After, Before), WorstMiss);
+  After = B.CreateSelect(When, After, Before);
+  B.CreateStore(After, WorstMiss);
+  // Only the exit reads the note. LLVM would move all its updates there, and
+  // keep what each of them needs in a register until then.
+  call(B, calls::ComputeNow, After);
 }
 
 /// Nothing is assumed to be tainted before there is a secret.

@@ -200,7 +200,12 @@ bool LoadBatch::readUnlessTainted(const Component &Part) {
   Value *AreTainted = Bits.testAll(Known());
   if (!AreTainted)
     return false;
-  bool IsLoose = Part.Sums.size() <= MaxLoose;
+  // The bytes of a value that is only moved stay side by side in one word.
+  auto IsOneByte = [&](unsigned Index) {
+    return has_single_bit(Sums[Index].Feeds.back().second);
+  };
+  bool IsLoose = Part.Sums.size() == 1 || (Part.Sums.size() <= MaxLoose &&
+                                           none_of(Part.Sums, IsOneByte));
   auto Words = [&]() -> Values {
     if (!IsLoose)
       return Bits.masks(Known());

@@ -136,6 +136,10 @@ GPUTAINT_INLINE void keepBits(uint32_t *Word, uint32_t Bits) {
   __atomic_fetch_and(Word, Bits, __ATOMIC_RELAXED);
 }
 
+GPUTAINT_INLINE void computeNow(uint32_t Value) {
+  asm volatile("" ::"v"(Value));
+}
+
 GPUTAINT_INLINE void keepStores(const void *Pointer) {
   asm volatile("" ::"v"((const __attribute__((address_space(5))) void *)Pointer)
                : "memory");

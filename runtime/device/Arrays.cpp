@@ -31,6 +31,8 @@ void __gputaint_mark_array(uint32_t *Tail, uint32_t Set) {
   Tail[Set ? abi::HasHeldSecretWord : 0] = Set;
 }
 
+void __gputaint_compute_now(uint32_t Value) { computeNow(Value); }
+
 void __gputaint_note_miss(abi::Event *Events, uint32_t Number) {
   if (__builtin_expect(Number != 0, false) && isActive())
     recordMiss(Events[(Number & ~abi::MissedByStore) - 1]);

@@ -125,19 +125,18 @@ GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
     return 0;
   }
 
-  // Read one by one, the four words need no aligned group of registers.
+  // The registers of this rare path count on top of the program's. So it does
+  // one thing at a time, and reads each part of the guard when it is needed.
   const volatile abi::GuardWord &G =
       guardWordOf(link().GuardPatterns, Guard, At.Address);
-  uint32_t Leaked = rotateRight(Set & G.Reported, Bit),
-           Withheld = rotateRight(Set & G.Withheld, Bit);
+  uint32_t Kept = Set & ~G.StayClean;
+  if (Kept)
+    At.taint(Kept, U.Origin);
+  keepBits(At.Word, Kept | G.StaySecret | ~rotateLeft(U.Covered, Bit));
+  uint32_t Leaked = U.Set & rotateRight(G.Reported, Bit),
+           Withheld = U.Set & rotateRight(G.Withheld, Bit);
   if (U.Data)
     *U.Data = withhold(*U.Data, Size, Withheld << Done);
-  Set &= ~G.StayClean;
-  keepBits(At.Word, Set | G.StaySecret | ~rotateLeft(U.Covered, Bit));
-  if (Set)
-    At.taint(Set, U.Origin);
-  // The report comes last, when the fewest values are alive. Its registers
-  // count on top of the program's.
   if (Leaked)
     recordLeak(U.Leaks[Guard / abi::GuardPatterns], link().Doorbell, At.Address,
                Leaked, U.Origin);

@@ -69,9 +69,10 @@ GPUTAINT_INLINE uint32_t *originSlot(uint64_t Entry, uint64_t Address) {
 GPUTAINT_INLINE const abi::GuardWord &
 guardWordOf(uint64_t Patterns, uint32_t Guard, uint64_t Address) {
   constexpr uint32_t Words = abi::BlockBytes / abi::BytesPerWord;
-  return inGlobalMemory<const abi::GuardWord>(
-      Patterns)[(Guard % abi::GuardPatterns * Words) +
-                (uint32_t(Address) / abi::BytesPerWord % Words)];
+  uint32_t Index = (Guard % abi::GuardPatterns * Words) +
+                   (uint32_t(Address) / abi::BytesPerWord % Words),
+           Distance = Index * sizeof(abi::GuardWord);
+  return *inGlobalMemory<const abi::GuardWord>(Patterns + Distance);
 }
 
 } // namespace gputaint::device

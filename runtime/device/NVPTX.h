@@ -112,6 +112,10 @@ GPUTAINT_INLINE void keepBits(uint32_t *Word, uint32_t Bits) {
       : "memory");
 }
 
+GPUTAINT_INLINE void computeNow(uint32_t Value) {
+  asm volatile("" ::"r"(Value));
+}
+
 GPUTAINT_INLINE void keepStores(const void *Pointer) {
   asm volatile("" ::"l"(Pointer) : "memory");
 }

@@ -7,6 +7,7 @@
 //                        condition holds in any of them, or else 0
 //   launchNumber         the same in all threads of a launch, and not in others
 //   loadInvariant        for what the host does not change while a kernel runs
+//   computeNow           keeps the compiler from computing a value any later
 //   keepStores           makes the compiler keep the stores through a pointer
 //   mergeBits            takes the bits in a mask from its second operand, and
 //                        the others from its first, in one instruction
