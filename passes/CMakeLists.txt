@@ -53,7 +53,7 @@ add_library(GPUTaint MODULE
   target/amdgpu/AMDGPULanes.cpp
   target/amdgpu/AMDGPUWipe.cpp
   target/nvptx/NVPTX.cpp
-  target/nvptx/NVPTXLongFunctions.cpp
+  target/nvptx/NVPTXBackEnd.cpp
   target/nvptx/NVPTXMending.cpp
   target/nvptx/NVPTXModels.cpp
   target/nvptx/PtxEffect.cpp

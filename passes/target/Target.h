@@ -125,7 +125,7 @@ public:
   virtual llvm::StringRef runtimeBitcode() const = 0;
   /// Finishes a function of the device runtime once it is linked.
   virtual void adaptRuntime(llvm::Function &F) const = 0;
-  /// Keeps the back end's time linear in the length of tracked functions.
+  /// Turns off those of the back end's passes that do tracked code harm.
   virtual void spareBackEnd(llvm::Module &) const {}
   /// The last step. The emulator has no registers to wipe.
   virtual void finish(llvm::Module &, bool /*Erases*/, bool /*ForGPU*/) const {}

@@ -353,7 +353,7 @@ public:
         Call->setNotConvergent();
   }
 
-  void spareBackEnd(Module &M) const override { adaptLongFunctions(M); }
+  void spareBackEnd(Module &M) const override { skipHarmfulPasses(M); }
 };
 
 } // namespace

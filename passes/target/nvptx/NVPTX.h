@@ -15,7 +15,7 @@ createNVPTXTarget(const llvm::Module &M);
 bool mendNVPTX(llvm::Module &M);
 
 /// See Target::spareBackEnd().
-void adaptLongFunctions(llvm::Module &M);
+void skipHarmfulPasses(llvm::Module &M);
 
 enum class Shape : uint8_t {
   /// Byte N of the result depends on byte N of the sources.
