@@ -54,8 +54,10 @@ add_library(GPUTaint MODULE
   target/amdgpu/AMDGPUWipe.cpp
   target/nvptx/NVPTX.cpp
   target/nvptx/NVPTXBackEnd.cpp
+  target/nvptx/NVPTXFragments.cpp
   target/nvptx/NVPTXMending.cpp
   target/nvptx/NVPTXModels.cpp
+  target/nvptx/NVPTXProducts.cpp
   target/nvptx/PtxEffect.cpp
   target/nvptx/PtxExit.cpp
   target/nvptx/PtxSplit.cpp

@@ -43,10 +43,71 @@ struct Spelling {
     return F.Registers <= 8 ? std::optional(F) : std::nullopt;
   }
 
+  /// The fragment that a `wmma.load` or `wmma.store` accesses.
+  std::optional<Fragment> accessed() const {
+    if (Types.size() != 1)
+      return std::nullopt;
+    if (has("a"))
+      return fragment(Fragment::A, Types[0]);
+    return fragment(has("b") ? Fragment::B : Fragment::Sum, Types[0]);
+  }
+  /// Whether the elements of each of its lines are adjacent in memory.
+  bool isByLine() const { return has("b") != has("row"); }
+
   SmallVector<StringRef, 12> Words;
   SmallVector<Number> Types;
   unsigned M = 0, N = 0, K = 0;
 };
+
+/// \p SourceOf gives the index, among the runs, of a byte of a lane's
+/// registers.
+Runs divide(unsigned BytesInRegisters, unsigned BytesInRun,
+            function_ref<unsigned(unsigned, unsigned)> SourceOf) {
+  Runs Result{{BytesInRegisters}, {BytesInRun}};
+  for (auto [Bit, Source] : enumerate(Result.ToRegisters.Sources)) {
+    unsigned Index = 1U << Bit, Byte = Index % Exchange::MaxBytes;
+    if (Byte < BytesInRegisters)
+      Source = SourceOf(Index / Exchange::MaxBytes, Byte);
+    assert(popcount(Source) <= 1 && "a layout only reorders an index's bits");
+    if (Source != 0)
+      Result.ToRuns.Sources[Log2_32(Source)] = Index;
+  }
+  return Result;
+}
+
+/// Lane 8 M + R gives the address of row R of matrix M, which is its run.
+Runs runsOfRows(const Spelling &S) {
+  unsigned Matrices = S.has("x4") ? 4 : 1 + S.has("x2");
+  return divide(4 * Matrices, 16, [&](unsigned Lane, unsigned Byte) {
+    unsigned Row = Lane / 4, Column = (Lane % 4 * 2) + (Byte / 2 % 2);
+    if (S.has("trans"))
+      std::swap(Row, Column);
+    return (((Byte / 4 * 8) + Row) * Exchange::MaxBytes) + (2 * Column) +
+           (Byte % 2);
+  });
+}
+
+SmallVector<Value *> loadPieces(IRBuilderBase &B, ArrayRef<Piece> All) {
+  SmallVector<Value *> Registers;
+  for (const Piece &P : All) {
+    Value *Wide = B.CreateZExt(B.CreateLoad(B.getIntNTy(P.Bits), P.Address),
+                               B.getIntNTy(std::max(P.Bits, 32U)));
+    if (P.Shift == 0)
+      Registers.push_back(Wide);
+    else
+      Registers.back() =
+          B.CreateOr(Registers.back(), B.CreateShl(Wide, P.Shift));
+  }
+  return Registers;
+}
+
+void storePieces(IRBuilderBase &B, ArrayRef<Piece> All,
+                 ArrayRef<Value *> Registers) {
+  for (const Piece &P : All)
+    B.CreateStore(B.CreateTrunc(B.CreateLShr(Registers[P.Register], P.Shift),
+                                B.getIntNTy(P.Bits)),
+                  P.Address);
+}
 
 } // namespace
 
@@ -85,18 +146,52 @@ std::optional<Product> Product::parse(StringRef Name) {
   return Product{*A, *B, *C, *D, S.has("satfinite")};
 }
 
+unsigned Exchange::sourceOf(unsigned Index) const {
+  unsigned Result = 0;
+  for (auto [Bit, Source] : enumerate(Sources))
+    Result |= Index >> Bit & 1 ? Source : 0;
+  return Result;
+}
+
+std::optional<Runs> Runs::parse(StringRef Name) {
+  Spelling S(Name);
+  if (!S.has("wmma"))
+    return runsOfRows(S);
+  std::optional<Fragment> F = S.accessed();
+  bool ByLine = S.isByLine();
+  if (!F || (!ByLine && (F->Length > 32 || F->bits() < 8)))
+    return std::nullopt;
+  unsigned Bytes = F->elements() * F->bits() / 8,
+           RowBytes = (ByLine ? F->Length : F->Lines) * F->bits() / 8;
+  Runs Result =
+      divide(F->Registers * F->registerBits() / 8, Bytes,
+             [&](unsigned Lane, unsigned Byte) {
+               auto [Row, Column] = F->positionOf(Lane, 8 * Byte / F->bits());
+               if (!ByLine)
+                 std::swap(Row, Column);
+               unsigned Offset = (Row * RowBytes) + (Column * F->bits() / 8) +
+                                 (8 * Byte % F->bits() / 8);
+               return (Offset / Bytes * Exchange::MaxBytes) + (Offset % Bytes);
+             });
+  Result.RegisterBytes = F->registerBits() / 8;
+  Result.RowBytes = RowBytes;
+  Result.ElementBits = F->bits();
+  return Result;
+}
+
+bool Runs::staysInLine() const {
+  unsigned Reached = ToRuns.sourceOf(bytes() - 1);
+  return Reached / Exchange::MaxBytes < 4 &&
+         Reached % Exchange::MaxBytes < RegisterBytes;
+}
+
 Pieces piecesOfFragment(IRBuilderBase &B, StringRef Name, Value *Lane,
                         Value *Base, Value *Stride) {
   Spelling S(Name);
-  Fragment::UseTy Factor = S.has("a") ? Fragment::A : Fragment::B;
-  std::optional<Fragment> F =
-      S.Types.size() == 1
-          ? S.fragment(S.has("a") || S.has("b") ? Factor : Fragment::Sum,
-                       S.Types[0])
-          : std::nullopt;
+  std::optional<Fragment> F = S.accessed();
   if (!F)
     return {};
-  bool ByLine = (F->Use == Fragment::B) != S.has("row");
+  bool ByLine = S.isByLine();
   Stride = Stride ? B.CreateZExt(Stride, B.getInt64Ty())
                   : B.getInt64(ByLine ? F->Length : F->Lines);
   Lane = B.CreateZExt(Lane, B.getInt64Ty());
@@ -165,38 +260,6 @@ Value *transpose(IRBuilderBase &B, Value *Lane, Value *Source, Shuffle From) {
   };
   Value *Low = Half(0);
   return B.CreateOr(Low, B.CreateShl(Half(4), 16));
-}
-
-SmallVector<Value *> joinPieces(IRBuilderBase &B, ArrayRef<Piece> All,
-                                ArrayRef<Value *> Values) {
-  SmallVector<Value *> Registers;
-  for (auto [P, V] : zip(All, Values)) {
-    Value *Wide = B.CreateZExt(V, B.getIntNTy(std::max(P.Bits, 32U)));
-    if (P.Shift == 0)
-      Registers.push_back(Wide);
-    else
-      Registers.back() =
-          B.CreateOr(Registers.back(), B.CreateShl(Wide, P.Shift));
-  }
-  return Registers;
-}
-
-SmallVector<Value *> loadPieces(IRBuilderBase &B, ArrayRef<Piece> All) {
-  SmallVector<Value *> Values;
-  for (const Piece &P : All)
-    Values.push_back(B.CreateLoad(B.getIntNTy(P.Bits), P.Address));
-  return joinPieces(B, All, Values);
-}
-
-SmallVector<StoreInst *> storePieces(IRBuilderBase &B, ArrayRef<Piece> All,
-                                     ArrayRef<Value *> Registers) {
-  SmallVector<StoreInst *> Stores;
-  for (const Piece &P : All)
-    Stores.push_back(B.CreateStore(
-        B.CreateTrunc(B.CreateLShr(Registers[P.Register], P.Shift),
-                      B.getIntNTy(P.Bits)),
-        P.Address));
-  return Stores;
 }
 
 void accessPieces(IRBuilderBase &B, Expander &Access, bool Loads,

@@ -10,6 +10,7 @@
 
 #include "ptx/Expander.h"
 
+#include <array>
 #include <optional>
 
 namespace gputaint::ptx {
@@ -61,6 +62,40 @@ struct Product {
   bool Saturates;
 };
 
+/// Moves bytes between the lanes of a warp. The byte N of lane L has the index
+/// 32 L + N. All the sizes of a matrix are powers of two, so a byte's index
+/// before the move has the same bits as afterwards, in another order.
+struct Exchange {
+  static constexpr unsigned ByteBits = 5, MaxBytes = 1 << ByteBits;
+
+  /// Returns the index of the byte that arrives at \p Index.
+  unsigned sourceOf(unsigned Index) const;
+
+  /// How many bytes each lane receives.
+  unsigned Bytes = 0;
+  /// The source of each index that has a single bit. It is 0 for a bit that
+  /// only tells copies of a byte apart.
+  std::array<unsigned, 2 * ByteBits> Sources{};
+};
+
+/// An access to a matrix in memory, divided so that each lane covers one run of
+/// adjacent bytes. Those are not the bytes in that lane's registers.
+struct Runs {
+  /// Takes the name of a `wmma.load` or `wmma.store` intrinsic, or the mnemonic
+  /// of an `ldmatrix` or `stmatrix`.
+  static std::optional<Runs> parse(llvm::StringRef Name);
+
+  unsigned bytes() const { return ToRuns.Bytes; }
+  /// Whether all of a run goes to one register, in one group of four lanes. If
+  /// that is a register of a factor, the run then lies in one of its lines.
+  bool staysInLine() const;
+
+  Exchange ToRegisters, ToRuns;
+  unsigned RegisterBytes = 4;
+  /// These are for `wmma`, where consecutive lanes cover a row of memory.
+  unsigned RowBytes = 0, ElementBits = 0;
+};
+
 /// Bits of a register, and where they are in memory.
 struct Piece {
   unsigned Register, Shift, Bits;
@@ -90,16 +125,6 @@ void accessPieces(llvm::IRBuilderBase &B, Expander &Access, bool Loads,
 /// What `movmatrix` makes of \p Source.
 llvm::Value *transpose(llvm::IRBuilderBase &B, llvm::Value *Lane,
                        llvm::Value *Source, Shuffle From);
-
-/// These give and take the registers as integers.
-llvm::SmallVector<llvm::Value *> loadPieces(llvm::IRBuilderBase &B,
-                                            llvm::ArrayRef<Piece> All);
-llvm::SmallVector<llvm::StoreInst *>
-storePieces(llvm::IRBuilderBase &B, llvm::ArrayRef<Piece> All,
-            llvm::ArrayRef<llvm::Value *> Registers);
-llvm::SmallVector<llvm::Value *>
-joinPieces(llvm::IRBuilderBase &B, llvm::ArrayRef<Piece> All,
-           llvm::ArrayRef<llvm::Value *> Values);
 
 } // namespace gputaint::ptx
 

@@ -31,10 +31,15 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
     Words.push_back(Bits.mask(Sent));
     Size = Sent.size();
   }
-  Value *Received = Context.T.emitSameShuffle(B, Call, Words);
-  Shadow Result = Bits.addAlone(
-      B.CreateAnd(Received, maskTrailingOnes<uint32_t>(Size)), Size);
-  Result.resize(taintBytes(Call.getType(), DL));
+  unsigned ResultSize = taintBytes(Call.getType(), DL);
+  Value *Received = Context.T.emitExchange(B, Call, Words);
+  if (Received)
+    Size = ResultSize;
+  else
+    Received = B.CreateAnd(Context.T.emitSameShuffle(B, Call, Words),
+                           maskTrailingOnes<uint32_t>(Size));
+  Shadow Result = Bits.addAlone(Received, Size);
+  Result.resize(ResultSize);
   taintAll(Result, Others);
   setShadow(Call, std::move(Result));
 }

@@ -90,6 +90,14 @@ public:
   virtual llvm::Value *
   emitSameShuffle(llvm::IRBuilderBase &B, const llvm::CallBase &Shuffle,
                   llvm::ArrayRef<llvm::Value *> Words) const = 0;
+  /// A shuffle may be a model that rearranges single bytes. Given a mask of the
+  /// tainted bytes of each operand that it moves, this returns the mask of its
+  /// whole result. It returns null for any other shuffle.
+  virtual llvm::Value *emitExchange(llvm::IRBuilderBase &,
+                                    const llvm::CallBase & /*Shuffle*/,
+                                    llvm::ArrayRef<llvm::Value *>) const {
+    return nullptr;
+  }
   /// Whether the i1 \p Flag is set in any thread that joins \p Collective.
   virtual llvm::Value *emitAnyMember(llvm::IRBuilderBase &B,
                                      const llvm::CallBase &Collective,

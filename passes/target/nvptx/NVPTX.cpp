@@ -129,8 +129,10 @@ public:
   Effect effectOf(const CallBase &Call) const override {
     if (Call.hasMetadata(ModelledMetadata))
       return Effect::None;
-    if (Call.hasMetadata(RowsMetadata))
-      return Effect::moving(Effect::Shuffle, 0);
+    if (StringRef How = textOf(Call, ExchangeMetadata); !How.empty())
+      return Effect::moving(
+          Effect::Shuffle,
+          to_vector(seq(How == UnionExchange ? Call.arg_size() : 1U)));
     if (std::optional<ptx::Product> Shape = productOf(Call)) {
       unsigned First = Shape->A.Registers + Shape->B.Registers;
       return Effect::moving(Effect::Matrix,
@@ -175,14 +177,19 @@ public:
 
   Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
                          ArrayRef<Value *> Words) const override {
-    if (Shuffle.hasMetadata(RowsMetadata))
-      return emitRowsShuffle(B, Shuffle, Words.front());
     SmallVector<Value *> Args(Shuffle.args());
     Args[1] = B.CreateBitCast(Words.front(), Args[1]->getType());
     Value *Moved = B.CreateCall(Shuffle.getCalledFunction(), Args);
     if (Moved->getType()->isStructTy())
       Moved = B.CreateExtractValue(Moved, 0);
     return B.CreateBitCast(Moved, B.getInt32Ty());
+  }
+
+  Value *emitExchange(IRBuilderBase &B, const CallBase &Shuffle,
+                      ArrayRef<Value *> Masks) const override {
+    return Shuffle.hasMetadata(ExchangeMetadata)
+               ? emitExchangeOfTaint(B, Shuffle, Masks)
+               : nullptr;
   }
 
   Value *emitAnyMember(IRBuilderBase &B, const CallBase &Collective,
@@ -261,6 +268,7 @@ public:
   void addModels(Function &F) const override {
     splitPtx(F);
     modelIntrinsics(F);
+    modelProducts(F);
   }
   void removeModels(Function &F) const override { gputaint::removeModels(F); }
 

@@ -44,37 +44,86 @@ bool isSpecialRegister(llvm::StringRef Name);
 /// @{
 /// On an instruction that only tracking sees. Its text says what it stands for.
 constexpr llvm::StringLiteral ModelMetadata = "gputaint.model";
-/// On a call whose effect on taint its model has.
+/// On a call whose effect on taint its model has. For an access to a matrix,
+/// its text is the instruction's name.
 constexpr llvm::StringLiteral ModelledMetadata = "gputaint.modelled";
-/// On an `mma` whose operands are in order: its mnemonic.
+/// On an `mma` whose operands are in order, and on the model of a chain of
+/// products: the instruction's name.
 constexpr llvm::StringLiteral ProductMetadata = "gputaint.product";
-/// On the model that hands out the rows of an `ldmatrix`, each lane's own in
-/// its operand: the instruction's mnemonic.
-constexpr llvm::StringLiteral RowsMetadata = "gputaint.rows";
+/// On a model that rearranges the bytes of its operands. Its text is one of the
+/// two below, or the name of an access to a matrix.
+constexpr llvm::StringLiteral ExchangeMetadata = "gputaint.exchange";
+
+/// Each byte of the result depends on that byte of every operand.
+constexpr llvm::StringLiteral UnionExchange = "union";
+/// The result has as many bytes of the first operand as the second says, and
+/// then zeros.
+constexpr llvm::StringLiteral PrefixExchange = "prefix";
+
+/// The text of a model whose value stands for that of the real call before it.
+constexpr llvm::StringLiteral ResultModel = "result";
+/// The text of the load or store of a lane's run; see ptx::Runs.
+constexpr llvm::StringLiteral RunModel = "run";
+/// The text of a model whose value only other models use.
+constexpr llvm::StringLiteral InnerModel = "inner";
 
 void tag(llvm::Instruction &I, llvm::StringRef Kind, llvm::StringRef Text = "");
+/// Returns the text that tag() has given \p I, or nothing.
+llvm::StringRef textOf(const llvm::Instruction &I, llvm::StringRef Kind);
+/// Tags the instruction \p V as a model, and returns it.
+llvm::Instruction *asModel(llvm::Value *V, llvm::StringRef Text);
+/// Emits a model that is a call. Further metadata must give it its effect.
+llvm::CallInst *emitModelCall(llvm::IRBuilderBase &B, llvm::Type *Result,
+                              llvm::ArrayRef<llvm::Value *> Operands,
+                              llvm::StringRef Text);
 void splitPtx(llvm::Function &F);
 void modelIntrinsics(llvm::Function &F);
 void removeModels(llvm::Function &F);
-/// The model of a copy, for the call that is emitted next. \p Valid may be
-/// null.
+/// The model of a `cp.async`, for the call that is emitted next. It reads only
+/// \p Valid bytes, unless that is null, and fills the rest with zeros.
 void emitCopyModel(llvm::IRBuilderBase &B, llvm::Value *To, llvm::Value *From,
-                   llvm::Value *Size, llvm::Value *Valid, bool CanBeSkipped);
-/// Returns the model of the result of \p Real, an `ldmatrix` of \p Matrices
-/// that has just been emitted. \p Row is this lane's address.
-llvm::Value *emitRowsModel(llvm::IRBuilderBase &B, llvm::CallInst &Real,
-                           llvm::StringRef Mnemonic, llvm::Value *Row,
-                           unsigned Matrices);
-/// Hands out the rows' taint, \p Mask in this lane, as \p Model does the rows.
-llvm::Value *emitRowsShuffle(llvm::IRBuilderBase &B,
-                             const llvm::CallBase &Model, llvm::Value *Mask);
+                   unsigned Size, llvm::Value *Valid);
+/// Likewise for a `cp.async.bulk`.
+void emitBulkCopyModel(llvm::IRBuilderBase &B, llvm::Value *To,
+                       llvm::Value *From, llvm::Value *Size, bool CanBeSkipped);
+/// Returns a structure of type \p Ty.
+llvm::Value *pack(llvm::IRBuilderBase &B, llvm::Type *Ty,
+                  llvm::ArrayRef<llvm::Value *> Members);
 llvm::Value *emitShuffle(llvm::IRBuilderBase &B, llvm::Value *Word,
                          llvm::Value *From);
 void emitWarpSync(llvm::IRBuilderBase &B);
 llvm::Value *emitLane(llvm::IRBuilderBase &B);
 /// The constraint of an operand of that many bits, or nothing.
 llvm::StringRef constraintFor(unsigned Bits);
+/// @}
+
+/// \name NVPTXFragments.cpp
+/// @{
+/// The layout of an access to a matrix that has a model.
+ptx::Runs runsOf(llvm::StringRef Name);
+/// Adds the model of \p Real, a `wmma.load` or `wmma.store`.
+void modelFragment(llvm::CallInst &Real, llvm::StringRef Name);
+/// Likewise for an `ldmatrix` or `stmatrix`. \p Row is this lane's address.
+void modelRowAccess(llvm::CallInst &Real, llvm::StringRef Mnemonic,
+                    llvm::Value *Row);
+/// Emits a model with ExchangeMetadata, whose text is \p How.
+llvm::CallInst *emitExchangeModel(llvm::IRBuilderBase &B, llvm::Type *Result,
+                                  llvm::ArrayRef<llvm::Value *> Operands,
+                                  llvm::StringRef How);
+/// See Target::emitExchange().
+llvm::Value *emitExchangeOfTaint(llvm::IRBuilderBase &B,
+                                 const llvm::CallBase &Model,
+                                 llvm::ArrayRef<llvm::Value *> Masks);
+/// Makes \p Real store zeros wherever some lane's \p Run has a zero byte.
+void withholdFragment(llvm::CallInst &Real, llvm::Value *Run);
+/// @}
+
+/// \name NVPTXProducts.cpp
+/// @{
 std::optional<ptx::Product> productOf(const llvm::CallBase &Call);
+/// Gives each chain of products one model, and puts the loads of runs together.
+/// It comes after the models of the accesses.
+void modelProducts(llvm::Function &F);
 /// @}
 
 /// The effect of a call to inline PTX.

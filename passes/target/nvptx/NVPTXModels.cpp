@@ -9,7 +9,9 @@
 #include "passes/target/nvptx/NVPTX.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -20,73 +22,8 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// The texts of the models that are not an access's mnemonic.
-constexpr StringLiteral
-    CopyModel = "copy",
-    SkippableCopy = "skippable copy", FragmentModel = "fragment",
-    /// A freeze of the model's value, or of what the store before it stores.
-    ResultModel = "result", StoredModel = "stored";
-
-StringRef textOf(const Instruction &I, StringRef Kind) {
-  const MDNode *Node =
-      I.hasMetadataOtherThanDebugLoc() ? I.getMetadata(Kind) : nullptr;
-  return Node ? cast<MDString>(Node->getOperand(0))->getString() : "";
-}
-
-Value *pack(IRBuilderBase &B, Type *Ty, ArrayRef<Value *> Registers) {
-  if (!Ty->isStructTy())
-    return B.CreateBitCast(Registers.front(), Ty);
-  Value *Record = PoisonValue::get(Ty);
-  for (auto [Index, Register] : enumerate(Registers))
-    Record = B.CreateInsertValue(
-        Record, B.CreateBitCast(Register, Ty->getStructElementType(Index)),
-        Index);
-  return Record;
-}
-
-Instruction *tagged(Value *V, StringRef Text) {
-  tag(*cast<Instruction>(V), ModelMetadata, Text);
-  return cast<Instruction>(V);
-}
-
-void modelFragment(CallInst &Call, StringRef Name) {
-  IRBuilder<> B(&Call);
-  Value *Stride = Name.contains(".stride")
-                      ? Call.getArgOperand(Call.arg_size() - 1)
-                      : nullptr;
-  ptx::Pieces All = ptx::piecesOfFragment(B, Name, emitLane(B),
-                                          Call.getArgOperand(0), Stride);
-  if (All.empty())
-    return;
-  tag(Call, ModelledMetadata);
-  emitWarpSync(B);
-  SmallVector<Value *> Values;
-  if (Name.contains(".load.")) {
-    B.SetInsertPoint(Call.getNextNode());
-    for (const ptx::Piece &P : All)
-      Values.push_back(
-          tagged(B.CreateLoad(B.getIntNTy(P.Bits), P.Address), FragmentModel));
-    Value *Model = pack(B, Call.getType(), ptx::joinPieces(B, All, Values));
-    Call.replaceAllUsesWith(tagged(B.CreateFreeze(Model), ResultModel));
-    return emitWarpSync(B);
-  }
-  auto Stored =
-      make_range(Call.arg_begin() + 1, Call.arg_end() - (Stride != nullptr));
-  for (Value *V : Stored)
-    Values.push_back(B.CreateBitCast(
-        V, B.getIntNTy(V->getType()->getPrimitiveSizeInBits())));
-  SmallVector<Value *> Echoes;
-  for (StoreInst *Store : ptx::storePieces(B, All, Values)) {
-    tagged(Store, FragmentModel);
-    Echoes.push_back(tagged(new FreezeInst(Store->getValueOperand(), "",
-                                           std::next(Store->getIterator())),
-                            StoredModel));
-  }
-  for (auto [Operand, Register] : zip(Stored, ptx::joinPieces(B, All, Echoes)))
-    Operand.set(B.CreateBitCast(Register, Operand->getType()));
-  B.SetInsertPoint(Call.getNextNode());
-  emitWarpSync(B);
-}
+/// The texts of the models of copies.
+constexpr StringLiteral CopyModel = "copy", SkippableCopy = "skippable copy";
 
 /// Puts the instruction \p Mnemonic back in the place of its model.
 void restoreAccess(Instruction &I, StringRef Mnemonic) {
@@ -150,6 +87,38 @@ void tag(Instruction &I, StringRef Kind, StringRef Text) {
                                                 Text.empty() ? Kind : Text)));
 }
 
+StringRef textOf(const Instruction &I, StringRef Kind) {
+  const MDNode *Node =
+      I.hasMetadataOtherThanDebugLoc() ? I.getMetadata(Kind) : nullptr;
+  return Node ? cast<MDString>(Node->getOperand(0))->getString() : "";
+}
+
+Instruction *asModel(Value *V, StringRef Text) {
+  tag(*cast<Instruction>(V), ModelMetadata, Text);
+  return cast<Instruction>(V);
+}
+
+CallInst *emitModelCall(IRBuilderBase &B, Type *Result,
+                        ArrayRef<Value *> Operands, StringRef Text) {
+  std::string Constraints =
+      join(SmallVector<StringRef>(ptx::outputTypes(Result).size(), "=r,"), "") +
+      join(SmallVector<StringRef>(Operands.size(), "r"), ",");
+  auto *Ty = FunctionType::get(
+      Result, map_to_vector(Operands, [](Value *V) { return V->getType(); }),
+      false);
+  CallInst *Call =
+      B.CreateCall(InlineAsm::get(Ty, "", Constraints, true), Operands);
+  asModel(Call, Text);
+  return Call;
+}
+
+Value *pack(IRBuilderBase &B, Type *Ty, ArrayRef<Value *> Members) {
+  Value *Record = PoisonValue::get(Ty);
+  for (auto [Index, Member] : enumerate(Members))
+    Record = B.CreateInsertValue(Record, Member, Index);
+  return Record;
+}
+
 StringRef constraintFor(unsigned Bits) {
   constexpr std::pair<unsigned, StringLiteral> Constraints[] = {
       {1, "b"}, {16, "h"}, {32, "r"}, {64, "l"}, {128, "q"}};
@@ -171,60 +140,20 @@ Value *emitShuffle(IRBuilderBase &B, Value *Word, Value *From) {
                            {B.getInt32(~0U), Word, From, B.getInt32(31)});
 }
 
-Value *emitRowsModel(IRBuilderBase &B, CallInst &Real, StringRef Mnemonic,
-                     Value *Row, unsigned Matrices) {
-  tag(Real, ModelledMetadata);
-  // The addresses of the other lanes need not be valid.
-  if (Matrices < 4) {
-    Value *Own = B.CreatePtrToInt(Row, B.getInt32Ty());
-    Value *Used =
-        emitShuffle(B, Own, B.CreateAnd(emitLane(B), (8 * Matrices) - 1));
-    Row = B.CreatePtrAdd(Row, B.CreateSub(Used, Own));
-  }
-  Value *Own = tagged(B.CreateAlignedLoad(B.getInt128Ty(), Row, Align(16)),
-                      FragmentModel);
-  CallInst *Model = emitFixedAsm(
-      B, "", join(SmallVector<StringRef>(Matrices, "=r,"), "") + "q",
-      SmallVector<Type *>(Matrices, B.getInt32Ty()), Own);
-  tag(*Model, RowsMetadata, Mnemonic);
-  return tagged(Model, ResultModel);
-}
-
-Value *emitRowsShuffle(IRBuilderBase &B, const CallBase &Model, Value *Mask) {
-  bool Transposed = textOf(Model, RowsMetadata).contains(".trans");
-  Value *Lane = emitLane(B);
-  Value *Group = B.CreateLShr(Lane, 2),
-        *Pair = B.CreateShl(B.CreateAnd(Lane, 3), 1), *Result = B.getInt32(0);
-  // A register then has an element of each of two rows.
-  if (Transposed)
-    Mask = B.CreateOr(
-        Mask, B.CreateShl(emitShuffle(B, Mask, B.CreateOr(Lane, 1)), 16));
-  for (uint64_t Matrix = 0; Matrix < ptx::outputTypes(Model.getType()).size();
-       ++Matrix) {
-    Value *Row =
-        emitShuffle(B, Mask, B.CreateOr(Transposed ? Pair : Group, 8 * Matrix));
-    Value *Own = B.CreateAnd(
-        B.CreateLShr(Row, B.CreateShl(Transposed ? Group : Pair, 1)),
-        Transposed ? 0x30003 : 15);
-    if (Transposed)
-      Own = B.CreateAnd(B.CreateOr(Own, B.CreateLShr(Own, 14)), 15);
-    Result = B.CreateOr(B.CreateShl(Own, 4 * Matrix), Result);
-  }
-  return Result;
-}
-
-std::optional<ptx::Product> productOf(const CallBase &Call) {
-  StringRef Name =
-      Call.isInlineAsm() ? textOf(Call, ProductMetadata) : spelling(Call);
-  return Name.contains("mma.") ? ptx::Product::parse(Name) : std::nullopt;
-}
-
-void emitCopyModel(IRBuilderBase &B, Value *To, Value *From, Value *Size,
-                   Value *Valid, bool CanBeSkipped) {
+void emitCopyModel(IRBuilderBase &B, Value *To, Value *From, unsigned Size,
+                   Value *Valid) {
+  // A model is never run, so it may load bytes that the copy must not touch.
+  Value *Data = asModel(
+      B.CreateAlignedLoad(B.getIntNTy(8 * Size), From, Align(Size)), CopyModel);
   if (Valid)
-    tagged(B.CreateMemSet(To, B.getInt8(0), Size, Align(4)), CopyModel);
-  tagged(B.CreateMemCpy(To, Align(4), From, Align(4), Valid ? Valid : Size),
-         CanBeSkipped ? SkippableCopy : CopyModel);
+    Data = emitExchangeModel(B, Data->getType(), {Data, Valid}, PrefixExchange);
+  asModel(B.CreateAlignedStore(Data, To, Align(Size)), CopyModel);
+}
+
+void emitBulkCopyModel(IRBuilderBase &B, Value *To, Value *From, Value *Size,
+                       bool CanBeSkipped) {
+  asModel(B.CreateMemCpy(To, Align(16), From, Align(16), Size),
+          CanBeSkipped ? SkippableCopy : CopyModel);
 }
 
 void modelIntrinsics(Function &F) {
@@ -238,9 +167,8 @@ void modelIntrinsics(Function &F) {
                to_integer(Name.split("global.").second.split('.').first,
                           Size)) {
       IRBuilder<> B(Call);
-      emitCopyModel(
-          B, Call->getArgOperand(0), Call->getArgOperand(1), B.getInt32(Size),
-          Call->arg_size() > 2 ? Call->getArgOperand(2) : nullptr, false);
+      emitCopyModel(B, Call->getArgOperand(0), Call->getArgOperand(1), Size,
+                    Call->arg_size() > 2 ? Call->getArgOperand(2) : nullptr);
       tag(*Call, ModelledMetadata);
     }
   }
@@ -248,16 +176,18 @@ void modelIntrinsics(Function &F) {
 
 void removeModels(Function &F) {
   // What a model stands for comes just before its result, or just after its
-  // copy, unless tracking has put a branch between them.
+  // copy or store, unless tracking has put a branch between them.
   SmallVector<WeakTrackingVH> Dead;
   Instruction *Real = nullptr, *Copy = nullptr;
-  Value *Stored = nullptr;
+  WeakTrackingVH Arriving;
   SmallVector<Instruction *> Order;
   for (BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
     append_range(Order, make_pointer_range(*BB));
   for (Instruction *I : Order) {
     if (!textOf(*I, ModelledMetadata).empty()) {
       Real = I;
+      if (Arriving)
+        withholdFragment(cast<CallInst>(*I), std::exchange(Arriving, nullptr));
       // With the model, a copy that is withheld is skipped.
       if (Copy) {
         I->moveBefore(Copy->getIterator());
@@ -271,14 +201,18 @@ void removeModels(Function &F) {
       Copy = I;
       continue;
     }
-    if (Text == ResultModel || Text == StoredModel)
-      I->replaceAllUsesWith(Text == ResultModel ? Real : Stored);
-    else if (Text == FragmentModel && isa<StoreInst>(I))
-      Stored = I->getOperand(0);
-    else if (Text == FragmentModel)
-      I->replaceAllUsesWith(Constant::getNullValue(I->getType()));
-    else if (Text != CopyModel)
+    if (Text == ResultModel)
+      I->replaceAllUsesWith(Real);
+    else if (Text == RunModel && isa<StoreInst>(I))
+      Arriving = I->getOperand(0);
+    else if (!is_contained({RunModel, CopyModel, InnerModel}, Text))
       restoreAccess(*I, Text);
+    // Withholding has turned bytes of a model's store into zeros. With all bits
+    // set in the data, those are the only zeros.
+    else if (!I->getType()->isVoidTy())
+      I->replaceAllUsesWith(I->getType()->isStructTy()
+                                ? Constant::getNullValue(I->getType())
+                                : Constant::getAllOnesValue(I->getType()));
     for (Value *Operand : I->operands())
       if (isa<Instruction>(Operand))
         Dead.emplace_back(Operand);

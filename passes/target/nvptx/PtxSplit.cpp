@@ -219,11 +219,18 @@ private:
         has("ignore_oob"))
       return reject();
     bool Stores = has("bulk_group");
-    emitCopyModel(*this, address(0, Stores ? 0 : ptx::SharedSpace),
-                  address(1, Stores || !has("global") ? ptx::SharedSpace : 0),
-                  readWord(2),
-                  has("bulk") ? nullptr : ptx::validBytesOfCopy(*this, *this),
-                  Stores);
+    Value *To = address(0, Stores ? 0 : ptx::SharedSpace),
+          *From = address(1, Stores || !has("global") ? ptx::SharedSpace : 0);
+    const ConstantInt *Size = immediate(operand(2));
+    if (!Size)
+      Size = dyn_cast<ConstantInt>(readWord(2));
+    if (has("bulk"))
+      emitBulkCopyModel(*this, To, From, readWord(2), Stores);
+    else if (Size && is_contained({4, 8, 16}, Size->getSExtValue()))
+      emitCopyModel(*this, To, From, Size->getZExtValue(),
+                    ptx::validBytesOfCopy(*this, *this));
+    else
+      return reject();
     tag(*emitAlone(Shape::Inert), ModelledMetadata);
   }
 
@@ -270,42 +277,32 @@ private:
     result(Result);
   }
 
-  void modelLoadOfRows() {
-    const Operand &List = operand(0);
+  /// This is for `ldmatrix` and `stmatrix`.
+  void modelRows(bool Loads) {
+    const Operand &List = operand(!Loads);
     ArrayRef<Operand> Registers =
         List.Kind == Operand::List ? ArrayRef(List.Parts) : ArrayRef(List);
     unsigned Matrices = ptx::matricesOf(*this);
-    if (Registers.size() != Matrices || operandCount() != 2)
+    if (Registers.size() != Matrices || operandCount() != 2 ||
+        !all_of(Registers, [&](const Operand &Register) {
+          const AllocaInst *Slot = slot(Register);
+          return Slot && Slot->getAllocatedType()->isIntegerTy(32) &&
+                 !immediate(Register);
+        }))
       return reject();
     Value *Row = ptx::rowOf(*this, *this);
-    emitWarpSync(*this);
-    CallInst *Real = emitAlone(Shape::Memory);
-    Value *Model =
-        emitRowsModel(*this, *Real, statement().Mnemonic, Row, Matrices);
-    if (Model->getType() != Real->getType())
-      return reject();
-    for (auto [Index, Register] : enumerate(Registers))
-      write(Register, Matrices == 1 ? Model : CreateExtractValue(Model, Index));
+    modelRowAccess(*emitAlone(Loads ? Shape::Memory : Shape::Inert),
+                   statement().Mnemonic, Row);
   }
 
-  /// What only moves data is otherwise replaced by stores and shuffles.
   void modelMatrix() {
-    auto Shuffle = [&](Value *V, Value *From) {
-      return emitShuffle(*this, V, From);
-    };
     const ptx::Statement &S = statement();
     if (S.Opcode == "movmatrix")
-      return result(
-          ptx::transpose(*this, emitLane(*this), readWord(1), Shuffle));
-    if (S.Opcode == "ldmatrix")
-      return modelLoadOfRows();
-    if (S.Opcode != "mma") {
-      ptx::Pieces All =
-          ptx::piecesOfRows(*this, *this, emitLane(*this), Shuffle);
-      emitWarpSync(*this);
-      ptx::accessPieces(*this, *this, false, All);
-      return emitWarpSync(*this);
-    }
+      return result(ptx::transpose(
+          *this, emitLane(*this), readWord(1),
+          [&](Value *V, Value *From) { return emitShuffle(*this, V, From); }));
+    if (S.Opcode != "mma")
+      return modelRows(S.Opcode == "ldmatrix");
     std::optional Shape = ptx::Product::parse(S.Mnemonic);
     if (!Shape || operandCount() != 4)
       return reject();

@@ -1,0 +1,320 @@
+//===- NVPTXProducts.cpp - One model for a chain of products --------------===//
+//
+// In a chain, each product's result is used only as the next one's accumulator.
+// An element of the last result is tainted if its row of any left factor is, or
+// its column of any right one. So the chain has the taint of one product, whose
+// factors are the joins of all the factors.
+//
+// An exchange only moves bytes, so runs can be joined before it as well as
+// after. A factor from memory then costs a shadow load and an OR, and the lanes
+// talk to each other only once, at the end of the chain.
+//
+//===----------------------------------------------------------------------===//
+
+#include "passes/target/nvptx/NVPTX.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace gputaint {
+namespace {
+
+/// Returns the name of the instruction, or nothing if \p I is no product.
+StringRef productName(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return "";
+  StringRef Name =
+      Call->isInlineAsm() ? textOf(I, ProductMetadata) : spelling(*Call);
+  return Name.contains(".mma.") || Name.starts_with("mma.") ? Name : "";
+}
+
+bool isRunLoad(const Instruction &I) {
+  return isa<LoadInst>(I) && textOf(I, ModelMetadata) == RunModel;
+}
+
+/// Returns the call that has made the register \p V, and which of its results
+/// that is.
+std::pair<Value *, unsigned> originOf(Value *V) {
+  while (auto *Cast = dyn_cast<BitCastInst>(V))
+    V = Cast->getOperand(0);
+  auto *Member = dyn_cast<ExtractValueInst>(V);
+  if (Member && Member->getNumIndices() == 1)
+    return {Member->getAggregateOperand(), Member->getIndices().front()};
+  return {V, 0};
+}
+
+/// Collects the uses of \p V, past the instructions that originOf() skips.
+void collectUses(Value &V, SmallVectorImpl<Use *> &Uses) {
+  for (Use &U : V.uses())
+    if (isa<BitCastInst, ExtractValueInst>(U.getUser()))
+      collectUses(*U.getUser(), Uses);
+    else
+      Uses.push_back(&U);
+}
+
+/// Returns the product that continues the chain of \p Product, or null.
+CallInst *nextInChain(CallInst &Product, const ptx::Product &Shape) {
+  SmallVector<Use *> Uses;
+  collectUses(Product, Uses);
+  if (Uses.size() != Shape.C.Registers || Shape.C.Element != Shape.D.Element)
+    return nullptr;
+  auto *Next = dyn_cast<CallInst>(Uses.front()->getUser());
+  if (!Next || Next->getParent() != Product.getParent() ||
+      productName(*Next) != productName(Product))
+    return nullptr;
+  unsigned First = Shape.A.Registers + Shape.B.Registers;
+  for (unsigned Index = 0; Index < Shape.C.Registers; ++Index)
+    if (originOf(Next->getArgOperand(First + Index)) !=
+        std::pair<Value *, unsigned>(&Product, Index))
+      return nullptr;
+  return Next;
+}
+
+/// Gives the models of one block's products and loads their final form.
+class BlockModeller {
+public:
+  explicit BlockModeller(BasicBlock &BB) : BB(BB) {}
+
+  void run() {
+    shareLaneOffsets();
+    for (auto [Position, I] : enumerate(BB))
+      Positions[&I] = Position;
+    modelChains();
+    dropUnusedExchanges();
+    gatherLoads();
+  }
+
+private:
+  void shareLaneOffsets();
+  void modelChains();
+  void modelChain(ArrayRef<CallInst *> Chain, const ptx::Product &Shape);
+  Value *joinRegister(ArrayRef<CallInst *> Chain, unsigned Operand);
+  Instruction *joinRuns(Instruction *First, Instruction *Second, bool AsWhole);
+  void dropUnusedExchanges();
+  void gatherLoads();
+
+  BasicBlock &BB;
+  /// The place of each of the block's instructions. A join of runs has the
+  /// place of its later operand.
+  DenseMap<const Value *, size_t> Positions;
+  /// Chains often have a factor in common, and then share these models of it.
+  DenseMap<std::pair<Value *, Value *>, Instruction *> RunJoins;
+  DenseMap<std::pair<Value *, Value *>, Value *> RegisterJoins;
+  DenseMap<Value *, Value *> Exchanges;
+  SmallPtrSet<const Instruction *, 16> IsRunJoin;
+};
+
+/// Runs at constant distances share a check of their bounds, but only if their
+/// addresses add the very same value for the lane.
+void BlockModeller::shareLaneOffsets() {
+  std::map<std::pair<StringRef, Value *>, Value *> Offsets;
+  for (Instruction &I : BB) {
+    StringRef Name = textOf(I, ModelledMetadata);
+    if (!Name.contains("wmma.load."))
+      continue;
+    auto &Real = cast<CallInst>(I);
+    Value *Stride = Name.contains(".stride") ? Real.getArgOperand(1) : nullptr;
+    auto *Address = cast<GetElementPtrInst>(
+        cast<LoadInst>(Real.getNextNode())->getPointerOperand());
+    Value *Own = Address->getOperand(1);
+    Address->setOperand(1,
+                        Offsets.try_emplace({Name, Stride}, Own).first->second);
+    RecursivelyDeleteTriviallyDeadInstructions(Own);
+  }
+}
+
+void BlockModeller::modelChains() {
+  SmallVector<std::pair<CallInst *, ptx::Product>> Products;
+  for (Instruction &I : BB)
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      if (std::optional<ptx::Product> Shape = productOf(*Call))
+        Products.emplace_back(Call, *Shape);
+  DenseMap<CallInst *, SmallVector<CallInst *>> Predecessors;
+  for (auto [Product, Shape] : Products) {
+    SmallVector<CallInst *> Chain = std::move(Predecessors[Product]);
+    Chain.push_back(Product);
+    if (CallInst *Next = nextInChain(*Product, Shape))
+      Predecessors[Next] = std::move(Chain);
+    else if (Chain.size() > 1)
+      modelChain(Chain, Shape);
+  }
+}
+
+void BlockModeller::modelChain(ArrayRef<CallInst *> Chain,
+                               const ptx::Product &Shape) {
+  SmallVector<Value *> Operands(Chain.front()->args());
+  for (unsigned Index : seq(Shape.A.Registers + Shape.B.Registers))
+    Operands[Index] = joinRegister(Chain, Index);
+  CallInst &Last = *Chain.back();
+  IRBuilder<> B(&Last);
+  B.SetInsertPoint(&BB, std::next(Last.getIterator()));
+  CallInst *Model = emitModelCall(B, Last.getType(), Operands, ResultModel);
+  tag(*Model, ProductMetadata, productName(Last));
+  Last.replaceAllUsesWith(Model);
+  for (CallInst *Product : Chain)
+    tag(*Product, ModelledMetadata);
+}
+
+/// Returns a value that is tainted if \p Operand of any product in \p Chain is.
+Value *BlockModeller::joinRegister(ArrayRef<CallInst *> Chain,
+                                   unsigned Operand) {
+  IRBuilder<> B(Chain.back());
+  Value *Joined = nullptr;
+  auto Include = [&](Value *Register) {
+    Value *&Sum = RegisterJoins[{Joined, Register}];
+    if (!Sum) {
+      Sum = B.CreateBitCast(
+          Register, B.getIntNTy(Register->getType()->getPrimitiveSizeInBits()));
+      Sum = Joined ? B.CreateAdd(Joined, Sum) : Sum;
+    }
+    Joined = Sum;
+  };
+
+  /// The join of the runs that some loads of one form put in one register.
+  struct Loaded {
+    Type *Result;
+    bool StaysInLine;
+    Instruction *Runs;
+  };
+  MapVector<std::pair<StringRef, unsigned>, Loaded> FromMemory;
+  for (CallInst *Product : Chain) {
+    auto [Origin, Index] = originOf(Product->getArgOperand(Operand));
+    auto *Exchange = dyn_cast<CallInst>(Origin);
+    StringRef Form = Exchange && Exchange->getParent() == &BB
+                         ? textOf(*Exchange, ExchangeMetadata)
+                         : "";
+    if (Form.empty()) {
+      Include(Product->getArgOperand(Operand));
+      continue;
+    }
+    auto *Run = cast<Instruction>(Exchange->getArgOperand(0));
+    if (auto *Found = FromMemory.find({Form, Index}); Found != FromMemory.end())
+      Found->second.Runs =
+          joinRuns(Found->second.Runs, Run, Found->second.StaysInLine);
+    else
+      FromMemory[{Form, Index}] = {Exchange->getType(),
+                                   runsOf(Form).staysInLine(), Run};
+  }
+  for (auto &[Key, Each] : FromMemory) {
+    Value *&Exchange = Exchanges[Each.Runs];
+    if (!Exchange)
+      Exchange = emitExchangeModel(B, Each.Result, Each.Runs, Key.first);
+    Include(Each.Result->isStructTy()
+                ? B.CreateExtractValue(Exchange, Key.second)
+                : Exchange);
+  }
+  return Joined;
+}
+
+/// With \p AsWhole, the bytes of a run need not be told apart. Any arithmetic
+/// then serves, and costs the least.
+Instruction *BlockModeller::joinRuns(Instruction *First, Instruction *Second,
+                                     bool AsWhole) {
+  Instruction *&Join = RunJoins[{First, Second}];
+  if (Join)
+    return Join;
+  Instruction *Later =
+      Positions.at(Second) > Positions.at(First) ? Second : First;
+  IRBuilder<> B(Later);
+  B.SetInsertPoint(&BB, std::next(Later->getIterator()));
+  Join = AsWhole ? cast<Instruction>(B.CreateAdd(First, Second))
+                 : emitExchangeModel(B, First->getType(), {First, Second},
+                                     UnionExchange);
+  size_t Position = Positions.at(Later);
+  Positions[Join] = Position;
+  IsRunJoin.insert(Join);
+  return Join;
+}
+
+/// A load's own exchange is needless once only chains use its registers.
+void BlockModeller::dropUnusedExchanges() {
+  Instruction *Real = nullptr;
+  for (Instruction &I : make_early_inc_range(BB)) {
+    if (!textOf(I, ModelledMetadata).empty())
+      Real = &I;
+    if (textOf(I, ModelMetadata) != ResultModel ||
+        !I.hasMetadata(ExchangeMetadata))
+      continue;
+    SmallVector<Use *> Uses;
+    collectUses(I, Uses);
+    if (all_of(Uses, [](const Use *U) {
+          const auto &By = *cast<Instruction>(U->getUser());
+          return By.hasMetadata(ModelledMetadata) && !productName(By).empty();
+        })) {
+      I.replaceAllUsesWith(Real);
+      I.eraseFromParent();
+    }
+  }
+}
+
+/// A lane reads the shadow of bytes that other lanes may write just before or
+/// after, so the warp must meet on both sides. The loads of runs are delayed as
+/// long as nothing can change a shadow. They then share those two barriers, and
+/// the tracker reads them as one batch.
+void BlockModeller::gatherLoads() {
+  SmallSetVector<Instruction *, 16> Held;
+  auto CanPass = [&](const Instruction &I) {
+    if (I.hasMetadata(ModelledMetadata))
+      return !I.getType()->isVoidTy();
+    return !I.isTerminator() && !I.mayHaveSideEffects() &&
+           none_of(I.operands(), [&](Value *V) {
+             return Held.contains(dyn_cast<Instruction>(V));
+           });
+  };
+  for (Instruction &I : make_early_inc_range(BB)) {
+    if (isRunLoad(I) || IsRunJoin.contains(&I)) {
+      Held.insert(&I);
+    } else if (!Held.empty() && !CanPass(I)) {
+      // A union needs the taint of its operands at once, and would end the
+      // batch. So those come last.
+      IRBuilder<> B(&I);
+      emitWarpSync(B);
+      for (Instruction *Each : Held)
+        if (!isa<CallInst>(Each))
+          Each->moveBefore(I.getIterator());
+      emitWarpSync(B);
+      for (Instruction *Each : Held.takeVector())
+        if (isa<CallInst>(Each))
+          Each->moveBefore(I.getIterator());
+    }
+  }
+}
+
+/// Assembly that has been split leaves its results packed and unpacked again.
+void unpackRegisters(BasicBlock &BB) {
+  SmallVector<WeakTrackingVH> Dead;
+  for (Instruction &I : BB)
+    if (auto *Member = dyn_cast<ExtractValueInst>(&I)) {
+      if (Value *Inserted = FindInsertedValue(Member->getAggregateOperand(),
+                                              Member->getIndices()))
+        Member->replaceAllUsesWith(Inserted);
+      Dead.emplace_back(Member);
+    }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Dead);
+}
+
+} // namespace
+
+std::optional<ptx::Product> productOf(const CallBase &Call) {
+  StringRef Name = productName(Call);
+  return Name.empty() ? std::nullopt : ptx::Product::parse(Name);
+}
+
+void modelProducts(Function &F) {
+  for (BasicBlock &BB : F)
+    if (any_of(BB, [](const Instruction &I) {
+          return isRunLoad(I) || !productName(I).empty();
+        })) {
+      unpackRegisters(BB);
+      BlockModeller(BB).run();
+    }
+}
+
+} // namespace gputaint
