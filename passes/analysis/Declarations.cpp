@@ -9,6 +9,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -91,6 +92,22 @@ bool DeclaredPointers::leaves(const Use &U) {
     Passed = Call->isArgOperand(&U) && !passesOn(U) &&
              (!isa<IntrinsicInst>(Call) || Call->getType() == U->getType());
   return Passed && isAddress(*U);
+}
+
+Value *DeclaredPointers::wholeOfUpperHalf(Value &V) {
+  using namespace PatternMatch;
+  Value *Half = &V, *Whole = nullptr;
+  while (isa<BitCastInst, TruncInst, FreezeInst>(Half))
+    Half = cast<Instruction>(Half)->getOperand(0);
+  bool IsUpper =
+      match(Half, m_Shr(m_Value(Whole), m_SpecificInt(32))) ||
+      (match(Half, m_ExtractElt(m_BitCast(m_Value(Whole)), m_One())) &&
+       Half->getType()->getPrimitiveSizeInBits() == 32);
+  return IsUpper && mayBeAddress(*Whole) ? Whole : nullptr;
+}
+
+bool DeclaredPointers::mayBeAddress(const Value &V) {
+  return isAddress(V) || enters(V);
 }
 
 bool DeclaredPointers::enters(const Value &V) {

@@ -40,6 +40,10 @@ public:
   explicit DeclaredPointers(llvm::Module &M);
 
   bool mayBe(Declared As, const llvm::Value *V) const;
+  /// Whether the module may see any declared pointer at all.
+  bool mayHaveAny() const {
+    return !Made[0].empty() || !Made[1].empty() || Leaves[0];
+  }
   /// Whether such pointers can leave registers. Any pointer that enters them
   /// then has to be looked up; see abi::Scope.
   bool canLeave(Declared As) const { return Leaves[int(As)]; }
@@ -48,6 +52,11 @@ public:
   static bool passesOn(const llvm::Use &U);
   /// Whether an address leaves registers by \p U.
   static bool leaves(const llvm::Use &U);
+  /// Returns the address of which \p V is the upper half, or null. Shuffles
+  /// move a pointer in halves, and its lower half alone is only an offset.
+  static llvm::Value *wholeOfUpperHalf(llvm::Value &V);
+  /// Whether \p V is a pointer, or an integer that may be one.
+  static bool mayBeAddress(const llvm::Value &V);
   /// Whether \p V comes from memory, or from another function.
   static bool enters(const llvm::Value &V);
 

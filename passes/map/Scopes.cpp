@@ -11,6 +11,9 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
+constexpr StringLiteral HandOverReason =
+    "a pointer that is declared secret or a sink may pass to another thread";
+
 Constant *none(const Value &Like) {
   return ConstantPointerNull::get(PointerType::getUnqual(Like.getContext()));
 }
@@ -31,9 +34,12 @@ Scopes::Scopes(ArrayRef<Instruction *> Program, Places &Memory,
       Known[int(*As)][I] = Memory.addScope(*As);
       Context.Tables.HasSecrets |= *As == Declared::Secret;
     }
-  for (Instruction *I : Program)
+  for (Instruction *I : Program) {
     for (Declared As : {Declared::Secret, Declared::Sink})
       visit(As, *I);
+    if (Context.Kept.declared().mayHaveAny())
+      reportHandOvers(*I);
+  }
 }
 
 /// Null for what is not a generic address, and cannot be made one.
@@ -81,14 +87,95 @@ void Scopes::visit(Declared As, Instruction &I) {
     OfAccess[int(As)][&I] = Scope;
 }
 
+void Scopes::reportHandOvers(Instruction &I) {
+  if (!isa<CallBase>(I) && !I.mayWriteToMemory())
+    return;
+  Effect E = effectOf(I, Context.T);
+  if (E.Kind == Effect::Shuffle)
+    for (unsigned Operand : E.Moved)
+      reportShuffle(I, I.getOperand(Operand));
+  if (!E.writes() || E.Kind == Effect::Fill)
+    return;
+  Value *To = E.Buffer ? nullptr : I.getOperand(E.Pointer);
+  const Function &F = *I.getFunction();
+  auto IsLocal = [&](Value *Pointer) {
+    return Context.Kept.pointees().of(Pointer, F).Kind == Pointee::Local;
+  };
+  if (To && IsLocal(To))
+    return;
+  if (E.Kind != Effect::Copy) {
+    auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I);
+    return reportHandOver(
+        I, Exchange ? Exchange->getNewValOperand() : I.getOperand(E.Data), To);
+  }
+  Value *From = I.getOperand(1);
+  bool MayBeLocal =
+      IsLocal(From) || Context.Kept.pointees().of(From, F).Kind == Pointee::Any;
+  if (!MayBeLocal || !mayHaveLeft())
+    return;
+  IRBuilder<> B(&I);
+  call(B, calls::HandOverCopy, Memory.areas(), To, From,
+       cast<MemIntrinsic>(I).getLength(),
+       Context.Tables.untracked(I, HandOverReason));
+}
+
+bool Scopes::mayHaveLeft() const {
+  const DeclaredPointers &Named = Context.Kept.declared();
+  return Memory.areas() &&
+         (Named.canLeave(Declared::Secret) || Named.canLeave(Declared::Sink));
+}
+
+/// Code that is not optimised splits a pointer in memory, and shuffles the
+/// halves in another function. There only its value gives a half away.
+void Scopes::reportShuffle(Instruction &I, Value *Given) {
+  auto *Parameter = dyn_cast<Argument>(Given);
+  bool IsOpaque = Parameter
+                      ? !isKernel(*Parameter->getParent())
+                      : isa<LoadInst>(Given) && I.getFunction()->hasOptNone();
+  if (!IsOpaque || !Given->getType()->isIntegerTy(32) || !mayHaveLeft())
+    return reportHandOver(I, Given, nullptr);
+  IRBuilder<> B(&I);
+  call(B, calls::HandOverHalf, Memory.areas(), Given,
+       Context.Tables.untracked(I, HandOverReason));
+}
+
+/// \p I stores \p Given at \p To, or if that is null gives it to other lanes.
+void Scopes::reportHandOver(Instruction &I, Value *Given, Value *To) {
+  IRBuilder<> B(&I);
+  Type *Ty = Given->getType();
+  if (auto *Vector = dyn_cast<FixedVectorType>(Ty);
+      Vector && (Ty->isPtrOrPtrVectorTy() || Ty->isIntOrIntVectorTy(64))) {
+    for (unsigned Index : seq(Vector->getNumElements()))
+      reportHandOver(I, B.CreateExtractElement(Given, Index), To);
+    return;
+  }
+  if (Ty->isAggregateType()) {
+    for (unsigned Index :
+         seq<unsigned>(Ty->isStructTy() ? Ty->getStructNumElements()
+                                        : Ty->getArrayNumElements()))
+      reportHandOver(I, B.CreateExtractValue(Given, Index), To);
+    return;
+  }
+  if (Value *Whole = DeclaredPointers::wholeOfUpperHalf(*Given))
+    Given = Whole;
+  else if (!DeclaredPointers::mayBeAddress(*Given))
+    return;
+  for (Declared As : {Declared::Secret, Declared::Sink})
+    if (Value *Scope = scopeOf(As, Given); Scope != none(I))
+      call(B, calls::HandOver, Scope, To,
+           Context.Tables.untracked(I, HandOverReason));
+}
+
 Value *Scopes::scopeOf(Declared As, Value *V) {
   if (Value *Found = Known[int(As)].lookup(V))
     return Found;
   const DeclaredPointers &Named = Context.Kept.declared();
-  // The analysis does not look for the integers that become pointers.
+  // The analysis does not look for the integers that become pointers, and has
+  // not seen the members that reportHandOver() extracts.
+  bool MayBeUnseen = !V->getType()->isPointerTy() ||
+                     isa<ExtractValueInst, ExtractElementInst>(V);
   if (isa<Constant>(V) ||
-      (!Named.mayBe(As, V) &&
-       (V->getType()->isPointerTy() || !Named.canLeave(As))))
+      (!Named.mayBe(As, V) && !(MayBeUnseen && Named.canLeave(As))))
     return none(*V);
 
   auto *I = dyn_cast<Instruction>(V);
@@ -99,7 +186,7 @@ Value *Scopes::scopeOf(Declared As, Value *V) {
       placeAfter(B, *I);
     else
       Memory.placeAtEndOfPrologue(B);
-    if (Value *Address = address(B, V))
+    if (Value *Address = Memory.areas() ? address(B, V) : nullptr)
       Scope = call(B, calls::FindScope, Memory.areas(), Address,
                    As == Declared::Sink);
   } else if (I) {

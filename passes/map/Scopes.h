@@ -8,7 +8,8 @@
 namespace gputaint {
 
 /// Gives each pointer that may be made from a declared one a second value: the
-/// address of that one's abi::Scope, or null.
+/// address of that one's abi::Scope, or null. That value stays in its thread,
+/// so a pointer that may pass to another thread is reported as untracked.
 class Scopes {
 public:
   /// Emits all its code at once, since tracking replaces calls.
@@ -25,6 +26,13 @@ private:
   llvm::Value *derive(Declared As, llvm::Instruction &I);
   llvm::Value *address(llvm::IRBuilderBase &B, llvm::Value *V) const;
   void visit(Declared As, llvm::Instruction &I);
+  void reportHandOvers(llvm::Instruction &I);
+  void reportShuffle(llvm::Instruction &I, llvm::Value *Given);
+  /// Whether a declared pointer may have left registers before this function
+  /// ends.
+  bool mayHaveLeft() const;
+  void reportHandOver(llvm::Instruction &I, llvm::Value *Given,
+                      llvm::Value *To);
 
   Places &Memory;
   MapContext &Context;

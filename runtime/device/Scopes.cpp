@@ -40,6 +40,37 @@ void __gputaint_leave_scope(abi::Scope *In, uint64_t Address) {
   }
 }
 
+void __gputaint_hand_over(const abi::Scope *In, const void *To,
+                          abi::Event *Unknown) {
+  if (__builtin_expect(In && !(To && isLocal(number(To))), false))
+    giveUp(*Unknown);
+}
+
+void __gputaint_hand_over_half(const abi::Area *Areas, uint32_t Word,
+                               abi::Event *Unknown) {
+  for (; Areas; Areas = Areas->Next)
+    if (!Areas->Shadow && Areas->Size && Word >= Areas->Begin >> 32 &&
+        Word <= (Areas->Begin + Areas->Size - 1) >> 32)
+      giveUp(*Unknown);
+}
+
+void __gputaint_hand_over_copy(const abi::Area *Areas, const void *To,
+                               const uint8_t *From, uint64_t Size,
+                               abi::Event *Unknown) {
+  // A pointer in any other memory was reported when it was put there.
+  if (!isLocal(number(From)) || isLocal(number(To)))
+    return;
+#pragma nounroll
+  for (uint64_t Offset = 0; Offset + sizeof(uint64_t) <= Size; ++Offset) {
+    uint64_t Word = 0;
+    __builtin_memcpy(&Word, From + Offset, sizeof Word);
+    if (findScope(Areas, Word, false) || findScope(Areas, Word, true)) {
+      giveUp(*Unknown);
+      return;
+    }
+  }
+}
+
 uint32_t __gputaint_store_to_sink(const abi::Scope *In, const void *Pointer,
                                   uint32_t Set, abi::Event *Leak) {
   return In ? storeToSink(number(Pointer), Set, *Leak) : 0;
