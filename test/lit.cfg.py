@@ -51,6 +51,21 @@ tests = config.test_source_root
 compiler = f"gputaint-clang++ -std=c++17 -Wall -Wextra -Werror -fverify-intermediate-code -I{tests}"
 if vendor == "hip":
     compiler += f" --offload-arch={architecture} -Wno-unused-value"
+
+# One file of IR serves both vendors. It is written for NVIDIA, and a line that starts with `;cuda`
+# or `;hip` is code for that vendor alone.
+triple = "nvptx64-nvidia-cuda" if vendor == "cuda" else "amdgcn-amd-amdhsa"
+kernel = "ptx_kernel" if vendor == "cuda" else "amdgpu_kernel"
+config.substitutions += [
+    # Tracks the test's own IR, and leaves the runtime's calls as they were emitted.
+    ("%instrument", "%steps -gputaint-native=off -passes=gputaint-prepare,gputaint-track"),
+    # Runs opt on the test's own IR, or on standard input, for this suite's target.
+    ("%steps", "%ir | %target_opt"),
+    ("%ir", f"sed -e 's/^;{vendor} //' -e s/ptx_kernel/{kernel}/ %s"),
+    ("%target_opt", f"opt -load-pass-plugin={plugin} -mtriple={triple} -mcpu={architecture} -S"),
+    ("%kernel", kernel),
+    ("%llc", f"llc -mcpu={architecture}" + (" -mattr=+ptx80" if vendor == "cuda" else "")),
+]
 config.substitutions += [
     ("%vendor", vendor),
     ("%VENDOR", vendor.upper()),

@@ -15,8 +15,8 @@
 ; CHECK-NEXT: @__gputaint_count_in({{.*}}@early_return.remaining
 ; CHECK: @llvm.nvvm.barrier
 ; CHECK-NOT: @llvm.nvvm.barrier
-; CHECK: [[LANES:%.*]] = call i32 @__gputaint_count_out
-; CHECK: @__gputaint_wipe_shared({{.*}}@tile{{.*}}, i64 256, i32 [[LANES]])
+; CHECK: [[LANES:%.*]] = call i64 @__gputaint_count_out
+; CHECK: @__gputaint_wipe_shared({{.*}}@tile{{.*}}, i64 256, i64 [[LANES]])
 ; CHECK: @__gputaint_count_out
 ; CHECK: @__gputaint_wipe_shared({{.*}}@tile
 ; CHECK-COUNT-2: ret void

@@ -1,19 +1,35 @@
 ; The filter's decisions. The forward pass drops what cannot be tainted, and the
 ; backward pass what cannot reach a sink.
 ;
-; TARGETS: once
-; RUN: %track %s | FileCheck %s --check-prefixes=CHECK,FORWARD,BACKWARD
-; RUN: %track -gputaint-filter=forward %s | FileCheck %s --check-prefixes=CHECK,FORWARD,NO-BACKWARD
-; RUN: %track -gputaint-filter=backward %s | FileCheck %s --check-prefixes=CHECK,NO-FORWARD,BACKWARD
-; RUN: %track -gputaint-filter=none %s | FileCheck %s --check-prefixes=CHECK,NO-FORWARD,NO-BACKWARD
-; RUN: %track -pass-remarks=gputaint %s 2>&1 | FileCheck %s --check-prefix=REMARK
+; RUN: %instrument | FileCheck %s --check-prefixes=CHECK,FORWARD,BACKWARD
+; RUN: %instrument -gputaint-filter=forward | FileCheck %s --check-prefixes=CHECK,FORWARD,NO-BACKWARD
+; RUN: %instrument -gputaint-filter=backward | FileCheck %s --check-prefixes=CHECK,NO-FORWARD,BACKWARD
+; RUN: %instrument -gputaint-filter=none | FileCheck %s --check-prefixes=CHECK,NO-FORWARD,NO-BACKWARD
+; RUN: %instrument -pass-remarks=gputaint 2>&1 | FileCheck %s --check-prefix=REMARK
+; RUN: %steps -passes='print<gputaint-filter>' -disable-output 2>&1 \
+; RUN:   | FileCheck %s --check-prefix=PRINT --match-full-lines
+
+; PRINT: shared variables:
+; PRINT-NEXT: function kept:
+; PRINT-NEXT: value %x
+; PRINT-NEXT: value %y
+; PRINT-NEXT: function reaches_no_sink:
+; PRINT-NEXT: function loop_counter:
+; PRINT-NEXT: function array_of_indices:
+; PRINT-NEXT: function writes_only:
+; PRINT-NEXT: function across_calls:
+; PRINT-NEXT: value %x
+; PRINT-NEXT: value %r
+; PRINT-NEXT: function callee:
+; PRINT-NEXT: value %used
+; PRINT-NEXT: value %r
 
 ; REMARK: kept: tracks 2 of 2 values
 ; CHECK-LABEL: @kept(
-; CHECK: [[MASK:%.*]] = call i32 @__gputaint_load({{.*}}, ptr %in, i32 4,
+; CHECK: [[MASK:%.*]] = call i32 @__gputaint_load(ptr %in, i32 4,
 ; CHECK: [[ANY:%.*]] = icmp ne i32 [[MASK]], 0
 ; CHECK: [[SET:%.*]] = select i1 [[ANY]], i32 15, i32 0
-; CHECK: call i32 @__gputaint_store({{.*}}, ptr %out, {{.*}}, i32 [[SET]],
+; CHECK: @__gputaint_store_value(ptr %out, i32 4, i32 4, i32 8, i32 [[SET]], i32 15,
 define ptx_kernel void @kept(ptr %in, ptr %out) {
   %x = load i32, ptr %in
   %y = mul i32 %x, 3
@@ -26,7 +42,7 @@ define ptx_kernel void @kept(ptr %in, ptr %out) {
 ; CHECK-LABEL: @reaches_no_sink(
 ; BACKWARD-NOT: @__gputaint_load
 ; NO-BACKWARD: @__gputaint_load
-; CHECK: call i32 @__gputaint_store({{.*}}, i32 0, i32 15)
+; CHECK: @__gputaint_store(ptr %out, i32 4, i32 4, i32 {{[0-9]+}}, i32 0, i32 15,
 define ptx_kernel void @reaches_no_sink(ptr %in, ptr %out) {
   %x = load i32, ptr %in
   %bad = icmp eq i32 %x, 0
@@ -58,14 +74,14 @@ done:
 
 ; CHECK-LABEL: @array_of_indices(
 ; FORWARD-NOT: %table.shadow
-; NO-FORWARD: %table.shadow = alloca [1 x i32]
+; NO-FORWARD: %table.shadow = alloca [32 x i8]
 ; CHECK: ret void
 define ptx_kernel void @array_of_indices(ptr %out, i32 %i, i32 %j) {
-  %table = alloca [8 x i32]
-  %to = getelementptr i32, ptr %table, i32 %i
-  store i32 %i, ptr %to
-  %from = getelementptr i32, ptr %table, i32 %j
-  %x = load i32, ptr %from
+  %table = alloca [8 x i32], addrspace("A")
+  %to = getelementptr i32, ptr addrspace("A") %table, i32 %i
+  store i32 %i, ptr addrspace("A") %to
+  %from = getelementptr i32, ptr addrspace("A") %table, i32 %j
+  %x = load i32, ptr addrspace("A") %from
   store i32 %x, ptr %out
   ret void
 }
@@ -84,9 +100,9 @@ define ptx_kernel void @writes_only(ptr %in) {
 
 ; Both passes cross calls: of three arguments, only the first is passed on.
 ; CHECK-LABEL: @across_calls(
-; CHECK: call i32 @__gputaint_load({{.*}}, ptr %in,
+; CHECK: call i32 @__gputaint_load(ptr %in,
 ; BACKWARD-NOT: @__gputaint_load
-; NO-BACKWARD: call i32 @__gputaint_load({{.*}}, ptr %other,
+; NO-BACKWARD: call i32 @__gputaint_load(ptr %other,
 ; CHECK: call { i32, i32 } @callee.gputaint(i32 %x, i32 %y, i32 %n, ptr null, i32 %{{[a-z0-9]+}})
 define ptx_kernel void @across_calls(ptr %in, ptr %other, ptr %out, i32 %n) {
   %x = load i32, ptr %in

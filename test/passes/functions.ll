@@ -1,13 +1,13 @@
 ; Clones, thunks and attributes, and that a second run changes nothing.
 ;
-; TARGETS: once
-; RUN: %track %s | FileCheck %s
-; RUN: %opt -gputaint-sleds < %s | opt -S > %t.once && %opt -gputaint-sleds < %t.once | diff - %t.once
+; RUN: %instrument | FileCheck %s --check-prefixes=CHECK,%VENDOR
+; RUN: %steps -passes=gputaint -gputaint-sleds | %target_opt > %t.once
+; RUN: %target_opt -passes=gputaint -gputaint-sleds < %t.once | diff - %t.once
 
 ; CHECK: @__gputaint_module = weak {{.*}} externally_initialized
 
 ; Non-coherent loads depend on `noalias readonly`.
-; CHECK: define ptx_kernel void @kernel(ptr noalias readonly %in, ptr %out) [[UNBOUNDED:#[0-9]+]]
+; CHECK: define {{.*}} void @kernel(ptr noalias readonly %in, ptr %out) [[UNBOUNDED:#[0-9]+]]
 ; CHECK: call void @external.gputaint(ptr %out, i32 %x, ptr null, i32 %
 define ptx_kernel void @kernel(ptr noalias readonly captures(none) %in, ptr %out) memory(argmem: readwrite) {
   %x = load i32, ptr %in
@@ -15,7 +15,7 @@ define ptx_kernel void @kernel(ptr noalias readonly captures(none) %in, ptr %out
   ret void
 }
 
-; CHECK: define ptx_kernel void @bounded() [[BOUNDED:#[0-9]+]]
+; CHECK: define {{.*}} void @bounded() [[BOUNDED:#[0-9]+]]
 define ptx_kernel void @bounded() "nvvm.maxntid"="128" {
   ret void
 }
@@ -43,11 +43,12 @@ define ptx_kernel void @contracts(ptr %p, float %a, float %b) {
 
 ; Padding is not written, so it keeps its taint.
 ; CHECK-LABEL: @padding(
-; CHECK: @__gputaint_store({{.*}}, i32 0, i32 241)
+; CHECK: @__gputaint_store(ptr %p, i32 8, i32 4, i32 {{[0-9]+}}, i32 0, i32 241,
 define ptx_kernel void @padding(ptr %p) {
   store { i8, i32 } zeroinitializer, ptr %p
   ret void
 }
 
-; CHECK: attributes [[UNBOUNDED]] = { convergent "gputaint-one-exit" "nvvm.maxntid"="1024" }
-; CHECK: attributes [[BOUNDED]] = { convergent "gputaint-one-exit" "nvvm.maxntid"="128" }
+; CUDA: attributes [[UNBOUNDED]] = { convergent "gputaint-one-exit" "nvvm.maxntid"="1024" "target-cpu"="sm_90" }
+; CUDA: attributes [[BOUNDED]] = { convergent "gputaint-one-exit" "nvvm.maxntid"="128" "target-cpu"="sm_90" }
+; HIP: attributes [[UNBOUNDED]] = { convergent "target-cpu"="{{[a-z0-9]+}}" }

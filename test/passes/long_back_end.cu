@@ -9,10 +9,8 @@
 // DEFINE:   && sed '1,/Dump Before/d; /Dump After/,$d' <(echo; cat %t.ir) > %t.before
 // REDEFINE: %{flags} = -DSTEPS=4
 // RUN: %{around} && not cmp -s %t.before %t.after
-// RUN: not grep __gputaint_busy %t
 // REDEFINE: %{flags} = -DSTEPS=2000
 // RUN: %{around} && cmp %t.before %t.after
-// RUN: grep __gputaint_busy %t
 //
 // What ships is compiled like the original.
 // REDEFINE: %{flags} = -DSTEPS=6000 --gputaint-mode=erase

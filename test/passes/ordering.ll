@@ -1,21 +1,46 @@
 ; A CPU hides reordering, so the fences around accesses that synchronise are
-; checked here, in the PTX of the linked and cleaned-up code as well.
+; checked here: as flags, as fences once linked, and in the back end's output.
+; There the cold paths come last, so the read of the map stands for its update.
 ;
-; TARGETS: once
-; RUN: %track %s | FileCheck %s
-; RUN: %opt -gputaint-mode=track %s | llc -mcpu=sm_80 -mattr=+ptx80 | FileCheck %s --check-prefix=PTX
+; RUN: %instrument | FileCheck %s
+; RUN: %steps -passes=gputaint -gputaint-mode=track -gputaint-native=off -o %t
+; RUN: FileCheck %s --check-prefix=LINKED < %t %if cuda %{ \
+; RUN:   -DDEVICE=@llvm.nvvm.membar.gl -DBLOCK=@llvm.nvvm.membar.cta \
+; RUN:   -DSET=red.global.or -DCLEAR=red.global.and %} %else %{ \
+; RUN:   -DDEVICE='fence syncscope("agent") seq_cst' -DBLOCK='fence syncscope("workgroup") seq_cst' \
+; RUN:   -DSET='atomicrmw or' -DCLEAR='atomicrmw and' %}
+; RUN: %if cuda %{ %llc < %t | FileCheck %s --check-prefix=PTX %}
+; RUN: %if gfx942 %{ %llc < %t | FileCheck %s --check-prefix=GCN %}
+;
+; The fourth argument of the runtime's calls is abi::AccessFlags. Each here has
+; Uncached (4) and MayBeIdle (8), to which FenceBefore adds 1 and FenceAfter 2.
+; A store's next two are the bytes to taint, and those that it may clean.
 
-; The last three arguments are the fences (1 before, 2 after), set and clear.
 ; CHECK-LABEL: @publish(
-; CHECK: @__gputaint_store({{.*}}, i32 2, i32 %{{.*}}, i32 0)
+; CHECK: [[X:%.*]] = call i32 @__gputaint_load(ptr %in,
+; CHECK: @__gputaint_store(ptr %flag, i32 4, i32 4, i32 14, i32 [[X]], i32 0,
+; CHECK: [[NOT:%.*]] = xor i32 [[X]], -1
+; CHECK: [[CLEAN:%.*]] = and i32 [[NOT]], 15
 ; CHECK: store volatile
-; CHECK-NEXT: @__gputaint_store({{.*}}, i32 1, i32 0, i32 %{{.*}})
+; CHECK-NEXT: @__gputaint_store(ptr %flag, i32 4, i32 4, i32 [[#256+13]], i32 0, i32 [[CLEAN]],
+; LINKED-LABEL: @publish(
+; LINKED: [[SET]]
+; LINKED: [[DEVICE]]
+; LINKED: store volatile i32 {{.*}}, align 4{{$}}
+; LINKED: [[DEVICE]]
+; LINKED: [[CLEAR]]
 ; PTX-LABEL: .entry publish(
-; PTX: atom.{{.*}}or.b32
+; PTX: ld.relaxed.gpu.global.b32
 ; PTX: membar.gl
 ; PTX: st.volatile.global.b32
 ; PTX: membar.gl
-; PTX: atom.{{.*}}and.b32
+; PTX: ld.relaxed.gpu.global.b32
+; GCN-LABEL: publish:
+; GCN: global_load_dword {{.*}}] sc1
+; GCN: buffer_wbl2 sc1
+; GCN: store_dword {{.*}} sc0 sc1
+; GCN: buffer_wbl2 sc1
+; GCN: global_load_dword {{.*}}] sc1
 define ptx_kernel void @publish(ptr %in, ptr %flag) {
   %x = load i32, ptr %in
   store volatile i32 %x, ptr %flag
@@ -23,27 +48,43 @@ define ptx_kernel void @publish(ptr %in, ptr %flag) {
 }
 
 ; CHECK-LABEL: @observe(
-; CHECK: @__gputaint_load({{.*}}, ptr %flag, {{.*}}, i32 0)
+; CHECK: [[BEFORE:%.*]] = call i32 @__gputaint_load(ptr %flag, i32 4, i32 4, i32 12,
 ; CHECK-NEXT: load atomic
-; CHECK-NEXT: @__gputaint_load({{.*}}, ptr %flag, {{.*}}, i32 1)
+; CHECK-NEXT: [[AFTER:%.*]] = call i32 @__gputaint_load(ptr %flag, i32 4, i32 4, i32 13,
+; CHECK: [[EITHER:%.*]] = or i32 [[BEFORE]], [[AFTER]]
+; CHECK: @__gputaint_store_value(ptr %out, i32 4, i32 4, i32 8, i32 [[EITHER]],
+; LINKED-LABEL: @observe(
+; LINKED: load atomic i32, ptr addrspace(1)
+; LINKED: %x = load atomic
+; LINKED: [[DEVICE]]
+; LINKED: load atomic i32, ptr addrspace(1)
 ; PTX-LABEL: .entry observe(
-; PTX: ld.relaxed.cta.global.b32
+; PTX: ld.relaxed.gpu.global.b32
 ; PTX: ld.relaxed.sys.global.b32
 ; PTX: membar.gl
-; PTX: ld.relaxed.cta.global.b32
+; PTX: ld.relaxed.gpu.global.b32
+; GCN-LABEL: observe:
+; GCN: global_load_dword {{.*}}] sc1
+; GCN: load_dword {{.*}} sc0 sc1
+; GCN: buffer_inv sc1
+; GCN: global_load_dword {{.*}}] sc1
 define ptx_kernel void @observe(ptr %flag, ptr %out) {
   %x = load atomic i32, ptr %flag monotonic, align 4
   store i32 %x, ptr %out
   ret void
 }
 
-; An atomic operation never clears.
+; An atomic operation never cleans.
 ; CHECK-LABEL: @update(
-; CHECK: @__gputaint_store({{.*}}, ptr %cell, {{.*}}, i32 2, i32 %{{.*}}, i32 0)
-; CHECK-NOT: @__gputaint_
+; CHECK: @__gputaint_store(ptr %cell, i32 4, i32 4, i32 14, i32 %{{[0-9]+}}, i32 0, {{.*}}
+; CHECK-NOT: call {{.*}} @__gputaint_
 ; CHECK: atomicrmw
-; CHECK-NOT: @__gputaint_
+; CHECK-NOT: call {{.*}} @__gputaint_
 ; CHECK: ret void
+; LINKED-LABEL: @update(
+; LINKED: [[SET]]
+; LINKED: [[DEVICE]]
+; LINKED: atomicrmw add
 define ptx_kernel void @update(ptr %in, ptr %cell) {
   %x = load i32, ptr %in
   %old = atomicrmw add ptr %cell, i32 %x monotonic
@@ -52,15 +93,42 @@ define ptx_kernel void @update(ptr %in, ptr %cell) {
 
 @tile = internal addrspace(3) global [64 x i32] undef, align 4
 
+; On chip, a fence for the block is enough.
+; LINKED-LABEL: @publish_on_chip(
+; LINKED: atomicrmw or ptr addrspace(3)
+; LINKED: [[BLOCK]]
+; LINKED: store volatile i32 %x, ptr addrspace(3) @tile
+; LINKED: [[BLOCK]]
+; LINKED: atomicrmw and ptr addrspace(3)
+; LINKED: load volatile i8, {{.*}} @publish_on_chip.shadow
+; LINKED: %y = load volatile
+; LINKED: [[BLOCK]]
+; LINKED: load volatile i8, {{.*}} @publish_on_chip.shadow
+define ptx_kernel void @publish_on_chip(ptr %in, ptr %out) {
+  %x = load i32, ptr %in
+  store volatile i32 %x, ptr addrspace(3) @tile
+  %y = load volatile i32, ptr addrspace(3) @tile
+  store i32 %y, ptr %out
+  ret void
+}
+
+; The first barrier follows the clearing of the shadow. The program's own must
+; stay between the store to the shadow and the load from it.
 ; PTX-LABEL: .entry across_barrier(
 ; PTX: bar.sync
-; PTX: atom.{{.*}}shared.or.b32
+; PTX: st.shared.b8
 ; PTX: bar.sync
-; PTX: ld.relaxed.cta.shared.b32
+; PTX: ld.shared.b8
+; GCN-LABEL: across_barrier:
+; GCN: s_barrier
+; GCN: ds_write_b8
+; GCN: s_barrier
+; GCN: ds_read_u8
 define ptx_kernel void @across_barrier(ptr %in, ptr %out) {
   %x = load i32, ptr %in
   store i32 %x, ptr addrspace(3) @tile
-  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+;cuda call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+;hip call void @llvm.amdgcn.s.barrier()
   %y = load i32, ptr addrspace(3) @tile
   store i32 %y, ptr %out
   ret void
