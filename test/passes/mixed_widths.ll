@@ -2,7 +2,6 @@
 ; different types. The back end must still keep them in their order.
 ;
 ; TARGETS: gfx942
-; XFAIL: *
 ; RUN: %steps -passes=gputaint -gputaint-mode=track -gputaint-native=off | %llc | FileCheck %s
 
 @tile = internal addrspace(3) global [64 x <4 x i32>] undef, align 16
