@@ -4,8 +4,9 @@
 set(GPUTAINT_BASE_ARCH 75)
 set(GPUTAINT_AMD_ARCHITECTURES gfx90a gfx942 gfx1100)
 
+# Shadows are accessed in several widths, and those accesses must keep their order.
 set(common -std=c++20 -O2 -ffreestanding -nostdlibinc -nogpulib -fno-exceptions -fno-vectorize
-  -I${PROJECT_SOURCE_DIR})
+  -fno-strict-aliasing -I${PROJECT_SOURCE_DIR})
 set(GPUTAINT_NVPTX_FLAGS --target=nvptx64-nvidia-cuda -march=sm_${GPUTAINT_BASE_ARCH}
   --cuda-feature=+ptx70 -Wno-unknown-cuda-version ${common})
 # ROCm reads code objects of version 6 only from 6.3 on. The taint map is in
