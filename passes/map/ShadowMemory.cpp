@@ -6,6 +6,8 @@
 #include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
 
+#include "llvm/IR/IntrinsicInst.h"
+
 using namespace llvm;
 
 namespace gputaint {
@@ -98,14 +100,20 @@ Constant *ShadowMemory::unknownEvent(const Instruction &I, const Place &Where,
 
 void ShadowMemory::enterBlock(BasicBlock &BB) {
   StoresOfBlock = {};
-  for (Instruction &I : BB) {
-    auto *Store = dyn_cast<StoreInst>(&I);
-    if (!Store || !Context.Pack)
-      continue;
-    uint64_t Size = F.getDataLayout().getTypeStoreSize(I.getAccessType());
-    if (Access A = access(I, 1, Store->getAlign());
-        A.Where && A.Where->isArray() && Size != 0 && Size <= A.step())
+  if (!Context.Pack)
+    return;
+  auto Plan = [&](const Access &A, uint64_t Size) {
+    if (A.Where && A.Where->isArray() && Size != 0 && Size <= A.step())
       StoresOfBlock.plan(pieceOf(A, *A.Where, 0, Size));
+  };
+  for (Instruction &I : BB) {
+    if (auto *Store = dyn_cast<StoreInst>(&I))
+      Plan(access(I, 1, Store->getAlign()),
+           F.getDataLayout().getTypeStoreSize(I.getAccessType()));
+    else if (auto *Bulk = dyn_cast<MemIntrinsic>(&I))
+      if (std::optional<APInt> Size = Bulk->getLengthInBytes())
+        Plan(access(I, 0, Bulk->getDestAlign().valueOrOne()),
+             Size->getLimitedValue());
   }
 }
 
