@@ -2,7 +2,7 @@
 //
 // TARGETS: cuda
 // RUN: %emulate -O1 --gputaint-mode=off %s -o %t && %exits 1 %t > %t.out
-// RUN: grep -c 'PASS values' %t.out | grep -x 28
+// RUN: grep -c 'PASS values' %t.out | grep -x 32
 // RUN: %emulate -O2 %s -o %t && env GPUTAINT_OPTIONS=strict=1 %exits 0 %t
 // RUN: %cxx -O2 --offload-arch=sm_80 -Rpass-missed=gputaint -c %s -o %t.o 2>&1 | count 0
 // RUN: env GPUTAINT_OPTIONS=on_leak=block %exits 66 %t blocked | grep 'PASS blocked'
@@ -42,6 +42,24 @@ __global__ void chained(const half *a, const half *b, float *c) {
   }
   for (int tile = 0; tile < 2; ++tile)
     wmma::store_matrix_sync(c + 16 * tile, sums[tile], 32, wmma::mem_row_major);
+}
+
+// A chain whose factors are rounded on the way.
+__global__ void rounded(const float *a, const float *b, float *c) {
+  wmma::fragment<wmma::matrix_a, 16, 16, 8, wmma::precision::tf32, wmma::row_major> left;
+  wmma::fragment<wmma::matrix_b, 16, 16, 8, wmma::precision::tf32, wmma::col_major> right;
+  wmma::fragment<wmma::accumulator, 16, 16, 8, float> sum;
+  wmma::load_matrix_sync(sum, c, 16, wmma::mem_row_major);
+  for (int step = 0; step < 24; step += 8) {
+    wmma::load_matrix_sync(left, a + step, 24);
+    wmma::load_matrix_sync(right, b + step, 24);
+    for (int i = 0; i < 4; ++i) {
+      left.x[i] = wmma::__float_to_tf32(left.x[i]);
+      right.x[i] = wmma::__float_to_tf32(right.x[i]);
+    }
+    wmma::mma_sync(sum, left, right, sum);
+  }
+  wmma::store_matrix_sync(c, sum, 16, wmma::mem_row_major);
 }
 
 // The first, as the transpose of the transposes' product.
@@ -135,6 +153,7 @@ int main(int argc, char ** /*argv*/) {
   check(viaWmma<8, 32, 16, signed char, int>, 8, 32, 16);
   check(viaWmma<8, 8, 4, double, double>, 8, 8, 4);
   check(chained, 16, 32, 48);
+  check(rounded, 16, 16, 24);
   check(transposed, 16, 16, 16);
   check(viaMma, 16, 8, 16);
   return finish();

@@ -343,6 +343,14 @@ public:
       if (Kernel.hasFnAttribute(Bound))
         return;
     Kernel.addFnAttr("nvvm.maxntid", "1024");
+    // Accumulators seldom fit that bound. ptxas then aims for two such blocks
+    // on a multiprocessor, and spills twice as much, unless it is asked for
+    // one.
+    if (!Kernel.hasFnAttribute("nvvm.minctasm") &&
+        any_of(instructions(Kernel), [](const Instruction &I) {
+          return isa<CallBase>(I) && productOf(cast<CallBase>(I));
+        }))
+      Kernel.addFnAttr("nvvm.minctasm", "1");
   }
 
   StringRef runtimeBitcode() const override {

@@ -39,6 +39,15 @@ bool isRunLoad(const Instruction &I) {
   return isa<LoadInst>(I) && textOf(I, ModelMetadata) == RunModel;
 }
 
+/// Whether \p V rounds one register to tf32, as programs do with each factor.
+/// Its result has no taint but that of its operand.
+bool isRounding(const Value &V) {
+  const auto *Call = dyn_cast<CallInst>(&V);
+  return Call && Call->isInlineAsm() && Call->arg_size() == 1 &&
+         spelling(*Call).contains("cvt.rna.tf32.f32") &&
+         effectOfPtx(*Call).Kind == Effect::Compute;
+}
+
 /// Returns the call that has made the register \p V, and which of its results
 /// that is.
 std::pair<Value *, unsigned> originOf(Value *V) {
@@ -50,10 +59,19 @@ std::pair<Value *, unsigned> originOf(Value *V) {
   return {V, 0};
 }
 
-/// Collects the uses of \p V, past the instructions that originOf() skips.
+/// Likewise for a factor, where only the register's taint as a whole counts.
+std::pair<Value *, unsigned> originOfFactor(Value *V) {
+  std::pair Origin = originOf(V);
+  return isRounding(*Origin.first)
+             ? originOf(cast<CallInst>(Origin.first)->getArgOperand(0))
+             : Origin;
+}
+
+/// Collects the uses of \p V, past what originOfFactor() may skip.
 void collectUses(Value &V, SmallVectorImpl<Use *> &Uses) {
   for (Use &U : V.uses())
-    if (isa<BitCastInst, ExtractValueInst>(U.getUser()))
+    if (isa<BitCastInst, ExtractValueInst>(U.getUser()) ||
+        isRounding(*U.getUser()))
       collectUses(*U.getUser(), Uses);
     else
       Uses.push_back(&U);
@@ -117,7 +135,7 @@ void BlockModeller::shareLaneOffsets() {
   std::map<std::pair<StringRef, Value *>, Value *> Offsets;
   for (Instruction &I : BB) {
     StringRef Name = textOf(I, ModelledMetadata);
-    if (!Name.contains("wmma.load."))
+    if (!Name.contains(".wmma.") || !Name.contains(".load."))
       continue;
     auto &Real = cast<CallInst>(I);
     Value *Stride = Name.contains(".stride") ? Real.getArgOperand(1) : nullptr;
@@ -185,7 +203,7 @@ Value *BlockModeller::joinRegister(ArrayRef<CallInst *> Chain,
   };
   MapVector<std::pair<StringRef, unsigned>, Loaded> FromMemory;
   for (CallInst *Product : Chain) {
-    auto [Origin, Index] = originOf(Product->getArgOperand(Operand));
+    auto [Origin, Index] = originOfFactor(Product->getArgOperand(Operand));
     auto *Exchange = dyn_cast<CallInst>(Origin);
     StringRef Form = Exchange && Exchange->getParent() == &BB
                          ? textOf(*Exchange, ExchangeMetadata)
@@ -263,7 +281,7 @@ void BlockModeller::gatherLoads() {
   auto CanPass = [&](const Instruction &I) {
     if (I.hasMetadata(ModelledMetadata))
       return !I.getType()->isVoidTy();
-    return !I.isTerminator() && !I.mayHaveSideEffects() &&
+    return !I.isTerminator() && (!I.mayHaveSideEffects() || isRounding(I)) &&
            none_of(I.operands(), [&](Value *V) {
              return Held.contains(dyn_cast<Instruction>(V));
            });
