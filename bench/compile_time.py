@@ -15,7 +15,7 @@ STEPS = [
     "if (x > {n}.f) out[i + {n} * n] = y;",
 ]
 CASES = {"one kernel": (1, 200), "ten times as long": (1, 2000), "a large module": (410, 40)}
-BUILDS = [f"--gputaint-mode={mode}" for mode in ("off", "erase", "both", "both -Ofc=mid")]
+MODES = ["erase", "track", "both", "both -Ofc=mid"]
 
 
 def program(kernels: int, steps: int) -> str:
@@ -40,9 +40,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("compiler", help="gputaint-clang++")
     options = parser.parse_args()
-    print(
-        f"| program | lines of IR | plain s | erase x | both x | with -Ofc=mid x |\n|{'---|' * 6}"
-    )
+    columns = ["program", "lines of IR", "plain s", *(f"{mode} x" for mode in MODES)]
+    print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     for name, shape in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             source = pathlib.Path(folder) / "kernels.cu"
@@ -50,8 +49,8 @@ def main() -> None:
             command = [options.compiler, "-O3", str(source), "--gputaint-mode=off"]
             text = output_of([*command, "--offload-device-only", "-S", "-emit-llvm", "-o", "-"])
             plain, *others = (
-                seconds([*command, *flags.split(), "-c", "-o", f"{folder}/kernels.o"])
-                for flags in BUILDS
+                seconds([*command, *f"--gputaint-mode={mode}".split(), "-c", "-o", f"{source}.o"])
+                for mode in ["off", *MODES]
             )
         lines = sum(not line.startswith("!") for line in text.splitlines())
         ratios = " | ".join(f"{other / plain:.1f}" for other in others)

@@ -222,6 +222,13 @@ public:
     case Intrinsic::fshl:
     case Intrinsic::fshr:
       return funnelShift(I, Size);
+    case Intrinsic::vector_reduce_and:
+    case Intrinsic::vector_reduce_or:
+    case Intrinsic::vector_reduce_xor:
+      return byLane(I, [&](unsigned, unsigned Byte, Sources &Out) {
+        for (unsigned Lane : seq(laneCount(I.getOperand(0)->getType())))
+          pick(Out, I, 0, Lane, int(Byte));
+      });
     default:
       break;
     }

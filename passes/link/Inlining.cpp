@@ -55,11 +55,18 @@ public:
   }
 
   void deleteUnused() {
-    for (Function *F : concat<Function *const>(Copies, Runtime))
-      if (F->use_empty()) {
-        Analyses.clear(*F, F->getName());
-        F->eraseFromParent();
-      }
+    SmallVector<Function *> Left =
+        to_vector(concat<Function *const>(Copies, Runtime));
+    auto DeleteIfUnused = [&](Function *F) {
+      if (!F->use_empty())
+        return false;
+      Analyses.clear(*F, F->getName());
+      F->eraseFromParent();
+      return true;
+    };
+    // Deleting a function may leave one that it called unused too.
+    while (any_of(Left, [](const Function *F) { return F->use_empty(); }))
+      erase_if(Left, DeleteIfUnused);
   }
 
 private:

@@ -118,6 +118,7 @@ private:
   llvm::SmallVector<llvm::Value *> storeShadow(const Access &A,
                                                llvm::ArrayRef<Taint> Bytes);
   void trackLoad(llvm::Instruction &I, const Effect &E);
+  void fenceAfterFlag(llvm::Instruction &I, const Effect &E);
   void trackStore(llvm::Instruction &I, const Effect &E);
   void trackAtomic(llvm::Instruction &I, const Effect &E);
   void trackBulk(llvm::Instruction &I, const Effect &E);

@@ -160,6 +160,18 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
   setShadow(I, resized(std::move(Bytes), taintBytes(I.getType(), DL)));
 }
 
+/// \p I reads memory, and the taint of its result is of no interest. It may
+/// still be a flag which says that another block's data is ready. A cache line
+/// of the map covers eight of data, so it can be stale where the data is not.
+void FunctionTracker::fenceAfterFlag(Instruction &I, const Effect &E) {
+  Access A = Memory.access(I, E, Align(1));
+  if (I.use_empty() || !A.Where || A.Where->isArray() ||
+      !(E.Kind == Effect::Atomic || A.synchronizes()))
+    return;
+  B.SetInsertPoint(I.getParent(), std::next(I.getIterator()));
+  Memory.load(B, A, 0, 1, AccessFlags::FenceBefore);
+}
+
 void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
   auto *Store = dyn_cast<StoreInst>(&I);
   Access A = Memory.access(I, E, Store ? Store->getAlign() : Align(1));
@@ -208,7 +220,7 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   if (Withheld)
     withholdUpdate(I, Withheld);
   if (!WantsResult)
-    return;
+    return fenceAfterFlag(I, E);
 
   B.SetInsertPoint(I.getParent(), std::next(I.getIterator()));
   Taint After = anyOf(loadShadow(A, Size, AccessFlags::FenceBefore));

@@ -137,7 +137,7 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::Choose:
     return Kept ? trackChoice(I) : void();
   case Effect::Load:
-    return Kept ? trackLoad(I, E) : void();
+    return Kept ? trackLoad(I, E) : fenceAfterFlag(I, E);
   case Effect::Store:
     return trackStore(I, E);
   case Effect::Atomic:

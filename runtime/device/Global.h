@@ -36,13 +36,19 @@ struct Update {
   abi::StoredWords *Data = nullptr;
 };
 
+/// Returns a word whose bytes are zero where the low four bits of \p Mask are
+/// set, and all ones elsewhere.
+GPUTAINT_INLINE uint32_t allBytesBut(uint32_t Mask) {
+  // The first product moves each of four bits to the bottom of its byte.
+  return ~(((Mask & 15) * 0x204081 & 0x01010101) * 0xff);
+}
+
 GPUTAINT_INLINE abi::StoredWords withhold(abi::StoredWords Data, uint32_t Size,
                                           uint32_t Mask) {
-  // The first product moves each of four bits to the bottom of its byte.
 #pragma unroll
   for (uint32_t I = 0; I < abi::MaxAccessBytes / 4; ++I)
     if (4 * I < Size)
-      Data[I] &= ~(((Mask >> 4 * I & 15) * 0x204081 & 0x01010101) * 0xff);
+      Data[I] &= allBytesBut(Mask >> 4 * I);
   return Data;
 }
 
@@ -143,15 +149,24 @@ GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
   return Withheld;
 }
 
-/// See AccessFlags::SharesColdPath. It looks the word up again, so that its
-/// callers have less to pass.
-GPUTAINT_OUTLINED static uint32_t
+/// The bytes that are withheld, and allBytesBut() those.
+using WithheldBytes = uint32_t __attribute__((vector_size(8)));
+
+/// See AccessFlags::SharesColdPath. It does all that it can for its callers,
+/// which are many. So it looks the word up again, and takes only the low half
+/// of the address of the store's events.
+GPUTAINT_OUTLINED static WithheldBytes
 changeWordOutlined(uint64_t Address, uint32_t Set, uint32_t Covered,
-                   GPUTAINT_GLOBAL abi::Event *Leaks, uint32_t Origin) {
+                   uint32_t Leaks, uint32_t Origin) {
   Access Careful{Address, 1, 1,
                  AccessFlags::Uncached | AccessFlags::MapMayGrow};
-  return changeWord({Careful, Address},
-                    {Set, Covered, (abi::Event *)Leaks, Origin}, 0, 0);
+  uint64_t Events = link().Facts.Events;
+  uint32_t Withheld = changeWord(
+      {Careful, Address},
+      {Set, Covered,
+       inGlobalMemory<abi::Event>(Events + (Leaks - uint32_t(Events))), Origin},
+      0, 0);
+  return WithheldBytes{Withheld, allBytesBut(Withheld)};
 }
 
 /// Applies \p U to bytes from \p Done on that share one word. Returns those
@@ -165,12 +180,13 @@ GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint32_t Done,
     return 0;
   if (!A.has(AccessFlags::SharesColdPath))
     return changeWord(At, U, A.Size, Done);
-  uint32_t Withheld =
-      changeWordOutlined(At.Address, U.Set, U.Covered,
-                         (GPUTAINT_GLOBAL abi::Event *)U.Leaks, U.Origin);
-  if (U.Data)
-    *U.Data = withhold(*U.Data, A.Size, Withheld << Done);
-  return Withheld;
+  WithheldBytes Withheld = changeWordOutlined(
+      At.Address, U.Set, U.Covered, uint32_t(number(U.Leaks)), U.Origin);
+  if (U.Data && A.Size <= sizeof(uint32_t) && A.isAligned())
+    (*U.Data)[0] &= Withheld[1];
+  else if (U.Data)
+    *U.Data = withhold(*U.Data, A.Size, Withheld[0] << Done);
+  return Withheld[0];
 }
 
 /// Returns the bytes that are to arrive as zeros.

@@ -74,6 +74,18 @@ define ptx_kernel void @byte_swap(ptr %in, ptr %out) {
   ret void
 }
 
+; The vectoriser makes this of a loop of exclusive ors. Only the low bytes of the lanes count here.
+; CHECK-LABEL: @bitwise_reduction(
+; CHECK: [[X:%.*]] = call i32 @__gputaint_load(ptr %in, i32 4,
+; CHECK: and i32 [[X]], 5
+define ptx_kernel void @bitwise_reduction(ptr %in, ptr %out) {
+  %x = load <2 x i16>, ptr %in
+  %y = call i16 @llvm.vector.reduce.xor(<2 x i16> %x)
+  %low = trunc i16 %y to i8
+  store i8 %low, ptr %out
+  ret void
+}
+
 ; CHECK-LABEL: @separate_lanes(
 ; CHECK: [[X:%.*]] = call i32 @__gputaint_load(ptr %in,
 ; CHECK: [[FIRST:%.*]] = and i32 [[X]], 3

@@ -133,3 +133,33 @@ define ptx_kernel void @across_barrier(ptr %in, ptr %out) {
   store i32 %y, ptr %out
   ret void
 }
+
+; Nothing depends on the flag's taint, but the data's must not come from a stale cache line.
+; CHECK-LABEL: @spin(
+; CHECK: load volatile
+; CHECK-NEXT: @__gputaint_load(ptr %flag, i32 1, i32 1, i32 13,
+; CHECK: atomicrmw
+; CHECK-NEXT: @__gputaint_load(ptr %lock, i32 1, i32 1, i32 13,
+; LINKED-LABEL: @spin(
+; LINKED: %ready = load volatile
+; LINKED: [[DEVICE]]
+; LINKED: %owner = atomicrmw
+; LINKED: [[DEVICE]]
+define ptx_kernel void @spin(ptr %flag, ptr %lock, ptr %data, ptr %out) {
+entry:
+  br label %wait
+wait:
+  %ready = load volatile i32, ptr %flag
+  %early = icmp eq i32 %ready, 0
+  br i1 %early, label %wait, label %locked
+locked:
+  %owner = atomicrmw xchg ptr %lock, i32 1 monotonic
+  %taken = icmp eq i32 %owner, 0
+  br i1 %taken, label %go, label %unlucky
+unlucky:
+  br label %go
+go:
+  %x = load i32, ptr %data
+  store i32 %x, ptr %out
+  ret void
+}

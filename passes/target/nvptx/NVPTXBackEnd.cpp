@@ -24,21 +24,23 @@ namespace {
 /// path gives up after 32 blocks and then assumes that there is one.
 constexpr StringLiteral HoistingPass = "machine-cse";
 
-/// The time of these passes grows with the square of a function's length.
-constexpr StringLiteral QuadraticPasses[] = {"codegenprepare", "machine-sink",
-                                             "nary-reassociate", "slsr"};
-constexpr unsigned LongFunction = 20'000;
+/// These take a third of the back end's time, and all but the last take time
+/// that grows with the square of a function's length. They are skipped in a
+/// function or a module that has more than so many instructions.
+constexpr StringLiteral SlowPasses[] = {"codegenprepare", "machine-sink",
+                                        "nary-reassociate", "slsr", "gvn"};
+constexpr unsigned LongFunction = 20'000, LargeModule = 100'000;
 
 class Gate final : public OptPassGate {
 public:
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef Pass, StringRef Subject) const override {
     return Pass != HoistingPass &&
-           (!is_contained(QuadraticPasses, Pass) || !Long.contains(Subject));
+           (!is_contained(SlowPasses, Pass) || !Hurried.contains(Subject));
   }
 
-  /// The long functions, as the pass manager describes them.
-  StringSet<> Long;
+  /// The functions that skip them, as the pass manager describes them.
+  StringSet<> Hurried;
 };
 
 } // namespace
@@ -48,9 +50,10 @@ void skipHarmfulPasses(Module &M) {
   if (M.getContext().getOptPassGate().isEnabled())
     return;
   auto Own = std::make_unique<Gate>();
+  bool IsLarge = M.getInstructionCount() > LargeModule;
   for (const Function &F : M)
-    if (F.getInstructionCount() > LongFunction)
-      Own->Long.insert(("function (" + F.getName() + ")").str());
+    if (IsLarge || F.getInstructionCount() > LongFunction)
+      Own->Hurried.insert(("function (" + F.getName() + ")").str());
   M.getContext().setOptPassGate(*Own);
   BuryPointer(std::move(Own));
 }
