@@ -92,6 +92,7 @@ std::optional<Fault> Processor::runBlock(uint64_t Number) {
   for (Barrier &B : Barriers) {
     B.Arrived = B.Votes = 0;
     B.Waiters.clear();
+    B.Lanes = {};
   }
   if (Work->Seed) {
     Random.seed((*Work->Seed * 1000003) + Number + 1);
@@ -198,6 +199,7 @@ uint64_t Processor::barrier(uint32_t Id, uint32_t Count, bool Predicate,
   B.Count = Count;
   B.Votes += Predicate;
   ++B.Arrived;
+  B.Lanes[Self.State.Warp] |= bit(Self.State.Lane);
   ++AtBarriers;
   if (Wait)
     B.Waiters.push_back(&Self);
@@ -207,10 +209,20 @@ uint64_t Processor::barrier(uint32_t Id, uint32_t Count, bool Predicate,
   return Self.Result;
 }
 
+/// A barrier with a count counts warps. A warp arrives as all its lanes once
+/// those that have not exited are there.
+bool Processor::isComplete(const Barrier &B) const {
+  if (B.Count == 0)
+    return B.Arrived >= Live;
+  uint32_t Count = 0;
+  for (size_t Index = 0; Index < Warps.size(); ++Index)
+    if (B.Lanes[Index] != 0 && (Warps[Index].Live & ~B.Lanes[Index]) == 0)
+      Count += Work->WarpSize;
+  return Count >= B.Count;
+}
+
 void Processor::releaseBarrier(Barrier &B) {
-  uint32_t Needed =
-      B.Count ? std::min<uint32_t>(B.Count, Threads.size()) : Live;
-  if (B.Arrived == 0 || B.Arrived < Needed)
+  if (B.Arrived == 0 || !isComplete(B))
     return;
   for (Thread *Waiter : B.Waiters) {
     Waiter->Result = B.Arrived | uint64_t(B.Votes) << 32;
@@ -219,6 +231,7 @@ void Processor::releaseBarrier(Barrier &B) {
   AtBarriers -= B.Arrived;
   B.Arrived = B.Votes = 0;
   B.Waiters.clear();
+  B.Lanes = {};
 }
 
 uint64_t Processor::collective(LaneMask Mask, const LaneInput &Input) {

@@ -77,6 +77,8 @@ private:
   struct Barrier {
     uint32_t Arrived = 0, Count = 0, Votes = 0;
     std::vector<Thread *> Waiters;
+    /// For each warp, the lanes that have arrived.
+    std::array<LaneMask, MaxBlockThreads / NVIDIAWarpSize> Lanes{};
   };
 
   void describeLaunch();
@@ -85,6 +87,7 @@ private:
   void carry();
   void suspend() { Running->Carrier->suspend(); }
   void retire(Thread &Done);
+  bool isComplete(const Barrier &B) const;
   void releaseBarrier(Barrier &B);
   void releaseCollective(unsigned WarpIndex, LaneMask Mask);
   void releaseParked(unsigned WarpIndex);

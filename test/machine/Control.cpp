@@ -132,13 +132,13 @@ void endCollective(Step &S) { S.W.current().Collective = 0; }
 void barrier(Step &S) {
   static constexpr Meaning<Barrier::Reduction> Reductions[] = {
       {"POPC", Barrier::Count}, {"AND", Barrier::All}, {"OR", Barrier::Any}};
-  // A single register holds both the barrier's number and, from bit 4, the count of threads.
+  // A single register holds both the barrier's number and, from bit 16, the count of threads.
   uint32_t First = S.bits(0)[S.firstLane()], Number = First % emu::BarrierCount;
   Barrier &B = S.G.Barriers[Number];
   B.Expected = S.bits(1)[S.firstLane()];
   if (S[0].Kind == Operand::Register && S[1].Kind == Operand::Register && S[1].Present &&
       S[0].Number == S[1].Number)
-    B.Expected = First / emu::BarrierCount;
+    B.Expected = First >> 16;
   if (S.has("ARV")) {
     B.Passed += WarpSize;
     return;
