@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <link.h>
 #include <span>
 
@@ -39,6 +40,11 @@ extern "C" __attribute__((visibility("default"))) int
 __cxa_atexit(void (*Destructor)(void *), void *Object, void *Library) {
   if (baseOf(Library) == baseOf(reinterpret_cast<void *>(&LLVMContextCreate)))
     return 0;
-  return reinterpret_cast<decltype(&__cxa_atexit)>(
-      dlsym(RTLD_NEXT, "__cxa_atexit"))(Destructor, Object, Library);
+  // If only a library of the program's needs the emulator, the C library has
+  // been loaded before it.
+  void *Real = dlsym(RTLD_NEXT, "__cxa_atexit");
+  if (!Real)
+    Real = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "__cxa_atexit");
+  return reinterpret_cast<decltype(&__cxa_atexit)>(Real)(Destructor, Object,
+                                                         Library);
 }
