@@ -29,7 +29,8 @@ COLUMNS = """columns:
   instructions x     the second launch, with every input secret
   first launch x     the first one, which also taints the output
   1% secret x        the second launch, with a random 1% of the input secret
-  idle +             instructions for each thread, with no secret in the process
+  no secret x        the second launch, with no secret in the process
+  idle +             the same, as instructions for each thread
   sectors x          32-byte sectors that warps request of global memory, in the second launch
   distinct x         the different ones among them
   first atomics +    global atomics for each thread, in the first launch
@@ -165,7 +166,9 @@ def measure(options: argparse.Namespace, name: str, sizes: list[str]) -> Figures
     }
     if not options.quick:
         row["1% secret x"] = ratio(build.run("some")[1], "instructions")
-        row["idle +"] = added_to_each_thread(build.run("none")[1], "thread_instructions")
+        idle = build.run("none")[1]
+        row["no secret x"] = ratio(idle, "instructions")
+        row["idle +"] = added_to_each_thread(idle, "thread_instructions")
     row |= {
         "sectors x": ratio(steady, "sectors"),
         "distinct x": ratio(steady, "distinct"),

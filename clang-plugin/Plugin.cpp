@@ -2,8 +2,6 @@
 
 #include "common/abi/Annotations.h"
 
-#include "common/abi/Module.h"
-
 #include "clang-plugin/Checks.h"
 #include "clang-plugin/SharedBarriers.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -18,18 +16,21 @@ using namespace clang;
 namespace gputaint {
 namespace {
 
-bool (*IsTracking)();
+abi::Mode (*ChosenMode)();
 
 /// Clang registers the variable with the vendor's runtime, whichever way it
 /// links relocatable code. The pass fills it in.
 void declareUnitLink(CompilerInstance &Compiler, StringRef File) {
   const std::string &Unit = Compiler.getLangOpts().CUID;
+  bool Tracks = abi::tracks(ChosenMode());
   Preprocessor &PP = Compiler.getPreprocessor();
   PP.setPredefines(llvm::formatv(
       "{0}\n# 1 \"<gputaint>\" 3\nextern \"C\" {{ __attribute__((device, used, "
       "aligned(8))) char {1}{2:x-}[{3}]; }\n",
-      PP.getPredefines(), abi::UnitLinkPrefix,
-      llvm::MD5Hash(Unit.empty() ? File : Unit), sizeof(abi::ModuleLink)));
+      PP.getPredefines(),
+      Tracks ? abi::UnitLinkPrefix : abi::UnitErasureLinkPrefix,
+      llvm::MD5Hash(Unit.empty() ? File : Unit),
+      Tracks ? sizeof(abi::ModuleLink) : sizeof(abi::ErasureLink)));
 }
 
 class Action final : public PluginASTAction {
@@ -37,7 +38,8 @@ public:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
                                                  StringRef File) override {
     const LangOptions &Language = Compiler.getLangOpts();
-    if (Language.CUDA && Language.GPURelocatableDeviceCode && IsTracking())
+    if (Language.CUDA && Language.GPURelocatableDeviceCode &&
+        ChosenMode() != abi::Mode::Off)
       declareUnitLink(Compiler, File);
     std::vector<std::unique_ptr<ASTConsumer>> All;
     All.push_back(createChecker());
@@ -58,6 +60,6 @@ FrontendPluginRegistry::Add<Action> Registration("gputaint",
 } // namespace
 } // namespace gputaint
 
-void gputaintConnect(bool (*IsTracking)()) {
-  gputaint::IsTracking = IsTracking;
+void gputaintConnect(gputaint::abi::Mode (*ChosenMode)()) {
+  gputaint::ChosenMode = ChosenMode;
 }

@@ -2,7 +2,10 @@
 
 # The oldest architecture that CUDA 13 supports.
 set(GPUTAINT_BASE_ARCH 75)
-set(GPUTAINT_AMD_ARCHITECTURES gfx90a gfx942 gfx1100)
+set(table ${PROJECT_SOURCE_DIR}/common/Architectures.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(STRINGS ${table} GPUTAINT_AMD_ARCHITECTURES REGEX "^ *{\"gfx")
+list(TRANSFORM GPUTAINT_AMD_ARCHITECTURES REPLACE "^ *{\"([^\"]*).*" "\\1")
 
 # Shadows are accessed in several widths, and those accesses must keep their order.
 set(common -std=c++20 -O2 -ffreestanding -nostdlibinc -nogpulib -fno-exceptions -fno-vectorize

@@ -12,8 +12,10 @@ add_library(GPUTaint MODULE
   analysis/Effects.cpp
   analysis/Footprint.cpp
   analysis/Lockstep.cpp
-  erase/Erase.cpp
   erase/Gaps.cpp
+  erase/GlobalMemory.cpp
+  erase/SharedMemory.cpp
+  erase/ThreadMemory.cpp
   filter/CertainLeaks.cpp
   filter/Filter.cpp
   filter/Pointees.cpp
@@ -54,12 +56,15 @@ add_library(GPUTaint MODULE
   target/amdgpu/AMDGPUWipe.cpp
   target/nvptx/NVPTX.cpp
   target/nvptx/NVPTXBackEnd.cpp
+  target/nvptx/NVPTXDescriptor.cpp
   target/nvptx/NVPTXFragments.cpp
   target/nvptx/NVPTXMending.cpp
   target/nvptx/NVPTXModels.cpp
   target/nvptx/NVPTXProducts.cpp
+  target/nvptx/NVPTXShared.cpp
   target/nvptx/PtxEffect.cpp
   target/nvptx/PtxExit.cpp
+  target/nvptx/PtxOpcodes.cpp
   target/nvptx/PtxSplit.cpp
 )
 target_link_libraries(GPUTaint PRIVATE gputaint_ptx ${CMAKE_DL_LIBS})

@@ -72,7 +72,7 @@ void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode,
 
 void registerWithRuntime(Module &M, abi::Mode Mode) {
   Function *Constructor = createSanitizerCtor(M, "gputaint.module_ctor");
-  bool Relocatable = unitLink(M) != nullptr;
+  bool Relocatable = isRelocatable(M);
   emitRegistration(Constructor->getEntryBlock().back(), nullptr, Mode,
                    Relocatable);
   appendToGlobalCtors(M, Constructor, ConstructorPriority);

@@ -50,6 +50,12 @@ cl::opt<Incomplete> IncompleteOption(
     cl::init(Incomplete::Reject),
     cl::values(clEnumValN(Incomplete::Reject, "reject", "is an error"),
                clEnumValN(Incomplete::Accept, "accept", "is a warning")));
+cl::opt<WipeMethod> WipeOption(
+    "gputaint-wipe", cl::desc("How NVIDIA registers are wiped"),
+    cl::init(WipeMethod::Auto),
+    cl::values(clEnumValN(WipeMethod::Auto, "auto", "patch before sm_100"),
+               clEnumValN(WipeMethod::Patch, "patch", "in the machine code"),
+               clEnumValN(WipeMethod::Ptx, "ptx", "with documented PTX")));
 cl::opt<bool>
     SledsOption("gputaint-sleds", cl::Hidden,
                 cl::desc("The patch step will wipe registers and stack"));
@@ -95,6 +101,7 @@ PassOptions PassOptions::fromCommandLine() {
           .NativePaths = NativeOption == Switch::On,
           .RejectsIncomplete = IncompleteOption == Incomplete::Reject,
           .IsPatched = SledsOption,
+          .Wipe = WipeOption,
           .ForEmulator = EmulateOption,
           .Links = LinkOption,
           .IgnoreLists = IgnoreListOption};

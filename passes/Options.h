@@ -4,6 +4,7 @@
 #define GPUTAINT_PASSES_OPTIONS_H
 
 #include "common/abi/Module.h"
+#include "passes/erase/Erase.h"
 #include "passes/shadow/Track.h"
 
 namespace gputaint {
@@ -23,6 +24,7 @@ struct PassOptions {
   bool RejectsIncomplete;
   /// Whether the patch step will follow, and wipe registers and stack.
   bool IsPatched;
+  WipeMethod Wipe;
   bool ForEmulator;
   /// If false, the calls to the device runtime stay as they were emitted.
   bool Links;

@@ -43,8 +43,11 @@ void annotate(const Job &J) {
   takeAnnotations(J.M, Tracks ? J.T : nullptr);
   if (J.T)
     J.T->mend(J.M);
-  if (Tracks || (J.T && J.Options.ForEmulator)) {
-    sealLibrary(J.M, *J.T, J.Options.ForEmulator);
+  bool FollowsCalls = Tracks || (J.T && J.Options.ForEmulator);
+  // Erasure alone must still find the calls that use the device heap.
+  if (FollowsCalls || (J.T && J.Options.erases()))
+    sealLibrary(J.M, *J.T, J.Options.ForEmulator, !FollowsCalls);
+  if (FollowsCalls) {
     // The back end would do the same, too late.
     if (any_of(J.M, [](const Function &F) {
           return F.isVarArg() && !F.isDeclaration();
@@ -78,11 +81,18 @@ EraseOptions eraseOptions(const Job &J) {
   return {.Markers = J.T->needsPatchStep() ? J.Options.IsPatched
                                            : !J.Options.ForEmulator,
           .Strict = IsAlone && J.Options.RejectsIncomplete,
-          .Alone = IsAlone};
+          .Alone = IsAlone,
+          .ForEmulator = J.Options.ForEmulator,
+          .Method = J.Options.Wipe};
 }
 
 void eraseShared(const Job &J) {
   eraseSharedMemory(J.M, *J.T, eraseOptions(J));
+}
+
+void eraseGlobal(const Job &J) {
+  if (!J.Options.tracks())
+    eraseGlobalMemory(J.M, *J.T);
 }
 
 void joinPaths(const Job &J) { restoreNativePaths(J.M, *J.T); }
@@ -129,6 +139,7 @@ constexpr Step Steps[] = {
     {"gputaint-prepare", For::Device, prepare},
     {"gputaint-track", For::Tracking, track},
     {"gputaint-erase-shared", For::Erasure, eraseShared},
+    {"gputaint-erase-global", For::Erasure, eraseGlobal},
     {"gputaint-join-paths", For::Tracking, joinPaths},
     {"gputaint-erase-threads", For::Erasure, eraseThreads},
     {"gputaint-link", For::Device, link},

@@ -54,7 +54,7 @@ void loadFrontEnd() {
     std::_Exit(1);
   }
   reinterpret_cast<decltype(gputaintConnect) *>(Connect)(
-      [] { return gputaint::PassOptions::fromCommandLine().tracks(); });
+      [] { return gputaint::PassOptions::fromCommandLine().Mode; });
 }
 
 void registerPass(PassBuilder &Builder) {

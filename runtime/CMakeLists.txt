@@ -4,6 +4,7 @@ add_library(gputaint_host OBJECT
   host/Bits.cpp
   host/DeviceHeap.cpp
   host/DeviceMap.cpp
+  host/Erasure.cpp
   host/EventReader.cpp
   host/Events.cpp
   host/Finding.cpp
@@ -37,14 +38,17 @@ add_library(gputaint_host OBJECT
 target_link_libraries(gputaint_host PUBLIC gputaint_common Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 gputaint_precompile(gputaint_host)
-set_source_files_properties(host/Stacks.cpp PROPERTIES
+set_source_files_properties(shared/Build.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_BUILD_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")
 
 set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
   -Xclang -mllvm -Xclang -gputaint-mode=off -Xclang -mllvm -Xclang -gputaint-emulate DEPENDS GPUTaint)
 
+add_library(gputaint_static_build OBJECT static/Build.cpp static/Lookup.cpp)
+
 foreach(vendor ${GPUTAINT_VENDORS})
-  add_library(gputaint_${vendor} SHARED
+  # These define the vendor's functions, in both forms of the runtime.
+  add_library(gputaint_${vendor}_calls OBJECT
     api/Allocation.cpp
     api/Arrays.cpp
     api/Batches.cpp
@@ -57,36 +61,52 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Images.cpp
     api/Kernels.cpp
     api/Mappings.cpp
-    api/Nccl.cpp
     api/Real.cpp
     api/StackLimit.cpp
     api/Unmodelled.cpp
     ${vendor}/Calls.cpp
     ${vendor}/Unmodelled.cpp
   )
-  gputaint_precompile(gputaint_${vendor})
+  gputaint_precompile(gputaint_${vendor}_calls)
+  gputaint_use_vendor(gputaint_${vendor}_calls ${vendor} runtime)
+
+  add_library(gputaint_${vendor} SHARED api/Nccl.cpp shared/Build.cpp shared/Lookup.cpp)
   gputaint_use_vendor(gputaint_${vendor} ${vendor} runtime)
   target_compile_definitions(gputaint_${vendor} PRIVATE
     GPUTAINT_BUILD_VENDOR_LIB="${GPUTAINT_${vendor}_ROOT}/lib")
-  target_link_libraries(gputaint_${vendor} PRIVATE gputaint_host)
+  target_link_libraries(gputaint_${vendor} PRIVATE gputaint_host gputaint_${vendor}_calls)
   target_link_options(gputaint_${vendor} PRIVATE LINKER:-z,nodelete LINKER:-z,defs
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/Exports.map)
   set_property(TARGET gputaint_${vendor} PROPERTY
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/Exports.map)
   install(TARGETS gputaint_${vendor} LIBRARY DESTINATION lib)
+
+  set(parts gputaint_host gputaint_static_build gputaint_${vendor}_calls)
+  list(TRANSFORM parts REPLACE .+ "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  set(static ${PROJECT_BINARY_DIR}/lib/libgputaint_erase_${vendor})
+  find_file(GPUTAINT_${vendor}_ARCHIVE libcudart_static.a PATHS ${GPUTAINT_${vendor}_ROOT}
+    PATH_SUFFIXES lib64 lib NO_DEFAULT_PATH)
+  add_custom_command(OUTPUT ${static}.a ${static}.options
+    COMMAND ${CMAKE_COMMAND} "-Dobjects=${objects};$<TARGET_FILE:gputaint_common>"
+      -Darchive=${GPUTAINT_${vendor}_ARCHIVE} -Doutput=${static} -Dcompiler=${GPUTAINT_CLANG}
+      -Dtools=${LLVM_TOOLS_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/static/Assemble.cmake
+    DEPENDS ${objects} ${parts} gputaint_common static/Assemble.cmake VERBATIM)
+  add_custom_target(gputaint_erase_${vendor} ALL DEPENDS ${static}.a)
+  install(FILES ${static}.a ${static}.options DESTINATION lib)
 endforeach()
 
 # The service kernel is a fat binary for GPUs, and bitcode for the emulator.
 if(TARGET gputaint_cuda)
-  target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp cuda/DriverApi.cpp)
+  target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp)
+  target_sources(gputaint_cuda_calls PRIVATE cuda/DriverApi.cpp)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
   add_custom_command(OUTPUT Service.fatbin
     COMMAND ${GPUTAINT_CUDA_PATH}/bin/fatbinary -64 --create Service.fatbin
       --image3=kind=ptx,sm=${GPUTAINT_BASE_ARCH},file=Service.ptx
     DEPENDS Service.ptx VERBATIM)
-  gputaint_embed(gputaint_cuda ServiceFatBinary Service.fatbin)
+  gputaint_embed(gputaint_cuda_calls ServiceFatBinary Service.fatbin)
   gputaint_device_code(Service.nvptx.bc Service.cpp NVPTX ${for_emulator})
-  gputaint_embed(gputaint_cuda ServiceBitcode Service.nvptx.bc)
+  gputaint_embed(gputaint_cuda_calls ServiceBitcode Service.nvptx.bc)
 endif()
 
 if(TARGET gputaint_hip)
@@ -102,9 +122,9 @@ if(TARGET gputaint_hip)
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang-offload-bundler -type=o -bundle-align=4096
       -targets=${targets} -input=/dev/null ${inputs} -output=Service.hipfb
     DEPENDS ${objects} VERBATIM)
-  gputaint_embed(gputaint_hip ServiceFatBinary Service.hipfb)
+  gputaint_embed(gputaint_hip_calls ServiceFatBinary Service.hipfb)
   gputaint_device_code(Service.amdgpu.bc Service.cpp AMDGPU -mcpu=gfx942 ${for_emulator})
-  gputaint_embed(gputaint_hip ServiceBitcode Service.amdgpu.bc)
+  gputaint_embed(gputaint_hip_calls ServiceBitcode Service.amdgpu.bc)
 endif()
 
 # For scripts/stress.
@@ -112,8 +132,9 @@ foreach(sanitizer address thread)
   list(GET GPUTAINT_VENDORS 0 vendor)
   set(library gputaint_${vendor}_${sanitizer})
   get_target_property(neutral gputaint_host SOURCES)
+  get_target_property(calls gputaint_${vendor}_calls SOURCES)
   get_target_property(own gputaint_${vendor} SOURCES)
-  add_library(${library} SHARED EXCLUDE_FROM_ALL ${neutral} ${own})
+  add_library(${library} SHARED EXCLUDE_FROM_ALL ${neutral} ${calls} ${own})
   add_dependencies(${library} gputaint_${vendor})
   gputaint_precompile(${library})
   gputaint_use_vendor(${library} ${vendor} runtime)

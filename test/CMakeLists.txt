@@ -28,8 +28,8 @@ add_executable(gputaint_unit_tests
   ../runtime/host/Slabs.cpp
   ../runtime/host/Sources.cpp
   ../runtime/host/Stacks.cpp
+  ../runtime/static/Build.cpp
 )
-target_compile_definitions(gputaint_unit_tests PRIVATE GPUTAINT_BUILD_SYMBOLIZER="")
 target_link_libraries(gputaint_unit_tests PRIVATE gputaint_ptx gputaint_common GTest::gtest_main)
 
 add_executable(gputaint_verify_fuzzer verify/Fuzzer.cpp)

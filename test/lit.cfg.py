@@ -3,6 +3,7 @@
 
 There is one suite for each target: cuda, gfx942 and gfx1100. A test is in all of them, unless a
 line `TARGETS:` lists some. There `hip` means both AMD targets, and `once` the first that is built.
+A test with `REQUIRES: slow` runs only with `--param slow=1`.
 """
 
 import os
@@ -94,8 +95,10 @@ config.substitutions += [
 
 if os.path.exists(config.nvdisasm):
     config.available_features.add("nvdisasm")
-    config.substitutions.append(("%nvdisasm", config.nvdisasm))
+config.substitutions.append(("%nvdisasm", config.nvdisasm))
 
+if lit_config.params.get("slow"):
+    config.available_features.add("slow")
 if shutil.which("pkg-config"):
     config.available_features.add("pkg-config")
 if shutil.which("dpkg-shlibdeps") and shutil.which("file") and config.clang.startswith("/usr/"):

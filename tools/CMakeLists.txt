@@ -1,4 +1,5 @@
-add_library(gputaint_flags STATIC common/Flags.cpp driver/Nvcc.cpp common/Toolchain.cpp)
+add_library(gputaint_flags STATIC common/Flags.cpp driver/Families.cpp driver/Nvcc.cpp
+  common/Toolchain.cpp)
 target_link_libraries(gputaint_flags PUBLIC gputaint_common)
 set_source_files_properties(common/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
@@ -8,21 +9,24 @@ set_target_properties(gputaint_driver PROPERTIES OUTPUT_NAME gputaint-clang++)
 target_link_libraries(gputaint_driver PRIVATE gputaint_flags)
 
 add_library(gputaint_verify STATIC
+  common/SassWrites.cpp
   verify/CodeObject.cpp
+  verify/Command.cpp
   verify/Cubins.cpp
   verify/Gcn.cpp
   verify/GcnProof.cpp
   verify/GcnVerdicts.cpp
   verify/Images.cpp
   verify/Proof.cpp
+  verify/PtxWipes.cpp
   verify/Sass.cpp
   verify/SassVerdicts.cpp
   verify/Verify.cpp
 )
 target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 
-add_executable(gputaint driver/Doctor.cpp driver/EmulatorLink.cpp Tool.cpp
-  patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Wipe.cpp
+add_executable(gputaint driver/Doctor.cpp driver/EmulatorLink.cpp driver/SelfTest.cpp Tool.cpp
+  patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Sleds.cpp patch/Wipe.cpp
   report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
   report/Terminal.cpp)
 gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
@@ -33,6 +37,7 @@ target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify
 gputaint_precompile(gputaint)
 
 install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
+gputaint_install_file(driver/SelfTest.cu share/gputaint/self_test.cu)
 foreach(tool fatbinary ptxas)
   gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/bin/${tool})
   gputaint_install_file(shims/hook libexec/gputaint/patch/bin/${tool})

@@ -1,13 +1,13 @@
 //===- Tool.cpp - gputaint ------------------------------------------------===//
 
 #include "common/Process.h"
-#include "tools/common/Errors.h"
 #include "tools/common/Flags.h"
 #include "tools/driver/Doctor.h"
 #include "tools/driver/EmulatorLink.h"
 #include "tools/driver/Nvcc.h"
 #include "tools/patch/Hooks.h"
 #include "tools/report/Command.h"
+#include "tools/verify/Command.h"
 #include "tools/verify/Verify.h"
 
 #include <iostream>
@@ -19,16 +19,15 @@ namespace {
 constexpr int UsageStatus = 2;
 
 std::string usage() {
-  return "usage: gputaint verify BINARY\n"
+  return "usage: gputaint verify [OPTION...] BINARY\n"
          "       gputaint report [OPTION...] REPORT.json...\n"
-         "       gputaint doctor\n"
+         "       gputaint doctor [--gpu[=ARCHITECTURE]]\n"
          "       gputaint flags [--compile | --link] [-xhip] [-fgpu-rdc] "
          "[-mwavefrontsize64]\n"
          "                      [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
-         "doctor checks the installation.\n"
-         "verify checks in the machine code that each kernel is erased.\n" +
-         std::string(report::Usage) +
+         "doctor checks the installation, or with --gpu the card.\n" +
+         std::string(verify::Usage) + report::Usage +
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
          BuildOptions::help();
@@ -69,32 +68,23 @@ void printFlags(const Arguments &Given) {
   std::cout << Line << '\n';
 }
 
-int verifyBinary(const Arguments &Given) {
-  if (Given.size() != 1)
-    throw UsageError("verify takes one file");
-  try {
-    return verify::verifyFile(readFile(Given.front())->getBuffer(),
-                              llvm::outs())
-               ? 0
-               : 1;
-  } catch (const UsageError &Error) {
-    throw UsageError("cannot read '" + Given.front() + "': " + Error.what());
-  }
-}
-
 } // namespace
 
 int main(int Count, char **Values) try {
   std::string Command = Count > 1 ? Values[1] : "";
   Arguments Rest(Values + std::min(Count, 2), Values + Count);
   if (Command == "verify")
-    return verifyBinary(Rest);
+    return verify::run(Rest) ? 0 : 1;
   if (Command == "doctor" && Rest.empty())
     return runDoctor() ? 0 : 1;
+  if (llvm::StringRef Chip = Rest.size() == 1 ? Rest.front().c_str() : "";
+      Command == "doctor" && Chip.consume_front("--gpu") &&
+      (Chip.empty() || Chip.consume_front("=")))
+    return runSelfTest(Chip.str()) ? 0 : 1;
   if (Command == "--as-launcher" && !Rest.empty())
     return runAndWait(translateNvccOptions(Rest));
   if (Command == "--as-fatbinary")
-    return patch::runFatbinary(Rest);
+    return patch::runFatbinary(Rest, verify::findGaps);
   if (Command == "--as-ptxas")
     return patch::runPtxas(Rest);
   if (Command == "--as-lld")

@@ -3,6 +3,8 @@
 #ifndef GPUTAINT_COMMON_ABI_ANNOTATIONS_H
 #define GPUTAINT_COMMON_ABI_ANNOTATIONS_H
 
+#include "common/abi/Module.h"
+
 namespace gputaint::annotation {
 
 /// The front end turns attributes into annotations that start so. A parameter's
@@ -20,6 +22,6 @@ constexpr char MarkValue[] = "gputaint.mark", CleanValue[] = "gputaint.clean",
 /// The passes' library calls this when it has loaded the front end's. The
 /// options are parsed later.
 extern "C" __attribute__((visibility("default"))) void
-gputaintConnect(bool (*IsTracking)());
+    gputaintConnect(gputaint::abi::Mode (*ChosenMode)());
 
 #endif

@@ -47,6 +47,8 @@ struct ModuleFacts {
   /// Whether it has a tracked function that may call itself. Tracking makes
   /// such a function's frames larger, so its kernels need a larger stack.
   uint64_t Recurses;
+  /// Whether these facts start a ModuleLink, and not an ErasureLink.
+  uint64_t IsTracked;
 };
 
 /// Each tracked module has one, in constant memory if there is room. The host
@@ -69,12 +71,29 @@ constexpr char ModuleLinkSymbol[] = "__gputaint_module";
 /// name of its own that starts so, and is registered like any variable.
 constexpr char UnitLinkPrefix[] = "__gputaint_unit_";
 
+/// A module that is built in mode `erase` has this in place of a ModuleLink.
+/// Of its facts, only those about variables, the heap and padding matter.
+struct ErasureLink {
+  ModuleFacts Facts;
+  /// The host sets these to the address and the number of the HeapPages in
+  /// which kernels note their blocks.
+  uint64_t HeapPages, HeapPageCount;
+  /// A kernel sets this if it has found no room there for a block.
+  uint64_t MissedBlock;
+};
+constexpr char ErasureLinkSymbol[] = "__gputaint_erasure";
+constexpr char UnitErasureLinkPrefix[] = "__gputaint_erasure_";
+
 /// The functions of the device runtime start so.
 constexpr char DevicePrefix[] = "__gputaint_";
 
 /// Host code calls `void(void **Handle, uint32_t Mode, uint32_t Version)`, if
 /// it is defined: once with null, and then with its fat binary's handle.
 constexpr char RegisterSymbol[] = "__gputaint_register";
+
+/// A program has a section of this name if it is linked with the static
+/// runtime.
+#define GPUTAINT_STATIC_RUNTIME_SECTION ".gputaint.runtime"
 
 } // namespace gputaint::abi
 

@@ -28,8 +28,8 @@ struct HeapPool {
   /// A hash table of HeapPages with linear probing. Count is 0 without a heap.
   uint64_t Pages;
   uint32_t Count;
-  /// Whether `free` zeroes a block's secrets. Otherwise they are a finding.
-  uint32_t Erases;
+  /// Which blocks `free` zeroes. A secret in one that it leaves is a finding.
+  enum ErasesTy : uint8_t { None, WithSecrets, All } Erases;
   /// The table, the entry and the guard that all unknown memory shares.
   uint64_t UnknownTable, UnknownEntry;
   uint16_t UnknownGuard;

@@ -24,7 +24,10 @@ struct Request {
     /// Taints each line of To whose line in From has any taint.
     Spread,
     /// Makes an event of the taint of To, and changes nothing.
-    Inspect
+    Inspect,
+    /// Zeroes every block of the device heap, and needs no map. To.Address is
+    /// that of the HeapPages, and Rows is their number.
+    ZeroHeap
   };
   struct Side {
     /// Where the first row is on the map, and the distance to the next.

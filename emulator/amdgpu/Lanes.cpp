@@ -67,12 +67,10 @@ Value *readFirstLane(Lowering &L) {
       .Data;
 }
 
-/// On RDNA these stay within each half of a wave of 64.
+/// On RDNA 2 and 3 these stay within each half of a wave of 64.
 Value *permute(Lowering &L) {
-  bool ByHalves = L.Call.getFunction()
-                      ->getFnAttribute("target-cpu")
-                      .getValueAsString()
-                      .starts_with("gfx1");
+  bool ByHalves = L.family() == AmdArchitecture::RDNA2 ||
+                  L.family() == AmdArchitecture::RDNA3;
   unsigned Reach = ByHalves ? 32 : L.WaveSize;
   Value *Other = L.CreateOr(L.CreateAnd(L.CreateLShr(L.arg(0), 2), Reach - 1),
                             L.CreateAnd(L.lane(), -Reach));
@@ -204,8 +202,13 @@ Value *multiply(Lowering &L) {
   };
   bool Flag =
       IsWmma && L.Call.arg_size() > 3 && L.immediate(L.Call.arg_size() - 1);
+  auto Layout = !IsWmma ? MatrixOperands::Mfma
+                : L.family() == AmdArchitecture::RDNA4
+                    ? MatrixOperands::Packed
+                    : MatrixOperands::Replicated;
   unsigned Elements = L.type()->getPrimitiveSizeInBits() /
-                      std::max(L.type()->getScalarSizeInBits(), 32U);
+                      std::max(L.type()->getScalarSizeInBits(),
+                               Layout == MatrixOperands::Packed ? 16U : 32U);
   Put(offsetof(MatrixOperands, Left), L.arg(HasSigns ? 1 : 0));
   Put(offsetof(MatrixOperands, Right), L.arg(HasSigns ? 3 : 1));
   Put(offsetof(MatrixOperands, Sum), L.arg(HasSigns ? 4 : 2));
@@ -216,7 +219,7 @@ Value *multiply(Lowering &L) {
       {offsetof(MatrixOperands, LeftFormat), unsigned(FormatOf(0))},
       {offsetof(MatrixOperands, RightFormat), unsigned(FormatOf(2))},
       {offsetof(MatrixOperands, SumFormat), unsigned(*Sum)},
-      {offsetof(MatrixOperands, IsWmma), IsWmma},
+      {offsetof(MatrixOperands, Layout), Layout},
       {offsetof(MatrixOperands, UpperHalf), Flag && !HasSigns},
       {offsetof(MatrixOperands, Clamps), Flag && HasSigns}};
   for (auto [Offset, Byte] : Fields)

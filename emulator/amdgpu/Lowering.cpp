@@ -64,12 +64,20 @@ const Rule Table[] = {
     {"is.shared", [](Lowering &L) { return L.isShared(address(L)); }},
     {"is.private", [](Lowering &L) { return L.isLocal(address(L)); }},
     {"s.barrier", barrier},
+    // RDNA 4 splits a barrier in two. Here all of it happens in the second
+    // half. The block's own barrier has the number -1.
+    {"s.barrier.signal s.barrier.wait",
+     [](Lowering &L) {
+       if (!cast<Constant>(L.arg(0))->isAllOnesValue())
+         return L.reject();
+       return L.Name == "s.barrier.wait" ? barrier(L) : nullptr;
+     }},
     {"wave.barrier", [](Lowering &L) -> Value * { return L.reconverge(true); }},
     {"s.sleep",
      [](Lowering &L) -> Value * { return L.service("poll", L.getVoidTy()); }},
     {"s.memtime s.memrealtime",
      [](Lowering &L) -> Value * { return L.service("clock", L.type()); }},
-    {"s.waitcnt s.nop s.setprio sched. iglp.opt buffer.wbinvl1 "
+    {"s.waitcnt s.wait. s.nop s.setprio sched. iglp.opt buffer.wbinvl1 "
      "buffer.wbinvl1.vol",
      [](Lowering &) -> Value * { return nullptr; }},
 };
@@ -79,10 +87,12 @@ const Rule Table[] = {
 Error lowerAssembly(Lowering &L, const InlineAsm &Asm, Value *&Result) {
   for (StringRef Line : split(Asm.getAsmString(), '\n')) {
     StringRef Opcode = Line.split(';').first.trim().take_until(isSpace);
-    if (Opcode == "s_barrier")
+    if (Opcode == "s_barrier" || Opcode == "s_barrier_wait")
       barrier(L);
-    else if (!Opcode.starts_with("s_waitcnt") &&
-             !is_contained({"", "s_nop", "s_sleep", "s_setprio"}, Opcode))
+    else if (!Opcode.starts_with("s_wait") &&
+             !is_contained(
+                 {"", "s_nop", "s_sleep", "s_setprio", "s_barrier_signal"},
+                 Opcode))
       return createStringError("unsupported inline assembly '" + Opcode + "'");
   }
   if (L.type()->isVoidTy())
@@ -107,6 +117,17 @@ const Rule *findRule(StringRef Name) {
 } // namespace
 
 ArrayRef<Rule> threadRules() { return Table; }
+
+AmdArchitecture::FamilyTy Lowering::family() const {
+  StringRef Chip =
+      Call.getFunction()->getFnAttribute("target-cpu").getValueAsString();
+  if (const AmdArchitecture *Row =
+          findArchitecture(AmdArchitectures, &AmdArchitecture::Name, Chip))
+    return Row->Family;
+  // Mode `off` builds for any chip.
+  return Chip.starts_with("gfx1") ? AmdArchitecture::RDNA3
+                                  : AmdArchitecture::CDNA;
+}
 
 void Lowering::require(Value *Holds, StringRef Failure) {
   SetInsertPoint(SplitBlockAndInsertIfThen(CreateNot(Holds), &Call, true));

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_EMULATOR_AMDGPU_LOWERING_H
 #define GPUTAINT_EMULATOR_AMDGPU_LOWERING_H
 
+#include "common/Architectures.h"
 #include "emulator/jit/Emitter.h"
 #include "ptx/OcklImages.h"
 
@@ -31,6 +32,9 @@ public:
     return threadField(getInt32Ty(), offsetof(ThreadState, Lane));
   }
   llvm::Value *wide(llvm::Value *V) { return CreateZExt(V, getInt64Ty()); }
+
+  /// The family of the chip that the function was built for.
+  AmdArchitecture::FamilyTy family() const;
 
   /// Unless \p Holds, calls the service \p Failure, which does not return.
   void require(llvm::Value *Holds, llvm::StringRef Failure);

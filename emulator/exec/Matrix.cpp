@@ -52,7 +52,8 @@ void addTo(MatrixOperands &Lane, unsigned Index, double Product) {
     return Put(Product + read(Lane.Sum, Index, Format::Double));
   if (Lane.SumFormat == Format::Single)
     return Put(float(Product + read(Lane.Sum, Index, Format::Single)));
-  Index = (2 * Index) + Lane.UpperHalf;
+  if (Lane.Layout != MatrixOperands::Packed)
+    Index = (2 * Index) + Lane.UpperHalf;
   APFloat Sum(Product + read(Lane.Sum, Index, Lane.SumFormat));
   bool Inexact = false;
   Sum.convert(semanticsOf(Lane.SumFormat), APFloat::rmNearestTiesToEven,
@@ -64,10 +65,12 @@ struct Position {
   unsigned Lane, Item;
 };
 
-/// \p Line is a row of the left factor, or a column of the right.
+/// \p Line is a row of the left factor, or a column of the right. RDNA 4
+/// numbers the steps in another order, which is the same for both factors and
+/// so gives the same sum.
 Position factorAt(const MatrixOperands &Shape, unsigned Lanes, unsigned Block,
                   unsigned Line, unsigned Step) {
-  unsigned PerLane = Shape.IsWmma
+  unsigned PerLane = Shape.Layout == MatrixOperands::Replicated
                          ? Shape.Depth
                          : Shape.Depth * Shape.Side * Shape.Blocks / Lanes;
   return {Line + (Shape.Side * (Block + (Shape.Blocks * (Step / PerLane)))),
@@ -81,7 +84,15 @@ Position sumAt(const MatrixOperands &Shape, unsigned Lanes, unsigned Block,
     return Shape.SumFormat == Format::Double
                ? Position{Column + (4 * Block) + (16 * Row), 0}
                : Position{Column + (4 * Block), Row};
-  unsigned Height = Shape.IsWmma || Shape.SumFormat == Format::Double ? 1 : 4;
+  if (Shape.Layout == MatrixOperands::Packed) {
+    unsigned PerLane = Side * Side / Lanes;
+    return {Column + (Side * (Row / 8)) + (2 * Side * (Row % 8 / PerLane)),
+            Row % PerLane};
+  }
+  unsigned Height = Shape.Layout == MatrixOperands::Replicated ||
+                            Shape.SumFormat == Format::Double
+                        ? 1
+                        : 4;
   unsigned Across = Lanes / Side;
   return {Column + (Side * (Row / Height % Across)),
           (Row % Height) + (Height * (Row / Height / Across)) +

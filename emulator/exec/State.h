@@ -31,6 +31,8 @@ constexpr unsigned BarrierCount = 16;
 /// reserved, as on sm_90.
 constexpr uint32_t SharedWindowBytes = 256 << 10;
 constexpr uint32_t SharedReservedBytes = 1 << 10;
+/// Cooperative groups keep their scratch space in this part of it.
+constexpr uint32_t GroupScratchOffset = 256, GroupScratchBytes = 288;
 constexpr uint32_t LocalBytesPerThread = 512 << 10;
 
 /// What AMDGPU code reads of HSA's dispatch packet, and of the arguments that
@@ -128,7 +130,11 @@ struct MatrixOperands {
   /// factors have 8 bits, and an integer sum 32.
   uint8_t Side, Depth, Blocks;
   Format LeftFormat, RightFormat, SumFormat;
-  bool IsWmma, UpperHalf, Clamps;
+  /// CDNA has the first layout. In RDNA 3 each group of 16 lanes holds a whole
+  /// factor, and each result has a register of its own. RDNA 4 shares the
+  /// factors out among the groups, and packs results of 16 bits.
+  enum LayoutTy : uint8_t { Mfma, Replicated, Packed } Layout;
+  bool UpperHalf, Clamps;
 };
 
 } // namespace gputaint::emu

@@ -34,8 +34,7 @@ constexpr std::pair<StringLiteral, uint32_t> Constants[] = {
     {"WARP_SZ", NVIDIAWarpSize},
     {"%warpsize", NVIDIAWarpSize},
     {"%nwarpid", 64},
-    // Cooperative groups keeps its scratch space in the reserved area.
-    {"%reserved_smem_offset_1", SharedReservedBytes / 4},
+    {"%reserved_smem_offset_1", GroupScratchOffset},
 };
 
 Value *laneMask(Emitter &E, StringRef Relation) {

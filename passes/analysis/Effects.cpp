@@ -54,6 +54,15 @@ GlobalVariable *unitLink(Module &M) {
   return Found == M.global_end() ? nullptr : &*Found;
 }
 
+GlobalVariable *unitErasureLink(Module &M) {
+  auto Found = find_if(M.globals(), [](const GlobalVariable &G) {
+    return G.getName().starts_with(abi::UnitErasureLinkPrefix);
+  });
+  return Found == M.global_end() ? nullptr : &*Found;
+}
+
+bool isRelocatable(Module &M) { return unitLink(M) || unitErasureLink(M); }
+
 bool usesHeap(const Function &F, const Target &T) {
   return any_of(instructions(F), [&](const Instruction &I) {
     return isa<CallBase>(I) && is_contained({Effect::Allocate, Effect::Release},

@@ -38,6 +38,11 @@ constexpr llvm::StringLiteral LinkedAsAttribute = "gputaint-linked-as";
 
 /// The module's own abi::ModuleLink if it is relocatable, or else null.
 llvm::GlobalVariable *unitLink(llvm::Module &M);
+/// Likewise, in mode `erase`.
+llvm::GlobalVariable *unitErasureLink(llvm::Module &M);
+/// Whether the file is built with `-fgpu-rdc`, so that its kernels can call
+/// into other files.
+bool isRelocatable(llvm::Module &M);
 
 /// Whether \p F itself calls the device's `malloc` or `free`.
 bool usesHeap(const llvm::Function &F, const Target &T);

@@ -4,7 +4,6 @@
 #include "common/abi/Module.h"
 #include "passes/analysis/Effects.h"
 
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
@@ -18,13 +17,6 @@ uint64_t staticSize(const GlobalVariable &G) {
   return G.getDataLayout().getTypeAllocSize(G.getValueType());
 }
 
-bool readsSharedSize(const CallBase &Call) {
-  const Value *Callee = Call.getCalledOperand();
-  const auto *Assembly = dyn_cast<InlineAsm>(Callee);
-  return (Assembly ? Assembly->getAsmString() : Callee->getName())
-      .contains("smem_size");
-}
-
 } // namespace
 
 bool isDynamicShared(const GlobalVariable &G) {
@@ -33,13 +25,13 @@ bool isDynamicShared(const GlobalVariable &G) {
 
 Footprint::Footprint(Function &Kernel, const Target &T) {
   Functions.insert(&Kernel);
-  bool CallsIndirectly = false, ReadsSharedSize = false;
+  bool CallsIndirectly = false;
   for (size_t Next = 0; Next < Functions.size(); ++Next)
     for (Instruction &I : instructions(Functions[Next])) {
       for (Value *Operand : I.operands())
         addSharedOf(*Operand, T);
       auto *Call = dyn_cast<CallBase>(&I);
-      ReadsSharedSize |= Call && readsSharedSize(*Call);
+      Traits |= traitsOf(I, T);
       if (!Call || Call->isInlineAsm())
         continue;
       const Function *Direct = Call->getCalledFunction();
@@ -56,8 +48,11 @@ Footprint::Footprint(Function &Kernel, const Target &T) {
             Functions.insert(&F);
     }
 
+  if (CallsOut && isRelocatable(*Kernel.getParent()))
+    Traits |=
+        Trait::OfUnknown | Trait::ReadsSharedSize | Trait::ReachesUnnamedShared;
   // The program may ask for as much dynamic shared memory as the static leaves.
-  if (ReadsSharedSize || (CallsOut && unitLink(*Kernel.getParent())) ||
+  if (has(Trait::ReadsSharedSize) ||
       any_of(Shared,
              [](const GlobalVariable *G) { return isDynamicShared(*G); }))
     return;
@@ -75,6 +70,14 @@ void Footprint::addSharedOf(Value &V, const Target &T) {
   else if (isa<ConstantExpr, ConstantAggregate>(V))
     for (Value *Part : cast<User>(V).operands())
       addSharedOf(*Part, T);
+}
+
+uint64_t Footprint::paddingOfWholeWipe() const {
+  constexpr uint64_t MostPadding = 15;
+  return has(Trait::ReachesUnnamedShared) &&
+                 none_of(make_pointee_range(Shared), isDynamicShared)
+             ? MostPadding
+             : 0;
 }
 
 GlobalVariable *Footprint::borrowable() const {

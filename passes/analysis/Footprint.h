@@ -12,12 +12,20 @@ namespace gputaint {
 struct Footprint {
   Footprint(llvm::Function &Kernel, const Target &T);
 
+  /// Whether some instruction that the kernel may run has one of \p Wanted.
+  bool has(Trait Wanted) const { return any(Traits & Wanted); }
+
   /// Whether \p Bytes more of static shared memory leave each launch valid.
   bool hasRoomFor(uint64_t Bytes) const { return Bytes <= Room; }
 
   bool keepsOccupancy(uint64_t Bytes, const Target &T) const {
     return T.sameOccupancy(Least, Most + Bytes);
   }
+
+  /// To wipe all of a block's shared memory, erasure asks where the dynamic
+  /// part starts, which aligns the end of the static part. This returns how
+  /// many bytes that may add, or 0 if it adds none.
+  uint64_t paddingOfWholeWipe() const;
 
   /// A shared variable that the runtime can use before the program does: the
   /// largest static one, or else the dynamic one.
@@ -29,6 +37,7 @@ struct Footprint {
   /// Whether it may call into other files, which have their own shared
   /// variables.
   bool CallsOut = false;
+  Trait Traits = Trait::None;
 
 private:
   void addSharedOf(llvm::Value &V, const Target &T);

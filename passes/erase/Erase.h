@@ -1,4 +1,9 @@
-//===- Erase.h - Emits the epilogue that erases -----------------*- C++ -*-===//
+//===- Erase.h - Emits the code that erases ---------------------*- C++ -*-===//
+//
+// Each kind of memory has a step, and a file, of its own. All take a module
+// that has been through prepareModule().
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_ERASE_ERASE_H
 #define GPUTAINT_PASSES_ERASE_ERASE_H
@@ -6,6 +11,9 @@
 #include "passes/target/Target.h"
 
 namespace gputaint {
+
+/// How the patch step wipes registers; see `--gputaint-wipe`.
+enum class WipeMethod : uint8_t { Auto, Patch, Ptx };
 
 struct EraseOptions {
   /// Leave signs in the machine code: for the verifier, and if the target has a
@@ -15,15 +23,28 @@ struct EraseOptions {
   bool Strict = false;
   /// There is no tracking, and so no shadow to read before a wipe.
   bool Alone = false;
+  bool ForEmulator = false;
+  WipeMethod Method = WipeMethod::Auto;
 };
 
+/// eraseSharedMemory() puts this on a kernel that cannot be erased in full.
+constexpr llvm::StringLiteral IncompleteAttribute = "gputaint-incomplete";
+/// It puts this on a kernel whose static shared memory it has made larger. The
+/// value is at least the number of bytes that it added.
+constexpr llvm::StringLiteral PaddingAttribute = "gputaint-padding";
+
 /// Makes a block zero its shared memory as it ends, less what tracking shows to
-/// hold no secret. \p M has been through prepareModule().
+/// hold no secret. It also diagnoses what cannot be erased.
 void eraseSharedMemory(llvm::Module &M, const Target &T, EraseOptions Options);
 
-/// Makes each function zero its allocas before it returns, and leaves room at
-/// each exit for the wipe of registers and stack. Unlike the step above, this
-/// one also covers the path that a kernel takes while there is no secret.
+/// Gives a module that is not tracked what the runtime needs to erase its
+/// variables and its blocks of the device heap.
+void eraseGlobalMemory(llvm::Module &M, const Target &T);
+
+/// Leaves room at each exit for the wipe of registers and stack. Where that
+/// will not cover a function's allocas, it makes the function zero them. Unlike
+/// the steps above, this one also covers the path that a kernel takes while
+/// there is no secret.
 void eraseThreadMemory(llvm::Module &M, const Target &T, EraseOptions Options);
 
 } // namespace gputaint

@@ -57,7 +57,7 @@ std::optional<Gap> gapAt(const Instruction &I, const Target &T,
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return std::nullopt;
-  if (WithSleds && T.changesRegisterCount(*Call))
+  if (WithSleds && any(traitsOf(I, T) & Trait::ChangesRegisterCount))
     return Gap{&I, "setmaxnreg changes which registers a thread has"};
   if (Effect E = effectOf(I, T); E.Kind == Effect::Exit || E.MayExit)
     return Gap{&I,

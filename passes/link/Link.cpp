@@ -19,8 +19,10 @@ namespace gputaint {
 
 namespace {
 
-/// The function by which the runtime asks for the module's abi::ModuleLink.
-constexpr StringLiteral LinkAccessor = "__gputaint_link";
+/// The functions by which the runtime asks for the module's abi::ModuleLink,
+/// and for its abi::ErasureLink.
+constexpr StringLiteral LinkAccessor = "__gputaint_link",
+                        ErasureLinkAccessor = "__gputaint_link_for_erasure";
 
 /// Gives \p Runtime the architecture of \p M, and takes away its own module
 /// flags, so that the two can be linked.
@@ -40,23 +42,32 @@ void adaptToProgram(Module &Runtime, Module &M) {
     }
 }
 
-/// Puts the address of the module's link in place of each call that asks for
-/// it. The host does not change what a running kernel relies on there, so loads
-/// from it may be shared and moved.
-void resolveLink(Module &M, ArrayRef<Function *> Runtime) {
-  Function *Accessor = M.getFunction(LinkAccessor);
+/// Puts the address of a link in place of each call to \p AccessorName. The
+/// link is \p Unit, or if that is null the variable \p Symbol. Returns it if it
+/// is used.
+GlobalVariable *resolveAccessor(Module &M, StringRef AccessorName,
+                                GlobalVariable *Unit, StringRef Symbol) {
+  Function *Accessor = M.getFunction(AccessorName);
   if (!Accessor)
-    return;
-  GlobalVariable *Link = unitLink(M);
-  if (!Link)
-    Link = M.getNamedGlobal(abi::ModuleLinkSymbol);
-  assert(Link && "only tracked code asks for the link");
+    return nullptr;
+  GlobalVariable *Link = Unit ? Unit : M.getNamedGlobal(Symbol);
+  assert(Link && "the step that made the call has defined the link");
   for (User *Call : make_early_inc_range(Accessor->users())) {
     Call->replaceAllUsesWith(
         ConstantExpr::getAddrSpaceCast(Link, Call->getType()));
     cast<Instruction>(Call)->eraseFromParent();
   }
   Accessor->eraseFromParent();
+  return Link;
+}
+
+/// The host does not change what a running kernel relies on in the module's
+/// link, so loads from it may be shared and moved.
+void resolveLinks(Module &M, ArrayRef<Function *> Runtime) {
+  resolveAccessor(M, ErasureLinkAccessor, unitErasureLink(M),
+                  abi::ErasureLinkSymbol);
+  GlobalVariable *Link =
+      resolveAccessor(M, LinkAccessor, unitLink(M), abi::ModuleLinkSymbol);
   for (Function *F : Runtime)
     for (Instruction &I : instructions(F))
       if (isa<LoadInst>(I) && getUnderlyingObject(I.getOperand(0)) == Link)
@@ -90,7 +101,7 @@ void linkDeviceRuntime(Module &M, const Target &T,
       T.adaptRuntime(F);
       Runtime.push_back(&F);
     }
-  resolveLink(M, Runtime);
+  resolveLinks(M, Runtime);
   inlineRuntime(Program.getArrayRef(), Runtime, Analyses);
 }
 

@@ -1,4 +1,4 @@
-//===- ModuleTables.cpp - What a tracked module tells the host ------------===//
+//===- ModuleTables.cpp - What a module tells the host --------------------===//
 
 #include "passes/map/ModuleTables.h"
 
@@ -11,6 +11,7 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ValueHandle.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
@@ -35,7 +36,8 @@ Constant *generic(Constant *Pointer) {
 } // namespace
 
 ModuleTables::ModuleTables(Module &M, const Target &T) : M(M), T(T) {
-  const StringRef Hidden[] = {"llvm.", "__hip_cuid_", abi::UnitLinkPrefix};
+  const StringRef Hidden[] = {"llvm.", "__hip_cuid_", abi::UnitLinkPrefix,
+                              abi::UnitErasureLinkPrefix};
   for (GlobalVariable &G : M.globals())
     if (!G.isDeclaration() && !T.isShared(G) && canHoldSecret(G) &&
         none_of(Hidden, [&](StringRef Prefix) {
@@ -214,21 +216,17 @@ Constant *ModuleTables::defineVariables() {
                          Records)));
 }
 
-void ModuleTables::defineLink(Constant *Facts) {
-  Type *Rest =
-      ArrayType::get(Type::getInt8Ty(M.getContext()),
-                     sizeof(abi::ModuleLink) - sizeof(abi::ModuleFacts));
+void ModuleTables::defineLink(StringRef Name, uint64_t Size, unsigned Space,
+                              GlobalVariable *Unit) {
+  Type *Rest = ArrayType::get(Type::getInt8Ty(M.getContext()),
+                              Size - sizeof(abi::ModuleFacts));
   Constant *Contents =
-      ConstantStruct::getAnon({Facts, Constant::getNullValue(Rest)});
-  // A relocatable file cannot tell how much constant memory the others use. The
-  // link is weak so that relocatable code from `opt` links.
-  GlobalVariable *Unit = unitLink(M);
+      ConstantStruct::getAnon({defineFacts(), Constant::getNullValue(Rest)});
+  // The link is weak so that relocatable code from `opt` links.
   auto *Link = new GlobalVariable(
       M, Contents->getType(), false,
       Unit ? GlobalValue::ExternalLinkage : GlobalValue::WeakAnyLinkage,
-      Contents, abi::ModuleLinkSymbol, nullptr, GlobalValue::NotThreadLocal,
-      Unit ? T.globalSpace() : T.spaceForReading(M, sizeof(abi::ModuleLink)),
-      true);
+      Contents, Name, nullptr, GlobalValue::NotThreadLocal, Space, true);
   Link->setAlignment(Align(alignof(abi::ModuleLink)));
   Link->setVisibility(GlobalValue::ProtectedVisibility);
   if (Unit) {
@@ -240,6 +238,21 @@ void ModuleTables::defineLink(Constant *Facts) {
 }
 
 void ModuleTables::finish() {
+  IsTracked = true;
+  // A relocatable file cannot tell how much constant memory the others use.
+  GlobalVariable *Unit = unitLink(M);
+  defineLink(abi::ModuleLinkSymbol, sizeof(abi::ModuleLink),
+             Unit ? T.globalSpace()
+                  : T.spaceForReading(M, sizeof(abi::ModuleLink)),
+             Unit);
+}
+
+void ModuleTables::finishForErasure() {
+  defineLink(abi::ErasureLinkSymbol, sizeof(abi::ErasureLink), T.globalSpace(),
+             unitErasureLink(M));
+}
+
+Constant *ModuleTables::defineFacts() {
   IRBuilder<> B(M.getContext());
   auto Replace = [](GlobalVariable *Placeholder, GlobalVariable *By) {
     Placeholder->replaceAllUsesWith(By);
@@ -285,11 +298,14 @@ void ModuleTables::finish() {
   Fact(&abi::ModuleFacts::Padded) = Text(Padded);
   Fact(&abi::ModuleFacts::Summaries) = Text(Summaries);
   Fact(&abi::ModuleFacts::Recurses) = B.getInt64(Recurses);
+  Fact(&abi::ModuleFacts::IsTracked) = B.getInt64(IsTracked);
   assert(!is_contained(Facts, nullptr) && "every fact is filled in");
-  defineLink(ConstantStruct::getAnon(Facts));
+  // Replacing the placeholder replaces the constants that refer to it.
+  TrackingVH<Constant> All = ConstantStruct::getAnon(Facts);
   Replace(SitesToCome,
           define("__gputaint_sites",
                  ConstantDataArray::getString(M.getContext(), Bytes, false)));
+  return All;
 }
 
 } // namespace gputaint

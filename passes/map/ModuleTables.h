@@ -1,4 +1,4 @@
-//===- ModuleTables.h - What a tracked module tells the host ----*- C++ -*-===//
+//===- ModuleTables.h - What a module tells the host ------------*- C++ -*-===//
 
 #ifndef GPUTAINT_PASSES_MAP_MODULETABLES_H
 #define GPUTAINT_PASSES_MAP_MODULETABLES_H
@@ -40,7 +40,10 @@ public:
   uint32_t missedStore(const llvm::Instruction &I);
   /// @}
 
+  /// One of these comes last. They define the module's abi::ModuleLink, or its
+  /// abi::ErasureLink.
   void finish();
+  void finishForErasure();
 
   /// See abi::ModuleFacts.
   bool HasSecrets = false, UsesHeap = false, Recurses = false;
@@ -62,10 +65,14 @@ private:
   llvm::Constant *secretSite(const llvm::GlobalVariable &G);
   llvm::Constant *defineVariables();
   llvm::GlobalVariable *define(llvm::StringRef Name, llvm::Constant *Contents);
-  void defineLink(llvm::Constant *Facts);
+  llvm::Constant *defineFacts();
+  /// \p Unit is what stands for the link in relocatable code, or null.
+  void defineLink(llvm::StringRef Name, uint64_t Size, unsigned Space,
+                  llvm::GlobalVariable *Unit);
 
   llvm::Module &M;
   const Target &T;
+  bool IsTracked = false;
   llvm::SmallVector<llvm::GlobalVariable *> Variables;
   /// These stand for the sites and the events until their sizes are known.
   llvm::GlobalVariable *SitesToCome = nullptr, *EventsToCome = nullptr;

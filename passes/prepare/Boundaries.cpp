@@ -48,10 +48,16 @@ void emitForwarding(Function &From, Function &To) {
   B.CreateRet(Call->getType()->isVoidTy() ? nullptr : Call);
 }
 
-bool sealLibrary(Module &M, const Target &T, bool ForEmulator) {
+bool sealLibrary(Module &M, const Target &T, bool ForEmulator, bool OnlyHeap) {
+  auto IsHeapCall = [&](const User *Call) {
+    return isa<CallBase>(Call) &&
+           is_contained({Effect::Allocate, Effect::Release},
+                        T.effectOf(*cast<CallBase>(Call)).Kind);
+  };
   SmallVector<GlobalValue *> Sealed;
   for (Function &F : M) {
-    if (F.isDeclaration() || !T.seals(F.getName()))
+    if (F.isDeclaration() || !T.seals(F.getName()) ||
+        (OnlyHeap && none_of(F.users(), IsHeapCall)))
       continue;
     keepOutOfLine(F);
     F.addFnAttr(SealedAttribute);

@@ -60,7 +60,7 @@ void mergeExitsOfTails(Function &Kernel, const Target &T) {
           // A callee may wait too.
           const auto *Call = dyn_cast<CallBase>(&I);
           const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-          return mayWait(I, T) ||
+          return any(traitsOf(I, T) & Trait::AnyWait) ||
                  (Callee && !Callee->isDeclaration() && Call->isConvergent());
         }))
       Work.push_back(&BB);
@@ -98,8 +98,12 @@ void classifyExits(Function &Kernel, const Target &T) {
     Kernel.addFnAttr(OneExitAttribute);
 }
 
+bool leavesTogether(const Function &Kernel) {
+  return Kernel.hasFnAttribute(OneExitAttribute);
+}
+
 SmallVector<ReturnInst *> arrangeExits(Function &Kernel, const Target &T) {
-  if (Kernel.hasFnAttribute(OneExitAttribute)) {
+  if (leavesTogether(Kernel)) {
     mergeExits(returnsOf(Kernel));
   } else if (T.needsPatchStep()) {
     splitExits(Kernel);

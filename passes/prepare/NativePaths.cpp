@@ -7,7 +7,6 @@
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
-#include "passes/analysis/Lockstep.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -37,18 +36,13 @@ SmallVector<Function *> kernelsOf(Module &M) {
   return to_vector(make_pointer_range(make_filter_range(M, isKernel)));
 }
 
-bool hasBarrier(const Footprint &Reach) {
-  return Reach.CallsOut || any_of(Reach.Functions, [](const Function *F) {
-           return any_of(instructions(F), isBarrier);
-         });
-}
-
 void save(Function &Kernel, const Target &T) {
   Function *Copy =
       Function::Create(Kernel.getFunctionType(), Function::ExternalLinkage,
                        nameOfCopy(Kernel), Kernel.getParent());
   Copy->addFnAttr(NativeAttribute);
-  if (Footprint Reach(Kernel, T); !Reach.Shared.empty() || hasBarrier(Reach))
+  if (Footprint Reach(Kernel, T);
+      !Reach.Shared.empty() || Reach.has(Trait::AnyBarrier))
     Copy->addFnAttr(TogetherAttribute);
   for (Instruction &I : Kernel.getEntryBlock())
     if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())

@@ -197,6 +197,7 @@ void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
 
 void prepareModule(Module &M, const Target &T, bool Tracking) {
   mergeDynamicShared(M, T);
+  T.nameReservedShared(M);
   if (Tracking && unitLink(M))
     linkCallsBetweenFiles(M, T);
   // Without relocatable code, no other file can replace a weak function.

@@ -11,8 +11,10 @@ namespace gputaint {
 
 /// Runs before any optimisation. Keeps calls to the functions that the target
 /// seals recognisable, and returns whether there are any. The emulator has its
-/// own, so for it they lose their bodies.
-bool sealLibrary(llvm::Module &M, const Target &T, bool ForEmulator);
+/// own, so for it they lose their bodies. With \p OnlyHeap, this applies only
+/// to the functions of the device heap.
+bool sealLibrary(llvm::Module &M, const Target &T, bool ForEmulator,
+                 bool OnlyHeap);
 
 /// Runs before any optimisation. Replaces the front end's annotations by
 /// markers, or with no target only removes them. Returns whether there were
@@ -48,6 +50,9 @@ void prepareForTracking(llvm::Module &M, const Target &T,
 
 /// Comes before arrangeExits(), and before any instrumentation.
 void classifyExits(llvm::Function &Kernel, const Target &T);
+/// Whether classifyExits() has found that threads which leave early may wait at
+/// the kernel's end for the others.
+bool leavesTogether(const llvm::Function &Kernel);
 
 /// Returns a kernel's `ret`s. For ptxas, each edge into a bare one gets its
 /// own, unless no harm can come of merging them: ptxas can then make lanes that

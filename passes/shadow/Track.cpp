@@ -45,8 +45,10 @@ bool isFullyTracked(const Footprint &Reach, const Target &T) {
 /// tell how much dynamic it has. Otherwise 0.
 uint64_t paddingOf(const Footprint &Reach) {
   constexpr uint64_t CounterAndAlignment = 32;
-  if (Reach.Shared.empty() || !Reach.hasRoomFor(1))
+  if (Reach.Shared.empty())
     return 0;
+  if (!Reach.hasRoomFor(1))
+    return Reach.paddingOfWholeWipe();
   uint64_t Bytes = CounterAndAlignment;
   for (const GlobalVariable *G : Reach.Shared)
     Bytes += abi::TailBytes +

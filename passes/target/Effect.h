@@ -6,6 +6,7 @@
 #include "common/abi/Images.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/BitmaskEnum.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -29,6 +30,41 @@ struct ImagePlace {
   /// Each is an operand, and its lane if it is a vector. The handle is
   /// Effect::Pointer.
   std::optional<std::pair<unsigned, unsigned>> Coordinates[3];
+};
+
+LLVM_ENABLE_BITMASK_ENUMS_IN_NAMESPACE();
+
+/// What an instruction does besides moving data. The code that is added to the
+/// start and the end of a kernel must not disturb any of this.
+///
+/// A thread that has exited no longer counts in a wait. So a thread that is
+/// kept from exiting can make the others wait for ever, and a barrier that is
+/// added can pair with one of the program's.
+enum class Trait : uint16_t {
+  None = 0,
+  /// Waits for lanes of its own warp, as a shuffle does.
+  WaitsForLanes = 1 << 0,
+  /// Waits at a barrier that every thread of the block takes part in.
+  WaitsForBlock = 1 << 1,
+  /// Takes part in any other barrier, such as one for a number of threads.
+  WaitsForGroup = 1 << 2,
+  /// These start a copy from or to shared memory that goes on after the
+  /// instruction. Each kind has its own way to wait for the end.
+  StartsCopy = 1 << 3,
+  StartsBulkCopy = 1 << 4,
+  /// Can tell how much shared memory the block has.
+  ReadsSharedSize = 1 << 5,
+  /// May reach shared memory that is no variable of the module's.
+  ReachesUnnamedShared = 1 << 6,
+  ChangesRegisterCount = 1 << 7,
+  /// Gives the same result in all threads of a block.
+  SameInBlock = 1 << 8,
+
+  AnyBarrier = WaitsForBlock | WaitsForGroup,
+  AnyWait = WaitsForLanes | AnyBarrier,
+  /// An instruction that is not known is taken to do all this.
+  OfUnknown = AnyWait | StartsCopy | StartsBulkCopy,
+  LLVM_MARK_AS_BITMASK_ENUM(SameInBlock)
 };
 
 struct Effect {

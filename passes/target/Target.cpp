@@ -1,5 +1,6 @@
 //===- Target.cpp - Picks the target of a module --------------------------===//
 
+#include "common/abi/Module.h"
 #include "passes/target/amdgpu/AMDGPU.h"
 #include "passes/target/nvptx/NVPTX.h"
 
@@ -25,6 +26,24 @@ Expected<std::unique_ptr<Target>> Target::create(const Module &M) {
 
 bool isKernel(const Function &F) {
   return F.hasKernelCallingConv() && !F.isDeclaration();
+}
+
+Trait traitsOf(const Instruction &I, const Target &T) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return Trait::None;
+  const Function *Callee = Call->getCalledFunction();
+  if (Callee && (!Callee->isDeclaration() ||
+                 Callee->getName().starts_with(abi::DevicePrefix)))
+    return Trait::None;
+  if (Call->isInlineAsm() || (Callee && Callee->isIntrinsic()))
+    return T.traitsOf(*Call);
+  if (!Callee)
+    return Trait::AnyWait;
+  // The vendor's own functions, such as malloc, wait for no other thread.
+  return T.effectOf(*Call).Kind == Effect::Unknown
+             ? Trait::OfUnknown | Trait::ReachesUnnamedShared
+             : Trait::None;
 }
 
 StringRef spelling(const CallBase &Call) {

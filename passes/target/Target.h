@@ -38,6 +38,9 @@ public:
   /// intrinsics, or to a function that has no body.
   virtual Effect effectOf(const llvm::CallBase &Call) const = 0;
 
+  /// Likewise for what such a call does besides moving data.
+  virtual Trait traitsOf(const llvm::CallBase &Call) const = 0;
+
   /// Whether effectOf() knows the vendor's function \p Name, whose body is in
   /// the module but cannot be tracked.
   virtual bool seals(llvm::StringRef /*Name*/) const { return false; }
@@ -54,11 +57,27 @@ public:
                         const llvm::GlobalVariable &Array) const = 0;
   /// What it is aligned to, whatever the program declares.
   virtual llvm::Align dynamicSharedAlign() const { return {}; }
-  /// The size of all the block's shared memory, from address 0. Null if the
-  /// target does not lay it out so.
-  virtual llvm::Value *emitWholeSharedSize(llvm::IRBuilderBase &) const {
+  /// A range of shared memory. Its size is an i64.
+  struct SharedRange {
+    llvm::Value *Begin, *Size;
+  };
+  /// Returns all the block's static and dynamic shared memory, whichever file
+  /// declares it.
+  virtual SharedRange emitWholeShared(llvm::IRBuilderBase &B) const = 0;
+
+  /// \name Reserved shared memory
+  /// A vendor's library may use shared memory that the driver sets aside. While
+  /// the passes run, a declaration of a shared variable stands for that area,
+  /// so that it is tracked and wiped like any other.
+  /// @{
+  /// Returns that variable, or null if \p User's architecture has no such area.
+  virtual llvm::GlobalVariable *
+  reservedShared(llvm::Function & /*User*/) const {
     return nullptr;
   }
+  /// Makes the code that asks for the area's address name the variable.
+  virtual void nameReservedShared(llvm::Module &) const {}
+  /// @}
 
   /// The generic address of \p Size bytes, at most four, at \p Offset in a
   /// buffer access. It may be abi::DroppedAccess or abi::UnknownAccess.
@@ -102,17 +121,12 @@ public:
   virtual llvm::Value *emitAnyMember(llvm::IRBuilderBase &B,
                                      const llvm::CallBase &Collective,
                                      llvm::Value *Flag) const = 0;
-  /// Waits for the asynchronous copies that \p Functions may have started.
-  virtual void
-  emitCopyDrain(llvm::IRBuilderBase &B,
-                llvm::ArrayRef<llvm::Function *> Functions) const = 0;
+  /// Waits for the copies that instructions with \p Traits have started.
+  virtual void emitCopyDrain(llvm::IRBuilderBase &B, Trait Traits) const = 0;
 
   /// Where it can, replaces \p Call, which may exit, by one that does not and
   /// a branch to a plain exit.
   virtual void exposeExit(llvm::CallInst & /*Call*/) const {}
-  virtual bool changesRegisterCount(const llvm::CallBase &) const {
-    return false;
-  }
   /// Whether as many blocks fit on every processor with either amount of shared
   /// memory.
   virtual bool sameOccupancy(uint64_t Less, uint64_t More) const = 0;
@@ -120,11 +134,22 @@ public:
   /// If so, each exit of a kernel gets a sled for the patch
   /// step. Otherwise finish() wipes the registers and the stack.
   virtual bool needsPatchStep() const = 0;
-  /// These take the values of common/abi/Markers.h. A sled ends the thread.
+  /// Whether the patch step had better leave \p Kernel's machine code alone,
+  /// and have its registers wiped by PTX, unless the user says otherwise.
+  virtual bool prefersPtxWipe(const llvm::Function & /*Kernel*/) const {
+    return false;
+  }
+  /// Takes one of the values of common/abi/Markers.h.
   virtual void emitMarker(llvm::IRBuilderBase &B, uint16_t Marker) const = 0;
-  virtual void emitSled(llvm::IRBuilderBase &, uint16_t /*Marker*/) const {
+  /// Ends the thread with a sled of \p Length times \p Marker. \p Comment goes
+  /// into the assembly beside it.
+  virtual void emitSled(llvm::IRBuilderBase &, uint16_t /*Marker*/,
+                        unsigned /*Length*/,
+                        llvm::StringRef /*Comment*/) const {
     llvm_unreachable("the target has no patch step");
   }
+  /// Keeps the sleds of \p Kernel from making the rest of its code worse.
+  virtual void shieldFromSleds(llvm::Function & /*Kernel*/) const {}
 
   /// Keeps the registers that tracking adds from making a launch fail.
   virtual void keepLaunchable(llvm::Function & /*Kernel*/,
@@ -144,6 +169,10 @@ public:
 };
 
 bool isKernel(const llvm::Function &F);
+
+/// Returns the traits of \p I itself, and not those of a function of the module
+/// that it calls.
+Trait traitsOf(const llvm::Instruction &I, const Target &T);
 
 /// The assembly, or the callee's name.
 llvm::StringRef spelling(const llvm::CallBase &Call);

@@ -11,12 +11,17 @@ Status loaded(Status Error, void **Module) {
   if (Error != Success)
     return Error;
   KeepLastError Hidden;
-  void *Link = nullptr;
-  size_t Size = 0;
-  (void)REAL_SYMBOL(GPU_DRIVER(ModuleGetGlobal),
-                    Status(void **, size_t *, void *, const char *))(
-      &Link, &Size, *Module, gputaint::abi::ModuleLinkSymbol);
-  Tracker::get().moduleLoadedAt(*Module, reinterpret_cast<uint64_t>(Link));
+  auto AddressOf = [&](const char *Symbol) {
+    void *Address = nullptr;
+    size_t Size = 0;
+    (void)REAL_SYMBOL(GPU_DRIVER(ModuleGetGlobal),
+                      Status(void **, size_t *, void *, const char *))(
+        &Address, &Size, *Module, Symbol);
+    return reinterpret_cast<uint64_t>(Address);
+  };
+  Tracker::get().moduleLoadedAt(*Module,
+                                AddressOf(gputaint::abi::ModuleLinkSymbol),
+                                AddressOf(gputaint::abi::ErasureLinkSymbol));
   return Success;
 }
 

@@ -39,14 +39,10 @@ void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Key,
 /// abi::RegisterSymbol.
 extern "C" __attribute__((visibility("default"))) void
 __gputaint_register(void **Handle, uint32_t Mode, uint32_t Version) {
-  using gputaint::abi::ModuleLinkSymbol;
-  if (const void *Key = Tracker::get().moduleInstrumented(
-          static_cast<void *>(Handle), Mode, Version))
-    REAL_PRIVATE(RegisterVar)(
-        Handle, Key, ModuleLinkSymbol, ModuleLinkSymbol, 0,
-        Version == gputaint::FormerVersion ? gputaint::FormerLinkBytes
-                                           : sizeof(gputaint::abi::ModuleLink),
-        0, 0);
+  auto [Key, Name, Size] = Tracker::get().moduleInstrumented(
+      static_cast<void *>(Handle), Mode, Version);
+  if (Key)
+    REAL_PRIVATE(RegisterVar)(Handle, Key, Name, Name, 0, Size, 0, 0);
 }
 
 namespace {

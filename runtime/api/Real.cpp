@@ -1,15 +1,11 @@
-//===- Real.cpp - Reaches the functions that this library hides -----------===//
+//===- Real.cpp - The program's own last error ----------------------------===//
 
 #include "runtime/api/Real.h"
 
 #include "common/Text.h"
 
-#include <cstdlib>
-#include <dlfcn.h>
 #include <mutex>
 #include <utility>
-
-#define GPUTAINT_NAME_OF(Symbol) GPUTAINT_QUOTE(Symbol)
 
 namespace gputaint::api {
 namespace {
@@ -18,28 +14,7 @@ namespace {
 /// ROCm 6, any successful call overwrites the last error, the runtime's too.
 thread_local Status Remembered = Success;
 
-/// `--as-needed` drops the vendor's library if this one defines all that is
-/// used.
-void *vendorLibrary() {
-  if (dlsym(RTLD_NEXT, GPUTAINT_NAME_OF(GPU(Malloc))))
-    return RTLD_NEXT;
-  for (std::string_view Folder : {"", GPUTAINT_BUILD_VENDOR_LIB "/"})
-    for (std::string_view Name : VendorLibraries)
-      if (void *Library =
-              dlopen(concat(Folder, Name).c_str(), RTLD_NOW | RTLD_LOCAL))
-        return Library;
-  say(concat("error: cannot find ", VendorLibraries[0],
-             "; link it after gputaint's runtime"));
-  std::_Exit(EXIT_FAILURE);
-}
-
 } // namespace
-
-void *findReal(const char *Name) {
-  static void *const Library = vendorLibrary();
-  void *Found = dlsym(Library, Name);
-  return Found ? Found : findElsewhere(Name);
-}
 
 Status programCalled(Status Error) {
   static std::once_flag Once;

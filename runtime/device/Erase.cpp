@@ -19,16 +19,27 @@ GPUTAINT_GLOBAL uint32_t Counters[CounterSlots];
 
 using Chunk = uint32_t __attribute__((vector_size(16), may_alias));
 
-/// Each of \p Workers zeroes its share of the range.
-GPUTAINT_INLINE void wipe(unsigned char *Begin, uint32_t Size, uint32_t Rank,
-                          uint32_t Workers) {
-  uint32_t Head = -reinterpret_cast<uint64_t>(Begin) % sizeof(Chunk);
+/// Each of \p Workers zeroes its share of the range. With a constant size and
+/// alignment, the code for the bytes before and after the chunks folds away.
+GPUTAINT_INLINE void wipe(unsigned char *Begin, uint32_t Size,
+                          uint32_t Alignment, uint32_t Rank, uint32_t Workers) {
+  constexpr uint32_t FewChunks = 4;
+  uint32_t Head = Alignment >= sizeof(Chunk)
+                      ? 0
+                      : -reinterpret_cast<uint64_t>(Begin) % sizeof(Chunk);
   Head = Head < Size ? Head : Size;
   uint32_t Body = (Size - Head) / sizeof(Chunk) * sizeof(Chunk);
+  if (Alignment >= sizeof(Chunk) && Size <= FewChunks * sizeof(Chunk)) {
+    // Sharing these out would cost more than that every worker stores them.
+    for (uint32_t I = 0; I < FewChunks * sizeof(Chunk); I += sizeof(Chunk))
+      if (I < Body)
+        *reinterpret_cast<Chunk *>(Begin + I) = Chunk{};
+  } else {
 #pragma nounroll
-  for (uint32_t I = Rank * sizeof(Chunk); I < Body;
-       I += Workers * sizeof(Chunk))
-    *reinterpret_cast<Chunk *>(Begin + Head + I) = Chunk{};
+    for (uint32_t I = Rank * sizeof(Chunk); I < Body;
+         I += Workers * sizeof(Chunk))
+      *reinterpret_cast<Chunk *>(Begin + Head + I) = Chunk{};
+  }
 #pragma nounroll
   for (uint32_t I = Rank; I < Size - Body; I += Workers)
     Begin[I < Head ? I : I + Body] = 0;
@@ -65,22 +76,27 @@ uint64_t __gputaint_count_out(uint32_t *Counter) {
 }
 
 void __gputaint_wipe_shared(unsigned char *Begin, uint64_t Size,
-                            uint64_t Lanes) {
-  wipe(Begin, Size, rankAmong(Lanes), countOf(Lanes));
+                            uint32_t Alignment, uint64_t Lanes) {
+  wipe(Begin, Size, Alignment, rankAmong(Lanes), countOf(Lanes));
 }
 
 #ifdef __NVPTX__
-/// The lanes of a warp may come to it at different exits.
 void __gputaint_wait_for_block() { __nvvm_barrier_sync(0); }
 
-void __gputaint_wipe_together(unsigned char *Begin, uint64_t Size) {
+uint32_t __gputaint_rank_in_block() {
   Index3 T = freshThreadIndex(), Block = blockSize();
-  wipe(Begin, Size, (((T.Z * Block.Y) + T.Y) * Block.X) + T.X, blockThreads());
+  return (((T.Z * Block.Y) + T.Y) * Block.X) + T.X;
+}
+
+void __gputaint_wipe_together(unsigned char *Begin, uint64_t Size,
+                              uint32_t Alignment, uint32_t Rank) {
+  wipe(Begin, Size, Alignment, Rank, blockThreads());
 }
 #endif
 
-void __gputaint_wipe_local(unsigned char *Begin, uint64_t Size) {
-  wipe(Begin, Size, 0, 1);
+void __gputaint_wipe_local(unsigned char *Begin, uint64_t Size,
+                           uint32_t Alignment) {
+  wipe(Begin, Size, Alignment, 0, 1);
   keepStores(Begin);
 }
 

@@ -11,6 +11,9 @@
 /// address space only it knows.
 extern "C" __attribute__((const)) const gputaint::abi::ModuleLink *
 __gputaint_link();
+/// Likewise in a module that is built in mode `erase`.
+extern "C" __attribute__((const)) gputaint::abi::ErasureLink *
+__gputaint_link_for_erasure();
 
 namespace gputaint::device {
 

@@ -8,6 +8,7 @@
 #include "common/abi/Service.h"
 
 #include "runtime/device/Events.h"
+#include "runtime/device/HeapBlocks.h"
 #include "runtime/device/Lookup.h"
 
 using namespace gputaint;
@@ -182,6 +183,8 @@ GPUTAINT_KERNEL void __gputaint_service(Request R) {
            Thread = (uint64_t(blockIndex().X) * blockThreads()) + threadRank();
   if (R.Op == Request::Spread)
     return spread(R, Thread, Threads);
+  if (R.Op == Request::ZeroHeap)
+    return HeapBlocks(R.To.Address, R.Rows).zeroAll(Thread, Threads);
   forWords(
       R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
       [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {

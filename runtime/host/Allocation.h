@@ -31,6 +31,8 @@ struct Allocation {
   bool isIndexed() const {
     return Kind == Device || Kind == Managed || Kind == Mapped;
   }
+  /// The address by which the program knows memory that it has registered.
+  uint64_t hostAddress() const { return Alias ? Alias : Begin; }
   /// The taint map knows it by the addresses that kernels use.
   ByteRange rangeOnMap() const {
     uint64_t First = Kind == Symbol && Alias ? Alias : Begin;

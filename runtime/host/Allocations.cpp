@@ -1,22 +1,12 @@
-//===- Allocations.cpp - From an allocation to its erasure ----------------===//
+//===- Allocations.cpp - The memory that the program allocates ------------===//
 
 #include "common/Text.h"
 #include "runtime/host/Tracker.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace gputaint {
-
-namespace {
-
-/// The address by which the program knows memory that it has registered.
-uint64_t hostAddress(const Allocation &A) {
-  return A.Alias ? A.Alias : A.Begin;
-}
-
-} // namespace
 
 Location Tracker::locate(const void *Pointer, uint64_t Size) const {
   auto Address = reinterpret_cast<uint64_t>(Pointer);
@@ -59,7 +49,7 @@ std::vector<uint64_t> Tracker::forget(Allocation &A, bool IsClean) {
   Graph.release(A.Node);
   // Registered memory goes back to being ordinary, with its marks.
   if (A.Kind == Allocation::Registered)
-    Secrets.move(hostAddress(A), A.rangeOnMap());
+    Secrets.move(A.hostAddress(), A.rangeOnMap());
   else
     Secrets.assign(A.rangeOnMap(), {});
   uint64_t Begin = A.Begin;
@@ -128,7 +118,7 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
   if (A->isIndexed())
     A->Index = NextIndex++;
   if (Kind == Allocation::Registered)
-    Secrets.move(A->Begin, {hostAddress(*A), hostAddress(*A) + Size});
+    Secrets.move(A->Begin, {A->hostAddress(), A->hostAddress() + Size});
   else
     Secrets.assign(A->rangeOnMap(), {});
   remember(A);
@@ -142,7 +132,7 @@ bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
 /// Memory that was just registered keeps its marks. Any on new memory are
 /// stale.
 void Tracker::adoptHostMarks(Lock &Held, const std::shared_ptr<Allocation> &A) {
-  uint64_t Host = hostAddress(*A);
+  uint64_t Host = A->hostAddress();
   bool Done = true;
   if (A->Kind == Allocation::Registered && HostTaint.overlaps(Host, A->Size))
     Done = writeTaint(Held, {A, 0}, HostTaint.read(Host, A->Size),
@@ -215,15 +205,6 @@ void Tracker::remapped(const void *Pointer, const Marks &Taint) {
         "memory that holds secrets was mapped again in other parts");
 }
 
-void Tracker::eraseFailed(const char *Reason) {
-  Lock Held(Mutex);
-  Finding F;
-  F.Kind = erasing() ? abi::Finding::EraseFailed : abi::Finding::Residue;
-  F.Reason = Reason;
-  F.Frames = Stacks.read(Stacks.capture());
-  report(std::move(F), {Secrets.ofAllSources()});
-}
-
 void Tracker::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
   Lock Held(Mutex);
   if (tracking() && start())
@@ -237,118 +218,6 @@ uint64_t Tracker::firstPart(const void *Pointer, uint64_t Size) {
                  Allocations.contains(At.In->Begin + At.In->Size)
              ? std::min(Size, At.In->Size - At.Offset)
              : Size;
-}
-
-void Tracker::settleHeap(bool DeviceWorks) {
-  if (!Secrets.HeapNode || !SecretsLive)
-    return;
-  std::optional Ranges = DeviceWorks ? Map->heapRanges() : std::nullopt;
-  // If they cannot be read, one stands for all.
-  for (auto [Begin, End] :
-       Ranges.value_or(std::vector{ByteRange{0, abi::PageBytes}})) {
-    auto A = std::make_shared<Allocation>();
-    A->Kind = Allocation::Heap;
-    A->Name = A->Label = "the device heap";
-    A->Node = Secrets.HeapNode;
-    A->Begin = Begin;
-    A->Size = End - Begin;
-    A->IsOnMap = Ranges.has_value();
-    settle(A, DeviceWorks, std::nullopt);
-  }
-}
-
-/// Records what \p A holds as it goes away, and erases that or reports it.
-bool Tracker::settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
-                     std::optional<StackDepot::Id> FreedAt) {
-  AllocationSummary Summary;
-  Summary.Size = A->Size;
-  Summary.MadeAt = A->MadeAt;
-  bool Erases = erasing() && A->Kind != Allocation::Registered;
-  bool Settled = true, IsClean = !SecretsLive;
-  if (Erases && erasesWhole() && A->Kind != Allocation::Heap) {
-    Settled = DeviceWorks && zeroAll({A, 0}, A->Size);
-    Summary.Erased = Settled ? A->Size : 0;
-  } else if (tracking() && SecretsLive) {
-    Settled = DeviceWorks && Map && A->IsOnMap &&
-              settleTaint(A, FreedAt.value_or(A->MadeAt), Summary, IsClean);
-  }
-  // With the map out of reach, whatever a kernel could have written is suspect.
-  if (!Settled &&
-      (!tracking() || Results.Launches != 0 || Graph.isReached(A->Node))) {
-    Finding F;
-    F.Kind = Erases ? abi::Finding::EraseFailed : abi::Finding::Untracked;
-    F.Reason = "the device has failed, so memory that may hold secrets was "
-               "left as it is";
-
-    F.Notes.push_back("the first is " + describe(*A));
-    if (FreedAt)
-      F.Frames = Stacks.read(*FreedAt);
-    report(std::move(F), {Secrets.ofAllSources()});
-  }
-  Results.ErasedBytes += Summary.Erased;
-  if (A->isIndexed())
-    Results.addAllocation(A->Index, std::move(Summary));
-  return IsClean;
-}
-
-bool Tracker::settleTaint(const std::shared_ptr<Allocation> &A,
-                          StackDepot::Id Place, AllocationSummary &Summary,
-                          bool &IsClean) {
-  IsClean = isKnownClean(*A);
-  if (IsClean)
-    return true;
-  std::optional Part = Map->findTaint(*A);
-  if (!Part)
-    return false;
-  Location From{A, Part->Begin};
-  std::optional<Bits> Taint = Map->readTaint(From, Part->End - Part->Begin);
-  if (!Taint)
-    return false;
-  auto InAllocation = [&](ByteRange R) {
-    return ByteRange{From.Offset + R.Begin, From.Offset + R.End};
-  };
-  uint64_t Count = Taint->count();
-  IsClean = Count == 0;
-  if (IsClean)
-    return true;
-  if (!Settings.Report.empty())
-    std::ranges::transform(Taint->ranges(), std::back_inserter(Summary.Tainted),
-                           InAllocation);
-
-  if (A->Kind == Allocation::Registered) {
-    HostTaint.add(hostAddress(*A) + From.Offset, *Taint);
-  } else if (erasing()) {
-    auto [Begin, End] = InAllocation(Taint->hull());
-    if (A->Kind == Allocation::Array
-            ? !Device.zeroArray(A->Begin)
-            : !Map->serveNow(
-                  Map->request(abi::Request::Erase, {A, Begin}, End - Begin)))
-      return false;
-    Summary.Erased = Count;
-    IsClean = A->Kind != Allocation::Array;
-  } else {
-    Finding F;
-    F.Kind = abi::Finding::Residue;
-    F.Bytes = Count;
-    F.Range = extent(*A, InAllocation(Taint->hull()), false);
-    F.Frames = A->Kind == Allocation::Symbol || A->Kind == Allocation::Heap
-                   ? Stack{{demangled(A->Name), "(device variable)", 0}}
-                   : Stacks.read(Place);
-    report(std::move(F), A->Kind == Allocation::Heap
-                             ? Cause{Secrets.ofEverything()}
-                             : causeIn(From.rangeOnMap(0).Begin, *Taint));
-  }
-  return true;
-}
-
-bool Tracker::zeroAll(const Location &At, uint64_t Size) {
-  if (At.In->Kind == Allocation::Array)
-    return Device.zeroArray(At.In->Begin);
-  if (!At.In->isOnHost())
-    return Device.fill(At.address(), 0, Size);
-  explicit_bzero(reinterpret_cast<void *>(hostAddress(*At.In) + At.Offset),
-                 Size);
-  return true;
 }
 
 } // namespace gputaint

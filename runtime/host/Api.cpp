@@ -37,6 +37,8 @@ int Tracker::resolve(Lock &Held, const void *P, uint64_t Size, bool ForWriting,
   bool Started = start();
   if (Started && !wait(Held, std::nullopt))
     return GPUTAINT_DEVICE_ERROR;
+  if (!locate(P, Size))
+    findVariablesToErase();
   At = locate(P, Size);
   if (At)
     return Started ? GPUTAINT_OK : GPUTAINT_OUT_OF_MEMORY;

@@ -10,6 +10,7 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 
 namespace gputaint {
 
@@ -33,18 +34,30 @@ std::vector<uint64_t> likelyPlaces(uint64_t DeviceMemory) {
 
 } // namespace
 
-bool DeviceMap::addHeap(bool Erases) {
+HeapRecords HeapRecords::allocate(Driver &Device, int Ordinal, size_t Devices) {
+  uint64_t Count =
+               ((Device.heapSize() / abi::PageBytes) + ExtraPages) * Devices,
+           Bytes = Count * sizeof(abi::HeapPage),
+           Address = Device.allocate(Bytes, Ordinal);
+  return Address && Device.fill(Address, 0, Bytes) ? HeapRecords{Address, Count}
+                                                   : HeapRecords();
+}
+
+bool DeviceMap::setHeapErasure(abi::HeapPool::ErasesTy Erases) {
+  return std::exchange(Heap.Erases, Erases) == Erases ||
+         Device.write(Root + offsetof(abi::Runtime, Heap), &Heap, sizeof Heap);
+}
+
+bool DeviceMap::addHeap(abi::HeapPool::ErasesTy Erases) {
   constexpr uint64_t Margin = uint64_t(128) << 30;
   for (uint64_t Place : likelyPlaces(Root))
     if (!Pages.addTable(Place - std::min(Place, Margin)) ||
         !Pages.addTable(Place + Margin))
       return false;
 
-  uint64_t Count = ((Device.heapSize() / abi::PageBytes) + ExtraPages) *
-                   Device.opened().size(),
-           Records = Device.allocate(Count * sizeof(abi::HeapPage));
-  if (!Records || !Device.fill(Records, 0, Count * sizeof(abi::HeapPage)) ||
-      !Shadows.reserve(Count, Home))
+  auto [Records, Count] =
+      HeapRecords::allocate(Device, Driver::First, Device.opened().size());
+  if (!Records || !Shadows.reserve(Count, Home))
     return false;
   for (uint64_t I = 0; I < Count; ++I) {
     std::optional Spare = Pages.takeSpare(Home);

@@ -19,6 +19,15 @@
 
 namespace gputaint {
 
+/// A hash table of abi::HeapPages in device memory.
+struct HeapRecords {
+  /// Returns a table that is empty, and large enough for the heaps of so many
+  /// devices. It has no records if there is no room.
+  static HeapRecords allocate(Driver &Device, int Ordinal, size_t Devices);
+
+  uint64_t Address = 0, Count = 0;
+};
+
 /// Not thread-safe. A function that returns false or nothing met a device error
 /// or ran out of memory. Its memory lasts until the device is reset.
 class DeviceMap {
@@ -70,7 +79,10 @@ public:
   /// \name DeviceHeap.cpp
   /// @{
   /// Lets kernels put the blocks of their heap on the map.
-  bool addHeap(bool Erases);
+  bool addHeap(abi::HeapPool::ErasesTy Erases);
+  HeapRecords heapRecords() const { return {Heap.Pages, Heap.Count}; }
+  /// A module that is loaded later can ask for more erasure.
+  bool setHeapErasure(abi::HeapPool::ErasesTy Erases);
   /// The ranges in which the heap's blocks lie.
   std::optional<std::vector<ByteRange>> heapRanges();
   /// @}

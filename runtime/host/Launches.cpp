@@ -19,16 +19,22 @@ bool Tracker::prepareLaunch(const void *Stub, int Ordinal) {
   ++LaunchesBegun;
   bool UsesHeap = false, Recurses = false;
   for (auto K = First; K != Last; ++K) {
-    const Module &M = Modules[K->second.Module];
+    Module &M = Modules[K->second.Module];
+    if (IsOpen)
+      linkForErasure(M, Ordinal);
     UsesHeap |= M.UsesHeap;
     Recurses |= M.Recurses;
   }
   // By now the program has chosen the heap's size.
   if (UsesHeap && Map && !Secrets.HeapNode) {
     Secrets.HeapNode = Graph.add({Flows::Node::Buffer, "the device heap"});
-    if (!Map->addHeap(erasing()))
+    if (!Map->addHeap(heapErasure()))
       reportUntracked("the device heap could not be put on the taint map");
   }
+  if (UsesHeap && Map)
+    Map->setHeapErasure(heapErasure());
+  for (auto K = First; K != Last && UsesHeap; ++K)
+    prepareHeapErasure(Modules[K->second.Module], Ordinal);
   if (Map && !Map->update())
     reportUntracked("the taint map could not be brought up to date");
   if (tracking() && SecretsLive)

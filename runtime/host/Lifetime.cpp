@@ -1,6 +1,7 @@
 //===- Lifetime.cpp - Start-up, device reset and exit ---------------------===//
 
 #include "common/Text.h"
+#include "runtime/host/Build.h"
 #include "runtime/host/Tracker.h"
 
 #include <algorithm>
@@ -16,11 +17,6 @@ namespace gputaint {
 namespace {
 
 constexpr int BadSettingsStatus = 2;
-
-std::string_view environment(const char *Name) {
-  const char *Text = std::getenv(Name);
-  return Text ? Text : "";
-}
 
 void refuseIfWrong(const char *Variable, const std::string &Problem) {
   if (Problem.empty())
@@ -41,10 +37,12 @@ Tracker &Tracker::get() {
 }
 
 Tracker::Tracker() : ProcessId(getpid()) {
-  refuseIfWrong("GPUTAINT_OPTIONS",
-                Settings.parse(environment("GPUTAINT_OPTIONS")));
-  refuseIfWrong("GPUTAINT_SOURCES",
-                parseSourceRules(environment("GPUTAINT_SOURCES"), Rules));
+  refuseIfWrong(
+      "GPUTAINT_OPTIONS",
+      Settings.parse(build::setting("GPUTAINT_OPTIONS").value_or("")));
+  refuseIfWrong(
+      "GPUTAINT_SOURCES",
+      parseSourceRules(build::setting("GPUTAINT_SOURCES").value_or(""), Rules));
   if (Settings.Help)
     sayLines(Options::help());
   if (!Settings.Suppressions.empty())
@@ -62,7 +60,7 @@ Tracker::Tracker() : ProcessId(getpid()) {
 /// With sources named, copies are followed even in a program that was built
 /// without the plugin. Its kernels are then reported as untracked.
 bool Tracker::tracking() const {
-  return BuiltToTrack || (!Erasing && !Rules.empty());
+  return build::canTrack() && (BuiltToTrack || (!Erasing && !Rules.empty()));
 }
 
 bool Tracker::open(int Ordinal) {
@@ -138,8 +136,11 @@ void Tracker::leave(std::optional<int> Ordinal) {
        MapStays = !Leaves(Open.front());
   if (!Map && SecretsLive)
     start();
+  findVariablesToErase();
   // A program that holds no secret may exit while its kernels still run.
-  bool MayHoldSecrets = SecretsLive || (erasesWhole() && !Allocations.empty());
+  bool UsesHeap = Secrets.HeapNode || !OwnHeapRecords.empty();
+  bool MayHoldSecrets =
+      SecretsLive || (erasesWhole() && (!Allocations.empty() || UsesHeap));
   bool Works = (Last && !MayHoldSecrets) || wait(Held, std::nullopt);
   collectEvents(MayHoldSecrets);
 
@@ -163,6 +164,8 @@ void Tracker::leave(std::optional<int> Ordinal) {
     for (uint64_t Memory : forget(*Going[I], IsClean[I]))
       Device.release(Memory);
   for (int Each : Open | std::views::filter(Leaves)) {
+    if (auto Records = OwnHeapRecords.extract(Each))
+      zeroHeap(Records.mapped(), Works);
     for (auto &[Handle, M] : Modules)
       if (auto Gone = M.On.extract(Each))
         unlink(Gone.mapped());
@@ -185,8 +188,10 @@ void Tracker::leave(std::optional<int> Ordinal) {
 /// The next call that needs a map makes a new one, in which all is clean.
 void Tracker::dropMap() {
   for (auto &[Handle, M] : Modules)
-    for (auto &[Ordinal, I] : M.On)
+    for (auto &[Ordinal, I] : M.On) {
+      checkHeapErasure(I);
       I = {.Variables = std::move(I.Variables)};
+    }
   for (auto &[Address, A] : Allocations)
     A->IsOnMap = false;
   Secrets.HeapNode = 0;
@@ -219,6 +224,10 @@ void Tracker::finish(int Status) {
   if (getpid() != ProcessId)
     return;
   Lock Held(Mutex);
+  if (BuiltToTrack && !build::canTrack())
+    say("warning: some of this program was built for tracking, but it is "
+        "linked "
+        "with the runtime that only erases; nothing was tracked");
   if (!tracking() && !erasing())
     return;
   bool Written = Results.finish(Rules);

@@ -1,6 +1,7 @@
 //===- Modules.cpp - The program's modules and their variables ------------===//
 
 #include "common/Text.h"
+#include "runtime/host/Build.h"
 #include "runtime/host/Tracker.h"
 #include <algorithm>
 #include <unistd.h>
@@ -13,14 +14,15 @@ void Tracker::moduleLoaded(void *Handle) {
   Modules.try_emplace(Handle);
 }
 
-const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
-                                        uint32_t Version) {
+Tracker::LinkVariable Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
+                                                  uint32_t Version) {
   Lock Held(Mutex);
   BuiltToTrack |= abi::tracks(abi::Mode(Mode));
   Erasing |= abi::erases(abi::Mode(Mode));
+  ErasesEverything |= abi::Mode(Mode) == abi::Mode::Erase;
   MapIsBehind = true;
   if (!Handle)
-    return nullptr;
+    return {};
   auto Found = Modules.find(Handle);
   if (Found == Modules.end()) {
     reportUntracked(
@@ -28,15 +30,27 @@ const void *Tracker::moduleInstrumented(void *Handle, uint32_t Mode,
         "global memory is erased; link the shared vendor runtime, after this "
         "one",
         false);
-    return nullptr;
+    return {};
   }
+  Module &M = Found->second;
+  // In mode `erase`, the modules of earlier releases have no link.
   if (!abi::tracks(abi::Mode(Mode)))
-    return nullptr;
+    return Version != abi::Version
+               ? LinkVariable()
+               : LinkVariable{M.ErasureLinks.emplace_back(&M),
+                              abi::ErasureLinkSymbol, sizeof(abi::ErasureLink)};
   if (Version != abi::Version)
     foundStaleModule();
   if (Version != abi::Version && Version != FormerVersion)
-    return nullptr;
-  return Found->second.Links.emplace_back(&Found->second);
+    return {};
+  return {addLinkForTracking(M, &M), abi::ModuleLinkSymbol,
+          Version == FormerVersion ? FormerLinkBytes : sizeof(abi::ModuleLink)};
+}
+
+/// The runtime that only erases reads such a link for the module's variables,
+/// and never writes it. The kernels then run their original code.
+const void *Tracker::addLinkForTracking(Module &M, const void *Key) {
+  return (build::canTrack() ? M.Links : M.ErasureLinks).emplace_back(Key);
 }
 
 /// Its kernels run their original code, and may put secrets anywhere.
@@ -47,13 +61,18 @@ void Tracker::foundStaleModule() {
                     false);
 }
 
-void Tracker::moduleLoadedAt(void *Handle, uint64_t Link) {
+void Tracker::moduleLoadedAt(void *Handle, uint64_t Link,
+                             uint64_t ErasureLink) {
   Lock Held(Mutex);
   Module &M = Modules[Handle];
   M.OnlyOn = Device.current();
+  if (ErasureLink) {
+    M.ErasureLinks = {reinterpret_cast<void *>(ErasureLink)};
+    Erasing = ErasesEverything = MapIsBehind = true;
+  }
   if (!Link)
     return;
-  M.Links = {reinterpret_cast<void *>(Link)};
+  addLinkForTracking(M, reinterpret_cast<void *>(Link));
   BuiltToTrack = MapIsBehind = true;
 }
 
@@ -72,19 +91,37 @@ void Tracker::variableRegistered(void *Handle, const void *Key,
                                  const char *Name) {
   Lock Held(Mutex);
   Module &M = Modules[Handle];
-  M.VariableKeys[Name] = Key;
   if (std::string_view(Name).starts_with(abi::UnitLinkPrefix)) {
-    M.Links.push_back(Key);
+    addLinkForTracking(M, Key);
     M.Relocatable = MapIsBehind = true;
+  } else if (std::string_view(Name).starts_with(abi::UnitErasureLinkPrefix)) {
+    M.ErasureLinks.push_back(Key);
+    MapIsBehind = true;
+  } else {
+    M.VariableKeys[Name] = Key;
   }
+}
+
+uint64_t Tracker::addressOfLink(const Module &M, const void *Key, int Ordinal) {
+  return M.OnlyOn ? reinterpret_cast<uint64_t>(Key)
+                  : Device.symbolAddress(Key, Ordinal);
+}
+
+/// Takes in the facts that modules give in every mode.
+void Tracker::addUnit(Module &M, int Ordinal, const LinkedUnit &Unit) {
+  for (std::string_view Line : split(Unit.Padded, '\n'))
+    if (std::vector Fields = split(Line, ' '); Fields.size() == 2)
+      M.Padding[std::string(Fields[0])] = parseNumber(Fields[1]).value_or(0);
+  M.UsesHeap |= Unit.Facts.UsesHeap != 0;
+  addVariables(M, Ordinal, Unit.Variables);
 }
 
 void Tracker::linkModule(Module &M, int Ordinal) {
   if (M.OnlyOn.value_or(Ordinal) != Ordinal)
     return;
+  linkForErasure(M, Ordinal);
   for (Instance &I = M.On[Ordinal]; I.Linked < M.Links.size(); ++I.Linked) {
-    uint64_t Link = M.OnlyOn ? reinterpret_cast<uint64_t>(M.Links[I.Linked])
-                             : Device.symbolAddress(M.Links[I.Linked], Ordinal);
+    uint64_t Link = addressOfLink(M, M.Links[I.Linked], Ordinal);
     std::optional Unit = readUnit(Device, Link);
     if (!Unit || (Unit->isCurrent() &&
                   !Map->link(I.Addresses.emplace_back(Link), Unit->Facts)))
@@ -95,13 +132,9 @@ void Tracker::linkModule(Module &M, int Ordinal) {
     }
     for (std::string_view Name : split(Unit->Kernels, '\n'))
       ++I.Tracked[std::string(Name)];
-    for (std::string_view Line : split(Unit->Padded, '\n'))
-      if (std::vector Fields = split(Line, ' '); Fields.size() == 2)
-        M.Padding[std::string(Fields[0])] = parseNumber(Fields[1]).value_or(0);
-    M.UsesHeap |= Unit->Facts.UsesHeap != 0;
     M.Recurses |= Unit->Facts.Recurses != 0;
     addSummaries(I, *Unit);
-    addVariables(M, Ordinal, Unit->Variables);
+    addUnit(M, Ordinal, *Unit);
     if (Unit->Facts.HasSecrets && !announceSecrets())
       reportUntracked("a module's secrets could not be put on the taint map",
                       false);
@@ -109,6 +142,7 @@ void Tracker::linkModule(Module &M, int Ordinal) {
 }
 
 void Tracker::unlink(const Instance &I) {
+  checkHeapErasure(I);
   for (uint64_t Link : I.Addresses) {
     EventFindings.erase(Link);
     if (Map)
@@ -172,11 +206,17 @@ void Tracker::moduleUnloading(void *Handle) {
   if (getpid() != ProcessId)
     return;
   Lock Held(Mutex);
+  if (auto Found = Modules.find(Handle);
+      Found != Modules.end() &&
+      (Found->second.OnlyOn || !Found->second.VariableKeys.empty()))
+    for (int Ordinal : Device.opened())
+      linkForErasure(Found->second, Ordinal);
   auto Node = Modules.extract(Handle);
   std::erase_if(Kernels,
                 [&](const auto &K) { return K.second.Module == Handle; });
   if (!Node || std::ranges::all_of(Node.mapped().On, [](const auto &I) {
-        return I.second.Linked == 0 && I.second.Variables.empty();
+        return I.second.Linked == 0 && I.second.Variables.empty() &&
+               I.second.HeapUsers.empty();
       }))
     return;
   // Its events go with it.
@@ -195,6 +235,7 @@ uint64_t Tracker::sharedPadding(const void *Stub) {
   auto K = Kernels.find(Stub);
   if (K == Kernels.end() || !start())
     return 0;
+  linkForErasure(Modules[K->second.Module], Device.current());
   const auto &Padding = Modules[K->second.Module].Padding;
   auto Found = Padding.find(K->second.Name);
   return Found == Padding.end() ? 0 : Found->second;

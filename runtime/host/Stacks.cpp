@@ -2,8 +2,8 @@
 
 #include "runtime/host/Stacks.h"
 
-#include "common/Process.h"
 #include "common/Text.h"
+#include "runtime/host/Build.h"
 
 #include <algorithm>
 #include <dlfcn.h>
@@ -45,20 +45,11 @@ std::vector<CodeAddress> locate(const std::vector<void *> &Returns) {
 }
 
 std::string askSymbolizer(const std::vector<CodeAddress> &Addresses) {
-  std::vector<std::string> Command{""};
+  std::vector<std::string> Arguments;
+  Arguments.reserve(Addresses.size());
   for (const CodeAddress &A : Addresses)
-    Command.push_back(concat('"', A.Binary, "\" 0x", std::hex, A.Offset));
-  std::vector<std::string> Candidates{GPUTAINT_BUILD_SYMBOLIZER,
-                                      "llvm-symbolizer"};
-  if (const char *Chosen = std::getenv("GPUTAINT_SYMBOLIZER"))
-    Candidates = {Chosen};
-  for (const std::string &Program : Candidates) {
-    Command.front() = Program;
-    // With no environment, it neither preloads this library nor asks a server.
-    if (std::optional<std::string> Output = outputOf(Command, false))
-      return *Output;
-  }
-  return "";
+    Arguments.push_back(concat('"', A.Binary, "\" 0x", std::hex, A.Offset));
+  return build::symbolize(Arguments);
 }
 
 /// The inline wrappers of the API headers say nothing about the program.

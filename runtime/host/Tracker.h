@@ -81,12 +81,20 @@ public:
   /// \name Modules.cpp
   /// @{
   void moduleLoaded(void *Handle);
-  /// Returns the key under which to register the module's link, or null.
-  const void *moduleInstrumented(void *Handle, uint32_t Mode, uint32_t Version);
+  /// Says how to register the module's link with the vendor. Key is null if it
+  /// has none.
+  struct LinkVariable {
+    const void *Key = nullptr;
+    const char *Name = nullptr;
+    size_t Size = 0;
+  };
+  LinkVariable moduleInstrumented(void *Handle, uint32_t Mode,
+                                  uint32_t Version);
   void kernelRegistered(void *Handle, const void *Stub, const char *Name);
   void variableRegistered(void *Handle, const void *Key, const char *Name);
-  /// For the driver API. \p Link is the address of its abi::ModuleLink, or 0.
-  void moduleLoadedAt(void *Handle, uint64_t Link);
+  /// For the driver API. These are the addresses of the module's
+  /// abi::ModuleLink and of its abi::ErasureLink, or 0.
+  void moduleLoadedAt(void *Handle, uint64_t Link, uint64_t ErasureLink);
   void moduleUnloading(void *Handle);
   /// See abi::ModuleFacts::Padded.
   uint64_t sharedPadding(const void *Stub);
@@ -115,14 +123,18 @@ public:
   std::optional<Marks> unmapping(const void *Pointer);
   /// Gives new mapped memory what unmapping() returned.
   void remapped(const void *Pointer, const Marks &Taint);
-  /// Says that memory which may hold secrets could not be zeroed.
-  void eraseFailed(const char *Reason);
   /// For a texture or surface object. Nothing says that it is destroyed.
   void describeImage(uint64_t Key, std::optional<abi::Image> Layout);
   bool erasing() const { return Erasing; }
   /// How much of the range lies in the mapping of its first byte, if another
   /// mapping follows. Otherwise all of it.
   uint64_t firstPart(const void *Pointer, uint64_t Size);
+  /// @}
+
+  /// \name Erasure.cpp
+  /// @{
+  /// Says that memory which may hold secrets could not be zeroed.
+  void eraseFailed(const char *Reason);
   /// @}
 
   /// \name Transfers.cpp
@@ -213,10 +225,14 @@ private:
     /// By name, on the map. It is 0 if several variables have the name.
     std::map<std::string, uint64_t> VariableAddresses{};
     std::vector<std::shared_ptr<Allocation>> Variables;
+    /// How many of the module's abi::ErasureLinks have been read. The addresses
+    /// are those of the ones that use the heap, and whether they know of it.
+    size_t ErasureLinked = 0;
+    std::map<uint64_t, bool> HeapUsers{};
   };
   struct Module {
-    /// The keys of its abi::ModuleLinks.
-    std::vector<const void *> Links;
+    /// The keys of its abi::ModuleLinks, and of its abi::ErasureLinks.
+    std::vector<const void *> Links, ErasureLinks;
     /// If set, it is on that device alone, and its links are addresses.
     std::optional<int> OnlyOn;
     bool UsesHeap = false, Recurses = false;
@@ -224,6 +240,7 @@ private:
     bool Relocatable = false;
     /// For each kernel, how many files register it.
     std::map<std::string, unsigned> Registered;
+    /// The program's own variables that it has registered.
     std::map<std::string, const void *> VariableKeys;
     std::map<std::string, uint64_t> Padding;
     std::map<int, Instance> On;
@@ -259,9 +276,12 @@ private:
   [[noreturn]] void abortRun();
 
   // Modules.cpp
+  static const void *addLinkForTracking(Module &M, const void *Key);
   void foundStaleModule();
   void unlink(const Instance &I);
   NodeId declaredSecret(uint64_t Site);
+  uint64_t addressOfLink(const Module &M, const void *Key, int Ordinal);
+  void addUnit(Module &M, int Ordinal, const LinkedUnit &Unit);
   void linkModule(Module &M, int Ordinal);
   void addVariables(Module &M, int Ordinal,
                     const std::vector<abi::Variable> &List);
@@ -286,17 +306,34 @@ private:
   std::vector<uint64_t> forget(Allocation &A, bool IsClean = false);
   bool attach(Allocation &A);
   void adoptHostMarks(Lock &Held, const std::shared_ptr<Allocation> &A);
+
+  // Erasure.cpp
+  /// Reads the module's abi::ErasureLinks, unless that has been done.
+  void linkForErasure(Module &M, int Ordinal);
+  /// Does so for each module whose variables the host may have written.
+  void findVariablesToErase();
+  /// Gives the kernels of \p M somewhere to note their blocks of the heap.
+  void prepareHeapErasure(Module &M, int Ordinal);
+  /// Reports it if they have found no room there for a block.
+  void checkHeapErasure(const Instance &I);
+  abi::HeapPool::ErasesTy heapErasure() const;
   /// Returns whether no bit of its taint is left.
   bool settle(const std::shared_ptr<Allocation> &A, bool DeviceWorks,
               std::optional<StackDepot::Id> FreedAt);
-  bool settleTaint(const std::shared_ptr<Allocation> &A, StackDepot::Id Place,
-                   AllocationSummary &Summary, bool &IsClean);
+  /// Returns how many secret bytes \p A held, or nothing if the device failed.
+  std::optional<uint64_t> settleTaint(const std::shared_ptr<Allocation> &A,
+                                      StackDepot::Id Place,
+                                      AllocationSummary &Summary);
   void settleHeap(bool DeviceWorks);
-  /// Whether erasure must zero all bytes, as their taint is not known.
+  /// Zeroes the blocks that are noted in \p Records.
+  void zeroHeap(HeapRecords Records, bool DeviceWorks);
+  /// Whether erasure must zero all memory, and not only what holds a secret.
+  /// That is so if a module has asked for it, or if the taint is not known.
   bool erasesWhole() const {
-    return erasing() && (!tracking() || TaintIsUnknown);
+    return erasing() && (ErasesEverything || !tracking() || TaintIsUnknown);
   }
   bool zeroAll(const Location &At, uint64_t Size);
+  void reportEraseFailure(const std::string &Reason);
 
   // Transfers.cpp
   /// Whether a transfer can matter. Brings the map up to date.
@@ -384,7 +421,10 @@ private:
   const int ProcessId;
 
   /// What the program's modules were built for.
-  bool BuiltToTrack = false, Erasing = false;
+  bool BuiltToTrack = false, Erasing = false, ErasesEverything = false;
+  /// By device, where kernels that are not tracked note their blocks of the
+  /// heap, unless they share the records of the map.
+  std::map<int, HeapRecords> OwnHeapRecords;
   /// Whether secrets may have gone where the map does not show them: a module
   /// was built by another version, or the map was lost.
   bool TaintIsUnknown = false;

@@ -17,11 +17,13 @@ namespace gputaint {
 using abi::Request;
 
 bool Tracker::followsTransfers() {
-  if (!tracking())
-    return false;
+  // A copy to a variable may be all that the program does on a device, and then
+  // that variable must still be erased.
   open(Device.current());
   // A module may declare secrets, which shows when it is linked.
   bool Started = start();
+  if (!tracking())
+    return false;
   if (!Graph.hasSources() && Rules.empty() && !SecretsLive)
     return false;
   if (!Started && !Finished)

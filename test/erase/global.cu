@@ -1,8 +1,10 @@
-// What is left of a buffer after it is freed, in each mode.
+// What is left of a buffer after it is freed, in each mode. In mode both, one
+// secret word makes all of it go, since holes would show where the secrets were.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && %exits 0 %t | FileCheck %s --check-prefix=BOTH
-// BOTH: mark 0: left 3 0 17
+// BOTH: mark 0: left 0 0 0
+// BOTH: erase 0: left 3 10 17
 // RUN: %emulate -O2 --gputaint-mode=erase %s -o %t && %exits 0 %t | FileCheck %s --check-prefix=ERASE
 // ERASE: mark 1: left 0 0 0
 // ERASE: erase 0: left 0 0 17
@@ -42,4 +44,5 @@ int main() {
   void *variable = nullptr;
   MUST(GPU(GetSymbolAddress)(&variable, kept));
   gputaint_mark(variable, 2, "key");
+  return 0;
 }

@@ -7,6 +7,7 @@
 // RUN: env GPUTAINT_EMULATOR=seed=3 %run %t | FileCheck %s --check-prefix=GONE
 // RUN: %emulate -O0 %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
 // RUN: %emulate -O3 --gputaint-mode=erase %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
+// RUN: %if nvdisasm && cuda %{ %cxx -O3 --gputaint-mode=erase %s -o %t && %run gputaint-machine %t | FileCheck %s --check-prefix=GONE %}
 // FOUND-NOT: {{none left|result wrong}}
 // FOUND: written_parameter: some left, result right
 // GONE-NOT: {{some left|result wrong}}
@@ -136,6 +137,15 @@ __global__ void written_parameter(unsigned *right, Parameter p) {
   atomicAdd(right, count(p.bytes, sizeof p) == sizeof p);
 }
 
+__device__ __attribute__((noinline)) bool takeByValue(Parameter copy) {
+  return count(copy.bytes, sizeof copy) == sizeof copy;
+}
+__global__ void copied_argument(unsigned *right) {
+  Parameter original;
+  fill(original.bytes, sizeof original, 0, 1);
+  atomicAdd(right, takeByValue(original));
+}
+
 /// A stack also holds addresses, in which any single byte can turn up.
 __device__ unsigned countRuns(const unsigned char *in, unsigned size) {
   unsigned found = 0;
@@ -194,5 +204,6 @@ int main(int argc, char ** /*argv*/) {
   check("dynamic", dynamic, 1001);
   check("full", full);
   check("array_in_callee", array_in_callee);
+  check("copied_argument", copied_argument);
   check("written_parameter", written_parameter);
 }

@@ -275,7 +275,9 @@ uint8_t *Step::locate(uint64_t Address, unsigned Lane, unsigned Size) {
   uint64_t Offset = Address % WindowBytes;
   switch (spaceOf(Address)) {
   case Space::Shared:
-    if (Offset < emu::SharedReservedBytes || Offset + Size > G.SharedBytes)
+    if ((Offset < emu::SharedReservedBytes || Offset + Size > G.SharedBytes) &&
+        (Offset < emu::GroupScratchOffset ||
+         Offset + Size > emu::GroupScratchOffset + emu::GroupScratchBytes))
       throw Fail("outside the block's shared memory");
     return &G.Home->Shared[Offset];
   case Space::Local:

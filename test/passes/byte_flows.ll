@@ -77,7 +77,9 @@ define ptx_kernel void @byte_swap(ptr %in, ptr %out) {
 ; The vectoriser makes this of a loop of exclusive ors. Only the low bytes of the lanes count here.
 ; CHECK-LABEL: @bitwise_reduction(
 ; CHECK: [[X:%.*]] = call i32 @__gputaint_load(ptr %in, i32 4,
-; CHECK: and i32 [[X]], 5
+; CHECK-DAG: and i32 [[X]], 1
+; CHECK-DAG: and i32 [[X]], 4
+; CHECK-NOT: and i32 [[X]],
 define ptx_kernel void @bitwise_reduction(ptr %in, ptr %out) {
   %x = load <2 x i16>, ptr %in
   %y = call i16 @llvm.vector.reduce.xor(<2 x i16> %x)

@@ -1,7 +1,7 @@
 ; The erasure epilogue.
 ;
 ; TARGETS: once
-; RUN: %opt -gputaint-mode=erase -gputaint-incomplete=accept -gputaint-link=false %s 2> %t \
+; RUN: %opt -mcpu=sm_80 -gputaint-mode=erase -gputaint-incomplete=accept -gputaint-link=false %s 2> %t \
 ; RUN:   | FileCheck %s --implicit-check-not=__gputaint_load --implicit-check-not=__gputaint_store
 ; RUN: FileCheck %s --check-prefix=WARNING < %t
 
@@ -16,7 +16,7 @@
 ; CHECK: @llvm.nvvm.barrier
 ; CHECK-NOT: @llvm.nvvm.barrier
 ; CHECK: [[LANES:%.*]] = call i64 @__gputaint_count_out
-; CHECK: @__gputaint_wipe_shared({{.*}}@tile{{.*}}, i64 256, i64 [[LANES]])
+; CHECK: @__gputaint_wipe_shared({{.*}}@tile{{.*}}, i64 256, i32 16, i64 [[LANES]])
 ; CHECK: @__gputaint_count_out
 ; CHECK: @__gputaint_wipe_shared({{.*}}@tile
 ; CHECK-COUNT-2: ret void
@@ -56,7 +56,8 @@ done:
 ; CHECK-LABEL: @early_block(
 ; CHECK-NOT: @__gputaint_count
 ; CHECK: @__gputaint_wait_for_block
-; CHECK-NEXT: @__gputaint_wipe_together({{.*}}@tile{{.*}}, i64 256)
+; CHECK-NEXT: @__gputaint_rank_in_block
+; CHECK-NEXT: @__gputaint_wipe_together({{.*}}@tile{{.*}}, i64 256, i32 16,
 ; CHECK-NOT: @__gputaint_
 define ptx_kernel void @early_block(i1 %leave) {
   br i1 %leave, label %done, label %work
@@ -98,7 +99,7 @@ define ptx_kernel void @dynamic_size(ptr addrspace(1) %from) {
 ; An array is wiped after its lifetime, so it must keep its slot until then.
 ; CHECK-LABEL: @callee(
 ; CHECK-NOT: lifetime
-; CHECK: @__gputaint_wipe_local(ptr %array, i64 40)
+; CHECK: @__gputaint_wipe_local(ptr %array, i64 40, i32 4)
 ; CHECK-NEXT: ret void
 define void @callee() {
   %array = alloca [10 x i32]

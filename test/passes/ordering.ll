@@ -139,7 +139,7 @@ define ptx_kernel void @across_barrier(ptr %in, ptr %out) {
 ; CHECK: load volatile
 ; CHECK-NEXT: @__gputaint_load(ptr %flag, i32 1, i32 1, i32 13,
 ; CHECK: atomicrmw
-; CHECK-NEXT: @__gputaint_load(ptr %lock, i32 1, i32 1, i32 13,
+; CHECK: @__gputaint_load(ptr %lock, i32 1, i32 1, i32 13,
 ; LINKED-LABEL: @spin(
 ; LINKED: %ready = load volatile
 ; LINKED: [[DEVICE]]

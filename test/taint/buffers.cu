@@ -7,7 +7,7 @@
 // CHECK: DONE
 #include "check.h"
 
-#ifdef __GFX11__
+#ifndef __GFX9__
 constexpr int kFlags = 0x31004000;
 #else
 constexpr int kFlags = 0x00020000;

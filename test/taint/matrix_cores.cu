@@ -60,6 +60,28 @@ __global__ void multiply(const int *in, int *out, int shape) {
   if (shape == 6)
     out[tid() * kItems] =
         int(__builtin_amdgcn_mfma_f64_4x4x4f64(first(0., 0), first(0., 1), first(0., 2), 0, 0, 0));
+#ifdef __gfx950__
+  if (shape == 7)
+    store<16>(out, __builtin_amdgcn_mfma_f32_32x32x16_f16(FACTORS(Half, 8), load<float, 16>(in, 2),
+                                                          0, 0, 0));
+#endif
+#elif defined(__GFX12__)
+  constexpr int kOwn = 256 / __AMDGCN_WAVEFRONT_SIZE;
+#if __AMDGCN_WAVEFRONT_SIZE == 32
+#define WMMA(name) __builtin_amdgcn_wmma_##name##_w32_gfx12
+  using Bytes = Vector<int, 2>;
+#else
+#define WMMA(name) __builtin_amdgcn_wmma_##name##_w64_gfx12
+  using Bytes = int;
+#endif
+  auto packed = [&](int which) { return as<Bytes>(load<signed char, kOwn>(in, which)); };
+  if (shape == 0)
+    store<kOwn>(out, WMMA(f32_16x16x16_f16)(FACTORS(Half, kOwn), load<float, kOwn>(in, 2)));
+  if (shape == 1)
+    store<kOwn>(out, WMMA(f16_16x16x16_f16)(FACTORS(Half, kOwn), load<Half, kOwn>(in, 2)));
+  if (shape == 2)
+    store<kOwn>(out, WMMA(i32_16x16x16_iu8)(true, packed(0), true, packed(1),
+                                            load<int, kOwn>(in, 2), false));
 #elif defined(__GFX11__)
 #if __AMDGCN_WAVEFRONT_SIZE == 32
 #define WMMA(name) __builtin_amdgcn_wmma_##name##_w32
@@ -98,6 +120,10 @@ static Cell of16(unsigned lane, unsigned item) {
 }
 static Cell interleaved(unsigned lane, unsigned item) {
   return {0, (item * warpLanes() / 16) + (lane / 16), lane % 16};
+}
+
+static Cell ofRdna4(unsigned lane, unsigned item) {
+  return {0, (8 * (lane / 16 % 2)) + (4 * (lane / 32)) + item, lane % 16};
 }
 
 static void check(const Shape &s, int number, bool replicated) {
@@ -145,7 +171,7 @@ int main() {
   hipDeviceProp_t card;
   MUST(hipGetDeviceProperties(&card, 0));
   unsigned sums = 256 / warpLanes();
-  const std::vector<Shape> mfma = {
+  std::vector<Shape> mfma = {
       {"32x32x8", 32, 1, 4, 16, of32},
       {"32x32x4, two blocks", 32, 2, 4, 32, of32},
       {"16x16x1, four blocks", 16, 4, 1, 16, of16},
@@ -155,11 +181,14 @@ int main() {
       {"16x16x4 of doubles", 16, 1, 1, 4, interleaved},
       {"4x4x4 of doubles", 4, 4, 1, 1,
        [](unsigned lane, unsigned) { return Cell{lane / 4 % 4, lane / 16, lane % 4}; }}};
-  const std::vector<Shape> wmma = {{"floats", 16, 1, 16, sums, interleaved},
-                                   {"halves", 16, 1, 16, sums, interleaved},
-                                   {"bytes", 16, 1, 16, sums, interleaved}};
+  if (card.minor == 5)
+    mfma.push_back({"32x32x16", 32, 1, 8, 16, of32});
+  bool replicated = card.major == 11;
+  std::vector<Shape> wmma;
+  for (const char *name : {"floats", "halves", "bytes"})
+    wmma.push_back({name, 16, 1, replicated ? 16 : sums, sums, replicated ? interleaved : ofRdna4});
   int number = 0;
-  for (const Shape &s : card.major == 11 ? wmma : mfma)
-    check(s, number++, card.major == 11);
+  for (const Shape &s : card.major == 9 ? mfma : wmma)
+    check(s, number++, replicated);
   return finish();
 }

@@ -33,7 +33,7 @@ int main(int Count, char **Values) try {
       std::memcpy(Copy->getBufferStart() + (At % (Size - 8)), &Value, 1 << Random() % 4);
     }
     try {
-      ++Outcomes[verify::verifyFile(Copy->getMemBufferRef().getBuffer(), llvm::nulls()) ? 0 : 1];
+      ++Outcomes[verify::judgeFile(Copy->getMemBufferRef().getBuffer(), {}).passes() ? 0 : 1];
     } catch (const UsageError &) {
       ++Outcomes[2];
     }

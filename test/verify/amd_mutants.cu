@@ -1,11 +1,10 @@
-// The verifier rejects each way of spoiling an AMD kernel's wipe.
+// The verifier rejects each way of spoiling an AMD kernel's wipe, on every chip.
 //
-// TARGETS: hip
-// DEFINE: %{mutate} = --gputaint-mode=erase -O2 --offload-device-only --no-gpu-bundle-output -c %s -o %t \
-// DEFINE:   && %python %S/amd_mutate.py %t
-// RUN: %cxx %{mutate}
-// RUN: %build/test/gputaint_verify_fuzzer %t 5000
-// RUN: %if gfx942 %{ gputaint-clang++ --offload-arch=gfx90a %{mutate} %}
+// TARGETS: gfx942
+// RUN: for chip in $(%python %S/architectures.py amd | tr , ' '); do \
+// RUN:   gputaint-clang++ --offload-arch=$chip --gputaint-mode=erase -O2 --offload-device-only \
+// RUN:     --no-gpu-bundle-output -c %s -o %t && %python %S/amd_mutate.py %t \
+// RUN:   && %build/test/gputaint_verify_fuzzer %t 2000 || exit 1; done
 #include "../portable.h"
 
 extern "C" __global__ void __launch_bounds__(64) victim(float *data) {

@@ -8,8 +8,7 @@ import re
 import subprocess
 import sys
 
-NOP, END = 0xBF800000, {"gfx9": 0xBF810000, "gfx1": 0xBFB00000}
-BRANCH = {"gfx9": 0xBF820000, "gfx1": 0xBFA00000}
+NOP = 0xBF800000
 
 path = pathlib.Path(sys.argv[1])
 original = path.read_bytes()
@@ -26,7 +25,10 @@ def verify(data):
 
 
 architecture = verify(original).stdout.split()[0].decode()
-family = architecture[:4]
+is_cdna = architecture.startswith("gfx9")
+# RDNA 3 has renumbered the instructions.
+is_renumbered = architecture.startswith(("gfx11", "gfx12"))
+END, BRANCH = (0xBFB00000, 0xBFA00000) if is_renumbered else (0xBF810000, 0xBF820000)
 address, offset = re.search(
     r"\.text +\w+ +(\w+) (\w+)", output("llvm-readelf", "-S", path)
 ).groups()
@@ -61,7 +63,7 @@ before = next(each for each in reversed(code[:start]) if len(each[2]) == 1)
 past_start = (tail[2][1] - before[1] - 4) // 4
 mutants = {
     "lanes stay disabled": change(tail[:1]),
-    "no wait for loads": change(find("s_waitcnt vmcnt")),
+    "no wait for loads": change(find("s_waitcnt vmcnt|s_wait_loadcnt")),
     "last vector register": change(find("v_mov_b32")[-1:]),
     "a vector register in the middle": change(find(r"v_mov_b32\w* v2,")),
     "a one, not a zero": change(find(r"v_mov_b32\w* v1,")[-1:], lambda w: [w[0] + 1]),
@@ -74,20 +76,23 @@ mutants = {
     "too little scratch": change(
         find(r"s_mov_b32 s\d+, (0x|[1-9])"), lambda w: [*w[:-1], w[-1] - 8]
     ),
-    "every other word of scratch": change(find("s_add_u32"), lambda w: [w[0] + (4 << 8)]),
+    "every other word of scratch": change(find("s_add_(co_)?u32"), lambda w: [w[0] + (4 << 8)]),
     "no loop over scratch": change(find("s_cbranch")),
-    "an exit before the wipe": change([before], lambda w: [END[family]]),
-    "a jump into the wipe": change([before], lambda w: [BRANCH[family] + past_start]),
+    "an exit before the wipe": change([before], lambda w: [END]),
+    "a jump into the wipe": change([before], lambda w: [BRANCH + past_start]),
     "work after the wipe": change(find("s_mov_b32 m0"), lambda w: [0x7E000301]),
-    "no wipe of shared memory": change(find("s_cmpk_eq_u32 m0", code)),
+    "no wipe of shared memory": change(find("s_cmpk?_eq_u32 m0", code)),
 }
-if family == "gfx9":
+if is_cdna:
     mutants["last accumulator"] = change(find("v_accvgpr_write")[-1:])
     mutants["no wait for the matrix core"] = change(find("s_nop 15")[:1])
 else:
-    mutants["no wait for stores"] = change(find("s_waitcnt_vscnt"))
-if architecture == "gfx90a":
-    mutants["no flat scratch"] = change(find(r"\w+ flat_scratch_lo", code))
+    mutants["no wait for stores"] = change(find("s_waitcnt_vscnt|s_wait_storecnt"))
+if architecture in ("gfx90a", "gfx1030"):
+    mutants["no flat scratch"] = change(find(r"\w+ (flat_scratch_lo|.*FLAT_SCR_LO)", code))
+if is_renumbered:
+    # See waitForScalarWrites() in AMDGPUWipe.cpp.
+    find("s_waitcnt_depctr|s_wait_alu")
 
 assert verify(original).returncode == 0, verify(original).stdout.decode()
 survivors = [name for name, data in mutants.items() if verify(data).returncode != 1]

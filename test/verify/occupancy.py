@@ -4,15 +4,9 @@ import re
 import subprocess
 import sys
 
-# Shared memory in KiB, its unit and reserve, and the most warps and blocks.
-PROCESSORS = {
-    "sm_75": (64, 256, 0, 32, 16),
-    "sm_80": (164, 128, 1024, 64, 32),
-    "sm_86": (100, 128, 1024, 48, 16),
-    "sm_90": (228, 128, 1024, 64, 32),
-    "sm_100": (228, 128, 1024, 64, 32),
-}
-TARGETS = sys.argv[3] if len(sys.argv) > 3 else ",".join(PROCESSORS)
+from architectures import NVIDIA
+
+TARGETS = sys.argv[3] if len(sys.argv) > 3 else "sm_75,sm_80,sm_86,sm_90,sm_100"
 USAGE = re.compile(r"entry function '(\w+)' for '(\w+)'.*?Used (\d+) registers([^\n]*)", re.DOTALL)
 
 
@@ -27,7 +21,8 @@ def residency(mode):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     result = {}
     for kernel, name, registers, rest in USAGE.findall(log):
-        kib, unit, reserve, warps, blocks = PROCESSORS[name]
+        _, kib, unit, blocks, warps = NVIDIA[name]
+        reserve = 0 if name == "sm_75" else 1024
         shared = sum(map(int, re.findall(r"(\d+) bytes smem", rest))) + reserve
         result[kernel, name] = (
             min(warps, 4 * (512 // round_up(int(registers), 8))),

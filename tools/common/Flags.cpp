@@ -1,6 +1,8 @@
 //===- Flags.cpp - gputaint's options as clang's --------------------------===//
 
 #include "tools/common/Flags.h"
+
+#include "common/Architectures.h"
 #include "common/Text.h"
 
 #include <algorithm>
@@ -31,6 +33,11 @@ constexpr Option Options[] = {
     {"control", "on|off", "a secret condition taints what it chooses"},
     {"incomplete", "reject|accept",
      "in mode erase, what cannot be erased is an error, or a warning"},
+    {"wipe", "auto|patch|ptx",
+     "how NVIDIA registers are wiped; auto is patch up to sm_90, then ptx"},
+    {"runtime", "shared|static",
+     "static links a runtime that only erases into the program; for mode "
+     "erase"},
     {"check", "branch,address",
      "also report secret-dependent branches, addresses, or both"},
     {"ignorelist", "FILE", "functions and files not to track"},
@@ -57,10 +64,6 @@ std::filesystem::path hooks(bool Emulate) {
   return installPrefix() / "libexec/gputaint" / (Emulate ? "emulate" : "patch");
 }
 
-std::string useHooks(bool Emulate) {
-  return "-B" + (hooks(Emulate) / "bin").string();
-}
-
 void addPluginOption(Arguments &Flags, const std::string &Option) {
   // A plain -mllvm would also be handed to linkers that lack the plugin.
   Flags.insert(Flags.end(),
@@ -80,6 +83,10 @@ std::optional<Vendor> vendorOfObject(const std::string &Path) {
 }
 
 } // namespace
+
+std::string useHooks(bool Emulate) {
+  return "-B" + (hooks(Emulate) / "bin").string();
+}
 
 void BuildOptions::observe(const std::string &Argument,
                            const std::string &Previous) {
@@ -136,6 +143,8 @@ bool BuildOptions::take(const std::string &Argument) {
                      ", not '" + Value + "'");
   if (Found->Name == "ignorelist")
     IgnoreLists.push_back(std::filesystem::absolute(Value));
+  else if (Found->Name == "runtime")
+    LinksStatically = Value == "static";
   else if (Found->Name == "check" && Values.contains("check"))
     Values["check"] += ',' + Value;
   else
@@ -221,7 +230,7 @@ Arguments BuildOptions::compileFlags() const {
   return Flags;
 }
 
-Arguments BuildOptions::linkFlags() const {
+Arguments BuildOptions::sharedRuntimeFlags() const {
   const VendorNames &Names = namesOf(vendor());
   std::string Own = installPrefix() / "lib";
   Arguments Flags{"-L" + Own, "-Wl,-rpath," + Own};
@@ -229,6 +238,43 @@ Arguments BuildOptions::linkFlags() const {
     std::string Libraries = toolkit().Libraries;
     Flags.insert(Flags.end(), {"-L" + Libraries, "-Wl,-rpath," + Libraries});
   }
+  // The runtime defines most of what programs call, and finds the real
+  // functions in the library after it.
+  Flags.push_back("-Wl,--push-state,--no-as-needed" +
+                  (mode() == "off" ? "" : std::string(",-l") + Names.Runtime) +
+                  ",-l" + (Emulate ? Names.Emulator : Names.VendorRuntime) +
+                  ",--pop-state");
+  return Flags;
+}
+
+/// The program gets no path of this machine, unless it needs the emulator.
+/// These flags come before the program's objects, so archives are taken whole.
+Arguments BuildOptions::staticRuntimeFlags() const {
+  if (mode() != "erase")
+    throw UsageError("--gputaint-runtime=static only erases, so it needs "
+                     "--gputaint-mode=erase");
+  bool IsCuda = vendor() == Vendor::Cuda;
+  std::string Own = installPrefix() / "lib",
+              Runtime = IsCuda ? "gputaint_erase_cuda" : "gputaint_erase_hip",
+              Vendors = namesOf(vendor()).VendorRuntime;
+  Arguments Flags{"-L" + Own,
+                  concat("-Wl,@", Own, "/lib", Runtime, ".options")};
+  Flags.push_back(Emulate ? "-Wl,-rpath," + Own
+                          : "-L" + toolkit().Libraries.string());
+  if (Emulate)
+    Vendors = namesOf(vendor()).Emulator;
+  else if (IsCuda)
+    Vendors = "cudart_static";
+  Flags.push_back(concat("-Wl,--push-state,--no-as-needed,--whole-archive,-l",
+                         Runtime, ",-l", Vendors, ",--pop-state"));
+  Flags.insert(Flags.end(), {"-ldl", "-lpthread", "-lrt"});
+  return Flags;
+}
+
+Arguments BuildOptions::linkFlags() const {
+  const VendorNames &Names = namesOf(vendor());
+  Arguments Flags =
+      LinksStatically ? staticRuntimeFlags() : sharedRuntimeFlags();
   if (vendor() == Vendor::Hip) {
     Flags.emplace_back("-no-hip-rt");
     if (Relocatable)
@@ -239,11 +285,15 @@ Arguments BuildOptions::linkFlags() const {
     // The second clang, which runs nvlink, is not told of the toolkit.
     std::string Root = Names.PathOption + toolkit().Root.string();
     Flags.insert(Flags.end(),
-                 {"--offload-link", Root, "-Wl,--device-compiler=" + Root});
+                 {"--offload-link", Root, "-Wl,--device-compiler=" + Root,
+                  // It gets the options for ptxas, which it seldom runs.
+                  "-Wl,--device-compiler=-Qunused-arguments"});
     // Clang's linker wrapper would leave a static library's device code behind.
-    for (std::string_view Number :
-         split("75 80 86 87 89 90 90a 100 100a 103 110 120 120a 121", ' '))
-      Flags.push_back(concat("-Wl,--should-extract=sm_", Number));
+    for (const NvidiaArchitecture &Chip : NvidiaArchitectures) {
+      Flags.push_back(concat("-Wl,--should-extract=", Chip.Name));
+      for (char Suffix : Chip.Suffixes)
+        Flags.push_back(concat("-Wl,--should-extract=", Chip.Name, Suffix));
+    }
   }
   if (vendor() == Vendor::Cuda && Relocatable && (Emulate || erases())) {
     // This reaches clang's linker wrapper, which only such links go through.
@@ -252,12 +302,6 @@ Arguments BuildOptions::linkFlags() const {
     if (Emulate)
       Flags.push_back("-Wl,--device-compiler=" + useHooks(true));
   }
-  // The runtime defines most of what programs call, and finds the real
-  // functions in the library after it.
-  Flags.push_back("-Wl,--push-state,--no-as-needed" +
-                  (mode() == "off" ? "" : std::string(",-l") + Names.Runtime) +
-                  ",-l" + (Emulate ? Names.Emulator : Names.VendorRuntime) +
-                  ",--pop-state");
   return Flags;
 }
 

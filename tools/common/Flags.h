@@ -14,8 +14,17 @@ namespace gputaint {
 
 using Arguments = std::vector<std::string>;
 
-/// Tells the hook on fatbinary that embedded PTX is an error.
+/// Tells the hook on fatbinary that the mode is `erase`, and that gaps are not
+/// accepted.
 constexpr char StrictFlag[] = "--gputaint-strict";
+
+/// With the name of an architecture after it, this tells the hooks on ptxas and
+/// fatbinary that the build has asked for its family.
+constexpr char FamilyFlag[] = "--whole-family=";
+
+/// Returns the flag that points clang at the hooks, or at the emulator's
+/// stand-ins for the toolkit's tools.
+std::string useHooks(bool Emulate);
 
 class BuildOptions {
 public:
@@ -42,8 +51,11 @@ private:
 
   void addCudaFlags(Arguments &Flags) const;
   void addHipFlags(Arguments &Flags) const;
+  Arguments sharedRuntimeFlags() const;
+  Arguments staticRuntimeFlags() const;
 
-  bool Emulate = false, Relocatable = false, WideWaves = false;
+  bool Emulate = false, Relocatable = false, WideWaves = false,
+       LinksStatically = false;
   /// What the arguments show that the sources are, and the objects.
   std::optional<Vendor> OfSources, OfObjects;
   std::map<Vendor, std::string> ToolkitPaths;

@@ -33,44 +33,9 @@ int main() {
 }
 )";
 
-/// \p Test returns what it found, or throws how to mend it.
-bool check(const std::string &Name, bool IsNeeded,
-           const std::function<std::string()> &Test) {
-  try {
-    std::string Found = Test();
-    std::cout << "ok       " << Name << ": " << Found << '\n' << std::flush;
-    return true;
-  } catch (const UsageError &Problem) {
-    std::cout << (IsNeeded ? "PROBLEM  " : "note     ") << Name << ": "
-              << Problem.what() << '\n'
-              << std::flush;
-    return false;
-  }
-}
-
-void require(bool Holds, const std::string &Otherwise) {
-  if (!Holds)
-    throw UsageError(Otherwise);
-}
-
 std::string findFile(const fs::path &Path, const std::string &Advice) {
   require(fs::exists(Path), Path.string() + " is missing; " + Advice);
   return Path;
-}
-
-std::string findDriver(Vendor Which) {
-  if (Which == Vendor::Hip)
-    return findFile("/dev/kfd",
-                    "install the amdgpu driver, or build with --emulate");
-  constexpr int Cuda13 = 13000;
-  void *Library = dlopen("libcuda.so.1", RTLD_LAZY);
-  void *Ask = Library ? dlsym(Library, "cuDriverGetVersion") : nullptr;
-  int Version = 0;
-  require(Ask && reinterpret_cast<int (*)(int *)>(Ask)(&Version) == 0 &&
-              Version >= Cuda13,
-          "there is none for CUDA 13; install NVIDIA's driver 580 or later, or "
-          "build with --emulate");
-  return "for CUDA " + std::to_string(Version / 1000);
 }
 
 bool checkBuilds(Vendor Which) {
@@ -108,6 +73,40 @@ bool checkBuilds(Vendor Which) {
 }
 
 } // namespace
+
+bool check(const std::string &Name, bool IsNeeded,
+           const std::function<std::string()> &Test) {
+  try {
+    std::string Found = Test();
+    std::cout << "ok       " << Name << ": " << Found << '\n' << std::flush;
+    return true;
+  } catch (const UsageError &Problem) {
+    std::cout << (IsNeeded ? "PROBLEM  " : "note     ") << Name << ": "
+              << Problem.what() << '\n'
+              << std::flush;
+    return false;
+  }
+}
+
+void require(bool Holds, const std::string &Otherwise) {
+  if (!Holds)
+    throw UsageError(Otherwise);
+}
+
+std::string findDriver(Vendor Which) {
+  if (Which == Vendor::Hip)
+    return findFile("/dev/kfd",
+                    "install the amdgpu driver, or build with --emulate");
+  constexpr int Cuda13 = 13000;
+  void *Library = dlopen("libcuda.so.1", RTLD_LAZY);
+  void *Ask = Library ? dlsym(Library, "cuDriverGetVersion") : nullptr;
+  int Version = 0;
+  require(Ask && reinterpret_cast<int (*)(int *)>(Ask)(&Version) == 0 &&
+              Version >= Cuda13,
+          "there is none for CUDA 13; install NVIDIA's driver 580 or later, or "
+          "build with --emulate");
+  return "for CUDA " + std::to_string(Version / 1000);
+}
 
 bool runDoctor() {
   bool Works = check("clang", true, [] { return findClang().string(); });

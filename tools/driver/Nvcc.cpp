@@ -3,8 +3,10 @@
 #include "tools/driver/Nvcc.h"
 
 #include "common/Text.h"
+#include "tools/driver/Families.h"
 
 #include <algorithm>
+#include <iostream>
 
 namespace gputaint {
 namespace {
@@ -69,10 +71,25 @@ void keepOneArchitecture(Arguments &All) {
   });
 }
 
+/// In `-gencode arch=compute_90,code=compute_90` and in `-arch=compute_90`, the
+/// last name asks for PTX.
+bool asksForPtx(const Translation &T, std::string_view Value) {
+  size_t Code = Value.find("code=");
+  return T.Clang.starts_with("--offload-arch") &&
+         Value.find("compute_", Code == Value.npos ? 0 : Code) != Value.npos;
+}
+
+bool hasWord(const Arguments &All, std::string_view Suffix) {
+  return std::ranges::any_of(All, [&](const std::string &Word) {
+    return Word.starts_with('-') && Word.ends_with(Suffix);
+  });
+}
+
 } // namespace
 
 Arguments translateNvccOptions(const Arguments &Given) {
   Arguments Result;
+  bool OmitsPtx = false;
   for (size_t I = 0; I < Given.size(); ++I) {
     std::string_view Word = Given[I],
                      Name = Word.substr(
@@ -97,13 +114,20 @@ Arguments translateNvccOptions(const Arguments &Given) {
       Result.emplace_back(Word);
       continue;
     }
+    OmitsPtx |= asksForPtx(*Found, Value);
     emit(*Found, Found->TakesValue ? Value : "", Result);
     I += Found->TakesValue && ValueIsNext;
   }
-  if (std::ranges::any_of(Result, [](const std::string &Word) {
-        return Word == "--emulate" || Word == "-gputaint-emulate";
-      }))
+  bool Emulates =
+      hasWord(Result, "--emulate") || hasWord(Result, "-gputaint-emulate");
+  replaceFamilies(Result, !Emulates);
+  if (Emulates)
     keepOneArchitecture(Result);
+  else if (OmitsPtx && hasWord(Result, "-gputaint-mode=erase"))
+    std::cerr
+        << "gputaint: warning: the PTX that was asked for is left out, "
+           "since the driver could compile it without the wipe; name each "
+           "architecture that the program must run on\n";
   return Result;
 }
 

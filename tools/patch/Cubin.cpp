@@ -1,155 +1,161 @@
-//===- Cubin.cpp - Rewrites the sleds of a linked cubin -------------------===//
+//===- Cubin.cpp - A cubin that can be changed in place -------------------===//
 
 #include "tools/patch/Cubin.h"
 
-#include "common/abi/Markers.h"
 #include "tools/common/Errors.h"
-#include "tools/patch/Wipe.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Demangle/Demangle.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Object/ELF.h"
 #include "llvm/Support/Endian.h"
 
-#include <cstring>
-
 using namespace llvm;
-using support::endian::read16le;
-using support::endian::read32le;
-using support::endian::read64le;
+using object::ELF64LEFile;
 
 namespace gputaint::patch {
 
 namespace {
 
 constexpr uint8_t EntryPoint = 0x10, SizedAttribute = 4;
-constexpr uint8_t MinStackSizeAttribute = 0x12, RegisterCountAttribute = 0x2f;
-constexpr uint32_t UnboundedStack = 0xffffffff;
-constexpr unsigned CheckedArchitectures[] = {75, 80, 86, 87, 88, 89, 90};
+constexpr uint8_t MinStackSizeAttribute = 0x12, ExitOffsetsAttribute = 0x1c,
+                  RegisterCountAttribute = 0x2f;
+constexpr uint64_t MercuryFlag = 0x10000000;
 
-/// An unpredicated PMTRIG.
-uint64_t markerWord(uint16_t Mask) { return uint64_t(Mask) << 32 | 0x7801; }
+ELF64LEFile open(const WritableMemoryBuffer &Bytes) {
+  return orThrow(ELF64LEFile::create(Bytes.getMemBufferRef().getBuffer()));
+}
+
+/// The file's buffer is writable, although LLVM's reader does not know that.
+template <typename T> MutableArrayRef<T> writable(ArrayRef<uint8_t> Part) {
+  if (!isAddrAligned(Align::Of<T>(), Part.data()))
+    throw UsageError("a cubin has a misaligned section");
+  return {reinterpret_cast<T *>(const_cast<uint8_t *>(Part.data())),
+          Part.size() / sizeof(T)};
+}
+
+/// Calls \p Visit(Tag, Value) for each record of an `.nv.info` section.
+template <typename Fn> void forEachAttribute(ArrayRef<uint8_t> Rest, Fn Visit) {
+  constexpr size_t HeaderBytes = 4;
+  while (Rest.size() >= HeaderBytes) {
+    ArrayRef<uint8_t> Value =
+        Rest.drop_front(HeaderBytes)
+            .take_front(Rest[0] == SizedAttribute
+                            ? support::endian::read16le(&Rest[2])
+                            : 0);
+    Visit(Rest[1], Value);
+    Rest = Rest.drop_front(HeaderBytes + Value.size());
+  }
+}
 
 } // namespace
 
 Cubin::Cubin(const std::string &Path)
     : Path(Path),
       Bytes(orThrow(errorOrToExpected(WritableMemoryBuffer::getFile(Path)))) {
-  auto File = orThrow(
-      object::ELF64LEFile::create(Bytes->getMemBufferRef().getBuffer()));
-  Architecture = File.getHeader().e_flags >> 8 & 0xff;
-  Linked = File.getHeader().e_type == ELF::ET_EXEC;
-  auto Sections = orThrow(File.sections());
-  for (const auto &Table : Sections) {
+  const auto &Header = open(*Bytes).getHeader();
+  Chip = findArchitecture(NvidiaArchitectures, &NvidiaArchitecture::Number,
+                          Header.e_flags >> 8 & 0xff);
+  Linked = Header.e_type == ELF::ET_EXEC;
+  readSymbols();
+  readAttributes();
+  findCallers();
+}
+
+void Cubin::readSymbols() {
+  ELF64LEFile File = open(*Bytes);
+  for (const auto &Table : orThrow(File.sections())) {
     if (Table.sh_type != ELF::SHT_SYMTAB)
       continue;
     StringRef Names = orThrow(File.getStringTableForSymtab(Table));
     auto Symbols = orThrow(File.symbols(&Table));
+    std::map<uint32_t, Function *> BySection;
     for (auto [Index, Symbol] : enumerate(Symbols)) {
       if (Symbol.getType() != ELF::STT_FUNC || Symbol.isUndefined())
         continue;
       const auto &Section = *orThrow(File.getSection(Symbol.st_shndx));
       StringRef Name = orThrow(Symbol.getName(Names));
-      if (orThrow(File.getSectionName(Section)) == (".text." + Name).str())
-        Functions[Index] = {Name.str(), (Symbol.st_other & EntryPoint) != 0,
-                            Section.sh_offset,
-                            orThrow(File.getSectionContents(Section)).size()};
+      if (orThrow(File.getSectionName(Section)) != (".text." + Name).str())
+        continue;
+      auto Code =
+          writable<Instruction>(orThrow(File.getSectionContents(Section)));
+      BySection[Symbol.st_shndx] =
+          &(Functions[Index] = {.Name = Name.str(),
+                                .IsKernel = (Symbol.st_other & EntryPoint) != 0,
+                                .Code = Code,
+                                .OwnLength = Code.size()});
     }
+    for (const auto &Symbol : Symbols)
+      if (auto Owner = BySection.find(Symbol.st_shndx);
+          Symbol.getType() == ELF::STT_FUNC && Symbol.st_value != 0 &&
+          Owner != BySection.end())
+        Owner->second->OwnLength = std::min<size_t>(
+            Owner->second->OwnLength, Symbol.st_value / sizeof(Instruction));
   }
-  auto NoteCallers = [&](StringRef Section, auto Relocations) {
+}
+
+void Cubin::readAttributes() {
+  ELF64LEFile File = open(*Bytes);
+  StringMap<Function *> ByName;
+  for (auto &[Index, F] : Functions)
+    ByName[F.Name] = &F;
+  auto ReadSize = [&](uint8_t Tag, ArrayRef<uint8_t> Value) {
+    if (Value.size() != 8 ||
+        (Tag != RegisterCountAttribute && Tag != MinStackSizeAttribute))
+      return;
+    ArrayRef<uint32_t> Words = writable<uint32_t>(Value);
+    if (auto F = Functions.find(Words[0]); F != Functions.end())
+      (Tag == RegisterCountAttribute ? F->second.RegisterCount
+                                     : F->second.StackBytes) = Words[1];
+  };
+  for (const auto &Section : orThrow(File.sections())) {
+    StringRef Name = orThrow(File.getSectionName(Section));
+    if (Name == ".nv.info")
+      forEachAttribute(orThrow(File.getSectionContents(Section)), ReadSize);
+    else if (Function *F = Name.consume_front(".nv.info.") ? ByName.lookup(Name)
+                                                           : nullptr)
+      forEachAttribute(orThrow(File.getSectionContents(Section)),
+                       [&](uint8_t Tag, ArrayRef<uint8_t> Value) {
+                         if (Tag == ExitOffsetsAttribute)
+                           F->Exits = writable<uint32_t>(Value);
+                       });
+  }
+}
+
+void Cubin::findCallers() {
+  ELF64LEFile File = open(*Bytes);
+  auto Note = [&](StringRef Section, auto Relocations) {
     for (const auto &R : Relocations)
       if (auto Callee = Functions.find(R.getSymbol(false));
           Callee != Functions.end())
         Callee->second.HasCallers |=
             !Section.ends_with(".text." + Callee->second.Name);
   };
-  for (const auto &Section : Sections) {
+  for (const auto &Section : orThrow(File.sections())) {
     StringRef Name = orThrow(File.getSectionName(Section));
-    if (Name == ".nv.info")
-      readAttributes(toStringRef(orThrow(File.getSectionContents(Section))));
-    else if (Section.sh_type == ELF::SHT_REL && !Name.contains("debug"))
-      NoteCallers(Name, orThrow(File.rels(Section)));
+    if (Section.sh_type == ELF::SHT_REL && !Name.contains("debug"))
+      Note(Name, orThrow(File.rels(Section)));
     else if (Section.sh_type == ELF::SHT_RELA && !Name.contains("debug"))
-      NoteCallers(Name, orThrow(File.relas(Section)));
+      Note(Name, orThrow(File.relas(Section)));
   }
 }
 
-void Cubin::readAttributes(StringRef Section) {
-  while (Section.size() >= 4) {
-    size_t Size =
-        Section[0] == SizedAttribute ? read16le(Section.data() + 2) : 0;
-    StringRef Value = Section.substr(4, Size);
-    if (auto F = Value.size() == 8 ? Functions.find(read32le(Value.data()))
-                                   : Functions.end();
-        F != Functions.end()) {
-      if (Section[1] == RegisterCountAttribute)
-        F->second.RegisterCount = read32le(Value.data() + 4);
-      else if (Section[1] == MinStackSizeAttribute)
-        F->second.StackBytes = read32le(Value.data() + 4);
-    }
-    Section = Section.substr(4 + Size);
-  }
-}
-
-void Cubin::patchFunction(const Function &F, Outcome &Result) {
-  std::string Name = demangle(F.Name);
-  MutableArrayRef<char> Code = Bytes->getBuffer().slice(F.Offset, F.Size);
-  size_t Count = Code.size() / sizeof(Instruction);
-  auto WordAt = [&](size_t I) {
-    return read64le(&Code[I * sizeof(Instruction)]);
+/// These sections come last, so a lower count of sections removes them. Their
+/// bytes must stay, since some share them with the module's constants.
+void Cubin::removeMercury() {
+  auto Sections = orThrow(open(*Bytes).sections());
+  auto IsMercury = [](const auto &S) {
+    return (S.sh_flags & MercuryFlag) != 0;
   };
-  SmallVector<std::pair<size_t, size_t>> Sleds;
-  for (size_t I = 0; I < Count; ++I) {
-    uint64_t Word = WordAt(I);
-    if (Word != markerWord(marker::Sled) &&
-        Word != markerWord(marker::StrictSled))
-      continue;
-    Result.Strict |= Word == markerWord(marker::StrictSled);
-    size_t First = I;
-    while (I + 1 < Count && WordAt(I + 1) == Word)
-      ++I;
-    // ptxas may move a sled's first markers ahead of a point of reconvergence.
-    size_t Length = I + 1 - First;
-    if (Length > marker::SledLength - marker::LongestWipe &&
-        Length < marker::LongestWipe)
-      throw UsageError("ptxas has broken up the erasure sled of '" + Name +
-                       "'");
-    if (Length >= marker::LongestWipe)
-      Sleds.push_back({First, Length});
-  }
-  if (Sleds.empty() || (!F.IsKernel && !F.HasCallers))
-    return;
-
-  if (!is_contained(CheckedArchitectures, Architecture) || !Linked ||
-      (F.IsKernel && (F.RegisterCount < 3 || F.RegisterCount > 255)))
-    throw UsageError("cannot erase the registers of '" + Name +
-                     "': this is not a linked cubin for sm_75 to sm_90");
-  if (!F.IsKernel)
-    return Result.Gaps.push_back(
-        "function '" + Name +
-        "' can end a thread, and has no register count of its own");
-  if (F.StackBytes == UnboundedStack)
-    Result.Gaps.push_back("kernel '" + Name +
-                          "' has a stack of unknown size, as with recursion");
-  Result.Changed = true;
-  for (auto [First, Length] : Sleds)
-    std::memcpy(&Code[First * sizeof(Instruction)],
-                assembleWipe(Architecture, F.RegisterCount,
-                             F.StackBytes == UnboundedStack ? 0 : F.StackBytes,
-                             Length)
-                    .data(),
-                Length * sizeof(Instruction));
+  const auto *First = find_if(Sections, IsMercury);
+  if (!std::all_of(First, Sections.end(), IsMercury))
+    throw UsageError("cannot remove the Mercury sections of a cubin, since "
+                     "others follow them; build with --gputaint-wipe=ptx");
+  support::endian::write16le(Bytes->getBufferStart() +
+                                 offsetof(ELF::Elf64_Ehdr, e_shnum),
+                             First - Sections.begin());
 }
 
-Cubin::Outcome Cubin::patch() {
-  Outcome Result;
-  if (Architecture >= marker::FirstUnpatchable)
-    return Result;
-  for (const auto &[Index, F] : Functions)
-    patchFunction(F, Result);
-  if (Result.Changed)
-    writeFile(Path, Bytes->getMemBufferRef().getBuffer());
-  return Result;
+void Cubin::save() const {
+  writeFile(Path, Bytes->getMemBufferRef().getBuffer());
 }
 
 } // namespace gputaint::patch

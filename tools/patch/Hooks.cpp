@@ -4,13 +4,12 @@
 
 #include "common/abi/Markers.h"
 #include "tools/common/Errors.h"
-#include "tools/patch/Cubin.h"
 #include "tools/patch/PtxWipe.h"
+#include "tools/patch/Sleds.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
 
 using namespace llvm;
@@ -47,35 +46,55 @@ void keepLastLevel(Arguments &Given) {
 }
 
 /// Returns the exit status.
-int report(const Cubin::Outcome &Result) {
-  for (const std::string &Gap : Result.Gaps)
+int report(const Gaps &Result) {
+  for (const std::string &Gap : Result.Causes)
     errs() << "gputaint: " << (Result.Strict ? "error" : "warning")
            << ": incomplete erasure: " << Gap
            << (Result.Strict ? " (--gputaint-incomplete=accept allows this)\n"
                              : "\n");
-  return Result.Strict && !Result.Gaps.empty();
+  return Result.Strict && !Result.Causes.empty();
 }
 
-/// \p Input is the argument of \p Given that names the PTX.
-int assembleWithPtxWipe(Arguments &Given, std::string *Input,
-                        const std::string &Output) {
-  std::string Ptx = readFile(*Input)->getBuffer().str();
-  SmallString<128> Expanded;
-  orThrow(errorCodeToError(
-      sys::fs::createTemporaryFile("gputaint", "s", Expanded)));
-  FileRemover Remover(Expanded);
-  *Input = Expanded.str();
-  // The wipe depends on the register counts, and can change them.
+void warnOfPtxWipe(StringRef Architecture, bool Relocatable) {
+  errs() << "gputaint: warning: incomplete erasure: on " << Architecture
+         << " the wipe is written in PTX, which leaves uniform registers"
+         << (Relocatable ? ", and with -fgpu-rdc also spills and the registers "
+                           "that the link adds"
+                         : "")
+         << "; --gputaint-wipe=patch wipes these too\n";
+}
+
+/// Takes the FamilyFlags out of \p Given, and returns their architectures.
+StringSet<> takeFamilies(Arguments &Given) {
+  StringSet<> Names;
+  std::erase_if(Given, [&](StringRef Argument) {
+    bool IsFlag = Argument.consume_front(FamilyFlag);
+    if (IsFlag)
+      Names.insert(Argument);
+    return IsFlag;
+  });
+  return Names;
+}
+
+std::string replaceFirst(StringRef Text, const std::string &Old,
+                         const std::string &New) {
+  auto [Before, After] = Text.split(Old);
+  return Text.contains(Old) ? (Before + New + After).str() : Text.str();
+}
+
+/// \p Input is the file that \p Given names, which this overwrites.
+int assembleWithPtxWipe(const Arguments &Given, const std::string &Input,
+                        StringRef Ptx, const std::string &Output) {
+  // The wipe depends on the registers and the stack, and can change them.
   constexpr unsigned MaxRounds = 5;
-  RegisterCounts Assumed, Actual;
+  ResourcesByKernel Assumed, Actual;
   for (unsigned Round = 0;
        Round == 0 || (Actual != Assumed && Round < MaxRounds); ++Round) {
     Assumed = Actual;
-    writeFile(*Input, expandMarkers(Ptx, Assumed));
+    writeFile(Input, expandMarkers(Ptx, Assumed));
     if (runReal("ptxas", Given, true) != 0)
       break;
-    for (Cubin Result(Output); const auto &[Index, F] : Result.functions())
-      Actual[F.Name] = F.RegisterCount;
+    Actual = resourcesIn(Cubin(Output));
   }
   // Once more, for its messages.
   return runReal("ptxas", Given);
@@ -83,24 +102,35 @@ int assembleWithPtxWipe(Arguments &Given, std::string *Input,
 
 } // namespace
 
-int runFatbinary(Arguments Given) {
-  Cubin::Outcome OfPtx;
+int runFatbinary(Arguments Given, Checker Check) {
+  Gaps OfPtx;
   OfPtx.Strict = std::erase(Given, StrictFlag) != 0;
   bool HasPtx = false;
   std::string Kernel;
+  StringSet<> Families = takeFamilies(Given);
+  for (StringRef Name : Families.keys())
+    for (std::string &Argument : Given)
+      Argument =
+          replaceFirst(Argument, (",sm=" + Name.drop_front(3) + ",").str(),
+                       (",sm=" + Name.drop_front(3) + "f,").str());
   for (StringRef Argument : Given) {
     HasPtx |= Argument.starts_with("--image3=kind=ptx");
     if (!Argument.starts_with("--image3=kind=elf"))
       continue;
-    Cubin Image(Argument.split(",file=").second.str());
-    if (int Status = report(Image.patch()))
+    std::string Path = Argument.split(",file=").second.str();
+    Cubin Image(Path);
+    if (int Status = report(patchSleds(Image)))
       return Status;
+    // The pass and the patch refuse what they know that they cannot wipe. This
+    // finds anything else that ptxas may have done.
+    if (OfPtx.Strict)
+      report({Check(readFile(Path)->getBuffer())});
     for (const auto &[Index, F] : Image.functions())
       if (F.IsKernel)
         Kernel = F.Name;
   }
   if (HasPtx && !Kernel.empty())
-    OfPtx.Gaps.push_back(
+    OfPtx.Causes.push_back(
         "kernel '" + demangle(Kernel) +
         "' is also embedded as PTX, which the driver could compile without the "
         "wipe of registers and stack; build with --no-cuda-include-ptx=all");
@@ -113,19 +143,32 @@ int runFatbinary(Arguments Given) {
 
 int runPtxas(Arguments Given) {
   keepLastLevel(Given);
-  unsigned Architecture = 0;
+  StringSet<> Families = takeFamilies(Given);
   std::string Name = valueOf(Given, "--gpu-name"),
               Output = valueOf(Given, "--output-file");
   auto Input = find_if(Given, [](StringRef A) { return A.ends_with(".s"); });
-  if (!to_integer(StringRef(Name).substr(3).take_while(isDigit),
-                  Architecture) ||
-      Input == Given.end())
+  if (Input == Given.end() || Output.empty())
     return runReal("ptxas", Given);
-  if (Architecture >= marker::FirstUnpatchable)
-    return assembleWithPtxWipe(Given, &*Input, Output);
-  int Status = runReal("ptxas", Given);
-  bool Relocatable = is_contained(Given, "-c");
-  return Status != 0 || Relocatable ? Status : report(Cubin(Output).patch());
+  std::string Ptx = readFile(*Input)->getBuffer().str();
+  bool Relocatable = is_contained(Given, "-c"), HasWipe = asksForPtxWipe(Ptx);
+  if (StringRef(Ptx).contains(marker::EraseModeComment))
+    warnOfPtxWipe(Name, Relocatable);
+
+  // Clang's own file stays as it is, since the user may have asked to keep it.
+  std::optional<TemporaryFolder> Folder;
+  if (HasWipe || Families.contains(Name))
+    *Input = Folder.emplace().Path + "/changed.s";
+  if (Families.contains(Name)) {
+    Ptx = replaceFirst(Ptx, ".target " + Name, ".target " + Name + "f");
+    replace(Given, Name, Name + "f");
+    writeFile(*Input, Ptx);
+  }
+  int Status = HasWipe ? assembleWithPtxWipe(Given, *Input, Ptx, Output)
+                       : runReal("ptxas", Given);
+  if (Status != 0 || Relocatable)
+    return Status;
+  Cubin Result(Output);
+  return report(patchSleds(Result));
 }
 
 } // namespace gputaint::patch

@@ -3,104 +3,155 @@
 // NVIDIA does not document these encodings; the tests check them against
 // nvdisasm. The high word also holds the scheduling: stall cycles in bits 41 to
 // 44, the scoreboards that a write (46) and a read (49) release, and a mask of
-// those to wait for (52). The stalls are cautious guesses.
+// those to wait for (52). The stalls are at least those that ptxas uses.
 //
 //===----------------------------------------------------------------------===//
 
 #include "tools/patch/Wipe.h"
 
+#include <cassert>
 #include <cstddef>
 
 namespace gputaint::patch {
 
 namespace {
 
+/// After 15 cycles, all earlier arithmetic has written its result. A product of
+/// matrices needs 7 more.
 constexpr Instruction DrainPipelines{0x7918, 0x000fde0000000000};
-constexpr Instruction WaitForScoreboards{0x7918, 0x03ffe40000000000};
+constexpr Instruction DrainMatrices{0x7918, 0x000fee0000000000};
 constexpr Instruction Branch{0x7947, 0x000fea0003800000};
 constexpr Instruction BranchIfP0{0x0947, Branch.High};
 constexpr Instruction BranchIfDivergent{0x200007947, Branch.High};
 
+constexpr uint64_t WaitsForScoreboard0 = uint64_t(1) << 52;
+/// Clearing these makes an instruction release scoreboard 0, and not none.
+constexpr uint64_t WriteScoreboard = uint64_t(7) << 46,
+                   ReadScoreboard = uint64_t(7) << 49;
+
 /// The last two registers of a kernel's count hold the program counter.
 constexpr unsigned ReservedRegisters = 2;
-constexpr uint64_t UniformRegisters = 63, UniformPredicates = 7;
+constexpr uint64_t StackPointer = 1;
+constexpr uint32_t StoreBytes = 16, StoresInLoop = 4;
+
+/// The distance counts instructions, from the next one.
+Instruction withDistance(const NvidiaArchitecture &Chip, Instruction I,
+                         int64_t Distance) {
+  int64_t Words = Distance * 4;
+  if (Chip.Number >= 90) {
+    I.Low |= uint64_t(Words & 0xff) << 16;
+    Words >>= 8;
+  }
+  I.Low |= uint64_t(Words) << 34;
+  I.High |= uint64_t(Words >> 30) & 0x3ffff;
+  return I;
+}
+
+/// STL.128 or STL.64 [Base + Offset], RZ
+Instruction storeZeros(uint64_t Base, int32_t Offset, uint32_t Bytes) {
+  return {0xff00007387 | Base << 24 | uint64_t(Offset) << 40,
+          Bytes == StoreBytes ? 0x000fe80000100c00U : 0x000fe80000100a00U};
+}
 
 class Assembler {
 public:
-  explicit Assembler(unsigned Architecture) : Architecture(Architecture) {}
+  explicit Assembler(const NvidiaArchitecture &Chip) : Chip(Chip) {}
 
-  /// The top comes from the constant bank: a kernel need not have moved R1.
-  void wipeStack(uint32_t Bytes) {
-    uint64_t Rounded = (uint64_t(Bytes) + 7) / 8 * 8;
-    Code.push_back(
-        {0x00000a00ff017b82, 0x000e240000000800}); // LDC R1, c[0][0x28]
-    Code.push_back({0x01007810 | -Rounded << 32,
-                    0x001fec0007ffe0ff}); // IADD3 R0, R1, -size
-    size_t Loop = Code.size();
-    Code.push_back({0x000000ff00007387, 0x0001e40000100a00}); // STL.64 [R0], RZ
-    Code.push_back({0x0000000800007810, 0x001fec0007ffe0ff}); // IADD3 R0, R0, 8
-    Code.push_back(
-        {0x000000010000720c, 0x000fda0003f05070}); // ISETP.NE P0, R0, R1
-    branch(BranchIfP0, Loop);
-    Code.push_back(WaitForScoreboards);
+  /// Waits for all earlier instructions, and then points R1 to the top of the
+  /// stack. It stays there, for tools that insert calls into a kernel.
+  void start(const KernelState &State) {
+    Code.push_back(DrainPipelines);
+    if (State.MultipliesMatrices)
+      Code.push_back(DrainMatrices);
+    // LDC R1, c[0][top], which waits for all six scoreboards.
+    Code.push_back({0xff017b82 | uint64_t(Chip.stackTopOffset()) << 38,
+                    0x03ffe40000000800});
+  }
+
+  /// This comes right after start(), and takes at most \p Room instructions.
+  /// The top of the stack is a multiple of 16.
+  void wipeStack(uint32_t Bytes, unsigned Room) {
+    constexpr uint32_t Turn = StoresInLoop * StoreBytes;
+    Code.back().High &= ~WriteScoreboard;
+    size_t First = Code.size();
+    uint32_t Done = Bytes / StoreBytes < Room ? 0 : Bytes / Turn * Turn;
+    if (Done != 0)
+      wipeInLoop(Done);
+    while (Done < Bytes) {
+      uint32_t Width =
+          Bytes - Done > StoreBytes / 2 ? StoreBytes : StoreBytes / 2;
+      Done += Width;
+      Code.push_back(storeZeros(StackPointer, -int32_t(Done), Width));
+    }
+    Code[First].High |= WaitsForScoreboard0;
   }
 
   void clearRegisters(unsigned Count) {
-    for (uint64_t R = 0; R < Count; R += 2)
-      Code.push_back(
-          R + 1 < Count
-              ? Instruction{0x7805 | R << 16, 0x000fe4000001ff00} // CS2R
-              : Instruction{0xff00007202 | R << 16, 0x000fe40000000f00}); // MOV
+    auto Move = [](uint64_t R) {
+      return Instruction{0xff00007202 | R << 16, 0x000fe40000000f00};
+    };
+    Code.push_back(Move(0));
+    for (uint64_t R = 2; R < Count; R += 2)
+      Code.push_back(R + 1 < Count ? Instruction{0x7805 | R << 16,
+                                                 0x000fe4000001ff00} // CS2R
+                                   : Move(R));
     Code.push_back({0x7fff007804, 0x000fe40000000000}); // R2P PR, RZ, 0x7f
   }
 
   /// These belong to the whole warp, so lanes that leave early skip them.
-  void clearUniformRegisters() {
-    branch(BranchIfDivergent,
-           Code.size() + 1 + UniformRegisters + UniformPredicates);
-    for (uint64_t R = 0; R < UniformRegisters; ++R)
-      Code.push_back({0x7882 | R << 16, 0x000fe40000000000}); // UMOV
-    for (uint64_t P = 0; P < UniformPredicates; ++P)
-      Code.push_back({0x789c, 0x000fe40003f0e170 | P << 17}); // UPLOP3.LUT
+  void clearUniformState(const UniformSet &Written) {
+    size_t Count = Written.Registers.count() + Written.Predicates.count();
+    if (Count != 0)
+      Code.push_back(withDistance(Chip, BranchIfDivergent, int64_t(Count)));
+    for (uint64_t R = 0; R < Written.Registers.size(); ++R)
+      if (Written.Registers[R])
+        Code.push_back({0x7882 | R << 16, 0x000fe40000000000}); // UMOV
+    for (uint64_t P = 0; P < Written.Predicates.size(); ++P)
+      if (Written.Predicates[P])
+        Code.push_back({0x789c, 0x000fe40003f0e170 | P << 17}); // UPLOP3.LUT
   }
 
-  /// The exit stays where it was, as tables in the cubin give its offset.
-  std::vector<Instruction> finish(unsigned Length) {
-    Code.push_back(DrainPipelines);
-    branch(Branch, Length);
-    Code.resize(Length, DrainPipelines);
-    return std::move(Code);
-  }
-
-  std::vector<Instruction> Code{DrainPipelines, WaitForScoreboards};
+  std::vector<Instruction> Code;
 
 private:
-  /// The distance counts 4-byte words, from the next instruction.
-  void branch(Instruction I, size_t Target) {
-    int64_t Distance = (int64_t(Target) - int64_t(Code.size()) - 1) * 4;
-    if (Architecture >= 90) {
-      I.Low |= uint64_t(Distance & 0xff) << 16;
-      Distance >>= 8;
+  void wipeInLoop(uint64_t Bytes) {
+    // IADD3 R0, R1, -Bytes
+    Code.push_back({0x01007810 | -Bytes << 32, 0x000ff00007ffe0ff});
+    size_t Loop = Code.size();
+    for (uint32_t I = 0; I < StoresInLoop; ++I) {
+      Code.push_back(storeZeros(0, int32_t(I * StoreBytes), StoreBytes));
+      Code.back().High &= ~ReadScoreboard;
     }
-    I.Low |= uint64_t(Distance) << 34;
-    I.High |= uint64_t(Distance >> 30) & 0x3ffff;
-    Code.push_back(I);
+    // IADD3 R0, R0, 64, once the stores have read R0.
+    Code.push_back({0x7810 | uint64_t(StoresInLoop * StoreBytes) << 32,
+                    0x000ff00007ffe0ff | WaitsForScoreboard0});
+    // ISETP.NE P0, R0, R1
+    Code.push_back({0x000000010000720c, 0x000fda0003f05070});
+    Code.push_back(withDistance(Chip, BranchIfP0,
+                                int64_t(Loop) - int64_t(Code.size()) - 1));
   }
 
-  unsigned Architecture;
+  const NvidiaArchitecture &Chip;
 };
 
 } // namespace
 
-std::vector<Instruction> assembleWipe(unsigned Architecture,
-                                      unsigned RegisterCount,
-                                      uint32_t StackBytes, unsigned Length) {
-  Assembler A(Architecture);
-  if (StackBytes != 0)
-    A.wipeStack(StackBytes);
-  A.clearRegisters(RegisterCount - ReservedRegisters);
-  A.clearUniformRegisters();
-  return A.finish(Length);
+std::vector<Instruction> assembleWipe(const NvidiaArchitecture &Chip,
+                                      const KernelState &State, unsigned Room) {
+  Assembler Clears(Chip), All(Chip);
+  Clears.clearRegisters(State.RegisterCount - ReservedRegisters);
+  Clears.clearUniformState(State.Uniform);
+  All.start(State);
+  if (State.StackBytes != 0)
+    All.wipeStack(State.StackBytes,
+                  Room - 1 - All.Code.size() - Clears.Code.size());
+  All.Code.insert(All.Code.end(), Clears.Code.begin(), Clears.Code.end());
+  assert(All.Code.size() < Room && "the longest wipe fits");
+  return std::move(All.Code);
+}
+
+Instruction branchOver(const NvidiaArchitecture &Chip, unsigned Count) {
+  return withDistance(Chip, Branch, Count);
 }
 
 } // namespace gputaint::patch

@@ -3,22 +3,39 @@
 #ifndef GPUTAINT_TOOLS_PATCH_WIPE_H
 #define GPUTAINT_TOOLS_PATCH_WIPE_H
 
+#include "tools/common/SassWrites.h"
+
 #include <cstdint>
 #include <vector>
 
 namespace gputaint::patch {
 
-/// One instruction of sm_75 to sm_90, little-endian.
+/// One instruction of sm_75 or later, little-endian.
 struct Instruction {
+  unsigned opcode() const { return Low & 0x1ff; }
+
   uint64_t Low, High;
 };
 
-/// Returns \p Length instructions that zero the top \p StackBytes of
-/// the stack, the registers that a kernel of \p RegisterCount can name, and all
-/// predicates and uniform registers, and then go on after the sled.
-std::vector<Instruction> assembleWipe(unsigned Architecture,
-                                      unsigned RegisterCount,
-                                      uint32_t StackBytes, unsigned Length);
+/// What a kernel may leave behind.
+struct KernelState {
+  unsigned RegisterCount;
+  uint32_t StackBytes;
+  UniformSet Uniform;
+  bool MultipliesMatrices;
+};
+
+/// Returns instructions that zero the stack, the general registers but for the
+/// stack pointer, the predicates, and the uniform state. There are fewer than
+/// \p Room, which is at least marker::LongestWipe.
+std::vector<Instruction> assembleWipe(const NvidiaArchitecture &Chip,
+                                      const KernelState &State, unsigned Room);
+
+/// Returns a branch over the next \p Count instructions.
+Instruction branchOver(const NvidiaArchitecture &Chip, unsigned Count);
+
+/// An instruction that does nothing.
+constexpr Instruction Filler{0x7918, 0x000fc00000000000};
 
 } // namespace gputaint::patch
 

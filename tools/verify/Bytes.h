@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_BYTES_H
 #define GPUTAINT_TOOLS_VERIFY_BYTES_H
 
+#include "common/abi/Module.h"
 #include "tools/common/Errors.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -34,6 +35,19 @@ inline llvm::object::ELF64LEFile openElf(llvm::StringRef Data) {
     throw UsageError("the ELF file has no sections");
   return File;
 }
+
+/// What the code in one image was built for, as the names of its links show. A
+/// link of relocatable files may have both kinds.
+struct BuiltFor {
+  void addSymbol(llvm::StringRef Name) {
+    Tracking |=
+        Name == abi::ModuleLinkSymbol || Name.starts_with(abi::UnitLinkPrefix);
+    Erasure |= Name == abi::ErasureLinkSymbol ||
+               Name.starts_with(abi::UnitErasureLinkPrefix);
+  }
+
+  bool Tracking = false, Erasure = false;
+};
 
 } // namespace gputaint::verify
 

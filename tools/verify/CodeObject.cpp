@@ -13,11 +13,6 @@ using object::ELF64LEFile;
 namespace gputaint::verify {
 namespace {
 
-constexpr std::pair<unsigned, StringLiteral> Architectures[] = {
-    {ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A, "gfx90a"},
-    {ELF::EF_AMDGPU_MACH_AMDGCN_GFX942, "gfx942"},
-    {ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100, "gfx1100"}};
-
 [[noreturn]] void corrupt() {
   throw UsageError("a code object's metadata is corrupt");
 }
@@ -74,15 +69,13 @@ public:
 
   CodeObject read() {
     unsigned Machine = File.getHeader().e_flags & ELF::EF_AMDGPU_MACH;
-    const auto *Known = find_if(
-        Architectures, [&](const auto &A) { return A.first == Machine; });
-    if (File.getHeader().e_machine != ELF::EM_AMDGPU ||
-        Known == std::end(Architectures))
+    Result.Chip = findArchitecture(AmdArchitectures,
+                                   &AmdArchitecture::ElfMachine, Machine);
+    if (File.getHeader().e_machine != ELF::EM_AMDGPU || !Result.Chip)
       throw UsageError(
           "a code object is for an architecture whose encodings have not been "
-          "checked; gfx90a, gfx942 and gfx1100 have");
-    Result.Architecture = Known->second;
-    Result.IsCDNA = Known->second.starts_with("gfx9");
+          "checked; those of " +
+          architectureNames(AmdArchitectures) + " have");
     Result.Linked = File.getHeader().e_type == ELF::ET_DYN;
 
     for (const auto &Section : Sections)
@@ -92,6 +85,8 @@ public:
         for (const auto &Symbol : orThrow(File.symbols(&Section)))
           Symbols[orThrow(Symbol.getName(Names))] = &Symbol;
       }
+    for (StringRef Name : make_first_range(Symbols))
+      Result.Purpose.addSymbol(Name);
     for (const auto &Section : Sections)
       if (Section.sh_type == ELF::SHT_NOTE)
         readNotes(contents(Section));
@@ -146,7 +141,7 @@ private:
     StringRef Symbol = required(entry(Metadata, ".symbol").getAsString());
     K.Name = Symbol.rsplit('.').first;
     K.Vectors = Number(".vgpr_count");
-    K.Accumulators = Result.IsCDNA ? Number(".agpr_count") : 0;
+    K.Accumulators = Result.Chip->isCDNA() ? Number(".agpr_count") : 0;
     K.Scalars = Number(".sgpr_count");
     for (const json::Value &Argument : items(entry(Metadata, ".args")))
       K.NamesDynamicShared |=
@@ -166,7 +161,7 @@ private:
         Symbols.at(Symbol)->st_value + field<uint64_t>(Descriptor, 16) !=
             Symbols.at(K.Name)->st_value)
       throw UsageError("a kernel's descriptor does not lead to its code");
-    K.Code = disassemble(Code, Result.Architecture, K.IsWave32);
+    K.Code = disassemble(Code, *Result.Chip, K.IsWave32);
     KernelEnds[Code.data()] = Code.end();
   }
 
@@ -181,7 +176,7 @@ private:
       append_range(
           Result.Functions,
           disassemble(StringRef(At, (IsLast ? All.end() : Next->first) - At),
-                      Result.Architecture, IsWave32));
+                      *Result.Chip, IsWave32));
       At = IsLast ? All.end() : std::max(Next->second, Next->first + 4);
     }
   }

@@ -21,8 +21,9 @@ struct CodeObject {
     bool IsWave32 = false, HasDynamicStack = false;
   };
 
-  llvm::StringRef Architecture;
-  bool IsCDNA = false, Linked = false;
+  const AmdArchitecture *Chip = nullptr;
+  bool Linked = false;
+  BuiltFor Purpose;
   std::vector<Kernel> Kernels;
   /// All the other code.
   std::vector<Gcn> Functions;

@@ -54,10 +54,16 @@ public:
         BySection[Section.sh_info].HasSharedMemory =
             Section.sh_size > reservedShared();
 
-    Image Result{architecture(), File.getHeader().e_type == ELF::ET_EXEC, {}};
+    Result.Architecture = architecture();
+    Result.Chip = findArchitecture(NvidiaArchitectures,
+                                   &NvidiaArchitecture::Number, architecture());
+    Result.Linked = File.getHeader().e_type == ELF::ET_EXEC;
+    Result.HasMercury = any_of(Sections, [&](const auto &Section) {
+      return orThrow(File.getSectionName(Section)).starts_with(".nv.capmerc");
+    });
     for (auto &[Index, R] : BySection)
       Result.Routines.push_back(std::move(R));
-    return Result;
+    return std::move(Result);
   }
 
 private:
@@ -71,7 +77,9 @@ private:
   void readSymbols(const ELF64LEFile::Elf_Shdr &Table) {
     constexpr uint8_t IsEntry = 0x10;
     auto Symbols = orThrow(File.symbols(&Table));
+    StringRef Names = orThrow(File.getStringTableForSymtab(Table));
     for (auto [Index, Symbol] : enumerate(Symbols)) {
+      Result.Purpose.addSymbol(orThrow(Symbol.getName(Names)));
       auto Found = BySection.find(Symbol.st_shndx);
       if (Symbol.getType() != ELF::STT_FUNC || Found == BySection.end())
         continue;
@@ -125,6 +133,7 @@ private:
   }
 
   const ELF64LEFile &File;
+  Image Result;
   std::map<uint64_t, Routine> BySection;
   std::map<uint64_t, Routine *> BySymbol;
 };

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_CUBINS_H
 #define GPUTAINT_TOOLS_VERIFY_CUBINS_H
 
+#include "common/Architectures.h"
 #include "tools/verify/Bytes.h"
 
 #include <optional>
@@ -25,7 +26,10 @@ struct Routine {
 
 struct Image {
   unsigned Architecture = 0;
-  bool Linked = false;
+  /// This is null if the architecture is not in the table.
+  const NvidiaArchitecture *Chip = nullptr;
+  bool Linked = false, HasMercury = false;
+  BuiltFor Purpose;
   std::vector<Routine> Routines;
 };
 

@@ -17,10 +17,10 @@ using namespace llvm;
 namespace gputaint::verify {
 namespace {
 
-void *disassemblerFor(StringRef Architecture, bool IsWave32) {
+void *disassemblerFor(const AmdArchitecture &Chip, bool IsWave32) {
   using Context = std::unique_ptr<void, decltype(&LLVMDisasmDispose)>;
   static std::map<std::pair<std::string, bool>, Context> Known;
-  auto [Entry, IsNew] = Known.try_emplace({Architecture.str(), IsWave32},
+  auto [Entry, IsNew] = Known.try_emplace({std::string(Chip.Name), IsWave32},
                                           nullptr, LLVMDisasmDispose);
   if (IsNew) {
     CrashRecoveryContext::Enable();
@@ -30,11 +30,10 @@ void *disassemblerFor(StringRef Architecture, bool IsWave32) {
     const char *Waves = IsWave32 ? "+wavefrontsize32" : "+wavefrontsize64";
     Entry->second.reset(LLVMCreateDisasmCPUFeatures(
         "amdgcn-amd-amdhsa", Entry->first.first.c_str(),
-        Architecture.starts_with("gfx9") ? "" : Waves, nullptr, 0, nullptr,
-        nullptr));
+        Chip.isCDNA() ? "" : Waves, nullptr, 0, nullptr, nullptr));
   }
   if (!Entry->second)
-    throw UsageError("this LLVM cannot disassemble " + Architecture.str());
+    throw UsageError("this LLVM cannot disassemble " + Entry->first.first);
   return Entry->second.get();
 }
 
@@ -53,9 +52,9 @@ std::optional<uint64_t> Gcn::target() const {
                : std::nullopt;
 }
 
-std::vector<Gcn> disassemble(StringRef Code, StringRef Architecture,
+std::vector<Gcn> disassemble(StringRef Code, const AmdArchitecture &Chip,
                              bool IsWave32) {
-  void *Context = disassemblerFor(Architecture, IsWave32);
+  void *Context = disassemblerFor(Chip, IsWave32);
   std::vector<Gcn> Result;
   for (uint64_t At = 0; At + 4 <= Code.size();) {
     char Text[512] = "";

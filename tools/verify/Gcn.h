@@ -3,6 +3,8 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_GCN_H
 #define GPUTAINT_TOOLS_VERIFY_GCN_H
 
+#include "common/Architectures.h"
+
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
@@ -30,7 +32,7 @@ struct Gcn {
   std::optional<uint64_t> target() const;
 };
 
-std::vector<Gcn> disassemble(llvm::StringRef Code, llvm::StringRef Architecture,
+std::vector<Gcn> disassemble(llvm::StringRef Code, const AmdArchitecture &Chip,
                              bool IsWave32);
 
 } // namespace gputaint::verify

@@ -2,6 +2,8 @@
 
 #include "tools/verify/GcnProof.h"
 
+#include <set>
+
 using namespace llvm;
 
 namespace gputaint::verify {
@@ -11,11 +13,20 @@ namespace {
 constexpr unsigned MatrixWaitStates = 20;
 constexpr unsigned MaxSteps = 1 << 20;
 
+/// RDNA 4 has renamed the instruction.
+bool isScalarAdd(const Gcn &I) {
+  return I.Mnemonic == "s_add_u32" || I.Mnemonic == "s_add_co_u32";
+}
+
 class Tail {
 public:
-  Tail(ArrayRef<Gcn> Code, bool IsCDNA, bool UsesMatrices)
-      : Code(Code), WaitStates(UsesMatrices ? MatrixWaitStates : 0),
-        StoresPending(!IsCDNA) {}
+  Tail(ArrayRef<Gcn> Code, const AmdArchitecture &Chip, bool UsesMatrices)
+      : Code(Code), WaitStates(UsesMatrices ? MatrixWaitStates : 0) {
+    if (Chip.Family == AmdArchitecture::RDNA4)
+      Pending = {"load", "store", "sample", "bvh", "exp", "ds", "km"};
+    else if (!Chip.isCDNA())
+      Pending.insert("vs");
+  }
 
   GcnExit run() {
     const Gcn *At = Code.begin() + 1;
@@ -46,11 +57,16 @@ private:
     StringRef Name = I.Mnemonic;
     std::optional<uint32_t> A = value(I, 1), B = value(I, 2);
     if (Name == "s_waitcnt") {
-      LoadsPending &= !all_of(
-          ArrayRef<StringRef>{"vmcnt(0)", "expcnt(0)", "lgkmcnt(0)"},
-          [&](StringRef Counter) { return is_contained(I.Operands, Counter); });
+      for (StringRef Operand : I.Operands)
+        if (Operand.consume_back("cnt(0)"))
+          Pending.erase(Operand);
     } else if (Name == "s_waitcnt_vscnt") {
-      StoresPending &= I.operand(0) != "null" || A != 0;
+      if (I.operand(0) == "null" && A == 0)
+        Pending.erase("vs");
+    } else if (StringRef Counter = Name; Counter.consume_front("s_wait_") &&
+                                         Counter.consume_back("cnt")) {
+      if (I.number(0) == 0)
+        Pending.erase(Counter);
     } else if (Name == "s_nop") {
       WaitStates -= std::min(WaitStates, (I.number(0).value_or(0) & 15) + 1);
     } else if (Name == "s_mov_b32" && !A && I.operand(1).starts_with("s")) {
@@ -60,7 +76,7 @@ private:
                    {"s_mov_b32", "v_mov_b32_e32", "v_accvgpr_write_b32"},
                    Name)) {
       return set(I.operand(0), A);
-    } else if (Name == "s_add_u32" && A && B) {
+    } else if (isScalarAdd(I) && A && B) {
       return set(I.operand(0), *A + *B) && set("scc", *A + *B < *A);
     } else if (std::optional<uint32_t> First = value(I, 0);
                Name == "s_cmp_lt_u32" && First && A) {
@@ -70,7 +86,8 @@ private:
                I.Operands.size() == 3 && I.operand(0) == "off" && A == 0 && B) {
       State.ScratchBytes += *B == State.ScratchBytes ? 4 : 0;
     } else {
-      return is_contained({"s_delay_alu", "s_waitcnt_depctr"}, Name) ||
+      return is_contained({"s_delay_alu", "s_waitcnt_depctr", "s_wait_alu"},
+                          Name) ||
              I.operand(0) == "sendmsg(MSG_DEALLOC_VGPRS)";
     }
     return true;
@@ -78,7 +95,7 @@ private:
 
   /// Until earlier instructions have finished, one of them could overwrite it.
   bool set(StringRef Register, std::optional<uint32_t> Value) {
-    if (Value && !LoadsPending && !StoresPending && WaitStates == 0)
+    if (Value && Pending.empty() && WaitStates == 0)
       State.Known[Register.str()] = *Value;
     else
       State.Known.erase(Register.str());
@@ -99,7 +116,8 @@ private:
   ArrayRef<Gcn> Code;
   GcnExit State;
   unsigned WaitStates;
-  bool LoadsPending = true, StoresPending;
+  /// The counters of accesses to memory that may not have reached zero yet.
+  std::set<StringRef> Pending{"vm", "exp", "lgkm"};
 };
 
 /// A jump too far for a branch adds a constant to the program counter.
@@ -109,8 +127,7 @@ std::optional<uint64_t> farTarget(ArrayRef<Gcn> UpToJump) {
   const Gcn *Start = find_if(Before, [&](const Gcn &I) {
     return I.is("s_getpc") && I.operand(0) == Before.back().operand(0);
   });
-  const Gcn *Sum = std::find_if(Start, Before.end(),
-                                [](const Gcn &I) { return I.is("s_add_u32"); });
+  const Gcn *Sum = std::find_if(Start, Before.end(), isScalarAdd);
   std::optional<uint32_t> Distance =
       Sum == Before.end() ? std::nullopt : Sum->number(2);
   return Distance ? std::optional(Start->Offset + 4 + int32_t(*Distance))
@@ -159,7 +176,7 @@ GcnProof::GcnProof(const CodeObject &Object, const CodeObject::Kernel &Kernel) {
                                       Jump.second < I.Offset;
                              });
     Exits.push_back(
-        IsClosed ? Tail({Start, &I + 1}, Object.IsCDNA, UsesMatrices).run()
+        IsClosed ? Tail({Start, &I + 1}, *Object.Chip, UsesMatrices).run()
                  : GcnExit());
     Exits.back().Offset = I.Offset;
     Start = nullptr;

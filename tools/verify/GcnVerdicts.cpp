@@ -29,10 +29,10 @@ public:
     // The count has room for VCC, and on CDNA for flat scratch and XNACK too.
     uint64_t Scalars =
         Kernel.Scalars -
-        std::min<uint64_t>(Kernel.Scalars, Object.IsCDNA ? 6 : 2);
+        std::min<uint64_t>(Kernel.Scalars, Object.Chip->isCDNA() ? 6 : 2);
     Verdicts Result{{"vector registers",
                      registers('v', 0, Kernel.Vectors - Kernel.Accumulators)}};
-    if (Object.IsCDNA)
+    if (Object.Chip->isCDNA())
       Result.emplace_back("accumulators",
                           registers('a', 0, Kernel.Accumulators));
     Result.insert(Result.end(),
@@ -54,8 +54,8 @@ private:
 
   bool hasMarker(uint16_t Marker) const {
     return has([&](const Gcn &I) {
-      return I.is("s_cmpk_eq_u32") && I.operand(0) == "m0" &&
-             I.number(1) == Marker;
+      return (I.is("s_cmpk_eq_u32") || I.is("s_cmp_eq_u32")) &&
+             I.operand(0) == "m0" && I.number(1) == Marker;
     });
   }
 
@@ -122,13 +122,20 @@ private:
     return allZero({"vcc_lo", "vcc_hi", "m0", "scc"}, "VCC, M0 and SCC");
   }
 
+  /// On RDNA it is a hardware register, and not an operand.
+  bool setsFlatScratch(StringRef Half) const {
+    return has([&](const Gcn &I) {
+      return I.operand(0) == ("flat_scratch_" + Half).str() ||
+             I.operand(0) == "hwreg(HW_REG_FLAT_SCR_" + Half.upper() + ")";
+    });
+  }
+
   Verdict scratch() const {
     if (Kernel.ScratchBytes == 0 && !Kernel.HasDynamicStack)
       return {Verdict::NotNeeded, "there is none"};
-    for (StringRef Half : {"flat_scratch_lo", "flat_scratch_hi"})
-      if (Object.Architecture == "gfx90a" &&
-          !has([&](const Gcn &I) { return I.operand(0) == Half; }))
-        return {Verdict::NotErased, "flat scratch is not set up"};
+    if (!Object.Chip->ArchitectedScratch &&
+        !(setsFlatScratch("lo") && setsFlatScratch("hi")))
+      return {Verdict::NotErased, "flat scratch is not set up"};
     bool Assumed = false;
     for (const GcnExit &Exit : Paths.Exits) {
       Assumed |= Exit.AssumedSize;
@@ -150,9 +157,10 @@ private:
       return I.is("ds_write") || I.is("ds_store");
     };
     // At -O0 the wipe is a call, and stores through a generic address.
-    if (hasMarker(marker::SharedWipe) &&
+    if ((hasMarker(marker::SharedWipe) ||
+         hasMarker(marker::FormerSharedWipe)) &&
         reaches([&](const Gcn &I) { return Stores(I) || I.is("flat_store"); }))
-      return {Verdict::Present, "wiped as the block ends"};
+      return sharedMemoryIsWiped(Object.Purpose);
     if (hasMarker(marker::SharedIsPublic))
       return {Verdict::NotNeeded,
               "the compiler found that no secret reaches it"};

@@ -21,6 +21,10 @@ StringRef keepCopy(StringRef Data, Contents &Into) {
       ->getBuffer();
 }
 
+bool isWanted(const Twine &Architecture, const Contents &In) {
+  return In.Wanted.empty() || In.Wanted.contains(Architecture.str());
+}
+
 void readFatBinaryEntries(StringRef Entries, Contents &Into) {
   constexpr uint16_t Ptx = 1, Elf = 2;
   constexpr uint64_t SmallestHeader = 48, Compressed = 0xf000;
@@ -29,12 +33,14 @@ void readFatBinaryEntries(StringRef Entries, Contents &Into) {
         std::max<uint64_t>(field<uint32_t>(Entries, 4), SmallestHeader);
     StringRef Payload = slice(Entries, HeaderSize, field<uint64_t>(Entries, 8));
     auto Kind = field<uint16_t>(Entries, 0);
-    if (Kind == Ptx)
-      ++Into.PtxImages;
-    else if (Kind != Elf || field<uint64_t>(Entries, 40) & Compressed)
-      throw UsageError("a fat binary holds a compressed or unknown image");
-    else
+    auto Architecture = field<uint32_t>(Entries, 28);
+    if (Kind == Ptx) {
+      Into.PtxImages.push_back(Architecture);
+    } else if (Kind != Elf || isWanted("sm_" + Twine(Architecture), Into)) {
+      if (Kind != Elf || field<uint64_t>(Entries, 40) & Compressed)
+        throw UsageError("a fat binary holds a compressed or unknown image");
       Into.Cubins.push_back(readCubin(openElf(Payload)));
+    }
     Entries = Entries.substr(HeaderSize + Payload.size());
   }
 }
@@ -67,10 +73,11 @@ uint64_t readBundle(StringRef Data, Contents &Into) {
     End = std::max(End, Offset + Code.size());
     if (Name.starts_with("host-"))
       continue;
-    if (Code.starts_with("\177ELF"))
-      Into.CodeObjects.push_back(readCodeObject(openElf(keepCopy(Code, Into))));
-    else
+    // The name ends in the chip and its features, as in `--gfx942:xnack-`.
+    if (!Code.starts_with("\177ELF"))
       ++Into.OtherImages;
+    else if (isWanted(Name.split(':').first.rsplit('-').second, Into))
+      Into.CodeObjects.push_back(readCodeObject(openElf(keepCopy(Code, Into))));
   }
   return std::max(At, End);
 }
@@ -106,12 +113,42 @@ void readBundles(StringRef Data, Contents &Into) {
                            : readBundle(Data, Into));
 }
 
+/// The shared runtime sees a program's calls only if it comes before the
+/// vendor's library, and if the program has no copy of that library.
+bool hasRuntime(const ELF64LEFile &File) {
+  bool NeedsRuntimeFirst = false, ImportsRegistration = false;
+  for (const auto &Section : orThrow(File.sections())) {
+    if (orThrow(File.getSectionName(Section)) ==
+        GPUTAINT_STATIC_RUNTIME_SECTION)
+      return true;
+    if (Section.sh_type != ELF::SHT_DYNSYM)
+      continue;
+    StringRef Names = orThrow(File.getStringTableForSymtab(Section));
+    for (const auto &Symbol : orThrow(File.symbols(&Section)))
+      ImportsRegistration |=
+          Symbol.isUndefined() &&
+          orThrow(Symbol.getName(Names)).ends_with("RegisterFatBinary");
+    for (const auto &Entry : reverse(orThrow(File.dynamicEntries()))) {
+      StringRef Library = Entry.getTag() == ELF::DT_NEEDED
+                              ? Names.substr(Entry.getVal()).split('.').first
+                              : "";
+      if (is_contained({"libgputaint_cuda", "libgputaint_hip"}, Library))
+        NeedsRuntimeFirst = true;
+      else if (is_contained({"libcudart", "libamdhip64"}, Library))
+        NeedsRuntimeFirst = false;
+    }
+  }
+  return NeedsRuntimeFirst && ImportsRegistration;
+}
+
 void readElf(StringRef Data, Contents &Into) {
   ELF64LEFile File = openElf(Data);
   if (File.getHeader().e_machine == ELF::EM_CUDA)
     return Into.Cubins.push_back(readCubin(File));
   if (File.getHeader().e_machine == ELF::EM_AMDGPU)
     return Into.CodeObjects.push_back(readCodeObject(File));
+  Into.LacksRuntime |=
+      File.getHeader().e_type != ELF::ET_REL && !hasRuntime(File);
   for (const auto &Section : orThrow(File.sections())) {
     StringRef Name = orThrow(File.getSectionName(Section));
     if (Name == ".nv_fatbin")
@@ -128,8 +165,9 @@ void readElf(StringRef Data, Contents &Into) {
 
 } // namespace
 
-Contents readContents(StringRef File) {
+Contents readContents(StringRef File, std::set<std::string> Wanted) {
   Contents Result;
+  Result.Wanted = std::move(Wanted);
   if (File.starts_with(FatBinaryMagic)) {
     readFatBinaries(File, Result);
   } else if (File.starts_with(BundleMagic) ||

@@ -13,83 +13,114 @@ namespace gputaint::verify {
 bool Facts::meet(const Facts &Other) {
   Facts Before = *this;
   Registers &= Other.Registers;
-  Uniform &= Other.Uniform;
+  Uniform.Registers &= Other.Uniform.Registers;
+  Uniform.Predicates &= Other.Uniform.Predicates;
   Predicates &= Other.Predicates;
   StackBytes = std::min(StackBytes, Other.StackBytes);
+  KnowsTop &= Other.KnowsTop;
+  ReadsTop |= Other.ReadsTop;
   PipelinesDrained &= Other.PipelinesDrained;
+  CyclesSinceProduct = std::min(CyclesSinceProduct, Other.CyclesSinceProduct);
   Awaited &= Other.Awaited;
-  StoresAreTracked &= Other.StoresAreTracked;
+  Untracked |= Other.Untracked;
   return *this != Before;
 }
 
 namespace {
 
-constexpr unsigned AllScoreboards = 0x3f, LongestStall = 15,
-                   StackLoopLength = 6;
+constexpr unsigned AllScoreboards = 0x3f, LongestStall = 15;
+/// So many cycles pass until a scoreboard is set, until a result can be used,
+/// and until a predicate can.
+constexpr unsigned ScoreboardDelay = 2, ResultDelay = 6, PredicateDelay = 13;
 constexpr uint64_t DestinationField = 0xff0000,
                    ImmediateField = 0xffffffff00000000;
 
-bool isQuiet(const Facts &F) {
-  return F.PipelinesDrained && F.Awaited == AllScoreboards &&
-         F.StoresAreTracked;
+/// Whether all earlier instructions are done with the registers when \p Next is
+/// issued.
+bool isQuiet(const Facts &F, const Sass &Next) {
+  return F.PipelinesDrained && F.CyclesSinceProduct == MatrixLatency &&
+         (F.Awaited | Next.waits()) == AllScoreboards && F.Untracked == 0;
 }
 
-/// Uniform registers are read at issue; general ones, later.
-bool readsRegisters(const Sass &Store) {
+/// A plain store reads its uniform registers when it is issued.
+bool readsRegistersLate(const Sass &Store) {
   return Store.firstSource() != ZeroRegister ||
          Store.secondSource() != ZeroRegister ||
-         Store.is({Op::Atom, Op::Atomg, Op::Atoms, Op::Ldgsts});
+         !Store.is({Op::St, Op::Stg, Op::Stl, Op::Sts, Op::Red, Op::Redg});
 }
 
-/// Returns false if \p I is not a clear.
-bool applyClear(const Sass &I, Facts &F) {
+/// Returns false if \p I is not a part of a wipe.
+bool applyClear(const Sass &I, Facts &F, const NvidiaArchitecture &Chip) {
   unsigned R = I.destination();
-  if (I.matches(0x7805, 0x1ff00, DestinationField) && R % 2 == 0)
-    F.Registers.set(R).set(R + 1);
-  else if (I.matches(0xff00007202, 0xf00, DestinationField))
-    F.Registers.set(R);
-  else if (I.matches(0x7fff007804, 0))
+  bool IsPair = I.matches(0x7805, 0x1ff00, DestinationField) && R % 2 == 0;
+  std::optional<Sass::LocalRange> Zeros = I.localZeros();
+  if (IsPair || I.matches(0xff00007202, 0xf00, DestinationField)) {
+    if (R + IsPair == StackPointer && F.ReadsTop)
+      return false;
+    F.KnowsTop &= R + IsPair != StackPointer;
+    F.Registers.set(R).set(R + IsPair);
+  } else if (I.matches(0xff017b82 | uint64_t(Chip.stackTopOffset()) << 38,
+                       0x800)) {
+    F.Registers.set(StackPointer);
+    F.KnowsTop = I.writeBarrier() && I.stall() >= ScoreboardDelay;
+  } else if (Zeros && F.KnowsTop && I.firstSource() == StackPointer &&
+             Zeros->Offset < 0 && Zeros->Offset % Zeros->Size == 0) {
+    if (Zeros->Offset + Zeros->Size >= -int64_t(F.StackBytes))
+      F.StackBytes = std::max<int64_t>(F.StackBytes, -Zeros->Offset);
+    F.ReadsTop = true;
+  } else if (I.matches(0x7fff007804, 0)) {
     F.Predicates = true;
-  else if (I.matches(0x7882, 0, DestinationField) && R < 63)
-    F.Uniform.set(R);
-  else if (I.matches(0x789c, 0x3f0e170, 0, 7 << 17) && I.bits(81, 3) < 7)
-    F.Uniform.set(63 + I.bits(81, 3));
-  else
+  } else if (I.matches(0x7882, 0, DestinationField) &&
+             R < Chip.uniformRegisters()) {
+    F.Uniform.Registers.set(R);
+  } else if (I.matches(0x789c, 0x3f0e170, 0, 7 << 17) && I.bits(81, 3) < 7) {
+    F.Uniform.Predicates.set(I.bits(81, 3));
+  } else {
     return false;
+  }
   return true;
 }
 
-void apply(const Sass &I, Facts &F) {
+/// Any instruction that is not understood wipes out what is known to be zero.
+void applyOther(const Sass &I, Facts &F) {
+  // A unit reads operands in order, so its last scoreboard serves for all that
+  // went before. For memory, so does a barrier.
+  unsigned Untracked = F.Untracked | (F.ReadsTop ? Sass::Memory : 0);
+  bool HasBarrier = I.readBarrier() | I.writeBarrier();
+  if (Sass::Unit Reader = I.lateReader(); Reader && HasBarrier)
+    Untracked &= ~Reader;
+  else if (Reader && readsRegistersLate(I))
+    Untracked |= Reader;
+  else if ((I.is({Op::Ld, Op::Ldg, Op::Ldl, Op::Lds}) && HasBarrier) ||
+           (I.op() == Op::Bar && !I.isGuarded()))
+    Untracked &= ~Sass::Memory;
+  unsigned Cycles = isMatrixOpcode(unsigned(I.op())) ? 0 : F.CyclesSinceProduct;
+  F = {};
+  F.Untracked = Untracked;
+  F.CyclesSinceProduct = Cycles;
+}
+
+void apply(const Sass &I, Facts &F, const NvidiaArchitecture &Chip) {
+  bool IsQuiet = isQuiet(F, I);
   F.Awaited = (F.Awaited | I.waits()) & ~I.writeBarrier() & ~I.readBarrier();
   if (I.is({Op::Nop, Op::Bra, Op::Exit, Op::Membar, Op::Errbar, Op::Cctl,
             Op::Pmtrig})) {
     F.PipelinesDrained |= I.op() == Op::Nop && I.stall() == LongestStall;
-    F.StoresAreTracked |= I.op() == Op::Membar && !I.isGuarded();
-    return;
+    if (I.op() == Op::Membar && !I.isGuarded())
+      F.Untracked &= Sass::BulkCopies;
+  } else if (!IsQuiet || !applyClear(I, F, Chip)) {
+    applyOther(I, F);
   }
-  if (isQuiet(F) && applyClear(I, F))
-    return;
-  // The memory pipeline reads operands in order, so its last scoreboard serves
-  // for all that went before, and so does a barrier.
-  bool Tracked = F.StoresAreTracked,
-       HasBarrier = I.readBarrier() | I.writeBarrier();
-  if (I.is({Op::St, Op::Stg, Op::Stl, Op::Sts, Op::Red, Op::Redg, Op::Atom,
-            Op::Atomg, Op::Atoms, Op::Ldgsts}))
-    Tracked = HasBarrier || (Tracked && !readsRegisters(I));
-  else if (I.is({Op::Ld, Op::Ldg, Op::Ldl, Op::Lds}))
-    Tracked |= HasBarrier;
-  else if (I.op() == Op::Bar)
-    Tracked |= !I.isGuarded();
-  F = {};
-  F.StoresAreTracked = Tracked;
+  F.CyclesSinceProduct =
+      std::min(F.CyclesSinceProduct + I.stall(), MatrixLatency);
 }
 
 class Analysis {
 public:
   Analysis(const Routine &Kernel, const std::vector<Sass> &Code,
-           unsigned Architecture, Proof &Result)
-      : Kernel(Kernel), Code(Code), Architecture(Architecture), Result(Result),
-        Before(Code.size()) {}
+           const NvidiaArchitecture &Chip, Proof &Result)
+      : Kernel(Kernel), Code(Code), Chip(Chip), Architecture(Chip.Number),
+        Result(Result), Before(Code.size()) {}
 
   void run() {
     flow(0, {});
@@ -113,43 +144,59 @@ private:
     }
   }
 
-  /// The size that a loop at this place zeroes below the top of the stack:
-  ///   R1 = top; R0 = R1 - size; do { [R0] = 0; R0 += 8; } while (R0 != R1);
+  struct StackLoop {
+    uint32_t Bytes;
+    size_t Length;
+  };
+
+  /// Recognises a loop at this place that zeroes the top of the stack:
+  ///   R0 = R1 - Bytes; do { zero N bytes at R0; R0 += N; } while (R0 != R1);
   /// A branch into its middle meets ordinary instructions, which prove nothing.
-  std::optional<uint32_t> stackLoop() const {
-    if (At + StackLoopLength > Code.size())
+  std::optional<StackLoop> stackLoop() const {
+    constexpr size_t OtherInstructions = 4;
+    const Sass &Start = Code[At];
+    ArrayRef<Sass> Stores = ArrayRef(Code).drop_front(At + 1).take_while(
+        [](const Sass &I) { return I.op() == Op::Stl; });
+    size_t Length = Stores.size() + OtherInstructions;
+    if (!Start.matches(0x1007810, 0x7ffe0ff, ImmediateField) ||
+        Stores.empty() || At + Length > Code.size())
       return std::nullopt;
-    const Sass *I = &Code[At];
-    int64_t Size = -int64_t(I[1].immediate());
-    bool Computes =
-        I[0].matches(0xa00ff017b82, 0x800) &&
-        I[1].matches(0x1007810, 0x7ffe0ff, ImmediateField) && Size > 0 &&
-        Size % 8 == 0 && I[2].matches(0xff00007387, 0x100a00) &&
-        I[3].matches(0x800007810, 0x7ffe0ff) &&
-        I[4].matches(0x10000720c, 0x3f05070) && I[5].bits(0, 16) == 0x0947 &&
-        I[5].bits(32, 2) == 0 && I[5].bits(82, 23) == 0xe0 &&
-        I[5].distance(Architecture) == -4 * int64_t(InstructionBytes);
-    // A scoreboard takes two cycles to be set, a result six, and a
-    // predicate 13.
-    bool Waits = I[0].writeBarrier() & I[1].waits() &&
-                 I[2].readBarrier() & I[3].waits() && I[0].stall() >= 2 &&
-                 I[1].stall() >= 6 && I[2].stall() >= 2 && I[3].stall() >= 6 &&
-                 I[4].stall() >= 13;
-    return Computes && Waits ? std::optional(uint32_t(Size)) : std::nullopt;
+    const Sass &Step = Stores.end()[0], &Test = Stores.end()[1],
+               &Back = Stores.end()[2];
+    int64_t Turn = 0, Bytes = -int64_t(Start.immediate());
+    for (const Sass &Store : Stores) {
+      std::optional<Sass::LocalRange> Zeros = Store.localZeros();
+      if (!Zeros || Store.firstSource() != 0 || Zeros->Offset != Turn ||
+          !(Store.readBarrier() & Step.waits()) ||
+          Store.stall() < ScoreboardDelay)
+        return std::nullopt;
+      Turn += Zeros->Size;
+    }
+    bool Computes = Bytes > 0 && Bytes % Turn == 0 &&
+                    Step.matches(0x7810 | uint64_t(Turn) << 32, 0x7ffe0ff) &&
+                    Test.matches(0x10000720c, 0x3f05070) &&
+                    Back.bits(0, 16) == 0x0947 && Back.bits(32, 2) == 0 &&
+                    Back.bits(82, 23) == 0xe0 &&
+                    Back.distance(Architecture) ==
+                        -int64_t((Length - 1) * InstructionBytes);
+    bool Waits = Start.stall() >= ResultDelay && Step.stall() >= ResultDelay &&
+                 Test.stall() >= PredicateDelay;
+    return Computes && Waits ? std::optional(StackLoop{uint32_t(Bytes), Length})
+                             : std::nullopt;
   }
 
   void step(Facts F) {
     const Sass &I = Code[At];
     uint64_t Next = (At + 1) * InstructionBytes;
-    if (std::optional<uint32_t> Size =
-            isQuiet(F) ? stackLoop() : std::nullopt) {
-      F.Registers.reset(0).reset(StackPointer);
+    if (std::optional<StackLoop> Loop =
+            F.KnowsTop && isQuiet(F, I) ? stackLoop() : std::nullopt) {
+      F.Registers.reset(0);
       F.Predicates = false;
-      F.Awaited &= ~Code[At + 2].readBarrier();
-      F.StackBytes = std::max(F.StackBytes, *Size);
-      return flow((At + StackLoopLength) * InstructionBytes, F);
+      F.Awaited = AllScoreboards;
+      F.StackBytes = std::max(F.StackBytes, Loop->Bytes);
+      return flow((At + Loop->Length) * InstructionBytes, F);
     }
-    apply(I, F);
+    apply(I, F, Chip);
     if (transfer(I, F, Next))
       flow(Next, F);
   }
@@ -170,8 +217,10 @@ private:
     case Op::Bra: {
       Facts Taken = F;
       // The lanes that stay behind clear the warp's registers.
-      if (I.isBranchIfDivergent() && !I.isGuarded() && isQuiet(F))
-        Taken.Uniform.set();
+      if (I.isBranchIfDivergent() && !I.isGuarded() && isQuiet(F, I)) {
+        Taken.Uniform.Registers.set();
+        Taken.Uniform.Predicates.set();
+      }
       flow(Next + I.distance(Architecture), Taken);
       return I.isConditional();
     }
@@ -213,6 +262,7 @@ private:
 
   const Routine &Kernel;
   const std::vector<Sass> &Code;
+  const NvidiaArchitecture &Chip;
   unsigned Architecture;
   Proof &Result;
   std::vector<std::optional<Facts>> Before;
@@ -223,8 +273,8 @@ private:
 } // namespace
 
 Proof::Proof(const Routine &Kernel, const std::vector<Sass> &Code,
-             unsigned Architecture) {
-  Analysis(Kernel, Code, Architecture, *this).run();
+             const NvidiaArchitecture &Chip) {
+  Analysis(Kernel, Code, Chip, *this).run();
 }
 
 } // namespace gputaint::verify

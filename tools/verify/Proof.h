@@ -9,6 +9,7 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_PROOF_H
 #define GPUTAINT_TOOLS_VERIFY_PROOF_H
 
+#include "tools/common/SassWrites.h"
 #include "tools/verify/Cubins.h"
 #include "tools/verify/Sass.h"
 
@@ -18,17 +19,25 @@
 namespace gputaint::verify {
 
 struct Facts {
+  /// The stack pointer counts as zero while it holds the top of the stack.
   std::bitset<256> Registers;
-  /// 63 registers and then 7 predicates, on the path of a converged warp.
-  std::bitset<70> Uniform;
+  /// These are zero on the path of a converged warp.
+  UniformSet Uniform;
   bool Predicates = false;
+  /// So much of the stack is zero, from its top.
   uint32_t StackBytes = 0;
+  /// Whether R1 holds the top, once the scoreboards have been awaited.
+  bool KnowsTop = false;
+  /// Whether a store may have yet to read R1.
+  bool ReadsTop = false;
 
   /// Until earlier instructions have written their results and read their
   /// operands, a clear could be overwritten, or could corrupt a store.
   bool PipelinesDrained = false;
+  unsigned CyclesSinceProduct = MatrixLatency;
   unsigned Awaited = 0;
-  bool StoresAreTracked = true;
+  /// A mask of the Sass::Units that may have a store with no scoreboard.
+  unsigned Untracked = 0;
 
   /// Keeps what also holds in \p Other. Returns whether that lost anything.
   bool meet(const Facts &Other);
@@ -37,7 +46,7 @@ struct Facts {
 
 struct Proof {
   Proof(const Routine &Kernel, const std::vector<Sass> &Code,
-        unsigned Architecture);
+        const NvidiaArchitecture &Chip);
 
   /// By the offset of each exit that can be reached.
   std::map<uint64_t, Facts> AtExits;

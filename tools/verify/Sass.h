@@ -3,6 +3,8 @@
 #ifndef GPUTAINT_TOOLS_VERIFY_SASS_H
 #define GPUTAINT_TOOLS_VERIFY_SASS_H
 
+#include "common/Architectures.h"
+
 #include "llvm/ADT/APInt.h"
 
 #include <optional>
@@ -26,6 +28,7 @@ enum class Op : uint16_t {
   Lop3 = 0x012,
   Imad = 0x024,
   Viadd = 0x036,
+  Stsm = 0x044,
   Umov = 0x082,
   Uplop3 = 0x09c,
   Nop = 0x118,
@@ -53,13 +56,11 @@ enum class Op : uint16_t {
   Stg = 0x186,
   Stl = 0x187,
   Sts = 0x188,
-  Atom = 0x18a,
   Atoms = 0x18c,
   Red = 0x18e,
   Cctl = 0x18f,
   Membar = 0x192,
   Redg = 0x1a6,
-  Atomg = 0x1a8,
   Errbar = 0x1ab,
   Ldgsts = 0x1ae,
 };
@@ -104,8 +105,24 @@ public:
   bool isMarker(uint16_t Mask) const {
     return op() == Op::Pmtrig && bits(32, 16) == Mask;
   }
-  /// Whether it reads the top of the stack from the constant bank.
-  bool readsStackTop(unsigned Architecture) const;
+  /// Whether it reads the word at \p Offset in constant bank 0.
+  bool readsConstant(unsigned Offset) const;
+  /// If it only copies a register, this returns which.
+  std::optional<unsigned> copiedRegister() const;
+  /// Whether it writes R1 in one of the ways in which ptxas does.
+  bool writesStackPointer() const;
+
+  /// The units that read a store's operands some time after it was issued. Each
+  /// works in order, but apart from the others.
+  enum Unit : uint8_t { NoUnit = 0, Memory = 1, Surfaces = 2, BulkCopies = 4 };
+  /// Returns NoUnit if this instruction is no such store.
+  Unit lateReader() const;
+
+  /// The range of an STL of RZ, from the address in its first source.
+  struct LocalRange {
+    int64_t Offset, Size;
+  };
+  std::optional<LocalRange> localZeros() const;
 
 private:
   llvm::APInt Bits;

@@ -4,6 +4,7 @@
 
 #include "common/abi/Markers.h"
 #include "tools/verify/Proof.h"
+#include "tools/verify/PtxWipes.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -19,18 +20,13 @@ namespace {
 
 /// The last two of a kernel's registers hold the program counter.
 constexpr unsigned HiddenRegisters = 2;
-
-bool writesStackPointer(const Sass &I) {
-  return I.destination() == StackPointer &&
-         I.is({Op::Mov, Op::Sel, Op::Iadd3, Op::Lea, Op::Lop3, Op::Imad,
-               Op::Viadd, Op::Ldc, Op::Ldl});
-}
+constexpr unsigned PredicateCount = 7;
 
 class KernelJudge {
 public:
   KernelJudge(const Image &Cubin, const Routine &Kernel)
       : Cubin(Cubin), Kernel(Kernel), Code(Sass::decode(Kernel.Code)),
-        All(Code), Paths(Kernel, Code, Cubin.Architecture) {
+        All(Code), Paths(Kernel, Code, *Cubin.Chip) {
     // Any function that was compiled apart may be the one that is called.
     if (any_of(Code, [](const Sass &I) { return I.op() == Op::CallAbsolute; }))
       for (const Routine &Other : Cubin.Routines)
@@ -39,20 +35,27 @@ public:
   }
 
   Verdicts verdicts() const {
-    Verdict Uncovered{Verdict::NotErased,
-                      "PTX cannot reach them on this architecture"};
     if (std::optional<std::string> Problem = obstacle())
       return {{"all", {Verdict::NotErased, *Problem}}};
-    return {{"registers", isPatched() ? registers() : overwrittenRegisters()},
-            {"predicates", isPatched() ? predicates() : Uncovered},
-            {"uniform registers", isPatched() ? uniformRegisters() : Uncovered},
-            {"stack", stack()},
+    if (!isWipedByPtx())
+      return {{"registers", registers()},
+              {"predicates", predicates()},
+              {"uniform registers", uniformRegisters()},
+              {"stack", stack(Verdict::Proved, provedStackBytes())},
+              {"shared memory", sharedMemory()}};
+    Overwritten Least = overwrittenAtEveryExit();
+    return {{"registers", overwritten(Least.Registers, usableRegisters() - 1)},
+            {"predicates", overwritten(Least.Predicates, PredicateCount)},
+            {"uniform registers",
+             {Verdict::NotErased,
+              "PTX cannot reach them; --gputaint-wipe=patch does", true}},
+            {"stack", stack(Verdict::Present, Least.StackBytes)},
             {"shared memory", sharedMemory()}};
   }
 
 private:
-  bool isPatched() const {
-    return Cubin.Architecture < marker::FirstUnpatchable;
+  bool isWipedByPtx() const {
+    return Cubin.HasMercury || hasMarker(marker::PtxWipe);
   }
 
   bool hasMarker(uint16_t Mask) const {
@@ -62,8 +65,10 @@ private:
   std::optional<std::string> obstacle() const {
     if (!Cubin.Linked)
       return "the code is not linked yet";
-    if (Cubin.Architecture < 75)
-      return "the architecture is older than sm_75";
+    if (Cubin.HasMercury && any_of(Paths.AtExits, [](const auto &Exit) {
+          return Exit.second.Predicates;
+        }))
+      return "the driver can undo the patch, from the Mercury sections";
     if (Kernel.RegisterCount.value_or(0) - HiddenRegisters > ZeroRegister)
       return "the register count is missing";
     if (Kernel.ChangesRegisterCount)
@@ -117,39 +122,46 @@ private:
     });
   }
 
+  /// The clears of the wipe count as writes too, which does no harm.
   Verdict uniformRegisters() const {
+    UniformSet Written = uniformWrites(Kernel.Code, *Cubin.Chip);
+    if (Written == UniformSet())
+      return {Verdict::NotNeeded, "the kernel writes none"};
     return atEveryExit(
         {Verdict::Present, "cleared when a warp's last lanes leave together"},
-        [](const Facts &F) {
-          return F.Uniform.all() ? "" : "they are not known to be zero";
+        [&](const Facts &F) -> std::string {
+          for (unsigned R = 0; R < Written.Registers.size(); ++R)
+            if (Written.Registers[R] && !F.Uniform.Registers[R])
+              return formatv("UR{0} is not known to be zero", R);
+          for (unsigned P = 0; P < Written.Predicates.size(); ++P)
+            if (Written.Predicates[P] && !F.Uniform.Predicates[P])
+              return formatv("UP{0} is not known to be zero", P);
+          return "";
         });
   }
 
-  /// Counts the readings of the clock that lead up to each exit's marker.
-  Verdict overwrittenRegisters() const {
-    size_t Fewest = usableRegisters() - 1;
+  uint64_t provedStackBytes() const {
+    uint64_t Least = UINT64_MAX;
+    for (const auto &[Offset, Known] : Paths.AtExits)
+      Least = std::min<uint64_t>(Least, Known.StackBytes);
+    return Least;
+  }
+
+  Overwritten overwrittenAtEveryExit() const {
+    Overwritten Least{usableRegisters() - 1, PredicateCount, UINT64_MAX};
     for (const auto &[Offset, Known] : Paths.AtExits) {
-      size_t At = Offset / InstructionBytes;
-      auto IsMarker = [](const Sass &I) {
-        return I.isMarker(marker::Sled) || I.isMarker(marker::StrictSled);
-      };
-      while (At != 0 && !IsMarker(Code[At]) && Code[At].op() != Op::Bra)
-        --At;
-      std::set<unsigned> Written;
-      ArrayRef<Sass> Before =
-          ArrayRef(Code).take_front(IsMarker(Code[At]) ? At : 0);
-      for (const Sass &I : reverse(Before)) {
-        if (I.op() == Op::Bra)
-          break;
-        if (I.op() == Op::Cs2r && !I.isGuarded())
-          Written.insert(I.destination());
-      }
-      Fewest = std::min(Fewest, Written.size());
+      Overwritten Own = overwrittenBefore(Offset, Kernel, Code, *Cubin.Chip);
+      Least = {std::min(Least.Registers, Own.Registers),
+               std::min(Least.Predicates, Own.Predicates),
+               std::min(Least.StackBytes, Own.StackBytes)};
     }
-    return {Fewest == usableRegisters() - 1 ? Verdict::Present
-                                            : Verdict::NotErased,
-            formatv("{0} of {1} are overwritten, with the clock", Fewest,
-                    usableRegisters() - 1)};
+    return Least;
+  }
+
+  static Verdict overwritten(size_t Count, size_t Needed) {
+    return {
+        Count == Needed ? Verdict::Present : Verdict::NotErased,
+        formatv("{0} of {1} are overwritten, with the clock", Count, Needed)};
   }
 
   /// Whether the functions in the kernel's section can call themselves.
@@ -180,48 +192,60 @@ private:
   /// The cubin states too small a size for recursion and for dynamic `alloca`.
   bool stackIsBounded(uint32_t Size) const {
     auto Fits = [&](const Sass &I) {
-      return !writesStackPointer(I) || I.readsStackTop(Cubin.Architecture) ||
+      return !I.writesStackPointer() ||
+             I.readsConstant(Cubin.Chip->stackTopOffset()) ||
              (I.is({Op::Iadd3, Op::Viadd}) && I.hasImmediate() &&
               I.firstSource() == StackPointer) ||
              // A function's size includes what aligning its frame may skip.
              (I.op() == Op::Lop3 && I.hasImmediate() && I.immediate() < 0 &&
               I.firstSource() == StackPointer) ||
-             (I.op() == Op::Mov && I.bits(9, 3) == 1);
+             I.copiedRegister();
     };
     return Size != UINT32_MAX && !hasCallCycle() && all_of(All, Fits);
   }
 
-  Verdict stack() const {
+  Verdict stack(Verdict::LevelTy IfZeroed, uint64_t Zeroed) const {
     uint32_t Size = Kernel.StackBytes.value_or(UINT32_MAX);
     if (!stackIsBounded(Size))
       return {Verdict::NotErased,
               "its size is not known, as with recursion or a dynamic alloca"};
     if (Size == 0)
       return {Verdict::NotNeeded, "there is none"};
-    return atEveryExit(
-        {Verdict::Proved, formatv("{0} bytes", Size)}, [&](const Facts &F) {
-          return F.StackBytes >= Size ? ""
-                                      : formatv("{0} of {1} bytes are zeroed",
-                                                F.StackBytes, Size)
-                                            .str();
-        });
+    if (Zeroed < Size)
+      return {Verdict::NotErased,
+              formatv("{0} of {1} bytes are zeroed", Zeroed, Size)};
+    return {IfZeroed, formatv("{0} bytes", Size)};
   }
 
   Verdict sharedMemory() const {
     // At -O0 the wipe is a call, and stores through a generic address.
-    if (hasMarker(marker::SharedWipe) && any_of(All, [](const Sass &I) {
-          return I.op() == Op::St ||
-                 (I.op() == Op::Sts && I.secondSource() == ZeroRegister);
+    bool StoresZeros = any_of(All, [](const Sass &I) {
+      return I.op() == Op::St ||
+             (I.op() == Op::Sts && I.secondSource() == ZeroRegister);
+    });
+    if (StoresZeros && hasMarker(marker::SharedWipe))
+      return sharedMemoryIsWiped(Cubin.Purpose);
+    if (!hasMarker(marker::SharedIsPublic) &&
+        Cubin.Chip->reservedSharedBytes() != 0 &&
+        any_of(All, [&](const Sass &I) {
+          return I.readsConstant(Cubin.Chip->reservedSharedOffset());
         }))
-      return {Verdict::Present, "wiped as the block ends"};
+      return {Verdict::NotErased,
+              "the area that cooperative groups use is not wiped"};
+    if (StoresZeros && hasMarker(marker::FormerSharedWipe))
+      return All.size() == Code.size()
+                 ? sharedMemoryIsWiped(Cubin.Purpose)
+                 : Verdict{Verdict::NotErased,
+                           "the wipe is an earlier release's, which misses the "
+                           "variables of other files; rebuild it"};
     if (hasMarker(marker::SharedIsPublic))
       return {Verdict::NotNeeded,
               "the compiler found that no secret reaches it"};
-    // On sm_100 and later, the wipe of registers has stores that never run.
+    // The wipe in PTX has stores, to address 0, that never run.
+    bool IsPtx = isWipedByPtx();
     bool Writes = any_of(Code, [&](const Sass &I) {
-      return I.is({Op::Atoms, Op::Ldgsts}) ||
-             (I.op() == Op::Sts &&
-              (isPatched() || I.firstSource() != ZeroRegister));
+      return I.is({Op::Atoms, Op::Ldgsts, Op::Stsm}) ||
+             (I.op() == Op::Sts && (!IsPtx || I.firstSource() != ZeroRegister));
     });
     if (Kernel.HasSharedMemory || Writes)
       return {Verdict::NotErased, "there is no wipe"};
@@ -238,6 +262,10 @@ private:
 } // namespace
 
 Verdicts judge(const Image &Cubin, const Routine &Kernel) {
+  if (!Cubin.Chip)
+    return {{"all",
+             {Verdict::NotErased,
+              "the encodings of this architecture have not been checked"}}};
   return KernelJudge(Cubin, Kernel).verdicts();
 }
 

@@ -10,7 +10,17 @@ namespace gputaint::verify {
 struct Verdict {
   enum LevelTy : uint8_t { Proved, Present, NotNeeded, NotErased } Level;
   std::string Detail;
+  /// Whether this is what the wipe in PTX is known to leave.
+  bool IsBeyondPtx = false;
 };
+
+inline Verdict sharedMemoryIsWiped(BuiltFor Purpose) {
+  return {
+      Verdict::Present,
+      Purpose.Tracking
+          ? "wiped as the block ends, but only if a marked secret reached it"
+          : "wiped as the block ends"};
+}
 
 /// By the name of the part.
 using Verdicts = std::vector<std::pair<llvm::StringRef, Verdict>>;

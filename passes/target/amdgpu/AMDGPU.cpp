@@ -18,13 +18,6 @@ extern "C" const char AMDGPURuntimeBegin[], AMDGPURuntimeEnd[];
 namespace gputaint {
 namespace {
 
-/// The wipe is written as encodings, and the taint of buffer and matrix
-/// instructions follows the manuals. Check both before adding a row.
-constexpr Architecture Architectures[] = {
-    {"gfx90a", true, false}, {"gfx942", true, true}, {"gfx1100", false, true}};
-
-constexpr uint64_t SharedBytesPerUnit = 64 << 10;
-
 /// The attribute with which a function claims that neither it nor its callees
 /// use an intrinsic. The register that it reads is then never set up.
 constexpr std::pair<Intrinsic::ID, StringLiteral> Claims[] = {
@@ -84,10 +77,15 @@ public:
 
   unsigned globalSpace() const override { return AMDGPUAS::GLOBAL_ADDRESS; }
   unsigned sharedSpace() const override { return AMDGPUAS::LOCAL_ADDRESS; }
-  uint64_t staticSharedLimit() const override { return SharedBytesPerUnit; }
+  uint64_t staticSharedLimit() const override {
+    return uint64_t(Arch.SharedKiB) << 10;
+  }
 
   Effect effectOf(const CallBase &Call) const override {
-    return amdgpu::effectOf(Call);
+    return amdgpu::effectOf(Call, Arch);
+  }
+  Trait traitsOf(const CallBase &Call) const override {
+    return amdgpu::traitsOf(Call);
   }
   bool seals(StringRef Name) const override { return isLibraryFunction(Name); }
 
@@ -116,8 +114,9 @@ public:
         B.getInt64Ty());
   }
 
-  Value *emitWholeSharedSize(IRBuilderBase &B) const override {
-    return B.CreateZExt(loadPacketField(B, SharedSizeField), B.getInt64Ty());
+  SharedRange emitWholeShared(IRBuilderBase &B) const override {
+    return {ConstantPointerNull::get(B.getPtrTy(sharedSpace())),
+            B.CreateZExt(loadPacketField(B, SharedSizeField), B.getInt64Ty())};
   }
 
   Value *emitBufferAddress(IRBuilderBase &B, const CallBase &Access,
@@ -136,8 +135,8 @@ public:
               return Operand != E.Data && Operand != E.Moved[0];
             });
     Value *Left = Test(Others);
-    SmallVector<Value *> Flags = amdgpu::emitMatrixFlags(
-        B, Product, Left, Test(E.Data), waveSize(*Product.getFunction(), Arch));
+    SmallVector<Value *> Flags =
+        amdgpu::emitMatrixFlags(B, Product, Left, Test(E.Data), Arch);
     Value *Mask = B.getInt32(0);
     for (auto [Part, Flag] : enumerate(Flags))
       Mask = B.CreateOr(B.CreateShl(B.CreateZExt(Flag, B.getInt32Ty()), Part),
@@ -147,8 +146,7 @@ public:
 
   Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
                          ArrayRef<Value *> Words) const override {
-    return amdgpu::emitSameShuffle(B, Shuffle, Words,
-                                   waveSize(*Shuffle.getFunction(), Arch));
+    return amdgpu::emitSameShuffle(B, Shuffle, Words, Arch);
   }
 
   Value *emitAnyMember(IRBuilderBase &B, const CallBase &,
@@ -156,26 +154,21 @@ public:
     return B.CreateIsNotNull(emitBallot(B, Flag));
   }
 
-  void emitCopyDrain(IRBuilderBase &B,
-                     ArrayRef<Function *> Functions) const override {
-    auto LoadsToShared = [](const Instruction &I) {
-      const auto *Call = dyn_cast<CallBase>(&I);
-      return Call && (Call->isInlineAsm() || isa<IntrinsicInst>(Call)) &&
-             spelling(*Call).contains("lds");
-    };
-    if (any_of(Functions, [&](const Function *F) {
-          return any_of(instructions(F), LoadsToShared);
-        }))
+  /// Of these chips, only CDNA and RDNA 2 can load straight to shared memory.
+  void emitCopyDrain(IRBuilderBase &B, Trait Traits) const override {
+    if (any(Traits & Trait::StartsCopy) && Arch.Family <= Architecture::RDNA2)
       B.CreateIntrinsic(Intrinsic::amdgcn_s_waitcnt, B.getInt32(0));
   }
 
-  /// A compute unit of CDNA has 64 KiB, and a workgroup processor of RDNA 128.
+  /// A compute unit of CDNA has as much as one block may take, and a workgroup
+  /// processor of RDNA twice that. It is given out in 128 parts.
   bool sameOccupancy(uint64_t Less, uint64_t More) const override {
-    constexpr uint64_t Granule = 512, MaxBlocks = 32;
+    constexpr uint64_t Parts = 128, MaxBlocks = 32;
+    uint64_t Limit = staticSharedLimit();
     auto Blocks = [&](uint64_t Bytes) {
       return std::min(MaxBlocks,
-                      (Arch.IsCDNA ? 1 : 2) * SharedBytesPerUnit /
-                          alignTo(std::max<uint64_t>(Bytes, 1), Granule));
+                      (Arch.isCDNA() ? 1 : 2) * Limit /
+                          alignTo(std::max<uint64_t>(Bytes, 1), Limit / Parts));
     };
     return Blocks(Less) == Blocks(More);
   }
@@ -183,7 +176,9 @@ public:
   bool needsPatchStep() const override { return false; }
 
   void emitMarker(IRBuilderBase &B, uint16_t Marker) const override {
-    emitFixedAsm(B, "s_cmpk_eq_u32 m0, 0x" + utohexstr(Marker),
+    StringRef Opcode =
+        Arch.Family == Architecture::RDNA4 ? "s_cmp_eq_u32" : "s_cmpk_eq_u32";
+    emitFixedAsm(B, (Opcode + " m0, 0x" + utohexstr(Marker)).str(),
                  "~{scc},~{memory}");
   }
 
@@ -221,29 +216,26 @@ Value *amdgpu::loadPacketField(IRBuilderBase &B, unsigned Offset) {
 }
 
 unsigned amdgpu::waveSize(const Function &F, const Architecture &Arch) {
-  return Arch.IsCDNA || F.getFnAttribute("target-features")
-                            .getValueAsString()
-                            .contains("+wavefrontsize64")
+  return Arch.isCDNA() || F.getFnAttribute("target-features")
+                              .getValueAsString()
+                              .contains("+wavefrontsize64")
              ? 64
              : 32;
 }
 
 Expected<std::unique_ptr<Target>> createAMDGPUTarget(const Module &M) {
-  const Architecture *Found = Architectures;
+  const Architecture *Found = AmdArchitectures;
   for (const Function &F : M) {
     StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
     if (F.isDeclaration() || (Name.empty() && !isKernel(F)))
       continue;
-    Found = find_if(Architectures,
-                    [&](const Architecture &A) { return A.Name == Name; });
-    if (Found == std::end(Architectures))
+    Found = findArchitecture(AmdArchitectures, &Architecture::Name, Name);
+    if (!Found)
       return createStringError(
           "'" + Name +
           "' is not supported, as its encodings have not been checked; build "
           "for " +
-          join(map_range(Architectures,
-                         [](const Architecture &A) { return A.Name; }),
-               ", "));
+          architectureNames(AmdArchitectures));
   }
   return std::make_unique<AMDGPUTarget>(*Found);
 }

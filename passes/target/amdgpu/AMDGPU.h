@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_PASSES_TARGET_AMDGPU_AMDGPU_H
 #define GPUTAINT_PASSES_TARGET_AMDGPU_AMDGPU_H
 
+#include "common/Architectures.h"
 #include "passes/target/Target.h"
 
 namespace gputaint {
@@ -12,14 +13,7 @@ createAMDGPUTarget(const llvm::Module &M);
 
 namespace amdgpu {
 
-/// What differs between the supported architectures.
-struct Architecture {
-  llvm::StringLiteral Name;
-  /// CDNA has matrix cores with their own registers; the others are RDNA.
-  bool IsCDNA;
-  /// Whether the hardware, not a kernel's prologue, sets up flat scratch.
-  bool ArchitectedScratch;
-};
+using Architecture = AmdArchitecture;
 
 /// Offsets in HSA's kernel dispatch packet.
 constexpr unsigned PrivateSizeField = 24, SharedSizeField = 28;
@@ -29,7 +23,8 @@ unsigned waveSize(const llvm::Function &F, const Architecture &Arch);
 
 /// \name AMDGPUEffects.cpp
 /// @{
-Effect effectOf(const llvm::CallBase &Call);
+Effect effectOf(const llvm::CallBase &Call, const Architecture &Arch);
+Trait traitsOf(const llvm::CallBase &Call);
 bool isLibraryFunction(llvm::StringRef Name);
 llvm::Value *emitBufferAddress(llvm::IRBuilderBase &B,
                                const llvm::CallBase &Access, const Effect &E,
@@ -44,10 +39,12 @@ llvm::Value *emitBallot(llvm::IRBuilderBase &B, llvm::Value *Flag);
 llvm::Value *emitSameShuffle(llvm::IRBuilderBase &B,
                              const llvm::CallBase &Shuffle,
                              llvm::ArrayRef<llvm::Value *> Words,
-                             unsigned WaveSize);
-llvm::SmallVector<llvm::Value *>
-emitMatrixFlags(llvm::IRBuilderBase &B, const llvm::CallBase &Product,
-                llvm::Value *Left, llvm::Value *Right, unsigned WaveSize);
+                             const Architecture &Arch);
+llvm::SmallVector<llvm::Value *> emitMatrixFlags(llvm::IRBuilderBase &B,
+                                                 const llvm::CallBase &Product,
+                                                 llvm::Value *Left,
+                                                 llvm::Value *Right,
+                                                 const Architecture &Arch);
 /// @}
 
 /// \name AMDGPUWipe.cpp

@@ -25,6 +25,8 @@ struct Rule {
   Effect::KindTy Kind;
   /// The operands that a shuffle moves, or a buffer access's descriptor.
   unsigned First = 0, Second = None;
+  /// The lanes of a wave run in step, so only barriers count as waits.
+  Trait Traits = Trait::None;
 };
 
 /// Any other intrinsic that neither touches memory nor involves other lanes
@@ -33,7 +35,8 @@ constexpr Rule IntrinsicRules[] = {
     {"workitem.id. workgroup.id. dispatch. implicitarg. kernarg. queue.ptr "
      "wavefrontsize groupstaticsize",
      Effect::None},
-    {"s.barrier wave.barrier sched. iglp. s.wait s.sleep s.nop s.setprio "
+    {"s.barrier", Effect::None, 0, None, Trait::WaitsForBlock},
+    {"wave.barrier sched. iglp. s.wait s.sleep s.nop s.setprio "
      "s.getreg s.setreg s.getpc s.memtime s.memrealtime s.sendmsg s.dcache. "
      "buffer.wbinvl1",
      Effect::None},
@@ -46,9 +49,11 @@ constexpr Rule IntrinsicRules[] = {
      Effect::Shuffle, 0, 1},
     {"writelane", Effect::Shuffle, 0, 2},
     {"mfma. smfmac. wmma.", Effect::Matrix},
-    // These convert formats, or write to shared memory.
-    {"raw.buffer.load.format raw.buffer.load.lds raw.buffer.store.format",
-     Effect::Unknown},
+    {"raw.buffer.load.lds struct.buffer.load.lds struct.ptr.buffer.load.lds "
+     "global.load.lds load.to.lds",
+     Effect::Unknown, 0, None, Trait::StartsCopy},
+    // These convert formats.
+    {"raw.buffer.load.format raw.buffer.store.format", Effect::Unknown},
     {"raw.buffer.load", Effect::Load, 0},
     {"raw.buffer.store", Effect::Store, 1},
     {"raw.buffer.atomic.cmpswap", Effect::Atomic, 2},
@@ -99,11 +104,17 @@ std::optional<Effect> effectOfLibraryFunction(StringRef Name) {
   return std::nullopt;
 }
 
+StringRef opcodeOf(StringRef Line) { return Line.trim().take_until(isSpace); }
+
+bool isBarrier(StringRef Opcode) {
+  return is_contained({"s_barrier", "s_barrier_signal", "s_barrier_wait"},
+                      Opcode);
+}
+
 /// Assembly is followed if it only waits, or only computes in its own operands
 /// and in one lane.
 Effect effectOfAssembly(const CallBase &Call) {
-  static const Regex Waits(
-      "^(s_waitcnt|s_barrier|s_nop|s_sleep|s_setprio)[^$]*$");
+  static const Regex Waits("^(s_wait|s_barrier|s_nop|s_sleep|s_setprio)[^$]*$");
   static const Regex Computes(
       "^v_[a-z0-9_]+([ \t,|-]+(\\$[0-9]+|(0x)?[0-9a-f.]+))+\\|?$");
   static const Regex Crosses(
@@ -116,8 +127,8 @@ Effect effectOfAssembly(const CallBase &Call) {
     if (Line.empty() || Waits.match(Line))
       continue;
     if (!Computes.match(Line) || Crosses.match(Line)) {
-      Effect E = Effect::unknown("inline assembly '" +
-                                 Line.take_until(isSpace).str() + "'");
+      Effect E =
+          Effect::unknown("inline assembly '" + opcodeOf(Line).str() + "'");
       E.MayExit = Asm->getAsmString().contains("s_endpgm");
       return E;
     }
@@ -150,9 +161,9 @@ bool isSet(const CallBase &Call, unsigned Operand, uint64_t Bits) {
 }
 
 /// Nothing if this use of the intrinsic is beyond \p R.
-std::optional<Effect> apply(const Rule &R, const CallBase &Call,
-                            StringRef Name) {
-  constexpr uint64_t Swizzled = 8;
+std::optional<Effect> apply(const Rule &R, const CallBase &Call, StringRef Name,
+                            const Architecture &Arch) {
+  uint64_t Swizzled = Arch.Family == Architecture::RDNA4 ? 64 : 8;
   Effect E(R.Kind);
   if (R.Kind == Effect::Shuffle) {
     // A lane that is not active has sent no taint.
@@ -179,16 +190,46 @@ std::optional<Effect> apply(const Rule &R, const CallBase &Call,
   return R.Kind == Effect::Unknown ? std::nullopt : std::optional(E);
 }
 
+/// Returns the name after `llvm.amdgcn.`. A descriptor is a vector or a
+/// pointer; the instruction is the same, and so is this name.
+std::string shortNameOf(StringRef Intrinsic) {
+  Intrinsic.consume_front("llvm.amdgcn.");
+  return Intrinsic.consume_front("raw.ptr.") ? ("raw." + Intrinsic).str()
+                                             : Intrinsic.str();
+}
+
+const Rule *ruleFor(StringRef ShortName) {
+  const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
+    return any_of(split(R.Names, ' '), [&](StringRef Prefix) {
+      return ShortName.starts_with(Prefix);
+    });
+  });
+  return Found == std::end(IntrinsicRules) ? nullptr : Found;
+}
+
 } // namespace
+
+Trait traitsOf(const CallBase &Call) {
+  if (!Call.isInlineAsm()) {
+    const Rule *Found = ruleFor(shortNameOf(spelling(Call)));
+    return Found ? Found->Traits : Trait::None;
+  }
+  if (effectOfAssembly(Call).Kind == Effect::Unknown)
+    return Trait::OfUnknown;
+  return any_of(split(spelling(Call), '\n'),
+                [](StringRef Line) { return isBarrier(opcodeOf(Line)); })
+             ? Trait::WaitsForBlock
+             : Trait::None;
+}
 
 bool isLibraryFunction(StringRef Name) {
   return effectOfLibraryFunction(Name).has_value();
 }
 
-Effect effectOf(const CallBase &Call) {
+Effect effectOf(const CallBase &Call, const Architecture &Arch) {
   if (Call.isInlineAsm())
     return effectOfAssembly(Call);
-  StringRef Full = Call.getCalledOperand()->getName(), Rest = Full;
+  StringRef Full = Call.getCalledOperand()->getName();
   if (std::optional<Effect> Known = effectOfLibraryFunction(Full))
     return *Known;
   // The optimiser writes a ballot of all active lanes so.
@@ -199,20 +240,13 @@ Effect effectOf(const CallBase &Call) {
                ? Effect::Collective
                : Effect::unknown("a read of a fixed register");
   }
-  if (!Rest.consume_front("llvm.amdgcn."))
+  if (!Full.starts_with("llvm.amdgcn."))
     return Effect::unknown("call to external function '" + demangle(Full) +
                            "'");
 
-  // A descriptor is a vector or a pointer; the instruction is the same.
-  std::string Name =
-      Rest.consume_front("raw.ptr.") ? ("raw." + Rest).str() : Rest.str();
-  const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
-    return any_of(split(R.Names, ' '), [&](StringRef Prefix) {
-      return StringRef(Name).starts_with(Prefix);
-    });
-  });
-  if (Found != std::end(IntrinsicRules)) {
-    if (std::optional<Effect> E = apply(*Found, Call, Name))
+  std::string Name = shortNameOf(Full);
+  if (const Rule *Found = ruleFor(Name)) {
+    if (std::optional<Effect> E = apply(*Found, Call, Name, Arch))
       return *E;
   } else if (Call.doesNotAccessMemory() &&
              !Call.getCalledFunction()->isConvergent()) {
@@ -230,7 +264,9 @@ Value *emitBufferAddress(IRBuilderBase &B, const CallBase &Access,
                          const Effect &E, unsigned Offset, unsigned Size,
                          const Architecture &Arch) {
   constexpr uint32_t AddsLaneIndex = 1U << 23, ChecksBytes = 3U << 28;
-  uint32_t Format = Arch.IsCDNA ? 0xfU << 15 : 0x3fU << 12;
+  uint32_t Format = Arch.isCDNA()                        ? 0xfU << 15
+                    : Arch.Family == Architecture::RDNA2 ? 0x7fU << 12
+                                                         : 0x3fU << 12;
   Value *Descriptor = Access.getArgOperand(E.Pointer);
   Descriptor =
       B.CreateFreeze(B.CreateBitOrPointerCast(Descriptor, B.getInt128Ty()));
@@ -244,7 +280,7 @@ Value *emitBufferAddress(IRBuilderBase &B, const CallBase &Access,
                         B.getInt64Ty());
   };
   Value *Flags = Field(96, 32), *Limit = Field(64, 32);
-  uint32_t Wanted = Arch.IsCDNA ? 0 : ChecksBytes;
+  uint32_t Wanted = Arch.isCDNA() ? 0 : ChecksBytes;
   Value *Plain =
       B.CreateAnd({B.CreateIsNull(Field(48, 16)),
                    B.CreateIsNotNull(B.CreateAnd(Flags, Format)),

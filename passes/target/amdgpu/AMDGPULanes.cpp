@@ -48,10 +48,11 @@ Value *emitBallot(IRBuilderBase &B, Value *Flag) {
 }
 
 Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
-                       ArrayRef<Value *> Words, unsigned WaveSize) {
+                       ArrayRef<Value *> Words, const Architecture &Arch) {
+  unsigned WaveSize = waveSize(*Shuffle.getFunction(), Arch);
   SmallVector<Value *> Args(Shuffle.args());
   for (auto [Operand, Word] :
-       zip_equal(SmallVector(effectOf(Shuffle).Moved), Words))
+       zip_equal(SmallVector(effectOf(Shuffle, Arch).Moved), Words))
     Args[Operand] = Word;
   Intrinsic::ID ID = Shuffle.getIntrinsicID();
   Value *Moved = B.CreateIntrinsic(B.getInt32Ty(), ID, Args);
@@ -73,19 +74,21 @@ Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
 /// results are all in one column, and each group of Side lanes has other rows.
 SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
                                      Value *Left, Value *Right,
-                                     unsigned WaveSize) {
-  unsigned Side = sideOf(Product);
+                                     const Architecture &Arch) {
+  unsigned Side = sideOf(Product),
+           WaveSize = waveSize(*Product.getFunction(), Arch);
   if (Side == 0)
     return {B.CreateIsNotNull(emitBallot(B, B.CreateOr(Left, Right)))};
 
-  // A result of 16 bits has a register to itself.
+  // Before RDNA 4, a result of 16 bits has a register to itself.
+  bool IsRDNA4 = Arch.Family == Architecture::RDNA4;
   Type *Result = Product.getType();
-  unsigned ElementBits = std::max(Result->getScalarSizeInBits(), 32U);
+  unsigned ElementBits =
+      std::max(Result->getScalarSizeInBits(), IsRDNA4 ? 16U : 32U);
   unsigned Elements = Result->getPrimitiveSizeInBits() / ElementBits;
   unsigned Groups = WaveSize / Side, Blocks = Elements * Groups / Side;
   // How many adjacent rows one lane holds.
-  unsigned Run =
-      ElementBits == 32 && spelling(Product).contains(".mfma.") ? 4 : 1;
+  unsigned Run = ElementBits == 32 && Arch.isCDNA() ? 4 : 1;
   uint64_t Pattern = 0;
   for (unsigned Lane = 0; Lane < WaveSize; Lane += Side * Blocks)
     Pattern |= uint64_t(1) << Lane;
@@ -97,7 +100,14 @@ SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
   SmallVector<Value *> Flags;
   for (unsigned Element = 0; Element < Elements; ++Element) {
     Value *Block = nullptr, *Row = nullptr;
-    if (Groups > Side) {
+    if (IsRDNA4) {
+      // The odd groups hold the lower half of the rows. In a wave of 64, the
+      // last two groups hold the second half of each half.
+      Block = B.getInt32(0);
+      Row = B.CreateOr({B.CreateShl(B.CreateAnd(Group, 1), 3),
+                        B.CreateShl(B.CreateAnd(Group, 2), 1),
+                        B.getInt32(Element)});
+    } else if (Groups > Side) {
       Block = B.CreateURem(Group, B.getInt32(Blocks));
       Row = B.CreateAdd(B.CreateUDiv(Group, B.getInt32(Blocks)),
                         B.getInt32(Element));

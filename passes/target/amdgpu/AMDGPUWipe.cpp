@@ -95,10 +95,10 @@ BasicBlock *mergeExits(Function &Kernel) {
 }
 
 /// The back end moves small arrays to shared memory, which is not wiped for
-/// them, unless their address escapes.
+/// them, unless their address escapes. The wipe of scratch covers them.
 void keepInScratch(Function &F) {
   for (Instruction &I : make_early_inc_range(F.getEntryBlock()))
-    if (isa<AllocaInst>(I) && I.hasMetadata(LLVMContext::MD_nosanitize)) {
+    if (isa<AllocaInst>(I) && !F.hasOptNone()) {
       IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
       if (I.comesBefore(&*B.GetInsertPoint()))
         emitFixedAsm(B, "", "v", {}, &I);
@@ -132,20 +132,19 @@ public:
     waitForMemory();
     // The compiler adds no wait states for assembly. A matrix instruction
     // writes its result for at most 20.
-    if (Arch.IsCDNA)
+    if (Arch.isCDNA())
       OS << "s_nop 15\ns_nop 15\n";
-    OS << "v_mov_b32 $0, 0\n"
-          "s_mov_b32 $1, "
-       << ScratchSize
-       << "\n"
-          "s_mov_b32 $2, 0\n"
+    OS << "v_mov_b32 $0, 0\ns_mov_b32 $1, " << ScratchSize
+       << "\ns_mov_b32 $2, 0\n"
           "s_branch .Lgputaint_test${:uid}\n"
           ".Lgputaint_store${:uid}:\n"
-       << (Arch.IsCDNA ? "scratch_store_dword" : "scratch_store_b32")
+       << (Arch.Family >= Architecture::RDNA3 ? "scratch_store_b32"
+                                              : "scratch_store_dword")
        << " off, $0, $2\n"
           "s_add_u32 $2, $2, 4\n"
-          ".Lgputaint_test${:uid}:\n"
-          "s_cmp_lt_u32 $2, $1\n"
+          ".Lgputaint_test${:uid}:\n";
+    waitForScalarWrites();
+    OS << "s_cmp_lt_u32 $2, $1\n"
           "s_cbranch_scc1 .Lgputaint_store${:uid}\n";
     waitForMemory();
     zeroRegisters();
@@ -163,9 +162,25 @@ public:
 
 private:
   void waitForMemory() {
+    if (Arch.Family == Architecture::RDNA4) {
+      for (StringRef Counter :
+           {"load", "store", "sample", "bvh", "exp", "ds", "km"})
+        OS << "s_wait_" << Counter << "cnt 0\n";
+      return;
+    }
     OS << "s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)\n";
-    if (!Arch.IsCDNA)
+    if (!Arch.isCDNA())
       OS << "s_waitcnt_vscnt null, 0\n";
+  }
+
+  /// From RDNA 3 on, if a vector instruction has read a scalar register, a
+  /// later reader may miss a scalar write to it unless it waits. LLVM adds this
+  /// wait to its own code, but not to assembly.
+  void waitForScalarWrites() {
+    if (Arch.Family == Architecture::RDNA3)
+      OS << "s_waitcnt_depctr 0xfffe\n";
+    else if (Arch.Family == Architecture::RDNA4)
+      OS << "s_wait_alu 0xfffe\n";
   }
 
   /// `.if` and `.rept` need their counts too early, and `.fill` takes no
@@ -176,8 +191,9 @@ private:
 
   void zeroRegisters() {
     constexpr unsigned Vectors = 256, Scalars = 106;
-    constexpr uint32_t VMov = 0x7E000280, SMov = 0xBE800080,
-                       AccWrite[] = {0xD3D94000, 0x18000080};
+    constexpr uint32_t VMov = 0x7E000280, AccWrite[] = {0xD3D94000, 0x18000080};
+    uint32_t SMov =
+        Arch.Family == Architecture::RDNA2 ? 0xBE800380 : 0xBE800080;
     std::string V = symbol("num_vgpr"), A = symbol("num_agpr"),
                 S = symbol("numbered_sgpr");
     // Accumulation registers follow at a multiple of four. With the gap zeroed,
@@ -185,7 +201,7 @@ private:
     for (unsigned I = 0; I < Vectors; ++I)
       emitIf(formatv("({0}>{2})|(({1}>0)&({0}>{3}))", V, A, I, I / 4 * 4),
              VMov | I << 17);
-    for (unsigned I = 0; Arch.IsCDNA && I < Vectors; ++I) {
+    for (unsigned I = 0; Arch.isCDNA() && I < Vectors; ++I) {
       emitIf(A + ">" + Twine(I), AccWrite[0] | I);
       emitIf(A + ">" + Twine(I), AccWrite[1]);
     }

@@ -2,6 +2,7 @@
 
 #include "passes/target/nvptx/NVPTX.h"
 
+#include "common/Architectures.h"
 #include "common/abi/Markers.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -27,51 +28,68 @@ namespace {
 constexpr unsigned OldestArchitecture = 70;
 
 struct Rule {
-  /// Matches the start of an intrinsic's name; the first match wins.
-  StringLiteral Prefix;
+  /// Each matches the start of an intrinsic's name; the first match wins.
+  StringLiteral Prefixes;
   Effect::KindTy Kind;
+  Trait Traits = Trait::None;
   unsigned Data = 0;
 };
 
-/// Any other intrinsic that neither touches memory nor involves other lanes
-/// computes its result from its operands. The rest fall under rule 9.
+constexpr Trait Lanes = Trait::WaitsForLanes, Block = Trait::WaitsForBlock,
+                Group = Trait::WaitsForGroup;
+
+/// The names follow `llvm.nvvm.`. Any other intrinsic that neither touches
+/// memory nor involves other lanes computes its result from its operands. The
+/// rest fall under rule 9.
 constexpr Rule IntrinsicRules[] = {
-    {"llvm.nvvm.read.ptx.sreg.", Effect::None},
-    {"llvm.nvvm.activemask", Effect::None},
-    {"llvm.nvvm.barrier.cta.red.", Effect::Collective},
-    {"llvm.nvvm.barrier.", Effect::None},
-    {"llvm.nvvm.bar.warp.sync", Effect::None},
-    {"llvm.nvvm.membar.", Effect::None},
-    {"llvm.nvvm.fence.", Effect::None},
-    {"llvm.nvvm.nanosleep", Effect::None},
-    {"llvm.nvvm.griddepcontrol.", Effect::None},
-    {"llvm.nvvm.prefetch", Effect::None},
-    {"llvm.nvvm.cp.async.commit", Effect::None},
-    {"llvm.nvvm.cp.async.wait", Effect::None},
-    {"llvm.nvvm.cp.async.mbarrier", Effect::None},
-    {"llvm.nvvm.cp.async.bulk.commit", Effect::None},
-    {"llvm.nvvm.cp.async.bulk.wait", Effect::None},
-    {"llvm.nvvm.mbarrier.", Effect::Compute},
-    {"llvm.nvvm.elect.sync", Effect::Compute},
-    {"llvm.nvvm.pm.event", Effect::None},
-    {"llvm.nvvm.exit", Effect::Exit},
-    {"llvm.nvvm.shfl.sync.", Effect::Shuffle, 1},
-    {"llvm.nvvm.vote.all.sync", Effect::Collective},
-    {"llvm.nvvm.vote.any.sync", Effect::Collective},
-    {"llvm.nvvm.vote.uni.sync", Effect::Collective},
-    {"llvm.nvvm.vote.ballot.sync", Effect::Collective},
-    {"llvm.nvvm.match.", Effect::Collective},
-    {"llvm.nvvm.redux.sync.", Effect::Collective},
-    {"llvm.nvvm.ldu.global.", Effect::Load},
-    {"llvm.nvvm.atomic.", Effect::Atomic, 1},
+    {"read.ptx.sreg.ctaid. read.ptx.sreg.nctaid. read.ptx.sreg.ntid.",
+     Effect::None, Trait::SameInBlock},
+    {"read.ptx.sreg.dynamic_smem_size read.ptx.sreg.total_smem_size "
+     "read.ptx.sreg.aggr_smem_size",
+     Effect::None, Trait::SameInBlock | Trait::ReadsSharedSize},
+    {"read.ptx.sreg.", Effect::None},
+    {"activemask", Effect::None, Lanes},
+    {"barrier.cta.red.and.all barrier.cta.red.and.aligned.all "
+     "barrier.cta.red.or.all barrier.cta.red.or.aligned.all "
+     "barrier.cta.red.popc.all barrier.cta.red.popc.aligned.all",
+     Effect::Collective, Block},
+    {"barrier.cta.red.", Effect::Collective, Group},
+    {"barrier.cta.sync.all barrier.cta.sync.aligned.all", Effect::None, Block},
+    {"barrier.", Effect::None, Group},
+    {"bar.warp.sync", Effect::None, Lanes},
+    {"membar. fence. nanosleep griddepcontrol. prefetch pm.event",
+     Effect::None},
+    {"cp.async.commit cp.async.wait cp.async.mbarrier cp.async.bulk.commit "
+     "cp.async.bulk.wait",
+     Effect::None},
+    {"cp.async.bulk. cp.reduce.async.bulk.", Effect::Unknown,
+     Trait::StartsBulkCopy},
+    {"cp.async.", Effect::Unknown, Trait::StartsCopy},
+    {"mbarrier.", Effect::Compute, Group},
+    {"elect.sync", Effect::Compute, Lanes},
+    {"exit", Effect::Exit},
+    {"shfl.sync.", Effect::Shuffle, Lanes, 1},
+    {"vote.all.sync vote.any.sync vote.uni.sync vote.ballot.sync match. "
+     "redux.sync.",
+     Effect::Collective, Lanes},
+    {"ldu.global.", Effect::Load},
+    {"atomic.", Effect::Atomic, Trait::None, 1},
+    {"setmaxnreg.", Effect::Unknown, Group | Trait::ChangesRegisterCount},
     // These claim to touch no memory, or no other lane, but do.
-    {"llvm.nvvm.tex", Effect::Unknown},
-    {"llvm.nvvm.tld4", Effect::Unknown},
-    {"llvm.nvvm.suld", Effect::Unknown},
-    {"llvm.nvvm.wmma.", Effect::Unknown},
-    {"llvm.nvvm.mma.", Effect::Unknown},
-    {"llvm.nvvm.movmatrix", Effect::Unknown},
+    {"tex tld4 suld", Effect::Unknown},
+    {"wmma. mma. movmatrix ldmatrix stmatrix", Effect::Unknown, Lanes},
 };
+
+const Rule *ruleFor(StringRef Intrinsic) {
+  if (!Intrinsic.consume_front("llvm.nvvm."))
+    return nullptr;
+  const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
+    return any_of(split(R.Prefixes, ' '), [&](StringRef Prefix) {
+      return Intrinsic.starts_with(Prefix);
+    });
+  });
+  return Found == std::end(IntrinsicRules) ? nullptr : Found;
+}
 
 constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
     {"vprintf", Effect::Print},
@@ -91,13 +109,6 @@ Effect effectOfPermute(const CallBase &Call) {
     Sources.push_back({Byte / 4, Byte % 4, (Byte % 4) + 1});
   }
   return Effect::flow(std::move(Flow));
-}
-
-/// 90 for sm_90a; 0 if the function does not say.
-unsigned architectureOf(const Function &F) {
-  StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
-  unsigned Number = 0;
-  return to_integer(Name.substr(3).take_while(isDigit), Number) ? Number : 0;
 }
 
 std::string markerText(uint16_t Marker) {
@@ -151,10 +162,8 @@ public:
     if (Call.getIntrinsicID() == Intrinsic::nvvm_prmt)
       return effectOfPermute(Call);
 
-    const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
-      return Name.starts_with(R.Prefix);
-    });
-    if (Found == std::end(IntrinsicRules)) {
+    const Rule *Found = ruleFor(Name);
+    if (!Found) {
       if (Call.doesNotAccessMemory() &&
           !Call.getCalledFunction()->isConvergent())
         return Effect::Compute;
@@ -166,6 +175,15 @@ public:
     return Effect::unknown("intrinsic '" + Name.str() + "'");
   }
 
+  Trait traitsOf(const CallBase &Call) const override {
+    if (Call.isInlineAsm())
+      return traitsOfPtx(Call);
+    if (const Rule *Found = ruleFor(spelling(Call)))
+      return Found->Traits;
+    return Call.getCalledFunction()->isConvergent() ? Trait::OfUnknown
+                                                    : Trait::None;
+  }
+
   Value *emitDynamicSharedSize(IRBuilderBase &B,
                                const GlobalVariable &) const override {
     return B.CreateZExt(
@@ -174,6 +192,16 @@ public:
   }
 
   Align dynamicSharedAlign() const override { return Align(16); }
+
+  SharedRange emitWholeShared(IRBuilderBase &B) const override {
+    return emitWholeSharedOfNVPTX(B);
+  }
+  GlobalVariable *reservedShared(Function &User) const override {
+    return reservedSharedOfNVPTX(User);
+  }
+  void nameReservedShared(Module &M) const override {
+    replaceReservedAddresses(M);
+  }
 
   Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
                          ArrayRef<Value *> Words) const override {
@@ -272,19 +300,12 @@ public:
   }
   void removeModels(Function &F) const override { gputaint::removeModels(F); }
 
-  void emitCopyDrain(IRBuilderBase &B,
-                     ArrayRef<Function *> Functions) const override {
-    bool Plain = false, Bulk = false;
-    for (const Function *F : Functions)
-      for (const Instruction &I : instructions(F))
-        if (const auto *Call = dyn_cast<CallBase>(&I)) {
-          StringRef Text = spelling(*Call);
-          Plain |= Text.contains("cp.async.c");
-          Bulk |= Text.contains("async.bulk");
-        }
-    if (Plain)
+  /// An unknown instruction cannot start a copy that its architecture lacks.
+  void emitCopyDrain(IRBuilderBase &B, Trait Traits) const override {
+    unsigned Number = architectureOf(*B.GetInsertBlock()->getParent());
+    if (any(Traits & Trait::StartsCopy) && Number >= 80)
       B.CreateIntrinsic(Intrinsic::nvvm_cp_async_wait_all, {});
-    if (Bulk) {
+    if (any(Traits & Trait::StartsBulkCopy) && Number >= 90) {
       B.CreateIntrinsic(Intrinsic::nvvm_cp_async_bulk_commit_group, {});
       B.CreateIntrinsic(Intrinsic::nvvm_cp_async_bulk_wait_group,
                         B.getInt32(0));
@@ -293,25 +314,14 @@ public:
 
   void exposeExit(CallInst &Call) const override { exposePtxExit(Call); }
 
-  bool changesRegisterCount(const CallBase &Call) const override {
-    return spelling(Call).contains("setmaxnreg");
-  }
-
   bool sameOccupancy(uint64_t Less, uint64_t More) const override {
-    struct Processor {
-      uint64_t KiB, Unit, Reserved, MaxBlocks;
-    };
-    // sm_75, sm_80, sm_86 and its kin, and sm_90 and its kin.
-    constexpr Processor Processors[] = {{64, 256, 0, 16},
-                                        {164, 128, 1024, 32},
-                                        {100, 128, 1024, 24},
-                                        {228, 128, 1024, 32}};
-    return all_of(Processors, [&](const Processor &P) {
+    return all_of(NvidiaArchitectures, [&](const NvidiaArchitecture &A) {
       auto Blocks = [&](uint64_t Bytes) {
-        return std::min(
-            P.MaxBlocks,
-            (P.KiB << 10) /
-                alignTo(std::max<uint64_t>(Bytes, 1) + P.Reserved, P.Unit));
+        return std::min<uint64_t>(
+            A.MaxBlocks,
+            (uint64_t(A.SharedKiB) << 10) /
+                alignTo(std::max<uint64_t>(Bytes, 1) + A.reservedSharedBytes(),
+                        A.SharedUnit));
       };
       return Blocks(Less) == Blocks(More);
     });
@@ -323,13 +333,23 @@ public:
     emitFixedAsm(B, markerText(Marker));
   }
 
+  /// No patched cubin without its Mercury sections has been loaded on a card.
+  bool prefersPtxWipe(const Function &Kernel) const override {
+    const NvidiaArchitecture *Row =
+        findArchitecture(NvidiaArchitectures, &NvidiaArchitecture::Number,
+                         architectureOf(Kernel));
+    return Row && Row->hasMercury();
+  }
+
   /// With the exit in the same statement, ptxas puts no branch between them.
-  void emitSled(IRBuilderBase &B, uint16_t Marker) const override {
-    bool Patched = architectureOf(*B.GetInsertBlock()->getParent()) <
-                   marker::FirstUnpatchable;
-    SmallVector<std::string> Lines(Patched ? marker::SledLength : 1,
-                                   markerText(Marker));
-    emitFixedAsm(B, "\n" + join(Lines, "") + "exit;");
+  void emitSled(IRBuilderBase &B, uint16_t Marker, unsigned Length,
+                StringRef Comment) const override {
+    SmallVector<std::string> Lines(Length, markerText(Marker));
+    emitFixedAsm(B, ("\n" + join(Lines, "") + "exit; " + Comment).str());
+  }
+
+  void shieldFromSleds(Function &Kernel) const override {
+    loadDescriptorEarly(Kernel);
   }
 
   /// Without a bound from the program, any block size may be in use. ptxas then
@@ -370,9 +390,19 @@ public:
   }
 
   void spareBackEnd(Module &M) const override { skipHarmfulPasses(M); }
+
+  void finish(Module &M, bool, bool) const override {
+    restoreReservedAddresses(M);
+  }
 };
 
 } // namespace
+
+unsigned architectureOf(const Function &F) {
+  StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+  unsigned Number = 0;
+  return to_integer(Name.substr(3).take_while(isDigit), Number) ? Number : 0;
+}
 
 Expected<std::unique_ptr<Target>> createNVPTXTarget(const Module &M) {
   if (M.getDataLayout().getPointerSize(NVPTXAS::ADDRESS_SPACE_SHARED) != 8)

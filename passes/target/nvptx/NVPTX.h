@@ -11,11 +11,24 @@ namespace gputaint {
 llvm::Expected<std::unique_ptr<Target>>
 createNVPTXTarget(const llvm::Module &M);
 
+/// Returns 90 for sm_90a, and 0 if the function does not say.
+unsigned architectureOf(const llvm::Function &F);
+
 /// See Target::mend().
 bool mendNVPTX(llvm::Module &M);
 
 /// See Target::spareBackEnd().
 void skipHarmfulPasses(llvm::Module &M);
+
+/// \name NVPTXShared.cpp
+/// See Target::emitWholeShared() and Target::reservedShared().
+/// @{
+Target::SharedRange emitWholeSharedOfNVPTX(llvm::IRBuilderBase &B);
+llvm::GlobalVariable *reservedSharedOfNVPTX(llvm::Function &User);
+void replaceReservedAddresses(llvm::Module &M);
+/// Undoes that, once the passes have no more use for the variable.
+void restoreReservedAddresses(llvm::Module &M);
+/// @}
 
 enum class Shape : uint8_t {
   /// Byte N of the result depends on byte N of the sources.
@@ -128,6 +141,11 @@ void modelProducts(llvm::Function &F);
 
 /// The effect of a call to inline PTX.
 Effect effectOfPtx(const llvm::CallBase &Call);
+/// The traits of all its statements together.
+Trait traitsOfPtx(const llvm::CallBase &Call);
+
+/// See Target::shieldFromSleds().
+void loadDescriptorEarly(llvm::Function &Kernel);
 
 /// See Target::exposeExit().
 void exposePtxExit(llvm::CallInst &Call);

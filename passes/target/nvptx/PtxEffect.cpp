@@ -22,57 +22,6 @@ namespace gputaint {
 
 namespace {
 
-/// Each name is an opcode, with as many modifiers as tell it from others.
-constexpr std::pair<Shape, StringLiteral> Opcodes[] = {
-    {Shape::Bytewise, "mov and or xor not"},
-    {Shape::Arithmetic,
-     "abs activemask add bfe bfi bfind bmsk brev clz cnot copysign cos cvt "
-     "cvta "
-     "div dp2a dp4a ex2 fma fns isspacep lg2 lop3 mad mad24 max min mul mul24 "
-     "neg popc prmt rcp rem rsqrt sad selp set setp shf shl shr sin slct sqrt "
-     "sub szext tanh testp vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 "
-     "vavrg2 "
-     "vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 vset4 vshl vshr "
-     "vsub vsub2 vsub4"},
-    {Shape::WithCarry, "addc subc madc"},
-    {Shape::Collective,
-     "bar.red barrier.red bar.cta.red barrier.cta.red match redux shfl vote"},
-    {Shape::Inert,
-     "applypriority bar barrier brkpt fence griddepcontrol membar nanosleep "
-     "pmevent prefetch prefetchu setmaxnreg trap cp.async.commit_group "
-     "cp.async.wait_group cp.async.wait_all "
-     "cp.async.mbarrier cp.async.bulk.commit_group cp.async.bulk.wait_group "
-     "cp.async.bulk.prefetch"},
-    {Shape::Control, "createpolicy elect mbarrier"},
-    {Shape::Memory, "atom ld ldu red st"},
-    {Shape::Copy, "cp.async"},
-    {Shape::Matrix, "ldmatrix mma movmatrix stmatrix"},
-    {Shape::Branch, "bra"},
-};
-
-constexpr StringLiteral SpecialRegisters[] = {"%tid.",
-                                              "%ntid.",
-                                              "%ctaid.",
-                                              "%nctaid.",
-                                              "%laneid",
-                                              "%lanemask_",
-                                              "%warpid",
-                                              "%nwarpid",
-                                              "%smid",
-                                              "%nsmid",
-                                              "%gridid",
-                                              "%clock",
-                                              "%globaltimer",
-                                              "%envreg",
-                                              "%cluster",
-                                              "%nclusterid",
-                                              "%is_explicit_cluster",
-                                              "%reserved_smem_offset",
-                                              "%dynamic_smem_size",
-                                              "%total_smem_size",
-                                              "%aggr_smem_size",
-                                              "WARP_SZ"};
-
 class ByteTracer {
 public:
   ByteTracer(const CallBase &Call, const ptx::Program &Program) : Call(Call) {
@@ -288,27 +237,6 @@ std::optional<Effect> effectOfImage(const CallBase &Call,
 }
 
 } // namespace
-
-bool isSpecialRegister(StringRef Name) {
-  return any_of(SpecialRegisters,
-                [&](StringRef Prefix) { return Name.starts_with(Prefix); });
-}
-
-std::optional<Shape> shapeOf(const ptx::Statement &S) {
-  static const StringMap<Shape> ByName = [] {
-    StringMap<Shape> All;
-    for (auto [Kind, Names] : Opcodes)
-      for (StringRef Name : split(Names, ' '))
-        All[Name] = Kind;
-    return All;
-  }();
-  for (StringRef Name = S.Mnemonic;; Name = Name.rsplit('.').first) {
-    if (auto Found = ByName.find(Name); Found != ByName.end())
-      return Found->second;
-    if (!Name.contains('.'))
-      return std::nullopt;
-  }
-}
 
 Effect effectOfPtx(const CallBase &Call) {
   StringRef Text = cast<InlineAsm>(Call.getCalledOperand())->getAsmString();

@@ -1,0 +1,26 @@
+//===- Build.cpp - The runtime that is linked into a program --------------===//
+
+#include "runtime/host/Build.h"
+
+#include "common/abi/Module.h"
+
+/// `gputaint verify --release` looks for this section, which survives
+/// stripping.
+__attribute__((
+    used, retain,
+    section(GPUTAINT_STATIC_RUNTIME_SECTION))) static const uint32_t Version =
+    gputaint::abi::Version;
+
+namespace gputaint::build {
+
+bool canTrack() { return false; }
+
+std::optional<std::string> setting(const char * /*Name*/) {
+  return std::nullopt;
+}
+
+std::string symbolize(const std::vector<std::string> & /*Arguments*/) {
+  return "";
+}
+
+} // namespace gputaint::build
