@@ -2,6 +2,8 @@
 
 #include "test/machine/Counts.h"
 
+#include "test/machine/Grid.h"
+
 using namespace llvm;
 
 namespace gputaint::machine {
@@ -25,8 +27,12 @@ void Residue::noteStore(bool IsShared, const uint8_t *Bytes, unsigned Size) {
 }
 
 void Residue::addRegisters(const Warp &W) {
-  for (auto [Values, Written] : zip(W.Registers, W.Written.Registers))
-    Registers += std::popcount(Written & lanesWhere(std::identity(), Values));
+  for (auto [Number, Values, Written] : enumerate(W.Registers, W.Written.Registers)) {
+    // A wipe leaves the stack pointer at the top of the stack.
+    uint32_t Empty = Number == 1 ? StackTop : 0;
+    Registers +=
+        std::popcount(Written & lanesWhere([&](uint32_t Value) { return Value != Empty; }, Values));
+  }
   for (auto [Number, Value] : enumerate(W.Uniforms))
     Uniforms += (W.Written.Uniforms >> Number & 1) != 0 && Value != 0;
   for (auto [File, WrittenInFile] : zip(W.Predicates, W.Written.Predicates))

@@ -259,7 +259,7 @@ constexpr Form Forms[] = {
     {"QSPC", "E G S L", "pda", querySpace},
     {"MEMBAR", "SC ALL VC " SCOPES, "", nothing},
     {"CCTL", "IVALL", "", nothing},
-    {"ERRBAR CGAERRBAR LDGDEPBAR", "", "", nothing},
+    {"ERRBAR CGAERRBAR LDGDEPBAR UTMACMDFLUSH", "", "", nothing},
     {"DEPBAR", "LE", "st", nothing},
 };
 

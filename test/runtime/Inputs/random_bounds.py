@@ -93,7 +93,8 @@ def statement(names: list[str], depth: int) -> str:
             f"for ({kind} {i} = 0; {i} < ({kind})({end}); ++{i}) {{ {inner} }}",
             f"for ({kind} {i} = {small()}; {i} < ({kind})({end}); {i} += {step}) {{ {inner} }}",
             f"for (int {i} = {small()}; {i} > a; {i} -= {step}) {{ {inner} }}",
-            f"if ({kind} {i} = {expression(names, 1)}; {i} {test} ({kind})({small()})) {{ {inner} }}",
+            f"if ({kind} {i} = {expression(names, 1)}; {i} {test} ({kind})({small()}))"
+            f" {{ {inner} }}",
         ]
     )
 
