@@ -20,8 +20,10 @@ template <typename Signature> struct DeviceCall {
 };
 
 namespace calls {
+// NOLINTBEGIN(bugprone-macro-parentheses): these make up a function type.
 #define GPUTAINT_DEVICE_CALL(Name, Symbol, Result, Parameters)                 \
   constexpr DeviceCall<Result Parameters> Name{"__gputaint_" #Symbol};
+// NOLINTEND(bugprone-macro-parentheses)
 #include "common/abi/DeviceCalls.def"
 } // namespace calls
 

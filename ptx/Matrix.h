@@ -75,7 +75,7 @@ struct Exchange {
   unsigned Bytes = 0;
   /// The source of each index that has a single bit. It is 0 for a bit that
   /// only tells copies of a byte apart.
-  std::array<unsigned, 2 * ByteBits> Sources{};
+  std::array<unsigned, size_t(2) * ByteBits> Sources{};
 };
 
 /// An access to a matrix in memory, divided so that each lane covers one run of

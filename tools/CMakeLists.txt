@@ -37,7 +37,7 @@ target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify
 gputaint_precompile(gputaint)
 
 install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
-gputaint_install_file(driver/SelfTest.cu share/gputaint/self_test.cu)
+gputaint_install_file(../test/gpu/self_test.cu share/gputaint/self_test.cu)
 foreach(tool fatbinary ptxas)
   gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/bin/${tool})
   gputaint_install_file(shims/hook libexec/gputaint/patch/bin/${tool})

@@ -146,6 +146,10 @@ ArrayRef<Base> Summarizer::basesOf(const Value &Pointer) {
     if (const auto *Cast = dyn_cast<IntToPtrInst>(Object);
         Cast && Cast->getSrcTy()->isIntegerTy(64))
       Object = Cast->getOperand(0);
+    // Clang makes a HIP kernel's pointer generic by way of an integer.
+    if (const auto *Address = dyn_cast<PtrToIntInst>(Object);
+        Address && Address->getPointerAddressSpace() == T.globalSpace())
+      Arg = dyn_cast<Argument>(Address->getPointerOperand());
     if (std::optional Field = argumentFieldOf(*Object))
       Found.push_back({nullptr, Field->Index + 1, Field->Offset});
     else

@@ -166,7 +166,7 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
 void FunctionTracker::fenceAfterFlag(Instruction &I, const Effect &E) {
   Access A = Memory.access(I, E, Align(1));
   if (I.use_empty() || !A.Where || A.Where->isArray() ||
-      !(E.Kind == Effect::Atomic || A.synchronizes()))
+      (E.Kind != Effect::Atomic && !A.synchronizes()))
     return;
   B.SetInsertPoint(I.getParent(), std::next(I.getIterator()));
   Memory.load(B, A, 0, 1, AccessFlags::FenceBefore);

@@ -77,7 +77,7 @@ GPUTAINT_INLINE uint32_t loadSeries(const Access &First, uint32_t Count,
                                     uint32_t Stride) {
   auto Low = uint32_t(First.Address);
   uint32_t Any = 0;
-  if (__builtin_expect((Low % abi::PageBytes) + ((Count - 1) * Stride) <
+  if (__builtin_expect((Low % abi::PageBytes) + uint64_t((Count - 1) * Stride) <
                            abi::PageBytes,
                        true)) {
     const uint32_t *Word = wordOf(entryFor(First, First.Address), Low);

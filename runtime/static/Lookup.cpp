@@ -11,7 +11,7 @@
 
 /// The table ends with a null name. An address is null if the program is not
 /// linked with that function.
-struct LinkedFunction {
+struct LinkedFunction { // NOLINT(misc-use-internal-linkage)
   const char *Name;
   void *Address;
 };

@@ -92,7 +92,7 @@ SECRET_KERNEL(only_an_offset_or_another_pointer) {
   do {                                                                                             \
     Buffers buffers({word(0)});                                                                    \
     std::fputs("launching " #kernel "\n", stderr);                                                 \
-    kernel<<<1, 32>>>(buffers.in, buffers.out);                                                    \
+    (kernel)<<<1, 32>>>(buffers.in, buffers.out);                                                  \
     MUST(GPU(DeviceSynchronize)());                                                                \
   } while (0)
 

@@ -11,7 +11,7 @@
 // The input holds kSteps matrices of 16 by 16 bytes for each factor, and then the first sums.
 constexpr unsigned kSteps = 3, kFactorWords = 64 * kSteps;
 
-enum Form {
+enum Form : uint8_t {
   // Both factors come from `ldmatrix`.
   Loaded,
   // The right factor is loaded transposed, so the bytes of one row go to several columns.

@@ -1,7 +1,8 @@
 //===- SelfTest.cpp - gputaint doctor --gpu -------------------------------===//
 //
-// This builds SelfTest.cu for the user's card: without gputaint, to see whether
-// the card shows residue at all, and then for erasure and for tracking.
+// This builds test/gpu/self_test.cu for the user's card: without gputaint, to
+// see whether the card shows residue at all, and then for erasure and for
+// tracking.
 //
 //===----------------------------------------------------------------------===//
 

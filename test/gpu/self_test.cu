@@ -9,7 +9,15 @@
 //                  how often a kernel finds there a pattern that the kernel
 //                  before it has left
 //
-// It looks only for its own pattern, and prints counts, never contents.
+// It looks only for its own pattern, and prints counts, never contents. The
+// emulator has no registers to leave anything in.
+//
+// TARGETS: cuda
+// RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %run %t | FileCheck %s --check-prefix=LEFT
+// RUN: %emulate -O2 --gputaint-mode=erase %s -o %t && %run %t | FileCheck %s --check-prefix=GONE
+// LEFT: shared {{[1-9][0-9]*}} local {{[1-9][0-9]*}}
+// GONE: shared 0 local 0
+// GONE: results right
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #define GPU(Name) hip##Name
@@ -39,8 +47,7 @@ __device__ bool isOurs(unsigned word, unsigned complement) {
   return (word ^ complement) >> kTagShift == ~0U >> kTagShift;
 }
 
-__global__ void leave(const volatile unsigned *patterns, Counts *counts,
-                      unsigned zero) {
+__global__ void leave(const volatile unsigned *patterns, Counts *counts, unsigned zero) {
   __shared__ volatile unsigned shared[kArrayWords];
   volatile unsigned local[kArrayWords];
   unsigned held[kRegisters], sum = 0;
@@ -75,8 +82,7 @@ __global__ void search(const unsigned *patterns, Counts *counts, unsigned zero,
 #endif
   __syncthreads();
 #pragma unroll
-  for (int i = 0; i < kRegisters;
-       ++i) // NOLINT(modernize-loop-convert): it must unroll.
+  for (int i = 0; i < kRegisters; ++i) // NOLINT(modernize-loop-convert): it must unroll.
     found += isOurs(held[i], complement);
   atomicAdd(&counts->registers, found);
 #pragma nounroll
@@ -123,7 +129,7 @@ static void checkSums() {
   must(GPU(Malloc)(&out, sizeof sums));
   must(GPU(Memcpy)(in, inputs, sizeof inputs, GPU(MemcpyHostToDevice)));
   bool isTracked =
-      gputaint_mark(in + (8 * kSecretGroup) + 3, 4, "self-test") == GPUTAINT_OK;
+      gputaint_mark(in + (size_t(8) * kSecretGroup) + 3, 4, "self-test") == GPUTAINT_OK;
   sumGroups<<<1, kThreads>>>(in, out, 8 * kGroups);
   must(GPU(GetLastError)());
   gputaint_allow(sums, sizeof sums);
@@ -131,7 +137,7 @@ static void checkSums() {
   unsigned char taint[sizeof sums] = {};
   gputaint_query(out, sizeof sums, taint);
   bool sumsAreRight = true, taintIsRight = true;
-  for (unsigned i = 0; i < sizeof sums; ++i) {
+  for (unsigned i = 0; i < 4 * kGroups; ++i) {
     sumsAreRight &= sums[i / 4] == (64 * (i / 4)) + 28;
     taintIsRight &= (taint[i] != 0) == (i / 4 == kSecretGroup);
   }
@@ -158,8 +164,7 @@ static bool countResidue(int processors) {
   }
   must(GPU(GetLastError)());
   must(GPU(Memcpy)(&total, counts, sizeof total, GPU(MemcpyDeviceToHost)));
-  std::printf("registers %u shared %u local %u\n", total.registers,
-              total.shared, total.local);
+  std::printf("registers %u shared %u local %u\n", total.registers, total.shared, total.local);
   return total.checksum == 0;
 }
 
@@ -167,8 +172,7 @@ int main() {
   Properties card{};
   must(GPU(GetDeviceProperties)(&card, 0));
 #ifdef __HIP__
-  std::printf("architecture %.*s\n", int(std::strcspn(card.gcnArchName, ":")),
-              card.gcnArchName);
+  std::printf("architecture %.*s\n", int(std::strcspn(card.gcnArchName, ":")), card.gcnArchName);
 #else
   std::printf("architecture sm_%d%d\n", card.major, card.minor);
 #endif
