@@ -3,6 +3,7 @@ add_library(GPUTaint MODULE
   DeviceCalls.cpp
   Diagnostics.cpp
   HostRegistration.cpp
+  LaunchArguments.cpp
   Options.cpp
   Pipeline.cpp
   Plugin.cpp

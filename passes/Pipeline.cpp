@@ -5,6 +5,7 @@
 #include "common/EmulatorImage.h"
 #include "passes/Diagnostics.h"
 #include "passes/HostRegistration.h"
+#include "passes/LaunchArguments.h"
 #include "passes/Options.h"
 #include "passes/erase/Erase.h"
 #include "passes/link/Link.h"
@@ -57,6 +58,8 @@ void annotate(const Job &J) {
   for (const std::string &Path : J.Options.IgnoreLists)
     if (Error Failure = Tracks ? applyIgnoreList(J.M, Path) : Error::success())
       J.M.getContext().emitError("gputaint: " + toString(std::move(Failure)));
+  if (!J.T && J.Options.tracks())
+    announceLaunchArguments(J.M);
 }
 
 void registerModule(const Job &J) { registerWithRuntime(J.M, J.Options.Mode); }

@@ -2,8 +2,13 @@
 
 #include "passes/analysis/ControlRegions.h"
 
+#include "passes/analysis/Effects.h"
+
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -12,51 +17,99 @@ namespace gputaint {
 
 namespace {
 
-using BlockSet = SmallPtrSet<const BasicBlock *, 8>;
+/// Calls are followed to this depth, which also ends recursion.
+constexpr unsigned MaxDepth = 4;
 
-BlockSet doomedBlocks(const Function &F, unsigned Depth);
-
-bool alwaysAborts(const Function &F, unsigned Depth) {
-  constexpr unsigned MaxDepth = 4;
-  return Depth < MaxDepth &&
-         doomedBlocks(F, Depth).contains(&F.getEntryBlock());
+/// Whether \p I may leave a trace outside its thread, other than by trapping.
+bool isVisible(const Instruction &I, const Target &T, unsigned Depth = 0) {
+  Effect E = effectOf(I, T);
+  if (E.writes())
+    return !isa<AllocaInst>(getUnderlyingObject(I.getOperand(E.Pointer)));
+  if (E.Kind == Effect::Image)
+    return !E.Moved.empty();
+  if (E.Kind == Effect::Call)
+    return Depth == MaxDepth ||
+           any_of(instructions(cast<CallBase>(I).getCalledFunction()),
+                  [&](const Instruction &Inner) {
+                    return isVisible(Inner, T, Depth + 1);
+                  });
+  return is_contained({Effect::Print, Effect::PrintValues, Effect::PrintString,
+                       Effect::Unknown},
+                      E.Kind);
 }
 
-/// A callee that never returns may be doing the kernel's work for ever.
-bool endsInTrap(const BasicBlock &BB, unsigned Depth) {
-  if (!isa<UnreachableInst>(BB.getTerminator()))
-    return false;
-  const auto *Call =
-      dyn_cast_or_null<CallInst>(BB.getTerminator()->getPrevNode());
-  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return !Callee || Callee->isDeclaration() || alwaysAborts(*Callee, Depth + 1);
-}
+/// Finds the paths of a function that end in a trap.
+class TrapPaths {
+public:
+  /// Without a target, what the paths do on their way is not looked at.
+  TrapPaths(const Function &F, const Target *T, unsigned Depth = 0)
+      : T(T), Depth(Depth) {
+    // Each block, or each loop as a whole, comes after all that it leads to.
+    for (auto Group = scc_begin(&F); !Group.isAtEnd(); ++Group)
+      add(*Group, Group.hasCycle());
+  }
 
-/// The blocks from which every path ends in a trap.
-BlockSet doomedBlocks(const Function &F, unsigned Depth) {
-  BlockSet Doomed;
-  SmallVector<const BasicBlock *> Work;
-  for (const BasicBlock &BB : F)
-    if (endsInTrap(BB, Depth))
-      Work.push_back(&BB);
-  Doomed.insert_range(Work);
-  auto IsDoomed = [&](const BasicBlock *BB) { return Doomed.contains(BB); };
-  while (!Work.empty())
-    for (const BasicBlock *Before : predecessors(Work.pop_back_val()))
-      if (all_of(successors(Before), IsDoomed) && Doomed.insert(Before).second)
-        Work.push_back(Before);
-  return Doomed;
-}
+  /// Whether every path from \p BB ends in a trap.
+  bool isDoomed(const BasicBlock *BB) const { return Doomed.contains(BB); }
+  /// Whether \p BB is doomed, but can do something visible before the trap.
+  bool actsFirst(const BasicBlock *BB) const { return Acting.contains(BB); }
+
+private:
+  /// A callee that never returns may be doing the kernel's work for ever.
+  bool endsInTrap(const BasicBlock &BB) const {
+    if (!isa<UnreachableInst>(BB.getTerminator()))
+      return false;
+    const auto *Call =
+        dyn_cast_or_null<CallInst>(BB.getTerminator()->getPrevNode());
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return !Callee || Callee->isDeclaration() ||
+           (Depth + 1 < MaxDepth &&
+            TrapPaths(*Callee, T, Depth + 1).isDoomed(&Callee->front()));
+  }
+
+  void add(ArrayRef<const BasicBlock *> Group, bool IsLoop) {
+    SmallPtrSet<const BasicBlock *, 8> Inside(from_range, Group);
+    bool HasExit = false, ActsLater = false;
+    for (const BasicBlock *BB : Group)
+      for (const BasicBlock *Next : successors(BB)) {
+        if (Inside.contains(Next))
+          continue;
+        if (!isDoomed(Next))
+          return;
+        HasExit = true;
+        ActsLater |= actsFirst(Next);
+      }
+    if (!HasExit && !endsInTrap(*Group.front()))
+      return;
+    bool Acts = T && any_of(Group, [&](const BasicBlock *BB) {
+                  return any_of(*BB, [&](const Instruction &I) {
+                    return isVisible(I, *T);
+                  });
+                });
+    // A loop may be doing the kernel's work for ever, unless nothing in it can
+    // be seen. HIP's printf has such a loop, which measures a string.
+    if (IsLoop && (!T || Acts))
+      return;
+    Doomed.insert_range(Group);
+    if (Acts || ActsLater)
+      Acting.insert_range(Group);
+  }
+
+  const Target *T;
+  unsigned Depth;
+  SmallPtrSet<const BasicBlock *, 8> Doomed, Acting;
+};
 
 } // namespace
 
 bool alwaysAborts(const Function &F) {
-  return !F.isDeclaration() && alwaysAborts(F, 0);
+  return !F.isDeclaration() && TrapPaths(F, nullptr).isDoomed(&F.front());
 }
 
-ControlRegions::ControlRegions(Function &F) {
-  // Post-dominators come from a copy of the graph without the doomed paths.
-  BlockSet Doomed = doomedBlocks(F, 0);
+ControlRegions::ControlRegions(Function &F, const Target *T) {
+  // Post-dominators come from a copy of the graph in which no edge leads to a
+  // doomed path. Within such a path, the edges stay if it does more than trap.
+  TrapPaths Traps(F, T);
   IRBuilder<> B(F.getContext());
   Module Scratch("", F.getContext());
   Function *Skeleton = Function::Create(FunctionType::get(B.getVoidTy(), false),
@@ -69,9 +122,12 @@ ControlRegions::ControlRegions(Function &F) {
   SmallVector<BasicBlock *> Branches;
   for (BasicBlock &BB : F) {
     SmallSetVector<BasicBlock *, 4> Next;
+    bool LeavesToAct = false;
     for (BasicBlock *Successor : successors(&BB))
-      if (!Doomed.contains(Successor))
+      if (!Traps.isDoomed(Successor) || Traps.actsFirst(&BB))
         Next.insert(Copies[Successor]);
+      else
+        LeavesToAct |= Traps.actsFirst(Successor);
     B.SetInsertPoint(Copies[&BB]);
     if (Next.empty()) {
       B.CreateRetVoid();
@@ -82,6 +138,8 @@ ControlRegions::ControlRegions(Function &F) {
       Edges->addCase(B.getInt32(Index), Successor);
     if (Next.size() > 1)
       Branches.push_back(&BB);
+    else if (LeavesToAct)
+      Checks.emplace_back(&BB, Originals[Next.front()]);
   }
 
   PostDominatorTree Tree(*Skeleton);
@@ -89,6 +147,8 @@ ControlRegions::ControlRegions(Function &F) {
     BasicBlock *End = Tree.getNode(Copies[Branch])->getIDom()->getBlock();
     addRegion(*Branch, End ? Join(Originals[End]) : &F);
   }
+  for (auto [Check, Passed] : Checks)
+    addRegion(*Check, Passed);
 }
 
 void ControlRegions::addRegion(BasicBlock &Branch, Join End) {

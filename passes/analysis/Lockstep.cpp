@@ -28,7 +28,8 @@ bool isRepeatable(const Instruction &I, const Target &T) {
 /// The blocks that some threads of a block may run without the others.
 SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel,
                                                     const Target &T) {
-  ControlRegions Paths(Kernel);
+  // A trap ends every thread, so none is left waiting for one that traps.
+  ControlRegions Paths(Kernel, nullptr);
   SmallPtrSet<const BasicBlock *, 16> Divergent;
   SmallPtrSet<const Value *, 32> Varies;
   SmallVector<const Instruction *> Work;

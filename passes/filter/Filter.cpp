@@ -117,7 +117,7 @@ void Filter::addFunction(Function &F) {
       addEdge(Each, Sink);
     }
   }
-  const ControlRegions &Control = Regions.try_emplace(&F, F).first->second;
+  const ControlRegions &Control = Regions.try_emplace(&F, F, &T).first->second;
   for (const BasicBlock &BB : F) {
     addEdge(node(&F, Filter::Control), node(&BB, Filter::Control));
     for (ControlRegions::Join Open : Control.openAt(BB))

@@ -10,6 +10,7 @@
 #include "passes/prepare/Prepare.h"
 
 #include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
@@ -44,10 +45,25 @@ void closeValue(Instruction &I, BasicBlock &Join) {
     Closing->addIncoming(Updater.GetValueAtEndOfBlock(From), From);
 }
 
+/// Gives each check a join of its own. If it shared one with another branch,
+/// its condition would taint all that the other branch chooses. Returns whether
+/// anything has changed.
+bool separateChecks(const ControlRegions &Control) {
+  bool Changed = false;
+  for (auto [Check, Passed] : Control.checks())
+    if (!Passed->getUniquePredecessor()) {
+      SplitBlockPredecessors(Passed, Check, ".checked");
+      Changed = true;
+    }
+  return Changed;
+}
+
 } // namespace
 
-void closeControlRegions(Function &F) {
-  ControlRegions Control(F);
+void closeControlRegions(Function &F, const Target &T) {
+  ControlRegions Control(F, &T);
+  if (separateChecks(Control))
+    Control = ControlRegions(F, &T);
   DominatorTree Dominators(F);
   // Outermost last, so that the phis of inner regions are closed in their turn.
   auto Regions = to_vector(make_pointer_range(Control.regions()));

@@ -242,7 +242,7 @@ void prepareForTracking(Module &M, const Target &T,
       mergeStores(F);
     }
     exposeDeclaredPointers(F);
-    closeControlRegions(F);
+    closeControlRegions(F, T);
   }
   copyDeclassifiedCallees(M);
 }

@@ -62,7 +62,7 @@ llvm::SmallVector<llvm::ReturnInst *> arrangeExits(llvm::Function &Kernel,
 
 llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 
-void closeControlRegions(llvm::Function &F);
+void closeControlRegions(llvm::Function &F, const Target &T);
 void mergeStores(llvm::Function &F);
 void fuseMultiplyAdds(llvm::Function &F);
 
