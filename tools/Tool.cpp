@@ -24,6 +24,8 @@ std::string usage() {
          "       gputaint doctor [--gpu[=ARCHITECTURE]]\n"
          "       gputaint flags [--compile | --link] [-xhip] [-fgpu-rdc] "
          "[-mwavefrontsize64]\n"
+         "                      [--offload-arch=NAME] "
+         "[-mcode-object-version=N]\n"
          "                      [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
          "doctor checks the installation, or with --gpu the card.\n" +
@@ -54,7 +56,9 @@ void printFlags(const Arguments &Given) {
       Link = true;
     else if (llvm::is_contained<llvm::StringRef>(
                  {"-xhip", "-xcuda", "-fgpu-rdc", "-mwavefrontsize64"},
-                 Argument))
+                 Argument) ||
+             Argument.starts_with(CodeObjectFlag) ||
+             Argument.starts_with("--offload-arch="))
       Options.observe(Argument, "");
     else if (!Options.take(Argument))
       throw UsageError("unknown argument '" + Argument + "'\n" + usage());

@@ -94,6 +94,10 @@ void BuildOptions::observe(const std::string &Argument,
   Relocatable |= Argument == "-fgpu-rdc" || Argument == "-fcuda-rdc" ||
                  Argument == "--offload-link";
   WideWaves |= Argument == "-mwavefrontsize64";
+  if (Argument.starts_with(CodeObjectFlag))
+    ChosenCodeObject = Argument;
+  HasGenericChip |= Argument.starts_with("--offload-arch=") &&
+                    Argument.find("-generic") != std::string::npos;
   if (Spelling == "-xhip" || Argument.ends_with(".hip") ||
       Argument == "--hip-link" || Argument.starts_with("--offload-arch=gfx"))
     OfSources = Vendor::Hip;
@@ -193,6 +197,12 @@ void BuildOptions::addHipFlags(Arguments &Flags) const {
                {"-include", installPrefix() / "include/gputaint/hip_compat.h"});
   if (WideWaves)
     Flags.emplace_back("-DGPUTAINT_WAVEFRONT_SIZE=64");
+  // ROCm reads version 6, which is clang's default, only from 6.3 on. Generic
+  // architectures such as gfx11-generic exist in no earlier version.
+  if (!ChosenCodeObject.empty())
+    Flags.push_back(ChosenCodeObject);
+  else if (!HasGenericChip)
+    Flags.push_back(concat(CodeObjectFlag, '5'));
   // Clang looks there last, after any HIP headers of the system's.
   if (toolkit().Root != "/usr")
     Flags.insert(Flags.end(), {"-isystem", toolkit().Root / "include"});

@@ -22,6 +22,9 @@ constexpr char StrictFlag[] = "--gputaint-strict";
 /// fatbinary that the build has asked for its family.
 constexpr char FamilyFlag[] = "--whole-family=";
 
+/// With a number after it, this chooses the version of AMD's code objects.
+constexpr char CodeObjectFlag[] = "-mcode-object-version=";
+
 /// Returns the flag that points clang at the hooks, or at the emulator's
 /// stand-ins for the toolkit's tools.
 std::string useHooks(bool Emulate);
@@ -55,7 +58,9 @@ private:
   Arguments staticRuntimeFlags() const;
 
   bool Emulate = false, Relocatable = false, WideWaves = false,
-       LinksStatically = false;
+       LinksStatically = false, HasGenericChip = false;
+  /// The user's own CodeObjectFlag, if any.
+  std::string ChosenCodeObject;
   /// What the arguments show that the sources are, and the objects.
   std::optional<Vendor> OfSources, OfObjects;
   std::map<Vendor, std::string> ToolkitPaths;

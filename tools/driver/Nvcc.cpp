@@ -71,12 +71,43 @@ void keepOneArchitecture(Arguments &All) {
   });
 }
 
-/// In `-gencode arch=compute_90,code=compute_90` and in `-arch=compute_90`, the
-/// last name asks for PTX.
+/// nvcc embeds PTX for `-arch=sm_90` and `-arch=compute_90`, but for `-gencode`
+/// only if a name after `code=` starts with `compute_`.
 bool asksForPtx(const Translation &T, std::string_view Value) {
-  size_t Code = Value.find("code=");
-  return T.Clang.starts_with("--offload-arch") &&
-         Value.find("compute_", Code == Value.npos ? 0 : Code) != Value.npos;
+  if (!T.Clang.starts_with("--offload-arch"))
+    return false;
+  if (size_t Code = Value.find("code="); Code != Value.npos)
+    return Value.find("compute_", Code) != Value.npos;
+  return Value.starts_with("sm_") || Value.starts_with("compute_");
+}
+
+/// The mode is an option of the driver's, or under CMake one of the plugin's.
+bool erases(const Arguments &All) {
+  bool Erases = true;
+  for (const std::string &Word : All)
+    if (Word.starts_with("--gputaint-mode=") ||
+        Word.starts_with("-gputaint-mode="))
+      Erases = !Word.ends_with("=track") && !Word.ends_with("=off");
+  return Erases;
+}
+
+/// Embeds PTX for the architectures in \p Names, or says why it does not.
+void embedPtx(const Arguments &Names, Arguments &All) {
+  if (erases(All)) {
+    if (std::ranges::count(All, "-w") == 0)
+      std::cerr << "gputaint: warning: the PTX that was asked for is left out, "
+                   "since the driver could compile it without the wipe; name "
+                   "each architecture that the program must run on, as in "
+                   "-gencode arch=compute_90,code=sm_90, or build with "
+                   "--gputaint-mode=track\n";
+    return;
+  }
+  All.emplace_back("--start-no-unused-arguments");
+  // Clang knows a family such as sm_100f by the name of its first member.
+  for (std::string_view Name : Names)
+    All.push_back(concat("--cuda-include-ptx=",
+                         Name.substr(0, Name.size() - Name.ends_with('f'))));
+  All.emplace_back("--end-no-unused-arguments");
 }
 
 bool hasWord(const Arguments &All, std::string_view Suffix) {
@@ -88,8 +119,7 @@ bool hasWord(const Arguments &All, std::string_view Suffix) {
 } // namespace
 
 Arguments translateNvccOptions(const Arguments &Given) {
-  Arguments Result;
-  bool OmitsPtx = false;
+  Arguments Result, WithPtx;
   for (size_t I = 0; I < Given.size(); ++I) {
     std::string_view Word = Given[I],
                      Name = Word.substr(
@@ -114,8 +144,9 @@ Arguments translateNvccOptions(const Arguments &Given) {
       Result.emplace_back(Word);
       continue;
     }
-    OmitsPtx |= asksForPtx(*Found, Value);
     emit(*Found, Found->TakesValue ? Value : "", Result);
+    if (asksForPtx(*Found, Value))
+      WithPtx.push_back(Result.back().substr(Result.back().find('=') + 1));
     I += Found->TakesValue && ValueIsNext;
   }
   bool Emulates =
@@ -123,11 +154,8 @@ Arguments translateNvccOptions(const Arguments &Given) {
   replaceFamilies(Result, !Emulates);
   if (Emulates)
     keepOneArchitecture(Result);
-  else if (OmitsPtx && hasWord(Result, "-gputaint-mode=erase"))
-    std::cerr
-        << "gputaint: warning: the PTX that was asked for is left out, "
-           "since the driver could compile it without the wipe; name each "
-           "architecture that the program must run on\n";
+  else if (!WithPtx.empty())
+    embedPtx(WithPtx, Result);
   return Result;
 }
 
