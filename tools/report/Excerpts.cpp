@@ -104,14 +104,15 @@ Json readExcerpts(const Json &Report, const Settings &Options) {
     Whole.consume_front("\xef\xbb\xbf");
     std::string Text =
         Options.Source == Settings::Masked ? masked(Whole) : Whole.str();
-    Json Shown = Json::object();
+    // Each line comes once, so it is appended with no search for its key.
+    Json::object_t Shown;
     uint64_t Number = 0;
     for (StringRef Line : split(Text, '\n')) {
       ++Number;
       auto Near = Numbers.lower_bound(Number - std::min(Number, LinesAround));
       if (Near != Numbers.end() && *Near <= Number + LinesAround)
-        Shown[std::to_string(Number)] =
-            Line.rtrim().take_front(MaxColumns).str();
+        Shown.emplace_back(std::to_string(Number),
+                           Line.rtrim().take_front(MaxColumns).str());
     }
     Files.push_back({Name, Shown});
   }

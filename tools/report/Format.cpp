@@ -13,6 +13,10 @@ namespace {
 
 constexpr uint64_t NewestVersion = 1;
 
+/// A file is first read into this type. Json keeps its fields in order, and so
+/// would search all of an object's fields to add each one.
+using Unchecked = nlohmann::json;
+
 /// A value gives its field's type and default, and an array the type of its
 /// elements; "@name" stands for another entry. A field that ends in `!` is
 /// required, and one that ends in `?` has no default.
@@ -20,6 +24,7 @@ constexpr char ShapeText[] = R"({
   "report": {"version!": 0, "launches!": 0, "findings!": ["@finding"],
     "allocations!": ["@allocation"], "unmatched_sources": [""],
     "suppressed": ["@finding"], "erased?": 0, "strict": false,
+    "errors": [""], "omitted_allocations": 0,
     "process?": "@process", "processes": ["@process"],
     "flows": {"nodes": ["@node"], "edges": ["@edge"], "complete": true}},
   "process": {"program": "", "id": 0, "report": ""},
@@ -32,7 +37,7 @@ constexpr char ShapeText[] = R"({
     "range?": {"buffer": "", "begin": 0, "end": 0, "allocation?": 0},
     "kernel?": {"name": "", "block": [0], "thread": [0], "launch": ["@frame"]}},
   "allocation": {"index!": 0, "size!": 0, "tainted!": [[0]], "erased": 0,
-    "allocated": "@frame", "process": 0},
+    "allocated": "@frame", "process": 0, "summarised?": false},
   "node": {"id!": 0, "kind!": "", "name": "", "place": "@frame"},
   "edge": {"from!": 0, "to!": 0, "kind": "", "place": "@frame"}
 })";
@@ -43,8 +48,28 @@ constexpr char ShapeText[] = R"({
                           Problem));
 }
 
+/// The library can check this in a callback, but it then searches the whole of
+/// an array after each object in it.
+void checkNesting(std::string_view Text) {
+  constexpr int64_t MaxDepth = 64;
+  int64_t Depth = 0;
+  bool InString = false;
+  for (size_t At = 0; At < Text.size(); ++At) {
+    char C = Text[At];
+    if (C == '"')
+      InString = !InString;
+    else if (InString)
+      At += C == '\\';
+    else if (C == ']' || C == '}')
+      --Depth;
+    else if ((C == '[' || C == '{') && ++Depth > MaxDepth)
+      reject("", "is nested too deeply");
+  }
+}
+
 /// With no \p Value, gives the default. Fields of later releases are dropped.
-Json conform(const Json *Value, const Json &Shape, const std::string &Path) {
+Json conform(const Unchecked *Value, const Json &Shape,
+             const std::string &Path) {
   static const Json Shapes = Json::parse(ShapeText);
   if (Shape.is_string() && !Shape.get_ref<const std::string &>().empty())
     return conform(Value, Shapes.at(Shape.get<std::string>().substr(1)), Path);
@@ -52,7 +77,7 @@ Json conform(const Json *Value, const Json &Shape, const std::string &Path) {
     reject(Path, concat("should be ", Shape.is_structured() ? "an " : "a ",
                         Shape.is_number() ? "whole " : "", Shape.type_name()));
   if (Shape.is_primitive())
-    return Value ? *Value : Shape;
+    return Value ? Json(*Value) : Shape;
 
   Json Result(Shape.type());
   if (Shape.is_array()) {
@@ -63,7 +88,7 @@ Json conform(const Json *Value, const Json &Shape, const std::string &Path) {
   }
   for (const auto &[Key, Inner] : Shape.items()) {
     std::string Name = Key.substr(0, Key.find_first_of("!?"));
-    const Json *Given =
+    const Unchecked *Given =
         Value && Value->contains(Name) ? &Value->at(Name) : nullptr;
     if (!Given && Key.ends_with('!'))
       reject(Path, concat("has no \"", Name, '"'));
@@ -98,13 +123,6 @@ void addTo(Json &Total, const Json &More) {
   Total = Total.get<uint64_t>() + More.get<uint64_t>();
 }
 
-void unite(Json &List, const Json &More) {
-  std::set<Json> Known(List.begin(), List.end());
-  for (const Json &Each : More)
-    if (Known.insert(Each).second)
-      List.push_back(Each);
-}
-
 class Merger {
 public:
   explicit Merger(Json &Whole) : Whole(Whole) {}
@@ -116,7 +134,9 @@ public:
     addTo(Whole["launches"], Report["launches"]);
     addTo(Whole["erased"], Report["erased"]);
     Whole["strict"] = Whole["strict"] == true || Report["strict"] == true;
-    unite(Whole["unmatched_sources"], Report["unmatched_sources"]);
+    addTo(Whole["omitted_allocations"], Report["omitted_allocations"]);
+    for (const char *Field : {"unmatched_sources", "errors"})
+      unite(Whole, 0, Field, Report[Field]);
     for (Json Allocation : Report["allocations"]) {
       addTo(Allocation["process"], FirstProcess);
       Whole["allocations"].push_back(std::move(Allocation));
@@ -133,6 +153,19 @@ public:
   }
 
 private:
+  /// Appends to the list \p Field of \p Owner what it lacks of \p More. \p Id
+  /// is the node of that finding, or 0 for the report itself.
+  void unite(Json &Owner, uint64_t Id, std::string_view Field,
+             const Json &More) {
+    Json &List = Owner[Field];
+    std::set<Json> &Known =
+        Members.try_emplace({Id, Field}, List.begin(), List.end())
+            .first->second;
+    for (const Json &Each : More)
+      if (Known.insert(Each).second)
+        List.push_back(Each);
+  }
+
   void addFinding(const char *List, Json Finding) {
     auto [Entry, IsNew] = Findings.try_emplace(
         Json{List, Finding["kind"], Finding["stack"], Finding["withheld"],
@@ -147,7 +180,7 @@ private:
       for (const char *Field : {"count", "bytes"})
         addTo(Known[Field], Finding[Field]);
       for (const char *Field : {"sources", "routes", "notes", "processes"})
-        unite(Known[Field], Finding[Field]);
+        unite(Known, Known["node"], Field, Finding[Field]);
     }
     NewIds[Node] = Whole[List][Entry->second]["node"];
   }
@@ -182,6 +215,8 @@ private:
   Json &Whole;
   std::map<Json, uint64_t> Findings, Nodes;
   std::map<uint64_t, uint64_t> NewIds;
+  /// What each list that unite() has added to holds.
+  std::map<std::pair<uint64_t, std::string_view>, std::set<Json>> Members;
   std::set<uint64_t> Listed;
   std::set<std::pair<uint64_t, uint64_t>> Edges;
   uint64_t NextId = 1;
@@ -192,14 +227,10 @@ private:
 Json parse(std::string_view Text) {
   if (trim(Text).empty())
     throw UsageError("it is empty");
-  Json Given;
+  checkNesting(Text);
+  Unchecked Given;
   try {
-    constexpr int MaxDepth = 64;
-    Given = Json::parse(Text, [](int Depth, Json::parse_event_t, Json &) {
-      if (Depth > MaxDepth)
-        reject("", "is nested too deeply");
-      return true;
-    });
+    Given = Unchecked::parse(Text);
   } catch (const Json::parse_error &Error) {
     // The library's message would quote the file, which may be anything.
     throw UsageError(Error.byte > Text.size()
@@ -249,6 +280,11 @@ std::string serialize(const Json &Value, int Indent) {
 
 bool fails(const Json &Finding, const Json &Report) {
   return Finding["kind"] != "untracked" || Report["strict"] == true;
+}
+
+std::string describeOmitted(const Json &Report) {
+  return counted(Report["omitted_allocations"], "allocation") +
+         " left out of the report, to bound its size";
 }
 
 std::string locationOf(const Json &Frame) {

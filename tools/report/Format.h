@@ -21,6 +21,8 @@ std::string serialize(const Json &Value, int Indent = -1);
 
 /// Whether the finding fails the run.
 bool fails(const Json &Finding, const Json &Report);
+/// Says how many allocations the runtime did not list.
+std::string describeOmitted(const Json &Report);
 /// "file:line", or the file alone if the line is unknown.
 std::string locationOf(const Json &Frame);
 /// The user's own frame of a finding, or null if none has a line.

@@ -22,6 +22,7 @@ const std::map<std::string, const char *> RuleTitles = {
     {"erase-failed", "Secrets could not be erased"},
     {"secret-branch", "A branch depends on a secret"},
     {"secret-address", "An address depends on a secret"},
+    {"run-error", "The run could not be checked"},
     {"untracked", "Taint could not be followed"},
 };
 
@@ -58,7 +59,16 @@ public:
     for (const Json &Finding : Report["suppressed"])
       Results.emplace_back(result(Finding))["suppressions"] =
           Json::array({{{"kind", "external"}}});
+    // Many consumers judge a run by its results alone.
+    for (std::string Error : Report["errors"])
+      Results.push_back({{"ruleId", "run-error"},
+                         {"ruleIndex", ruleIndex("run-error")},
+                         {"level", "error"},
+                         {"message", message(Error)}});
     Json Notes = Json::array();
+    if (Report["omitted_allocations"] != 0)
+      Notes.push_back(
+          {{"level", "note"}, {"message", message(describeOmitted(Report))}});
     for (std::string Entry : Report["unmatched_sources"])
       Notes.push_back({{"level", "warning"},
                        {"message", message("GPUTAINT_SOURCES entry '" + Entry +
@@ -69,7 +79,7 @@ public:
                 {"version", GPUTAINT_VERSION},
                 {"rules", Rules}}}}},
             {"invocations",
-             Json::array({{{"executionSuccessful", true},
+             Json::array({{{"executionSuccessful", Report["errors"].empty()},
                            {"toolConfigurationNotifications", Notes}}})},
             {"originalUriBaseIds", {{"SRCROOT", {{"uri", uriOf(Root)}}}}},
             {"results", Results}};

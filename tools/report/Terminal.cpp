@@ -20,9 +20,16 @@ public:
     }
     for (const Json &Allocation : Report["allocations"])
       printAllocation(Allocation);
+    if (Report["omitted_allocations"] != 0)
+      line(describeOmitted(Report));
     for (const Json &Entry : Report["unmatched_sources"])
       line("warning: GPUTAINT_SOURCES entry '", Entry, "' marked nothing");
-    line("summary: ", counted(Failures, "finding"), ", ",
+    const Json &Errors = Report["errors"];
+    for (const Json &Error : Errors)
+      line("error: ", Error);
+    line("summary: ",
+         Errors.empty() ? "" : counted(Errors.size(), "error") + ", ",
+         counted(Failures, "finding"), ", ",
          counted(Untracked, "untracked place"), ", ",
          Report["suppressed"].size(), " suppressed, ", Report["launches"],
          Report["launches"] == 1 ? " launch, " : " launches, ",
@@ -98,8 +105,9 @@ private:
       line("allocation ", A["index"],
            Report["processes"].size() > 1 ? " of " + nameOfProcess(A["process"])
                                           : "",
-           ": ", Tainted, " of ", counted(A["size"], "byte"),
-           " tainted at its end, ", A["erased"], " erased");
+           A.value("summarised", false) ? ": at most " : ": ", Tainted, " of ",
+           counted(A["size"], "byte"), " tainted at its end, ", A["erased"],
+           " erased");
   }
 
   const Json &Report;

@@ -31,9 +31,9 @@ const isMerged = report.processes.length > 1;
 function excerpt(frame) {
   const lines = frame && excerpts.get(frame.file);
   if (!lines || !(frame.line in lines)) return null;
-  const shown = Object.entries(lines).filter(([number]) => Math.abs(number - frame.line) <= 2);
-  return html("pre", {}, shown.map(([number, text]) =>
-    html(Number(number) === frame.line ? "mark" : "span", {}, `${number.padStart(5)}  ${text}\n`)));
+  const shown = [-2, -1, 0, 1, 2].map((step) => frame.line + step).filter((number) => number in lines);
+  return html("pre", {}, shown.map((number) =>
+    html(number === frame.line ? "mark" : "span", {}, `${String(number).padStart(5)}  ${lines[number]}\n`)));
 }
 
 const stack = (frames) =>
@@ -189,7 +189,7 @@ function paint(canvas, allocation, rowWidth, elementSize) {
 }
 
 function buffer(allocation, position) {
-  const { index, size, tainted, allocated } = allocation;
+  const { index, size, tainted, allocated, summarised } = allocation;
   const bytes = tainted.reduce((sum, [begin, end]) => sum + end - begin, 0);
   const inWords = tainted.every(([begin, end]) => begin % 4 === 0 && end % 4 === 0);
   const element = data.elementSize || (inWords ? 4 : 1);
@@ -201,8 +201,9 @@ function buffer(allocation, position) {
     html("summary", {}, `Allocation ${index}`,
       isMerged && ` of ${report.processes[allocation.process].report}`,
       allocated.line > 0 && `, from ${briefly(allocated)}`),
-    paragraph(`${bytes.toLocaleString("en")} of ${counted(size, "byte")} tainted, `,
+    paragraph(summarised && "At most ", `${bytes.toLocaleString("en")} of ${counted(size, "byte")} tainted, `,
       `${allocation.erased.toLocaleString("en")} erased`),
+    summarised && paragraph("Its many ranges were joined, so some of the red bytes are clean."),
     html("label", {}, "Bytes per row", inputs[0]),
     html("label", {}, "per element", inputs[1]),
     canvas);
@@ -222,12 +223,14 @@ const untracked = report.findings.filter((found) => found.kind === "untracked");
 const tainted = report.allocations.filter((allocation) => allocation.tainted.length > 0);
 document.body.append(html("main", {},
   paragraph([
+    report.errors.length > 0 && counted(report.errors.length, "error"),
     counted(report.findings.filter(fails).length, "finding"),
     counted(untracked.length, "untracked place"),
     counted(report.launches, "launch", "launches"),
     `${counted(report.erased, "byte")} of global memory erased`,
     isMerged ? counted(report.processes.length, "process", "processes") : report.processes[0].program,
   ].filter(Boolean).join(" · ")),
+  report.errors.map((error) => html("p", { class: "finding fails" }, `Error: ${error}`)),
   report.unmatched_sources.map((entry) =>
     html("p", { class: "finding" }, `GPUTAINT_SOURCES entry '${entry}' marked nothing.`)),
   html("h2", {}, "Findings"),
@@ -241,4 +244,6 @@ document.body.append(html("main", {},
   html("h2", {}, "Buffers"),
   paragraph(`Red is tainted, at the free or at exit and before erasure. Clean then: `,
     `${counted(report.allocations.length - tainted.length, "allocation")}.`),
+  report.omitted_allocations > 0 &&
+    paragraph(`${counted(report.omitted_allocations, "allocation")} left out of the report, to bound its size.`),
   html("div", { class: "buffers" }, tainted.map(buffer))));
