@@ -32,6 +32,39 @@ function(gputaint_device_code output source target)
     COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
 
+# gputaint_service_fatbinary(<output> <ptx>)
+#
+# Packs <ptx> with machine code for every supported NVIDIA chip, so that the driver need not compile
+# it. A cubin also runs on the later chips of its major version, so the first of each is enough. The
+# PTX serves chips that are newer than the table, or than the toolkit.
+function(gputaint_service_fatbinary output ptx)
+  set(tools ${GPUTAINT_CUDA_PATH}/bin)
+  execute_process(COMMAND ${tools}/ptxas --help OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/common/Architectures.h numbers REGEX "^ *{\"sm_")
+  list(TRANSFORM numbers REPLACE "^ *{\"sm_([0-9]+).*" "\\1")
+  list(SORT numbers COMPARE NATURAL)
+  set(majors "")
+  set(cubins "")
+  set(images "")
+  foreach(number IN LISTS numbers)
+    math(EXPR major "${number} / 10")
+    if(major IN_LIST majors OR NOT known MATCHES "'sm_${number}'")
+      continue()
+    endif()
+    set(cubin ${output}.sm_${number}.cubin)
+    add_custom_command(OUTPUT ${cubin}
+      COMMAND ${tools}/ptxas --gpu-name sm_${number} ${ptx} --output-file ${cubin}
+      DEPENDS ${ptx} VERBATIM)
+    list(APPEND majors ${major})
+    list(APPEND cubins ${cubin})
+    list(APPEND images --image3=kind=elf,sm=${number},file=${cubin})
+  endforeach()
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${tools}/fatbinary -64 --create ${output} ${images}
+      --image3=kind=ptx,sm=${GPUTAINT_BASE_ARCH},file=${ptx}
+    DEPENDS ${ptx} ${cubins} VERBATIM)
+endfunction()
+
 # Defines <name>Begin and <name>End in <target>, around the contents of <file>.
 function(gputaint_embed target name file)
   cmake_path(GET file FILENAME source)
