@@ -22,6 +22,7 @@ add_library(gputaint_emulator_core OBJECT
   exec/Collectives.cpp
   exec/Fragments.cpp
   exec/Images.cpp
+  exec/Mapping.cpp
   exec/Matrix.cpp
   exec/Processor.cpp
   exec/ProcessorPool.cpp
@@ -35,6 +36,7 @@ add_library(gputaint_emulator_core OBJECT
   jit/Image.cpp
   jit/KeepLlvm.cpp
   jit/Memory.cpp
+  jit/Recursion.cpp
   jit/SchedulingPoints.cpp
   ptx/Asynchronous.cpp
   ptx/Control.cpp
@@ -57,19 +59,24 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Arrays.cpp
     api/Batches.cpp
     api/Call.cpp
+    api/Captures.cpp
     api/Copies.cpp
+    api/Events.cpp
+    api/Fills.cpp
+    api/GraphNodes.cpp
     api/Graphs.cpp
     api/Kernels.cpp
     api/Mappings.cpp
     api/Modules.cpp
     api/PerThread.cpp
     api/Queries.cpp
+    api/Registration.cpp
     api/Streams.cpp
     ${vendor}/Calls.cpp
   )
   gputaint_precompile(${api})
   gputaint_use_vendor(${api} ${vendor} emulator)
-  target_link_libraries(${api} PRIVATE gputaint_llvm)
+  target_link_libraries(${api} PRIVATE gputaint_llvm ${CMAKE_DL_LIBS})
   # One emulated call that makes another must not pass through the taint runtime.
   target_link_options(${api} INTERFACE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,defs)
 
@@ -77,7 +84,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
   add_library(${library} SHARED)
   target_link_libraries(${library} PRIVATE ${api} gputaint_emulator_device gputaint_emulator_core)
   if(vendor STREQUAL "cuda")
-    target_sources(${api} PRIVATE cuda/DriverApi.cpp)
+    target_sources(${api} PRIVATE cuda/Contexts.cpp cuda/DriverApi.cpp)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
   endif()
   install(TARGETS ${library} LIBRARY DESTINATION lib)

@@ -1,43 +1,110 @@
 //===- Allocation.cpp - Allocations and frees -----------------------------===//
 
-#include "emulator/api/Call.h"
+#include "emulator/api/Captures.h"
 
 using namespace gputaint::emu;
 using Kind = Heap::Kind;
 
 namespace {
 
-bool isBlock(Device &D, const void *Pointer,
-             std::initializer_list<Kind> Types) {
+/// The blocks whose asynchronous free is still in its stream. Only that stream
+/// may have them again, because it orders their next use after their last.
+struct PendingFrees {
+  std::mutex Mutex;
+  /// Each free has a number, since a block may be reused and freed again.
+  std::map<uint64_t, uint64_t> ByAddress;
+  /// This holds the stream, size and address of those that came from a pool.
+  std::set<std::array<uint64_t, 3>> Reusable;
+  uint64_t Count = 0;
+};
+
+PendingFrees &pendingFrees() {
+  static auto *const All = new PendingFrees;
+  return *All;
+}
+
+/// Returns the block at \p Pointer if it is one of these \p Types, and has not
+/// been freed.
+std::optional<Heap::Block> liveBlock(Device &D, const void *Pointer,
+                                     std::initializer_list<Kind> Types) {
+  std::scoped_lock Lock(pendingFrees().Mutex);
   std::optional<Heap::Block> B = D.Memory.find(addressOf(Pointer));
   return B && B->Address == addressOf(Pointer) &&
-         llvm::is_contained(Types, B->Type);
+                 llvm::is_contained(Types, B->Type) &&
+                 !pendingFrees().ByAddress.contains(B->Address)
+             ? B
+             : std::nullopt;
+}
+
+void freeInStream(Device &D, const Queue::Stream &In, const Heap::Block &B) {
+  PendingFrees &All = pendingFrees();
+  std::array<uint64_t, 3> Offer{In.Id, B.Reach, B.Address};
+  std::unique_lock Lock(All.Mutex);
+  uint64_t Number = All.ByAddress[B.Address] = ++All.Count;
+  if (B.Type == Kind::Pooled)
+    All.Reusable.insert(Offer);
+  Lock.unlock();
+  D.Work.submit(In, [=, &D, &All] {
+    std::scoped_lock Lock(All.Mutex);
+    auto Found = All.ByAddress.find(B.Address);
+    if (Found == All.ByAddress.end() || Found->second != Number)
+      return;
+    All.ByAddress.erase(Found);
+    All.Reusable.erase(Offer);
+    D.Memory.release(B.Address);
+  });
+}
+
+/// Returns the smallest block that \p In has freed and that holds \p Size
+/// bytes, or 0.
+uint64_t reuseFreed(Device &D, const Queue::Stream &In, size_t Size) {
+  PendingFrees &All = pendingFrees();
+  std::scoped_lock Lock(All.Mutex);
+  auto Found = All.Reusable.lower_bound({In.Id, Size, 0});
+  if (Found == All.Reusable.end())
+    return 0;
+  auto [Stream, Reach, Address] = *Found;
+  if (Stream != In.Id || !D.Memory.reuse(Address, Size))
+    return 0;
+  All.Reusable.erase(Found);
+  All.ByAddress.erase(Address);
+  return Address;
+}
+
+/// Gives out what \p Allocate returns, unless the allocation is to fail.
+Status provide(Device &D, void **Out, size_t Size,
+               llvm::function_ref<uint64_t()> Allocate) {
+  if (!Out)
+    return GPU(ErrorInvalidValue);
+  static std::atomic<uint64_t> Count;
+  *Out = Size && ++Count != D.Settings.FailedAllocation
+             ? reinterpret_cast<void *>(Allocate())
+             : nullptr;
+  return *Out || !Size ? Success : GPU(ErrorMemoryAllocation);
 }
 
 } // namespace
 
 Status gputaint::emu::allocate(void **Out, size_t Size, Kind Type) {
   return call([&](Device &D) {
-    if (!Out)
-      return GPU(ErrorInvalidValue);
-    static std::atomic<uint64_t> Count;
-    *Out = Size && ++Count != D.Settings.FailedAllocation
-               ? reinterpret_cast<void *>(D.Memory.allocate(Size, Type))
-               : nullptr;
-    return *Out || !Size ? Success : GPU(ErrorMemoryAllocation);
+    if (Status Error = checkUnsafeCall())
+      return Error;
+    return provide(D, Out, Size, [&] { return D.Memory.allocate(Size, Type); });
   });
 }
 
 Status gputaint::emu::release(void *Pointer, std::initializer_list<Kind> Types,
                               Status IfUnknown) {
   return call([&](Device &D) {
-    if (!Pointer)
-      return Success;
-    if (!isBlock(D, Pointer, Types))
+    if (Status Error = checkUnsafeCall(); Error || !Pointer)
+      return Error;
+    std::optional<Heap::Block> B = liveBlock(D, Pointer, Types);
+    if (!B)
       return IfUnknown;
-    D.Work.waitForAll();
-    D.Memory.release(addressOf(Pointer));
-    return stickyError(D);
+    if (B->Type != Kind::Pooled || !PoolsOutliveContexts)
+      D.Work.waitForAll(*B->Owner);
+    D.Memory.release(B->Address);
+    return stickyError(*CurrentContext);
   });
 }
 
@@ -54,9 +121,16 @@ EMULATOR_EXPORT Status GPU(MallocPitch)(void **Out, size_t *Pitch, size_t Width,
 
 EMULATOR_EXPORT Status GPU(MallocAsync)(void **Out, size_t Size,
                                         GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &, Queue::StreamId Id) {
-    return isCapturing(Id) ? GPU(ErrorNotSupported)
-                           : allocate(Out, Size, Kind::Device);
+  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+    if (isCapturing(In))
+      return GPU(ErrorNotSupported);
+    return provide(D, Out, Size, [&] {
+      uint64_t Address = reuseFreed(D, In, Size);
+      if (!Address)
+        Address = D.Memory.allocate(Size, Kind::Pooled);
+      D.Memory.setOwner(Address, *In.Owner);
+      return Address;
+    });
   });
 }
 
@@ -79,18 +153,23 @@ EMULATOR_EXPORT Status GPU(HostRegister)(void *Pointer, size_t Size,
   return call([&](Device &D) {
     if (!Pointer || !Size || addressOf(Pointer) & DeviceTag)
       return GPU(ErrorInvalidValue);
-    return D.Memory.registerHost(addressOf(Pointer), Size)
+    if (Status Error = checkUnsafeCall())
+      return Error;
+    return D.Memory.adopt(addressOf(Pointer), Size, Kind::Registered)
                ? Success
                : GPU(ErrorHostMemoryAlreadyRegistered);
   });
 }
 
 EMULATOR_EXPORT Status GPU(FreeAsync)(void *Pointer, GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &D, Queue::StreamId Id) {
-    if (Pointer && !isBlock(D, Pointer, {Kind::Device}))
-      return GPU(ErrorInvalidValue);
-    D.submit(Id, [&D, Pointer] { D.Memory.release(addressOf(Pointer)); });
-    return Success;
+  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+    if (isCapturing(In))
+      return GPU(ErrorNotSupported);
+    std::optional<Heap::Block> B =
+        liveBlock(D, Pointer, {Kind::Device, Kind::Pooled});
+    if (B)
+      freeInStream(D, In, *B);
+    return B || !Pointer ? Success : GPU(ErrorInvalidValue);
   });
 }
 
@@ -140,7 +219,7 @@ EMULATOR_EXPORT Status GPU(Malloc3D)(GPU(PitchedPtr) * Out, GPU(Extent) Size) {
                           llvm::SaturatingMultiply(Size.height, Size.depth));
 }
 
-// There is one pool, and it keeps nothing back.
+// There is one pool, and it keeps nothing back once a free has run.
 EMULATOR_EXPORT Status GPU(DeviceGetDefaultMemPool)(GPU(MemPool_t) * Out,
                                                     int Ordinal) {
   return onDevice(Ordinal, [&](Device &D) {

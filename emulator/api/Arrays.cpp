@@ -76,9 +76,11 @@ Status createImage(Handle *Out, const GPU(ResourceDesc) * Resource,
 }
 
 template <typename T> Status destroy(T *Object) {
-  Device::get().Work.waitForAll();
-  delete Object;
-  return accept();
+  return call([&](Device &D) {
+    D.Work.waitForAll(*CurrentContext);
+    delete Object;
+    return Success;
+  });
 }
 
 } // namespace

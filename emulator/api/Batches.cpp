@@ -16,7 +16,11 @@ Status finish(Status Error, llvm::ArrayRef<Described> All,
   bool Waits = llvm::any_of(All, [](const Described &Each) {
     return Each.Order == SourceOrder::DuringCall;
   });
-  return Error == Success && Waits ? GPU(StreamSynchronize)(Stream) : Error;
+  if (Error != Success || !Waits)
+    return Error;
+  return withStream(Stream, [](Device &D, const Queue::Stream &In) {
+    return waitFor(D, D.Work.last(In.Id), *In.Owner);
+  });
 }
 
 Status copyEach(void *const *To, const void *const *From, const size_t *Sizes,

@@ -1,15 +1,18 @@
 //===- Call.cpp - Errors, and the context's life --------------------------===//
 
 #include "emulator/api/Call.h"
+#include "emulator/api/Captures.h"
 
 #include <cstdlib>
+#include <pthread.h>
 
 namespace gputaint::emu {
 
 namespace {
 
 thread_local Status LastError = Success;
-std::atomic<bool> Unloading;
+/// Once this is an error, every call returns it.
+std::atomic<Status> Unusable = Success;
 
 struct ErrorText {
   Status Code;
@@ -22,6 +25,7 @@ constexpr ErrorText ErrorTexts[] = {
     ERROR_TEXT(GPU(Success), "no error"),
     ERROR_TEXT(GPU(ErrorInvalidValue), "invalid argument"),
     ERROR_TEXT(GPU(ErrorMemoryAllocation), "out of memory"),
+    ERROR_TEXT(GPU(ErrorInitializationError), "initialization error"),
     ERROR_TEXT(GPU_ERROR_UNLOADING, "driver shutting down"),
     ERROR_TEXT(GPU(ErrorInvalidConfiguration),
                "invalid configuration argument"),
@@ -47,6 +51,26 @@ constexpr ErrorText ErrorTexts[] = {
     ERROR_TEXT(GPU_ERROR_STACK_OVERFLOW, "stack overflow"),
     ERROR_TEXT(GPU(ErrorLaunchFailure), "unspecified launch failure"),
     ERROR_TEXT(GPU(ErrorNotSupported), "operation not supported"),
+    ERROR_TEXT(GPU_ERROR_NO_IMAGE,
+               "no kernel image is available for the device"),
+    ERROR_TEXT(GPU(ErrorIllegalState), "not allowed in the present state"),
+    ERROR_TEXT(GPU(ErrorContextIsDestroyed), "the context is destroyed"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureUnsupported),
+               "not permitted during a capture"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureInvalidated),
+               "an earlier error invalidated the capture"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureMerge), "two captures would be merged"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureUnmatched),
+               "the capture began in another stream"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureUnjoined),
+               "a forked stream has not joined the capture"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureIsolation),
+               "a capture would depend on uncaptured work"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureImplicit),
+               "the legacy stream would depend on a capture"),
+    ERROR_TEXT(GPU(ErrorCapturedEvent), "the event was recorded in a capture"),
+    ERROR_TEXT(GPU(ErrorStreamCaptureWrongThread),
+               "the capture began in another thread"),
 };
 #undef ERROR_TEXT
 #undef QUOTE
@@ -59,15 +83,38 @@ ErrorText describe(Status Code) {
 }
 
 /// The vendor's library tears itself down in a handler that its first call
-/// registers.
-void unloadAtExit() {
-  [[maybe_unused]] static const int Registered = std::atexit([] {
-    Unloading = true;
-    Device::get().Work.stopBackground();
+/// registers, and its state does not survive a fork.
+bool start() {
+  std::atexit([] {
+    // In a forked child, a thread that is gone may hold the queue's lock.
+    if (Unusable.exchange(GPU_ERROR_UNLOADING) == Success)
+      Device::get().Work.stopBackground();
   });
+  pthread_atfork(nullptr, nullptr,
+                 [] { Unusable.store(GPU(ErrorInitializationError)); });
+  return true;
+}
+
+Status lastingError() {
+  return CurrentContext ? stickyError(*CurrentContext) : Unusable.load();
+}
+
+std::optional<Queue::Stream> findStream(Device &D, GPU(Stream_t) Handle) {
+  if (Handle == GPU(StreamPerThread) || (!Handle && NullStreamIsPerThread))
+    return D.Work.perThreadStream(*CurrentContext);
+  if (!Handle || Handle == legacyHandle())
+    return D.Work.legacyStream(*CurrentContext);
+  return D.Work.findStream(addressOf(Handle));
 }
 
 } // namespace
+
+Status initialize() {
+  [[maybe_unused]] static const bool Started = start();
+  return Unusable;
+}
+
+bool isUsable() { return Unusable == Success; }
 
 Status record(Status Error) {
   if ((Error != Success || SuccessClearsLastError) &&
@@ -76,21 +123,33 @@ Status record(Status Error) {
   return Error;
 }
 
-Status stickyError(Device &D) {
-  if (Unloading)
-    return GPU_ERROR_UNLOADING;
+Status stickyError(const Context &C) {
+  if (!isUsable())
+    return Unusable;
   // Indexed by Fault::KindTy.
   static constexpr Status Codes[] = {
       GPU(ErrorIllegalAddress), GPU(ErrorLaunchFailure), GPU(ErrorAssert),
       GPU_ERROR_TIMEOUT, GPU_ERROR_STACK_OVERFLOW};
-  std::optional<Fault::KindTy> Kind = D.fault();
+  std::optional<Fault::KindTy> Kind = C.Faulted;
   return Kind ? Codes[*Kind] : Success;
 }
 
+Status waitFor(Device &D, const Queue::Ticket &Op, const Context &C) {
+  D.Work.wait(Op);
+  return stickyError(C);
+}
+
+Status callWithoutContext(llvm::function_ref<Status(Device &)> Body) {
+  Device &D = Device::get();
+  Status Error = initialize();
+  return record(Error ? Error : Body(D));
+}
+
 Status onDevice(int64_t Ordinal, llvm::function_ref<Status(Device &)> Body) {
-  return uint64_t(Ordinal) < Device::get().Settings.Devices
-             ? call(Body)
-             : record(GPU(ErrorInvalidDevice));
+  return callWithoutContext([&](Device &D) {
+    return uint64_t(Ordinal) < D.Settings.Devices ? Body(D)
+                                                  : GPU(ErrorInvalidDevice);
+  });
 }
 
 Status accept() {
@@ -98,23 +157,29 @@ Status accept() {
 }
 
 Status call(llvm::function_ref<Status(Device &)> Body) {
-  Device &D = Device::get();
-  unloadAtExit();
-  Status Error = stickyError(D);
-  return record(Error != Success ? Error : Body(D));
+  return callWithoutContext([&](Device &D) {
+    if (!CurrentContext)
+      CurrentContext = &D.primaryContext(0);
+    if (CurrentContext->IsPrimary)
+      CurrentContext->useInRuntime();
+    if (!CurrentContext->IsActive)
+      return GPU(ErrorContextIsDestroyed);
+    Status Error = stickyError(*CurrentContext);
+    return Error ? Error : Body(D);
+  });
 }
 
-Status call(GPU(Stream_t) Stream,
-            llvm::function_ref<Status(Device &, Queue::StreamId)> Body) {
+Status withStream(GPU(Stream_t) Stream, StreamBody Body) {
   return call([&](Device &D) {
-    Queue::StreamId Id = addressOf(Stream);
-    if (Stream == legacyHandle()) {
-      Id = Queue::LegacyStream;
-    } else if (Stream == GPU(StreamPerThread)) {
-      thread_local const Queue::StreamId Own = D.Work.createStream(true);
-      Id = Own;
-    }
-    return D.Work.hasStream(Id) ? Body(D, Id) : GPU(ErrorInvalidResourceHandle);
+    std::optional<Queue::Stream> Found = findStream(D, Stream);
+    return Found ? Body(D, *Found) : GPU(ErrorInvalidResourceHandle);
+  });
+}
+
+Status call(GPU(Stream_t) Stream, StreamBody Body) {
+  return withStream(Stream, [&](Device &D, const Queue::Stream &In) {
+    Status Error = checkSubmission(In);
+    return Error ? Error : Body(D, In);
   });
 }
 
@@ -123,12 +188,12 @@ Status call(GPU(Stream_t) Stream,
 using namespace gputaint::emu;
 
 EMULATOR_EXPORT Status GPU(PeekAtLastError)() {
-  return LastError != Success ? LastError : stickyError(Device::get());
+  return LastError != Success ? LastError : lastingError();
 }
 
 EMULATOR_EXPORT Status GPU(GetLastError)() {
   Status Error = std::exchange(LastError, Success);
-  return Error != Success ? Error : stickyError(Device::get());
+  return Error != Success ? Error : lastingError();
 }
 
 EMULATOR_EXPORT const char *GPU(GetErrorName)(Status Error) {
@@ -140,9 +205,11 @@ EMULATOR_EXPORT const char *GPU(GetErrorString)(Status Error) {
 }
 
 EMULATOR_EXPORT Status GPU(DeviceReset)() {
-  if (Unloading)
-    return record(GPU_ERROR_UNLOADING);
-  Device::get().reset();
-  LastError = Success;
-  return Success;
+  return callWithoutContext([](Device &D) {
+    Context &Primary = D.primaryContext(currentDevice());
+    dropCaptures(Primary);
+    D.reset(Primary, PoolsOutliveContexts);
+    LastError = Success;
+    return Success;
+  });
 }

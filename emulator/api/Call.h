@@ -9,8 +9,6 @@
 
 #include GPUTAINT_VENDOR_HEADER
 
-#include <variant>
-
 /// The vendors' headers do not declare every entry point.
 #define EMULATOR_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -29,12 +27,27 @@ namespace gputaint::emu {
 using Status = GPU(Error_t);
 constexpr Status Success = GPU(Success);
 
+/// While this is set, a null stream is the thread's own and not the legacy one.
+/// So is the stream of a call that takes none.
+inline thread_local bool NullStreamIsPerThread = false;
+
+using StreamBody = llvm::function_ref<Status(Device &, const Queue::Stream &)>;
+
+/// Starts the library if this is the process's first call. It fails during
+/// exit, and in a child that was forked after the start.
+Status initialize();
+/// Returns false once initialize() is bound to fail. It starts nothing.
+bool isUsable();
+
 /// Runs \p Body unless the context is dead, and records the thread's last
-/// error.
+/// error. A thread without a context gets the primary one of device 0.
 Status call(llvm::function_ref<Status(Device &)> Body);
-/// Likewise, for a call that takes a stream.
-Status call(GPU(Stream_t) Stream,
-            llvm::function_ref<Status(Device &, Queue::StreamId)> Body);
+/// Likewise, for a call that asks about a stream or controls it.
+Status withStream(GPU(Stream_t) Stream, StreamBody Body);
+/// Likewise, for a call that puts work in a stream, if captures allow that.
+Status call(GPU(Stream_t) Stream, StreamBody Body);
+/// Runs \p Body and records its error, but neither needs nor makes a context.
+Status callWithoutContext(llvm::function_ref<Status(Device &)> Body);
 /// Likewise, for a call that names a device.
 Status onDevice(int64_t Ordinal, llvm::function_ref<Status(Device &)> Body);
 /// For tuning hints, which change nothing here.
@@ -44,7 +57,9 @@ Status accept();
 Status record(Status Error);
 
 /// The error of the kernel that killed the context, if one has.
-Status stickyError(Device &D);
+Status stickyError(const Context &C);
+/// Waits for \p Op, and returns the error of \p C if it is dead by then.
+Status waitFor(Device &D, const Queue::Ticket &Op, const Context &C);
 
 /// Stores \p Value through an output parameter.
 template <typename T, typename U> Status give(T *Out, const U &Value) {
@@ -63,36 +78,10 @@ inline uint64_t addressOf(const void *P) {
 }
 
 Status allocate(void **Out, size_t Size, Heap::Kind Type);
-/// Waits for the device, and frees a block of one of these \p Types.
+/// Waits for its context, and frees a block of one of these \p Types.
 Status release(void *Pointer, std::initializer_list<Heap::Kind> Types,
                Status IfUnknown = GPU(ErrorInvalidValue));
 
-/// \name Graphs.cpp
-/// @{
-struct KernelCall {
-  GPU(KernelNodeParams) Shape;
-  std::vector<std::vector<char>> Arguments;
-  std::vector<void *> Pointers{};
-};
-struct Graph;
-using Work = std::variant<std::monostate, KernelCall, GPU(Memcpy3DParms),
-                          GPU(MemsetParams), GPU(HostNodeParams),
-                          std::shared_ptr<Graph>>;
-
-/// Returns false, and does nothing, unless \p Stream is being captured.
-bool capture(Queue::StreamId Stream, llvm::function_ref<Work()> Make);
-bool isCapturing(Queue::StreamId Stream);
-/// These return whether the event belongs to a capture.
-bool captureRecord(Queue::StreamId Stream, GPU(Event_t) Event);
-bool captureWait(Queue::StreamId Stream, GPU(Event_t) Event);
-Status instantiate(GPU(GraphExec_t) * Out, GPU(Graph_t) From);
-/// Returns false if the two differ in shape.
-bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From);
-/// @}
-
-/// \p Size is that of a word, in bytes.
-Status fillWords(void *To, uint32_t Value, size_t Size, size_t Count,
-                 GPU(Stream_t) Stream);
 /// With \p InBytes, the columns of an array count bytes and not texels.
 Status copyVolume(GPU(Memcpy3DParms) P, GPU(Stream_t) Stream, bool Async,
                   bool InBytes);
@@ -109,11 +98,20 @@ Status launchFunction(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
                       void **Extra, size_t SharedBytes, GPU(Stream_t) Stream,
                       bool Cooperative);
 
-/// Copies the arguments.
-Status describeCall(const GPU(KernelNodeParams) & Shape, KernelCall &Out);
-/// With \p Cooperative, all blocks run at once.
+/// With \p Cooperative, all blocks run at once. If \p GridId is given, it
+/// receives the grid's identifier, or supplies it unless it is 0.
 Status launch(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
-              size_t SharedBytes, GPU(Stream_t) Stream, bool Cooperative);
+              size_t SharedBytes, GPU(Stream_t) Stream, bool Cooperative,
+              uint32_t *GridId = nullptr);
+/// Loads a kernel into the current context, with the wait that this may cost.
+llvm::Expected<std::shared_ptr<Registry::LoadedKernel>>
+loadKernel(Device &D, const Registry::Kernel &K);
+/// Says whether the card has no code for \p M.
+inline bool lacksImage(const Device &D, const Registry::Module &M) {
+  return D.Settings.MissingImage && !M.HoldsService;
+}
+/// Waits for the contexts that use \p M, and removes it.
+void unloadModule(Device &D, Registry::Module &M);
 
 inline Status refuseClusters() {
   complain("cluster launches are not supported");
@@ -122,6 +120,12 @@ inline Status refuseClusters() {
 
 /// Looks up a device variable by the address of its host counterpart.
 Status findSymbol(Device &D, const void *Symbol, Variable &Found);
+/// Calls \p Body with the address of \p Size bytes of a device variable.
+Status withSymbol(const void *Symbol, size_t Size, size_t Offset,
+                  llvm::function_ref<Status(void *)> Body);
+/// Says whether \p Address, in \p B, is memory of a module whose device the
+/// vendor's API does not know.
+bool hasUnknownOwner(Device &D, const Heap::Block &B, uint64_t Address);
 
 } // namespace gputaint::emu
 

@@ -1,39 +1,16 @@
-//===- Copies.cpp - Copies and fills --------------------------------------===//
-//
-// A call waits only where the vendors document that it does. A copy between
-// device buffers, or a fill of one, is asynchronous even without `Async` in its
-// name.
-//
-//===----------------------------------------------------------------------===//
+//===- Copies.cpp - Copies ------------------------------------------------===//
 
 #include "common/DriverCopies.h"
-#include "emulator/api/Call.h"
+#include "emulator/api/Transfer.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cstring>
+#include <dlfcn.h>
 
 using namespace gputaint::emu;
 
 namespace {
-
-/// One end of a transfer of Height rows.
-struct Side {
-  Side(Device &D, const void *Pointer, size_t Pitch, size_t Width,
-       size_t Height)
-      : Native(untagged(static_cast<char *>(const_cast<void *>(Pointer)))),
-        Pitch(Pitch), OnDevice(addressOf(Pointer) & DeviceTag) {
-    std::optional<Heap::Block> B = D.Memory.find(addressOf(Pointer));
-    size_t Span = llvm::SaturatingMultiplyAdd(Pitch, Height - 1, Width);
-    Pageable = !B && !OnDevice;
-    Valid = B ? Span <= B->Address + B->Size - addressOf(Pointer)
-              : Pointer && Pageable;
-  }
-
-  char *row(size_t Index) const { return Native + (Index * Pitch); }
-
-  char *Native;
-  size_t Pitch;
-  bool OnDevice, Pageable, Valid;
-};
 
 bool fitsDirection(const Side &To, const Side &From, GPU(MemcpyKind) Kind) {
   bool ToDevice =
@@ -47,76 +24,77 @@ bool fitsDirection(const Side &To, const Side &From, GPU(MemcpyKind) Kind) {
          (Fits(To, ToDevice) && Fits(From, FromDevice));
 }
 
-Status finish(Device &D, const Queue::Ticket &Op, bool Wait) {
-  if (Wait)
-    D.Work.wait(Op);
-  return stickyError(D);
-}
-
-Status copy(void *ToPointer, size_t ToPitch, const void *FromPointer,
-            size_t FromPitch, size_t Width, size_t Height, GPU(MemcpyKind) Kind,
+/// Makes the copy \p P, in which no array is left. A capture gets \p AsNode.
+Status copy(const GPU(Memcpy3DParms) & P, const CopyCall &AsNode,
             GPU(Stream_t) Stream, bool Async) {
-  return call(Stream, [&](Device &D, Queue::StreamId Id) {
-    if (unsigned(Kind) > GPU(MemcpyDefault))
+  return transfer(Stream, Async, [&](Device &D, const Queue::Stream &In) {
+    size_t Width = P.extent.width, Height = P.extent.height;
+    if (unsigned(P.kind) > GPU(MemcpyDefault))
       return GPU(ErrorInvalidMemcpyDirection);
-    if (Width == 0 || Height == 0)
+    if (Width == 0 || Height == 0 || P.extent.depth == 0)
       return Success;
-    if (Width > ToPitch || Width > FromPitch)
+    if (Width > P.dstPtr.pitch || Width > P.srcPtr.pitch)
       return GPU(ErrorInvalidPitchValue);
-    Side To(D, ToPointer, ToPitch, Width, Height);
-    Side From(D, FromPointer, FromPitch, Width, Height);
-    if (!To.Valid || !From.Valid || !fitsDirection(To, From, Kind))
-      return GPU(ErrorInvalidValue);
-    if (capture(Id, [&] {
-          GPU(Memcpy3DParms) Copy{};
-          Copy.dstPtr = {ToPointer, ToPitch, Width, Height};
-          Copy.srcPtr = {const_cast<void *>(FromPointer), FromPitch, Width,
-                         Height};
-          Copy.extent = {Width, Height, 1};
-          Copy.kind = Kind;
-          return Copy;
-        }))
+    std::vector<std::pair<Side, Side>> Slices;
+    bool Waits = false;
+    for (size_t Z = 0; Z < P.extent.depth; ++Z) {
+      Side To(D, sliceOf(P.dstPtr, P.dstPos, Z), P.dstPtr.pitch, Width, Height);
+      Side From(D, sliceOf(P.srcPtr, P.srcPos, Z), P.srcPtr.pitch, Width,
+                Height);
+      if (!To.Valid || !From.Valid || !fitsDirection(To, From, P.kind))
+        return GPU(ErrorInvalidValue);
+      for (const Side &Each : {To, From})
+        if (Status Error = Each.checkReach(In))
+          return Error;
+      Waits |= To.Pageable || From.Pageable ||
+               !(Async || (To.OnDevice && From.OnDevice));
+      Slices.emplace_back(To, From);
+    }
+    if (capture(In, [&] { return AsNode; }))
       return Success;
-    Queue::Ticket Op = D.submit(Id, [=] {
-      for (size_t Row = 0; Row < Height; ++Row)
-        std::memmove(To.row(Row), From.row(Row), Width);
+    Queue::Ticket Op = D.submit(In, [=, Slices = std::move(Slices)] {
+      for (const auto &[To, From] : Slices)
+        for (size_t Row = 0; Row < Height; ++Row)
+          std::memmove(To.row(Row), From.row(Row), Width);
     });
-    return finish(D, Op,
-                  To.Pageable || From.Pageable ||
-                      !(Async || (To.OnDevice && From.OnDevice)));
+    return waitFor(D, Waits ? Op : nullptr, *In.Owner);
   });
 }
 
-Status fill(void *Pointer, size_t Pitch, int Value, size_t Width, size_t Height,
-            GPU(Stream_t) Stream, bool Async) {
-  return call(Stream, [&](Device &D, Queue::StreamId Id) {
-    if (Width == 0 || Height == 0)
-      return Success;
-    Side To(D, Pointer, Pitch, Width, Height);
-    if (!To.Valid || To.Pageable || Width > Pitch)
-      return GPU(ErrorInvalidValue);
-    if (capture(Id, [&] {
-          GPU(MemsetParams) Fill{};
-          Fill.dst = Pointer;
-          Fill.pitch = Pitch;
-          Fill.value = uint8_t(Value);
-          Fill.elementSize = 1;
-          Fill.width = Width;
-          Fill.height = Height;
-          return Fill;
-        }))
-      return Success;
-    Queue::Ticket Op = D.submit(Id, [=] {
-      for (size_t Row = 0; Row < Height; ++Row)
-        std::memset(To.row(Row), Value, Width);
-    });
-    return finish(D, Op, !Async && !To.OnDevice);
-  });
+Status copyBytes(void *To, const void *From, size_t Size, GPU(MemcpyKind) Kind,
+                 GPU(Stream_t) Stream, bool Async) {
+  CopyCall Copy = CopyCall::linear(To, From, Size, Kind);
+  return copy(Copy.Shape, Copy, Stream, Async);
 }
 
-char *sliceOf(const GPU(PitchedPtr) & Memory, GPU(Pos) At, size_t Z) {
-  return static_cast<char *>(Memory.ptr) + At.x +
-         (Memory.pitch * (At.y + (Memory.ysize * (At.z + Z))));
+Status copyRows(void *To, size_t ToPitch, const void *From, size_t FromPitch,
+                size_t Width, size_t Height, GPU(MemcpyKind) Kind,
+                GPU(Stream_t) Stream, bool Async) {
+  GPU(Memcpy3DParms) Shape{};
+  Shape.dstPtr = {To, ToPitch, Width, Height};
+  Shape.srcPtr = {const_cast<void *>(From), FromPitch, Width, Height};
+  Shape.extent = {Width, Height, 1};
+  Shape.kind = Kind;
+  return copy(Shape, {Shape}, Stream, Async);
+}
+
+/// This is the definition that the process binds to, which may be that of a
+/// library in front of the emulator.
+void *const ExportedCopy =
+    SymbolCopiesReenter ? dlsym(RTLD_DEFAULT, "hipMemcpyAsync") : nullptr;
+
+/// Makes an asynchronous copy to or from a symbol. ROCm captures such a copy
+/// itself, and otherwise makes a second call that an interposer sees.
+Status copySymbol(void *To, const void *From, size_t Size, GPU(MemcpyKind) Kind,
+                  GPU(Stream_t) Stream) {
+  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
+    if (!ExportedCopy || isCapturing(In))
+      return copyBytes(To, From, Size, Kind, Stream, true);
+    llvm::SaveAndRestore WasPerThread(NullStreamIsPerThread, false);
+    return reinterpret_cast<decltype(&GPU(MemcpyAsync))>(ExportedCopy)(
+        To, From, Size, Kind,
+        !Stream && WasPerThread.get() ? GPU(StreamPerThread) : Stream);
+  });
 }
 
 Status copyVolume(const GPU(Memcpy3DParms) * Given, GPU(Stream_t) Stream,
@@ -136,74 +114,31 @@ Status copyToPeer(const gputaint::PeerCopy *Given, GPU(Stream_t) Stream,
                   });
 }
 
-Status fillRows(char *To, size_t Pitch, uint32_t Value, size_t Size,
-                size_t Count, size_t Rows, GPU(Stream_t) Stream) {
-  Status Error = Success;
-  for (size_t Row = 0; Row < Rows && Error == Success; ++Row)
-    Error = fillWords(To + (Row * Pitch), Value, Size, Count, Stream);
-  return Error;
-}
-
-Status fillVolume(const GPU(PitchedPtr) & To, int Value, GPU(Extent) Size,
-                  GPU(Stream_t) Stream, bool Async) {
-  Status Error = Success;
-  for (size_t Z = 0; Z < Size.depth && Error == Success; ++Z)
-    Error = fill(sliceOf(To, {}, Z), To.pitch, Value, Size.width, Size.height,
-                 Stream, Async);
-  return Error;
-}
-
-Status withSymbol(const void *Symbol, size_t Size, size_t Offset,
-                  llvm::function_ref<Status(void *)> Body) {
-  return call([&](Device &D) {
-    Variable Found{};
-    if (Status Error = findSymbol(D, Symbol, Found))
-      return Error;
-    if (Offset > Found.Size || Size > Found.Size - Offset)
-      return GPU(ErrorInvalidValue);
-    return Body(reinterpret_cast<void *>(Found.Address + Offset));
-  });
-}
-
 } // namespace
-
-/// Each of the \p Size bytes of a word is a column of its own.
-Status gputaint::emu::fillWords(void *To, uint32_t Value, size_t Size,
-                                size_t Count, GPU(Stream_t) Stream) {
-  Status Error = Success;
-  for (size_t Byte = 0; Byte < Size && Error == Success; ++Byte)
-    Error = fill(static_cast<char *>(To) + Byte, Size,
-                 int(Value >> (8 * Byte) & 0xff), 1, Count, Stream, true);
-  return Error;
-}
 
 Status gputaint::emu::copyVolume(GPU(Memcpy3DParms) P, GPU(Stream_t) Stream,
                                  bool Async, bool InBytes) {
-  resolveArrays(P, InBytes);
-  Status Error = Success;
-  for (size_t Z = 0; Z < P.extent.depth && Error == Success; ++Z)
-    Error = copy(sliceOf(P.dstPtr, P.dstPos, Z), P.dstPtr.pitch,
-                 sliceOf(P.srcPtr, P.srcPos, Z), P.srcPtr.pitch, P.extent.width,
-                 P.extent.height, P.kind, Stream, Async);
-  return Error;
+  GPU(Memcpy3DParms) Resolved = P;
+  resolveArrays(Resolved, InBytes);
+  return copy(Resolved, {InBytes ? Resolved : P}, Stream, Async);
 }
 
 EMULATOR_EXPORT Status GPU(Memcpy)(void *To, const void *From, size_t Size,
                                    GPU(MemcpyKind) Kind) {
-  return copy(To, Size, From, Size, Size, 1, Kind, nullptr, false);
+  return copyBytes(To, From, Size, Kind, nullptr, false);
 }
 
 EMULATOR_EXPORT Status GPU(MemcpyAsync)(void *To, const void *From, size_t Size,
                                         GPU(MemcpyKind) Kind,
                                         GPU(Stream_t) Stream) {
-  return copy(To, Size, From, Size, Size, 1, Kind, Stream, true);
+  return copyBytes(To, From, Size, Kind, Stream, true);
 }
 
 EMULATOR_EXPORT Status GPU(Memcpy2D)(void *To, size_t ToPitch, const void *From,
                                      size_t FromPitch, size_t Width,
                                      size_t Height, GPU(MemcpyKind) Kind) {
-  return copy(To, ToPitch, From, FromPitch, Width, Height, Kind, nullptr,
-              false);
+  return copyRows(To, ToPitch, From, FromPitch, Width, Height, Kind, nullptr,
+                  false);
 }
 
 EMULATOR_EXPORT Status GPU(Memcpy2DAsync)(void *To, size_t ToPitch,
@@ -211,7 +146,8 @@ EMULATOR_EXPORT Status GPU(Memcpy2DAsync)(void *To, size_t ToPitch,
                                           size_t Width, size_t Height,
                                           GPU(MemcpyKind) Kind,
                                           GPU(Stream_t) Stream) {
-  return copy(To, ToPitch, From, FromPitch, Width, Height, Kind, Stream, true);
+  return copyRows(To, ToPitch, From, FromPitch, Width, Height, Kind, Stream,
+                  true);
 }
 
 EMULATOR_EXPORT Status GPU(MemcpyToSymbol)(const void *Symbol, const void *From,
@@ -228,7 +164,7 @@ EMULATOR_EXPORT Status GPU(MemcpyToSymbolAsync)(const void *Symbol,
                                                 GPU(MemcpyKind) Kind,
                                                 GPU(Stream_t) Stream) {
   return withSymbol(Symbol, Size, Offset, [&](void *To) {
-    return GPU(MemcpyAsync)(To, From, Size, Kind, Stream);
+    return copySymbol(To, From, Size, Kind, Stream);
   });
 }
 
@@ -245,28 +181,8 @@ EMULATOR_EXPORT Status GPU(MemcpyFromSymbolAsync)(void *To, const void *Symbol,
                                                   GPU(MemcpyKind) Kind,
                                                   GPU(Stream_t) Stream) {
   return withSymbol(Symbol, Size, Offset, [&](void *From) {
-    return GPU(MemcpyAsync)(To, From, Size, Kind, Stream);
+    return copySymbol(To, From, Size, Kind, Stream);
   });
-}
-
-EMULATOR_EXPORT Status GPU(Memset)(void *Pointer, int Value, size_t Size) {
-  return fill(Pointer, Size, Value, Size, 1, nullptr, false);
-}
-
-EMULATOR_EXPORT Status GPU(MemsetAsync)(void *Pointer, int Value, size_t Size,
-                                        GPU(Stream_t) Stream) {
-  return fill(Pointer, Size, Value, Size, 1, Stream, true);
-}
-
-EMULATOR_EXPORT Status GPU(Memset2D)(void *Pointer, size_t Pitch, int Value,
-                                     size_t Width, size_t Height) {
-  return fill(Pointer, Pitch, Value, Width, Height, nullptr, false);
-}
-
-EMULATOR_EXPORT Status GPU(Memset2DAsync)(void *Pointer, size_t Pitch,
-                                          int Value, size_t Width,
-                                          size_t Height, GPU(Stream_t) Stream) {
-  return fill(Pointer, Pitch, Value, Width, Height, Stream, true);
 }
 
 EMULATOR_EXPORT Status GPU(Memcpy3D)(const GPU(Memcpy3DParms) * Copy) {
@@ -275,15 +191,6 @@ EMULATOR_EXPORT Status GPU(Memcpy3D)(const GPU(Memcpy3DParms) * Copy) {
 EMULATOR_EXPORT Status GPU(Memcpy3DAsync)(const GPU(Memcpy3DParms) * Copy,
                                           GPU(Stream_t) Stream) {
   return copyVolume(Copy, Stream, true);
-}
-EMULATOR_EXPORT Status GPU(Memset3D)(GPU(PitchedPtr) To, int Value,
-                                     GPU(Extent) Size) {
-  return fillVolume(To, Value, Size, nullptr, false);
-}
-EMULATOR_EXPORT Status GPU(Memset3DAsync)(GPU(PitchedPtr) To, int Value,
-                                          GPU(Extent) Size,
-                                          GPU(Stream_t) Stream) {
-  return fillVolume(To, Value, Size, Stream, true);
 }
 
 EMULATOR_EXPORT Status GPU(MemcpyPeerAsync)(void *To, int ToDevice,
@@ -296,7 +203,9 @@ EMULATOR_EXPORT Status GPU(MemcpyPeerAsync)(void *To, int ToDevice,
 
 EMULATOR_EXPORT Status GPU(MemcpyPeer)(void *To, int ToDevice, const void *From,
                                        int FromDevice, size_t Size) {
-  return GPU(MemcpyPeerAsync)(To, ToDevice, From, FromDevice, Size, nullptr);
+  return onDevice(std::max<unsigned>(ToDevice, FromDevice), [&](Device &) {
+    return GPU(Memcpy)(To, From, Size, GPU(MemcpyDeviceToDevice));
+  });
 }
 
 UNTYPED(GPU(Memcpy3DPeer), const gputaint::PeerCopy *Copy) {
@@ -306,29 +215,6 @@ UNTYPED(GPU(Memcpy3DPeerAsync), const gputaint::PeerCopy *Copy,
         GPU(Stream_t) Stream) {
   return copyToPeer(Copy, Stream, true);
 }
-
-#define DEFINE_FILLS(Bits)                                                     \
-  UNTYPED(GPU_DRIVER(MemsetD##Bits), void *To, uint##Bits##_t Value,           \
-          size_t Count) {                                                      \
-    return fillWords(To, Value, sizeof Value, Count, nullptr);                 \
-  }                                                                            \
-  UNTYPED(GPU_DRIVER(MemsetD##Bits##Async), void *To, uint##Bits##_t Value,    \
-          size_t Count, GPU(Stream_t) Stream) {                                \
-    return fillWords(To, Value, sizeof Value, Count, Stream);                  \
-  }                                                                            \
-  UNTYPED(GPU_DRIVER(MemsetD2D##Bits), char *To, size_t Pitch,                 \
-          uint##Bits##_t Value, size_t Count, size_t Rows) {                   \
-    return fillRows(To, Pitch, Value, sizeof Value, Count, Rows, nullptr);     \
-  }                                                                            \
-  UNTYPED(GPU_DRIVER(MemsetD2D##Bits##Async), char *To, size_t Pitch,          \
-          uint##Bits##_t Value, size_t Count, size_t Rows,                     \
-          GPU(Stream_t) Stream) {                                              \
-    return fillRows(To, Pitch, Value, sizeof Value, Count, Rows, Stream);      \
-  }
-
-DEFINE_FILLS(8)
-DEFINE_FILLS(16)
-DEFINE_FILLS(32)
 
 #define DEFINE_COPIES(Name, Kind)                                              \
   UNTYPED(GPU_DRIVER(Name), void *To, const void *From, size_t Size) {         \

@@ -1,6 +1,6 @@
-//===- Kernels.cpp - Registering and launching kernels --------------------===//
+//===- Kernels.cpp - Launching kernels ------------------------------------===//
 
-#include "emulator/api/Call.h"
+#include "emulator/api/Captures.h"
 
 #include "llvm/Demangle/Demangle.h"
 
@@ -9,11 +9,6 @@
 using namespace gputaint::emu;
 
 namespace {
-
-struct FatBinaryWrapper {
-  uint32_t Magic, Version;
-  const void *Data;
-};
 
 struct Configuration {
   dim3 Grid, Block;
@@ -26,15 +21,7 @@ struct Configuration {
 thread_local std::array<Configuration, 32> Configurations;
 thread_local size_t Depth = 0;
 
-using KernelPtr = std::shared_ptr<Registry::Kernel>;
-
-/// A handle lists the module of each device.
-using Modules = std::vector<Registry::Module *>;
-
-auto modulesOf(void **Handle) {
-  return llvm::zip(Device::get().Programs,
-                   *reinterpret_cast<Modules *>(Handle));
-}
+using Loaded = Registry::LoadedKernel;
 
 Status refuse(const Registry::Kernel &K, llvm::Error Reason) {
   complain("cannot run kernel '" + llvm::demangle(K.Name) +
@@ -44,24 +31,28 @@ Status refuse(const Registry::Kernel &K, llvm::Error Reason) {
 
 Status withKernel(
     const void *Key,
-    llvm::function_ref<Status(const KernelPtr &, const KernelInfo &)> Body) {
+    llvm::function_ref<Status(const Registry::Kernel &, Loaded &)> Body) {
   return call([&](Device &D) {
-    KernelPtr K = D.program().kernel(Key);
+    std::shared_ptr<Registry::Kernel> K = D.Program.kernel(Key);
     if (!K)
       return GPU(ErrorInvalidDeviceFunction);
-    llvm::Expected<const KernelInfo &> Info = D.program().describe(*K);
-    if (Info && Info->StaticSharedBytes > DefaultSharedLimit)
+    if (lacksImage(D, *K->Owner))
+      return GPU_ERROR_NO_IMAGE;
+    std::shared_ptr<Loaded> Here;
+    if (llvm::Error Failure = loadKernel(D, *K).moveInto(Here))
+      return refuse(*K, std::move(Failure));
+    if (Here->Info.StaticSharedBytes > DefaultSharedLimit)
       return refuse(
           *K, llvm::createStringError("it has more than " +
                                       llvm::Twine(DefaultSharedLimit >> 10) +
                                       " KiB of static shared memory"));
-    return Info ? Body(K, *Info) : refuse(*K, Info.takeError());
+    return Body(*K, *Here);
   });
 }
 
-uint32_t dynamicSharedLimit(const Registry::Kernel &K, const KernelInfo &Info) {
+uint32_t dynamicSharedLimit(const Loaded &K) {
   uint32_t Chosen = K.DynamicSharedLimit;
-  return Chosen ? Chosen : DefaultSharedLimit - Info.StaticSharedBytes;
+  return Chosen ? Chosen : DefaultSharedLimit - K.Info.StaticSharedBytes;
 }
 
 bool isValidShape(dim3 Grid, dim3 Block) {
@@ -75,49 +66,6 @@ bool isValidShape(dim3 Grid, dim3 Block) {
 }
 
 } // namespace
-
-Status gputaint::emu::findSymbol(Device &D, const void *Symbol,
-                                 Variable &Found) {
-  std::optional<Variable> Result;
-  if (llvm::Error Failure = D.program().variable(Symbol).moveInto(Result)) {
-    complain(toString(std::move(Failure)));
-    return GPU_ERROR_BAD_IMAGE;
-  }
-  return Result ? give(&Found, *Result) : GPU(ErrorInvalidSymbol);
-}
-
-EMULATOR_EXPORT void **
-GPU_PRIVATE(RegisterFatBinary)(FatBinaryWrapper *Wrapper) {
-  auto *Handle = new Modules;
-  for (Registry &Program : Device::get().Programs)
-    Handle->push_back(Program.addModule(Wrapper->Data));
-  return reinterpret_cast<void **>(Handle);
-}
-
-EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
-  Device &D = Device::get();
-  // At exit, queued kernels are abandoned, and one may still be running.
-  if (stickyError(D) == GPU_ERROR_UNLOADING)
-    return;
-  D.Work.waitForAll();
-  for (auto [Program, Module] : modulesOf(Handle))
-    Program.removeModule(Module);
-  delete reinterpret_cast<Modules *>(Handle);
-}
-
-// Callers pass more arguments to these two, which the emulator has no use for.
-EMULATOR_EXPORT void GPU_PRIVATE(RegisterFunction)(void **Handle,
-                                                   const void *Stub,
-                                                   const char *Name) {
-  for (auto [Program, Module] : modulesOf(Handle))
-    Program.addKernel(Module, Stub, Name);
-}
-
-EMULATOR_EXPORT void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Host,
-                                              const char *Name) {
-  for (auto [Program, Module] : modulesOf(Handle))
-    Program.addVariable(Module, Host, Name);
-}
 
 EMULATOR_EXPORT Status GPU_PRIVATE(PushCallConfiguration)(dim3 Grid, dim3 Block,
                                                           size_t SharedBytes,
@@ -143,7 +91,8 @@ EMULATOR_EXPORT Status GPU_PRIVATE(PopCallConfiguration)(
 
 Status gputaint::emu::describeCall(const GPU(KernelNodeParams) & Shape,
                                    KernelCall &Out) {
-  return withKernel(Shape.func, [&](const KernelPtr &, const KernelInfo &Info) {
+  return withKernel(Shape.func, [&](const Registry::Kernel &, Loaded &Here) {
+    const KernelInfo &Info = Here.Info;
     if (!Shape.kernelParams && !Info.Parameters.empty())
       return GPU(ErrorInvalidValue);
     Out = {Shape, {}};
@@ -157,10 +106,12 @@ Status gputaint::emu::describeCall(const GPU(KernelNodeParams) & Shape,
 
 Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
                              void **Arguments, size_t SharedBytes,
-                             GPU(Stream_t) Stream, bool Cooperative) {
-  return call(Stream, [&](Device &D, Queue::StreamId Id) {
-    return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
-      if (D.Work.ownerOf(Id).value_or(CurrentDevice) != CurrentDevice)
+                             GPU(Stream_t) Stream, bool Cooperative,
+                             uint32_t *GridId) {
+  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+    return withKernel(Key, [&](const Registry::Kernel &K, Loaded &Here) {
+      const KernelInfo &Info = Here.Info;
+      if (In.Owner != CurrentContext)
         return GPU(ErrorInvalidResourceHandle);
       if (!isValidShape(Grid, Block))
         return GPU(ErrorInvalidConfiguration);
@@ -168,30 +119,31 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
       Work.Grid = {Grid.x, Grid.y, Grid.z};
       Work.Block = {Block.x, Block.y, Block.z};
       if (Work.threads() > Info.MaxThreads ||
-          SharedBytes > dynamicSharedLimit(*K, Info) ||
+          SharedBytes > dynamicSharedLimit(Here) ||
           (!Arguments && !Info.Parameters.empty()))
         return GPU(ErrorInvalidValue);
       if (Cooperative &&
           Work.blocks() > uint64_t(D.Settings.Processors) * BlocksPerProcessor)
         return GPU(ErrorCooperativeLaunchTooLarge);
-      if (capture(Id, [&] {
+      if (capture(In, [&] {
             GPU(KernelNodeParams) Shape{};
-            Shape.func = const_cast<void *>(Key);
+            Shape.func = const_cast<void *>(K.Key);
             Shape.gridDim = Grid;
             Shape.blockDim = Block;
             Shape.sharedMemBytes = SharedBytes;
             Shape.kernelParams = Arguments;
             KernelCall Call;
             (void)describeCall(Shape, Call);
+            Call.Cooperative = Cooperative;
             return Call;
           }))
         return Success;
       Work.Cooperative = Cooperative;
       uint64_t Threads =
           llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
-      llvm::Expected<Runner> Run = D.program().code(*K, Threads);
+      llvm::Expected<Runner> Run = D.Program.code(K, Info, Threads);
       if (!Run)
-        return refuse(*K, Run.takeError());
+        return refuse(K, Run.takeError());
       Work.WarpSize = Info.WarpSize;
       Work.StaticSharedBytes = Info.StaticSharedBytes;
       Work.DynamicSharedBytes = SharedBytes;
@@ -199,7 +151,9 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
       for (auto [Index, Slot] : llvm::enumerate(Info.Parameters))
         std::memcpy(Work.Arguments.data() + Slot.Offset, Arguments[Index],
                     Slot.Size);
-      D.launch(Id, K->Name, std::move(*Run), std::move(Work));
+      Work.GridId = GridId ? *GridId : 0;
+      (void)give(GridId,
+                 D.launch(In, K.Name, std::move(*Run), std::move(Work)));
       return Success;
     });
   });
@@ -222,7 +176,8 @@ Status gputaint::emu::launchFunction(const void *Key, dim3 Grid, dim3 Block,
       Buffer = static_cast<char *>(Extra[1]);
     else
       Size = *static_cast<size_t *>(Extra[1]);
-  return withKernel(Key, [&](const KernelPtr &, const KernelInfo &Info) {
+  return withKernel(Key, [&](const Registry::Kernel &, Loaded &Here) {
+    const KernelInfo &Info = Here.Info;
     std::vector<void *> Each;
     for (const auto &Slot : Info.Parameters) {
       if (Arguments || !Buffer || Slot.Offset + Slot.Size > Size)
@@ -242,13 +197,17 @@ EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
 
 EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,
                                               const void *Key) {
-  return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
+  return withKernel(Key, [&](const Registry::Kernel &K, Loaded &Here) {
+    const KernelInfo &Info = Here.Info;
+    // Programs ask in order to load a kernel early. If it cannot be compiled,
+    // its launch says so.
+    llvm::consumeError(Device::get().Program.code(K, Info, 0).takeError());
     GPU(FuncAttributes) Result = {};
     Result.sharedSizeBytes = Info.StaticSharedBytes;
     Result.localSizeBytes = Info.LocalBytes;
     Result.numRegs = int(Info.Registers);
     Result.maxThreadsPerBlock = int(Info.MaxThreads);
-    Result.maxDynamicSharedSizeBytes = int(dynamicSharedLimit(*K, Info));
+    Result.maxDynamicSharedSizeBytes = int(dynamicSharedLimit(Here));
     Result.ptxVersion = Result.binaryVersion = 90;
     return give(Out, Result);
   });
@@ -257,12 +216,13 @@ EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,
 EMULATOR_EXPORT Status GPU(FuncSetAttribute)(const void *Key,
                                              GPU(FuncAttribute) Attribute,
                                              int Value) {
-  return withKernel(Key, [&](const KernelPtr &K, const KernelInfo &Info) {
+  return withKernel(Key, [&](const Registry::Kernel &, Loaded &Here) {
+    const KernelInfo &Info = Here.Info;
     if (Attribute != GPU(FuncAttributeMaxDynamicSharedMemorySize))
       return Success;
     if (unsigned(Value) > OptInSharedLimit - Info.StaticSharedBytes)
       return GPU(ErrorInvalidValue);
-    K->DynamicSharedLimit = Value;
+    Here.DynamicSharedLimit = Value;
     return Success;
   });
 }

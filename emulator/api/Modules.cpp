@@ -19,14 +19,19 @@ constexpr auto BadImage = Status(200), NoFile = Status(301),
                NotFound = Status(500);
 
 Status load(LoadedModule **Out, const char *Data, uint64_t Limit = UINT64_MAX) {
-  std::string Image = Device::get().Kernels->copyImage(Data, Limit);
-  if (Image.empty()) {
-    complain("the module is cut short, or was built without --emulate");
-    return BadImage;
-  }
-  auto *Module = new LoadedModule{std::move(Image)};
-  Module->Registered = Device::get().program().addModule(Module->Image.data());
-  return answer(Out, Module);
+  return call([&](Device &D) {
+    if (D.Settings.MissingImage)
+      return GPU_ERROR_NO_IMAGE;
+    std::string Image = D.Kernels->copyImage(Data, Limit);
+    if (Image.empty()) {
+      complain("the module is cut short, or was built without --emulate");
+      return BadImage;
+    }
+    auto *Module = new LoadedModule{std::move(Image)};
+    Module->Registered =
+        D.Program.addModule(Module->Image.data(), CurrentContext);
+    return give(Out, Module);
+  });
 }
 
 } // namespace
@@ -45,33 +50,38 @@ UNTYPED(GPU_DRIVER(ModuleLoadDataEx), LoadedModule **Out, const char *Image) {
 }
 
 UNTYPED(GPU_DRIVER(ModuleUnload), LoadedModule *Module) {
-  Device::get().Work.waitForAll();
-  Device::get().program().removeModule(Module->Registered);
-  delete Module;
-  return accept();
+  return call([&](Device &D) {
+    unloadModule(D, *Module->Registered);
+    delete Module;
+    return Success;
+  });
 }
 
 UNTYPED(GPU_DRIVER(ModuleGetFunction), const void **Out, LoadedModule *Module,
         const char *Name) {
-  const void *Key = &*Module->Names.insert(Name).first;
-  Registry &Program = Device::get().program();
-  if (!Program.kernel(Key))
-    Program.addKernel(Module->Registered, Key, Name);
-  return llvm::errorToBool(Program.describe(*Program.kernel(Key)).takeError())
-             ? NotFound
-             : answer(Out, Key);
+  return call([&](Device &D) {
+    const void *Key = &*Module->Names.insert(Name).first;
+    D.Program.addKernel(Module->Registered, Key, Name);
+    std::shared_ptr<Registry::Kernel> K = D.Program.kernel(Key);
+    if (!K)
+      return GPU(ErrorInvalidResourceHandle);
+    return llvm::errorToBool(loadKernel(D, *K).takeError()) ? NotFound
+                                                            : give(Out, Key);
+  });
 }
 
 UNTYPED(GPU_DRIVER(ModuleGetGlobal), uint64_t *Address, size_t *Size,
         LoadedModule *Module, const char *Name) {
-  const void *Key = &*Module->Names.insert(Name).first;
-  Device::get().program().addVariable(Module->Registered, Key, Name);
-  Variable Found{};
-  if (findSymbol(Device::get(), Key, Found) != Success)
-    return NotFound;
-  (void)give(Address, Found.Address);
-  (void)give(Size, Found.Size);
-  return Success;
+  return call([&](Device &D) {
+    const void *Key = &*Module->Names.insert(Name).first;
+    D.Program.addVariable(Module->Registered, Key, Name);
+    Variable Found{};
+    if (findSymbol(D, Key, Found) != Success)
+      return NotFound;
+    (void)give(Address, Found.Address);
+    (void)give(Size, Found.Size);
+    return Success;
+  });
 }
 
 UNTYPED(GPU_DRIVER(FuncGetAttribute), int *Out, unsigned Wanted,

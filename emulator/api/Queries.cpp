@@ -8,15 +8,20 @@ using namespace gputaint::emu;
 constexpr auto StackLimit = LimitKind(0);
 
 EMULATOR_EXPORT Status GPU(GetDeviceCount)(int *Count) {
-  return record(give(Count, Device::get().Settings.Devices));
+  return callWithoutContext(
+      [&](Device &D) { return give(Count, D.Settings.Devices); });
 }
 EMULATOR_EXPORT Status GPU(GetDevice)(int *Ordinal) {
-  return record(give(Ordinal, CurrentDevice));
+  return callWithoutContext(
+      [&](Device &) { return give(Ordinal, currentDevice()); });
 }
 
 EMULATOR_EXPORT Status GPU(SetDevice)(int Ordinal) {
-  return onDevice(Ordinal,
-                  [&](Device &) { return give(&CurrentDevice, Ordinal); });
+  return onDevice(Ordinal, [&](Device &D) {
+    CurrentContext = &D.primaryContext(Ordinal);
+    CurrentContext->useInRuntime();
+    return Success;
+  });
 }
 
 EMULATOR_EXPORT Status GPU(DriverGetVersion)(int *Version) {
@@ -29,8 +34,8 @@ EMULATOR_EXPORT Status GPU(RuntimeGetVersion)(int *Version) {
 
 EMULATOR_EXPORT Status GPU(DeviceGetStreamPriorityRange)(int *Least,
                                                          int *Greatest) {
-  (void)give(Least, 0);
-  (void)give(Greatest, 0);
+  (void)give(Least, LeastPriority);
+  (void)give(Greatest, GreatestPriority);
   return accept();
 }
 
@@ -38,18 +43,19 @@ EMULATOR_EXPORT Status GPU(SetDeviceFlags)(unsigned /*Flags*/) {
   return accept();
 }
 EMULATOR_EXPORT Status GPU(DeviceSetLimit)(LimitKind Limit, size_t Value) {
-  return call([&](Device &D) {
+  return call([&](Device &) {
     if (Limit != StackLimit)
       return Success;
     if (Value > LocalBytesPerThread)
       return GPU(ErrorInvalidValue);
-    D.stackLimit() = llvm::alignTo(Value, 16);
+    CurrentContext->StackLimit = llvm::alignTo(Value, 16);
     return Success;
   });
 }
 EMULATOR_EXPORT Status GPU(DeviceGetLimit)(size_t *Out, LimitKind Limit) {
   if (Limit == StackLimit)
-    return answer(Out, Device::get().stackLimit().load());
+    return call(
+        [&](Device &) { return give(Out, CurrentContext->StackLimit.load()); });
   return answer(Out, Limit == GPU(LimitMallocHeapSize) ? 8 << 20 : 1 << 20);
 }
 EMULATOR_EXPORT Status GPU(DeviceCanAccessPeer)(int *Can, int Ordinal,
@@ -65,7 +71,7 @@ EMULATOR_EXPORT Status GPU(DeviceGetP2PAttribute)(int *Out,
 }
 EMULATOR_EXPORT Status GPU(DeviceEnablePeerAccess)(int Peer, unsigned Flags) {
   return onDevice(Peer, [&](Device &D) {
-    if (!D.Settings.Peers || Peer == CurrentDevice || Flags)
+    if (!D.Settings.Peers || Peer == currentDevice() || Flags)
       return Flags ? GPU(ErrorInvalidValue) : GPU(ErrorInvalidDevice);
     return D.setPeerAccess(Peer, true) ? Success
                                        : GPU(ErrorPeerAccessAlreadyEnabled);

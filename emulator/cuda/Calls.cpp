@@ -1,6 +1,6 @@
 //===- Calls.cpp - The calls that only CUDA has in this form --------------===//
 
-#include "emulator/api/Call.h"
+#include "emulator/api/Captures.h"
 
 #include <cstring>
 
@@ -33,6 +33,7 @@ cudaDeviceProp properties(const Device &D) {
   P.canMapHostMemory = P.unifiedAddressing = P.managedMemory = 1;
   P.concurrentManagedAccess = P.pageableMemoryAccess = 1;
   P.hostRegisterSupported = P.canUseHostPointerForRegisteredMem = 1;
+  P.concurrentKernels = P.streamPrioritiesSupported = 1;
   P.asyncEngineCount = P.cooperativeLaunch = P.memoryPoolsSupported = 1;
   return P;
 }
@@ -69,6 +70,8 @@ int attribute(const cudaDeviceProp &P, cudaDeviceAttr Wanted) {
       {cudaDevAttrPageableMemoryAccess, P.pageableMemoryAccess},
       {cudaDevAttrHostRegisterSupported, P.hostRegisterSupported},
       {cudaDevAttrAsyncEngineCount, P.asyncEngineCount},
+      {cudaDevAttrConcurrentKernels, P.concurrentKernels},
+      {cudaDevAttrStreamPrioritiesSupported, P.streamPrioritiesSupported},
       {cudaDevAttrCooperativeLaunch, P.cooperativeLaunch},
       {cudaDevAttrMemoryPoolsSupported, P.memoryPoolsSupported},
       {cudaDevAttrClockRate, 1'000'000},
@@ -110,7 +113,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
     Result.device = cudaInvalidDeviceId;
     if (std::optional<Heap::Block> B = D.Memory.find(addressOf(Pointer))) {
       Result.type = cudaMemoryTypeDevice;
-      Result.device = B->Owner;
+      Result.device = B->Owner->Ordinal;
       Result.devicePointer = const_cast<void *>(Pointer);
       if (!(B->Address & DeviceTag)) {
         Result.type = B->Type == Kind::Managed ? cudaMemoryTypeManaged
@@ -123,7 +126,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
 }
 
 cudaError_t cudaFree(void *Pointer) {
-  return release(Pointer, {Kind::Device, Kind::Managed});
+  return release(Pointer, {Kind::Device, Kind::Pooled, Kind::Managed});
 }
 
 cudaError_t cudaFreeHost(void *Pointer) {
@@ -139,6 +142,32 @@ EMULATOR_EXPORT void __cudaRegisterManagedVar() {
 }
 EMULATOR_EXPORT void __cudaRegisterSurface() {}
 EMULATOR_EXPORT void __cudaRegisterTexture() {}
+
+cudaError_t cudaGetKernel(cudaKernel_t *Out, const void *Stub) {
+  return callWithoutContext([&](Device &D) {
+    std::shared_ptr<Registry::Kernel> K = D.Program.kernel(Stub);
+    return K ? give(Out, reinterpret_cast<cudaKernel_t>(&K->KernelHandle))
+             : cudaErrorInvalidDeviceFunction;
+  });
+}
+
+// A function, unlike a kernel, is code that a context has loaded.
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Out, const void *Stub) {
+  cudaFuncAttributes Unused;
+  if (Status Error = cudaFuncGetAttributes(&Unused, Stub))
+    return Error;
+  return answer(Out, reinterpret_cast<cudaFunction_t>(
+                         &Device::get().Program.kernel(Stub)->FunctionHandle));
+}
+
+// nvcc 13 makes these two calls for each launch with `<<<>>>`.
+UNTYPED(__cudaGetKernel, cudaKernel_t *Out, const void *Stub) {
+  return cudaGetKernel(Out, Stub);
+}
+UNTYPED(__cudaLaunchKernel, cudaKernel_t Kernel, dim3 Grid, dim3 Block,
+        void **Arguments, size_t SharedBytes, cudaStream_t Stream) {
+  return launch(Kernel, Grid, Block, Arguments, SharedBytes, Stream, false);
+}
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                                 const void *Key, void **Arguments) {
@@ -159,6 +188,24 @@ cudaError_t cudaLaunchCooperativeKernel(const void *Key, dim3 Grid, dim3 Block,
                                         void **Arguments, size_t SharedBytes,
                                         cudaStream_t Stream) {
   return launch(Key, Grid, Block, Arguments, SharedBytes, Stream, true);
+}
+
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t Stream,
+                                     cudaStreamCaptureStatus *State,
+                                     unsigned long long *Id, cudaGraph_t *Into,
+                                     const cudaGraphNode_t **Last,
+                                     const cudaGraphEdgeData **Edges,
+                                     size_t *Count) {
+  // Every edge is of the default kind, which is all zeros.
+  thread_local std::vector<cudaGraphEdgeData> Defaults;
+  size_t Found = 0;
+  Status Error = describeCapture(Stream, State, Id, Into, Last, &Found);
+  if (Edges) {
+    Defaults.resize(Found);
+    *Edges = Defaults.data();
+  }
+  (void)give(Count, Found);
+  return Error;
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Out, cudaGraph_t From,

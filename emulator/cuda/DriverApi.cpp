@@ -24,21 +24,21 @@ Status createArray(cudaArray_t *Out, const CUDA_ARRAY3D_DESCRIPTOR &As) {
 
 } // namespace
 
-UNTYPED(cuInit, ) { return accept(); }
+UNTYPED(cuInit, ) { return initialize(); }
 UNTYPED(cuDriverGetVersion, int *Out) { return cudaDriverGetVersion(Out); }
 UNTYPED(cuDeviceGetCount, int *Out) { return cudaGetDeviceCount(Out); }
 UNTYPED(cuDeviceGet, int *Out, int Ordinal) {
-  return onDevice(Ordinal, [&](Device &) { return give(Out, 0); });
+  return onDevice(Ordinal, [&](Device &) { return give(Out, Ordinal); });
 }
 UNTYPED(cuDeviceGetAttribute, int *Out, cudaDeviceAttr Wanted, int Ordinal) {
-  constexpr int HasVirtualMemory = 102;
-  return int(Wanted) == HasVirtualMemory
-             ? answer(Out, 1)
+  constexpr int HasVirtualMemory = 102, ExportsDescriptors = 103;
+  return llvm::is_contained({HasVirtualMemory, ExportsDescriptors}, int(Wanted))
+             ? onDevice(Ordinal, [&](Device &) { return give(Out, 1); })
              : cudaDeviceGetAttribute(Out, Wanted, Ordinal);
 }
 UNTYPED(cuDeviceGetName, char *Out, int Size) {
   std::snprintf(Out, Size, "gputaint emulator");
-  return accept();
+  return initialize();
 }
 UNTYPED(cuGetErrorName, Status Error, const char **Out) {
   return give(Out, cudaGetErrorName(Error));
@@ -47,16 +47,6 @@ UNTYPED(cuGetErrorString, Status Error, const char **Out) {
   return give(Out, cudaGetErrorString(Error));
 }
 
-// There is one context.
-UNTYPED(cuCtxGetCurrent, void **Out) { return answer(Out, &Device::get()); }
-UNTYPED(cuCtxCreate_v4, void **Out) { return answer(Out, &Device::get()); }
-UNTYPED(cuDevicePrimaryCtxRetain, void **Out) {
-  return answer(Out, &Device::get());
-}
-UNTYPED(cuDevicePrimaryCtxRelease_v2, ) { return accept(); }
-UNTYPED(cuCtxSetCurrent, ) { return accept(); }
-UNTYPED(cuCtxDestroy_v2, ) { return cudaDeviceReset(); }
-UNTYPED(cuCtxSynchronize, ) { return cudaDeviceSynchronize(); }
 UNTYPED(cuStreamCreate, cudaStream_t *Out, unsigned Flags) {
   return cudaStreamCreateWithFlags(Out, Flags);
 }
@@ -65,6 +55,20 @@ UNTYPED(cuStreamDestroy_v2, cudaStream_t Stream) {
 }
 UNTYPED(cuStreamSynchronize, cudaStream_t Stream) {
   return cudaStreamSynchronize(Stream);
+}
+UNTYPED(cuStreamBeginCapture_v2, cudaStream_t Stream,
+        cudaStreamCaptureMode How) {
+  return cudaStreamBeginCapture(Stream, How);
+}
+UNTYPED(cuStreamEndCapture, cudaStream_t Stream, cudaGraph_t *Out) {
+  return cudaStreamEndCapture(Stream, Out);
+}
+UNTYPED(cuStreamIsCapturing, cudaStream_t Stream,
+        cudaStreamCaptureStatus *State) {
+  return cudaStreamIsCapturing(Stream, State);
+}
+UNTYPED(cuThreadExchangeStreamCaptureMode, cudaStreamCaptureMode *How) {
+  return cudaThreadExchangeStreamCaptureMode(How);
 }
 
 UNTYPED(cuMemAlloc_v2, void **Out, size_t Size) {

@@ -23,16 +23,38 @@
 #define GPU_ERROR_UNLOADING cudaErrorCudartUnloading
 #define GPU_ERROR_BAD_FORMAT cudaErrorInvalidChannelDescriptor
 #define GPU_ERROR_BAD_IMAGE cudaErrorInvalidKernelImage
+#define GPU_ERROR_NO_IMAGE cudaErrorNoKernelImageForDevice
 #define GPU_ERROR_TIMEOUT cudaErrorLaunchTimeout
 #define GPU_ERROR_STACK_OVERFLOW cudaErrorHardwareStackError
 
 namespace gputaint::emu {
 
 using LimitKind = cudaLimit;
+using MappedProperties = CUmemAllocationProp;
 using CacheKind = cudaFuncCache;
 
 constexpr int RuntimeVersion = CUDART_VERSION;
 constexpr bool SuccessClearsLastError = false;
+/// Whether code is loaded at its first use, which waits for the context.
+constexpr bool LoadsLazily = true;
+/// Whether pools belong to the device. Their memory then outlives a context,
+/// and freeing it does not wait.
+constexpr bool PoolsOutliveContexts = true;
+/// Whether a kernel node keeps its grid's identifier from replay to replay.
+constexpr bool ReplaysKeepGridId = true;
+/// Whether an event can be recorded only in the context that created it.
+constexpr bool EventsKeepToContext = true;
+/// Whether a device-wide wait or a synchronous copy spoils every capture of the
+/// process, whatever its mode and its device.
+constexpr bool WaitsSpoilAllCaptures = false;
+/// Whether the parameters of a node that makes a linear copy can be read.
+constexpr bool DescribesLinearCopies = true;
+/// Whether the API knows which device owns the memory of a module that lies
+/// outside the registered variables.
+constexpr bool KnowsModuleMemory = true;
+/// Whether an asynchronous copy of a symbol calls the exported linear copy.
+constexpr bool SymbolCopiesReenter = false;
+constexpr int LeastPriority = 0, GreatestPriority = -5;
 
 constexpr uint32_t DefaultSharedLimit = 48 << 10, OptInSharedLimit = 227 << 10;
 constexpr uint32_t ReservedShared = SharedReservedBytes;

@@ -3,6 +3,8 @@
 #include "emulator/device/Device.h"
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -28,57 +30,90 @@ Device &Device::get() {
   return *Instance;
 }
 
-Queue::Ticket Device::submit(Queue::StreamId Stream,
+Context &Device::createContext(int Ordinal) {
+  std::scoped_lock Lock(Mutex);
+  return Created.emplace_back(Ordinal, false);
+}
+
+Context *Device::findContext(const void *Handle) {
+  std::scoped_lock Lock(Mutex);
+  for (Context &C : concat<Context>(Primaries, Created))
+    if (&C == Handle)
+      return &C;
+  return nullptr;
+}
+
+void Device::reset(Context &C, bool KeepsPooled) {
+  Work.waitForAll(C);
+  Work.destroyStreams(C);
+  Program.unloadAll(C);
+  Memory.releaseAll(C, KeepsPooled);
+  C.IsActive = C.HeldByRuntime = false;
+  ++C.Generation;
+  C.StackLimit = Context::DefaultStackLimit;
+  C.Faulted = std::nullopt;
+  std::scoped_lock Lock(Mutex);
+  std::erase_if(Peers, [&](auto Access) {
+    return C.IsPrimary &&
+           (Access.first == C.Ordinal || Access.second == C.Ordinal);
+  });
+}
+
+Queue::Ticket Device::submit(const Queue::Stream &In,
                              std::function<void()> Run) {
-  return Work.submit(Stream, [this, Run = std::move(Run)] {
-    if (!fault())
+  return Work.submit(In, [Owner = In.Owner, Run = std::move(Run)] {
+    if (!Owner->Faulted.load())
       Run();
   });
 }
 
-Queue::Ticket Device::launch(Queue::StreamId Stream, std::string Name,
-                             Runner Run, Launch Grid) {
+/// Two contexts of one GPU do not see each other's memory. Here they share an
+/// address space, so the arguments are checked in place of the accesses.
+std::optional<Fault> Device::checkArguments(const Launch &Grid,
+                                            const Context &In) {
+  for (size_t At = 0; At + 8 <= Grid.Arguments.size(); At += 8) {
+    uint64_t Word = support::endian::read64le(&Grid.Arguments[At]);
+    std::optional<Heap::Block> B =
+        Word & DeviceTag ? Memory.find(Word) : std::nullopt;
+    if (B && B->Owner != &In && B->Owner->Ordinal == In.Ordinal &&
+        (B->Type == Heap::Kind::Device || B->Type == Heap::Kind::Variables))
+      return Fault{Fault::BadAddress,
+                   "an argument points into the memory of another context"};
+  }
+  return std::nullopt;
+}
+
+uint32_t Device::launch(const Queue::Stream &In, std::string Name, Runner Run,
+                        Launch Grid) {
   Grid.Seed = Settings.Seed;
   Grid.Number = ++Launches;
-  Grid.StackLimit = stackLimit();
+  uint32_t GridId = Grid.GridId = Grid.GridId ? Grid.GridId : Grid.Number;
+  Grid.StackLimit = In.Owner->StackLimit;
   Grid.Packet.Dimensions = 3;
   Grid.Packet.SharedBytes = Grid.StaticSharedBytes + Grid.DynamicSharedBytes;
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     Grid.Packet.BlockSize[Axis] = Grid.Block[Axis];
     Grid.Packet.GridThreads[Axis] = Grid.Grid[Axis] * Grid.Block[Axis];
   }
-  return submit(Stream, [this, Name = std::move(Name), Run = std::move(Run),
-                         Grid = std::move(Grid)]() mutable {
+  if (std::optional<Fault> Foreign = checkArguments(Grid, *In.Owner))
+    Run = [Foreign](Launch &) { return Foreign; };
+  submit(In, [Owner = In.Owner, Name = std::move(Name), Run = std::move(Run),
+              Grid = std::move(Grid)]() mutable {
+    // What the kernel allocates is its context's, whichever thread runs it.
+    SaveAndRestore Running(CurrentContext, Owner);
     std::optional<Fault> Failure = Run(Grid);
     if (!Failure)
       return;
     complain("kernel '" + demangle(Name) + "': " + Failure->Message);
-    std::scoped_lock Lock(Mutex);
-    Faulted = Failure->Kind;
+    Owner->Faulted = Failure->Kind;
   });
-}
-
-std::optional<Fault::KindTy> Device::fault() {
-  std::scoped_lock Lock(Mutex);
-  return Faulted;
-}
-
-void Device::reset() {
-  Work.waitForAll();
-  program().unloadAll();
-  Memory.releaseAll();
-  stackLimit() = DefaultStackLimit;
-  std::scoped_lock Lock(Mutex);
-  Faulted.reset();
-  std::erase_if(Peers, [](auto Access) {
-    return Access.first == CurrentDevice || Access.second == CurrentDevice;
-  });
+  return GridId;
 }
 
 bool Device::setPeerAccess(int Peer, bool Enabled) {
   std::scoped_lock Lock(Mutex);
-  return Enabled ? Peers.emplace(CurrentDevice, Peer).second
-                 : Peers.erase({CurrentDevice, Peer}) != 0;
+  return Enabled ? Peers.emplace(currentDevice(), Peer).second
+                 : Peers.erase({currentDevice(), Peer}) != 0;
 }
 
 } // namespace gputaint::emu

@@ -13,46 +13,47 @@ namespace gputaint::emu {
 /// Prints a message of the emulator to standard error.
 void complain(const llvm::Twine &Message);
 
-/// Thread-safe, and never destroyed: static destructors may still call in. Each
-/// GPU has its own copy of the program, and they share the rest.
+/// All the GPUs. This is thread-safe, and is never destroyed, because static
+/// destructors may still call in.
 class Device {
 public:
   static Device &get();
 
-  /// Queues \p Run, which is skipped if a kernel has faulted by then.
-  Queue::Ticket submit(Queue::StreamId Stream, std::function<void()> Run);
-  Queue::Ticket launch(Queue::StreamId Stream, std::string Name, Runner Run,
-                       Launch Grid);
+  Context &primaryContext(int Ordinal) { return Primaries[Ordinal]; }
+  Context &createContext(int Ordinal);
+  /// Returns null unless \p Handle is, or has been, a context.
+  Context *findContext(const void *Handle);
+  /// Waits for the work of \p C, destroys what it owns, and makes it inactive.
+  void reset(Context &C, bool KeepsPooled);
 
-  /// A kernel's fault kills the context until reset().
-  std::optional<Fault::KindTy> fault();
-  /// Of the current GPU.
-  void reset();
-  Registry &program() { return Programs[CurrentDevice]; }
-  /// The current GPU's limit on each thread's stack, in bytes.
-  std::atomic<uint32_t> &stackLimit() { return StackLimits[CurrentDevice]; }
+  /// Queues \p Run, which is skipped if the stream's context is dead by then.
+  Queue::Ticket submit(const Queue::Stream &In, std::function<void()> Run);
+  /// Returns the grid's identifier, which is a new one unless \p Grid has one.
+  uint32_t launch(const Queue::Stream &In, std::string Name, Runner Run,
+                  Launch Grid);
+
   /// Returns false if the current GPU's access to \p Peer was so already.
   bool setPeerAccess(int Peer, bool Enabled);
 
   const Options Settings;
   Heap Memory{Settings.MemoryBytes};
   const std::unique_ptr<Engine> Kernels = Engine::create(Settings, Memory);
-  std::deque<Registry> Programs;
+  Registry Program{*Kernels, Memory};
   Queue Work;
 
 private:
   explicit Device(const Options &Settings) : Settings(Settings) {
-    while (Programs.size() < Settings.Devices) {
-      Programs.emplace_back(*Kernels, Memory);
-      StackLimits.emplace_back(DefaultStackLimit);
-    }
+    while (Primaries.size() < Settings.Devices)
+      Primaries.emplace_back(int(Primaries.size()), true);
   }
 
-  static constexpr uint32_t DefaultStackLimit = 1024;
-  std::deque<std::atomic<uint32_t>> StackLimits;
+  std::optional<Fault> checkArguments(const Launch &Grid, const Context &In);
+
+  std::deque<Context> Primaries;
   std::atomic<uint32_t> Launches = 0;
+  /// This guards the members below it.
   std::mutex Mutex;
-  std::optional<Fault::KindTy> Faulted;
+  std::deque<Context> Created;
   std::set<std::pair<int, int>> Peers;
 };
 

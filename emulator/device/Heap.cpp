@@ -17,7 +17,8 @@ namespace {
 constexpr uint64_t Granule = 512, LargePage = 2 << 20;
 
 bool inArena(Heap::Kind Type) {
-  return Type == Heap::Kind::Device || Type == Heap::Kind::Variables;
+  return Type == Heap::Kind::Device || Type == Heap::Kind::Pooled ||
+         Type == Heap::Kind::Variables;
 }
 
 uint64_t mapPages(uint64_t Size, int Protection, int Flags) {
@@ -92,13 +93,28 @@ void Heap::removeHole(uint64_t Offset, uint64_t Size) {
   HolesBySize.erase({Size, Offset});
 }
 
-bool Heap::registerHost(uint64_t Address, uint64_t Size) {
+bool Heap::adopt(uint64_t Address, uint64_t Size, Kind Type) {
   std::scoped_lock Lock(Mutex);
   if (auto After = Blocks.lower_bound(Address + Size); After != Blocks.begin())
     if (const Block &B = std::prev(After)->second; B.Address + B.Size > Address)
       return false;
-  Blocks[Address] = {Address, Size, Kind::Registered};
+  Blocks[Address] = {Address, Size, Type};
   return true;
+}
+
+bool Heap::reuse(uint64_t Address, uint64_t Size) {
+  std::scoped_lock Lock(Mutex);
+  auto Found = Blocks.find(Address);
+  if (Found == Blocks.end() || Size > Found->second.Reach)
+    return false;
+  Found->second.Size = Size;
+  return true;
+}
+
+void Heap::setOwner(uint64_t Address, Context &Owner) {
+  std::scoped_lock Lock(Mutex);
+  if (auto Found = Blocks.find(Address); Found != Blocks.end())
+    Found->second.Owner = &Owner;
 }
 
 void Heap::release(uint64_t Address) {
@@ -108,19 +124,20 @@ void Heap::release(uint64_t Address) {
     return;
   const Block &B = Node.mapped();
   if (inArena(B.Type)) {
-    addHole((Address & ~DeviceTag) - Arena, alignTo(B.Size, Granule));
-    Used -= alignTo(B.Size, Granule);
-  } else if (B.Type != Kind::Registered) {
+    addHole((Address & ~DeviceTag) - Arena, alignTo(B.Reach, Granule));
+    Used -= alignTo(B.Reach, Granule);
+  } else if (B.Type == Kind::Managed || B.Type == Kind::Pinned) {
     munmap(reinterpret_cast<void *>(Address), B.Size);
   }
 }
 
-void Heap::releaseAll() {
+void Heap::releaseAll(const Context &Owner, bool KeepsPooled) {
   std::unique_lock Lock(Mutex);
   std::map<uint64_t, Block> All = Blocks;
   Lock.unlock();
   for (const auto &[Address, B] : All)
-    if (B.Owner == CurrentDevice)
+    if (B.Owner == &Owner && B.Type != Kind::Reserved &&
+        (B.Type != Kind::Pooled || !KeepsPooled))
       release(Address);
 }
 
@@ -130,7 +147,7 @@ std::optional<Heap::Block> Heap::find(uint64_t Address) const {
   if (After == Blocks.begin())
     return std::nullopt;
   const Block &B = std::prev(After)->second;
-  return Address - B.Address < B.Size ? std::optional(B) : std::nullopt;
+  return Address - B.Address < B.Reach ? std::optional(B) : std::nullopt;
 }
 
 uint64_t Heap::available() const {

@@ -32,6 +32,7 @@ constexpr Setting Settings[] = {
     {"optimize", 0, 1, [](Options &O, uint64_t V) { O.Optimize = V; }},
     {"fail_allocation", 0, UINT64_MAX,
      [](Options &O, uint64_t V) { O.FailedAllocation = V; }},
+    {"missing_image", 0, 1, [](Options &O, uint64_t V) { O.MissingImage = V; }},
 };
 
 } // namespace

@@ -21,6 +21,8 @@ struct Options {
   std::optional<bool> Optimize;
   /// The number, from 1, of an allocation that is to fail.
   uint64_t FailedAllocation = 0;
+  /// Whether the card is one for which the program's modules have no code.
+  bool MissingImage = false;
 
   /// Reads `key=value` pairs that colons separate.
   static llvm::Expected<Options> parse(llvm::StringRef Text);

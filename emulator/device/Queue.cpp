@@ -3,6 +3,7 @@
 #include "emulator/device/Queue.h"
 
 #include <algorithm>
+#include <atomic>
 #include <thread>
 #include <utility>
 
@@ -10,86 +11,111 @@ namespace gputaint::emu {
 
 namespace {
 
-constexpr std::chrono::milliseconds BackgroundDelay(20);
-constexpr size_t MaxPending = 1024;
+constexpr std::chrono::milliseconds BackgroundDelay(20), SupervisorPeriod(10);
+/// A thread that puts more than this in one stream waits for half of it.
+constexpr size_t MaxBacklog = 1024;
+/// An sm_90 holds this many grids at once.
+constexpr unsigned MaxWorkers = 128;
+
+bool areOrdered(const Queue::Stream &A, const Queue::Stream &B) {
+  using enum Queue::Ordering;
+  return A.Id == B.Id ||
+         (A.Owner == B.Owner && A.Order != NonBlocking &&
+          B.Order != NonBlocking && (A.Order == Legacy || B.Order == Legacy));
+}
 
 } // namespace
 
 struct Queue::Operation {
+  /// Forgets the dependencies that are done, and says whether none is left.
+  bool isReady() {
+    std::erase_if(After, [](const Ticket &T) { return T->State == Done; });
+    return After.empty();
+  }
+
   enum : uint8_t { Waiting, Running, Done } State = Waiting;
+  StreamId In = 0;
+  uint64_t Number = 0;
   std::function<void()> Run;
   std::vector<Ticket> After;
   /// Of submission, and later of completion.
   Clock::time_point Time = Clock::now();
 };
 
-Queue::Queue() { Streams[LegacyStream] = {}; }
-
-Queue::StreamId Queue::createStream(bool Blocking, std::optional<int> Owner) {
+Queue::StreamId Queue::createStream(Stream New) {
   std::scoped_lock Lock(Mutex);
-  Streams[NextStream] = {Blocking, nullptr, Owner};
-  return NextStream++;
+  New.Id = NextStream++;
+  Streams[New.Id] = New;
+  return New.Id;
 }
 
-std::optional<int> Queue::ownerOf(StreamId Id) {
+Queue::Stream Queue::defaultStream(Context &Owner, uint64_t Thread) {
+  std::scoped_lock Lock(Mutex);
+  Stream &Found = DefaultStreams[{&Owner, Thread}];
+  if (!Found.Owner)
+    Found = {&Owner, Thread ? Ordering::Blocking : Ordering::Legacy, 0,
+             NextStream++};
+  return Found;
+}
+
+Queue::Stream Queue::legacyStream(Context &Owner) {
+  return defaultStream(Owner, 0);
+}
+
+Queue::Stream Queue::perThreadStream(Context &Owner) {
+  static std::atomic<uint64_t> Threads;
+  thread_local const uint64_t Number = ++Threads;
+  return defaultStream(Owner, Number);
+}
+
+std::optional<Queue::Stream> Queue::findStream(StreamId Id) {
   std::scoped_lock Lock(Mutex);
   auto Found = Streams.find(Id);
-  return Found == Streams.end() ? std::nullopt : Found->second.Owner;
+  return Found == Streams.end() ? std::nullopt : std::optional(Found->second);
 }
 
 void Queue::destroyStream(StreamId Id) {
-  wait(last(Id));
   std::scoped_lock Lock(Mutex);
   Streams.erase(Id);
 }
 
-bool Queue::hasStream(StreamId Id) {
+void Queue::destroyStreams(const Context &Owner) {
   std::scoped_lock Lock(Mutex);
-  return Streams.contains(Id);
+  auto IsOwned = [&](const auto &Entry) {
+    return Entry.second.Owner == &Owner;
+  };
+  std::erase_if(Streams, IsOwned);
+  std::erase_if(DefaultStreams, IsOwned);
 }
 
-bool Queue::isBlocking(StreamId Id) {
-  std::scoped_lock Lock(Mutex);
-  return Streams[Id].Blocking;
-}
-
-Queue::Ticket Queue::submit(StreamId Id, std::function<void()> Run,
+Queue::Ticket Queue::submit(const Stream &In, std::function<void()> Run,
                             const Ticket &After) {
   auto Op = std::make_shared<Operation>();
+  Op->In = In.Id;
   Op->Run = std::move(Run);
-  auto DependOn = [&](const Ticket &Other) {
-    if (Other && Other->State != Operation::Done)
-      Op->After.push_back(Other);
-  };
+  if (After)
+    Op->After.push_back(After);
 
   std::unique_lock Lock(Mutex);
-  Stream &Own = Streams[Id];
-  DependOn(After);
-  DependOn(Own.Last);
-  if (Id == LegacyStream) {
-    for (const auto &[OtherId, Other] : Streams)
-      if (Other.Blocking && OtherId != Id)
-        DependOn(Other.Last);
-  } else if (Own.Blocking) {
-    DependOn(Streams[LegacyStream].Last);
-  }
-  Own.Last = Op;
-  Pending.push_back(Op);
+  Op->Number = ++Submitted;
+  for (const auto &[Id, Other] : Backlogs)
+    if (areOrdered(In, Other.Of))
+      Op->After.push_back(Other.Operations.back());
+  Backlog &Own = Backlogs[In.Id];
+  Own.Of = In;
+  Own.Operations.push_back(Op);
 
-  if (!std::exchange(BackgroundRunning, true))
-    std::thread([this] { runBackground(); }).detach();
-  if (Pending.size() > MaxPending) {
-    std::erase_if(Pending,
-                  [](const Ticket &T) { return T->State == Operation::Done; });
-    if (Pending.size() > MaxPending / 2)
-      complete(Lock, Ticket(Pending[Pending.size() / 2]));
-  }
+  if (!std::exchange(Supervised, true))
+    std::thread([this] { supervise(); }).detach();
+  if (Own.Operations.size() > MaxBacklog)
+    complete(Lock, Ticket(Own.Operations[MaxBacklog / 2]));
   return Op;
 }
 
 Queue::Ticket Queue::last(StreamId Id) {
   std::scoped_lock Lock(Mutex);
-  return Streams[Id].Last;
+  auto Found = Backlogs.find(Id);
+  return Found == Backlogs.end() ? nullptr : Found->second.Operations.back();
 }
 
 bool Queue::isDone(const Ticket &Op) {
@@ -108,9 +134,14 @@ void Queue::wait(const Ticket &Op) {
     complete(Lock, Op);
 }
 
-void Queue::waitForAll() {
+void Queue::waitForAll(const Context &Owner) {
   std::unique_lock Lock(Mutex);
-  for (const Ticket &Op : std::deque(Pending))
+  std::vector<Ticket> All;
+  for (const auto &[Id, Each] : Backlogs)
+    if (Each.Of.Owner == &Owner)
+      All.insert(All.end(), Each.Operations.begin(), Each.Operations.end());
+  std::ranges::sort(All, {}, &Operation::Number);
+  for (const Ticket &Op : All)
     complete(Lock, Op);
 }
 
@@ -118,9 +149,7 @@ void Queue::complete(std::unique_lock<std::mutex> &Lock, const Ticket &Goal) {
   for (std::vector Path{Goal}; !Path.empty();) {
     Ticket Op = Path.back();
     Finished.wait(Lock, [&] { return Op->State != Operation::Running; });
-    std::erase_if(Op->After,
-                  [](const Ticket &T) { return T->State == Operation::Done; });
-    if (!Op->After.empty()) {
+    if (!Op->isReady()) {
       Path.push_back(Op->After.back());
       continue;
     }
@@ -134,26 +163,48 @@ void Queue::complete(std::unique_lock<std::mutex> &Lock, const Ticket &Goal) {
     Lock.lock();
     Op->State = Operation::Done;
     Op->Time = Clock::now();
+    std::deque<Ticket> &Rest = Backlogs[Op->In].Operations;
+    Rest.pop_front();
+    if (Rest.empty())
+      Backlogs.erase(Op->In);
     Finished.notify_all();
   }
-  while (!Pending.empty() && Pending.front()->State == Operation::Done)
-    Pending.pop_front();
 }
 
-void Queue::runBackground() {
-  std::unique_lock Lock(Mutex);
-  while (!Stopped && !Pending.empty()) {
-    Ticket Oldest = Pending.front();
-    if (Oldest->State == Operation::Done ||
-        Clock::now() - Oldest->Time >= BackgroundDelay) {
-      complete(Lock, Oldest);
-    } else {
-      Lock.unlock();
-      std::this_thread::sleep_for(BackgroundDelay);
-      Lock.lock();
-    }
+/// Returns the oldest operation that the background should start, or null.
+Queue::Ticket Queue::findOverdue() {
+  Ticket Oldest;
+  Clock::time_point Deadline = Clock::now() - BackgroundDelay;
+  for (const auto &[Id, Each] : Backlogs) {
+    const Ticket &Op = Each.Operations.front();
+    if (Op->State == Operation::Waiting && Op->Time <= Deadline &&
+        (!Oldest || Op->Number < Oldest->Number) && Op->isReady())
+      Oldest = Op;
   }
-  BackgroundRunning = false;
+  return Stopped ? nullptr : Oldest;
+}
+
+/// Adds a worker whenever overdue work is left lying, which means that those
+/// there are, if any, are busy.
+void Queue::supervise() {
+  std::unique_lock Lock(Mutex);
+  while (!Stopped && !Backlogs.empty()) {
+    if (Workers < MaxWorkers && findOverdue()) {
+      ++Workers;
+      std::thread([this] { runOverdue(); }).detach();
+    }
+    Lock.unlock();
+    std::this_thread::sleep_for(SupervisorPeriod);
+    Lock.lock();
+  }
+  Supervised = false;
+}
+
+void Queue::runOverdue() {
+  std::unique_lock Lock(Mutex);
+  while (Ticket Op = findOverdue())
+    complete(Lock, Op);
+  --Workers;
 }
 
 void Queue::stopBackground() {

@@ -2,7 +2,9 @@
 //
 // An operation runs when a host thread waits for it, together with only those
 // that it depends on. A missing synchronisation therefore shows. Whatever
-// nobody waits for runs in the background after a short delay.
+// nobody has started after a short delay runs in the background, on as many
+// threads as it takes, so an operation that never ends holds up only those
+// that depend on it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,6 +24,10 @@
 
 namespace gputaint::emu {
 
+struct Context;
+
+/// One queue holds the streams of all contexts, because an event can make a
+/// stream wait for one of another context. It is thread-safe.
 class Queue {
 public:
   using Clock = std::chrono::steady_clock;
@@ -29,27 +35,35 @@ public:
   using Ticket = std::shared_ptr<Operation>;
   using StreamId = uint64_t;
 
-  /// Its work is ordered against that of every blocking stream.
-  static constexpr StreamId LegacyStream = 0;
+  /// The work of a context's legacy stream is ordered against that of each of
+  /// its blocking streams.
+  enum class Ordering : uint8_t { Legacy, Blocking, NonBlocking };
+  struct Stream {
+    Context *Owner = nullptr;
+    Ordering Order = Ordering::NonBlocking;
+    int Priority = 0;
+    StreamId Id = 0;
+  };
 
-  Queue();
-
-  StreamId createStream(bool Blocking, std::optional<int> Owner = {});
-  /// The device whose kernels alone it takes, if there is one.
-  std::optional<int> ownerOf(StreamId Id);
+  /// Returns the identifier that it gives to \p New.
+  StreamId createStream(Stream New);
+  Stream legacyStream(Context &Owner);
+  /// Returns the calling thread's own stream.
+  Stream perThreadStream(Context &Owner);
+  std::optional<Stream> findStream(StreamId Id);
+  /// The work that the stream holds still runs.
   void destroyStream(StreamId Id);
-  bool hasStream(StreamId Id);
-  bool isBlocking(StreamId Id);
+  void destroyStreams(const Context &Owner);
 
   /// \p Run may be empty, and \p After null.
-  Ticket submit(StreamId Id, std::function<void()> Run,
+  Ticket submit(const Stream &In, std::function<void()> Run,
                 const Ticket &After = nullptr);
-  /// The stream's newest operation, or null.
+  /// Returns the stream's newest operation, or null if all are done.
   Ticket last(StreamId Id);
 
   bool isDone(const Ticket &Op);
   void wait(const Ticket &Op);
-  void waitForAll();
+  void waitForAll(const Context &Owner);
   /// When \p Op, which is done, finished.
   Clock::time_point finishTime(const Ticket &Op);
 
@@ -57,22 +71,30 @@ public:
   void stopBackground();
 
 private:
-  struct Stream {
-    bool Blocking = true;
-    Ticket Last;
-    std::optional<int> Owner;
+  /// A stream's unfinished operations, with the oldest first.
+  struct Backlog {
+    Stream Of;
+    std::deque<Ticket> Operations;
   };
 
+  Stream defaultStream(Context &Owner, uint64_t Thread);
   void complete(std::unique_lock<std::mutex> &Lock, const Ticket &Op);
-  void runBackground();
+  Ticket findOverdue();
+  void supervise();
+  void runOverdue();
 
   std::mutex Mutex;
   std::condition_variable Finished;
   std::map<StreamId, Stream> Streams;
+  /// The key is a context and a thread's number, or 0 for the legacy stream.
+  std::map<std::pair<const Context *, uint64_t>, Stream> DefaultStreams;
+  /// An idle stream has no entry here.
+  std::map<StreamId, Backlog> Backlogs;
   /// Handles 1 and 2 have their own meaning in the vendors' APIs.
   StreamId NextStream = 16;
-  std::deque<Ticket> Pending;
-  bool BackgroundRunning = false, Stopped = false;
+  uint64_t Submitted = 0;
+  unsigned Workers = 0;
+  bool Supervised = false, Stopped = false;
 };
 
 } // namespace gputaint::emu

@@ -22,10 +22,12 @@ struct Launch {
   KernelEntry Entry = nullptr;
   std::vector<char> Arguments;
   std::array<uint32_t, 3> Grid{}, Block{};
-  uint32_t Number = 0, WarpSize = NVIDIAWarpSize;
+  /// Launches are numbered from 1. Kernels see the identifier, which is the
+  /// number, except that the replays of a graph's node may share one.
+  uint32_t Number = 0, GridId = 0;
+  uint32_t WarpSize = NVIDIAWarpSize;
   uint32_t StaticSharedBytes = 0, DynamicSharedBytes = 0;
-  /// The program's limit on each thread's stack. Only machine code is held to
-  /// it, because the JIT's frames are not those of a GPU.
+  /// The program's limit on each thread's stack, which recursion has to fit in.
   uint32_t StackLimit = 0;
   DispatchPacket Packet{};
   bool Cooperative = false;

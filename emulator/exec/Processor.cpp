@@ -47,7 +47,7 @@ void Processor::describeLaunch() {
   Block.Implicit.DynamicSharedBytes = Block.DynamicSharedBytes =
       Work->DynamicSharedBytes;
   Block.TotalSharedBytes = Work->StaticSharedBytes + Work->DynamicSharedBytes;
-  Block.Launch = Work->Number;
+  Block.Launch = Work->GridId;
   Block.Workspace = Work->Cooperative ? &Work->Workspace : nullptr;
   Block.Packet = &Work->Packet;
   Block.Implicit.Dimensions = 3;
@@ -161,7 +161,7 @@ Processor::Thread *Processor::takeReady() {
 void Processor::carry() {
   Fiber *Self = Running->Carrier;
   for (;;) {
-    Running->State.LocalUsed = 0;
+    Running->State.LocalUsed = Running->StackUsed = 0;
     Work->Entry(Work->Arguments.data());
     retire(*Running);
     if (NextUnstarted < Threads.size()) {
@@ -322,6 +322,13 @@ void Processor::switchAtRandom() {
     return;
   Ready.push_back(Running);
   suspend();
+}
+
+void Processor::chargeStack(int32_t Bytes) {
+  Running->StackUsed += Bytes;
+  if (Running->StackUsed > Work->StackLimit)
+    fail(Fault::StackOverflow,
+         llvm::formatv("overflowed its stack of {0} bytes", Work->StackLimit));
 }
 
 void Processor::exitThread() {

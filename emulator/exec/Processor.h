@@ -40,6 +40,11 @@ public:
   /// Prepares for blocks of \p Work. They stop early once \p Stop is set.
   void begin(const Launch &Work, const std::atomic<bool> &Stop);
   std::optional<Fault> runBlock(uint64_t Number);
+  /// Takes over the residue in the shared and local memory of \p Other.
+  void absorb(const Processor &Other) {
+    SharedMemory.absorb(Other.SharedMemory);
+    LocalMemory.absorb(Other.LocalMemory);
+  }
 
   /// The processor on which the caller, a kernel thread, runs.
   static Processor &current();
@@ -57,6 +62,8 @@ public:
   void poll();
   void yield();
   void switchAtRandom();
+  /// Adds \p Bytes, which are negative after a call, to the thread's stack.
+  void chargeStack(int32_t Bytes);
   [[noreturn]] void exitThread();
   [[noreturn]] void fail(Fault::KindTy Kind, const std::string &What);
   /// @}
@@ -66,7 +73,7 @@ private:
     ThreadState State{};
     Fiber *Carrier = nullptr;
     LaneMask WaitMask = 0;
-    uint32_t Place = 0;
+    uint32_t Place = 0, StackUsed = 0;
     uint64_t Result = 0;
   };
   struct Warp {

@@ -2,16 +2,39 @@
 
 #include "emulator/exec/ProcessorPool.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <cfenv>
 #include <thread>
 
 namespace gputaint::emu {
 
-ProcessorPool::ProcessorPool(unsigned Count)
-    : Count(Count), Helpers(llvm::hardware_concurrency(Count)) {}
+std::unique_ptr<ProcessorPool::Set> ProcessorPool::takeSet() {
+  std::unique_lock Lock(Mutex);
+  std::vector<std::unique_ptr<Set>> All = std::exchange(Idle, {});
+  Lock.unlock();
+  if (All.empty())
+    return std::make_unique<Set>(Count);
+  auto &Own = All.front()->Processors;
+  for (const std::unique_ptr<Set> &Other : llvm::drop_begin(All))
+    for (auto [Number, P] : llvm::enumerate(Other->Processors))
+      if (Number < Own.size())
+        Own[Number]->absorb(*P);
+      else
+        Own.push_back(std::move(P));
+  return std::move(All.front());
+}
 
 std::optional<Fault> ProcessorPool::run(const Launch &Work) {
-  std::scoped_lock Lock(Busy);
+  std::unique_ptr<Set> Own = takeSet();
+  std::optional<Fault> Failure = runOn(*Own, Work);
+  std::scoped_lock Lock(Mutex);
+  Idle.push_back(std::move(Own));
+  return Failure;
+}
+
+std::optional<Fault> ProcessorPool::runOn(Set &Own, const Launch &Work) const {
+  auto &Processors = Own.Processors;
   unsigned Used = Work.Cooperative ? Work.blocks()
                                    : std::min<uint64_t>(Count, Work.blocks());
   while (Processors.size() < Used)
@@ -38,10 +61,10 @@ std::optional<Fault> ProcessorPool::run(const Launch &Work) {
     if (Work.Cooperative)
       Extra.emplace_back(Drain, Number);
     else
-      Helpers.async(Drain, Number);
+      Own.Helpers.async(Drain, Number);
   Drain(0);
   Extra.clear();
-  Helpers.wait();
+  Own.Helpers.wait();
   return First;
 }
 

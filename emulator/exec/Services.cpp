@@ -37,6 +37,7 @@ LaneMask reconverge(uint32_t Place, uint32_t InLockstep) {
 
 void poll() { Processor::current().poll(); }
 void switchAtRandom() { Processor::current().switchAtRandom(); }
+void chargeStack(int32_t Bytes) { Processor::current().chargeStack(Bytes); }
 void exitThread() { Processor::current().exitThread(); }
 void trap() { Processor::current().fail(Fault::Trap, "trapped"); }
 
@@ -137,6 +138,7 @@ llvm::ArrayRef<Service> services() {
       service("emu.exit", exitThread),
       service("emu.trap", trap),
       service("emu.overflow", overflow),
+      service("emu.charge_stack", chargeStack),
       service("emu.clock", clock),
       service("emu.rounded.f32", computeRounded<float>),
       service("emu.rounded.f64", computeRounded<double>),

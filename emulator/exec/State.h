@@ -60,7 +60,7 @@ struct BlockState {
   uint32_t TotalSharedBytes;
   uint32_t Processor;
   uint32_t Processors;
-  /// Counts launches, from 1.
+  /// This is Launch::GridId.
   uint32_t Launch;
   /// Launch::Workspace, or null if the launch is not cooperative.
   uint64_t *Workspace;

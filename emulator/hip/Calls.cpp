@@ -1,9 +1,11 @@
 //===- Calls.cpp - The calls that only HIP has in this form ---------------===//
 
 #include "common/DriverCopies.h"
-#include "emulator/api/Call.h"
+#include "emulator/api/Captures.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <cstring>
 
 using namespace gputaint::emu;
@@ -12,8 +14,11 @@ using Kind = Heap::Kind;
 namespace {
 
 Architecture architecture() {
-  return Device::get().program().architecture().value_or(
-      Architecture{"gfx942", MaxWarpSize});
+  // Asking about the card must not give the thread a context.
+  Device &D = Device::get();
+  llvm::SaveAndRestore Asking(CurrentContext,
+                              &D.primaryContext(currentDevice()));
+  return D.Program.architecture().value_or(Architecture{"gfx942", MaxWarpSize});
 }
 
 hipDeviceProp_t properties(const Device &D) {
@@ -83,7 +88,8 @@ Status copy(const Described *Copy, hipStream_t Stream, bool Async) {
 }
 
 Status releaseAny(void *Pointer) {
-  return release(Pointer, {Kind::Device, Kind::Managed, Kind::Pinned});
+  return release(Pointer,
+                 {Kind::Device, Kind::Pooled, Kind::Managed, Kind::Pinned});
 }
 
 } // namespace
@@ -115,7 +121,8 @@ Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
     OnDevice = const_cast<void *>(Pointer);
     OnHost = B->Address & DeviceTag ? nullptr : OnDevice;
     Type = OnHost ? hipMemoryTypeHost : hipMemoryTypeDevice;
-    Ordinal = B->Owner;
+    Ordinal =
+        hasUnknownOwner(D, *B, addressOf(Pointer)) ? 0 : B->Owner->Ordinal;
     IsManaged = B->Type == Kind::Managed;
     return give(Out, Result);
   });
@@ -147,8 +154,11 @@ Status hipHostFree(void *Pointer) { return releaseAny(Pointer); }
 
 Status hipMemcpyWithStream(void *To, const void *From, size_t Size,
                            hipMemcpyKind Direction, hipStream_t Stream) {
-  Status Error = hipMemcpyAsync(To, From, Size, Direction, Stream);
-  return Error != Success ? Error : hipStreamSynchronize(Stream);
+  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+    Status Error = hipMemcpyAsync(To, From, Size, Direction, Stream);
+    return Error || isCapturing(In) ? Error
+                                    : waitFor(D, D.Work.last(In.Id), *In.Owner);
+  });
 }
 
 Status hipMemcpyParam2D(const hip_Memcpy2D *Copy) {
@@ -172,6 +182,19 @@ UNTYPED(hipModuleLaunchKernel, const void *Key, unsigned GridX, unsigned GridY,
         unsigned Shared, hipStream_t Stream, void **Arguments, void **Extra) {
   return launchFunction(Key, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ},
                         Arguments, Extra, Shared, Stream, false);
+}
+
+Status hipStreamGetCaptureInfo(hipStream_t Stream,
+                               hipStreamCaptureStatus *State,
+                               unsigned long long *Id) {
+  return describeCapture(Stream, State, Id, nullptr, nullptr, nullptr);
+}
+
+Status hipStreamGetCaptureInfo_v2(hipStream_t Stream,
+                                  hipStreamCaptureStatus *State,
+                                  unsigned long long *Id, hipGraph_t *Into,
+                                  const hipGraphNode_t **Last, size_t *Count) {
+  return describeCapture(Stream, State, Id, Into, Last, Count);
 }
 
 Status hipGraphInstantiate(hipGraphExec_t *Out, hipGraph_t From,

@@ -21,16 +21,28 @@
 #define GPU_ERROR_UNLOADING hipErrorDeinitialized
 #define GPU_ERROR_BAD_FORMAT hipErrorInvalidValue
 #define GPU_ERROR_BAD_IMAGE hipErrorInvalidImage
+#define GPU_ERROR_NO_IMAGE hipErrorNoBinaryForGpu
 #define GPU_ERROR_TIMEOUT hipErrorLaunchTimeOut
 #define GPU_ERROR_STACK_OVERFLOW hipErrorIllegalAddress
 
 namespace gputaint::emu {
 
 using LimitKind = hipLimit_t;
+using MappedProperties = hipMemAllocationProp;
 using CacheKind = hipFuncCache_t;
 
 constexpr int RuntimeVersion = HIP_VERSION;
 constexpr bool SuccessClearsLastError = HIP_VERSION_MAJOR < 7;
+// cuda/Vendor.h says what these mean.
+constexpr bool LoadsLazily = false;
+constexpr bool PoolsOutliveContexts = false;
+constexpr bool ReplaysKeepGridId = false;
+constexpr bool EventsKeepToContext = false;
+constexpr bool WaitsSpoilAllCaptures = true;
+constexpr bool DescribesLinearCopies = false;
+constexpr bool KnowsModuleMemory = false;
+constexpr bool SymbolCopiesReenter = true;
+constexpr int LeastPriority = 1, GreatestPriority = -1;
 
 constexpr uint32_t DefaultSharedLimit = 64 << 10, OptInSharedLimit = 64 << 10;
 constexpr uint32_t ReservedShared = 0;

@@ -41,6 +41,7 @@ void dropDeviceAttributes(Function &F, StringRef Entry) {
 
 Error retarget(Module &M, const TargetMachine &Machine, StringRef Entry,
                unsigned WarpSize, bool RandomSchedule) {
+  limitRecursion(M);
   if (Error Failure = lowerDeviceCalls(M, WarpSize))
     return Failure;
   addSchedulingPoints(M, RandomSchedule);

@@ -13,6 +13,9 @@
 
 namespace gputaint::emu {
 
+/// Charges each recursive call to the program's stack limit.
+void limitRecursion(llvm::Module &M);
+
 /// Replaces inline assembly, the target's intrinsics and the device library's
 /// functions.
 llvm::Error lowerDeviceCalls(llvm::Module &M, unsigned WarpSize);

@@ -48,7 +48,7 @@ void Grid::fillDriverBank() {
   Define(0x20, LocalWindow);
   Define(0x28, StackTop);
   Define(0x2c, Work.DynamicSharedBytes);
-  Define(0x30, uint64_t(Work.Number));
+  Define(0x30, uint64_t(Work.GridId));
   Define(0x6c, emu::GroupScratchOffset);
   Define(0xd0, Module.constantsAddress());
   Define(0x10c, uint32_t(Processors.size()));

@@ -50,8 +50,8 @@ public:
   llvm::Expected<std::optional<emu::Fault>> run();
 
   bool isAllocated(uint64_t Address, unsigned Size) {
-    return (Address - Recent.Address < Recent.Size || findAllocation(Address)) &&
-           Address + Size <= Recent.Address + Recent.Size;
+    return (Address - Recent.Address < Recent.Reach || findAllocation(Address)) &&
+           Address + Size <= Recent.Address + Recent.Reach;
   }
   void release(uint64_t Address);
   /// Says whether the runner knows what the driver puts at \p Offset of constant bank 0.

@@ -1,0 +1,216 @@
+//===- GraphNodes.cpp - Building and reading a graph's nodes --------------===//
+
+#include "emulator/api/Graph.h"
+
+#include <cstring>
+
+using namespace gputaint::emu;
+
+namespace {
+
+using Node = Graph::Node;
+
+Node *findCopy(Graph &In, NodeHandle Original) {
+  auto Found = llvm::find_if(
+      In.Nodes, [&](const Node &N) { return N.Origin == &nodeOf(Original); });
+  return Found == In.Nodes.end() ? nullptr : &*Found;
+}
+
+Status add(NodeHandle *Out, GPU(Graph_t) To, const NodeHandle *After,
+           size_t Count, Work Does) {
+  if (!Out || !To)
+    return record(GPU(ErrorInvalidValue));
+  Node &New =
+      graphOf(To).Nodes.emplace_back(Node{&graphOf(To), std::move(Does), {}});
+  for (NodeHandle Earlier : llvm::ArrayRef(After, Count))
+    New.After.push_back(&nodeOf(Earlier));
+  return answer(Out, handleOf(New));
+}
+
+Status change(Node *N, Work Does) {
+  if (!N || N->Does.index() != Does.index())
+    return record(GPU(ErrorInvalidValue));
+  N->Does = std::move(Does);
+  return accept();
+}
+
+Status change(GPU(GraphExec_t) Exec, NodeHandle Original, Work Does) {
+  return change(findCopy(graphOf(Exec), Original), std::move(Does));
+}
+
+template <typename T> Status read(NodeHandle N, T *Out) {
+  T *Found = std::get_if<T>(&nodeOf(N).Does);
+  return Found ? answer(Out, *Found) : record(GPU(ErrorInvalidValue));
+}
+
+/// The nodes of \p G that pass \p Test.
+Status select(Graph &G, NodeHandle *Out, size_t *Count,
+              llvm::function_ref<bool(Node &)> Test) {
+  size_t Found = 0;
+  for (Node &N : G.Nodes)
+    if (Test(N) && (!Out || Found < *Count)) {
+      if (Out)
+        Out[Found] = handleOf(N);
+      ++Found;
+    }
+  return answer(Count, Found);
+}
+
+} // namespace
+
+#define ADD_NODE(Name, ...)                                                    \
+  EMULATOR_EXPORT Status GPU(GraphAdd##Name)(                                  \
+      NodeHandle * Out, GPU(Graph_t) To, const NodeHandle *After,              \
+      size_t Count __VA_OPT__(, ) __VA_ARGS__)
+
+ADD_NODE(EmptyNode) { return add(Out, To, After, Count, {}); }
+ADD_NODE(MemcpyNode, const GPU(Memcpy3DParms) * Copy) {
+  return add(Out, To, After, Count, CopyCall{*Copy});
+}
+ADD_NODE(MemsetNode, const GPU(MemsetParams) * Fill) {
+  return add(Out, To, After, Count, *Fill);
+}
+ADD_NODE(HostNode, const GPU(HostNodeParams) * Host) {
+  return add(Out, To, After, Count, *Host);
+}
+ADD_NODE(ChildGraphNode, GPU(Graph_t) Child) {
+  return add(Out, To, After, Count, Subgraph(graphOf(Child).clone()));
+}
+ADD_NODE(MemcpyNode1D, void *Target, const void *Source, size_t Size,
+         GPU(MemcpyKind) Kind) {
+  return add(Out, To, After, Count,
+             CopyCall::linear(Target, Source, Size, Kind));
+}
+ADD_NODE(MemcpyNodeToSymbol, const void *Symbol, const void *Source,
+         size_t Size, size_t Offset, GPU(MemcpyKind) Kind) {
+  return withSymbol(Symbol, Size, Offset, [&](void *Target) {
+    return add(Out, To, After, Count,
+               CopyCall::linear(Target, Source, Size, Kind));
+  });
+}
+ADD_NODE(MemcpyNodeFromSymbol, void *Target, const void *Symbol, size_t Size,
+         size_t Offset, GPU(MemcpyKind) Kind) {
+  return withSymbol(Symbol, Size, Offset, [&](void *Source) {
+    return add(Out, To, After, Count,
+               CopyCall::linear(Target, Source, Size, Kind));
+  });
+}
+ADD_NODE(KernelNode, const GPU(KernelNodeParams) * Shape) {
+  KernelCall Call;
+  Status Error = describeCall(*Shape, Call);
+  return Error ? Error : add(Out, To, After, Count, Call);
+}
+
+EMULATOR_EXPORT Status GPU(GraphMemcpyNodeSetParams)(NodeHandle N,
+                                                     const GPU(Memcpy3DParms) *
+                                                         Copy) {
+  return Copy ? change(&nodeOf(N), CopyCall{*Copy})
+              : record(GPU(ErrorInvalidValue));
+}
+EMULATOR_EXPORT Status GPU(GraphMemcpyNodeSetParams1D)(NodeHandle N, void *To,
+                                                       const void *From,
+                                                       size_t Size,
+                                                       GPU(MemcpyKind) Kind) {
+  return change(&nodeOf(N), CopyCall::linear(To, From, Size, Kind));
+}
+
+EMULATOR_EXPORT Status GPU(GraphExecKernelNodeSetParams)(
+    GPU(GraphExec_t) Exec, NodeHandle N, const GPU(KernelNodeParams) * Shape) {
+  KernelCall Call;
+  Status Error = describeCall(*Shape, Call);
+  return Error ? Error : change(Exec, N, Call);
+}
+EMULATOR_EXPORT Status GPU(GraphExecMemsetNodeSetParams)(
+    GPU(GraphExec_t) Exec, NodeHandle N, const GPU(MemsetParams) * Fill) {
+  return change(Exec, N, *Fill);
+}
+EMULATOR_EXPORT Status GPU(GraphExecMemcpyNodeSetParams1D)(
+    GPU(GraphExec_t) Exec, NodeHandle N, void *To, const void *From,
+    size_t Size, GPU(MemcpyKind) Kind) {
+  return change(Exec, N, CopyCall::linear(To, From, Size, Kind));
+}
+
+EMULATOR_EXPORT Status GPU(GraphAddDependencies)(GPU(Graph_t) /*G*/,
+                                                 const NodeHandle *From,
+                                                 const NodeHandle *To,
+                                                 GPU_EDGE_DATA(const)
+                                                     size_t Count) {
+  for (size_t I = 0; I < Count; ++I)
+    nodeOf(To[I]).After.push_back(&nodeOf(From[I]));
+  return accept();
+}
+
+EMULATOR_EXPORT Status GPU(GraphDestroyNode)(NodeHandle N) {
+  std::list<Node> &All = nodeOf(N).Owner->Nodes;
+  for (Node &Other : All)
+    std::erase(Other.After, &nodeOf(N));
+  All.remove_if([&](Node &Each) { return handleOf(Each) == N; });
+  return accept();
+}
+
+EMULATOR_EXPORT Status GPU(GraphGetNodes)(GPU(Graph_t) G, NodeHandle *Out,
+                                          size_t *Count) {
+  return select(graphOf(G), Out, Count, [](Node &) { return true; });
+}
+EMULATOR_EXPORT Status GPU(GraphNodeGetDependencies)(NodeHandle N,
+                                                     NodeHandle *Out,
+                                                     GPU_EDGE_DATA()
+                                                         size_t *Count) {
+  return select(*nodeOf(N).Owner, Out, Count, [&](Node &Other) {
+    return llvm::is_contained(nodeOf(N).After, &Other);
+  });
+}
+EMULATOR_EXPORT Status GPU(GraphNodeGetDependentNodes)(NodeHandle N,
+                                                       NodeHandle *Out,
+                                                       GPU_EDGE_DATA()
+                                                           size_t *Count) {
+  return select(*nodeOf(N).Owner, Out, Count, [&](Node &Other) {
+    return llvm::is_contained(Other.After, &nodeOf(N));
+  });
+}
+EMULATOR_EXPORT Status GPU(GraphNodeFindInClone)(NodeHandle *Out,
+                                                 NodeHandle Original,
+                                                 GPU(Graph_t) Clone) {
+  Node *Found = findCopy(graphOf(Clone), Original);
+  return Found ? answer(Out, handleOf(*Found)) : record(GPU(ErrorInvalidValue));
+}
+
+EMULATOR_EXPORT Status GPU(GraphNodeGetType)(NodeHandle N,
+                                             GPU(GraphNodeType) * Out) {
+  // In the order of Work.
+  constexpr GPU(GraphNodeType)
+      Types[] = {GPU(GraphNodeTypeEmpty),  GPU(GraphNodeTypeKernel),
+                 GPU(GraphNodeTypeMemcpy), GPU(GraphNodeTypeMemset),
+                 GPU(GraphNodeTypeHost),   GPU(GraphNodeTypeGraph)};
+  return answer(Out, Types[nodeOf(N).Does.index()]);
+}
+EMULATOR_EXPORT Status GPU(GraphMemcpyNodeGetParams)(NodeHandle N,
+                                                     GPU(Memcpy3DParms) * Out) {
+  CopyCall Copy{};
+  if (Status Error = read(N, &Copy))
+    return Error;
+  // ROCm returns a structure that it has never initialised.
+  if (Copy.IsLinear && !DescribesLinearCopies)
+    std::memset(&Copy.Shape, 0xa5, sizeof Copy.Shape);
+  return answer(Out, Copy.Shape);
+}
+EMULATOR_EXPORT Status GPU(GraphMemsetNodeGetParams)(NodeHandle N,
+                                                     GPU(MemsetParams) * Out) {
+  return read(N, Out);
+}
+EMULATOR_EXPORT Status GPU(GraphKernelNodeGetParams)(NodeHandle N,
+                                                     GPU(KernelNodeParams) *
+                                                         Out) {
+  auto *Call = std::get_if<KernelCall>(&nodeOf(N).Does);
+  if (!Call)
+    return record(GPU(ErrorInvalidValue));
+  Call->Shape.kernelParams = Call->pointers();
+  return answer(Out, Call->Shape);
+}
+EMULATOR_EXPORT Status GPU(GraphChildGraphNodeGetGraph)(NodeHandle N,
+                                                        GPU(Graph_t) * Out) {
+  Subgraph Child;
+  Status Error = read(N, &Child);
+  return Error ? Error
+               : answer(Out, reinterpret_cast<GPU(Graph_t)>(Child.get()));
+}

@@ -1,0 +1,102 @@
+//===- Registration.cpp - Registering and loading device code -------------===//
+
+#include "emulator/api/Call.h"
+
+#include <cstdlib>
+
+using namespace gputaint::emu;
+
+namespace {
+
+struct FatBinaryWrapper {
+  uint32_t Magic, Version;
+  const void *Data;
+};
+
+Registry::Module *moduleOf(void **Handle) {
+  return reinterpret_cast<Registry::Module *>(Handle);
+}
+
+/// Loading code lazily may synchronise the context, and here it always does.
+/// That is legal during a capture, whose work is in no stream.
+void waitBeforeLoading(Device &D) {
+  static const bool IsEager =
+      llvm::StringRef(std::getenv("CUDA_MODULE_LOADING")) == "EAGER";
+  if (LoadsLazily && !IsEager)
+    D.Work.waitForAll(*CurrentContext);
+}
+
+} // namespace
+
+llvm::Expected<std::shared_ptr<Registry::LoadedKernel>>
+gputaint::emu::loadKernel(Device &D, const Registry::Kernel &K) {
+  if (!Registry::isLoaded(K))
+    waitBeforeLoading(D);
+  return D.Program.load(K);
+}
+
+Status gputaint::emu::findSymbol(Device &D, const void *Symbol,
+                                 Variable &Found) {
+  std::optional<Registry::Symbol> S = D.Program.symbol(Symbol);
+  if (!S)
+    return GPU(ErrorInvalidSymbol);
+  if (lacksImage(D, *S->Owner))
+    return GPU_ERROR_NO_IMAGE;
+  if (!Registry::isLoaded(*S->Owner))
+    waitBeforeLoading(D);
+  std::optional<Variable> Result;
+  if (llvm::Error Failure = D.Program.load(*S).moveInto(Result)) {
+    complain(toString(std::move(Failure)));
+    return GPU_ERROR_BAD_IMAGE;
+  }
+  return Result ? give(&Found, *Result) : GPU(ErrorInvalidSymbol);
+}
+
+Status gputaint::emu::withSymbol(const void *Symbol, size_t Size, size_t Offset,
+                                 llvm::function_ref<Status(void *)> Body) {
+  return call([&](Device &D) {
+    Variable Found{};
+    if (Status Error = findSymbol(D, Symbol, Found))
+      return Error;
+    if (Offset > Found.Size || Size > Found.Size - Offset)
+      return GPU(ErrorInvalidValue);
+    return Body(reinterpret_cast<void *>(Found.Address + Offset));
+  });
+}
+
+bool gputaint::emu::hasUnknownOwner(Device &D, const Heap::Block &B,
+                                    uint64_t Address) {
+  return !KnowsModuleMemory && D.Settings.Devices > 1 &&
+         B.Type == Heap::Kind::Variables &&
+         !D.Program.isRegistered(Address, *B.Owner);
+}
+
+void gputaint::emu::unloadModule(Device &D, Registry::Module &M) {
+  for (const Context *User : Registry::users(M))
+    D.Work.waitForAll(*User);
+  D.Program.removeModule(&M);
+}
+
+EMULATOR_EXPORT void **
+GPU_PRIVATE(RegisterFatBinary)(FatBinaryWrapper *Wrapper) {
+  return reinterpret_cast<void **>(
+      Device::get().Program.addModule(Wrapper->Data));
+}
+
+EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
+  // At exit, queued kernels are abandoned, and one may still be running.
+  if (isUsable())
+    unloadModule(Device::get(), *moduleOf(Handle));
+}
+
+// Callers pass more arguments to these two, which the emulator has no use for.
+EMULATOR_EXPORT void GPU_PRIVATE(RegisterFunction)(void **Handle,
+                                                   const void *Stub,
+                                                   const char *Name) {
+  Device::get().Program.addKernel(moduleOf(Handle), Stub, Name);
+}
+
+EMULATOR_EXPORT void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Host,
+                                              const char *Name) {
+  Device::get().Program.addVariable(moduleOf(Handle), Host, Name);
+}

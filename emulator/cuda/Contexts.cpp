@@ -1,0 +1,156 @@
+//===- Contexts.cpp - The driver API's contexts ---------------------------===//
+//
+// Each thread has a stack of contexts. Its top is CurrentContext, which the
+// runtime API uses too. These calls leave the runtime API's last error alone.
+//
+//===----------------------------------------------------------------------===//
+
+#include "emulator/api/Captures.h"
+
+using namespace gputaint::emu;
+
+namespace {
+
+constexpr auto InvalidContext = Status(CUDA_ERROR_INVALID_CONTEXT);
+
+/// The rest of the stack. It has no destructor, since static destructors, which
+/// run later, may still use contexts.
+thread_local std::array<Context *, 64> Below;
+thread_local size_t Depth = 0;
+
+Status push(Context &C) {
+  if (Depth == Below.size())
+    return cudaErrorMemoryAllocation;
+  Below[Depth++] = std::exchange(CurrentContext, &C);
+  return Success;
+}
+
+Context *pop() {
+  return std::exchange(CurrentContext, Depth ? Below[--Depth] : nullptr);
+}
+
+void reset(Context &C) {
+  dropCaptures(C);
+  Device::get().reset(C, PoolsOutliveContexts);
+}
+
+Status withContext(const void *Handle,
+                   llvm::function_ref<Status(Context &)> Body) {
+  if (Status Error = initialize())
+    return Error;
+  Context *C = Device::get().findContext(Handle);
+  if (!C)
+    return InvalidContext;
+  return C->IsActive || C->IsPrimary ? Body(*C) : cudaErrorContextIsDestroyed;
+}
+
+Status withPrimary(int Ordinal, llvm::function_ref<Status(Context &)> Body) {
+  if (Status Error = initialize())
+    return Error;
+  Device &D = Device::get();
+  return unsigned(Ordinal) < D.Settings.Devices
+             ? Body(D.primaryContext(Ordinal))
+             : cudaErrorInvalidDevice;
+}
+
+} // namespace
+
+UNTYPED(cuCtxCreate_v4, Context **Out, const void * /*Parameters*/,
+        unsigned /*Flags*/, int Ordinal) {
+  return withPrimary(Ordinal, [&](Context &) {
+    if (!Out)
+      return cudaErrorInvalidValue;
+    *Out = &Device::get().createContext(Ordinal);
+    return push(**Out);
+  });
+}
+
+UNTYPED(cuCtxDestroy_v2, const void *Handle) {
+  return withContext(Handle, [](Context &C) {
+    if (C.IsPrimary)
+      return InvalidContext;
+    reset(C);
+    if (CurrentContext == &C)
+      pop();
+    return Success;
+  });
+}
+
+UNTYPED(cuCtxGetCurrent, Context **Out) {
+  Status Error = initialize();
+  return Error ? Error : give(Out, CurrentContext);
+}
+
+UNTYPED(cuCtxSetCurrent, const void *Handle) {
+  if (Handle)
+    return withContext(Handle,
+                       [](Context &C) { return give(&CurrentContext, &C); });
+  pop();
+  return initialize();
+}
+
+UNTYPED(cuCtxPushCurrent_v2, const void *Handle) {
+  return withContext(Handle, push);
+}
+
+UNTYPED(cuCtxPopCurrent_v2, Context **Out) {
+  if (Status Error = initialize())
+    return Error;
+  Context *Top = pop();
+  (void)give(Out, Top);
+  return Top ? Success : InvalidContext;
+}
+
+UNTYPED(cuCtxGetDevice_v2, int *Out, const void *Handle) {
+  return withContext(Handle ? Handle : CurrentContext,
+                     [&](Context &C) { return give(Out, C.Ordinal); });
+}
+UNTYPED(cuCtxGetDevice, int *Out) {
+  return EMULATOR_OWN(cuCtxGetDevice_v2)(Out, nullptr);
+}
+
+UNTYPED(cuCtxSynchronize, ) {
+  return withContext(CurrentContext,
+                     [](Context &) { return cudaDeviceSynchronize(); });
+}
+
+UNTYPED(cuStreamGetCtx, cudaStream_t Stream, Context **Out) {
+  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
+    return give(Out, In.Owner);
+  });
+}
+
+UNTYPED(cuDevicePrimaryCtxRetain, Context **Out, int Ordinal) {
+  return withPrimary(Ordinal, [&](Context &C) {
+    if (!Out)
+      return cudaErrorInvalidValue;
+    ++C.Retains;
+    C.IsActive = true;
+    return give(Out, &C);
+  });
+}
+
+UNTYPED(cuDevicePrimaryCtxRelease_v2, int Ordinal) {
+  return withPrimary(Ordinal, [](Context &C) {
+    if (C.Retains == 0)
+      return InvalidContext;
+    if (--C.Retains == 0 && !C.HeldByRuntime)
+      reset(C);
+    return Success;
+  });
+}
+
+UNTYPED(cuDevicePrimaryCtxReset_v2, int Ordinal) {
+  return withPrimary(Ordinal, [](Context &C) {
+    reset(C);
+    return Success;
+  });
+}
+
+UNTYPED(cuDevicePrimaryCtxGetState, int Ordinal, unsigned *Flags,
+        int *IsActive) {
+  return withPrimary(Ordinal, [&](Context &C) {
+    (void)give(Flags, 0);
+    return give(IsActive, C.IsActive.load());
+  });
+}
