@@ -80,6 +80,5 @@ function(gputaint_precompile target)
     "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)

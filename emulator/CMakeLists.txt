@@ -26,18 +26,22 @@ add_library(gputaint_emulator_core OBJECT
   exec/Matrix.cpp
   exec/Processor.cpp
   exec/ProcessorPool.cpp
+  exec/Reconvergence.cpp
   exec/Services.cpp
   exec/Signals.cpp
   jit/Arithmetic.cpp
+  jit/BlockOrder.cpp
   jit/Compiler.cpp
   jit/DeviceCalls.cpp
   jit/Engine.cpp
   jit/Extract.cpp
   jit/Image.cpp
   jit/KeepLlvm.cpp
+  jit/Lockstep.cpp
   jit/Memory.cpp
   jit/Recursion.cpp
   jit/SchedulingPoints.cpp
+  jit/Spins.cpp
   ptx/Asynchronous.cpp
   ptx/Control.cpp
   ptx/Float.cpp
@@ -49,7 +53,7 @@ add_library(gputaint_emulator_core OBJECT
   ptx/SpecialRegisters.cpp
   ptx/Translator.cpp
 )
-target_link_libraries(gputaint_emulator_core PUBLIC gputaint_ptx Boost::context Threads::Threads)
+target_link_libraries(gputaint_emulator_core PUBLIC gputaint_ptx Threads::Threads)
 gputaint_precompile(gputaint_emulator_core LLVM)
 
 foreach(vendor ${GPUTAINT_VENDORS})

@@ -13,9 +13,9 @@ cmake_arguments=()
 export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 debian_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev lld-22 llvm-22-tools g++ cmake ninja-build make ccache python3
-  libclang-rt-22-dev libboost-context-dev nlohmann-json3-dev libgtest-dev)
+  libclang-rt-22-dev nlohmann-json3-dev libgtest-dev)
 conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 clangdev=22 lld=22 lit cmake ninja make ccache
-  libboost-devel nlohmann_json gtest zlib libxml2-devel)
+  nlohmann_json gtest zlib libxml2-devel)
 cuda_packages=(cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev
   cuda-cudart-static cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
 hip_packages=(hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3)

@@ -49,7 +49,7 @@ Moved moveWords(Lowering &L, Value *Lanes, WarpOp Op, Value *Data,
 }
 
 Moved move(Lowering &L, WarpOp Op, Value *Data, Value *Selector) {
-  return moveWords(L, L.reconverge(true), Op, Data, Selector);
+  return moveWords(L, L.reconverge(Meeting::CrossLane), Op, Data, Selector);
 }
 
 /// What a lane that is not active holds is not known here.
@@ -60,7 +60,7 @@ Value *readLane(Lowering &L, Value *Source) {
 }
 
 Value *readFirstLane(Lowering &L) {
-  Value *Lanes = L.reconverge(true);
+  Value *Lanes = L.reconverge(Meeting::CrossLane);
   Value *First = L.CreateBinaryIntrinsic(Intrinsic::cttz, Lanes, L.getTrue());
   return moveWords(L, Lanes, WarpOp::Gather, L.arg(0),
                    L.CreateTrunc(First, L.getInt32Ty()))
@@ -123,17 +123,18 @@ Value *ballot(Lowering &L) {
       L.Name == "ballot"
           ? L.arg(0)
           : L.CreateCmp(CmpInst::Predicate(L.immediate(2)), L.arg(0), L.arg(1));
-  return L.CreateTrunc(collective(L, L.reconverge(true), WarpOp::Ballot, Holds),
-                       L.type());
+  return L.CreateTrunc(
+      collective(L, L.reconverge(Meeting::CrossLane), WarpOp::Ballot, Holds),
+      L.type());
 }
 
 Value *readRegister(Lowering &L) {
   auto *Node = cast<MDNode>(cast<MetadataAsValue>(L.arg(0))->getMetadata());
   StringRef Name = cast<MDString>(Node->getOperand(0))->getString();
   return Name.starts_with("exec")
-             ? L.CreateTrunc(
-                   L.CreateLShr(L.reconverge(true), Name == "exec_hi" ? 32 : 0),
-                   L.type())
+             ? L.CreateTrunc(L.CreateLShr(L.reconverge(Meeting::CrossLane),
+                                          Name == "exec_hi" ? 32 : 0),
+                             L.type())
              : L.reject();
 }
 
@@ -158,8 +159,8 @@ Value *reduce(Lowering &L) {
                   .Default(WarpOp::Sync);
   if (Op == WarpOp::Sync || !L.type()->isIntegerTy(32))
     return L.reject();
-  return L.CreateTrunc(collective(L, L.reconverge(true), Op, L.arg(0)),
-                       L.type());
+  return L.CreateTrunc(
+      collective(L, L.reconverge(Meeting::CrossLane), Op, L.arg(0)), L.type());
 }
 
 std::optional<Format> formatNamed(StringRef Name) {
@@ -224,7 +225,7 @@ Value *multiply(Lowering &L) {
       {offsetof(MatrixOperands, Clamps), Flag && HasSigns}};
   for (auto [Offset, Byte] : Fields)
     Put(Offset, L.getInt8(Byte));
-  Value *Done = collective(L, L.reconverge(true), WarpOp::Matrix,
+  Value *Done = collective(L, L.reconverge(Meeting::CrossLane), WarpOp::Matrix,
                            L.CreatePtrToInt(Operands, L.getInt64Ty()));
   L.require(L.CreateIsNotNull(Done), "absent_lane");
   return L.native(L.CreateAlignedLoad(

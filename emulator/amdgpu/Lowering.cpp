@@ -72,7 +72,8 @@ const Rule Table[] = {
          return L.reject();
        return L.Name == "s.barrier.wait" ? barrier(L) : nullptr;
      }},
-    {"wave.barrier", [](Lowering &L) -> Value * { return L.reconverge(true); }},
+    {"wave.barrier",
+     [](Lowering &L) -> Value * { return L.reconverge(Meeting::CrossLane); }},
     {"s.sleep",
      [](Lowering &L) -> Value * { return L.service("poll", L.getVoidTy()); }},
     {"s.memtime s.memrealtime",

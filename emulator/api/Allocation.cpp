@@ -226,8 +226,9 @@ EMULATOR_EXPORT Status GPU(DeviceGetDefaultMemPool)(GPU(MemPool_t) * Out,
     return give(Out, reinterpret_cast<GPU(MemPool_t)>(&D.Memory));
   });
 }
-EMULATOR_EXPORT Status GPU(MemPoolCreate)(
-    GPU(MemPool_t) * Out, const GPU(MemPoolProps) * /*Properties*/) {
+EMULATOR_EXPORT Status GPU(MemPoolCreate)(GPU(MemPool_t) * Out,
+                                          const GPU(MemPoolProps) *
+                                          /*Properties*/) {
   return GPU(DeviceGetDefaultMemPool)(Out, 0);
 }
 EMULATOR_EXPORT Status GPU(MemPoolDestroy)(GPU(MemPool_t) /*Pool*/) {

@@ -72,7 +72,7 @@ Status createImage(Handle *Out, const GPU(ResourceDesc) * Resource,
   In.Type = Texture::Format(Format.f);
   In.ChannelBytes = Format.x / 8;
   In.Channels = texelBytes(Format) / In.ChannelBytes;
-  return answer(Out, reinterpret_cast<Handle>(new Texture(In)));
+  return answer(Out, newHandle<Handle>(new Texture(In)));
 }
 
 template <typename T> Status destroy(T *Object) {
@@ -121,7 +121,7 @@ Status GPU(Malloc3DArray)(GPU(Array_t) * Out,
                                   Rows, std::max<size_t>(Extent.depth, 1))),
                    Heap::Kind::Device))
     return Error;
-  *Out = reinterpret_cast<GPU(Array_t)>(
+  *Out = newHandle<GPU(Array_t)>(
       new Array{*Format, Extent, Flags, {Memory, Pitch, Pitch, Rows}});
   return Success;
 }

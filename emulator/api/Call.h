@@ -4,6 +4,7 @@
 #define GPUTAINT_EMULATOR_API_CALL_H
 
 #include "emulator/device/Device.h"
+#include "emulator/exec/LeakChecks.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -71,6 +72,11 @@ template <typename T, typename U> Status give(T *Out, const U &Value) {
 
 template <typename T, typename U> Status answer(T *Out, const U &Value) {
   return call([&](Device &) { return give(Out, Value); });
+}
+
+/// Returns the handle by which the program knows the new \p Object.
+template <typename Handle, typename T> Handle newHandle(T *Object) {
+  return reinterpret_cast<Handle>(keptByDevice(Object));
 }
 
 inline uint64_t addressOf(const void *P) {

@@ -135,7 +135,7 @@ Status end(const Queue::Stream &In, GPU(Graph_t) * Out) {
   if (!Joined)
     return GPU(ErrorStreamCaptureUnjoined);
   if (Out)
-    *Out = reinterpret_cast<GPU(Graph_t)>(Done->Into.release());
+    *Out = newHandle<GPU(Graph_t)>(Done->Into.release());
   return Success;
 }
 

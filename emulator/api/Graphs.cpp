@@ -88,8 +88,8 @@ Status instantiate(GPU(GraphExec_t) * Out, GPU(Graph_t) From) {
   if (!Out || !From ||
       inOrder(graphOf(From)).size() != graphOf(From).Nodes.size())
     return record(GPU(ErrorInvalidValue));
-  return answer(
-      Out, reinterpret_cast<GPU(GraphExec_t)>(graphOf(From).clone().release()));
+  return answer(Out,
+                newHandle<GPU(GraphExec_t)>(graphOf(From).clone().release()));
 }
 
 bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From) {
@@ -111,7 +111,7 @@ using namespace gputaint::emu;
 
 EMULATOR_EXPORT Status GPU(GraphCreate)(GPU(Graph_t) * Out,
                                         unsigned /*Flags*/) {
-  return Out ? answer(Out, reinterpret_cast<GPU(Graph_t)>(new Graph))
+  return Out ? answer(Out, newHandle<GPU(Graph_t)>(new Graph))
              : record(GPU(ErrorInvalidValue));
 }
 EMULATOR_EXPORT Status GPU(GraphClone)(GPU(Graph_t) * Out, GPU(Graph_t) From) {

@@ -27,7 +27,7 @@ Status load(LoadedModule **Out, const char *Data, uint64_t Limit = UINT64_MAX) {
       complain("the module is cut short, or was built without --emulate");
       return BadImage;
     }
-    auto *Module = new LoadedModule{std::move(Image)};
+    auto *Module = keptByDevice(new LoadedModule{std::move(Image)});
     Module->Registered =
         D.Program.addModule(Module->Image.data(), CurrentContext);
     return give(Out, Module);

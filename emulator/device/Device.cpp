@@ -102,6 +102,13 @@ uint32_t Device::launch(const Queue::Stream &In, std::string Name, Runner Run,
     // What the kernel allocates is its context's, whichever thread runs it.
     SaveAndRestore Running(CurrentContext, Owner);
     std::optional<Fault> Failure = Run(Grid);
+    if (Grid.BrokeLockstep)
+      std::fprintf(
+          stderr,
+          "gputaint emulator: warning: kernel '%s': lanes stopped "
+          "waiting for the rest of their warp, which seems to spin; "
+          "the result may depend on the schedule, and a GPU may hang\n",
+          demangle(Name).c_str());
     if (!Failure)
       return;
     complain("kernel '" + demangle(Name) + "': " + Failure->Message);

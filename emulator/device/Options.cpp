@@ -29,6 +29,7 @@ constexpr Setting Settings[] = {
     {"memory_mb", 1, 1 << 20,
      [](Options &O, uint64_t V) { O.MemoryBytes = V << 20; }},
     {"seed", 0, UINT64_MAX, [](Options &O, uint64_t V) { O.Seed = V; }},
+    {"lockstep", 0, 1, [](Options &O, uint64_t V) { O.Lockstep = V; }},
     {"optimize", 0, 1, [](Options &O, uint64_t V) { O.Optimize = V; }},
     {"fail_allocation", 0, UINT64_MAX,
      [](Options &O, uint64_t V) { O.FailedAllocation = V; }},

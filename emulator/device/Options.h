@@ -17,6 +17,8 @@ struct Options {
   uint64_t MemoryBytes = 0;
   /// Switches threads at random, at memory operations.
   std::optional<uint64_t> Seed;
+  /// Whether a warp's accesses keep a GPU's order. A seed turns that off.
+  bool Lockstep = true;
   /// Unset, kernels are optimised once they have much to do.
   std::optional<bool> Optimize;
   /// The number, from 1, of an allocation that is to fail.

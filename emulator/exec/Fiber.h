@@ -1,78 +1,69 @@
-//===- Fiber.h - A fiber that is dropped, never unwound ---------*- C++ -*-===//
+//===- Fiber.h - Stacks that one host thread switches between ---*- C++ -*-===//
+//
+// Lanes in lockstep switch every few instructions. A switch is therefore inline
+// code that makes no call: the CPU's prediction of returns stays right, because
+// one lane is usually suspended in the same calls as the next. All fibers share
+// their host thread's floating-point modes, and none is ever unwound.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_EXEC_FIBER_H
 #define GPUTAINT_EMULATOR_EXEC_FIBER_H
 
 #include "emulator/exec/Mapping.h"
 
-#include <boost/context/fiber.hpp>
-
-#include <functional>
-#include <memory>
-#include <utility>
+#include <cstdint>
 
 namespace gputaint::emu {
 
-/// Boost destroys a suspended fiber by throwing through its stack, which
-/// generated code cannot take. This wrapper forgets the fiber instead.
+/// This is the top of a suspended stack, which holds the address to go on at.
+using Continuation = void *;
+
+/// Suspends the caller, stores its continuation in \p Own, and goes on at
+/// \p Next.
+[[gnu::always_inline]] inline void switchStacks(Continuation &Own,
+                                                Continuation Next) {
+  Continuation *Saved = &Own;
+  // The first step skips the 128 bytes that the caller may use below its stack.
+  asm volatile("lea -128(%%rsp), %%rsp\n"
+               "push %%rbp\n"
+               "lea 1f(%%rip), %%rax\n"
+               "push %%rax\n"
+               "mov %%rsp, (%0)\n"
+               "mov %1, %%rsp\n"
+               "pop %%rax\n"
+               "jmp *%%rax\n"
+               "1: pop %%rbp\n"
+               "lea 128(%%rsp), %%rsp"
+               : "+D"(Saved), "+S"(Next)
+               :
+               : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12",
+                 "r13", "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4",
+                 "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
+                 "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
+}
+
 class Fiber {
 public:
-  static constexpr size_t StackBytes = 1 << 20;
+  /// With an odd number of pages, neighbouring stacks use different sets of the
+  /// CPU's address translation cache.
+  static constexpr size_t StackBytes = 257 << 12;
 
-  /// \p Body never returns.
-  explicit Fiber(std::function<void()> Body) : Body(std::move(Body)) {}
-
-  void resume() {
-    if (std::exchange(Restart, false))
-      start();
-    std::construct_at(&Self.Context, std::move(Self.Context).resume());
-  }
-
-  void suspend() {
-    std::construct_at(&Caller.Context, std::move(Caller.Context).resume());
-  }
-
-  /// Suspends for good: the next resume() runs the body from its start.
-  [[noreturn]] void abandon() {
-    Restart = true;
-    suspend();
-    __builtin_unreachable();
+  /// Drops whatever the stack holds, and returns a continuation that calls
+  /// \p Body on it. \p Body must not return.
+  Continuation restart(void (*Body)()) {
+    // Stacks that all end on a page boundary would share a few cache sets.
+    size_t Stagger =
+        (reinterpret_cast<uintptr_t>(this) * 0x9e37 >> 8) % 48 * 64;
+    auto *Top = reinterpret_cast<void **>(Stack.data() + StackBytes - Stagger);
+    // A null return address ends a debugger's backtrace.
+    Top[-1] = nullptr;
+    Top[-2] = reinterpret_cast<void *>(Body);
+    return static_cast<Continuation>(Top - 2);
   }
 
 private:
-  using Context = boost::context::fiber;
-
-  union Undestroyed {
-    Undestroyed() : Context() {}
-    ~Undestroyed() {}
-    boost::context::fiber Context;
-  };
-
-  struct BorrowedStack {
-    boost::context::stack_context Stack;
-    boost::context::stack_context allocate() const { return Stack; }
-    void deallocate(boost::context::stack_context &) const {}
-  };
-
-  void start() {
-    // Stacks that all end on a page boundary would share a few cache sets.
-    size_t Stagger =
-        (reinterpret_cast<uintptr_t>(this) * 0x9e37 >> 8) % 64 * 256;
-    BorrowedStack Memory;
-    Memory.Stack.size = Stack.size() - Stagger;
-    Memory.Stack.sp = Stack.data() + Memory.Stack.size;
-    std::construct_at(&Self.Context, std::allocator_arg, Memory,
-                      [this](Context &&From) -> Context {
-                        std::construct_at(&Caller.Context, std::move(From));
-                        Body();
-                        __builtin_unreachable();
-                      });
-  }
-
-  std::function<void()> Body;
   Mapping Stack{StackBytes};
-  Undestroyed Self, Caller;
-  bool Restart = true;
 };
 
 } // namespace gputaint::emu

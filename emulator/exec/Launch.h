@@ -35,6 +35,10 @@ struct Launch {
   mutable uint64_t Workspace = 0;
   /// If set, threads switch at random.
   std::optional<uint64_t> Seed;
+  /// Whether a warp's other lanes go on while some of them spin.
+  bool YieldsToSpins = true;
+  /// The run sets this if lanes went on where a GPU might have held them.
+  bool BrokeLockstep = false;
 
   uint64_t blocks() const { return uint64_t(Grid[0]) * Grid[1] * Grid[2]; }
   uint32_t threads() const { return Block[0] * Block[1] * Block[2]; }

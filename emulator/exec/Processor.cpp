@@ -14,19 +14,14 @@ namespace gputaint::emu {
 
 namespace {
 
-__attribute__((tls_model("initial-exec"))) thread_local Processor *Current;
-
 /// An odd number of cache lines apart, so that frames do not share cache sets.
 constexpr size_t LocalStride = LocalBytesPerThread + (5 * 64);
-constexpr uint32_t PollsPerSwitch = 256;
-/// A lane that spins at an early place must not starve its warp for ever.
-constexpr uint32_t MaxTimesPassedOver = 256;
 
-LaneMask bit(unsigned Lane) { return LaneMask(1) << Lane; }
-
-template <typename Fn> void forEachLane(LaneMask Mask, Fn Visit) {
-  for (; Mask; Mask &= Mask - 1)
-    Visit(unsigned(std::countr_zero(Mask)));
+/// Abandons the running fiber.
+[[noreturn]] void leaveFor(Continuation Next) {
+  Continuation Unused = nullptr;
+  switchStacks(Unused, Next);
+  __builtin_unreachable();
 }
 
 } // namespace
@@ -38,8 +33,6 @@ Processor::Processor(unsigned Number, unsigned Count)
   Block.Processors = Count;
   Block.Shared = SharedMemory.data();
 }
-
-Processor &Processor::current() { return *Current; }
 
 void Processor::describeLaunch() {
   std::ranges::copy(Work->Block, Block.Size);
@@ -61,6 +54,7 @@ void Processor::describeLaunch() {
 void Processor::begin(const Launch &NewWork, const std::atomic<bool> &NewStop) {
   Work = &NewWork;
   Stop = &NewStop;
+  IsImpatient = BrokeLockstep = false;
   describeLaunch();
 
   Threads.assign(Work->threads(), Thread());
@@ -85,9 +79,8 @@ std::optional<Fault> Processor::runBlock(uint64_t Number) {
   NextUnstarted = AtBarriers = 0;
   for (uint32_t I = 0; I < Warps.size(); ++I) {
     uint32_t Lanes = std::min(Work->WarpSize, Live - (I * Work->WarpSize));
-    Warps[I].Live = ~LaneMask(0) >> (MaxWarpSize - Lanes);
-    Warps[I].Waiting = Warps[I].Parked = Warps[I].InLockstep =
-        Warps[I].Polling = Warps[I].TimesPassedOver = 0;
+    static_cast<LaneStates &>(Warps[I]) = {~LaneMask(0) >>
+                                           (MaxWarpSize - Lanes)};
   }
   for (Barrier &B : Barriers) {
     B.Arrived = B.Votes = 0;
@@ -116,17 +109,8 @@ std::optional<Fault> Processor::runBlock(uint64_t Number) {
 
 void Processor::schedule() {
   while (Live != 0 && !Failure) {
-    Running = takeReady();
-    if (Running) {
-      if (!Running->Carrier) {
-        if (IdleFibers.empty()) {
-          Fibers.push_back(std::make_unique<Fiber>([this] { carry(); }));
-          IdleFibers.push_back(Fibers.back().get());
-        }
-        Running->Carrier = IdleFibers.back();
-        IdleFibers.pop_back();
-      }
-      Running->Carrier->resume();
+    if (Thread *Next = takeReady()) {
+      switchStacks(Scheduler, enter(Next));
       continue;
     }
     if (Stop->load(std::memory_order_relaxed))
@@ -147,10 +131,8 @@ void Processor::schedule() {
 }
 
 Processor::Thread *Processor::takeReady() {
-  if (NextUnstarted < Threads.size())
-    return &Threads[NextUnstarted++];
   if (Ready.empty())
-    return nullptr;
+    return NextUnstarted < Threads.size() ? &Threads[NextUnstarted++] : nullptr;
   if (Work->Seed)
     std::swap(Ready.front(), Ready[Random() % Ready.size()]);
   Thread *Next = Ready.front();
@@ -158,19 +140,29 @@ Processor::Thread *Processor::takeReady() {
   return Next;
 }
 
+Continuation Processor::enter(Thread *Next) {
+  if (!Next)
+    return Scheduler;
+  Running = Next;
+  if (Next->Carrier)
+    return Next->Suspended;
+  if (IdleFibers.empty())
+    IdleFibers.push_back(Fibers.emplace_back(std::make_unique<Fiber>()).get());
+  Next->Carrier = IdleFibers.back();
+  IdleFibers.pop_back();
+  return Next->Carrier->restart([] { Current->carry(); });
+}
+
 void Processor::carry() {
   Fiber *Self = Running->Carrier;
   for (;;) {
-    Running->State.LocalUsed = Running->StackUsed = 0;
+    Running->State.LocalUsed = Running->StackUsed = Running->Polls = 0;
     Work->Entry(Work->Arguments.data());
+    if (NextUnstarted == Threads.size())
+      exitThread();
     retire(*Running);
-    if (NextUnstarted < Threads.size()) {
-      Running = &Threads[NextUnstarted++];
-      Running->Carrier = Self;
-    } else {
-      IdleFibers.push_back(Self);
-      Self->suspend();
-    }
+    Running = &Threads[NextUnstarted++];
+    Running->Carrier = Self;
   }
 }
 
@@ -179,7 +171,7 @@ void Processor::retire(Thread &Done) {
   Done.Carrier = nullptr;
   --Live;
   Warp &W = Warps[Done.State.Warp];
-  W.Live &= ~(bit(Done.State.Lane));
+  W.Live &= ~laneBit(Done.State.Lane);
   forEachLane(W.Waiting, [&](unsigned Lane) {
     const Thread &Other = Threads[(Done.State.Warp * Work->WarpSize) + Lane];
     if (W.Waiting >> Lane & 1)
@@ -188,6 +180,16 @@ void Processor::retire(Thread &Done) {
   if (AtBarriers != 0)
     for (Barrier &B : Barriers)
       releaseBarrier(B);
+  if (W.isStuck())
+    advanceWarp(Done.State.Warp);
+}
+
+void Processor::suspend() {
+  if (Warps[Running->State.Warp].isStuck())
+    advanceWarp(Running->State.Warp);
+  Thread &Self = *Running;
+  if (Thread *Next = takeReady(); Next != &Self)
+    switchStacks(Self.Suspended, enter(Next));
 }
 
 uint64_t Processor::barrier(uint32_t Id, uint32_t Count, bool Predicate,
@@ -199,10 +201,13 @@ uint64_t Processor::barrier(uint32_t Id, uint32_t Count, bool Predicate,
   B.Count = Count;
   B.Votes += Predicate;
   ++B.Arrived;
-  B.Lanes[Self.State.Warp] |= bit(Self.State.Lane);
+  B.Lanes[Self.State.Warp] |= laneBit(Self.State.Lane);
   ++AtBarriers;
-  if (Wait)
+  noteProgress();
+  if (Wait) {
     B.Waiters.push_back(&Self);
+    Warps[Self.State.Warp].AtBarrier |= laneBit(Self.State.Lane);
+  }
   releaseBarrier(B);
   if (Wait)
     suspend();
@@ -226,6 +231,7 @@ void Processor::releaseBarrier(Barrier &B) {
     return;
   for (Thread *Waiter : B.Waiters) {
     Waiter->Result = B.Arrived | uint64_t(B.Votes) << 32;
+    Warps[Waiter->State.Warp].AtBarrier &= ~laneBit(Waiter->State.Lane);
     Ready.push_back(Waiter);
   }
   AtBarriers -= B.Arrived;
@@ -240,7 +246,7 @@ uint64_t Processor::collective(LaneMask Mask, const LaneInput &Input) {
     fail(Fault::Trap, "is not in the mask of its own warp collective");
   Warp &W = Warps[Self.State.Warp];
   W.Inputs[Self.State.Lane] = Input;
-  W.Waiting |= bit(Self.State.Lane);
+  W.Waiting |= laneBit(Self.State.Lane);
   Self.WaitMask = Mask;
   releaseCollective(Self.State.Warp, Mask);
   suspend();
@@ -269,54 +275,6 @@ void Processor::releaseCollective(unsigned WarpIndex, LaneMask Mask) {
   W.Waiting &= ~Members;
 }
 
-LaneMask Processor::reconverge(uint32_t Place, bool InLockstep) {
-  Thread &Self = *Running;
-  Warp &W = Warps[Self.State.Warp];
-  Self.Place = Place;
-  W.Parked |= bit(Self.State.Lane);
-  W.InLockstep |= InLockstep ? bit(Self.State.Lane) : 0;
-  suspend();
-  return Self.Result;
-}
-
-void Processor::releaseParked(unsigned WarpIndex) {
-  Warp &W = Warps[WarpIndex];
-  Thread *Lanes = &Threads[size_t(WarpIndex) * Work->WarpSize];
-  bool Starving = W.TimesPassedOver >= MaxTimesPassedOver;
-  bool OthersMayCome = std::exchange(W.Polling, 0) != 0;
-  for (LaneMask Rest = W.Parked; Rest; OthersMayCome = true) {
-    uint32_t Earliest = ~0U;
-    LaneMask Group = 0;
-    forEachLane(Rest, [&](unsigned Lane) {
-      if (Lanes[Lane].Place < Earliest)
-        Earliest = Lanes[Lane].Place, Group = 0;
-      if (Lanes[Lane].Place == Earliest)
-        Group |= bit(Lane);
-    });
-    Rest = Starving ? Rest & ~Group : 0;
-    if (Group & W.InLockstep && OthersMayCome)
-      continue;
-    forEachLane(Group, [&](unsigned Lane) {
-      Lanes[Lane].Result = Group;
-      Ready.push_back(&Lanes[Lane]);
-    });
-    W.Parked &= ~Group;
-    W.InLockstep &= ~Group;
-  }
-  W.TimesPassedOver = W.Parked && !Starving ? W.TimesPassedOver + 1 : 0;
-}
-
-void Processor::poll() {
-  if (++Polls % PollsPerSwitch == 0)
-    yield();
-}
-
-void Processor::yield() {
-  Warps[Running->State.Warp].Polling |= bit(Running->State.Lane);
-  Polling.push_back(Running);
-  suspend();
-}
-
 void Processor::switchAtRandom() {
   if (Random() % 4 != 0)
     return;
@@ -334,13 +292,15 @@ void Processor::chargeStack(int32_t Bytes) {
 void Processor::exitThread() {
   Fiber *Self = Running->Carrier;
   retire(*Running);
+  // The fiber is still in use here, so the next thread must not restart it.
+  Continuation Next = enter(takeReady());
   IdleFibers.push_back(Self);
-  Self->abandon();
+  leaveFor(Next);
 }
 
 void Processor::fail(Fault::KindTy Kind, const std::string &What) {
   record(Kind, What);
-  Running->Carrier->abandon();
+  leaveFor(Scheduler);
 }
 
 void Processor::record(Fault::KindTy Kind, const std::string &What) {

@@ -4,13 +4,8 @@
 // memory, which keep their contents from one block and kernel to the next.
 //
 // A fiber runs thread after thread until one has to wait; only then does
-// another fiber start. A kernel without barriers thus never switches.
-//
-// Lanes reconverge at `activemask` and at volatile accesses: they wait there
-// until nothing else in the block can run, and then, in each warp, the lanes at
-// the earliest place in the code go on together. AMD's cross-lane operations
-// are places in lockstep: lanes wait there for as long as any other lane of
-// their wave may still come.
+// another fiber start. Threads wait at barriers, at warp collectives, and where
+// the lanes of a warp meet, which Reconvergence.cpp describes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,6 +19,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -45,9 +41,12 @@ public:
     SharedMemory.absorb(Other.SharedMemory);
     LocalMemory.absorb(Other.LocalMemory);
   }
+  /// Says whether lanes have left the rest of their warp behind since begin(),
+  /// where a GPU might not have let them.
+  bool brokeLockstep() const { return BrokeLockstep; }
 
   /// The processor on which the caller, a kernel thread, runs.
-  static Processor &current();
+  static Processor &current() { return *Current; }
   ThreadState &thread() { return Running->State; }
 
   /// \name Called by kernel threads
@@ -56,10 +55,13 @@ public:
   /// number whose \p Predicate was set. \p Count 0 means the whole block.
   uint64_t barrier(uint32_t Id, uint32_t Count, bool Predicate, bool Wait);
   uint64_t collective(LaneMask Mask, const LaneInput &Input);
-  /// Returns the lanes that go on together.
-  LaneMask reconverge(uint32_t Place, bool InLockstep);
-  /// Lets other threads run now and then, in case the caller spins.
-  void poll();
+  /// Returns the lanes that go on together. \p Written is the address of the
+  /// store that follows, or 0.
+  LaneMask reconverge(uint32_t Place, Meeting Why, uint64_t Written);
+  /// Lets other threads run now and then, in case the caller waits for one.
+  /// With \p MaySpin, the caller's own warp stops waiting for it in time.
+  void poll(bool MaySpin);
+  /// Lets all other threads run, because the caller waits for one of them.
   void yield();
   void switchAtRandom();
   /// Adds \p Bytes, which are negative after a call, to the thread's stack.
@@ -72,13 +74,35 @@ private:
   struct Thread {
     ThreadState State{};
     Fiber *Carrier = nullptr;
+    Continuation Suspended = nullptr;
     LaneMask WaitMask = 0;
-    uint32_t Place = 0, StackUsed = 0;
+    uint32_t StackUsed = 0;
+    /// This counts the reads that may be part of a spin, since the last store.
+    uint32_t Polls = 0;
     uint64_t Result = 0;
   };
-  struct Warp {
-    LaneMask Live = 0, Waiting = 0, Parked = 0, InLockstep = 0, Polling = 0;
-    uint32_t TimesPassedOver = 0;
+  struct LaneStates {
+    LaneMask Live = 0;
+    /// These lanes are blocked at a collective, a barrier or a meeting place.
+    LaneMask Waiting = 0, AtBarrier = 0, Parked = 0;
+    /// These parked lanes go on only when nothing else in the block can run.
+    LaneMask Yielding = 0, AtCrossLane = 0;
+    /// These lanes were interrupted in poll(), and are at no meeting place.
+    LaneMask Polling = 0;
+    /// Lanes at later places do not wait for these.
+    LaneMask Spinning = 0;
+    /// This counts the polls that parked lanes have waited for.
+    uint32_t PollsWaited = 0;
+  };
+  struct Warp : LaneStates {
+    /// Says whether some lanes are parked, and all others are blocked too.
+    bool isStuck() const {
+      return Parked && (Parked | Waiting | AtBarrier) == Live;
+    }
+    /// Returns those of the parked lanes \p Among that have the least place.
+    LaneMask earliest(LaneMask Among) const;
+
+    std::array<uint64_t, MaxWarpSize> Places{};
     std::array<LaneInput, MaxWarpSize> Inputs;
   };
   struct Barrier {
@@ -88,17 +112,34 @@ private:
     std::array<LaneMask, MaxBlockThreads / NVIDIAWarpSize> Lanes{};
   };
 
+  static LaneMask laneBit(unsigned Lane) { return LaneMask(1) << Lane; }
+  template <typename Fn> static void forEachLane(LaneMask Mask, Fn Visit) {
+    for (; Mask; Mask &= Mask - 1)
+      Visit(unsigned(std::countr_zero(Mask)));
+  }
+
   void describeLaunch();
   void schedule();
   Thread *takeReady();
-  void carry();
-  void suspend() { Running->Carrier->suspend(); }
+  /// Makes \p Next the running thread, and returns where it goes on. For null,
+  /// that is the scheduler.
+  Continuation enter(Thread *Next);
+  [[noreturn]] void carry();
+  void suspend();
   void retire(Thread &Done);
   bool isComplete(const Barrier &B) const;
   void releaseBarrier(Barrier &B);
   void releaseCollective(unsigned WarpIndex, LaneMask Mask);
+  void noteProgress();
+  void notePoll(bool MaySpin);
+  void releaseGroup(unsigned WarpIndex, LaneMask Group);
+  /// Lets a stuck warp go on, unless its next lanes yield to the other warps.
+  void advanceWarp(unsigned WarpIndex);
   void releaseParked(unsigned WarpIndex);
   void record(Fault::KindTy Kind, const std::string &What);
+
+  __attribute__((
+      tls_model("initial-exec"))) static inline thread_local Processor *Current;
 
   Mapping SharedMemory, LocalMemory;
   BlockState Block{};
@@ -111,10 +152,14 @@ private:
   std::vector<std::unique_ptr<Fiber>> Fibers;
   std::vector<Fiber *> IdleFibers;
 
+  Continuation Scheduler = nullptr;
   Thread *Running = nullptr;
   std::deque<Thread *> Ready;
   std::vector<Thread *> Polling;
   uint32_t NextUnstarted = 0, Live = 0, AtBarriers = 0, Polls = 0;
+  /// Once this is set, every lane that polls is taken to be spinning.
+  bool IsImpatient = false;
+  bool BrokeLockstep = false;
   std::minstd_rand Random;
   std::optional<Fault> Failure;
 };

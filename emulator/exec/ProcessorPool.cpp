@@ -25,7 +25,7 @@ std::unique_ptr<ProcessorPool::Set> ProcessorPool::takeSet() {
   return std::move(All.front());
 }
 
-std::optional<Fault> ProcessorPool::run(const Launch &Work) {
+std::optional<Fault> ProcessorPool::run(Launch &Work) {
   std::unique_ptr<Set> Own = takeSet();
   std::optional<Fault> Failure = runOn(*Own, Work);
   std::scoped_lock Lock(Mutex);
@@ -33,7 +33,7 @@ std::optional<Fault> ProcessorPool::run(const Launch &Work) {
   return Failure;
 }
 
-std::optional<Fault> ProcessorPool::runOn(Set &Own, const Launch &Work) const {
+std::optional<Fault> ProcessorPool::runOn(Set &Own, Launch &Work) const {
   auto &Processors = Own.Processors;
   unsigned Used = Work.Cooperative ? Work.blocks()
                                    : std::min<uint64_t>(Count, Work.blocks());
@@ -65,6 +65,8 @@ std::optional<Fault> ProcessorPool::runOn(Set &Own, const Launch &Work) const {
   Drain(0);
   Extra.clear();
   Own.Helpers.wait();
+  for (unsigned Number = 0; Number < Used; ++Number)
+    Work.BrokeLockstep |= Processors[Number]->brokeLockstep();
   return First;
 }
 

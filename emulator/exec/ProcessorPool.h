@@ -22,7 +22,7 @@ public:
   explicit ProcessorPool(unsigned Count) : Count(Count) {}
 
   /// Runs the grid to its end or first fault. This is thread-safe.
-  std::optional<Fault> run(const Launch &Work);
+  std::optional<Fault> run(Launch &Work);
 
 private:
   struct Set {
@@ -33,7 +33,7 @@ private:
   };
 
   std::unique_ptr<Set> takeSet();
-  std::optional<Fault> runOn(Set &Own, const Launch &Work) const;
+  std::optional<Fault> runOn(Set &Own, Launch &Work) const;
 
   const unsigned Count;
   std::mutex Mutex;

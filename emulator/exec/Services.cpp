@@ -3,6 +3,7 @@
 #include "emulator/exec/Services.h"
 
 #include "emulator/exec/Images.h"
+#include "emulator/exec/LeakChecks.h"
 #include "emulator/exec/Printf.h"
 #include "emulator/exec/Processor.h"
 #include "emulator/exec/Rounding.h"
@@ -31,11 +32,11 @@ uint64_t collective(uint32_t Op, LaneMask Mask, uint64_t Value,
                                          {WarpOp(Op), Value, Selector, Bounds});
 }
 
-LaneMask reconverge(uint32_t Place, uint32_t InLockstep) {
-  return Processor::current().reconverge(Place, InLockstep);
+LaneMask reconverge(uint32_t Place, uint32_t Why, uint64_t Written) {
+  return Processor::current().reconverge(Place, Meeting(Why), Written);
 }
 
-void poll() { Processor::current().poll(); }
+void poll(uint32_t MaySpin) { Processor::current().poll(MaySpin); }
 void switchAtRandom() { Processor::current().switchAtRandom(); }
 void chargeStack(int32_t Bytes) { Processor::current().chargeStack(Bytes); }
 void exitThread() { Processor::current().exitThread(); }
@@ -113,6 +114,17 @@ uint64_t clock() {
   return std::chrono::nanoseconds(Now).count();
 }
 
+/// The back end calls this to round to bfloat16, and libgcc lacks it before
+/// GCC 13. The result goes in the low half of a floating-point register.
+template <Format From, typename Bits, typename Real>
+float toBFloat(Real Value) {
+  return std::bit_cast<float>(uint32_t(
+      convertRounded(uint32_t(Format::BFloat), uint32_t(From),
+                     uint32_t(Rounding::Nearest), std::bit_cast<Bits>(Value))));
+}
+
+void *allocateBlock(size_t Size) { return keptByDevice(std::malloc(Size)); }
+
 template <typename Fn> Service service(llvm::StringRef Name, Fn *Function) {
   return {Name, reinterpret_cast<void *>(Function)};
 }
@@ -160,10 +172,12 @@ llvm::ArrayRef<Service> services() {
       service("emu.__ockl_fprintf_append_args", appendValues),
       service("emu.__ockl_printf_append_string_n", appendString),
       service("emu.__ockl_fprintf_append_string_n", appendString),
-      service("emu.__ockl_dm_alloc", std::malloc),
+      service("emu.__ockl_dm_alloc", allocateBlock),
       service("emu.__ockl_dm_dealloc", std::free),
-      service("emu.malloc", std::malloc),
+      service("emu.malloc", allocateBlock),
       service("emu.free", std::free),
+      service("__truncsfbf2", toBFloat<Format::Single, uint32_t, float>),
+      service("__truncdfbf2", toBFloat<Format::Double, uint64_t, double>),
   };
   return Table;
 }

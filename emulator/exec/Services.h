@@ -10,7 +10,8 @@ namespace gputaint::emu {
 
 struct Service {
   /// `emu.` and then the emulator's own name, or that of the device library
-  /// function that the service stands for.
+  /// function that the service stands for. A function of the compiler's own
+  /// library keeps its name.
   llvm::StringRef Name;
   void *Address;
 };

@@ -87,6 +87,19 @@ struct ThreadState {
 /// Runs one thread. Arguments holds the kernel's parameters, packed.
 using KernelEntry = void (*)(const void *Arguments);
 
+/// Why the lanes of a warp wait for one another at a place in the code.
+enum class Meeting : uint8_t {
+  /// Ordinary accesses have to keep the order of a GPU's lockstep.
+  Access,
+  /// The other warps run before a volatile access, which may be meant for them.
+  Volatile,
+  /// This is a volatile read that may decide when a loop ends.
+  Spin,
+  ActiveMask,
+  /// AMD's cross-lane operations need every lane that may still come.
+  CrossLane,
+};
+
 enum class WarpOp : uint8_t {
   Sync,
   ShuffleIndex,

@@ -4,7 +4,6 @@
 
 #include "emulator/amdgpu/Lowering.h"
 #include "emulator/exec/Services.h"
-#include "emulator/jit/Retarget.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
@@ -40,11 +39,11 @@ void dropDeviceAttributes(Function &F, StringRef Entry) {
 }
 
 Error retarget(Module &M, const TargetMachine &Machine, StringRef Entry,
-               unsigned WarpSize, bool RandomSchedule) {
+               unsigned WarpSize, Schedule Turns) {
   limitRecursion(M);
   if (Error Failure = lowerDeviceCalls(M, WarpSize))
     return Failure;
-  addSchedulingPoints(M, RandomSchedule);
+  addSchedulingPoints(M, Turns);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
@@ -82,8 +81,9 @@ Expected<std::unique_ptr<Compiler>> Compiler::create() {
   Host->setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
   Host->getOptions().AllowFPOpFusion = FPOpFusion::Strict;
   Host->getOptions().TrapUnreachable = false;
-  // The quick instruction selector gives up on most AVX-512 code.
-  Host->addFeatures({"-avx512f"});
+  // The quick instruction selector gives up on most AVX-512 code, and the
+  // CPU's own conversion to bfloat16 flushes denormals.
+  Host->addFeatures({"-avx512f", "-avxneconvert"});
 
   std::unique_ptr<Compiler> Result(new Compiler);
   for (bool Optimize : {false, true}) {
@@ -113,12 +113,11 @@ Expected<std::unique_ptr<Compiler>> Compiler::create() {
 
 Expected<KernelEntry> Compiler::compile(const Image &From,
                                         const KernelInfo &Kernel, bool Optimize,
-                                        bool RandomSchedule) {
+                                        Schedule Turns) {
   std::string Entry = "kernel." + std::to_string(Compiled++);
   std::unique_ptr<Module> M = From.extract(Kernel, Entry);
   TargetMachine &Machine = *Machines[Optimize];
-  if (Error Failure =
-          retarget(*M, Machine, Entry, Kernel.WarpSize, RandomSchedule))
+  if (Error Failure = retarget(*M, Machine, Entry, Kernel.WarpSize, Turns))
     return Failure;
   Expected<std::unique_ptr<MemoryBuffer>> Object =
       orc::SimpleCompiler(Machine)(*M);

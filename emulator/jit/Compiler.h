@@ -5,6 +5,7 @@
 
 #include "emulator/exec/State.h"
 #include "emulator/jit/Image.h"
+#include "emulator/jit/Retarget.h"
 
 namespace llvm {
 class TargetMachine;
@@ -25,7 +26,7 @@ public:
   /// the same either way.
   llvm::Expected<KernelEntry> compile(const Image &From,
                                       const KernelInfo &Kernel, bool Optimize,
-                                      bool RandomSchedule);
+                                      Schedule Turns);
 
 private:
   Compiler();

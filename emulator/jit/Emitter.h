@@ -38,10 +38,16 @@ public:
   }
 
   /// Waits for the lanes that come to the same place, and returns them. Places
-  /// are numbered once the whole kernel is known.
-  llvm::CallInst *reconverge(bool InLockstep) {
+  /// are numbered once the whole kernel is known. \p Written is the address of
+  /// the store that follows, if one does.
+  llvm::CallInst *reconverge(Meeting Why, llvm::Value *Written = nullptr) {
+    // Only a generic address can turn out to be in the thread's own memory.
+    llvm::Value *Address =
+        Written && Written->getType()->getPointerAddressSpace() == 0
+            ? CreatePtrToInt(Written, getInt64Ty())
+            : getInt64(Written != nullptr);
     return service("reconverge", getInt64Ty(),
-                   {getInt32(0), getInt32(InLockstep)});
+                   {getInt32(0), getInt32(uint32_t(Why)), Address});
   }
 
   llvm::Value *blockAddress(size_t Offset) {

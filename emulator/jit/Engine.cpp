@@ -38,6 +38,12 @@ public:
     return Bitcode.empty() ? "" : emulatorImage(Bitcode);
   }
 
+  Schedule schedule() const {
+    if (Settings.Seed)
+      return Schedule::Random;
+    return Settings.Lockstep ? Schedule::Lockstep : Schedule::Serial;
+  }
+
   /// Compiles the kernel, unless \p Code is good enough for \p Threads threads.
   Error compile(const Image &From, const KernelInfo &Kernel, uint64_t Threads,
                 CompiledKernel &Code) {
@@ -49,15 +55,14 @@ public:
     if (!Jit)
       if (Error Failure = Compiler::create().moveInto(Jit))
         return Failure;
-    if (Error Failure =
-            Jit->compile(From, Kernel, Optimize, Settings.Seed.has_value())
-                .moveInto(Code.Entry))
+    if (Error Failure = Jit->compile(From, Kernel, Optimize, schedule())
+                            .moveInto(Code.Entry))
       return Failure;
     Code.Optimized = Optimize;
     return Error::success();
   }
 
-  std::optional<Fault> run(const Launch &Work, CompiledKernel &Code) {
+  std::optional<Fault> run(Launch &Work, CompiledKernel &Code) {
     auto Start = std::chrono::steady_clock::now();
     std::optional<Fault> Failure = Processors.run(Work);
     Code.NanosecondsRun +=
@@ -100,10 +105,14 @@ public:
       Code = std::make_shared<CompiledKernel>();
     if (Error Failure = Owner.compile(*Source, Kernel, Threads, *Code))
       return Failure;
-    return [&Jit = Owner, Code, Entry = Code->Entry](Launch &Work) {
-      Work.Entry = Entry;
-      return Jit.run(Work, *Code);
-    };
+    bool YieldsToSpins =
+        !Source->isForAMD() || Owner.schedule() != Schedule::Lockstep;
+    return
+        [&Jit = Owner, Code, Entry = Code->Entry, YieldsToSpins](Launch &Work) {
+          Work.Entry = Entry;
+          Work.YieldsToSpins = YieldsToSpins;
+          return Jit.run(Work, *Code);
+        };
   }
 
 private:

@@ -123,8 +123,11 @@ Expected<KernelInfo> Image::describe(StringRef Name) const {
   if (!Kernel || Kernel->isDeclaration())
     return createStringError("the device code has no such kernel");
   Footprint Reach = footprint(*Kernel);
+  // A weak variable that nobody defines is at address 0. `threadIdx` is one,
+  // and unoptimised code passes that address to its member functions.
   for (const GlobalVariable *G : Reach.Variables)
-    if (!Addresses.contains(G) && !Reach.Shared.contains(G))
+    if (!Addresses.contains(G) && !Reach.Shared.contains(G) &&
+        !G->hasExternalWeakLinkage())
       return createStringError("use of undefined variable '" + G->getName() +
                                "'");
 

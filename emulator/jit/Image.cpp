@@ -185,6 +185,8 @@ std::optional<Architecture> Image::architecture() const {
   return std::nullopt;
 }
 
+bool Image::isForAMD() const { return Source->getTargetTriple().isAMDGCN(); }
+
 std::optional<Variable> Image::variable(StringRef Name) const {
   const GlobalVariable *G = Source->getNamedGlobal(Name);
   if (!G || !needsStorage(*G))

@@ -41,6 +41,7 @@ public:
   uint64_t variableStorage() const { return Storage; }
   /// Nothing if the image has no kernel.
   std::optional<Architecture> architecture() const;
+  bool isForAMD() const;
   std::optional<Variable> variable(llvm::StringRef Name) const;
   llvm::Expected<KernelInfo> describe(llvm::StringRef Kernel) const;
 

@@ -13,6 +13,16 @@
 
 namespace gputaint::emu {
 
+/// How the threads of a block take turns.
+enum class Schedule : uint8_t {
+  /// The accesses of a warp's lanes keep the order that they have on a GPU.
+  Lockstep,
+  /// A thread runs until it has to wait, which is the quickest.
+  Serial,
+  /// A thread may be interrupted at any access, which exposes races.
+  Random,
+};
+
 /// Charges each recursive call to the program's stack limit.
 void limitRecursion(llvm::Module &M);
 
@@ -24,7 +34,7 @@ llvm::Error lowerDeviceCalls(llvm::Module &M, unsigned WarpSize);
 void lowerArithmetic(llvm::Function &F);
 
 /// Adds the points at which other threads get to run.
-void addSchedulingPoints(llvm::Module &M, bool Random);
+void addSchedulingPoints(llvm::Module &M, Schedule Turns);
 
 /// Moves allocas to local memory, and turns device addresses into native ones.
 llvm::Error lowerMemory(llvm::Function &F);

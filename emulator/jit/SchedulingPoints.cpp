@@ -1,14 +1,14 @@
 //===- SchedulingPoints.cpp - Where a thread lets others run --------------===//
 
-#include "emulator/jit/Emitter.h"
+#include "emulator/jit/Accesses.h"
+#include "emulator/jit/BlockOrder.h"
+#include "emulator/jit/Lockstep.h"
 #include "emulator/jit/Retarget.h"
+#include "emulator/jit/Spins.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CycleInfo.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -18,19 +18,7 @@ namespace gputaint::emu {
 
 namespace {
 
-/// Whether another thread could see the effect of \p I, or change its result.
-bool accessesSharedState(const Instruction &I) {
-  if (I.hasMetadata(NativeAccess))
-    return false;
-  if (const Value *Pointer = getLoadStorePointerOperand(&I))
-    return !isa<AllocaInst>(getUnderlyingObject(Pointer));
-  return isa<AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I);
-}
-
-bool isReconvergence(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == "emu.reconverge";
-}
+bool isMeeting(const Instruction &I) { return meetingAt(I).has_value(); }
 
 /// Lanes that reach `activemask` through different calls are not converged, so
 /// each call needs a place of its own. At -O0 nothing has inlined them yet.
@@ -39,7 +27,7 @@ void inlineReconvergence(Module &M) {
   for (unsigned Depth = 0; Depth < MaxDepth; ++Depth) {
     SmallVector<CallInst *> Calls;
     for (Function &F : M)
-      if (F.hasLocalLinkage() && any_of(instructions(F), isReconvergence))
+      if (F.hasLocalLinkage() && any_of(instructions(F), isMeeting))
         for (User *U : F.users())
           if (auto *Call = dyn_cast<CallInst>(U);
               Call && Call->getCalledFunction() == &F &&
@@ -54,82 +42,111 @@ void inlineReconvergence(Module &M) {
   }
 }
 
-bool isLockstep(const Instruction &I) {
-  return isReconvergence(I) && !cast<Constant>(I.getOperand(1))->isNullValue();
+/// Adds \p F to \p Order, after the functions that it calls.
+void appendAfterCallees(Function &F, SmallPtrSetImpl<Function *> &Seen,
+                        SmallVectorImpl<Function *> &Order) {
+  if (F.isDeclaration() || !Seen.insert(&F).second)
+    return;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I))
+      if (auto *Callee = dyn_cast<Function>(Call->getCalledOperand()))
+        appendAfterCallees(*Callee, Seen, Order);
+  Order.push_back(&F);
+}
+
+/// Any function may call those whose address is taken, so they come first.
+SmallVector<Function *> calleesFirst(Module &M) {
+  SmallPtrSet<Function *, 32> Seen;
+  SmallVector<Function *> Order;
+  for (bool OnlyIndirect : {true, false})
+    for (Function &F : M)
+      if (!OnlyIndirect || F.hasAddressTaken())
+        appendAfterCallees(F, Seen, Order);
+  return Order;
 }
 
 /// Lanes in lockstep finish an iteration together. Otherwise one that skips the
-/// end of a loop's body would be at an earlier place, and run ahead.
-void reconvergeAtLatches(Function &F) {
+/// end of a loop's body would be at an earlier place, and run ahead. Unless
+/// \p InLockstep is set, only loops with a cross-lane operation need that.
+void meetAtLatches(Function &F, bool InLockstep) {
+  struct Latch {
+    SmallSetVector<BasicBlock *, 2> From;
+    Meeting Why = Meeting::Access;
+  };
   CycleInfo Cycles;
   Cycles.compute(F);
-  MapVector<BasicBlock *, SmallSetVector<BasicBlock *, 2>> Latches;
-  for (BasicBlock &BB : F)
-    if (any_of(BB, isLockstep))
-      for (const Cycle *C = Cycles.getCycle(&BB); C; C = C->getParentCycle())
-        Latches[C->getHeader()].insert_range(make_filter_range(
-            predecessors(C->getHeader()),
-            [&](BasicBlock *From) { return C->contains(From); }));
-  for (auto &[Header, From] : Latches)
-    Emitter(
-        SplitBlockPredecessors(Header, From.getArrayRef(), "")->getTerminator())
-        .reconverge(true);
+  MapVector<BasicBlock *, Latch> ByHeader;
+  for (Instruction &I : instructions(F)) {
+    bool IsCrossLane = meetingAt(I) == Meeting::CrossLane;
+    if (!IsCrossLane && !(InLockstep && isMeeting(I)))
+      continue;
+    for (const Cycle *C = Cycles.getCycle(I.getParent()); C;
+         C = C->getParentCycle()) {
+      Latch &End = ByHeader[C->getHeader()];
+      End.From.insert_range(
+          make_filter_range(predecessors(C->getHeader()),
+                            [&](BasicBlock *BB) { return C->contains(BB); }));
+      if (IsCrossLane)
+        End.Why = Meeting::CrossLane;
+    }
+  }
+  for (auto &[Header, End] : ByHeader)
+    Emitter(SplitBlockPredecessors(Header, End.From.getArrayRef(), "")
+                ->getTerminator())
+        .reconverge(End.Why);
 }
 
-/// Reverse post-order can put a loop's exit before its body. Lanes that have
-/// left the loop would then not wait for the others.
-void appendInOrder(ArrayRef<BasicBlock *> Blocks, const Cycle *Parent,
-                   const CycleInfo &Cycles,
-                   SmallVectorImpl<BasicBlock *> &Out) {
-  SmallPtrSet<const Cycle *, 8> Done;
-  for (BasicBlock *BB : Blocks) {
-    const Cycle *Inner = Cycles.getCycle(BB);
-    if (Inner == Parent) {
-      Out.push_back(BB);
-      continue;
+/// Says whether a loop around \p I may be waiting for another thread. Some
+/// programs spin with an ordinary load and a fence.
+bool mayPoll(const Instruction &I) {
+  return isa<FenceInst>(I) ||
+         (I.isAtomic() && !I.isVolatile() && readsFromOthers(I));
+}
+
+/// Numbers the meetings of \p F from \p Place on, and adds the calls that let
+/// other warps run.
+void numberPlaces(Function &F, uint32_t &Place, Schedule Turns,
+                  function_ref<bool(const Instruction &)> MaySpin) {
+  CycleInfo Cycles;
+  Cycles.compute(F);
+  for (BasicBlock *BB : blocksInOrder(F, Cycles))
+    for (Instruction &I : *BB) {
+      Emitter E(&I);
+      if (isMeeting(I))
+        I.setOperand(0, E.getInt32(Place++));
+      if (mayPoll(I) && (F.hasLocalLinkage() || Cycles.getCycle(BB)))
+        E.service("poll", E.getVoidTy(), E.getInt32(MaySpin(I)));
+      if (Turns == Schedule::Random &&
+          (writtenAddress(I) || readsFromOthers(I)))
+        E.service("switch", E.getVoidTy());
     }
-    while (Inner->getParentCycle() != Parent)
-      Inner = Inner->getParentCycle();
-    if (Done.insert(Inner).second)
-      appendInOrder(
-          to_vector(make_filter_range(
-              Blocks, [&](BasicBlock *B) { return Inner->contains(B); })),
-          Inner, Cycles, Out);
-  }
 }
 
 } // namespace
 
-void addSchedulingPoints(Module &M, bool Random) {
+void addSchedulingPoints(Module &M, Schedule Turns) {
   inlineReconvergence(M);
+  bool InLockstep = Turns == Schedule::Lockstep;
+  // Lanes give way to any repeated read, unless they have an order to lose.
+  Spins Reads = InLockstep ? findSpins(M) : Spins();
+  auto MaySpin = [&](const Instruction &I) {
+    return !InLockstep || Reads.contains(&I);
+  };
+  // Callees are numbered first, so that their lanes catch up with the caller's.
+  SmallVector<Function *> Functions = calleesFirst(M);
+  for (Function *F : Functions)
+    for (Instruction &I : instructions(F))
+      if (I.isVolatile() && (writtenAddress(I) || readsFromOthers(I)))
+        meetBefore(I, MaySpin(I) ? Meeting::Spin : Meeting::Volatile);
+  Lockstep Accesses(Functions);
   uint32_t Place = 0;
-  // Callees are numbered first, so that their lanes catch up with the kernel's.
-  SmallVector<Function *> Functions;
-  for (Function &F : M)
-    if (!F.isDeclaration())
-      Functions.insert(
-          F.hasLocalLinkage() ? Functions.begin() : Functions.end(), &F);
   for (Function *F : Functions) {
-    reconvergeAtLatches(*F);
-    CycleInfo Cycles;
-    Cycles.compute(*F);
-    SmallVector<BasicBlock *> Blocks;
-    appendInOrder(to_vector(ReversePostOrderTraversal<Function *>(F)), nullptr,
-                  Cycles, Blocks);
-    for (BasicBlock *BB : Blocks)
-      for (Instruction &I : *BB) {
-        Emitter E(&I);
-        if (isReconvergence(I))
-          I.setOperand(0, E.getInt32(Place++));
-        if (!accessesSharedState(I))
-          continue;
-        if (I.isVolatile())
-          E.reconverge(false)->setOperand(0, E.getInt32(Place++));
-        else if (I.isAtomic() && (F->hasLocalLinkage() || Cycles.getCycle(BB)))
-          E.service("poll", E.getVoidTy());
-        if (Random)
-          E.service("switch", E.getVoidTy());
-      }
+    if (InLockstep)
+      Accesses.orderStores(*F);
+    meetAtLatches(*F, InLockstep);
+    if (InLockstep)
+      Accesses.orderLoads(*F);
+    numberPlaces(*F, Place, Turns, MaySpin);
   }
 }
 

@@ -98,7 +98,9 @@ const Opcode Table[] = {
     {"bar barrier", "cta warp sync arrive red popc and or aligned", barrier},
 
     {"activemask", "",
-     [](Translator &T) { T.result(low(T, T.reconverge(false))); }},
+     [](Translator &T) {
+       T.result(low(T, T.reconverge(Meeting::ActiveMask)));
+     }},
     {"bra", "uni", [](Translator &T) { T.branch(); }},
     {"elect", "sync",
      [](Translator &T) {

@@ -1,7 +1,7 @@
 // printf, initialised variables and virtual calls; and that a seed exposes a race.
 //
 // RUN: %emulate -O2 %s -o %t
-// RUN: env GPUTAINT_EMULATOR=processors=1 %run %t | FileCheck %s --check-prefixes=CHECK,IN-ORDER
+// RUN: env GPUTAINT_EMULATOR=processors=1:lockstep=0 %run %t | FileCheck %s --check-prefixes=CHECK,IN-ORDER
 // RUN: env GPUTAINT_EMULATOR=processors=1:seed=4 %run %t > %t.first
 // RUN: FileCheck %s --check-prefixes=CHECK,RANDOM < %t.first
 // RUN: env GPUTAINT_EMULATOR=processors=1:seed=4 %run %t | diff - %t.first

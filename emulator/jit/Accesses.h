@@ -1,0 +1,58 @@
+//===- Accesses.h - What other threads can see of an access -----*- C++ -*-===//
+
+#ifndef GPUTAINT_EMULATOR_JIT_ACCESSES_H
+#define GPUTAINT_EMULATOR_JIT_ACCESSES_H
+
+#include "emulator/jit/Emitter.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+namespace gputaint::emu {
+
+/// Says whether one thread may write at \p Pointer what another accesses.
+inline bool isShareable(const llvm::Value &Pointer) {
+  return !llvm::is_contained({ConstantSpace, PrivateSpace},
+                             Pointer.getType()->getPointerAddressSpace()) &&
+         !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(&Pointer));
+}
+
+/// Returns the address at which \p I may write memory that other threads can
+/// read, or null.
+inline llvm::Value *writtenAddress(const llvm::Instruction &I) {
+  using namespace llvm;
+  if (!isa<StoreInst, AtomicRMWInst, AtomicCmpXchgInst, MemIntrinsic>(I) ||
+      I.hasMetadata(NativeAccess))
+    return nullptr;
+  Value *Pointer = I.getOperand(isa<StoreInst>(I) ? 1 : 0);
+  return isShareable(*Pointer) ? Pointer : nullptr;
+}
+
+/// Says whether \p I gives its thread a value that another may have written.
+inline bool readsFromOthers(const llvm::Instruction &I) {
+  using namespace llvm;
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
+    return !I.use_empty() && writtenAddress(I);
+  return isa<LoadInst, MemTransferInst>(I) && !I.hasMetadata(NativeAccess) &&
+         isShareable(*I.getOperand(isa<LoadInst>(I) ? 0 : 1));
+}
+
+/// Returns the reason for which lanes meet at \p I, if they do.
+inline std::optional<Meeting> meetingAt(const llvm::Instruction &I) {
+  using namespace llvm;
+  const auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call || Call->getCalledOperand()->getName() != "emu.reconverge")
+    return std::nullopt;
+  return Meeting(cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue());
+}
+
+/// Makes the lanes meet before the access \p I. The scheduler is told where a
+/// store goes, because a lane that stores is at work, and is not spinning. An
+/// atomic operation whose result is used may be a failed try for a lock.
+inline void meetBefore(llvm::Instruction &I, Meeting Why) {
+  Emitter(&I).reconverge(Why, I.use_empty() ? writtenAddress(I) : nullptr);
+}
+
+} // namespace gputaint::emu
+
+#endif

@@ -1,0 +1,20 @@
+//===- Spins.h - Which reads a thread may be waiting on ---------*- C++ -*-===//
+
+#ifndef GPUTAINT_EMULATOR_JIT_SPINS_H
+#define GPUTAINT_EMULATOR_JIT_SPINS_H
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/IR/Module.h"
+
+namespace gputaint::emu {
+
+using Spins = llvm::DenseSet<const llvm::Instruction *>;
+
+/// Returns the volatile and atomic reads whose value may decide when a loop
+/// around them ends. Repeating any other read is work, and not a spin. Only the
+/// flow of data is followed.
+Spins findSpins(llvm::Module &M);
+
+} // namespace gputaint::emu
+
+#endif
