@@ -85,7 +85,7 @@ bool wouldDependOn(const Queue::Stream &In, const Position &At) {
 /// streams hold.
 bool isJoined(const Position &End) {
   std::set<const Graph::Node *> Reached;
-  std::vector<const Graph::Node *> Next;
+  llvm::SmallVector<const Graph::Node *> Next;
   for (NodeHandle N : End.Last)
     Next.push_back(&nodeOf(N));
   while (!Next.empty()) {

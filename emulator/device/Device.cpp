@@ -70,7 +70,7 @@ Queue::Ticket Device::submit(const Queue::Stream &In,
 /// Two contexts of one GPU do not see each other's memory. Here they share an
 /// address space, so the arguments are checked in place of the accesses.
 std::optional<Fault> Device::checkArguments(const Launch &Grid,
-                                            const Context &In) {
+                                            const Context &In) const {
   for (size_t At = 0; At + 8 <= Grid.Arguments.size(); At += 8) {
     uint64_t Word = support::endian::read64le(&Grid.Arguments[At]);
     std::optional<Heap::Block> B =

@@ -47,7 +47,8 @@ private:
       Primaries.emplace_back(int(Primaries.size()), true);
   }
 
-  std::optional<Fault> checkArguments(const Launch &Grid, const Context &In);
+  std::optional<Fault> checkArguments(const Launch &Grid,
+                                      const Context &In) const;
 
   std::deque<Context> Primaries;
   std::atomic<uint32_t> Launches = 0;

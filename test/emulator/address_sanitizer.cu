@@ -4,6 +4,8 @@
 // TARGETS: cuda gfx942
 // RUN: %emulate -O1 -Xarch_host -fsanitize=address %s -o %t
 // RUN: %exits 0 %t | FileCheck %s --implicit-check-not=Sanitizer --implicit-check-not=ASan
+// RUN: %emulate -O1 -Xarch_host -fsanitize=address --gputaint-mode=off %s -o %t
+// RUN: %exits 0 %t | FileCheck %s --implicit-check-not=Sanitizer --implicit-check-not=ASan
 // CHECK: accessed an invalid
 // CHECK: DONE
 // RUN: %exits 1 %t leak | FileCheck %s --check-prefix=LEAK
@@ -28,7 +30,7 @@ static void leaveEverything() {
   void **blocks;
   MUST(GPU(Malloc)(&blocks, 64 * sizeof *blocks));
   MUST(GPU(MallocArray)(&array, &format, 4, 4, 0));
-  MUST(gputaint_mark(makeWord(), 4, "key"));
+  gputaint_mark(makeWord(), 4, "key");
   MUST(GPU(StreamBeginCapture)(stream, GPU(StreamCaptureModeGlobal)));
   keepBlock<<<4, 64, 0, stream>>>(blocks);
   MUST(GPU(StreamEndCapture)(stream, &graph));

@@ -10,7 +10,7 @@
 
 #define RETURNS(error, call) MUST(difference(int(call), int(error)))
 #define FAILS(error, call) RETURNS(GPU(Error##error), call)
-#define HOLDS(condition) MUST(!(condition))
+#define HOLDS(condition) MUST((condition) ? 0 : 1)
 #define RULE(name) (name(), expect(#name, true))
 
 inline int difference(int got, int wanted) {
