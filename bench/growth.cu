@@ -8,110 +8,114 @@
 #include <cstdlib>
 #include <string>
 
-__global__ void copy(const unsigned *in, unsigned *out) { *out = *in; }
+namespace {
 
-__global__ void stripe(const unsigned *key, unsigned *out, size_t words) {
-  const unsigned value = *key & 0x00ff00ff;
-  for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < words;
-       i += gridDim.x * blockDim.x)
-    out[i] = value;
+__global__ void copy(const unsigned *In, unsigned *Out) { *Out = *In; }
+
+__global__ void stripe(const unsigned *Secret, unsigned *Out, size_t Words) {
+  const unsigned Value = *Secret & 0x00ff00ff;
+  for (size_t I = (size_t(blockIdx.x) * blockDim.x) + threadIdx.x; I < Words;
+       I += size_t(gridDim.x) * blockDim.x)
+    Out[I] = Value;
 }
 
-static unsigned *key, host;
+unsigned *Key, Host;
 
-static void must(int status) {
-  if (status != 0) {
-    std::printf("a call failed with status %d\n", status);
+void must(int Status) {
+  if (Status != 0) {
+    std::printf("a call failed with status %d\n", Status);
     std::exit(1);
   }
 }
 
-static unsigned *allocate(size_t size) {
-  unsigned *memory;
-  must(GPU(Malloc)(&memory, size));
-  return memory;
+unsigned *allocate(size_t Size) {
+  unsigned *Memory;
+  must(GPU(Malloc)(&Memory, Size));
+  return Memory;
 }
 
-static void leak(const unsigned *from) {
-  must(GPU(Memcpy)(&host, from, 4, GPU(MemcpyDeviceToHost)));
+void leak(const unsigned *From) {
+  must(GPU(Memcpy)(&Host, From, 4, GPU(MemcpyDeviceToHost)));
 }
 
-static unsigned *copyOfKey() {
-  unsigned *twin = allocate(4);
-  must(GPU(Memcpy)(twin, key, 4, GPU(MemcpyDeviceToDevice)));
-  return twin;
+unsigned *copyOfKey() {
+  unsigned *Twin = allocate(4);
+  must(GPU(Memcpy)(Twin, Key, 4, GPU(MemcpyDeviceToDevice)));
+  return Twin;
 }
 
 /// Makes every other byte of a buffer of that many KiB secret.
-static void stripes(size_t kibibytes) {
-  unsigned *out = allocate(kibibytes << 10);
-  stripe<<<64, 256>>>(key, out, kibibytes << 8);
-  leak(out);
+void stripes(size_t Kibibytes) {
+  unsigned *Out = allocate(Kibibytes << 10);
+  stripe<<<64, 256>>>(Key, Out, Kibibytes << 8);
+  leak(Out);
 }
 
 /// Writes each new buffer from the last, as a decoding loop does.
-static void chain(size_t steps) {
-  for (size_t step = 0; step < steps; ++step) {
-    unsigned *next = allocate(4);
-    copy<<<1, 1>>>(key, next);
-    must(GPU(Free)(key));
-    key = next;
+void chain(size_t Steps) {
+  for (size_t Step = 0; Step < Steps; ++Step) {
+    unsigned *Next = allocate(4);
+    copy<<<1, 1>>>(Key, Next);
+    must(GPU(Free)(Key));
+    Key = Next;
   }
-  leak(key);
+  leak(Key);
 }
 
 /// Marks one host buffer again for each request, under that request's name.
-static void names(size_t requests) {
-  for (size_t request = 0; request < requests; ++request) {
-    must(gputaint_mark(&host, 4,
-                       ("request " + std::to_string(request)).c_str()));
-    must(GPU(Memcpy)(key, &host, 4, GPU(MemcpyHostToDevice)));
+void names(size_t Requests) {
+  for (size_t Request = 0; Request < Requests; ++Request) {
+    must(gputaint_mark(&Host, 4,
+                       ("request " + std::to_string(Request)).c_str()));
+    must(GPU(Memcpy)(Key, &Host, 4, GPU(MemcpyHostToDevice)));
   }
-  leak(key);
+  leak(Key);
 }
 
 /// Keeps that many allocations alive until the exit, each with a secret.
-static void allocations(size_t count) {
-  for (size_t i = 1; i < count; ++i)
+void allocations(size_t Count) {
+  for (size_t I = 1; I < Count; ++I)
     copyOfKey();
   leak(copyOfKey());
 }
 
 /// Allocates and leaks with a call stack that is different for each path.
-__attribute__((noinline)) static void walk(size_t path) {
-  static volatile int turn;
-  if (path <= 1) {
+__attribute__((noinline)) void walk(size_t Path) {
+  static volatile int Turn;
+  if (Path <= 1) {
     leak(copyOfKey());
-  } else if (path % 2) {
-    walk(path / 2);
-    turn = turn + 1;
+  } else if (Path % 2) {
+    walk(Path / 2);
+    Turn = Turn + 1;
   } else {
-    turn = 2;
-    walk(path / 2);
+    Turn = 2;
+    walk(Path / 2);
     asm volatile("");
   }
 }
 
-static void stacks(size_t count) {
+void stacks(size_t Count) {
   // The leading bit gives all paths the same depth.
-  for (size_t path = 0; path < count; ++path)
-    walk(path | 1 << 20);
+  for (size_t Path = 0; Path < Count; ++Path)
+    walk(Path | 1 << 20);
 }
+
+} // namespace
 
 int main(int argc, char **argv) {
   const struct {
-    std::string name;
-    void (*run)(size_t);
-  } cases[] = {{"stripes", stripes},
+    std::string Name;
+    void (*Run)(size_t);
+  } Cases[] = {{"stripes", stripes},
                {"chain", chain},
                {"names", names},
                {"allocations", allocations},
                {"stacks", stacks}};
-  for (const auto &each : cases)
-    if (argc == 3 && each.name == argv[1]) {
-      key = allocate(4);
-      must(gputaint_mark(key, 4, "key"));
-      each.run(std::strtoul(argv[2], nullptr, 10));
+  for (const auto &Each : Cases)
+    if (argc == 3 && Each.Name == argv[1]) {
+      Key = allocate(4);
+      must(gputaint_mark(Key, 4, "key"));
+      Each.Run(std::strtoul(argv[2], nullptr, 10));
       return 0;
     }
   std::puts("usage: growth stripes|chain|names|allocations|stacks SIZE");

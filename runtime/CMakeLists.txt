@@ -1,9 +1,12 @@
 add_library(gputaint_host OBJECT
+  host/AbruptEnd.cpp
   host/Allocations.cpp
   host/Api.cpp
   host/Bits.cpp
+  host/Blocking.cpp
   host/DeviceHeap.cpp
   host/DeviceMap.cpp
+  host/Devices.cpp
   host/Erasure.cpp
   host/EventReader.cpp
   host/Events.cpp
@@ -11,11 +14,15 @@ add_library(gputaint_host OBJECT
   host/Findings.cpp
   host/Flows.cpp
   host/Guards.cpp
+  host/HeapErasure.cpp
+  host/HostArguments.cpp
   host/HostMemory.cpp
   host/Intervals.cpp
   host/KernelSummary.cpp
   host/Launches.cpp
   host/Lifetime.cpp
+  host/Linking.cpp
+  host/Mappings.cpp
   host/ModuleLinks.cpp
   host/Modules.cpp
   host/Options.cpp
@@ -27,18 +34,21 @@ add_library(gputaint_host OBJECT
   host/Report.cpp
   host/ReportJson.cpp
   host/Routes.cpp
+  host/Runtime.cpp
+  host/Session.cpp
   host/Slabs.cpp
   host/Sources.cpp
   host/Stacks.cpp
+  host/StreamFrees.cpp
   host/Summaries.cpp
   host/Suppressions.cpp
   host/Transfers.cpp
-  host/Withholding.cpp
+  host/Updates.cpp
 )
 target_link_libraries(gputaint_host PUBLIC gputaint_common Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE nlohmann_json::nlohmann_json)
 gputaint_precompile(gputaint_host)
-set_source_files_properties(shared/Build.cpp PROPERTIES
+set_source_files_properties(shared/Symbolizer.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_BUILD_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")
 
 set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
@@ -53,24 +63,32 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Arrays.cpp
     api/Batches.cpp
     api/ClosedCode.cpp
+    api/ContextCalls.cpp
+    api/Contexts.cpp
     api/Copies.cpp
-    api/Devices.cpp
+    api/CopyNodes.cpp
     api/Driver.cpp
-    api/DriverCalls.cpp
+    api/GraphNodes.cpp
     api/Graphs.cpp
     api/Images.cpp
-    api/Kernels.cpp
+    api/LastError.cpp
+    api/Launches.cpp
+    api/LoadedFiles.cpp
     api/Mappings.cpp
+    api/Modules.cpp
     api/Real.cpp
+    api/Service.cpp
+    api/ShadowGraph.cpp
     api/StackLimit.cpp
     api/Unmodelled.cpp
-    ${vendor}/Calls.cpp
-    ${vendor}/Unmodelled.cpp
+    api/Waits.cpp
+    ${vendor}/Contexts.cpp
   )
   gputaint_precompile(gputaint_${vendor}_calls)
   gputaint_use_vendor(gputaint_${vendor}_calls ${vendor} runtime)
 
-  add_library(gputaint_${vendor} SHARED api/Nccl.cpp shared/Build.cpp shared/Lookup.cpp)
+  add_library(gputaint_${vendor} SHARED api/Nccl.cpp shared/Build.cpp shared/HostFrees.cpp
+    shared/Lookup.cpp shared/SanitizerFrees.cpp shared/Symbolizer.cpp)
   gputaint_use_vendor(gputaint_${vendor} ${vendor} runtime)
   target_compile_definitions(gputaint_${vendor} PRIVATE
     GPUTAINT_BUILD_VENDOR_LIB="${GPUTAINT_${vendor}_ROOT}/lib")
@@ -98,12 +116,8 @@ endforeach()
 # The service kernel is a fat binary for GPUs, and bitcode for the emulator.
 if(TARGET gputaint_cuda)
   target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp)
-  target_sources(gputaint_cuda_calls PRIVATE cuda/DriverApi.cpp)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
-  add_custom_command(OUTPUT Service.fatbin
-    COMMAND ${GPUTAINT_CUDA_PATH}/bin/fatbinary -64 --create Service.fatbin
-      --image3=kind=ptx,sm=${GPUTAINT_BASE_ARCH},file=Service.ptx
-    DEPENDS Service.ptx VERBATIM)
+  gputaint_service_fatbinary(Service.fatbin Service.ptx)
   gputaint_embed(gputaint_cuda_calls ServiceFatBinary Service.fatbin)
   gputaint_device_code(Service.nvptx.bc Service.cpp NVPTX ${for_emulator})
   gputaint_embed(gputaint_cuda_calls ServiceBitcode Service.nvptx.bc)

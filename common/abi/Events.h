@@ -63,6 +63,10 @@ constexpr uint64_t leakKey(uint64_t Address, uint32_t Mask) {
   return Address << 16 | Mask;
 }
 
+/// What the Event at \p Address writes to the doorbell. It is never 0. If the
+/// kernel then traps, this is all that the host can still read.
+constexpr uint32_t ringOf(uint64_t Address) { return uint32_t(Address) | 1; }
+
 constexpr uint32_t ThreadIndexBits = 10;
 
 struct alignas(16) Event {

@@ -23,8 +23,17 @@ struct Request {
     Redact,
     /// Taints each line of To whose line in From has any taint.
     Spread,
-    /// Makes an event of the taint of To, and changes nothing.
-    Inspect,
+    /// Follows a copy into pageable memory, which is not on the map. To counts
+    /// the bytes from 0. Their taint goes into the bitmap at Staged, and is a
+    /// leak unless the bitmap at Staged + To.DataOffset allows it.
+    Download,
+    /// These three follow a free in a stream, in this order. The first counts
+    /// the tainted bytes in the Event, without ringing. The second cleans them,
+    /// and with Zeroes it zeroes all bytes if the first has found any. The
+    /// third moves the count into the Receipt at Doorbell.
+    Tally,
+    Retire,
+    Sign,
     /// Zeroes every block of the device heap, and needs no map. To.Address is
     /// that of the HeapPages, and Rows is their number.
     ZeroHeap
@@ -47,12 +56,24 @@ struct Request {
   /// If not 0, a Copy takes its bits from this bitmap and not from the map.
   uint64_t Staged;
   /// If not 0, tainting a reported byte adds to this Event and rings Doorbell.
-  /// The event's Origin holds the number of the last launch that did, so that
-  /// each copy counts once.
+  /// So that each copy counts once, the event's Origin holds the number of the
+  /// launch that has counted, until all its blocks are done.
   uint64_t Event, Doorbell;
   OpTy Op;
   /// Makes a Spread clean the lines.
   bool Cleans;
+  /// Makes a request add taint and remove none.
+  bool OnlyAdds;
+  bool Zeroes;
+};
+
+/// Tells the host what a stream has freed. It lies in mapped host memory, so
+/// that the host can look at it without a call.
+struct Receipt {
+  /// The number of tainted bytes, and the addresses between which they lay.
+  uint64_t Bytes, Begin, End;
+  /// Set last. The stream no longer uses the memory or its part of the map.
+  uint64_t IsSigned;
 };
 
 /// Whether a whole block works on each line of a Spread, or one thread.

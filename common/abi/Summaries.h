@@ -94,8 +94,15 @@ struct Access {
     Anywhere,
   };
 
+  enum UseTy : uint8_t {
+    Read,
+    Store,
+    /// A store of what cannot be secret, unless the kernel's arguments are.
+    CleanStore,
+  };
+
   BaseTy Base;
-  bool Writes;
+  UseTy Use;
   /// The term for the offset from the base. The bytes from Low up to High,
   /// counted from there, are accessed.
   uint16_t Offset;

@@ -109,9 +109,11 @@ Status launchFunction(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
 Status launch(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
               size_t SharedBytes, GPU(Stream_t) Stream, bool Cooperative,
               uint32_t *GridId = nullptr);
-/// Loads a kernel into the current context, with the wait that this may cost.
+/// Loads a kernel into the current context, with the wait that this may cost. A
+/// launch does not wait for its own stream \p In, which it will follow anyway.
 llvm::Expected<std::shared_ptr<Registry::LoadedKernel>>
-loadKernel(Device &D, const Registry::Kernel &K);
+loadKernel(Device &D, const Registry::Kernel &K,
+           const Queue::Stream *In = nullptr);
 /// Says whether the card has no code for \p M.
 inline bool lacksImage(const Device &D, const Registry::Module &M) {
   return D.Settings.MissingImage && !M.HoldsService;

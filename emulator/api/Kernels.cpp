@@ -29,9 +29,10 @@ Status refuse(const Registry::Kernel &K, llvm::Error Reason) {
   return GPU(ErrorNotSupported);
 }
 
-Status withKernel(
-    const void *Key,
-    llvm::function_ref<Status(const Registry::Kernel &, Loaded &)> Body) {
+Status
+withKernel(const void *Key,
+           llvm::function_ref<Status(const Registry::Kernel &, Loaded &)> Body,
+           const Queue::Stream *In = nullptr) {
   return call([&](Device &D) {
     std::shared_ptr<Registry::Kernel> K = D.Program.kernel(Key);
     if (!K)
@@ -39,7 +40,7 @@ Status withKernel(
     if (lacksImage(D, *K->Owner))
       return GPU_ERROR_NO_IMAGE;
     std::shared_ptr<Loaded> Here;
-    if (llvm::Error Failure = loadKernel(D, *K).moveInto(Here))
+    if (llvm::Error Failure = loadKernel(D, *K, In).moveInto(Here))
       return refuse(*K, std::move(Failure));
     if (Here->Info.StaticSharedBytes > DefaultSharedLimit)
       return refuse(
@@ -109,53 +110,56 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
                              GPU(Stream_t) Stream, bool Cooperative,
                              uint32_t *GridId) {
   return call(Stream, [&](Device &D, const Queue::Stream &In) {
-    return withKernel(Key, [&](const Registry::Kernel &K, Loaded &Here) {
-      const KernelInfo &Info = Here.Info;
-      if (In.Owner != CurrentContext)
-        return GPU(ErrorInvalidResourceHandle);
-      if (!isValidShape(Grid, Block))
-        return GPU(ErrorInvalidConfiguration);
-      Launch Work;
-      Work.Grid = {Grid.x, Grid.y, Grid.z};
-      Work.Block = {Block.x, Block.y, Block.z};
-      if (Work.threads() > Info.MaxThreads ||
-          SharedBytes > dynamicSharedLimit(Here) ||
-          (!Arguments && !Info.Parameters.empty()))
-        return GPU(ErrorInvalidValue);
-      if (Cooperative &&
-          Work.blocks() > uint64_t(D.Settings.Processors) * BlocksPerProcessor)
-        return GPU(ErrorCooperativeLaunchTooLarge);
-      if (capture(In, [&] {
-            GPU(KernelNodeParams) Shape{};
-            Shape.func = const_cast<void *>(K.Key);
-            Shape.gridDim = Grid;
-            Shape.blockDim = Block;
-            Shape.sharedMemBytes = SharedBytes;
-            Shape.kernelParams = Arguments;
-            KernelCall Call;
-            (void)describeCall(Shape, Call);
-            Call.Cooperative = Cooperative;
-            return Call;
-          }))
-        return Success;
-      Work.Cooperative = Cooperative;
-      uint64_t Threads =
-          llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
-      llvm::Expected<Runner> Run = D.Program.code(K, Info, Threads);
-      if (!Run)
-        return refuse(K, Run.takeError());
-      Work.WarpSize = Info.WarpSize;
-      Work.StaticSharedBytes = Info.StaticSharedBytes;
-      Work.DynamicSharedBytes = SharedBytes;
-      Work.Arguments.resize(Info.ParameterBytes);
-      for (auto [Index, Slot] : llvm::enumerate(Info.Parameters))
-        std::memcpy(Work.Arguments.data() + Slot.Offset, Arguments[Index],
-                    Slot.Size);
-      Work.GridId = GridId ? *GridId : 0;
-      (void)give(GridId,
-                 D.launch(In, K.Name, std::move(*Run), std::move(Work)));
-      return Success;
-    });
+    return withKernel(
+        Key,
+        [&](const Registry::Kernel &K, Loaded &Here) {
+          const KernelInfo &Info = Here.Info;
+          if (In.Owner != CurrentContext)
+            return GPU(ErrorInvalidResourceHandle);
+          if (!isValidShape(Grid, Block))
+            return GPU(ErrorInvalidConfiguration);
+          Launch Work;
+          Work.Grid = {Grid.x, Grid.y, Grid.z};
+          Work.Block = {Block.x, Block.y, Block.z};
+          if (Work.threads() > Info.MaxThreads ||
+              SharedBytes > dynamicSharedLimit(Here) ||
+              (!Arguments && !Info.Parameters.empty()))
+            return GPU(ErrorInvalidValue);
+          if (Cooperative && Work.blocks() > uint64_t(D.Settings.Processors) *
+                                                 BlocksPerProcessor)
+            return GPU(ErrorCooperativeLaunchTooLarge);
+          if (capture(In, [&] {
+                GPU(KernelNodeParams) Shape{};
+                Shape.func = const_cast<void *>(K.Key);
+                Shape.gridDim = Grid;
+                Shape.blockDim = Block;
+                Shape.sharedMemBytes = SharedBytes;
+                Shape.kernelParams = Arguments;
+                KernelCall Call;
+                (void)describeCall(Shape, Call);
+                Call.Cooperative = Cooperative;
+                return Call;
+              }))
+            return Success;
+          Work.Cooperative = Cooperative;
+          uint64_t Threads =
+              llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
+          llvm::Expected<Runner> Run = D.Program.code(K, Info, Threads);
+          if (!Run)
+            return refuse(K, Run.takeError());
+          Work.WarpSize = Info.WarpSize;
+          Work.StaticSharedBytes = Info.StaticSharedBytes;
+          Work.DynamicSharedBytes = SharedBytes;
+          Work.Arguments.resize(Info.ParameterBytes);
+          for (auto [Index, Slot] : llvm::enumerate(Info.Parameters))
+            std::memcpy(Work.Arguments.data() + Slot.Offset, Arguments[Index],
+                        Slot.Size);
+          Work.GridId = GridId ? *GridId : 0;
+          (void)give(GridId,
+                     D.launch(In, K.Name, std::move(*Run), std::move(Work)));
+          return Success;
+        },
+        &In);
   });
 }
 

@@ -19,19 +19,20 @@ Registry::Module *moduleOf(void **Handle) {
 
 /// Loading code lazily may synchronise the context, and here it always does.
 /// That is legal during a capture, whose work is in no stream.
-void waitBeforeLoading(Device &D) {
+void waitBeforeLoading(Device &D, const Queue::Stream *Except = nullptr) {
   static const bool IsEager =
       llvm::StringRef(std::getenv("CUDA_MODULE_LOADING")) == "EAGER";
   if (LoadsLazily && !IsEager)
-    D.Work.waitForAll(*CurrentContext);
+    D.Work.waitForAll(*CurrentContext, Except);
 }
 
 } // namespace
 
 llvm::Expected<std::shared_ptr<Registry::LoadedKernel>>
-gputaint::emu::loadKernel(Device &D, const Registry::Kernel &K) {
+gputaint::emu::loadKernel(Device &D, const Registry::Kernel &K,
+                          const Queue::Stream *In) {
   if (!Registry::isLoaded(K))
-    waitBeforeLoading(D);
+    waitBeforeLoading(D, In);
   return D.Program.load(K);
 }
 

@@ -134,11 +134,11 @@ void Queue::wait(const Ticket &Op) {
     complete(Lock, Op);
 }
 
-void Queue::waitForAll(const Context &Owner) {
+void Queue::waitForAll(const Context &Owner, const Stream *Except) {
   std::unique_lock Lock(Mutex);
   std::vector<Ticket> All;
   for (const auto &[Id, Each] : Backlogs)
-    if (Each.Of.Owner == &Owner)
+    if (Each.Of.Owner == &Owner && (!Except || Id != Except->Id))
       All.insert(All.end(), Each.Operations.begin(), Each.Operations.end());
   std::ranges::sort(All, {}, &Operation::Number);
   for (const Ticket &Op : All)

@@ -63,7 +63,7 @@ public:
 
   bool isDone(const Ticket &Op);
   void wait(const Ticket &Op);
-  void waitForAll(const Context &Owner);
+  void waitForAll(const Context &Owner, const Stream *Except = nullptr);
   /// When \p Op, which is done, finished.
   Clock::time_point finishTime(const Ticket &Op);
 

@@ -42,7 +42,7 @@ struct Base {
 
 struct Access {
   Base From;
-  bool Writes = false;
+  abi::Access::UseTy Use = abi::Access::Read;
   uint32_t Site = 0, OriginKey = 0;
   bool HasArgumentInOrigin = false;
   Bounds::TermId Offset = abi::Unbounded;
@@ -62,14 +62,17 @@ struct Summary {
 };
 
 void Summary::add(Access New) {
-  if (Accesses.size() >= MaxAccesses)
+  // Clean stores are rarely needed, so they must not crowd the others out.
+  size_t Count = count_if(Accesses, [&](const Access &Old) {
+    return Old.Use != abi::Access::CleanStore || New.Use == Old.Use;
+  });
+  if (Count >= MaxAccesses)
     New.Offset = abi::Unbounded;
-  if (Accesses.size() >= MaxAccesses + (MaxBases * MaxSitesPerBase))
+  if (Count >= MaxAccesses + (MaxBases * MaxSitesPerBase))
     New.From = {};
   size_t Alike = 0;
   for (Access &Old : Accesses) {
-    if (Old.From != New.From || Old.Writes != New.Writes ||
-        Old.Offset != New.Offset)
+    if (Old.From != New.From || Old.Use != New.Use || Old.Offset != New.Offset)
       continue;
     bool IsCrowded = ++Alike == MaxSitesPerBase;
     bool Touches = New.Offset == abi::Unbounded ||
@@ -225,7 +228,7 @@ bool Summarizer::mayStoreSecret(const Instruction &I, const Effect &E) const {
 }
 
 Access Summarizer::storeAt(const Instruction &I) {
-  return {{}, true, Tables.siteOffset(I), Tables.originKey(I)};
+  return {{}, abi::Access::Store, Tables.siteOffset(I), Tables.originKey(I)};
 }
 
 void Summarizer::addAccess(const Instruction &I, const Effect &E, Summary &S,
@@ -257,6 +260,8 @@ void Summarizer::addAccess(const Instruction &I, const Effect &E, Summary &S,
           Into.Kind == Pointee::Global && isa<Argument>(Into.Object);
       return Store;
     });
+  else if (E.writes())
+    Add(E.Pointer, [] { return Access{{}, abi::Access::CleanStore}; });
 }
 
 void Summarizer::addCall(const CallBase &Call, Summary &S) {
@@ -311,7 +316,7 @@ void Summarizer::addInstruction(const Instruction &I, Summary &S,
     if (I.getFunction()->hasFnAttribute(LinkedAsAttribute)) {
       S.Flags |= abi::KernelHeader::CallsOthers | abi::KernelHeader::Polls;
       S.add({});
-      S.add({{}, true});
+      S.add({{}, abi::Access::Store});
     }
     return;
   default:
@@ -373,7 +378,7 @@ void appendKernel(std::string &Bytes, StringRef Symbol, const Summary &S,
   SmallVector<abi::Access, 0> Accesses;
   for (const Access &A : S.Accesses) {
     abi::Access New{abi::Access::Anywhere,
-                    A.Writes,
+                    A.Use,
                     A.Offset,
                     0,
                     A.From.Field,
@@ -429,7 +434,7 @@ std::string Summarizer::run(Module &M) {
     if (Grows) {
       S.Flags |= abi::KernelHeader::CallsOthers | abi::KernelHeader::Polls;
       S.add({});
-      S.add({{}, true});
+      S.add({{}, abi::Access::Store});
     }
   }
 

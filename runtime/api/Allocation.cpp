@@ -1,68 +1,118 @@
-//===- Allocation.cpp - Allocations and frees that both vendors have ------===//
+//===- Allocation.cpp - Allocations and frees -----------------------------===//
 
-#include "runtime/api/Calls.h"
+#include "runtime/api/Allocation.h"
 
-#include <utility>
+#include "runtime/api/Contexts.h"
 
-using namespace gputaint::api;
-using gputaint::Allocation;
-using gputaint::Tracker;
+namespace gputaint::api {
 
-Status gputaint::api::allocated(Status Error, void **Pointer, size_t Size,
-                                Allocation::KindTy Kind) {
-  if (Error != Success || Tracker::get().allocated(*Pointer, Size, Kind))
-    return Error;
-  // It fails as if it had not fitted itself.
-  void *Memory = std::exchange(*Pointer, nullptr);
+bool addAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
+                   bool IsPooled) {
+  Session S(Session::OnDeviceWithStack);
+  return S->Memory.add(S, Pointer, Size, Kind, IsPooled);
+}
+
+Status releaseAllocation(const Call &C, const void *Pointer,
+                         std::initializer_list<Allocation::KindTy> Kinds) {
+  if (!Pointer || !Runtime::get().Mode.isActive())
+    return C();
+  std::shared_ptr<Allocation> Refused;
+  {
+    Session S(Session::WithStack);
+    Refused = S->Memory.free(S, Pointer, Kinds);
+  }
+  Status Error = C();
+  if (Refused && Error == Success) {
+    Session S(Session::WithStack);
+    if (S->Mode.erasesWhole() || !Allocations::isKnownClean(S, *Refused))
+      Erasure::reportFailure(S,
+                             "a stream capture kept the runtime from waiting "
+                             "for memory, which was then freed as it is");
+    S->Memory.forget(S, *Refused);
+  }
+  return Error;
+}
+
+namespace {
+
+/// Takes in an allocation that the vendor has made. If there is no room for its
+/// taint, this frees it, and reports out-of-memory as the vendor would.
+Status allocated(void **Out, size_t Size,
+                 Allocation::KindTy Kind = Allocation::Device) {
+  if (addAllocation(*Out, Size, Kind))
+    return Success;
+  void *Memory = std::exchange(*Out, nullptr);
   if (Kind == Allocation::Registered)
     (void)REAL(HostUnregister)(Memory);
   else
     (void)(Kind == Allocation::Pinned ? freePinned(Memory)
                                       : REAL(Free)(Memory));
-  setLastError(GPU(ErrorMemoryAllocation));
-  return GPU(ErrorMemoryAllocation);
+  return setLastError(GPU(ErrorMemoryAllocation));
 }
 
-Status gputaint::api::allocatedRows(Status Error, void **Pointer,
-                                    const size_t *Pitch, size_t Rows) {
-  return Error != Success ? Error : allocated(Error, Pointer, *Pitch * Rows);
+template <Allocation::KindTy Kind>
+Status allocate(const Call &C, void **Out, size_t Size) {
+  Status Error = C();
+  return Error != Success ? Error : allocated(Out, Size, Kind);
 }
 
-namespace {
+template <Allocation::KindTy Kind>
+Status allocateWithFlags(const Call &C, void **Out, size_t Size,
+                         unsigned /*Flags*/) {
+  return allocate<Kind>(C, Out, Size);
+}
 
-Status allocatedVolume(Status Error, GPU(PitchedPtr) * Memory,
-                       GPU(Extent) Extent) {
-  return Error != Success ? Error
-                          : allocatedRows(Error, &Memory->ptr, &Memory->pitch,
-                                          Extent.height * Extent.depth);
+/// Only the driver's form has the last parameter.
+Status allocateRows(const Call &C, void **Out, size_t *Pitch, size_t /*Width*/,
+                    size_t Rows, unsigned /*ElementBytes*/) {
+  Status Error = C();
+  return Error != Success ? Error : allocated(Out, *Pitch * Rows);
+}
+
+Status allocateVolume(const Call &C, GPU(PitchedPtr) * Out, GPU(Extent) Size) {
+  Status Error = C();
+  return Error != Success
+             ? Error
+             : allocated(&Out->ptr, Out->pitch * Size.height * Size.depth);
+}
+
+Status registerHostMemory(const Call &C, void *Host, size_t Size,
+                          unsigned /*Flags*/) {
+  return allocate<Allocation::Registered>(C, &Host, Size);
+}
+
+Status allocateInStream(const Call &C, void **Out, size_t Size, Queue In) {
+  Status Error = C();
+  // A graph's own memory stays unknown.
+  if (Error != Success || isCapturing(C.stream(In)) ||
+      addAllocation(*Out, Size, Allocation::Device, PoolsAreApart))
+    return Error;
+  (void)REAL(FreeAsync)(std::exchange(*Out, nullptr), C.stream(In));
+  return setLastError(GPU(ErrorMemoryAllocation));
+}
+
+Status allocateFromPool(const Call &C, void **Out, size_t Size, void * /*Pool*/,
+                        Queue In) {
+  return allocateInStream(C, Out, Size, In);
+}
+
+template <Allocation::KindTy... Kinds>
+Status release(const Call &C, void *Pointer) {
+  return releaseAllocation(C, Pointer, {Kinds...});
+}
+
+Status releaseInStream(const Call &C, void *Pointer, Queue In) {
+  if (Pointer && Runtime::get().Mode.isActive() && !isCapturing(C.stream(In))) {
+    Session S(Session::OnDeviceWithStack);
+    if (!S->Frees.free(S, Pointer, C.stream(In)))
+      return Success;
+  }
+  return C();
 }
 
 } // namespace
 
-INTERPOSE(Malloc, (void **Out, size_t Size), (Out, Size),
-          allocated(Call(), Out, Size))
-INTERPOSE(MallocPitch, (void **Out, size_t *Pitch, size_t Width, size_t Rows),
-          (Out, Pitch, Width, Rows), allocatedRows(Call(), Out, Pitch, Rows))
-INTERPOSE(Malloc3D, (GPU(PitchedPtr) * Out, GPU(Extent) Extent), (Out, Extent),
-          allocatedVolume(Call(), Out, Extent))
-INTERPOSE(MallocManaged, (void **Out, size_t Size, unsigned Flags),
-          (Out, Size, Flags), allocated(Call(), Out, Size, Allocation::Managed))
-INTERPOSE(MallocHost, (void **Out, size_t Size), (Out, Size),
-          allocated(Call(), Out, Size, Allocation::Pinned))
-INTERPOSE(HostAlloc, (void **Out, size_t Size, unsigned Flags),
-          (Out, Size, Flags), allocated(Call(), Out, Size, Allocation::Pinned))
-INTERPOSE(HostRegister, (void *Host, size_t Size, unsigned Flags),
-          (Host, Size, Flags),
-          allocated(Call(), &Host, Size, Allocation::Registered))
-INTERPOSE_TWINS(MallocAsync, _ptsz, (void **Out, size_t Size, Queue In),
-                (Out, Size, In),
-                allocatedIn(In ? In : Default, Call(), Out, Size))
-INTERPOSE_TWINS(MallocFromPoolAsync, _ptsz,
-                (void **Out, size_t Size, GPU(MemPool_t) Pool, Queue In),
-                (Out, Size, Pool, In),
-                allocatedIn(In ? In : Default, Call(), Out, Size))
+#define VENDOR_CALLS_OF_ALLOCATION
+#include "common/VendorCalls.def"
 
-INTERPOSE(HostUnregister, (void *Pointer), (Pointer),
-          release(Pointer, {Allocation::Registered}, Call))
-INTERPOSE_TWINS(FreeAsync, _ptsz, (void *Pointer, Queue In), (Pointer, In),
-                releaseIn(In ? In : Default, Pointer, Call))
+} // namespace gputaint::api

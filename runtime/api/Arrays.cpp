@@ -2,14 +2,16 @@
 
 #include "runtime/api/Arrays.h"
 
-#include "runtime/api/Devices.h"
+#include "common/DriverCopies.h"
+#include "runtime/api/Allocation.h"
+#include "runtime/api/Contexts.h"
+#include "runtime/host/Blocking.h"
 
 #include <algorithm>
 #include <sys/mman.h>
 #include <utility>
 
-using namespace gputaint;
-using namespace gputaint::api;
+namespace gputaint::api {
 
 namespace {
 
@@ -56,47 +58,136 @@ private:
   std::map<const void *, const Array *> ByRange;
 };
 
-} // namespace
-
-Status api::arrayAllocated(Status Error, GPU(Array_t) * Out,
-                           const GPU(ChannelFormatDesc) * Format,
-                           GPU(Extent) Extent, unsigned Flags) {
-  if (Error != Success)
-    return Error;
+/// Takes in an array that the vendor has made. If there is no room for its
+/// taint, this frees it, and reports out-of-memory as the vendor would.
+Status arrayAllocated(GPU(Array_t) * Out, const GPU(ChannelFormatDesc) & Format,
+                      GPU(Extent) Extent, unsigned Flags) {
   Arrays::get().remove(*Out);
-  if (!isPlain(*Format) || Flags & SparseArrayFlags)
-    return Tracker::get().unmodelled("a sparse or compressed array"), Success;
+  if (!isPlain(Format) || Flags & SparseArrayFlags) {
+    reportUnmodelled("a sparse or compressed array");
+    return Success;
+  }
   Array A{*Out,
-          *Format,
+          Format,
           {Extent.width, std::max<size_t>(Extent.height, 1),
            std::max<size_t>(Extent.depth, 1)},
           (Flags & GPU(ArrayLayered)) != 0,
           nullptr,
-          currentDevice()};
+          currentContext()};
   A.Range = static_cast<char *>(
       mmap(nullptr, A.bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   if (A.Range != MAP_FAILED) {
     Arrays::get().add(A);
-    if (Tracker::get().allocated(A.Range, A.bytes(), Allocation::Array))
+    if (addAllocation(A.Range, A.bytes(), Allocation::Array))
       return Success;
     Arrays::get().remove(*Out);
   }
   (void)REAL(FreeArray)(std::exchange(*Out, nullptr));
-  setLastError(GPU(ErrorMemoryAllocation));
-  return GPU(ErrorMemoryAllocation);
+  return setLastError(GPU(ErrorMemoryAllocation));
 }
 
-void api::freeingArray(GPU(Array_t) Handle) {
-  if (std::optional A = Arrays::get().find(Handle))
-    Tracker::get().freeing(A->Range, {Allocation::Array});
-  Arrays::get().remove(Handle);
+Status allocateArrayVolume(const Call &C, GPU(Array_t) * Out,
+                           const GPU(ChannelFormatDesc) * Format,
+                           GPU(Extent) Extent, unsigned Flags) {
+  Status Error = C();
+  return Error != Success ? Error : arrayAllocated(Out, *Format, Extent, Flags);
 }
 
-std::optional<Array> api::findArray(GPU(Array_const_t) Handle) {
+Status allocateArray(const Call &C, GPU(Array_t) * Out,
+                     const GPU(ChannelFormatDesc) * Format, size_t Width,
+                     size_t Height, unsigned Flags) {
+  return allocateArrayVolume(C, Out, Format, {Width, Height, 0}, Flags);
+}
+
+/// The driver's flags are those of the runtime API.
+template <typename Description>
+Status createArray(const Call &C, GPU(Array_t) * Out, const Description *As) {
+  if (Status Error = C(); Error != Success)
+    return Error;
+  GPU(ChannelFormatDesc) Format = fromDriverFormat(As->Format, As->NumChannels);
+  if constexpr (requires { As->Depth; })
+    return arrayAllocated(Out, Format, {As->Width, As->Height, As->Depth},
+                          As->Flags);
+  return arrayAllocated(Out, Format, {As->Width, As->Height, 0}, 0);
+}
+
+Status freeArray(const Call &C, GPU(Array_t) Handle) {
+  std::optional A = Arrays::get().find(Handle);
+  Status Error =
+      releaseAllocation(C, A ? A->Range : nullptr, {Allocation::Array});
+  // Another thread may have got this handle already, for a new array.
+  if (std::optional Now = Arrays::get().find(Handle);
+      Error == Success && A && Now && Now->Range == A->Range)
+    Arrays::get().remove(Handle);
+  return Error;
+}
+
+/// One end of a copy, in which \p X counts bytes.
+struct End {
+  End(const void *Pointer, size_t Pitch) : Pointer(Pointer), Pitch(Pitch) {}
+  End(GPU(Array_const_t) Handle, size_t X, size_t Y) {
+    if (std::optional A = findArray(Handle)) {
+      Pitch = A->pitch();
+      Pointer = A->Range + X + (Y * Pitch);
+    }
+  }
+
+  const void *Pointer = nullptr;
+  size_t Pitch = 0;
+};
+
+Slices between(End To, End From, size_t Width, size_t Rows = 1) {
+  if (!To.Pointer || !From.Pointer)
+    return std::nullopt;
+  return {{{To.Pointer, From.Pointer, Width, Rows, To.Pitch, From.Pitch}}};
+}
+
+using Handle = GPU(Array_const_t);
+
+Slices rowsToArray(Handle To, size_t X, size_t Y, const void *From,
+                   size_t Pitch, size_t Width, size_t Rows, int /*Kind*/) {
+  return between({To, X, Y}, {From, Pitch}, Width, Rows);
+}
+Slices rowsFromArray(void *To, size_t Pitch, Handle From, size_t X, size_t Y,
+                     size_t Width, size_t Rows, int /*Kind*/) {
+  return between({To, Pitch}, {From, X, Y}, Width, Rows);
+}
+Slices rowsBetweenArrays(Handle To, size_t ToX, size_t ToY, Handle From,
+                         size_t X, size_t Y, size_t Width, size_t Rows,
+                         int /*Kind*/) {
+  return between({To, ToX, ToY}, {From, X, Y}, Width, Rows);
+}
+Slices toArray(Handle To, size_t X, size_t Y, const void *From, size_t Size,
+               int /*Kind*/) {
+  return between({To, X, Y}, {From, 0}, Size);
+}
+Slices fromArray(void *To, Handle From, size_t X, size_t Y, size_t Size,
+                 int /*Kind*/) {
+  return between({To, 0}, {From, X, Y}, Size);
+}
+[[maybe_unused]] Slices betweenArrays(Handle To, size_t ToX, size_t ToY,
+                                      Handle From, size_t X, size_t Y,
+                                      size_t Size, int /*Kind*/) {
+  return between({To, ToX, ToY}, {From, X, Y}, Size);
+}
+Slices toFirstRow(Handle To, size_t X, const void *From, size_t Size) {
+  return between({To, X, 0}, {From, 0}, Size);
+}
+Slices fromFirstRow(void *To, Handle From, size_t X, size_t Size) {
+  return between({To, 0}, {From, X, 0}, Size);
+}
+Slices betweenFirstRows(Handle To, size_t ToX, Handle From, size_t X,
+                        size_t Size) {
+  return between({To, ToX, 0}, {From, X, 0}, Size);
+}
+
+} // namespace
+
+std::optional<Array> findArray(GPU(Array_const_t) Handle) {
   return Arrays::get().find(Handle);
 }
 
-bool api::resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes) {
+bool resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes) {
   size_t Texel = 1;
   for (auto [Handle, Memory, At] :
        {std::tie(Copy.srcArray, Copy.srcPtr, Copy.srcPos),
@@ -114,7 +205,7 @@ bool api::resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes) {
 }
 
 /// Zeros come from the host, which needs no room on the device.
-bool api::zeroArray(uint64_t Begin) {
+bool zeroArray(uint64_t Begin) {
   std::optional A = Arrays::get().at(reinterpret_cast<void *>(Begin));
   if (!A)
     return false;
@@ -128,7 +219,7 @@ bool api::zeroArray(uint64_t Begin) {
   Copy.srcPtr = A->laidOutAt(Zeros);
   Copy.extent = A->Extent;
   Copy.kind = GPU(MemcpyHostToDevice);
-  Queue Own = Devices::get().find(A->Owner).Own;
+  Queue Own = Contexts::get().find(A->Owner).Own;
   bool Done = REAL(Memcpy3DAsync)(&Copy, Own) == Success &&
               REAL(StreamSynchronize)(Own) == Success;
   munmap(Zeros, A->bytes());
@@ -136,75 +227,49 @@ bool api::zeroArray(uint64_t Begin) {
 }
 
 /// The copy is made from a linear twin of the array.
-bool api::deliverFromArray(const Transfer &T) {
+bool deliverFromArray(Session &S, const Transfer &T) {
   std::optional A = Arrays::get().at(T.From);
-  if (!A || Arrays::get().at(T.To))
+  if (!A || Arrays::get().at(T.To) || !S->Mode.SecretsLive)
     return false;
   size_t Offset = static_cast<const char *>(T.From) - A->Range;
-  KeepLastError Hidden;
-  void *Twin = nullptr;
-  if (T.fromSpan() > A->bytes() - Offset ||
-      allocated(REAL_AS(Malloc, (void **, size_t))(&Twin, A->bytes()), &Twin,
-                A->bytes(), Allocation::Symbol) != Success)
+  if (T.fromSpan() > A->bytes() - Offset)
     return false;
+  auto *Twin =
+      reinterpret_cast<char *>(S->Device.allocate(A->bytes(), S.Context));
+  // As a variable, it takes no number from the program's allocations.
+  if (!Twin || !S->Memory.add(S, Twin, A->bytes(), Allocation::Symbol)) {
+    S->Device.discard(addressOf(Twin), S.Context);
+    return false;
+  }
   GPU(Memcpy3DParms) Copy{};
   Copy.srcArray = A->Handle;
   Copy.dstPtr = A->laidOutAt(Twin);
   Copy.extent = A->Extent;
   Copy.kind = GPU(MemcpyDeviceToDevice);
-  bool Done = REAL(Memcpy3DAsync)(&Copy, static_cast<Queue>(T.In)) == Success;
+  bool Done = S.unlocked([&] {
+    Scope Hidden(Scope::Current);
+    return REAL(Memcpy3DAsync)(&Copy, static_cast<Queue>(T.In)) == Success;
+  });
   if (Done) {
-    Tracker::get().transferred({Twin, A->Range, A->bytes(), 1, 0, 0, T.In});
+    transfers::follow(S, {Twin, A->Range, A->bytes(), 1, 0, 0, T.In});
     Transfer Rest = T;
-    Rest.From = static_cast<char *>(Twin) + Offset;
-    if (!Tracker::get().deliver(Rest))
-      copyPlainly(Rest);
+    Rest.From = Twin + Offset;
+    if (!gputaint::blocking::deliver(S, Rest))
+      copyPlainly(S, Rest);
   }
-  Tracker::get().erase(Twin, A->bytes());
-  (void)release(Twin, {Allocation::Symbol}, [&] { return REAL(Free)(Twin); });
+  Devices::waitForStream(S, T.In);
+  S->Found.flush(S);
+  S->Device.fill(addressOf(Twin), 0, A->bytes(), S.Context);
+  if (std::shared_ptr Own = S->Memory.startingAt(addressOf(Twin)))
+    S->Memory.forget(S, *Own);
+  S->Device.discard(addressOf(Twin), S.Context);
+  // Copies from arrays are rare, and each would otherwise leave its twin
+  // behind.
+  S.unlocked([&] { S->Device.releaseDiscarded(S.Context); });
   return Done;
 }
 
-INTERPOSE(MallocArray,
-          (GPU(Array_t) * Out, const GPU(ChannelFormatDesc) * Format,
-           size_t Width, size_t Height, unsigned Flags),
-          (Out, Format, Width, Height, Flags),
-          arrayAllocated(Call(), Out, Format, {Width, Height, 0}, Flags))
-INTERPOSE(Malloc3DArray,
-          (GPU(Array_t) * Out, const GPU(ChannelFormatDesc) * Format,
-           GPU(Extent) Extent, unsigned Flags),
-          (Out, Format, Extent, Flags),
-          arrayAllocated(Call(), Out, Format, Extent, Flags))
-INTERPOSE(FreeArray, (GPU(Array_t) Handle), (Handle),
-          (freeingArray(Handle), Call()))
+#define VENDOR_CALLS_OF_ARRAYS
+#include "common/VendorCalls.def"
 
-INTERPOSE_SLICES(Memcpy2DToArray,
-                 (GPU(Array_t) To, size_t X, size_t Y, const void *From,
-                  size_t Pitch, size_t Width, size_t Rows,
-                  GPU(MemcpyKind) Kind),
-                 (To, X, Y, From, Pitch, Width, Rows, Kind),
-                 between({To, X, Y}, {From, Pitch}, Width, Rows))
-INTERPOSE_SLICES(Memcpy2DFromArray,
-                 (void *To, size_t Pitch, GPU(Array_const_t) From, size_t X,
-                  size_t Y, size_t Width, size_t Rows, GPU(MemcpyKind) Kind),
-                 (To, Pitch, From, X, Y, Width, Rows, Kind),
-                 between({To, Pitch}, {From, X, Y}, Width, Rows))
-INTERPOSE_SLICES(MemcpyToArray,
-                 (GPU(Array_t) To, size_t X, size_t Y, const void *From,
-                  size_t Size, GPU(MemcpyKind) Kind),
-                 (To, X, Y, From, Size, Kind),
-                 between({To, X, Y}, {From, 0}, Size))
-INTERPOSE_SLICES(MemcpyFromArray,
-                 (void *To, GPU(Array_const_t) From, size_t X, size_t Y,
-                  size_t Size, GPU(MemcpyKind) Kind),
-                 (To, From, X, Y, Size, Kind),
-                 between({To, 0}, {From, X, Y}, Size))
-INTERPOSE_TWINS(
-    Memcpy2DArrayToArray, _ptds,
-    (GPU(Array_t) To, size_t ToX, size_t ToY, GPU(Array_const_t) From, size_t X,
-     size_t Y, size_t Width, size_t Rows, GPU(MemcpyKind) Kind),
-    (To, ToX, ToY, From, X, Y, Width, Rows, Kind),
-    transfer(
-        Call,
-        [&] { return between({To, ToX, ToY}, {From, X, Y}, Width, Rows); },
-        Default, true))
+} // namespace gputaint::api

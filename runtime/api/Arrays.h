@@ -1,6 +1,6 @@
 //===- Arrays.h - Arrays, and copies to and from them -----------*- C++ -*-===//
 //
-// An array has no address. The tracker knows it by a range of the host's
+// An array has no address. The runtime knows it by a range of the host's
 // address space that is reserved for the purpose.
 //
 //===----------------------------------------------------------------------===//
@@ -8,7 +8,7 @@
 #ifndef GPUTAINT_RUNTIME_API_ARRAYS_H
 #define GPUTAINT_RUNTIME_API_ARRAYS_H
 
-#include "runtime/api/Calls.h"
+#include "runtime/api/Copies.h"
 
 namespace gputaint::api {
 
@@ -33,35 +33,17 @@ struct Array {
 
 std::optional<Array> findArray(GPU(Array_const_t) Handle);
 
-/// Like allocated().
-Status arrayAllocated(Status Error, GPU(Array_t) * Out,
-                      const GPU(ChannelFormatDesc) * Format, GPU(Extent) Extent,
-                      unsigned Flags);
-void freeingArray(GPU(Array_t) Handle);
+/// Puts the ranges that stand for its arrays in their place, if it can. With
+/// \p InBytes, the columns of an array count bytes and not texels.
+bool resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes);
+/// See Driver::zeroArray().
+bool zeroArray(uint64_t Begin);
+/// Like blocking::deliver(), for a copy whose source is an array.
+bool deliverFromArray(Session &S, const Transfer &T);
 
 /// Not compressed, planar or packed.
 inline bool isPlain(const GPU(ChannelFormatDesc) & F) {
   return F.f <= GPU(ChannelFormatKindFloat) && F.x >= 8;
-}
-
-/// One end of a copy, in which \p X counts bytes.
-struct End {
-  End(const void *Pointer, size_t Pitch) : Pointer(Pointer), Pitch(Pitch) {}
-  End(GPU(Array_const_t) Handle, size_t X, size_t Y) {
-    if (std::optional A = findArray(Handle)) {
-      Pitch = A->pitch();
-      Pointer = A->Range + X + (Y * Pitch);
-    }
-  }
-
-  const void *Pointer = nullptr;
-  size_t Pitch = 0;
-};
-
-inline Transfers between(End To, End From, size_t Width, size_t Rows = 1) {
-  if (!To.Pointer || !From.Pointer)
-    return std::nullopt;
-  return {{{To.Pointer, From.Pointer, Width, Rows, To.Pitch, From.Pitch}}};
 }
 
 } // namespace gputaint::api

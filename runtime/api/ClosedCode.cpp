@@ -1,75 +1,54 @@
-//===- ClosedCode.cpp - Finds GPU code that the runtime cannot see --------===//
-//
-// Some libraries reach the driver by private routes. What the program can ask
-// of them shows in the symbols that its loaded files import.
-//
-//===----------------------------------------------------------------------===//
+//===- ClosedCode.cpp - GPU code that the runtime cannot see --------------===//
 
-#include "runtime/api/Real.h"
+#include "runtime/api/ClosedCode.h"
 
 #include "common/Text.h"
+#include "runtime/api/LoadedFiles.h"
+#include "runtime/api/Real.h"
+#include "runtime/host/Allocation.h"
 
 #include <algorithm>
 #include <dlfcn.h>
-#include <link.h>
-#include <span>
+#include <map>
+#include <mutex>
+#include <set>
 
 namespace gputaint::api {
+
 namespace {
 
-struct Object {
-  std::string Path;
-  uint64_t Base;
-  const Elf64_Dyn *Dynamic;
-
-  std::string_view name() const {
-    return std::string_view(Path).substr(Path.rfind('/') + 1);
-  }
+/// Thunk N uses record N. Both are 16 bytes long.
+struct WatchRecord {
+  void *Target;
+  std::atomic<bool> HasRun;
 };
+constexpr size_t MaxWatched = 4096, ThunkBytes = 16;
+static_assert(sizeof(WatchRecord) == ThunkBytes);
 
-std::vector<Object> loadedObjects() {
-  std::vector<Object> All;
-  dl_iterate_phdr(
-      [](dl_phdr_info *Info, size_t, void *List) {
-        for (const Elf64_Phdr &Segment :
-             std::span(Info->dlpi_phdr, Info->dlpi_phnum))
-          if (Segment.p_type == PT_DYNAMIC)
-            static_cast<std::vector<Object> *>(List)->push_back(
-                {Info->dlpi_name, Info->dlpi_addr,
-                 reinterpret_cast<const Elf64_Dyn *>(Info->dlpi_addr +
-                                                     Segment.p_vaddr)});
-        return 0;
-      },
-      &All);
-  return All;
-}
+} // namespace
 
-void addImports(const Object &O, std::set<std::string> &Imports) {
-  uint64_t Entries[DT_NUM] = {};
-  for (const Elf64_Dyn *Entry = O.Dynamic; Entry->d_tag != DT_NULL; ++Entry)
-    if (Entry->d_tag < DT_NUM)
-      Entries[Entry->d_tag] = Entry->d_un.d_val;
-  // The loader has relocated these, unless the section is read-only.
-  auto At = [&](int Tag) {
-    return Entries[Tag] + (Entries[Tag] < O.Base ? O.Base : 0);
-  };
-  for (auto [Table, Size] :
-       {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)})
-    for (const Elf64_Rela &R :
-         std::span(reinterpret_cast<const Elf64_Rela *>(At(Table)),
-                   Entries[Size] / sizeof(Elf64_Rela)))
-      if (const Elf64_Sym &S = reinterpret_cast<const Elf64_Sym *>(
-              At(DT_SYMTAB))[ELF64_R_SYM(R.r_info)];
-          S.st_shndx == SHN_UNDEF)
-        Imports.insert(
-            reinterpret_cast<const char *>(At(DT_STRTAB) + S.st_name));
-}
+__attribute__((used)) static WatchRecord
+    Records[MaxWatched] asm("watchRecords");
+extern const char Thunks[] asm("watchThunks")
+    __attribute__((visibility("hidden")));
+asm(R"(
+  .pushsection .text
+  .balign 16
+watchThunks:
+  .set offset, 0
+  .rept 4096
+  movb $1, watchRecords + offset + 8(%rip)
+  jmp *watchRecords + offset(%rip)
+  .balign 16
+  .set offset, offset + 16
+  .endr
+  .popsection
+)");
 
-bool isOwn(const void *Function) {
-  Dl_info Own{}, Other{};
-  return dladdr(reinterpret_cast<void *>(&isOwn), &Own) &&
-         dladdr(Function, &Other) && Own.dli_fbase == Other.dli_fbase;
-}
+namespace {
+
+/// A closed function or file, and the library that it belongs to.
+using Named = std::pair<std::string, std::string>;
 
 bool hasAny(std::string_view Name, std::string_view Parts) {
   return std::ranges::any_of(split(Parts, ' '), [&](std::string_view Part) {
@@ -79,62 +58,172 @@ bool hasAny(std::string_view Name, std::string_view Parts) {
 
 /// Whether a function of a library only sets things up.
 bool isHarmless(std::string_view Name) {
-  return hasAny(Name, "Create Destroy Init Get Set Comm Group Logger") &&
+  return hasAny(
+             Name,
+             "Create Destroy Init Get Set Comm ncclGroup GroupCount Logger") &&
          !hasAny(Name, "etMatrix etVector Exec Forward Backward");
 }
 
-const std::string_view *closedLibraryOf(const Object &O) {
-  const auto *Found = std::ranges::find_if(
-      ClosedLibraries, [&](auto Known) { return O.name().starts_with(Known); });
-  return Found == std::end(ClosedLibraries) ? nullptr : Found;
+std::string_view closedLibraryOf(const LoadedFile &File) {
+  const auto *Found = std::ranges::find_if(ClosedLibraries, [&](auto Known) {
+    return File.name().starts_with(Known);
+  });
+  return Found == std::end(ClosedLibraries) ? "" : *Found;
 }
+
+bool isVendorFile(const LoadedFile &File) {
+  return !closedLibraryOf(File).empty() ||
+         std::ranges::any_of(split(VendorFiles, ' '), [&](auto Prefix) {
+           return File.name().starts_with(Prefix);
+         });
+}
+
+/// What the names of a library's functions start with.
+std::string_view prefixOf(std::string_view Library) {
+  return Library == "librccl" ? "nccl" : Library.substr(3);
+}
+
+/// What one file imports of closed code.
+struct Scan {
+  struct Use {
+    Named Function;
+    LoadedFile::Import Import;
+    void *Target;
+    /// Whether the loader has filled the slot, which it may do at the first
+    /// call.
+    bool IsBound;
+  };
+
+  Scan(const LoadedFile &File, void *Handle,
+       const std::set<std::string_view> &Libraries) {
+    for (const LoadedFile::Import &Each : File.imports()) {
+      std::string_view Name = Each.Name;
+      RegistersModules |=
+          Name == GPUTAINT_QUOTED(GPU_PRIVATE(RegisterFatBinary));
+      auto Library = std::ranges::find_if(Libraries, [&](auto Known) {
+        return Name.starts_with(prefixOf(Known));
+      });
+      if (Library != Libraries.end())
+        Imported.insert(*Library);
+      if (Library != Libraries.end()
+              ? isHarmless(Name)
+              : std::ranges::none_of(LowerCalls, [&](auto Prefix) {
+                  return Name.starts_with(Prefix);
+                }))
+        continue;
+      void *Target = std::atomic_ref(*Each.Slot).load();
+      bool IsBound = !File.contains(addressOf(Target));
+      if (!IsBound)
+        Target = dlsym(RTLD_DEFAULT, Each.Name);
+      if (!IsBound && !Target)
+        Target = dlsym(Handle, Each.Name);
+      // The runtime's own functions include summaries and thunks. A program
+      // that is not position-independent has its own address for a function
+      // that it keeps a pointer to, and calls through that pointer pass its
+      // slot.
+      if (Target && File.contains(addressOf(Target)))
+        Target = findElsewhere(Each.Name);
+      if (Target && !isOwnFunction(Target))
+        Uses.push_back(
+            {{Each.Name,
+              Library == Libraries.end() ? "" : std::string(*Library)},
+             Each,
+             Target,
+             IsBound});
+    }
+  }
+
+  std::vector<Use> Uses;
+  std::set<std::string_view> Imported;
+  bool RegistersModules = false;
+};
+
+class Watcher {
+public:
+  static Watcher &get() {
+    static auto *const Instance = new Watcher;
+    return *Instance;
+  }
+
+  /// The loader is asked without this object's lock, so several threads may
+  /// scan one file. That does no harm.
+  void update() {
+    uint64_t Loads = countOfLoads(), Before = SeenLoads;
+    if (Loads == Before)
+      return;
+    std::vector<LoadedFile> Files = loadedFiles();
+    std::set<std::string_view> Libraries;
+    for (const LoadedFile &File : Files)
+      if (std::string_view Library = closedLibraryOf(File); !Library.empty())
+        Libraries.insert(Library);
+    for (const LoadedFile &File : Files)
+      if (void *Handle = isVendorFile(File) ? nullptr : File.open()) {
+        add(File, Scan(File, Handle, Libraries), Before != 0);
+        dlclose(Handle);
+      }
+    std::scoped_lock Lock(Mutex);
+    for (const LoadedFile &File : Files)
+      if (std::string_view Library = closedLibraryOf(File); !Library.empty())
+        LibraryFiles.emplace(File.name(), Library);
+    SeenLoads = Loads;
+  }
+
+  std::vector<Named> inUse(bool IsFinal) {
+    std::scoped_lock Lock(Mutex);
+    std::set<Named> Found = IsFinal ? Unwatched : std::set<Named>();
+    for (const auto &[Key, Index] : Watched)
+      if (Records[Index].HasRun)
+        Found.insert(Key.first);
+    // If nothing imports from a library, its functions are looked up by name.
+    for (const Named &File : LibraryFiles)
+      if (IsFinal && !Imported.contains(File.second))
+        Found.insert(File);
+    return {Found.begin(), Found.end()};
+  }
+
+private:
+  /// With \p IsLate, the file may have run since the first secret.
+  void add(const LoadedFile &File, const Scan &Found, bool IsLate) {
+    std::scoped_lock Lock(Mutex);
+    bool IsNew = Scanned.emplace(File.Path, File.Base).second;
+    Imported.insert(Found.Imported.begin(), Found.Imported.end());
+    if (IsNew && !Found.RegistersModules && File.hasSection(DeviceCodeSection))
+      Unwatched.emplace(
+          File.Path.empty() ? program_invocation_short_name : File.name(), "");
+    for (const Scan::Use &Each : Found.Uses)
+      if (!Each.Import.IsInOffsetTable || !watch(File, Each) ||
+          (IsLate && IsNew && Each.IsBound))
+        Unwatched.insert(Each.Function);
+  }
+
+  bool watch(const LoadedFile &File, const Scan::Use &Use) {
+    std::pair Key(Use.Function, Use.Target);
+    if (Watched.size() == MaxWatched && !Watched.contains(Key))
+      return false;
+    auto [Entry, IsNew] = Watched.try_emplace(Key, Watched.size());
+    if (IsNew)
+      Records[Entry->second].Target = Use.Target;
+    return File.redirect(
+        Use.Import.Slot,
+        const_cast<char *>(Thunks + (Entry->second * ThunkBytes)));
+  }
+
+  std::atomic<uint64_t> SeenLoads;
+  std::mutex Mutex;
+  std::set<std::pair<std::string, uint64_t>> Scanned;
+  /// The index of the record for each function and its address.
+  std::map<std::pair<Named, void *>, size_t> Watched;
+  std::set<Named> Unwatched, LibraryFiles;
+  std::set<std::string_view> Imported;
+};
 
 } // namespace
 
-void *findElsewhere(const char *Name) {
-  for (const Object &O : loadedObjects())
-    if (void *Library = O.Path.empty()
-                            ? nullptr
-                            : dlopen(O.Path.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
-      if (void *Found = dlsym(Library, Name); Found && !isOwn(Found))
-        return Found;
-      dlclose(Library);
-    }
-  return nullptr;
-}
+void watchClosedCode() { Watcher::get().update(); }
 
-std::set<std::string> findClosedCode(const std::set<std::string> &Summarized) {
-  std::vector<Object> Objects = loadedObjects();
-  std::set<std::string> Imports, Found;
-  for (const Object &O : Objects)
-    if (!closedLibraryOf(O) && !O.name().starts_with("libamdhip64") &&
-        !O.name().starts_with("libhsa"))
-      addImports(O, Imports);
-  auto Report = [&](const std::string &Function) {
-    if (!isOwn(dlsym(RTLD_DEFAULT, Function.c_str())) &&
-        !Summarized.contains(Function))
-      Found.insert(Function);
-  };
-  for (const std::string &Name : Imports)
-    if (std::ranges::any_of(split(LowerCalls, ' '), [&](auto Prefix) {
-          return Name.starts_with(Prefix);
-        }))
-      Report(Name);
-
-  for (const Object &O : Objects) {
-    const std::string_view *Library = closedLibraryOf(O);
-    if (!Library || Summarized.contains(std::string(*Library)))
-      continue;
-    // If nothing imports from it, its functions are looked up at run time.
-    std::string Prefix(*Library == "librccl" ? "nccl" : Library->substr(3));
-    auto Import = Imports.lower_bound(Prefix);
-    if (Import == Imports.end() || !Import->starts_with(Prefix))
-      Found.emplace(O.name());
-    for (; Import != Imports.end() && Import->starts_with(Prefix); ++Import)
-      if (!isHarmless(*Import))
-        Report(*Import);
-  }
-  return Found;
+std::vector<Named> closedCodeInUse(bool IsFinal) {
+  Watcher::get().update();
+  return Watcher::get().inUse(IsFinal);
 }
 
 } // namespace gputaint::api

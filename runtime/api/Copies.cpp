@@ -1,12 +1,18 @@
-//===- Copies.cpp - Copies and fills that both vendors have ---------------===//
+//===- Copies.cpp - Describes and follows copies and fills ----------------===//
 
-#include "runtime/api/Devices.h"
-#include "runtime/api/DriverCalls.h"
+#include "runtime/api/Copies.h"
+
+#include "common/BatchedCopies.h"
+#include "common/DriverCopies.h"
+#include "runtime/api/Arrays.h"
+#include "runtime/api/Contexts.h"
+#include "runtime/api/CopyNodes.h"
+#include "runtime/host/Blocking.h"
+
 #include <algorithm>
 
-using namespace gputaint::api;
-
 namespace gputaint::api {
+
 namespace {
 
 /// Slices that follow one another are one transfer.
@@ -30,125 +36,202 @@ std::vector<Transfer> slicesOf(const GPU(PitchedPtr) & To, GPU(Pos) ToAt,
   return Slices;
 }
 
-/// One that crosses from one mapping into the next is two.
-std::vector<Transfer> partsOf(const std::vector<Transfer> &Slices, Queue In,
-                              bool Blocking) {
-  std::vector<Transfer> Parts;
-  for (Transfer Rest : Slices)
-    for (Rest.In = In, Rest.Blocking = Blocking; Rest.Width != 0;) {
-      Transfer &Part = Parts.emplace_back(Rest);
-      if (Rest.Rows == 1)
-        Part.Width = Tracker::get().firstPart(
-            Rest.To, Tracker::get().firstPart(Rest.From, Rest.Width));
-      Rest.To = reinterpret_cast<void *>(Rest.toRow(0) + Part.Width);
-      Rest.From = Rest.From
-                      ? reinterpret_cast<void *>(Rest.fromRow(0) + Part.Width)
-                      : nullptr;
-      Rest.Width -= Part.Width;
-    }
-  return Parts;
-}
-
-Transfers slicesOf(const PeerCopy *Given) {
-  if (!Given)
-    return std::nullopt;
-  GPU(Memcpy3DParms) Copy = Given->withoutDevices();
-  return api::slicesOf(&Copy);
-}
-
-} // namespace
-
-void copyPlainly(const Transfer &T) {
-  auto *In = static_cast<Queue>(T.In);
-  Status Error = REAL(Memcpy2DAsync)(
-      const_cast<void *>(T.To), std::max(T.ToPitch, T.Width), T.From,
-      std::max(T.FromPitch, T.Width), T.Width, T.Rows, GPU(MemcpyDefault), In);
-  if (Error == Success && T.Blocking)
-    Error = REAL(StreamSynchronize)(In);
-  if (Error == Success)
-    Tracker::get().transferred(T);
-}
-
-Transfers slicesOf(const GPU(Memcpy3DParms) * Given, bool InBytes) {
-  GPU(Memcpy3DParms) Copy = Given ? *Given : GPU(Memcpy3DParms){};
-  if (!Given ||
-      ((Copy.srcArray || Copy.dstArray) && !resolveArrays(Copy, InBytes)))
+/// With \p InBytes, the columns of an array count bytes and not texels.
+Slices slicesOf(GPU(Memcpy3DParms) Copy, bool InBytes) {
+  if ((Copy.srcArray || Copy.dstArray) && !resolveArrays(Copy, InBytes))
     return std::nullopt;
   return slicesOf(Copy.dstPtr, Copy.dstPos, Copy.srcPtr, Copy.srcPos,
                   Copy.extent);
 }
 
-bool deliver(const Transfers &Slices, Queue In, bool Blocking) {
-  std::vector<Transfer> Parts =
-      Slices ? partsOf(*Slices, In, Blocking) : std::vector<Transfer>();
-  size_t Count = Parts.size();
-  std::erase_if(Parts, [](const Transfer &T) {
-    return deliverFromArray(T) || Tracker::get().deliver(T);
-  });
-  if (Parts.size() == Count)
+/// The vendor is about to load the variable's module, so the runtime may too.
+const void *inSymbol(const void *Symbol, size_t Offset) {
+  Session S(Session::OnDevice);
+  if (S.Context < 0)
+    return nullptr;
+  S->Code.linkOwnerOf(S, Symbol);
+  return reinterpret_cast<void *>(S.unlocked([&] {
+    return S->Device.symbolAddress(Symbol, S.Context);
+  }) + Offset);
+}
+
+std::vector<Transfer> partsOf(Session &S, const std::vector<Transfer> &All,
+                              Queue In, bool Blocking) {
+  std::vector<Transfer> Parts;
+  for (Transfer Each : All) {
+    Each.In = In;
+    Each.Blocking = Blocking;
+    std::ranges::copy(transfers::partsOf(S, Each), std::back_inserter(Parts));
+  }
+  return Parts;
+}
+
+/// Returns whether it has done the call's work itself, to withhold a leak.
+bool deliver(Session &S, std::vector<Transfer> Parts) {
+  if (std::erase_if(Parts, [&](const Transfer &T) {
+        return deliverFromArray(S, T) || gputaint::blocking::deliver(S, T);
+      }) == 0)
     return false;
-  std::ranges::for_each(Parts, copyPlainly);
+  for (const Transfer &Rest : Parts)
+    copyPlainly(S, Rest);
   return true;
 }
 
-void transferred(const Transfers &Slices, Queue In, bool Blocking) {
-  if (!Slices)
-    return Tracker::get().unmodelled("a copy with an unknown array or layout");
-  for (const Transfer &Part : partsOf(*Slices, In, Blocking))
-    Tracker::get().transferred(Part);
+/// An exit handler that was registered before the vendor's library started runs
+/// after the runtime's.
+void checkCopyAfterExit(const Slices &What) {
+  Session S(Session::WithStack);
+  if (!What || (!S->Mode.SecretsLive && !S->Mode.erasesWhole()) ||
+      std::ranges::none_of(*What, [&](const Transfer &T) {
+        return bool(S->Memory.locate(T.From, 1));
+      }))
+    return;
+  S->Found.untracked(
+      S,
+      concat(
+          "device memory was copied after the runtime's work at exit",
+          S->Mode.erases() ? ", and may have been erased" : "",
+          "; use the GPU before registering the exit handler or destructor"));
 }
 
-const void *inSymbol(const void *Symbol, size_t Offset) {
-  return reinterpret_cast<void *>(
-      vendorDriver().symbolAddress(Symbol, currentDevice()) + Offset);
+Slices linearUntyped(void *To, const void *From, size_t Size) {
+  return {{{To, From, Size}}};
 }
+
+Slices betweenDevices(void *To, int /*ToDevice*/, const void *From,
+                      int /*FromDevice*/, size_t Size) {
+  return linearUntyped(To, From, Size);
+}
+
+[[maybe_unused]] Slices betweenContexts(void *To, void * /*ToContext*/,
+                                        const void *From,
+                                        void * /*FromContext*/, size_t Size) {
+  return linearUntyped(To, From, Size);
+}
+
+Slices rows(void *To, size_t ToPitch, const void *From, size_t FromPitch,
+            size_t Width, size_t Rows, int /*Kind*/) {
+  return {{{To, From, Width, Rows, ToPitch, FromPitch}}};
+}
+
+Slices volumeBetweenDevices(const PeerCopy *Copy) {
+  return Copy ? slicesOf(Copy->withoutDevices(), false) : std::nullopt;
+}
+
+/// For the driver API's descriptions of a copy.
+template <typename Description> Slices described(const Description *Copy) {
+#ifdef __HIP_PLATFORM_AMD__
+  // ROCm 6 changed these structures, and renumbered their memory types.
+  constexpr int Rocm6 = 60'000'000;
+  KeepLastError Hidden;
+  if (int Version = 0; REAL(RuntimeGetVersion)(&Version) != Success ||
+                       (Version < Rocm6) != (HIP_VERSION < Rocm6))
+    return std::nullopt;
+#endif
+  return Copy ? slicesOf(fromDriverCopy(*Copy, HostMemoryType, ArrayMemoryType),
+                         true)
+              : std::nullopt;
+}
+
+template <size_t WordBytes> Slices fill(void *To, int /*Value*/, size_t Count) {
+  return {{{To, nullptr, Count * WordBytes}}};
+}
+
+template <size_t WordBytes>
+Slices fillRows(void *To, size_t Pitch, int /*Value*/, size_t Count,
+                size_t Rows) {
+  return {{{To, nullptr, Count * WordBytes, Rows, Pitch}}};
+}
+
+Slices fillVolume(GPU(PitchedPtr) To, int /*Value*/, GPU(Extent) Size) {
+  return slicesOf(To, {}, {}, {}, Size);
+}
+
+/// This one does not wait, and orders itself like the null streams of both
+/// sides.
+Status copyBetweenDevices(const Call &C, void *To, int ToDevice,
+                          const void *From, int FromDevice, size_t Size) {
+  return transfer(C, linearUntyped(To, From, Size), C.stream(),
+                  ToDevice != FromDevice);
+}
+
+[[maybe_unused]] Status copyAndWait(const Call &C, void *To, const void *From,
+                                    size_t Size, int /*Kind*/, Queue In) {
+  return transfer(C, linearUntyped(To, From, Size), C.stream(In), true);
+}
+
+} // namespace
+
+Slices linear(void *To, const void *From, size_t Size, int /*Kind*/) {
+  return linearUntyped(To, From, Size);
+}
+
+Slices toSymbol(const void *Symbol, const void *From, size_t Size,
+                size_t Offset, int /*Kind*/) {
+  return {{{inSymbol(Symbol, Offset), From, Size}}};
+}
+
+Slices fromSymbol(void *To, const void *Symbol, size_t Size, size_t Offset,
+                  int /*Kind*/) {
+  return {{{To, inSymbol(Symbol, Offset), Size}}};
+}
+
+Slices volume(const GPU(Memcpy3DParms) * Copy) {
+  return Copy ? slicesOf(*Copy, false) : std::nullopt;
+}
+
+void copyPlainly(Session &S, const Transfer &T) {
+  auto *In = static_cast<Queue>(T.In);
+  if (S.unlocked([&] {
+        return REAL(Memcpy2DAsync)(const_cast<void *>(T.To),
+                                   std::max(T.ToPitch, T.Width), T.From,
+                                   std::max(T.FromPitch, T.Width), T.Width,
+                                   T.Rows, GPU(MemcpyDefault), In) == Success &&
+               (!T.Blocking || REAL(StreamSynchronize)(In) == Success);
+      }))
+    transfers::follow(S, T);
+}
+
+Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
+  const Runtime &State = Runtime::get();
+  if (State.Mode.HasFinished)
+    checkCopyAfterExit(What);
+  if (!State.Mode.tracks() || State.Mode.HasFinished)
+    return C();
+  if (!Blocking && isCapturing(In))
+    return copyCaptured(C(), In, What);
+
+  std::optional<Devices::Moment> Start;
+  if (What && (State.Kernels.HasPolled ||
+               (State.Settings.withholds() && State.Mode.followsCopies()))) {
+    Session S(Session::OnDeviceWithStack);
+    std::vector<Transfer> Parts = partsOf(S, *What, In, Blocking);
+    if (State.Settings.withholds() && deliver(S, Parts))
+      return Success;
+    for (const Transfer &Part : Parts)
+      transfers::announce(S, Part);
+    if (Blocking && !S->Pending.polling().empty())
+      Start = Devices::now(S);
+  }
+  Status Error = C();
+  if (Error != Success || (!State.Mode.followsCopies() && !Start))
+    return Error;
+  Session S(Session::OnDeviceWithStack);
+  if (!What) {
+    S->Found.unmodelled(S, "a copy with an unknown array or layout");
+    return Success;
+  }
+  // Many programs wait for their kernels only by copying a result to the host.
+  if (Start && !What->empty() && What->front().From &&
+      !S->Device.isDeviceMemory(What->front().To))
+    S->Contexts.waited(S, *Start, S.Context, In);
+  if (State.Mode.followsCopies())
+    for (const Transfer &Part : partsOf(S, *What, In, Blocking))
+      transfers::follow(S, Part);
+  return Success;
+}
+
+#define VENDOR_CALLS_OF_COPIES
+#include "common/VendorCalls.def"
 
 } // namespace gputaint::api
-
-INTERPOSE_SLICES(Memcpy3D, (const GPU(Memcpy3DParms) * Copy), (Copy),
-                 slicesOf(Copy))
-DRIVER_SLICES(GPU(Memcpy3DPeer), GPU(Memcpy3DPeerAsync),
-              (const gputaint::PeerCopy *Copy), (Copy), slicesOf(Copy))
-INTERPOSE_SLICES(Memset3D, (GPU(PitchedPtr) To, int Byte, GPU(Extent) Size),
-                 (To, Byte, Size), Transfers(slicesOf(To, {}, {}, {}, Size)))
-// This one does not wait, and orders itself like the null streams of both
-// sides.
-INTERPOSE(MemcpyPeer,
-          (void *To, int ToDevice, const void *From, int FromDevice,
-           size_t Size),
-          (To, ToDevice, From, FromDevice, Size),
-          transfer(
-              Call, [&] { return (gputaint::Transfer{To, From, Size}); },
-              Default, ToDevice != FromDevice))
-INTERPOSE(MemcpyPeerAsync,
-          (void *To, int ToDevice, const void *From, int FromDevice,
-           size_t Size, Queue In),
-          (To, ToDevice, From, FromDevice, Size, In),
-          transfer(
-              Call, [&] { return (gputaint::Transfer{To, From, Size}); },
-              In ? In : Default, false))
-INTERPOSE_TRANSFER(Memcpy,
-                   (void *To, const void *From, size_t Size,
-                    GPU(MemcpyKind) Kind),
-                   (To, From, Size, Kind), (To, From, Size))
-INTERPOSE_TRANSFER(Memcpy2D,
-                   (void *To, size_t ToPitch, const void *From,
-                    size_t FromPitch, size_t Width, size_t Rows,
-                    GPU(MemcpyKind) Kind),
-                   (To, ToPitch, From, FromPitch, Width, Rows, Kind),
-                   (To, From, Width, Rows, ToPitch, FromPitch))
-INTERPOSE_TRANSFER(MemcpyToSymbol,
-                   (const void *Symbol, const void *From, size_t Size,
-                    size_t Offset, GPU(MemcpyKind) Kind),
-                   (Symbol, From, Size, Offset, Kind),
-                   (inSymbol(Symbol, Offset), From, Size))
-INTERPOSE_TRANSFER(MemcpyFromSymbol,
-                   (void *To, const void *Symbol, size_t Size, size_t Offset,
-                    GPU(MemcpyKind) Kind),
-                   (To, Symbol, Size, Offset, Kind),
-                   (To, inSymbol(Symbol, Offset), Size))
-INTERPOSE_TRANSFER(Memset, (void *To, int Byte, size_t Size), (To, Byte, Size),
-                   (To, nullptr, Size))
-INTERPOSE_TRANSFER(
-    Memset2D, (void *To, size_t Pitch, int Byte, size_t Width, size_t Rows),
-    (To, Pitch, Byte, Width, Rows), (To, nullptr, Width, Rows, Pitch))

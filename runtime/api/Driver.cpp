@@ -1,14 +1,16 @@
 //===- Driver.cpp - The runtime's own use of the vendor's API -------------===//
 
 #include "runtime/host/Driver.h"
-
-#include "runtime/api/Devices.h"
+#include "runtime/api/Arrays.h"
+#include "runtime/api/ClosedCode.h"
+#include "runtime/api/Contexts.h"
+#include "runtime/api/Mappings.h"
+#include "runtime/api/Service.h"
 #include "runtime/api/StackLimit.h"
+#include "runtime/api/Waits.h"
 
 #include <algorithm>
-
-/// Made by gputaint_embed().
-extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[];
+#include <cassert>
 
 namespace gputaint::api {
 
@@ -16,128 +18,157 @@ namespace {
 
 void *pointer(uint64_t Address) { return reinterpret_cast<void *>(Address); }
 
-/// Returns the key by which the service kernel is launched.
-const void *registerService() {
-  static const struct {
-    uint32_t Magic = FatBinaryMagic, Version = 1;
-    const void *Data = findReal("gputaintEmulatorVersion")
-                           ? ServiceBitcodeBegin
-                           : ServiceFatBinaryBegin;
-    const void *Unused = nullptr;
-  } Wrapper{};
-  void **Handle = REAL_PRIVATE(RegisterFatBinary)(&Wrapper);
-  REAL_PRIVATE(RegisterFunction)(Handle, &Wrapper, abi::ServiceKernelSymbol,
-                                 abi::ServiceKernelSymbol, -1, nullptr, nullptr,
-                                 nullptr, nullptr, nullptr);
-  // HIP has no such function.
-  REAL_PRIVATE(RegisterFatBinaryEnd)(Handle);
-  return &Wrapper;
+void assertMayWait() {
+  assert(!Session::isHeld() && "the runtime must not wait with its lock held");
 }
 
 class VendorDriver final : public Driver {
 public:
-  int current() override { return currentDevice(); }
-  bool open(int Ordinal, bool SharesMap) override {
-    return All.open(Ordinal, SharesMap);
+  int current() override { return currentContext(); }
+  Role open(int Context, bool SharesMap) override {
+    assertMayWait();
+    return All.open(Context, SharesMap);
   }
-  void close(int Ordinal) override {
-    All.close(Ordinal);
-    forgetStackLimit(Ordinal);
+  void growStacks(int Context) override {
+    assertMayWait();
+    api::growStacks(Context);
   }
-  std::vector<int> opened() override { return All.opened(); }
-  unsigned processorCount() override { return All.first().Processors; }
 
-  uint64_t heapSize() override {
-    Scope Hidden(All.first().Ordinal);
+  void releaseDiscarded(int Context) override {
+    assertMayWait();
+    for (uint64_t Address : All.takeDiscarded(Context)) {
+      Scope Hidden(Context);
+      (void)REAL(Free)(pointer(Address));
+    }
+  }
+
+  /// A copy may go in the stream of any device, and a launch may not.
+  bool serve(const abi::Request &Work, Stream In) override {
+    assertMayWait();
+    return launchService(Work, Scope::Current, In) ||
+           std::ranges::any_of(All.members(), [&](const Contexts::Open &Each) {
+             return Each.Number != current() &&
+                    launchService(Work, Each.Number, In);
+           });
+  }
+
+  bool zeroIn(Stream In, uint64_t To, uint64_t Size) override {
+    assertMayWait();
+    Scope Hidden(Scope::Current);
+    return REAL(MemsetAsync)(pointer(To), 0, Size, static_cast<Queue>(In)) ==
+           Success;
+  }
+
+  bool synchronize(Stream Which) override {
+    assertMayWait();
+    Scope Hidden(Scope::Current);
+    return REAL(StreamSynchronize)(static_cast<Queue>(Which)) == Success;
+  }
+
+  Waited synchronizeContext(int Context, bool AsFree) override {
+    assertMayWait();
+    return api::synchronizeContext(All.find(Context).Number, AsFree);
+  }
+
+  uint64_t symbolAddress(const void *Key, int Context) override {
+    assertMayWait();
+    Scope Hidden(Context);
+    void *Address = nullptr;
+    return REAL_AS(GetSymbolAddress, (void **, const void *))(&Address, Key) ==
+                   Success
+               ? addressOf(Address)
+               : 0;
+  }
+
+  bool zeroPhysical(void *Handle, uint64_t Size, int Context) override {
+    assertMayWait();
+    return api::zeroPhysical(Handle, Size, All.find(Context));
+  }
+  bool zeroArray(uint64_t Begin) override { return api::zeroArray(Begin); }
+
+  void watchClosedCode() override { api::watchClosedCode(); }
+  std::vector<std::pair<std::string, std::string>>
+  closedCodeInUse(bool IsFinal) override {
+    assertMayWait();
+    return api::closedCodeInUse(IsFinal);
+  }
+
+  void close(int Context) override {
+    All.close(Context);
+    forgetStackLimit(Context);
+  }
+
+  std::vector<int> members() override {
+    std::vector<int> Numbers;
+    for (const Contexts::Open &Each : All.members())
+      Numbers.push_back(Each.Number);
+    return Numbers;
+  }
+  unsigned processorCount() override { return All.find(First).Processors; }
+
+  uint64_t heapSize(int Context) override {
+    Scope Hidden(All.find(Context).Number);
     size_t Size = 0;
     return REAL(DeviceGetLimit)(&Size, GPU(LimitMallocHeapSize)) == Success
                ? Size
                : 0;
   }
 
-  void growStacks(int Ordinal) override { api::growStacks(Ordinal); }
-
-  uint64_t allocate(uint64_t Size, int Ordinal) override {
-    Scope Hidden(Ordinal == First ? All.first().Ordinal : Ordinal);
+  uint64_t allocate(uint64_t Size, int Context) override {
+    Scope Hidden(All.find(Context).Number);
     void *Memory = nullptr;
     return REAL_AS(Malloc, (void **, size_t))(&Memory, Size) == Success
-               ? reinterpret_cast<uint64_t>(Memory)
+               ? addressOf(Memory)
                : 0;
   }
 
   uint32_t *allocateMappedWords(uint64_t Count) override {
-    Scope Hidden(All.first().Ordinal);
+    Scope Hidden(All.find(First).Number);
     void *Memory = nullptr;
     return allocateMapped(&Memory, Count * sizeof(uint32_t)) == Success
                ? static_cast<uint32_t *>(Memory)
                : nullptr;
   }
 
-  void release(uint64_t Address) override {
-    Scope Hidden(All.first().Ordinal);
-    (void)REAL(Free)(pointer(Address));
+  void discard(uint64_t Address, int Context) override {
+    All.discard(ownerOf(Address, Context).Number, Address);
   }
 
-  bool read(void *To, uint64_t From, uint64_t Size) override {
-    return complete(From, [&](Queue In) {
+  void releaseAsync(uint64_t Address, int Context) override {
+    Contexts::Open Owner = All.find(Context);
+    Scope Hidden(Owner.Number);
+    (void)REAL(FreeAsync)(pointer(Address), Owner.Own);
+  }
+
+  bool read(void *To, uint64_t From, uint64_t Size, int Context) override {
+    return complete(ownerOf(From, Context), [&](Queue In) {
       return REAL(MemcpyAsync)(To, pointer(From), Size, GPU(MemcpyDeviceToHost),
-                               In);
+                               In) == Success;
     });
   }
 
-  bool write(uint64_t To, const void *From, uint64_t Size) override {
-    return complete(To, [&](Queue In) {
+  bool write(uint64_t To, const void *From, uint64_t Size,
+             int Context) override {
+    return complete(ownerOf(To, Context), [&](Queue In) {
       return REAL(MemcpyAsync)(pointer(To), From, Size, GPU(MemcpyHostToDevice),
-                               In);
+                               In) == Success;
     });
   }
 
-  bool fill(uint64_t To, uint8_t Byte, uint64_t Size) override {
-    return complete(To, [&](Queue In) {
-      return REAL(MemsetAsync)(pointer(To), Byte, Size, In);
+  bool fill(uint64_t To, uint8_t Byte, uint64_t Size, int Context) override {
+    return complete(ownerOf(To, Context), [&](Queue In) {
+      return REAL(MemsetAsync)(pointer(To), Byte, Size, In) == Success;
     });
   }
 
-  bool zeroArray(uint64_t Begin) override { return api::zeroArray(Begin); }
-
-  Stream ownStream(uint64_t Near) override { return ownerOf(Near).Own; }
-
-  /// A copy may go in the stream of any device, and a launch may not.
-  bool serve(const abi::Request &Work, Stream In) override {
-    ServiceLaunch L(Work);
-    void *Arguments[] = {const_cast<abi::Request *>(&Work)};
-    auto LaunchOn = [&](int Ordinal) {
-      Scope Hidden(Ordinal);
-      return REAL(LaunchKernel)(L.Stub, L.Grid, L.Block, Arguments, 0,
-                                static_cast<Queue>(In)) == Success;
-    };
-    return LaunchOn(All.likelyOwner(In)) ||
-           (All.areSeveral() && std::ranges::any_of(All.opened(), LaunchOn));
-  }
-
-  bool synchronize(Stream Which) override {
-    Scope Hidden(All.likelyOwner(Which));
-    return REAL(StreamSynchronize)(static_cast<Queue>(Which)) == Success;
-  }
-
-  bool synchronizeDevices() override {
-    return std::ranges::count_if(All.opened(), [](int Ordinal) {
-             Scope Hidden(Ordinal);
-             return REAL(DeviceSynchronize)() != Success;
-           }) == 0;
-  }
-
-  uint64_t symbolAddress(const void *Key, int Ordinal) override {
-    Scope Hidden(Ordinal);
-    void *Address = nullptr;
-    return REAL_AS(GetSymbolAddress, (void **, const void *))(&Address, Key) ==
-                   Success
-               ? reinterpret_cast<uint64_t>(Address)
-               : 0;
+  bool serveNow(const abi::Request &Work, int Context) override {
+    return complete(All.find(Context), [&](Queue In) {
+      return launchService(Work, Scope::Current, In);
+    });
   }
 
   uint64_t mappedAddress(const void *Host) override {
-    return reinterpret_cast<uint64_t>(attributes(Host).devicePointer);
+    return addressOf(attributes(Host).devicePointer);
   }
 
   bool isDeviceMemory(const void *Pointer) override {
@@ -148,51 +179,42 @@ public:
     return api::isCapturing(static_cast<Queue>(Which));
   }
 
-  std::set<std::string>
-  closedCode(const std::set<std::string> &Summarized) override {
-    return findClosedCode(Summarized);
-  }
-
 private:
-  Devices::Open ownerOf(uint64_t Address) const {
-    return All.areSeveral() && Address
-               ? All.find(attributes(pointer(Address)).device)
-               : All.first();
+  static bool launchService(abi::Request Work, int Context, Stream In) {
+    ServiceLaunch L(Work);
+    void *Arguments[] = {&Work};
+    Scope Hidden(Context);
+    return REAL(LaunchKernel)(L.Stub, L.Grid, L.Block, Arguments, 0,
+                              static_cast<Queue>(In)) == Success;
   }
 
-  template <typename Fn> bool complete(uint64_t Address, Fn Submit) const {
-    Devices::Open Owner = ownerOf(Address);
-    Scope Hidden(Owner.Ordinal);
-    return Submit(Owner.Own) == Success &&
+  /// Members that are not alone are primary contexts, which have their device's
+  /// ordinal.
+  Contexts::Open ownerOf(uint64_t Address, int Context) const {
+    return All.find(Context == First && All.members().size() > 1
+                        ? attributes(pointer(Address)).device
+                        : Context);
+  }
+
+  template <typename Fn>
+  static bool complete(const Contexts::Open &Owner, Fn Submit) {
+    Scope Hidden(Owner.Number);
+    return Owner.Own && Submit(Owner.Own) &&
            REAL(StreamSynchronize)(Owner.Own) == Success;
   }
 
   PointerAttributes attributes(const void *Pointer) const {
-    Scope Hidden(All.first().Ordinal);
+    Scope Hidden(All.find(First).Number);
     PointerAttributes Result{};
     return REAL(PointerGetAttributes)(&Result, Pointer) == Success
                ? Result
                : PointerAttributes{};
   }
 
-  Devices &All = Devices::get();
+  Contexts &All = Contexts::get();
 };
 
 } // namespace
-
-ServiceLaunch::ServiceLaunch(const abi::Request &Work) {
-  constexpr uint64_t MaxThreads = 256, BlocksPerProcessor = 8;
-  static const void *const Service = registerService();
-  uint64_t Wanted =
-      Work.Op == abi::Request::Spread
-          ? Work.Rows * Work.Layers * (abi::hasLongLines(Work) ? MaxThreads : 1)
-          : (abi::wordsFor(Work.Width) + 1) * Work.Rows;
-  Stub = Service;
-  Block.x = std::clamp<uint64_t>(Wanted, 1, MaxThreads);
-  Grid.x = std::clamp<uint64_t>((Wanted + Block.x - 1) / Block.x, 1,
-                                vendorDriver().processorCount() *
-                                    BlocksPerProcessor);
-}
 
 } // namespace gputaint::api
 

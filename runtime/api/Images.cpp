@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-using namespace gputaint;
-using namespace gputaint::api;
+namespace gputaint::api {
 
 namespace {
 
@@ -55,13 +54,21 @@ bool hasOneEdge(const abi::Image &In, const GPU(ResourceDesc) & Resource) {
   return true;
 }
 
-Status textureCreated(Status Error, const GPU(TextureObject_t) * Handle,
-                      const GPU(ResourceDesc) * Resource,
-                      const GPU(TextureDesc) * How, bool HasView) {
-  if (Error != Success)
+/// Pass std::nullopt when the object is destroyed.
+void describe(uint64_t Key, std::optional<abi::Image> Layout) {
+  if (!Runtime::get().Mode.tracks())
+    return;
+  if (Session S(Session::OnDevice); S->Map && S->Contexts.isMember(S.Context))
+    S->Map->describeImage(Key, Layout);
+}
+
+Status createTexture(const Call &C, const GPU(TextureObject_t) * Handle,
+                     const GPU(ResourceDesc) * Resource,
+                     const GPU(TextureDesc) * How, const void *View) {
+  if (Status Error = C(); Error != Success)
     return Error;
   abi::Image In =
-      HasView || How->maxAnisotropy > 1 ? abi::Image{} : layoutOf(*Resource);
+      View || How->maxAnisotropy > 1 ? abi::Image{} : layoutOf(*Resource);
   // Linear memory ignores the modes, and only scaled coordinates can repeat.
   if (Resource->resType == GPU(ResourceTypeLinear)) {
     In.Edges[0] = abi::Image::Border;
@@ -74,47 +81,33 @@ Status textureCreated(Status Error, const GPU(TextureObject_t) * Handle,
     if (!HasEdgeForEachAxis && !hasOneEdge(In, *Resource))
       In = {};
   }
-  Tracker::get().describeImage(keyOf(*Handle, false), In);
+  describe(keyOf(*Handle, false), In);
   return Success;
 }
 
-Status surfaceCreated(Status Error, const GPU(SurfaceObject_t) * Handle,
-                      const GPU(ResourceDesc) * Resource) {
-  if (Error != Success)
+Status createSurface(const Call &C, const GPU(SurfaceObject_t) * Handle,
+                     const GPU(ResourceDesc) * Resource) {
+  if (Status Error = C(); Error != Success)
     return Error;
   abi::Image In = layoutOf(*Resource);
   std::ranges::fill(In.Edges, abi::Image::Border);
-  Tracker::get().describeImage(keyOf(*Handle, true), In);
+  describe(keyOf(*Handle, true), In);
   return Success;
 }
 
-void destroying(uint64_t Key) {
-  Tracker::get().describeImage(Key, std::nullopt);
+Status destroyTexture(const Call &C, GPU(TextureObject_t) Handle) {
+  describe(keyOf(Handle, false), std::nullopt);
+  return C();
+}
+
+Status destroySurface(const Call &C, GPU(SurfaceObject_t) Handle) {
+  describe(keyOf(Handle, true), std::nullopt);
+  return C();
 }
 
 } // namespace
 
-INTERPOSE(CreateTextureObject,
-          (GPU(TextureObject_t) * Out, const GPU(ResourceDesc) * Resource,
-           const GPU(TextureDesc) * How, const GPU(ResourceViewDesc) * View),
-          (Out, Resource, How, View),
-          textureCreated(Call(), Out, Resource, How, View != nullptr))
-INTERPOSE(DestroyTextureObject, (GPU(TextureObject_t) Handle), (Handle),
-          (destroying(keyOf(Handle, false)), Call()))
+#define VENDOR_CALLS_OF_IMAGES
+#include "common/VendorCalls.def"
 
-#define INTERPOSE_SURFACES(Create, Destroy)                                    \
-  INTERPOSE_SYMBOL(                                                            \
-      Create, nullptr,                                                         \
-      (GPU(SurfaceObject_t) * Out, const GPU(ResourceDesc) * Resource),        \
-      (Out, Resource), surfaceCreated(Call(), Out, Resource))                  \
-  INTERPOSE_SYMBOL(Destroy, nullptr, (GPU(SurfaceObject_t) Handle), (Handle),  \
-                   (destroying(keyOf(Handle, true)), Call()))
-
-INTERPOSE_SURFACES(GPU(CreateSurfaceObject), GPU(DestroySurfaceObject))
-#ifdef GPU_MANGLED_SURFACES
-// NOLINTBEGIN(readability-identifier-naming)
-INTERPOSE_SURFACES(
-    _Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc,
-    _Z23hipDestroySurfaceObjectP13__hip_surface)
-// NOLINTEND(readability-identifier-naming)
-#endif
+} // namespace gputaint::api

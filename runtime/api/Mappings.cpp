@@ -1,112 +1,105 @@
 //===- Mappings.cpp - Memory that the program maps itself -----------------===//
-//
-// Physical memory lasts until it is both unmapped and released, in either
-// order. Only then is it erased; until then it can be mapped again.
-//
-//===----------------------------------------------------------------------===//
 
-#include "runtime/api/Calls.h"
+#include "runtime/api/Mappings.h"
 
-#include <algorithm>
+#include "common/Text.h"
+#include "runtime/api/Call.h"
+
+namespace gputaint::api {
 
 #define VIRTUAL(Name, ...) REAL_SYMBOL(GPU_VIRTUAL(Name), Status(__VA_ARGS__))
 
-namespace gputaint::api {
-namespace {
-
-struct Mapping {
-  void *Handle;
-  size_t Size, Offset;
-  /// The handle's number may then come to name other memory.
-  bool Released = false;
-  Marks Taint = Marks();
-};
-
-struct Table {
-  std::mutex Mutex;
-  std::map<void *, Mapping> Live;
-  /// Those that had secrets when they were unmapped.
-  std::vector<Mapping> Unmapped;
-};
-
-Table &table() {
-  static auto *const All = new Table;
-  return *All;
-}
-
-bool wipe(const Mapping &M) {
-  KeepLastError Hidden;
-  // Read and write access for one device.
+bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In) {
+  Scope Hidden(In.Number);
+  // This gives one device the right to read and write.
   struct {
-    int Type = 1, Device = 0, Flags = 3;
-  } Access;
+    int Type = 1, Device, Flags = 3;
+  } Access{.Device = In.Ordinal};
   void *At = nullptr;
-  if (REAL(GetDevice)(&Access.Device) != Success ||
-      VIRTUAL(AddressReserve, void **, size_t, size_t, void *,
-              uint64_t)(&At, M.Size, 0, nullptr, 0) != Success)
+  if (VIRTUAL(AddressReserve, void **, size_t, size_t, void *,
+              uint64_t)(&At, Size, 0, nullptr, 0) != Success)
     return false;
   bool Done = VIRTUAL(Map, void *, size_t, size_t, void *,
-                      uint64_t)(At, M.Size, M.Offset, M.Handle, 0) == Success;
+                      uint64_t)(At, Size, 0, Handle, 0) == Success;
   if (Done) {
-    Done = VIRTUAL(SetAccess, void *, size_t, void *,
-                   size_t)(At, M.Size, &Access, 1) == Success &&
-           vendorDriver().fill(reinterpret_cast<uint64_t>(At), 0, M.Size);
-    (void)VIRTUAL(Unmap, void *, size_t)(At, M.Size);
+    Done = VIRTUAL(SetAccess, void *, size_t, void *, size_t)(At, Size, &Access,
+                                                              1) == Success &&
+           vendorDriver().fill(addressOf(At), 0, Size, In.Number);
+    (void)VIRTUAL(Unmap, void *, size_t)(At, Size);
   }
-  (void)VIRTUAL(AddressFree, void *, size_t)(At, M.Size);
+  (void)VIRTUAL(AddressFree, void *, size_t)(At, Size);
   return Done;
+}
+
+namespace {
+
+Status create(const Call &C, void **Handle, size_t Size,
+              const void * /*Properties*/, uint64_t /*Flags*/) {
+  Status Error = C();
+  if (Error == Success)
+    Session(Session::Plain)->Mapped.created(*Handle, Size);
+  return Error;
+}
+
+Status exportHandle(const Call &C, void * /*Out*/, void *Handle, int /*Type*/,
+                    uint64_t /*Flags*/) {
+  Status Error = C();
+  if (Error == Success) {
+    Session S(Session::WithStack);
+    S->Mapped.exported(S, Handle);
+    S->Found.bypassed(S, concat("taint does not follow ", C.Name));
+  }
+  return Error;
+}
+
+Status importHandle(const Call &C, void **Handle, void * /*Shared*/,
+                    int /*Type*/) {
+  Status Error = C();
+  if (Error == Success) {
+    Session S(Session::WithStack);
+    S->Mapped.imported(*Handle);
+    S->Found.bypassed(S, concat("taint does not follow ", C.Name));
+  }
+  return Error;
+}
+
+Status retainHandle(const Call &C, void **Handle, void *At) {
+  Status Error = C();
+  if (Error == Success)
+    Session(Session::Plain)->Mapped.retained(*Handle, At);
+  return Error;
+}
+
+Status releaseHandle(const Call &C, void *Handle) {
+  {
+    Session S(Session::WithStack);
+    S->Mapped.release(S, Handle);
+  }
+  return C();
+}
+
+Status map(const Call &C, void *At, size_t Size, size_t Offset, void *Handle,
+           uint64_t /*Flags*/) {
+  if (Status Error = C(); Error != Success)
+    return Error;
+  if (Session S(Session::OnDeviceWithStack);
+      S->Mapped.mapped(S, At, Size, Offset, Handle))
+    return Success;
+  (void)VIRTUAL(Unmap, void *, size_t)(At, Size);
+  return GPU(ErrorMemoryAllocation);
+}
+
+Status unmap(const Call &C, void *At, size_t Size) {
+  {
+    Session S(Session::WithStack);
+    S->Mapped.unmap(S, At, Size);
+  }
+  return C();
 }
 
 } // namespace
 
-Status mapped(Status Error, void *At, size_t Size, size_t Offset,
-              void *Handle) {
-  if (Error != Success)
-    return Error;
-  std::scoped_lock Lock(table().Mutex);
-  if (!Tracker::get().allocated(At, Size, Allocation::Mapped)) {
-    (void)VIRTUAL(Unmap, void *, size_t)(At, Size);
-    return GPU(ErrorMemoryAllocation);
-  }
-  if (std::ranges::any_of(table().Live, [&](const auto &M) {
-        return M.second.Handle == Handle && !M.second.Released;
-      }))
-    Tracker::get().bypassed("memory that is mapped twice");
-  table().Live[At] = {Handle, Size, Offset};
-  std::erase_if(table().Unmapped, [&](const Mapping &M) {
-    if (M.Handle == Handle)
-      Tracker::get().remapped(At, M.Taint);
-    return M.Handle == Handle;
-  });
-  return Success;
-}
-
-void unmapping(void *At, size_t Size) {
-  std::scoped_lock Lock(table().Mutex);
-  std::map<void *, Mapping> &Live = table().Live;
-  for (auto Each = Live.lower_bound(At);
-       Each != Live.end() && Each->first < static_cast<char *>(At) + Size;
-       Each = Live.erase(Each)) {
-    auto &[Begin, M] = *Each;
-    if (M.Released) {
-      Tracker::get().freeing(Begin, {Allocation::Mapped});
-    } else if (std::optional<Marks> Left = Tracker::get().unmapping(Begin)) {
-      M.Taint = std::move(*Left);
-      table().Unmapped.push_back(std::move(M));
-    }
-  }
-}
-
-void releasing(void *Handle) {
-  std::scoped_lock Lock(table().Mutex);
-  for (auto &[Begin, M] : table().Live)
-    M.Released |= M.Handle == Handle;
-  std::erase_if(table().Unmapped, [&](const Mapping &M) {
-    if (M.Handle == Handle && (!Tracker::get().erasing() || !wipe(M)))
-      Tracker::get().eraseFailed(
-          "memory that held secrets when it was unmapped is released as it is");
-    return M.Handle == Handle;
-  });
-}
+#define VENDOR_CALLS_OF_MAPPINGS
+#include "common/VendorCalls.def"
 
 } // namespace gputaint::api

@@ -26,7 +26,7 @@ public:
         Size == 0)
       S.giveUp();
     else if (Ranks > 1)
-      gputaint::Tracker::get().unmodelled(
+      reportUnmodelled(
           "a collective between ranks: the others' data is taken to be as "
           "secret as this one's");
   }

@@ -1,32 +1,72 @@
-//===- Real.cpp - The program's own last error ----------------------------===//
+//===- Real.cpp - Reaches the functions that this library hides -----------===//
 
 #include "runtime/api/Real.h"
 
-#include "common/Text.h"
+#include "runtime/api/LoadedFiles.h"
+#include "runtime/host/Allocation.h"
+#include "runtime/host/Session.h"
 
-#include <mutex>
-#include <utility>
+#include <cassert>
+#include <dlfcn.h>
 
 namespace gputaint::api {
+
 namespace {
 
-/// An error of the program's that the vendor's library does not know. Up to
-/// ROCm 6, any successful call overwrites the last error, the runtime's too.
-thread_local Status Remembered = Success;
+constinit std::atomic<RealSlot *> Preloaded;
+
+/// The addresses of the vendor's library and of this one, once they are known.
+constinit std::atomic<uint64_t> CodeBounds[2][2];
+
+void findCodeBounds() {
+  const void *Inside[] = {findReal(GPUTAINT_QUOTED(GPU(Malloc))),
+                          reinterpret_cast<void *>(&findCodeBounds)};
+  for (const LoadedFile &File : loadedFiles())
+    for (size_t I = 0; I < std::size(Inside); ++I)
+      if (File.contains(addressOf(Inside[I]))) {
+        CodeBounds[I][0] = File.Memory.Begin;
+        CodeBounds[I][1] = File.Memory.End;
+      }
+}
 
 } // namespace
 
-Status programCalled(Status Error) {
-  static std::once_flag Once;
-  if (meansNoDevice(Error))
-    std::call_once(Once, [] {
-      say(concat("error: there is no usable ", VendorName,
-                 " driver or GPU, so no kernel runs and nothing is checked; "
-                 "build with --emulate to run without one"));
-    });
-  if (Error != Success && Error != GPU(ErrorNotReady))
-    Remembered = Success;
-  return Error;
+void *RealSlot::lookUp() {
+  if (Address == this)
+    return nullptr;
+  assert(!Session::isHeld() && "the loader must not be asked under the lock");
+  if (CodeBounds[1][1] == 0)
+    findCodeBounds();
+  void *Found = findReal(Name);
+  Address = Found ? Found : this;
+  return Found;
+}
+
+bool RealSlot::enlist() {
+  Next = Preloaded.exchange(this);
+  return true;
+}
+
+void RealSlot::preloadAll() {
+  for (RealSlot *Each = Preloaded; Each; Each = Each->Next)
+    Each->get();
+}
+
+/// After a tail call in the vendor's library, the caller is this library.
+bool InsideVendor::isVendorCode(const void *Address) {
+  return std::ranges::any_of(CodeBounds, [&](const auto &Bounds) {
+    return Bounds[0] <= addressOf(Address) && addressOf(Address) < Bounds[1];
+  });
+}
+
+void *findElsewhere(const char *Name) {
+  for (const LoadedFile &File : loadedFiles())
+    if (void *Library = File.Path.empty() ? nullptr : File.open()) {
+      if (void *Found = dlsym(Library, Name); Found && !isOwnFunction(Found))
+        return Found;
+      dlclose(Library);
+    }
+  return nullptr;
 }
 
 bool isCapturing(Queue In) {
@@ -38,32 +78,4 @@ bool isCapturing(Queue In) {
          Capture != GPU(StreamCaptureStatusNone);
 }
 
-KeepLastError::KeepLastError() : Before(REAL(PeekAtLastError)()) {}
-
-KeepLastError::~KeepLastError() {
-  if (REAL(PeekAtLastError)() == Before)
-    return;
-  (void)REAL(GetLastError)();
-  if (Before != Success)
-    Remembered = Before;
-}
-
-void setLastError(Status Error) {
-  (void)REAL(GetLastError)();
-  Remembered = Error;
-}
-
 } // namespace gputaint::api
-
-using namespace gputaint::api;
-
-Status GPU(PeekAtLastError)() {
-  Status Error = REAL(PeekAtLastError)();
-  return Error != Success ? Error : Remembered;
-}
-
-Status GPU(GetLastError)() {
-  Status Error = REAL(GetLastError)(),
-         Earlier = std::exchange(Remembered, Success);
-  return Error != Success ? Error : Earlier;
-}

@@ -1,7 +1,7 @@
 //===- Real.h - Reaches the functions that this library hides ---*- C++ -*-===//
 //
-// The files of this folder are compiled once for each vendor, and hold the
-// calls that both have. runtime/cuda and runtime/hip add the rest.
+// The files of this folder are compiled once for each vendor. runtime/cuda and
+// runtime/hip hold what differs between the two.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,30 +10,10 @@
 
 #include GPUTAINT_VENDOR_HEADER
 
-#include "common/abi/Module.h"
-#include "common/abi/Service.h"
+#include "common/ExportedCall.h"
 
-#include <set>
-#include <string>
+#include <atomic>
 #include <type_traits>
-
-#pragma GCC visibility push(default)
-// What compilers emit calls to, and the vendors' public headers leave out.
-extern "C" {
-void **GPU_PRIVATE(RegisterFatBinary)(const void *Wrapper);
-void GPU_PRIVATE(RegisterFatBinaryEnd)(void **Handle);
-void GPU_PRIVATE(UnregisterFatBinary)(void **Handle);
-void GPU_PRIVATE(RegisterFunction)(void **Handle, const void *Stub,
-                                   const char *DeviceFunction, const char *Name,
-                                   int ThreadLimit, void *Thread, void *Block,
-                                   void *BlockSize, void *GridSize,
-                                   void *WarpSize);
-void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Key,
-                              const char *DeviceAddress, const char *Name,
-                              int External, size_t Size, int Constant,
-                              int Global);
-}
-#pragma GCC visibility pop
 
 namespace gputaint::api {
 
@@ -43,6 +23,59 @@ constexpr Status Success = GPU(Success);
 
 /// The definition in the vendor's libraries or the emulator, or null.
 void *findReal(const char *Name);
+/// The definition in any loaded library other than this one, or null.
+void *findElsewhere(const char *Name);
+
+/// Remembers where a real function is. It has no guard, since a thread could
+/// hold that while it waits for the loader.
+class RealSlot {
+public:
+  constexpr explicit RealSlot(const char *Name) : Name(Name) {}
+
+  /// Returns null if there is no such function.
+  void *get() {
+    void *Known = Address.load(std::memory_order_acquire);
+    return Known && Known != this ? Known : lookUp();
+  }
+
+  /// Puts the slot on the list of those that preloadAll() fills.
+  bool enlist();
+  /// Looks up each function that the runtime may call with its lock held.
+  static void preloadAll();
+
+private:
+  void *lookUp();
+
+  const char *Name;
+  /// It points to the slot itself if the function is known to be missing.
+  std::atomic<void *> Address = nullptr;
+  RealSlot *Next = nullptr;
+};
+
+template <SymbolName Name> inline constinit RealSlot SlotOf{Name.Text};
+template <SymbolName Name>
+inline const bool IsPreloaded = SlotOf<Name>.enlist();
+
+/// Exists while the thread is inside a real function. ROCm implements some
+/// functions by calling others, which lead back to this library.
+class InsideVendor {
+public:
+  InsideVendor() { ++Depth; }
+  InsideVendor(const InsideVendor &) = delete;
+  InsideVendor &operator=(const InsideVendor &) = delete;
+  ~InsideVendor() { --Depth; }
+
+  /// Whether a call that returns to \p Caller is such an inner one. It is not
+  /// if it comes from a signal handler or a callback of the program's.
+  static bool hasCalled(const void *Caller) {
+    return Depth != 0 && isVendorCode(Caller);
+  }
+
+private:
+  static bool isVendorCode(const void *Address);
+
+  static inline thread_local unsigned Depth = 0;
+};
 
 template <typename Fn> struct RealFunction;
 template <typename Result, typename... Params>
@@ -50,18 +83,15 @@ struct RealFunction<Result(Params...)> {
   void *Address;
 
   Result operator()(Params... Args) const {
+    const InsideVendor Nested;
     if (Address)
       return reinterpret_cast<Result (*)(Params...)>(Address)(Args...);
-    if constexpr (std::is_same_v<Result, Status>)
-      return GPU(ErrorNotSupported);
+    if constexpr (std::is_integral_v<Result> || std::is_enum_v<Result>)
+      return Result(GPU(ErrorNotSupported));
     else
       return Result();
   }
 };
-
-/// Takes the outcome of a call by the program. Says once that the program
-/// cannot have run, if \p Error means so.
-Status programCalled(Status Error);
 
 /// Whether work in \p In is being recorded into a graph, and so does not run.
 bool isCapturing(Queue In);
@@ -79,87 +109,33 @@ private:
   Status Before;
 };
 
-/// Makes \p Error the calling thread's last.
-void setLastError(Status Error);
-
-/// How the runtime's kernel is launched for a request.
-struct ServiceLaunch {
-  explicit ServiceLaunch(const abi::Request &Work);
-
-  const void *Stub;
-  dim3 Grid, Block;
-};
-
-/// See Driver::closedCode().
-std::set<std::string> findClosedCode(const std::set<std::string> &Summarized);
-/// The definition in any loaded library other than this one, or null.
-void *findElsewhere(const char *Name);
-
-/// Puts the ranges that stand for its arrays in their place, if it can.
-bool resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes);
-/// See Driver::zeroArray().
-bool zeroArray(uint64_t Begin);
-
-/// \name Defined for each vendor
-/// @{
-Status allocateMapped(void **Out, size_t Size);
-Status freePinned(void *Pointer);
-/// @}
+/// Makes \p Error the calling thread's last, and returns it.
+Status setLastError(Status Error);
+/// Takes the outcome of a call by the program, and returns it.
+Status programCalled(Status Error);
 
 } // namespace gputaint::api
 
 #define GPUTAINT_QUOTE(Name) #Name
 #define GPUTAINT_QUOTED(Name) GPUTAINT_QUOTE(Name)
-#define GPUTAINT_OWN(Symbol) gputaintOwn##Symbol
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are types and argument lists.
+/// Calls a real function of the type that follows. It is looked up at its first
+/// use, which must be without the runtime's lock.
 #define REAL_SYMBOL(Symbol, ...)                                               \
-  ([] {                                                                        \
-    static void *const Address =                                               \
-        gputaint::api::findReal(GPUTAINT_QUOTED(Symbol));                      \
-    return gputaint::api::RealFunction<__VA_ARGS__>{Address};                  \
-  }())
+  gputaint::api::RealFunction<__VA_ARGS__> {                                   \
+    gputaint::api::SlotOf<GPUTAINT_QUOTED(Symbol)>.get()                       \
+  }
+/// Likewise, for a function that is looked up when a context is opened.
+#define REAL_PRELOADED(Symbol, ...)                                            \
+  ((void)gputaint::api::IsPreloaded<GPUTAINT_QUOTED(Symbol)>,                  \
+   REAL_SYMBOL(Symbol, __VA_ARGS__))
 
 /// The function `cuda` or `hip` and then \p Name. If the header overloads it,
 /// REAL_AS picks one by its parameters.
-#define REAL(Name) REAL_SYMBOL(GPU(Name), decltype(GPU(Name)))
-#define REAL_PRIVATE(Name)                                                     \
-  REAL_SYMBOL(GPU_PRIVATE(Name), decltype(GPU_PRIVATE(Name)))
+#define REAL(Name) REAL_PRELOADED(GPU(Name), decltype(GPU(Name)))
 #define REAL_AS(Name, Params)                                                  \
-  REAL_SYMBOL(                                                                 \
-      GPU(Name),                                                               \
-      std::remove_pointer_t<                                                   \
-          decltype(static_cast<gputaint::api::Status(*) Params>(GPU(Name)))>)
-
-#define GPUTAINT_EXPORT extern "C" __attribute__((visibility("default")))
-
-/// Defines the API function \p Symbol to return \p Body, in which `Call()`
-/// calls the real one, and `Default` is what the null stream stands for.
-#define INTERPOSE_SYMBOL(Symbol, DefaultStream, Params, Args, Body)            \
-  INTERPOSE_AS(Symbol, Symbol, DefaultStream, Params, Args, Body)
-/// Likewise, whatever types the headers give it, if they have it at all.
-#define INTERPOSE_UNTYPED(Symbol, DefaultStream, Params, Args, Body)           \
-  GPUTAINT_EXPORT gputaint::api::Status GPUTAINT_OWN(Symbol)                   \
-  Params asm(GPUTAINT_QUOTED(Symbol));                                         \
-  INTERPOSE_AS(GPUTAINT_OWN(Symbol), Symbol, DefaultStream, Params, Args, Body)
-#define INTERPOSE_AS(Function, Symbol, DefaultStream, Params, Args, Body)      \
-  GPUTAINT_EXPORT gputaint::api::Status Function Params {                      \
-    [[maybe_unused]] gputaint::api::Queue Default = DefaultStream;             \
-    auto Call = [&] {                                                          \
-      return gputaint::api::programCalled(                                     \
-          REAL_SYMBOL(Symbol, gputaint::api::Status Params) Args);             \
-    };                                                                         \
-    return Body;                                                               \
-  }
+  REAL_PRELOADED(GPU(Name), gputaint::api::Status Params)
 // NOLINTEND(bugprone-macro-parentheses)
-
-#define INTERPOSE(Name, Params, Args, Body)                                    \
-  INTERPOSE_SYMBOL(GPU(Name), gputaint::api::legacyStream(), Params, Args, Body)
-
-/// Also defines the twin for per-thread default streams. \p Suffix is CUDA's.
-#define INTERPOSE_TWINS(Name, Suffix, Params, Args, Body)                      \
-  INTERPOSE(Name, Params, Args, Body)                                          \
-  INTERPOSE_SYMBOL(GPU_TWIN(Name, Suffix), GPU(StreamPerThread), Params, Args, \
-                   Body)
 
 #endif

@@ -3,9 +3,11 @@
 #include "runtime/api/StackLimit.h"
 
 #include "common/Text.h"
-#include "runtime/api/Devices.h"
+#include "runtime/api/Call.h"
+#include "runtime/api/Contexts.h"
 
 namespace gputaint::api {
+
 namespace {
 
 /// A tracked frame is taken to be at most this many times the original.
@@ -14,10 +16,15 @@ constexpr size_t StackGrowth = 4;
 /// The number of this limit in every API.
 constexpr int StackSizeLimit = 0;
 
-/// The program's own limit for each device whose real one has been raised.
+/// The program's own limit in each context whose real one is to be larger.
 struct Table {
+  struct Limit {
+    size_t Own;
+    bool IsRaised;
+  };
+
   std::mutex Mutex;
-  std::map<int, size_t> Limits;
+  std::map<int, Limit> Limits;
 };
 
 Table &table() {
@@ -25,13 +32,16 @@ Table &table() {
   return *All;
 }
 
-/// Multiplies the limit that the device has now, and returns what it was.
-size_t multiplyLimit(int Ordinal) {
-  Scope Hidden(Ordinal);
-  size_t Own = 0;
-  if (REAL_SYMBOL(GPU(DeviceGetLimit),
-                  Status(size_t *, int))(&Own, StackSizeLimit) != Success)
-    return 0;
+std::optional<Table::Limit> limitOf(int Context) {
+  std::scoped_lock Lock(table().Mutex);
+  auto Found = table().Limits.find(Context);
+  return Found == table().Limits.end() ? std::nullopt
+                                       : std::optional(Found->second);
+}
+
+/// This may wait for the device. Several threads may do it at once.
+void raiseLimit(int Context, size_t Own) {
+  Scope Hidden(Context);
   size_t Factor = StackGrowth;
   while (Factor > 1 && REAL_SYMBOL(GPU(DeviceSetLimit), Status(int, size_t))(
                            StackSizeLimit, Own * Factor) != Success)
@@ -40,48 +50,49 @@ size_t multiplyLimit(int Ordinal) {
     say(concat("warning: the device has no room for stacks of ",
                Own * StackGrowth,
                " bytes, so deep recursion may overflow when it is tracked"));
-  return Own;
+  std::scoped_lock Lock(table().Mutex);
+  table().Limits[Context] = {Own, true};
+}
+
+Status setLimit(const Call &C, int Limit, size_t Value) {
+  Status Error = C();
+  if (Error == Success && Limit == StackSizeLimit)
+    if (int Context = currentContext(); limitOf(Context))
+      raiseLimit(Context, Value);
+  return Error;
+}
+
+Status getLimit(const Call &C, size_t *Value, int Limit) {
+  Status Error = C();
+  if (Error == Success && Limit == StackSizeLimit)
+    if (std::optional Known = limitOf(currentContext()))
+      *Value = Known->Own;
+  return Error;
 }
 
 } // namespace
 
-void growStacks(int Ordinal) {
-  std::scoped_lock Lock(table().Mutex);
-  if (!table().Limits.contains(Ordinal))
-    table().Limits[Ordinal] = multiplyLimit(Ordinal);
+void growStacks(int Context) {
+  if (std::optional Known = limitOf(Context); Known && Known->IsRaised)
+    return;
+  size_t Own = 0;
+  {
+    Scope Hidden(Context);
+    (void)REAL_SYMBOL(GPU(DeviceGetLimit),
+                      Status(size_t *, int))(&Own, StackSizeLimit);
+    // The first thread to get here has read the limit before any raised it.
+    std::scoped_lock Lock(table().Mutex);
+    Own = table().Limits.try_emplace(Context, Own, false).first->second.Own;
+  }
+  raiseLimit(Context, Own);
 }
 
-void forgetStackLimit(int Ordinal) {
+void forgetStackLimit(int Context) {
   std::scoped_lock Lock(table().Mutex);
-  table().Limits.erase(Ordinal);
+  table().Limits.erase(Context);
 }
 
-Status limitSet(Status Error, int Limit) {
-  if (Error != Success || Limit != StackSizeLimit)
-    return Error;
-  std::scoped_lock Lock(table().Mutex);
-  if (auto Found = table().Limits.find(currentDevice());
-      Found != table().Limits.end())
-    Found->second = multiplyLimit(Found->first);
-  return Success;
-}
-
-Status limitRead(Status Error, int Limit, size_t *Value) {
-  if (Error != Success || Limit != StackSizeLimit)
-    return Error;
-  std::scoped_lock Lock(table().Mutex);
-  if (auto Found = table().Limits.find(currentDevice());
-      Found != table().Limits.end())
-    *Value = Found->second;
-  return Success;
-}
+#define VENDOR_CALLS_OF_STACK_LIMIT
+#include "common/VendorCalls.def"
 
 } // namespace gputaint::api
-
-using namespace gputaint::api;
-
-// Older HIP headers lack the first.
-INTERPOSE_UNTYPED(GPU(DeviceSetLimit), nullptr, (int Limit, size_t Value),
-                  (Limit, Value), limitSet(Call(), Limit))
-INTERPOSE_UNTYPED(GPU(DeviceGetLimit), nullptr, (size_t *Value, int Limit),
-                  (Value, Limit), limitRead(Call(), Limit, Value))

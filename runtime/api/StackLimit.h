@@ -10,18 +10,12 @@
 #ifndef GPUTAINT_RUNTIME_API_STACKLIMIT_H
 #define GPUTAINT_RUNTIME_API_STACKLIMIT_H
 
-#include "runtime/api/Real.h"
-
 namespace gputaint::api {
 
 /// See Driver::growStacks().
-void growStacks(int Ordinal);
-/// A reset has given the device its default limit again.
-void forgetStackLimit(int Ordinal);
-
-/// These take the outcome of the program's own calls on the current device.
-Status limitSet(Status Error, int Limit);
-Status limitRead(Status Error, int Limit, size_t *Value);
+void growStacks(int Context);
+/// A reset has given the context its default limit again.
+void forgetStackLimit(int Context);
 
 } // namespace gputaint::api
 

@@ -1,20 +1,35 @@
 //===- Unmodelled.cpp - Reports a call that taint does not follow ---------===//
 
-#include "runtime/api/Calls.h"
+#include "common/Text.h"
+#include "runtime/api/Call.h"
 
-using namespace gputaint::api;
+namespace gputaint::api {
+
+void reportUnmodelled(const char *What) {
+  if (!Runtime::get().Mode.tracks())
+    return;
+  Session S(Session::WithStack);
+  S->Found.unmodelled(S, What);
+}
 
 namespace {
 
-Status notSupported() { return GPU(ErrorNotSupported); }
+Status unmodelled(const Call &C) {
+  reportUnmodelled(C.Name);
+  return C();
+}
+
+Status bypass(const Call &C) {
+  {
+    Session S(Session::WithStack);
+    S->Found.bypassed(S, concat("taint does not follow ", C.Name));
+  }
+  return C();
+}
 
 } // namespace
 
-/// Returns the function that Unmodelled.h is to jump to.
-extern "C" __attribute__((used)) void *
-gputaintUnmodelledTarget(const char *Name, bool Bypasses) {
-  gputaint::Tracker &Tracker = gputaint::Tracker::get();
-  Bypasses ? Tracker.bypassed(Name) : Tracker.unmodelled(Name);
-  void *Real = findReal(Name);
-  return Real ? Real : reinterpret_cast<void *>(&notSupported);
-}
+#define VENDOR_CALLS_OF_UNMODELLED
+#include "common/VendorCalls.def"
+
+} // namespace gputaint::api

@@ -3,22 +3,17 @@
 #ifndef GPUTAINT_RUNTIME_CUDA_VENDOR_H
 #define GPUTAINT_RUNTIME_CUDA_VENDOR_H
 
-#pragma GCC visibility push(default)
 #include <cuda.h>
 #include <cuda_runtime_api.h>
-#pragma GCC visibility pop
 
+#include <array>
 #include <string_view>
 
 #define GPU(Name) cuda##Name
 #define GPU_PRIVATE(Name) __cuda##Name
-/// The twin that `--default-stream per-thread` selects.
-#define GPU_TWIN(Name, Suffix) cuda##Name##Suffix
 
 /// A function of the driver API. Its header adds any version to the name.
 #define GPU_DRIVER(Name) cu##Name
-/// Expands to its arguments, if such functions have per-thread twins.
-#define GPU_DRIVER_TWIN(...) __VA_ARGS__
 #define GPU_VIRTUAL(Name) cuMem##Name
 /// An argument of the functions on a graph's edges.
 #define GPU_NO_EDGE_DATA nullptr,
@@ -34,13 +29,19 @@ constexpr std::string_view ClosedLibraries[] = {
     "libcublas",   "libcudnn",    "libcufft",    "libcufile", "libcurand",
     "libcusolver", "libcusparse", "libcutensor", "libnccl",   "libnpp",
     "libnvinfer",  "libnvjpeg",   "libnvshmem"};
-/// The driver API's calls that move data, share it or run code start so.
-constexpr std::string_view LowerCalls =
-    "cuGetProcAddress cuGraphLaunch cuIpcGetMem cuLaunch cuMemAlloc cuMemcpy "
-    "cuMemset cuMemExport cuMemMap cuSurfObjectCreate cuTexObjectCreate "
-    "cuMemBatchDecompress cuMemGetHandleForAddressRange cuMemPoolExportPointer "
-    "cuMulticastBind";
+/// The vendor's own files, whose calls are not watched, start so.
+constexpr std::string_view VendorFiles = "libcuda.so libcudart libnvidia-";
+/// VendorCalls.def has every function of the driver that matters.
+constexpr std::array<std::string_view, 0> LowerCalls;
+constexpr std::string_view DeviceCodeSection = ".nv_fatbin";
 
+/// A plain free of memory from a stream's pool does not wait, and a reset does
+/// not free it.
+constexpr bool PoolsAreApart = true;
+constexpr bool CopyNodesCanBeRead = true;
+constexpr CUmemorytype HostMemoryType = CU_MEMORYTYPE_HOST,
+                       ArrayMemoryType = CU_MEMORYTYPE_ARRAY;
+constexpr cudaError_t NoImageError = cudaErrorNoKernelImageForDevice;
 constexpr unsigned SparseArrayFlags =
     cudaArraySparse | cudaArrayDeferredMapping;
 constexpr bool HasEdgeForEachAxis = true;

@@ -13,9 +13,10 @@
 namespace gputaint::device {
 
 /// Tells the host to read the events, after what this thread has put in them.
-GPUTAINT_INLINE void ring(uint64_t Doorbell) {
+GPUTAINT_INLINE void ring(uint64_t Doorbell, const abi::Event &E) {
   deviceFence();
-  *inGlobalMemory<uint32_t>(Doorbell) = 1;
+  *inGlobalMemory<uint32_t>(Doorbell) =
+      abi::ringOf(reinterpret_cast<uint64_t>(&E));
 }
 
 /// Counts one occurrence, and describes it if it is the first.
@@ -33,7 +34,7 @@ GPUTAINT_INLINE void countEvent(abi::Event &E, uint64_t Doorbell,
                  (Thread.Z << 2 * abi::ThreadIndexBits);
   First.Origin = Origin;
   First.HasThread = 1;
-  ring(Doorbell);
+  ring(Doorbell, E);
 }
 
 /// Counts one occurrence, which involves \p Bytes secret bytes.
@@ -57,7 +58,7 @@ GPUTAINT_INLINE void recordLeak(abi::Event &E, uint64_t Doorbell,
 /// Says only that an access has missed its array, in as little code as can be.
 GPUTAINT_INLINE void recordMiss(abi::Event &E) {
   E.Count = 1;
-  ring(link().Doorbell);
+  ring(link().Doorbell, E);
 }
 
 /// Reports something that is not understood. Returns the taint to assume for

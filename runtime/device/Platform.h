@@ -5,7 +5,8 @@
 //
 //   convergedLanesIfAny  the lanes that run together with the caller if the
 //                        condition holds in any of them, or else 0
-//   launchNumber         the same in all threads of a launch, and not in others
+//   launchNumber         the same in all threads of a launch, and in no other
+//                        launch but a replay of the same node of a graph
 //   loadInvariant        for what the host does not change while a kernel runs
 //   computeNow           keeps the compiler from computing a value any later
 //   keepStores           makes the compiler keep the stores through a pointer

@@ -26,11 +26,20 @@ GPUTAINT_INLINE uint64_t entryOf(const Request &R, uint64_t Address) {
   return device::entryOf(runtimeOf(R).Tables, Address);
 }
 
+GPUTAINT_INLINE uint32_t *stagedWord(const Request &R, uint64_t Address,
+                                     uint64_t Bitmap = 0) {
+  return inGlobalMemory<uint32_t>(R.Staged + Bitmap + abi::wordOffset(Address));
+}
+
+GPUTAINT_INLINE abi::Event &eventOf(const Request &R) {
+  return *inGlobalMemory<abi::Event>(R.Event);
+}
+
 /// The word of the source's taint that has the bit of \p Address.
 GPUTAINT_INLINE uint32_t sourceWord(const Request &R, uint64_t Address) {
-  return loadRelaxed(
-      R.Staged ? inGlobalMemory<uint32_t>(R.Staged + abi::wordOffset(Address))
-               : wordOf(entryOf(R, Address), Address));
+  return loadRelaxed(R.Staged && R.Op == Request::Copy
+                         ? stagedWord(R, Address)
+                         : wordOf(entryOf(R, Address), Address));
 }
 
 /// The bits may lie in two words, and those in two pages.
@@ -44,9 +53,9 @@ GPUTAINT_INLINE uint32_t readBits(const Request &R, uint64_t Address,
 
 /// Adds the bytes that \p Mask picks to the request's event. Bit N stands for
 /// the byte at \p Address + N, unless \p Address is 0.
-GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
-                                uint32_t Mask) {
-  abi::Event &E = *inGlobalMemory<abi::Event>(R.Event);
+GPUTAINT_INLINE void addBytes(const Request &R, uint64_t Address,
+                              uint32_t Mask) {
+  abi::Event &E = eventOf(R);
   __atomic_fetch_add(&E.Bytes, __builtin_popcount(Mask), __ATOMIC_RELAXED);
   if (Address) {
     __atomic_fetch_max(&E.InvertedLeast,
@@ -56,13 +65,51 @@ GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
                        abi::leakKey(Address + 31 - __builtin_clz(Mask), 1),
                        __ATOMIC_RELAXED);
   }
+}
+
+GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
+                                uint32_t Mask) {
+  abi::Event &E = eventOf(R);
+  addBytes(R, Address, Mask);
   // A launch's number is never 0, which a new event holds.
   uint32_t Launch = launchNumber() | 1U << 31;
   if (__atomic_exchange_n(&E.Origin, Launch, __ATOMIC_RELAXED) == Launch)
     return;
   __atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED);
   E.HasThread = 1;
-  ring(R.Doorbell);
+  ring(R.Doorbell, E);
+}
+
+/// Each replay of a graph's node has the same launch number, so the last block
+/// of a launch makes the event forget it. The blocks' shares add up to 2^32,
+/// and so the sum is 0 again just when every launch that has begun is over.
+GPUTAINT_INLINE void finishCopy(const Request &R) {
+  blockBarrier();
+  if (threadRank() != 0)
+    return;
+  abi::Event &E = eventOf(R);
+  uint32_t Share = blockIndex().X == 0 ? 1 - gridWidth() : 1;
+  deviceFence();
+  if (__atomic_add_fetch(&E.Thread, Share, __ATOMIC_RELAXED) == 0)
+    __atomic_store_n(&E.Origin, 0, __ATOMIC_RELAXED);
+}
+
+GPUTAINT_INLINE void sign(const Request &R) {
+  abi::Event &E = eventOf(R);
+  auto &Out = *inGlobalMemory<abi::Receipt>(R.Doorbell);
+  Out.Bytes = E.Bytes;
+  Out.Begin = ~E.InvertedLeast / abi::leakKey(1, 0);
+  Out.End = (E.Greatest / abi::leakKey(1, 0)) + 1;
+  E.Bytes = E.InvertedLeast = E.Greatest = 0;
+  __atomic_store_n(&Out.IsSigned, 1, __ATOMIC_RELEASE);
+}
+
+/// Changes some bits of a word from \p Old to \p New, and leaves the others.
+GPUTAINT_INLINE void replaceBits(uint32_t *Word, uint32_t Old, uint32_t New) {
+  if (New & ~Old)
+    __atomic_fetch_or(Word, New, __ATOMIC_RELAXED);
+  if (Old & ~New)
+    __atomic_fetch_and(Word, ~(Old & ~New), __ATOMIC_RELAXED);
 }
 
 GPUTAINT_INLINE void zeroBytes(uint64_t Address, uint32_t Mask) {
@@ -108,9 +155,18 @@ GPUTAINT_INLINE void forWords(uint64_t Start, uint64_t Width, uint64_t Runs,
 GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
                            uint32_t Count) {
   uint32_t Bit = Address % BytesPerWord, Range = abi::lowBits(Count) << Bit;
-  if (R.Op == Request::Inspect) {
+  if (R.Op == Request::Tally) {
     if (uint32_t Found = readBits(R, Address, Count))
-      reportCopy(R, 0, Found);
+      addBytes(R, Address, Found);
+    return;
+  }
+  if (R.Op == Request::Download) {
+    uint32_t Arrives = readBits(R, From, Count) << Bit,
+             *Word = stagedWord(R, Address);
+    replaceBits(Word, loadRelaxed(Word) & Range, Arrives);
+    if (uint32_t Leaked =
+            Arrives & ~loadRelaxed(stagedWord(R, Address, R.To.DataOffset)))
+      reportCopy(R, 0, Leaked);
     return;
   }
   uint32_t New = R.Op == Request::Set || (R.Op == Request::Spread && !R.Cleans)
@@ -135,10 +191,9 @@ GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
   uint32_t *Word = wordOf(Entry, Address), Old = loadRelaxed(Word) & Range;
   if (R.Op == Request::Erase)
     zeroBytes(Data - Bit, Old);
-  if (New & ~Old)
-    __atomic_fetch_or(Word, New, __ATOMIC_RELAXED);
-  if (Old & ~New)
-    __atomic_fetch_and(Word, ~(Old & ~New), __ATOMIC_RELAXED);
+  if (R.Op == Request::Retire && R.Zeroes && eventOf(R).Bytes != 0)
+    zeroBytes(Data - Bit, Range);
+  replaceBits(Word, Old, R.OnlyAdds ? New | Old : New);
   if (Leaked)
     reportCopy(R, Address - Bit, Leaked);
 }
@@ -181,14 +236,19 @@ GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
 GPUTAINT_KERNEL void __gputaint_service(Request R) {
   uint64_t Threads = uint64_t(gridWidth()) * blockThreads(),
            Thread = (uint64_t(blockIndex().X) * blockThreads()) + threadRank();
-  if (R.Op == Request::Spread)
-    return spread(R, Thread, Threads);
+  if (R.Op == Request::Sign)
+    return sign(R);
   if (R.Op == Request::ZeroHeap)
     return HeapBlocks(R.To.Address, R.Rows).zeroAll(Thread, Threads);
-  forWords(
-      R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
-      [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {
-        serve(R, Address, R.From.Address + (Row * R.From.Pitch) + Offset,
-              Count);
-      });
+  if (R.Op == Request::Spread)
+    spread(R, Thread, Threads);
+  else
+    forWords(
+        R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
+        [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {
+          serve(R, Address, R.From.Address + (Row * R.From.Pitch) + Offset,
+                Count);
+        });
+  if (R.Event && R.Doorbell)
+    finishCopy(R);
 }

@@ -7,31 +7,17 @@
 #ifndef GPUTAINT_RUNTIME_HIP_VENDOR_H
 #define GPUTAINT_RUNTIME_HIP_VENDOR_H
 
-// Some releases declare the per-thread twins, and these two, with C++ linkage.
-#define HIP_INCLUDE_HIP_HIP_RUNTIME_PT_API_H
-// NOLINTBEGIN(readability-identifier-naming)
-#define hipCreateSurfaceObject hiddenCreateSurfaceObject
-#define hipDestroySurfaceObject hiddenDestroySurfaceObject
-// NOLINTEND(readability-identifier-naming)
-#pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
-#pragma GCC visibility pop
-#undef hipCreateSurfaceObject
-#undef hipDestroySurfaceObject
 
 #include <string_view>
 
 #define GPU(Name) hip##Name
 #define GPU_PRIVATE(Name) __hip##Name
-/// The twin that `-fgpu-default-stream=per-thread` selects.
-#define GPU_TWIN(Name, Suffix) hip##Name##_spt
 
 #define GPU_DRIVER(Name) hip##Name
-#define GPU_DRIVER_TWIN(...)
 #define GPU_VIRTUAL(Name) hipMem##Name
 #define GPU_NO_EDGE_DATA
 #define GPU_FAILED_COPY(...) __VA_ARGS__,
-#define GPU_MANGLED_SURFACES
 
 namespace gputaint::api {
 
@@ -42,9 +28,18 @@ constexpr std::string_view VendorLibraries[] = {"libamdhip64.so.7",
 /// seen. These also move data by other routes.
 constexpr std::string_view ClosedLibraries[] = {
     "libhipfile", "librccl", "librocdecode", "librocjpeg", "librocshmem"};
-constexpr std::string_view LowerCalls =
-    "hsa_amd_memory_async_copy hsa_memory_copy hsa_queue_create";
+/// The vendor's own files, whose calls are not watched, start so.
+constexpr std::string_view VendorFiles = "libamdhip64 libhsa libamd_comgr";
+/// The functions beneath HIP that move data or run code start so.
+constexpr std::string_view LowerCalls[] = {
+    "hsa_amd_memory_async_copy", "hsa_memory_copy", "hsa_queue_create"};
+constexpr std::string_view DeviceCodeSection = ".hip_fatbin";
 
+constexpr bool PoolsAreApart = false;
+constexpr bool CopyNodesCanBeRead = false;
+constexpr hipMemoryType HostMemoryType = hipMemoryTypeHost,
+                        ArrayMemoryType = hipMemoryTypeArray;
+constexpr hipError_t NoImageError = hipErrorNoBinaryForGpu;
 constexpr unsigned SparseArrayFlags = 0;
 /// Some releases give every axis of a texture the address mode of the first.
 constexpr bool HasEdgeForEachAxis = false;

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_ALLOCATION_H
 #define GPUTAINT_RUNTIME_HOST_ALLOCATION_H
 
+#include "common/Text.h"
 #include "common/abi/Service.h"
 #include "runtime/host/Bits.h"
 #include "runtime/host/Sources.h"
@@ -10,6 +11,10 @@
 #include <memory>
 
 namespace gputaint {
+
+inline uint64_t addressOf(const void *Pointer) {
+  return reinterpret_cast<uint64_t>(Pointer);
+}
 
 struct Allocation {
   /// Mapped memory is device memory that the program has placed itself. An
@@ -31,6 +36,8 @@ struct Allocation {
   bool isIndexed() const {
     return Kind == Device || Kind == Managed || Kind == Mapped;
   }
+  /// CUDA keeps such memory when its context is destroyed or reset.
+  bool outlivesContext() const { return Kind == Mapped || IsPooled; }
   /// The address by which the program knows memory that it has registered.
   uint64_t hostAddress() const { return Alias ? Alias : Begin; }
   /// The taint map knows it by the addresses that kernels use.
@@ -46,8 +53,15 @@ struct Allocation {
   /// memory, or the one by which kernels know constant memory.
   uint64_t Alias = 0;
   uint64_t Index = 0;
-  /// The device whose reset frees it.
+  /// The context that it goes with.
   int Owner = 0;
+  /// Whether it comes from a stream's pool, so that a free of it does not wait.
+  bool IsPooled = false;
+  /// For mapped memory: whether another process can reach it, so that it must
+  /// not be zeroed, and whether secrets have got in through another mapping.
+  enum class Sharing : uint8_t { Private, Exported, Imported };
+  Sharing Shared = Sharing::Private;
+  bool HasUnseenSecrets = false;
   /// A variable's symbol, and what reports call any allocation.
   std::string Name, Label;
   StackDepot::Id MadeAt = StackDepot::None;
@@ -58,6 +72,9 @@ struct Allocation {
   /// The entries of GPUTAINT_SOURCES that name it.
   std::vector<SourceRule *> Rules;
 
+  /// Whether it belongs to a context that cannot reach the map. Its taint is
+  /// then not known, so it is erased whole.
+  bool IsOutside = false;
   bool IsOnMap = false;
   /// Whether a secret may be a finding in any of its bytes.
   bool HasGuards = false;
@@ -76,6 +93,11 @@ inline std::string describe(const Allocation &A, StackDepot &Stacks) {
   return Place.empty() ? A.Label : A.Label + ", allocated" + Place;
 }
 
+/// For example "allocation 2, allocated at a.cu:7 (64 bytes)".
+inline std::string describeWithSize(const Allocation &A, StackDepot &Stacks) {
+  return describe(A, Stacks) + " (" + counted(A.Size, "byte") + ")";
+}
+
 /// A range in an allocation, which it keeps alive. Or, if null, in none.
 struct Location {
   std::shared_ptr<Allocation> In;
@@ -91,6 +113,11 @@ struct Location {
   abi::Request::Side side(uint64_t Pitch) const {
     uint64_t OnMap = rangeOnMap(0).Begin;
     return {OnMap, Pitch, address() - OnMap};
+  }
+
+  /// The same allocation, \p Distance bytes further on.
+  Location operator+(uint64_t Distance) const {
+    return {In, Offset + Distance};
   }
 
   /// A location that does not keep \p A alive.

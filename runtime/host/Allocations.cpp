@@ -1,17 +1,26 @@
 //===- Allocations.cpp - The memory that the program allocates ------------===//
 
+#include "runtime/host/Allocations.h"
+
 #include "common/Text.h"
-#include "runtime/host/Tracker.h"
+#include "runtime/host/Runtime.h"
+#include "runtime/host/Transfers.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace gputaint {
 
-Location Tracker::locate(const void *Pointer, uint64_t Size) const {
-  auto Address = reinterpret_cast<uint64_t>(Pointer);
-  auto After = Allocations.upper_bound(Address);
-  if (After == Allocations.begin())
+namespace {
+
+constexpr std::string_view OutsideReason =
+    "memory on a device that is not a peer of the others, or in a second "
+    "context, is not tracked";
+
+Location locateIn(const AllocationsByAddress &List, uint64_t Address,
+                  uint64_t Size) {
+  auto After = List.upper_bound(Address);
+  if (After == List.begin())
     return {};
   const auto &[Begin, A] = *std::prev(After);
   uint64_t Offset = Address - Begin;
@@ -19,54 +28,24 @@ Location Tracker::locate(const void *Pointer, uint64_t Size) const {
                                                       : Location{};
 }
 
-bool Tracker::overlapsAllocation(const void *Pointer, uint64_t Size) const {
-  auto Address = reinterpret_cast<uint64_t>(Pointer);
-  auto Next = Allocations.lower_bound(Address);
-  return locate(Pointer, 1) ||
-         (Next != Allocations.end() && Next->first - Address < Size);
-}
-
-void Tracker::remember(const std::shared_ptr<Allocation> &A) {
-  Allocations[A->Begin] = A;
-  if (A->Alias)
-    Allocations[A->Alias] = A;
-  if (A->isOnHost())
-    return;
-  for (SourceRule &Rule : Rules)
-    if (Rule.Kind == SourceRule::All ||
-        (A->Kind == Allocation::Symbol
-             ? Rule.matchesSymbol(A->Name)
-             : (Rule.Kind == SourceRule::Index && A->isIndexed() &&
-                Rule.Number == A->Index) ||
-                   (Rule.Kind == SourceRule::Site &&
-                    Rule.matchesSite(Stacks.read(A->MadeAt)))))
-      A->Rules.push_back(&Rule);
-}
-
-std::vector<uint64_t> Tracker::forget(Allocation &A, bool IsClean) {
-  std::vector<uint64_t> Memory =
-      Map ? Map->detach(A, IsClean) : std::vector<uint64_t>();
-  Graph.release(A.Node);
-  // Registered memory goes back to being ordinary, with its marks.
-  if (A.Kind == Allocation::Registered)
-    Secrets.move(A.hostAddress(), A.rangeOnMap());
-  else
-    Secrets.assign(A.rangeOnMap(), {});
-  uint64_t Begin = A.Begin;
-  Allocations.erase(A.Alias);
-  Allocations.erase(Begin);
-  return Memory;
+std::shared_ptr<Allocation> firstOverlap(const AllocationsByAddress &List,
+                                         uint64_t Address, uint64_t Size) {
+  if (Location At = locateIn(List, Address, 1))
+    return At.In;
+  auto Next = List.lower_bound(Address);
+  return Next != List.end() && Next->first - Address < Size ? Next->second
+                                                            : nullptr;
 }
 
 /// Puts \p A on the map, or says why it cannot.
-bool Tracker::attach(Allocation &A) {
+bool attach(Session &S, Allocation &A) {
   using Outcome = DeviceMap::Outcome;
-  Outcome Result = Map ? Map->attach(A) : Outcome::NoMemory;
+  Outcome Result = S->Map ? S->Map->attach(A) : Outcome::NoMemory;
   if (Result == Outcome::Done) {
     // The next launch updates the device. One that is running may get the new
     // address through memory, with no further call.
-    if (LaunchesBegun != LaunchesOver || HasUnseenLaunches)
-      Map->update();
+    if (S->Kernels.mayBeRunning())
+      S->Map->update();
     return true;
   }
   std::string Subject = concat("an allocation of ", counted(A.Size, "byte"));
@@ -82,142 +61,241 @@ bool Tracker::attach(Allocation &A) {
   return false;
 }
 
-bool Tracker::allocated(void *Pointer, uint64_t Size, Allocation::KindTy Kind) {
-  Lock Held(Mutex);
-  if (!Pointer || Size == 0 || Finished)
-    return true;
-  auto A = std::make_shared<Allocation>();
-  A->Owner = Device.current();
-  bool IsOpen = open(A->Owner), Started = start();
-  A->Born = LaunchesOver;
-  A->Kind = Kind;
-  A->Size = Size;
-  A->Begin = reinterpret_cast<uint64_t>(Pointer);
-  if (Started && !IsOpen) {
-    if (!A->isOnHost() && Kind != Allocation::Managed) {
-      NextIndex += A->isIndexed();
-      reportUntracked("memory on a device that is not a peer of the others is "
-                      "neither tracked nor erased");
-      return true;
-    }
-    A->Owner = Device.opened().front();
+/// Host and managed memory can be reached from every context.
+bool isOutside(Session &S, const Allocation &A) {
+  return S->Mode.tracks() && !S->Contexts.isMember(A.Owner) && !A.isOnHost() &&
+         A.Kind != Allocation::Managed;
+}
+
+/// Memory that was just registered keeps its marks. Any on new memory are
+/// stale.
+void adoptHostMarks(Session &S, const std::shared_ptr<Allocation> &A) {
+  uint64_t Address = A->hostAddress();
+  HostMemory &Host = S->Host;
+  if (A->Kind != Allocation::Registered)
+    return Host.release(Address, A->Size);
+  S->Planned.fetchAwaited(S, Address, A->Size);
+  bool Done = true;
+  if (Host.Allowed.overlaps(Address, A->Size))
+    Host.Allowed.read(Address, A->Size).forEachRange([&](ByteRange Part) {
+      Done &= S->Map->setGuard({A, Part.Begin}, Part.End - Part.Begin, false) ==
+              DeviceMap::Outcome::Done;
+    });
+  if (Host.Taint.overlaps(Address, A->Size))
+    Done &=
+        transfers::writeTaintNow(S, {A, 0}, Host.Taint.read(Address, A->Size));
+  if (!Done)
+    S->Found.untracked(
+        S, "the marks on registered memory could not be put on the taint map");
+  Host.Taint.clear(Address, A->Size);
+}
+
+} // namespace
+
+Location Allocations::locate(const void *Pointer, uint64_t Size) const {
+  return locateIn(Tracked, addressOf(Pointer), Size);
+}
+
+Location Allocations::locateOutside(const void *Pointer, uint64_t Size) const {
+  return locateIn(Outside, addressOf(Pointer), Size);
+}
+
+bool Allocations::overlaps(const void *Pointer, uint64_t Size) const {
+  return firstOverlap(Tracked, addressOf(Pointer), Size) != nullptr;
+}
+
+std::shared_ptr<Allocation> Allocations::startingAt(uint64_t Address) const {
+  for (const AllocationsByAddress *List : {&Tracked, &Outside})
+    if (auto Found = List->find(Address); Found != List->end())
+      return Found->second;
+  return nullptr;
+}
+
+AllocationList Allocations::all() const {
+  AllocationList All;
+  for (const AllocationsByAddress *List : {&Tracked, &Outside})
+    for (const auto &[Address, A] : *List)
+      if (Address == A->Begin)
+        All.push_back(A);
+  return All;
+}
+
+uint64_t Allocations::firstPart(const void *Pointer, uint64_t Size) const {
+  Location At = locate(Pointer, 1);
+  return At && At.In->Kind == Allocation::Mapped &&
+                 Tracked.contains(At.In->Begin + At.In->Size)
+             ? std::min(Size, At.In->Size - At.Offset)
+             : Size;
+}
+
+bool Allocations::isKnownClean(Session &S, const Allocation &A) {
+  return !S->Mode.SecretsLive ||
+         (!A.TaintedByHost && A.Born == S->Kernels.Begun &&
+          !S->Kernels.HasUnseen && A.Kind != Allocation::Symbol &&
+          A.Kind != Allocation::Heap);
+}
+
+void Allocations::list(Session &S, const std::shared_ptr<Allocation> &A) {
+  AllocationsByAddress &List = A->IsOutside ? Outside : Tracked;
+  List[A->Begin] = A;
+  if (A->Alias)
+    List[A->Alias] = A;
+  if (A->isOnHost())
+    return;
+  for (SourceRule &Rule : S->Rules)
+    if (Rule.Kind == SourceRule::All ||
+        (A->Kind == Allocation::Symbol
+             ? Rule.matchesSymbol(A->Name)
+             : (Rule.Kind == SourceRule::Index && A->isIndexed() &&
+                Rule.Number == A->Index) ||
+                   (Rule.Kind == SourceRule::Site &&
+                    Rule.matchesSite(S->Stacks.read(A->MadeAt)))))
+      A->Rules.push_back(&Rule);
+}
+
+void Allocations::unlist(Session &S, const Allocation &A) {
+  if (startingAt(A.Begin).get() != &A)
+    return;
+  // Registered memory goes back to being ordinary, with its marks.
+  if (A.Kind == Allocation::Registered)
+    S->Secrets.move(A.hostAddress(), A.rangeOnMap());
+  else
+    S->Secrets.assign(A.rangeOnMap(), {});
+  AllocationsByAddress &List = A.IsOutside ? Outside : Tracked;
+  uint64_t Begin = A.Begin;
+  List.erase(A.Alias);
+  List.erase(Begin);
+}
+
+void Allocations::forget(Session &S, Allocation &A, bool IsClean) {
+  if (S->Map) {
+    for (const abi::Request &Work :
+         IsClean ? std::vector<abi::Request>() : S->Map->cleanEnds(A))
+      S->Contexts.serveNow(S, Work, A);
+    S->Map->detach(A);
   }
-  if (uint64_t Mapped = A->isOnHost() ? Device.mappedAddress(Pointer) : 0;
+  S->Graph.release(A.Node);
+  unlist(S, A);
+}
+
+/// The vendor has handed out these addresses again, so whatever had them was
+/// freed in a way that the runtime does not see, such as by a graph.
+void Allocations::forgetOverlapping(Session &S, const Allocation &New) {
+  for (const AllocationsByAddress *List : {&Tracked, &Outside})
+    while (std::shared_ptr Old = firstOverlap(*List, New.Begin, New.Size))
+      forget(S, *Old);
+}
+
+bool Allocations::add(Session &S, void *Pointer, uint64_t Size,
+                      Allocation::KindTy Kind, bool IsPooled) {
+  if (!Pointer || Size == 0 || S.Context < 0)
+    return true;
+  if (std::ranges::count(S->Rules, SourceRule::Site, &SourceRule::Kind) != 0)
+    S.symbolize();
+  auto A = std::make_shared<Allocation>();
+  A->Owner = S.Context;
+  A->Born = S->Kernels.Over;
+  A->Kind = Kind;
+  A->IsPooled = IsPooled;
+  A->Size = Size;
+  A->Begin = addressOf(Pointer);
+  A->MadeAt = S.Here;
+  if (uint64_t Mapped = A->isOnHost() ? S->Device.mappedAddress(Pointer) : 0;
       Mapped && Mapped != A->Begin)
     A->Alias = std::exchange(A->Begin, Mapped);
+  // The vendor's call has succeeded, so the map is all that can be missing.
+  A->IsOutside = S->Map && isOutside(S, *A);
+  forgetOverlapping(S, *A);
 
-  A->MadeAt = Stacks.capture();
   A->Label = A->isOnHost() ? "pinned host memory" : "an array";
   if (A->isIndexed())
     A->Label = "allocation " + std::to_string(NextIndex);
-  A->Node = Graph.add({Flows::Node::Buffer, A->Label, A->MadeAt});
-  if (tracking() && !attach(*A)) {
-    Graph.release(A->Node);
+  A->Node = S->Graph.add({Flows::Node::Buffer, A->Label, A->MadeAt});
+  if (A->IsOutside) {
+    S->Found.bypassed(S, std::string(OutsideReason));
+  } else if (S->Mode.tracks() && !attach(S, *A)) {
+    S->Graph.release(A->Node);
     return false;
   }
   if (A->isIndexed())
     A->Index = NextIndex++;
   if (Kind == Allocation::Registered)
-    Secrets.move(A->Begin, {A->hostAddress(), A->hostAddress() + Size});
+    S->Secrets.move(A->Begin, {A->hostAddress(), A->hostAddress() + Size});
   else
-    Secrets.assign(A->rangeOnMap(), {});
-  remember(A);
-  if (Settings.Verbosity > 1)
-    say(describe(*A));
-  if (tracking() && (A->isOnHost() || Kind == Allocation::Managed))
-    adoptHostMarks(Held, A);
+    S->Secrets.assign(A->rangeOnMap(), {});
+  list(S, A);
+  if (S->Settings.Verbosity > 1)
+    S->Found.later([A](Session &S) { say(describeWithSize(*A, S->Stacks)); });
+  if (S->Mode.tracks() && (A->isOnHost() || Kind == Allocation::Managed))
+    adoptHostMarks(S, A);
   return true;
 }
 
-/// Memory that was just registered keeps its marks. Any on new memory are
-/// stale.
-void Tracker::adoptHostMarks(Lock &Held, const std::shared_ptr<Allocation> &A) {
-  uint64_t Host = A->hostAddress();
-  bool Done = true;
-  if (A->Kind == Allocation::Registered && HostTaint.overlaps(Host, A->Size))
-    Done = writeTaint(Held, {A, 0}, HostTaint.read(Host, A->Size),
-                      Device.ownStream(), false) &&
-           Device.synchronize(Device.ownStream());
-  if (A->Kind == Allocation::Registered && HostAllowed.overlaps(Host, A->Size))
-    for (auto [Begin, End] : HostAllowed.read(Host, A->Size).ranges())
-      Done &= Map->setGuard({A, Begin}, End - Begin, false) ==
-              DeviceMap::Outcome::Done;
-  if (!Done)
-    reportUntracked(
-        "the marks on registered memory could not be put on the taint map");
-  HostTaint.clear(Host, A->Size);
-  if (A->Kind != Allocation::Registered)
-    HostAllowed.clear(Host, A->Size);
-}
-
-void Tracker::freeing(const void *Pointer,
-                      std::initializer_list<Allocation::KindTy> Kinds,
-                      std::optional<Stream> After) {
-  Lock Held(Mutex);
-  Location At = locate(Pointer, 1);
-  if (!At || At.Offset != 0 ||
-      std::ranges::find(Kinds, At.In->Kind) == Kinds.end())
-    return;
-  bool IsClean = false;
-  if (start()) {
-    bool Works = wait(Held, After);
-    if (locate(Pointer, 1).In != At.In)
-      return;
-    IsClean = settle(At.In, Works, Stacks.capture());
+bool Allocations::addVariable(Session &S,
+                              const std::shared_ptr<Allocation> &A) {
+  A->IsOutside = isOutside(S, *A);
+  if (S->Map && !A->IsOutside && !attach(S, *A)) {
+    S->Found.untracked(S, A->Label + " could not be put on the taint map");
+    return false;
   }
-  std::vector<uint64_t> Memory = forget(*At.In, IsClean);
-  Held.unlock();
-  for (uint64_t Each : Memory)
-    Device.release(Each);
+  A->Node = S->Graph.add({Flows::Node::Buffer, A->Label});
+  list(S, A);
+  S->Secrets.assign(A->rangeOnMap(), {});
+  if (A->Declared)
+    S->Secrets.add({A->rangeOnMap().Begin, A->Size},
+                   S->Secrets.ofSource(A->Declared), Hop::Marked,
+                   StackDepot::None);
+  return true;
 }
 
-std::optional<Marks> Tracker::unmapping(const void *Pointer) {
-  Lock Held(Mutex);
-  bool Works = start() && wait(Held, std::nullopt);
-  Location At = locate(Pointer, 1);
-  if (!At)
-    return std::nullopt;
-  std::optional<Marks> Left = Marks();
-  if (tracking() && Map) {
-    std::optional<Bits> Taint =
-        Works ? Map->readTaint(At, At.In->Size) : std::nullopt;
-    Left = Marks{Taint.value_or(Bits(At.In->Size, SecretsLive)),
-                 Secrets.of({At.address(), At.In->Size})};
-    Results.addAllocation(
-        At.In->Index, {At.In->Size, 0, Left->Bytes.ranges(), At.In->MadeAt});
+void Allocations::attachAll(Session &S) {
+  for (const std::shared_ptr<Allocation> &A : all()) {
+    if (A->IsOutside ||
+        ((A->outlivesContext() || !isOutside(S, *A)) && attach(S, *A)))
+      continue;
+    S->Found.untracked(S, A->Label + " could not be put on the taint map");
+    unlist(S, *A);
+    A->IsOutside = true;
+    Outside[A->Begin] = A;
   }
-  for (uint64_t Memory : forget(*At.In))
-    Device.release(Memory);
-  return tracking() && !erasesWhole() && !Left->Bytes.any() ? std::nullopt
-                                                            : Left;
 }
 
-void Tracker::remapped(const void *Pointer, const Marks &Taint) {
-  Lock Held(Mutex);
-  if (!Taint.Bytes.any())
-    return;
-  Location At = locate(Pointer, Taint.Bytes.size());
-  if (At)
-    Secrets.assign(At.rangeOnMap(Taint.Bytes.size()), Taint.Secrets);
-  if (!At || !writeTaint(Held, At, Taint.Bytes, Device.ownStream(), false) ||
-      !wait(Held, Device.ownStream()))
-    reportUntracked(
-        "memory that holds secrets was mapped again in other parts");
+void Allocations::remove(Session &S, const AllocationList &Going,
+                         bool DeviceWorks, StackDepot::Id FreedAt) {
+  std::vector<std::pair<Allocation *, bool>> Settled;
+  for (const std::shared_ptr<Allocation> &A : Going)
+    if (startingAt(A->Begin) == A)
+      Settled.emplace_back(A.get(),
+                           Erasure::settle(S, A, DeviceWorks, FreedAt));
+  // A route is read from the map, so it must be written before they leave it.
+  S->Found.flush(S);
+  for (auto [A, IsClean] : Settled)
+    forget(S, *A, IsClean || !DeviceWorks);
 }
 
-void Tracker::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
-  Lock Held(Mutex);
-  if (tracking() && start())
-    Map->describeImage(Key, Layout);
-}
-
-uint64_t Tracker::firstPart(const void *Pointer, uint64_t Size) {
-  Lock Held(Mutex);
-  Location At = locate(Pointer, 1);
-  return At && At.In->Kind == Allocation::Mapped &&
-                 Allocations.contains(At.In->Begin + At.In->Size)
-             ? std::min(Size, At.In->Size - At.Offset)
-             : Size;
+std::shared_ptr<Allocation>
+Allocations::free(Session &S, const void *Pointer,
+                  std::initializer_list<Allocation::KindTy> Kinds) {
+  std::shared_ptr A = startingAt(addressOf(Pointer));
+  if (!A || !S->Mode.isActive() || std::ranges::count(Kinds, A->Kind) == 0)
+    return nullptr;
+  using enum Driver::Waited;
+  // Unlike the other frees, an unmap is allowed beside any capture.
+  Driver::Waited Outcome =
+      A->IsPooled ? Done
+                  : S->Contexts.waitForContext(S, A->Owner,
+                                               A->Kind != Allocation::Mapped);
+  // The program's own call will be refused too, and the memory stays in use.
+  if (Outcome == Refused)
+    return A;
+  if (!S->Mode.isActive())
+    return nullptr;
+  if (A->IsPooled)
+    Devices::collect(S);
+  remove(S, {A}, Outcome == Done, S.Here);
+  if (!A->IsPooled && S->Map)
+    S.unlocked([&] { S->Device.releaseDiscarded(A->Owner); });
+  return nullptr;
 }
 
 } // namespace gputaint

@@ -2,200 +2,198 @@
 
 #include "common/Text.h"
 #include "include/gputaint.h"
-#include "runtime/host/Tracker.h"
+#include "runtime/host/Runtime.h"
 
 #include <cstring>
 
-namespace gputaint {
+using namespace gputaint;
+using abi::Request;
 
 namespace {
 
-uint64_t addressOf(const void *P) { return reinterpret_cast<uint64_t>(P); }
-/// The range as Provenance.h knows it.
-Rows placeOf(const void *P, uint64_t Size, const Location &At) {
-  return {At ? At.rangeOnMap(Size).Begin : addressOf(P), Size};
-}
+/// A range that lies in one allocation, or in ordinary host memory.
+struct Target {
+  /// The range as Provenance.h knows it.
+  Rows rows() const { return {At ? At.rangeOnMap(Size).Begin : Address, Size}; }
+
+  uint64_t Address, Size;
+  /// It is null for ordinary host memory.
+  Location At;
+};
+
 int status(bool Worked) { return Worked ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR; }
 
-} // namespace
-
-/// Waits for the device, and finds the range. It is ordinary host memory if
-/// \p At stays null.
-int Tracker::resolve(Lock &Held, const void *P, uint64_t Size, bool ForWriting,
-                     Location &At) {
-  if (!tracking() && !(ForWriting && erasing()))
-    return GPUTAINT_INACTIVE;
-  if (Size == 0)
-    return GPUTAINT_OK;
-  if (!P)
-    return GPUTAINT_NULL_POINTER;
-  // Host memory can be marked before the program has chosen a device, and on a
-  // machine with none.
-  if (Opened.empty() && !overlapsAllocation(P, Size) &&
-      isAccessible(P, Size, ForWriting))
-    return GPUTAINT_OK;
-  bool Started = start();
-  if (Started && !wait(Held, std::nullopt))
-    return GPUTAINT_DEVICE_ERROR;
-  if (!locate(P, Size))
-    findVariablesToErase();
-  At = locate(P, Size);
-  if (At)
-    return Started ? GPUTAINT_OK : GPUTAINT_OUT_OF_MEMORY;
-  return !overlapsAllocation(P, Size) && isAccessible(P, Size, ForWriting)
-             ? GPUTAINT_OK
-             : GPUTAINT_BAD_ADDRESS;
+bool serveNow(Session &S, Request::OpTy Op, const Target &T) {
+  return T.At.In->IsOnMap &&
+         S->Contexts.serveNow(S, S->Map->request(Op, T.At, T.Size), *T.At.In);
 }
 
-int Tracker::mark(const void *P, uint64_t Size, const char *Name) {
-  Lock Held(Mutex);
-  Location At;
-  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
-    return Error;
-  if (Name && !isAccessible(Name, 1, false))
+/// Finds the range. If the device can reach it, this waits for the work that
+/// has been submitted.
+int resolve(Session &S, Target &T, bool ForErasure) {
+  const void *P = reinterpret_cast<void *>(T.Address);
+  auto Locate = [&] {
+    T.At = S->Memory.locate(P, T.Size);
+    if (!T.At)
+      T.At = S->Memory.locateOutside(P, T.Size);
+    return bool(T.At);
+  };
+  if (!Locate() && !S->Memory.overlaps(P, T.Size) &&
+      isAccessible(P, T.Size, ForErasure)) {
+    if (S->Host.Awaited.overlaps(T.Address, T.Size) && S->Map) {
+      S->Contexts.waitForAll(S);
+      S->Planned.fetchAwaited(S, T.Address, T.Size);
+    }
+    return GPUTAINT_OK;
+  }
+  if (S->Mode.HasFinished)
     return GPUTAINT_BAD_ADDRESS;
-  NodeId Source =
-      Graph.source(Name ? Name : "unnamed", "marked", Stacks.capture());
-  Secrets.add(placeOf(P, Size, At), Secrets.ofSource(Source), Hop::Marked,
-              Graph.node(Source).Where);
-  if (At)
-    return status(announceSecrets() &&
-                  Map->serveNow(Map->request(abi::Request::Set, At, Size)));
+  bool HasMap = S->Contexts.prepareMap(S);
+  if (!S->Contexts.waitForAll(S))
+    return GPUTAINT_DEVICE_ERROR;
+  // It may be a variable of a module that has not been used yet.
+  if (!Locate())
+    for (int Context : std::set(S->Contexts.opened()))
+      S->Code.linkAll(S, Context);
+  if (!Locate())
+    return GPUTAINT_BAD_ADDRESS;
+  if (T.At.In->IsOutside && !ForErasure) {
+    S->Found.untracked(S, T.At.In->Label +
+                              " is in a second context, or on a device that is "
+                              "not a peer of the others, and so has no taint");
+    return GPUTAINT_BAD_ADDRESS;
+  }
+  return HasMap || !S->Mode.tracks() ? GPUTAINT_OK : GPUTAINT_OUT_OF_MEMORY;
+}
 
-  HostTaint.add(addressOf(P), Bits(Size, true));
+/// Calls \p Visit with a session and each part of a range. There are several
+/// if the range is in a pool that grows by mapping.
+template <typename Fn>
+int forEachPart(const void *P, size_t Size, Fn Visit, bool ForErasure = false) {
+  const Policy &Mode = Runtime::get().Mode;
+  if (!Mode.tracks() && !(ForErasure && Mode.erases()))
+    return GPUTAINT_INACTIVE;
+  if (!P && Size != 0)
+    return GPUTAINT_NULL_POINTER;
+  Session S(Session::WithStack);
+  for (uint64_t Done = 0; Done < Size;) {
+    Target T{addressOf(P) + Done, 0, {}};
+    T.Size =
+        S->Memory.firstPart(reinterpret_cast<void *>(T.Address), Size - Done);
+    int Error = resolve(S, T, ForErasure);
+    if (Error = Error ? Error : Visit(S, T); Error)
+      return Error;
+    Done += T.Size;
+  }
   return GPUTAINT_OK;
 }
 
-int Tracker::declassify(const void *P, uint64_t Size) {
-  Lock Held(Mutex);
-  Location At;
-  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
-    return Error;
-  Secrets.clear(placeOf(P, Size, At));
-  if (At)
-    return status(!SecretsLive ||
-                  Map->serveNow(Map->request(abi::Request::Clear, At, Size)));
-  HostTaint.clear(addressOf(P), Size);
+/// Call this before ordinary host memory gets a mark or a permission.
+void watchHostFrees(Session &S) {
+  static std::atomic<bool> IsWatching;
+  if (!IsWatching.exchange(true) && !S.unlocked(build::watchHostFrees))
+    S->Found.bypassed(S, "another allocator comes before this runtime, so a "
+                         "mark or permission on host memory outlives its free; "
+                         "put the runtime first with LD_PRELOAD");
+}
+
+int query(const void *P, size_t Size, Bits &Whole) {
+  return forEachPart(P, Size, [&](Session &S, const Target &T) {
+    std::optional<Bits> Own = T.At ? S->Map->readTaint(T.At, T.Size)
+                                   : S->Host.Taint.read(T.Address, T.Size);
+    if (Own && T.Size == Size) {
+      Whole = std::move(*Own);
+    } else if (Own) {
+      Bits Grown(Whole.size() + T.Size);
+      Grown.merge(0, Whole, 0, Whole.size());
+      Grown.merge(Whole.size(), *Own, 0, T.Size);
+      Whole = std::move(Grown);
+    }
+    return status(Own.has_value());
+  });
+}
+
+int erase(Session &S, const Target &T) {
+  S->Secrets.clear(T.rows());
+  bool IsWhole = S->Mode.erasesWhole();
+  if (T.At && T.At.In->IsOutside)
+    return status(Erasure::zero(S, T.At, T.Size));
+  if (T.At)
+    return status((!IsWhole || Erasure::zero(S, T.At, T.Size)) &&
+                  (!S->Mode.SecretsLive || serveNow(S, Request::Erase, T)));
+  auto Zero = [&](ByteRange Part) {
+    explicit_bzero(reinterpret_cast<char *>(T.Address) + Part.Begin,
+                   Part.End - Part.Begin);
+  };
+  if (IsWhole)
+    Zero({0, T.Size});
+  else
+    S->Host.Taint.read(T.Address, T.Size).forEachRange(Zero);
+  S->Host.Taint.clear(T.Address, T.Size);
   return GPUTAINT_OK;
 }
 
-int Tracker::query(const void *P, uint64_t Size, Bits &Taint) {
-  Lock Held(Mutex);
-  Location At;
-  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
-    return Error;
-  std::optional<Bits> Found =
-      At ? Map->readTaint(At, Size) : HostTaint.read(addressOf(P), Size);
-  if (Found)
-    Taint = std::move(*Found);
-  return status(Found.has_value());
-}
-
-int Tracker::erase(void *P, uint64_t Size) {
-  Lock Held(Mutex);
-  Location At;
-  if (int Error = resolve(Held, P, Size, true, At); Error || Size == 0)
-    return Error;
-  Secrets.clear(placeOf(P, Size, At));
-  if (At)
-    return status((!erasesWhole() || zeroAll(At, Size)) &&
-                  (!SecretsLive ||
-                   Map->serveNow(Map->request(abi::Request::Erase, At, Size))));
-  for (auto [Begin, End] : !erasesWhole()
-                               ? HostTaint.read(addressOf(P), Size).ranges()
-                               : std::vector<ByteRange>{{0, Size}})
-    explicit_bzero(static_cast<char *>(P) + Begin, End - Begin);
-  HostTaint.clear(addressOf(P), Size);
-  return GPUTAINT_OK;
-}
-
-int Tracker::guard(const void *P, uint64_t Size, bool Forbidden) {
-  Lock Held(Mutex);
-  Location At;
-  if (int Error = resolve(Held, P, Size, false, At); Error || Size == 0)
-    return Error;
-  if (At && Map->setGuard(At, Size, Forbidden) != DeviceMap::Outcome::Done) {
+int guard(Session &S, const Target &T, bool Forbidden) {
+  if (T.At &&
+      S->Map->setGuard(T.At, T.Size, Forbidden) != DeviceMap::Outcome::Done) {
     say(concat("error: the taint map has run out of guard patterns; allow and "
                "forbid ranges that start and end at multiples of ",
                abi::BlockBytes, " bytes, which need none"));
     return GPUTAINT_OUT_OF_MEMORY;
   }
-  if (At && !Map->update())
+  if (T.At && !S->Map->update())
     return GPUTAINT_DEVICE_ERROR;
   // Registered memory goes back to being ordinary, with what it was allowed.
-  if (At && At.In->Kind != Allocation::Registered)
+  if (T.At && T.At.In->Kind != Allocation::Registered)
     return GPUTAINT_OK;
-  if (Forbidden)
-    HostAllowed.clear(addressOf(P), Size);
-  else
-    HostAllowed.add(addressOf(P), Bits(Size, true));
+  if (Forbidden) {
+    S->Host.Allowed.clear(T.Address, T.Size);
+  } else {
+    watchHostFrees(S);
+    S->Host.Allowed.add(T.Address, Bits(T.Size, true));
+  }
   return GPUTAINT_OK;
 }
 
-size_t Tracker::findings() {
-  Lock Held(Mutex);
-  if (Map)
-    wait(Held, std::nullopt);
-  return Results.failures();
-}
-
-} // namespace gputaint
-
-using gputaint::Bits;
-using gputaint::Tracker;
-
-namespace {
-
 int checkOutput(const void *Output, size_t Size) {
-  if (Size == 0 || gputaint::isAccessible(Output, Size, true))
+  if (Size == 0 || isAccessible(Output, Size, true))
     return GPUTAINT_OK;
   return Output ? GPUTAINT_BAD_ADDRESS : GPUTAINT_NULL_POINTER;
-}
-
-/// A pool that grows by mapping is several allocations.
-template <typename Fn> int inParts(const void *P, size_t Size, Fn Visit) {
-  size_t Done = 0;
-  int Error = GPUTAINT_OK;
-  do {
-    void *At = reinterpret_cast<void *>(reinterpret_cast<uint64_t>(P) + Done);
-    size_t Part = Tracker::get().firstPart(At, Size - Done);
-    Error = Visit(At, Part, Done);
-    Done += Part;
-  } while (!Error && Done < Size);
-  return Error;
-}
-
-int queryParts(const void *P, size_t Size, Bits &Whole) {
-  return inParts(P, Size, [&](void *At, size_t Part, size_t Done) {
-    if (Part == Size)
-      return Tracker::get().query(At, Part, Whole);
-    Bits Own;
-    int Error = Tracker::get().query(At, Part, Own);
-    Bits Grown(Done + Own.size());
-    Grown.merge(0, Whole, 0, Done);
-    Grown.merge(Done, Own, 0, Own.size());
-    Whole = std::move(Grown);
-    return Error;
-  });
 }
 
 } // namespace
 
 int __gputaint_mark(const void *P, size_t Size, const char *Name) {
-  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
-    return Tracker::get().mark(At, Part, Name);
+  return forEachPart(P, Size, [&](Session &S, const Target &T) -> int {
+    if (Name && !isAccessible(Name, 1, false))
+      return GPUTAINT_BAD_ADDRESS;
+    NodeId Source = S->Graph.source(Name ? Name : "unnamed", "marked", S.Here);
+    S->Secrets.add(T.rows(), S->Secrets.ofSource(Source), Hop::Marked,
+                   S->Graph.node(Source).Where);
+    // A kernel that starts now may get this secret later, so it must be tracked
+    // even while the secret is only on the host.
+    bool IsAnnounced = Devices::announceSecrets(S);
+    if (T.At)
+      return status(IsAnnounced && serveNow(S, Request::Set, T));
+    watchHostFrees(S);
+    S->Host.Taint.add(T.Address, Bits(T.Size, true));
+    return status(IsAnnounced);
   });
 }
 
 int __gputaint_declassify(const void *P, size_t Size) {
-  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
-    return Tracker::get().declassify(At, Part);
+  return forEachPart(P, Size, [](Session &S, const Target &T) {
+    S->Secrets.clear(T.rows());
+    if (!T.At)
+      S->Host.Taint.clear(T.Address, T.Size);
+    return status(!T.At || !S->Mode.SecretsLive ||
+                  serveNow(S, Request::Clear, T));
   });
 }
 
 int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
   Bits Found;
-  int Error = queryParts(P, Size, Found);
+  int Error = query(P, Size, Found);
   Error = Error ? Error : checkOutput(Taint, Size);
   for (size_t I = 0; !Error && I < Size; ++I)
     Taint[I] = Found.test(I);
@@ -204,7 +202,7 @@ int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
 
 int __gputaint_count(const void *P, size_t Size, size_t *Tainted) {
   Bits Found;
-  int Error = queryParts(P, Size, Found);
+  int Error = query(P, Size, Found);
   Error = Error ? Error : checkOutput(Tainted, sizeof *Tainted);
   if (!Error)
     *Tainted = Found.count();
@@ -212,26 +210,25 @@ int __gputaint_count(const void *P, size_t Size, size_t *Tainted) {
 }
 
 int __gputaint_erase(void *P, size_t Size) {
-  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
-    return Tracker::get().erase(At, Part);
-  });
+  return forEachPart(P, Size, erase, true);
 }
-int __gputaint_allow(const void *P, size_t Size) {
-  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
-    return Tracker::get().guard(At, Part, false);
-  });
-}
-int __gputaint_forbid(const void *P, size_t Size) {
-  return inParts(P, Size, [&](void *At, size_t Part, size_t) {
-    return Tracker::get().guard(At, Part, true);
-  });
-}
-size_t __gputaint_findings() { return Tracker::get().findings(); }
 
-int __gputaint_flow(const gputaint_view *To, const gputaint_view *From,
-                    void *Stream) {
-  return To ? Tracker::get().flow(*To, From, Stream) : GPUTAINT_NULL_POINTER;
+int __gputaint_allow(const void *P, size_t Size) {
+  return forEachPart(
+      P, Size, [](Session &S, const Target &T) { return guard(S, T, false); });
 }
-int __gputaint_summarize(const char *Name) {
-  return Tracker::get().summarize(Name);
+
+int __gputaint_forbid(const void *P, size_t Size) {
+  return forEachPart(
+      P, Size, [](Session &S, const Target &T) { return guard(S, T, true); });
+}
+
+size_t __gputaint_findings() {
+  Session S(Session::Plain);
+  if (S->Map && S->Mode.isActive()) {
+    S->Contexts.waitForAll(S);
+    S->Found.reportUnseenWork(S, false);
+  }
+  S->Found.flush(S);
+  return S->Results.failures();
 }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace gputaint {
 
@@ -67,18 +68,41 @@ ByteRange Bits::hull() const {
           (uint64_t(Words.rend() - Last) * PerWord) - std::countl_zero(*Last)};
 }
 
-std::vector<ByteRange> Bits::ranges() const {
-  std::vector<ByteRange> Result;
+void Bits::forEachRange(const std::function<void(ByteRange)> &Visit) const {
+  ByteRange Run{0, 0};
   for (uint64_t Index = 0; Index < Words.size(); ++Index)
     for (uint32_t Word = Words[Index]; Word != 0;) {
       uint32_t First = std::countr_zero(Word),
                Length = std::countr_one(Word >> First);
-      uint64_t Begin = (Index * PerWord) + First;
-      if (Result.empty() || Result.back().End != Begin)
-        Result.push_back({Begin, Begin});
-      Result.back().End += Length;
+      if (uint64_t Begin = (Index * PerWord) + First; Run.End != Begin) {
+        if (Run.End != 0)
+          Visit(Run);
+        Run = {Begin, Begin};
+      }
+      Run.End += Length;
       Word &= ~abi::lowBits(First + Length);
     }
+  if (Run.End != 0)
+    Visit(Run);
+}
+
+std::vector<ByteRange> Bits::ranges(uint64_t Limit) const {
+  std::vector<ByteRange> Result;
+  // Runs with no more than this between them are joined. It doubles whenever
+  // the list is full.
+  uint64_t MaxGap = 0;
+  auto Append = [&](ByteRange Next) {
+    if (!Result.empty() && Next.Begin - Result.back().End <= MaxGap)
+      Result.back().End = Next.End;
+    else
+      Result.push_back(Next);
+  };
+  forEachRange([&](ByteRange Next) {
+    for (Append(Next); Result.size() > Limit;) {
+      MaxGap = (2 * MaxGap) + 1;
+      std::ranges::for_each(std::exchange(Result, {}), Append);
+    }
+  });
   return Result;
 }
 

@@ -4,6 +4,7 @@
 #define GPUTAINT_RUNTIME_HOST_BITS_H
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 namespace gputaint {
@@ -29,8 +30,13 @@ public:
   bool anyIn(ByteRange Range) const;
   /// From the first set bit to the last.
   ByteRange hull() const;
-  /// The merged ranges of set bits.
-  std::vector<ByteRange> ranges() const;
+  /// Calls \p Visit for each run of set bits, in order. There can be too many
+  /// to list.
+  void forEachRange(const std::function<void(ByteRange)> &Visit) const;
+  /// Returns at most \p Limit ranges that cover the set bits. If there are more
+  /// runs than that, those that lie close together are joined.
+  std::vector<ByteRange> ranges(uint64_t Limit = UINT64_MAX) const;
+  bool operator==(const Bits &) const = default;
 
   void fill(uint64_t At, uint64_t Count, bool Value);
   /// ORs in \p Count bits of \p Other, from its bit \p From to this one's \p

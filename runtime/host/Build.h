@@ -10,9 +10,9 @@
 #ifndef GPUTAINT_RUNTIME_HOST_BUILD_H
 #define GPUTAINT_RUNTIME_HOST_BUILD_H
 
+#include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace gputaint::build {
 
@@ -21,8 +21,13 @@ bool canTrack();
 /// Returns the value of an environment variable.
 std::optional<std::string> setting(const char *Name);
 
-/// Returns what llvm-symbolizer prints for these arguments, or nothing.
-std::string symbolize(const std::vector<std::string> &Arguments);
+/// Returns what llvm-symbolizer prints for an address in a binary, or nothing.
+/// It is not thread-safe.
+std::string symbolize(const std::string &Binary, uint64_t Offset);
+
+/// Makes the runtime learn of the program's frees of host memory. Returns false
+/// if it cannot, because another allocator comes first.
+bool watchHostFrees();
 
 } // namespace gputaint::build
 

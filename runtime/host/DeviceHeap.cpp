@@ -35,12 +35,13 @@ std::vector<uint64_t> likelyPlaces(uint64_t DeviceMemory) {
 } // namespace
 
 HeapRecords HeapRecords::allocate(Driver &Device, int Ordinal, size_t Devices) {
-  uint64_t Count =
-               ((Device.heapSize() / abi::PageBytes) + ExtraPages) * Devices,
+  uint64_t Count = ((Device.heapSize(Ordinal) / abi::PageBytes) + ExtraPages) *
+                   Devices,
            Bytes = Count * sizeof(abi::HeapPage),
            Address = Device.allocate(Bytes, Ordinal);
-  return Address && Device.fill(Address, 0, Bytes) ? HeapRecords{Address, Count}
-                                                   : HeapRecords();
+  return Address && Device.fill(Address, 0, Bytes, Ordinal)
+             ? HeapRecords{Address, Count}
+             : HeapRecords();
 }
 
 bool DeviceMap::setHeapErasure(abi::HeapPool::ErasesTy Erases) {
@@ -56,7 +57,7 @@ bool DeviceMap::addHeap(abi::HeapPool::ErasesTy Erases) {
       return false;
 
   auto [Records, Count] =
-      HeapRecords::allocate(Device, Driver::First, Device.opened().size());
+      HeapRecords::allocate(Device, Driver::First, Device.members().size());
   if (!Records || !Shadows.reserve(Count, Home))
     return false;
   for (uint64_t I = 0; I < Count; ++I) {

@@ -4,6 +4,8 @@
 
 #include "common/abi/OnChip.h"
 
+#include <utility>
+
 namespace gputaint {
 
 namespace {
@@ -28,7 +30,7 @@ std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, bool Withholds) {
   // The program may free some memory, and try again.
   for (uint64_t Block : {Map->Root, Map->Patterns, Map->Pages.unknownTable()})
     if (Block)
-      Device.release(Block);
+      Device.discard(Block);
   return nullptr;
 }
 
@@ -40,7 +42,7 @@ bool DeviceMap::allocateRoot() {
            PatternBytes = abi::GuardPatterns * sizeof(abi::GuardPattern),
            ScratchBytes =
                uint64_t(Pools) * abi::ChunksPerPool * abi::ScratchChunkBytes;
-  Home = Device.opened().front();
+  Home = Device.members().front();
   // An access that misses its array may read this far past the last pool.
   constexpr uint64_t Slack =
       abi::shadowBytesFor(abi::MaxSpan) + abi::ShadowAlignment;
@@ -52,7 +54,7 @@ bool DeviceMap::allocateRoot() {
   abi::ModuleFacts Service{};
   Service.Events = Root + EventsOffset;
   Service.EventCount = CopyEvents;
-  CopyDoorbell = Events.watch(CopyKey, Service);
+  CopyDoorbell = Events.watch(CopyKey, Service, Home);
   auto Set = [&](size_t Offset, auto Value) {
     return Device.write(Root + Offset, &Value, sizeof Value);
   };
@@ -97,7 +99,7 @@ bool DeviceMap::activate() {
 }
 
 bool DeviceMap::leaveDevice(int Ordinal) {
-  if (!Pages.evacuate(Ordinal, Device.opened().front()))
+  if (!Pages.evacuate(Ordinal, Device.members().front()))
     return false;
   Shadows.forget(Ordinal);
   return (Ordinal != Home || moveRoot()) && update() && publish();
@@ -118,7 +120,7 @@ bool DeviceMap::moveRoot() {
   ByteGuards.NewPatterns = {0, uint32_t(ByteGuards.patterns().size() - 1)};
   Doorbells->erase(CopyKey);
   return std::ranges::all_of(*Doorbells, [&](auto Each) {
-    return Links.add(Each.first, Each.second);
+    return Links.setDoorbell(Each.first, Each.second);
   });
 }
 
@@ -139,36 +141,55 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
     return Outcome::OutOfRange;
   if (!ByteGuards.hasRoomFor(Range))
     return Outcome::NoPatterns;
-  if (!Pages.add(Range, A.Owner)) {
-    for (uint64_t Block : Shadows.trim())
-      Device.release(Block);
+  // A context that does not share the map can still own host memory.
+  std::vector Members = Device.members();
+  int Near = std::ranges::count(Members, A.Owner) ? A.Owner : Home;
+  if (!Pages.add(Range, Near)) {
+    Shadows.trim();
     return Outcome::NoMemory;
   }
   A.IsOnMap = true;
   A.HasGuards = A.isOnHost() || A.Kind == Allocation::Managed;
   ByteGuards.assign(Range, guardOf(A, A.HasGuards));
-  if (A.Declared &&
-      !serveNow(request(abi::Request::Set, Location::borrowing(A), A.Size)))
-    return Outcome::NoMemory;
-  return Outcome::Done;
+  Owners.assign(Range, &A);
+  if (!A.Declared)
+    return Outcome::Done;
+  abi::Request Work =
+      request(abi::Request::Set, Location::borrowing(A), A.Size);
+  return update() && Device.serveNow(Work, Near) ? Outcome::Done
+                                                 : Outcome::NoMemory;
 }
 
-std::vector<uint64_t> DeviceMap::detach(Allocation &A, bool IsClean) {
-  if (!A.IsOnMap)
-    return {};
+/// The pages that an allocation covers go with it. Those at its ends may stay,
+/// and be used again.
+std::vector<abi::Request> DeviceMap::cleanEnds(Allocation &A) {
   ByteRange Range = A.rangeOnMap();
-  // The pages that it covers go. Those at its ends may stay, and be used again.
   uint64_t Head = std::min(A.Size, -Range.Begin % abi::PageBytes),
            Tail = std::min(A.Size - Head, Range.End % abi::PageBytes);
+  std::vector<abi::Request> All;
   for (auto [Offset, Size] :
        {std::pair(uint64_t(0), Head), std::pair(A.Size - Tail, Tail)})
-    if (IsRead && !IsClean && Size != 0)
-      serveNow(
+    if (IsRead && A.IsOnMap && Size != 0)
+      All.push_back(
           request(abi::Request::Clear, Location::borrowing(A, Offset), Size));
-  A.IsOnMap = false;
-  ByteGuards.assign(Range, std::nullopt);
-  Pages.remove(Range);
-  return Shadows.trim();
+  return All;
+}
+
+void DeviceMap::detach(Allocation &A) {
+  if (!std::exchange(A.IsOnMap, false))
+    return;
+  ByteRange Range = A.rangeOnMap();
+  std::vector<ByteRange> Own;
+  Owners.forEach(Range, [&](ByteRange Part, const Allocation *Owner) {
+    if (Owner == &A)
+      Own.push_back(Part);
+  });
+  for (ByteRange Part : Own) {
+    ByteGuards.assign(Part, std::nullopt);
+    Owners.erase(Part);
+  }
+  Pages.remove(Range, Own != std::vector{Range});
+  Shadows.trim();
 }
 
 DeviceMap::Outcome DeviceMap::setGuard(const Location &At, uint64_t Size,
@@ -202,9 +223,12 @@ std::optional<std::vector<uint32_t>> DeviceMap::readOrigins(ByteRange Range) {
   return IsRead && update() ? Pages.readOrigins(Range) : std::nullopt;
 }
 
-bool DeviceMap::link(uint64_t Link, const abi::ModuleFacts &Facts) {
-  uint64_t Doorbell = Events.watch(Link, Facts);
-  return Doorbell && Links.add(Link, Doorbell);
+bool DeviceMap::link(uint64_t Link, const abi::ModuleFacts &Facts,
+                     int Context) {
+  uint64_t Doorbell = Events.watch(Link, Facts, Context);
+  if (Doorbell)
+    Links.add(Link, Context);
+  return Doorbell && Links.setDoorbell(Link, Doorbell);
 }
 
 void DeviceMap::unlink(uint64_t Link) {
@@ -257,15 +281,6 @@ void DeviceMap::addEvent(abi::Request &Work, uint64_t Index) const {
 
 uint64_t DeviceMap::eventOf(const abi::Request &Work) {
   return (Work.Event - Work.Runtime - EventsOffset) / sizeof(abi::Event);
-}
-
-bool DeviceMap::serve(const abi::Request &Work, Stream In) {
-  return update() && Device.serve(Work, In);
-}
-
-bool DeviceMap::serveNow(const abi::Request &Work) {
-  Stream Own = Device.ownStream(Work.To.Address + Work.To.DataOffset);
-  return serve(Work, Own) && Device.synchronize(Own);
 }
 
 uint64_t DeviceMap::takeStaging() {

@@ -42,15 +42,20 @@ public:
   bool update();
   /// Makes kernels track taint from now on.
   bool activate();
+  /// Whether anything on the device may read the map.
+  bool isRead() const { return IsRead; }
   /// Moves what lies on a device that has just been closed to one that is open.
   bool leaveDevice(int Ordinal);
 
   /// \name Allocations
   /// @{
-  /// Puts \p A on the map, clean unless it is declared secret.
+  /// Puts \p A on the map, clean unless it is declared secret. It may overlap
+  /// an allocation that a stream is yet to free.
   Outcome attach(Allocation &A);
-  /// Takes \p A off the map, and returns the device memory to be released.
-  std::vector<uint64_t> detach(Allocation &A, bool IsClean);
+  /// Returns the requests that clean \p A where it shares a page with others.
+  std::vector<abi::Request> cleanEnds(Allocation &A);
+  /// Takes \p A off the map. Its ends must be clean.
+  void detach(Allocation &A);
   /// Says whether tainting these bytes is a finding.
   Outcome setGuard(const Location &At, uint64_t Size, bool Guarded);
   const Guards &guards() const { return ByteGuards; }
@@ -64,15 +69,17 @@ public:
   /// \name Modules
   /// @{
   /// Connects the abi::ModuleLink at \p Link, whose facts are \p Facts.
-  bool link(uint64_t Link, const abi::ModuleFacts &Facts);
+  bool link(uint64_t Link, const abi::ModuleFacts &Facts, int Context);
   void unlink(uint64_t Link);
   /// Returns every module to its original code, before the map is dropped.
   void disconnect() { Links.publish({}); }
+  bool hasNewEvents() const { return Events.hasRung(); }
   /// See EventReader::read(). An event's key is its module's link, or CopyKey.
   std::vector<Occurrence> readEvents(bool IsFinal, bool &Lost) {
     return Events.read(IsFinal, Lost);
   }
-  /// See Tracker::describeImage(). An object that finds no room is untracked.
+  /// See Allocations::describeImage(). An object that finds no room is
+  /// untracked.
   void describeImage(uint64_t Key, std::optional<abi::Image> Layout);
   /// @}
 
@@ -97,9 +104,6 @@ public:
   /// Makes \p Work add to the event \p Index when it taints a reported byte.
   void addEvent(abi::Request &Work, uint64_t Index) const;
   static uint64_t eventOf(const abi::Request &Work);
-  bool serve(const abi::Request &Work, Stream In);
-  /// Serves \p Work at once, apart from the program's streams.
-  bool serveNow(const abi::Request &Work);
 
   /// Buffers through which host bitmaps reach the device.
   static constexpr uint64_t StagingBytes = 1 << 20;
@@ -127,6 +131,8 @@ private:
   PageTables Pages{Device, Shadows, ByteGuards};
   ModuleLinks Links{Device};
   EventReader Events{Device};
+  /// The latest allocation that each byte has been attached for.
+  RangeMap<const Allocation *> Owners;
 
   /// The device that has the tables and all of the following.
   int Home = 0;

@@ -2,6 +2,7 @@
 
 #include "runtime/host/EventReader.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace gputaint {
@@ -22,15 +23,44 @@ EventReader::Doorbell EventReader::takeDoorbell() {
   return Taken;
 }
 
-uint64_t EventReader::watch(uint64_t Key, const abi::ModuleFacts &Facts) {
+uint64_t EventReader::watch(uint64_t Key, const abi::ModuleFacts &Facts,
+                            int Context) {
+  std::vector<abi::EventSite> Descriptions(Facts.EventCount);
+  if (Facts.EventSites && Facts.EventCount &&
+      !Device.read(Descriptions.data(), Facts.EventSites,
+                   Facts.EventCount * sizeof(abi::EventSite), Context))
+    return 0;
   if (!Arrays.contains(Key)) {
     Doorbell Bell = takeDoorbell();
     if (!Bell.OnHost)
       return 0;
     Arrays[Key].Bell = Bell;
   }
-  Arrays[Key].Facts = Facts;
-  return Arrays[Key].Bell.OnDevice;
+  Array &A = Arrays[Key];
+  A.Facts = Facts;
+  A.Context = Context;
+  A.Descriptions = std::move(Descriptions);
+  for (uint64_t Index = 0; Index < Facts.EventCount; ++Index)
+    if (A.Descriptions[Index].Kind == abi::Finding::LeakToPrintf)
+      describe(Key, A, Index);
+  return A.Bell.OnDevice;
+}
+
+bool EventReader::hasRung() const {
+  return std::ranges::any_of(Arrays, [](const auto &Each) {
+    return std::atomic_ref(*Each.second.Bell.OnHost).load() != 0;
+  });
+}
+
+Occurrence EventReader::describe(uint64_t Key, Array &A, uint64_t Index) {
+  abi::EventSite Description = A.Descriptions[Index];
+  uint64_t Site = A.Facts.Sites + Description.Site;
+  std::shared_ptr<const DeviceSite> &Place = A.Places[Index];
+  if (!Place)
+    Place = std::make_shared<DeviceSite>(
+        A.Facts.EventSites ? readSite({Device, A.Context}, Site)
+                           : DeviceSite());
+  return {Key, Index, {}, 1, 0, Description, Site, Place};
 }
 
 void EventReader::forget(uint64_t Key) {
@@ -54,10 +84,14 @@ std::vector<Occurrence> EventReader::read(bool IsFinal, bool &Lost) {
   std::vector<Occurrence> New;
   for (auto &[Key, A] : Arrays) {
     std::atomic_ref Bell(*A.Bell.OnHost);
-    bool HasRung = Bell.load() != 0 && Bell.exchange(0) != 0;
-    if ((HasRung || !A.Happened.empty()) &&
-        !readArray(Key, A, HasRung, IsFinal, New))
-      Lost |= HasRung;
+    uint32_t Ring = Bell.load() != 0 ? Bell.exchange(0) : 0;
+    if ((!Ring && A.Happened.empty()) ||
+        readArray(Key, A, Ring != 0, IsFinal, New) || !Ring)
+      continue;
+    Lost = true;
+    uint64_t Index = (Ring - abi::ringOf(A.Facts.Events)) / sizeof(abi::Event);
+    if (Index < A.Facts.EventCount)
+      New.push_back(describe(Key, A, Index));
   }
   return New;
 }
@@ -69,31 +103,24 @@ bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
            End = ReadsAll ? A.Facts.EventCount : A.Happened.rbegin()->first + 1;
   std::vector<abi::Event> Events(End - First);
   if (!Device.read(Events.data(), A.Facts.Events + (First * sizeof(abi::Event)),
-                   Events.size() * sizeof(abi::Event)))
+                   Events.size() * sizeof(abi::Event), A.Context))
     return false;
   for (uint64_t Index = First; Index < End; ++Index) {
     const abi::Event &E = Events[Index - First];
     if (E.Count == 0)
       continue;
     Seen &Before = A.Happened[Index];
-    if (!Before.Description) {
-      abi::EventSite Read{};
-      if (A.Facts.EventSites &&
-          !Device.read(&Read, A.Facts.EventSites + (Index * sizeof Read),
-                       sizeof Read))
-        return false;
-      Before.Description = Read;
-    }
     // A running thread may be halfway through an event. It rings when it is
     // done.
     bool MayBeUnfinished =
         !IsFinal && !E.HasThread &&
-        (E.Bytes != 0 || Before.Description->Kind > abi::Finding::Untracked);
+        (E.Bytes != 0 || A.Descriptions[Index].Kind > abi::Finding::Untracked);
     if (MayBeUnfinished || (E.Count == Before.Count && E.Bytes == Before.Bytes))
       continue;
-    Out.push_back({Key, Index, E, E.Count - Before.Count,
-                   E.Bytes - Before.Bytes, *Before.Description,
-                   A.Facts.Sites + Before.Description->Site});
+    Occurrence &New = Out.emplace_back(describe(Key, A, Index));
+    New.Totals = E;
+    New.Count = E.Count - Before.Count;
+    New.Bytes = E.Bytes - Before.Bytes;
     Before.Count = E.Count;
     Before.Bytes = E.Bytes;
   }

@@ -3,10 +3,10 @@
 #ifndef GPUTAINT_RUNTIME_HOST_EVENTREADER_H
 #define GPUTAINT_RUNTIME_HOST_EVENTREADER_H
 
-#include "common/abi/Module.h"
-#include "runtime/host/Driver.h"
+#include "runtime/host/ModuleLinks.h"
 
 #include <map>
+#include <memory>
 #include <optional>
 
 namespace gputaint {
@@ -22,6 +22,8 @@ struct Occurrence {
   /// For an event of a module, its description and the address of its site.
   abi::EventSite Description;
   uint64_t Site;
+  /// What the site says. It is empty for an event of a copy.
+  std::shared_ptr<const DeviceSite> Place;
 };
 
 /// Watches arrays of abi::Event, each with a doorbell. It reads a whole array
@@ -34,14 +36,16 @@ public:
   /// Watches the events of \p Facts under the name \p Key, and returns the
   /// device address of their doorbell, or 0. For a key that is known, the
   /// totals that have been read still count.
-  uint64_t watch(uint64_t Key, const abi::ModuleFacts &Facts);
+  uint64_t watch(uint64_t Key, const abi::ModuleFacts &Facts, int Context);
+  bool hasRung() const;
   void forget(uint64_t Key);
   /// Gives each array a new doorbell, as the device that had them is being
   /// reset. Returns their device addresses by key.
   std::optional<std::map<uint64_t, uint64_t>> replaceDoorbells();
 
-  /// Sets \p Lost if a doorbell has rung and its array could not be read. With
-  /// \p IsFinal, no kernel is still filling an event in.
+  /// If a doorbell has rung and its array cannot be read, as after a trap, this
+  /// returns the event that rang last and sets \p Lost, since there may be
+  /// more. With \p IsFinal, no kernel is still filling an event in.
   std::vector<Occurrence> read(bool IsFinal, bool &Lost);
 
 private:
@@ -51,16 +55,21 @@ private:
   };
   struct Seen {
     uint64_t Count = 0, Bytes = 0;
-    std::optional<abi::EventSite> Description;
   };
   struct Array {
     abi::ModuleFacts Facts;
+    int Context = Driver::First;
     Doorbell Bell;
+    /// These are read early, as nothing can be read once a kernel has trapped.
+    /// Of the sites, only those of `printf` are, which often precedes a trap.
+    std::vector<abi::EventSite> Descriptions;
+    std::map<uint64_t, std::shared_ptr<const DeviceSite>> Places;
     /// The events that have happened, by their index.
     std::map<uint64_t, Seen> Happened;
   };
 
   Doorbell takeDoorbell();
+  Occurrence describe(uint64_t Key, Array &A, uint64_t Index);
   bool readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
                  std::vector<Occurrence> &Out);
 

@@ -1,12 +1,15 @@
 //===- Events.cpp - Turns the device's events into findings ---------------===//
 
+#include "runtime/host/Events.h"
+
 #include "common/Text.h"
-#include "runtime/host/Tracker.h"
+#include "runtime/host/Runtime.h"
 
 #include <algorithm>
 #include <bit>
 
 namespace gputaint {
+
 namespace {
 
 /// The finding for a kernel's store to a reported byte, by abi::GuardKind.
@@ -62,170 +65,188 @@ std::vector<const Work *> suspectsOf(const Occurrence &New,
   return List;
 }
 
-/// Names the kernel of the first occurrence, and the place of its launch, if
-/// all the launches that may have made it agree.
-void addLaunch(Finding &F, const abi::Event &E, std::vector<const Work *> List,
-               StackDepot &Stacks) {
-  prefer(List, [&](const Work *W) {
-    return W->IsMerged || std::ranges::count(W->Launch->Writes, E.Origin,
-                                             &Footprint::Reach::Origin) != 0;
-  });
-  auto AllAgree = [&](auto Get) {
-    return !List.empty() && std::ranges::all_of(List, [&](const Work *W) {
-      return Get(*W) == Get(*List.front());
-    });
-  };
-  auto NameOf = [](const Work &W) { return W.Launch->Kernel->Name; };
-  if (!AllAgree(NameOf))
-    return;
-  F.Kernel = NameOf(*List.front());
-  if (!AllAgree([](const Work &W) { return W.Where; }))
-    return;
-  F.LaunchFrames = Stacks.read(List.front()->Where);
+/// An occurrence, with all that must be looked up before the lock is dropped.
+struct Explained {
+  Occurrence New;
+  /// These are copies, since pending work is soon forgotten.
+  std::vector<Work> Suspects;
+  /// For an event of the runtime's own kernel.
+  std::optional<Events::CopySite> Copy;
+  /// The first byte that it has leaked. One place may leak into several
+  /// allocations, and this names the lowest.
+  Location To;
+  Finding Outline;
+};
+
+void nameLaunch(Finding &F, const Work &W, StackDepot &Stacks) {
+  F.Kernel = W.Launch->Kernel->Name;
+  F.LaunchFrames = Stacks.read(W.Where);
   // With line tables alone, the launch's stub has the kernel's name.
   if (F.LaunchFrames.size() > 1 && !F.Frames.empty() &&
       F.LaunchFrames.front().Function == F.Frames.back().Function)
     F.LaunchFrames.erase(F.LaunchFrames.begin());
 }
 
-} // namespace
-
-uint64_t Tracker::synchronizing() {
-  Lock Held(Mutex);
-  return Pending.now();
-}
-
-void Tracker::synchronized(uint64_t Time, std::optional<Stream> Which) {
-  Lock Held(Mutex);
-  collectEvents();
-  if (Time == 0)
-    return;
-  bool IsEverything = !Which && Opened.size() == 1;
-  Pending.retire(Time,
-                 IsEverything ? std::nullopt : std::optional(Device.current()),
-                 Which);
-}
-
-uint64_t Tracker::eventFor(CopySite Site) {
-  // The last few events stand for all further places, one for each kind.
-  constexpr uint64_t MaxPlaces =
-      DeviceMap::CopyEvents - (uint64_t(2) * abi::FindingKinds);
-  if (CopySites.size() >= MaxPlaces && !CopyEvents.contains(Site))
-    Site.Where = StackDepot::None;
-  auto [Entry, IsNew] = CopyEvents.try_emplace(Site, CopySites.size());
-  if (IsNew)
-    CopySites.push_back(Site);
-  return Entry->second;
-}
-
-void Tracker::collectEvents(bool IsFinal) {
-  if (!Map)
-    return;
-  bool Lost = false;
-  struct Explained {
-    Occurrence New;
-    DeviceSite Site;
-    std::vector<const Work *> Suspects;
-  };
-  std::vector<Explained> All;
-  for (const Occurrence &New : Map->readEvents(IsFinal, Lost)) {
-    DeviceSite Site;
-    if (Finding *Known = EventFindings[New.Key][New.Index])
-      Site.Frames = Known->Frames;
-    else if (New.Key != DeviceMap::CopyKey)
-      Site = readSite(Device, New.Site);
-    All.push_back({New, Site, suspectsOf(New, Site, Pending.all())});
-  }
-  // Events are numbered in program order, which so decides within a launch.
-  std::ranges::sort(All, {}, [](const Explained &Each) {
-    return std::tuple(Each.Suspects.empty() ? 0 : Each.Suspects.front()->Added,
-                      Each.New.Key, Each.New.Index);
+/// Names the kernel of the first occurrence, and the place of its launch, if
+/// all the launches that may have made it agree.
+void addLaunch(Finding &F, const Explained &Each, StackDepot &Stacks) {
+  std::vector<const Work *> List;
+  List.reserve(Each.Suspects.size());
+  for (const Work &W : Each.Suspects)
+    List.push_back(&W);
+  prefer(List, [&](const Work *W) {
+    return W->IsMerged ||
+           std::ranges::count(W->Launch->Writes, Each.New.Totals.Origin,
+                              &Footprint::Reach::Origin) != 0;
   });
-
-  for (const auto &[New, Site, Suspects] : All) {
-    Cause From;
-    for (const Work *Each : Suspects) {
-      From.Secrets |= Each->Read.Secrets;
-      if (Each->Read.Node)
-        From.Kernels.insert(Each->Read.Node);
-    }
-    Finding *&Merged = EventFindings[New.Key][New.Index];
-    if (!Merged) {
-      Merged = &report(describe(New, Site, Suspects), From);
-      continue;
-    }
-    Merged->Count += New.Count;
-    Merged->Bytes += New.Bytes;
-    if (New.Count != 0)
-      RouteWriter(Stacks, Graph, Secrets, Map.get()).explain(*Merged, From);
-  }
-  if (Lost)
-    reportUntracked("a kernel made a finding, but the device failed before it "
-                    "could be read",
-                    false);
-}
-
-Finding Tracker::describe(const Occurrence &New, const DeviceSite &Site,
-                          std::span<const Work *const> Suspects) {
-  const abi::Event &E = New.Totals;
-  Finding F;
-  F.Count = New.Count;
-  F.Bytes = New.Bytes;
-  addDestination(F, E);
-  if (New.Key == DeviceMap::CopyKey) {
-    const CopySite &Copy = CopySites[New.Index];
-    F.Kind = Copy.Kind;
-    F.Withheld = Copy.Withheld;
-    F.Frames = Stacks.read(Copy.Where);
-    if (Copy.Where == StackDepot::None)
-      F.Notes = {concat("stands for all further copies: the device keeps ",
-                        DeviceMap::CopyEvents, " places")};
-    return F;
-  }
-
-  F.Kind = New.Description.Kind;
-  F.Withheld = New.Description.CanBeWithheld && withholds();
-  F.Frames = Site.Frames;
-  F.Reason = Site.Note;
-  addLaunch(F, E, {Suspects.begin(), Suspects.end()}, Stacks);
-  correctKind(F, New);
-  if (E.HasThread) {
-    F.Block = std::to_array(E.Block);
-    F.Thread = unpackThread(E.Thread);
-  }
-  return F;
-}
-
-/// One place may leak into several allocations; this names the lowest.
-void Tracker::addDestination(Finding &F, const abi::Event &E) {
-  std::optional Leaked = leakedRange(E);
-  if (!Leaked)
+  auto AllAgree = [&](auto Get) {
+    return !List.empty() && std::ranges::all_of(List, [&](const Work *W) {
+      return Get(*W) == Get(*List.front());
+    });
+  };
+  if (!AllAgree([](const Work &W) { return W.Launch->Kernel->Name; }))
     return;
-  Location To = locate(reinterpret_cast<void *>(Leaked->Begin), 1);
-  if (To)
-    F.Range =
-        extent(*To.In,
-               {To.Offset, std::min(To.In->Size,
-                                    To.Offset + (Leaked->End - Leaked->Begin))},
-               true);
+  nameLaunch(F, *List.front(), Stacks);
+  if (!AllAgree([](const Work &W) { return W.Where; }))
+    F.LaunchFrames.clear();
+}
+
+/// One event counts the stores of every launch that runs its code. So it is
+/// suppressed only if each launch that may have made it is, and otherwise the
+/// finding names one that is not.
+Suppressions::Entry *suppressionOf(Session &S, Finding &F,
+                                   const Explained &Each) {
+  Suppressions &Accepted = S->Results.Accepted;
+  if (Each.Copy || Each.Suspects.empty() || Accepted.entries().empty())
+    return Accepted.match(F);
+  Suppressions::Entry *Rule = nullptr;
+  for (const Work &W : Each.Suspects) {
+    Finding OfLaunch = F;
+    nameLaunch(OfLaunch, W, S->Stacks);
+    Rule = Accepted.match(OfLaunch);
+    if (!Rule) {
+      if (Accepted.match(F))
+        F = std::move(OfLaunch);
+      break;
+    }
+  }
+  return Rule;
 }
 
 /// A store picks its event by the kind of its whole block. Where a block has
 /// bytes of several kinds, the address tells which one the store reached.
-void Tracker::correctKind(Finding &F, const Occurrence &New) {
-  std::optional Leaked = leakedRange(New.Totals);
-  if (!Leaked)
-    return;
+void correctKind(Finding &F, const Guards &All, uint64_t Address) {
   uint16_t OfBlock = 0;
-  Map->guards().encode(Leaked->Begin - (Leaked->Begin % abi::BlockBytes),
-                       {&OfBlock, 1});
+  All.encode(Address - (Address % abi::BlockBytes), {&OfBlock, 1});
   uint32_t BlockKind = OfBlock / abi::GuardPatterns;
-  Guard OfByte = Map->guards().at(Leaked->Begin);
+  Guard OfByte = All.at(Address);
   if (!OfByte.Reported || uint32_t(OfByte.Kind) == BlockKind ||
       F.Kind != FindingOfKind[BlockKind])
     return;
   F.Kind = FindingOfKind[uint32_t(OfByte.Kind)];
   F.Withheld = OfByte.Withheld;
+}
+
+/// Fills in what needs no host stack.
+void outline(Session &S, Explained &Each) {
+  const abi::Event &E = Each.New.Totals;
+  Finding &F = Each.Outline;
+  F.Count = Each.New.Count;
+  F.Bytes = Each.New.Bytes;
+  std::optional Leaked = leakedRange(E);
+  if (Leaked)
+    Each.To = S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1);
+  if (Each.Copy) {
+    F.Kind = Each.Copy->Kind;
+    F.Withheld = Each.Copy->Withheld;
+    if (Each.Copy->Where == StackDepot::None)
+      F.Notes = {concat("stands for all further copies: the device keeps ",
+                        DeviceMap::CopyEvents, " places")};
+    return;
+  }
+  F.Kind = Each.New.Description.Kind;
+  F.Withheld = Each.New.Description.CanBeWithheld && S->Settings.withholds();
+  F.Frames = Each.New.Place->Frames;
+  F.Reason = Each.New.Place->Note;
+  if (Leaked)
+    correctKind(F, S->Map->guards(), Leaked->Begin);
+  if (E.HasThread) {
+    F.Block = std::to_array(E.Block);
+    F.Thread = unpackThread(E.Thread);
+  }
+}
+
+void report(Session &S, const Explained &Each) {
+  Finding F = Each.Outline;
+  if (std::optional Leaked = leakedRange(Each.New.Totals); Leaked && Each.To) {
+    const Location &To = Each.To;
+    uint64_t End = To.Offset + (Leaked->End - Leaked->Begin);
+    F.Range = Findings::extent(S, *To.In,
+                               {To.Offset, std::min(To.In->Size, End)}, true);
+  }
+  if (Each.Copy)
+    F.Frames = S->Stacks.read(Each.Copy->Where);
+  else
+    addLaunch(F, Each, S->Stacks);
+  Cause From;
+  for (const Work &W : Each.Suspects) {
+    From.Secrets |= W.Read.Secrets;
+    if (W.Read.Node)
+      From.Kernels.insert(W.Read.Node);
+  }
+  Suppressions::Entry *Rule = suppressionOf(S, F, Each);
+  Findings::add(S, std::move(F), From, Rule);
+}
+
+} // namespace
+
+void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
+  // The last few events stand for all further places, one for each kind.
+  constexpr uint64_t MaxPlaces =
+      DeviceMap::CopyEvents - (uint64_t(2) * abi::FindingKinds);
+  CopySite Site{S.Here, Kind, Work.Op == abi::Request::Deliver};
+  if (CopySites.size() >= MaxPlaces && !CopyEvents.contains(Site))
+    Site.Where = StackDepot::None;
+  auto [Entry, IsNew] = CopyEvents.try_emplace(Site, CopySites.size());
+  if (IsNew)
+    CopySites.push_back(Site);
+  S->Map->addEvent(Work, Entry->second);
+}
+
+void Events::collect(Session &S, bool IsFinal) {
+  if (!S->Map || S->Mode.HasFinished)
+    return;
+  bool Lost = false;
+  std::vector<Explained> All;
+  for (const Occurrence &New : S->Map->readEvents(IsFinal, Lost)) {
+    Explained &Each = All.emplace_back();
+    Each.New = New;
+    for (const Work *W : suspectsOf(New, *New.Place, S->Pending.all()))
+      Each.Suspects.push_back(*W);
+    if (New.Key == DeviceMap::CopyKey)
+      Each.Copy = CopySites[New.Index];
+    outline(S, Each);
+    // The device's range covers all occurrences, so only the first time does it
+    // surely lie in memory whose guards the host still knows.
+    Finding &F = Each.Outline;
+    std::pair Own(F.Kind, F.Withheld);
+    auto &First =
+        FirstKinds.try_emplace({New.Key, New.Index}, Own).first->second;
+    if (New.Count == New.Totals.Count && New.Bytes == New.Totals.Bytes)
+      First = Own;
+    std::tie(F.Kind, F.Withheld) = First;
+  }
+  // Events are numbered in program order, which so decides within a launch.
+  std::ranges::sort(All, {}, [](const Explained &Each) {
+    return std::tuple(Each.Suspects.empty() ? 0 : Each.Suspects.front().Added,
+                      Each.New.Key, Each.New.Index);
+  });
+  for (Explained &Each : All)
+    S->Found.later([Each = std::move(Each)](Session &S) { report(S, Each); });
+  if (Lost)
+    S->Found.report({abi::Finding::Untracked,
+                     "a kernel made a finding, but the device failed before "
+                     "it could be read"});
 }
 
 } // namespace gputaint

@@ -1,88 +1,107 @@
-//===- Findings.cpp - The findings that the host makes itself -------------===//
+//===- Findings.cpp - The queue of findings to report ---------------------===//
+
+#include "runtime/host/Findings.h"
 
 #include "common/Text.h"
-#include "runtime/host/Tracker.h"
+#include "runtime/host/Runtime.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace gputaint {
 
-Finding &Tracker::report(Finding New, const Cause &From) {
-  return Results.add(std::move(New), [&](Finding &Merged) {
-    RouteWriter(Stacks, Graph, Secrets, Map.get()).explain(Merged, From);
+void Findings::flush(Session &S) {
+  while (!Queue.empty()) {
+    S.symbolize();
+    for (const auto &Step : std::exchange(Queue, {}))
+      Step(S);
+  }
+}
+
+void Findings::add(Session &S, Finding New, const Cause &From,
+                   Suppressions::Entry *Rule) {
+  S->Results.add(std::move(New), Rule, [&](Finding &Merged) {
+    RouteWriter(S->Stacks, S->Graph, S->Secrets, S->Map.get())
+        .explain(Merged, From);
   });
 }
 
-void Tracker::unmodelled(const char *Call) {
-  Lock Held(Mutex);
-  // A graph's kernels are tracked once their modules are linked.
-  if (followsTransfers())
-    reportUntracked(concat("taint does not follow ", demangled(Call)));
-  // The call may start kernels.
-  ++LaunchesBegun;
-  if (Map)
-    Map->update();
+void Findings::report(Draft New) {
+  later([New = std::move(New)](Session &S) {
+    Finding F;
+    F.Kind = New.Kind;
+    F.Reason = New.Reason;
+    F.Bytes = New.Bytes;
+    F.Withheld = New.Withheld;
+    F.Frames = S->Stacks.read(New.Where);
+    if (New.In)
+      F.Range = extent(S, *New.In, New.Range, false);
+    if (New.FirstAffected)
+      F.Notes = {"the first is " +
+                 describeWithSize(*New.FirstAffected, S->Stacks)};
+    Suppressions::Entry *Rule = S->Results.Accepted.match(F);
+    add(S, std::move(F), New.From, Rule);
+  });
 }
 
-void Tracker::bypassed(const char *Call) {
-  Lock Held(Mutex);
-  std::string Reason = concat("taint does not follow ", Call);
-  HasUnseenLaunches = true;
-  if (!followsTransfers()) {
+void Findings::untracked(Session &S, std::string Reason) {
+  report({.Kind = abi::Finding::Untracked,
+          .Reason = std::move(Reason),
+          .Where = S.Here});
+}
+
+void Findings::unmodelled(Session &S, const char *Call) {
+  if (S->Mode.followsCopies())
+    untracked(S, concat("taint does not follow ", demangled(Call)));
+  // The call may start kernels.
+  ++S->Kernels.Begun;
+  if (S->Map)
+    S->Map->update();
+}
+
+void Findings::bypassed(Session &S, std::string Reason) {
+  S->Kernels.HasUnseen = true;
+  if (!S->Mode.followsCopies()) {
     EarlyBypasses.insert(std::move(Reason));
     return;
   }
   EarlyBypasses.erase(Reason);
-  reportUntracked(Reason);
+  untracked(S, std::move(Reason));
 }
 
-void Tracker::reportUnseenWork() {
-  for (const std::string &Reason : EarlyBypasses)
-    reportUntracked(Reason, false);
-  for (const std::string &Name : Device.closedCode(Summarized))
-    reportUntracked(
-        concat("'", Name,
-               "' is in use, and its work on the device is not seen"),
-        false);
+/// Its kernels run their original code, and may put secrets anywhere.
+void Findings::staleModule(Session &S) {
+  S->Mode.TaintIsUnknown = true;
+  if (!std::exchange(HasStaleModule, true))
+    report({abi::Finding::Untracked,
+            "a module was built by another version of gputaint; rebuild it to "
+            "have it tracked"});
 }
 
-void Tracker::reportUntracked(const std::string &Reason, bool WithStack) {
-  Finding F;
-  F.Kind = abi::Finding::Untracked;
-  F.Reason = Reason;
-  if (WithStack)
-    F.Frames = Stacks.read(Stacks.capture());
-  report(std::move(F));
+void Findings::reportUnseenWork(Session &S, bool IsFinal) {
+  if (!S->Mode.SecretsLive)
+    return;
+  for (const std::string &Reason : std::exchange(EarlyBypasses, {}))
+    report({abi::Finding::Untracked, Reason});
+  for (const auto &[Name, Library] :
+       S.unlocked([&] { return S->Device.closedCodeInUse(IsFinal); }))
+    if (!Summarized.contains(Name) && !Summarized.contains(Library) &&
+        ReportedClosedCode.insert(Name).second)
+      report({abi::Finding::Untracked,
+              concat("'", Name,
+                     "' is in use, and its work on the device is not seen")});
 }
 
-std::string Tracker::describe(const Allocation &A) {
-  return concat(gputaint::describe(A, Stacks), " (", counted(A.Size, "byte"),
-                ')');
-}
-
-Finding::Extent Tracker::extent(const Allocation &A, ByteRange Bytes,
-                                bool IsDestination) {
-  return {describe(A), A.isIndexed() ? std::optional(A.Index) : std::nullopt,
-          Bytes, IsDestination};
-}
-
-Cause Tracker::causeIn(uint64_t Address, const Bits &Chosen) {
+Cause Findings::causeIn(Session &S, uint64_t Address, const Bits &Chosen) {
   auto [Begin, End] = Chosen.hull();
-  return {Secrets.of(Address, Chosen),
+  return {S->Secrets.of(Address, Chosen),
           ByteRange{Address + Begin, Address + End}};
 }
 
-void Tracker::reportCopy(abi::Finding Kind, const Transfer &T,
-                         const Location &From, const Bits &Leaked,
-                         bool Withheld) {
-  Finding F;
-  F.Kind = Kind;
-  F.Bytes = Leaked.count();
-  F.Withheld = Withheld;
-  F.Frames = Stacks.read(Stacks.capture());
-  if (auto [Begin, End] = Leaked.hull(); From)
-    F.Range = extent(*From.In, {From.Offset + Begin, From.Offset + End}, false);
-  report(std::move(F), causeIn(rowsOf(T, From, true).Address, Leaked));
+Finding::Extent Findings::extent(Session &S, const Allocation &A,
+                                 ByteRange Bytes, bool IsDestination) {
+  return {describeWithSize(A, S->Stacks),
+          A.isIndexed() ? std::optional(A.Index) : std::nullopt, Bytes,
+          IsDestination};
 }
 
 } // namespace gputaint

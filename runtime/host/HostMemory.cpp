@@ -2,8 +2,10 @@
 
 #include "runtime/host/HostMemory.h"
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <mutex>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -11,6 +13,14 @@
 namespace gputaint {
 
 namespace {
+
+constinit std::mutex SetsMutex;
+/// The dynamic loader may call `free` to set up other kinds of variable.
+__attribute__((tls_model("initial-exec"))) thread_local bool HoldsLock;
+
+/// For each remainder of a page's number, how many such pages the sets have.
+constexpr uint64_t FilterSlots = 1 << 13;
+constinit std::atomic<uint32_t> Filter[FilterSlots];
 
 /// Where a range and a page meet, as an offset in each.
 struct Overlap {
@@ -36,13 +46,45 @@ bool probe(char *Byte, bool ForWriting) {
 
 } // namespace
 
+HostMarks::Lock::Lock() {
+  HoldsLock = true;
+  SetsMutex.lock();
+}
+
+HostMarks::Lock::~Lock() {
+  SetsMutex.unlock();
+  HoldsLock = false;
+}
+
+void HostMarks::count(uint64_t Page, int Change) {
+  Filter[Page % FilterSlots] += Change;
+  __atomic_fetch_add(&PagesInUse, Change, __ATOMIC_RELAXED);
+}
+
+bool HostMarks::mayOverlap(uint64_t Address, uint64_t Size) {
+  if (!mayHaveAny() || HoldsLock || Size == 0)
+    return false;
+  uint64_t First = Address / PageBytes, Last = (Address + Size - 1) / PageBytes;
+  for (uint64_t Page = First; Page <= Last && Page - First < FilterSlots;
+       ++Page)
+    if (Filter[Page % FilterSlots].load(std::memory_order_relaxed) != 0)
+      return true;
+  return false;
+}
+
 bool HostMarks::overlaps(uint64_t Address, uint64_t Size) const {
-  auto First = Pages.lower_bound(Address / PageBytes);
-  return First != Pages.end() && First->first * PageBytes < Address + Size;
+  Lock Held;
+  for (auto Page = Pages.lower_bound(Address / PageBytes);
+       Page != Pages.end() && Page->first * PageBytes < Address + Size; ++Page)
+    if (Overlap Part(Page->first, PageBytes, Address, Size);
+        Page->second.anyIn({Part.InPage, Part.InPage + Part.Count}))
+      return true;
+  return false;
 }
 
 Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
   Bits Result(Size);
+  Lock Held;
   for (auto Page = Pages.lower_bound(Address / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Address + Size;
        ++Page) {
@@ -54,21 +96,27 @@ Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
 
 void HostMarks::add(uint64_t Address, const Bits &New) {
   uint64_t Size = New.size();
+  Lock Held;
   for (uint64_t Page = Address / PageBytes; Page * PageBytes < Address + Size;
        ++Page) {
     Overlap Part(Page, PageBytes, Address, Size);
-    if (Bits Piece = New.slice(Part.InRange, Part.Count); Piece.any())
-      Pages.try_emplace(Page, PageBytes)
-          .first->second.merge(Part.InPage, Piece, 0, Part.Count);
+    if (!New.anyIn({Part.InRange, Part.InRange + Part.Count}))
+      continue;
+    auto [Entry, IsNew] = Pages.try_emplace(Page, PageBytes);
+    Entry->second.merge(Part.InPage, New, Part.InRange, Part.Count);
+    count(Page, IsNew);
   }
 }
 
 void HostMarks::clear(uint64_t Address, uint64_t Size) {
+  Lock Held;
   for (auto Page = Pages.lower_bound(Address / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Address + Size;) {
     Overlap Part(Page->first, PageBytes, Address, Size);
     Page->second.fill(Part.InPage, Part.Count, false);
-    Page = Page->second.any() ? std::next(Page) : Pages.erase(Page);
+    bool IsEmpty = !Page->second.any();
+    count(Page->first, -int(IsEmpty));
+    Page = IsEmpty ? Pages.erase(Page) : std::next(Page);
   }
 }
 

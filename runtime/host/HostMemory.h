@@ -10,6 +10,10 @@
 namespace gputaint {
 
 /// A sparse set of host bytes. Only pages with a marked byte take memory.
+///
+/// The program's `free` clears bytes of these sets, at any time and in any
+/// thread, even in one that the runtime's lock is waiting for. So all sets
+/// share a lock of their own, under which nothing else is called.
 class HostMarks {
 public:
   bool overlaps(uint64_t Address, uint64_t Size) const;
@@ -17,10 +21,48 @@ public:
   void add(uint64_t Address, const Bits &New);
   void clear(uint64_t Address, uint64_t Size);
 
+  /// These two take no lock. If they return false, no set has any byte, or any
+  /// byte of the range. They also do so for the sets' own calls of `free`.
+  __attribute__((always_inline)) static bool mayHaveAny() {
+    return __atomic_load_n(&PagesInUse, __ATOMIC_RELAXED) != 0;
+  }
+  static bool mayOverlap(uint64_t Address, uint64_t Size);
+
+  /// Holds the sets' lock.
+  class Lock {
+  public:
+    Lock();
+    Lock(const Lock &) = delete;
+    Lock &operator=(const Lock &) = delete;
+    ~Lock();
+  };
+
 private:
+  static void count(uint64_t Page, int Change);
+
+  static inline uint64_t PagesInUse = 0;
   static constexpr uint64_t PageBytes = 1 << 13;
   /// By page number.
   std::map<uint64_t, Bits> Pages;
+};
+
+/// All that the runtime knows of ordinary host memory.
+struct HostMemory {
+  /// The memory has been freed or unmapped.
+  void release(uint64_t Address, uint64_t Size) {
+    for (HostMarks *Each : {&Taint, &Allowed, &Awaited})
+      Each->clear(Address, Size);
+  }
+
+  /// The memory has new contents, which are clean until marks are added.
+  void overwrite(uint64_t Address, uint64_t Size) {
+    Taint.clear(Address, Size);
+    Awaited.clear(Address, Size);
+  }
+
+  HostMarks Taint, Allowed;
+  /// A graph has copied to these bytes, and their taint is still on the device.
+  HostMarks Awaited;
 };
 
 /// Whether the range is mapped, and both its ends can be read or written.

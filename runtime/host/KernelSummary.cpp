@@ -156,7 +156,9 @@ FootprintCache::of(const KernelLaunch &Launch) {
     if (Offset.isEmpty() || Bases[I] == 0)
       continue;
     uint64_t Base = Bases[I].value_or(0);
-    (A.Writes ? New->Writes : New->Reads)
+    (A.Use == abi::Access::Read    ? New->Reads
+     : A.Use == abi::Access::Store ? New->Writes
+                                   : New->CleanWrites)
         .push_back(
             {Bases[I],
              Bases[I] ? rangeOf(A, Base, Offset) : ByteRange{0, UINT64_MAX}, I,

@@ -72,6 +72,8 @@ struct Footprint {
 
   std::shared_ptr<const KernelSummary> Kernel;
   std::vector<Reach> Reads, Writes;
+  /// The stores that carry no secret unless the arguments do.
+  std::vector<Reach> CleanWrites{};
 };
 
 /// Works out the footprints of one kernel. Programs mostly repeat a launch, so

@@ -1,103 +1,62 @@
 //===- Launches.cpp - Prepares for a launch, and follows it ---------------===//
 
+#include "runtime/host/Launches.h"
+
 #include "common/Text.h"
-#include "runtime/host/Tracker.h"
+#include "runtime/host/HostArguments.h"
+#include "runtime/host/Runtime.h"
+#include "runtime/host/Transfers.h"
+
+#include <algorithm>
+#include <utility>
 
 namespace gputaint {
 
-/// Gets the device ready for a kernel, and reports it if it is not tracked.
-/// Returns whether it needs a larger stack.
-bool Tracker::prepareLaunch(const void *Stub, int Ordinal) {
-  bool IsOpen = open(Ordinal);
-  auto [First, Last] = Kernels.equal_range(Stub);
-  // Another thread may have tried to link a module while it was still loading.
-  for (auto K = First; K != Last && IsOpen; ++K)
-    if (Module &M = Modules[K->second.Module];
-        M.On[Ordinal].Linked < M.Links.size())
-      MapIsBehind = true;
-  start();
-  ++LaunchesBegun;
-  bool UsesHeap = false, Recurses = false;
-  for (auto K = First; K != Last; ++K) {
-    Module &M = Modules[K->second.Module];
-    if (IsOpen)
-      linkForErasure(M, Ordinal);
-    UsesHeap |= M.UsesHeap;
-    Recurses |= M.Recurses;
-  }
-  // By now the program has chosen the heap's size.
-  if (UsesHeap && Map && !Secrets.HeapNode) {
-    Secrets.HeapNode = Graph.add({Flows::Node::Buffer, "the device heap"});
-    if (!Map->addHeap(heapErasure()))
-      reportUntracked("the device heap could not be put on the taint map");
-  }
-  if (UsesHeap && Map)
-    Map->setHeapErasure(heapErasure());
-  for (auto K = First; K != Last && UsesHeap; ++K)
-    prepareHeapErasure(Modules[K->second.Module], Ordinal);
-  if (Map && !Map->update())
-    reportUntracked("the taint map could not be brought up to date");
-  if (tracking() && SecretsLive)
-    checkKernel(Stub, Ordinal, IsOpen);
-  return Recurses && IsOpen;
-}
+namespace {
 
-/// Reports a launch that will not be tracked.
-void Tracker::checkKernel(const void *Stub, int Ordinal, bool IsOpen) {
-  auto [First, Last] = Kernels.equal_range(Stub);
-  if (First != Last && !Summarized.empty() &&
-      (Summarized.contains(First->second.Name) ||
-       Summarized.contains(shortName(demangled(First->second.Name)))))
-    return;
-  if (First == Last)
-    return reportUntracked("a kernel that was not built with tracking ran");
-  if (!IsOpen)
-    return reportUntracked(
-        "a kernel ran on a device that is not a peer of the others");
-  for (auto K = First; K != Last; ++K) {
-    auto &[Handle, Name] = K->second;
-    Module &M = Modules[Handle];
-    if (Instance &I = M.On[Ordinal]; I.IsStale)
-      reportUntracked(concat("kernel '", demangled(Name),
-                             "' was built by another version of gputaint"));
-    else if (I.Linked == 0 || I.Linked < M.Links.size() ||
-             (M.Relocatable && I.Tracked[Name] < M.Registered[Name]))
-      reportUntracked(
-          concat("kernel '", demangled(Name), "' was built without tracking"));
-  }
-}
-
-void Tracker::addSummaries(Instance &I, const LinkedUnit &Unit) {
-  for (KernelSummary &Each : parseSummaries(Unit.Summaries)) {
-    Each.Sites = Unit.Facts.Sites;
-    std::string Symbol = Each.Text.substr(0, Each.Text.find('\0'));
-    if (Symbol.empty())
-      for (uint32_t Site : Each.Secrets)
-        I.SecretsOfFunctions.push_back(Each.Sites + Site);
-    else
-      I.Summaries.emplace(Symbol,
-                          std::make_shared<KernelSummary>(std::move(Each)));
-  }
+/// Returns why a kernel will not be tracked, or nothing.
+std::string problemOf(Session &S, const Kernel &K) {
+  const std::set<std::string> &Summarized = S->Found.Summarized;
+  if (!Summarized.empty() &&
+      (Summarized.contains(K.Name) ||
+       Summarized.contains(shortName(demangled(K.Name)))))
+    return "";
+  if (!S->Contexts.isMember(S.Context))
+    return "a kernel ran on a device that is not a peer of the others, or in a "
+           "second context";
+  Module &M = *K.Of;
+  ModuleInstance &I = M.In[S.Context];
+  if (I.IsStale)
+    return concat("kernel '", demangled(K.Name),
+                  "' was built by another version of gputaint");
+  if (I.Linked == 0 || I.Linked < M.Links.size() ||
+      (M.Relocatable && I.Tracked[K.Name] < M.Registered[K.Name]))
+    return concat("kernel '", demangled(K.Name),
+                  "' was built without tracking");
+  return "";
 }
 
 /// Reads what the summary's sites and names stand for.
-void Tracker::resolve(KernelSummary &K, const Instance &I) {
+void resolve(Session &S, KernelSummary &K, const ModuleInstance &I) {
+  ModuleMemory Memory{S->Device, S.Context};
+  auto Declare = [&](uint64_t Site) {
+    K.DeclaredSecrets.push_back(S->Code.declaredSecret(S, S.Context, Site));
+  };
   K.IsResolved = true;
   K.Name = demangled(K.Text.substr(0, K.Text.find('\0')));
   for (uint32_t Site : K.Functions)
-    if (Stack Frames = readSite(Device, K.Sites + Site).Frames; !Frames.empty())
+    if (Stack Frames = readSite(Memory, K.Sites + Site).Frames; !Frames.empty())
       K.FunctionNames.insert(Frames.back().Function);
   for (uint32_t Site : K.Secrets)
-    K.DeclaredSecrets.push_back(declaredSecret(K.Sites + Site));
+    Declare(K.Sites + Site);
   if (K.Flags & abi::KernelHeader::CallsOthers)
-    for (uint64_t Site : I.SecretsOfFunctions)
-      K.DeclaredSecrets.push_back(declaredSecret(Site));
+    std::ranges::for_each(I.SecretsOfFunctions, Declare);
 
   std::map<uint32_t, StackDepot::Id> Places{{0, StackDepot::None}};
   for (const abi::Access &A : K.Accesses) {
     auto [Place, IsNew] = Places.try_emplace(A.Site);
     if (IsNew)
-      Place->second = Stacks.add(readSite(Device, K.Sites + A.Site).Frames);
+      Place->second = S->Stacks.add(readSite(Memory, K.Sites + A.Site).Frames);
     K.Places.push_back(Place->second);
     auto Variable = A.Base == abi::Access::Variable
                         ? I.VariableAddresses.find(&K.Text[A.Index])
@@ -107,90 +66,181 @@ void Tracker::resolve(KernelSummary &K, const Instance &I) {
   }
 }
 
-/// Calls \p Visit with the FootprintCache of each kernel that \p Stub may run.
+/// Calls \p Visit with the FootprintCache of each of \p Kernels.
 template <typename Fn>
-void Tracker::forEachSummary(const void *Stub, int Ordinal, Fn Visit) {
-  for (auto [K, Last] = Kernels.equal_range(Stub); K != Last; ++K) {
-    Instance &I = Modules[K->second.Module].On[Ordinal];
-    for (auto [Each, End] = I.Summaries.equal_range(K->second.Name);
-         Each != End; ++Each)
+void forEachSummary(Session &S, const std::vector<Kernel> &Kernels, Fn Visit) {
+  for (const Kernel &K : Kernels) {
+    ModuleInstance &I = K.Of->In[S.Context];
+    for (auto [Each, End] = I.Summaries.equal_range(K.Name); Each != End;
+         ++Each)
       Visit(Each->second, I);
   }
 }
 
 /// A kernel's event may be read as soon as the vendor has the launch, so the
 /// launch is noted before that.
-Tracker::Ticket Tracker::noteLaunch(const KernelLaunch &Launch, StreamKey In,
-                                    StackDepot::Id Where) {
-  Ticket Noted;
-  forEachSummary(Launch.Stub, In.Ordinal,
-                 [&](FootprintCache &Cache, const Instance &I) {
-                   if (!Cache.Kernel->IsResolved)
-                     resolve(*Cache.Kernel, I);
-                   Work New{In, Where, Cache.of(Launch)};
-                   New.Read = Secrets.inputsOf(*New.Launch);
-                   Noted.push_back(Pending.add(std::move(New)));
-                 });
-  return Noted;
-}
-
-void Tracker::followLaunch(const Ticket &Noted) {
-  for (const std::shared_ptr<Work> &Each : Noted) {
-    Pending.submitted(*Each);
-    Secrets.store(Each->Launch, Each->Read);
-    followPolling(Each->In);
+void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
+          const KernelLaunch &Launch, Ticket &Into) {
+  KernelSummary &K = *Cache.Kernel;
+  bool Polls = (K.Flags & abi::KernelHeader::Polls) != 0;
+  if (!S->Mode.SecretsLive && !Polls)
+    return;
+  if (Polls)
+    S->Kernels.HasPolled = true;
+  if (!K.IsResolved)
+    resolve(S, K, I);
+  Work New{StreamKey(S.Context, Into.In), S.Here, Cache.of(Launch)};
+  New.MayBeUntracked = !S->Mode.SecretsLive;
+  New.Read = S->Secrets.inputsOf(*New.Launch);
+  auto Assume = [&](const std::optional<Provenance> &Secrets, const char *How) {
+    if (!Secrets)
+      return;
+    New.Read.Secrets |= *Secrets;
+    auto Wider = std::make_shared<Footprint>(*New.Launch);
+    std::ranges::copy(std::exchange(Wider->CleanWrites, {}),
+                      std::back_inserter(Wider->Writes));
+    Into.AssumedTainted.push_back(New.Launch = Wider);
+    Into.Problems.push_back(concat("kernel '", K.Name, "' ", How,
+                                   ", so all that it may write is taken to be "
+                                   "secret; copy the secret to the device"));
+  };
+  if (S->Mode.SecretsLive) {
+    Assume(secretsInArguments(S, K, Launch), "gets a secret by value");
+    Assume(secretsReadInPlace(S, *New.Launch),
+           "reads a secret in ordinary host memory");
   }
+  if (New.Read.Secrets && !New.Read.Node)
+    New.Read.Node = S->Graph.kernel(K.Name, {});
+  Into.Noted.push_back(S->Pending.add(std::move(New)));
 }
 
-/// A kernel that polls may still be running, and so may get what work in the
-/// stream \p After has just done, or may overwrite it.
-void Tracker::followPolling(std::optional<StreamKey> After) {
-  for (const std::shared_ptr<Work> &Each : Pending.polling())
-    if (Each->In != After) {
-      ProvenanceMap::Inputs Now = Secrets.inputsOf(*Each->Launch);
-      if (Now.Secrets)
-        Each->Read = {Each->Read.Secrets | Now.Secrets, Now.Node};
-      Secrets.store(Each->Launch, Each->Read);
+void taintAllWrites(Session &S, const Footprint &Launch, Stream In) {
+  for (const auto &[At, Size] : S->Secrets.writtenBy(Launch))
+    if (S->Map)
+      transfers::serve(
+          S,
+          transfers::guarded(S, S->Map->request(abi::Request::Set, At, Size),
+                             *At.In),
+          In);
+}
+
+} // namespace
+
+void Ticket::open(Session &S) {
+  Context = S.Context;
+  Where = S.Here;
+  S->Kernels.Unsubmitted += !std::exchange(IsOpen, true);
+}
+
+void Launches::begin(Session &S, const KernelLaunch &Launch, Ticket &Into) {
+  Into.open(S);
+  if (S.Context < 0)
+    return;
+  std::vector<Kernel> Kernels = S->Code.linkedKernels(S, Launch.Stub);
+  // Growing the stacks may wait for the device, as the first launch may.
+  if (std::ranges::any_of(Kernels,
+                          [](const Kernel &K) { return K.Of->Recurses; }))
+    S.unlocked([&] { S->Device.growStacks(S.Context); });
+  ++Begun;
+  for (const Kernel &K : Kernels)
+    if (K.Of->UsesHeap)
+      S->Eraser.prepareHeap(S, *K.Of);
+  if (S->Map && !S->Map->update())
+    Into.Problems.emplace_back("the taint map could not be brought up to date");
+  if (!S->Mode.tracks())
+    return;
+
+  if (S->Mode.SecretsLive && Kernels.empty())
+    Into.Problems.emplace_back("a kernel that was not built with tracking ran");
+  for (const Kernel &K : Kernels)
+    if (std::string Problem = S->Mode.SecretsLive ? problemOf(S, K) : "";
+        !Problem.empty())
+      Into.Problems.push_back(std::move(Problem));
+  forEachSummary(S, Kernels,
+                 [&](FootprintCache &Cache, const ModuleInstance &I) {
+                   note(S, Cache, I, Launch, Into);
+                 });
+}
+
+void Launches::end(const Ticket &Begun, bool Succeeded, bool IsFollowed) {
+  Runtime::get().Results.Launches += Succeeded;
+  Runtime::get().Kernels.Unsubmitted -= Begun.IsOpen;
+  if (Begun.isEmpty())
+    return;
+  Session S(Session::Plain);
+  S.Context = Begun.Context;
+  S.Here = Begun.Where;
+  for (const std::shared_ptr<Work> &Each : Begun.Noted) {
+    if (!Succeeded) {
+      S->Pending.remove(Each);
+      continue;
     }
+    S->Pending.submitted(*Each);
+    if (!IsFollowed)
+      S->Secrets.store(Each->Launch, Each->Read);
+  }
+  if (!Succeeded)
+    return;
+  followPolling(S, {S.Context, Begun.In});
+  for (const std::string &Problem : Begun.Problems)
+    S->Found.untracked(S, Problem);
+  for (const std::shared_ptr<const Footprint> &Each : Begun.AssumedTainted)
+    taintAllWrites(S, *Each, Begun.In);
 }
 
-Tracker::Ticket Tracker::launching(const KernelLaunch &Launch, Stream In,
-                                   bool Runs) {
-  // Three frames are the runtime's.
-  constexpr int LaunchFrames = 7;
-  Lock Held(Mutex);
-  int Ordinal = Device.current();
-  bool NeedsStack = prepareLaunch(Launch.Stub, Ordinal);
-  Ticket Noted;
-  if (Runs && SecretsLive)
-    Noted = noteLaunch(Launch, {Ordinal, In}, Stacks.capture(LaunchFrames));
-  Held.unlock();
-  // That may wait for the device, so a captured launch leaves it to its graph.
-  if (NeedsStack && Runs)
-    Device.growStacks(Ordinal);
-  return Noted;
+void Launches::prepareForGraph(Session &S, const KernelLaunch &Launch) {
+  std::vector<Kernel> Kernels = S->Code.linkedKernels(S, Launch.Stub);
+  for (const Kernel &K : Kernels)
+    if (K.Of->UsesHeap)
+      S->Eraser.prepareHeap(S, *K.Of);
+  if (S.Context < 0 || !S->Mode.SecretsLive)
+    return;
+  forEachSummary(
+      S, Kernels, [&](const FootprintCache &Cache, const ModuleInstance &) {
+        if (secretsInArguments(S, *Cache.Kernel, Launch))
+          S->Found.untracked(S,
+                             "a kernel in a graph gets a secret by value; copy "
+                             "the secret to the device");
+      });
 }
 
-void Tracker::launched(const Ticket &Noted, bool Succeeded) {
-  Lock Held(Mutex);
-  Results.Launches += Succeeded;
-  if (Succeeded)
-    return followLaunch(Noted);
-  for (const std::shared_ptr<Work> &Each : Noted)
-    Pending.remove(Each);
-}
-
-SavedLaunch Tracker::save(const KernelLaunch &Launch) {
-  Lock Held(Mutex);
-  int Ordinal = Device.current();
-  open(Ordinal);
-  start();
+SavedLaunch Launches::save(Session &S, const KernelLaunch &Launch) {
   SavedLaunch Saved{Launch.Stub, Launch.Grid, Launch.Block};
-  forEachSummary(Launch.Stub, Ordinal,
-                 [&](const FootprintCache &Cache, const Instance &) {
+  forEachSummary(S, S->Code.linkedKernels(S, Launch.Stub),
+                 [&](const FootprintCache &Cache, const ModuleInstance &) {
                    Saved.Packed = Cache.Kernel->pack(Launch);
                  });
   return Saved;
+}
+
+uint64_t Launches::sharedPadding(Session &S, const void *Stub) {
+  for (const Kernel &K : S->Code.linkedKernels(S, Stub))
+    if (auto Found = K.Of->Padding.find(K.Name); Found != K.Of->Padding.end())
+      return Found->second;
+  return 0;
+}
+
+void Launches::followPolling(Session &S, StreamKey After) {
+  for (const std::shared_ptr<Work> &Each : S->Pending.polling())
+    if (Each->In != After) {
+      ProvenanceMap::Inputs Now = S->Secrets.inputsOf(*Each->Launch);
+      if (Now.Secrets)
+        Each->Read = {Each->Read.Secrets | Now.Secrets, Now.Node};
+      S->Secrets.store(Each->Launch, Each->Read);
+    }
+}
+
+void Launches::checkResidentKernels(Session &S, StreamKey In) {
+  for (const std::shared_ptr<Work> &Each : S->Pending.polling())
+    if (Each->MayBeUntracked && Each->In != In &&
+        S->Secrets.inputsOf(*Each->Launch).Secrets) {
+      Each->MayBeUntracked = false;
+      S->Found.untracked(
+          S,
+          concat("kernel '", Each->Launch->Kernel->Name,
+                 "' was launched before the first secret, and may still be "
+                 "running without tracking; mark a secret before its launch"));
+    }
 }
 
 } // namespace gputaint

@@ -1,243 +1,198 @@
-//===- Lifetime.cpp - Start-up, device reset and exit ---------------------===//
+//===- Lifetime.cpp - Erases and reports at a reset and at exit -----------===//
+
+#include "runtime/host/Lifetime.h"
 
 #include "common/Text.h"
-#include "runtime/host/Build.h"
-#include "runtime/host/Tracker.h"
+#include "runtime/host/Runtime.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <ranges>
-#include <unistd.h>
-#include <utility>
+#include <future>
+#include <pthread.h>
 
 namespace gputaint {
 
 namespace {
 
-constexpr int BadSettingsStatus = 2;
+std::optional<HostMarks::Lock> HeldAcrossFork;
 
-void refuseIfWrong(const char *Variable, const std::string &Problem) {
-  if (Problem.empty())
-    return;
-  say(concat("error: ", Variable, ": ", Problem));
-  std::_Exit(BadSettingsStatus);
+/// A program that holds no secret may end while its kernels still run.
+bool mayHoldSecrets(Session &S) {
+  return S->Mode.SecretsLive ||
+         (S->Mode.erasesWhole() &&
+          (!S->Memory.all().empty() || S->Eraser.usesHeap()));
 }
-
-/// Bad settings stop the program before it runs, and the exit handler, being
-/// the first registered, runs last.
-__attribute__((constructor)) void initialise() { Tracker::get(); }
 
 } // namespace
 
-Tracker &Tracker::get() {
-  static auto *const Instance = new Tracker;
-  return *Instance;
+void Lifetime::registerHandlers() {
+  pthread_atfork(beforeFork, [] { afterFork(false); }, [] { afterFork(true); });
+  on_exit(
+      [](int Status, void *) {
+        int Replacement = 0;
+        {
+          Session S(Session::Plain);
+          Replacement = S->Life.finishReport(S);
+        }
+        if ((Status & 0xff) == 0 && Replacement != 0) {
+          std::fflush(nullptr);
+          std::_Exit(Replacement);
+        }
+      },
+      nullptr);
 }
 
-Tracker::Tracker() : ProcessId(getpid()) {
-  refuseIfWrong(
-      "GPUTAINT_OPTIONS",
-      Settings.parse(build::setting("GPUTAINT_OPTIONS").value_or("")));
-  refuseIfWrong(
-      "GPUTAINT_SOURCES",
-      parseSourceRules(build::setting("GPUTAINT_SOURCES").value_or(""), Rules));
-  if (Settings.Help)
-    sayLines(Options::help());
-  if (!Settings.Suppressions.empty())
-    refuseIfWrong("suppressions", Results.Accepted.load(Settings.Suppressions));
-  if (!Settings.Report.empty()) {
-    // The program may change its directory.
-    std::error_code Ignored;
-    Settings.Report = std::filesystem::absolute(Settings.Report, Ignored);
-  }
-  on_exit([](int Status,
-             void *Self) { static_cast<Tracker *>(Self)->finish(Status); },
-          this);
-}
-
-/// With sources named, copies are followed even in a program that was built
-/// without the plugin. Its kernels are then reported as untracked.
-bool Tracker::tracking() const {
-  return build::canTrack() && (BuiltToTrack || (!Erasing && !Rules.empty()));
-}
-
-bool Tracker::open(int Ordinal) {
-  if (Finished || (!tracking() && !erasing()))
-    return false;
-  if (auto Known = Opened.find(Ordinal); Known != Opened.end())
-    return Known->second;
-  bool Works = Device.open(Ordinal, tracking());
-  if (Works || !Opened.empty())
-    Opened[Ordinal] = Works;
-  MapIsBehind = true;
-  return Works;
-}
-
-bool Tracker::start() {
-  if (Finished || (!tracking() && !erasing()) ||
-      (Opened.empty() && !open(Device.current())))
-    return false;
-  // The vendor's own handler is registered by now, so this one runs before it.
-  if (!std::exchange(ExitHandlerSet, true))
-    std::atexit([] {
-      if (Tracker &Self = get(); getpid() == Self.ProcessId) {
-        Self.leave();
-        Lock Held(Self.Mutex);
-        Self.Finished = true;
-      }
-    });
-  if (!tracking() || !MapIsBehind)
-    return true;
-
-  bool IsNew = !Map;
-  if (IsNew)
-    Map = DeviceMap::create(Device, Settings.withholds());
-  if (!Map || (IsNew && SecretsLive && !Map->activate()))
-    return false;
-  MapIsBehind = false;
-  for (int Ordinal : Device.opened())
-    for (auto &[Handle, M] : Modules)
-      linkModule(M, Ordinal);
-  // These date from before a tracked library was loaded, or from another map.
-  for (const auto &[Address, A] : std::map(Allocations))
-    if (!A->IsOnMap && Allocations.contains(Address) && !attach(*A)) {
-      reportUntracked(describe(*A) + " could not be put on the taint map",
-                      false);
-      forget(*A);
-    }
-  return true;
-}
-
-bool Tracker::wait(Lock &Held, std::optional<Stream> Which) {
-  uint64_t Begun = LaunchesBegun, Time = Pending.now();
-  Held.unlock();
-  bool Works = Which ? Device.synchronize(*Which) : Device.synchronizeDevices();
-  Held.lock();
-  if (!Which)
-    LaunchesOver = std::max(LaunchesOver, Begun);
-  collectEvents();
-  if (Works)
-    Pending.retire(Time, Which ? std::optional(Device.current()) : std::nullopt,
-                   Which);
-  return Works;
-}
-
-void Tracker::resetting() { leave(Device.current()); }
-
-void Tracker::leave(std::optional<int> Ordinal) {
-  Lock Held(Mutex);
-  std::vector<int> Open = Device.opened();
-  auto Leaves = [&](int Each) { return Each == Ordinal.value_or(Each); };
-  if (Finished || std::ranges::none_of(Open, Leaves))
+void Lifetime::vendorHasStarted() {
+  if (HasStarted.load(std::memory_order_relaxed) || HasStarted.exchange(true))
     return;
-  bool Last = std::ranges::all_of(Open, Leaves),
-       MapStays = !Leaves(Open.front());
-  if (!Map && SecretsLive)
-    start();
-  findVariablesToErase();
-  // A program that holds no secret may exit while its kernels still run.
-  bool UsesHeap = Secrets.HeapNode || !OwnHeapRecords.empty();
-  bool MayHoldSecrets =
-      SecretsLive || (erasesWhole() && (!Allocations.empty() || UsesHeap));
-  bool Works = (Last && !MayHoldSecrets) || wait(Held, std::nullopt);
-  collectEvents(MayHoldSecrets);
-
-  std::vector<std::shared_ptr<Allocation>> Going;
-  for (const auto &[Address, A] : Allocations)
-    if (Address == A->Begin && (Last || Leaves(A->Owner)))
-      Going.push_back(A);
-  std::vector<bool> IsClean(Going.size());
-  for (size_t I = 0; I < Going.size(); ++I)
-    IsClean[I] = settle(Going[I], Works, std::nullopt);
-  if (!MapStays) {
-    settleHeap(Works);
-    Secrets.HeapNode = 0;
-  }
-  if (SecretsLive)
-    reportUnseenWork();
-
-  if (Last)
-    dropMap();
-  for (size_t I = 0; I < Going.size(); ++I)
-    for (uint64_t Memory : forget(*Going[I], IsClean[I]))
-      Device.release(Memory);
-  for (int Each : Open | std::views::filter(Leaves)) {
-    if (auto Records = OwnHeapRecords.extract(Each))
-      zeroHeap(Records.mapped(), Works);
-    for (auto &[Handle, M] : Modules)
-      if (auto Gone = M.On.extract(Each))
-        unlink(Gone.mapped());
-    std::erase_if(Modules,
-                  [&](const auto &M) { return M.second.OnlyOn == Each; });
-    Device.close(Each);
-    Opened.erase(Each);
-  }
-  if (Last) {
-    Opened.clear();
-    SecretsLive = false;
-  } else if (Map && Ordinal && !Map->leaveDevice(*Ordinal)) {
-    reportUntracked("the taint map was lost with a device that was reset");
-    TaintIsUnknown = true;
-    Map->disconnect();
-    dropMap();
-  }
+  std::atexit([] {
+    Session S(Session::Plain);
+    S->Life.finishErasure(S);
+  });
 }
 
-/// The next call that needs a map makes a new one, in which all is clean.
-void Tracker::dropMap() {
-  for (auto &[Handle, M] : Modules)
-    for (auto &[Ordinal, I] : M.On) {
-      checkHeapErasure(I);
-      I = {.Variables = std::move(I.Variables)};
-    }
-  for (auto &[Address, A] : Allocations)
+/// The locks are taken in the order in which a session takes them.
+void Lifetime::beforeFork() {
+  Runtime &State = Runtime::get();
+  State.Mutex.lock();
+  State.Stacks.beforeFork();
+  HeldAcrossFork.emplace();
+}
+
+void Lifetime::afterFork(bool InChild) {
+  Runtime &State = Runtime::get();
+  if (InChild) {
+    State.Life.IsForked = true;
+    State.Life.EndingThread.reset();
+    State.Mode.IsInert = State.Life.HasStarted.load();
+  }
+  HeldAcrossFork.reset();
+  State.Stacks.afterFork(InChild);
+  State.Mutex.unlock();
+}
+
+void Lifetime::leave(Session &S, int Context) {
+  Devices &All = S->Contexts;
+  if (!S->Mode.isActive() || !All.opened().contains(Context))
+    return;
+  // Parts of the map may move, and kernels of every member use them.
+  bool IsMember = All.isMember(Context), Works = true;
+  if (IsMember && All.members().size() > 1 && S->Map && S->Map->isRead())
+    All.waitForAll(S);
+  bool Waits = mayHoldSecrets(S) || !S->Frees.isEmpty();
+  if (Waits)
+    Works = All.waitForContext(S, Context) == Driver::Waited::Done;
+  if (!S->Mode.isActive() || !All.opened().contains(Context))
+    return;
+  S->Recorded.collect(S, Waits && IsMember);
+  S->Frees.abandon(S, Context);
+  S->Planned.fetchAwaited(S, 0, UINT64_MAX);
+
+  AllocationList Going = S->Memory.all();
+  // Memory that outlives a failed context cannot be erased later either.
+  std::erase_if(Going, [&](const std::shared_ptr<Allocation> &A) {
+    return A->Owner != Context || (A->outlivesContext() && Works);
+  });
+  S->Memory.remove(S, Going, Works);
+  S->Eraser.settleHeap(
+      S, Context, IsMember && S->Device.members().front() == Context, Works);
+  // After the last reset there may be no secret left, but there has been one.
+  if (All.opened().size() == 1)
+    S->Found.reportUnseenWork(S, true);
+  S->Found.flush(S);
+  S->Code.leave(S, Context);
+  All.close(S, Context);
+}
+
+/// The vendor does not wait for kernels at exit, so a program may leave one
+/// that never ends. A thread of its own does the waiting, and may be left too.
+bool Lifetime::waitAtExit(Session &S, int Context,
+                          std::chrono::steady_clock::time_point Deadline) {
+  std::packaged_task Wait([&Device = S->Device, Context] {
+    return Device.synchronizeContext(Context, false);
+  });
+  std::future Outcome = Wait.get_future();
+  bool IsOver = S.unlocked([&] {
+    std::thread Waiter(std::move(Wait));
+    bool InTime = S->Settings.ExitWait == 0 ||
+                  Outcome.wait_until(Deadline) == std::future_status::ready;
+    InTime ? Waiter.join() : Waiter.detach();
+    return InTime;
+  });
+  HasGivenUp |= !IsOver;
+  return IsOver && Outcome.get() == Driver::Waited::Done;
+}
+
+void Lifetime::finishErasure(Session &S) {
+  if (!S->Mode.isActive())
+    return;
+  // Memory can outlive the last reset, and is then reached from a new context.
+  if (S->Contexts.opened().empty() && !S->Memory.all().empty())
+    S.unlocked([] { const Session Reopened(Session::OnDevice); });
+  std::map<int, bool> Works;
+  bool Waits = mayHoldSecrets(S) || !S->Frees.isEmpty();
+  auto Deadline = std::chrono::steady_clock::now() +
+                  std::chrono::seconds(S->Settings.ExitWait);
+  for (int Context : std::set(S->Contexts.opened()))
+    Works[Context] = !Waits || waitAtExit(S, Context, Deadline);
+  if (!S->Mode.isActive())
+    return;
+  S->Recorded.collect(S, Waits && !HasGivenUp);
+  for (auto [Context, Unused] : Works)
+    S->Frees.abandon(S, Context);
+
+  for (const std::shared_ptr<Allocation> &A : S->Memory.all()) {
+    if (!Works.contains(A->Owner))
+      A->Owner = Driver::First;
+    Erasure::settle(S, A, A->Owner == Driver::First || Works[A->Owner],
+                    StackDepot::None);
+  }
+  if (!HasGivenUp)
+    S->Mapped.settleUnmapped(S);
+  for (auto [Context, DeviceWorks] : Works) {
+    S->Eraser.settleHeap(S, Context, S->Contexts.isMember(Context),
+                         DeviceWorks);
+    S->Code.leave(S, Context);
+  }
+  if (!Works.empty())
+    S->Found.reportUnseenWork(S, true);
+  S->Found.flush(S);
+  S->Mode.HasFinished = true;
+  // The vendor's library is about to shut down, so no origin can be read again.
+  for (const auto &[Address, A] : S->Memory.tracked())
     A->IsOnMap = false;
-  Secrets.HeapNode = 0;
-  Map.reset();
-  MapIsBehind = true;
-  EventFindings.clear();
 }
 
-Tracker::Lock::~Lock() {
-  Tracker &Self = get();
-  if (Self.Settings.OnLeak != Options::Action::Abort)
-    return;
-  if (!owns_lock())
-    lock();
-  bool Ends = Self.Results.hasLeak() && !std::exchange(Self.Aborting, true);
-  unlock();
-  if (Ends)
-    Self.abortRun();
-}
-
-void Tracker::abortRun() {
-  say("on_leak=abort: erasing the secrets and ending the process");
-  leave();
-  finish(0);
-  std::fflush(nullptr);
-  std::_Exit(EXIT_FAILURE);
-}
-
-void Tracker::finish(int Status) {
-  if (getpid() != ProcessId)
-    return;
-  Lock Held(Mutex);
-  if (BuiltToTrack && !build::canTrack())
+int Lifetime::finishReport(Session &S) {
+  const Policy &Mode = S->Mode;
+  S->Found.flush(S);
+  if (!S->Settings.Report.empty() && !Mode.IsInert)
+    S.symbolize();
+  if (Verdict >= 0)
+    return Mode.IsInert ? 0 : Verdict.load();
+  if (Mode.BuiltToTrack && !build::canTrack() && !IsForked)
     say("warning: some of this program was built for tracking, but it is "
         "linked "
         "with the runtime that only erases; nothing was tracked");
-  if (!tracking() && !erasing())
+  // A child that has not used the GPU leaves the report to its parent.
+  if ((!Mode.tracks() && !Mode.erases()) || (IsForked && !HasStarted))
+    return 0;
+  bool Written = S->Results.finish(S->Rules, IsForked);
+  int Status = S->Results.hasFailed() ? int(S->Settings.ExitCode) : 0;
+  return Verdict = Status == 0 && !Written ? EXIT_FAILURE : Status;
+}
+
+void Lifetime::abortRun(Session &S) {
+  if (EndingThread || Verdict >= 0 || S->Mode.IsInert)
     return;
-  bool Written = Results.finish(Rules);
-  int Replacement = Results.failures() != 0 ? int(Settings.ExitCode) : 0;
-  if (Replacement == 0 && !Written)
-    Replacement = EXIT_FAILURE;
-  if ((Status & 0xff) == 0 && Replacement != 0) {
+  EndingThread = std::this_thread::get_id();
+  say("on_leak=abort: erasing the secrets and ending the process");
+  finishErasure(S);
+  int Status = finishReport(S);
+  S.unlocked([&] {
     std::fflush(nullptr);
-    std::_Exit(Replacement);
-  }
+    std::_Exit(Status != 0 ? Status : EXIT_FAILURE);
+  });
 }
 
 } // namespace gputaint

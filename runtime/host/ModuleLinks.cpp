@@ -6,25 +6,25 @@
 
 namespace gputaint {
 
-std::optional<LinkedUnit> readUnit(Driver &Device, uint64_t Link) {
+std::optional<LinkedUnit> readUnit(ModuleMemory Memory, uint64_t Link) {
   // Every version's link is at least this long.
   constexpr size_t CommonBytes =
       offsetof(abi::ModuleFacts, Version) + sizeof(uint64_t);
   LinkedUnit Unit;
   abi::ModuleFacts Start{};
-  if (!Link || !Device.read(&Start, Link, CommonBytes))
+  if (!Link || !Memory.read(&Start, Link, CommonBytes))
     return std::nullopt;
   Unit.Facts.Version = Start.Version;
-  if (Unit.isCurrent() && !Device.read(&Unit.Facts, Link, sizeof Unit.Facts))
+  if (Unit.isCurrent() && !Memory.read(&Unit.Facts, Link, sizeof Unit.Facts))
     return std::nullopt;
   if (Unit.isCurrent() || Start.Version == FormerVersion)
     Unit.Variables.resize(Start.VariableCount);
   if (!Unit.Variables.empty() &&
-      !Device.read(Unit.Variables.data(), Start.Variables,
+      !Memory.read(Unit.Variables.data(), Start.Variables,
                    Unit.Variables.size() * sizeof(abi::Variable)))
     return std::nullopt;
   auto Text = [&](uint64_t Address) {
-    return Address ? readString(Device, Address) : "";
+    return Address ? readString(Memory, Address) : "";
   };
   Unit.Kernels = Text(Unit.Facts.Kernels);
   Unit.Padded = Text(Unit.Facts.Padded);
@@ -33,29 +33,29 @@ std::optional<LinkedUnit> readUnit(Driver &Device, uint64_t Link) {
   constexpr uint64_t FormerPaddedOffset = 72;
   if (uint64_t Padded = 0;
       Start.Version == FormerVersion &&
-      Device.read(&Padded, Link + FormerPaddedOffset, sizeof Padded))
+      Memory.read(&Padded, Link + FormerPaddedOffset, sizeof Padded))
     Unit.Padded = Text(Padded);
   return Unit;
 }
 
-std::string readString(Driver &Device, uint64_t Address) {
+std::string readString(ModuleMemory Memory, uint64_t Address) {
   constexpr uint32_t MaxLength = 1 << 26;
   uint32_t Length = 0;
-  if (!Device.read(&Length, Address, sizeof Length) || Length > MaxLength)
+  if (!Memory.read(&Length, Address, sizeof Length) || Length > MaxLength)
     return "??";
   std::string Text(Length, '\0');
-  return Device.read(Text.data(), Address + sizeof Length, Length) ? Text
+  return Memory.read(Text.data(), Address + sizeof Length, Length) ? Text
                                                                    : "??";
 }
 
-DeviceSite readSite(Driver &Device, uint64_t Address) {
+DeviceSite readSite(ModuleMemory Memory, uint64_t Address) {
   constexpr size_t MaxDepth = 64;
   DeviceSite Result;
   for (abi::Site S{}; Address && Result.Frames.size() < MaxDepth &&
-                      Device.read(&S, Address, sizeof S);
+                      Memory.read(&S, Address, sizeof S);
        Address = S.Caller ? Address + S.Caller : 0) {
     auto Text = [&](int32_t Offset) {
-      return Offset ? readString(Device, Address + Offset) : "";
+      return Offset ? readString(Memory, Address + Offset) : "";
     };
     Result.Frames.push_back(
         {demangled(Text(S.Function)), Text(S.File), S.Line});
@@ -64,9 +64,9 @@ DeviceSite readSite(Driver &Device, uint64_t Address) {
   return Result;
 }
 
-bool ModuleLinks::add(uint64_t Link, uint64_t Doorbell) {
-  Doorbells[Link] = Doorbell;
-  return write(Link, Doorbell);
+bool ModuleLinks::setDoorbell(uint64_t Link, uint64_t Doorbell) {
+  Links[Link].Doorbell = Doorbell;
+  return write(Link, Links[Link]);
 }
 
 bool ModuleLinks::publish(const Contents &New) {
@@ -74,19 +74,19 @@ bool ModuleLinks::publish(const Contents &New) {
     return true;
   Current = New;
   bool Done = true;
-  for (auto [Link, Doorbell] : Doorbells)
-    Done &= write(Link, Doorbell);
+  for (auto [Link, Its] : Links)
+    Done &= write(Link, Its);
   return Done;
 }
 
 /// IsActive is written last, so that no kernel reads a field that is not set.
-bool ModuleLinks::write(uint64_t Link, uint64_t Doorbell) {
+bool ModuleLinks::write(uint64_t Link, Known Its) {
   auto Write = [&](size_t Offset, const auto &Value) {
-    return Device.write(Link + Offset, &Value, sizeof Value);
+    return Device.write(Link + Offset, &Value, sizeof Value, Its.Context);
   };
   using abi::ModuleLink;
   const uint64_t Addresses[] = {Current.Runtime, Current.GuardPatterns,
-                                Doorbell};
+                                Its.Doorbell};
   const uint32_t Flags[] = {Current.Withholds, Current.IsActive};
   static_assert(offsetof(ModuleLink, Runtime) + sizeof Addresses ==
                     offsetof(ModuleLink, Withholds) &&

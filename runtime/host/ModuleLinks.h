@@ -30,9 +30,9 @@ struct DeviceSite {
 };
 
 /// Reads the abi::ModuleLink at \p Link, and changes nothing.
-std::optional<LinkedUnit> readUnit(Driver &Device, uint64_t Link);
-DeviceSite readSite(Driver &Device, uint64_t Address);
-std::string readString(Driver &Device, uint64_t Address);
+std::optional<LinkedUnit> readUnit(ModuleMemory Memory, uint64_t Link);
+DeviceSite readSite(ModuleMemory Memory, uint64_t Address);
+std::string readString(ModuleMemory Memory, uint64_t Address);
 
 /// Keeps the host's part of each abi::ModuleLink up to date.
 class ModuleLinks {
@@ -48,19 +48,25 @@ public:
 
   explicit ModuleLinks(Driver &Device) : Device(Device) {}
 
-  /// Adds a link, or gives it another doorbell.
-  bool add(uint64_t Link, uint64_t Doorbell);
-  void remove(uint64_t Link) { Doorbells.erase(Link); }
+  void add(uint64_t Link, int Context) { Links[Link].Context = Context; }
+  /// Gives a link its first doorbell, or another, and brings it up to date.
+  bool setDoorbell(uint64_t Link, uint64_t Doorbell);
+  void remove(uint64_t Link) { Links.erase(Link); }
   /// Writes \p New to every link, and to those that are added later.
   bool publish(const Contents &New);
 
 private:
-  bool write(uint64_t Link, uint64_t Doorbell);
+  struct Known {
+    int Context = Driver::First;
+    /// The device's address of the doorbell.
+    uint64_t Doorbell = 0;
+  };
+
+  bool write(uint64_t Link, Known Its);
 
   Driver &Device;
   Contents Current;
-  /// The device address of each link's doorbell, by that of the link.
-  std::map<uint64_t, uint64_t> Doorbells;
+  std::map<uint64_t, Known> Links;
 };
 
 } // namespace gputaint

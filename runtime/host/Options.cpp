@@ -5,6 +5,7 @@
 #include "common/Text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gputaint {
 
@@ -48,8 +49,12 @@ constexpr Setting Settings[] = {
      "block delivers zeros in place of leaking bytes; abort also ends the "
      "process",
      setOnLeak},
-    {"strict", "0", "1 makes `untracked` count as a finding",
+    {"strict", "0",
+     "1 makes `untracked`, and a source that marks nothing, fail the run",
      setNumber<&Options::Strict, 1>},
+    {"exit_wait", "10",
+     "how many seconds the exit waits for running kernels; 0 is no limit",
+     setNumber<&Options::ExitWait, 86400>},
     {"suppressions", "FILE", "findings to accept, as kind:pattern lines",
      setFile<&Options::Suppressions>},
     {"verbosity", "0",
@@ -58,10 +63,34 @@ constexpr Setting Settings[] = {
     {"help", "0", "1 prints this list", setNumber<&Options::Help, 1>},
 };
 
+/// Cuts the text at each colon. As in the sanitizers, commas and white space
+/// separate pairs too. They do so only before another `key=`, since a file's
+/// name may contain them.
+std::vector<std::string_view> splitPairs(std::string_view Text) {
+  constexpr std::string_view Separators = ", \t\r\n",
+                             Letters = "abcdefghijklmnopqrstuvwxyz_";
+  std::vector<std::string_view> Pairs;
+  for (std::string_view Rest : split(Text, ':')) {
+    for (size_t At = 0;
+         (At = Rest.find_first_of(Separators, At)) != std::string_view::npos;) {
+      size_t Key =
+                 std::min(Rest.find_first_not_of(Separators, At), Rest.size()),
+             End = Rest.find_first_not_of(Letters, Key);
+      if (Key == Rest.size() || (End < Rest.size() && Rest[End] == '=')) {
+        Pairs.push_back(Rest.substr(0, At));
+        Rest.remove_prefix(std::exchange(Key, 0));
+      }
+      At = Key;
+    }
+    Pairs.push_back(Rest);
+  }
+  return Pairs;
+}
+
 } // namespace
 
 std::string Options::parse(std::string_view Text) {
-  for (std::string_view Pair : split(Text, ':')) {
+  for (std::string_view Pair : splitPairs(Text)) {
     if (Pair.empty())
       continue;
     size_t Equals = Pair.find('=');
@@ -80,7 +109,7 @@ std::string Options::parse(std::string_view Text) {
 
 std::vector<std::string> Options::help() {
   std::vector<std::string> Lines{
-      "GPUTAINT_OPTIONS takes these, separated by colons:"};
+      "GPUTAINT_OPTIONS takes these, separated by colons, commas or spaces:"};
   for (const Setting &S : Settings)
     Lines.insert(Lines.end(), {concat("  ", S.Key, '=', S.Default),
                                concat("      ", S.Help)});

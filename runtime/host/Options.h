@@ -17,7 +17,7 @@ struct Options {
 
   std::string Report, Suppressions;
   Action OnLeak = Action::Report;
-  unsigned ExitCode = 66, Verbosity = 0;
+  unsigned ExitCode = 66, Verbosity = 0, ExitWait = 10;
   bool Strict = false, Help = false;
 
   /// Returns what is wrong with \p Text, or nothing.

@@ -57,7 +57,7 @@ bool initialize(Driver &Device, PageShadow Shadow, uint16_t BlockGuard) {
 } // namespace
 
 bool PageTables::allocateTables() {
-  int Home = Device.opened().front();
+  int Home = Device.members().front();
   UnknownTable =
       allocateAligned(Device, abi::TableBytes, abi::TableBytes).Begin;
   if (!UnknownTable || !Shadows.reserve(1, Home))
@@ -108,9 +108,10 @@ bool PageTables::add(ByteRange Range, int Ordinal) {
   return true;
 }
 
-void PageTables::remove(ByteRange Range) {
+void PageTables::remove(ByteRange Range, bool IsReused) {
   guardsChanged(Range);
-  Freed.assign(Range, true);
+  if (!IsReused)
+    Freed.assign(Range, true);
   for (uint64_t Number : pagesOf(Range)) {
     Page &P = Pages.at(Number);
     if (--P.Users != 0)

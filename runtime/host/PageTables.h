@@ -34,8 +34,9 @@ public:
   /// they have none.
   bool add(ByteRange Range, int Ordinal);
   /// Takes back one add(). The bits of the range must be clear by now, unless
-  /// it covers whole pages.
-  void remove(ByteRange Range);
+  /// it covers whole pages. With \p IsReused, a later add() overlaps it, whose
+  /// origins must stay.
+  void remove(ByteRange Range, bool IsReused = false);
   void guardsChanged(ByteRange Range);
   /// Moves the shadows that lie on the device \p From to the device \p To.
   bool evacuate(int From, int To);

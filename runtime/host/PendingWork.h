@@ -41,6 +41,9 @@ struct Work {
   ProvenanceMap::Inputs Read{};
   /// Whether it stands for several launches, whose footprints differ.
   bool IsMerged = false;
+  /// Whether it was launched before the first secret, and so may be running its
+  /// original code.
+  bool MayBeUntracked = false;
   /// The list's clock when the work was added, and when the vendor had it.
   uint64_t Added = 0, Submitted = NotSubmitted;
 };

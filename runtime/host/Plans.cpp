@@ -1,62 +1,80 @@
 //===- Plans.cpp - Taint follows a graph's copies and fills ---------------===//
-//
-// A graph runs later, and many times, so all the work is the device's, and none
-// can be left out because there is no secret yet.
-//
-//===----------------------------------------------------------------------===//
 
-#include "runtime/host/Tracker.h"
+#include "runtime/host/Plans.h"
+
+#include "runtime/host/Runtime.h"
+
+#include <algorithm>
+#include <ranges>
+#include <span>
 
 namespace gputaint {
 
 using abi::Request;
 
-bool Tracker::plans() {
-  Lock Held(Mutex);
-  return tracking() && start();
+uint64_t Download::bitmapBytes() const {
+  return (abi::wordsFor(Copy.toSpan()) + 1) * sizeof(uint32_t);
 }
 
-/// The device can find the leak, but can neither withhold it nor mark pageable
-/// memory. So that must not be where secrets are accepted.
-std::optional<PlannedTransfer> Tracker::planDownload(const Transfer &T,
-                                                     const Location &From) {
-  if (withholds() || !Results.Accepted.entries().empty() ||
-      HostAllowed.overlaps(T.toRow(0), T.toSpan()) ||
-      Device.isDeviceMemory(T.To))
+/// The device can find the leak, but cannot withhold it.
+std::optional<PlannedTransfer>
+Plans::planDownload(Session &S, const Transfer &T, const Location &From) {
+  if (S->Settings.withholds() || S->Device.isDeviceMemory(T.To))
     return std::nullopt;
-  Allocation Host;
-  Host.Kind = Allocation::Pinned;
-  Request Work =
-      Map->request(Request::Inspect, From, T.Width, T.Rows, T.FromPitch);
-  return PlannedTransfer{
-      guarded(Work, Host, true), std::nullopt, {}, Stacks.capture()};
+  // This is a good time to give up the bitmaps of graphs that have gone.
+  std::erase_if(Downloads, [&](const std::shared_ptr<Download> &Old) {
+    bool IsUnused =
+        Old.use_count() == 1 &&
+        !S->Host.Awaited.overlaps(Old->Copy.toRow(0), Old->Copy.toSpan());
+    if (IsUnused)
+      S->Device.discard(Old->Bitmaps, Old->Context);
+    return IsUnused;
+  });
+
+  auto New = std::make_shared<Download>(
+      Download{T, 0, S->Device.members().front(), Bits(T.toSpan())});
+  New->Bitmaps = S->Device.allocate(2 * New->bitmapBytes(), New->Context);
+  if (!New->Bitmaps)
+    return std::nullopt;
+  Downloads.insert(Downloads.begin(), New);
+  if (!S->Device.fill(New->Bitmaps, 0, 2 * New->bitmapBytes(), New->Context))
+    return std::nullopt;
+  Request Work = S->Map->request(Request::Download, From, T.Width, T.Rows);
+  Work.From = From.side(T.FromPitch);
+  Work.To = {0, T.ToPitch, New->bitmapBytes()};
+  Work.Staged = New->Bitmaps;
+  S->Recorded.addEvent(S, Work, abi::Finding::LeakToHost);
+  return PlannedTransfer{{Work, {}, S.Here}, std::nullopt, New};
 }
 
-std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
-                                             bool MayDeliver) {
-  Lock Held(Mutex);
+std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
+                                           bool MayDeliver) {
   PlannedTransfer Plan;
   if (T.Width == 0 || T.Rows == 0)
     return Plan;
-  Location To = locate(T.To, T.toSpan()),
-           From = T.From ? locate(T.From, T.fromSpan()) : Location();
-  if (Map && From && !To)
-    return planDownload(T, From);
-  if (!Map || !To || (T.From && !From && Device.isDeviceMemory(T.From)))
+  if (!S->Map || !S->Contexts.isMember(S.Context))
+    return std::nullopt;
+  Location To = S->Memory.locate(T.To, T.toSpan()),
+           From = T.From ? S->Memory.locate(T.From, T.fromSpan()) : Location();
+  if (From && !To)
+    return planDownload(S, T, From);
+  if (!To || (T.From && !From && S->Device.isDeviceMemory(T.From)))
     return std::nullopt;
 
-  Plan.Where = Stacks.capture();
+  auto &[Work, Added, Where] = Plan.Step;
+  Where = S.Here;
   To.In->TaintedByHost = true;
-  Plan.Work = Map->request(From ? Request::Copy : Request::Clear, To, T.Width,
-                           T.Rows, T.ToPitch);
+  Work = S->Map->request(From ? Request::Copy : Request::Clear, To, T.Width,
+                         T.Rows, T.ToPitch);
   if (From) {
-    Plan.Work.From = From.side(T.FromPitch);
-    Plan.Work.Op =
-        MayDeliver && withholdsIn(*To.In) && From.In->Kind != Allocation::Array
-            ? Request::Deliver
-            : Request::Copy;
+    Work.From = From.side(T.FromPitch);
+    // The destination may be forbidden by the time that the graph runs.
+    if (MayDeliver && S->Settings.withholds() &&
+        To.In->Kind != Allocation::Managed &&
+        To.In->Kind != Allocation::Array && From.In->Kind != Allocation::Array)
+      Work.Op = Request::Deliver;
   } else if (T.From) {
-    Plan.Pageable = T;
+    Plan.Upload = T;
   }
   for (SourceRule *Rule : T.From && (!From || From.In->isOnHost())
                               ? To.In->Rules
@@ -64,64 +82,111 @@ std::optional<PlannedTransfer> Tracker::plan(const Transfer &T,
     if (Rule->End <= To.Offset || To.Offset + T.toSpan() <= Rule->Begin)
       continue;
     if (To.Offset < Rule->Begin || Rule->End < To.Offset + T.toSpan() ||
-        !announceSecrets())
+        !Devices::announceSecrets(S))
       return std::nullopt;
-    Rule->Used = true;
-    Plan.Added |= sourceOf(*Rule);
-    Plan.Work.Op = Request::Set;
-    Plan.Pageable.reset();
+    Added |= transfers::useRule(S, *Rule);
+    Work.Op = Request::Set;
+    Plan.Upload.reset();
   }
   if (To.In->Declared) {
-    Plan.Work.Op = Request::Set;
-    Plan.Added |= Secrets.ofSource(To.In->Declared);
+    Work.Op = Request::Set;
+    Added |= S->Secrets.ofSource(To.In->Declared);
   }
-  Plan.Work = guarded(Plan.Work, *To.In, true);
+  Work = transfers::guarded(S, Work, *To.In, true);
   return Plan;
 }
 
-Tracker::Ticket Tracker::launchingGraph(const GraphWork &Planned, Stream In) {
-  Lock Held(Mutex);
-  int Ordinal = Device.current();
-  open(Ordinal);
-  if (start() && Map && !Map->update())
-    reportUntracked("the taint map could not be brought up to date");
-  ++Results.Launches;
-  ++LaunchesBegun;
-  bool NeedsStack = false;
-  StackDepot::Id Here = SecretsLive ? Stacks.capture() : StackDepot::None;
-  Ticket Noted;
-  for (const auto &Step : Planned.Steps) {
-    if (const auto *Plan = std::get_if<PlannedTransfer>(&Step)) {
-      if (const std::optional<Transfer> &T = Plan->Pageable;
-          T && HostTaint.overlaps(T->fromRow(0), T->fromSpan()))
-        reportUntracked("a graph copies secrets from pageable memory; pin it");
-      if (std::shared_ptr Copy =
-              SecretsLive ? follow(*Plan, In, Planned.MaySkip) : nullptr)
-        Noted.push_back(Copy);
-      continue;
-    }
-    const auto &[Stub, Grid, Block, Packed] = std::get<SavedLaunch>(Step);
-    NeedsStack |= prepareLaunch(Stub, Ordinal);
-    if (!SecretsLive)
-      continue;
-    // The next step needs the provenance that this one leaves.
-    for (const std::shared_ptr<Work> &Each : noteLaunch(
-             {Stub, Grid, Block, nullptr, Packed}, {Ordinal, In}, Here)) {
-      Secrets.store(Each->Launch, Each->Read);
-      Noted.push_back(Each);
-    }
+/// Gives the node the permissions that are now in force.
+bool Plans::startDownload(Session &S, const std::shared_ptr<Download> &D) {
+  const Transfer &T = D->Copy;
+  if (!D->Bitmaps)
+    return false;
+  if (Downloads.back() != D) {
+    std::erase(Downloads, D);
+    Downloads.push_back(D);
   }
-  followPolling(StreamKey(Ordinal, In));
-  Held.unlock();
-  if (NeedsStack)
-    Device.growStacks(Ordinal);
-  return Noted;
+  Bits WholeRow(T.Width, true);
+  for (uint64_t Row = 0; Row < T.Rows; ++Row)
+    S->Host.Awaited.add(T.toRow(Row), WholeRow);
+  Bits Allowed = S->Host.Allowed.read(T.toRow(0), T.toSpan());
+  if (Allowed == D->Allowed)
+    return true;
+  D->Allowed = std::move(Allowed);
+  return S->Device.write(D->Bitmaps + D->bitmapBytes(), D->Allowed.words(),
+                         D->bitmapBytes(), D->Context);
 }
 
-void Tracker::launchedGraph(const Ticket &Noted) {
-  Lock Held(Mutex);
-  for (const std::shared_ptr<Work> &Each : Noted)
-    Pending.submitted(*Each);
+void Plans::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
+  Into.open(S);
+  ++S->Kernels.Begun;
+  if (S->Map && !S->Map->update())
+    Into.Problems.emplace_back("the taint map could not be brought up to date");
+  for (const auto &Step : Planned.Steps) {
+    if (const auto *Saved = std::get_if<SavedLaunch>(&Step)) {
+      size_t First = Into.Noted.size();
+      S->Kernels.begin(
+          S, {Saved->Stub, Saved->Grid, Saved->Block, nullptr, Saved->Packed},
+          Into);
+      // The next step needs the provenance that this one leaves.
+      for (const std::shared_ptr<Work> &Each :
+           std::span(Into.Noted).subspan(First))
+        S->Secrets.store(Each->Launch, Each->Read);
+      continue;
+    }
+    if (!S->Mode.SecretsLive)
+      continue;
+    const auto &Plan = std::get<PlannedTransfer>(Step);
+    Update Traced = Plan.Step;
+    if (const std::optional<Transfer> &T = Plan.Upload;
+        T && (S->Host.Taint.overlaps(T->fromRow(0), T->fromSpan()) ||
+              (S->Host.Awaited.overlaps(T->fromRow(0), T->fromSpan()) &&
+               S->Secrets.of(transfers::rowsOf(*T, {}, true)))))
+      Into.Problems.emplace_back(
+          "a graph copies secrets from pageable memory; pin it");
+    if (Plan.ToHost) {
+      Traced.Work.To.Address = Plan.ToHost->Copy.toRow(0);
+      if (!startDownload(S, Plan.ToHost))
+        Into.Problems.emplace_back("the taint map could not follow a copy");
+    }
+    if (std::shared_ptr Copy =
+            transfers::trace(S, Traced, Into.In, Planned.MaySkip))
+      Into.Noted.push_back(Copy);
+  }
+}
+
+void Plans::fetchAwaited(Session &S, uint64_t Address, uint64_t Size) {
+  HostMemory &Host = S->Host;
+  for (const std::shared_ptr<Download> &D : Downloads | std::views::reverse) {
+    if (!Host.Awaited.overlaps(Address, Size))
+      return;
+    const Transfer &T = D->Copy;
+    if (T.toRow(0) >= Address + Size || T.toRow(0) + T.toSpan() <= Address)
+      continue;
+    Bits Arrived(T.toSpan());
+    if (!S->Device.read(Arrived.words(), D->Bitmaps, D->bitmapBytes(),
+                        D->Context))
+      Arrived = Bits(T.toSpan(), true);
+    // Other parts of the copy may belong to a launch that is not over yet.
+    for (uint64_t Row = 0; Row < T.Rows; ++Row) {
+      uint64_t Begin = std::max(Address, T.toRow(Row)),
+               End = std::min(Address + Size, T.toRow(Row) + T.Width);
+      if (Begin >= End)
+        continue;
+      Host.Awaited.read(Begin, End - Begin).forEachRange([&](ByteRange Part) {
+        uint64_t First = Begin + Part.Begin, Count = Part.End - Part.Begin;
+        Host.overwrite(First, Count);
+        Host.Taint.add(First, Arrived.slice(First - T.toRow(0), Count));
+      });
+    }
+  }
+}
+
+void Plans::forget(int Context) {
+  std::erase_if(Downloads, [&](const std::shared_ptr<Download> &D) {
+    if (D->Context == Context)
+      D->Bitmaps = 0;
+    return D->Context == Context;
+  });
 }
 
 } // namespace gputaint

@@ -316,6 +316,17 @@ ProvenanceMap::Inputs ProvenanceMap::inputsOf(const Footprint &Launch) {
   return Read;
 }
 
+std::vector<std::pair<Location, uint64_t>>
+ProvenanceMap::writtenBy(const Footprint &Launch) {
+  findPieces(Launch.Writes);
+  std::vector<std::pair<Location, uint64_t>> All;
+  All.reserve(Pieces.size());
+  for (const auto &[In, Range, Access] : Pieces)
+    All.emplace_back(Location{*In, Range.Begin - (*In)->rangeOnMap().Begin},
+                     Range.End - Range.Begin);
+  return All;
+}
+
 void ProvenanceMap::store(const std::shared_ptr<const Footprint> &Launch,
                           const Inputs &Read) {
   if (!Read.Secrets)

@@ -66,6 +66,9 @@ public:
   Inputs inputsOf(const Footprint &Launch);
   void store(const std::shared_ptr<const Footprint> &Launch,
              const Inputs &Read);
+  /// The parts of allocations that a launch may write through its arguments and
+  /// variables, each with its size.
+  std::vector<std::pair<Location, uint64_t>> writtenBy(const Footprint &Launch);
 
   /// The buffer of the device heap, once there is one.
   NodeId HeapNode = 0;

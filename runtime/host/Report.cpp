@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <unistd.h>
 
@@ -15,7 +16,17 @@ namespace {
 /// Findings at further places are counted under one of each kind.
 constexpr size_t MaxFindings = 4096;
 
-std::string withProcessId(std::string Path) {
+/// A report lists this many ranges of one allocation, and this many in all.
+/// Past that it joins neighbours.
+constexpr uint64_t MaxRanges = 4096, MaxRangesInAll = 1 << 18;
+/// It lists this many allocations, and then as many again that held a secret.
+constexpr size_t MaxAllocations = 1 << 16;
+
+std::string withProcessId(std::string Path, bool IsForked) {
+  if (IsForked && Path.find("%p") == std::string::npos) {
+    std::filesystem::path Own(Path);
+    Path = Own.replace_extension("%p" + Own.extension().string());
+  }
   for (size_t At = 0; (At = Path.find("%p", At)) != std::string::npos;)
     Path.replace(At, 2, std::to_string(getpid()));
   return Path;
@@ -31,10 +42,11 @@ std::string placeOf(const Finding &F) {
 
 } // namespace
 
-Finding &Report::add(Finding New,
-                     const std::function<void(Finding &)> &Explain) {
+void Report::add(Finding New, Suppressions::Entry *Rule,
+                 const std::function<void(Finding &)> &Explain) {
   // The program got zeros, which must not pass in silence.
-  Suppressions::Entry *Rule = New.Withheld ? nullptr : Accepted.match(New);
+  if (New.Withheld)
+    Rule = nullptr;
   New.Suppressed = Rule != nullptr;
   if (Findings.size() >= MaxFindings && !ByPlace.contains(placeOf(New))) {
     New.Frames.clear();
@@ -57,7 +69,11 @@ Finding &Report::add(Finding New,
     Leaked |= abi::isLeak(Known->Kind);
     sayLines(Known->describe());
   }
-  return *Known;
+}
+
+void Report::addError(const std::string &Text) {
+  if (Errors.insert(Text).second)
+    say("error: " + Text);
 }
 
 size_t Report::failures() const {
@@ -67,9 +83,29 @@ size_t Report::failures() const {
   });
 }
 
+void Report::describeTaint(AllocationSummary &Summary, const Bits &Taint,
+                           uint64_t Offset) const {
+  if (Settings.Report.empty())
+    return;
+  uint64_t Covered = 0;
+  for (auto [Begin, End] :
+       Taint.ranges(ListedRanges < MaxRangesInAll ? MaxRanges : 1)) {
+    Summary.Tainted.push_back({Offset + Begin, Offset + End});
+    Covered += End - Begin;
+  }
+  Summary.IsSummarised = Covered != Taint.count();
+}
+
 void Report::addAllocation(uint64_t Index, AllocationSummary Summary) {
-  if (!Settings.Report.empty())
-    Allocations[Index] = std::move(Summary);
+  if (Settings.Report.empty())
+    return;
+  if (Allocations.size() >=
+      MaxAllocations * (Summary.Tainted.empty() ? 1 : 2)) {
+    ++OmittedAllocations;
+    return;
+  }
+  ListedRanges += Summary.Tainted.size();
+  Allocations[Index] = std::move(Summary);
 }
 
 void Report::printSummary() const {
@@ -95,22 +131,31 @@ void Report::printSummary() const {
                              ':', Rule.Pattern));
   Lines.front() =
       concat("summary: ", counted(failures(), "finding"), ", ",
-             counted(Untracked, "untracked place"), ", ", Launches,
+             counted(Untracked, "untracked place"), ", ", Launches.load(),
              Launches == 1 ? " launch, " : " launches, ",
              counted(ErasedBytes, "byte"), " of global memory erased");
   sayLines(Lines);
 }
 
-bool Report::finish(const std::vector<SourceRule> &Rules) {
-  for (const SourceRule &Rule : Rules)
-    if (!Rule.Used)
-      say(concat("warning: GPUTAINT_SOURCES entry '", Rule.Text,
-                 "' never matched a copy from the host, so it marked nothing"));
+bool Report::finish(const std::vector<SourceRule> &Rules, bool IsForked) {
+  for (const SourceRule &Rule : Rules) {
+    std::string Problem =
+        concat("GPUTAINT_SOURCES entry '", Rule.Text,
+               "' never matched a copy from the host, so it marked nothing");
+    if (!Rule.Used && Settings.Strict)
+      addError(Problem);
+    else if (!Rule.Used)
+      say("warning: " + Problem);
+  }
+  if (Stacks.isFull())
+    say(concat("warning: past the first ", StackDepot::MaxWholeStacks,
+               " call stacks, only the innermost frames were kept"));
   printSummary();
   if (Settings.Report.empty())
     return true;
 
-  std::string Path = withProcessId(Settings.Report), Text = json(Rules);
+  std::string Path = withProcessId(Settings.Report, IsForked),
+              Text = json(Rules);
   std::ofstream File(Path);
   File << Text;
   File.close();

@@ -7,6 +7,7 @@
 #include "runtime/host/Options.h"
 #include "runtime/host/Suppressions.h"
 
+#include <atomic>
 #include <deque>
 #include <functional>
 
@@ -14,7 +15,9 @@ namespace gputaint {
 
 struct AllocationSummary {
   uint64_t Size = 0, Erased = 0;
-  std::vector<ByteRange> Tainted;
+  std::vector<ByteRange> Tainted{};
+  /// Whether those ranges also cover bytes that are clean.
+  bool IsSummarised = false;
   StackDepot::Id MadeAt = StackDepot::None;
 };
 
@@ -24,19 +27,31 @@ public:
       : Settings(Settings), Stacks(Stacks), Graph(Graph) {}
 
   /// Merges findings of one kind, place and reason, and prints the first.
-  /// \p Explain gets the merged one before that. Returns the merged one, whose
-  /// address is stable.
-  Finding &add(Finding New, const std::function<void(Finding &)> &Explain);
+  /// \p Rule is the suppression that matches, if any. \p Explain gets the
+  /// merged finding before it is printed.
+  void add(Finding New, Suppressions::Entry *Rule,
+           const std::function<void(Finding &)> &Explain);
+  /// Prints, once, a reason why the run has checked less than it should.
+  void addError(const std::string &Text);
   /// The number of distinct findings that fail the run.
   size_t failures() const;
+  bool hasFailed() const { return failures() != 0 || !Errors.empty(); }
   bool hasLeak() const { return Leaked; }
+
+  /// Gives \p Summary the ranges of \p Taint, which starts \p Offset bytes into
+  /// its allocation.
+  void describeTaint(AllocationSummary &Summary, const Bits &Taint,
+                     uint64_t Offset) const;
   void addAllocation(uint64_t Index, AllocationSummary Summary);
 
   /// Prints the summary and writes the JSON. False if that could not be done.
-  bool finish(const std::vector<SourceRule> &Rules);
+  /// A process that was forked puts its id into the file's name.
+  bool finish(const std::vector<SourceRule> &Rules, bool IsForked);
 
   Suppressions Accepted;
-  uint64_t Launches = 0, ErasedBytes = 0;
+  /// A launch that needs nothing else is counted without the lock.
+  std::atomic<uint64_t> Launches = 0;
+  uint64_t ErasedBytes = 0;
 
 private:
   void printSummary() const;
@@ -48,6 +63,8 @@ private:
   std::deque<Finding> Findings;
   std::map<std::string, Finding *> ByPlace;
   std::map<uint64_t, AllocationSummary> Allocations;
+  uint64_t ListedRanges = 0, OmittedAllocations = 0;
+  std::set<std::string> Errors;
   bool Leaked = false;
 };
 

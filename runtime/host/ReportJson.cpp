@@ -71,6 +71,8 @@ Json toJson(uint64_t Index, const AllocationSummary &A, StackDepot &Stacks) {
                  {"size", A.Size},
                  {"tainted", Ranges},
                  {"erased", A.Erased}};
+  if (A.IsSummarised)
+    Result["summarised"] = true;
   if (!A.Tainted.empty())
     Result["allocated"] = toJson(Stacks.place(A.MadeAt));
   return Result;
@@ -100,12 +102,14 @@ Json toJson(const Flows &Graph, StackDepot &Stacks) {
 
 std::string Report::json(const std::vector<SourceRule> &Rules) const {
   Json Root = {{"version", FormatVersion},
-               {"launches", Launches},
+               {"launches", Launches.load()},
                {"findings", Json::array()},
                {"allocations", Json::array()},
                {"unmatched_sources", Json::array()},
                {"suppressed", Json::array()},
                {"erased", ErasedBytes},
+               {"errors", Errors},
+               {"omitted_allocations", OmittedAllocations},
                {"strict", Settings.Strict},
                {"process",
                 {{"program", program_invocation_short_name}, {"id", getpid()}}},

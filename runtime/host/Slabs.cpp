@@ -28,7 +28,7 @@ AlignedMemory allocateAligned(Driver &Device, uint64_t Size, uint64_t Alignment,
                               int Ordinal) {
   uint64_t Block = Device.allocate(Size, Ordinal);
   if (Block % Alignment != 0) {
-    Device.release(Block);
+    Device.discard(Block, Ordinal);
     Block = Device.allocate(Size + Alignment, Ordinal);
   }
   return {Block, (Block + Alignment - 1) / Alignment * Alignment};
@@ -85,8 +85,7 @@ std::vector<ByteRange> Slabs::splitAtSlabs(ByteRange Range) const {
   return Parts;
 }
 
-std::vector<uint64_t> Slabs::trim() {
-  std::vector<uint64_t> Blocks;
+void Slabs::trim() {
   std::erase_if(Empty, [&](uint64_t Begin) {
     Slab Unused = All.at(Begin);
     std::set<uint64_t> &Bitmaps = Free[Unused.Ordinal];
@@ -94,11 +93,10 @@ std::vector<uint64_t> Slabs::trim() {
       return false;
     for (uint64_t I = 0; I < Unused.Count; ++I)
       Bitmaps.erase(Begin + (I * abi::BitmapBytes));
-    Blocks.push_back(Unused.Block);
+    Device.discard(Unused.Block, Unused.Ordinal);
     All.erase(Begin);
     return true;
   });
-  return Blocks;
 }
 
 void Slabs::forget(int Ordinal) {

@@ -18,6 +18,7 @@
 #include "runtime/host/Driver.h"
 
 #include <map>
+#include <set>
 
 namespace gputaint {
 
@@ -55,8 +56,8 @@ public:
   /// vendor's must stay within one allocation.
   std::vector<ByteRange> splitAtSlabs(ByteRange Range) const;
 
-  /// If much is free, gives up empty slabs, and returns the blocks to release.
-  std::vector<uint64_t> trim();
+  /// If much is free, discards empty slabs.
+  void trim();
   /// Forgets the slabs of a device, which its reset frees.
   void forget(int Ordinal);
 

@@ -6,6 +6,7 @@
 #include "runtime/host/Build.h"
 
 #include <algorithm>
+#include <cassert>
 #include <dlfcn.h>
 #include <filesystem>
 #include <link.h>
@@ -16,40 +17,29 @@ namespace gputaint {
 namespace {
 
 constexpr std::string_view LibraryPaths[] = {
-    "/__clang_", "/amd_detail/", "_atomic_functions.hpp", "_intrinsics.hpp"};
+    "/__clang_",       "/amd_detail/",           "_atomic_functions.hpp",
+    "_intrinsics.hpp", "gputaint/nvcc_compat.h", "gputaint/hip_compat.h"};
 
 struct CodeAddress {
   std::string Binary;
   uint64_t Offset;
 };
 
-std::vector<CodeAddress> locate(const std::vector<void *> &Returns) {
-  Dl_info Own{};
+/// Returns nothing for the runtime's own code, and for code that is in no file.
+std::optional<CodeAddress> locate(void *Return) {
+  Dl_info Own{}, Info{};
+  link_map *Map = nullptr;
   dladdr(reinterpret_cast<void *>(&locate), &Own);
-  std::vector<CodeAddress> Result;
-  for (void *Return : Returns) {
-    Dl_info Info{};
-    link_map *Map = nullptr;
-    if (!dladdr1(Return, &Info, reinterpret_cast<void **>(&Map),
-                 RTLD_DL_LINKMAP) ||
-        Info.dli_fbase == Own.dli_fbase)
-      continue;
-    std::error_code Ignored;
-    Result.push_back(
-        {*Map->l_name ? Map->l_name
-                      : std::filesystem::read_symlink("/proc/self/exe", Ignored)
-                            .string(),
-         reinterpret_cast<uint64_t>(Return) - 1 - Map->l_addr});
-  }
-  return Result;
-}
-
-std::string askSymbolizer(const std::vector<CodeAddress> &Addresses) {
-  std::vector<std::string> Arguments;
-  Arguments.reserve(Addresses.size());
-  for (const CodeAddress &A : Addresses)
-    Arguments.push_back(concat('"', A.Binary, "\" 0x", std::hex, A.Offset));
-  return build::symbolize(Arguments);
+  if (!dladdr1(Return, &Info, reinterpret_cast<void **>(&Map),
+               RTLD_DL_LINKMAP) ||
+      Info.dli_fbase == Own.dli_fbase)
+    return std::nullopt;
+  std::error_code Ignored;
+  return CodeAddress{
+      *Map->l_name
+          ? Map->l_name
+          : std::filesystem::read_symlink("/proc/self/exe", Ignored).string(),
+      reinterpret_cast<uint64_t>(Return) - 1 - Map->l_addr};
 }
 
 /// The inline wrappers of the API headers say nothing about the program.
@@ -60,34 +50,33 @@ bool isWrapper(const Frame &F) {
          F.Function.find("__device_stub__") != std::string::npos;
 }
 
-/// For each address, the symbolizer prints a function and a `file:line:column`
-/// for each inlined frame, and then an empty line.
-Stack symbolize(const std::vector<void *> &Returns) {
-  std::vector<CodeAddress> Addresses = locate(Returns);
-  std::string Output = Addresses.empty() ? "" : askSymbolizer(Addresses);
+bool isOwn(const Frame &F) {
+  return !isWrapper(F) &&
+         std::ranges::none_of(LibraryPaths, [&](std::string_view Part) {
+           return F.File.find(Part) != std::string::npos;
+         });
+}
+
+/// The symbolizer prints a function and a `file:line:column` for each frame.
+Stack parseFrames(const CodeAddress &A, std::string_view Output) {
+  Frame Unknown{"??", concat(A.Binary, "+0x", std::hex, A.Offset), 0};
   std::vector Lines = split(Output, '\n');
+  if (Lines.size() < 2)
+    return {Unknown};
   Stack Frames;
-  size_t Next = 0;
-  for (const CodeAddress &A : Addresses) {
-    Frame Unknown{"??", concat(A.Binary, "+0x", std::hex, A.Offset), 0};
-    if (Next + 1 >= Lines.size())
-      Frames.push_back(Unknown);
-    for (; Next + 1 < Lines.size() && !Lines[Next].empty(); Next += 2) {
-      std::string_view Place =
-          Lines[Next + 1].substr(0, Lines[Next + 1].rfind(':'));
-      size_t Colon = Place.rfind(':');
-      Frame F{std::string(Lines[Next]),
-              std::filesystem::path(Place.substr(0, Colon)).lexically_normal(),
-              parseNumber(Place.substr(Colon + 1)).value_or(0)};
-      if (isWrapper(F))
-        continue;
-      if (F.Line == 0)
-        F.File = Unknown.File;
-      Frames.push_back(F);
-      if (F.Function == "main")
-        return Frames;
-    }
-    ++Next;
+  for (size_t Next = 0; Next + 1 < Lines.size() && !Lines[Next].empty();
+       Next += 2) {
+    std::string_view Place =
+        Lines[Next + 1].substr(0, Lines[Next + 1].rfind(':'));
+    size_t Colon = Place.rfind(':');
+    Frame F{std::string(Lines[Next]),
+            std::filesystem::path(Place.substr(0, Colon)).lexically_normal(),
+            parseNumber(Place.substr(Colon + 1)).value_or(0)};
+    if (isWrapper(F))
+      continue;
+    if (F.Line == 0)
+      F.File = Unknown.File;
+    Frames.push_back(F);
   }
   return Frames;
 }
@@ -108,13 +97,16 @@ StackDepot::Trace::isCurrent() const {
 }
 
 __attribute__((noinline)) StackDepot::Id StackDepot::capture(int MaxDepth) {
-  constexpr size_t MaxFrames = 4096, MaxTraces = 64;
-  if (Traces.size() > MaxFrames)
+  constexpr size_t MaxKeys = 4096, MaxTraces = 64;
+  std::pair Key(__builtin_frame_address(0), MaxDepth);
+  std::unique_lock Lock(Mutex);
+  if (Traces.size() > MaxKeys)
     Traces.clear();
-  std::vector<Trace> &Known = Traces[{__builtin_frame_address(0), MaxDepth}];
-  for (const Trace &T : Known)
+  for (const Trace &T : Traces[Key])
     if (T.isCurrent())
       return T.Entry;
+  // The unwinder asks the dynamic loader for each frame's file.
+  Lock.unlock();
 
   Trace New;
   New.Slots.reserve(MaxDepth);
@@ -136,33 +128,113 @@ __attribute__((noinline)) StackDepot::Id StackDepot::capture(int MaxDepth) {
   Returns.reserve(New.Slots.size());
   for (auto [Slot, Return] : New.Slots)
     Returns.push_back(Return);
-  auto [Found, IsNew] = Ids.try_emplace(std::move(Returns), Entries.size());
-  if (IsNew)
-    Entries.push_back({&Found->first, std::nullopt});
-  New.Entry = Found->second;
-  if (Known.size() < MaxTraces && New.isCurrent())
+  Lock.lock();
+  Id Entry = New.Entry = intern(std::move(Returns));
+  if (std::vector<Trace> &Known = Traces[Key];
+      Known.size() < MaxTraces && New.isCurrent())
     Known.push_back(std::move(New));
+  return Entry;
+}
+
+StackDepot::Id StackDepot::intern(std::vector<void *> Returns) {
+  // Half of these are the runtime's own.
+  constexpr size_t ShortFrames = 12;
+  if (Ids.size() >= MaxWholeStacks && !Ids.contains(Returns))
+    Returns.resize(std::min(Returns.size(), ShortFrames));
+  if (Ids.size() >= 2 * MaxWholeStacks && !Ids.contains(Returns))
+    return None;
+  auto [Found, IsNew] = Ids.try_emplace(std::move(Returns), Entries.size());
+  if (IsNew) {
+    Entries.push_back({&Found->first, {}});
+    for (void *Return : Found->first)
+      if (!Symbolized.contains(Return))
+        Unsymbolized.insert(Return);
+  }
   return Found->second;
 }
 
 StackDepot::Id StackDepot::add(Stack Frames) {
+  std::scoped_lock Lock(Mutex);
   Entries.push_back({nullptr, std::move(Frames)});
   return Entries.size() - 1;
 }
 
-Frame ownFrame(const Stack &Frames) {
-  for (const Frame &F : Frames)
-    if (!isWrapper(F) &&
-        std::ranges::none_of(LibraryPaths, [&](std::string_view Part) {
-          return F.File.find(Part) != std::string::npos;
-        }))
-      return F;
-  return Frames.empty() ? Frame() : Frames.front();
+bool StackDepot::isSymbolized() {
+  std::scoped_lock Lock(Mutex);
+  return Unsymbolized.empty();
 }
 
-const Stack &StackDepot::read(Id Which) {
-  Entry &E = Entries.at(Which);
-  return E.Frames ? *E.Frames : E.Frames.emplace(symbolize(*E.Addresses));
+bool StackDepot::isFull() {
+  std::scoped_lock Lock(Mutex);
+  return Ids.size() > MaxWholeStacks;
+}
+
+void StackDepot::symbolize() {
+  std::unique_lock Lock(Mutex);
+  std::set<void *> Wanted = Unsymbolized;
+  Lock.unlock();
+  for (void *Return : Wanted) {
+    Stack Frames;
+    if (std::optional<CodeAddress> A = locate(Return)) {
+      std::scoped_lock Turn(SymbolizerMutex);
+      Frames = parseFrames(*A, build::symbolize(A->Binary, A->Offset));
+    }
+    std::scoped_lock Again(Mutex);
+    Symbolized.try_emplace(Return, std::move(Frames));
+    Unsymbolized.erase(Return);
+  }
+}
+
+/// Stops after `main`, or when \p Visit returns false.
+template <typename Fn> void StackDepot::forEachFrame(Id Which, Fn Visit) {
+  std::scoped_lock Lock(Mutex);
+  const Entry &E = Entries.at(Which);
+  auto VisitAll = [&](const Stack &Frames) {
+    return std::ranges::all_of(Frames, [&](const Frame &F) {
+      return Visit(F) && F.Function != "main";
+    });
+  };
+  if (!E.Addresses) {
+    VisitAll(E.Frames);
+    return;
+  }
+  for (void *Return : *E.Addresses) {
+    auto Known = Symbolized.find(Return);
+    assert(Known != Symbolized.end() && "the stack has not been symbolized");
+    if (Known != Symbolized.end() && !VisitAll(Known->second))
+      return;
+  }
+}
+
+Stack StackDepot::read(Id Which) {
+  Stack Frames;
+  forEachFrame(Which, [&](const Frame &F) {
+    Frames.push_back(F);
+    return true;
+  });
+  return Frames;
+}
+
+Frame StackDepot::place(Id Which) {
+  Stack Innermost;
+  forEachFrame(Which, [&](const Frame &F) {
+    Innermost.push_back(F);
+    return !isOwn(F);
+  });
+  return ownFrame(Innermost);
+}
+
+void StackDepot::afterFork(bool InChild) {
+  // The thread that may have held it is not in the child.
+  if (InChild)
+    std::construct_at(&SymbolizerMutex);
+  Mutex.unlock();
+}
+
+Frame ownFrame(const Stack &Frames) {
+  if (auto Found = std::ranges::find_if(Frames, isOwn); Found != Frames.end())
+    return *Found;
+  return Frames.empty() ? Frame() : Frames.front();
 }
 
 } // namespace gputaint

@@ -1,10 +1,13 @@
 //===- Summaries.cpp - Taint through code that is not tracked -------------===//
 
-#include "runtime/host/Tracker.h"
+#include "runtime/host/Summaries.h"
+
+#include "runtime/host/Runtime.h"
 
 #include <algorithm>
 
 namespace gputaint {
+
 namespace {
 
 uint64_t atLeastOne(size_t Count) { return std::max<uint64_t>(Count, 1); }
@@ -36,21 +39,20 @@ abi::Request::Side sideOf(const gputaint_view &V, const Location &At) {
 
 } // namespace
 
-int Tracker::flow(const gputaint_view &To, const gputaint_view *From,
-                  Stream In) {
-  Lock Held(Mutex);
-  if (!tracking())
+int flow(const gputaint_view &To, const gputaint_view *From, Stream In) {
+  if (!Runtime::get().Mode.tracks())
     return GPUTAINT_INACTIVE;
   if (From && (From->lines != To.lines ||
                atLeastOne(From->layers) != atLeastOne(To.layers)))
     return GPUTAINT_BAD_SHAPE;
   if (To.lines == 0 || To.width == 0 || (From && From->width == 0))
     return GPUTAINT_OK;
-  open(Device.current());
-  if (!start())
+  Session S(Session::OnDeviceWithStack);
+  if (!S->Map || S.Context < 0)
     return GPUTAINT_DEVICE_ERROR;
-  Location Target = locate(To.start, spanOf(To)),
-           Source = From ? locate(From->start, spanOf(*From)) : Location();
+  Location Target = S->Memory.locate(To.start, spanOf(To)),
+           Source =
+               From ? S->Memory.locate(From->start, spanOf(*From)) : Location();
   if (!Target ||
       (From && !Source && !isAccessible(From->start, spanOf(*From), false)))
     return GPUTAINT_BAD_ADDRESS;
@@ -58,39 +60,46 @@ int Tracker::flow(const gputaint_view &To, const gputaint_view *From,
   // Any mark on a source in ordinary host memory taints every line.
   Provenance OnHost;
   if (From && !Source) {
-    auto Start = reinterpret_cast<uint64_t>(From->start);
-    Bits Marked = HostTaint.read(Start, spanOf(*From));
+    uint64_t Start = addressOf(From->start);
+    S->Planned.fetchAwaited(S, Start, spanOf(*From));
+    Bits Marked = S->Host.Taint.read(Start, spanOf(*From));
     if (!Marked.any())
       return GPUTAINT_OK;
-    OnHost = Secrets.of(Start, Marked);
+    OnHost = S->Secrets.of(Start, Marked);
   }
-  // A graph may be launched when there are secrets.
-  if (!SecretsLive && (Source || !From) && !Device.isCapturing(In))
+  // A captured request is followed each time that its graph runs, and there may
+  // be secrets by then.
+  bool RunsLater = S->Device.isCapturing(In);
+  if (!S->Mode.SecretsLive && !RunsLater)
     return GPUTAINT_OK;
+  if (RunsLater && !S->Contexts.isMember(S.Context))
+    return GPUTAINT_DEVICE_ERROR;
 
-  abi::Request Work = Map->request(abi::Request::Spread, Target, 0, To.lines);
+  abi::Request Work =
+      S->Map->request(abi::Request::Spread, Target, 0, To.lines);
   Work.To = sideOf(To, Target);
   Work.From = From ? sideOf(*From, Source) : abi::Request::Side{};
   Work.Layers = atLeastOne(To.layers);
   Work.Cleans = !From;
-  if (From && !Source && !announceSecrets())
-    return GPUTAINT_DEVICE_ERROR;
-  // A captured request is followed each time that its graph runs.
-  bool RunsLater = Device.isCapturing(In);
-  Work = guarded(Work, *Target.In, RunsLater);
-  bool Done =
-      RunsLater && !OnHost ? Map->serve(Work, In) : serve(Work, In, OnHost);
+  Work = transfers::guarded(S, Work, *Target.In, RunsLater);
+  bool Done = RunsLater && !OnHost ? S->Contexts.serve(S, Work, In)
+                                   : transfers::serve(S, Work, In, OnHost);
   return Done ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }
 
-int Tracker::summarize(const char *Name) {
-  Lock Held(Mutex);
-  if (!Name)
-    return GPUTAINT_NULL_POINTER;
-  if (!isAccessible(Name, 1, false))
-    return GPUTAINT_BAD_ADDRESS;
-  Summarized.insert(Name);
-  return tracking() ? GPUTAINT_OK : GPUTAINT_INACTIVE;
+} // namespace gputaint
+
+int __gputaint_flow(const gputaint_view *To, const gputaint_view *From,
+                    void *Stream) {
+  return To ? gputaint::flow(*To, From, Stream) : GPUTAINT_NULL_POINTER;
 }
 
-} // namespace gputaint
+int __gputaint_summarize(const char *Name) {
+  if (!Name)
+    return GPUTAINT_NULL_POINTER;
+  if (!gputaint::isAccessible(Name, 1, false))
+    return GPUTAINT_BAD_ADDRESS;
+  gputaint::Session S(gputaint::Session::Plain);
+  S->Found.Summarized.insert(Name);
+  return S->Mode.tracks() ? GPUTAINT_OK : GPUTAINT_INACTIVE;
+}

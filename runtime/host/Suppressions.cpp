@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 
 namespace gputaint {
 namespace {
@@ -32,6 +33,15 @@ bool matches(std::string_view Pattern, std::string_view Text) {
     Text.remove_prefix(At + Piece.size());
     Pattern.remove_prefix(Star + 1);
   }
+}
+
+/// A pattern that ends in a line's number names that line, and not also those
+/// whose numbers start with the same digits.
+bool matchesLocation(std::string_view Pattern, const std::string &Location) {
+  size_t Colon = Pattern.rfind(':');
+  bool NamesLine =
+      Colon != std::string_view::npos && parseNumber(Pattern.substr(Colon + 1));
+  return matches(NamesLine ? concat(Pattern, '$') : Pattern, Location);
 }
 
 } // namespace
@@ -77,15 +87,18 @@ std::string Suppressions::parse(std::string_view Text) {
 
 Suppressions::Entry *Suppressions::match(const Finding &F) {
   std::vector<std::string> Texts{F.Reason, F.Kernel, shortName(F.Kernel)};
+  std::vector<std::string> Locations;
   for (const Stack *Frames : {&F.Frames, &F.LaunchFrames})
-    for (const Frame &Each : *Frames)
-      Texts.insert(Texts.end(), {Each.Function, shortName(Each.Function),
-                                 Each.File, Each.location()});
+    for (const Frame &Each : *Frames) {
+      Texts.insert(Texts.end(),
+                   {Each.Function, shortName(Each.Function), Each.File});
+      Locations.push_back(Each.location());
+    }
   auto Found = std::ranges::find_if(Entries, [&](const Entry &E) {
     return covers(E.Kind, F.Kind) &&
-           std::ranges::any_of(Texts, [&](const std::string &Text) {
-             return matches(E.Pattern, Text);
-           });
+           (std::ranges::any_of(Texts, std::bind_front(matches, E.Pattern)) ||
+            std::ranges::any_of(Locations,
+                                std::bind_front(matchesLocation, E.Pattern)));
   });
   return Found == Entries.end() ? nullptr : &*Found;
 }

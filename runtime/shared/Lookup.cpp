@@ -28,7 +28,10 @@ void *vendorLibrary() {
 } // namespace
 
 void *findReal(const char *Name) {
-  static void *const Library = vendorLibrary();
+  // A guard on this could be held while the loader's lock is waited for.
+  static constinit std::atomic<void *> Library;
+  if (!Library)
+    Library = vendorLibrary();
   void *Found = dlsym(Library, Name);
   return Found ? Found : findElsewhere(Name);
 }

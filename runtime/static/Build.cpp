@@ -19,8 +19,10 @@ std::optional<std::string> setting(const char * /*Name*/) {
   return std::nullopt;
 }
 
-std::string symbolize(const std::vector<std::string> & /*Arguments*/) {
+std::string symbolize(const std::string & /*Binary*/, uint64_t /*Offset*/) {
   return "";
 }
+
+bool watchHostFrees() { return false; }
 
 } // namespace gputaint::build

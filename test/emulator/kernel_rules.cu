@@ -23,6 +23,7 @@ static void the_first_use_of_a_kernel_waits() {
   if (BY_VENDOR(!std::getenv("CUDA_MODULE_LOADING"), false))
     HOLDS(waitsFor(busy, launch) && waitsFor(busy, query));
   HOLDS(overtakes(busy, launch) && overtakes(busy, query));
+  HOLDS(overtakes(busy, [&] { step<3><<<1, 1, 0, busy>>>(counter); }));
   HOLDS(overtakes(busy, [&] { step<2><<<1, 1, 0, own>>>(counter); }));
 }
 

@@ -11,12 +11,12 @@
 // RUN: %{check} --count 60 --batch 20 %if hip && !slow %{ --modes both %} | FileCheck %s
 // CHECK: programs: 60 good, 0 bad
 //
-// The check notices a runtime that changes data, misses a leak, or invents taint.
+// The check notices a runtime that loses taint, misses a leak, or invents taint.
 // DEFINE: %{fails} = %exits 1 %{check} --count 6 --modes both
-// RUN: %if cuda %{ %{fails} --option on_leak=block | grep 'data' %}
+// RUN: %if cuda %{ %{fails} --option on_leak=block | grep 'taint.*reads 00' %}
 // RUN: echo 'leak:*' > %t/all
 // RUN: %if cuda %{ %{fails} --option suppressions=%t/all | grep 'leak-to-.* has 0 bytes' %}
-// RUN: %if cuda %{ env GPUTAINT_SOURCES=all %{fails} | grep 'taint' %}
+// RUN: %if cuda %{ env GPUTAINT_SOURCES=all %{fails} | grep 'taint.*reads 01' %}
 #include "runtime/mappings.h"
 
 #include <condition_variable>

@@ -18,7 +18,7 @@
 // RUN: gputaint report %t.json > %t.out && test "$(wc -l < %t.out)" -lt 50
 // RUN: grep 'route: "key"' %t.out
 //
-// RUN: %exits 66 %t names | grep -m1 route: | grep '"request 299"'
+// RUN: %exits 66 %t names > %t.out && grep -m1 route: %t.out | grep '"request 299"'
 //
 // A store in one of gputaint's own headers is given the place of its caller.
 // RUN: %exits 66 %t header | FileCheck %s --implicit-check-not=nvcc_compat.h

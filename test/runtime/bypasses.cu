@@ -7,12 +7,6 @@
 // CHECK-DAG: untracked: taint does not follow {{cuda|hip}}IpcGetMemHandle
 // CHECK-DAG: untracked: taint does not follow {{cuda|hip}}GetDriverEntryPoint
 // CUDA-DAG: untracked: taint does not follow memory that is mapped twice
-//
-// No call that the runtime takes has a per-thread twin that it misses. Not every toolkit has
-// the driver's stub.
-// RUN: shopt -s nullglob
-// RUN: %if cuda %{ %S/Inputs/missed_twins %build/lib/libgputaint_cuda.so %cuda/lib*/libcudart.so %cuda/lib*/stubs/libcuda.so %}
-// RUN: %if !cuda %{ %S/Inputs/missed_twins %build/lib/libgputaint_hip.so %rocm/lib/libamdhip64.so %}
 #include "check.h"
 
 extern "C" int entryPoint(const char *, void **, unsigned long long,

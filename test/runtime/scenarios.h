@@ -23,7 +23,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define REQUIRE(condition) MUST(!(condition))
+#define REQUIRE(condition) MUST((condition) ? 0 : 1)
 
 /// What a scenario needs and what must come of it. An argument `modes` lists the modes in which
 /// something holds, and a pattern is an extended regular expression for one line.

@@ -197,9 +197,6 @@ SCENARIO(buffer_newer_than_the_last_launch, leaksToHost()) {
   unsigned *key = newKey(), *late, **table;
   MUST(allocatePinned(&table, sizeof *table));
   GPU(Stream_t) stream = newStream();
-  // Loading a kernel may wait for the device, so its first launch comes before the gate.
-  *table = filled(0);
-  copy_through<<<1, 1, 0, stream>>>(key, table);
   const Gate gate(stream);
   copy_through<<<1, 1, 0, stream>>>(key, table);
   MUST(GPU(Malloc)(&late, 4));

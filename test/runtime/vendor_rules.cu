@@ -5,11 +5,11 @@
 // The build in mode track also uses the per-thread default stream, whose calls have other names.
 //
 // TARGETS: cuda gfx942
-// DEFINE: %{build} = %emulate -O1 %s -o %t %if cuda %{ -lcuda %}
-// RUN: %{build} && %t both
-// RUN: %{build} --gputaint-mode=erase && %t erase
-// RUN: %if cuda %{ %{build} --gputaint-mode=track -DCUDA_API_PER_THREAD_DEFAULT_STREAM && %t track %}
-// RUN: %if slow %{ %{build} --gputaint-mode=off && %t off %}
+// DEFINE: %{build} = %emulate -O1 %s -o %t
+// RUN: %{build} %if cuda %{ -lcuda %} && %t both
+// RUN: %{build} --gputaint-mode=erase %if cuda %{ -lcuda %} && %t erase
+// RUN: %if cuda %{ %{build} --gputaint-mode=track -lcuda -DCUDA_API_PER_THREAD_DEFAULT_STREAM && %t track %}
+// RUN: %if slow %{ %{build} --gputaint-mode=off %if cuda %{ -lcuda %} && %t off %}
 #include "mappings.h"
 #include "scenarios.h"
 
@@ -273,10 +273,12 @@ SCENARIO(imported_memory_is_never_zeroed, Expect(kNoResidue)
   REQUIRE(statusOf(child) == 0 && fetch(view) == 42);
 }
 
-SCENARIO(exported_secret_is_left_and_reported, Expect(kNoResidue)
-                                                   .exits(66, "erase both")
-                                                   .says("gputaint: erase-failed", "erase both")
-                                                   .maySay("gputaint: untracked", "both")) {
+SCENARIO(exported_secret_is_left_and_reported,
+         Expect(kNoResidue)
+             .exits(66, "both")
+             .says("gputaint: erase-failed", "both")
+             .says("warning: memory that was exported", "erase")
+             .maySay("gputaint: untracked", "both")) {
   const Physical physical = createPhysical(true);
   unsigned *view = mapView(physical);
   store42(view);
@@ -371,11 +373,12 @@ SCENARIO(last_error_is_the_vendors, Expect()) {
   MUST(GPU(GetLastError)());
 }
 
-SCENARIO(missing_image_fails_the_run, Expect()
-                                          .with("GPUTAINT_EMULATOR=missing_image=1")
-                                          .onlyEmulated()
-                                          .exits(66, "erase track both")
-                                          .says("error: .*no code for", "erase track both")) {
+SCENARIO(missing_image_fails_the_run,
+         Expect()
+             .with("GPUTAINT_EMULATOR=missing_image=1")
+             .onlyEmulated()
+             .exits(66, kTracking)
+             .says("error: .*no code for this card .(sm_|gfx)[1-9]", kTracking)) {
   unsigned *counter;
   MUST(GPU(Malloc)(&counter, 4));
   step<<<1, 1>>>(counter);
@@ -430,9 +433,10 @@ SCENARIO(second_context_works_and_is_reported,
   MUST(cuCtxDestroy(helper));
 }
 
+// The total is the key, the kept word, and the eight buffers in which the key is looked for.
 SCENARIO(second_context_is_erased_by_itself, Expect("erase")
                                                  .with("GPUTAINT_OPTIONS=verbosity=1")
-                                                 .says(" 1028 bytes of global memory erased")) {
+                                                 .says(" 9220 bytes of global memory erased")) {
   unsigned *kept = filled(0);
   store42(kept);
   CUcontext helper;

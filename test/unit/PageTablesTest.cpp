@@ -15,7 +15,7 @@ namespace {
 struct MemoryDriver final : Driver {
   ~MemoryDriver() override {
     while (!Blocks.empty())
-      MemoryDriver::release(Blocks.begin()->first);
+      MemoryDriver::discard(Blocks.begin()->first);
   }
   uint64_t allocate(uint64_t Size, int = First) override {
     if (used() + Size > Capacity)
@@ -25,37 +25,42 @@ struct MemoryDriver final : Driver {
       std::memset(Block, 0xa5, Size);
     return Blocks.emplace(reinterpret_cast<uint64_t>(Block), Size).first->first;
   }
-  void release(uint64_t Address) override {
+  void discard(uint64_t Address, int = First) override {
     munmap(reinterpret_cast<void *>(Address), Blocks.extract(Address).mapped());
   }
-  bool read(void *To, uint64_t From, uint64_t Size) override {
+  bool read(void *To, uint64_t From, uint64_t Size, int = First) override {
     return std::memcpy(To, checked(From, Size), Size) != nullptr;
   }
-  bool write(uint64_t To, const void *From, uint64_t Size) override {
+  bool write(uint64_t To, const void *From, uint64_t Size, int = First) override {
     return std::memcpy(checked(To, Size), From, Size) != nullptr;
   }
-  bool fill(uint64_t To, uint8_t Byte, uint64_t Size) override {
+  bool fill(uint64_t To, uint8_t Byte, uint64_t Size, int = First) override {
     return std::memset(checked(To, Size), Byte, Size) != nullptr;
   }
-  std::vector<int> opened() override { return {0}; }
+  std::vector<int> members() override { return {0}; }
 
   int current() override { return 0; }
-  bool open(int, bool) override { return false; }
+  Role open(int, bool) override { return Role::Unusable; }
   void close(int) override {}
   bool zeroArray(uint64_t) override { return false; }
+  bool zeroIn(Stream, uint64_t, uint64_t) override { return false; }
+  bool zeroPhysical(void *, uint64_t, int) override { return false; }
   unsigned processorCount() override { return 0; }
   uint32_t *allocateMappedWords(uint64_t) override { return nullptr; }
   void growStacks(int) override {}
-  Stream ownStream(uint64_t) override { return nullptr; }
+  void releaseDiscarded(int) override {}
+  void releaseAsync(uint64_t, int) override {}
   bool serve(const Request &, Stream) override { return false; }
+  bool serveNow(const Request &, int) override { return false; }
   bool synchronize(Stream) override { return false; }
-  bool synchronizeDevices() override { return false; }
+  Waited synchronizeContext(int, bool) override { return Waited::Failed; }
   uint64_t symbolAddress(const void *, int) override { return 0; }
   uint64_t mappedAddress(const void *) override { return 0; }
   bool isDeviceMemory(const void *) override { return false; }
-  uint64_t heapSize() override { return 0; }
+  uint64_t heapSize(int) override { return 0; }
   bool isCapturing(Stream) override { return false; }
-  std::set<std::string> closedCode(const std::set<std::string> &) override { return {}; }
+  void watchClosedCode() override {}
+  std::vector<std::pair<std::string, std::string>> closedCodeInUse(bool) override { return {}; }
 
   /// As with a vendor, an access must lie in one block.
   void *checked(uint64_t Address, uint64_t Size) {
@@ -92,8 +97,7 @@ struct PageTablesTest : testing::Test {
   void remove(ByteRange Range) {
     ByteGuards.assign(Range, std::nullopt);
     Pages.remove(Range);
-    for (uint64_t Block : Shadows.trim())
-      Device.release(Block);
+    Shadows.trim();
   }
 
   /// These look an address up as a kernel does.

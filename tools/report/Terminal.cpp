@@ -7,6 +7,8 @@
 namespace gputaint::report {
 namespace {
 
+constexpr size_t MaxAllocationsShown = 20;
+
 class Printer {
 public:
   explicit Printer(const Json &Report) : Report(Report) {}
@@ -18,8 +20,13 @@ public:
       Failures += fails(Finding, Report);
       Untracked += Finding["kind"] == "untracked";
     }
+    size_t Tainted = 0;
     for (const Json &Allocation : Report["allocations"])
-      printAllocation(Allocation);
+      if (!Allocation["tainted"].empty() && ++Tainted <= MaxAllocationsShown)
+        printAllocation(Allocation);
+    if (Tainted > MaxAllocationsShown)
+      line("... and ", Tainted - MaxAllocationsShown,
+           " more, which the HTML page and the JSON list");
     if (Report["omitted_allocations"] != 0)
       line(describeOmitted(Report));
     for (const Json &Entry : Report["unmatched_sources"])
@@ -101,13 +108,12 @@ private:
     uint64_t Tainted = 0;
     for (const Json &Range : A["tainted"])
       Tainted += Range[1].get<uint64_t>() - Range[0].get<uint64_t>();
-    if (Tainted != 0)
-      line("allocation ", A["index"],
-           Report["processes"].size() > 1 ? " of " + nameOfProcess(A["process"])
-                                          : "",
-           A.value("summarised", false) ? ": at most " : ": ", Tainted, " of ",
-           counted(A["size"], "byte"), " tainted at its end, ", A["erased"],
-           " erased");
+    line("allocation ", A["index"],
+         Report["processes"].size() > 1 ? " of " + nameOfProcess(A["process"])
+                                        : "",
+         A.value("summarised", false) ? ": at most " : ": ", Tainted, " of ",
+         counted(A["size"], "byte"), " tainted at its end, ", A["erased"],
+         " erased");
   }
 
   const Json &Report;

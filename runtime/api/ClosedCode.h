@@ -1,0 +1,28 @@
+//===- ClosedCode.h - GPU code that the runtime cannot see ------*- C++ -*-===//
+//
+// Some libraries reach the driver by private routes. A program may import
+// hundreds of their functions and call a few, so from the first secret on, the
+// runtime watches the calls. It points each importing file's slot for such a
+// function at a thunk, which sets a flag and jumps on.
+//
+// What cannot be watched is reported for being there: a function whose address
+// is in data, a library whose functions are looked up by name, and a library
+// that has its own copy of the vendor's runtime.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_RUNTIME_API_CLOSEDCODE_H
+#define GPUTAINT_RUNTIME_API_CLOSEDCODE_H
+
+#include <string>
+#include <vector>
+
+namespace gputaint::api {
+
+/// See the functions of these names in Driver.h.
+void watchClosedCode();
+std::vector<std::pair<std::string, std::string>> closedCodeInUse(bool IsFinal);
+
+} // namespace gputaint::api
+
+#endif

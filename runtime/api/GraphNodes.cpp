@@ -1,0 +1,72 @@
+//===- GraphNodes.cpp - Walks the vendor's graphs -------------------------===//
+
+#include "runtime/api/GraphNodes.h"
+
+#include <map>
+
+namespace gputaint::api {
+
+namespace {
+
+/// For the functions that say how many nodes there are, and then which.
+template <typename Fn> std::vector<GraphNode> list(Fn Get) {
+  size_t Count = 0;
+  std::vector<GraphNode> Nodes(Get(nullptr, &Count) == Success ? Count : 0);
+  if (!Nodes.empty() && Get(Nodes.data(), &Count) != Success)
+    Nodes.clear();
+  return Nodes;
+}
+
+} // namespace
+
+std::vector<GraphNode> nodesOf(Graph G) {
+  return list([&](GraphNode *Out, size_t *Count) {
+    return REAL(GraphGetNodes)(G, Out, Count);
+  });
+}
+
+std::vector<GraphNode> dependenciesOf(GraphNode Node) {
+  return list([&](GraphNode *Out, size_t *Count) {
+    return REAL(GraphNodeGetDependencies)(Node, Out, GPU_NO_EDGE_DATA Count);
+  });
+}
+
+std::vector<GraphNode> dependentsOf(GraphNode Node) {
+  return list([&](GraphNode *Out, size_t *Count) {
+    return REAL(GraphNodeGetDependentNodes)(Node, Out, GPU_NO_EDGE_DATA Count);
+  });
+}
+
+std::vector<GraphNode> nodesInOrder(Graph G) {
+  std::vector<GraphNode> Order;
+  std::map<GraphNode, size_t> Waiting;
+  for (GraphNode Node : nodesOf(G)) {
+    Waiting[Node] = dependenciesOf(Node).size();
+    if (Waiting[Node] == 0)
+      Order.push_back(Node);
+  }
+  for (size_t Done = 0; Done < Order.size(); ++Done)
+    for (GraphNode Next : dependentsOf(Order[Done]))
+      if (--Waiting[Next] == 0)
+        Order.push_back(Next);
+  // If the vendor would not list some edge, the rest come last.
+  for (auto [Node, Count] : Waiting)
+    if (Count != 0)
+      Order.push_back(Node);
+  return Order;
+}
+
+GPU(GraphNodeType) typeOf(GraphNode Node) {
+  GPU(GraphNodeType) Type = GPU(GraphNodeTypeCount);
+  (void)REAL(GraphNodeGetType)(Node, &Type);
+  return Type;
+}
+
+Graph childOf(GraphNode Node) {
+  Graph Child = nullptr;
+  if (typeOf(Node) == GPU(GraphNodeTypeGraph))
+    (void)REAL(GraphChildGraphNodeGetGraph)(Node, &Child);
+  return Child;
+}
+
+} // namespace gputaint::api

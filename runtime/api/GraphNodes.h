@@ -1,0 +1,26 @@
+//===- GraphNodes.h - Walks the vendor's graphs -----------------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_API_GRAPHNODES_H
+#define GPUTAINT_RUNTIME_API_GRAPHNODES_H
+
+#include "runtime/api/Real.h"
+
+#include <vector>
+
+namespace gputaint::api {
+
+using Graph = GPU(Graph_t);
+using GraphNode = GPU(GraphNode_t);
+
+std::vector<GraphNode> nodesOf(Graph G);
+/// Each node comes after those that it depends on.
+std::vector<GraphNode> nodesInOrder(Graph G);
+std::vector<GraphNode> dependenciesOf(GraphNode Node);
+std::vector<GraphNode> dependentsOf(GraphNode Node);
+GPU(GraphNodeType) typeOf(GraphNode Node);
+/// Returns null unless the node runs another graph.
+Graph childOf(GraphNode Node);
+
+} // namespace gputaint::api
+
+#endif

@@ -1,0 +1,81 @@
+//===- LastError.cpp - The program's own last error -----------------------===//
+//
+// Each thread has a last error, which the runtime's own calls would change, and
+// no call sets it to a given value. So the runtime provokes one error, the
+// marker, and remembers which it stands for. The vendor then keeps or clears
+// the marker by its own rules: CUDA keeps an error until it is read, and up to
+// ROCm 6 any call that succeeds clears it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "common/Text.h"
+#include "runtime/api/Call.h"
+#include "runtime/api/Contexts.h"
+
+namespace gputaint::api {
+
+namespace {
+
+constexpr Status Marker = GPU(ErrorInvalidDevice);
+
+/// The error that the marker stands for.
+thread_local Status Remembered = Success;
+
+Status meaningOf(Status Error) {
+  return Error == Marker && Remembered != Success ? Remembered : Error;
+}
+
+Status peekAtLastError(const Call &C) {
+  return meaningOf(Status(C.unnoticed()));
+}
+
+Status getLastError(const Call &C) {
+  Status Error = meaningOf(Status(C.unnoticed()));
+  Remembered = Success;
+  return Error;
+}
+
+} // namespace
+
+Status setLastError(Status Error) {
+  (void)REAL(SetDevice)(-1);
+  return Remembered = Error;
+}
+
+KeepLastError::KeepLastError() : Before(REAL(PeekAtLastError)()) {}
+
+KeepLastError::~KeepLastError() {
+  if (REAL(PeekAtLastError)() == Before)
+    return;
+  (void)REAL(GetLastError)();
+  if (Before != Success)
+    (void)setLastError(meaningOf(Before));
+}
+
+Status programCalled(Status Error) {
+  Runtime &State = Runtime::get();
+  State.Life.vendorHasStarted();
+  if (Error == Success || Error == GPU(ErrorNotReady))
+    return Error;
+  Remembered = Success;
+  static std::atomic<bool> HasSaidNoDevice, HasSaidNoImage;
+  if (meansNoDevice(Error) && !HasSaidNoDevice.exchange(true))
+    say(concat("error: there is no usable ", VendorName,
+               " driver or GPU, so no kernel runs and nothing is checked; "
+               "build with --emulate to run without one"));
+  // A program that only erases may have another way to do its work.
+  if (Error == NoImageError && State.Mode.tracks() &&
+      !HasSaidNoImage.exchange(true)) {
+    std::string Text =
+        concat("the program has no code for this card (",
+               architectureOfCurrentDevice(),
+               "), so its kernels do not run and nothing is checked");
+    Session(Session::Plain)->Results.addError(Text);
+  }
+  return Error;
+}
+
+#define VENDOR_CALLS_OF_ERRORS
+#include "common/VendorCalls.def"
+
+} // namespace gputaint::api

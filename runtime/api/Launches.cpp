@@ -1,0 +1,216 @@
+//===- Launches.cpp - Launches of kernels ---------------------------------===//
+
+#include "runtime/api/Launches.h"
+
+#include "runtime/host/HostArguments.h"
+
+namespace gputaint::api {
+
+namespace {
+
+/// Its number is the same in every API.
+constexpr int MostDynamicShared = GPU(FuncAttributeMaxDynamicSharedMemorySize);
+
+uint64_t sharedPadding(const void *Kernel) {
+  if (!Runtime::get().Mode.isActive())
+    return 0;
+  Session S(Session::OnDevice);
+  return Launches::sharedPadding(S, Kernel);
+}
+
+template <typename Fn> size_t fit(const void *Kernel, size_t Wanted, Fn Ask) {
+  uint64_t Padding = Wanted ? sharedPadding(Kernel) : 0;
+  if (!Padding)
+    return Wanted;
+  KeepLastError Hidden;
+  int Most = 0;
+  return Ask(Most) == Success && Wanted - Most <= Padding ? Most : Wanted;
+}
+
+/// Like fitShared(), for a function of a loaded module.
+size_t fitSharedOfFunction(void *Function, size_t Wanted) {
+  return fit(Function, Wanted, [&](int &Most) {
+    return REAL_SYMBOL(GPU_DRIVER(FuncGetAttribute),
+                       Status(int *, int, void *))(&Most, MostDynamicShared,
+                                                   Function);
+  });
+}
+
+Status setKernelAttribute(const Call &C, const void *Kernel, int Which,
+                          int &Value) {
+  if (int Padding = Which == MostDynamicShared ? int(sharedPadding(Kernel)) : 0;
+      Value > Padding)
+    Value -= Padding;
+  return C();
+}
+
+Status launch(const Call &C, const KernelLaunch &Launch, Queue In) {
+  Ticket Begun;
+  Begun.In = C.stream(In);
+  bool Runs = true;
+  if (Runtime::get().Mode.isActive()) {
+    Runs = !isCapturing(C.stream(In));
+    Session S(Session::ForLaunch);
+    if (Runs)
+      S->Kernels.begin(S, Launch, Begun);
+    else
+      Launches::prepareForGraph(S, Launch);
+  }
+  NextLaunch::get().clear();
+  Status Error = C();
+  if (Runs)
+    Launches::end(Begun, Error == Success);
+  return Error;
+}
+
+/// A launch stub calls this, and then passes copies of its arguments.
+Status popConfiguration(const Call &C) {
+  NextLaunch::get().ArgumentsAreCopies = true;
+  return Status(C.unnoticed());
+}
+
+template <typename Size>
+Status launchKernel(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
+                    void **Arguments, Size &Shared, Queue In) {
+  Shared = fitShared(Stub, Shared);
+  return launch(C, describeLaunch(Stub, Grid, Block, Arguments), In);
+}
+
+/// Both vendors lay this out alike, but older HIP headers lack it.
+struct LaunchConfiguration {
+  dim3 Grid, Block;
+  size_t Shared;
+  Queue In;
+  void *Attributes;
+  unsigned AttributeCount;
+};
+
+Status launchAsConfigured(const Call &C, const LaunchConfiguration *&Given,
+                          const void *Stub, void **Arguments) {
+  return withChanged(
+      Given,
+      [&](LaunchConfiguration &Own) {
+        Own.Shared = fitShared(Stub, Own.Shared);
+      },
+      [&] {
+        return Given ? launch(C,
+                              describeLaunch(Stub, Given->Grid, Given->Block,
+                                             Arguments),
+                              Given->In)
+                     : C();
+      });
+}
+
+Status launchFunction(const Call &C, void *Function, unsigned GridX,
+                      unsigned GridY, unsigned GridZ, unsigned BlockX,
+                      unsigned BlockY, unsigned BlockZ, unsigned &Shared,
+                      Queue In, void **Arguments, void **Extra) {
+  Shared = fitSharedOfFunction(Function, Shared);
+  return launch(C,
+                describeLaunch(Function, dim3(GridX, GridY, GridZ),
+                               dim3(BlockX, BlockY, BlockZ), Arguments, Extra),
+                In);
+}
+
+Status launchFunctionCooperatively(const Call &C, void *Function,
+                                   unsigned GridX, unsigned GridY,
+                                   unsigned GridZ, unsigned BlockX,
+                                   unsigned BlockY, unsigned BlockZ,
+                                   unsigned &Shared, Queue In,
+                                   void **Arguments) {
+  return launchFunction(C, Function, GridX, GridY, GridZ, BlockX, BlockY,
+                        BlockZ, Shared, In, Arguments, nullptr);
+}
+
+#ifdef __HIP_PLATFORM_AMD__
+/// Earlier calls have given this launch its shape, stream and arguments.
+Status launchByPointer(const Call &C, const void *Stub) {
+  return launch(C, {Stub}, nullptr);
+}
+
+Status launchKernelTimed(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
+                         void **Arguments, size_t &Shared, Queue In,
+                         hipEvent_t /*Start*/, hipEvent_t /*Stop*/,
+                         int /*Flags*/) {
+  return launchKernel(C, Stub, Grid, Block, Arguments, Shared, In);
+}
+
+/// Here the grid is counted in threads.
+Status launchFunctionTimed(const Call &C, void *Function, unsigned GridX,
+                           unsigned GridY, unsigned GridZ, unsigned BlockX,
+                           unsigned BlockY, unsigned BlockZ, size_t &Shared,
+                           Queue In, void **Arguments, void **Extra,
+                           hipEvent_t /*Start*/, hipEvent_t /*Stop*/,
+                           unsigned /*Flags*/) {
+  Shared = fitSharedOfFunction(Function, Shared);
+  KernelLaunch Launch =
+      describeLaunch(Function, dim3(GridX, GridY, GridZ),
+                     dim3(BlockX, BlockY, BlockZ), Arguments, Extra);
+  // Where the last block is partial, both sizes count as unknown.
+  for (unsigned Axis = 0; Axis < 3; ++Axis) {
+    uint32_t &Grid = Launch.Grid[Axis], &Block = Launch.Block[Axis];
+    if (Block != 0 && Grid % Block == 0)
+      Grid /= Block;
+    else
+      Grid = Block = 0;
+  }
+  return launch(C, Launch, In);
+}
+#else
+Status launchFunctionAsConfigured(const Call &C, const CUlaunchConfig *&Given,
+                                  void *Function, void **Arguments,
+                                  void **Extra) {
+  return withChanged(
+      Given,
+      [&](CUlaunchConfig &Own) {
+        Own.sharedMemBytes = fitSharedOfFunction(Function, Own.sharedMemBytes);
+      },
+      [&] {
+        if (!Given)
+          return C();
+        dim3 Grid(Given->gridDimX, Given->gridDimY, Given->gridDimZ),
+            Block(Given->blockDimX, Given->blockDimY, Given->blockDimZ);
+        return launch(C,
+                      describeLaunch(Function, Grid, Block, Arguments, Extra),
+                      Given->hStream);
+      });
+}
+#endif
+
+} // namespace
+
+size_t fitShared(const void *Stub, size_t Wanted) {
+  return fit(Stub, Wanted, [&](int &Most) {
+    GPU(FuncAttributes) Of{};
+    Status Error = REAL_AS(FuncGetAttributes,
+                           (GPU(FuncAttributes) *, const void *))(&Of, Stub);
+    Most = Of.maxDynamicSharedSizeBytes;
+    return Error;
+  });
+}
+
+KernelLaunch describeLaunch(const void *Stub, dim3 Grid, dim3 Block,
+                            void **Arguments, void **Extra) {
+  // Extra is a list of keys and values. Both vendors number these two alike.
+  constexpr uintptr_t BufferKey = 1, SizeKey = 2;
+  const char *Buffer = nullptr;
+  const size_t *Size = nullptr;
+  for (; Extra; Extra += 2) {
+    if (addressOf(Extra[0]) == BufferKey)
+      Buffer = static_cast<const char *>(Extra[1]);
+    else if (addressOf(Extra[0]) == SizeKey)
+      Size = static_cast<const size_t *>(Extra[1]);
+    else
+      break;
+  }
+  KernelLaunch Launch{
+      Stub, {Grid.x, Grid.y, Grid.z}, {Block.x, Block.y, Block.z}, Arguments};
+  if (Buffer && Size)
+    Launch.Packed = {Buffer, *Size};
+  return Launch;
+}
+
+#define VENDOR_CALLS_OF_LAUNCHES
+#include "common/VendorCalls.def"
+
+} // namespace gputaint::api

@@ -1,0 +1,15 @@
+//===- Mappings.h - Memory that the program maps itself ---------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_API_MAPPINGS_H
+#define GPUTAINT_RUNTIME_API_MAPPINGS_H
+
+#include "runtime/api/Contexts.h"
+
+namespace gputaint::api {
+
+/// See Driver::zeroPhysical().
+bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In);
+
+} // namespace gputaint::api
+
+#endif

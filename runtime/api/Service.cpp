@@ -1,0 +1,68 @@
+//===- Service.cpp - Launches the runtime's own kernel --------------------===//
+
+#include "runtime/api/Service.h"
+
+#include "runtime/host/Driver.h"
+
+#include <algorithm>
+#include <mutex>
+
+namespace gputaint::api {
+
+/// Made by gputaint_embed().
+extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[];
+
+namespace {
+
+/// Returns the key by which the kernel is launched.
+const void *serviceStub() {
+  // These are looked up first, as the guard below must not wait for the loader.
+  bool IsEmulated = SlotOf<"gputaintEmulatorVersion">.get() != nullptr;
+  auto Register =
+      REAL_SYMBOL(GPU_PRIVATE(RegisterFatBinary), void *(const void *));
+  auto AddKernel =
+      REAL_SYMBOL(GPU_PRIVATE(RegisterFunction),
+                  void(void *, const void *, const char *, const char *, int,
+                       void *, void *, void *, void *, void *));
+  // HIP has no such function.
+  auto End = REAL_SYMBOL(GPU_PRIVATE(RegisterFatBinaryEnd), void(void *));
+
+  static struct {
+    uint32_t Magic = FatBinaryMagic, Version = 1;
+    const void *Data = nullptr, *Unused = nullptr;
+  } Wrapper;
+  static std::once_flag Once;
+  std::call_once(Once, [&] {
+    Wrapper.Data = IsEmulated ? ServiceBitcodeBegin : ServiceFatBinaryBegin;
+    void *Handle = Register(&Wrapper);
+    AddKernel(Handle, &Wrapper, abi::ServiceKernelSymbol,
+              abi::ServiceKernelSymbol, -1, nullptr, nullptr, nullptr, nullptr,
+              nullptr);
+    End(Handle);
+  });
+  return &Wrapper;
+}
+
+} // namespace
+
+void loadService() {
+  GPU(FuncAttributes) Unused{};
+  (void)REAL_AS(FuncGetAttributes,
+                (GPU(FuncAttributes) *, const void *))(&Unused, serviceStub());
+}
+
+ServiceLaunch::ServiceLaunch(const abi::Request &Work) : Stub(serviceStub()) {
+  constexpr uint64_t MaxThreads = 256, BlocksPerProcessor = 8;
+  uint64_t Wanted = (abi::wordsFor(Work.Width) + 1) * Work.Rows;
+  if (Work.Op == abi::Request::Spread)
+    Wanted =
+        Work.Rows * Work.Layers * (abi::hasLongLines(Work) ? MaxThreads : 1);
+  else if (Work.Op == abi::Request::Sign)
+    Wanted = 1;
+  uint64_t Processors = std::max(vendorDriver().processorCount(), 1U);
+  Block.x = std::clamp<uint64_t>(Wanted, 1, MaxThreads);
+  Grid.x = std::clamp<uint64_t>((Wanted + Block.x - 1) / Block.x, 1,
+                                Processors * BlocksPerProcessor);
+}
+
+} // namespace gputaint::api

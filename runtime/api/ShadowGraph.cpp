@@ -1,0 +1,185 @@
+//===- ShadowGraph.cpp - A graph with the runtime's nodes added -----------===//
+
+#include "runtime/api/ShadowGraph.h"
+
+#include "runtime/api/Launches.h"
+#include "runtime/api/Service.h"
+
+#include <algorithm>
+
+namespace gputaint::api {
+
+namespace {
+
+Slices transfersOf(GraphNode Node) {
+  if (typeOf(Node) != GPU(GraphNodeTypeMemset))
+    return copyOf(Node);
+  GPU(MemsetParams) Fill{};
+  return REAL(GraphMemsetNodeGetParams)(Node, &Fill) == Success
+             ? filledBy(&Fill)
+             : std::nullopt;
+}
+
+template <typename Fn> bool withService(abi::Request Work, Fn Use) {
+  ServiceLaunch L(Work);
+  void *Arguments[] = {&Work};
+  GPU(KernelNodeParams) Parameters{};
+  Parameters.func = const_cast<void *>(L.Stub);
+  Parameters.gridDim = L.Grid;
+  Parameters.blockDim = L.Block;
+  Parameters.kernelParams = Arguments;
+  return Use(&Parameters) == Success;
+}
+
+} // namespace
+
+Slices filledBy(const GPU(MemsetParams) * Fill) {
+  return {{{Fill->dst, nullptr, Fill->width * Fill->elementSize, Fill->height,
+            Fill->pitch}}};
+}
+
+template <typename Step> void ShadowGraph::setStep(GraphNode Node, Step New) {
+  // After an update of the whole graph, there may be fewer steps than there
+  // were.
+  auto [Known, IsNew] = Steps.try_emplace(Node, Work.Steps.size());
+  if (Known->second < Work.Steps.size()) {
+    Work.Steps[Known->second] = std::move(New);
+    return;
+  }
+  Known->second = Work.Steps.size();
+  Work.Steps.emplace_back(std::move(New));
+}
+
+PlannedTransfer ShadowGraph::plan(const Slices &What, bool MayDeliver) {
+  std::optional<PlannedTransfer> Plan;
+  if (What && What->size() == 1) {
+    Session S(Session::OnDeviceWithStack);
+    Plan = S->Planned.plan(S, What->front(), MayDeliver);
+  }
+  IsComplete &= Plan.has_value();
+  return Plan.value_or(PlannedTransfer());
+}
+
+/// The service node runs after \p Node, or in its place, and before all that
+/// depends on it.
+void ShadowGraph::shadow(Graph G, GraphNode Node) {
+  PlannedTransfer Plan = plan(transfersOf(Node), true);
+  Shadowed New{nullptr, Plan.Step.Work.Op == abi::Request::Deliver};
+  std::vector Before = dependenciesOf(Node), After = dependentsOf(Node);
+  if (!New.Replaces)
+    Before = {Node};
+  bool Done = withService(Plan.Step.Work, [&](auto *Parameters) {
+    return REAL(GraphAddKernelNode)(&New.Service, G, Before.data(),
+                                    Before.size(), Parameters);
+  });
+  for (GraphNode Next : After)
+    Done = Done && REAL(GraphAddDependencies)(G, &New.Service, &Next,
+                                              GPU_NO_EDGE_DATA 1) == Success;
+  if (Done && New.Replaces) {
+    Done = REAL(GraphDestroyNode)(Node) == Success;
+    for (auto &[Theirs, Twin] : Nodes)
+      Twin = Twin == Node ? New.Service : Twin;
+    Node = New.Service;
+  }
+  IsComplete &= Done;
+  Copies[Node] = New;
+  setStep(Node, Plan);
+}
+
+void ShadowGraph::setKernel(GraphNode Node, const GPU(KernelNodeParams) & K) {
+  if (K.func != ServiceLaunch({}).Stub) {
+    Session S(Session::OnDevice);
+    return setStep(
+        Node, Launches::save(S, describeLaunch(K.func, K.gridDim, K.blockDim,
+                                               K.kernelParams, K.extra)));
+  }
+  // The program has captured a call of gputaint_flow(), or of a library.
+  PlannedTransfer Plan;
+  if (K.kernelParams)
+    Plan.Step.Work = *static_cast<const abi::Request *>(K.kernelParams[0]);
+  setStep(Node, Plan);
+}
+
+void ShadowGraph::setCopy(GPU(GraphExec_t) Exec, GraphNode Node,
+                          const Slices &What) {
+  auto Found = Copies.find(Node);
+  if (Found == Copies.end()) {
+    IsComplete = false;
+    return;
+  }
+  auto [Service, Replaces] = Found->second;
+  PlannedTransfer Plan = plan(What, Replaces);
+  // The program's node has gone, so the service node must move the data.
+  if (Replaces && Plan.Step.Work.Op == abi::Request::Copy)
+    Plan.Step.Work.Op = abi::Request::Deliver;
+  setStep(Node, Plan);
+  KeepLastError Hidden;
+  IsComplete &= withService(Plan.Step.Work, [&](auto *Parameters) {
+    return REAL(GraphExecKernelNodeSetParams)(Exec, Service, Parameters);
+  });
+}
+
+/// The vendor requires the new child to have the shape of the old one.
+void ShadowGraph::setChild(GraphNode Node, GraphWork New) {
+  auto [First, End] = Children[Node];
+  if (End - First == New.Steps.size() && End <= Work.Steps.size())
+    std::ranges::move(New.Steps, Work.Steps.begin() + ptrdiff_t(First));
+  else
+    IsComplete = false;
+}
+
+/// With \p Changes, \p G is the runtime's own. Returns whether it has to be.
+bool ShadowGraph::visit(Graph G, bool Changes) {
+  bool Transfers = false;
+  for (GraphNode Node : nodesInOrder(G)) {
+    GPU(GraphNodeType) Type = typeOf(Node);
+    if (Type == GPU(GraphNodeTypeKernel)) {
+      GPU(KernelNodeParams) Kernel{};
+      (void)REAL(GraphKernelNodeGetParams)(Node, &Kernel);
+      setKernel(Node, Kernel);
+    } else if (Type == GPU(GraphNodeTypeMemcpy) ||
+               Type == GPU(GraphNodeTypeMemset)) {
+      Transfers = true;
+      if (Changes)
+        shadow(G, Node);
+    } else if (Graph Child = childOf(Node)) {
+      size_t First = Work.Steps.size();
+      Transfers |= visit(Child, Changes);
+      Children[Node] = {First, Work.Steps.size()};
+    } else {
+      IsComplete &= Type == GPU(GraphNodeTypeHost) ||
+                    Type == GPU(GraphNodeTypeEmpty) ||
+                    Type == GPU(GraphNodeTypeWaitEvent) ||
+                    Type == GPU(GraphNodeTypeEventRecord);
+    }
+  }
+  return Transfers;
+}
+
+ShadowGraph ShadowGraph::of(Graph Theirs) {
+  KeepLastError Hidden;
+  ShadowGraph AsItIs, Copied;
+  Graph Own = nullptr;
+  if (!AsItIs.visit(Theirs, false))
+    return AsItIs;
+  // A graph that allocates cannot be copied.
+  if (cloneGraph(&Own, Theirs) != Success) {
+    AsItIs.IsComplete = false;
+    return AsItIs;
+  }
+  Copied.Own.reset(Own, [](Graph G) {
+    KeepLastError Hidden;
+    (void)destroyGraph(G);
+  });
+  for (GraphNode Node : nodesOf(Theirs))
+    (void)REAL(GraphNodeFindInClone)(&Copied.Nodes[Node], Node, Own);
+  Copied.visit(Own, true);
+  return Copied;
+}
+
+GraphNode ShadowGraph::ownNode(GraphNode Theirs) const {
+  auto Found = Nodes.find(Theirs);
+  return Found == Nodes.end() ? Theirs : Found->second;
+}
+
+} // namespace gputaint::api

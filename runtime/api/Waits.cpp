@@ -1,0 +1,117 @@
+//===- Waits.cpp - The program's waits, and the runtime's own -------------===//
+//
+// Neither vendor allows DeviceSynchronize while any stream is being captured,
+// and the attempt spoils the capture. A free also waits for the device, and is
+// allowed beside a capture. So once the program has begun a capture, the
+// runtime waits by freeing a block that it has allocated for the purpose.
+//
+//===----------------------------------------------------------------------===//
+
+#include "runtime/api/Waits.h"
+
+#include "runtime/api/Call.h"
+#include "runtime/api/Contexts.h"
+
+#include <thread>
+
+namespace gputaint::api {
+
+namespace {
+
+std::atomic<bool> HasCaptured;
+/// How many of the runtime's calls of DeviceSynchronize are in progress.
+std::atomic<unsigned> DeviceWaits;
+
+Driver::Waited outcomeOf(Status Error) {
+  if (Error == GPU(ErrorStreamCaptureUnsupported))
+    return Driver::Waited::Refused;
+  return Error == Success ? Driver::Waited::Done : Driver::Waited::Failed;
+}
+
+/// A wait that is under way could still spoil the first capture. It has surely
+/// made its check after a second, so this need not see it end.
+Status beginCapture(const Call &C) {
+  using namespace std::chrono_literals;
+  static std::atomic<bool> IsSafe;
+  HasCaptured = true;
+  for (auto Waited = 0ms; !IsSafe && DeviceWaits != 0 && Waited < 1s;
+       Waited += 1ms)
+    std::this_thread::sleep_for(1ms);
+  IsSafe = true;
+  return C();
+}
+
+/// A program that only erases has no events or receipts to look for.
+bool mayBringNews() {
+  const Runtime &State = Runtime::get();
+  return State.Mode.tracks() && !State.Mode.HasFinished;
+}
+
+/// Handles a call that waits for \p Which, or else for the context, or that
+/// asks whether it has finished.
+Status waitFor(const Call &C, std::optional<Stream> Which) {
+  if (!mayBringNews())
+    return C();
+  Devices::Moment Start{};
+  {
+    Session S(Session::Plain);
+    Start = Devices::now(S);
+  }
+  Status Error = C();
+  int Context = Error == Success ? currentContext() : -1;
+  Session S(Session::Plain);
+  if (Context >= 0)
+    S->Contexts.waited(S, Start, Context, Which);
+  else if (Error != GPU(ErrorNotReady) || (S->Map && S->Map->hasNewEvents()))
+    Devices::collect(S);
+  return Error;
+}
+
+Status waitForDevice(const Call &C) { return waitFor(C, std::nullopt); }
+Status waitForStream(const Call &C, Queue In) {
+  return waitFor(C, C.stream(In));
+}
+
+/// The runtime cannot tell which work is over after such a call.
+Status waitForOtherWork(const Call &C) {
+  Status Error = C();
+  if (!mayBringNews())
+    return Error;
+  Session S(Session::Plain);
+  if (Error != GPU(ErrorNotReady) || (S->Map && S->Map->hasNewEvents()))
+    Devices::collect(S);
+  return Error;
+}
+
+} // namespace
+
+Driver::Waited synchronizeContext(int Context, bool AsFree) {
+  ++DeviceWaits;
+  if (!HasCaptured) {
+    Scope Hidden(Context);
+    Status Error = REAL(DeviceSynchronize)();
+    --DeviceWaits;
+    // Closed code may be capturing, and that is no reason to keep memory.
+    return Error == Success ? Driver::Waited::Done : Driver::Waited::Failed;
+  }
+  --DeviceWaits;
+
+  uint64_t Spare = vendorDriver().allocate(1, Context);
+  KeepLastError Hidden;
+  const ContextSwitch Switch(Context);
+  std::optional<Scope> Relaxed;
+  if (!AsFree)
+    Relaxed.emplace(Scope::Current);
+  // Without room for one byte, the wait is worth more than a capture.
+  Driver::Waited Outcome =
+      outcomeOf(Spare ? REAL(Free)(reinterpret_cast<void *>(Spare))
+                      : REAL(DeviceSynchronize)());
+  if (Spare && Outcome == Driver::Waited::Refused)
+    Contexts::get().discard(Context, Spare);
+  return Outcome;
+}
+
+#define VENDOR_CALLS_OF_WAITS
+#include "common/VendorCalls.def"
+
+} // namespace gputaint::api

@@ -1,0 +1,15 @@
+//===- Waits.h - Waits for a context beside captures ------------*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_API_WAITS_H
+#define GPUTAINT_RUNTIME_API_WAITS_H
+
+#include "runtime/host/Driver.h"
+
+namespace gputaint::api {
+
+/// See Driver::synchronizeContext().
+Driver::Waited synchronizeContext(int Context, bool AsFree);
+
+} // namespace gputaint::api
+
+#endif

@@ -1,0 +1,147 @@
+//===- Blocking.cpp - Copies that deliver zeros for secrets ---------------===//
+
+#include "runtime/host/Blocking.h"
+
+#include "runtime/host/Runtime.h"
+
+#include <cstring>
+
+namespace gputaint::blocking {
+
+using abi::Request;
+
+namespace {
+
+/// The secrets are zeroed on the device, so that they never reach the process.
+bool readWithheld(Session &S, char *To, const Location &From, const Bits &Taint,
+                  const Bits &Leaked) {
+  uint64_t Staging = S->Map->takeStaging();
+  bool Done = Staging != 0;
+  for (uint64_t At = 0; Done && At < Taint.size();
+       At += DeviceMap::StagingBytes) {
+    Request Work =
+        S->Map->request(Request::Redact, From,
+                        std::min(DeviceMap::StagingBytes, Taint.size() - At));
+    Work.From = (From + At).side(0);
+    Work.To = {Staging};
+    Done = S->Contexts.serveNow(S, Work, *From.In) &&
+           S->Device.read(To + At, Staging, Work.Width);
+  }
+  if (Staging)
+    S->Map->returnStaging(Staging);
+  Bits Allowed = Taint;
+  Allowed.subtract(Leaked);
+  Allowed.forEachRange([&](ByteRange Part) {
+    Done = Done && S->Device.read(To + Part.Begin, From.address() + Part.Begin,
+                                  Part.End - Part.Begin, From.In->Owner);
+  });
+  return Done;
+}
+
+/// At most one side is on the map.
+bool deliverRow(Session &S, const Transfer &T, const Location &To,
+                const Location &From, uint64_t Row, const Bits &Taint,
+                const Bits &Leaked) {
+  auto *Target = reinterpret_cast<char *>(T.toRow(Row));
+  Bits Arrives = Taint;
+  Arrives.subtract(Leaked);
+  bool Done = true;
+  if (From) {
+    Done = readWithheld(S, Target, From + (Row * T.FromPitch), Taint, Leaked);
+  } else {
+    std::vector<char> Data(T.Width);
+    for (uint64_t At = 0; At < T.Width; ++At)
+      Data[At] = Leaked.test(At)
+                     ? '\0'
+                     : reinterpret_cast<const char *>(T.fromRow(Row))[At];
+    if (To)
+      Done = S->Device.write(To.address() + (Row * T.ToPitch), Data.data(),
+                             T.Width, To.In->Owner);
+    else
+      std::memcpy(Target, Data.data(), T.Width);
+    explicit_bzero(Data.data(), T.Width);
+  }
+  if (To)
+    return Done && transfers::writeTaintNow(S, To + (Row * T.ToPitch), Arrives);
+  S->Host.overwrite(T.toRow(Row), T.Width);
+  S->Host.Taint.add(T.toRow(Row), Arrives);
+  return Done;
+}
+
+bool isSuppressed(Session &S, abi::Finding Kind) {
+  if (S->Results.Accepted.entries().empty())
+    return false;
+  S.symbolize();
+  Finding Here;
+  Here.Kind = Kind;
+  Here.Frames = S->Stacks.read(S.Here);
+  return S->Results.Accepted.match(Here) != nullptr;
+}
+
+/// Returns the bytes of \p Taint that the destination does not allow.
+Bits leakedBytes(Session &S, const Transfer &T, const Location &To,
+                 const Bits &Taint) {
+  Bits Reported =
+      To ? S->Map->guards().reported(To.rangeOnMap(T.toSpan())) : Bits();
+  Bits Leaked(T.fromSpan());
+  for (uint64_t Row = 0; Row < T.Rows; ++Row) {
+    Bits Allowed =
+        To ? Bits(T.Width, true) : S->Host.Allowed.read(T.toRow(Row), T.Width);
+    if (To)
+      Allowed.subtract(Reported.slice(Row * T.ToPitch, T.Width));
+    Bits Own = Taint.slice(Row * T.FromPitch, T.Width);
+    Own.subtract(Allowed);
+    Leaked.merge(Row * T.FromPitch, Own, 0, T.Width);
+  }
+  return Leaked;
+}
+
+} // namespace
+
+bool deliver(Session &S, const Transfer &T) {
+  bool Fits = T.Rows == 1 || (T.Width <= T.ToPitch && T.Width <= T.FromPitch);
+  if (!T.From || !T.To || !Fits || !S->Mode.SecretsLive)
+    return false;
+  Location To = S->Memory.locate(T.To, T.toSpan()),
+           From = S->Memory.locate(T.From, T.fromSpan());
+  if (From && From.In->Kind == Allocation::Array)
+    return false;
+  // Managed memory is where a program works, so zeros there would break it.
+  if (To ? !To.In->HasGuards || To.In->Kind == Allocation::Managed
+         : !isAccessible(T.To, T.toSpan(), true) ||
+               S->Device.isDeviceMemory(T.To))
+    return false;
+  abi::Finding Kind = !To || To.In->isOnHost() ? abi::Finding::LeakToHost
+                                               : abi::Finding::LeakToSink;
+  if (isSuppressed(S, Kind) || !S->Map)
+    return false;
+
+  // The runtime's kernel does this copy in the program's stream.
+  if (To && From) {
+    if (!transfers::copyWithinMap(S, T, To, From, Request::Deliver) ||
+        (T.Blocking && !Devices::waitForStream(S, T.In)))
+      S->Found.untracked(S, "a copy that was to be checked for leaks failed");
+    return true;
+  }
+
+  std::optional<Bits> Whole = transfers::taintOfSource(S, T, From);
+  if (!Whole || !S->Map || !Whole->any())
+    return false;
+  Bits Leaked = leakedBytes(S, T, To, *Whole);
+  if (!Leaked.any())
+    return false;
+
+  bool Done = Devices::waitForStream(S, T.In) && S->Map;
+  transfers::reportLeak(S, Kind, T, From, Leaked, true);
+  S->Secrets.copy(transfers::rowsOf(T, To, false),
+                  transfers::rowsOf(T, From, true), S.Here);
+  for (uint64_t Row = 0; Done && Row < T.Rows; ++Row)
+    Done = deliverRow(S, T, To, From, Row,
+                      Whole->slice(Row * T.FromPitch, T.Width),
+                      Leaked.slice(Row * T.FromPitch, T.Width));
+  if (!Done)
+    S->Found.untracked(S, "a copy that withheld a secret failed");
+  return true;
+}
+
+} // namespace gputaint::blocking

@@ -1,0 +1,109 @@
+//===- HeapErasure.cpp - Zeroes the blocks of the device heap -------------===//
+
+#include "runtime/host/Runtime.h"
+
+#include <utility>
+
+namespace gputaint {
+
+namespace {
+
+abi::HeapPool::ErasesTy heapErasure(const Policy &Mode) {
+  if (Mode.erasesWhole())
+    return abi::HeapPool::All;
+  return Mode.erases() ? abi::HeapPool::WithSecrets : abi::HeapPool::None;
+}
+
+/// Zeroes the blocks that are noted in \p Records.
+void zeroBlocks(Session &S, HeapRecords Records, int Context,
+                bool DeviceWorks) {
+  if (Records.Count == 0)
+    return;
+  abi::Request Work{};
+  Work.Op = abi::Request::ZeroHeap;
+  Work.To.Address = Records.Address;
+  Work.Rows = Records.Count;
+  // A thread takes one word of marks at a time, as it does a word of taint.
+  Work.Width = uint64_t(abi::HeapPage::Words) * abi::BytesPerWord;
+  // A context that only erases has not loaded the runtime's kernel yet.
+  if (!DeviceWorks ||
+      !S.unlocked([&] { return S->Device.serveNow(Work, Context); }))
+    Erasure::reportFailure(
+        S, "the device has failed, so its heap was left as it is");
+}
+
+/// The blocks that are still allocated count as one allocation.
+void settleTrackedHeap(Session &S, bool DeviceWorks) {
+  uint64_t ErasedBefore = S->Results.ErasedBytes;
+  std::optional Ranges = DeviceWorks ? S->Map->heapRanges() : std::nullopt;
+  // If they cannot be read, one stands for all.
+  for (auto [Begin, End] :
+       Ranges.value_or(std::vector{ByteRange{0, abi::PageBytes}})) {
+    auto A = std::make_shared<Allocation>();
+    A->Kind = Allocation::Heap;
+    A->Name = A->Label = "the device heap";
+    A->Node = S->Secrets.HeapNode;
+    A->Begin = Begin;
+    A->Size = End - Begin;
+    A->IsOnMap = Ranges.has_value();
+    if (S->Mode.SecretsLive)
+      Erasure::settle(S, A, DeviceWorks, StackDepot::None);
+  }
+  S->Secrets.HeapNode = 0;
+  if (S->Mode.erasesWhole() || S->Results.ErasedBytes != ErasedBefore)
+    zeroBlocks(S, S->Map->heapRecords(), Driver::First, DeviceWorks);
+}
+
+} // namespace
+
+/// By the first such launch, the program has chosen the heap's size.
+void Erasure::prepareHeap(Session &S, Module &M) {
+  UsesHeap = true;
+  DeviceMap *Map = S->Contexts.isMember(S.Context) ? S->Map.get() : nullptr;
+  if (Map && !S->Secrets.HeapNode) {
+    S->Secrets.HeapNode =
+        S->Graph.add({Flows::Node::Buffer, "the device heap"});
+    if (!Map->addHeap(heapErasure(S->Mode)))
+      S->Found.untracked(S,
+                         "the device heap could not be put on the taint map");
+  }
+  if (Map)
+    Map->setHeapErasure(heapErasure(S->Mode));
+
+  // Tracked code may free a block that other code has allocated, and the
+  // reverse, so they share the map's records if there are any.
+  for (auto &[Link, IsTold] : M.In[S.Context].HeapUsers) {
+    if (std::exchange(IsTold, true))
+      continue;
+    HeapRecords Records = Map ? Map->heapRecords() : HeapRecords();
+    if (!Records.Count && !OwnHeapRecords.contains(S.Context))
+      OwnHeapRecords[S.Context] =
+          HeapRecords::allocate(S->Device, S.Context, 1);
+    if (!Records.Count)
+      Records = OwnHeapRecords[S.Context];
+    // With no records, the kernels say that they have missed a block.
+    const uint64_t Fields[] = {Records.Address, Records.Count};
+    S->Device.write(Link + offsetof(abi::ErasureLink, HeapPages), Fields,
+                    sizeof Fields, S.Context);
+  }
+}
+
+void Erasure::checkHeapUsers(Session &S, const ModuleInstance &I, int Context) {
+  for (auto [Link, IsTold] : I.HeapUsers)
+    if (uint64_t Missed = 0;
+        S->Device.read(&Missed, Link + offsetof(abi::ErasureLink, MissedBlock),
+                       sizeof Missed, Context) &&
+        Missed)
+      reportFailure(S, "there was no room to note a block of the device heap, "
+                       "so it was left as it is");
+}
+
+void Erasure::settleHeap(Session &S, int Context, bool WithMap,
+                         bool DeviceWorks) {
+  if (WithMap && S->Map && S->Secrets.HeapNode)
+    settleTrackedHeap(S, DeviceWorks);
+  if (auto Records = OwnHeapRecords.extract(Context))
+    zeroBlocks(S, Records.mapped(), Context, DeviceWorks);
+}
+
+} // namespace gputaint

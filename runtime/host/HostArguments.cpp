@@ -1,0 +1,94 @@
+//===- HostArguments.cpp - Secrets that come from the host ----------------===//
+
+#include "runtime/host/HostArguments.h"
+
+#include "runtime/host/Runtime.h"
+
+#include <span>
+
+namespace gputaint {
+
+namespace {
+
+/// An access without bounds is taken to stay this close to its pointer.
+constexpr uint64_t MaxReach = uint64_t(1) << 30;
+
+/// Adds the secrets of a range that the CPU has just read.
+void addSecrets(Session &S, ByteRange Range, std::optional<Provenance> &All) {
+  uint64_t Size = Range.End - Range.Begin;
+  bool IsSecret = false;
+  if (Location At =
+          S->Memory.locate(reinterpret_cast<void *>(Range.Begin), Size)) {
+    Range = At.rangeOnMap(Size);
+    std::optional Taint = At.In->IsOnMap && S->Secrets.of({Range.Begin, Size})
+                              ? S->Map->readTaint(At, Size)
+                              : std::nullopt;
+    IsSecret = Taint && Taint->any();
+  } else {
+    S->Planned.fetchAwaited(S, Range.Begin, Size);
+    IsSecret = S->Host.Taint.overlaps(Range.Begin, Size);
+  }
+  if (IsSecret)
+    All = All.value_or(Provenance()) | S->Secrets.of({Range.Begin, Size});
+}
+
+} // namespace
+
+NextLaunch &NextLaunch::get() {
+  static thread_local NextLaunch Own;
+  return Own;
+}
+
+std::optional<Provenance> secretsInArguments(Session &S, const KernelSummary &K,
+                                             const KernelLaunch &Launch) {
+  std::optional<Provenance> All;
+  const NextLaunch &Next = NextLaunch::get();
+  for (ByteRange Original : std::span(Next.Originals).first(Next.Count))
+    addSecrets(S, Original, All);
+  if (Next.ArgumentsAreCopies)
+    return All;
+  auto Add = [&](const void *Begin, uint64_t Size) {
+    if (Begin && Size != 0)
+      addSecrets(S, {addressOf(Begin), addressOf(Begin) + Size}, All);
+  };
+  Add(Launch.Packed.data(), Launch.Packed.size());
+  for (size_t I = 0; Launch.Arguments && I < K.Arguments.size(); ++I)
+    Add(Launch.Arguments[I], K.Arguments[I].Size);
+  return All;
+}
+
+std::optional<Provenance> secretsReadInPlace(Session &S,
+                                             const Footprint &Launch) {
+  std::optional<Provenance> All;
+  if (!HostMarks::mayHaveAny())
+    return All;
+  for (const Footprint::Reach &Read : Launch.Reads) {
+    // A pointer may be just past the end of its allocation.
+    auto *Base = reinterpret_cast<char *>(Read.Base.value_or(0));
+    if (!Base || S->Memory.overlaps(Base - 1, 2) ||
+        S->Memory.locateOutside(Base, 1))
+      continue;
+    ByteRange Range = Read.Range;
+    if (Range.End - Range.Begin > MaxReach)
+      Range = {addressOf(Base), addressOf(Base) + MaxReach};
+    if (S->Host.Taint.overlaps(Range.Begin, Range.End - Range.Begin) &&
+        isAccessible(Base, 1, false) && !S->Device.isDeviceMemory(Base))
+      All = All.value_or(Provenance()) |
+            S->Secrets.of({Range.Begin, Range.End - Range.Begin});
+  }
+  return All;
+}
+
+} // namespace gputaint
+
+/// The plugin puts a call of this before a launch, for each argument that is
+/// read from memory which the program could have marked.
+extern "C" __attribute__((visibility("default"))) void
+__gputaint_argument(const void *Original, size_t Size) {
+  using namespace gputaint;
+  NextLaunch &Next = NextLaunch::get();
+  if (Size != 0 && Next.Count < Next.Originals.size() &&
+      Runtime::get().Mode.SecretsLive)
+    Next.Originals[Next.Count++] = {addressOf(Original),
+                                    addressOf(Original) + Size};
+}

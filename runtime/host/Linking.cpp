@@ -1,0 +1,189 @@
+//===- Linking.cpp - Reads what modules say of themselves -----------------===//
+
+#include "common/Text.h"
+#include "runtime/host/Runtime.h"
+
+namespace gputaint {
+
+/// All that has to be asked of the vendor about one link.
+struct Modules::ReadLink {
+  struct Variable {
+    std::string Name;
+    /// The address by which the vendor's API knows it, or 0.
+    uint64_t ForHost;
+  };
+
+  uint64_t Address;
+  LinkedUnit Unit;
+  /// One for each of the unit's.
+  std::vector<Variable> Variables;
+};
+
+namespace {
+
+void addSummaries(ModuleInstance &I, const LinkedUnit &Unit) {
+  for (KernelSummary &Each : parseSummaries(Unit.Summaries)) {
+    Each.Sites = Unit.Facts.Sites;
+    std::string Symbol = Each.Text.substr(0, Each.Text.find('\0'));
+    if (Symbol.empty())
+      for (uint32_t Site : Each.Secrets)
+        I.SecretsOfFunctions.push_back(Each.Sites + Site);
+    else
+      I.Summaries.emplace(Symbol,
+                          std::make_shared<KernelSummary>(std::move(Each)));
+  }
+}
+
+} // namespace
+
+/// Returns nothing if the module has no code for the device, or is still being
+/// registered. It drops the lock.
+std::optional<Modules::ReadLink> Modules::read(Session &S, const Module &M,
+                                               const void *Key, int Context) {
+  return S.unlocked([&, IsAddress = M.OnlyIn.has_value(),
+                     Keys = M.VariableKeys]() -> std::optional<ReadLink> {
+    ModuleMemory Memory{S->Device, Context};
+    uint64_t Address = IsAddress ? reinterpret_cast<uint64_t>(Key)
+                                 : S->Device.symbolAddress(Key, Context);
+    std::optional Unit = readUnit(Memory, Address);
+    if (!Unit)
+      return std::nullopt;
+    ReadLink New{Address, std::move(*Unit), {}};
+    for (const abi::Variable &V : New.Unit.Variables) {
+      std::string Name = readString(Memory, V.Name);
+      // HIP ends the process if it is asked for a symbol that is not there.
+      auto Known = V.IsExported ? Keys.find(Name) : Keys.end();
+      New.Variables.push_back(
+          {Name, Known == Keys.end()
+                     ? 0
+                     : S->Device.symbolAddress(Known->second, Context)});
+    }
+    return New;
+  });
+}
+
+/// Takes in the facts that modules give in every mode.
+void Modules::addFacts(Session &S, Module &M, int Context,
+                       const ReadLink &New) {
+  for (std::string_view Line : split(New.Unit.Padded, '\n'))
+    if (std::vector Fields = split(Line, ' '); Fields.size() == 2)
+      M.Padding[std::string(Fields[0])] = parseNumber(Fields[1]).value_or(0);
+  M.UsesHeap |= New.Unit.Facts.UsesHeap != 0;
+
+  ModuleInstance &I = M.In[Context];
+  for (size_t Index = 0; Index < New.Variables.size(); ++Index) {
+    const abi::Variable &V = New.Unit.Variables[Index];
+    const auto &[Name, ForHost] = New.Variables[Index];
+    if (auto [Known, IsNew] = I.VariableAddresses.try_emplace(Name, V.Address);
+        Known->second != V.Address)
+      Known->second = 0;
+    // Relocatable files share their inline variables.
+    if (V.Size == 0 || S->Memory.startingAt(V.Address))
+      continue;
+    auto A = std::make_shared<Allocation>();
+    A->Kind = Allocation::Symbol;
+    A->Owner = Context;
+    A->Name = Name;
+    A->Label = concat("variable '", demangled(Name), "'");
+    A->Size = V.Size;
+    // Several modules may define one inline variable, of which the key names
+    // only one.
+    A->Begin = ForHost && !S->Memory.startingAt(ForHost) ? ForHost : V.Address;
+    A->Alias = A->Begin == V.Address ? 0 : V.Address;
+    A->Declared = V.Secret ? declaredSecret(S, Context, V.Secret) : 0;
+    if (S->Memory.addVariable(S, A))
+      I.Variables.push_back(A);
+  }
+}
+
+/// Tells a module that was built to track where the map is.
+bool Modules::connect(Session &S, Module &M, int Context, const ReadLink &New) {
+  ModuleInstance &I = M.In[Context];
+  const LinkedUnit &Unit = New.Unit;
+  if (!Unit.isCurrent()) {
+    I.IsStale = true;
+    S->Found.staleModule(S);
+  } else if (S->Map && S->Map->link(New.Address, Unit.Facts, Context)) {
+    I.Addresses.push_back(New.Address);
+  } else {
+    return false;
+  }
+  for (std::string_view Name : split(Unit.Kernels, '\n'))
+    ++I.Tracked[std::string(Name)];
+  M.Recurses |= Unit.Facts.Recurses != 0;
+  addSummaries(I, Unit);
+  return true;
+}
+
+void Modules::link(Session &S, const std::shared_ptr<Module> &M, int Context) {
+  // A context that is not a member runs the original code, but its variables
+  // must still be erased.
+  bool IsMember = S->Contexts.isMember(Context);
+  auto MayGoOn = [&] {
+    return !M->IsUnloaded && S->Mode.isActive() &&
+           M->OnlyIn.value_or(Context) == Context &&
+           S->Contexts.opened().contains(Context);
+  };
+  for (bool Tracks : {false, true}) {
+    const std::vector<const void *> &Keys = Tracks ? M->Links : M->ErasureLinks;
+    auto Done = [&]() -> size_t & {
+      ModuleInstance &I = M->In[Context];
+      return Tracks ? I.Linked : I.ErasureLinked;
+    };
+    while (MayGoOn() && Done() < Keys.size()) {
+      size_t Index = Done();
+      std::optional New = read(S, *M, Keys[Index], Context);
+      if (!New || !MayGoOn())
+        return;
+      // Another thread may have linked it meanwhile.
+      if (Done() != Index)
+        continue;
+      if (Tracks && IsMember && !connect(S, *M, Context, *New))
+        return;
+      ++Done();
+      addFacts(S, *M, Context, *New);
+      const abi::ModuleFacts &Facts = New->Unit.Facts;
+      if (Facts.UsesHeap && !Facts.IsTracked && !Tracks)
+        M->In[Context].HeapUsers.try_emplace(New->Address, false);
+      if (Tracks && Facts.HasSecrets && !Devices::announceSecrets(S))
+        S->Found.untracked(
+            S, "a module's secrets could not be put on the taint map");
+    }
+  }
+}
+
+void Modules::linkAll(Session &S, int Context) {
+  for (const auto &[Handle, M] : std::map(ByHandle))
+    link(S, M, Context);
+}
+
+void Modules::linkOwnerOf(Session &S, const void *VariableKey) {
+  std::vector<std::shared_ptr<Module>> Owners;
+  for (auto [Each, End] = ByVariable.equal_range(VariableKey); Each != End;
+       ++Each)
+    Owners.push_back(Each->second);
+  for (const std::shared_ptr<Module> &M : Owners)
+    link(S, M, S.Context);
+}
+
+std::vector<Kernel> Modules::linkedKernels(Session &S, const void *Key) {
+  std::vector<Kernel> All;
+  for (auto [Each, End] = Kernels.equal_range(Key); Each != End; ++Each)
+    All.push_back(Each->second);
+  for (const Kernel &Each : All)
+    link(S, Each.Of, S.Context);
+  return All;
+}
+
+NodeId Modules::declaredSecret(Session &S, int Context, uint64_t Site) {
+  DeviceSite Declared = readSite({S->Device, Context}, Site);
+  // Several kernels, files and devices may each have a site for one secret.
+  Frame Place = ownFrame(Declared.Frames);
+  NodeId &Source = DeclaredSecrets[{Declared.Note, Place.location()}];
+  if (!Source)
+    Source = S->Graph.source(Declared.Note, "declared secret",
+                             S->Stacks.add({Place}));
+  return Source;
+}
+
+} // namespace gputaint

@@ -1,0 +1,50 @@
+//===- Policy.h - What the runtime has to do in this process ----*- C++ -*-===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_POLICY_H
+#define GPUTAINT_RUNTIME_HOST_POLICY_H
+
+#include "runtime/host/Build.h"
+
+#include <atomic>
+
+namespace gputaint {
+
+/// The program's modules say what they were built for as they are loaded, so
+/// the answers can change during a run. They may be read without the runtime's
+/// lock, which lets most calls of a program without secrets go straight on.
+struct Policy {
+  /// With GPUTAINT_SOURCES, copies are followed even in a program that was
+  /// built without the plugin. Its kernels are then reported as untracked.
+  bool tracks() const {
+    return !IsInert && build::canTrack() &&
+           (BuiltToTrack || (!BuiltToErase && HasSources));
+  }
+  bool erases() const { return !IsInert && BuiltToErase; }
+  /// Whether erasure must zero all memory, and not only what holds a secret.
+  /// That is so if a module has asked for it, or if the taint is not known.
+  bool erasesWhole() const {
+    return erases() && (ErasesEverything || !tracks() || TaintIsUnknown);
+  }
+  bool isActive() const { return !HasFinished && (tracks() || erases()); }
+  /// Whether a copy can move a secret, or bring one in.
+  bool followsCopies() const {
+    return !HasFinished && tracks() && (SecretsLive || HasSources);
+  }
+
+  std::atomic<bool> BuiltToTrack, BuiltToErase, ErasesEverything, HasSources;
+  /// Whether the process has had a secret, or a kernel may make one. Until
+  /// then, kernels run their original code.
+  std::atomic<bool> SecretsLive;
+  /// Whether secrets may have gone where the map does not show them, because a
+  /// module was built by another version, or the map was lost.
+  std::atomic<bool> TaintIsUnknown;
+  /// Whether the erasure at exit has been done.
+  std::atomic<bool> HasFinished;
+  /// Set in a child that was forked after its parent had used the vendor's
+  /// library. The device's memory is the parent's, and the child cannot use it.
+  std::atomic<bool> IsInert;
+};
+
+} // namespace gputaint
+
+#endif

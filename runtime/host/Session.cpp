@@ -1,0 +1,90 @@
+//===- Session.cpp - One turn of a thread in the runtime ------------------===//
+
+#include "runtime/host/Session.h"
+
+#include "runtime/host/Runtime.h"
+
+#include <cassert>
+#include <unistd.h>
+
+namespace gputaint {
+
+namespace {
+
+thread_local bool HoldsLock = false;
+
+/// About half of these are the runtime's own.
+constexpr int LaunchFrames = 10;
+
+/// A signal that reports a fault must not be blocked.
+sigset_t blockableSignals() {
+  sigset_t All;
+  sigfillset(&All);
+  for (int Fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
+    sigdelset(&All, Fault);
+  return All;
+}
+
+} // namespace
+
+Session::Session(Kind Needs) : State(Runtime::get()) {
+  const Policy &Mode = State.Mode;
+  bool IsActive = Mode.isActive();
+  if (Needs == WithStack || (Needs == OnDeviceWithStack && IsActive))
+    Here = State.Stacks.capture();
+  else if (Needs == ForLaunch && Mode.SecretsLive)
+    Here = State.Stacks.capture(LaunchFrames);
+
+  Driver::Role Role = Driver::Role::Unusable;
+  if (Needs >= OnDevice && IsActive) {
+    int Current = State.Device.current();
+    Role = State.Device.open(Current, Mode.tracks());
+    if (Role != Driver::Role::Unusable) {
+      Context = Current;
+      State.Life.watchForEnd();
+    }
+  }
+  lock();
+  if (Context >= 0)
+    State.Contexts.enter(*this, Role);
+}
+
+Session::~Session() {
+  State.Found.flush(*this);
+  if (State.Settings.OnLeak == Options::Action::Abort &&
+      State.Results.hasLeak())
+    State.Life.abortRun(*this);
+  unlock();
+  if (State.Mode.SecretsLive && State.Mode.isActive())
+    State.Device.watchClosedCode();
+}
+
+void Session::symbolize() {
+  while (!State.Stacks.isSymbolized())
+    unlocked([&] { State.Stacks.symbolize(); });
+}
+
+bool Session::isHeld() { return HoldsLock; }
+
+void Session::lock() {
+  assert(!HoldsLock && "sessions do not nest");
+  sigset_t Blocked = blockableSignals();
+  pthread_sigmask(SIG_BLOCK, &Blocked, &FormerSignals);
+  State.Mutex.lock();
+  HoldsLock = true;
+  if (!State.Life.stopsThisThread())
+    return;
+  // Another thread is erasing memory and will then end the process. If this one
+  // went on, the program could take those zeros for its results.
+  unlock();
+  while (true)
+    pause();
+}
+
+void Session::unlock() {
+  HoldsLock = false;
+  State.Mutex.unlock();
+  pthread_sigmask(SIG_SETMASK, &FormerSignals, nullptr);
+}
+
+} // namespace gputaint

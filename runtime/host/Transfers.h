@@ -1,0 +1,94 @@
+//===- Transfers.h - Taint follows copies and fills -------------*- C++ -*-===//
+//
+// Between allocations, the runtime's kernel copies the bits in the program's
+// stream and finds leaks itself, so nothing waits. Ordinary host memory has its
+// marks on the host; a copy with it may wait for its stream, as the vendor's
+// may.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GPUTAINT_RUNTIME_HOST_TRANSFERS_H
+#define GPUTAINT_RUNTIME_HOST_TRANSFERS_H
+
+#include "runtime/host/PendingWork.h"
+#include "runtime/host/Session.h"
+
+namespace gputaint {
+
+/// A copy or fill of Rows rows of Width bytes. A fill has no From.
+struct Transfer {
+  const void *To = nullptr, *From = nullptr;
+  uint64_t Width = 0, Rows = 1, ToPitch = 0, FromPitch = 0;
+  Stream In = nullptr;
+  /// Whether the call is complete on return if host memory takes part.
+  bool Blocking = false;
+
+  /// The bytes from the start of the first row to the end of the last.
+  uint64_t toSpan() const { return ((Rows - 1) * ToPitch) + Width; }
+  uint64_t fromSpan() const { return ((Rows - 1) * FromPitch) + Width; }
+  uint64_t toRow(uint64_t Row) const { return addressOf(To) + (Row * ToPitch); }
+  uint64_t fromRow(uint64_t Row) const {
+    return addressOf(From) + (Row * FromPitch);
+  }
+};
+
+/// A request to the runtime's kernel, with what the host needs to follow it.
+struct Update {
+  abi::Request Work{};
+  /// The secrets that the destination gets whatever is copied.
+  Provenance Added{};
+  StackDepot::Id Where = StackDepot::None;
+};
+
+/// The functions here that return false have met a failed device.
+namespace transfers {
+
+/// Splits a transfer where two mappings meet, so that each part lies in one
+/// allocation.
+std::vector<Transfer> partsOf(Session &S, Transfer Whole);
+
+/// Call this before the vendor's function. A kernel that polls in another
+/// stream may read the data as soon as it arrives, so its taint goes first.
+void announce(Session &S, const Transfer &T);
+/// Call this after it.
+void follow(Session &S, const Transfer &T);
+
+/// \name For the other parts
+/// @{
+/// Does to the provenance of bytes what \p Step does to their taint. If it has
+/// an event, returns the pending work, which is yet to be submitted.
+std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
+                            bool MaySkip = false);
+/// Traces the request, and has the device serve it.
+bool serve(Session &S, const abi::Request &Work, Stream In,
+           const Provenance &Added = {});
+/// Makes \p Work report the secrets that it puts where \p To allows none. If it
+/// runs later, \p To may have been forbidden by then.
+abi::Request guarded(Session &S, abi::Request Work, const Allocation &To,
+                     bool RunsLater = false);
+bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
+                   const Location &From, abi::Request::OpTy Op);
+/// Replaces the taint of a range, whose bytes must have their provenance
+/// already. With \p Checks, a secret in a reported byte is a finding.
+bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
+                bool Checks);
+/// Likewise, outside the program's streams.
+bool writeTaintNow(Session &S, const Location &To, const Bits &New);
+/// Of the source's whole span. It is empty if the source is known to be clean.
+std::optional<Bits> taintOfSource(Session &S, const Transfer &T,
+                                  const Location &From);
+/// The rows of one side of \p T, which is at \p At if it is on the map.
+Rows rowsOf(const Transfer &T, const Location &At, bool IsSource);
+/// Says that a source has brought a secret in, and returns that secret.
+Provenance useRule(Session &S, SourceRule &Rule);
+/// Reports a copy of which the bytes \p Leaked, by source offset, leak. Call
+/// this before the copy is traced.
+void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
+                const Location &From, const Bits &Leaked, bool Withheld);
+/// @}
+
+} // namespace transfers
+
+} // namespace gputaint
+
+#endif

@@ -1,0 +1,97 @@
+//===- SanitizerFrees.cpp - Frees under a sanitizer -----------------------===//
+
+#include "runtime/shared/SanitizerFrees.h"
+
+#include "runtime/host/Runtime.h"
+
+#include <unwind.h>
+#include <utility>
+
+namespace gputaint {
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+__attribute__((weak)) int
+__sanitizer_install_malloc_and_free_hooks(void (*)(const void *, size_t),
+                                          void (*)(const void *));
+__attribute__((weak)) int __sanitizer_get_ownership(const void *);
+__attribute__((weak)) size_t __sanitizer_get_allocated_size(const void *);
+__attribute__((weak)) void *__interceptor_realloc(void *, size_t);
+__attribute__((weak)) void __tsan_init();
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+/// The hooks allocate too, and must not take that for the program's.
+struct ThreadState {
+  bool IsInHook;
+  ByteRange LastAllocation;
+  /// The marks of a block whose new address is yet to be reported.
+  Bits *Moving;
+};
+__attribute__((
+    tls_model("initial-exec"))) constinit thread_local ThreadState Own{};
+
+bool isInRealloc() {
+  struct Search {
+    int FramesLeft = 10;
+    bool Found = false;
+  } State;
+  _Unwind_Backtrace(
+      [](_Unwind_Context *Frame, void *Into) {
+        auto &[FramesLeft, Found] = *static_cast<Search *>(Into);
+        Found = _Unwind_GetRegionStart(Frame) ==
+                reinterpret_cast<uintptr_t>(__interceptor_realloc);
+        return Found || --FramesLeft == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &State);
+  return State.Found;
+}
+
+void moveMarks(const Bits &Taint, ByteRange To) {
+  Runtime::get().Host.Taint.add(
+      To.Begin, Taint.slice(0, std::min(Taint.size(), To.End - To.Begin)));
+}
+
+void allocated(const void *Pointer, size_t Size) {
+  if (Own.IsInHook)
+    return;
+  Own.LastAllocation = {addressOf(Pointer), addressOf(Pointer) + Size};
+  if (!Own.Moving)
+    return;
+  Own.IsInHook = true;
+  moveMarks(*std::unique_ptr<Bits>(std::exchange(Own.Moving, nullptr)),
+            Own.LastAllocation);
+  Own.IsInHook = false;
+}
+
+void freed(const void *Pointer) {
+  if (Own.IsInHook || !HostMarks::mayHaveAny() ||
+      !__sanitizer_get_ownership(Pointer))
+    return;
+  uint64_t Address = addressOf(Pointer),
+           Size = __sanitizer_get_allocated_size(Pointer);
+  if (!HostMarks::mayOverlap(Address, Size))
+    return;
+  Own.IsInHook = true;
+  HostMemory &Host = Runtime::get().Host;
+  if (Host.Taint.overlaps(Address, Size) && isInRealloc()) {
+    // ThreadSanitizer reports the free first, and the others the allocation.
+    if (__tsan_init)
+      Own.Moving = new Bits(Host.Taint.read(Address, Size));
+    else
+      moveMarks(Host.Taint.read(Address, Size), Own.LastAllocation);
+  }
+  Host.release(Address, Size);
+  Own.IsInHook = false;
+}
+
+} // namespace
+
+bool watchSanitizerFrees() {
+  return __sanitizer_install_malloc_and_free_hooks &&
+         __sanitizer_install_malloc_and_free_hooks(allocated, freed) != 0;
+}
+
+} // namespace gputaint
