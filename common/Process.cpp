@@ -21,8 +21,7 @@ std::vector<char *> pointersTo(std::vector<std::string> &Command) {
 
 } // namespace
 
-std::optional<std::string> outputOf(std::vector<std::string> Command,
-                                    bool Inherits) {
+std::optional<std::string> outputOf(std::vector<std::string> Command) {
   int Pipe[2];
   if (pipe2(Pipe, O_CLOEXEC) != 0)
     return std::nullopt;
@@ -34,10 +33,9 @@ std::optional<std::string> outputOf(std::vector<std::string> Command,
   posix_spawn_file_actions_addopen(&Actions, STDERR_FILENO, "/dev/null",
                                    O_WRONLY, 0);
   std::vector<char *> Arguments = pointersTo(Command);
-  char *Environment[] = {nullptr};
   pid_t Child = 0;
   int Failed = posix_spawnp(&Child, Arguments[0], &Actions, nullptr,
-                            Arguments.data(), Inherits ? environ : Environment);
+                            Arguments.data(), environ);
   posix_spawn_file_actions_destroy(&Actions);
   close(Pipe[1]);
 

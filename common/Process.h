@@ -10,9 +10,8 @@
 namespace gputaint {
 
 /// The program's standard output, or nothing if it could not start. It gets no
-/// input, and without \p Inherits no environment.
-std::optional<std::string> outputOf(std::vector<std::string> Command,
-                                    bool Inherits);
+/// input.
+std::optional<std::string> outputOf(std::vector<std::string> Command);
 
 /// Returns the exit status as a shell would.
 int runAndWait(std::vector<std::string> Command);

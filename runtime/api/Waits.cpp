@@ -47,6 +47,13 @@ bool mayBringNews() {
   return State.Mode.tracks() && !State.Mode.HasFinished;
 }
 
+/// Reads what the device has reported. A program may poll in a tight loop, so
+/// while its work is not ready, this looks only if a doorbell has rung.
+void collectAfter(Session &S, Status Error) {
+  if (Error != GPU(ErrorNotReady) || (S->Map && S->Map->hasNewEvents()))
+    Devices::collect(S);
+}
+
 /// Handles a call that waits for \p Which, or else for the context, or that
 /// asks whether it has finished.
 Status waitFor(const Call &C, std::optional<Stream> Which) {
@@ -62,8 +69,8 @@ Status waitFor(const Call &C, std::optional<Stream> Which) {
   Session S(Session::Plain);
   if (Context >= 0)
     S->Contexts.waited(S, Start, Context, Which);
-  else if (Error != GPU(ErrorNotReady) || (S->Map && S->Map->hasNewEvents()))
-    Devices::collect(S);
+  else
+    collectAfter(S, Error);
   return Error;
 }
 
@@ -78,8 +85,7 @@ Status waitForOtherWork(const Call &C) {
   if (!mayBringNews())
     return Error;
   Session S(Session::Plain);
-  if (Error != GPU(ErrorNotReady) || (S->Map && S->Map->hasNewEvents()))
-    Devices::collect(S);
+  collectAfter(S, Error);
   return Error;
 }
 

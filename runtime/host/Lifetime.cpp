@@ -16,9 +16,10 @@ namespace {
 
 std::optional<HostMarks::Lock> HeldAcrossFork;
 
-/// A program that holds no secret may end while its kernels still run.
-bool mayHoldSecrets(Session &S) {
-  return S->Mode.SecretsLive ||
+/// A program may end while its kernels still run, if it has nothing to erase
+/// and no free is waiting in a stream.
+bool mustWait(Session &S) {
+  return S->Mode.SecretsLive || !S->Frees.isEmpty() ||
          (S->Mode.erasesWhole() &&
           (!S->Memory.all().empty() || S->Eraser.usesHeap()));
 }
@@ -79,7 +80,7 @@ void Lifetime::leave(Session &S, int Context) {
   bool IsMember = All.isMember(Context), Works = true;
   if (IsMember && All.members().size() > 1 && S->Map && S->Map->isRead())
     All.waitForAll(S);
-  bool Waits = mayHoldSecrets(S) || !S->Frees.isEmpty();
+  bool Waits = mustWait(S);
   if (Waits)
     Works = All.waitForContext(S, Context) == Driver::Waited::Done;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
@@ -130,7 +131,7 @@ void Lifetime::finishErasure(Session &S) {
   if (S->Contexts.opened().empty() && !S->Memory.all().empty())
     S.unlocked([] { const Session Reopened(Session::OnDevice); });
   std::map<int, bool> Works;
-  bool Waits = mayHoldSecrets(S) || !S->Frees.isEmpty();
+  bool Waits = mustWait(S);
   auto Deadline = std::chrono::steady_clock::now() +
                   std::chrono::seconds(S->Settings.ExitWait);
   for (int Context : std::set(S->Contexts.opened()))

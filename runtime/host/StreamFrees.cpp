@@ -108,12 +108,12 @@ void StreamFrees::finish(Session &S, const Free &F) {
 }
 
 void StreamFrees::collect(Session &S) {
-  std::deque<Free> Signed, Rest;
-  for (Free &Each : Waiting)
-    (Each.isSigned() ? Signed : Rest).push_back(std::move(Each));
-  Waiting = std::move(Rest);
-  for (const Free &Each : Signed)
+  std::erase_if(Waiting, [&](const Free &Each) {
+    if (!Each.isSigned())
+      return false;
     finish(S, Each);
+    return true;
+  });
 }
 
 void StreamFrees::collectOldest(Session &S) {

@@ -26,7 +26,7 @@ std::string environment(const char *Name) {
 
 /// Empty if \p Program does not run.
 std::string majorVersion(const std::string &Program) {
-  std::string Output = outputOf({Program, "-dumpversion"}, true).value_or("");
+  std::string Output = outputOf({Program, "-dumpversion"}).value_or("");
   return Output.substr(0, Output.find_first_not_of("0123456789"));
 }
 

@@ -61,8 +61,7 @@ bool checkBuilds(Vendor Which) {
                [&] {
                  Build("--gputaint-mode=erase");
                  require(outputOf({installPrefix() / "bin/gputaint", "verify",
-                                   Program},
-                                  true)
+                                   Program})
                              .value_or("")
                              .ends_with("1 of 1 kernels erased\n"),
                          "the kernel is not erased; use a toolkit that "
@@ -120,7 +119,7 @@ bool runDoctor() {
     for (const std::string &Name :
          {(findClang().parent_path() / "llvm-symbolizer").string(),
           std::string("llvm-symbolizer")})
-      if (outputOf({Name, "--version"}, true))
+      if (outputOf({Name, "--version"}))
         return Name;
     throw UsageError("reports will have no host lines; install "
                      "llvm-symbolizer, or name it in GPUTAINT_SYMBOLIZER");
