@@ -26,7 +26,9 @@ enum { /* NOLINT(performance-enum-size): this is C. */
        GPUTAINT_BAD_ADDRESS = 3,
        GPUTAINT_DEVICE_ERROR = 4,
        GPUTAINT_OUT_OF_MEMORY = 5,
-       GPUTAINT_BAD_SHAPE = 6
+       GPUTAINT_BAD_SHAPE = 6,
+       GPUTAINT_NO_LABELS = 7,
+       GPUTAINT_TOO_MANY_LABELS = 8
 };
 
 /* Device memory as `lines` lines, `pitch` bytes apart. A line is `runs` runs of
@@ -56,6 +58,14 @@ GPUTAINT_ENTRY int __gputaint_flow(const struct gputaint_view *to,
                                    const struct gputaint_view *from,
                                    void *stream);
 GPUTAINT_ENTRY int __gputaint_summarize(const char *name);
+GPUTAINT_ENTRY int __gputaint_allow_only(const void *p, size_t n,
+                                         const char *name);
+GPUTAINT_ENTRY int __gputaint_count_named(const void *p, size_t n,
+                                          const char *name, size_t *tainted);
+GPUTAINT_ENTRY int __gputaint_retire(const char *name);
+GPUTAINT_ENTRY int __gputaint_pool_take(const void *p, size_t n,
+                                        const char *name);
+GPUTAINT_ENTRY int __gputaint_pool_return(void *p, void *stream);
 #undef GPUTAINT_ENTRY
 
 /* These bytes are secret. Reports call them `name`, which may be null. */
@@ -92,6 +102,48 @@ static inline int gputaint_allow(const void *p, size_t n) {
 /* This buffer may not receive secrets. */
 static inline int gputaint_forbid(const void *p, size_t n) {
   return __gputaint_forbid ? __gputaint_forbid(p, n) : GPUTAINT_INACTIVE;
+}
+
+/* The next three need a program that is built with --gputaint-labels=on. In
+   any other tracked program they return GPUTAINT_NO_LABELS. */
+
+/* Only the secret `name` may arrive here. Further calls add names. In host
+   memory it also allows the copy. */
+static inline int gputaint_allow_only(const void *p, size_t n,
+                                      const char *name) {
+  return __gputaint_allow_only ? __gputaint_allow_only(p, n, name)
+                               : GPUTAINT_INACTIVE;
+}
+
+/* Counts the bytes that hold the secret `name`. */
+static inline int gputaint_count_named(const void *p, size_t n,
+                                       const char *name, size_t *tainted) {
+  return __gputaint_count_named ? __gputaint_count_named(p, n, name, tainted)
+                                : GPUTAINT_INACTIVE;
+}
+
+/* The life of the secret `name` is over, and its label is free again. Device
+   bytes that still hold it are a `residue` finding, and mode `both` erases
+   them. */
+static inline int gputaint_retire(const char *name) {
+  return __gputaint_retire ? __gputaint_retire(name) : GPUTAINT_INACTIVE;
+}
+
+/* A pool has handed out this range. It becomes a buffer of its own in reports,
+   which call it `name`. The name may be null. The range's bytes stay. */
+static inline int gputaint_pool_take(const void *p, size_t n,
+                                     const char *name) {
+  return __gputaint_pool_take ? __gputaint_pool_take(p, n, name)
+                              : GPUTAINT_INACTIVE;
+}
+
+/* The buffer that was taken at `p` goes back to its pool. This does what a free
+   does, in `stream` and without waiting: it erases the buffer, or in mode
+   `track` reports `residue`, and ends its permissions. Both pool functions also
+   work in mode `erase`. */
+static inline int gputaint_pool_return(void *p, void *stream) {
+  return __gputaint_pool_return ? __gputaint_pool_return(p, stream)
+                                : GPUTAINT_INACTIVE;
 }
 
 /* The number of distinct findings so far that fail the run. */
@@ -131,6 +183,10 @@ static inline const char *gputaint_error_string(int error) {
     return "no memory is left for the taint map";
   case GPUTAINT_BAD_SHAPE:
     return "the views differ in their lines or layers";
+  case GPUTAINT_NO_LABELS:
+    return "this program was built without --gputaint-labels=on";
+  case GPUTAINT_TOO_MANY_LABELS:
+    return "no label is left for this name; retire one, or raise `labels`";
   default:
     return "unknown error";
   }

@@ -48,7 +48,7 @@ SmallVector<CallInst *> callsTo(Module &M, StringRef Name) {
 }
 
 void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode,
-                      bool HasKernels) {
+                      abi::Layout Map, bool HasKernels) {
   Module &M = *Before.getModule();
   IRBuilder<> B(&Before);
   auto *Register = cast<Function>(
@@ -60,9 +60,11 @@ void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode,
   SplitBlockAndInsertIfThenElse(B.CreateIsNotNull(Register), &Before, &Present,
                                 &Absent);
   B.SetInsertPoint(Present);
-  B.CreateCall(Register,
-               {Handle ? Handle : ConstantPointerNull::get(B.getPtrTy()),
-                B.getInt32(uint32_t(Mode)), B.getInt32(abi::Version)});
+  B.CreateCall(
+      Register,
+      {Handle ? Handle : ConstantPointerNull::get(B.getPtrTy()),
+       B.getInt32(uint32_t(Mode)),
+       B.getInt32(abi::tracks(Mode) ? abi::versionFor(Map) : abi::Version)});
   B.SetInsertPoint(Absent);
   if (HasKernels && abi::tracks(Mode))
     emitWarningOnce(B, M);
@@ -70,19 +72,19 @@ void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode,
 
 } // namespace
 
-void registerWithRuntime(Module &M, abi::Mode Mode) {
+void registerWithRuntime(Module &M, abi::Mode Mode, abi::Layout Map) {
   Function *Constructor = createSanitizerCtor(M, "gputaint.module_ctor");
   bool Relocatable = isRelocatable(M);
-  emitRegistration(Constructor->getEntryBlock().back(), nullptr, Mode,
+  emitRegistration(Constructor->getEntryBlock().back(), nullptr, Mode, Map,
                    Relocatable);
   appendToGlobalCtors(M, Constructor, ConstructorPriority);
 
   if (Relocatable)
     return;
   for (CallInst *Call : callsTo(M, "__cudaRegisterFatBinaryEnd"))
-    emitRegistration(*Call, Call->getArgOperand(0), Mode, true);
+    emitRegistration(*Call, Call->getArgOperand(0), Mode, Map, true);
   for (CallInst *Call : callsTo(M, "__hipRegisterFatBinary"))
-    emitRegistration(*Call->getNextNode(), Call, Mode, true);
+    emitRegistration(*Call->getNextNode(), Call, Mode, Map, true);
 }
 
 } // namespace gputaint

@@ -14,7 +14,7 @@ namespace gputaint {
 /// Makes the host module \p M call abi::RegisterSymbol at start-up. The runtime
 /// learns the mode from it, and can tell if it missed the fat binary, as it
 /// does behind a static libcudart.
-void registerWithRuntime(llvm::Module &M, abi::Mode Mode);
+void registerWithRuntime(llvm::Module &M, abi::Mode Mode, abi::Layout Map);
 
 } // namespace gputaint
 

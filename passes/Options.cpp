@@ -36,6 +36,9 @@ cl::opt<FilterKind> FilterOption(
 cl::opt<Switch> PackOption("gputaint-pack",
                            cl::desc("Pack register taint into words"),
                            cl::init(Switch::On), onOrOff());
+cl::opt<Switch> LabelsOption("gputaint-labels",
+                             cl::desc("Record which secrets a byte holds"),
+                             cl::init(Switch::Off), onOrOff());
 cl::opt<Switch> NativeOption("gputaint-native",
                              cl::desc("Skip tracking until there is a secret"),
                              cl::init(Switch::On), onOrOff());
@@ -95,6 +98,7 @@ PassOptions PassOptions::fromCommandLine() {
                                          CheckOption.isSet(Check::Branch),
                                      .ChecksAddresses =
                                          CheckOption.isSet(Check::Address)},
+                       .Map = {LabelsOption == Switch::On},
                        .Pack = PackOption == Switch::On,
                        .ColdPaths = InlineOption,
                        .Erases = abi::erases(ModeOption)},

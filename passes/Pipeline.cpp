@@ -62,7 +62,9 @@ void annotate(const Job &J) {
     announceLaunchArguments(J.M);
 }
 
-void registerModule(const Job &J) { registerWithRuntime(J.M, J.Options.Mode); }
+void registerModule(const Job &J) {
+  registerWithRuntime(J.M, J.Options.Mode, J.Options.Tracking.Map);
+}
 
 void prepare(const Job &J) {
   prepareModule(J.M, *J.T, J.Options.tracks());
@@ -181,7 +183,8 @@ template <size_t Index> struct StepPass : PassInfoMixin<StepPass<Index>> {
 void addStep(size_t Wanted, ModulePassManager &Passes) {
   [&]<size_t... Index>(std::index_sequence<Index...>) {
     ((Index == Wanted ? Passes.addPass(StepPass<Index>()) : void()), ...);
-  }(std::make_index_sequence<StepCount>());
+  }
+  (std::make_index_sequence<StepCount>());
 }
 
 struct LateSteps : PassInfoMixin<LateSteps> {

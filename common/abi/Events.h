@@ -12,7 +12,7 @@
 #ifndef GPUTAINT_COMMON_ABI_EVENTS_H
 #define GPUTAINT_COMMON_ABI_EVENTS_H
 
-#include <stdint.h>
+#include "common/abi/Labels.h"
 
 namespace gputaint::abi {
 
@@ -28,11 +28,14 @@ enum class Finding : uint8_t {
   Untracked,
   SecretBranch,
   SecretAddress,
+  SecretDivision,
+  LeakToOther,
 };
-constexpr uint32_t FindingKinds = uint32_t(Finding::SecretAddress) + 1;
+constexpr uint32_t FindingKinds = uint32_t(Finding::LeakToOther) + 1;
 
 constexpr bool isLeak(Finding Kind) {
-  return Kind >= Finding::LeakToHost && Kind <= Finding::LeakToUnknown;
+  return (Kind >= Finding::LeakToHost && Kind <= Finding::LeakToUnknown) ||
+         Kind == Finding::LeakToOther;
 }
 
 /// A place in device code. Fields other than Line are offsets from this record,
@@ -51,6 +54,10 @@ struct EventSite {
   /// The offset of a Site from ModuleLink::Sites. If it has a note, that is the
   /// finding's reason.
   uint32_t Site;
+  /// With labels, each place in code that declares a secret has an event of the
+  /// kind None, whose site's note is the secret's name. Such an event never
+  /// happens. The host puts the secret's label into its Labels.Arrived before
+  /// it sets ModuleLink::IsActive, and the code reads it from there.
   Finding Kind;
   /// Whether zeros arrive in place of the secret when leaks are blocked.
   bool CanBeWithheld;
@@ -83,6 +90,8 @@ struct alignas(16) Event {
   /// Set with the fields above. It stays 0 for an access that has missed its
   /// array, which only sets Count to 1.
   uint32_t HasThread;
+  /// It stays zero without labels.
+  SeenLabels Labels;
 };
 
 } // namespace gputaint::abi

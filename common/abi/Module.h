@@ -9,7 +9,13 @@ namespace gputaint::abi {
 
 /// Changes with any layout in this folder. The runtime tracks no module of
 /// another version.
-constexpr uint32_t Version = 4;
+constexpr uint32_t Version = 5;
+
+/// Tracked code that is built with labels gives a version of its own, since it
+/// needs another map. A process has one map, and so tracks only one of the two.
+constexpr uint32_t versionFor(Layout Map) {
+  return Map.HasLabels ? Version + 0x100 : Version;
+}
 
 enum class Mode : uint8_t { Off = 0, Track = 1, Erase = 2, Both = 3 };
 constexpr bool tracks(Mode M) { return M == Mode::Track || M == Mode::Both; }
@@ -58,6 +64,11 @@ struct ModuleLink {
   /// The addresses of the Runtime, of the table of GuardPatterns, and of the
   /// module's doorbell; see Events.h.
   uint64_t Runtime, GuardPatterns, Doorbell;
+  /// The taint that shared and local memory has until it is written, repeated
+  /// to fill the word. It is 0 unless the option `stale` is on. Then each byte
+  /// is the label of "stale memory", or without labels StaleBits.
+  uint32_t Stale;
+  uint32_t Unused;
   /// Whether sinks and printf get zeros in place of secrets.
   uint32_t Withholds;
   /// Set last, once the process has had a secret. Until then kernels run their
@@ -66,6 +77,7 @@ struct ModuleLink {
   /// The first level of the taint map.
   uint64_t Tables[TableCount];
 };
+constexpr uint8_t StaleBits = 0x0f;
 constexpr char ModuleLinkSymbol[] = "__gputaint_module";
 /// Files built with `-fgpu-rdc` end up in one fat binary. There each link has a
 /// name of its own that starts so, and is registered like any variable.

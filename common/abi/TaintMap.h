@@ -18,6 +18,10 @@
 // Pages that the runtime does not know share one bitmap, which stays zero. No
 // two known pages share one.
 //
+// In a program that is built with labels, the map has a byte for each byte, and
+// the low 21 bits of an address pick it. All else is the same, so a Layout has
+// the few figures that differ. Labels.h says what such a byte means.
+//
 // A page also has PageNotes, with two facts for each block of 256 bytes. Its
 // origin says which store last turned on a bit there, from which the host makes
 // routes. Its guard says what else a store there must do, such as report a
@@ -44,8 +48,7 @@ constexpr uint64_t PageBytes = uint64_t(1) << PageShift;
 
 /// How many bytes of memory one 32-bit word of a bitmap covers.
 constexpr uint32_t BytesPerWord = 32;
-constexpr uint32_t TableBytes = PagesPerTable * sizeof(uint64_t),
-                   BitmapBytes = PageBytes / 8;
+constexpr uint32_t TableBytes = PagesPerTable * sizeof(uint64_t);
 
 /// The most bytes that one update of the map covers. Longer stores are split.
 constexpr uint32_t MaxAccessBytes = 16;
@@ -79,7 +82,8 @@ constexpr uint32_t blockIndex(uint64_t Address) {
   return uint32_t(Address) / BlockBytes % BlocksPerPage;
 }
 
-/// What a store does to each of the 32 bytes that share a word of the bitmap.
+/// What a store does to each of 32 aligned bytes. With labels, the first three
+/// apply only to a secret that the byte's AllowedLabels lack.
 struct alignas(16) GuardWord {
   /// A secret that is stored in these bytes is a finding.
   uint32_t Reported;
@@ -102,6 +106,14 @@ struct GuardPattern {
 /// for each kind. In a block that has several, the last in this order counts.
 enum class GuardKind : uint8_t { Unknown, Managed, Pinned, Forbidden };
 constexpr uint32_t GuardKinds = 4, GuardPatterns = 1 << 14;
+
+/// With labels, a second table lies right after that of the patterns, and has
+/// the same indices. It says which labels may arrive at each reported byte. A
+/// byte that allows none is simply forbidden.
+struct alignas(16) AllowedLabels {
+  uint8_t Bytes[BlockBytes];
+};
+constexpr uint64_t AllowedLabelsOffset = GuardPatterns * sizeof(GuardPattern);
 
 /// A block of ordinary memory has the guard 0, and pattern 0 is all zeros.
 constexpr uint16_t makeGuard(GuardKind Kind, uint32_t Pattern) {
@@ -130,24 +142,41 @@ constexpr uint32_t originOf(uint32_t SiteKey, uint64_t Argument) {
 constexpr uint32_t AlwaysChecked = 4;
 
 /// A page's notes lie after its bitmap, at a distance that is a multiple of
-/// NotesAlignment and less than MaxNotesDistance.
-constexpr uint32_t NotesShift = 6, NotesAlignment = 4096,
-                   MaxNotesDistance = BitmapBytes << NotesShift;
-/// The bits of an entry that hold that distance, shifted right by NotesShift.
-constexpr uint32_t NotesMask =
-    (MaxNotesDistance - NotesAlignment) >> NotesShift;
+/// NotesAlignment. An entry holds that distance shifted right by NotesShift.
+constexpr uint32_t NotesShift = 6, NotesAlignment = 4096;
 
-/// \p Bitmap is a multiple of BitmapBytes.
+/// The figures that depend on how much taint each byte has. The word "bitmap"
+/// is used for a page's taint in both layouts.
+struct Layout {
+  bool HasLabels;
+
+  constexpr uint32_t bitsPerByte() const { return HasLabels ? 8 : 1; }
+  constexpr uint32_t bitmapBytes() const {
+    return PageBytes / 8 * bitsPerByte();
+  }
+  /// A page's notes are less than this far from its bitmap.
+  constexpr uint32_t maxNotesDistance() const {
+    return bitmapBytes() << NotesShift;
+  }
+  /// The bits of an entry that hold the distance to the notes.
+  constexpr uint32_t notesMask() const {
+    return (maxNotesDistance() - NotesAlignment) >> NotesShift;
+  }
+  constexpr uint64_t bitmapOf(uint64_t Entry) const {
+    return Entry & ~uint64_t(bitmapBytes() - 1);
+  }
+  constexpr uint64_t notesOf(uint64_t Entry) const {
+    return bitmapOf(Entry) + ((Entry & notesMask()) << NotesShift);
+  }
+  bool operator==(const Layout &) const = default;
+};
+constexpr Layout OneBit{false}, WithLabels{true};
+
+/// \p Bitmap is a multiple of its own size.
 constexpr uint64_t makeEntry(uint64_t Bitmap, uint64_t Notes,
                              bool IsAlwaysChecked) {
   return Bitmap | (Notes - Bitmap) >> NotesShift |
          (IsAlwaysChecked ? AlwaysChecked : 0);
-}
-constexpr uint64_t bitmapOf(uint64_t Entry) {
-  return Entry & ~uint64_t(BitmapBytes - 1);
-}
-constexpr uint64_t notesOf(uint64_t Entry) {
-  return bitmapOf(Entry) + ((Entry & NotesMask) << NotesShift);
 }
 
 } // namespace gputaint::abi

@@ -11,6 +11,7 @@
 #ifndef GPUTAINT_PASSES_SHADOW_TRACK_H
 #define GPUTAINT_PASSES_SHADOW_TRACK_H
 
+#include "common/abi/TaintMap.h"
 #include "passes/filter/Filter.h"
 
 namespace gputaint {
@@ -21,6 +22,7 @@ enum class Inlining : uint8_t { Auto, All, None };
 
 struct TrackOptions {
   FilterOptions Filtering;
+  abi::Layout Map = abi::OneBit;
   /// See MapContext::Pack.
   bool Pack = true;
   Inlining ColdPaths = Inlining::Auto;

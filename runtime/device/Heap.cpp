@@ -59,9 +59,10 @@ GPUTAINT_OUTLINED void __gputaint_allocated(uint64_t Begin, uint64_t Size) {
 #pragma nounroll
   for (uint64_t At = Begin & -uint64_t(abi::BlockBytes); At <= Last;
        At += abi::BlockBytes) {
-    volatile uint16_t &Guard = inGlobalMemory<abi::PageNotes>(
-                                   abi::notesOf(entryOf(RT->Tables, At, true)))
-                                   ->Guards[abi::blockIndex(At)];
+    volatile uint16_t &Guard =
+        inGlobalMemory<abi::PageNotes>(
+            OwnLayout.notesOf(entryOf(RT->Tables, At, true)))
+            ->Guards[abi::blockIndex(At)];
     if (Guard == RT->Heap.UnknownGuard)
       Guard = 0;
   }

@@ -1,16 +1,25 @@
 //===- Lookup.h - From an address to its place on the taint map -*- C++ -*-===//
 //
-// common/abi/TaintMap.h describes the map.
+// common/abi/TaintMap.h describes the map. The library that the pass links is
+// built once for each layout. The service kernel works on both, and names the
+// one that it means.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_DEVICE_LOOKUP_H
 #define GPUTAINT_RUNTIME_DEVICE_LOOKUP_H
 
+#include "common/abi/Labels.h"
 #include "common/abi/TaintMap.h"
 #include "runtime/device/Platform.h"
 
 namespace gputaint::device {
+
+#ifdef GPUTAINT_LABELS
+constexpr abi::Layout OwnLayout = abi::WithLabels;
+#else
+constexpr abi::Layout OwnLayout = abi::OneBit;
+#endif
 
 /// Returns the address of an element in an array of \p Bytes bytes, which is
 /// aligned to its size. Of \p Offset, only the bits that pick the element
@@ -40,19 +49,27 @@ GPUTAINT_INLINE uint64_t entryOf(const uint64_t *Tables, uint64_t Address,
 
 /// The bit of \p Address is bit `Address % 32` of this word.
 GPUTAINT_INLINE uint32_t *wordOf(uint64_t Entry, uint64_t Address) {
-  return elementOf<uint32_t, abi::BitmapBytes>(Entry, uint32_t(Address) / 8);
+  return elementOf<uint32_t, abi::OneBit.bitmapBytes()>(Entry,
+                                                        uint32_t(Address) / 8);
 }
 
+/// With labels, this returns the taint of the aligned T that holds \p Address.
+template <typename T = abi::LabelSet>
+GPUTAINT_INLINE T *labelsOf(uint64_t Entry, uint64_t Address) {
+  return elementOf<T, abi::WithLabels.bitmapBytes()>(Entry, uint32_t(Address));
+}
+
+template <abi::Layout Map = OwnLayout>
 GPUTAINT_INLINE const uint16_t *guardSlot(uint64_t Entry, uint64_t Address) {
   // The distance from the bitmap is summed in 32 bits, which is cheaper.
-  uint32_t Distance = ((uint32_t(Entry) & abi::NotesMask) << abi::NotesShift) +
+  uint32_t Distance = ((uint32_t(Entry) & Map.notesMask()) << abi::NotesShift) +
                       (abi::blockIndex(Address) * uint32_t(sizeof(uint16_t)));
-  return inGlobalMemory<abi::PageNotes>(abi::bitmapOf(Entry) + Distance)
-      ->Guards;
+  return inGlobalMemory<abi::PageNotes>(Map.bitmapOf(Entry) + Distance)->Guards;
 }
 
+template <abi::Layout Map = OwnLayout>
 GPUTAINT_INLINE uint32_t guardOf(uint64_t Entry, uint64_t Address) {
-  return *guardSlot(Entry, Address);
+  return *guardSlot<Map>(Entry, Address);
 }
 
 /// This starts from the guard's address, which a store has in registers
@@ -73,6 +90,15 @@ guardWordOf(uint64_t Patterns, uint32_t Guard, uint64_t Address) {
                    (uint32_t(Address) / abi::BytesPerWord % Words),
            Distance = Index * sizeof(abi::GuardWord);
   return *inGlobalMemory<const abi::GuardWord>(Patterns + Distance);
+}
+
+/// With labels, this returns those that may arrive at \p Address.
+GPUTAINT_INLINE const abi::LabelSet *
+allowedLabelsOf(uint64_t Patterns, uint32_t Guard, uint64_t Address) {
+  uint32_t Distance = (Guard % abi::GuardPatterns * abi::BlockBytes) +
+                      (uint32_t(Address) % abi::BlockBytes);
+  return inGlobalMemory<const abi::LabelSet>(
+      Patterns + abi::AllowedLabelsOffset + Distance);
 }
 
 } // namespace gputaint::device

@@ -31,6 +31,9 @@ constexpr KindText KindTexts[abi::FindingKinds] = {
     {"untracked", "", "used"},
     {"secret-branch", "a branch depends on a secret", "decides a branch"},
     {"secret-address", "an address depends on a secret", "decides an address"},
+    {"secret-division", "a secret is divided, or divides", "is divided"},
+    {"leak-to-other", "arrived where only other secrets are allowed",
+     "arrived where it is foreign"},
 };
 
 std::string describeIndex(const std::array<uint32_t, 3> &Index) {

@@ -52,6 +52,10 @@ constexpr Setting Settings[] = {
     {"strict", "0",
      "1 makes `untracked`, and a source that marks nothing, fail the run",
      setNumber<&Options::Strict, 1>},
+    {"stale", "0",
+     "1 makes memory that its owner has not written the secret \"stale "
+     "memory\"",
+     setNumber<&Options::Stale, 1>},
     {"exit_wait", "10",
      "how many seconds the exit waits for running kernels; 0 is no limit",
      setNumber<&Options::ExitWait, 86400>},

@@ -17,8 +17,8 @@ struct Options {
 
   std::string Report, Suppressions;
   Action OnLeak = Action::Report;
-  unsigned ExitCode = 66, Verbosity = 0, ExitWait = 10;
-  bool Strict = false, Help = false;
+  unsigned ExitCode = 66, Verbosity = 0, ExitWait = 10, Labels = 8;
+  bool Strict = false, Help = false, Stale = false;
 
   /// Returns what is wrong with \p Text, or nothing.
   std::string parse(std::string_view Text);

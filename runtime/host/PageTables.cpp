@@ -50,7 +50,7 @@ uint64_t guardAddress(PageShadow Shadow, uint64_t Address) {
 bool initialize(Driver &Device, PageShadow Shadow, uint16_t BlockGuard) {
   auto Notes = std::make_unique<abi::PageNotes>();
   std::ranges::fill(Notes->Guards, BlockGuard);
-  return Device.fill(Shadow.Bitmap, 0, abi::BitmapBytes) &&
+  return Device.fill(Shadow.Bitmap, 0, abi::OneBit.bitmapBytes()) &&
          Device.write(Shadow.Notes, Notes.get(), sizeof *Notes);
 }
 
@@ -146,7 +146,7 @@ bool PageTables::evacuate(int From, int To) {
     dropPage(Number);
     return true;
   });
-  std::vector<char> Buffer(abi::BitmapBytes);
+  std::vector<char> Buffer(abi::OneBit.bitmapBytes());
   auto Move = [&](uint64_t Target, uint64_t Source, uint64_t Size) {
     return Device.read(Buffer.data(), Source, Size) &&
            Device.write(Target, Buffer.data(), Size);
@@ -159,8 +159,9 @@ bool PageTables::evacuate(int From, int To) {
     PageShadow Old = std::exchange(P.Shadow, Shadows.take(To));
     P.IsBorrowed = false;
     Changed.assign(rangeOfPage(Number), true);
-    if (P.Entry && (!Move(P.Shadow.Bitmap, Old.Bitmap, abi::BitmapBytes) ||
-                    !Move(P.Shadow.Notes, Old.Notes, sizeof(abi::PageNotes))))
+    if (P.Entry &&
+        (!Move(P.Shadow.Bitmap, Old.Bitmap, abi::OneBit.bitmapBytes()) ||
+         !Move(P.Shadow.Notes, Old.Notes, sizeof(abi::PageNotes))))
       return false;
   }
   return true;
@@ -185,7 +186,7 @@ std::optional<PageShadow> PageTables::installedShadow(uint64_t Number) {
   uint64_t Entry = 0;
   if (!Device.read(&Entry, entryAddress(Number), sizeof Entry))
     return std::nullopt;
-  return PageShadow{abi::bitmapOf(Entry), abi::notesOf(Entry)};
+  return PageShadow{abi::OneBit.bitmapOf(Entry), abi::OneBit.notesOf(Entry)};
 }
 
 std::optional<PageShadow> PageTables::shadowOf(uint64_t Number) {
@@ -244,7 +245,8 @@ bool PageTables::cleanNewPages() {
       P.Entry = Installed->entry();
       continue;
     }
-    Zeros.assign({P.Shadow.Bitmap, P.Shadow.Bitmap + abi::BitmapBytes}, true);
+    Zeros.assign({P.Shadow.Bitmap, P.Shadow.Bitmap + abi::OneBit.bitmapBytes()},
+                 true);
     Zeros.assign({P.Shadow.Notes, P.Shadow.Notes + sizeof(abi::PageNotes)},
                  true);
     Changed.assign(rangeOfPage(Number), true);

@@ -9,13 +9,15 @@ namespace gputaint {
 
 namespace {
 
-constexpr uint64_t ShadowBytes = abi::BitmapBytes + sizeof(abi::PageNotes);
+constexpr uint64_t ShadowBytes =
+    abi::OneBit.bitmapBytes() + sizeof(abi::PageNotes);
 
 /// The vendors round a large allocation up to whole pages, and align it to one.
 /// The smallest slab fills one page, and the largest almost exactly seven.
 constexpr uint64_t FewestShadows = abi::PageBytes / ShadowBytes,
                    MostShadows = 7 * abi::PageBytes / ShadowBytes;
-static_assert(MostShadows * abi::BitmapBytes < abi::MaxNotesDistance &&
+static_assert(MostShadows * abi::OneBit.bitmapBytes() <
+                  abi::OneBit.maxNotesDistance() &&
               sizeof(abi::PageNotes) % abi::NotesAlignment == 0);
 
 /// A device keeps this many free shadows, so that a program which allocates and
@@ -40,13 +42,13 @@ bool Slabs::reserve(uint64_t Count, int Ordinal) {
         std::clamp(Count - Bitmaps.size(), FewestShadows, MostShadows);
     auto [Block, Begin] =
         allocateAligned(Device, std::max(Shadows * ShadowBytes, abi::PageBytes),
-                        abi::BitmapBytes, Ordinal);
+                        abi::OneBit.bitmapBytes(), Ordinal);
     if (!Begin)
       return false;
     All[Begin] = {Block, Ordinal, uint32_t(Shadows), 0};
     Empty.insert(Begin);
     for (uint64_t I = 0; I < Shadows; ++I)
-      Bitmaps.insert(Begin + (I * abi::BitmapBytes));
+      Bitmaps.insert(Begin + (I * abi::OneBit.bitmapBytes()));
   }
   return true;
 }
@@ -58,9 +60,9 @@ PageShadow Slabs::take(int Ordinal) {
   auto &[Begin, Home] = *std::prev(All.upper_bound(Bitmap));
   if (Home.Taken++ == 0)
     Empty.erase(Begin);
-  return {Bitmap,
-          Begin + (uint64_t(Home.Count) * abi::BitmapBytes) +
-              ((Bitmap - Begin) / abi::BitmapBytes * sizeof(abi::PageNotes))};
+  return {Bitmap, Begin + (uint64_t(Home.Count) * abi::OneBit.bitmapBytes()) +
+                      ((Bitmap - Begin) / abi::OneBit.bitmapBytes() *
+                       sizeof(abi::PageNotes))};
 }
 
 void Slabs::giveBack(PageShadow Shadow) {
@@ -92,7 +94,7 @@ void Slabs::trim() {
     if (Bitmaps.size() <= SpareShadows)
       return false;
     for (uint64_t I = 0; I < Unused.Count; ++I)
-      Bitmaps.erase(Begin + (I * abi::BitmapBytes));
+      Bitmaps.erase(Begin + (I * abi::OneBit.bitmapBytes()));
     Device.discard(Unused.Block, Unused.Ordinal);
     All.erase(Begin);
     return true;

@@ -107,10 +107,10 @@ struct PageTablesTest : testing::Test {
     return reinterpret_cast<const uint64_t *>(Table)[pageIndex(Address)];
   }
   PageNotes &notesAt(uint64_t Address) const {
-    return *reinterpret_cast<PageNotes *>(notesOf(entryOf(Address)));
+    return *reinterpret_cast<PageNotes *>(OneBit.notesOf(entryOf(Address)));
   }
   bool isTainted(uint64_t Address) const {
-    const auto *Bitmap = reinterpret_cast<const uint32_t *>(bitmapOf(entryOf(Address)));
+    const auto *Bitmap = reinterpret_cast<const uint32_t *>(OneBit.bitmapOf(entryOf(Address)));
     return Bitmap[Address % PageBytes / BytesPerWord] >> Address % BytesPerWord & 1;
   }
   bool has(uint32_t GuardWord::*Flag, uint64_t Address) const {
@@ -156,7 +156,7 @@ TEST_F(PageTablesTest, EachByteHasTheGuardOfItsRange) {
         if (!Owner)
           continue;
         ASSERT_TRUE(*Owner % 3 != 0 || entryOf(At) & AlwaysChecked);
-        ASSERT_EQ(PageOfBitmap.emplace(bitmapOf(entryOf(At)), At / PageBytes).first->second,
+        ASSERT_EQ(PageOfBitmap.emplace(OneBit.bitmapOf(entryOf(At)), At / PageBytes).first->second,
                   At / PageBytes);
       }
   }

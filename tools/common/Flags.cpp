@@ -29,7 +29,11 @@ constexpr Option Options[] = {
      "kernels skip tracking until the process has a secret"},
     {"inline", "auto|all|none",
      "which global accesses are tracked inline: faster, but slower to compile"},
-    {"address", "on|off", "a secret address taints what it loads or stores"},
+    {"labels", "off|on", "each byte records which secrets it holds"},
+    {"zero", "strict|finite",
+     "with finite, a clean zero or infinity hides a finite secret"},
+    {"address", "on|loads|off",
+     "a secret address taints what it loads and stores, or only what it loads"},
     {"control", "on|off", "a secret condition taints what it chooses"},
     {"incomplete", "reject|accept",
      "in mode erase, what cannot be erased is an error, or a warning"},
@@ -38,8 +42,8 @@ constexpr Option Options[] = {
     {"runtime", "shared|static",
      "static links a runtime that only erases into the program; for mode "
      "erase"},
-    {"check", "branch,address",
-     "also report secret-dependent branches, addresses, or both"},
+    {"check", "branch,address,division,all",
+     "also report branches, addresses or divisions that depend on a secret"},
     {"ignorelist", "FILE", "functions and files not to track"},
 };
 
