@@ -172,9 +172,11 @@ Toolkit BuildOptions::toolkit() const {
 }
 
 void BuildOptions::addCudaFlags(Arguments &Flags) const {
-  // Clang 22 takes CUDA 13 for an older one, whose PTX lacks sm_110.
-  Flags.insert(Flags.end(),
-               {"-Wno-unknown-cuda-version", "--cuda-feature=+ptx90"});
+  Flags.emplace_back("-Wno-unknown-cuda-version");
+  // Clang 22 chooses the version of PTX that suits CUDA 12.8 or 12.9 by itself.
+  // It takes CUDA 13 for 12.9, whose PTX lacks sm_110.
+  if (toolkit().Major >= 13)
+    Flags.emplace_back("--cuda-feature=+ptx90");
   Flags.insert(Flags.end(), {"-include", installPrefix() /
                                              "include/gputaint/nvcc_compat.h"});
   for (const char *Headers : {"include", "include/cccl"})

@@ -2,11 +2,13 @@
 
 #include "tools/common/Toolchain.h"
 #include "common/Process.h"
+#include "common/Text.h"
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <optional>
 #include <unistd.h>
 #include <vector>
@@ -32,14 +34,39 @@ std::string majorVersion(const std::string &Program) {
 
 using Contents = std::vector<const char *>;
 
-std::optional<Toolkit> toolkitAt(const fs::path &Root, const Contents &Needed) {
+/// Fills in the version of a CUDA toolkit, and refuses one that is too old.
+void readCudaVersion(Toolkit &Kit) {
+  constexpr std::string_view Definition = "#define CUDART_VERSION";
+  constexpr uint64_t Oldest = 12080;
+  fs::path Path = Kit.Root / "include/cuda_runtime_api.h";
+  std::ifstream Header(Path);
+  std::optional<uint64_t> Number;
+  for (std::string Line; !Number && std::getline(Header, Line);)
+    if (Line.starts_with(Definition))
+      Number = parseNumber(trim(Line.substr(Definition.size())));
+  if (!Number)
+    throw UsageError("cannot tell the version of the CUDA toolkit, since " +
+                     Path.string() + " does not define CUDART_VERSION");
+  Kit.Major = *Number / 1000;
+  Kit.Minor = *Number % 1000 / 10;
+  if (*Number < Oldest)
+    throw UsageError("the CUDA toolkit in '" + Kit.Root.string() +
+                     "' is version " + Kit.release() +
+                     "; gputaint needs 12.8 or later");
+}
+
+std::optional<Toolkit> toolkitAt(Vendor Which, const fs::path &Root,
+                                 const Contents &Needed) {
   std::error_code Ignored;
   auto Has = [&](const char *File) { return fs::exists(Root / File, Ignored); };
   if (Root.empty() || !std::ranges::all_of(Needed, Has))
     return std::nullopt;
   fs::path Absolute = fs::absolute(Root);
-  return Toolkit{Absolute,
-                 Absolute / (Has("lib64/libcudart.so") ? "lib64" : "lib")};
+  Toolkit Kit{Absolute,
+              Absolute / (Has("lib64/libcudart.so") ? "lib64" : "lib")};
+  if (Which == Vendor::Cuda)
+    readCudaVersion(Kit);
+  return Kit;
 }
 
 } // namespace
@@ -94,6 +121,8 @@ fs::path findClang() {
                    " was not found; install it, or name it in GPUTAINT_CLANG");
 }
 
+std::string Toolkit::release() const { return concat(Major, '.', Minor); }
+
 Toolkit Toolkit::find(Vendor Which, std::string Chosen) {
   const VendorNames &Names = namesOf(Which);
   bool IsCuda = Which == Vendor::Cuda;
@@ -103,7 +132,7 @@ Toolkit Toolkit::find(Vendor Which, std::string Chosen) {
   if (Chosen.empty())
     Chosen = environment(Names.PathVariable);
   if (!Chosen.empty()) {
-    if (std::optional<Toolkit> Found = toolkitAt(Chosen, Needed))
+    if (std::optional<Toolkit> Found = toolkitAt(Which, Chosen, Needed))
       return *Found;
     std::string Lacking;
     for (const char *File : Needed)
@@ -114,7 +143,7 @@ Toolkit Toolkit::find(Vendor Which, std::string Chosen) {
   for (const char *Root :
        IsCuda ? std::array{GPUTAINT_BUILD_CUDA, "/usr/local/cuda", "/opt/cuda"}
               : std::array{GPUTAINT_BUILD_ROCM, "/opt/rocm", "/usr"})
-    if (std::optional<Toolkit> Found = toolkitAt(Root, Needed))
+    if (std::optional<Toolkit> Found = toolkitAt(Which, Root, Needed))
       return *Found;
   throw UsageError(std::string("no ") + Names.Toolkit +
                    " was found; name one with " + Names.PathOption + " or " +

@@ -36,10 +36,15 @@ bool hasBackEnd(Vendor Which);
 /// A CUDA toolkit or a ROCm.
 struct Toolkit {
   /// Tries \p Chosen alone if it is not empty, and so for `CUDA_PATH` or
-  /// `ROCM_PATH`.
+  /// `ROCM_PATH`. Refuses a CUDA toolkit that is older than 12.8.
   static Toolkit find(Vendor Which, std::string Chosen = "");
 
+  /// Returns a CUDA toolkit's version as people write it, such as "12.9".
+  std::string release() const;
+
   std::filesystem::path Root, Libraries;
+  /// A CUDA toolkit's version, from its headers. Both are 0 for a ROCm.
+  unsigned Major = 0, Minor = 0;
 };
 
 /// What is spelled differently for each vendor.
