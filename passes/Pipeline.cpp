@@ -183,8 +183,7 @@ template <size_t Index> struct StepPass : PassInfoMixin<StepPass<Index>> {
 void addStep(size_t Wanted, ModulePassManager &Passes) {
   [&]<size_t... Index>(std::index_sequence<Index...>) {
     ((Index == Wanted ? Passes.addPass(StepPass<Index>()) : void()), ...);
-  }
-  (std::make_index_sequence<StepCount>());
+  }(std::make_index_sequence<StepCount>());
 }
 
 struct LateSteps : PassInfoMixin<LateSteps> {

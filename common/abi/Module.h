@@ -64,16 +64,16 @@ struct ModuleLink {
   /// The addresses of the Runtime, of the table of GuardPatterns, and of the
   /// module's doorbell; see Events.h.
   uint64_t Runtime, GuardPatterns, Doorbell;
-  /// The taint that shared and local memory has until it is written, repeated
-  /// to fill the word. It is 0 unless the option `stale` is on. Then each byte
-  /// is the label of "stale memory", or without labels StaleBits.
-  uint32_t Stale;
-  uint32_t Unused;
   /// Whether sinks and printf get zeros in place of secrets.
   uint32_t Withholds;
   /// Set last, once the process has had a secret. Until then kernels run their
   /// original code, and nothing reads Tables.
   uint32_t IsActive;
+  /// The taint that shared and local memory has until it is written, repeated
+  /// to fill the word. It is 0 unless the option `stale` is on. Then each byte
+  /// is the label of "stale memory", or without labels StaleBits.
+  uint32_t Stale;
+  uint32_t Unused;
   /// The first level of the taint map.
   uint64_t Tables[TableCount];
 };
