@@ -74,6 +74,23 @@ void addPluginOption(Arguments &Flags, const std::string &Option) {
                {"-Xclang", "-mllvm", "-Xclang", "-gputaint-" + Option});
 }
 
+/// Whether the hooks would find \p Kit by themselves. They do under a driver,
+/// which names it in the environment.
+bool isDefaultToolkit(const Toolkit &Kit) {
+  try {
+    return Toolkit::find(Vendor::Cuda).Root == Kit.Root;
+  } catch (const UsageError &) {
+    return false;
+  }
+}
+
+/// Returns the linker's flag that takes each of \p Libraries, needed or not.
+std::string linkEach(std::string Flag, const Arguments &Libraries) {
+  for (const std::string &Name : Libraries)
+    Flag += ",-l" + Name;
+  return "-Wl,--push-state,--no-as-needed" + Flag + ",--pop-state";
+}
+
 /// By the function with which an object, or an archive's, registers its code.
 std::optional<Vendor> vendorOfObject(const std::string &Path) {
   std::ostringstream Contents;
@@ -192,6 +209,9 @@ void BuildOptions::addCudaFlags(Arguments &Flags) const {
     return;
   addPluginOption(Flags, "sleds");
   Flags.push_back(useHooks(false));
+  if (!isDefaultToolkit(toolkit()))
+    for (const char *Tool : {"-Xcuda-ptxas", "-Xcuda-fatbinary"})
+      Flags.insert(Flags.end(), {Tool, ToolkitFlag + toolkit().Root.string()});
   auto Incomplete = Values.find("incomplete");
   if (mode() == "erase" &&
       (Incomplete == Values.end() || Incomplete->second == "reject"))
@@ -246,6 +266,18 @@ Arguments BuildOptions::compileFlags() const {
   return Flags;
 }
 
+Arguments BuildOptions::librariesUnderRuntime() const {
+  const VendorNames &Names = namesOf(vendor());
+  if (!Emulate)
+    return {LinksStatically && vendor() == Vendor::Cuda ? "cudart_static"
+                                                        : Names.VendorRuntime};
+  // By this empty library, the emulator knows that the program means CUDA 12's
+  // signatures.
+  if (vendor() == Vendor::Cuda && toolkit().Major == 12)
+    return {Names.Emulator, "gputaint_emulator_cuda12"};
+  return {Names.Emulator};
+}
+
 Arguments BuildOptions::sharedRuntimeFlags() const {
   const VendorNames &Names = namesOf(vendor());
   std::string Own = installPrefix() / "lib";
@@ -256,10 +288,8 @@ Arguments BuildOptions::sharedRuntimeFlags() const {
   }
   // The runtime defines most of what programs call, and finds the real
   // functions in the library after it.
-  Flags.push_back("-Wl,--push-state,--no-as-needed" +
-                  (mode() == "off" ? "" : std::string(",-l") + Names.Runtime) +
-                  ",-l" + (Emulate ? Names.Emulator : Names.VendorRuntime) +
-                  ",--pop-state");
+  Flags.push_back(linkEach(mode() == "off" ? "" : concat(",-l", Names.Runtime),
+                           librariesUnderRuntime()));
   return Flags;
 }
 
@@ -271,18 +301,13 @@ Arguments BuildOptions::staticRuntimeFlags() const {
                      "--gputaint-mode=erase");
   bool IsCuda = vendor() == Vendor::Cuda;
   std::string Own = installPrefix() / "lib",
-              Runtime = IsCuda ? "gputaint_erase_cuda" : "gputaint_erase_hip",
-              Vendors = namesOf(vendor()).VendorRuntime;
+              Runtime = IsCuda ? "gputaint_erase_cuda" : "gputaint_erase_hip";
   Arguments Flags{"-L" + Own,
                   concat("-Wl,@", Own, "/lib", Runtime, ".options")};
   Flags.push_back(Emulate ? "-Wl,-rpath," + Own
                           : "-L" + toolkit().Libraries.string());
-  if (Emulate)
-    Vendors = namesOf(vendor()).Emulator;
-  else if (IsCuda)
-    Vendors = "cudart_static";
-  Flags.push_back(concat("-Wl,--push-state,--no-as-needed,--whole-archive,-l",
-                         Runtime, ",-l", Vendors, ",--pop-state"));
+  Flags.push_back(
+      linkEach(",--whole-archive,-l" + Runtime, librariesUnderRuntime()));
   Flags.insert(Flags.end(), {"-ldl", "-lpthread", "-lrt"});
   return Flags;
 }

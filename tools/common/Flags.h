@@ -22,6 +22,9 @@ constexpr char StrictFlag[] = "--gputaint-strict";
 /// fatbinary that the build has asked for its family.
 constexpr char FamilyFlag[] = "--whole-family=";
 
+/// With a folder after it, this tells a hook which toolkit's tool to run.
+constexpr char ToolkitFlag[] = "--gputaint-toolkit=";
+
 /// With a number after it, this chooses the version of AMD's code objects.
 constexpr char CodeObjectFlag[] = "-mcode-object-version=";
 
@@ -54,6 +57,8 @@ private:
 
   void addCudaFlags(Arguments &Flags) const;
   void addHipFlags(Arguments &Flags) const;
+  /// The names, for `-l`, of the emulator's libraries or of the vendor's own.
+  Arguments librariesUnderRuntime() const;
   Arguments sharedRuntimeFlags() const;
   Arguments staticRuntimeFlags() const;
 

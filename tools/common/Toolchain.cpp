@@ -34,7 +34,8 @@ std::string majorVersion(const std::string &Program) {
 
 using Contents = std::vector<const char *>;
 
-/// Fills in the version of a CUDA toolkit, and refuses one that is too old.
+/// Fills in the version of a CUDA toolkit, and refuses one that is not
+/// supported.
 void readCudaVersion(Toolkit &Kit) {
   constexpr std::string_view Definition = "#define CUDART_VERSION";
   constexpr uint64_t Oldest = 12080;
@@ -53,6 +54,13 @@ void readCudaVersion(Toolkit &Kit) {
     throw UsageError("the CUDA toolkit in '" + Kit.Root.string() +
                      "' is version " + Kit.release() +
                      "; gputaint needs 12.8 or later");
+  // Signatures change between major versions, so the runtime would misread the
+  // arguments of a later one.
+  if (Kit.Major > 13)
+    throw UsageError("the CUDA toolkit in '" + Kit.Root.string() +
+                     "' is version " + Kit.release() +
+                     "; this gputaint knows the functions of CUDA 12 and 13 "
+                     "only");
 }
 
 std::optional<Toolkit> toolkitAt(Vendor Which, const fs::path &Root,
@@ -140,11 +148,19 @@ Toolkit Toolkit::find(Vendor Which, std::string Chosen) {
     throw UsageError(std::string("there is no ") + Names.Toolkit + " in '" +
                      Chosen + "': it lacks " + Lacking);
   }
+  std::string FirstRefusal;
   for (const char *Root :
        IsCuda ? std::array{GPUTAINT_BUILD_CUDA, "/usr/local/cuda", "/opt/cuda"}
               : std::array{GPUTAINT_BUILD_ROCM, "/opt/rocm", "/usr"})
-    if (std::optional<Toolkit> Found = toolkitAt(Which, Root, Needed))
-      return *Found;
+    try {
+      if (std::optional<Toolkit> Found = toolkitAt(Which, Root, Needed))
+        return *Found;
+    } catch (const UsageError &WrongVersion) {
+      if (FirstRefusal.empty())
+        FirstRefusal = WrongVersion.what();
+    }
+  if (!FirstRefusal.empty())
+    throw UsageError(FirstRefusal);
   throw UsageError(std::string("no ") + Names.Toolkit +
                    " was found; name one with " + Names.PathOption + " or " +
                    Names.PathVariable);

@@ -36,7 +36,7 @@ bool hasBackEnd(Vendor Which);
 /// A CUDA toolkit or a ROCm.
 struct Toolkit {
   /// Tries \p Chosen alone if it is not empty, and so for `CUDA_PATH` or
-  /// `ROCM_PATH`. Refuses a CUDA toolkit that is older than 12.8.
+  /// `ROCM_PATH`. Refuses a CUDA toolkit before 12.8, or after 13.
   static Toolkit find(Vendor Which, std::string Chosen = "");
 
   /// Returns a CUDA toolkit's version as people write it, such as "12.9".
