@@ -91,7 +91,7 @@ bool ModuleLinks::write(uint64_t Link, Known Its) {
   static_assert(offsetof(ModuleLink, Runtime) + sizeof Addresses ==
                     offsetof(ModuleLink, Withholds) &&
                 offsetof(ModuleLink, Withholds) + sizeof Flags ==
-                    offsetof(ModuleLink, Tables));
+                    offsetof(ModuleLink, Stale));
   return Write(offsetof(ModuleLink, Runtime), Addresses) &&
          (!Current.IsActive ||
           Write(offsetof(ModuleLink, Tables), Current.Tables)) &&
