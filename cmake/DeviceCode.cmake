@@ -1,6 +1,6 @@
 # Builds the files of runtime/device, and embeds the results in libraries.
 
-# The oldest architecture that CUDA 13 supports.
+# The oldest architecture that CUDA 13, and so gputaint, supports.
 set(GPUTAINT_BASE_ARCH 75)
 set(table ${PROJECT_SOURCE_DIR}/common/Architectures.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
@@ -37,6 +37,8 @@ endfunction()
 # Packs <ptx> with machine code for every supported NVIDIA chip, so that the driver need not compile
 # it. A cubin also runs on the later chips of its major version, so the first of each is enough. The
 # PTX serves chips that are newer than the table, or than the toolkit.
+#
+# Also makes <ptx>.fatbin, with the PTX alone, for a driver that is older than the toolkit.
 function(gputaint_service_fatbinary output ptx)
   set(tools ${GPUTAINT_CUDA_PATH}/bin)
   execute_process(COMMAND ${tools}/ptxas --help OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
@@ -63,6 +65,10 @@ function(gputaint_service_fatbinary output ptx)
     COMMAND ${tools}/fatbinary -64 --create ${output} ${images}
       --image3=kind=ptx,sm=${GPUTAINT_BASE_ARCH},file=${ptx}
     DEPENDS ${ptx} ${cubins} VERBATIM)
+  add_custom_command(OUTPUT ${ptx}.fatbin
+    COMMAND ${tools}/fatbinary -64 --create ${ptx}.fatbin --compress=false
+      --image3=kind=ptx,sm=${GPUTAINT_BASE_ARCH},file=${ptx}
+    DEPENDS ${ptx} VERBATIM)
 endfunction()
 
 # Defines <name>Begin and <name>End in <target>, around the contents of <file>.

@@ -13,11 +13,13 @@ cmake_arguments=()
 export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 debian_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev lld-22 llvm-22-tools g++ cmake ninja-build make ccache python3
-  libclang-rt-22-dev nlohmann-json3-dev libgtest-dev)
+  libclang-rt-22-dev libomp-22-dev nlohmann-json3-dev libgtest-dev)
 conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 clangdev=22 lld=22 lit cmake ninja make ccache
-  nlohmann_json gtest zlib libxml2-devel)
-cuda_packages=(cuda-version=13.0 cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev
-  cuda-cudart-static cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
+  llvm-openmp nlohmann_json gtest zlib libxml2-devel)
+cuda_packages=(cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev cuda-cudart-static
+  cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
+# An installed toolkit is used if its CUDART_VERSION matches this.
+cuda_versions='120[89]0|13[0-9]{3}'
 hip_packages=(hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3)
 
 say() { printf '\033[1m==> %s\033[0m\n' "$*" | if [[ -t 1 ]]; then cat; else sed 's/\x1b\[[01]m//g'; fi; }
@@ -90,24 +92,29 @@ need_compiler() {
   cmake_arguments+=(-DCMAKE_C_COMPILER="$bin/clang" -DCMAKE_CXX_COMPILER="$bin/clang++")
 }
 
+# need_conda_toolkit NAME VERSION: lays out a CUDA toolkit in .deps/NAME/targets/x86_64-linux.
+need_conda_toolkit() {
+  need_conda_packages "$1" "cuda-version=$2" "${cuda_packages[@]}"
+  # clang wants the tools beside the headers, and nvcc then tells CMake to look
+  # for the headers relative to the tools.
+  local folder toolkit=$deps/$1/targets/x86_64-linux
+  for folder in bin nvvm targets; do
+    [[ -L $toolkit/$folder ]] || { rm -rf "${toolkit:?}/$folder" && ln -s "../../$folder" "$toolkit/$folder"; }
+  done
+}
+
 need_cuda() {
   local toolkit candidates=("${CUDA_PATH:-}" "${CUDA_HOME:-}" /usr/local/cuda /opt/cuda)
   [[ ${GPUTAINT_DEPS:-} != conda ]] || candidates=()
   for toolkit in "${candidates[@]}"; do
     if [[ -x $toolkit/bin/ptxas ]] &&
-      grep -qsE '^#define CUDART_VERSION +13[0-9]{3}' "$toolkit/include/cuda_runtime_api.h"; then
+      grep -qsE "^#define CUDART_VERSION +($cuda_versions)" "$toolkit/include/cuda_runtime_api.h"; then
       cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
       return
     fi
   done
-  need_conda_packages cuda "${cuda_packages[@]}"
-  # clang wants the tools beside the headers, and nvcc then tells CMake to look
-  # for the headers relative to the tools.
-  toolkit=$deps/cuda/targets/x86_64-linux
-  for folder in bin nvvm targets; do
-    [[ -L $toolkit/$folder ]] || { rm -rf "${toolkit:?}/$folder" && ln -s "../../$folder" "$toolkit/$folder"; }
-  done
-  cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$toolkit")
+  need_conda_toolkit cuda 13.0
+  cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$deps/cuda/targets/x86_64-linux")
 }
 
 need_nvdisasm() {

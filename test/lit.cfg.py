@@ -47,6 +47,14 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
+# A toolkit of the older major version, where scripts/test puts it or `--param cuda12=PATH` says.
+cuda12 = lit_config.params.get("cuda12", f"{config.source_dir}/.deps/cuda12/targets/x86_64-linux")
+if os.path.exists(cuda12):
+    config.available_features.add("cuda12")
+# `--param toolkit=PATH` runs every test with another CUDA toolkit than the one of the build.
+if toolkit := lit_config.params.get("toolkit"):
+    config.cuda = config.environment["CUDA_PATH"] = toolkit
+
 plugin = os.path.join(config.build_dir, "lib", "libGPUTaint.so")
 tests = config.test_source_root
 compiler = f"gputaint-clang++ -std=c++17 -Wall -Wextra -Werror -fverify-intermediate-code -I{tests}"
@@ -87,6 +95,7 @@ config.substitutions += [
     ("%clang", config.clang),
     ("%cmake", config.cmake),
     ("%cpack", os.path.join(os.path.dirname(config.cmake), "cpack")),
+    ("%cuda12", cuda12),
     ("%cuda", config.cuda),
     ("%build", config.build_dir),
     ("%root", config.source_dir),

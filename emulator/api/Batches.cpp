@@ -11,56 +11,90 @@ using gputaint::SourceOrder;
 namespace {
 
 template <typename Described>
-Status finish(Status Error, llvm::ArrayRef<Described> All,
-              GPU(Stream_t) Stream) {
+Status finish(llvm::ArrayRef<Described> All, GPU(Stream_t) Stream) {
   bool Waits = llvm::any_of(All, [](const Described &Each) {
     return Each.Order == SourceOrder::DuringCall;
   });
-  if (Error != Success || !Waits)
-    return Error;
+  if (!Waits)
+    return Success;
   return withStream(Stream, [](Device &D, const Queue::Stream &In) {
     return waitFor(D, D.Work.last(In.Id), *In.Owner);
   });
 }
 
+/// The last arguments of a call, without any index of the copy that failed.
+struct BatchEnd {
+  BatchEnd(bool HasFailedIndex, std::initializer_list<void *> Words)
+      : Failed(HasFailedIndex ? static_cast<size_t *>(*Words.begin())
+                              : nullptr),
+        Rest(Words.begin() + HasFailedIndex, Words.end()) {
+    // This value says that an error concerns no copy in particular.
+    (void)give(Failed, SIZE_MAX);
+  }
+
+  GPU(Stream_t) stream(size_t Place) const {
+    return static_cast<GPU(Stream_t)>(Rest[Place]);
+  }
+
+  size_t *Failed;
+  llvm::SmallVector<void *, 3> Rest;
+};
+
 Status copyEach(void *const *To, const void *const *From, const size_t *Sizes,
                 size_t Count, llvm::ArrayRef<CopyAttributes> How,
-                GPU(Stream_t) Stream) {
-  Status Error = To && From && Sizes ? Success : record(GPU(ErrorInvalidValue));
-  for (size_t I = 0; I < Count && Error == Success; ++I)
-    Error =
-        GPU(MemcpyAsync)(To[I], From[I], Sizes[I], GPU(MemcpyDefault), Stream);
-  return finish(Error, How, Stream);
+                GPU(Stream_t) Stream, size_t *Failed) {
+  if (!To || !From || !Sizes)
+    return record(GPU(ErrorInvalidValue));
+  for (size_t I = 0; I < Count; ++I)
+    if (Status Error = GPU(MemcpyAsync)(To[I], From[I], Sizes[I],
+                                        GPU(MemcpyDefault), Stream)) {
+      (void)give(Failed, I);
+      return Error;
+    }
+  return finish(How, Stream);
 }
 
-Status copyEach(llvm::ArrayRef<BatchedCopy> Copies, GPU(Stream_t) Stream) {
-  Status Error = Success;
-  for (const BatchedCopy &Each : Copies) {
+Status copyEach(llvm::ArrayRef<BatchedCopy> Copies, GPU(Stream_t) Stream,
+                size_t *Failed) {
+  for (auto [Index, Each] : llvm::enumerate(Copies)) {
     GPU(ChannelFormatDesc) F{8, 0, 0, 0, GPU(ChannelFormatKindUnsigned)};
     if (Each.array())
       (void)GPU(GetChannelDesc)(&F, Each.array());
-    if (Error == Success)
-      Error = copyVolume(Each.alone(texelBytes(F)), Stream, true, false);
+    if (Status Error =
+            copyVolume(Each.alone(texelBytes(F)), Stream, true, false)) {
+      (void)give(Failed, Index);
+      return Error;
+    }
   }
-  return finish(Error, Copies, Stream);
+  return finish(Copies, Stream);
 }
 
 } // namespace
 
-#define DEFINE_BATCHES(Linear, Volumes)                                        \
+// In CUDA 12 and HIP, these have one more parameter, for the index of the copy
+// that failed. The words after the last common parameter are therefore untyped.
+#define DEFINE_BATCHES(Linear, Volumes, HasFailedIndex)                        \
   UNTYPED(Linear, void *const *To, const void *const *From,                    \
           const size_t *Sizes, size_t Count, const CopyAttributes *How,        \
-          size_t * /*Firsts*/, size_t Kinds,                                   \
-          GPU_FAILED_COPY GPU(Stream_t) Stream) {                              \
-    return copyEach(To, From, Sizes, Count, {How, How ? Kinds : 0}, Stream);   \
+          size_t * /*Firsts*/, size_t Kinds, void *First, void *Second) {      \
+    BatchEnd End(HasFailedIndex, {First, Second});                             \
+    return copyEach(To, From, Sizes, Count, {How, How ? Kinds : 0},            \
+                    End.stream(0), End.Failed);                                \
   }                                                                            \
-  UNTYPED(Volumes, size_t Count, const BatchedCopy *Copies,                    \
-          GPU_FAILED_COPY uint64_t Flags, GPU(Stream_t) Stream) {              \
-    return Copies && !Flags ? copyEach({Copies, Count}, Stream)                \
-                            : record(GPU(ErrorInvalidValue));                  \
+  UNTYPED(Volumes, size_t Count, const BatchedCopy *Copies, void *First,       \
+          void *Second, void *Third) {                                         \
+    BatchEnd End(HasFailedIndex, {First, Second, Third});                      \
+    bool HasFlags = End.Rest[0] != nullptr;                                    \
+    return Copies && !HasFlags                                                 \
+               ? copyEach({Copies, Count}, End.stream(1), End.Failed)          \
+               : record(GPU(ErrorInvalidValue));                               \
   }
 
-DEFINE_BATCHES(GPU(MemcpyBatchAsync), GPU(Memcpy3DBatchAsync))
+DEFINE_BATCHES(GPU(MemcpyBatchAsync), GPU(Memcpy3DBatchAsync),
+               hasCuda12Signatures())
 #ifdef CUDA_VERSION
-DEFINE_BATCHES(cuMemcpyBatchAsync_v2, cuMemcpy3DBatchAsync_v2)
+#undef cuMemcpyBatchAsync
+#undef cuMemcpy3DBatchAsync
+DEFINE_BATCHES(cuMemcpyBatchAsync, cuMemcpy3DBatchAsync, true)
+DEFINE_BATCHES(cuMemcpyBatchAsync_v2, cuMemcpy3DBatchAsync_v2, false)
 #endif

@@ -56,6 +56,12 @@ Status select(Graph &G, NodeHandle *Out, size_t *Count,
   return answer(Count, Found);
 }
 
+/// A function on edges takes their count last. CUDA 13 has put a parameter for
+/// the edges' data before it, which the emulator has no use for.
+template <typename T> T edgeCount(T In12, T In13) {
+  return hasCuda12Signatures() ? In12 : In13;
+}
+
 } // namespace
 
 #define ADD_NODE(Name, ...)                                                    \
@@ -130,11 +136,9 @@ EMULATOR_EXPORT Status GPU(GraphExecMemcpyNodeSetParams1D)(
   return change(Exec, N, CopyCall::linear(To, From, Size, Kind));
 }
 
-EMULATOR_EXPORT Status GPU(GraphAddDependencies)(GPU(Graph_t) /*G*/,
-                                                 const NodeHandle *From,
-                                                 const NodeHandle *To,
-                                                 GPU_EDGE_DATA(const)
-                                                     size_t Count) {
+UNTYPED(GPU(GraphAddDependencies), GPU(Graph_t) /*G*/, const NodeHandle *From,
+        const NodeHandle *To, size_t CountIn12, size_t CountIn13) {
+  size_t Count = edgeCount(CountIn12, CountIn13);
   for (size_t I = 0; I < Count; ++I)
     nodeOf(To[I]).After.push_back(&nodeOf(From[I]));
   return accept();
@@ -152,21 +156,17 @@ EMULATOR_EXPORT Status GPU(GraphGetNodes)(GPU(Graph_t) G, NodeHandle *Out,
                                           size_t *Count) {
   return select(graphOf(G), Out, Count, [](Node &) { return true; });
 }
-EMULATOR_EXPORT Status GPU(GraphNodeGetDependencies)(NodeHandle N,
-                                                     NodeHandle *Out,
-                                                     GPU_EDGE_DATA()
-                                                         size_t *Count) {
-  return select(*nodeOf(N).Owner, Out, Count, [&](Node &Other) {
-    return llvm::is_contained(nodeOf(N).After, &Other);
-  });
+UNTYPED(GPU(GraphNodeGetDependencies), NodeHandle N, NodeHandle *Out,
+        size_t *CountIn12, size_t *CountIn13) {
+  return select(
+      *nodeOf(N).Owner, Out, edgeCount(CountIn12, CountIn13),
+      [&](Node &Other) { return llvm::is_contained(nodeOf(N).After, &Other); });
 }
-EMULATOR_EXPORT Status GPU(GraphNodeGetDependentNodes)(NodeHandle N,
-                                                       NodeHandle *Out,
-                                                       GPU_EDGE_DATA()
-                                                           size_t *Count) {
-  return select(*nodeOf(N).Owner, Out, Count, [&](Node &Other) {
-    return llvm::is_contained(Other.After, &nodeOf(N));
-  });
+UNTYPED(GPU(GraphNodeGetDependentNodes), NodeHandle N, NodeHandle *Out,
+        size_t *CountIn12, size_t *CountIn13) {
+  return select(
+      *nodeOf(N).Owner, Out, edgeCount(CountIn12, CountIn13),
+      [&](Node &Other) { return llvm::is_contained(Other.After, &nodeOf(N)); });
 }
 EMULATOR_EXPORT Status GPU(GraphNodeFindInClone)(NodeHandle *Out,
                                                  NodeHandle Original,

@@ -25,11 +25,11 @@ EMULATOR_EXPORT Status GPU(SetDevice)(int Ordinal) {
 }
 
 EMULATOR_EXPORT Status GPU(DriverGetVersion)(int *Version) {
-  return record(give(Version, RuntimeVersion));
+  return record(give(Version, runtimeVersion()));
 }
 
 EMULATOR_EXPORT Status GPU(RuntimeGetVersion)(int *Version) {
-  return record(give(Version, RuntimeVersion));
+  return record(give(Version, runtimeVersion()));
 }
 
 EMULATOR_EXPORT Status GPU(DeviceGetStreamPriorityRange)(int *Least,

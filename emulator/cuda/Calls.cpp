@@ -1,5 +1,6 @@
 //===- Calls.cpp - The calls that only CUDA has in this form --------------===//
 
+#include "common/ExportedCall.h"
 #include "emulator/api/Captures.h"
 
 #include <cstring>
@@ -7,104 +8,11 @@
 using namespace gputaint::emu;
 using Kind = Heap::Kind;
 
-namespace {
-
-cudaDeviceProp properties(const Device &D) {
-  cudaDeviceProp P = {};
-  std::snprintf(P.name, sizeof P.name, "gputaint emulator");
-  P.major = 9;
-  P.totalGlobalMem = D.Memory.capacity();
-  P.totalConstMem = 64 << 10;
-  P.multiProcessorCount = int(D.Settings.Processors);
-  P.warpSize = int(warpSize());
-  P.maxThreadsPerBlock = P.maxThreadsDim[0] = P.maxThreadsDim[1] =
-      MaxBlockThreads;
-  P.maxThreadsDim[2] = 64;
-  P.memPitch = P.maxGridSize[0] = INT32_MAX;
-  P.maxGridSize[1] = P.maxGridSize[2] = UINT16_MAX;
-  P.maxThreadsPerMultiProcessor = ThreadsPerProcessor;
-  P.maxBlocksPerMultiProcessor = BlocksPerProcessor;
-  P.regsPerBlock = P.regsPerMultiprocessor = 64 << 10;
-  P.sharedMemPerBlock = DefaultSharedLimit;
-  P.sharedMemPerBlockOptin = OptInSharedLimit;
-  P.sharedMemPerMultiprocessor = SharedPerProcessor;
-  P.reservedSharedMemPerBlock = ReservedShared;
-  P.textureAlignment = 512;
-  P.canMapHostMemory = P.unifiedAddressing = P.managedMemory = 1;
-  P.concurrentManagedAccess = P.pageableMemoryAccess = 1;
-  P.hostRegisterSupported = P.canUseHostPointerForRegisteredMem = 1;
-  P.concurrentKernels = P.streamPrioritiesSupported = 1;
-  P.asyncEngineCount = P.cooperativeLaunch = P.memoryPoolsSupported = 1;
-  return P;
-}
-
-/// Zero says of every other attribute that the feature is absent.
-int attribute(const cudaDeviceProp &P, cudaDeviceAttr Wanted) {
-  const std::pair<cudaDeviceAttr, size_t> Values[] = {
-      {cudaDevAttrComputeCapabilityMajor, P.major},
-      {cudaDevAttrTotalConstantMemory, P.totalConstMem},
-      {cudaDevAttrMultiProcessorCount, P.multiProcessorCount},
-      {cudaDevAttrWarpSize, P.warpSize},
-      {cudaDevAttrMaxThreadsPerBlock, P.maxThreadsPerBlock},
-      {cudaDevAttrMaxBlockDimX, P.maxThreadsDim[0]},
-      {cudaDevAttrMaxBlockDimY, P.maxThreadsDim[1]},
-      {cudaDevAttrMaxBlockDimZ, P.maxThreadsDim[2]},
-      {cudaDevAttrMaxGridDimX, P.maxGridSize[0]},
-      {cudaDevAttrMaxGridDimY, P.maxGridSize[1]},
-      {cudaDevAttrMaxGridDimZ, P.maxGridSize[2]},
-      {cudaDevAttrMaxPitch, P.memPitch},
-      {cudaDevAttrMaxThreadsPerMultiProcessor, P.maxThreadsPerMultiProcessor},
-      {cudaDevAttrMaxBlocksPerMultiprocessor, P.maxBlocksPerMultiProcessor},
-      {cudaDevAttrMaxRegistersPerBlock, P.regsPerBlock},
-      {cudaDevAttrMaxRegistersPerMultiprocessor, P.regsPerMultiprocessor},
-      {cudaDevAttrMaxSharedMemoryPerBlock, P.sharedMemPerBlock},
-      {cudaDevAttrMaxSharedMemoryPerBlockOptin, P.sharedMemPerBlockOptin},
-      {cudaDevAttrMaxSharedMemoryPerMultiprocessor,
-       P.sharedMemPerMultiprocessor},
-      {cudaDevAttrReservedSharedMemoryPerBlock, P.reservedSharedMemPerBlock},
-      {cudaDevAttrTextureAlignment, P.textureAlignment},
-      {cudaDevAttrCanMapHostMemory, P.canMapHostMemory},
-      {cudaDevAttrUnifiedAddressing, P.unifiedAddressing},
-      {cudaDevAttrManagedMemory, P.managedMemory},
-      {cudaDevAttrConcurrentManagedAccess, P.concurrentManagedAccess},
-      {cudaDevAttrPageableMemoryAccess, P.pageableMemoryAccess},
-      {cudaDevAttrHostRegisterSupported, P.hostRegisterSupported},
-      {cudaDevAttrAsyncEngineCount, P.asyncEngineCount},
-      {cudaDevAttrConcurrentKernels, P.concurrentKernels},
-      {cudaDevAttrStreamPrioritiesSupported, P.streamPrioritiesSupported},
-      {cudaDevAttrCooperativeLaunch, P.cooperativeLaunch},
-      {cudaDevAttrMemoryPoolsSupported, P.memoryPoolsSupported},
-      {cudaDevAttrClockRate, 1'000'000},
-  };
-  for (auto [Attribute, Value] : Values)
-    if (Attribute == Wanted)
-      return int(Value);
-  return 0;
-}
-
-} // namespace
-
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Out, int Ordinal) {
-  return onDevice(Ordinal, [&](Device &D) { return give(Out, properties(D)); });
-}
-
-cudaError_t cudaDeviceGetAttribute(int *Out, cudaDeviceAttr Wanted,
-                                   int Ordinal) {
-  return onDevice(Ordinal, [&](Device &D) {
-    return give(Out, attribute(properties(D), Wanted));
-  });
-}
-
-cudaError_t cudaMemPrefetchAsync(const void * /*Pointer*/, size_t /*Size*/,
-                                 cudaMemLocation /*To*/, unsigned /*Flags*/,
-                                 cudaStream_t /*Stream*/) {
-  return accept();
-}
-cudaError_t cudaMemAdvise(const void * /*Pointer*/, size_t /*Size*/,
-                          cudaMemoryAdvise /*Advice*/,
-                          cudaMemLocation /*Where*/) {
-  return accept();
-}
+// These hints have other parameters in each major version, and change nothing.
+UNTYPED(cudaMemPrefetchAsync, ) { return accept(); }
+UNTYPED(cudaMemPrefetchAsync_v2, ) { return accept(); }
+UNTYPED(cudaMemAdvise, ) { return accept(); }
+UNTYPED(cudaMemAdvise_v2, ) { return accept(); }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
                                      const void *Pointer) {
@@ -121,7 +29,12 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
         Result.hostPointer = Result.devicePointer;
       }
     }
-    return give(Out, Result);
+    if (!Out)
+      return cudaErrorInvalidValue;
+    // The structure of CUDA 12 ends here. CUDA 13 has only added spare room.
+    std::memcpy(Out, &Result,
+                offsetof(cudaPointerAttributes, hostPointer) + sizeof(void *));
+    return Success;
   });
 }
 
@@ -190,12 +103,17 @@ cudaError_t cudaLaunchCooperativeKernel(const void *Key, dim3 Grid, dim3 Block,
   return launch(Key, Grid, Block, Arguments, SharedBytes, Stream, true);
 }
 
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t Stream,
-                                     cudaStreamCaptureStatus *State,
-                                     unsigned long long *Id, cudaGraph_t *Into,
-                                     const cudaGraphNode_t **Last,
-                                     const cudaGraphEdgeData **Edges,
-                                     size_t *Count) {
+// CUDA 12 has two forms of this call, and CUDA 13 gives the later one the plain
+// name.
+UNTYPED(cudaStreamGetCaptureInfo_v2, cudaStream_t Stream,
+        cudaStreamCaptureStatus *State, unsigned long long *Id,
+        cudaGraph_t *Into, const cudaGraphNode_t **Last, size_t *Count) {
+  return describeCapture(Stream, State, Id, Into, Last, Count);
+}
+UNTYPED(cudaStreamGetCaptureInfo, cudaStream_t Stream,
+        cudaStreamCaptureStatus *State, unsigned long long *Id,
+        cudaGraph_t *Into, const cudaGraphNode_t **Last,
+        const cudaGraphEdgeData **Edges, size_t *Count) {
   // Every edge is of the default kind, which is all zeros.
   thread_local std::vector<cudaGraphEdgeData> Defaults;
   size_t Found = 0;
@@ -207,6 +125,8 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t Stream,
   (void)give(Count, Found);
   return Error;
 }
+GPUTAINT_EXPORT_AS("cudaStreamGetCaptureInfo_v3",
+                   &EMULATOR_OWN(cudaStreamGetCaptureInfo))
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Out, cudaGraph_t From,
                                  unsigned long long /*Flags*/) {

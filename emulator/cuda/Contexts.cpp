@@ -65,6 +65,15 @@ UNTYPED(cuCtxCreate_v4, Context **Out, const void * /*Parameters*/,
   });
 }
 
+// The headers of CUDA 12 choose these forms.
+UNTYPED(cuCtxCreate_v2, Context **Out, unsigned Flags, int Ordinal) {
+  return EMULATOR_OWN(cuCtxCreate_v4)(Out, nullptr, Flags, Ordinal);
+}
+UNTYPED(cuCtxCreate_v3, Context **Out, const void * /*Affinities*/,
+        int /*Count*/, unsigned Flags, int Ordinal) {
+  return EMULATOR_OWN(cuCtxCreate_v4)(Out, nullptr, Flags, Ordinal);
+}
+
 UNTYPED(cuCtxDestroy_v2, const void *Handle) {
   return withContext(Handle, [](Context &C) {
     if (C.IsPrimary)

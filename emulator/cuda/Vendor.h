@@ -10,12 +10,12 @@
 #include <cuda_runtime_api.h>
 #pragma GCC visibility pop
 
+// The headers of CUDA 12 turn these into other names. The emulator has both.
+#undef cudaGetDeviceProperties
+#undef cudaStreamGetCaptureInfo
+
 #define GPU(Name) cuda##Name
 #define GPU_PRIVATE(Name) __cuda##Name
-/// A parameter of the functions on a graph's edges.
-#define GPU_EDGE_DATA(Qualifier) Qualifier cudaGraphEdgeData *,
-/// A parameter of the batched copies.
-#define GPU_FAILED_COPY
 /// A function of the driver API. Its header adds any version to the name.
 #define GPU_DRIVER(Name) cu##Name
 #define GPU_VIRTUAL(Name) cuMem##Name
@@ -33,7 +33,11 @@ using LimitKind = cudaLimit;
 using MappedProperties = CUmemAllocationProp;
 using CacheKind = cudaFuncCache;
 
-constexpr int RuntimeVersion = CUDART_VERSION;
+/// Whether the program was built with CUDA 12, and not 13. Some functions kept
+/// their names in CUDA 13, and changed their parameters. See Cuda12.cpp.
+bool hasCuda12Signatures();
+int runtimeVersion();
+
 constexpr bool SuccessClearsLastError = false;
 /// Whether code is loaded at its first use, which waits for the context.
 constexpr bool LoadsLazily = true;

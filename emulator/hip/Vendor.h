@@ -13,8 +13,6 @@
 
 #define GPU(Name) hip##Name
 #define GPU_PRIVATE(Name) __hip##Name
-#define GPU_EDGE_DATA(Qualifier)
-#define GPU_FAILED_COPY size_t *,
 #define GPU_DRIVER(Name) hip##Name
 #define GPU_VIRTUAL(Name) hipMem##Name
 #define GPU_TWIN(Name, Suffix) "hip" #Name "_spt"
@@ -31,7 +29,10 @@ using LimitKind = hipLimit_t;
 using MappedProperties = hipMemAllocationProp;
 using CacheKind = hipFuncCache_t;
 
-constexpr int RuntimeVersion = HIP_VERSION;
+inline int runtimeVersion() { return HIP_VERSION; }
+/// HIP's functions on edges and its batches of copies are like CUDA 12's.
+inline bool hasCuda12Signatures() { return true; }
+
 constexpr bool SuccessClearsLastError = HIP_VERSION_MAJOR < 7;
 // cuda/Vendor.h says what these mean.
 constexpr bool LoadsLazily = false;

@@ -63,16 +63,27 @@ private:
   bool IsUnderstood = true, ReadsDuringCall = false;
 };
 
+/// Whether a function has a parameter for the index of the copy that failed.
+/// Each parameter after it then comes one place later. A handler takes the
+/// longer list, whose last word is of no meaning when the list is the shorter.
+using HasFailedIndex = bool (*)();
+[[maybe_unused]] bool always() { return true; }
+[[maybe_unused]] bool never() { return false; }
+
+template <HasFailedIndex IsLonger>
 Status copyBatch(const Call &C, void *const *To, const void *const *From,
                  const size_t *Sizes, size_t Count, const CopyAttributes *How,
-                 size_t * /*Firsts*/, size_t Kinds,
-                 GPU_FAILED_COPY(size_t *) Queue In) {
-  return Batch(To, From, Sizes, Count, How, Kinds).run(C, C.stream(In));
+                 size_t * /*Firsts*/, size_t Kinds, Queue InShorter,
+                 Queue InLonger) {
+  return Batch(To, From, Sizes, Count, How, Kinds)
+      .run(C, C.stream(IsLonger() ? InLonger : InShorter));
 }
 
+template <HasFailedIndex IsLonger>
 Status copyVolumes(const Call &C, size_t Count, const BatchedCopy *Copies,
-                   GPU_FAILED_COPY(size_t *) uint64_t /*Flags*/, Queue In) {
-  return Batch(Copies, Count).run(C, C.stream(In));
+                   uint64_t /*FlagsOrIndex*/, Queue InShorter, Queue InLonger) {
+  return Batch(Copies, Count)
+      .run(C, C.stream(IsLonger() ? InLonger : InShorter));
 }
 
 } // namespace

@@ -17,6 +17,24 @@ template <typename Fn> std::vector<GraphNode> list(Fn Get) {
   return Nodes;
 }
 
+/// Calls a function on a graph's edges, whose last parameter is their count.
+/// Before that, CUDA 13 takes the edges' data, of which the runtime has none.
+template <SymbolName Name, typename Last, typename... First>
+Status callOnEdges(Last Count, First... Arguments) {
+  (void)IsPreloaded<Name>;
+  void *Address = SlotOf<Name>.get();
+  if (hasCuda12Signatures())
+    return RealFunction<Status(First..., Last)>{Address}(Arguments..., Count);
+  return RealFunction<Status(First..., void *, Last)>{Address}(Arguments...,
+                                                               nullptr, Count);
+}
+
+template <SymbolName Name> std::vector<GraphNode> neighbours(GraphNode Node) {
+  return list([&](GraphNode *Out, size_t *Count) {
+    return callOnEdges<Name>(Count, Node, Out);
+  });
+}
+
 } // namespace
 
 std::vector<GraphNode> nodesOf(Graph G) {
@@ -26,15 +44,16 @@ std::vector<GraphNode> nodesOf(Graph G) {
 }
 
 std::vector<GraphNode> dependenciesOf(GraphNode Node) {
-  return list([&](GraphNode *Out, size_t *Count) {
-    return REAL(GraphNodeGetDependencies)(Node, Out, GPU_NO_EDGE_DATA Count);
-  });
+  return neighbours<GPUTAINT_QUOTED(GPU(GraphNodeGetDependencies))>(Node);
 }
 
 std::vector<GraphNode> dependentsOf(GraphNode Node) {
-  return list([&](GraphNode *Out, size_t *Count) {
-    return REAL(GraphNodeGetDependentNodes)(Node, Out, GPU_NO_EDGE_DATA Count);
-  });
+  return neighbours<GPUTAINT_QUOTED(GPU(GraphNodeGetDependentNodes))>(Node);
+}
+
+Status addEdge(Graph G, GraphNode From, GraphNode To) {
+  return callOnEdges<GPUTAINT_QUOTED(GPU(GraphAddDependencies))>(size_t(1), G,
+                                                                 &From, &To);
 }
 
 std::vector<GraphNode> nodesInOrder(Graph G) {

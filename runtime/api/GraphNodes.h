@@ -17,6 +17,8 @@ std::vector<GraphNode> nodesOf(Graph G);
 std::vector<GraphNode> nodesInOrder(Graph G);
 std::vector<GraphNode> dependenciesOf(GraphNode Node);
 std::vector<GraphNode> dependentsOf(GraphNode Node);
+/// Makes \p To depend on \p From.
+Status addEdge(Graph G, GraphNode From, GraphNode To);
 GPU(GraphNodeType) typeOf(GraphNode Node);
 /// Returns null unless the node runs another graph.
 Graph childOf(GraphNode Node);

@@ -73,8 +73,7 @@ void ShadowGraph::shadow(Graph G, GraphNode Node) {
                                     Before.size(), Parameters);
   });
   for (GraphNode Next : After)
-    Done = Done && REAL(GraphAddDependencies)(G, &New.Service, &Next,
-                                              GPU_NO_EDGE_DATA 1) == Success;
+    Done = Done && addEdge(G, New.Service, Next) == Success;
   if (Done && New.Replaces) {
     Done = REAL(GraphDestroyNode)(Node) == Success;
     for (auto &[Theirs, Twin] : Nodes)

@@ -140,6 +140,13 @@ std::string architectureOfCurrentDevice() {
                 currentAttribute(cudaDevAttrComputeCapabilityMinor));
 }
 
+bool hasCuda12Signatures() {
+  constexpr int Cuda13 = 13000;
+  int Release = Cuda13;
+  (void)REAL(RuntimeGetVersion)(&Release);
+  return Release < Cuda13;
+}
+
 Status freePinned(void *Pointer) { return REAL(FreeHost)(Pointer); }
 
 } // namespace gputaint::api

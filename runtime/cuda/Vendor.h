@@ -15,15 +15,12 @@
 /// A function of the driver API. Its header adds any version to the name.
 #define GPU_DRIVER(Name) cu##Name
 #define GPU_VIRTUAL(Name) cuMem##Name
-/// An argument of the functions on a graph's edges.
-#define GPU_NO_EDGE_DATA nullptr,
-/// Expands to its arguments, if a batch of copies tells which one failed.
-#define GPU_FAILED_COPY(...)
 
 namespace gputaint::api {
 
 constexpr std::string_view VendorName = "NVIDIA";
-constexpr std::string_view VendorLibraries[] = {"libcudart.so.13"};
+constexpr std::string_view VendorLibraries[] = {"libcudart.so.13",
+                                                "libcudart.so.12"};
 /// These reach the driver directly, through a private copy of libcudart.
 constexpr std::string_view ClosedLibraries[] = {
     "libcublas",   "libcudnn",    "libcufft",    "libcufile", "libcurand",
@@ -57,7 +54,19 @@ inline bool meansNoDevice(cudaError_t Error) {
          Error == cudaErrorStubLibrary;
 }
 
-using PointerAttributes = cudaPointerAttributes;
+/// CUDA 13 changed the parameters of some functions and kept their names: the
+/// functions on a graph's edges gained the edges' data, and batches of copies
+/// lost the index of the copy that failed. One runtime serves both major
+/// versions, so this asks the library that the program has.
+bool hasCuda12Signatures();
+/// A driver loads no machine code from a later major version than its own. An
+/// older driver than this gets the runtime's kernel as PTX alone.
+constexpr int OldestDriverForService = CUDART_VERSION / 1000 * 1000;
+
+/// CUDA 13 fills in 64 bytes more than the headers of CUDA 12 declare.
+struct PointerAttributes : cudaPointerAttributes {
+  char RoomForLaterReleases[64];
+};
 
 inline bool isDeviceMemory(const PointerAttributes &Of) {
   return Of.type == cudaMemoryTypeDevice || Of.type == cudaMemoryTypeManaged;

@@ -16,8 +16,6 @@
 
 #define GPU_DRIVER(Name) hip##Name
 #define GPU_VIRTUAL(Name) hipMem##Name
-#define GPU_NO_EDGE_DATA
-#define GPU_FAILED_COPY(...) __VA_ARGS__,
 
 namespace gputaint::api {
 
@@ -53,6 +51,11 @@ inline hipStream_t legacyStream() { return nullptr; }
 inline bool meansNoDevice(hipError_t Error) {
   return Error == hipErrorInsufficientDriver || Error == hipErrorNoDevice;
 }
+
+/// HIP's functions on edges and its batches of copies are like CUDA 12's.
+inline bool hasCuda12Signatures() { return true; }
+/// Any driver can load the runtime's kernel.
+constexpr int OldestDriverForService = 0;
 
 using PointerAttributes = hipPointerAttribute_t;
 

@@ -1,5 +1,5 @@
 # A libcudart that executes sm_90 machine code. It is for tests and counts, and is not installed.
-add_library(gputaint_machine SHARED
+add_library(gputaint_machine OBJECT
   Control.cpp
   Conversions.cpp
   Counts.cpp
@@ -20,15 +20,24 @@ add_library(gputaint_machine SHARED
   Warp.cpp
 )
 gputaint_precompile(gputaint_machine)
-target_link_libraries(gputaint_machine PRIVATE gputaint_emulator_api_cuda gputaint_emulator_device)
-target_link_options(gputaint_machine PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
-set_target_properties(gputaint_machine PROPERTIES OUTPUT_NAME cudart SOVERSION 13
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
-# The same library has the driver API.
-file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
-file(CREATE_LINK libcudart.so.13 ${CMAKE_CURRENT_BINARY_DIR}/lib/libcuda.so.1 SYMBOLIC)
+target_link_libraries(gputaint_machine PRIVATE gputaint_llvm)
+
+# A program asks for each of libcudart's functions under the library's name, so there is one library
+# for each major version. It has the driver API too.
+foreach(major 12 13)
+  set(library gputaint_machine_${major})
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/lib${major})
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/Exports${major}.map)
+  file(CONFIGURE OUTPUT ${exports} CONTENT "libcudart.so.${major} { global: cu*; __cuda*; local: *; };\n")
+  add_library(${library} SHARED)
+  target_link_libraries(${library} PRIVATE gputaint_machine gputaint_emulator_api_cuda
+    gputaint_emulator_device)
+  target_link_options(${library} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME cudart SOVERSION ${major}
+    LIBRARY_OUTPUT_DIRECTORY ${folder})
+  file(MAKE_DIRECTORY ${folder})
+  file(CREATE_LINK libcudart.so.${major} ${folder}/libcuda.so.1 SYMBOLIC)
+endforeach()
 
 # Without an nvdisasm of the user's, the command looks where scripts/test installs one.
 set(nvdisasm_folder ${PROJECT_SOURCE_DIR}/.deps/nvdisasm/bin)

@@ -17,6 +17,13 @@ extern "C" hipError_t copyBatch(void **, void **, size_t *, size_t, Attributes *
 #else
 #include <cuda.h>
 using Attributes = cudaMemcpyAttributes;
+// In CUDA 12, a batch tells which copy failed.
+#if CUDART_VERSION < 13000
+static size_t failedCopy;
+#define FAILED_COPY &failedCopy,
+#else
+#define FAILED_COPY
+#endif
 #endif
 
 constexpr unsigned kInStream = 1, kDuringCall = 2, kSwap = 0x200;
@@ -35,7 +42,7 @@ static int copyPairs(std::vector<void *> to, std::vector<void *> from, unsigned 
                    stream);
 #else
   return cudaMemcpyBatchAsync(to.data(), from.data(), sizes.data(), to.size(), &how, &first, 1,
-                              stream);
+                              FAILED_COPY stream);
 #endif
 }
 
@@ -66,6 +73,9 @@ static void notFollowed() {
   // CHECK-DAG: untracked: taint does not follow a batch of copies that failed
   expect("error", copyPairs({b.out, b.out + kWords - 1}, {b.in, b.in}) == GPU(ErrorInvalidValue) &&
                       GPU(GetLastError)() == GPU(ErrorInvalidValue));
+#if !defined(__HIP__) && CUDART_VERSION < 13000
+  expect("failed_copy", failedCopy == 1);
+#endif
 }
 
 #ifndef __HIP__
@@ -90,7 +100,7 @@ static void volumes() {
   copies[1].src.op.ptr.rowLength = 80;
   copies[1].dst.op.ptr.ptr = b.out + 100;
   copies[1].extent = {12, 2, 1};
-  MUST(cudaMemcpy3DBatchAsync(2, copies, 0, stream));
+  MUST(cudaMemcpy3DBatchAsync(2, copies, FAILED_COPY 0, stream));
 
   CUDA_MEMCPY3D_BATCH_OP back{};
   back.src.type = CU_MEMCPY_OPERAND_TYPE_ARRAY;
@@ -99,7 +109,7 @@ static void volumes() {
   back.dst.op.ptr.ptr = reinterpret_cast<CUdeviceptr>(b.out);
   back.extent = {4, 4, 2};
   back.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM;
-  MUST(cuMemcpy3DBatchAsync(1, &back, 0, stream));
+  MUST(cuMemcpy3DBatchAsync(1, &back, FAILED_COPY 0, stream));
   expect("volumes", taintIs(b.out, {word(30), word(104)}));
 
   unsigned host[105];

@@ -12,7 +12,8 @@ import sys
 
 original = pathlib.Path(sys.argv[1]).read_bytes()
 scratch, nvdisasm = map(pathlib.Path, sys.argv[2:4])
-architecture = original[49]
+# Version 7 of the format, from CUDA 12, has the architecture in the lowest byte of the flags.
+architecture = original[48 if original[8] == 7 else 49]
 
 NOTHING = (0x7918, 0x000FE20000000000)
 MOVE_ONE_TO_R5 = (0x100057802, 0x000FE40000000F00)

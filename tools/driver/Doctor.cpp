@@ -3,6 +3,7 @@
 #include "tools/driver/Doctor.h"
 
 #include "common/Process.h"
+#include "common/Text.h"
 #include "tools/common/Flags.h"
 
 #include <dlfcn.h>
@@ -36,6 +37,33 @@ int main() {
 std::string findFile(const fs::path &Path, const std::string &Advice) {
   require(fs::exists(Path), Path.string() + " is missing; " + Advice);
   return Path;
+}
+
+/// Describes a CUDA toolkit, or throws if gputaint cannot build with it.
+/// Toolkit::find() has already refused one that is too old or too new.
+std::string judgeCudaToolkit(const Toolkit &Kit) {
+  std::string Description =
+      concat(Kit.Root.string(), ", version ", Kit.release());
+  std::string Lacking;
+  // Clang's own headers include the one of cuRAND.
+  for (const fs::path &File :
+       {Kit.Root / "bin/ptxas", Kit.Root / "bin/fatbinary",
+        Kit.Root / "bin/nvlink", Kit.Root / "nvvm/libdevice/libdevice.10.bc",
+        Kit.Root / "include/crt/host_config.h",
+        Kit.Root / "include/curand_mtgp32_kernel.h",
+        Kit.Libraries / "libcudart.so"})
+    if (!fs::exists(File))
+      Lacking += (Lacking.empty() ? "" : ", ") +
+                 File.lexically_relative(Kit.Root).string();
+  require(Lacking.empty(),
+          Description + ", is incomplete: it lacks " + Lacking);
+  // A path can mix the packages of several releases.
+  require(outputOf({Kit.Root / "bin/ptxas", "--version"})
+                  .value_or("")
+                  .find("release " + Kit.release() + ',') != std::string::npos,
+          Description +
+              ", has a ptxas that does not run, or is of another version");
+  return Description;
 }
 
 bool checkBuilds(Vendor Which) {
@@ -96,14 +124,16 @@ std::string findDriver(Vendor Which) {
   if (Which == Vendor::Hip)
     return findFile("/dev/kfd",
                     "install the amdgpu driver, or build with --emulate");
-  constexpr int Cuda13 = 13000;
+  // A driver serves every toolkit of its own major version or an earlier one.
+  unsigned Major = Toolkit::find(Which).Major;
   void *Library = dlopen("libcuda.so.1", RTLD_LAZY);
   void *Ask = Library ? dlsym(Library, "cuDriverGetVersion") : nullptr;
   int Version = 0;
   require(Ask && reinterpret_cast<int (*)(int *)>(Ask)(&Version) == 0 &&
-              Version >= Cuda13,
-          "there is none for CUDA 13; install NVIDIA's driver 580 or later, or "
-          "build with --emulate");
+              unsigned(Version) / 1000 >= Major,
+          concat("there is none for CUDA ", Major, "; install NVIDIA's driver ",
+                 Major == 12 ? "570" : "580",
+                 " or later, or build with --emulate"));
   return "for CUDA " + std::to_string(Version / 1000);
 }
 
@@ -132,7 +162,9 @@ bool runDoctor() {
     if (!check(Names.Toolkit, IsNamed, [&] {
           require(hasBackEnd(Which), "this gputaint was built without it; "
                                      "build it again where one is installed");
-          return Toolkit::find(Which).Root.string();
+          Toolkit Kit = Toolkit::find(Which);
+          return Which == Vendor::Cuda ? judgeCudaToolkit(Kit)
+                                       : Kit.Root.string();
         })) {
       Works &= !IsNamed;
       continue;

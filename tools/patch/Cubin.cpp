@@ -52,8 +52,11 @@ Cubin::Cubin(const std::string &Path)
     : Path(Path),
       Bytes(orThrow(errorOrToExpected(WritableMemoryBuffer::getFile(Path)))) {
   const auto &Header = open(*Bytes).getHeader();
+  // CUDA 12 uses an earlier layout of the flags up to sm_90.
+  unsigned Shift =
+      Header.e_ident[ELF::EI_ABIVERSION] < ELF::ELFABIVERSION_CUDA_V2 ? 0 : 8;
   Chip = findArchitecture(NvidiaArchitectures, &NvidiaArchitecture::Number,
-                          Header.e_flags >> 8 & 0xff);
+                          Header.e_flags >> Shift & 0xff);
   Linked = Header.e_type == ELF::ET_EXEC;
   readSymbols();
   readAttributes();

@@ -18,11 +18,18 @@ namespace gputaint::patch {
 
 namespace {
 
+/// Runs a tool of the toolkit that a ToolkitFlag in \p Given names, or else of
+/// the usual one.
 int runReal(const char *Tool, const Arguments &Given, bool Quietly = false) {
-  std::string Program = Toolkit::find(Vendor::Cuda).Root / "bin" / Tool,
-              Problem;
-  SmallVector<StringRef> Command{Program};
-  Command.append(Given.begin(), Given.end());
+  SmallVector<StringRef> Command(1);
+  std::string Chosen, Problem;
+  for (StringRef Argument : Given)
+    if (Argument.consume_front(ToolkitFlag))
+      Chosen = Argument;
+    else
+      Command.push_back(Argument);
+  std::string Program = Toolkit::find(Vendor::Cuda, Chosen).Root / "bin" / Tool;
+  Command.front() = Program;
   SmallVector<std::optional<StringRef>> Redirects(Quietly ? 3 : 0, StringRef());
   int Status = sys::ExecuteAndWait(Program, Command, std::nullopt, Redirects, 0,
                                    0, &Problem);

@@ -27,9 +27,10 @@ public:
   explicit CubinReader(const ELF64LEFile &File) : File(File) {}
 
   Image read() {
-    constexpr unsigned Cuda13Layout = 8;
-    if (File.getHeader().e_ident[ELF::EI_ABIVERSION] < Cuda13Layout)
-      throw UsageError("a cubin comes from a toolkit older than CUDA 13");
+    // The earlier layout has the toolkit's release in place of ELF's version.
+    constexpr unsigned OldestRelease = 128;
+    if (hasEarlierLayout() && File.getHeader().e_version < OldestRelease)
+      throw UsageError("a cubin comes from a toolkit older than CUDA 12.8");
     auto Sections = orThrow(File.sections());
     for (auto [Index, Section] : enumerate(Sections))
       if (StringRef Name = orThrow(File.getSectionName(Section));
@@ -67,7 +68,14 @@ public:
   }
 
 private:
-  unsigned architecture() const { return File.getHeader().e_flags >> 8 & 0xff; }
+  /// CUDA 12 uses this layout up to sm_90, and CUDA 13 never.
+  bool hasEarlierLayout() const {
+    return File.getHeader().e_ident[ELF::EI_ABIVERSION] <
+           ELF::ELFABIVERSION_CUDA_V2;
+  }
+  unsigned architecture() const {
+    return File.getHeader().e_flags >> (hasEarlierLayout() ? 0 : 8) & 0xff;
+  }
   uint64_t reservedShared() const { return architecture() >= 90 ? 1024 : 0; }
 
   StringRef contents(const ELF64LEFile::Elf_Shdr &Section) const {
