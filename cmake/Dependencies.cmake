@@ -27,12 +27,13 @@ find_path(GPUTAINT_CUDA_PATH include/cuda_runtime_api.h
 set(cudart_version)
 if(EXISTS ${GPUTAINT_CUDA_PATH}/bin/fatbinary)
   file(STRINGS ${GPUTAINT_CUDA_PATH}/include/cuda_runtime_api.h cudart_version
-    REGEX "^#define CUDART_VERSION +13[0-9][0-9][0-9]")
+    REGEX "^#define CUDART_VERSION +(120[89]0|13[0-9][0-9][0-9])")
 endif()
 if(NOT "cuda" IN_LIST GPUTAINT_BACK_ENDS)
   message(STATUS "gputaint: CUDA back end: not built, by GPUTAINT_BACK_ENDS")
 elseif(NOT cudart_version)
-  message(STATUS "gputaint: CUDA back end: not built; set GPUTAINT_CUDA_PATH to a CUDA 13 toolkit")
+  message(STATUS "gputaint: CUDA back end: not built; set GPUTAINT_CUDA_PATH to a toolkit of "
+    "CUDA 12.8 to 13")
 else()
   message(STATUS "gputaint: CUDA back end: built with ${GPUTAINT_CUDA_PATH}")
   list(APPEND GPUTAINT_VENDORS cuda)
@@ -54,8 +55,8 @@ else()
 endif()
 
 if(NOT GPUTAINT_VENDORS)
-  message(FATAL_ERROR "Neither CUDA 13 nor ROCm was found. Run scripts/build, which installs "
-    "what is needed, or set GPUTAINT_CUDA_PATH or GPUTAINT_ROCM_PATH.")
+  message(FATAL_ERROR "Neither CUDA 12.8 to 13 nor ROCm was found. Run scripts/build, which "
+    "installs what is needed, or set GPUTAINT_CUDA_PATH or GPUTAINT_ROCM_PATH.")
 endif()
 
 # Compiles <target> for one vendor, whose header in <folder> names what differs.
