@@ -13,9 +13,9 @@ cmake_arguments=()
 export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 debian_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev lld-22 llvm-22-tools g++ cmake ninja-build make ccache python3
-  libclang-rt-22-dev libomp-22-dev nlohmann-json3-dev libgtest-dev)
+  libclang-rt-22-dev libomp-22-dev nlohmann-json3-dev libgtest-dev libeigen3-dev)
 conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 clangdev=22 lld=22 lit cmake ninja make ccache
-  llvm-openmp nlohmann_json gtest zlib libxml2-devel)
+  llvm-openmp nlohmann_json eigen gtest zlib libxml2-devel)
 cuda_packages=(cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev cuda-cudart-static
   cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
 # An installed toolkit is used if its CUDART_VERSION matches this.
@@ -92,9 +92,9 @@ need_compiler() {
   cmake_arguments+=(-DCMAKE_C_COMPILER="$bin/clang" -DCMAKE_CXX_COMPILER="$bin/clang++")
 }
 
-# need_conda_toolkit NAME VERSION: lays out a CUDA toolkit in .deps/NAME/targets/x86_64-linux.
+# need_conda_toolkit NAME VERSION [PACKAGE...]: lays out a toolkit in .deps/NAME/targets/x86_64-linux.
 need_conda_toolkit() {
-  need_conda_packages "$1" "cuda-version=$2" "${cuda_packages[@]}"
+  need_conda_packages "$1" "cuda-version=$2" "${cuda_packages[@]}" "${@:3}"
   # clang wants the tools beside the headers, and nvcc then tells CMake to look
   # for the headers relative to the tools.
   local folder toolkit=$deps/$1/targets/x86_64-linux
@@ -113,7 +113,7 @@ need_cuda() {
       return
     fi
   done
-  need_conda_toolkit cuda 13.0
+  need_conda_toolkit cuda 13.0 libcublas-dev
   cmake_arguments+=(-DGPUTAINT_CUDA_PATH="$deps/cuda/targets/x86_64-linux")
 }
 

@@ -5,6 +5,7 @@
 
 #include "emulator/api/Call.h"
 
+#include <functional>
 #include <list>
 #include <variant>
 
@@ -31,10 +32,16 @@ struct CopyCall {
   bool IsLinear = false;
 };
 
+/// A call of an emulated library, whose work runs on the host.
+struct LibraryCall {
+  std::function<void()> Run;
+};
+
 struct Graph;
 using Subgraph = std::shared_ptr<Graph>;
-using Work = std::variant<std::monostate, KernelCall, CopyCall,
-                          GPU(MemsetParams), GPU(HostNodeParams), Subgraph>;
+using Work =
+    std::variant<std::monostate, KernelCall, CopyCall, GPU(MemsetParams),
+                 GPU(HostNodeParams), Subgraph, LibraryCall>;
 
 /// An executable graph is one too.
 struct Graph {
@@ -66,6 +73,9 @@ inline NodeHandle handleOf(Graph::Node &N) {
 Status instantiate(GPU(GraphExec_t) * Out, GPU(Graph_t) From);
 /// Returns false if the two differ in shape.
 bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From);
+
+/// Puts the call into a stream, or into its capture.
+Status submit(const LibraryCall &Call, GPU(Stream_t) Stream);
 
 /// Describes a launch, with a copy of its arguments.
 Status describeCall(const GPU(KernelNodeParams) & Shape, KernelCall &Out);

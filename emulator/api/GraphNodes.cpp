@@ -181,7 +181,8 @@ EMULATOR_EXPORT Status GPU(GraphNodeGetType)(NodeHandle N,
   constexpr GPU(GraphNodeType)
       Types[] = {GPU(GraphNodeTypeEmpty),  GPU(GraphNodeTypeKernel),
                  GPU(GraphNodeTypeMemcpy), GPU(GraphNodeTypeMemset),
-                 GPU(GraphNodeTypeHost),   GPU(GraphNodeTypeGraph)};
+                 GPU(GraphNodeTypeHost),   GPU(GraphNodeTypeGraph),
+                 GPU(GraphNodeTypeHost)};
   return answer(Out, Types[nodeOf(N).Does.index()]);
 }
 EMULATOR_EXPORT Status GPU(GraphMemcpyNodeGetParams)(NodeHandle N,

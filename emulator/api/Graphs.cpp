@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "emulator/api/Graph.h"
+#include "emulator/api/Captures.h"
 
 namespace gputaint::emu {
 
@@ -40,6 +40,8 @@ Status run(Work &Does, GPU(Stream_t) Stream) {
     return GPU(LaunchHostFunc)(Stream, Host->fn, Host->userData);
   if (auto *Child = std::get_if<Subgraph>(&Does))
     return run(**Child, Stream);
+  if (auto *Library = std::get_if<LibraryCall>(&Does))
+    return submit(*Library, Stream);
   return Success;
 }
 
@@ -82,6 +84,14 @@ std::unique_ptr<Graph> Graph::clone() const {
     for (Node *&Earlier : Copy.After)
       Earlier = Copies[Earlier];
   return New;
+}
+
+Status submit(const LibraryCall &Call, GPU(Stream_t) Stream) {
+  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+    if (!capture(In, [&] { return Call; }))
+      D.submit(In, Call.Run);
+    return Success;
+  });
 }
 
 Status instantiate(GPU(GraphExec_t) * Out, GPU(Graph_t) From) {
