@@ -24,20 +24,26 @@ constexpr char ShapeText[] = R"({
   "report": {"version!": 0, "launches!": 0, "findings!": ["@finding"],
     "allocations!": ["@allocation"], "unmatched_sources": [""],
     "suppressed": ["@finding"], "erased?": 0, "strict": false,
-    "errors": [""], "omitted_allocations": 0,
+    "errors": [""], "omitted_allocations": 0, "labels": 0, "parts": ["@part"],
     "process?": "@process", "processes": ["@process"],
     "flows": {"nodes": ["@node"], "edges": ["@edge"], "complete": true}},
   "process": {"program": "", "id": 0, "report": ""},
   "frame": {"function": "", "file": "", "line": 0},
   "finding": {"kind!": "", "count!": 0, "bytes": 0, "sources": [""],
+    "allowed?": [""],
     "stack": ["@frame"], "place?": "@frame", "notes": [""], "reason?": "",
     "message": "", "withheld": false, "node": 0, "processes": [0],
     "routes": [{"source": "", "steps": [
       {"function": "", "file": "", "line": 0, "text": ""}]}],
-    "range?": {"buffer": "", "begin": 0, "end": 0, "allocation?": 0},
+    "range?": {"buffer": "", "begin": 0, "end": 0, "allocation?": 0,
+      "part?": ""},
     "kernel?": {"name": "", "block": [0], "thread": [0], "launch": ["@frame"]}},
   "allocation": {"index!": 0, "size!": 0, "tainted!": [[0]], "erased": 0,
-    "allocated": "@frame", "process": 0, "summarised?": false},
+    "allocated": "@frame", "process": 0, "summarised?": false,
+    "labels": [{"name!": "", "bytes": 0, "ranges": [[0]],
+      "summarised?": false}]},
+  "part": {"name!": "", "returns": 0, "bytes": 0, "erased": 0, "process": 0,
+    "labels": [{"name!": "", "bytes": 0, "summarised?": false}]},
   "node": {"id!": 0, "kind!": "", "name": "", "place": "@frame"},
   "edge": {"from!": 0, "to!": 0, "kind": "", "place": "@frame"}
 })";
@@ -100,10 +106,15 @@ Json conform(const Unchecked *Value, const Json &Shape,
 
 void checkAllocation(const Json &Allocation, size_t Processes) {
   std::string Path = concat(".allocation ", Allocation["index"]);
-  for (const Json &Range : Allocation["tainted"])
-    if (Range.size() != 2 || Range[0] > Range[1] ||
-        Range[1] > Allocation["size"])
-      reject(Path, concat("has no bytes ", Range));
+  auto CheckRanges = [&](const Json &Ranges) {
+    for (const Json &Range : Ranges)
+      if (Range.size() != 2 || Range[0] > Range[1] ||
+          Range[1] > Allocation["size"])
+        reject(Path, concat("has no bytes ", Range));
+  };
+  CheckRanges(Allocation["tainted"]);
+  for (const Json &Label : Allocation["labels"])
+    CheckRanges(Label["ranges"]);
   if (Allocation["process"] >= Processes)
     reject(Path, "is of an unknown process");
 }
@@ -137,10 +148,15 @@ public:
     addTo(Whole["omitted_allocations"], Report["omitted_allocations"]);
     for (const char *Field : {"unmatched_sources", "errors"})
       unite(Whole, 0, Field, Report[Field]);
-    for (Json Allocation : Report["allocations"]) {
-      addTo(Allocation["process"], FirstProcess);
-      Whole["allocations"].push_back(std::move(Allocation));
-    }
+    // The whole is only as exact about names as its least exact process.
+    uint64_t Before = Whole["labels"], Own = Report["labels"];
+    bool AllHaveLabels = Own != 0 && (Before != 0 || FirstProcess == 0);
+    Whole["labels"] = AllHaveLabels ? std::max(Before, Own) : 0;
+    for (const char *List : {"allocations", "parts"})
+      for (Json Buffer : Report[List]) {
+        addTo(Buffer["process"], FirstProcess);
+        Whole[List].push_back(std::move(Buffer));
+      }
 
     NewIds.clear();
     for (const char *List : {"findings", "suppressed"})
@@ -167,10 +183,12 @@ private:
   }
 
   void addFinding(const char *List, Json Finding) {
-    auto [Entry, IsNew] = Findings.try_emplace(
-        Json{List, Finding["kind"], Finding["stack"], Finding["withheld"],
-             Finding.value("reason", "")},
-        Whole[List].size());
+    Json Identity{List, Finding["kind"], Finding["stack"], Finding["withheld"],
+                  Finding.value("reason", "")};
+    // Crossings between different secrets stay apart, even at one place.
+    if (Finding.contains("allowed"))
+      Identity.push_back({Finding["sources"], Finding["allowed"]});
+    auto [Entry, IsNew] = Findings.try_emplace(Identity, Whole[List].size());
     uint64_t Node = Finding["node"];
     if (IsNew) {
       Finding["node"] = NextId++;
@@ -258,6 +276,9 @@ Json parse(std::string_view Text) {
     Erased += Allocation["erased"].get<uint64_t>();
   }
   Report.emplace("erased", Erased);
+  for (const Json &Part : std::as_const(Report)["parts"])
+    if (Part["process"] >= Report["processes"].size())
+      reject(".a part", "is of an unknown process");
   for (const char *List : {"findings", "suppressed"})
     for (Json &Finding : Report[List])
       completeFinding(Finding, Report["processes"].size());
@@ -280,6 +301,19 @@ std::string serialize(const Json &Value, int Indent) {
 
 bool fails(const Json &Finding, const Json &Report) {
   return Finding["kind"] != "untracked" || Report["strict"] == true;
+}
+
+bool hasExactNames(const Json &Report) {
+  constexpr uint64_t MaxExactLabels = 8;
+  return Report["labels"] != 0 && Report["labels"] <= MaxExactLabels;
+}
+
+std::string describeRange(const Json &Range) {
+  return Range.contains("part")
+             ? concat("bytes ", Range["begin"], " to ", Range["end"], " of ",
+                      Range["buffer"].get<std::string>())
+             : concat("bytes [", Range["begin"], ", ", Range["end"], ") of ",
+                      Range["buffer"].get<std::string>());
 }
 
 std::string describeOmitted(const Json &Report) {

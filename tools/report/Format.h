@@ -14,13 +14,18 @@ using Json = nlohmann::ordered_json;
 Json parse(std::string_view Text);
 
 /// The result is a report too. It has the `processes` of all, to which the
-/// findings and allocations refer by index.
+/// findings, allocations and parts refer by index.
 Json merge(const std::vector<Json> &Reports);
 
 std::string serialize(const Json &Value, int Indent = -1);
 
 /// Whether the finding fails the run.
 bool fails(const Json &Finding, const Json &Report);
+/// Whether the secrets that findings name have all arrived. Otherwise they are
+/// those that may have.
+bool hasExactNames(const Json &Report);
+/// For example "bytes [0, 16) of allocation 2".
+std::string describeRange(const Json &Range);
 /// Says how many allocations the runtime did not list.
 std::string describeOmitted(const Json &Report);
 /// "file:line", or the file alone if the line is unknown.

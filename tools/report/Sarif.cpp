@@ -18,10 +18,12 @@ const std::map<std::string, const char *> RuleTitles = {
     {"leak-to-printf", "A kernel prints a secret"},
     {"leak-to-sink", "A secret is stored in a forbidden buffer or a sink"},
     {"leak-to-unknown", "A secret is stored outside every known allocation"},
+    {"leak-to-other", "A secret arrives where only other secrets are allowed"},
     {"residue", "A secret is left in memory"},
     {"erase-failed", "Secrets could not be erased"},
     {"secret-branch", "A branch depends on a secret"},
     {"secret-address", "An address depends on a secret"},
+    {"secret-division", "A division or remainder depends on a secret"},
     {"run-error", "The run could not be checked"},
     {"untracked", "Taint could not be followed"},
 };
@@ -141,17 +143,27 @@ private:
 
   Json result(const Json &F) {
     std::string Kind = F["kind"], Text = F["message"];
-    for (const Json &Name : F["sources"])
-      Text += concat(&Name == &F["sources"].front() ? "; may hold \"" : ", \"",
-                     Name.get<std::string>(), '"');
-    Json Result = {{"ruleId", Kind},
-                   {"ruleIndex", ruleIndex(Kind)},
-                   {"level", fails(F, Report) ? "error" : "warning"},
-                   {"message", message(Text)},
-                   {"occurrenceCount", std::max(F["count"], Json(1U))},
-                   {"properties", {{"bytes", F["bytes"]}}}};
+    // The message of a crossing between secrets names them itself.
+    bool IsCrossing = F.contains("allowed");
+    const char *Lead = hasExactNames(Report) ? "; holds " : "; may hold ";
+    for (const Json &Name : IsCrossing ? Json::array() : F["sources"])
+      Text +=
+          concat(std::exchange(Lead, ", "), '"', Name.get<std::string>(), '"');
+    Json Result = {
+        {"ruleId", Kind},
+        {"ruleIndex", ruleIndex(Kind)},
+        {"level", fails(F, Report) ? "error" : "warning"},
+        {"message", message(Text)},
+        {"occurrenceCount", std::max(F["count"], Json(1U))},
+        {"properties", {{"bytes", F["bytes"]}, {"sources", F["sources"]}}}};
+    if (F.contains("range"))
+      Result["properties"]["range"] = describeRange(F["range"]);
     // With no line in it, so that an edit elsewhere keeps the alert's identity.
     Json Identity = {Kind, F.value("reason", "")};
+    if (IsCrossing) {
+      Result["properties"]["allowed"] = F["allowed"];
+      Identity.push_back({F["sources"], F["allowed"]});
+    }
     if (const Json *Place = placeOf(F)) {
       Result["locations"].push_back(location(*Place));
       Identity.push_back({artifact(*Place), (*Place)["function"]});

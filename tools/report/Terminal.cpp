@@ -7,7 +7,8 @@
 namespace gputaint::report {
 namespace {
 
-constexpr size_t MaxAllocationsShown = 20;
+/// The text lists this many allocations, and as many names of parts.
+constexpr size_t MaxBuffersShown = 20;
 
 class Printer {
 public:
@@ -22,11 +23,13 @@ public:
     }
     size_t Tainted = 0;
     for (const Json &Allocation : Report["allocations"])
-      if (!Allocation["tainted"].empty() && ++Tainted <= MaxAllocationsShown)
+      if (!Allocation["tainted"].empty() && ++Tainted <= MaxBuffersShown)
         printAllocation(Allocation);
-    if (Tainted > MaxAllocationsShown)
-      line("... and ", Tainted - MaxAllocationsShown,
-           " more, which the HTML page and the JSON list");
+    printRest(Tainted);
+    const Json &Parts = Report["parts"];
+    for (size_t I = 0; I < std::min(Parts.size(), MaxBuffersShown); ++I)
+      printPart(Parts[I]);
+    printRest(Parts.size());
     if (Report["omitted_allocations"] != 0)
       line(describeOmitted(Report));
     for (const Json &Entry : Report["unmatched_sources"])
@@ -84,10 +87,10 @@ private:
       for (size_t Process : F["processes"])
         line("  in ", nameOfProcess(Process));
     if (!F["sources"].empty())
-      line("  may hold: \"", joined(F["sources"], "\", \""), '"');
+      line(hasExactNames(Report) ? "  holds: \"" : "  may hold: \"",
+           joined(F["sources"], "\", \""), '"');
     if (F.contains("range"))
-      line("  first in bytes [", F["range"]["begin"], ", ", F["range"]["end"],
-           ") of ", F["range"]["buffer"]);
+      line("  first in ", describeRange(F["range"]));
     if (F.contains("kernel")) {
       const Json &Kernel = F["kernel"];
       line("  first by thread (", joined(Kernel["thread"], ","), ") of block (",
@@ -104,16 +107,43 @@ private:
     line("");
   }
 
+  /// Names the process of an allocation or a part, if there are several.
+  std::string ownerOf(const Json &Buffer) const {
+    return Report["processes"].size() > 1
+               ? " of " + nameOfProcess(Buffer["process"])
+               : "";
+  }
+
+  void printRest(size_t Buffers) {
+    if (Buffers > MaxBuffersShown)
+      line("... and ", Buffers - MaxBuffersShown,
+           " more, which the HTML page and the JSON list");
+  }
+
+  void printLabels(const Json &Buffer) {
+    for (const Json &Label : Buffer["labels"])
+      line("  \"", Label["name"], "\" in ",
+           Label.value("summarised", false) ? "at most " : "",
+           counted(Label["bytes"], "byte"));
+  }
+
+  void printPart(const Json &Part) {
+    line("part ", Part["name"], ownerOf(Part), ": returned ",
+         counted(Part["returns"], "time"), " with ",
+         counted(Part["bytes"], "tainted byte"), " in all, ", Part["erased"],
+         " erased");
+    printLabels(Part);
+  }
+
   void printAllocation(const Json &A) {
     uint64_t Tainted = 0;
     for (const Json &Range : A["tainted"])
       Tainted += Range[1].get<uint64_t>() - Range[0].get<uint64_t>();
-    line("allocation ", A["index"],
-         Report["processes"].size() > 1 ? " of " + nameOfProcess(A["process"])
-                                        : "",
+    line("allocation ", A["index"], ownerOf(A),
          A.value("summarised", false) ? ": at most " : ": ", Tainted, " of ",
          counted(A["size"], "byte"), " tainted at its end, ", A["erased"],
          " erased");
+    printLabels(A);
   }
 
   const Json &Report;

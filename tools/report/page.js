@@ -7,6 +7,8 @@ const excerpts = new Map(data.excerpts);
 const MAX_NODES = 400;
 const MAX_PIXELS = 512;
 const OPEN_BUFFERS = 12;
+// The table has at most this many buffers and secrets. With more than a few secrets, it is narrow.
+const [MAX_ROWS, MAX_COLUMNS, MAX_WIDE_COLUMNS] = [200, 72, 10];
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -25,8 +27,36 @@ const briefly = (frame) => where(frame).split("/").pop();
 const fails = (finding) => finding.kind !== "untracked" || report.strict;
 const placeOf = (finding) => [finding.place, ...finding.stack].find((frame) => frame?.line);
 const isMerged = report.processes.length > 1;
+const ownerOf = (process) => (isMerged ? ` of ${report.processes[process].report}` : "");
+
+// The colours of secrets
+
+const [CLEAN, TAINTED, MIXED] = ["#d0d7de", "#d1242f", "#24292f"];
+// Okabe and Ito's colours, which stay apart for the colour-blind, and a purple in place of their black.
+const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#7b4fc9"];
+
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+const secrets = [...new Set([
+  ...[...report.allocations, ...report.parts].flatMap((buffer) => buffer.labels.map((label) => label.name)),
+  ...report.findings.flatMap((found) => (report.labels > 0 ? [...found.sources, ...found.allowed ?? []] : [])),
+])].sort(byName);
+// Past the palette, each hue is a golden angle on from the last, so that neighbours differ.
+const colours = new Map(secrets.map((name, index) =>
+  [name, PALETTE[index] ?? `hsl(${(index * 137.5) % 360} 60% ${index % 2 ? 45 : 62}%)`]));
+
+// The page's policy forbids a style attribute, but not a script that sets the same property.
+function coloured(element, property, colour) {
+  if (colour) element.style[property] = colour;
+  return element;
+}
+const legend = (colour, text) =>
+  html("span", { class: "secret" }, colour && coloured(html("span", { class: "swatch" }), "background", colour), text);
+const secret = (name) => legend(colours.get(name), `"${name}"`);
 
 // Findings
+
+const describeRange = ({ begin, end, buffer, part }) =>
+  `bytes ${part === undefined ? `[${begin}, ${end})` : `${begin} to ${end}`} of ${buffer}`;
 
 function excerpt(frame) {
   const lines = frame && excerpts.get(frame.file);
@@ -55,13 +85,78 @@ function finding(found, isSuppressed) {
     stack(found.stack),
     paragraph(counted(found.count, "time"),
       isMerged && `, in ${found.processes.map((index) => report.processes[index].report).join(", ")}`),
-    found.sources.length > 0 && paragraph(`May hold: "${found.sources.join('", "')}"`),
-    range && paragraph(`First in bytes [${range.begin}, ${range.end}) of ${range.buffer}`),
+    found.sources.length > 0 && paragraph(data.hasExactNames ? "Holds: " : "May hold: ",
+      report.labels > 0 ? found.sources.map(secret) : `"${found.sources.join('", "')}"`),
+    found.allowed?.length > 0 && paragraph("Allowed there: ", found.allowed.map(secret)),
+    range && paragraph(`First in ${describeRange(range)}`),
     kernel && paragraph(`First by thread (${kernel.thread}) of block (${kernel.block}) of kernel `,
       kernel.name, kernel.launch.length > 0 && ", launched at"),
     kernel && stack(kernel.launch),
     found.notes.map((note) => paragraph(note)),
     found.routes.map(route));
+}
+
+// Which secret reached which buffer
+
+// Returns the buffers, each with a title and, by the name of each secret, its label and its finding.
+function reachedBuffers() {
+  const rows = new Map();
+  const cell = (title, name) => {
+    if (!rows.has(title)) rows.set(title, { title, cells: new Map() });
+    const { cells } = rows.get(title);
+    if (!cells.has(name)) cells.set(name, {});
+    return cells.get(name);
+  };
+  const titleOf = (index, process) => `allocation ${index}${ownerOf(process)}`;
+  for (const { index, process, labels } of report.allocations)
+    for (const label of labels) cell(titleOf(index, process), label.name).label = label;
+  for (const { name, process, labels } of report.parts)
+    for (const label of labels) cell(name + ownerOf(process), label.name).label = label;
+  for (const found of report.labels > 0 ? report.findings.filter((each) => each.range) : []) {
+    const { part, allocation, buffer } = found.range;
+    const [process] = found.processes;
+    const title = part === undefined && allocation !== undefined
+      ? titleOf(allocation, process) : (part ?? buffer) + ownerOf(process);
+    for (const name of found.sources) cell(title, name).found ??= found;
+  }
+  return [...rows.values()];
+}
+
+function reachTable() {
+  const all = reachedBuffers();
+  if (all.length === 0) return null;
+  // If not all fit, those of findings are kept.
+  const choose = (list, most, isFound) =>
+    [...list.filter(isFound), ...list.filter((each) => !isFound(each))].slice(0, most);
+  const foundIn = (row) => [...row.cells].filter(([, { found }]) => found).map(([name]) => name);
+  const rows = choose(all.sort((a, b) => byName(a.title, b.title)), MAX_ROWS, (row) => foundIn(row).length > 0);
+  const inFindings = new Set(rows.flatMap(foundIn));
+  const columns = choose(secrets, MAX_COLUMNS, (name) => inFindings.has(name)).sort(byName);
+  const isNarrow = columns.length > MAX_WIDE_COLUMNS;
+
+  const cell = (row, name) => {
+    if (!row.cells.has(name)) return html("td", {});
+    const { label, found } = row.cells.get(name);
+    const bytes = label && `${label.summarised ? "≤ " : ""}${label.bytes.toLocaleString("en")}`;
+    const facts = [bytes && `${bytes} bytes`, found?.kind].filter(Boolean).join(", ");
+    const text = isNarrow || !bytes ? (found ? "!" : "•") : bytes;
+    return coloured(
+      html("td", { title: `"${name}" in ${row.title}: ${facts}`, ...found && { class: "found" } },
+        found ? html("a", { href: `#finding-${found.node}` }, text) : text),
+      "background", `color-mix(in srgb, ${colours.get(name)} 45%, transparent)`);
+  };
+  return [
+    html("h2", {}, "Which secret reached which buffer"),
+    paragraph("A cell counts the bytes that held the secret when the buffer was freed or returned, or at exit. ",
+      "A red frame leads to a finding."),
+    (rows.length < all.length || columns.length < secrets.length) &&
+      paragraph(`Of ${counted(all.length, "buffer")} and ${counted(secrets.length, "secret")}, `,
+        `${rows.length} and ${columns.length} are shown.`),
+    html("div", { class: "reach" }, html("table", isNarrow ? { class: "narrow" } : {},
+      html("thead", {}, html("tr", {}, html("td", {}), columns.map((name) => html("th", { scope: "col" }, secret(name))))),
+      html("tbody", {}, rows.map((row) =>
+        html("tr", {}, html("th", { scope: "row" }, row.title), columns.map((name) => cell(row, name))))))),
+  ];
 }
 
 // The flow graph
@@ -141,7 +236,8 @@ function graph() {
     const style = ["source", "kernel", "sink"].includes(node.kind) ? node.kind : "buffer";
     return svg("a", found ? { class: style, href: `#finding-${found.node}` } : { class: style },
       svg("title", {}, `${node.name} ${where(place)}`),
-      svg("rect", { x, y, width, height, rx: node.kind === "kernel" ? 14 : 3 }),
+      coloured(svg("rect", { x, y, width, height, rx: node.kind === "kernel" ? 14 : 3 }),
+        "stroke", node.kind === "source" && colours.get(node.name)),
       svg("text", { x: x + 10, y: y + 18 }, cut(node.name.replace("(anonymous namespace)::", ""), 29)),
       svg("text", { x: x + 10, y: y + 34 }, cut(`${node.kind} ${briefly(place)}`, 34)));
   };
@@ -160,7 +256,19 @@ function graph() {
 
 // Pictures of taint
 
-// A pixel that stands for many bytes is red if any of them is tainted.
+// Returns the ranges that lie in those of two labels or more.
+function mixedRanges(labels) {
+  const edges = labels.flatMap(({ ranges }) => ranges.flatMap(([begin, end]) => [[begin, 1], [end, -1]]));
+  const mixed = [];
+  let [depth, last] = [0, 0];
+  for (const [offset, change] of edges.sort((a, b) => a[0] - b[0])) {
+    if (depth > 1 && offset > last) mixed.push([last, offset]);
+    [depth, last] = [depth + change, offset];
+  }
+  return mixed;
+}
+
+// A pixel that stands for many bytes is coloured if any of them is tainted.
 function paint(canvas, allocation, rowWidth, elementSize) {
   const columns = Math.ceil(rowWidth / elementSize);
   const rows = Math.max(1, Math.ceil(allocation.size / rowWidth));
@@ -182,28 +290,35 @@ function paint(canvas, allocation, rowWidth, elementSize) {
     if (bottom > top) block(0, bottom, right, bottom);
     if (bottom > top + 1) block(0, top + 1, rowWidth - 1, bottom - 1);
   };
-  context.fillStyle = "#d0d7de";
-  range([0, allocation.size]);
-  context.fillStyle = "#d1242f";
-  allocation.tainted.forEach(range);
+  const layer = (colour, ranges) => {
+    context.fillStyle = colour;
+    ranges.forEach(range);
+  };
+  layer(CLEAN, [[0, allocation.size]]);
+  layer(TAINTED, allocation.tainted);
+  for (const { name, ranges } of allocation.labels) layer(colours.get(name), ranges);
+  layer(MIXED, mixedRanges(allocation.labels));
 }
 
 function buffer(allocation, position) {
-  const { index, size, tainted, allocated, summarised } = allocation;
+  const { index, size, tainted, allocated, summarised, labels } = allocation;
   const bytes = tainted.reduce((sum, [begin, end]) => sum + end - begin, 0);
-  const inWords = tainted.every(([begin, end]) => begin % 4 === 0 && end % 4 === 0);
+  const inWords = [...tainted, ...labels.flatMap((label) => label.ranges)]
+    .every(([begin, end]) => begin % 4 === 0 && end % 4 === 0);
   const element = data.elementSize || (inWords ? 4 : 1);
   const square = element * 2 ** Math.max(0, Math.ceil(Math.log2(size / element) / 2));
   const inputs = [data.rowWidths[index] ?? data.rowWidths[""] ?? square, element]
     .map((value) => html("input", { type: "number", min: 1, value }));
   const canvas = html("canvas", { role: "img", "aria-label": `The taint of allocation ${index}` });
   const details = html("details", position < OPEN_BUFFERS ? { open: "" } : {},
-    html("summary", {}, `Allocation ${index}`,
-      isMerged && ` of ${report.processes[allocation.process].report}`,
+    html("summary", {}, `Allocation ${index}${ownerOf(allocation.process)}`,
       allocated.line > 0 && `, from ${briefly(allocated)}`),
     paragraph(summarised && "At most ", `${bytes.toLocaleString("en")} of ${counted(size, "byte")} tainted, `,
       `${allocation.erased.toLocaleString("en")} erased`),
-    summarised && paragraph("Its many ranges were joined, so some of the red bytes are clean."),
+    (summarised || labels.some((label) => label.summarised)) &&
+      paragraph("Its ranges were joined, so the colours cover more bytes than the secrets did."),
+    labels.length > 0 && paragraph(labels.map((label) => [secret(label.name), " "]),
+      mixedRanges(labels).length > 0 && legend(MIXED, "several")),
     html("label", {}, "Bytes per row", inputs[0]),
     html("label", {}, "per element", inputs[1]),
     canvas);
@@ -239,11 +354,18 @@ document.body.append(html("main", {},
   report.suppressed.length > 0 && html("details", {},
     html("summary", {}, `${report.suppressed.length} suppressed`),
     report.suppressed.map((found) => finding(found, true))),
+  reachTable(),
   html("h2", {}, "Flows"),
   graph(),
   html("h2", {}, "Buffers"),
-  paragraph(`Red is tainted, at the free or at exit and before erasure. Clean then: `,
+  paragraph(secrets.length > 0 ? "Each secret has its colour" : "Red is tainted",
+    ", at the free or at exit and before erasure. Clean then: ",
     `${counted(report.allocations.length - tainted.length, "allocation")}.`),
   report.omitted_allocations > 0 &&
     paragraph(`${counted(report.omitted_allocations, "allocation")} left out of the report, to bound its size.`),
-  html("div", { class: "buffers" }, tainted.map(buffer))));
+  html("div", { class: "buffers" }, tainted.map(buffer)),
+  report.parts.length > 0 && html("details", {},
+    html("summary", {}, "Parts that went back to their pools with secrets"),
+    report.parts.map(({ name, process, returns, bytes, erased }) =>
+      paragraph(`${name}${ownerOf(process)}: returned ${counted(returns, "time")} with `,
+        `${counted(bytes, "tainted byte")} in all, ${erased.toLocaleString("en")} erased`)))));
