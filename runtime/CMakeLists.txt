@@ -4,6 +4,7 @@ add_library(gputaint_host OBJECT
   host/Api.cpp
   host/Bits.cpp
   host/Blocking.cpp
+  host/Crossings.cpp
   host/DeviceHeap.cpp
   host/DeviceMap.cpp
   host/Devices.cpp
@@ -19,20 +20,24 @@ add_library(gputaint_host OBJECT
   host/HostMemory.cpp
   host/Intervals.cpp
   host/KernelSummary.cpp
+  host/Labels.cpp
   host/Launches.cpp
   host/Lifetime.cpp
   host/Linking.cpp
   host/Mappings.cpp
   host/ModuleLinks.cpp
   host/Modules.cpp
+  host/Naming.cpp
   host/Options.cpp
   host/PageTables.cpp
   host/PendingWork.cpp
+  host/Permissions.cpp
   host/Plans.cpp
   host/Provenance.cpp
   host/ProvenanceMap.cpp
   host/Report.cpp
   host/ReportJson.cpp
+  host/Retirement.cpp
   host/Routes.cpp
   host/Runtime.cpp
   host/Session.cpp
@@ -119,6 +124,7 @@ if(TARGET gputaint_cuda)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
   gputaint_service_fatbinary(Service.fatbin Service.ptx)
   gputaint_embed(gputaint_cuda_calls ServiceFatBinary Service.fatbin)
+  gputaint_embed(gputaint_cuda_calls ServicePtx Service.ptx.fatbin)
   gputaint_device_code(Service.nvptx.bc Service.cpp NVPTX ${for_emulator})
   gputaint_embed(gputaint_cuda_calls ServiceBitcode Service.nvptx.bc)
 endif()

@@ -21,8 +21,10 @@ add_executable(gputaint_unit_tests
   ../runtime/host/Guards.cpp
   ../runtime/host/HostMemory.cpp
   ../runtime/host/Intervals.cpp
+  ../runtime/host/Labels.cpp
   ../runtime/host/Options.cpp
   ../runtime/host/PageTables.cpp
+  ../runtime/host/Permissions.cpp
   ../runtime/host/Provenance.cpp
   ../runtime/host/ProvenanceMap.cpp
   ../runtime/host/Slabs.cpp

@@ -50,6 +50,20 @@ Status unloadModule(const Call &C, void *Handle) {
   return C();
 }
 
+/// The first session on a device makes the map. So the module whose link is at
+/// \p Link must say which layout it needs before that.
+void chooseLayoutFor(uint64_t Link, int Context) {
+  Runtime &State = Runtime::get();
+  uint64_t Version = 0;
+  if (State.Mode.HasLayout || !build::canTrack() ||
+      State.Device.open(Context, true) == Driver::Role::Unusable ||
+      !State.Device.read(&Version, Link + offsetof(abi::ModuleFacts, Version),
+                         sizeof Version, Context))
+    return;
+  if (std::optional Layout = layoutOf(Version))
+    Session(Session::Plain)->Mode.chooseLayout(*Layout);
+}
+
 Status loadModule(const Call &C, void **Handle, const void * /*Source*/) {
   if (Status Error = C(); Error != Success)
     return Error;
@@ -68,9 +82,11 @@ Status loadModule(const Call &C, void **Handle, const void * /*Source*/) {
   Policy &Mode = Runtime::get().Mode;
   if (ErasureLink)
     Mode.BuiltToErase = Mode.ErasesEverything = true;
-  if (Link)
-    Mode.BuiltToTrack = true;
   int Context = currentContext();
+  if (Link) {
+    chooseLayoutFor(Link, Context);
+    Mode.BuiltToTrack = true;
+  }
   Session S(Session::OnDevice);
   S->Code.loadedAt(S, *Handle, Context, Link, ErasureLink);
   return Success;

@@ -10,14 +10,27 @@
 namespace gputaint::api {
 
 /// Made by gputaint_embed().
-extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[];
+extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[],
+    ServicePtxBegin[];
 
 namespace {
+
+/// Returns the form of the kernel that the emulator or the driver can load.
+const char *serviceImage() {
+  if (SlotOf<"gputaintEmulatorVersion">.get())
+    return ServiceBitcodeBegin;
+#ifndef __HIP_PLATFORM_AMD__
+  if (int Driver = 0; REAL(DriverGetVersion)(&Driver) == Success &&
+                      Driver < OldestDriverForService)
+    return ServicePtxBegin;
+#endif
+  return ServiceFatBinaryBegin;
+}
 
 /// Returns the key by which the kernel is launched.
 const void *serviceStub() {
   // These are looked up first, as the guard below must not wait for the loader.
-  bool IsEmulated = SlotOf<"gputaintEmulatorVersion">.get() != nullptr;
+  const char *Image = serviceImage();
   auto Register =
       REAL_SYMBOL(GPU_PRIVATE(RegisterFatBinary), void *(const void *));
   auto AddKernel =
@@ -33,7 +46,7 @@ const void *serviceStub() {
   } Wrapper;
   static std::once_flag Once;
   std::call_once(Once, [&] {
-    Wrapper.Data = IsEmulated ? ServiceBitcodeBegin : ServiceFatBinaryBegin;
+    Wrapper.Data = Image;
     void *Handle = Register(&Wrapper);
     AddKernel(Handle, &Wrapper, abi::ServiceKernelSymbol,
               abi::ServiceKernelSymbol, -1, nullptr, nullptr, nullptr, nullptr,
@@ -53,7 +66,7 @@ void loadService() {
 
 ServiceLaunch::ServiceLaunch(const abi::Request &Work) : Stub(serviceStub()) {
   constexpr uint64_t MaxThreads = 256, BlocksPerProcessor = 8;
-  uint64_t Wanted = (abi::wordsFor(Work.Width) + 1) * Work.Rows;
+  uint64_t Wanted = (abi::wordsFor(Work.Map, Work.Width) + 1) * Work.Rows;
   if (Work.Op == abi::Request::Spread)
     Wanted =
         Work.Rows * Work.Layers * (abi::hasLongLines(Work) ? MaxThreads : 1);

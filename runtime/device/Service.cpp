@@ -2,6 +2,7 @@
 //
 // It runs in the stream of the copy or fill that it mirrors, so that taint
 // follows the program's own ordering. Each thread takes whole shadow words.
+// One kernel serves both layouts of the map; see common/abi/TaintWords.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,7 +14,6 @@
 
 using namespace gputaint;
 using namespace gputaint::device;
-using abi::BytesPerWord;
 using abi::Request;
 
 namespace {
@@ -26,37 +26,67 @@ GPUTAINT_INLINE uint64_t entryOf(const Request &R, uint64_t Address) {
   return device::entryOf(runtimeOf(R).Tables, Address);
 }
 
+GPUTAINT_INLINE uint32_t *mapWord(const Request &R, uint64_t Entry,
+                                  uint64_t Address) {
+  return inGlobalMemory<uint32_t>(
+      R.Map.bitmapOf(Entry) + abi::wordOffset(R.Map, Address % abi::PageBytes));
+}
+
 GPUTAINT_INLINE uint32_t *stagedWord(const Request &R, uint64_t Address,
                                      uint64_t Bitmap = 0) {
-  return inGlobalMemory<uint32_t>(R.Staged + Bitmap + abi::wordOffset(Address));
+  return inGlobalMemory<uint32_t>(R.Staged + Bitmap +
+                                  abi::wordOffset(R.Map, Address));
 }
 
-GPUTAINT_INLINE abi::Event &eventOf(const Request &R) {
-  return *inGlobalMemory<abi::Event>(R.Event);
+/// How many bytes come before \p Address in its word.
+GPUTAINT_INLINE uint32_t phaseOf(const Request &R, uint64_t Address) {
+  return uint32_t(Address) & (abi::bytesPerWord(R.Map) - 1);
 }
 
-/// The word of the source's taint that has the bit of \p Address.
+/// With labels, the event after the request's own is that of its crossings.
+GPUTAINT_INLINE abi::Event &eventOf(const Request &R, uint32_t Index = 0) {
+  return inGlobalMemory<abi::Event>(R.Event)[Index];
+}
+
+/// The word of the source's taint that has the bits of \p Address.
 GPUTAINT_INLINE uint32_t sourceWord(const Request &R, uint64_t Address) {
-  return loadRelaxed(R.Staged && R.Op == Request::Copy
+  return loadRelaxed(R.Staged && R.Op != Request::Download
                          ? stagedWord(R, Address)
-                         : wordOf(entryOf(R, Address), Address));
+                         : mapWord(R, entryOf(R, Address), Address));
 }
 
-/// The bits may lie in two words, and those in two pages.
+/// The taint of these \p Count bytes may lie in two words, and those in two
+/// pages.
 GPUTAINT_INLINE uint32_t readBits(const Request &R, uint64_t Address,
                                   uint32_t Count) {
-  uint32_t Bit = Address % BytesPerWord, Bits = sourceWord(R, Address) >> Bit;
-  if (Bit + Count > BytesPerWord)
-    Bits |= sourceWord(R, Address + BytesPerWord) << (BytesPerWord - Bit);
-  return Bits & abi::lowBits(Count);
+  uint32_t Bit = phaseOf(R, Address) * R.Map.bitsPerByte(),
+           Length = Count * R.Map.bitsPerByte(),
+           Bits = sourceWord(R, Address) >> Bit;
+  if (Bit + Length > 32)
+    Bits |= sourceWord(R, Address + Count - 1) << (32 - Bit);
+  return Bits & abi::lowBits(Length);
 }
 
-/// Adds the bytes that \p Mask picks to the request's event. Bit N stands for
-/// the byte at \p Address + N, unless \p Address is 0.
-GPUTAINT_INLINE void addBytes(const Request &R, uint64_t Address,
-                              uint32_t Mask) {
-  abi::Event &E = eventOf(R);
-  __atomic_fetch_add(&E.Bytes, __builtin_popcount(Mask), __ATOMIC_RELAXED);
+/// Keeps the taint of those bytes in \p Word that have all the request's bits.
+GPUTAINT_INLINE uint32_t keepMatching(const Request &R, uint32_t Word) {
+  return Word &
+         ~abi::wholeBytes(R.Map, ~Word & abi::wordOfLabels(R.Map, R.Labels));
+}
+
+/// Adds the bytes that have a \p Taint to an event. The word's first byte is at
+/// \p Address, unless that is 0.
+GPUTAINT_INLINE void addBytes(const Request &R, abi::Event &E, uint64_t Address,
+                              uint32_t Taint, uint32_t Allowed = 0) {
+  if (R.Map.HasLabels)
+    __atomic_fetch_or(
+        reinterpret_cast<uint32_t *>(&E.Labels),
+        abi::seenLabels(
+            abi::labelsIn(R.Map, Taint),
+            Allowed ? abi::labelsIn(R.Map, abi::foreignLabels(Taint, Allowed))
+                    : 0,
+            abi::labelsIn(R.Map, Allowed)),
+        __ATOMIC_RELAXED);
+  uint32_t Mask = abi::maskOfBytes(R.Map, Taint);
   if (Address) {
     __atomic_fetch_max(&E.InvertedLeast,
                        ~abi::leakKey(Address + __builtin_ctz(Mask), 1),
@@ -65,43 +95,58 @@ GPUTAINT_INLINE void addBytes(const Request &R, uint64_t Address,
                        abi::leakKey(Address + 31 - __builtin_clz(Mask), 1),
                        __ATOMIC_RELAXED);
   }
+  __atomic_fetch_add(&E.Bytes, __builtin_popcount(Mask), __ATOMIC_RELAXED);
 }
 
+/// Reports the taint \p Leaked. Where a byte has \p Allowed labels, that is a
+/// crossing, and elsewhere an ordinary leak.
 GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
-                                uint32_t Mask) {
-  abi::Event &E = eventOf(R);
-  addBytes(R, Address, Mask);
-  // A launch's number is never 0, which a new event holds.
-  uint32_t Launch = launchNumber() | 1U << 31;
-  if (__atomic_exchange_n(&E.Origin, Launch, __ATOMIC_RELAXED) == Launch)
-    return;
-  __atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED);
-  E.HasThread = 1;
-  ring(R.Doorbell, E);
+                                uint32_t Leaked, uint32_t Allowed) {
+#pragma nounroll
+  while (Leaked) {
+    uint32_t Crossed = Leaked & abi::wholeBytes(R.Map, Allowed),
+             Now = Crossed ? Crossed : Leaked;
+    Leaked ^= Now;
+    abi::Event &E = eventOf(R, Crossed != 0);
+    addBytes(R, E, Address, Now, Allowed & abi::wholeBytes(R.Map, Now));
+    // A launch's number is never 0, which a new event holds.
+    uint32_t Launch = launchNumber() | 1U << 31;
+    if (__atomic_exchange_n(&E.Origin, Launch, __ATOMIC_RELAXED) == Launch)
+      continue;
+    __atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED);
+    E.HasThread = 1;
+    ring(R.Doorbell, E);
+  }
 }
 
 /// Each replay of a graph's node has the same launch number, so the last block
-/// of a launch makes the event forget it. The blocks' shares add up to 2^32,
+/// of a launch makes the events forget it. The blocks' shares add up to 2^32,
 /// and so the sum is 0 again just when every launch that has begun is over.
 GPUTAINT_INLINE void finishCopy(const Request &R) {
   blockBarrier();
   if (threadRank() != 0)
     return;
-  abi::Event &E = eventOf(R);
   uint32_t Share = blockIndex().X == 0 ? 1 - gridWidth() : 1;
   deviceFence();
-  if (__atomic_add_fetch(&E.Thread, Share, __ATOMIC_RELAXED) == 0)
-    __atomic_store_n(&E.Origin, 0, __ATOMIC_RELAXED);
+  if (__atomic_add_fetch(&eventOf(R).Thread, Share, __ATOMIC_RELAXED) != 0)
+    return;
+  __atomic_store_n(&eventOf(R).Origin, 0, __ATOMIC_RELAXED);
+  if (R.Map.HasLabels)
+    __atomic_store_n(&eventOf(R, 1).Origin, 0, __ATOMIC_RELAXED);
 }
 
 GPUTAINT_INLINE void sign(const Request &R) {
   abi::Event &E = eventOf(R);
   auto &Out = *inGlobalMemory<abi::Receipt>(R.Doorbell);
-  Out.Bytes = E.Bytes;
-  Out.Begin = ~E.InvertedLeast / abi::leakKey(1, 0);
-  Out.End = (E.Greatest / abi::leakKey(1, 0)) + 1;
+  if (E.Bytes != 0) {
+    Out.Bytes += E.Bytes;
+    Out.Begin = ~E.InvertedLeast / abi::leakKey(1, 0);
+    Out.End = (E.Greatest / abi::leakKey(1, 0)) + 1;
+    Out.Labels |= E.Labels.Arrived;
+  }
   E.Bytes = E.InvertedLeast = E.Greatest = 0;
-  __atomic_store_n(&Out.IsSigned, 1, __ATOMIC_RELEASE);
+  E.Labels.Arrived = 0;
+  __atomic_store_n(&Out.IsSigned, Out.IsSigned + 1, __ATOMIC_RELEASE);
 }
 
 /// Changes some bits of a word from \p Old to \p New, and leaves the others.
@@ -112,11 +157,17 @@ GPUTAINT_INLINE void replaceBits(uint32_t *Word, uint32_t Old, uint32_t New) {
     __atomic_fetch_and(Word, ~(Old & ~New), __ATOMIC_RELAXED);
 }
 
+template <uint32_t Size> GPUTAINT_INLINE void zeroAligned(uint64_t Address) {
+  __builtin_memset_inline(
+      __builtin_assume_aligned(inGlobalMemory<char>(Address), Size), 0, Size);
+}
+
+/// Bit N of \p Mask stands for the byte at \p Address + N.
 GPUTAINT_INLINE void zeroBytes(uint64_t Address, uint32_t Mask) {
-  if (Mask == ~0U && Address % BytesPerWord == 0)
-    __builtin_memset_inline(
-        __builtin_assume_aligned(inGlobalMemory<char>(Address), BytesPerWord),
-        0, BytesPerWord);
+  if (Mask == ~0U && Address % 32 == 0)
+    zeroAligned<32>(Address);
+  else if (Mask == 15 && Address % 4 == 0)
+    zeroAligned<4>(Address);
   else
     for (; Mask; Mask &= Mask - 1)
       inGlobalMemory<char>(Address)[__builtin_ctz(Mask)] = 0;
@@ -132,73 +183,130 @@ GPUTAINT_INLINE void moveBytes(uint64_t To, uint64_t From, uint32_t Count,
 /// Visits every \p Stride th shadow word of the runs, from \p Item on, with the
 /// bytes that it covers, their run, and their offset in it.
 template <typename Fn>
-GPUTAINT_INLINE void forWords(uint64_t Start, uint64_t Width, uint64_t Runs,
-                              uint64_t Pitch, uint64_t Item, uint64_t Stride,
-                              Fn Visit) {
-  uint64_t WordsPerRun = abi::wordsFor(Width) + 1;
+GPUTAINT_INLINE void forWords(const Request &R, uint64_t Start, uint64_t Width,
+                              uint64_t Runs, uint64_t Pitch, uint64_t Item,
+                              uint64_t Stride, Fn Visit) {
+  uint64_t WordsPerRun = abi::wordsFor(R.Map, Width) + 1;
+  uint32_t Shift = abi::wordShift(R.Map);
   for (; Item < WordsPerRun * Runs; Item += Stride) {
     // Most requests have one run, and need no division.
     uint64_t Run = 0;
     if (Item >= WordsPerRun)
       Run = Item / WordsPerRun;
     uint64_t Word = Item - (Run * WordsPerRun);
-    uint64_t First = Start + (Run * Pitch), Phase = First % BytesPerWord;
-    uint64_t Begin = Word ? (Word * BytesPerWord) - Phase : 0;
-    uint64_t End = ((Word + 1) * BytesPerWord) - Phase;
+    uint64_t First = Start + (Run * Pitch), Phase = phaseOf(R, First);
+    uint64_t Begin = Word ? (Word << Shift) - Phase : 0;
+    uint64_t End = ((Word + 1) << Shift) - Phase;
     if (Begin < Width)
       Visit(First + Begin, uint32_t((End < Width ? End : Width) - Begin), Run,
             Begin);
   }
 }
 
-/// Handles the \p Count bytes at \p Address, which share one word.
-GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
-                           uint32_t Count) {
-  uint32_t Bit = Address % BytesPerWord, Range = abi::lowBits(Count) << Bit;
-  if (R.Op == Request::Tally) {
-    if (uint32_t Found = readBits(R, Address, Count))
-      addBytes(R, Address, Found);
-    return;
+/// What the bytes of one word do not let in. Reported has all the bits of each
+/// byte that is guarded, and Allowed the labels that may arrive there anyway.
+struct WordGuard {
+  /// Returns the taint of those bytes in \p New that leak.
+  GPUTAINT_INLINE uint32_t leaksOf(const Request &R, uint32_t New) const {
+    return New & Reported &
+           (Allowed ? abi::wholeBytes(R.Map, abi::foreignLabels(New, Allowed))
+                    : ~0U);
   }
-  if (R.Op == Request::Download) {
-    uint32_t Arrives = readBits(R, From, Count) << Bit,
-             *Word = stagedWord(R, Address);
-    replaceBits(Word, loadRelaxed(Word) & Range, Arrives);
-    if (uint32_t Leaked =
-            Arrives & ~loadRelaxed(stagedWord(R, Address, R.To.DataOffset)))
-      reportCopy(R, 0, Leaked);
-    return;
-  }
-  uint32_t New = R.Op == Request::Set || (R.Op == Request::Spread && !R.Cleans)
-                     ? Range
-                     : 0;
-  if (R.Op == Request::Copy || R.Op == Request::Deliver ||
-      R.Op == Request::Redact)
-    New = readBits(R, From, Count) << Bit;
-  uint64_t Data = Address + R.To.DataOffset, Source = From + R.From.DataOffset;
-  if (R.Op == Request::Redact)
-    return moveBytes(Data, Source, Count, New >> Bit);
 
-  uint64_t Entry = entryOf(R, Address);
-  uint32_t Guard = R.Event && New ? guardOf(Entry, Address) : 0, Leaked = 0;
-  if (Guard)
-    Leaked =
-        New & guardWordOf(runtimeOf(R).GuardPatterns, Guard, Address).Reported;
-  if (R.Op == Request::Deliver) {
-    moveBytes(Data, Source, Count, Leaked >> Bit);
-    New &= ~Leaked;
-  }
-  uint32_t *Word = wordOf(Entry, Address), Old = loadRelaxed(Word) & Range;
-  if (R.Op == Request::Erase)
-    zeroBytes(Data - Bit, Old);
-  if (R.Op == Request::Retire && R.Zeroes && eventOf(R).Bytes != 0)
-    zeroBytes(Data - Bit, Range);
-  replaceBits(Word, Old, R.OnlyAdds ? New | Old : New);
-  if (Leaked)
-    reportCopy(R, Address - Bit, Leaked);
+  uint32_t Reported = 0, Allowed = 0;
+  /// All the bits of the bytes that are in no allocation, and must stay clean.
+  uint32_t Unknown = 0;
+};
+
+GPUTAINT_INLINE uint16_t &blockGuard(const Request &R, uint64_t Entry,
+                                     uint64_t Address) {
+  return inGlobalMemory<abi::PageNotes>(R.Map.notesOf(Entry))
+      ->Guards[abi::blockIndex(Address)];
 }
 
-__attribute__((address_space(3), loader_uninitialized)) uint32_t LineIsTainted;
+/// \p First is the address of the word's first byte.
+GPUTAINT_INLINE WordGuard guardOnMap(const Request &R, uint64_t Entry,
+                                     uint64_t First) {
+  uint32_t Guard = blockGuard(R, Entry, First);
+  if (!Guard)
+    return {};
+  uint64_t Patterns = runtimeOf(R).GuardPatterns;
+  const abi::GuardWord &Flags = guardWordOf(Patterns, Guard, First);
+  uint32_t Bit = First % abi::BytesPerWord;
+  return {abi::wordOfMask(R.Map, Flags.Reported >> Bit),
+          R.Map.HasLabels ? *reinterpret_cast<const uint32_t *>(
+                                allowedLabelsOf(Patterns, Guard, First))
+                          : 0,
+          abi::wordOfMask(R.Map, (Flags.StayClean & ~Flags.Withheld) >> Bit)};
+}
+
+GPUTAINT_INLINE WordGuard guardOfDownload(const Request &R, uint64_t First) {
+  return {~loadRelaxed(stagedWord(R, First, R.To.DataOffset)),
+          R.Map.HasLabels
+              ? loadRelaxed(stagedWord(R, First, 2 * R.To.DataOffset))
+              : 0};
+}
+
+/// Handles the \p Count bytes at \p Address, which share one word. They get the
+/// taint \p Added, besides any that is copied.
+GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
+                           uint32_t Count, abi::LabelSet Added) {
+  uint32_t Phase = phaseOf(R, Address), Bit = Phase * R.Map.bitsPerByte(),
+           Range = abi::lowBits(Count * R.Map.bitsPerByte()) << Bit;
+  uint64_t First = Address - Phase;
+  bool IsDownload = R.Op == Request::Download,
+       MovesData = R.Op == Request::Deliver || R.Op == Request::Redact;
+  uint32_t Read = 0;
+  if (R.Op == Request::Copy || IsDownload || MovesData ||
+      (R.Op == Request::Erase && R.Staged))
+    Read = readBits(R, From, Count) << Bit;
+  uint64_t Entry =
+      IsDownload || R.Op == Request::Redact ? 0 : entryOf(R, Address);
+  if (R.Op == Request::Reguard) {
+    if (Address % abi::BlockBytes == 0)
+      blockGuard(R, Entry, Address) = R.BlockGuard;
+    return;
+  }
+
+  uint32_t Own = abi::wordOfLabels(R.Map, Added) & Range, New = Read | Own;
+  WordGuard Guard;
+  if (R.Op == Request::Redact)
+    Guard.Reported = ~0U;
+  else if (R.Event && New)
+    Guard = IsDownload ? guardOfDownload(R, First) : guardOnMap(R, Entry, First);
+  uint32_t Leaked = Guard.leaksOf(R, MovesData ? Read : New);
+  if (MovesData) {
+    moveBytes(Address + R.To.DataOffset, From + R.From.DataOffset, Count,
+              abi::maskOfBytes(R.Map, Leaked) >> Phase);
+    New = (Read & ~Leaked) | Own;
+  }
+  if (R.Op == Request::Redact)
+    return;
+  if (R.To.IsListed)
+    New &= ~Guard.Unknown;
+
+  uint32_t *Word = IsDownload ? stagedWord(R, First) : mapWord(R, Entry, First),
+           Old = loadRelaxed(Word) & Range, Zeroed = 0;
+  if (R.Op == Request::Tally) {
+    if (uint32_t Found =
+            keepMatching(R, Old) &
+            abi::wholeBytes(R.Map, Old & ~abi::wordOfLabels(R.Map, R.Ignored)))
+      addBytes(R, eventOf(R), First, Found);
+    return;
+  }
+  if (R.Op == Request::Erase) {
+    Zeroed = keepMatching(R, Old) & (R.Staged ? Read : ~0U);
+    New = Old & ~Zeroed;
+  }
+  if (R.Op == Request::Retire && R.Zeroes && eventOf(R).Bytes != 0)
+    Zeroed = Range;
+  zeroBytes(First + R.To.DataOffset, abi::maskOfBytes(R.Map, Zeroed));
+  bool OnlyAdds = R.OnlyAdds || (R.Op == Request::Spread && !R.Cleans);
+  replaceBits(Word, Old, OnlyAdds ? New | Old : New);
+  reportCopy(R, IsDownload ? 0 : First, Leaked, Guard.Allowed);
+}
+
+__attribute__((address_space(3), loader_uninitialized)) uint32_t TaintOfLine;
 
 GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
                             uint64_t Threads) {
@@ -207,26 +315,27 @@ GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
   for (uint64_t Line = Thread / Team; Line < R.Rows * R.Layers;
        Line += Threads / Team) {
     auto ForLine = [&](const Request::Side &S, auto Visit) {
-      forWords(S.Address + (Line % R.Rows * S.Pitch) +
-                   (Line / R.Rows * S.LayerPitch),
-               S.Width, S.Runs, S.RunPitch, Rank, Team, Visit);
+      uint64_t Layer = S.Address + (Line / R.Rows * S.LayerPitch);
+      if (S.IsListed)
+        Layer = *inGlobalMemory<const uint64_t>(Layer + S.DataOffset);
+      forWords(R, Layer + (Line % R.Rows * S.Pitch), S.Width, S.Runs, S.RunPitch, Rank, Team, Visit);
     };
-    uint32_t Any = !R.From.Address;
-    if (!Any)
+    uint32_t Any = R.From.Address ? 0 : R.Labels;
+    if (R.From.Address)
       ForLine(R.From, [&](uint64_t Address, uint32_t Count, uint64_t,
                           uint64_t) { Any |= readBits(R, Address, Count); });
     if (Together) {
-      LineIsTainted = 0;
+      TaintOfLine = 0;
       blockBarrier();
       if (Any)
-        LineIsTainted = 1;
+        __atomic_fetch_or(&TaintOfLine, Any, __ATOMIC_RELAXED);
       blockBarrier();
-      Any = LineIsTainted;
+      Any = TaintOfLine;
       blockBarrier();
     }
-    if (Any)
+    if (Any || R.Cleans)
       ForLine(R.To, [&](uint64_t Address, uint32_t Count, uint64_t, uint64_t) {
-        serve(R, Address, 0, Count);
+        serve(R, Address, 0, Count, R.Cleans ? 0 : abi::labelsIn(R.Map, Any));
       });
   }
 }
@@ -240,14 +349,15 @@ GPUTAINT_KERNEL void __gputaint_service(Request R) {
     return sign(R);
   if (R.Op == Request::ZeroHeap)
     return HeapBlocks(R.To.Address, R.Rows).zeroAll(Thread, Threads);
+  bool Filters = R.Op == Request::Tally || R.Op == Request::Erase;
   if (R.Op == Request::Spread)
     spread(R, Thread, Threads);
   else
     forWords(
-        R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
+        R, R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
         [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {
           serve(R, Address, R.From.Address + (Row * R.From.Pitch) + Offset,
-                Count);
+                Count, Filters ? 0 : R.Labels);
         });
   if (R.Event && R.Doorbell)
     finishCopy(R);

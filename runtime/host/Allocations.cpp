@@ -81,6 +81,12 @@ void adoptHostMarks(Session &S, const std::shared_ptr<Allocation> &A) {
       Done &= S->Map->setGuard({A, Part.Begin}, Part.End - Part.Begin, false) ==
               DeviceMap::Outcome::Done;
     });
+  if (Host.Reserved.overlaps(Address, A->Size))
+    Host.Reserved.read(Address, A->Size)
+        .forEachRun({0, A->Size}, [&](ByteRange Part, abi::LabelSet Allowed) {
+          Done &= S->Map->setGuard({A, Part.Begin}, Part.End - Part.Begin, true,
+                                   Allowed) == DeviceMap::Outcome::Done;
+        });
   if (Host.Taint.overlaps(Address, A->Size))
     Done &=
         transfers::writeTaintNow(S, {A, 0}, Host.Taint.read(Address, A->Size));

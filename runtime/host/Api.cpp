@@ -2,6 +2,7 @@
 
 #include "common/Text.h"
 #include "include/gputaint.h"
+#include "runtime/host/Retirement.h"
 #include "runtime/host/Runtime.h"
 
 #include <cstring>
@@ -97,10 +98,14 @@ void watchHostFrees(Session &S) {
                          "put the runtime first with LD_PRELOAD");
 }
 
+std::optional<Bits> taintOf(Session &S, const Target &T) {
+  return T.At ? S->Map->readTaint(T.At, T.Size)
+              : S->Host.Taint.read(T.Address, T.Size);
+}
+
 int query(const void *P, size_t Size, Bits &Whole) {
   return forEachPart(P, Size, [&](Session &S, const Target &T) {
-    std::optional<Bits> Own = T.At ? S->Map->readTaint(T.At, T.Size)
-                                   : S->Host.Taint.read(T.Address, T.Size);
+    std::optional<Bits> Own = taintOf(S, T);
     if (Own && T.Size == Size) {
       Whole = std::move(*Own);
     } else if (Own) {
@@ -133,19 +138,27 @@ int erase(Session &S, const Target &T) {
   return GPUTAINT_OK;
 }
 
+/// Changes a guard on the map, and says so if there is no room for it.
+int setGuard(Session &S, const Location &At, uint64_t Size, bool Guarded,
+             abi::LabelSet Allowed = 0) {
+  if (S->Map->setGuard(At, Size, Guarded, Allowed) == DeviceMap::Outcome::Done)
+    return status(S->Map->update());
+  say(concat("error: the taint map has run out of guard patterns; allow and "
+             "forbid ranges that start and end at multiples of ",
+             abi::BlockBytes, " bytes, which need none"));
+  return GPUTAINT_OUT_OF_MEMORY;
+}
+
+/// Registered memory goes back to being ordinary, with what it was allowed.
+bool hasHostPermissions(const Target &T) {
+  return !T.At || T.At.In->Kind == Allocation::Registered;
+}
+
 int guard(Session &S, const Target &T, bool Forbidden) {
-  if (T.At &&
-      S->Map->setGuard(T.At, T.Size, Forbidden) != DeviceMap::Outcome::Done) {
-    say(concat("error: the taint map has run out of guard patterns; allow and "
-               "forbid ranges that start and end at multiples of ",
-               abi::BlockBytes, " bytes, which need none"));
-    return GPUTAINT_OUT_OF_MEMORY;
-  }
-  if (T.At && !S->Map->update())
-    return GPUTAINT_DEVICE_ERROR;
-  // Registered memory goes back to being ordinary, with what it was allowed.
-  if (T.At && T.At.In->Kind != Allocation::Registered)
-    return GPUTAINT_OK;
+  if (int Error = T.At ? setGuard(S, T.At, T.Size, Forbidden) : 0;
+      Error || !hasHostPermissions(T))
+    return Error;
+  S->Host.Reserved.clear(T.Address, T.Size);
   if (Forbidden) {
     S->Host.Allowed.clear(T.Address, T.Size);
   } else {
@@ -153,6 +166,112 @@ int guard(Session &S, const Target &T, bool Forbidden) {
     S->Host.Allowed.add(T.Address, Bits(T.Size, true));
   }
   return GPUTAINT_OK;
+}
+
+/// Returns the labels that each part of the range is reserved for, by offset.
+RangeMap<abi::LabelSet> reservationsOf(Session &S, const Target &T) {
+  RangeMap<abi::LabelSet> All;
+  uint64_t First = T.rows().Address;
+  if (T.At)
+    for (auto [Part, Of] : S->Map->guards().reserved({First, First + T.Size}))
+      All.assign({Part.Begin - First, Part.End - First}, Of.Allowed);
+  else
+    S->Host.Reserved.read(First, T.Size)
+        .forEachRun({0, T.Size}, [&](ByteRange Part, abi::LabelSet Allowed) {
+          All.assign(Part, Allowed);
+        });
+  return All;
+}
+
+/// If no label is left for the name, the range is closed to all others all the
+/// same, so that no crossing goes unreported.
+int allowOnly(Session &S, const Target &T, const std::string &Name) {
+  if (hasHostPermissions(T))
+    watchHostFrees(S);
+  if (T.At && !T.At.In->IsOnMap)
+    return GPUTAINT_BAD_ADDRESS;
+  RangeMap<abi::LabelSet> Parts = reservationsOf(S, T);
+  bool HasOtherName = false;
+  Parts.forEach([&](ByteRange, abi::LabelSet Allowed) {
+    HasOtherName |= Allowed != S->Named.find(Name);
+  });
+  // Two labels of several bits together would let in others that they contain.
+  if (HasOtherName && !S->Named.areSingleBits()) {
+    say("error: with more than 8 labels, a range allows only one name; call "
+        "gputaint_forbid() before giving it another");
+    return GPUTAINT_TOO_MANY_LABELS;
+  }
+
+  abi::LabelSet Label = naming::takeLabel(S, Name);
+  Parts.update({0, T.Size}, [&](abi::LabelSet Old) { return abi::LabelSet(Old | Label); });
+  int Error = GPUTAINT_OK;
+  Parts.forEach([&](ByteRange Part, abi::LabelSet Allowed) {
+    if (T.At && !Error)
+      Error = setGuard(S, T.At + Part.Begin, Part.End - Part.Begin, true, Allowed);
+  });
+  if (!Error && hasHostPermissions(T)) {
+    S->Host.Allowed.clear(T.Address, T.Size);
+    S->Host.Reserved.add(T.Address, Bits(T.Size, abi::WithLabels, Label));
+  }
+  return Error || Label ? Error : GPUTAINT_TOO_MANY_LABELS;
+}
+
+/// Gives \p Label to the bytes of the range that are in HostMemory::Retired, in
+/// place of the taint that they have kept.
+bool replaceRetired(Session &S, const Target &T, abi::LabelSet Label) {
+  HostMemory &Host = S->Host;
+  uint64_t Address = T.At ? T.At.In->hostAddress() + T.At.Offset : T.Address;
+  if (!S->Mode.HasLabels || !Host.Retired.overlaps(Address, T.Size))
+    return true;
+  Bits Retired = Host.Retired.read(Address, T.Size);
+  Host.Retired.clear(Address, T.Size);
+  if (!T.At) {
+    Retired.forEachRange([&](ByteRange Part) {
+      Host.Taint.replace({Address + Part.Begin, Address + Part.End},
+                         abi::EveryLabel, Label);
+    });
+    return true;
+  }
+  std::optional<Bits> Taint = taintOf(S, T);
+  if (!Taint)
+    return false;
+  Retired.forEachRange([&](ByteRange Part) {
+    Taint->forEachRun(Part, [&](ByteRange Run, abi::LabelSet Old) {
+      Taint->assign(Run, Old == abi::EveryLabel ? Label : Old);
+    });
+  });
+  return transfers::writeTaintNow(S, T.At, *Taint);
+}
+
+int mark(Session &S, const Target &T, const char *Name, bool &HasNoLabel) {
+  if (Name && !isAccessible(Name, 1, false))
+    return GPUTAINT_BAD_ADDRESS;
+  if (!T.At)
+    watchHostFrees(S);
+  Secret New = naming::secret(S, Name ? Name : "unnamed", "marked", S.Here);
+  HasNoLabel |= S->Mode.HasLabels && New.Label == abi::EveryLabel;
+  S->Secrets.add(T.rows(), New.Origin, Hop::Marked, S.Here);
+  // A kernel that starts now may get this secret later, so it must be tracked
+  // even while the secret is only on the host.
+  bool Works = Devices::announceSecrets(S) && replaceRetired(S, T, New.Label);
+  if (T.At)
+    return status(Works && T.At.In->IsOnMap &&
+                  S->Contexts.serveNow(
+                      S, S->Map->adding(New.Label, T.At, T.Size), *T.At.In));
+  S->Host.Taint.add(T.Address, Bits(T.Size, S->Mode.layout(), New.Label));
+  return status(Works);
+}
+
+/// For the functions that need labels.
+int checkName(const char *Name) {
+  const Policy &Mode = Runtime::get().Mode;
+  if (!Mode.tracks())
+    return GPUTAINT_INACTIVE;
+  if (!Mode.HasLabels)
+    return GPUTAINT_NO_LABELS;
+  if (!Name)
+    return GPUTAINT_NULL_POINTER;
+  return isAccessible(Name, 1, false) ? GPUTAINT_OK : GPUTAINT_BAD_ADDRESS;
 }
 
 int checkOutput(const void *Output, size_t Size) {
@@ -164,21 +283,11 @@ int checkOutput(const void *Output, size_t Size) {
 } // namespace
 
 int __gputaint_mark(const void *P, size_t Size, const char *Name) {
-  return forEachPart(P, Size, [&](Session &S, const Target &T) -> int {
-    if (Name && !isAccessible(Name, 1, false))
-      return GPUTAINT_BAD_ADDRESS;
-    NodeId Source = S->Graph.source(Name ? Name : "unnamed", "marked", S.Here);
-    S->Secrets.add(T.rows(), S->Secrets.ofSource(Source), Hop::Marked,
-                   S->Graph.node(Source).Where);
-    // A kernel that starts now may get this secret later, so it must be tracked
-    // even while the secret is only on the host.
-    bool IsAnnounced = Devices::announceSecrets(S);
-    if (T.At)
-      return status(IsAnnounced && serveNow(S, Request::Set, T));
-    watchHostFrees(S);
-    S->Host.Taint.add(T.Address, Bits(T.Size, true));
-    return status(IsAnnounced);
+  bool HasNoLabel = false;
+  int Error = forEachPart(P, Size, [&](Session &S, const Target &T) {
+    return mark(S, T, Name, HasNoLabel);
   });
+  return Error || !HasNoLabel ? Error : GPUTAINT_TOO_MANY_LABELS;
 }
 
 int __gputaint_declassify(const void *P, size_t Size) {
@@ -195,8 +304,9 @@ int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
   Bits Found;
   int Error = query(P, Size, Found);
   Error = Error ? Error : checkOutput(Taint, Size);
+  bool HasLabels = Runtime::get().Mode.HasLabels;
   for (size_t I = 0; !Error && I < Size; ++I)
-    Taint[I] = Found.test(I);
+    Taint[I] = HasLabels ? Found.at(I) : Found.test(I);
   return Error;
 }
 
@@ -221,6 +331,41 @@ int __gputaint_allow(const void *P, size_t Size) {
 int __gputaint_forbid(const void *P, size_t Size) {
   return forEachPart(
       P, Size, [](Session &S, const Target &T) { return guard(S, T, true); });
+}
+
+int __gputaint_allow_only(const void *P, size_t Size, const char *Name) {
+  int Error = checkName(Name);
+  return Error ? Error : forEachPart(P, Size, [&](Session &S, const Target &T) {
+    return allowOnly(S, T, Name);
+  });
+}
+
+int __gputaint_count_named(const void *P, size_t Size, const char *Name,
+                           size_t *Tainted) {
+  size_t Count = 0;
+  auto Add = [&](Session &S, const Target &T) {
+    std::optional<Bits> Taint = taintOf(S, T);
+    if (Taint)
+      naming::forEachRun(
+          S, T.rows().Address, *Taint,
+          [&, Wanted = std::string(Name)](ByteRange Run, abi::LabelSet, const Holders &Of) {
+            Count += Of.Possible.contains(Wanted) ? Run.End - Run.Begin : 0;
+          });
+    return status(Taint.has_value());
+  };
+  int Error = checkName(Name);
+  Error = Error ? Error : forEachPart(P, Size, Add);
+  Error = Error ? Error : checkOutput(Tainted, sizeof *Tainted);
+  if (!Error)
+    *Tainted = Count;
+  return Error;
+}
+
+int __gputaint_retire(const char *Name) {
+  if (int Error = checkName(Name))
+    return Error;
+  Session S(Session::WithStack);
+  return retire(S, Name);
 }
 
 size_t __gputaint_findings() {

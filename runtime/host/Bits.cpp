@@ -1,8 +1,6 @@
-//===- Bits.cpp - One bit for each byte of a range ------------------------===//
+//===- Bits.cpp - A bit, or a set of labels, for each byte ----------------===//
 
 #include "runtime/host/Bits.h"
-
-#include "common/abi/TaintMap.h"
 
 #include <algorithm>
 #include <bit>
@@ -12,9 +10,10 @@ namespace gputaint {
 
 namespace {
 
-constexpr uint32_t PerWord = abi::BytesPerWord;
+constexpr uint32_t PerWord = 32;
 
-/// Calls \p Visit(Done, Count) for pieces that each lie within one word.
+/// Calls \p Visit(Done, Count) for pieces of a series of bits that each lie
+/// within one word.
 template <typename Fn>
 void forEachPiece(uint64_t At, uint64_t Total, Fn Visit) {
   for (uint64_t Done = 0; Done < Total;) {
@@ -28,9 +27,12 @@ void forEachPiece(uint64_t At, uint64_t Total, Fn Visit) {
 } // namespace
 
 Bits::Bits(uint64_t Size, bool Value)
-    : Size(Size), Words(abi::wordsFor(Size) + 1) {
+    : Bits(Size, abi::OneBit, Value ? abi::EveryLabel : 0) {}
+
+Bits::Bits(uint64_t Size, abi::Layout Map, abi::LabelSet Value)
+    : Size(Size), Map(Map), Words(abi::wordsFor(Map, Size) + 1) {
   if (Value)
-    fill(0, Size, true);
+    assign({0, Size}, Value);
 }
 
 uint32_t Bits::get(uint64_t At, uint32_t Count) const {
@@ -39,20 +41,40 @@ uint32_t Bits::get(uint64_t At, uint32_t Count) const {
   return Pair >> At % PerWord & abi::lowBits(Count);
 }
 
+abi::LabelSet Bits::at(uint64_t Index) const {
+  return abi::labelsIn(Map, get(bitsFor(Index), Map.bitsPerByte()));
+}
+
+abi::LabelSet Bits::joined() const {
+  uint32_t All = 0;
+  for (uint32_t Word : Words)
+    All |= Word;
+  return abi::labelsIn(Map, All);
+}
+
 uint64_t Bits::count() const {
   uint64_t Total = 0;
   for (uint32_t Word : Words)
-    Total += std::popcount(Word);
-  return Total;
+    Total += std::popcount(abi::wholeBytes(Map, Word));
+  return Total / Map.bitsPerByte();
 }
 
 bool Bits::any() const {
   return std::ranges::any_of(Words, [](uint32_t Word) { return Word != 0; });
 }
 
+bool Bits::isAll(abi::LabelSet Value) const {
+  uint32_t Word = abi::wordOfLabels(Map, Value);
+  uint64_t Whole = bitsFor(Size) / PerWord;
+  return std::all_of(Words.data(), Words.data() + Whole,
+                     [&](uint32_t Each) { return Each == Word; }) &&
+         Words[Whole] == (Word & abi::lowBits(bitsFor(Size) % PerWord));
+}
+
 bool Bits::anyIn(ByteRange Range) const {
-  for (uint64_t At = Range.Begin; At < Range.End; At += PerWord)
-    if (get(At, std::min<uint64_t>(PerWord, Range.End - At)))
+  uint64_t End = bitsFor(Range.End);
+  for (uint64_t At = bitsFor(Range.Begin); At < End; At += PerWord)
+    if (get(At, std::min<uint64_t>(PerWord, End - At)))
       return true;
   return false;
 }
@@ -63,74 +85,117 @@ ByteRange Bits::hull() const {
   auto Last = std::find_if(Words.rbegin(), Words.rend(), IsSet);
   if (First == Words.end())
     return {0, 0};
-  return {(uint64_t(First - Words.begin()) * PerWord) +
-              std::countr_zero(*First),
-          (uint64_t(Words.rend() - Last) * PerWord) - std::countl_zero(*Last)};
+  uint64_t FirstBit = (uint64_t(First - Words.begin()) * PerWord) +
+                      std::countr_zero(*First),
+           LastBit = (uint64_t(Words.rend() - Last) * PerWord) - 1 -
+                     std::countl_zero(*Last);
+  return {FirstBit / Map.bitsPerByte(), (LastBit / Map.bitsPerByte()) + 1};
 }
 
 void Bits::forEachRange(const std::function<void(ByteRange)> &Visit) const {
+  // The run counts bits.
   ByteRange Run{0, 0};
+  auto Finish = [&] {
+    if (Run.End != 0)
+      Visit({Run.Begin / Map.bitsPerByte(), Run.End / Map.bitsPerByte()});
+  };
   for (uint64_t Index = 0; Index < Words.size(); ++Index)
-    for (uint32_t Word = Words[Index]; Word != 0;) {
+    for (uint32_t Word = abi::wholeBytes(Map, Words[Index]); Word != 0;) {
       uint32_t First = std::countr_zero(Word),
                Length = std::countr_one(Word >> First);
       if (uint64_t Begin = (Index * PerWord) + First; Run.End != Begin) {
-        if (Run.End != 0)
-          Visit(Run);
+        Finish();
         Run = {Begin, Begin};
       }
       Run.End += Length;
       Word &= ~abi::lowBits(First + Length);
     }
-  if (Run.End != 0)
-    Visit(Run);
+  Finish();
+}
+
+void Bits::forEachRun(
+    ByteRange Range,
+    const std::function<void(ByteRange, abi::LabelSet)> &Visit) const {
+  for (uint64_t Begin = Range.Begin, End = Begin; Begin < Range.End;
+       Begin = End) {
+    abi::LabelSet Value = at(Begin);
+    uint32_t Differs = 0;
+    while (!Differs && End < Range.End) {
+      Differs = get(bitsFor(End), PerWord) ^ abi::wordOfLabels(Map, Value);
+      End += std::countr_zero(Differs) / Map.bitsPerByte();
+    }
+    if (Value)
+      Visit({Begin, std::min(End, Range.End)}, Value);
+  }
 }
 
 std::vector<ByteRange> Bits::ranges(uint64_t Limit) const {
-  std::vector<ByteRange> Result;
-  // Runs with no more than this between them are joined. It doubles whenever
-  // the list is full.
-  uint64_t MaxGap = 0;
-  auto Append = [&](ByteRange Next) {
-    if (!Result.empty() && Next.Begin - Result.back().End <= MaxGap)
-      Result.back().End = Next.End;
-    else
-      Result.push_back(Next);
-  };
-  forEachRange([&](ByteRange Next) {
-    for (Append(Next); Result.size() > Limit;) {
-      MaxGap = (2 * MaxGap) + 1;
-      std::ranges::for_each(std::exchange(Result, {}), Append);
-    }
-  });
-  return Result;
+  RangeList List(Limit);
+  forEachRange([&](ByteRange Next) { List.add(Next); });
+  return std::move(List.Ranges);
 }
 
-void Bits::fill(uint64_t At, uint64_t Count, bool Value) {
-  forEachPiece(At, Count, [&](uint64_t Done, uint32_t Piece) {
+void Bits::assign(ByteRange Range, abi::LabelSet Value) {
+  uint64_t At = bitsFor(Range.Begin);
+  uint32_t New = abi::wordOfLabels(Map, Value);
+  forEachPiece(At, bitsFor(Range.End) - At, [&](uint64_t Done, uint32_t Piece) {
     uint32_t Mask = abi::lowBits(Piece) << (At + Done) % PerWord;
     uint32_t &Word = Words[(At + Done) / PerWord];
-    Word = Value ? Word | Mask : Word & ~Mask;
+    Word = (Word & ~Mask) | (New & Mask);
   });
 }
 
 void Bits::merge(uint64_t At, const Bits &Other, uint64_t From,
                  uint64_t Count) {
-  forEachPiece(At, Count, [&](uint64_t Done, uint32_t Piece) {
-    Words[(At + Done) / PerWord] |= Other.get(From + Done, Piece)
-                                    << (At + Done) % PerWord;
+  if (Map.HasLabels && !Other.Map.HasLabels)
+    return Other.forEachRun({From, From + Count},
+                            [&](ByteRange Run, abi::LabelSet) {
+                              fill(At + (Run.Begin - From),
+                                   Run.End - Run.Begin, true);
+                            });
+  if (Map != Other.Map)
+    *this = inLayout(Other.Map);
+  uint64_t Target = bitsFor(At), Source = bitsFor(From);
+  forEachPiece(Target, bitsFor(Count), [&](uint64_t Done, uint32_t Piece) {
+    Words[(Target + Done) / PerWord] |= Other.get(Source + Done, Piece)
+                                        << (Target + Done) % PerWord;
   });
 }
 
 void Bits::subtract(const Bits &Other) {
+  if (Map != Other.Map)
+    return Other.forEachRange([&](ByteRange Run) { assign(Run, 0); });
   for (size_t I = 0; I < Words.size(); ++I)
-    Words[I] &= ~Other.Words[I];
+    Words[I] &= ~abi::wholeBytes(Map, Other.Words[I]);
 }
 
 Bits Bits::slice(uint64_t From, uint64_t Count) const {
-  Bits Result(Count);
+  Bits Result(Count, Map);
   Result.merge(0, *this, From, Count);
   return Result;
+}
+
+Bits Bits::inLayout(abi::Layout Wanted) const {
+  if (Wanted == Map)
+    return *this;
+  Bits Result(Size, Wanted);
+  forEachRange([&](ByteRange Run) { Result.assign(Run, abi::EveryLabel); });
+  return Result;
+}
+
+void RangeList::add(ByteRange Next) {
+  for (append(Next); Ranges.size() > Limit;) {
+    MaxGap = (2 * MaxGap) + 1;
+    for (ByteRange Each : std::exchange(Ranges, {}))
+      append(Each);
+  }
+}
+
+void RangeList::append(ByteRange Next) {
+  if (!Ranges.empty() && Next.Begin - Ranges.back().End <= MaxGap)
+    Ranges.back().End = Next.End;
+  else
+    Ranges.push_back(Next);
 }
 
 } // namespace gputaint

@@ -69,31 +69,29 @@ bool deliverRow(Session &S, const Transfer &T, const Location &To,
 }
 
 bool isSuppressed(Session &S, abi::Finding Kind) {
-  if (S->Results.Accepted.entries().empty())
-    return false;
-  S.symbolize();
   Finding Here;
   Here.Kind = Kind;
   Here.Frames = S->Stacks.read(S.Here);
   return S->Results.Accepted.match(Here) != nullptr;
 }
 
-/// Returns the bytes of \p Taint that the destination does not allow.
-Bits leakedBytes(Session &S, const Transfer &T, const Location &To,
-                 const Bits &Taint) {
-  Bits Reported =
-      To ? S->Map->guards().reported(To.rangeOnMap(T.toSpan())) : Bits();
-  Bits Leaked(T.fromSpan());
-  for (uint64_t Row = 0; Row < T.Rows; ++Row) {
-    Bits Allowed =
-        To ? Bits(T.Width, true) : S->Host.Allowed.read(T.toRow(Row), T.Width);
-    if (To)
-      Allowed.subtract(Reported.slice(Row * T.ToPitch, T.Width));
-    Bits Own = Taint.slice(Row * T.FromPitch, T.Width);
-    Own.subtract(Allowed);
-    Leaked.merge(Row * T.FromPitch, Own, 0, T.Width);
-  }
-  return Leaked;
+/// Whether each finding that the copy can make is suppressed. That is one of
+/// \p Kind where the destination allows nothing, and elsewhere a crossing.
+bool isAccepted(Session &S, const Transfer &T, const Location &To,
+                abi::Finding Kind) {
+  if (S->Results.Accepted.entries().empty())
+    return false;
+  S.symbolize();
+  if (!S->Mode.HasLabels || !S->Map)
+    return isSuppressed(S, Kind);
+  Permissions Place = transfers::permissionsOf(S, T, To);
+  bool IsAccepted = true;
+  Place.forEachRefusal(Place.refuse(Bits(T.fromSpan(), true)),
+                       [&](const Permissions::Refusal &Part) {
+                         IsAccepted &= isSuppressed(
+                             S, Part.Allowed ? abi::Finding::LeakToOther : Kind);
+                       });
+  return IsAccepted;
 }
 
 } // namespace
@@ -113,7 +111,7 @@ bool deliver(Session &S, const Transfer &T) {
     return false;
   abi::Finding Kind = !To || To.In->isOnHost() ? abi::Finding::LeakToHost
                                                : abi::Finding::LeakToSink;
-  if (isSuppressed(S, Kind) || !S->Map)
+  if (isAccepted(S, T, To, Kind) || !S->Map)
     return false;
 
   // The runtime's kernel does this copy in the program's stream.
@@ -127,12 +125,13 @@ bool deliver(Session &S, const Transfer &T) {
   std::optional<Bits> Whole = transfers::taintOfSource(S, T, From);
   if (!Whole || !S->Map || !Whole->any())
     return false;
-  Bits Leaked = leakedBytes(S, T, To, *Whole);
+  Permissions Place = transfers::permissionsOf(S, T, To);
+  Bits Leaked = Place.refuse(*Whole);
   if (!Leaked.any())
     return false;
 
   bool Done = Devices::waitForStream(S, T.In) && S->Map;
-  transfers::reportLeak(S, Kind, T, From, Leaked, true);
+  transfers::reportLeak(S, Kind, T, From, Place, Leaked, true);
   S->Secrets.copy(transfers::rowsOf(T, To, false),
                   transfers::rowsOf(T, From, true), S.Here);
   for (uint64_t Row = 0; Done && Row < T.Rows; ++Row)

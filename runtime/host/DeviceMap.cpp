@@ -23,8 +23,8 @@ constexpr uint32_t PatternsForAllocations = 512;
 
 } // namespace
 
-std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, bool Withholds) {
-  std::unique_ptr<DeviceMap> Map(new DeviceMap(Device, Withholds));
+std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, abi::Layout Layout, bool Withholds) {
+  std::unique_ptr<DeviceMap> Map(new DeviceMap(Device, Layout, Withholds));
   if (Map->allocateRoot() && Map->publish())
     return Map;
   // The program may free some memory, and try again.
@@ -39,7 +39,7 @@ bool DeviceMap::allocateRoot() {
   uint32_t Pools = Device.processorCount() * abi::PoolsPerProcessor;
   uint64_t Zeroed = (EventsEnd + (Pools * sizeof(uint64_t)) + Alignment - 1) /
                     Alignment * Alignment,
-           PatternBytes = abi::GuardPatterns * sizeof(abi::GuardPattern),
+           PatternBytes = abi::AllowedLabelsOffset + (Map.HasLabels ? abi::GuardPatterns * sizeof(abi::AllowedLabels) : 0),
            ScratchBytes =
                uint64_t(Pools) * abi::ChunksPerPool * abi::ScratchChunkBytes;
   Home = Device.members().front();
@@ -66,24 +66,33 @@ bool DeviceMap::allocateRoot() {
 }
 
 bool DeviceMap::publish() {
-  return Links.publish({Root, Patterns, Withholds, IsActive, Pages.tables()});
+  return Links.publish({Root, Patterns, Stale, Withholds, IsActive, Pages.tables()});
+}
+
+bool DeviceMap::setStale(uint32_t Word) {
+  Stale = Word;
+  return update() && publish();
 }
 
 bool DeviceMap::writePatterns() {
   std::set<uint32_t> &New = ByteGuards.NewPatterns;
   if (New.empty())
     return true;
-  std::span Part = ByteGuards.patterns().subspan(
-      *New.begin(), *New.rbegin() + 1 - *New.begin());
-  if (!Device.write(Patterns + (*New.begin() * sizeof(abi::GuardPattern)),
-                    Part.data(), Part.size_bytes()))
+  auto Write = [&](uint64_t Address, auto Table) {
+    auto Part = Table.subspan(*New.begin(), *New.rbegin() + 1 - *New.begin());
+    return Device.write(Address + (*New.begin() * sizeof Table.front()),
+                        Part.data(), Part.size_bytes());
+  };
+  if (!Write(Patterns, ByteGuards.patterns()) ||
+      (Map.HasLabels &&
+       !Write(Patterns + abi::AllowedLabelsOffset, ByteGuards.allowedLabels())))
     return false;
   New.clear();
   return true;
 }
 
 bool DeviceMap::update() {
-  if (!IsRead || !Pages.isBehind())
+  if (!IsRead || (!Pages.isBehind() && ByteGuards.NewPatterns.empty()))
     return true;
   bool HasNewTables = Pages.hasNewTables();
   return writePatterns() && Pages.flush() &&
@@ -124,15 +133,24 @@ bool DeviceMap::moveRoot() {
   });
 }
 
-Guard DeviceMap::guardOf(const Allocation &A, bool Guarded) const {
+Guard DeviceMap::guardOf(const Allocation &A, bool Guarded, abi::LabelSet Allowed) const {
   bool IsSecret = A.Declared != 0;
   if (!Guarded)
     return {.StaySecret = IsSecret};
+  if (Allowed == abi::EveryLabel && !ChecksAllEight)
+    return {.StaySecret = IsSecret, .Allowed = Allowed};
   // Managed memory is where a program works, so zeros there would break it.
   if (A.Kind == Allocation::Managed)
-    return {.Reported = true, .Kind = abi::GuardKind::Managed};
+    return {.Reported = true, .Kind = abi::GuardKind::Managed, .Allowed = Allowed};
   return {true, Withholds, Withholds, IsSecret,
-          A.isOnHost() ? abi::GuardKind::Pinned : abi::GuardKind::Forbidden};
+          A.isOnHost() ? abi::GuardKind::Pinned : abi::GuardKind::Forbidden, Allowed};
+}
+
+abi::LabelSet DeviceMap::declaredLabel(const Allocation &A) const {
+  if (!A.Declared)
+    return 0;
+  auto Found = DeclaredLabels.find(A.Declared);
+  return Found == DeclaredLabels.end() ? abi::EveryLabel : Found->second;
 }
 
 DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
@@ -156,6 +174,7 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
     return Outcome::Done;
   abi::Request Work =
       request(abi::Request::Set, Location::borrowing(A), A.Size);
+  Work.Labels = declaredLabel(A);
   return update() && Device.serveNow(Work, Near) ? Outcome::Done
                                                  : Outcome::NoMemory;
 }
@@ -193,20 +212,40 @@ void DeviceMap::detach(Allocation &A) {
 }
 
 DeviceMap::Outcome DeviceMap::setGuard(const Location &At, uint64_t Size,
-                                       bool Guarded) {
+                                       bool Guarded, abi::LabelSet Allowed) {
   if (!Guarded && !At.In->HasGuards)
     return Outcome::Done;
   if (!ByteGuards.hasRoomFor(At.rangeOnMap(Size), PatternsForAllocations))
     return Outcome::NoPatterns;
   At.In->HasGuards = true;
-  ByteGuards.assign(At.rangeOnMap(Size), guardOf(*At.In, Guarded));
+  ByteGuards.assign(At.rangeOnMap(Size), guardOf(*At.In, Guarded, Allowed));
   Pages.guardsChanged(At.rangeOnMap(Size));
   return Outcome::Done;
 }
 
+bool DeviceMap::withdraw(abi::LabelSet Label) {
+  bool Done = true;
+  for (const auto &[Range, Old] : ByteGuards.reserved({0, UINT64_MAX})) {
+    abi::LabelSet Allowed = (Old.Allowed & Label) == Label ? Old.Allowed & ~Label : Old.Allowed;
+    // Neighbours with one guard are one range, even in two allocations.
+    Owners.forEach(Range, [&](ByteRange Part, const Allocation *Owner) {
+      if (Guard New = guardOf(*Owner, true, Allowed); New != Old) {
+        Done &= ByteGuards.assign(Part, New);
+        Pages.guardsChanged(Part);
+      }
+    });
+  }
+  return Done;
+}
+
+bool DeviceMap::checkAllEight() {
+  // Withdrawing no label makes each guard anew.
+  return std::exchange(ChecksAllEight, true) || withdraw(0);
+}
+
 std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
   if (!IsRead)
-    return Bits(Size);
+    return Bits(Size, Map);
   return update() ? Pages.readTaint(At.rangeOnMap(Size)) : std::nullopt;
 }
 
@@ -267,10 +306,21 @@ abi::Request DeviceMap::request(abi::Request::OpTy Op, const Location &At,
   At.In->TaintedByHost |= Op != abi::Request::Clear;
   abi::Request Work{};
   Work.Op = Op;
+  Work.Map = Map;
+  if (Op == abi::Request::Set || Op == abi::Request::Spread)
+    Work.Labels = abi::EveryLabel;
   Work.To = At.side(Pitch);
   Work.Width = Width;
   Work.Rows = Rows;
   Work.Runtime = Root;
+  return Work;
+}
+
+abi::Request DeviceMap::adding(abi::LabelSet Labels, const Location &At,
+                               uint64_t Width, uint64_t Rows, uint64_t Pitch) {
+  abi::Request Work = request(abi::Request::Set, At, Width, Rows, Pitch);
+  Work.Labels = Labels;
+  Work.OnlyAdds = true;
   return Work;
 }
 

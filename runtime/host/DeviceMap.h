@@ -35,13 +35,17 @@ public:
   enum class Outcome : uint8_t { Done, NoMemory, NoPatterns, OutOfRange };
 
   /// With \p Withholds, kernels store zeros in place of bytes that would leak.
-  static std::unique_ptr<DeviceMap> create(Driver &Device, bool Withholds);
+  static std::unique_ptr<DeviceMap> create(Driver &Device, abi::Layout Map, bool Withholds);
+
+  abi::Layout layout() const { return Map; }
 
   /// Brings the device up to date, if anything may read the map. Call this
   /// before any kernel of the program's starts.
   bool update();
   /// Makes kernels track taint from now on.
   bool activate();
+  /// See abi::ModuleLink::Stale.
+  bool setStale(uint32_t Word);
   /// Whether anything on the device may read the map.
   bool isRead() const { return IsRead; }
   /// Moves what lies on a device that has just been closed to one that is open.
@@ -56,8 +60,27 @@ public:
   std::vector<abi::Request> cleanEnds(Allocation &A);
   /// Takes \p A off the map. Its ends must be clean.
   void detach(Allocation &A);
-  /// Says whether tainting these bytes is a finding.
-  Outcome setGuard(const Location &At, uint64_t Size, bool Guarded);
+  /// Says whether tainting these bytes is a finding, and if so which labels are
+  /// \p Allowed there nevertheless.
+  Outcome setGuard(const Location &At, uint64_t Size, bool Guarded,
+                   abi::LabelSet Allowed = 0);
+  /// Takes \p Label out of every permission. A byte that then allows none is
+  /// forbidden. Returns false if a block had to keep its old pattern.
+  bool withdraw(abi::LabelSet Label);
+  /// A mix of all eight labels looks like a secret that has none. So a byte
+  /// that allows all eight takes anything, until this says that there is such a
+  /// secret. Returns what withdraw() does.
+  bool checkAllEight();
+  /// Gives the variables that are declared as the secret \p Source their label.
+  void setDeclared(NodeId Source, abi::LabelSet Label) {
+    DeclaredLabels[Source] = Label;
+  }
+  /// The taint that \p A keeps whatever is put there, or 0.
+  abi::LabelSet declaredLabel(const Allocation &A) const;
+  /// Changes the host's view alone. The device keeps its guards until it serves
+  /// a Reguard, or refreshGuards() is called.
+  void presetGuard(ByteRange Range, Guard Of) { ByteGuards.assign(Range, Of); }
+  void refreshGuards(ByteRange Range) { Pages.guardsChanged(Range); }
   const Guards &guards() const { return ByteGuards; }
   std::optional<Bits> readTaint(const Location &At, uint64_t Size);
   /// Returns offsets in \p A between which all its taint lies.
@@ -96,12 +119,17 @@ public:
 
   /// \name The service kernel
   /// @{
-  /// A request that acts on the taint of the range, and ignores its guard.
+  /// A request that acts on the taint of the range, and ignores its guard. A
+  /// Set or a Spread brings in abi::EveryLabel, unless its Labels are changed.
   abi::Request request(abi::Request::OpTy Op, const Location &At,
                        uint64_t Width, uint64_t Rows = 1, uint64_t Pitch = 0);
+  /// A Set that adds \p Labels to those that the bytes have.
+  abi::Request adding(abi::LabelSet Labels, const Location &At, uint64_t Width,
+                      uint64_t Rows = 1, uint64_t Pitch = 0);
   /// The service kernel has this many events, under this key.
   static constexpr uint64_t CopyEvents = 1024, CopyKey = 0;
   /// Makes \p Work add to the event \p Index when it taints a reported byte.
+  /// With labels it also uses the next one.
   void addEvent(abi::Request &Work, uint64_t Index) const;
   static uint64_t eventOf(const abi::Request &Work);
 
@@ -112,8 +140,8 @@ public:
   /// @}
 
 private:
-  DeviceMap(Driver &Device, bool Withholds)
-      : Device(Device), Withholds(Withholds) {}
+  DeviceMap(Driver &Device, abi::Layout Map, bool Withholds)
+      : Device(Device), Map(Map), Withholds(Withholds) {}
 
   /// Allocates all that belongs to no page, on the first device.
   bool allocateRoot();
@@ -122,15 +150,16 @@ private:
   /// date.
   bool publish();
   bool writePatterns();
-  Guard guardOf(const Allocation &A, bool Guarded) const;
+  Guard guardOf(const Allocation &A, bool Guarded, abi::LabelSet Allowed = 0) const;
 
   Driver &Device;
+  const abi::Layout Map;
   const bool Withholds;
-  Slabs Shadows{Device};
-  Guards ByteGuards;
+  Slabs Shadows{Device, Map};
+  Guards ByteGuards{Map};
   PageTables Pages{Device, Shadows, ByteGuards};
   ModuleLinks Links{Device};
-  EventReader Events{Device};
+  EventReader Events{Device, Map};
   /// The latest allocation that each byte has been attached for.
   RangeMap<const Allocation *> Owners;
 
@@ -144,6 +173,9 @@ private:
 
   /// Whether anything on the device may read the map, and whether kernels do.
   bool IsRead = false, IsActive = false;
+  bool ChecksAllEight = false;
+  uint32_t Stale = 0;
+  std::map<NodeId, abi::LabelSet> DeclaredLabels;
   struct ImageSlot {
     uint64_t Key;
     bool IsLive;

@@ -23,7 +23,10 @@ bool Devices::prepareMap(Session &S) {
     if (Opened.contains(Each))
       Members.insert(Each);
   if (!S->Map && !Members.empty()) {
-    std::unique_ptr New = DeviceMap::create(S->Device, S->Settings.withholds());
+    S->Mode.chooseLayout(S->Mode.layout());
+    std::unique_ptr New = DeviceMap::create(S->Device, S->Mode.layout(), S->Settings.withholds());
+    if (New && S->Named.hasUnlabelled())
+      New->checkAllEight();
     if (!New || (S->Mode.SecretsLive && !New->activate()))
       return false;
     S->Map = std::move(New);

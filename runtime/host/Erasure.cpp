@@ -41,6 +41,9 @@ void reportResidue(Session &S, const Location &From, const Bits &Taint,
                 A.Kind == Allocation::Heap
                     ? Cause{S->Secrets.ofEverything()}
                     : Findings::causeIn(S, From.rangeOnMap(0).Begin, Taint)};
+  New.Secrets = A.Kind == Allocation::Heap
+                    ? naming::namesIn(S, Taint.joined(), New.From.Secrets)
+                    : naming::namesIn(S, From.rangeOnMap(0).Begin, Taint);
   if (A.Kind == Allocation::Symbol || A.Kind == Allocation::Heap)
     New.Where = S->Stacks.add({{demangled(A.Name), "(device variable)", 0}});
   S->Found.report(std::move(New));
@@ -63,7 +66,7 @@ std::optional<uint64_t> settleTaint(Session &S,
   uint64_t Count = Taint->count();
   if (Count == 0)
     return 0;
-  S->Results.describeTaint(Summary, *Taint, From.Offset);
+  naming::describe(S, Summary, From.rangeOnMap(0).Begin, *Taint, From.Offset);
   if (A->Kind == Allocation::Registered)
     S->Host.Taint.add(A->hostAddress() + From.Offset, *Taint);
   else if (!S->Mode.erases() && !isWipedByHost(From, *Taint))

@@ -35,6 +35,8 @@ public:
   /// @{
   /// Gets the heap ready for a kernel of \p M, in the session's context.
   void prepareHeap(Session &S, Module &M);
+  /// Returns an allocation that stands for one of DeviceMap::heapRanges().
+  static std::shared_ptr<Allocation> partOfHeap(Session &S, ByteRange Range);
   bool usesHeap() const { return UsesHeap; }
   /// Reports it if a module's kernels have found no room to note a block.
   static void checkHeapUsers(Session &S, const ModuleInstance &I, int Context);

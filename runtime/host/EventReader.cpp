@@ -123,8 +123,29 @@ bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
     New.Bytes = E.Bytes - Before.Bytes;
     Before.Count = E.Count;
     Before.Bytes = E.Bytes;
+    if (Before.HasLostLabels)
+      New.Totals.Labels = {};
+    if (Map.HasLabels && New.Description.Kind != abi::Finding::Untracked)
+      Before.HasLostLabels = !startAfresh(A, Index, E);
   }
   return true;
+}
+
+/// Makes an event forget its labels and addresses, so that they are not taken
+/// for those of later occurrences, or of a label's next owner. Returns whether
+/// it is still as it was \p Read. A kernel of the runtime's could do this
+/// atomically, but would have to wait for room on the device.
+bool EventReader::startAfresh(const Array &A, uint64_t Index,
+                              const abi::Event &Read) {
+  uint64_t Address = A.Facts.Events + (Index * sizeof(abi::Event));
+  abi::Event Now{};
+  ModuleMemory Memory{Device, A.Context};
+  return Memory.write(Address + offsetof(abi::Event, Labels), &Now.Labels,
+                      sizeof Now.Labels) &&
+         Memory.write(Address + offsetof(abi::Event, InvertedLeast), &Now,
+                      sizeof Now.InvertedLeast + sizeof Now.Greatest) &&
+         Memory.read(&Now, Address, sizeof Now) && Now.Count == Read.Count &&
+         Now.Bytes == Read.Bytes;
 }
 
 } // namespace gputaint

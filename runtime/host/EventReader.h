@@ -15,7 +15,9 @@ namespace gputaint {
 struct Occurrence {
   /// The key of its array, and its place there.
   uint64_t Key, Index;
-  /// All that the device knows of it, with the running totals.
+  /// All that the device knows of it, with the running totals. With labels, its
+  /// labels and addresses are those since the last reading. The labels are 0 if
+  /// they are not known.
   abi::Event Totals;
   /// What has been added to the totals.
   uint64_t Count, Bytes;
@@ -31,7 +33,7 @@ struct Occurrence {
 /// happened before.
 class EventReader {
 public:
-  explicit EventReader(Driver &Device) : Device(Device) {}
+  EventReader(Driver &Device, abi::Layout Map) : Device(Device), Map(Map) {}
 
   /// Watches the events of \p Facts under the name \p Key, and returns the
   /// device address of their doorbell, or 0. For a key that is known, the
@@ -55,6 +57,8 @@ private:
   };
   struct Seen {
     uint64_t Count = 0, Bytes = 0;
+    /// Whether a running kernel may have added labels that have been lost.
+    bool HasLostLabels = false;
   };
   struct Array {
     abi::ModuleFacts Facts;
@@ -72,8 +76,10 @@ private:
   Occurrence describe(uint64_t Key, Array &A, uint64_t Index);
   bool readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
                  std::vector<Occurrence> &Out);
+  bool startAfresh(const Array &A, uint64_t Index, const abi::Event &Read);
 
   Driver &Device;
+  const abi::Layout Map;
   std::map<uint64_t, Array> Arrays;
   std::vector<Doorbell> SpareDoorbells;
 };

@@ -3,6 +3,7 @@
 #include "runtime/host/Events.h"
 
 #include "common/Text.h"
+#include "runtime/host/Crossings.h"
 #include "runtime/host/Runtime.h"
 
 #include <algorithm>
@@ -19,9 +20,10 @@ constexpr abi::Finding FindingOfKind[abi::GuardKinds] = {
 
 /// From the first byte that the event has leaked to the last, on the map.
 std::optional<ByteRange> leakedRange(const abi::Event &E) {
-  if (E.Greatest == 0)
-    return std::nullopt;
+  // A running thread may have set only one of the two.
   uint64_t Least = ~E.InvertedLeast;
+  if (E.Greatest < Least)
+    return std::nullopt;
   auto AddressOf = [](uint64_t Key) { return Key / abi::leakKey(1, 0); };
   return ByteRange{AddressOf(Least) + std::countr_zero(uint16_t(Least)),
                    AddressOf(E.Greatest) +
@@ -39,14 +41,15 @@ template <typename Fn> void prefer(std::vector<const Work *> &List, Fn Test) {
     std::erase_if(List, std::not_fn(Test));
 }
 
-/// Returns the work that may have made the event, oldest first.
+/// Returns the work that may have made the event, oldest first. A copy is
+/// known by the first of its events, \p CopyEvent.
 std::vector<const Work *> suspectsOf(const Occurrence &New,
-                                     const DeviceSite &Site,
+                                     const DeviceSite &Site, uint64_t CopyEvent,
                                      std::vector<const Work *> List) {
   bool IsOfCopy = New.Key == DeviceMap::CopyKey;
   std::erase_if(List, [&](const Work *W) {
     if (IsOfCopy || !W->Launch)
-      return !IsOfCopy || W->Launch || W->CopyEvent != New.Index;
+      return !IsOfCopy || W->Launch || W->CopyEvent != CopyEvent;
     const KernelSummary &K = *W->Launch->Kernel;
     return !(K.Flags & abi::KernelHeader::CallsOthers) &&
            (K.Sites != New.Site - New.Description.Site || Site.Frames.empty() ||
@@ -72,6 +75,8 @@ struct Explained {
   std::vector<Work> Suspects;
   /// For an event of the runtime's own kernel.
   std::optional<Events::CopySite> Copy;
+  /// From the first byte that it has leaked to the last, on the map.
+  std::optional<ByteRange> Leaked;
   /// The first byte that it has leaked. One place may leak into several
   /// allocations, and this names the lowest.
   Location To;
@@ -147,6 +152,12 @@ void correctKind(Finding &F, const Guards &All, uint64_t Address) {
   F.Withheld = OfByte.Withheld;
 }
 
+void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
+  Each.Leaked = Leaked;
+  if (Leaked)
+    Each.To = S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1);
+}
+
 /// Fills in what needs no host stack.
 void outline(Session &S, Explained &Each) {
   const abi::Event &E = Each.New.Totals;
@@ -154,14 +165,13 @@ void outline(Session &S, Explained &Each) {
   F.Count = Each.New.Count;
   F.Bytes = Each.New.Bytes;
   std::optional Leaked = leakedRange(E);
-  if (Leaked)
-    Each.To = S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1);
+  place(S, Each, Leaked);
   if (Each.Copy) {
     F.Kind = Each.Copy->Kind;
     F.Withheld = Each.Copy->Withheld;
     if (Each.Copy->Where == StackDepot::None)
       F.Notes = {concat("stands for all further copies: the device keeps ",
-                        DeviceMap::CopyEvents, " places")};
+                        DeviceMap::CopyEvents / (S->Mode.HasLabels ? 2 : 1), " places")};
     return;
   }
   F.Kind = Each.New.Description.Kind;
@@ -176,9 +186,59 @@ void outline(Session &S, Explained &Each) {
   }
 }
 
+Cause causeOf(const Explained &Each) {
+  Cause From;
+  for (const Work &W : Each.Suspects) {
+    From.Secrets |= W.Read.Secrets;
+    if (W.Read.Node)
+      From.Kernels.insert(W.Read.Node);
+  }
+  return From;
+}
+
+/// Adds \p Whole to \p Out with the names that its labels stand for, which must
+/// be looked up before a label can change hands. Crossings between different
+/// secrets become findings of their own.
+void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
+  abi::SeenLabels Seen = Whole.New.Totals.Labels;
+  Finding &F = Whole.Outline;
+  if (F.Kind != abi::Finding::LeakToOther) {
+    if (Seen.Arrived && F.Kind != abi::Finding::Untracked)
+      F.Sources = naming::namesIn(S, Seen.Arrived, causeOf(Whole).Secrets);
+    Out.push_back(std::move(Whole));
+    return;
+  }
+  std::vector All = crossingsOf(S, Seen, Whole.Leaked, causeOf(Whole).Secrets);
+  uint64_t Bytes = 0;
+  for (const PlacedCrossing &Each : All)
+    Bytes += Each.Bytes;
+  for (PlacedCrossing &Each : All) {
+    Explained &Part = Out.emplace_back(Whole);
+    place(S, Part, Each.Range);
+    Finding &Own = Part.Outline;
+    Own.Sources = std::move(Each.Which.Foreign);
+    Own.Allowed = std::move(Each.Which.Allowed);
+    std::ranges::move(Each.Which.Notes, std::back_inserter(Own.Notes));
+    // Managed memory is never withheld.
+    Own.Withheld = F.Withheld &&
+                   !(Part.To && Part.To.In->Kind == Allocation::Managed);
+    if (All.size() == 1)
+      continue;
+    // The device has counted them together, so each gets its share.
+    auto Share = [&](uint64_t Total) {
+      return std::max<uint64_t>(1, __uint128_t(Total) * Each.Bytes / Bytes);
+    };
+    Own.Count = Share(F.Count);
+    Own.Bytes = Share(F.Bytes);
+    if (!Whole.Copy)
+      Own.Notes.emplace_back("this store made other crossings too, and the "
+                             "thread is that of the first of all");
+  }
+}
+
 void report(Session &S, const Explained &Each) {
   Finding F = Each.Outline;
-  if (std::optional Leaked = leakedRange(Each.New.Totals); Leaked && Each.To) {
+  if (std::optional Leaked = Each.Leaked; Leaked && Each.To) {
     const Location &To = Each.To;
     uint64_t End = To.Offset + (Leaked->End - Leaked->Begin);
     F.Range = Findings::extent(S, *To.In,
@@ -188,28 +248,24 @@ void report(Session &S, const Explained &Each) {
     F.Frames = S->Stacks.read(Each.Copy->Where);
   else
     addLaunch(F, Each, S->Stacks);
-  Cause From;
-  for (const Work &W : Each.Suspects) {
-    From.Secrets |= W.Read.Secrets;
-    if (W.Read.Node)
-      From.Kernels.insert(W.Read.Node);
-  }
   Suppressions::Entry *Rule = suppressionOf(S, F, Each);
-  Findings::add(S, std::move(F), From, Rule);
+  Findings::add(S, std::move(F), causeOf(Each), Rule);
 }
 
 } // namespace
 
 void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
   // The last few events stand for all further places, one for each kind.
-  constexpr uint64_t MaxPlaces =
-      DeviceMap::CopyEvents - (uint64_t(2) * abi::FindingKinds);
+  uint64_t PerPlace = S->Mode.HasLabels ? 2 : 1,
+           MaxPlaces = DeviceMap::CopyEvents - (2 * PerPlace * abi::FindingKinds);
   CopySite Site{S.Here, Kind, Work.Op == abi::Request::Deliver};
   if (CopySites.size() >= MaxPlaces && !CopyEvents.contains(Site))
     Site.Where = StackDepot::None;
   auto [Entry, IsNew] = CopyEvents.try_emplace(Site, CopySites.size());
   if (IsNew)
     CopySites.push_back(Site);
+  if (IsNew && S->Mode.HasLabels)
+    CopySites.push_back({Site.Where, abi::Finding::LeakToOther, Site.Withheld});
   S->Map->addEvent(Work, Entry->second);
 }
 
@@ -219,12 +275,14 @@ void Events::collect(Session &S, bool IsFinal) {
   bool Lost = false;
   std::vector<Explained> All;
   for (const Occurrence &New : S->Map->readEvents(IsFinal, Lost)) {
-    Explained &Each = All.emplace_back();
+    Explained Each;
     Each.New = New;
-    for (const Work *W : suspectsOf(New, *New.Place, S->Pending.all()))
-      Each.Suspects.push_back(*W);
     if (New.Key == DeviceMap::CopyKey)
       Each.Copy = CopySites[New.Index];
+    bool IsSecond = Each.Copy && Each.Copy->Kind == abi::Finding::LeakToOther;
+    for (const Work *W :
+         suspectsOf(New, *New.Place, New.Index - IsSecond, S->Pending.all()))
+      Each.Suspects.push_back(*W);
     outline(S, Each);
     // The device's range covers all occurrences, so only the first time does it
     // surely lie in memory whose guards the host still knows.
@@ -235,11 +293,12 @@ void Events::collect(Session &S, bool IsFinal) {
     if (New.Count == New.Totals.Count && New.Bytes == New.Totals.Bytes)
       First = Own;
     std::tie(F.Kind, F.Withheld) = First;
+    addNamed(S, std::move(Each), All);
   }
   // Events are numbered in program order, which so decides within a launch.
   std::ranges::sort(All, {}, [](const Explained &Each) {
     return std::tuple(Each.Suspects.empty() ? 0 : Each.Suspects.front().Added,
-                      Each.New.Key, Each.New.Index);
+                      Each.New.Key, Each.New.Index, Each.Leaked ? Each.Leaked->Begin : 0);
   });
   for (Explained &Each : All)
     S->Found.later([Each = std::move(Each)](Session &S) { report(S, Each); });

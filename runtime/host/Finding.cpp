@@ -32,9 +32,12 @@ constexpr KindText KindTexts[abi::FindingKinds] = {
     {"secret-branch", "a branch depends on a secret", "decides a branch"},
     {"secret-address", "an address depends on a secret", "decides an address"},
     {"secret-division", "a secret is divided, or divides", "is divided"},
-    {"leak-to-other", "arrived where only other secrets are allowed",
-     "arrived where it is foreign"},
+    {"leak-to-other", "", "put in another secret's place"},
 };
+
+bool isCheck(abi::Finding Kind) {
+  return Kind > abi::Finding::Untracked && !abi::isLeak(Kind);
+}
 
 std::string describeIndex(const std::array<uint32_t, 3> &Index) {
   return concat('(', Index[0], ',', Index[1], ',', Index[2], ')');
@@ -52,11 +55,25 @@ std::string_view nameOf(abi::Finding Kind) {
   return KindTexts[uint32_t(Kind)].Name;
 }
 
+std::string quoted(const Names &All) {
+  std::string Text;
+  for (size_t Shown = 0; const std::string &Name : All)
+    if (++Shown <= MaxNamesShown)
+      Text += concat(Shown == 1 ? "" : ", ", '"', Name, '"');
+  return All.size() > MaxNamesShown ? Text + ", and more" : Text;
+}
+
 std::string Finding::message() const {
   std::string_view What = KindTexts[uint32_t(Kind)].WhatHappened;
   if (!Reason.empty())
     return Reason;
-  if (Kind > abi::Finding::Untracked)
+  if (Kind == abi::Finding::LeakToOther)
+    return concat(Sources.empty() ? "a secret" : quoted(Sources),
+                  Sources.size() > 1 ? " reach" : " reaches",
+                  " memory that allows only ",
+                  Allowed.empty() ? "other secrets" : quoted(Allowed),
+                  Withheld ? " (withheld)" : "");
+  if (isCheck(Kind))
     return std::string(What);
   return concat(Bytes ? counted(Bytes, "secret byte")
                       : "output that a secret chose",
@@ -68,7 +85,7 @@ Step Finding::lastStep() const {
   return {concat(KindTexts[uint32_t(Kind)].LastStep,
                  Kernel.empty()
                      ? ""
-                     : concat(Kind > abi::Finding::Untracked ? " in " : " by ",
+                     : concat(isCheck(Kind) ? " in " : " by ",
                               shortName(Kernel), "()"),
                  Place.Line ? " at " + Place.location() : ""),
           Place};
@@ -77,13 +94,8 @@ Step Finding::lastStep() const {
 std::vector<std::string> Finding::describe() const {
   std::vector<std::string> Lines{concat(nameOf(Kind), ": ", message())};
   addFrames(Lines, Frames);
-  std::string Names;
-  for (size_t Shown = 0; const std::string &Name : Sources)
-    if (++Shown <= MaxNamesShown)
-      Names += concat(Shown == 1 ? "  may hold: " : ", ", '"', Name, '"');
-  if (!Sources.empty())
-    Lines.push_back(Names +
-                    (Sources.size() > MaxNamesShown ? ", and more" : ""));
+  if (!Sources.empty() && Kind != abi::Finding::LeakToOther)
+    Lines.push_back("  may hold: " + quoted(Sources));
   if (Range)
     Lines.push_back(concat("  ", Range->IsDestination ? "into" : "in",
                            " bytes [", Range->Bytes.Begin, ", ",

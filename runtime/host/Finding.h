@@ -5,6 +5,7 @@
 
 #include "common/abi/Events.h"
 #include "runtime/host/Bits.h"
+#include "runtime/host/Labels.h"
 #include "runtime/host/Provenance.h"
 
 #include <array>
@@ -58,13 +59,17 @@ struct Finding {
   NodeId Node = 0;
   /// All that its sources and routes have been made from.
   Provenance Explained;
-  std::set<std::string> Sources;
+  /// For leak-to-other, these are only the foreign secrets, and Allowed are
+  /// those whose place it is.
+  Names Sources, Allowed;
   /// The most recent first.
   std::vector<Route> Routes;
   std::vector<std::string> Notes;
 };
 
 std::string_view nameOf(abi::Finding Kind);
+/// For example `"a", "b"`. A long list is cut short.
+std::string quoted(const Names &All);
 
 } // namespace gputaint
 

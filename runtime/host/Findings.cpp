@@ -19,9 +19,16 @@ void Findings::flush(Session &S) {
 
 void Findings::add(Session &S, Finding New, const Cause &From,
                    Suppressions::Entry *Rule) {
+  Names Exact = New.Sources;
+  Cause Own = From;
+  if (!Exact.empty())
+    Own.Secrets = S->Secrets.narrowed(From.Secrets, Exact);
   S->Results.add(std::move(New), Rule, [&](Finding &Merged) {
-    RouteWriter(S->Stacks, S->Graph, S->Secrets, S->Map.get())
-        .explain(Merged, From);
+    Merged.Sources.insert(Exact.begin(), Exact.end());
+    // With neither names nor a provenance, this names every secret.
+    if (Own.Secrets || Exact.empty())
+      RouteWriter(S->Stacks, S->Graph, S->Secrets, S->Map.get())
+          .explain(Merged, Own);
   });
 }
 
@@ -32,12 +39,15 @@ void Findings::report(Draft New) {
     F.Reason = New.Reason;
     F.Bytes = New.Bytes;
     F.Withheld = New.Withheld;
+    F.Sources = New.Secrets;
+    F.Allowed = New.Allowed;
+    F.Notes = New.Notes;
     F.Frames = S->Stacks.read(New.Where);
     if (New.In)
       F.Range = extent(S, *New.In, New.Range, false);
     if (New.FirstAffected)
-      F.Notes = {"the first is " +
-                 describeWithSize(*New.FirstAffected, S->Stacks)};
+      F.Notes.push_back("the first is " +
+                 describeWithSize(*New.FirstAffected, S->Stacks));
     Suppressions::Entry *Rule = S->Results.Accepted.match(F);
     add(S, std::move(F), New.From, Rule);
   });
@@ -75,6 +85,16 @@ void Findings::staleModule(Session &S) {
     report({abi::Finding::Untracked,
             "a module was built by another version of gputaint; rebuild it to "
             "have it tracked"});
+}
+
+void Findings::moduleOfOtherLayout(Session &S) {
+  S->Mode.TaintIsUnknown = true;
+  if (!std::exchange(HasOtherLayout, true))
+    report({abi::Finding::Untracked,
+            concat("a module was built ", S->Mode.HasLabels ? "without" : "with",
+                   " labels, and this process tracks ",
+                   S->Mode.HasLabels ? "with" : "without",
+                   " them; build all with the same --gputaint-labels")});
 }
 
 void Findings::reportUnseenWork(Session &S, bool IsFinal) {

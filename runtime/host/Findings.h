@@ -25,6 +25,11 @@ struct Draft {
   /// For a finding that stands for many allocations, the one to name.
   std::shared_ptr<Allocation> FirstAffected{};
   Cause From{};
+  /// With labels, the secrets that it is about. See Findings::add().
+  Names Secrets{};
+  /// For leak-to-other, the secrets whose place it is.
+  Names Allowed{};
+  std::vector<std::string> Notes{};
 };
 
 /// A finding's text needs the symbolizer, which must not be used under the
@@ -37,7 +42,8 @@ public:
   }
   /// Takes all queued steps. It may drop the lock.
   void flush(Session &S);
-  /// For a queued step. Adds a finding to the report, with its routes.
+  /// For a queued step. Adds a finding to the report, with its routes. If it
+  /// has sources, the labels have told them, and \p From only gives the routes.
   static void add(Session &S, Finding New, const Cause &From,
                   Suppressions::Entry *Rule);
 
@@ -51,6 +57,8 @@ public:
   void bypassed(Session &S, std::string Reason);
   /// Reports once that a module was built by another version.
   void staleModule(Session &S);
+  /// Likewise for a module that needs the other layout of the map.
+  void moduleOfOtherLayout(Session &S);
   /// Reports the closed code that has run. With \p IsFinal, that includes all
   /// that may have run unseen. It drops the lock.
   void reportUnseenWork(Session &S, bool IsFinal);
@@ -69,7 +77,7 @@ private:
   /// What bypassed() was told before there was a secret.
   std::set<std::string> EarlyBypasses;
   std::set<std::string> ReportedClosedCode;
-  bool HasStaleModule = false;
+  bool HasStaleModule = false, HasOtherLayout = false;
 };
 
 } // namespace gputaint

@@ -2,7 +2,6 @@
 
 #include "runtime/host/Guards.h"
 
-#include <bit>
 #include <cassert>
 
 namespace gputaint {
@@ -11,13 +10,18 @@ using abi::BlockBytes;
 
 namespace {
 
+uint64_t blockOf(uint64_t Address) { return Address - (Address % BlockBytes); }
+
+} // namespace
+
 /// Gives the bytes of a block from \p Begin up to \p End the guard \p Of.
-void paint(abi::GuardPattern &Pattern, uint64_t Begin, uint64_t End, Guard Of) {
+void Guards::Pattern::paint(uint64_t Begin, uint64_t End, Guard Of) {
+  std::fill(Allowed.Bytes + Begin, Allowed.Bytes + End, Of.Allowed);
   while (Begin < End) {
     uint64_t Bit = Begin % abi::BytesPerWord,
              Count = std::min(End - Begin, abi::BytesPerWord - Bit);
     uint32_t Mask = abi::lowBits(Count) << Bit;
-    abi::GuardWord &Word = Pattern.Words[Begin / abi::BytesPerWord];
+    abi::GuardWord &Word = Flags.Words[Begin / abi::BytesPerWord];
     Word.Reported |= Of.Reported ? Mask : 0;
     Word.StayClean |= Of.StayClean ? Mask : 0;
     Word.Withheld |= Of.Withheld ? Mask : 0;
@@ -26,40 +30,43 @@ void paint(abi::GuardPattern &Pattern, uint64_t Begin, uint64_t End, Guard Of) {
   }
 }
 
-uint64_t blockOf(uint64_t Address) { return Address - (Address % BlockBytes); }
-
-} // namespace
-
-Guards::Guards() : Patterns(1), Uses(1) {
-  Uniform.emplace_back(Guard(), 0);
+Guards::Guards(abi::Layout Map)
+    : Map(Map), Patterns(1), Allowed(Map.HasLabels ? 1 : 0), Uses(1) {
+  using enum abi::GuardKind;
+  Uniform.emplace(Guard(), 0);
   // Every guard that the runtime uses is here from the start, so that a whole
   // block can be guarded even when the table is full.
   internUniform(UnknownMemory);
   internUniform({.StaySecret = true});
-  internUniform({.Reported = true, .Kind = abi::GuardKind::Managed});
-  for (bool Withheld : {false, true}) {
-    internUniform({true, Withheld, Withheld, false, abi::GuardKind::Pinned});
-    for (bool Secret : {false, true})
-      internUniform(
-          {true, Withheld, Withheld, Secret, abi::GuardKind::Forbidden});
+  for (unsigned Each = 0; Each <= (Map.HasLabels ? abi::EveryLabel : 0);
+       ++Each) {
+    auto Labels = abi::LabelSet(Each);
+    internUniform({.Reported = true, .Kind = Managed, .Allowed = Labels});
+    for (bool Withheld : {false, true}) {
+      internUniform({true, Withheld, Withheld, false, Pinned, Labels});
+      for (bool Secret : {false, true})
+        internUniform({true, Withheld, Withheld, Secret, Forbidden, Labels});
+    }
   }
+  // See DeviceMap::checkAllEight().
+  if (Map.HasLabels)
+    for (bool Secret : {false, true})
+      internUniform({.StaySecret = Secret, .Allowed = abi::EveryLabel});
 }
 
 void Guards::internUniform(Guard Of) {
-  abi::GuardPattern Pattern{};
-  paint(Pattern, 0, BlockBytes, Of);
-  Uniform.emplace_back(Of, abi::makeGuard(Of.Kind, intern(Pattern)));
+  Pattern Whole;
+  Whole.paint(0, BlockBytes, Of);
+  Uniform.emplace(Of, abi::makeGuard(Of.Kind, intern(Whole)));
 }
 
-uint16_t Guards::uniformGuard(Guard Of) const {
-  auto Found =
-      std::ranges::find(Uniform, Of, &std::pair<Guard, uint16_t>::first);
-  assert(Found != Uniform.end() && "the constructor lacks this guard");
-  return Found->second;
+std::string Guards::keyOf(const Pattern &Of) const {
+  return {reinterpret_cast<const char *>(&Of),
+          Map.HasLabels ? sizeof Of : sizeof Of.Flags};
 }
 
-uint32_t Guards::intern(const abi::GuardPattern &Pattern) {
-  auto Key = std::bit_cast<PatternKey>(Pattern);
+uint32_t Guards::intern(const Pattern &New) {
+  std::string Key = keyOf(New);
   if (auto Found = Indices.find(Key); Found != Indices.end()) {
     if (Uses[Found->second]++ == 0)
       Unused.erase(Found->second);
@@ -69,13 +76,18 @@ uint32_t Guards::intern(const abi::GuardPattern &Pattern) {
   if (Index < abi::GuardPatterns) {
     Patterns.emplace_back();
     Uses.emplace_back();
+    if (Map.HasLabels)
+      Allowed.emplace_back();
   } else if (!Unused.empty()) {
     Index = Unused.extract(Unused.begin()).value();
-    Indices.erase(std::bit_cast<PatternKey>(Patterns[Index]));
+    Indices.erase(keyOf({Patterns[Index], Map.HasLabels ? Allowed[Index]
+                                                        : New.Allowed}));
   } else {
     return 0;
   }
-  Patterns[Index] = Pattern;
+  Patterns[Index] = New.Flags;
+  if (Map.HasLabels)
+    Allowed[Index] = New.Allowed;
   Uses[Index] = 1;
   NewPatterns.insert(Index);
   return Indices[Key] = Index;
@@ -95,7 +107,7 @@ bool Guards::hasRoomFor(ByteRange Range, uint32_t Spare) const {
          Patterns.size() - Unused.size() + Needed + Spare <= abi::GuardPatterns;
 }
 
-void Guards::assign(ByteRange Range, std::optional<Guard> New) {
+bool Guards::assign(ByteRange Range, std::optional<Guard> New) {
   if (New)
     Known.assign(Range, *New);
   else
@@ -109,18 +121,20 @@ void Guards::assign(ByteRange Range, std::optional<Guard> New) {
        Inside != Mixed.end() && Inside->first + BlockBytes <= Range.End;
        Inside = Mixed.erase(Inside))
     release(Inside->second);
+  bool Done = true;
   for (uint64_t Edge : {Range.Begin, Range.End})
     if (Edge % BlockBytes != 0)
-      refreshBlock(blockOf(Edge));
+      Done &= refreshBlock(blockOf(Edge));
+  return Done;
 }
 
-void Guards::refreshBlock(uint64_t Block) {
+bool Guards::refreshBlock(uint64_t Block) {
   ByteRange Whole{Block, Block + BlockBytes};
-  abi::GuardPattern Pattern{};
+  Pattern New;
   abi::GuardKind Kind = abi::GuardKind::Unknown;
   unsigned Parts = 0;
   auto Add = [&](ByteRange Part, Guard Of) {
-    paint(Pattern, Part.Begin - Block, Part.End - Block, Of);
+    New.paint(Part.Begin - Block, Part.End - Block, Of);
     Kind = std::max(Kind, Of.Kind);
     ++Parts;
   };
@@ -128,13 +142,14 @@ void Guards::refreshBlock(uint64_t Block) {
   for (ByteRange Gap : Known.gaps(Whole))
     Add(Gap, UnknownMemory);
 
-  uint32_t Index = Parts == 1 ? 0 : intern(Pattern);
+  uint32_t Index = Parts == 1 ? 0 : intern(New);
   if (Parts != 1 && !Index)
-    return;
+    return false;
   if (auto Old = Mixed.extract(Block))
     release(Old.mapped());
   if (Index)
     Mixed[Block] = abi::makeGuard(Kind, Index);
+  return true;
 }
 
 Guard Guards::at(uint64_t Address) const {
@@ -142,12 +157,26 @@ Guard Guards::at(uint64_t Address) const {
   return Found ? *Found : UnknownMemory;
 }
 
-Bits Guards::reported(ByteRange Range) const {
-  Bits Result(Range.End - Range.Begin, true);
+Permissions Guards::permissions(ByteRange Range) const {
+  Permissions Result(Range.End - Range.Begin, Map);
   Known.forEach(Range, [&](ByteRange Part, Guard Of) {
-    Result.fill(Part.Begin - Range.Begin, Part.End - Part.Begin, Of.Reported);
+    ByteRange Offsets{Part.Begin - Range.Begin, Part.End - Range.Begin};
+    if (!Of.Reported)
+      Result.Open.assign(Offsets, abi::EveryLabel);
+    else if (Of.Allowed)
+      Result.Reserved.assign(Offsets, Of.Allowed);
   });
   return Result;
+}
+
+std::vector<std::pair<ByteRange, Guard>>
+Guards::reserved(ByteRange Range) const {
+  std::vector<std::pair<ByteRange, Guard>> Parts;
+  Known.forEach(Range, [&](ByteRange Part, Guard Of) {
+    if (Of.Allowed)
+      Parts.emplace_back(Part, Of);
+  });
+  return Parts;
 }
 
 void Guards::encode(uint64_t First, std::span<uint16_t> Out) const {

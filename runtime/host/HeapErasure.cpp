@@ -37,14 +37,9 @@ void settleTrackedHeap(Session &S, bool DeviceWorks) {
   uint64_t ErasedBefore = S->Results.ErasedBytes;
   std::optional Ranges = DeviceWorks ? S->Map->heapRanges() : std::nullopt;
   // If they cannot be read, one stands for all.
-  for (auto [Begin, End] :
+  for (ByteRange Part :
        Ranges.value_or(std::vector{ByteRange{0, abi::PageBytes}})) {
-    auto A = std::make_shared<Allocation>();
-    A->Kind = Allocation::Heap;
-    A->Name = A->Label = "the device heap";
-    A->Node = S->Secrets.HeapNode;
-    A->Begin = Begin;
-    A->Size = End - Begin;
+    std::shared_ptr A = Erasure::partOfHeap(S, Part);
     A->IsOnMap = Ranges.has_value();
     if (S->Mode.SecretsLive)
       Erasure::settle(S, A, DeviceWorks, StackDepot::None);
@@ -55,6 +50,17 @@ void settleTrackedHeap(Session &S, bool DeviceWorks) {
 }
 
 } // namespace
+
+std::shared_ptr<Allocation> Erasure::partOfHeap(Session &S, ByteRange Range) {
+  auto A = std::make_shared<Allocation>();
+  A->Kind = Allocation::Heap;
+  A->Name = A->Label = "the device heap";
+  A->Node = S->Secrets.HeapNode;
+  A->Begin = Range.Begin;
+  A->Size = Range.End - Range.Begin;
+  A->IsOnMap = true;
+  return A;
+}
 
 /// By the first such launch, the program has chosen the heap's size.
 void Erasure::prepareHeap(Session &S, Module &M) {

@@ -14,22 +14,22 @@ namespace {
 constexpr uint64_t MaxReach = uint64_t(1) << 30;
 
 /// Adds the secrets of a range that the CPU has just read.
-void addSecrets(Session &S, ByteRange Range, std::optional<Provenance> &All) {
+void addSecrets(Session &S, ByteRange Range, Secret &All) {
   uint64_t Size = Range.End - Range.Begin;
-  bool IsSecret = false;
+  abi::LabelSet Labels = 0;
   if (Location At =
           S->Memory.locate(reinterpret_cast<void *>(Range.Begin), Size)) {
     Range = At.rangeOnMap(Size);
     std::optional Taint = At.In->IsOnMap && S->Secrets.of({Range.Begin, Size})
                               ? S->Map->readTaint(At, Size)
                               : std::nullopt;
-    IsSecret = Taint && Taint->any();
+    Labels = Taint ? Taint->joined() : 0;
   } else {
     S->Planned.fetchAwaited(S, Range.Begin, Size);
-    IsSecret = S->Host.Taint.overlaps(Range.Begin, Size);
+    Labels = S->Host.Taint.joined(Range.Begin, Size);
   }
-  if (IsSecret)
-    All = All.value_or(Provenance()) | S->Secrets.of({Range.Begin, Size});
+  if (Labels)
+    All |= {S->Secrets.of({Range.Begin, Size}), Labels};
 }
 
 } // namespace
@@ -39,9 +39,9 @@ NextLaunch &NextLaunch::get() {
   return Own;
 }
 
-std::optional<Provenance> secretsInArguments(Session &S, const KernelSummary &K,
+Secret secretsInArguments(Session &S, const KernelSummary &K,
                                              const KernelLaunch &Launch) {
-  std::optional<Provenance> All;
+  Secret All;
   const NextLaunch &Next = NextLaunch::get();
   for (ByteRange Original : std::span(Next.Originals).first(Next.Count))
     addSecrets(S, Original, All);
@@ -57,9 +57,9 @@ std::optional<Provenance> secretsInArguments(Session &S, const KernelSummary &K,
   return All;
 }
 
-std::optional<Provenance> secretsReadInPlace(Session &S,
+Secret secretsReadInPlace(Session &S,
                                              const Footprint &Launch) {
-  std::optional<Provenance> All;
+  Secret All;
   if (!HostMarks::mayHaveAny())
     return All;
   for (const Footprint::Reach &Read : Launch.Reads) {
@@ -71,10 +71,11 @@ std::optional<Provenance> secretsReadInPlace(Session &S,
     ByteRange Range = Read.Range;
     if (Range.End - Range.Begin > MaxReach)
       Range = {addressOf(Base), addressOf(Base) + MaxReach};
-    if (S->Host.Taint.overlaps(Range.Begin, Range.End - Range.Begin) &&
+    uint64_t Size = Range.End - Range.Begin;
+    if (S->Host.Taint.overlaps(Range.Begin, Size) &&
         isAccessible(Base, 1, false) && !S->Device.isDeviceMemory(Base))
-      All = All.value_or(Provenance()) |
-            S->Secrets.of({Range.Begin, Range.End - Range.Begin});
+      All |= {S->Secrets.of({Range.Begin, Size}),
+              S->Host.Taint.joined(Range.Begin, Size)};
   }
   return All;
 }

@@ -9,8 +9,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_HOSTARGUMENTS_H
 #define GPUTAINT_RUNTIME_HOST_HOSTARGUMENTS_H
 
-#include "runtime/host/Provenance.h"
-#include "runtime/host/Session.h"
+#include "runtime/host/Naming.h"
 
 namespace gputaint {
 
@@ -30,10 +29,10 @@ struct NextLaunch {
   bool ArgumentsAreCopies;
 };
 
-/// These return nothing if no secret takes that way.
-std::optional<Provenance> secretsInArguments(Session &S, const KernelSummary &K,
+/// These return an empty result if no secret takes that way.
+Secret secretsInArguments(Session &S, const KernelSummary &K,
                                              const KernelLaunch &Launch);
-std::optional<Provenance> secretsReadInPlace(Session &S,
+Secret secretsReadInPlace(Session &S,
                                              const Footprint &Launch);
 
 } // namespace gputaint

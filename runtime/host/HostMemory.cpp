@@ -82,6 +82,20 @@ bool HostMarks::overlaps(uint64_t Address, uint64_t Size) const {
   return false;
 }
 
+abi::LabelSet HostMarks::joined(uint64_t Address, uint64_t Size) const {
+  abi::LabelSet All = 0;
+  Lock Held;
+  for (auto Page = Pages.lower_bound(Address / PageBytes);
+       Page != Pages.end() && Page->first * PageBytes < Address + Size;
+       ++Page) {
+    Overlap Part(Page->first, PageBytes, Address, Size);
+    Page->second.forEachRun(
+        {Part.InPage, Part.InPage + Part.Count},
+        [&](ByteRange, abi::LabelSet Labels) { All |= Labels; });
+  }
+  return All;
+}
+
 Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
   Bits Result(Size);
   Lock Held;
@@ -118,6 +132,47 @@ void HostMarks::clear(uint64_t Address, uint64_t Size) {
     count(Page->first, -int(IsEmpty));
     Page = IsEmpty ? Pages.erase(Page) : std::next(Page);
   }
+}
+
+void HostMarks::replace(ByteRange Range, abi::LabelSet Old, abi::LabelSet New) {
+  Lock Held;
+  for (auto Page = Pages.lower_bound(Range.Begin / PageBytes);
+       Page != Pages.end() && Page->first * PageBytes < Range.End;) {
+    Overlap Part(Page->first, PageBytes, Range.Begin, Range.End - Range.Begin);
+    Bits &Own = Page->second;
+    Own.forEachRun({Part.InPage, Part.InPage + Part.Count},
+                   [&](ByteRange Run, abi::LabelSet Labels) {
+                     if (Labels == Old)
+                       Own.assign(Run, New);
+                   });
+    bool IsEmpty = !New && !Own.any();
+    count(Page->first, -int(IsEmpty));
+    Page = IsEmpty ? Pages.erase(Page) : std::next(Page);
+  }
+}
+
+std::vector<ByteRange> HostMarks::pages() const {
+  Lock Held;
+  std::vector<ByteRange> All;
+  All.reserve(Pages.size());
+  for (const auto &[Page, Own] : Pages)
+    All.push_back({Page * PageBytes, (Page + 1) * PageBytes});
+  return All;
+}
+
+Permissions HostMemory::permissions(uint64_t Address, uint64_t Size,
+                                    abi::Layout Map,
+                                    bool ChecksAllEight) const {
+  Permissions Result(0, Map);
+  Result.Open = Allowed.read(Address, Size);
+  if (Map.HasLabels)
+    Result.Reserved = Reserved.read(Address, Size).inLayout(Map);
+  Result.Reserved.forEachRun({0, Result.Reserved.size()},
+                             [&](ByteRange Run, abi::LabelSet Labels) {
+                               if (Labels == abi::EveryLabel && !ChecksAllEight)
+                                 Result.Open.assign(Run, Labels);
+                             });
+  return Result;
 }
 
 bool isAccessible(const void *Begin, uint64_t Size, bool ForWriting) {

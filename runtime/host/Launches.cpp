@@ -29,6 +29,9 @@ std::string problemOf(Session &S, const Kernel &K) {
   if (I.IsStale)
     return concat("kernel '", demangled(K.Name),
                   "' was built by another version of gputaint");
+  if (I.HasOtherLayout)
+    return concat("kernel '", demangled(K.Name),
+                  "' was built with another --gputaint-labels");
   if (I.Linked == 0 || I.Linked < M.Links.size() ||
       (M.Relocatable && I.Tracked[K.Name] < M.Registered[K.Name]))
     return concat("kernel '", demangled(K.Name),
@@ -40,7 +43,7 @@ std::string problemOf(Session &S, const Kernel &K) {
 void resolve(Session &S, KernelSummary &K, const ModuleInstance &I) {
   ModuleMemory Memory{S->Device, S.Context};
   auto Declare = [&](uint64_t Site) {
-    K.DeclaredSecrets.push_back(S->Code.declaredSecret(S, S.Context, Site));
+    K.DeclaredSecrets.push_back(S->Code.declaredSecret(S, S.Context, Site).second);
   };
   K.IsResolved = true;
   K.Name = demangled(K.Text.substr(0, K.Text.find('\0')));
@@ -92,14 +95,14 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
   Work New{StreamKey(S.Context, Into.In), S.Here, Cache.of(Launch)};
   New.MayBeUntracked = !S->Mode.SecretsLive;
   New.Read = S->Secrets.inputsOf(*New.Launch);
-  auto Assume = [&](const std::optional<Provenance> &Secrets, const char *How) {
+  auto Assume = [&](const Secret &Secrets, const char *How) {
     if (!Secrets)
       return;
-    New.Read.Secrets |= *Secrets;
+    New.Read.Secrets |= Secrets.Origin;
     auto Wider = std::make_shared<Footprint>(*New.Launch);
     std::ranges::copy(std::exchange(Wider->CleanWrites, {}),
                       std::back_inserter(Wider->Writes));
-    Into.AssumedTainted.push_back(New.Launch = Wider);
+    Into.AssumedTainted.emplace_back(New.Launch = Wider, Secrets.Label);
     Into.Problems.push_back(concat("kernel '", K.Name, "' ", How,
                                    ", so all that it may write is taken to be "
                                    "secret; copy the secret to the device"));
@@ -114,13 +117,12 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
   Into.Noted.push_back(S->Pending.add(std::move(New)));
 }
 
-void taintAllWrites(Session &S, const Footprint &Launch, Stream In) {
+void taintAllWrites(Session &S, const Footprint &Launch, abi::LabelSet Labels,
+                    Stream In) {
   for (const auto &[At, Size] : S->Secrets.writtenBy(Launch))
     if (S->Map)
       transfers::serve(
-          S,
-          transfers::guarded(S, S->Map->request(abi::Request::Set, At, Size),
-                             *At.In),
+          S, transfers::guarded(S, S->Map->adding(Labels, At, Size), *At.In),
           In);
 }
 
@@ -184,8 +186,8 @@ void Launches::end(const Ticket &Begun, bool Succeeded, bool IsFollowed) {
   followPolling(S, {S.Context, Begun.In});
   for (const std::string &Problem : Begun.Problems)
     S->Found.untracked(S, Problem);
-  for (const std::shared_ptr<const Footprint> &Each : Begun.AssumedTainted)
-    taintAllWrites(S, *Each, Begun.In);
+  for (const auto &[Launch, Labels] : Begun.AssumedTainted)
+    taintAllWrites(S, *Launch, Labels, Begun.In);
 }
 
 void Launches::prepareForGraph(Session &S, const KernelLaunch &Launch) {

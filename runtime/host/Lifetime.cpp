@@ -178,6 +178,7 @@ int Lifetime::finishReport(Session &S) {
   // A child that has not used the GPU leaves the report to its parent.
   if ((!Mode.tracks() && !Mode.erases()) || (IsForked && !HasStarted))
     return 0;
+  S->Results.HasLabels = Mode.tracks() && Mode.HasLabels;
   bool Written = S->Results.finish(S->Rules, IsForked);
   int Status = S->Results.hasFailed() ? int(S->Settings.ExitCode) : 0;
   return Verdict = Status == 0 && !Written ? EXIT_FAILURE : Status;

@@ -90,10 +90,34 @@ void Modules::addFacts(Session &S, Module &M, int Context,
     // only one.
     A->Begin = ForHost && !S->Memory.startingAt(ForHost) ? ForHost : V.Address;
     A->Alias = A->Begin == V.Address ? 0 : V.Address;
-    A->Declared = V.Secret ? declaredSecret(S, Context, V.Secret) : 0;
+    A->Declared = V.Secret ? declaredSecret(S, Context, V.Secret).second : 0;
     if (S->Memory.addVariable(S, A))
       I.Variables.push_back(A);
   }
+}
+
+/// See abi::EventSite::Kind.
+bool Modules::labelDeclaredSecrets(Session &S, int Context,
+                                   const abi::ModuleFacts &Facts) {
+  if (!S->Mode.HasLabels || Facts.EventCount == 0)
+    return true;
+  ModuleMemory Memory{S->Device, Context};
+  std::vector<abi::EventSite> Sites(Facts.EventCount);
+  if (!Memory.read(Sites.data(), Facts.EventSites,
+                   Sites.size() * sizeof(abi::EventSite)))
+    return false;
+  for (size_t Index = 0; Index < Sites.size(); ++Index) {
+    if (Sites[Index].Kind != abi::Finding::None)
+      continue;
+    abi::SeenLabels Own{};
+    Own.Arrived =
+        declaredSecret(S, Context, Facts.Sites + Sites[Index].Site).first.Label;
+    if (!Memory.write(Facts.Events + (Index * sizeof(abi::Event)) +
+                          offsetof(abi::Event, Labels),
+                      &Own, sizeof Own))
+      return false;
+  }
+  return true;
 }
 
 /// Tells a module that was built to track where the map is.
@@ -103,7 +127,11 @@ bool Modules::connect(Session &S, Module &M, int Context, const ReadLink &New) {
   if (!Unit.isCurrent()) {
     I.IsStale = true;
     S->Found.staleModule(S);
-  } else if (S->Map && S->Map->link(New.Address, Unit.Facts, Context)) {
+  } else if (layoutOf(Unit.Facts.Version) != S->Mode.layout()) {
+    I.HasOtherLayout = true;
+    S->Found.moduleOfOtherLayout(S);
+  } else if (S->Map && labelDeclaredSecrets(S, Context, Unit.Facts) &&
+             S->Map->link(New.Address, Unit.Facts, Context)) {
     I.Addresses.push_back(New.Address);
   } else {
     return false;
@@ -175,15 +203,20 @@ std::vector<Kernel> Modules::linkedKernels(Session &S, const void *Key) {
   return All;
 }
 
-NodeId Modules::declaredSecret(Session &S, int Context, uint64_t Site) {
+std::pair<Secret, NodeId> Modules::declaredSecret(Session &S, int Context,
+                                                  uint64_t Site) {
+  constexpr const char *Verb = "declared secret";
   DeviceSite Declared = readSite({S->Device, Context}, Site);
   // Several kernels, files and devices may each have a site for one secret.
   Frame Place = ownFrame(Declared.Frames);
-  NodeId &Source = DeclaredSecrets[{Declared.Note, Place.location()}];
-  if (!Source)
-    Source = S->Graph.source(Declared.Note, "declared secret",
-                             S->Stacks.add({Place}));
-  return Source;
+  StackDepot::Id &Where = Declarations[Place.location()];
+  if (!Where)
+    Where = S->Stacks.add({Place});
+  Secret Own = naming::lastingSecret(S, Declared.Note, Verb, Where);
+  NodeId Source = S->Graph.source(Declared.Note, Verb, Where);
+  if (S->Map)
+    S->Map->setDeclared(Source, Own.Label);
+  return {Own, Source};
 }
 
 } // namespace gputaint

@@ -99,7 +99,7 @@ void Mappings::keepRemains(Session &S, uint64_t At, const View &V) {
     Held.Secrets = S->Secrets.of({At, V.Size});
   }
   AllocationSummary Summary;
-  S->Results.describeTaint(Summary, Held.Taint, 0);
+  naming::describe(S, Summary, At, Held.Taint, 0);
   Erasure::record(S, *A, std::move(Summary));
   S->Memory.forget(S, *A);
   if (!S->Mode.erasesWhole() && !Held.Taint.any())
@@ -164,6 +164,18 @@ void Mappings::release(Session &S, void *Handle) {
   std::shared_ptr P = ByHandle.extract(Known).mapped();
   if (P->Views.empty() && S->Mode.isActive())
     settleRemains(S, *P, Handle);
+}
+
+void Mappings::forEachUnmapped(
+    const std::function<void(Bits &, const Provenance &)> &Visit) {
+  std::set<Physical *> All;
+  for (const auto &[Handle, P] : ByHandle)
+    All.insert(P.get());
+  for (const auto &[At, V] : Views)
+    All.insert(V.Of.get());
+  for (Physical *P : All)
+    for (auto &[Offset, Held] : P->Left)
+      Visit(Held.Taint, Held.Secrets);
 }
 
 void Mappings::settleUnmapped(Session &S) {

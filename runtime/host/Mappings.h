@@ -30,6 +30,9 @@ public:
   void release(Session &S, void *Handle);
   /// Erases the memory that still has a handle at exit, but no view.
   void settleUnmapped(Session &S);
+  /// Calls \p Visit with the taint of each part of memory that has no view.
+  void
+  forEachUnmapped(const std::function<void(Bits &, const Provenance &)> &Visit);
 
 private:
   /// What a view held when it was unmapped, if that must be erased some day.

@@ -6,6 +6,13 @@
 
 namespace gputaint {
 
+std::optional<abi::Layout> layoutOf(uint64_t Version) {
+  for (abi::Layout Map : {abi::OneBit, abi::WithLabels})
+    if (Version == abi::versionFor(Map))
+      return Map;
+  return std::nullopt;
+}
+
 std::optional<LinkedUnit> readUnit(ModuleMemory Memory, uint64_t Link) {
   // Every version's link is at least this long.
   constexpr size_t CommonBytes =
@@ -93,6 +100,7 @@ bool ModuleLinks::write(uint64_t Link, Known Its) {
                 offsetof(ModuleLink, Withholds) + sizeof Flags ==
                     offsetof(ModuleLink, Stale));
   return Write(offsetof(ModuleLink, Runtime), Addresses) &&
+         (!Current.Stale || Write(offsetof(ModuleLink, Stale), Current.Stale)) &&
          (!Current.IsActive ||
           Write(offsetof(ModuleLink, Tables), Current.Tables)) &&
          Write(offsetof(ModuleLink, Withholds), Flags);

@@ -13,6 +13,10 @@ namespace gputaint {
 /// start like ours, so their variables can still be found and erased.
 constexpr uint32_t FormerVersion = 3, FormerLinkBytes = 88;
 
+/// Returns the map that code of \p Version needs, or nothing if it was built by
+/// another version of gputaint.
+std::optional<abi::Layout> layoutOf(uint64_t Version);
+
 /// What one file of device code says of itself.
 struct LinkedUnit {
   /// Of a unit of another version, only Version is set.
@@ -21,7 +25,7 @@ struct LinkedUnit {
   /// The strings that Facts points to.
   std::string Kernels, Padded, Summaries;
 
-  bool isCurrent() const { return Facts.Version == abi::Version; }
+  bool isCurrent() const { return layoutOf(Facts.Version).has_value(); }
 };
 
 struct DeviceSite {
@@ -40,6 +44,7 @@ public:
   /// What all links hold.
   struct Contents {
     uint64_t Runtime = 0, GuardPatterns = 0;
+    uint32_t Stale = 0;
     bool Withholds = false, IsActive = false;
     TableList Tables{};
 

@@ -43,6 +43,12 @@ Modules::LinkVariable Modules::instrumented(Session &S, void *Handle,
     S->Mode.BuiltToErase = true;
   if (BuiltIn == abi::Mode::Erase)
     S->Mode.ErasesEverything = true;
+  std::optional Layout = layoutOf(Version);
+  bool NeedsMap = abi::tracks(BuiltIn) && Layout && build::canTrack();
+  // Every file comes without a handle first, even one that has no kernels, and
+  // a relocatable one comes only so. That decides nothing yet.
+  if (NeedsMap && Layout->HasLabels && !S->Mode.HasLayout)
+    S->Mode.HasLabels = true;
   if (!Handle)
     return {};
   if (!ByHandle.contains(Handle)) {
@@ -59,9 +65,11 @@ Modules::LinkVariable Modules::instrumented(Session &S, void *Handle,
                ? LinkVariable()
                : LinkVariable{M.ErasureLinks.emplace_back(&M),
                               abi::ErasureLinkSymbol, sizeof(abi::ErasureLink)};
-  if (Version != abi::Version)
+  if (!Layout)
     S->Found.staleModule(S);
-  if (Version != abi::Version && Version != FormerVersion)
+  if (NeedsMap && !S->Mode.chooseLayout(*Layout))
+    S->Found.moduleOfOtherLayout(S);
+  if (!Layout && Version != FormerVersion)
     return {};
   return {addLinkForTracking(M, &M), abi::ModuleLinkSymbol,
           Version == FormerVersion ? FormerLinkBytes : sizeof(abi::ModuleLink)};

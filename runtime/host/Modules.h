@@ -6,7 +6,7 @@
 #include "runtime/host/Allocation.h"
 #include "runtime/host/KernelSummary.h"
 #include "runtime/host/ModuleLinks.h"
-#include "runtime/host/Session.h"
+#include "runtime/host/Naming.h"
 
 #include <unordered_map>
 
@@ -20,6 +20,8 @@ struct ModuleInstance {
   std::vector<uint64_t> Addresses{};
   /// Whether one of them was built by another version of gputaint.
   bool IsStale = false;
+  /// Whether one of them needs the layout that the map does not have.
+  bool HasOtherLayout = false;
   /// For each kernel, how many files track it.
   std::map<std::string, unsigned> Tracked{};
   /// By their kernel's symbol, which several files may define.
@@ -107,8 +109,9 @@ public:
   /// The map has gone, so each module must be linked again.
   void forgetLinks(Session &S);
 
-  /// Returns the source of the secret that is declared at a site.
-  NodeId declaredSecret(Session &S, int Context, uint64_t Site);
+  /// Returns the secret that is declared at a site, and its node in the graph.
+  std::pair<Secret, NodeId> declaredSecret(Session &S, int Context,
+                                           uint64_t Site);
 
 private:
   struct ReadLink;
@@ -117,14 +120,16 @@ private:
   void link(Session &S, const std::shared_ptr<Module> &M, int Context);
   static std::optional<ReadLink> read(Session &S, const Module &M,
                                       const void *Key, int Context);
+  bool labelDeclaredSecrets(Session &S, int Context,
+                            const abi::ModuleFacts &Facts);
   bool connect(Session &S, Module &M, int Context, const ReadLink &New);
   void addFacts(Session &S, Module &M, int Context, const ReadLink &New);
 
   std::map<void *, std::shared_ptr<Module>> ByHandle;
   std::unordered_multimap<const void *, Kernel> Kernels;
   std::unordered_multimap<const void *, std::shared_ptr<Module>> ByVariable;
-  /// By their name and the place of their declaration.
-  std::map<std::pair<std::string, std::string>, NodeId> DeclaredSecrets;
+  /// The stack of each place at which a secret is declared, by its location.
+  std::map<std::string, StackDepot::Id> Declarations;
 };
 
 } // namespace gputaint

@@ -3,6 +3,7 @@
 #include "runtime/host/Options.h"
 
 #include "common/Text.h"
+#include "runtime/host/Labels.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,11 +12,11 @@ namespace gputaint {
 
 namespace {
 
-template <auto Field, uint64_t Max>
+template <auto Field, uint64_t Max, uint64_t Min = 0>
 std::string setNumber(Options &O, std::string_view Text) {
   std::optional<uint64_t> Number = parseNumber(Text);
-  if (!Number || *Number > Max)
-    return concat("takes a number from 0 to ", Max);
+  if (!Number || *Number < Min || *Number > Max)
+    return concat("takes a number from ", Min, " to ", Max);
   O.*Field = *Number;
   return "";
 }
@@ -52,6 +53,9 @@ constexpr Setting Settings[] = {
     {"strict", "0",
      "1 makes `untracked`, and a source that marks nothing, fail the run",
      setNumber<&Options::Strict, 1>},
+    {"labels", "8",
+     "how many secrets a build with labels tells apart at once; at most 70",
+     setNumber<&Options::Labels, Labels::MaxCapacity, 1>},
     {"stale", "0",
      "1 makes memory that its owner has not written the secret \"stale "
      "memory\"",

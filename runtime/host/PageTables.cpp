@@ -47,10 +47,10 @@ uint64_t guardAddress(PageShadow Shadow, uint64_t Address) {
 }
 
 /// Cleans \p Shadow, and gives each of its blocks the guard \p BlockGuard.
-bool initialize(Driver &Device, PageShadow Shadow, uint16_t BlockGuard) {
+bool initialize(Driver &Device, abi::Layout Map, PageShadow Shadow, uint16_t BlockGuard) {
   auto Notes = std::make_unique<abi::PageNotes>();
   std::ranges::fill(Notes->Guards, BlockGuard);
-  return Device.fill(Shadow.Bitmap, 0, abi::OneBit.bitmapBytes()) &&
+  return Device.fill(Shadow.Bitmap, 0, Map.bitmapBytes()) &&
          Device.write(Shadow.Notes, Notes.get(), sizeof *Notes);
 }
 
@@ -146,7 +146,7 @@ bool PageTables::evacuate(int From, int To) {
     dropPage(Number);
     return true;
   });
-  std::vector<char> Buffer(abi::OneBit.bitmapBytes());
+  std::vector<char> Buffer(Map.bitmapBytes());
   auto Move = [&](uint64_t Target, uint64_t Source, uint64_t Size) {
     return Device.read(Buffer.data(), Source, Size) &&
            Device.write(Target, Buffer.data(), Size);
@@ -160,7 +160,7 @@ bool PageTables::evacuate(int From, int To) {
     P.IsBorrowed = false;
     Changed.assign(rangeOfPage(Number), true);
     if (P.Entry &&
-        (!Move(P.Shadow.Bitmap, Old.Bitmap, abi::OneBit.bitmapBytes()) ||
+        (!Move(P.Shadow.Bitmap, Old.Bitmap, Map.bitmapBytes()) ||
          !Move(P.Shadow.Notes, Old.Notes, sizeof(abi::PageNotes))))
       return false;
   }
@@ -171,7 +171,7 @@ std::optional<PageShadow> PageTables::takeSpare(int Ordinal) {
   if (!Shadows.reserve(1, Ordinal))
     return std::nullopt;
   PageShadow Spare = Shadows.take(Ordinal);
-  if (!initialize(Device, Spare, ByteGuards.unknownGuard()))
+  if (!initialize(Device, Map, Spare, ByteGuards.unknownGuard()))
     return std::nullopt;
   return Spare;
 }
@@ -186,7 +186,7 @@ std::optional<PageShadow> PageTables::installedShadow(uint64_t Number) {
   uint64_t Entry = 0;
   if (!Device.read(&Entry, entryAddress(Number), sizeof Entry))
     return std::nullopt;
-  return PageShadow{abi::OneBit.bitmapOf(Entry), abi::OneBit.notesOf(Entry)};
+  return PageShadow{Map.bitmapOf(Entry), Map.notesOf(Entry)};
 }
 
 std::optional<PageShadow> PageTables::shadowOf(uint64_t Number) {
@@ -216,7 +216,7 @@ bool PageTables::writeBlankTables() {
   std::vector<uint64_t> Blank(abi::PagesPerTable, unknownEntry());
   for (uint64_t Table : BlankTables)
     if ((Table == UnknownTable &&
-         !initialize(Device, Unknown, ByteGuards.unknownGuard())) ||
+         !initialize(Device, Map, Unknown, ByteGuards.unknownGuard())) ||
         !Device.write(Table, Blank.data(), abi::TableBytes))
       return false;
   BlankTables.clear();
@@ -245,7 +245,7 @@ bool PageTables::cleanNewPages() {
       P.Entry = Installed->entry();
       continue;
     }
-    Zeros.assign({P.Shadow.Bitmap, P.Shadow.Bitmap + abi::OneBit.bitmapBytes()},
+    Zeros.assign({P.Shadow.Bitmap, P.Shadow.Bitmap + Map.bitmapBytes()},
                  true);
     Zeros.assign({P.Shadow.Notes, P.Shadow.Notes + sizeof(abi::PageNotes)},
                  true);
@@ -305,19 +305,19 @@ bool PageTables::writeEntries() {
 }
 
 std::optional<Bits> PageTables::readTaint(ByteRange Range) {
-  uint64_t Skipped = Range.Begin % abi::BytesPerWord,
+  uint64_t Skipped = Range.Begin % abi::bytesPerWord(Map),
            First = Range.Begin - Skipped, Size = Range.End - Range.Begin;
-  Bits Whole(Skipped + Size);
+  Bits Whole(Skipped + Size, Map);
   for (uint64_t Number : pagesOf(Range)) {
     auto [Begin, End] = partInPage({First, Range.End}, Number);
     std::optional Shadow = shadowOf(Number);
     if (!Shadow ||
-        !Device.read(Whole.words() + ((Begin - First) / abi::BytesPerWord),
-                     Shadow->Bitmap + abi::wordOffset(Begin % PageBytes),
-                     abi::wordsFor(End - Begin) * sizeof(uint32_t)))
+        !Device.read(Whole.words() + abi::wordsFor(Map, Begin - First),
+                     Shadow->Bitmap + abi::wordOffset(Map, Begin % PageBytes),
+                     abi::wordsFor(Map, End - Begin) * sizeof(uint32_t)))
       return std::nullopt;
   }
-  if (Skipped != 0 || Size % abi::BytesPerWord != 0)
+  if (Skipped != 0 || Size % abi::bytesPerWord(Map) != 0)
     return Whole.slice(Skipped, Size);
   return Whole;
 }

@@ -12,6 +12,8 @@
 #include "runtime/host/Guards.h"
 #include "runtime/host/Slabs.h"
 
+#include <array>
+
 namespace gputaint {
 
 /// The first level of the map: the device address of each table.
@@ -93,6 +95,7 @@ private:
   Driver &Device;
   Slabs &Shadows;
   const Guards &ByteGuards;
+  const abi::Layout Map = Shadows.layout();
 
   TableList Tables{};
   uint64_t UnknownTable = 0;

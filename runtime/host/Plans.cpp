@@ -13,7 +13,7 @@ namespace gputaint {
 using abi::Request;
 
 uint64_t Download::bitmapBytes() const {
-  return (abi::wordsFor(Copy.toSpan()) + 1) * sizeof(uint32_t);
+  return (abi::wordsFor(Map, Copy.toSpan()) + 1) * sizeof(uint32_t);
 }
 
 /// The device can find the leak, but cannot withhold it.
@@ -32,12 +32,12 @@ Plans::planDownload(Session &S, const Transfer &T, const Location &From) {
   });
 
   auto New = std::make_shared<Download>(
-      Download{T, 0, S->Device.members().front(), Bits(T.toSpan())});
-  New->Bitmaps = S->Device.allocate(2 * New->bitmapBytes(), New->Context);
+      Download{T, 0, S->Device.members().front(), S->Map->layout()});
+  New->Bitmaps = S->Device.allocate(New->totalBytes(), New->Context);
   if (!New->Bitmaps)
     return std::nullopt;
   Downloads.insert(Downloads.begin(), New);
-  if (!S->Device.fill(New->Bitmaps, 0, 2 * New->bitmapBytes(), New->Context))
+  if (!S->Device.fill(New->Bitmaps, 0, New->totalBytes(), New->Context))
     return std::nullopt;
   Request Work = S->Map->request(Request::Download, From, T.Width, T.Rows);
   Work.From = From.side(T.FromPitch);
@@ -76,6 +76,8 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
   } else if (T.From) {
     Plan.Upload = T;
   }
+  // These secrets go into every byte, whatever is copied.
+  Secret Always;
   for (SourceRule *Rule : T.From && (!From || From.In->isOnHost())
                               ? To.In->Rules
                               : std::vector<SourceRule *>()) {
@@ -84,13 +86,21 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
     if (To.Offset < Rule->Begin || Rule->End < To.Offset + T.toSpan() ||
         !Devices::announceSecrets(S))
       return std::nullopt;
-    Added |= transfers::useRule(S, *Rule);
-    Work.Op = Request::Set;
-    Plan.Upload.reset();
+    Always |= transfers::useRule(S, *Rule);
+    // With one bit, marks on the source make no difference any more.
+    if (!S->Mode.HasLabels)
+      Plan.Upload.reset();
   }
-  if (To.In->Declared) {
-    Work.Op = Request::Set;
-    Added |= S->Secrets.ofSource(To.In->Declared);
+  if (To.In->Declared)
+    Always |= {S->Secrets.ofSource(To.In->Declared),
+               S->Map->declaredLabel(*To.In)};
+  if (Always) {
+    Added = Always.Origin;
+    Work.Labels = Always.Label;
+    if (!From)
+      Work.Op = Request::Set;
+    else if (!S->Mode.HasLabels)
+      Work.Op = Request::Copy;
   }
   Work = transfers::guarded(S, Work, *To.In, true);
   return Plan;
@@ -108,12 +118,16 @@ bool Plans::startDownload(Session &S, const std::shared_ptr<Download> &D) {
   Bits WholeRow(T.Width, true);
   for (uint64_t Row = 0; Row < T.Rows; ++Row)
     S->Host.Awaited.add(T.toRow(Row), WholeRow);
-  Bits Allowed = S->Host.Allowed.read(T.toRow(0), T.toSpan());
+  Permissions Allowed = S->Host.permissions(T.toRow(0), T.toSpan(), D->Map, S->Named.hasUnlabelled());
   if (Allowed == D->Allowed)
     return true;
   D->Allowed = std::move(Allowed);
-  return S->Device.write(D->Bitmaps + D->bitmapBytes(), D->Allowed.words(),
-                         D->bitmapBytes(), D->Context);
+  auto Write = [&](uint64_t Index, const Bits &Bitmap) {
+    return S->Device.write(D->Bitmaps + (Index * D->bitmapBytes()),
+                           Bitmap.words(), D->bitmapBytes(), D->Context);
+  };
+  return Write(1, D->Allowed.Open.inLayout(D->Map)) &&
+         (!D->Map.HasLabels || Write(2, D->Allowed.Reserved));
 }
 
 void Plans::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
@@ -162,7 +176,7 @@ void Plans::fetchAwaited(Session &S, uint64_t Address, uint64_t Size) {
     const Transfer &T = D->Copy;
     if (T.toRow(0) >= Address + Size || T.toRow(0) + T.toSpan() <= Address)
       continue;
-    Bits Arrived(T.toSpan());
+    Bits Arrived(T.toSpan(), D->Map);
     if (!S->Device.read(Arrived.words(), D->Bitmaps, D->bitmapBytes(),
                         D->Context))
       Arrived = Bits(T.toSpan(), true);

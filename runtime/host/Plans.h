@@ -12,16 +12,19 @@ namespace gputaint {
 
 /// A node's copy into pageable memory, whose marks and permissions only the
 /// host has. The node gets two bitmaps in device memory: the bytes that have
-/// arrived secret, and those that are allowed to.
+/// arrived secret, and those that are allowed to. With labels, a third has
+/// those that each byte is reserved for.
 struct Download {
   uint64_t bitmapBytes() const;
+  uint64_t totalBytes() const { return bitmapBytes() * (Map.HasLabels ? 3 : 2); }
 
   Transfer Copy;
-  /// The address of both bitmaps, or 0 if they have gone with their context.
+  /// The address of the bitmaps, or 0 if they have gone with their context.
   uint64_t Bitmaps;
   int Context;
-  /// What the second one holds.
-  Bits Allowed;
+  abi::Layout Map;
+  /// What the bitmaps after the first hold.
+  Permissions Allowed{Copy.toSpan(), Map};
 };
 
 /// What a graph does in place of transfers::follow(), for one of its nodes.

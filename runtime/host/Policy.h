@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_POLICY_H
 #define GPUTAINT_RUNTIME_HOST_POLICY_H
 
+#include "common/abi/TaintMap.h"
 #include "runtime/host/Build.h"
 
 #include <atomic>
@@ -31,6 +32,16 @@ struct Policy {
     return !HasFinished && tracks() && (SecretsLive || HasSources);
   }
 
+  abi::Layout layout() const { return {HasLabels}; }
+  /// The process has one map, so the first to ask decides its layout. Returns
+  /// whether that is \p Wanted. This needs the runtime's lock.
+  bool chooseLayout(abi::Layout Wanted) {
+    if (!HasLayout.exchange(true))
+      HasLabels = Wanted.HasLabels;
+    return layout() == Wanted;
+  }
+
+  std::atomic<bool> HasLayout, HasLabels;
   std::atomic<bool> BuiltToTrack, BuiltToErase, ErasesEverything, HasSources;
   /// Whether the process has had a secret, or a kernel may make one. Until
   /// then, kernels run their original code.

@@ -143,6 +143,24 @@ Provenance Provenance::then(const Hop &Next) const {
   return Provenance(std::move(After));
 }
 
+Provenance Provenance::only(std::span<const NodeId> Sources,
+                            const std::function<bool(NodeId)> &Keeps) const {
+  SecretSet Kept;
+  for (uint32_t Number : secrets())
+    if (Keeps(Sources[Number])) {
+      Kept.resize((Number / 64) + 1);
+      Kept.back() |= uint64_t(1) << Number % 64;
+    }
+  if (Kept.empty())
+    return {};
+  if (Kept == *Shared->Secrets)
+    return *this;
+  Contents Fewer{std::make_shared<const SecretSet>(std::move(Kept)), {}};
+  std::ranges::copy_if(trails(), std::back_inserter(Fewer.Trails), Keeps,
+                       &Hop::Secret);
+  return Provenance(std::move(Fewer));
+}
+
 std::vector<uint32_t> Provenance::secrets() const {
   std::vector<uint32_t> Numbers;
   for (size_t I = 0; Shared && I < Shared->Secrets->size(); ++I)

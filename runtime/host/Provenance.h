@@ -62,7 +62,8 @@ std::vector<Hop> hopsOf(const Trail &Last);
 /// It is cheap to copy, and empty by default.
 class Provenance {
 public:
-  static constexpr size_t MaxTrails = 16;
+  /// A process with labels raises this, to keep a trail of each live secret.
+  static inline size_t MaxTrails = 16;
 
   Provenance() = default;
   /// Of the secret \p Node alone. Secrets are numbered from 0.
@@ -78,6 +79,11 @@ public:
   }
   /// Returns the provenance of bytes that \p Next has made from these.
   Provenance then(const Hop &Next) const;
+
+  /// Returns it with only the secrets for which \p Keeps holds. \p Sources has
+  /// their nodes by number.
+  Provenance only(std::span<const NodeId> Sources,
+                  const std::function<bool(NodeId)> &Keeps) const;
 
   /// The numbers of its secrets.
   std::vector<uint32_t> secrets() const;

@@ -95,6 +95,61 @@ Provenance ProvenanceMap::ofEverything() {
   return *Everything | Scattered;
 }
 
+std::vector<std::pair<ByteRange, Provenance>>
+ProvenanceMap::partsOf(ByteRange Range) {
+  std::vector<std::pair<ByteRange, Provenance>> Parts;
+  uint64_t Next = Range.Begin;
+  auto AddGap = [&](uint64_t End) {
+    if (Next < End)
+      Parts.emplace_back(ByteRange{Next, End}, Provenance());
+  };
+  forEach(Range, [&](ByteRange Part, const Provenance &Own) {
+    AddGap(Part.Begin);
+    Parts.emplace_back(Part, Own);
+    Next = Part.End;
+  });
+  AddGap(Range.End);
+  return Parts;
+}
+
+Names ProvenanceMap::namesOf(const Provenance &Some) const {
+  Names All;
+  for (uint32_t Number : Some.secrets())
+    All.insert(Graph.node(Sources[Number]).Name);
+  return All;
+}
+
+Provenance ProvenanceMap::narrowed(const Provenance &All,
+                                   const Names &Wanted) const {
+  return All.only(Sources, [&](NodeId Source) {
+    return Wanted.contains(Graph.node(Source).Name);
+  });
+}
+
+void ProvenanceMap::forget(const std::string &Name, const RangeSet &Left) {
+  auto Without = [&](const Provenance &Old) {
+    return Old.only(Sources, [&](NodeId Source) {
+      return Graph.node(Source).Name != Name;
+    });
+  };
+  std::vector<std::pair<ByteRange, Provenance>> Changes;
+  Provenance Before, After;
+  Known.forEach([&](ByteRange Part, const Provenance &Own) {
+    if (Own != Before)
+      After = Without(Before = Own);
+    if (After != Own)
+      for (ByteRange Gap : Left.gaps(Part))
+        Changes.emplace_back(Gap, After);
+  });
+  // These ranges have not been replaced, so what is scattered must still reach
+  // them, and assign() will not do.
+  for (const auto &[Part, New] : Changes)
+    New ? Known.assign(Part, New) : Known.erase(Part);
+  Scattered = Without(Scattered);
+  Everything.reset();
+  limitSize();
+}
+
 void ProvenanceMap::assign(ByteRange Range, const Provenance &New) {
   if (New || Known.overlaps(Range))
     Everything.reset();

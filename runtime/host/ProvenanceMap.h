@@ -16,6 +16,7 @@
 #define GPUTAINT_RUNTIME_HOST_PROVENANCEMAP_H
 
 #include "runtime/host/Flows.h"
+#include "runtime/host/Labels.h"
 #include "runtime/host/Provenance.h"
 #include "runtime/host/RangeMap.h"
 
@@ -47,6 +48,14 @@ public:
   Provenance of(uint64_t Address, const Bits &Chosen);
   /// Of all that kernels can reach.
   Provenance ofEverything();
+  /// Cuts all of \p Range into parts that each have one provenance, or none.
+  std::vector<std::pair<ByteRange, Provenance>> partsOf(ByteRange Range);
+
+  Names namesOf(const Provenance &Some) const;
+  /// Returns \p All without the secrets that have other names.
+  Provenance narrowed(const Provenance &All, const Names &Wanted) const;
+  /// The secret \p Name is known to be nowhere but in \p Left.
+  void forget(const std::string &Name, const RangeSet &Left);
 
   void clear(Rows Bytes);
   /// The rows of both sides are alike, except for their pitch.

@@ -37,6 +37,12 @@ std::string placeOf(const Finding &F) {
       concat(nameOf(F.Kind), F.Withheld, F.Suppressed, '\n', F.Reason);
   for (const Frame &Each : F.Frames)
     Place += concat('\n', Each.Function, ' ', Each.location());
+  if (F.Kind == abi::Finding::LeakToOther && F.Reason.empty())
+    for (const Names *Each : {&F.Sources, &F.Allowed}) {
+      Place += '\n';
+      for (const std::string &Name : *Each)
+        Place += Name + '\0';
+    }
   return Place;
 }
 
@@ -83,13 +89,17 @@ size_t Report::failures() const {
   });
 }
 
+uint64_t Report::rangeLimit() const {
+  return ListedRanges < MaxRangesInAll ? MaxRanges : 1;
+}
+
 void Report::describeTaint(AllocationSummary &Summary, const Bits &Taint,
                            uint64_t Offset) const {
   if (Settings.Report.empty())
     return;
   uint64_t Covered = 0;
   for (auto [Begin, End] :
-       Taint.ranges(ListedRanges < MaxRangesInAll ? MaxRanges : 1)) {
+       Taint.ranges(rangeLimit())) {
     Summary.Tainted.push_back({Offset + Begin, Offset + End});
     Covered += End - Begin;
   }
@@ -105,6 +115,8 @@ void Report::addAllocation(uint64_t Index, AllocationSummary Summary) {
     return;
   }
   ListedRanges += Summary.Tainted.size();
+  for (const auto &[Name, Own] : Summary.Labels)
+    ListedRanges += Own.Ranges.size();
   Allocations[Index] = std::move(Summary);
 }
 
@@ -116,12 +128,15 @@ void Report::printSummary() const {
       continue;
     Untracked += F.Kind == abi::Finding::Untracked;
     Frame Place = ownFrame(F.Frames);
+    std::string Detail = F.Kind == abi::Finding::LeakToOther && F.Reason.empty()
+                             ? quoted(F.Sources) + " to " + quoted(F.Allowed)
+                             : F.Reason;
     Lines.push_back(concat("  ", nameOf(F.Kind),
                            Place.File.empty() ? "" : " at ", Place.location(),
                            ", ", counted(F.Count, "time"),
                            F.Bytes ? ", " + counted(F.Bytes, "byte") : "",
                            F.Withheld ? " withheld" : "",
-                           F.Reason.empty() ? "" : " (" + F.Reason + ")"));
+                           Detail.empty() ? "" : " (" + Detail + ")"));
   }
   if (Lines.size() == 1 && Settings.Verbosity == 0)
     return;

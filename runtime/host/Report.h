@@ -14,11 +14,21 @@
 namespace gputaint {
 
 struct AllocationSummary {
+  /// The bytes that hold one secret.
+  struct Share {
+    uint64_t Bytes = 0;
+    std::vector<ByteRange> Ranges;
+    /// Whether those ranges also cover bytes that do not hold it.
+    bool IsSummarised = false;
+  };
+
   uint64_t Size = 0, Erased = 0;
   std::vector<ByteRange> Tainted{};
   /// Whether those ranges also cover bytes that are clean.
   bool IsSummarised = false;
   StackDepot::Id MadeAt = StackDepot::None;
+  /// With labels, by the secret's name.
+  std::map<std::string, Share> Labels{};
 };
 
 class Report {
@@ -27,6 +37,7 @@ public:
       : Settings(Settings), Stacks(Stacks), Graph(Graph) {}
 
   /// Merges findings of one kind, place and reason, and prints the first.
+  /// Crossings are merged only if they are between the same secrets.
   /// \p Rule is the suppression that matches, if any. \p Explain gets the
   /// merged finding before it is printed.
   void add(Finding New, Suppressions::Entry *Rule,
@@ -42,6 +53,8 @@ public:
   /// its allocation.
   void describeTaint(AllocationSummary &Summary, const Bits &Taint,
                      uint64_t Offset) const;
+  /// How many ranges the next list may have.
+  uint64_t rangeLimit() const;
   void addAllocation(uint64_t Index, AllocationSummary Summary);
 
   /// Prints the summary and writes the JSON. False if that could not be done.
@@ -52,6 +65,7 @@ public:
   /// A launch that needs nothing else is counted without the lock.
   std::atomic<uint64_t> Launches = 0;
   uint64_t ErasedBytes = 0;
+  bool HasLabels = false;
 
 private:
   void printSummary() const;

@@ -48,6 +48,8 @@ Json toJson(const Finding &F) {
     Result["routes"].push_back(toJson(Each));
   if (!F.Reason.empty())
     Result["reason"] = F.Reason;
+  if (F.Kind == abi::Finding::LeakToOther)
+    Result["allowed"] = F.Allowed;
   if (F.Range) {
     Result["range"] = {{"buffer", F.Range->Buffer},
                        {"begin", F.Range->Bytes.Begin},
@@ -63,16 +65,26 @@ Json toJson(const Finding &F) {
   return Result;
 }
 
+Json toJson(const std::vector<ByteRange> &Ranges) {
+  Json Result = Json::array();
+  for (auto [Begin, End] : Ranges)
+    Result.push_back({Begin, End});
+  return Result;
+}
+
 Json toJson(uint64_t Index, const AllocationSummary &A, StackDepot &Stacks) {
-  Json Ranges = Json::array();
-  for (auto [Begin, End] : A.Tainted)
-    Ranges.push_back({Begin, End});
   Json Result = {{"index", Index},
                  {"size", A.Size},
-                 {"tainted", Ranges},
+                 {"tainted", toJson(A.Tainted)},
                  {"erased", A.Erased}};
   if (A.IsSummarised)
     Result["summarised"] = true;
+  for (const auto &[Name, Own] : A.Labels) {
+    Json &Entry = Result["labels"].emplace_back(Json{
+        {"name", Name}, {"bytes", Own.Bytes}, {"ranges", toJson(Own.Ranges)}});
+    if (Own.IsSummarised)
+      Entry["summarised"] = true;
+  }
   if (!A.Tainted.empty())
     Result["allocated"] = toJson(Stacks.place(A.MadeAt));
   return Result;
@@ -114,6 +126,8 @@ std::string Report::json(const std::vector<SourceRule> &Rules) const {
                {"process",
                 {{"program", program_invocation_short_name}, {"id", getpid()}}},
                {"flows", toJson(Graph, Stacks)}};
+  if (HasLabels)
+    Root["labels"] = Settings.Labels;
   for (const Finding &F : Findings)
     Root[F.Suppressed ? "suppressed" : "findings"].push_back(toJson(F));
   for (const auto &[Index, A] : Allocations)

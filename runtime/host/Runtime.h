@@ -13,6 +13,7 @@
 //   transfers     copies and fills
 //   blocking      copies that withhold a leak
 //   Plans         graphs
+//   naming        the labels of secrets, and the secrets that labels stand for
 //   Events        the findings that the device makes
 //   Findings      the queue through which every finding is reported
 //   Lifetime      resets, forks, signals and exit
@@ -69,6 +70,7 @@ struct Runtime {
   std::vector<SourceRule> Rules;
   /// It is null until a tracked program uses a device.
   std::unique_ptr<DeviceMap> Map;
+  Labels Named;
   Flows Graph{Stacks};
   Report Results{Settings, Stacks, Graph};
   PendingWork Pending;

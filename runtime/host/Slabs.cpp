@@ -9,20 +9,29 @@ namespace gputaint {
 
 namespace {
 
-constexpr uint64_t ShadowBytes =
-    abi::OneBit.bitmapBytes() + sizeof(abi::PageNotes);
+constexpr uint64_t shadowBytes(abi::Layout Map) {
+  return Map.bitmapBytes() + sizeof(abi::PageNotes);
+}
 
 /// The vendors round a large allocation up to whole pages, and align it to one.
-/// The smallest slab fills one page, and the largest almost exactly seven.
-constexpr uint64_t FewestShadows = abi::PageBytes / ShadowBytes,
-                   MostShadows = 7 * abi::PageBytes / ShadowBytes;
-static_assert(MostShadows * abi::OneBit.bitmapBytes() <
-                  abi::OneBit.maxNotesDistance() &&
-              sizeof(abi::PageNotes) % abi::NotesAlignment == 0);
+/// The smallest slab fills one page, or has one shadow if that is larger.
+constexpr uint64_t fewestShadows(abi::Layout Map) {
+  return std::max<uint64_t>(abi::PageBytes / shadowBytes(Map), 1);
+}
 
-/// A device keeps this many free shadows, so that a program which allocates and
-/// frees small buffers in turn does not allocate slabs as well.
-constexpr uint64_t SpareShadows = 2 * FewestShadows;
+/// The largest fills its pages almost exactly. With labels, each bitmap is a
+/// page, and the notes of them all share one more.
+constexpr uint64_t mostShadows(abi::Layout Map) {
+  return Map.HasLabels ? abi::PageBytes / sizeof(abi::PageNotes)
+                       : 7 * abi::PageBytes / shadowBytes(Map);
+}
+
+constexpr bool areNotesInReach(abi::Layout Map) {
+  return mostShadows(Map) * Map.bitmapBytes() < Map.maxNotesDistance();
+}
+static_assert(areNotesInReach(abi::OneBit) &&
+              areNotesInReach(abi::WithLabels) &&
+              sizeof(abi::PageNotes) % abi::NotesAlignment == 0);
 
 } // namespace
 
@@ -37,18 +46,24 @@ AlignedMemory allocateAligned(Driver &Device, uint64_t Size, uint64_t Alignment,
 }
 
 bool Slabs::reserve(uint64_t Count, int Ordinal) {
-  for (std::set<uint64_t> &Bitmaps = Free[Ordinal]; Bitmaps.size() < Count;) {
+  // With labels, a small slab leaves most of its last page empty. So slabs grow
+  // with the map, even if the program adds only one page at a time.
+  uint64_t Fewest = Map.HasLabels ? std::clamp(Taken / 2, fewestShadows(Map),
+                                               mostShadows(Map))
+                                  : fewestShadows(Map);
+  for (std::set<uint64_t> &Bitmaps = Free[Ordinal]; Bitmaps.size() < Count;
+       Fewest = fewestShadows(Map)) {
     uint64_t Shadows =
-        std::clamp(Count - Bitmaps.size(), FewestShadows, MostShadows);
-    auto [Block, Begin] =
-        allocateAligned(Device, std::max(Shadows * ShadowBytes, abi::PageBytes),
-                        abi::OneBit.bitmapBytes(), Ordinal);
+        std::clamp(Count - Bitmaps.size(), Fewest, mostShadows(Map));
+    auto [Block, Begin] = allocateAligned(
+        Device, std::max(Shadows * shadowBytes(Map), abi::PageBytes),
+        Map.bitmapBytes(), Ordinal);
     if (!Begin)
       return false;
     All[Begin] = {Block, Ordinal, uint32_t(Shadows), 0};
     Empty.insert(Begin);
     for (uint64_t I = 0; I < Shadows; ++I)
-      Bitmaps.insert(Begin + (I * abi::OneBit.bitmapBytes()));
+      Bitmaps.insert(Begin + (I * Map.bitmapBytes()));
   }
   return true;
 }
@@ -58,10 +73,11 @@ PageShadow Slabs::take(int Ordinal) {
   assert(!Bitmaps.empty() && "no shadow was reserved");
   uint64_t Bitmap = Bitmaps.extract(Bitmaps.begin()).value();
   auto &[Begin, Home] = *std::prev(All.upper_bound(Bitmap));
+  ++Taken;
   if (Home.Taken++ == 0)
     Empty.erase(Begin);
-  return {Bitmap, Begin + (uint64_t(Home.Count) * abi::OneBit.bitmapBytes()) +
-                      ((Bitmap - Begin) / abi::OneBit.bitmapBytes() *
+  return {Bitmap, Begin + (uint64_t(Home.Count) * Map.bitmapBytes()) +
+                      ((Bitmap - Begin) / Map.bitmapBytes() *
                        sizeof(abi::PageNotes))};
 }
 
@@ -69,6 +85,7 @@ void Slabs::giveBack(PageShadow Shadow) {
   auto &[Begin, Home] = *std::prev(All.upper_bound(Shadow.Bitmap));
   assert(Home.Taken != 0 && "the shadow was not taken");
   Free[Home.Ordinal].insert(Shadow.Bitmap);
+  --Taken;
   if (--Home.Taken == 0)
     Empty.insert(Begin);
 }
@@ -91,10 +108,12 @@ void Slabs::trim() {
   std::erase_if(Empty, [&](uint64_t Begin) {
     Slab Unused = All.at(Begin);
     std::set<uint64_t> &Bitmaps = Free[Unused.Ordinal];
-    if (Bitmaps.size() <= SpareShadows)
+    // A device keeps a few shadows, so that a program which allocates and frees
+    // small buffers in turn does not allocate slabs as well.
+    if (Bitmaps.size() <= 2 * fewestShadows(Map))
       return false;
     for (uint64_t I = 0; I < Unused.Count; ++I)
-      Bitmaps.erase(Begin + (I * abi::OneBit.bitmapBytes()));
+      Bitmaps.erase(Begin + (I * Map.bitmapBytes()));
     Device.discard(Unused.Block, Unused.Ordinal);
     All.erase(Begin);
     return true;
@@ -104,8 +123,11 @@ void Slabs::trim() {
 void Slabs::forget(int Ordinal) {
   std::erase_if(
       Empty, [&](uint64_t Begin) { return All.at(Begin).Ordinal == Ordinal; });
-  std::erase_if(
-      All, [&](const auto &Each) { return Each.second.Ordinal == Ordinal; });
+  std::erase_if(All, [&](const auto &Each) {
+    bool Goes = Each.second.Ordinal == Ordinal;
+    Taken -= Goes ? Each.second.Taken : 0;
+    return Goes;
+  });
   Free.erase(Ordinal);
 }
 

@@ -7,7 +7,7 @@
 //    | bitmap 0 | bitmap 1 | ... | notes 0 | notes 1 | ... |
 //    +----------+----------+-----+---------+---------+-----+
 //
-// That takes 14.85% of the memory that the pages cover.
+// That takes 14.85% of the memory that the pages cover, or with labels 102.4%.
 //
 //===----------------------------------------------------------------------===//
 
@@ -43,7 +43,9 @@ struct PageShadow {
 /// Hands out shadows. It never looks at their contents.
 class Slabs {
 public:
-  explicit Slabs(Driver &Device) : Device(Device) {}
+  Slabs(Driver &Device, abi::Layout Map) : Device(Device), Map(Map) {}
+
+  abi::Layout layout() const { return Map; }
 
   /// Makes sure that \p Count shadows are free on the device \p Ordinal.
   bool reserve(uint64_t Count, int Ordinal);
@@ -69,6 +71,9 @@ private:
   };
 
   Driver &Device;
+  const abi::Layout Map;
+  /// How many shadows are in use.
+  uint64_t Taken = 0;
   /// By the address of the first bitmap.
   std::map<uint64_t, Slab> All;
   /// The first bitmaps of the slabs of which nothing is taken.

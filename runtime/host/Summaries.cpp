@@ -59,10 +59,11 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In) {
 
   // Any mark on a source in ordinary host memory taints every line.
   Provenance OnHost;
+  Bits Marked;
   if (From && !Source) {
     uint64_t Start = addressOf(From->start);
     S->Planned.fetchAwaited(S, Start, spanOf(*From));
-    Bits Marked = S->Host.Taint.read(Start, spanOf(*From));
+    Marked = S->Host.Taint.read(Start, spanOf(*From));
     if (!Marked.any())
       return GPUTAINT_OK;
     OnHost = S->Secrets.of(Start, Marked);
@@ -75,12 +76,19 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In) {
   if (RunsLater && !S->Contexts.isMember(S.Context))
     return GPUTAINT_DEVICE_ERROR;
 
+  // The graph will bring these labels in for as long as it exists.
+  if (RunsLater && Marked.any())
+    for (const std::string &Name :
+         naming::namesIn(S, addressOf(From->start), Marked))
+      S->Named.makeLasting(Name);
+
   abi::Request Work =
       S->Map->request(abi::Request::Spread, Target, 0, To.lines);
   Work.To = sideOf(To, Target);
   Work.From = From ? sideOf(*From, Source) : abi::Request::Side{};
   Work.Layers = atLeastOne(To.layers);
   Work.Cleans = !From;
+  Work.Labels = Marked.joined();
   Work = transfers::guarded(S, Work, *Target.In, RunsLater);
   bool Done = RunsLater && !OnHost ? S->Contexts.serve(S, Work, In)
                                    : transfers::serve(S, Work, In, OnHost);

@@ -12,15 +12,6 @@ using abi::Request;
 
 namespace {
 
-/// A variable that is declared secret stays so, whatever is copied to it.
-bool copyToDeclared(Session &S, const Transfer &T, const Location &To,
-                    const Location &From) {
-  Request Work = S->Map->request(Request::Set, To, T.Width, T.Rows, T.ToPitch);
-  if (T.From)
-    Work.From = {rowsOf(T, From, true).Address, T.FromPitch};
-  return serve(S, Work, T.In, S->Secrets.ofSource(To.In->Declared));
-}
-
 bool hasMarkedSource(Session &S, const Transfer &T) {
   if (!T.From)
     return false;
@@ -28,18 +19,27 @@ bool hasMarkedSource(Session &S, const Transfer &T) {
   return S->Host.Taint.overlaps(T.fromRow(0), T.fromSpan());
 }
 
-bool upload(Session &S, const Transfer &T, const Location &To) {
-  if (!hasMarkedSource(S, T))
-    return Allocations::isKnownClean(S, *To.In) ||
-           serve(
-               S,
-               S->Map->request(Request::Clear, To, T.Width, T.Rows, T.ToPitch),
-               T.In);
+/// The bytes also get the taint \p Added.
+bool upload(Session &S, const Transfer &T, const Location &To,
+            abi::LabelSet Added) {
+  if (!hasMarkedSource(S, T)) {
+    if (!Added && Allocations::isKnownClean(S, *To.In))
+      return true;
+    if (Added)
+      S->Secrets.clear(rowsOf(T, To, false));
+    Request Work = S->Map->request(Added ? Request::Set : Request::Clear, To,
+                                   T.Width, T.Rows, T.ToPitch);
+    Work.Labels = Added;
+    return serve(S, Work, T.In);
+  }
   S->Secrets.copy(rowsOf(T, To, false), rowsOf(T, {}, true), S.Here);
-  for (uint64_t Row = 0; Row < T.Rows; ++Row)
-    if (!writeTaint(S, To + (Row * T.ToPitch),
-                    S->Host.Taint.read(T.fromRow(Row), T.Width), T.In, true))
+  for (uint64_t Row = 0; Row < T.Rows; ++Row) {
+    Bits New = S->Host.Taint.read(T.fromRow(Row), T.Width);
+    if (Added)
+      New.merge(0, Bits(T.Width, S->Mode.layout(), Added), 0, T.Width);
+    if (!writeTaint(S, To + (Row * T.ToPitch), New, T.In, true))
       return false;
+  }
   return true;
 }
 
@@ -51,31 +51,26 @@ bool download(Session &S, const Transfer &T, const Location &From) {
   HostMemory &Host = S->Host;
   bool Tainted = Whole->any(),
        ToHost = !Tainted || !S->Device.isDeviceMemory(T.To);
-  Bits Leaked(Whole->size());
   for (uint64_t Row = 0; Row < T.Rows; ++Row) {
     Host.overwrite(T.toRow(Row), T.Width);
-    if (!Tainted)
-      continue;
-    Bits Arrived = Whole->slice(Row * T.FromPitch, T.Width);
-    if (ToHost) {
-      Host.Taint.add(T.toRow(Row), Arrived);
-      Arrived.subtract(Host.Allowed.read(T.toRow(Row), T.Width));
-    }
-    Leaked.merge(Row * T.FromPitch, Arrived, 0, T.Width);
+    if (Tainted && ToHost)
+      Host.Taint.add(T.toRow(Row), Whole->slice(Row * T.FromPitch, T.Width));
   }
-  if (Leaked.any())
-    reportLeak(S,
-               ToHost ? abi::Finding::LeakToHost : abi::Finding::LeakToUnknown,
-               T, From, Leaked, false);
-  if (Tainted)
-    S->Secrets.copy(rowsOf(T, {}, false), rowsOf(T, From, true), S.Here);
-  else if (!S->Memory.overlaps(T.To, T.toSpan()))
-    S->Secrets.clear(rowsOf(T, {}, false));
+  if (!Tainted) {
+    if (!S->Memory.overlaps(T.To, T.toSpan()))
+      S->Secrets.clear(rowsOf(T, {}, false));
+    return true;
+  }
+  Permissions Place = permissionsOf(S, T, {});
+  reportLeak(S, ToHost ? abi::Finding::LeakToHost : abi::Finding::LeakToUnknown,
+             T, From, Place, Place.refuse(std::move(*Whole)), false);
+  S->Secrets.copy(rowsOf(T, {}, false), rowsOf(T, From, true), S.Here);
   return true;
 }
 
-/// Calls \p Visit with each rule of GPUTAINT_SOURCES that names bytes of the
-/// destination, and a request that taints those. It stops at a failure.
+/// For each rule of GPUTAINT_SOURCES that names bytes of the destination, calls
+/// \p Visit with its secret and a request that marks those. It stops at a
+/// failure.
 template <typename Fn>
 bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
   for (SourceRule *Rule : To.In->Rules) {
@@ -86,14 +81,49 @@ bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
       uint64_t Start = To.Offset + (Row * T.ToPitch);
       uint64_t Begin = std::max(Start, Rule->Begin),
                End = std::min(Start + T.Width, Rule->End);
-      if (Begin < End &&
-          (!S->Map || !Devices::announceSecrets(S) ||
-           !Visit(*Rule, S->Map->request(Request::Set, {To.In, Begin},
-                                         End - Begin, RowsAtOnce, T.ToPitch))))
+      if (Begin >= End)
+        continue;
+      Secret New = useRule(S, *Rule);
+      if (!S->Map || !Devices::announceSecrets(S) ||
+           !Visit(New, S->Map->adding(New.Label, {To.In, Begin},
+                                         End - Begin, RowsAtOnce, T.ToPitch)))
         return false;
     }
   }
   return true;
+}
+
+/// Follows a copy or a fill into an allocation.
+bool arrive(Session &S, const Transfer &T, const Location &To,
+            const Location &From, bool FromHost) {
+  // Some secrets go into every byte, whatever is copied: that of a variable
+  // which is declared secret, and those of GPUTAINT_SOURCES. They come with the
+  // copy's own taint, as a running kernel must not see the bytes clean.
+  abi::LabelSet Declared = S->Map->declaredLabel(*To.In), OfRules = 0;
+  for (SourceRule *Rule : To.In->Rules)
+    if (FromHost && !To.In->HasGuards && Rule->Begin <= To.Offset &&
+        To.Offset + T.toSpan() <= Rule->End)
+      OfRules |= useRule(S, *Rule).Label;
+  if (OfRules && !Devices::announceSecrets(S))
+    return false;
+
+  bool Done = true;
+  // With one bit, the rule's own request leaves nothing else to do.
+  if (OfRules && !S->Mode.HasLabels)
+    S->Secrets.copy(rowsOf(T, To, false), rowsOf(T, From, true), S.Here);
+  else if (From)
+    Done = copyWithinMap(S, T, To, From, Request::Copy, OfRules);
+  else
+    Done = upload(S, T, To, Declared | OfRules);
+  if (Declared)
+    S->Secrets.add(rowsOf(T, To, false), S->Secrets.ofSource(To.In->Declared),
+                   Hop::Copied, S.Here);
+  if (FromHost)
+    Done &= forEachRule(S, T, To, [&](const Secret &New, const Request &Work) {
+      return serve(S, S->Mode.HasLabels ? guarded(S, Work, *To.In) : Work, T.In,
+                   New.Origin);
+    });
+  return Done;
 }
 
 bool isFromHost(Session &S, const Transfer &T, const Location &From) {
@@ -136,11 +166,13 @@ void announce(Session &S, const Transfer &T) {
                                    T.Width, T.Rows, T.ToPitch);
     if (From)
       Work.From = From.side(T.FromPitch);
+    else
+      Work.Labels = S->Host.Taint.joined(T.fromRow(0), T.fromSpan());
     Add(Work);
   }
   if (isFromHost(S, T, From))
     forEachRule(S, T, To,
-                [&](SourceRule &, const Request &Work) { return Add(Work); });
+                [&](const Secret &, const Request &Work) { return Add(Work); });
 }
 
 void follow(Session &S, const Transfer &T) {
@@ -157,26 +189,7 @@ void follow(Session &S, const Transfer &T) {
     S->Found.untracked(
         S, "a copy used memory that is not within one known allocation");
 
-  // A running kernel must not see the bytes as clean between two requests.
-  bool IsWholeSource =
-      To && FromHost && !To.In->HasGuards &&
-      std::ranges::any_of(To.In->Rules, [&](const SourceRule *Rule) {
-        return Rule->Begin <= To.Offset && To.Offset + T.toSpan() <= Rule->End;
-      });
-  bool Done = true;
-  if (IsWholeSource)
-    S->Secrets.copy(rowsOf(T, To, false), rowsOf(T, From, true), S.Here);
-  else if (!To)
-    Done = download(S, T, From);
-  else if (To.In->Declared)
-    Done = copyToDeclared(S, T, To, From);
-  else
-    Done =
-        From ? copyWithinMap(S, T, To, From, Request::Copy) : upload(S, T, To);
-  if (To && FromHost)
-    Done &= forEachRule(S, T, To, [&](SourceRule &Rule, const Request &Work) {
-      return serve(S, Work, T.In, useRule(S, Rule));
-    });
+  bool Done = To ? arrive(S, T, To, From, FromHost) : download(S, T, From);
   if (To && S->Mode.SecretsLive)
     Launches::checkResidentKernels(S, {S.Context, T.In});
   // The program may rely on the copy being complete, in any stream.
@@ -189,11 +202,12 @@ void follow(Session &S, const Transfer &T) {
 }
 
 bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
-                   const Location &From, Request::OpTy Op) {
+                   const Location &From, Request::OpTy Op, abi::LabelSet Added) {
   if (!S->Mode.SecretsLive)
     return true;
   Request Work = S->Map->request(Op, To, T.Width, T.Rows, T.ToPitch);
   Work.From = From.side(T.FromPitch);
+  Work.Labels = Added | S->Map->declaredLabel(*To.In);
   return serve(S, guarded(S, Work, *To.In), T.In);
 }
 
@@ -216,23 +230,60 @@ Rows rowsOf(const Transfer &T, const Location &At, bool IsSource) {
           IsSource ? T.FromPitch : T.ToPitch};
 }
 
-Provenance useRule(Session &S, SourceRule &Rule) {
+Secret useRule(Session &S, SourceRule &Rule) {
   Rule.Used = true;
-  return S->Secrets.ofSource(S->Graph.source(
-      Rule.Text, "named in GPUTAINT_SOURCES", StackDepot::None));
+  return naming::lastingSecret(S, Rule.Text, "named in GPUTAINT_SOURCES",
+                               StackDepot::None);
+}
+
+Permissions permissionsOf(Session &S, const Transfer &T, const Location &To) {
+  auto OfRow = [&](uint64_t Row) {
+    return To ? S->Map->guards().permissions(
+                    (To + (Row * T.ToPitch)).rangeOnMap(T.Width))
+              : S->Host.permissions(T.toRow(Row), T.Width, S->Mode.layout(),
+                                    S->Named.hasUnlabelled());
+  };
+  if (T.Rows == 1)
+    return OfRow(0);
+  Permissions All(T.fromSpan(), S->Mode.layout());
+  for (uint64_t Row = 0; Row < T.Rows; ++Row) {
+    All.merge(Row * T.FromPitch, OfRow(Row), 0, T.Width);
+    if (Row != 0 && T.FromPitch > T.Width)
+      All.Open.assign({((Row - 1) * T.FromPitch) + T.Width, Row * T.FromPitch},
+                      abi::EveryLabel);
+  }
+  return All;
 }
 
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
-                const Location &From, const Bits &Leaked, bool Withheld) {
-  auto [Begin, End] = Leaked.hull();
-  S->Found.report(
-      {.Kind = Kind,
-       .Bytes = Leaked.count(),
-       .Withheld = Withheld,
-       .Where = S.Here,
-       .In = From.In,
-       .Range = {From.Offset + Begin, From.Offset + End},
-       .From = Findings::causeIn(S, rowsOf(T, From, true).Address, Leaked)});
+                const Location &From, const Permissions &Place,
+                const Bits &Leaked, bool Withheld) {
+  Place.forEachRefusal(Leaked, [&](const Permissions::Refusal &Part) {
+    uint64_t Address = rowsOf(T, From, true).Address + Part.Offset,
+             Offset = From.Offset + Part.Offset;
+    auto [Begin, End] = Part.Taint.hull();
+    Draft New{.Kind = Kind,
+              .Bytes = Part.Taint.count(),
+              .Withheld = Withheld,
+              .Where = S.Here,
+              .In = From.In,
+              .Range = {Offset + Begin, Offset + End},
+              .From = Findings::causeIn(S, Address, Part.Taint),
+              .Secrets = naming::namesIn(S, Address, Part.Taint)};
+    if (Part.Allowed) {
+      abi::LabelSet Arrived = Part.Taint.joined();
+      Crossing Which = naming::crossingOf(
+          S, New.Secrets,
+          {Arrived, abi::LabelSet(abi::foreignLabels(Arrived, Part.Allowed)),
+           Part.Allowed, 0},
+          S->Named.within(Part.Allowed));
+      New.Kind = abi::Finding::LeakToOther;
+      New.Secrets = std::move(Which.Foreign);
+      New.Allowed = std::move(Which.Allowed);
+      New.Notes = std::move(Which.Notes);
+    }
+    S->Found.report(std::move(New));
+  });
 }
 
 } // namespace gputaint::transfers

@@ -10,8 +10,9 @@
 #ifndef GPUTAINT_RUNTIME_HOST_TRANSFERS_H
 #define GPUTAINT_RUNTIME_HOST_TRANSFERS_H
 
+#include "runtime/host/Naming.h"
 #include "runtime/host/PendingWork.h"
-#include "runtime/host/Session.h"
+#include "runtime/host/Permissions.h"
 
 namespace gputaint {
 
@@ -66,25 +67,41 @@ bool serve(Session &S, const abi::Request &Work, Stream In,
 /// runs later, \p To may have been forbidden by then.
 abi::Request guarded(Session &S, abi::Request Work, const Allocation &To,
                      bool RunsLater = false);
+/// Marks a range in a stream, whatever its guards. With \p Replaces, the bytes
+/// lose the secrets that they had.
+bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
+          Stream In, bool Replaces = false);
+/// The bytes also get the taint \p Added.
 bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
-                   const Location &From, abi::Request::OpTy Op);
+                   const Location &From, abi::Request::OpTy Op,
+                   abi::LabelSet Added = 0);
 /// Replaces the taint of a range, whose bytes must have their provenance
-/// already. With \p Checks, a secret in a reported byte is a finding.
+/// already. With \p Checks, a secret in a reported byte is a finding. A variable
+/// that is declared secret stays so.
 bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
                 bool Checks);
 /// Likewise, outside the program's streams.
 bool writeTaintNow(Session &S, const Location &To, const Bits &New);
+/// Likewise, but the bytes keep the taint that they have.
+bool addTaintNow(Session &S, const Location &To, const Bits &New);
+/// Zeroes and cleans those of the \p Chosen bytes that have all of \p Labels.
+bool eraseNow(Session &S, const Location &At, const Bits &Chosen,
+              abi::LabelSet Labels);
 /// Of the source's whole span. It is empty if the source is known to be clean.
 std::optional<Bits> taintOfSource(Session &S, const Transfer &T,
                                   const Location &From);
 /// The rows of one side of \p T, which is at \p At if it is on the map.
 Rows rowsOf(const Transfer &T, const Location &At, bool IsSource);
 /// Says that a source has brought a secret in, and returns that secret.
-Provenance useRule(Session &S, SourceRule &Rule);
-/// Reports a copy of which the bytes \p Leaked, by source offset, leak. Call
-/// this before the copy is traced.
+Secret useRule(Session &S, SourceRule &Rule);
+/// What the destination allows, by the offsets of the source's bytes. Those
+/// between its rows are open.
+Permissions permissionsOf(Session &S, const Transfer &T, const Location &To);
+/// Reports a copy whose bytes \p Leaked have been refused by \p Place. It is of
+/// the \p Kind given where that allows nothing. Call this before the copy is
+/// traced.
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
-                const Location &From, const Bits &Leaked, bool Withheld);
+                const Location &From, const Permissions &Place, const Bits &Leaked, bool Withheld);
 /// @}
 
 } // namespace transfers

@@ -66,51 +66,93 @@ Request guarded(Session &S, Request Work, const Allocation &To,
   return Work;
 }
 
+bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
+          Stream In, bool Replaces) {
+  Rows Bytes{At.rangeOnMap(0).Begin, Size};
+  if (Replaces)
+    S->Secrets.clear(Bytes);
+  S->Secrets.add(Bytes, New.Origin, Hop::Marked, S.Here);
+  if (!At.In->IsOnMap || !Devices::announceSecrets(S))
+    return false;
+  Request Work = S->Map->adding(New.Label, At, Size);
+  Work.OnlyAdds = !Replaces;
+  return serve(S, Work, In);
+}
+
 namespace {
 
-/// Makes the requests that give a range the taint \p New, and passes each to
-/// \p Serve. If that is told to wait, it must, since the request reads a
-/// staging buffer.
+/// Passes \p Serve a request of the kind \p Op for each part of \p Bitmap that
+/// fits a staging buffer. It must wait for each, since the buffer is reused.
 template <typename Fn>
-bool forEachRequest(Session &S, const Location &To, const Bits &New, Fn Serve) {
-  uint64_t Size = New.size(), Count = New.count();
-  if (!To.In->IsOnMap || (Count != 0 && !Devices::announceSecrets(S)))
-    return false;
-  if (Count == 0 || Count == Size)
-    return Serve(
-        S->Map->request(Count ? Request::Set : Request::Clear, To, Size),
-        false);
-
-  constexpr uint64_t ChunkBytes = DeviceMap::StagingBytes * 8;
-  uint64_t Staging = S->Map->takeStaging();
+bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
+                   const Bits &Bitmap, Fn Serve) {
+  abi::Layout Map = S->Map->layout();
+  if (Bitmap.layout() != Map)
+    return forEachStaged(S, Op, To, Bitmap.inLayout(Map), Serve);
+  uint64_t ChunkBytes = DeviceMap::StagingBytes * 8 / Map.bitsPerByte(),
+           Staging = S->Map->takeStaging();
   if (!Staging)
     return false;
-  for (uint64_t Done = 0; Done < Size; Done += ChunkBytes) {
-    Request Work = S->Map->request(Request::Copy, To + Done,
-                                   std::min(ChunkBytes, Size - Done));
+  for (uint64_t Done = 0; Done < Bitmap.size(); Done += ChunkBytes) {
+    Request Work = S->Map->request(Op, To + Done,
+                                   std::min(ChunkBytes, Bitmap.size() - Done));
     Work.Staged = Staging;
-    if (!S->Device.write(Staging, New.words() + (Done / abi::BytesPerWord),
-                         abi::wordsFor(Work.Width) * sizeof(uint32_t)) ||
-        !Serve(Work, true) || !To.In->IsOnMap)
+    if (!S->Device.write(Staging, Bitmap.words() + abi::wordsFor(Map, Done),
+                         abi::wordsFor(Map, Work.Width) * sizeof(uint32_t)) ||
+        !Serve(Work) || !To.In->IsOnMap)
       return false;
   }
   S->Map->returnStaging(Staging);
   return true;
 }
 
+/// Makes the requests that give a range the taint \p New, and passes each to
+/// \p Serve. If one reads a staging buffer, that must wait for it.
+template <typename Fn>
+bool forEachRequest(Session &S, const Location &To, const Bits &New, Fn Serve) {
+  abi::LabelSet Joined = New.joined();
+  if (!To.In->IsOnMap || (Joined && !Devices::announceSecrets(S)))
+    return false;
+  abi::LabelSet Declared = S->Map->declaredLabel(*To.In);
+  if (!New.isAll(Joined))
+    return forEachStaged(S, Request::Copy, To, New, [&](Request Work) {
+      Work.Labels = Declared;
+      return Serve(Work);
+    });
+  Request Work = S->Map->request(
+      Joined | Declared ? Request::Set : Request::Clear, To, New.size());
+  Work.Labels = Joined | Declared;
+  return Serve(Work);
+}
+
 } // namespace
 
 bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
                 bool Checks) {
-  return forEachRequest(S, To, New, [&](const Request &Work, bool MustWait) {
+  return forEachRequest(S, To, New, [&](const Request &Work) {
     return serve(S, Checks ? guarded(S, Work, *To.In) : Work, In) &&
-           (!MustWait || Devices::waitForStream(S, In));
+           (!Work.Staged || Devices::waitForStream(S, In));
   });
 }
 
 bool writeTaintNow(Session &S, const Location &To, const Bits &New) {
-  return forEachRequest(S, To, New, [&](const Request &Work, bool) {
+  return forEachRequest(S, To, New, [&](const Request &Work) {
     return S->Contexts.serveNow(S, Work, *To.In);
+  });
+}
+
+bool addTaintNow(Session &S, const Location &To, const Bits &New) {
+  return forEachRequest(S, To, New, [&](Request Work) {
+    Work.OnlyAdds = true;
+    return S->Contexts.serveNow(S, Work, *To.In);
+  });
+}
+
+bool eraseNow(Session &S, const Location &At, const Bits &Chosen,
+              abi::LabelSet Labels) {
+  return forEachStaged(S, Request::Erase, At, Chosen, [&](Request Work) {
+    Work.Labels = Labels;
+    return S->Contexts.serveNow(S, Work, *At.In);
   });
 }
 

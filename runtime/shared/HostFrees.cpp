@@ -64,15 +64,20 @@ void *resize(void *Old, size_t OldSize, size_t NewSize, void *Failed,
   HostMemory &Host = Runtime::get().Host;
   uint64_t From = addressOf(Old);
   Bits Taint = Host.Taint.read(From, OldSize),
-       Allowed = Host.Allowed.read(From, OldSize);
+       Allowed = Host.Allowed.read(From, OldSize),
+ Reserved = Host.Reserved.read(From, OldSize),
+ Retired = Host.Retired.read(From, OldSize);
   Host.release(From, OldSize);
   void *New = Resize();
   bool HasFailed = New == Failed && NewSize != 0;
   uint64_t To = HasFailed ? From : addressOf(New),
            Kept = HasFailed ? OldSize : std::min(OldSize, NewSize);
   Host.Taint.add(To, Taint.slice(0, Kept));
-  if (To == From)
+  Host.Retired.add(To, Retired.slice(0, Kept));
+  if (To == From) {
     Host.Allowed.add(To, Allowed.slice(0, Kept));
+    Host.Reserved.add(To, Reserved.slice(0, Kept));
+  }
   return New;
 }
 

@@ -120,7 +120,7 @@ struct PageTablesTest : testing::Test {
   }
 
   MemoryDriver Device;
-  Slabs Shadows{Device};
+  Slabs Shadows{Device, OneBit};
   Guards ByteGuards;
   PageTables Pages{Device, Shadows, ByteGuards};
 };
