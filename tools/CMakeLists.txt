@@ -1,12 +1,43 @@
-add_library(gputaint_flags STATIC common/Flags.cpp driver/Families.cpp driver/Nvcc.cpp
-  common/Toolchain.cpp)
+add_library(gputaint_flags STATIC common/Flags.cpp common/Toolchain.cpp)
 target_link_libraries(gputaint_flags PUBLIC gputaint_common)
 set_source_files_properties(common/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
 
-add_executable(gputaint_driver driver/CompilerDriver.cpp)
-set_target_properties(gputaint_driver PROPERTIES OUTPUT_NAME gputaint-clang++)
-target_link_libraries(gputaint_driver PRIVATE gputaint_flags)
+add_library(gputaint_drivers STATIC
+  driver/Clang.cpp
+  driver/ClangLine.cpp
+  driver/Families.cpp
+  driver/Link.cpp
+  driver/Nvcc.cpp
+  driver/NvccLine.cpp
+  driver/NvccOptions.cpp
+  driver/NvccQuestions.cpp
+  driver/NvccSources.cpp
+  driver/NvccTargets.cpp
+  driver/NvccTranslation.cpp
+  driver/Targets.cpp
+)
+target_compile_definitions(gputaint_drivers PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gputaint_drivers PUBLIC gputaint_flags)
+target_include_directories(gputaint_drivers SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(gputaint_drivers PRIVATE -fno-rtti)
+endif()
+gputaint_precompile(gputaint_drivers)
+
+# Loading LLVM's shared library would take longer than all else that a driver does. So the drivers
+# take the little that they need from its archives, and leave objects for `gputaint` to read.
+function(gputaint_add_driver target name main)
+  add_executable(${target} driver/${main})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(${target} PRIVATE gputaint_drivers
+    $<TARGET_FILE:LLVMOption> $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle> Threads::Threads
+    ${CMAKE_DL_LIBS})
+  install(TARGETS ${target} RUNTIME DESTINATION bin)
+endfunction()
+gputaint_add_driver(gputaint_driver gputaint-clang++ ClangMain.cpp)
+gputaint_add_driver(gputaint_nvcc gputaint-nvcc NvccMain.cpp)
+gputaint_add_driver(gputaint_hipcc gputaint-hipcc HipccMain.cpp)
 
 add_library(gputaint_verify STATIC
   common/SassWrites.cpp
@@ -25,18 +56,18 @@ add_library(gputaint_verify STATIC
 )
 target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 
-add_executable(gputaint driver/Doctor.cpp driver/EmulatorLink.cpp driver/SelfTest.cpp Tool.cpp
+add_executable(gputaint driver/Binaries.cpp driver/Doctor.cpp driver/EmulatorLink.cpp driver/SelfTest.cpp Tool.cpp
   patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Sleds.cpp patch/Wipe.cpp
   report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
   report/Terminal.cpp)
 gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gputaint PRIVATE gputaint_flags gputaint_verify
+target_link_libraries(gputaint PRIVATE gputaint_drivers gputaint_verify
   nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 gputaint_precompile(gputaint)
 
-install(TARGETS gputaint gputaint_driver RUNTIME DESTINATION bin)
+install(TARGETS gputaint RUNTIME DESTINATION bin)
 gputaint_install_file(../test/gpu/self_test.cu share/gputaint/self_test.cu)
 foreach(tool fatbinary ptxas)
   gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/bin/${tool})
@@ -44,6 +75,18 @@ foreach(tool fatbinary ptxas)
 endforeach()
 foreach(tool clang-nvlink-wrapper lld)
   gputaint_install_file(shims/emulate/linker libexec/gputaint/emulate/bin/${tool})
+endforeach()
+
+foreach(tool device-link gputaint-ld)
+  gputaint_install_file(shims/${tool} libexec/gputaint/${tool})
+endforeach()
+gputaint_install_file(../include/gputaint/device_link.h include/gputaint/device_link.h)
+# The toolkit's headers that test __NVCC__, which gputaint-nvcc defines.
+foreach(header cooperative_groups.h cooperative_groups/memcpy_async.h cooperative_groups/reduce.h
+    cooperative_groups/scan.h cuda/std/__cccl/compiler.h cuda/std/__functional/invoke.h nv/target)
+  configure_file(shims/without_nvcc.h.in without_nvcc/${header} @ONLY)
+  gputaint_install_file(${CMAKE_CURRENT_BINARY_DIR}/without_nvcc/${header}
+    include/gputaint/nvcc/${header})
 endforeach()
 
 foreach(vendor ${GPUTAINT_VENDORS})

@@ -2,9 +2,11 @@
 
 #include "common/Process.h"
 #include "tools/common/Flags.h"
+#include "tools/driver/Binaries.h"
+#include "tools/driver/ClangLine.h"
 #include "tools/driver/Doctor.h"
 #include "tools/driver/EmulatorLink.h"
-#include "tools/driver/Nvcc.h"
+#include "tools/driver/NvccTranslation.h"
 #include "tools/patch/Hooks.h"
 #include "tools/report/Command.h"
 #include "tools/verify/Command.h"
@@ -35,17 +37,6 @@ std::string usage() {
          BuildOptions::help();
 }
 
-std::string quotedForShell(const std::string &Word) {
-  std::string Result;
-  for (char C : Word) {
-    if (std::string_view(" \t\"'\\$`&|;<>()*?#").find(C) !=
-        std::string_view::npos)
-      Result += '\\';
-    Result += C;
-  }
-  return Result;
-}
-
 void printFlags(const Arguments &Given) {
   BuildOptions Options;
   bool Compile = false, Link = false;
@@ -63,13 +54,28 @@ void printFlags(const Arguments &Given) {
     else if (!Options.take(Argument))
       throw UsageError("unknown argument '" + Argument + "'\n" + usage());
   }
-  std::string Line;
-  for (const Arguments &Flags :
-       {Compile || !Link ? Options.compileFlags() : Arguments(),
-        Link || !Compile ? Options.linkFlags() : Arguments()})
-    for (const std::string &Flag : Flags)
-      Line += (Line.empty() ? "" : " ") + quotedForShell(Flag);
-  std::cout << Line << '\n';
+  // Builds give the same flags to C and assembly files, which use only some.
+  // Those for the link alone stay bare, so that gcc takes them too.
+  Arguments Flags;
+  if (Link && !Compile) {
+    Flags = Options.linkFlags();
+  } else {
+    Arguments Wanted = Options.compileFlags();
+    if (Link == Compile)
+      append(Wanted, Options.linkFlags());
+    appendQuietly(Flags, Wanted);
+  }
+  std::cout << shellLine(Flags) << '\n';
+}
+
+/// Runs CMake's command \p Given for clang, in which a project's flags may be
+/// meant for nvcc.
+int launch(const Arguments &Given) {
+  NvccLine Line(Given, Grammar::Clang);
+  if (Line.needsSteps())
+    throw UsageError("this command needs nvcc's own steps; use gputaint-nvcc "
+                     "as CMAKE_CUDA_COMPILER in place of the toolchain file");
+  return runAndWait(translateForClang(Line, /*ForDriver=*/false));
 }
 
 } // namespace
@@ -86,13 +92,15 @@ int main(int Count, char **Values) try {
       (Chip.empty() || Chip.consume_front("=")))
     return runSelfTest(Chip.str()) ? 0 : 1;
   if (Command == "--as-launcher" && !Rest.empty())
-    return runAndWait(translateNvccOptions(Rest));
+    return launch(Rest);
   if (Command == "--as-fatbinary")
     return patch::runFatbinary(Rest, verify::findGaps);
   if (Command == "--as-ptxas")
     return patch::runPtxas(Rest);
   if (Command == "--as-lld")
     linkForEmulator(Rest);
+  else if (Command == "--as-reader")
+    printBinaries(Rest);
   else if (Command == "flags")
     printFlags(Rest);
   else if (Command == "--help")

@@ -6,9 +6,7 @@
 #include "common/Text.h"
 
 #include <algorithm>
-#include <fstream>
 #include <ranges>
-#include <sstream>
 
 namespace gputaint {
 
@@ -91,18 +89,6 @@ std::string linkEach(std::string Flag, const Arguments &Libraries) {
   return "-Wl,--push-state,--no-as-needed" + Flag + ",--pop-state";
 }
 
-/// By the function with which an object, or an archive's, registers its code.
-std::optional<Vendor> vendorOfObject(const std::string &Path) {
-  std::ostringstream Contents;
-  Contents << std::ifstream(Path, std::ios::binary).rdbuf();
-  for (auto [Sign, Which] : {std::pair("__hipRegisterFatBinary", Vendor::Hip),
-                             std::pair("__cudaRegisterFatBinary", Vendor::Cuda),
-                             std::pair("amdgcn-amd-amdhsa", Vendor::Hip)})
-    if (Contents.view().find(Sign) != std::string_view::npos)
-      return Which;
-  return std::nullopt;
-}
-
 } // namespace
 
 std::string useHooks(bool Emulate) {
@@ -122,11 +108,18 @@ void BuildOptions::observe(const std::string &Argument,
   if (Spelling == "-xhip" || Argument.ends_with(".hip") ||
       Argument == "--hip-link" || Argument.starts_with("--offload-arch=gfx"))
     OfSources = Vendor::Hip;
-  else if (!OfSources && (Spelling == "-xcuda" || Argument.ends_with(".cu")))
+  else if (!OfSources && (Spelling == "-xcuda" || Spelling == "-xcu" ||
+                          Argument.ends_with(".cu")))
     OfSources = Vendor::Cuda;
-  else if (!OfObjects && Previous != "-o" &&
-           (Argument.ends_with(".o") || Argument.ends_with(".a")))
-    OfObjects = vendorOfObject(Argument);
+}
+
+void BuildOptions::suggestCudaToolkit(const std::filesystem::path &Root) {
+  if (Root.empty() || ToolkitPaths.contains(Vendor::Cuda))
+    return;
+  std::error_code Ignored;
+  if (std::filesystem::exists(Root / "nvvm/libdevice", Ignored) &&
+      std::filesystem::exists(Root / "include/cuda_runtime.h", Ignored))
+    ToolkitPaths[Vendor::Cuda] = Root;
 }
 
 Vendor BuildOptions::vendor() const {
@@ -182,6 +175,12 @@ std::string BuildOptions::mode() const {
   return Found == Values.end() ? "both" : Found->second;
 }
 
+bool BuildOptions::rejectsGaps() const {
+  auto Incomplete = Values.find("incomplete");
+  return mode() == "erase" &&
+         (Incomplete == Values.end() || Incomplete->second == "reject");
+}
+
 Toolkit BuildOptions::toolkit() const {
   auto Chosen = ToolkitPaths.find(vendor());
   return Toolkit::find(vendor(),
@@ -212,9 +211,7 @@ void BuildOptions::addCudaFlags(Arguments &Flags) const {
   if (!isDefaultToolkit(toolkit()))
     for (const char *Tool : {"-Xcuda-ptxas", "-Xcuda-fatbinary"})
       Flags.insert(Flags.end(), {Tool, ToolkitFlag + toolkit().Root.string()});
-  auto Incomplete = Values.find("incomplete");
-  if (mode() == "erase" &&
-      (Incomplete == Values.end() || Incomplete->second == "reject"))
+  if (rejectsGaps())
     Flags.insert(Flags.end(), {"-Xcuda-fatbinary", StrictFlag});
 }
 
@@ -314,15 +311,19 @@ Arguments BuildOptions::staticRuntimeFlags() const {
 
 Arguments BuildOptions::linkFlags() const {
   const VendorNames &Names = namesOf(vendor());
+  bool HasDeviceLink = LinksDeviceCode.value_or(Relocatable);
   Arguments Flags =
       LinksStatically ? staticRuntimeFlags() : sharedRuntimeFlags();
+  // In that folder, names such as -lcublas lead to the emulator.
+  if (vendor() == Vendor::Cuda && Emulate)
+    Flags.push_back("-L" + (hooks(true) / "lib").string());
   if (vendor() == Vendor::Hip) {
     Flags.emplace_back("-no-hip-rt");
-    if (Relocatable)
+    if (HasDeviceLink)
       Flags.emplace_back("--hip-link");
-    if (Relocatable && Emulate)
+    if (HasDeviceLink && Emulate)
       Flags.push_back(useHooks(true));
-  } else if (Relocatable) {
+  } else if (HasDeviceLink) {
     // The second clang, which runs nvlink, is not told of the toolkit.
     std::string Root = Names.PathOption + toolkit().Root.string();
     Flags.insert(Flags.end(),
@@ -336,7 +337,7 @@ Arguments BuildOptions::linkFlags() const {
         Flags.push_back(concat("-Wl,--should-extract=", Chip.Name, Suffix));
     }
   }
-  if (vendor() == Vendor::Cuda && Relocatable && (Emulate || erases())) {
+  if (vendor() == Vendor::Cuda && HasDeviceLink && (Emulate || erases())) {
     // This reaches clang's linker wrapper, which only such links go through.
     Flags.push_back(std::string("-Wl,") + Names.PathOption +
                     hooks(Emulate).string());
@@ -344,6 +345,35 @@ Arguments BuildOptions::linkFlags() const {
       Flags.push_back("-Wl,--device-compiler=" + useHooks(true));
   }
   return Flags;
+}
+
+std::vector<std::filesystem::path> BuildOptions::sharedLibraries() const {
+  std::filesystem::path Own = installPrefix() / "lib";
+  const VendorNames &Names = namesOf(vendor());
+  std::vector<std::filesystem::path> Files;
+  auto Add = [&](const std::filesystem::path &Folder, const std::string &Name) {
+    Files.push_back(Folder / ("lib" + Name + ".so"));
+  };
+  if (mode() != "off")
+    Add(Own, Names.Runtime);
+  if (!Emulate)
+    Add(toolkit().Libraries, Names.VendorRuntime);
+  else
+    for (const std::string &Name : librariesUnderRuntime())
+      Add(Own, Name);
+  return Files;
+}
+
+Arguments BuildOptions::record() const {
+  std::string Text = Emulate ? " --emulate" : "";
+  if (mode() != "both")
+    Text += " --gputaint-mode=" + mode();
+  if (LinksStatically)
+    Text += " --gputaint-runtime=static";
+  if (Text.empty())
+    return {};
+  // Clang puts the text in the section .GCC.command.line.
+  return {"-Xclang", "-record-command-line", "-Xclang", RecordPrefix + Text};
 }
 
 std::string BuildOptions::help() {

@@ -28,6 +28,9 @@ constexpr char ToolkitFlag[] = "--gputaint-toolkit=";
 /// With a number after it, this chooses the version of AMD's code objects.
 constexpr char CodeObjectFlag[] = "-mcode-object-version=";
 
+/// This starts the text that BuildOptions::record() leaves in an object.
+constexpr char RecordPrefix[] = "gputaint:";
+
 /// Returns the flag that points clang at the hooks, or at the emulator's
 /// stand-ins for the toolkit's tools.
 std::string useHooks(bool Emulate);
@@ -41,19 +44,38 @@ public:
   /// Learns from an argument that is for clang.
   void observe(const std::string &Argument, const std::string &Previous);
 
+  /// Learns that an input of the link has device code. The first one counts.
+  void observeObject(Vendor Which) { OfObjects = OfObjects.value_or(Which); }
+
+  /// Uses the toolkit at \p Root if there is one, unless another is named.
+  void suggestCudaToolkit(const std::filesystem::path &Root);
+
+  /// These override whether the link includes relocatable device code, which
+  /// otherwise follows `-fgpu-rdc`.
+  void linkDeviceCode() { LinksDeviceCode = true; }
+  void skipDeviceLink() { LinksDeviceCode = false; }
+
   bool emulates() const { return Emulate; }
+  bool compilesRelocatable() const { return Relocatable; }
+  bool erases() const { return mode() == "both" || mode() == "erase"; }
+  /// Whether what cannot be erased is an error.
+  bool rejectsGaps() const;
   Vendor vendor() const;
   Toolkit toolkit() const;
   Arguments compileFlags() const;
   /// These go before any other library.
   Arguments linkFlags() const;
+  /// The files that a program needs in place of libcudart, in their order.
+  std::vector<std::filesystem::path> sharedLibraries() const;
+  /// Returns the flags that leave, in each object, those of these options that
+  /// its link needs too.
+  Arguments record() const;
 
   static std::string help();
 
 private:
   std::string mode() const;
   bool tracks() const { return mode() == "both" || mode() == "track"; }
-  bool erases() const { return mode() == "both" || mode() == "erase"; }
 
   void addCudaFlags(Arguments &Flags) const;
   void addHipFlags(Arguments &Flags) const;
@@ -64,6 +86,7 @@ private:
 
   bool Emulate = false, Relocatable = false, WideWaves = false,
        LinksStatically = false, HasGenericChip = false;
+  std::optional<bool> LinksDeviceCode;
   /// The user's own CodeObjectFlag, if any.
   std::string ChosenCodeObject;
   /// What the arguments show that the sources are, and the objects.

@@ -1,4 +1,9 @@
-//===- Nvcc.h - nvcc's options as clang's -----------------------*- C++ -*-===//
+//===- Nvcc.h - Builds what nvcc would --------------------------*- C++ -*-===//
+//
+// As nvcc does, this compiles each source by itself, and then links, archives
+// or runs the result. Every step is a command for clang or for binutils.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_DRIVER_NVCC_H
 #define GPUTAINT_TOOLS_DRIVER_NVCC_H
@@ -7,9 +12,8 @@
 
 namespace gputaint {
 
-/// Replaces the common options that only nvcc has, and drops the architectures
-/// that the emulator would not run.
-Arguments translateNvccOptions(const Arguments &Given);
+/// Runs a command line in nvcc's grammar, and returns the exit status.
+int runNvcc(const Arguments &Given);
 
 } // namespace gputaint
 

@@ -1,0 +1,82 @@
+//===- NvccQuestions.cpp - What build systems ask nvcc --------------------===//
+
+#include "tools/driver/NvccQuestions.h"
+
+#include "common/Text.h"
+#include "tools/driver/NvccTranslation.h"
+#include "tools/driver/Targets.h"
+
+#include <iostream>
+
+namespace gputaint {
+namespace {
+
+std::string inQuotes(const char *Option, const std::filesystem::path &Path) {
+  return concat('"', Option, Path.string(), '"');
+}
+
+std::string libraryFolders(const Toolkit &Kit) {
+  return inQuotes("-L", Kit.Libraries / "stubs") + " " +
+         inQuotes("-L", Kit.Libraries);
+}
+
+void printArchitectures(const Toolkit &Kit, bool Virtual, bool Real) {
+  for (const SmName &Name : supportedArchitectures(Kit))
+    if (Virtual && Real)
+      std::cout << "arch=compute_" << Name.Number << ",code=" << Name.text()
+                << '\n';
+    else
+      std::cout << (Virtual ? "compute_" : "sm_") << Name.Number << '\n';
+}
+
+} // namespace
+
+bool answerQuestion(const NvccLine &Line, const BuildOptions &Options) {
+  bool Virtual = Line.has("list-gpu-arch"), Real = Line.has("list-gpu-code");
+  if (Line.has("help"))
+    std::cout << "usage: gputaint-nvcc [OPTION...] FILE...\n\n"
+              << "gputaint's options:\n"
+              << BuildOptions::help()
+              << "  --cuda-path=DIR\n      the toolkit\n\n"
+              << "nvcc's options, and what becomes of each:\n"
+              << NvccLine::help();
+  else if (Line.has("version"))
+    std::cout << "gputaint-nvcc " GPUTAINT_VERSION ", which stands in for "
+                 "nvcc: NVIDIA (R) Cuda compiler driver\n"
+              << "Cuda compilation tools, release "
+              << Options.toolkit().release() << ", V"
+              << fullVersion(Options.toolkit()) << '\n';
+  else if (Virtual || Real)
+    printArchitectures(Options.toolkit(), Virtual, Real);
+  else
+    return false;
+  return true;
+}
+
+void printSettings(const Toolkit &Kit, const Arguments &Architectures) {
+  std::cerr << "#$ TOP=" << Kit.Root.string() << "\n#$ NVVMIR_LIBRARY_DIR="
+            << (Kit.Root / "nvvm/libdevice").string()
+            << "\n#$ INCLUDES=" << inQuotes("-I", Kit.Root / "include");
+  if (Kit.Major >= 13)
+    std::cerr << "\n#$ SYSTEM_INCLUDES=\"-isystem\" "
+              << inQuotes("", Kit.Root / "include/cccl");
+  std::cerr << "\n#$ LIBRARIES=" << libraryFolders(Kit)
+            << "\n#$ ARCHITECTURES=";
+  for (const std::string &Name : Architectures)
+    std::cerr << " -arch compute_" << Name.substr(Name.find('_') + 1);
+  std::cerr << '\n';
+}
+
+/// CMake takes the first word of this line as the linker of its CUDA targets,
+/// and adds the libraries to the targets that it links with the C++ compiler.
+/// It keeps only what follows `-l`, and gives the program a run path only for a
+/// library that is named in full. The line has no `-lcudart`, which CMake would
+/// put ahead of the runtime.
+void printHostLink(const BuildOptions &Options) {
+  std::cerr << inQuotes("", installPrefix() / "libexec/gputaint/gputaint-ld");
+  for (const std::filesystem::path &Library : Options.sharedLibraries())
+    std::cerr << ' ' << inQuotes("-l", Library);
+  std::cerr << " -lstdc++ -lm " << libraryFolders(Options.toolkit()) << '\n';
+}
+
+} // namespace gputaint

@@ -1,0 +1,41 @@
+//===- NvccTranslation.h - nvcc's options as clang's ------------*- C++ -*-===//
+
+#ifndef GPUTAINT_TOOLS_DRIVER_NVCCTRANSLATION_H
+#define GPUTAINT_TOOLS_DRIVER_NVCCTRANSLATION_H
+
+#include "tools/driver/NvccLine.h"
+
+namespace gputaint {
+
+/// What `--default-stream per-thread` defines in every source.
+constexpr char PerThreadMacro[] = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1";
+
+/// Returns the words of \p Line that have one of \p Scopes.
+Arguments wordsFor(const NvccLine &Line, unsigned Scopes);
+
+/// Whether \p Line asks for relocatable device code.
+bool isRelocatable(const NvccLine &Line);
+
+/// Returns clang's options for what nvcc does to device code: its optimisation,
+/// debug information, arithmetic and default stream. \p Optimises is false if
+/// another option already sets the level.
+Arguments deviceFlags(const NvccLine &Line, bool Optimises);
+
+/// Returns the option that makes an object refer to its device link; see
+/// DeviceLinkPrefix. \p Identity tells the object from the program's others.
+Arguments deviceLinkFlags(const Arguments &Identity);
+
+/// Returns the toolkit's full version, such as "13.0.88".
+std::string fullVersion(const Toolkit &Kit);
+
+/// Returns the definitions of `__CUDACC_VER_MAJOR__` and its kin.
+Arguments versionMacros(const Toolkit &Kit);
+
+/// Turns \p Line, which is in clang's grammar, into one without nvcc's options,
+/// and fits its architectures to the build. \p ForDriver is false if plain
+/// clang will link the result.
+Arguments translateForClang(const NvccLine &Line, bool ForDriver = true);
+
+} // namespace gputaint
+
+#endif
