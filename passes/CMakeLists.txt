@@ -10,8 +10,10 @@ add_library(GPUTaint MODULE
   analysis/Addresses.cpp
   analysis/ControlRegions.cpp
   analysis/Declarations.cpp
+  analysis/Divisions.cpp
   analysis/Effects.cpp
   analysis/Footprint.cpp
+  analysis/IgnoredBytes.cpp
   analysis/Lockstep.cpp
   erase/Gaps.cpp
   erase/GlobalMemory.cpp
@@ -33,13 +35,17 @@ add_library(GPUTaint MODULE
   prepare/Annotations.cpp
   prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
+  prepare/Duplication.cpp
   prepare/Exits.cpp
   prepare/FuseMultiplyAdds.cpp
   prepare/IgnoreList.cpp
   prepare/MergeStores.cpp
   prepare/NativePaths.cpp
   prepare/Prepare.cpp
+  prepare/SameOnAllPaths.cpp
+  prepare/SplitComparisons.cpp
   shadow/Calls.cpp
+  shadow/Checks.cpp
   shadow/Images.cpp
   shadow/Lanes.cpp
   shadow/LoadBatch.cpp
@@ -50,12 +56,16 @@ add_library(GPUTaint MODULE
   shadow/Track.cpp
   shadow/Values.cpp
   shadow/Withholding.cpp
+  shadow/Zeros.cpp
+  target/Arithmetic.cpp
   target/Target.cpp
   target/amdgpu/AMDGPU.cpp
+  target/amdgpu/AMDGPUArithmetic.cpp
   target/amdgpu/AMDGPUEffects.cpp
   target/amdgpu/AMDGPULanes.cpp
   target/amdgpu/AMDGPUWipe.cpp
   target/nvptx/NVPTX.cpp
+  target/nvptx/NVPTXArithmetic.cpp
   target/nvptx/NVPTXBackEnd.cpp
   target/nvptx/NVPTXDescriptor.cpp
   target/nvptx/NVPTXFragments.cpp

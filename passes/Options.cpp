@@ -12,7 +12,9 @@ namespace {
 
 enum class FilterKind : uint8_t { Both, Forward, Backward, None };
 enum class Incomplete : uint8_t { Reject, Accept };
-enum class Check : uint8_t { Branch, Address };
+enum class Check : uint8_t { Branch, Address, Division, All };
+enum class AddressRule : uint8_t { On, Loads, Off };
+enum class ZeroRule : uint8_t { Strict, Finite };
 enum class Switch : uint8_t { On, Off };
 
 auto onOrOff() {
@@ -42,9 +44,18 @@ cl::opt<Switch> LabelsOption("gputaint-labels",
 cl::opt<Switch> NativeOption("gputaint-native",
                              cl::desc("Skip tracking until there is a secret"),
                              cl::init(Switch::On), onOrOff());
-cl::opt<Switch> AddressOption("gputaint-address",
-                              cl::desc("Secret addresses taint"),
-                              cl::init(Switch::On), onOrOff());
+cl::opt<ZeroRule>
+    ZeroOption("gputaint-zero", cl::desc("Where a clean zero hides a secret"),
+               cl::init(ZeroRule::Strict),
+               cl::values(clEnumValN(ZeroRule::Strict, "strict", "in integers"),
+                          clEnumValN(ZeroRule::Finite, "finite",
+                                     "also in finite floats")));
+cl::opt<AddressRule> AddressOption(
+    "gputaint-address", cl::desc("What a secret address taints"),
+    cl::init(AddressRule::On),
+    cl::values(clEnumValN(AddressRule::On, "on", "what is loaded or stored"),
+               clEnumValN(AddressRule::Loads, "loads", "what is loaded"),
+               clEnumValN(AddressRule::Off, "off", "nothing")));
 cl::opt<Switch> ControlOption("gputaint-control",
                               cl::desc("Secret conditions taint"),
                               cl::init(Switch::On), onOrOff());
@@ -66,7 +77,9 @@ cl::bits<Check>
     CheckOption("gputaint-check", cl::CommaSeparated,
                 cl::desc("What else must not depend on a secret"),
                 cl::values(clEnumValN(Check::Branch, "branch", ""),
-                           clEnumValN(Check::Address, "address", "")));
+                           clEnumValN(Check::Address, "address", ""),
+                           clEnumValN(Check::Division, "division", ""),
+                           clEnumValN(Check::All, "all", "")));
 cl::list<std::string>
     IgnoreListOption("gputaint-ignorelist",
                      cl::desc("Functions and files not to track"));
@@ -83,21 +96,29 @@ cl::opt<bool> EmulateOption("gputaint-emulate", cl::Hidden,
 cl::opt<bool> LinkOption("gputaint-link", cl::Hidden, cl::init(true),
                          cl::desc("Link and inline the device runtime"));
 
-} // namespace
-
-PassOptions PassOptions::fromCommandLine() {
+FilterOptions filterOptions() {
   auto Filters = [](FilterKind Direction) {
     return FilterOption == FilterKind::Both || FilterOption == Direction;
   };
+  auto Checks = [](Check Which) {
+    return CheckOption.isSet(Which) || CheckOption.isSet(Check::All);
+  };
+  return {.Forward = Filters(FilterKind::Forward),
+          .Backward = Filters(FilterKind::Backward),
+          .LoadAddress = AddressOption != AddressRule::Off,
+          .StoreAddress = AddressOption == AddressRule::On,
+          .Control = ControlOption == Switch::On,
+          .FiniteZeros = ZeroOption == ZeroRule::Finite,
+          .ChecksBranches = Checks(Check::Branch),
+          .ChecksAddresses = Checks(Check::Address),
+          .ChecksDivisions = Checks(Check::Division)};
+}
+
+} // namespace
+
+PassOptions PassOptions::fromCommandLine() {
   return {.Mode = ModeOption,
-          .Tracking = {.Filtering = {.Forward = Filters(FilterKind::Forward),
-                                     .Backward = Filters(FilterKind::Backward),
-                                     .Address = AddressOption == Switch::On,
-                                     .Control = ControlOption == Switch::On,
-                                     .ChecksBranches =
-                                         CheckOption.isSet(Check::Branch),
-                                     .ChecksAddresses =
-                                         CheckOption.isSet(Check::Address)},
+          .Tracking = {.Filtering = filterOptions(),
                        .Map = {LabelsOption == Switch::On},
                        .Pack = PackOption == Switch::On,
                        .ColdPaths = InlineOption,

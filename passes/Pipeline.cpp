@@ -9,6 +9,7 @@
 #include "passes/Options.h"
 #include "passes/erase/Erase.h"
 #include "passes/link/Link.h"
+#include "passes/prepare/Duplication.h"
 #include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
 
@@ -44,6 +45,10 @@ void annotate(const Job &J) {
   takeAnnotations(J.M, Tracks ? J.T : nullptr);
   if (J.T)
     J.T->mend(J.M);
+  if (Tracks)
+    holdBackDuplication(J.M);
+  if (Tracks && J.Options.Tracking.Filtering.ChecksDivisions)
+    markRemainderFunctions(J.M);
   bool FollowsCalls = Tracks || (J.T && J.Options.ForEmulator);
   // Erasure alone must still find the calls that use the device heap.
   if (FollowsCalls || (J.T && J.Options.erases()))
@@ -67,12 +72,17 @@ void registerModule(const Job &J) {
 }
 
 void prepare(const Job &J) {
+  allowDuplication(J.M);
   prepareModule(J.M, *J.T, J.Options.tracks());
   if (!J.Options.tracks())
     return;
   if (J.Options.NativePaths)
     saveNativePaths(J.M, *J.T);
-  prepareForTracking(J.M, *J.T, J.functions());
+  const FilterOptions &Rules = J.Options.Tracking.Filtering;
+  prepareForTracking(
+      J.M, *J.T,
+      {.Floats = Rules.FiniteZeros, .Divisions = Rules.ChecksDivisions},
+      J.functions());
 }
 
 void printFilter(const Job &J) {

@@ -3,6 +3,7 @@
 #include "common/abi/Annotations.h"
 #include "passes/Options.h"
 #include "passes/Pipeline.h"
+#include "passes/prepare/Duplication.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -71,11 +72,14 @@ void registerPass(PassBuilder &Builder) {
          ArrayRef<PassBuilder::PipelineElement>) {
         return gputaint::addPassByName(Name, Passes);
       });
+  PassInstrumentationCallbacks *Callbacks =
+      Builder.getPassInstrumentationCallbacks();
+  if (!Callbacks)
+    return;
+  gputaint::registerDuplicationControl(*Callbacks);
   // This lets options such as -print-after name a step.
-  if (PassInstrumentationCallbacks *Callbacks =
-          Builder.getPassInstrumentationCallbacks())
-    gputaint::forEachPassName(
-        [&](StringRef Name) { Callbacks->addClassToPassName(Name, Name); });
+  gputaint::forEachPassName(
+      [&](StringRef Name) { Callbacks->addClassToPassName(Name, Name); });
 }
 
 bool beforeCodeGen(Module &M, TargetMachine &, CodeGenFileType,

@@ -28,7 +28,9 @@ void copyByValueArguments(Function &F) {
     if (!Ty)
       continue;
     Arg.removeAttr(Attribute::ByVal);
-    if (Arg.onlyReadsMemory() && F.getCallingConv() == CallingConv::PTX_Kernel)
+    // A grid constant stays where it is, which is not in local memory.
+    if ((Arg.onlyReadsMemory() || Arg.hasAttribute("nvvm.grid_constant")) &&
+        F.getCallingConv() == CallingConv::PTX_Kernel)
       continue;
     AllocaInst *Copy = B.CreateAlloca(Ty);
     Copy->setAlignment(

@@ -169,6 +169,8 @@ ControlRegions::openAt(const BasicBlock &BB) const {
 }
 
 bool ControlRegions::isChosen(const PHINode &Phi) const {
+  if (Phi.hasMetadata(UnchosenMetadata))
+    return false;
   Join Here = const_cast<BasicBlock *>(Phi.getParent());
   auto InRegion = [&](const BasicBlock *BB) {
     return is_contained(openAt(*BB), Here);

@@ -24,6 +24,10 @@ namespace gputaint {
 
 class Target;
 
+/// On a phi that gets the same value whichever way the branches that rejoin at
+/// it have gone, although its operands differ.
+constexpr llvm::StringLiteral UnchosenMetadata = "gputaint.unchosen";
+
 /// Whether every path through \p F ends in a trap.
 bool alwaysAborts(const llvm::Function &F);
 

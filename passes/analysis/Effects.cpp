@@ -154,7 +154,7 @@ public:
     if (I.isBitwiseLogicOp())
       return bitwise(I);
     if (!I.isShift() || !shiftsWholeBytes(I.getOperand(1)))
-      return Effect::Compute;
+      return mixing(I);
     int Last = int(laneBytes(I.getType())) - 1;
     return byLane(I, [&](unsigned Lane, unsigned Byte, Sources &Out) {
       int By = int(constantLane(I.getOperand(1), Lane)->getZExtValue() / 8);
@@ -334,6 +334,26 @@ private:
         }
       pick(Out, I, 0, Lane, int(Byte));
       pick(Out, I, 1, Lane, int(Byte));
+    });
+  }
+
+  /// The optimiser folds a shift by whole bytes into another shift or into a
+  /// product. The bytes that it filled with zeros must stay clean.
+  Effect mixing(const BinaryOperator &I) const {
+    using namespace PatternMatch;
+    unsigned Size = laneBytes(I.getType()), Low = 0, High = 0;
+    const APInt *C = nullptr;
+    if (match(&I, m_Shl(m_Value(), m_APInt(C))))
+      Low = C->getLimitedValue(I.getType()->getScalarSizeInBits()) / 8;
+    else if (match(&I, m_LShr(m_Value(), m_APInt(C))))
+      High = C->getLimitedValue(I.getType()->getScalarSizeInBits()) / 8;
+    else if (match(&I, m_Mul(m_Value(), m_APInt(C))))
+      Low = C->countr_zero() / 8;
+    if (Low + High == 0)
+      return Effect::Compute;
+    return byLane(I, [&](unsigned Lane, unsigned Byte, Sources &Out) {
+      if (Byte >= Low && Byte + High < Size)
+        Out.push_back({0, Lane * Size, (Lane + 1) * Size});
     });
   }
 

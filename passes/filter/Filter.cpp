@@ -2,6 +2,7 @@
 
 #include "passes/filter/Filter.h"
 
+#include "passes/analysis/Divisions.h"
 #include "passes/analysis/Effects.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -133,6 +134,9 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
     for (const Value *Operand : dataOperands(I))
       addValue(Operand, To);
   };
+  if (Options.ChecksDivisions)
+    for (const Value *Operand : dividedOperands(I, T))
+      addValue(Operand, Sink);
   Effect E = effectOf(I, T);
   switch (E.Kind) {
   case Effect::None:
@@ -208,11 +212,12 @@ Filter::Node Filter::memory(const Instruction &I, unsigned Operand,
 }
 
 void Filter::addAccess(const Instruction &I, const Effect &E) {
-  auto AddOperands = [&](Node To) {
+  auto AddOperands = [&](Node To, bool WithPointer) {
     for (const Use &Operand : I.operands()) {
-      bool IsAddress = Operand.getOperandNo() == E.Pointer ||
-                       (E.Kind == Effect::Copy && Operand.getOperandNo() == 1);
-      if (Options.Address || !IsAddress)
+      bool IsCopied = E.Kind == Effect::Copy && Operand.getOperandNo() == 1;
+      if (Operand.getOperandNo() == E.Pointer
+              ? WithPointer
+              : !IsCopied || Options.LoadAddress)
         addValue(Operand, To);
     }
   };
@@ -227,7 +232,7 @@ void Filter::addAccess(const Instruction &I, const Effect &E) {
     if (ReadsSecret)
       addEdge(Source, node(&I));
     addEdge(memory(I, E.Pointer, Source), node(&I));
-    AddOperands(node(&I));
+    AddOperands(node(&I), Options.LoadAddress);
   }
   if (!E.writes())
     return;
@@ -235,7 +240,7 @@ void Filter::addAccess(const Instruction &I, const Effect &E) {
   if (Named.mayBe(Declared::Sink, I.getOperand(E.Pointer)))
     Targets.push_back(Sink);
   for (Node To : Targets) {
-    AddOperands(To);
+    AddOperands(To, Options.StoreAddress);
     addEdge(node(I.getParent(), Control), To);
     if (E.Kind == Effect::Copy)
       addEdge(memory(I, 1, Source), To);

@@ -22,10 +22,15 @@ namespace gputaint {
 
 struct FilterOptions {
   bool Forward = true, Backward = true;
-  /// Rules 4 and 5.
-  bool Address = true, Control = true;
-  /// Whether secret-dependent branches and addresses are findings.
-  bool ChecksBranches = false, ChecksAddresses = false;
+  /// Rule 4, for what is loaded and what is stored, and rule 5.
+  bool LoadAddress = true, StoreAddress = true, Control = true;
+  /// Whether a clean zero or infinity hides a finite floating-point secret.
+  bool FiniteZeros = false;
+  /// Whether secret-dependent branches, addresses and divisions are findings.
+  bool ChecksBranches = false, ChecksAddresses = false, ChecksDivisions = false;
+
+  /// Whether no rule lets a byte that depends on a secret count as clean.
+  bool missesNothing() const { return StoreAddress && Control && !FiniteZeros; }
 };
 
 class Filter {

@@ -2,6 +2,7 @@
 
 #include "passes/prepare/Prepare.h"
 
+#include "passes/analysis/Divisions.h"
 #include "passes/analysis/Effects.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -78,6 +79,14 @@ bool sealLibrary(Module &M, const Target &T, bool ForEmulator, bool OnlyHeap) {
       cast<Function>(F)->setComdat(nullptr);
     }
   return !Sealed.empty();
+}
+
+void markRemainderFunctions(Module &M) {
+  for (Function &F : M)
+    if (takesRemainder(F.getName())) {
+      keepOutOfLine(F);
+      F.addFnAttr(DividesAttribute);
+    }
 }
 
 void linkCallsBetweenFiles(Module &M, const Target &T) {

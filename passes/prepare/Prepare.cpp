@@ -7,6 +7,7 @@
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -222,7 +223,7 @@ void prepareModule(Module &M, const Target &T, bool Tracking) {
     classifyExits(Kernel, T);
 }
 
-void prepareForTracking(Module &M, const Target &T,
+void prepareForTracking(Module &M, const Target &T, ArithmeticWanted Wanted,
                         FunctionAnalysisManager &Analyses) {
   SmallVector<Function *> Candidates;
   for (Function &F : M)
@@ -234,15 +235,20 @@ void prepareForTracking(Module &M, const Target &T,
     Analyses.invalidate(F, PreservedAnalyses::none());
     // Called directly, the pass also runs on the `optnone` functions of -O0.
     SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
-    T.addModels(F);
+    T.addModels(F, Wanted);
     endBlocksThatEnd(F, T);
     normaliseFrame(F);
     if (!F.hasOptNone()) {
       fuseMultiplyAdds(F);
       mergeStores(F);
+      splitComparisons(F);
     }
     exposeDeclaredPointers(F);
     closeControlRegions(F, T);
+    if (!F.hasOptNone()) {
+      Analyses.invalidate(F, PreservedAnalyses::none());
+      markUnchosenPhis(F, T, Analyses.getResult<AAManager>(F));
+    }
   }
   copyDeclassifiedCallees(M);
 }

@@ -7,6 +7,10 @@
 
 #include "llvm/IR/PassManager.h"
 
+namespace llvm {
+class AAResults;
+} // namespace llvm
+
 namespace gputaint {
 
 /// Runs before any optimisation. Keeps calls to the functions that the target
@@ -15,6 +19,10 @@ namespace gputaint {
 /// to the functions of the device heap.
 bool sealLibrary(llvm::Module &M, const Target &T, bool ForEmulator,
                  bool OnlyHeap);
+
+/// Runs before any optimisation. Keeps the calls to the vendor's functions for
+/// remainders recognisable; see analysis/Divisions.h.
+void markRemainderFunctions(llvm::Module &M);
 
 /// Runs before any optimisation. Replaces the front end's annotations by
 /// markers, or with no target only removes them. Returns whether there were
@@ -43,9 +51,10 @@ void emitForwarding(llvm::Function &From, llvm::Function &To);
 void prepareModule(llvm::Module &M, const Target &T, bool Tracking);
 
 /// Promotes allocas, turns indirect calls into direct ones, fuses multiplies
-/// and adds, joins stores, and gives a phi to each value that leaves a control
-/// region.
+/// and adds, joins stores, parts merged comparisons, and gives a phi to each
+/// value that leaves a control region.
 void prepareForTracking(llvm::Module &M, const Target &T,
+                        ArithmeticWanted Wanted,
                         llvm::FunctionAnalysisManager &Analyses);
 
 /// Comes before arrangeExits(), and before any instrumentation.
@@ -63,6 +72,9 @@ llvm::SmallVector<llvm::ReturnInst *> arrangeExits(llvm::Function &Kernel,
 llvm::SmallVector<llvm::ReturnInst *> returnsOf(llvm::Function &F);
 
 void closeControlRegions(llvm::Function &F, const Target &T);
+void markUnchosenPhis(llvm::Function &F, const Target &T,
+                      llvm::AAResults &Aliases);
+void splitComparisons(llvm::Function &F);
 void mergeStores(llvm::Function &F);
 void fuseMultiplyAdds(llvm::Function &F);
 

@@ -10,6 +10,7 @@
 #define GPUTAINT_PASSES_SHADOW_FUNCTIONTRACKER_H
 
 #include "passes/DeviceCalls.h"
+#include "passes/analysis/IgnoredBytes.h"
 #include "passes/map/Scopes.h"
 #include "passes/shadow/Context.h"
 #include "passes/shadow/LoadBatch.h"
@@ -36,6 +37,8 @@ private:
   /// @{
   Shadow shadowOf(const llvm::Value *V) const;
   Taint taintOf(const llvm::Value *V) const { return anyOf(shadowOf(V)); }
+  /// The shadow of an operand, without the bytes that its user ignores.
+  Shadow shadowOfUse(const llvm::Use &U) const;
   void setShadow(const llvm::Value &V, Shadow Bytes);
   void setUniform(const llvm::Value &V, const Taint &T);
   bool canWait(const llvm::Instruction &I, const Effect &E) const;
@@ -47,8 +50,29 @@ private:
                 llvm::ArrayRef<Taint> IfFalse);
 
   void trackMarker(llvm::Instruction &I, const Effect &E);
-  void emitChecks(llvm::Instruction &I, const Effect &E);
   void trackUnknown(llvm::Instruction &I, llvm::StringRef Reason);
+  /// @}
+
+  /// \name Zeros.cpp
+  /// @{
+  std::optional<Arithmetic>
+  arithmeticWithZeros(const llvm::Instruction &I) const;
+  Shadow shadowOfOperand(const llvm::Instruction &I,
+                         const llvm::Value *V) const;
+  /// The taint whose roots trackZeros() needs the values of.
+  Taint testedForZeros(const llvm::Instruction &I) const;
+  /// Returns false, and emits nothing, if no operand can decide \p I alone.
+  bool trackZeros(llvm::Instruction &I);
+  /// @}
+
+  /// \name Checks.cpp
+  /// @{
+  struct Check {
+    abi::Finding Kind;
+    llvm::SmallVector<llvm::Value *> Operands;
+  };
+  Check checkOf(const llvm::Instruction &I, const Effect &E) const;
+  void emitChecks(llvm::Instruction &I, const Effect &E);
   /// @}
 
   /// \name Images.cpp
@@ -86,7 +110,7 @@ private:
   Shadow addMergeWords(llvm::BasicBlock &BB, llvm::ArrayRef<MergedBit> Bits);
   Taint arriving(const MergedBit &Bit, llvm::BasicBlock &From) const;
   bool hasUniformLanes(const llvm::PHINode &Phi) const;
-  bool isOnlyMixed(const llvm::PHINode &Phi) const;
+  bool isOnlyMixed(const llvm::Instruction &I) const;
   void fillMergeWords();
   void trackBranch(llvm::Instruction &Branch);
   /// The control taint of the open regions alone, and with the caller's.
@@ -107,6 +131,7 @@ private:
   /// \name Memory.cpp
   /// @{
   Taint addressTaint(const Access &A) const;
+  Taint storeAddressTaint(const Access &A) const;
   Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
   Taint declaredTaint(const llvm::Instruction &I);
   bool storesAreClean(const Access &A) const;
@@ -150,6 +175,7 @@ private:
   llvm::SmallVector<llvm::Instruction *> Program;
   /// The place of each in Program.
   llvm::DenseMap<const llvm::Value *, unsigned> Positions;
+  IgnoredBytes Ignored;
   Places Storage;
   Scopes Named;
   ShadowMemory Memory;

@@ -26,7 +26,9 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
                                                 : laneCount(Call.getType())),
            Size = Elements * ElementBytes;
   // Where the result is a blend, the coordinates are its weights.
-  Taint Place = Context.Kept.options().Address || How == abi::Lookup::Sample
+  const FilterOptions &Options = Context.Kept.options();
+  Taint Place = (Stores ? Options.StoreAddress : Options.LoadAddress) ||
+                        How == abi::Lookup::Sample
                     ? placeTaint(Call, E)
                     : Taint();
 

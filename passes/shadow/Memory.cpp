@@ -49,13 +49,17 @@ Shadow resized(Shadow Bytes, size_t Size) {
 } // namespace
 
 Taint FunctionTracker::addressTaint(const Access &A) const {
-  if (!Context.Kept.options().Address)
+  if (!Context.Kept.options().LoadAddress)
     return {};
   Taint Any = taintOf(A.Pointer);
   for (const Value *Operand :
        A.Buffer ? addressOperands(A.I, *A.Buffer) : SmallVector<Value *>())
     Any |= taintOf(Operand);
   return Any;
+}
+
+Taint FunctionTracker::storeAddressTaint(const Access &A) const {
+  return Context.Kept.options().StoreAddress ? addressTaint(A) : Taint();
 }
 
 /// What is read through a pointer that is declared secret.
@@ -179,7 +183,7 @@ void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
     return;
   Value *Data = I.getOperand(E.Data);
   Shadow Bytes = resized(shadowOf(Data), DL.getTypeStoreSize(Data->getType()));
-  taintAll(Bytes, addressTaint(A) | control());
+  taintAll(Bytes, storeAddressTaint(A) | control());
   if (!Store || !storeAndWithhold(*Store, A, Bytes))
     withholdData(I, E.Data, storeShadow(A, Bytes), A.step());
   Bits.startAfresh();
@@ -192,7 +196,7 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   Align Natural(PowerOf2Ceil(Size));
   Access A = Memory.access(I, E, Natural);
   bool WantsResult = Context.Kept.keeps(&I) && !I.use_empty();
-  Taint Result = addressTaint(A), Added = Result | control();
+  Taint Result = addressTaint(A), Added = storeAddressTaint(A) | control();
   Result |= declaredTaint(I);
   for (Value *Operand : E.Buffer ? ArrayRef(I.op_begin(), E.Pointer)
                                  : ArrayRef(I.op_begin() + 1, I.op_end()))
@@ -243,7 +247,7 @@ void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
   Value *Sink = Named.of(Declared::Sink, I);
   if (!To.Where && !Sink)
     return;
-  Taint All = addressTaint(To) | control() | taintOf(Bulk.getLength());
+  Taint All = storeAddressTaint(To) | control() | taintOf(Bulk.getLength());
   std::optional<Access> From;
   if (E.Kind == Effect::Copy) {
     From.emplace(Memory.access(

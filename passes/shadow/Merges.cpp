@@ -53,34 +53,45 @@ bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
         return false;
       continue;
     }
-    for (const Value *Operand : drop_begin(I->operands(), isa<SelectInst>(I)))
+    for (const Use &Operand : drop_begin(I->operands(), isa<SelectInst>(I))) {
+      if (Ignored.of(Operand) != 0)
+        return false;
       if (Seen.insert(Operand).second)
         Work.push_back(Operand);
+    }
   }
   return true;
 }
 
-/// Whether all that uses the phi is arithmetic, which needs only to know if a
-/// lane has any taint.
-bool FunctionTracker::isOnlyMixed(const PHINode &Phi) const {
+/// Whether all that uses \p I in the end is arithmetic, which needs only to
+/// know if a lane has any taint.
+bool FunctionTracker::isOnlyMixed(const Instruction &I) const {
   constexpr unsigned MaxSteps = 64;
-  if (Phi.getType()->isAggregateType())
+  if (I.getType()->isAggregateType())
     return false;
-  SmallPtrSet<const Value *, 16> Seen{&Phi};
-  for (SmallVector<const Value *> Work{&Phi}; !Work.empty();)
-    for (const User *By : Work.pop_back_val()->users()) {
-      // Instrumentation uses only the phi's value, and not its taint.
+  auto Mixes = [&](const Instruction &By) {
+    Effect E = effectOf(By, Context.T);
+    if (E.Kind != Effect::Compute || !E.Flow.empty())
+      return false;
+    // A dot product looks at the parts of a lane one by one.
+    std::optional<Arithmetic> A = arithmeticOf(By, Context.T);
+    return !A || A->Pairs < 2;
+  };
+  SmallPtrSet<const Value *, 16> Seen{&I};
+  for (SmallVector<const Value *> Work{&I}; !Work.empty();)
+    for (const Use &U : Work.pop_back_val()->uses()) {
+      const auto *By = cast<Instruction>(U.getUser());
+      // Instrumentation uses only the value, and not its taint.
       if (!Positions.contains(By))
         continue;
-      if (isa<PHINode, SelectInst>(By)) {
+      if (Ignored.of(U) != 0 || Seen.size() > MaxSteps)
+        return false;
+      if (isa<PHINode, SelectInst>(By) || By->getOpcode() == Instruction::Xor) {
         if (Seen.insert(By).second)
           Work.push_back(By);
-      } else if (Effect E = effectOf(*cast<Instruction>(By), Context.T);
-                 E.Kind != Effect::Compute || !E.Flow.empty()) {
+      } else if (!Mixes(*By)) {
         return false;
       }
-      if (Seen.size() > MaxSteps)
-        return false;
     }
   return true;
 }

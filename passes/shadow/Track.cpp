@@ -130,8 +130,8 @@ void trackModule(Module &M, const Target &T, TrackOptions Options) {
     if (isKernel(*F)) {
       const Footprint &Reach =
           Context.Footprints.try_emplace(F, *F, T).first->second;
-      if (Options.Erases && Options.Filtering.Address &&
-          Options.Filtering.Control && isFullyTracked(Reach, T))
+      if (Options.Erases && Options.Filtering.missesNothing() &&
+          isFullyTracked(Reach, T))
         Context.Trusted.insert(F);
       if (uint64_t Bytes = paddingOf(Reach))
         Tables.Padded += formatv("{0} {1}\n", F->getName(), Bytes);

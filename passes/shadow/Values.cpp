@@ -32,6 +32,7 @@ FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
       Own(isKernel(Original) ? nullptr : &Context.Signatures.at(&Original)),
       F(Own ? *Own->Clone : Original), DL(F.getDataLayout()),
       Regions(Context.Kept.regions(Original)), Program(inVisitingOrder(F)),
+      Ignored(F),
       Storage(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
       Named(Program, Storage, Context), Memory(F, Storage, Context),
       B(F.getContext()), Bits(B, Context.Pack),
@@ -67,13 +68,16 @@ void FunctionTracker::run() {
 
 /// Whether \p I neither needs the value of a pending root nor changes a shadow.
 bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
+  if (!checkOf(I, E).Operands.empty())
+    return false;
   if (const auto *Load = dyn_cast<LoadInst>(&I))
-    return Load->isSimple() && !Context.Kept.options().ChecksAddresses &&
-           !Batch.isFull();
+    return Load->isSimple() && !Batch.isFull();
   if (I.isTerminator() || I.mayHaveSideEffects() || I.mayReadFromMemory())
     return false;
+  if (E.Kind == Effect::Compute)
+    return !Bits.hasPending(testedForZeros(I));
   if (E.Kind != Effect::Choose)
-    return E.Kind == Effect::None || E.Kind == Effect::Compute;
+    return E.Kind == Effect::None;
   const auto *Select = dyn_cast<SelectInst>(&I);
   if (!Select)
     return isa<ConstantInt>(I.getOperand(I.getNumOperands() - 1));
@@ -107,6 +111,17 @@ Shadow FunctionTracker::shadowOf(const Value *V) const {
                                 : Shadow(taintBytes(V->getType(), DL));
 }
 
+Shadow FunctionTracker::shadowOfUse(const Use &U) const {
+  Shadow Bytes = shadowOf(U);
+  if (uint64_t Mask = Ignored.of(U)) {
+    size_t Size = Bytes.size() / laneCount(U->getType());
+    for (auto [Index, Byte] : enumerate(Bytes))
+      if (Mask >> (Index % Size) & 1)
+        Byte = {};
+  }
+  return Bytes;
+}
+
 void FunctionTracker::setShadow(const Value &V, Shadow Bytes) {
   assert(Bytes.size() == taintBytes(V.getType(), DL) &&
          "shadow of the wrong size");
@@ -133,7 +148,7 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::Abort:
     return;
   case Effect::Compute:
-    return Kept ? trackCompute(I, E.Flow) : void();
+    return Kept && !trackZeros(I) ? trackCompute(I, E.Flow) : void();
   case Effect::Choose:
     return Kept ? trackChoice(I) : void();
   case Effect::Load:
@@ -179,8 +194,10 @@ void FunctionTracker::visit(Instruction &I) {
 void FunctionTracker::trackCompute(Instruction &I, const ByteFlow &Flow) {
   Shadow Result(taintBytes(I.getType(), DL));
   SmallVector<Value *> Operands = dataOperands(I);
-  SmallVector<Shadow> In =
-      map_to_vector(Operands, [&](Value *V) { return shadowOf(V); });
+  SmallVector<Shadow> In;
+  for (const Use &U : I.operands())
+    if (In.size() < Operands.size() && U->getType()->isSized())
+      In.push_back(shadowOfUse(U));
   for (auto [Byte, Sources] : zip(Result, Flow))
     for (auto [Operand, Begin, End] : Sources)
       Byte |= anyOf(ArrayRef(In[Operand]).slice(Begin, End - Begin));
@@ -270,24 +287,6 @@ void FunctionTracker::trackMarker(Instruction &I, const Effect &E) {
         B.CreateZExt(Bits.test(taintOf(I.getOperand(0))), I.getType()));
   Context.Tables.HasSecrets = true;
   setUniform(I, Bits.addAny(call(B, calls::IsActive)));
-}
-
-void FunctionTracker::emitChecks(Instruction &I, const Effect &E) {
-  const FilterOptions &Options = Context.Kept.options();
-  Taint Any;
-  if (E.Kind == Effect::Branch && Options.ChecksBranches &&
-      I.getNumSuccessors() > 1)
-    Any = taintOf(I.getOperand(0));
-  else if (E.accessesMemory() && Options.ChecksAddresses)
-    for (const Value *Operand : addressOperands(I, E))
-      Any |= taintOf(Operand);
-  else if (E.Kind == Effect::Image && Options.ChecksAddresses)
-    Any = placeTaint(cast<CallBase>(I), E);
-  if (Any.isClean())
-    return;
-  abi::Finding Kind = E.Kind == Effect::Branch ? abi::Finding::SecretBranch
-                                               : abi::Finding::SecretAddress;
-  call(B, calls::Check, Context.Tables.event(I, Kind), Bits.any(Any));
 }
 
 void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_PASSES_TARGET_TARGET_H
 #define GPUTAINT_PASSES_TARGET_TARGET_H
 
+#include "passes/target/Arithmetic.h"
 #include "passes/target/Effect.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -40,6 +41,13 @@ public:
 
   /// Likewise for what such a call does besides moving data.
   virtual Trait traitsOf(const llvm::CallBase &Call) const = 0;
+
+  /// Likewise for the numbers that it computes with; see
+  /// gputaint::arithmeticOf.
+  virtual std::optional<Arithmetic>
+  arithmeticOf(const llvm::CallBase &Call) const = 0;
+  /// Whether \p Call is an intrinsic or assembly that divides.
+  virtual bool divides(const llvm::CallBase &Call) const = 0;
 
   /// Whether effectOf() knows the vendor's function \p Name, whose body is in
   /// the module but cannot be tracked.
@@ -102,7 +110,7 @@ public:
 
   /// Before a function is tracked, replaces what effectOf() would not know by
   /// instructions that it does. Afterwards, puts back what only they stood for.
-  virtual void addModels(llvm::Function &) const {}
+  virtual void addModels(llvm::Function &, ArithmeticWanted) const {}
   virtual void removeModels(llvm::Function &) const {}
 
   /// Moves the i32 \p Words between lanes just as \p Shuffle moves its data.

@@ -87,6 +87,12 @@ public:
   Trait traitsOf(const CallBase &Call) const override {
     return amdgpu::traitsOf(Call);
   }
+  std::optional<Arithmetic> arithmeticOf(const CallBase &Call) const override {
+    return amdgpu::arithmeticOf(Call);
+  }
+  bool divides(const CallBase &Call) const override {
+    return amdgpu::divides(Call);
+  }
   bool seals(StringRef Name) const override { return isLibraryFunction(Name); }
 
   bool isAddressable(unsigned Space) const override {

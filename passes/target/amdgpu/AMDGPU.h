@@ -32,6 +32,12 @@ llvm::Value *emitBufferAddress(llvm::IRBuilderBase &B,
                                const Architecture &Arch);
 /// @}
 
+/// \name AMDGPUArithmetic.cpp
+/// @{
+std::optional<Arithmetic> arithmeticOf(const llvm::CallBase &Call);
+bool divides(const llvm::CallBase &Call);
+/// @}
+
 /// \name AMDGPULanes.cpp
 /// @{
 /// An i64 with the bit of each active lane in which \p Flag is set.

@@ -200,9 +200,7 @@ std::string shortNameOf(StringRef Intrinsic) {
 
 const Rule *ruleFor(StringRef ShortName) {
   const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
-    return any_of(split(R.Names, ' '), [&](StringRef Prefix) {
-      return ShortName.starts_with(Prefix);
-    });
+    return startsWithAny(ShortName, R.Names);
   });
   return Found == std::end(IntrinsicRules) ? nullptr : Found;
 }

@@ -84,9 +84,7 @@ const Rule *ruleFor(StringRef Intrinsic) {
   if (!Intrinsic.consume_front("llvm.nvvm."))
     return nullptr;
   const Rule *Found = find_if(IntrinsicRules, [&](const Rule &R) {
-    return any_of(split(R.Prefixes, ' '), [&](StringRef Prefix) {
-      return Intrinsic.starts_with(Prefix);
-    });
+    return startsWithAny(Intrinsic, R.Prefixes);
   });
   return Found == std::end(IntrinsicRules) ? nullptr : Found;
 }
@@ -182,6 +180,13 @@ public:
       return Found->Traits;
     return Call.getCalledFunction()->isConvergent() ? Trait::OfUnknown
                                                     : Trait::None;
+  }
+
+  std::optional<Arithmetic> arithmeticOf(const CallBase &Call) const override {
+    return arithmeticOfNVPTX(Call);
+  }
+  bool divides(const CallBase &Call) const override {
+    return dividesOnNVPTX(Call);
   }
 
   Value *emitDynamicSharedSize(IRBuilderBase &B,
@@ -293,8 +298,8 @@ public:
             Shape->D.elements()};
   }
 
-  void addModels(Function &F) const override {
-    splitPtx(F);
+  void addModels(Function &F, ArithmeticWanted Wanted) const override {
+    splitPtx(F, Wanted);
     modelIntrinsics(F);
     modelProducts(F);
   }

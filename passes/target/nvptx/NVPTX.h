@@ -89,7 +89,7 @@ llvm::Instruction *asModel(llvm::Value *V, llvm::StringRef Text);
 llvm::CallInst *emitModelCall(llvm::IRBuilderBase &B, llvm::Type *Result,
                               llvm::ArrayRef<llvm::Value *> Operands,
                               llvm::StringRef Text);
-void splitPtx(llvm::Function &F);
+void splitPtx(llvm::Function &F, ArithmeticWanted Wanted);
 void modelIntrinsics(llvm::Function &F);
 void removeModels(llvm::Function &F);
 /// The model of a `cp.async`, for the call that is emitted next. It reads only
@@ -137,6 +137,15 @@ std::optional<ptx::Product> productOf(const llvm::CallBase &Call);
 /// Gives each chain of products one model, and puts the loads of runs together.
 /// It comes after the models of the accesses.
 void modelProducts(llvm::Function &F);
+/// @}
+
+/// \name NVPTXArithmetic.cpp
+/// See Target::arithmeticOf() and Target::divides().
+/// @{
+std::optional<Arithmetic> arithmeticOfNVPTX(const llvm::CallBase &Call);
+bool dividesOnNVPTX(const llvm::CallBase &Call);
+/// Whether assembly must be taken apart for those to see what is wanted.
+bool hidesArithmetic(const ptx::Program &Program, ArithmeticWanted Wanted);
 /// @}
 
 /// The effect of a call to inline PTX.

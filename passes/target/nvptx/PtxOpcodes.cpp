@@ -97,8 +97,7 @@ const Row *rowOf(const ptx::Statement &S) {
 
 const SpecialRegister *findSpecialRegister(StringRef Name) {
   const auto *Found = find_if(SpecialRegisters, [&](const SpecialRegister &R) {
-    return any_of(split(R.Prefixes, ' '),
-                  [&](StringRef Prefix) { return Name.starts_with(Prefix); });
+    return startsWithAny(Name, R.Prefixes);
   });
   return Found == std::end(SpecialRegisters) ? nullptr : Found;
 }

@@ -3,7 +3,8 @@
 // Assembly that reaches beyond its operands becomes one piece for each
 // instruction, with its registers as values and its guards as branches. A piece
 // is assembly that only computes, an intrinsic, or a model; see
-// NVPTXModels.cpp.
+// NVPTXModels.cpp. Assembly in which a zero may decide a result is taken apart
+// too, since that rule needs the values between its instructions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -386,11 +387,11 @@ void restorePointers(Function &F) {
 
 } // namespace
 
-void splitPtx(Function &F) {
+void splitPtx(Function &F, ArithmeticWanted Wanted) {
   struct Candidate {
     CallInst *Call;
     ptx::Program Program;
-    bool IsUnknown;
+    bool NeedsSplit;
   };
   std::vector<Candidate> All;
   bool SharesCarry = false;
@@ -399,16 +400,17 @@ void splitPtx(Function &F) {
     if (!Call || !Call->isInlineAsm())
       continue;
     bool IsUnknown = effectOfPtx(*Call).Kind == Effect::Unknown;
-    if (!IsUnknown && !spelling(*Call).contains(".cc"))
-      continue;
     std::optional Program = expectedToOptional(ptx::parse(spelling(*Call)));
     if (!Program || Program->LeavesScope)
+      continue;
+    bool NeedsSplit = IsUnknown || hidesArithmetic(*Program, Wanted);
+    if (!NeedsSplit && !spelling(*Call).contains(".cc"))
       continue;
     SharesCarry |=
         IsUnknown && any_of(Program->Statements, [](const ptx::Statement &S) {
           return shapeOf(S) == Shape::WithCarry;
         });
-    All.push_back({Call, std::move(*Program), IsUnknown});
+    All.push_back({Call, std::move(*Program), NeedsSplit});
   }
   if (All.empty())
     return;
@@ -427,7 +429,7 @@ void splitPtx(Function &F) {
   Inherited->addFnAttr(Attribute::WillReturn);
   // From the end, so that each split moves few instructions.
   for (const Candidate &C : reverse(All))
-    if (C.IsUnknown || SharesCarry)
+    if (C.NeedsSplit || SharesCarry)
       split(*C.Call, C.Program, Carry);
   DominatorTree Dominators(F);
   PromoteMemToReg(cast<AllocaInst>(Carry), Dominators);
