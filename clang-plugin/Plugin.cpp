@@ -3,6 +3,7 @@
 #include "common/abi/Annotations.h"
 
 #include "clang-plugin/Checks.h"
+#include "clang-plugin/ManagedVariables.h"
 #include "clang-plugin/SharedBarriers.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -45,6 +46,8 @@ public:
     All.push_back(createChecker());
     if (Language.CUDA)
       All.push_back(createBarrierAdapter());
+    if (Language.CUDA && !Language.HIP && !Language.CUDAIsDevice)
+      All.push_back(createManagedVariableChecker(Compiler.getPreprocessor()));
     return std::make_unique<MultiplexConsumer>(std::move(All));
   }
   bool ParseArgs(const CompilerInstance &,

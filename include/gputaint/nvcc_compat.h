@@ -1,19 +1,35 @@
-/* What nvcc declares and clang 22 does not. The driver includes this first.
-   All are templates, so a program's own overloads win. */
+/* What nvcc declares and clang 22 does not. The drivers include this first.
+   All functions are templates, so a program's own overloads win. */
 
 #ifndef GPUTAINT_NVCC_COMPAT_H
 #define GPUTAINT_NVCC_COMPAT_H
-#if defined(__CUDA__) && __cplusplus >= 201703L && defined(__CUDA_RUNTIME_H__)
+#if defined(__CUDA__) && defined(__CUDA_RUNTIME_H__)
 #pragma clang system_header
 
+/* nvcc includes these in every file. */
 #include <math.h>
+#include <new>
+#include <time.h>
+
+/* Clang would ignore the attribute, and give the host a copy of its own. The
+   plugin refuses each use of such a variable that would reach that copy. It
+   knows the variable by `used`, since `device` is dropped after __device__. */
+#undef __managed__
+#define __managed__ __attribute__((device, used))
+
+/* This hint changes no result. */
+#undef __inline_hint__
+#define __inline_hint__
+
+#if __cplusplus >= 201103L
 #include <type_traits>
 
 template <typename A, typename B>
 using __gputaint_number =
-    std::enable_if_t<std::is_arithmetic_v<decltype(+A())> &&
-                         std::is_scalar_v<A> && std::is_scalar_v<B>,
-                     decltype(+A() + +B())>;
+    typename std::enable_if<std::is_arithmetic<decltype(+A())>::value &&
+                                std::is_scalar<A>::value &&
+                                std::is_scalar<B>::value,
+                            decltype(+A() + +B())>::type;
 
 template <typename A, typename B>
 __host__ __gputaint_number<A, B> min(A a, B b) {
@@ -27,17 +43,37 @@ __host__ __gputaint_number<A, B> max(A a, B b) {
   return y > x || x != x ? y : x;
 }
 
+#define GPUTAINT_MIN_AND_MAX(prefix, Type)                                     \
+  template <typename = void> __host__ Type prefix##min(Type a, Type b) {       \
+    return b < a ? b : a;                                                      \
+  }                                                                            \
+  template <typename = void> __host__ Type prefix##max(Type a, Type b) {       \
+    return b > a ? b : a;                                                      \
+  }
+
+GPUTAINT_MIN_AND_MAX(u, unsigned)
+GPUTAINT_MIN_AND_MAX(ll, long long)
+GPUTAINT_MIN_AND_MAX(ull, unsigned long long)
+#undef GPUTAINT_MIN_AND_MAX
+
+template <typename = void> __device__ float __tanhf(float x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 #define GPUTAINT_PUT(size, suffix, value, ...)                                 \
-  if constexpr (sizeof(T) == (size))                                           \
+  if (sizeof(T) == (size))                                                     \
   asm volatile("st.global." suffix " [%0], " value ";" ::"l"(to), __VA_ARGS__  \
                : "memory")
 
 #define GPUTAINT_STORE(hint)                                                   \
   template <typename T>                                                        \
-  __device__ void __st##hint(T *to, std::common_type_t<T> value) {             \
+  __device__ void __st##hint(T *to,                                            \
+                             typename std::common_type<T>::type value) {       \
     unsigned long long bits[2] = {};                                           \
     __builtin_memcpy(bits, &value, sizeof value);                              \
-    static_assert(sizeof(T) <= 16 && (sizeof(T) & (sizeof(T) - 1)) == 0);      \
+    static_assert(sizeof(T) <= 16 && (sizeof(T) & (sizeof(T) - 1)) == 0,       \
+                  "no store has this size");                                   \
     GPUTAINT_PUT(1, #hint ".b8", "%1", "h"(short(bits[0])));                   \
     GPUTAINT_PUT(2, #hint ".b16", "%1", "h"(short(bits[0])));                  \
     GPUTAINT_PUT(4, #hint ".b32", "%1", "r"(int(bits[0])));                    \
@@ -56,5 +92,6 @@ GPUTAINT_STORE(wt)
 template <typename T> __device__ T __ldca(const T *from) { return *from; }
 template <typename T> __device__ T __ldlu(const T *from) { return *from; }
 
+#endif
 #endif
 #endif

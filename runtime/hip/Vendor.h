@@ -54,8 +54,6 @@ inline bool meansNoDevice(hipError_t Error) {
 
 /// HIP's functions on edges and its batches of copies are like CUDA 12's.
 inline bool hasCuda12Signatures() { return true; }
-/// Any driver can load the runtime's kernel.
-constexpr int OldestDriverForService = 0;
 
 using PointerAttributes = hipPointerAttribute_t;
 
