@@ -93,3 +93,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
   endif()
   install(TARGETS ${library} LIBRARY DESTINATION lib)
 endforeach()
+
+if(GPUTAINT_EMULATES_CUBLAS)
+  add_subdirectory(blas)
+endif()

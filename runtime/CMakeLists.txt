@@ -24,6 +24,7 @@ add_library(gputaint_host OBJECT
   host/Launches.cpp
   host/Lifetime.cpp
   host/Linking.cpp
+  host/ListedFlows.cpp
   host/Mappings.cpp
   host/ModuleLinks.cpp
   host/Modules.cpp
@@ -120,7 +121,7 @@ endforeach()
 
 # The service kernel is a fat binary for GPUs, and bitcode for the emulator.
 if(TARGET gputaint_cuda)
-  target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp)
+  target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp cuda/CublasFlows.cpp)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
   gputaint_service_fatbinary(Service.fatbin Service.ptx)
   gputaint_embed(gputaint_cuda_calls ServiceFatBinary Service.fatbin)

@@ -106,6 +106,8 @@ if os.path.exists(config.nvdisasm):
     config.available_features.add("nvdisasm")
 config.substitutions.append(("%nvdisasm", config.nvdisasm))
 
+if os.path.exists(os.path.join(config.build_dir, "libexec/gputaint/emulate/lib/libcublas.so")):
+    config.available_features.add("cublas")
 if lit_config.params.get("slow"):
     config.available_features.add("slow")
 if shutil.which("pkg-config"):

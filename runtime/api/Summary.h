@@ -11,17 +11,36 @@ namespace gputaint::api {
 /// Passes flows to the runtime, and reports the call if one cannot be followed.
 class Summary {
 public:
-  Summary(const char *Function, Queue In) : Function(Function), In(In) {}
+  Summary(const char *Function, Queue In)
+      : Of{Function, Runtime::get().Stacks.capture()}, In(In) {}
 
-  void clean(const gputaint_view &To) const { check(flow(To, nullptr, In)); }
-  void add(const gputaint_view &To, const gputaint_view &From) const {
-    check(flow(To, &From, In));
+  /// Calls \p Real, and then \p Follow if that has returned 0. A library may
+  /// implement one summarised function with another, and only the outermost is
+  /// followed.
+  template <typename RealFn, typename FollowFn>
+  static Status around(RealFn Real, FollowFn Follow) {
+    Status Error = callUnfollowed(Real);
+    if (Error == Success && isOutermost() && Runtime::get().Mode.tracks())
+      Follow();
+    return Error;
   }
-  void giveUp() const { reportUnmodelled(Function); }
 
-  /// How many summarised functions the thread is in. A library may implement
-  /// one with another, and only the outermost is followed.
-  static inline thread_local unsigned Depth = 0;
+  template <typename RealFn> static Status callUnfollowed(RealFn Real) {
+    ++Depth;
+    Status Error = Real();
+    --Depth;
+    return Error;
+  }
+  static bool isOutermost() { return Depth == 0; }
+
+  void clean(const gputaint_view &To, bool IsListed = false) const {
+    check(flow(To, nullptr, In, Of, {IsListed, false}));
+  }
+  void add(const gputaint_view &To, const gputaint_view &From,
+           ListedSides Listed = {}) const {
+    check(flow(To, &From, In, Of, Listed));
+  }
+  void giveUp() const { reportUnmodelled(Of.Function); }
 
 private:
   void check(int Error) const {
@@ -29,7 +48,10 @@ private:
       giveUp();
   }
 
-  const char *Function;
+  /// How many summarised functions the thread is in.
+  static inline thread_local unsigned Depth = 0;
+
+  SummarizedCall Of;
   Queue In;
 };
 
@@ -44,13 +66,12 @@ private:
   extern "C" __attribute__((                                                   \
       visibility("default"))) gputaint::api::Status Symbol Params {            \
     using namespace gputaint::api;                                             \
-    ++Summary::Depth;                                                          \
-    Status Error = REAL_SYMBOL(Symbol, Status Params) Args;                    \
-    if (--Summary::Depth == 0 && Error == Success) {                           \
-      const Summary S(#Symbol, Stream);                                        \
-      Body;                                                                    \
-    }                                                                          \
-    return Error;                                                              \
+    return Summary::around(                                                    \
+        [&] { return REAL_SYMBOL(Symbol, Status Params) Args; },               \
+        [&] {                                                                  \
+          const Summary S(#Symbol, Stream);                                    \
+          Body;                                                                \
+        });                                                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -168,6 +168,11 @@ void outline(Session &S, Explained &Each) {
   place(S, Each, Leaked);
   if (Each.Copy) {
     F.Kind = Each.Copy->Kind;
+    // The host did not know where a listed flow would write.
+    if (F.Kind == abi::Finding::None)
+      F.Kind = Leaked ? FindingOfKind[uint32_t(
+                            S->Map->guards().at(Leaked->Begin).Kind)]
+                      : abi::Finding::LeakToUnknown;
     F.Withheld = Each.Copy->Withheld;
     if (Each.Copy->Where == StackDepot::None)
       F.Notes = {concat("stands for all further copies: the device keeps ",

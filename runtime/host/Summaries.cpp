@@ -2,6 +2,7 @@
 
 #include "runtime/host/Summaries.h"
 
+#include "runtime/host/ListedFlows.h"
 #include "runtime/host/Runtime.h"
 
 #include <algorithm>
@@ -25,21 +26,53 @@ uint64_t spanOf(const gputaint_view &V) {
   return Span;
 }
 
-abi::Request::Side sideOf(const gputaint_view &V, const Location &At) {
-  if (!At)
-    return {};
-  return {At.rangeOnMap(0).Begin,
-          V.pitch,
-          0,
-          V.width,
-          atLeastOne(V.runs),
-          V.run_pitch,
-          V.layer_pitch};
+/// Returns where the view enters each allocation that it covers, or nothing if
+/// any of it lies outside them. A pool that grows by mapping is several
+/// allocations. Of a listed view, only the pointers are looked for.
+std::vector<Location> partsOf(Session &S, const gputaint_view &V,
+                              bool IsListed) {
+  uint64_t Left = IsListed ? spanOf({V.start, 1, 0, sizeof(void *), 1, 0,
+                                     V.layers, V.layer_pitch})
+                           : spanOf(V);
+  std::vector<Location> Parts;
+  for (const char *Next = static_cast<const char *>(V.start); Left != 0;) {
+    uint64_t Size = S->Memory.firstPart(Next, Left);
+    if (!Parts.emplace_back(S->Memory.locate(Next, Size)))
+      return {};
+    Next += Size;
+    Left -= Size;
+  }
+  return Parts;
+}
+
+abi::Request::Side sideOf(const gputaint_view &V, const Location &At,
+                          bool IsListed) {
+  abi::Request::Side Side = At.side(V.pitch);
+  Side.Width = V.width;
+  Side.Runs = atLeastOne(V.runs);
+  Side.RunPitch = V.run_pitch;
+  Side.LayerPitch = V.layer_pitch;
+  Side.IsListed = IsListed;
+  return Side;
+}
+
+/// Makes \p Work report the secrets that it puts where none are allowed.
+void guard(Session &S, abi::Request &Work, const std::vector<Location> &Target,
+           bool RunsLater) {
+  // The kind of finding depends on where the pointers lead.
+  if (Work.To.IsListed)
+    return S->Recorded.addEvent(S, Work, abi::Finding::None);
+  for (const Location &Part : Target) {
+    Part.In->TaintedByHost = true;
+    if (!Work.Event)
+      Work = transfers::guarded(S, Work, *Part.In, RunsLater);
+  }
 }
 
 } // namespace
 
-int flow(const gputaint_view &To, const gputaint_view *From, Stream In) {
+int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
+         const SummarizedCall &Call, ListedSides Listed) {
   if (!Runtime::get().Mode.tracks())
     return GPUTAINT_INACTIVE;
   if (From && (From->lines != To.lines ||
@@ -47,20 +80,23 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In) {
     return GPUTAINT_BAD_SHAPE;
   if (To.lines == 0 || To.width == 0 || (From && From->width == 0))
     return GPUTAINT_OK;
-  Session S(Session::OnDeviceWithStack);
+  Session S(Session::OnDevice);
+  S.Here = Call.Where;
   if (!S->Map || S.Context < 0)
     return GPUTAINT_DEVICE_ERROR;
-  Location Target = S->Memory.locate(To.start, spanOf(To)),
-           Source =
-               From ? S->Memory.locate(From->start, spanOf(*From)) : Location();
-  if (!Target ||
-      (From && !Source && !isAccessible(From->start, spanOf(*From), false)))
+  std::vector<Location> Target = partsOf(S, To, Listed.To), Source;
+  if (From)
+    Source = partsOf(S, *From, Listed.From);
+  bool IsFromHost = From && Source.empty();
+  if (Target.empty() ||
+      (IsFromHost &&
+       (Listed.From || !isAccessible(From->start, spanOf(*From), false))))
     return GPUTAINT_BAD_ADDRESS;
 
   // Any mark on a source in ordinary host memory taints every line.
   Provenance OnHost;
   Bits Marked;
-  if (From && !Source) {
+  if (IsFromHost) {
     uint64_t Start = addressOf(From->start);
     S->Planned.fetchAwaited(S, Start, spanOf(*From));
     Marked = S->Host.Taint.read(Start, spanOf(*From));
@@ -83,15 +119,21 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In) {
       S->Named.makeLasting(Name);
 
   abi::Request Work =
-      S->Map->request(abi::Request::Spread, Target, 0, To.lines);
-  Work.To = sideOf(To, Target);
-  Work.From = From ? sideOf(*From, Source) : abi::Request::Side{};
+      S->Map->request(abi::Request::Spread, Target.front(), 0, To.lines);
+  Work.To = sideOf(To, Target.front(), Listed.To);
+  if (!Source.empty())
+    Work.From = sideOf(*From, Source.front(), Listed.From);
   Work.Layers = atLeastOne(To.layers);
   Work.Cleans = !From;
   Work.Labels = Marked.joined();
-  Work = transfers::guarded(S, Work, *Target.In, RunsLater);
-  bool Done = RunsLater && !OnHost ? S->Contexts.serve(S, Work, In)
-                                   : transfers::serve(S, Work, In, OnHost);
+  guard(S, Work, Target, RunsLater);
+  bool Done = false;
+  if (RunsLater && !OnHost)
+    Done = S->Contexts.serve(S, Work, In);
+  else if (Listed.To || Listed.From)
+    Done = listed::serve(S, {Work, OnHost, S.Here}, In, Call.Function);
+  else
+    Done = transfers::serve(S, Work, In, OnHost);
   return Done ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }
 
@@ -99,7 +141,11 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In) {
 
 int __gputaint_flow(const gputaint_view *To, const gputaint_view *From,
                     void *Stream) {
-  return To ? gputaint::flow(*To, From, Stream) : GPUTAINT_NULL_POINTER;
+  if (!To)
+    return GPUTAINT_NULL_POINTER;
+  return gputaint::flow(
+      *To, From, Stream,
+      {"gputaint_flow", gputaint::Runtime::get().Stacks.capture()});
 }
 
 int __gputaint_summarize(const char *Name) {

@@ -1,5 +1,6 @@
 //===- Updates.cpp - Sends requests to the runtime's kernel ---------------===//
 
+#include "runtime/host/ListedFlows.h"
 #include "runtime/host/Runtime.h"
 #include "runtime/host/Transfers.h"
 
@@ -12,6 +13,8 @@ using abi::Request;
 std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
                             bool MaySkip) {
   const Request &R = Step.Work;
+  if (R.To.IsListed || R.From.IsListed)
+    return listed::trace(S, Step, In);
   auto RowsOf = [&](const Request::Side &Side) {
     if (R.Op != Request::Spread)
       return Rows{Side.Address, R.Width, R.Rows, Side.Pitch};

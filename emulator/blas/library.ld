@@ -1,0 +1,2 @@
+/* This linker script stands for a library whose functions the emulator has. */
+INPUT(-lgputaint_emulator)

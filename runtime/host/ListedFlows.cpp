@@ -1,0 +1,76 @@
+//===- ListedFlows.cpp - Flows whose addresses only the device knows ------===//
+
+#include "runtime/host/ListedFlows.h"
+
+#include "runtime/host/Runtime.h"
+
+namespace gputaint::listed {
+
+namespace {
+
+Footprint::Reach reachOf(const abi::Request &R, const abi::Request::Side &S) {
+  if (S.IsListed)
+    return {std::nullopt, {0, UINT64_MAX}, 0, 0};
+  uint64_t Span = ((R.Rows - 1) * S.Pitch) + ((R.Layers - 1) * S.LayerPitch) +
+                  ((S.Runs - 1) * S.RunPitch) + S.Width;
+  return {S.Address, {S.Address, S.Address + Span}, 0, 0};
+}
+
+/// All the flows of one place in the program count as one kernel, and so make
+/// one step of a route. The session's lock guards the table.
+std::shared_ptr<const KernelSummary>
+kernelOf(Session & /*Locked*/, const char *Function, StackDepot::Id Where) {
+  static auto *const Known =
+      new std::map<std::pair<const char *, StackDepot::Id>,
+                   std::shared_ptr<KernelSummary>>;
+  std::shared_ptr<KernelSummary> &Kernel = (*Known)[{Function, Where}];
+  if (!Kernel) {
+    Kernel = std::make_shared<KernelSummary>();
+    Kernel->Name = Function;
+    Kernel->Places = {Where};
+  }
+  return Kernel;
+}
+
+} // namespace
+
+std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
+                            const char *Function) {
+  const abi::Request &R = Step.Work;
+  // Provenance may say too much, so nothing needs to be removed from it.
+  if (R.Cleans)
+    return nullptr;
+  // An allocation that no launch has followed is taken to be clean.
+  ++S->Kernels.Begun;
+
+  auto Launch = std::make_shared<Footprint>();
+  Launch->Kernel = kernelOf(S, Function, Step.Where);
+  Launch->Writes = {reachOf(R, R.To)};
+  if (R.From.Address)
+    Launch->Reads = {reachOf(R, R.From)};
+  ProvenanceMap::Inputs Read = S->Secrets.inputsOf(*Launch);
+  Read.Secrets |= Step.Added;
+  if (Read.Secrets && !Read.Node)
+    Read.Node = S->Graph.kernel(Function, {});
+  S->Secrets.store(Launch, Read);
+
+  StreamKey Key(S.Context, In);
+  Launches::followPolling(S, Key);
+  if (!R.Event)
+    return nullptr;
+  return S->Pending.add(
+      {Key, Step.Where, nullptr, DeviceMap::eventOf(R), {Read.Secrets}});
+}
+
+bool serve(Session &S, const Update &Step, Stream In, const char *Function) {
+  // Another thread's wait must not count this launch as over before it is made.
+  ++S->Kernels.Unsubmitted;
+  std::shared_ptr Noted = listed::trace(S, Step, In, Function);
+  bool Done = S->Contexts.serve(S, Step.Work, In);
+  if (Noted)
+    S->Pending.submitted(*Noted);
+  --S->Kernels.Unsubmitted;
+  return Done;
+}
+
+} // namespace gputaint::listed
