@@ -11,6 +11,15 @@
 #include <new>
 #include <time.h>
 
+/* With nvcc's macro, cuda_runtime.h would include these before clang has
+   declared the device's malloc, and `new` would not work in kernels. So
+   gputaint-nvcc passes another name, and the macro appears only now. */
+#ifdef GPUTAINT_EXTENDED_LAMBDA
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#include <functional>
+#include <utility>
+#endif
+
 /* Clang would ignore the attribute, and give the host a copy of its own. The
    plugin refuses each use of such a variable that would reach that copy. It
    knows the variable by `used`, since `device` is dropped after __device__. */
