@@ -35,5 +35,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The vendors' toolkits come from their own repositories.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, clang-tools-22, libclang-rt-22-dev, libllvm22, lld-22, llvm-22")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, clang-22, clang-tools-22, libclang-rt-22-dev, libllvm22, lld-22, llvm-22")
+# For OpenMP in host code.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libomp-22-dev)
 include(CPack)

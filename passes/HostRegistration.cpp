@@ -25,7 +25,8 @@ void emitWarningOnce(IRBuilder<> &B, Module &M) {
   std::string Text = std::string("gputaint: warning: this program was built "
                                  "for tracking, but libgputaint_") +
                      (IsHip ? "hip" : "cuda") +
-                     ".so is not loaded; nothing is tracked\n";
+                     ".so is not loaded; nothing is tracked. Link with the "
+                     "flags that `gputaint flags --link` prints\n";
   auto *Warned = new GlobalVariable(M, B.getInt8Ty(), false,
                                     GlobalValue::LinkOnceODRLinkage,
                                     B.getInt8(0), "__gputaint_warned");

@@ -110,6 +110,12 @@ if os.path.exists(os.path.join(config.build_dir, "libexec/gputaint/emulate/lib/l
     config.available_features.add("cublas")
 if lit_config.params.get("slow"):
     config.available_features.add("slow")
+if os.path.exists(f"{config.cuda}/bin/nvcc") and shutil.which("gcc"):
+    config.available_features.add("nvcc")
+if shutil.which("g++"):
+    config.available_features.add("gxx")
+if any(pathlib.Path(config.llvm_bin).parent.glob("lib/libomp.so")):
+    config.available_features.add("openmp")
 if shutil.which("pkg-config"):
     config.available_features.add("pkg-config")
 if shutil.which("dpkg-shlibdeps") and shutil.which("file") and config.clang.startswith("/usr/"):

@@ -80,7 +80,7 @@ endforeach()
 foreach(tool device-link gputaint-ld)
   gputaint_install_file(shims/${tool} libexec/gputaint/${tool})
 endforeach()
-gputaint_install_file(../include/gputaint/device_link.h include/gputaint/device_link.h)
+gputaint_install_file(../include/gputaint/link_checks.h include/gputaint/link_checks.h)
 # The toolkit's headers that test __NVCC__, which gputaint-nvcc defines.
 foreach(header cooperative_groups.h cooperative_groups/memcpy_async.h cooperative_groups/reduce.h
     cooperative_groups/scan.h cuda/std/__cccl/compiler.h cuda/std/__functional/invoke.h nv/target)

@@ -212,7 +212,8 @@ EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,
     Result.numRegs = int(Info.Registers);
     Result.maxThreadsPerBlock = int(Info.MaxThreads);
     Result.maxDynamicSharedSizeBytes = int(dynamicSharedLimit(Here));
-    Result.ptxVersion = Result.binaryVersion = 90;
+    Result.ptxVersion = int(Info.PtxVersion);
+    Result.binaryVersion = 90;
     return give(Out, Result);
   });
 }

@@ -42,6 +42,9 @@ struct KernelInfo {
            WarpSize = 0;
   /// These are for each thread, and are zero unless the code is machine code.
   uint32_t Registers = 0, LocalBytes = 0;
+  /// The NVIDIA architecture that it was compiled for. CUB's host code chooses
+  /// block sizes by this, which must match what the kernel assumes.
+  uint32_t PtxVersion = 90;
 };
 
 /// Runs a grid of one kernel to its end, or to its first fault.

@@ -135,6 +135,9 @@ Expected<KernelInfo> Image::describe(StringRef Name) const {
   Info.Name = Name;
   Info.StaticSharedBytes = Reach.StaticSharedBytes;
   Info.MaxThreads = MaxBlockThreads;
+  if (StringRef Chip = Kernel->getFnAttribute("target-cpu").getValueAsString();
+      Chip.consume_front("sm_"))
+    Chip.consumeInteger(10, Info.PtxVersion);
   Info.WarpSize = architecture().value_or(Architecture()).WarpSize;
   for (StringRef Digits :
        {Kernel->getFnAttribute("nvvm.maxntid").getValueAsString(),

@@ -57,6 +57,7 @@ public:
 
   bool emulates() const { return Emulate; }
   bool compilesRelocatable() const { return Relocatable; }
+  bool tracks() const { return mode() == "both" || mode() == "track"; }
   bool erases() const { return mode() == "both" || mode() == "erase"; }
   /// Whether what cannot be erased is an error.
   bool rejectsGaps() const;
@@ -75,7 +76,6 @@ public:
 
 private:
   std::string mode() const;
-  bool tracks() const { return mode() == "both" || mode() == "track"; }
 
   void addCudaFlags(Arguments &Flags) const;
   void addHipFlags(Arguments &Flags) const;

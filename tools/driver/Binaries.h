@@ -15,7 +15,7 @@ namespace gputaint {
 /// An object that was compiled with nvcc's `-dc` refers to a symbol of its own
 /// with this prefix, and the device link that includes the object defines it.
 /// So a host link without the device link fails, and a device link's object is
-/// taken from an archive. See include/gputaint/device_link.h.
+/// taken from an archive. See include/gputaint/link_checks.h.
 constexpr char DeviceLinkPrefix[] = "gputaint_device_link_is_missing_";
 /// This many hexadecimal digits follow the prefix.
 constexpr unsigned DeviceLinkDigits = 16;

@@ -147,6 +147,7 @@ int run(const Arguments &Given) {
   if (hasRole(Words, Role::DeviceSource)) {
     if (std::ranges::none_of(Words, namesArchitectures))
       append(Words, defaultArchitectures(Options));
+    append(Words, runtimeCheckFlags(Options));
     // Each pass would print its own rule.
     if (std::ranges::count(Words, "-M") != 0)
       Words.emplace_back("--cuda-host-only");

@@ -8,6 +8,7 @@
 #include "tools/driver/Targets.h"
 
 #include <algorithm>
+#include <iomanip>
 #include <set>
 
 namespace fs = std::filesystem;
@@ -150,7 +151,25 @@ void useLibomp(Arguments &Words) {
     Words.emplace_back("-fopenmp=libomp");
 }
 
+std::string linkChecks() {
+  return installPrefix() / "include/gputaint/link_checks.h";
+}
+
 } // namespace
+
+Arguments deviceLinkFlags(const Arguments &Identity) {
+  size_t Hash = std::hash<std::string>()(fs::current_path().string() +
+                                         shellLine(Identity));
+  return {concat("-DGPUTAINT_DEVICE_LINK=", DeviceLinkPrefix, std::hex,
+                 std::setfill('0'), std::setw(DeviceLinkDigits), Hash),
+          "-include", linkChecks()};
+}
+
+Arguments runtimeCheckFlags(const BuildOptions &Options) {
+  if (Options.tracks() || !Options.erases())
+    return {};
+  return {"-DGPUTAINT_EXPECTS_RUNTIME", "-include", linkChecks()};
+}
 
 LinkInputs::LinkInputs(const Arguments &Words)
     : Binaries(readBinaries(filesOfLink(Words))) {}

@@ -22,6 +22,15 @@ enum class DeviceLink : uint8_t {
   Never,
 };
 
+/// Returns the compile options that make an object refer to its device link;
+/// see DeviceLinkPrefix. \p Identity tells the object from the program's
+/// others.
+Arguments deviceLinkFlags(const Arguments &Identity);
+
+/// Returns the compile options that make a program warn if it lacks the
+/// runtime, where the plugin does not see to that.
+Arguments runtimeCheckFlags(const BuildOptions &Options);
+
 class LinkInputs {
 public:
   /// Reads the files that clang's command line \p Words names, and the

@@ -4,6 +4,7 @@
 
 #include "common/Text.h"
 #include "tools/driver/ClangLine.h"
+#include "tools/driver/Link.h"
 #include "tools/driver/NvccTranslation.h"
 #include "tools/driver/Targets.h"
 
@@ -88,8 +89,9 @@ Arguments SourceFlags::cudaMacros() const {
     append(Flags, {"-D__CUDACC_RDC__", "-DCUB_DISABLE_CDP"});
   if (Line.has("device-debug"))
     Flags.emplace_back("-D__CUDACC_DEBUG__");
+  // nvcc_compat.h defines nvcc's own macro, once cuda_runtime.h has been read.
   if (Line.has("extended-lambda") || Line.has("expt-extended-lambda"))
-    Flags.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__");
+    Flags.emplace_back("-DGPUTAINT_EXTENDED_LAMBDA");
   if (Line.has("expt-relaxed-constexpr"))
     Flags.emplace_back("-D__CUDACC_RELAXED_CONSTEXPR__");
   // Clang gives OpenMP to the host pass alone, but both must see the same
@@ -124,6 +126,7 @@ Arguments SourceFlags::flagsFor(Scope Language) const {
   std::erase_if(Flags, namesArchitectures);
   if (Language == ForCuda) {
     append(Flags, TargetFlags);
+    append(Flags, runtimeCheckFlags(Options));
     append(Flags, deviceFlags(Line, /*Optimises=*/true));
     if (isRelocatable(Line))
       Flags.emplace_back("-fgpu-rdc");

@@ -10,7 +10,6 @@
 #include "tools/driver/Targets.h"
 
 #include <algorithm>
-#include <iomanip>
 #include <utility>
 
 namespace gputaint {
@@ -126,14 +125,6 @@ Arguments deviceFlags(const NvccLine &Line, bool Optimises) {
   if (Line.value("default-stream") == "per-thread")
     append(Flags, {"-fgpu-default-stream=per-thread", PerThreadMacro});
   return Flags;
-}
-
-Arguments deviceLinkFlags(const Arguments &Identity) {
-  size_t Hash = std::hash<std::string>()(
-      std::filesystem::current_path().string() + shellLine(Identity));
-  return {concat("-DGPUTAINT_DEVICE_LINK=", DeviceLinkPrefix, std::hex,
-                 std::setfill('0'), std::setw(DeviceLinkDigits), Hash),
-          "-include", installPrefix() / "include/gputaint/device_link.h"};
 }
 
 std::string fullVersion(const Toolkit &Kit) {

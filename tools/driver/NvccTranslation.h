@@ -21,10 +21,6 @@ bool isRelocatable(const NvccLine &Line);
 /// another option already sets the level.
 Arguments deviceFlags(const NvccLine &Line, bool Optimises);
 
-/// Returns the option that makes an object refer to its device link; see
-/// DeviceLinkPrefix. \p Identity tells the object from the program's others.
-Arguments deviceLinkFlags(const Arguments &Identity);
-
 /// Returns the toolkit's full version, such as "13.0.88".
 std::string fullVersion(const Toolkit &Kit);
 

@@ -25,7 +25,7 @@ namespace gputaint {
 
 namespace {
 
-constexpr unsigned OldestArchitecture = 70;
+constexpr unsigned OldestArchitecture = NvidiaArchitectures[0].Number;
 
 struct Rule {
   /// Each matches the start of an intrinsic's name; the first match wins.
