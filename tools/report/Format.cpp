@@ -148,10 +148,7 @@ public:
     addTo(Whole["omitted_allocations"], Report["omitted_allocations"]);
     for (const char *Field : {"unmatched_sources", "errors"})
       unite(Whole, 0, Field, Report[Field]);
-    // The whole is only as exact about names as its least exact process.
-    uint64_t Before = Whole["labels"], Own = Report["labels"];
-    bool AllHaveLabels = Own != 0 && (Before != 0 || FirstProcess == 0);
-    Whole["labels"] = AllHaveLabels ? std::max(Before, Own) : 0;
+    Whole["labels"] = std::max(Whole["labels"], Report["labels"]);
     for (const char *List : {"allocations", "parts"})
       for (Json Buffer : Report[List]) {
         addTo(Buffer["process"], FirstProcess);
@@ -301,11 +298,6 @@ std::string serialize(const Json &Value, int Indent) {
 
 bool fails(const Json &Finding, const Json &Report) {
   return Finding["kind"] != "untracked" || Report["strict"] == true;
-}
-
-bool hasExactNames(const Json &Report) {
-  constexpr uint64_t MaxExactLabels = 8;
-  return Report["labels"] != 0 && Report["labels"] <= MaxExactLabels;
 }
 
 std::string describeRange(const Json &Range) {

@@ -21,9 +21,6 @@ std::string serialize(const Json &Value, int Indent = -1);
 
 /// Whether the finding fails the run.
 bool fails(const Json &Finding, const Json &Report);
-/// Whether the secrets that findings name have all arrived. Otherwise they are
-/// those that may have.
-bool hasExactNames(const Json &Report);
 /// For example "bytes [0, 16) of allocation 2".
 std::string describeRange(const Json &Range);
 /// Says how many allocations the runtime did not list.

@@ -21,7 +21,6 @@ std::string renderHtml(const Json &Report, const Settings &Options) {
       Script(PageScriptBegin, PageScriptEnd), Data;
   // Nothing in the data can then end its element, or start a comment.
   for (char C : serialize({{"report", Report},
-                           {"hasExactNames", hasExactNames(Report)},
                            {"excerpts", readExcerpts(Report, Options)},
                            {"rowWidths", Options.RowWidths},
                            {"elementSize", Options.ElementSize}}))

@@ -145,7 +145,7 @@ private:
     std::string Kind = F["kind"], Text = F["message"];
     // The message of a crossing between secrets names them itself.
     bool IsCrossing = F.contains("allowed");
-    const char *Lead = hasExactNames(Report) ? "; holds " : "; may hold ";
+    const char *Lead = "; may hold ";
     for (const Json &Name : IsCrossing ? Json::array() : F["sources"])
       Text +=
           concat(std::exchange(Lead, ", "), '"', Name.get<std::string>(), '"');

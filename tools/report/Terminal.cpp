@@ -87,8 +87,7 @@ private:
       for (size_t Process : F["processes"])
         line("  in ", nameOfProcess(Process));
     if (!F["sources"].empty())
-      line(hasExactNames(Report) ? "  holds: \"" : "  may hold: \"",
-           joined(F["sources"], "\", \""), '"');
+      line("  may hold: \"", joined(F["sources"], "\", \""), '"');
     if (F.contains("range"))
       line("  first in ", describeRange(F["range"]));
     if (F.contains("kernel")) {

@@ -85,7 +85,7 @@ function finding(found, isSuppressed) {
     stack(found.stack),
     paragraph(counted(found.count, "time"),
       isMerged && `, in ${found.processes.map((index) => report.processes[index].report).join(", ")}`),
-    found.sources.length > 0 && paragraph(data.hasExactNames ? "Holds: " : "May hold: ",
+    found.sources.length > 0 && paragraph("May hold: ",
       report.labels > 0 ? found.sources.map(secret) : `"${found.sources.join('", "')}"`),
     found.allowed?.length > 0 && paragraph("Allowed there: ", found.allowed.map(secret)),
     range && paragraph(`First in ${describeRange(range)}`),
