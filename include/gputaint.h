@@ -28,7 +28,8 @@ enum { /* NOLINT(performance-enum-size): this is C. */
        GPUTAINT_OUT_OF_MEMORY = 5,
        GPUTAINT_BAD_SHAPE = 6,
        GPUTAINT_NO_LABELS = 7,
-       GPUTAINT_TOO_MANY_LABELS = 8
+       GPUTAINT_TOO_MANY_LABELS = 8,
+       GPUTAINT_BAD_PART = 9
 };
 
 /* Device memory as `lines` lines, `pitch` bytes apart. A line is `runs` runs of
@@ -130,7 +131,8 @@ static inline int gputaint_retire(const char *name) {
 }
 
 /* A pool has handed out this range. It becomes a buffer of its own in reports,
-   which call it `name`. The name may be null. The range's bytes stay. */
+   which call it `name`. The name may be null. The range's bytes stay. It may
+   lie inside another part, and it replaces the parts that it covers. */
 static inline int gputaint_pool_take(const void *p, size_t n,
                                      const char *name) {
   return __gputaint_pool_take ? __gputaint_pool_take(p, n, name)
@@ -187,6 +189,8 @@ static inline const char *gputaint_error_string(int error) {
     return "this program was built without --gputaint-labels=on";
   case GPUTAINT_TOO_MANY_LABELS:
     return "no label is left for this name; retire one, or raise `labels`";
+  case GPUTAINT_BAD_PART:
+    return "no part starts at this address, or the range cannot be one";
   default:
     return "unknown error";
   }

@@ -8,6 +8,7 @@ add_library(gputaint_host OBJECT
   host/DeviceHeap.cpp
   host/DeviceMap.cpp
   host/Devices.cpp
+  host/EndingPermissions.cpp
   host/Erasure.cpp
   host/EventReader.cpp
   host/Events.cpp
@@ -31,9 +32,11 @@ add_library(gputaint_host OBJECT
   host/Naming.cpp
   host/Options.cpp
   host/PageTables.cpp
+  host/Parts.cpp
   host/PendingWork.cpp
   host/Permissions.cpp
   host/Plans.cpp
+  host/Pools.cpp
   host/Provenance.cpp
   host/ProvenanceMap.cpp
   host/Report.cpp
@@ -45,6 +48,7 @@ add_library(gputaint_host OBJECT
   host/Slabs.cpp
   host/Sources.cpp
   host/Stacks.cpp
+  host/Stale.cpp
   host/StreamFrees.cpp
   host/Summaries.cpp
   host/Suppressions.cpp

@@ -24,6 +24,7 @@ add_executable(gputaint_unit_tests
   ../runtime/host/Labels.cpp
   ../runtime/host/Options.cpp
   ../runtime/host/PageTables.cpp
+  ../runtime/host/Parts.cpp
   ../runtime/host/Permissions.cpp
   ../runtime/host/Provenance.cpp
   ../runtime/host/ProvenanceMap.cpp

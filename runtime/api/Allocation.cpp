@@ -7,9 +7,9 @@
 namespace gputaint::api {
 
 bool addAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
-                   bool IsPooled) {
+                   bool IsPooled, std::optional<Stream> In) {
   Session S(Session::OnDeviceWithStack);
-  return S->Memory.add(S, Pointer, Size, Kind, IsPooled);
+  return S->Memory.add(S, Pointer, Size, Kind, IsPooled, In);
 }
 
 Status releaseAllocation(const Call &C, const void *Pointer,
@@ -85,7 +85,7 @@ Status allocateInStream(const Call &C, void **Out, size_t Size, Queue In) {
   Status Error = C();
   // A graph's own memory stays unknown.
   if (Error != Success || isCapturing(C.stream(In)) ||
-      addAllocation(*Out, Size, Allocation::Device, PoolsAreApart))
+      addAllocation(*Out, Size, Allocation::Device, PoolsAreApart, C.stream(In)))
     return Error;
   (void)REAL(FreeAsync)(std::exchange(*Out, nullptr), C.stream(In));
   return setLastError(GPU(ErrorMemoryAllocation));

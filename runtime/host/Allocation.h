@@ -19,7 +19,8 @@ inline uint64_t addressOf(const void *Pointer) {
 struct Allocation {
   /// Mapped memory is device memory that the program has placed itself. An
   /// array's range is made up, and nothing can be accessed there. A range of
-  /// the device heap also holds bytes that are in no block.
+  /// the device heap also holds bytes that are in no block. A part lies in
+  /// another allocation, and is only listed in Parts.h.
   enum KindTy : uint8_t {
     Device,
     Managed,
@@ -28,7 +29,8 @@ struct Allocation {
     Symbol,
     Mapped,
     Array,
-    Heap
+    Heap,
+    PoolPart
   };
 
   bool isOnHost() const { return Kind == Pinned || Kind == Registered; }
@@ -36,6 +38,8 @@ struct Allocation {
   bool isIndexed() const {
     return Kind == Device || Kind == Managed || Kind == Mapped;
   }
+  /// The allocation that a part was taken from, or else this one.
+  const Allocation &whole() const { return Pool ? *Pool : *this; }
   /// CUDA keeps such memory when its context is destroyed or reset.
   bool outlivesContext() const { return Kind == Mapped || IsPooled; }
   /// The address by which the program knows memory that it has registered.
@@ -62,9 +66,14 @@ struct Allocation {
   enum class Sharing : uint8_t { Private, Exported, Imported };
   Sharing Shared = Sharing::Private;
   bool HasUnseenSecrets = false;
-  /// A variable's symbol, and what reports call any allocation.
+  /// A variable's symbol or a part's name, and what reports call any of them.
   std::string Name, Label;
   StackDepot::Id MadeAt = StackDepot::None;
+
+  /// For a part, the allocation that holds its first byte.
+  std::shared_ptr<Allocation> Pool;
+  /// Whether a part has ever been taken from it.
+  bool HasParts = false;
 
   NodeId Node = 0;
   /// For a variable that is declared secret, its source.
@@ -87,10 +96,16 @@ struct Allocation {
 /// Each allocation is there by each of its addresses.
 using AllocationsByAddress = std::map<uint64_t, std::shared_ptr<Allocation>>;
 
-/// For example "allocation 2, allocated at a.cu:7".
+/// For example "allocation 2, allocated at a.cu:7", or "kv_cache, taken at
+/// a.cu:9 from byte 512 of allocation 2".
 inline std::string describe(const Allocation &A, StackDepot &Stacks) {
   std::string Place = at(Stacks.place(A.MadeAt));
-  return Place.empty() ? A.Label : A.Label + ", allocated" + Place;
+  if (A.Pool && !A.Name.empty())
+    return concat(A.Label, ", taken", Place, " from byte ",
+                  A.Begin - A.Pool->rangeOnMap().Begin, " of ", A.Pool->Label);
+  return Place.empty()
+             ? A.Label
+             : concat(A.Label, A.Pool ? ", taken" : ", allocated", Place);
 }
 
 /// For example "allocation 2, allocated at a.cu:7 (64 bytes)".

@@ -68,7 +68,7 @@ bool isOutside(Session &S, const Allocation &A) {
 }
 
 /// Memory that was just registered keeps its marks. Any on new memory are
-/// stale.
+/// out of date.
 void adoptHostMarks(Session &S, const std::shared_ptr<Allocation> &A) {
   uint64_t Address = A->hostAddress();
   HostMemory &Host = S->Host;
@@ -162,6 +162,7 @@ void Allocations::list(Session &S, const std::shared_ptr<Allocation> &A) {
 void Allocations::unlist(Session &S, const Allocation &A) {
   if (startingAt(A.Begin).get() != &A)
     return;
+  S->Pooled.forget(S, A);
   // Registered memory goes back to being ordinary, with its marks.
   if (A.Kind == Allocation::Registered)
     S->Secrets.move(A.hostAddress(), A.rangeOnMap());
@@ -193,7 +194,8 @@ void Allocations::forgetOverlapping(Session &S, const Allocation &New) {
 }
 
 bool Allocations::add(Session &S, void *Pointer, uint64_t Size,
-                      Allocation::KindTy Kind, bool IsPooled) {
+                      Allocation::KindTy Kind, bool IsPooled,
+                      std::optional<Stream> In) {
   if (!Pointer || Size == 0 || S.Context < 0)
     return true;
   if (std::ranges::count(S->Rules, SourceRule::Site, &SourceRule::Kind) != 0)
@@ -234,6 +236,9 @@ bool Allocations::add(Session &S, void *Pointer, uint64_t Size,
     S->Found.later([A](Session &S) { say(describeWithSize(*A, S->Stacks)); });
   if (S->Mode.tracks() && (A->isOnHost() || Kind == Allocation::Managed))
     adoptHostMarks(S, A);
+  // Only Mappings knows whether the memory behind a mapping is new.
+  if (Kind == Allocation::Device || Kind == Allocation::Array)
+    S->Unwritten.allocated(S, A, In);
   return true;
 }
 

@@ -4,6 +4,7 @@
 #define GPUTAINT_RUNTIME_HOST_ALLOCATIONS_H
 
 #include "runtime/host/Allocation.h"
+#include "runtime/host/Driver.h"
 #include "runtime/host/Session.h"
 
 namespace gputaint {
@@ -30,8 +31,9 @@ public:
   static bool isKnownClean(Session &S, const Allocation &A);
 
   /// Returns false if the map has no room, and the allocation must be undone.
+  /// \p In is the stream of an allocation that is made in one.
   bool add(Session &S, void *Pointer, uint64_t Size, Allocation::KindTy Kind,
-           bool IsPooled = false);
+           bool IsPooled = false, std::optional<Stream> In = std::nullopt);
   bool addVariable(Session &S, const std::shared_ptr<Allocation> &A);
   /// Puts the allocations on a map that is newer than they are.
   void attachAll(Session &S);

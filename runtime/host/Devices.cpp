@@ -31,6 +31,7 @@ bool Devices::prepareMap(Session &S) {
       return false;
     S->Map = std::move(New);
     S->Memory.attachAll(S);
+    S->Unwritten.start(S);
   }
   // Loading a module may wait for its context. That costs nothing now, when the
   // program has only just begun to use it.
@@ -41,7 +42,8 @@ bool Devices::prepareMap(Session &S) {
 }
 
 bool Devices::announceSecrets(Session &S) {
-  return S->Mode.SecretsLive.exchange(true) || !S->Map || S->Map->activate();
+  return S->Mode.SecretsLive.exchange(true) ||
+ (S->Unwritten.start(S) && (!S->Map || S->Map->activate()));
 }
 
 void Devices::close(Session &S, int Context) {

@@ -69,9 +69,11 @@ std::optional<uint64_t> settleTaint(Session &S,
   naming::describe(S, Summary, From.rangeOnMap(0).Begin, *Taint, From.Offset);
   if (A->Kind == Allocation::Registered)
     S->Host.Taint.add(A->hostAddress() + From.Offset, *Taint);
-  else if (!S->Mode.erases() && !isWipedByHost(From, *Taint))
-    reportResidue(S, From, *Taint, FreedAt);
-  return Count;
+  Bits Left = S->Unwritten.without(S, From.rangeOnMap(0).Begin, std::move(*Taint));
+  if (A->Kind != Allocation::Registered && !S->Mode.erases() && Left.any() && !isWipedByHost(From, Left))
+    reportResidue(S, From, Left, FreedAt);
+  // Exported memory cannot be erased, which is no failure if it is only stale.
+  return A->Shared == Allocation::Sharing::Exported ? Left.count() : Count;
 }
 
 } // namespace

@@ -154,8 +154,13 @@ void correctKind(Finding &F, const Guards &All, uint64_t Address) {
 
 void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
   Each.Leaked = Leaked;
-  if (Leaked)
-    Each.To = S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1);
+  if (!Leaked)
+    return;
+  std::set<uint64_t> Times;
+  for (const Work &W : Each.Suspects)
+    Times.insert(W.Added);
+  Each.To = S->Pooled.narrowLeak(
+      S, S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1), Times);
 }
 
 /// Fills in what needs no host stack.
@@ -226,7 +231,7 @@ void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
     std::ranges::move(Each.Which.Notes, std::back_inserter(Own.Notes));
     // Managed memory is never withheld.
     Own.Withheld = F.Withheld &&
-                   !(Part.To && Part.To.In->Kind == Allocation::Managed);
+                   !(Part.To && Part.To.In->whole().Kind == Allocation::Managed);
     if (All.size() == 1)
       continue;
     // The device has counted them together, so each gets its share.

@@ -43,6 +43,12 @@ std::string describeIndex(const std::array<uint32_t, 3> &Index) {
   return concat('(', Index[0], ',', Index[1], ',', Index[2], ')');
 }
 
+std::string describeBytes(const Finding::Extent &Range) {
+  auto [Begin, End] = Range.Bytes;
+  return Range.Part.empty() ? concat('[', Begin, ", ", End, ')')
+                            : concat(Begin, " to ", End);
+}
+
 void addFrames(std::vector<std::string> &Lines, const Stack &Frames) {
   for (size_t I = 0; I < Frames.size(); ++I)
     Lines.push_back(
@@ -98,8 +104,7 @@ std::vector<std::string> Finding::describe() const {
     Lines.push_back("  may hold: " + quoted(Sources));
   if (Range)
     Lines.push_back(concat("  ", Range->IsDestination ? "into" : "in",
-                           " bytes [", Range->Bytes.Begin, ", ",
-                           Range->Bytes.End, ") of ", Range->Buffer));
+                           " bytes ", describeBytes(*Range), " of ", Range->Buffer));
   if (Thread && Block)
     Lines.push_back(concat("  first by thread ", describeIndex(*Thread),
                            " of block ", describeIndex(*Block),

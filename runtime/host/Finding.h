@@ -32,6 +32,8 @@ struct Finding {
     std::optional<uint64_t> Index;
     ByteRange Bytes;
     bool IsDestination;
+    /// Its name, if the buffer is a part of a pool.
+    std::string Part;
   };
 
   /// One line, without the kind.

@@ -43,8 +43,9 @@ void Findings::report(Draft New) {
     F.Allowed = New.Allowed;
     F.Notes = New.Notes;
     F.Frames = S->Stacks.read(New.Where);
-    if (New.In)
-      F.Range = extent(S, *New.In, New.Range, false);
+    uint64_t Size = New.Range.End - New.Range.Begin;
+    if (Location At = S->Pooled.narrow({New.In, New.Range.Begin}, Size))
+      F.Range = extent(S, *At.In, {At.Offset, At.Offset + Size}, false);
     if (New.FirstAffected)
       F.Notes.push_back("the first is " +
                  describeWithSize(*New.FirstAffected, S->Stacks));
@@ -121,7 +122,7 @@ Finding::Extent Findings::extent(Session &S, const Allocation &A,
                                  ByteRange Bytes, bool IsDestination) {
   return {describeWithSize(A, S->Stacks),
           A.isIndexed() ? std::optional(A.Index) : std::nullopt, Bytes,
-          IsDestination};
+          IsDestination, A.Pool ? A.Label : ""};
 }
 
 } // namespace gputaint

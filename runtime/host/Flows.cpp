@@ -8,7 +8,7 @@ namespace gputaint {
 namespace {
 
 /// These bound the graph at some tens of megabytes.
-constexpr size_t MaxEdges = 1 << 18, MaxSources = 1 << 14;
+constexpr size_t MaxEdges = 1 << 18, MaxSources = 1 << 14, MaxParts = 1 << 14;
 
 } // namespace
 
@@ -26,6 +26,15 @@ NodeId Flows::source(const std::string &Name, const char *Verb,
   if (!Id)
     Id = add({Node::Source, Key.first, Key.second, Verb});
   return Id;
+}
+
+NodeId Flows::part(const std::string &Name, StackDepot::Id Where, NodeId Pool) {
+  std::tuple Key(Pool, Where, Name);
+  if (auto Known = PartIds.find(Key); Known != PartIds.end())
+    return Known->second;
+  if (PartIds.size() >= MaxParts)
+    return Pool;
+  return PartIds[Key] = add({Node::Buffer, Name, Where});
 }
 
 NodeId Flows::kernel(const std::string &Name,

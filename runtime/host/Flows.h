@@ -37,6 +37,9 @@ public:
   /// The same name and place give the same node.
   NodeId source(const std::string &Name, const char *Verb,
                 StackDepot::Id Where);
+  /// The parts of \p Pool that have one name, and are taken at one place, share
+  /// a node. Once there are too many such nodes, a part gets its pool's.
+  NodeId part(const std::string &Name, StackDepot::Id Where, NodeId Pool);
   /// Launches of one kernel that read the same things share a node.
   NodeId kernel(const std::string &Name, const std::vector<NodeId> &Inputs);
   void connect(NodeId From, NodeId To, Edge How);
@@ -61,6 +64,7 @@ private:
   NodeId NextId = 1;
   size_t Edges = 0;
   std::map<std::pair<std::string, StackDepot::Id>, NodeId> SourceIds;
+  std::map<std::tuple<NodeId, StackDepot::Id, std::string>, NodeId> PartIds;
   /// By the kernel's name, and then by its inputs.
   std::unordered_map<std::string, std::map<std::vector<NodeId>, NodeId>>
       KernelIds;

@@ -95,6 +95,7 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
   Work New{StreamKey(S.Context, Into.In), S.Here, Cache.of(Launch)};
   New.MayBeUntracked = !S->Mode.SecretsLive;
   New.Read = S->Secrets.inputsOf(*New.Launch);
+  S->Unwritten.addOnChip(S, New.Read.Secrets);
   auto Assume = [&](const Secret &Secrets, const char *How) {
     if (!Secrets)
       return;

@@ -60,6 +60,9 @@ bool Mappings::mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
         V.Offset < Offset + Size && Offset < V.Offset + V.Size)
       S->Found.bypassed(S, "taint does not follow memory that is mapped twice");
   A->Shared = P->Shared;
+  // Only memory that has never been mapped has no context.
+  if (P->Context == Driver::First && P->Shared == Sharing::Private)
+    S->Unwritten.allocated(S, A);
   P->Context = S.Context;
   P->Views.insert(A->Begin);
   Views[A->Begin] = {P, Offset, Size};
@@ -95,7 +98,7 @@ void Mappings::keepRemains(Session &S, uint64_t At, const View &V) {
     std::optional Taint = Works && A->IsOnMap && !A->HasUnseenSecrets
                               ? S->Map->readTaint({A, 0}, V.Size)
                               : std::nullopt;
-    Held.Taint = Taint ? std::move(*Taint) : Bits(V.Size, true);
+    Held.Taint = Taint ? S->Unwritten.without(S, At, std::move(*Taint)) : Bits(V.Size, true);
     Held.Secrets = S->Secrets.of({At, V.Size});
   }
   AllocationSummary Summary;

@@ -54,6 +54,13 @@ ProvenanceMap::allocationAt(uint64_t Address) const {
   return Address - Begin < A->Size ? &A : nullptr;
 }
 
+std::shared_ptr<Allocation>
+ProvenanceMap::bufferOf(const std::shared_ptr<Allocation> &In,
+                        ByteRange Range) const {
+  std::shared_ptr Holder = In->HasParts ? OfPools.holding(Range) : nullptr;
+  return Holder ? Holder : In;
+}
+
 template <typename Fn> void ProvenanceMap::forEach(ByteRange Range, Fn Visit) {
   if (Scattered && allocationAt(Range.Begin))
     for (ByteRange Gap : Settled.gaps(Range)) {
@@ -209,7 +216,7 @@ Hop ProvenanceMap::hopInto(ByteRange Range, Hop::KindTy How,
   const std::shared_ptr<Allocation> *Into = allocationAt(Range.Begin);
   return {.Kind = How,
           .Where = Where,
-          .Into = Into ? *Into : nullptr,
+          .Into = Into ? bufferOf(*Into, Range) : nullptr,
           .Range = Range,
           .Time = ++Clock};
 }
@@ -333,7 +340,7 @@ bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
       ByteRange Part{std::max(Own.Begin, Range->Begin),
                      std::min(Own.End, Range->End)};
       if (Each->first == Own.Begin && Part.Begin < Part.End)
-        Pieces.push_back({&Each->second, Part, R.Index});
+        Pieces.push_back({&Each->second, Part, R.Index, bufferOf(Each->second, Part)});
     }
   }
   // Pieces that touch are joined.
@@ -341,7 +348,7 @@ bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
   size_t Kept = 0;
   for (const Piece &Next : Pieces)
     if (Piece *Last = Kept ? &Pieces[Kept - 1] : nullptr;
-        Last && Last->In == Next.In && Next.Range.Begin <= Last->Range.End)
+        Last && Last->In == Next.In && Last->Buffer == Next.Buffer && Next.Range.Begin <= Last->Range.End)
       Last->Range.End = std::max(Last->Range.End, Next.Range.End);
     else
       Pieces[Kept++] = Next;
@@ -362,10 +369,19 @@ ProvenanceMap::Inputs ProvenanceMap::inputsOf(const Footprint &Launch) {
   for (const Piece &Each : Pieces)
     forEach(Each.Range, [&](ByteRange, const Provenance &Part) {
       Read.Secrets |= Part;
-      if (NodeId Buffer = (*Each.In)->Node;
-          InputNodes.empty() || InputNodes.back() != Buffer)
-        InputNodes.push_back(Buffer);
+      auto AddInput = [&](NodeId Buffer) {
+        if (InputNodes.empty() || InputNodes.back() != Buffer)
+          InputNodes.push_back(Buffer);
+      };
+      // In a pool, only the last hop says which node the secret has entered.
+      if (!(*Each.In)->HasParts)
+        AddInput((*Each.In)->Node);
+      else
+        for (const Trail &Last : Part.trails())
+          AddInput(nodeOf(*Last));
     });
+  std::ranges::sort(InputNodes);
+  InputNodes.erase(std::ranges::unique(InputNodes).begin(), InputNodes.end());
   if (Read.Secrets)
     Read.Node = Graph.kernel(Launch.Kernel->Name, InputNodes);
   return Read;
@@ -376,7 +392,7 @@ ProvenanceMap::writtenBy(const Footprint &Launch) {
   findPieces(Launch.Writes);
   std::vector<std::pair<Location, uint64_t>> All;
   All.reserve(Pieces.size());
-  for (const auto &[In, Range, Access] : Pieces)
+  for (const auto &[In, Range, Access, Buffer] : Pieces)
     All.emplace_back(Location{*In, Range.Begin - (*In)->rangeOnMap().Begin},
                      Range.End - Range.Begin);
   return All;
@@ -393,7 +409,7 @@ void ProvenanceMap::store(const std::shared_ptr<const Footprint> &Launch,
     Graph.connect(Read.Node, HeapNode, {Flows::Edge::Stored});
   }
   for (const Piece &Each : Pieces) {
-    Next.Into = *Each.In;
+    Next.Into = Each.Buffer;
     Next.Range = Each.Range;
     merge(Each.Range, Read.Secrets.then(Next));
     Graph.connect(Read.Node, Next.Into->Node,

@@ -17,6 +17,7 @@
 
 #include "runtime/host/Flows.h"
 #include "runtime/host/Labels.h"
+#include "runtime/host/Parts.h"
 #include "runtime/host/Provenance.h"
 #include "runtime/host/RangeMap.h"
 
@@ -35,8 +36,12 @@ struct Rows {
 /// Also adds what it follows to the flow graph.
 class ProvenanceMap {
 public:
-  ProvenanceMap(const AllocationsByAddress &Allocations, Flows &Graph)
-      : Allocations(Allocations), Graph(Graph) {}
+  ProvenanceMap(const AllocationsByAddress &Allocations, const Parts &OfPools, Flows &Graph)
+      : Allocations(Allocations), OfPools(OfPools), Graph(Graph) {}
+
+  const Parts &parts() const { return OfPools; }
+  /// The time of the latest hop.
+  uint64_t now() const { return Clock; }
 
   /// \p Source is a node of the flow graph.
   Provenance ofSource(NodeId Source);
@@ -88,9 +93,13 @@ private:
     ByteRange Range;
     /// The index of the first access that reaches it.
     uint32_t Access;
+    /// The part of a pool that holds it, or else its allocation.
+    std::shared_ptr<Allocation> Buffer;
   };
 
   const std::shared_ptr<Allocation> *allocationAt(uint64_t Address) const;
+  std::shared_ptr<Allocation> bufferOf(const std::shared_ptr<Allocation> &In,
+                                       ByteRange Range) const;
   std::optional<ByteRange> plausibleRange(const Footprint::Reach &R) const;
   /// Sets Pieces to the parts of allocations that \p All reach. Returns whether
   /// any of them may be anywhere.
@@ -104,6 +113,7 @@ private:
   void limitSize();
 
   const AllocationsByAddress &Allocations;
+  const Parts &OfPools;
   Flows &Graph;
   uint64_t Clock = 0;
   std::vector<NodeId> Sources;

@@ -22,6 +22,9 @@ constexpr uint64_t MaxRanges = 4096, MaxRangesInAll = 1 << 18;
 /// It lists this many allocations, and then as many again that held a secret.
 constexpr size_t MaxAllocations = 1 << 16;
 
+/// It lists this many names of parts, and this many secrets for each.
+constexpr size_t MaxParts = 4096, MaxLabelsOfPart = 256;
+
 std::string withProcessId(std::string Path, bool IsForked) {
   if (IsForked && Path.find("%p") == std::string::npos) {
     std::filesystem::path Own(Path);
@@ -118,6 +121,25 @@ void Report::addAllocation(uint64_t Index, AllocationSummary Summary) {
   for (const auto &[Name, Own] : Summary.Labels)
     ListedRanges += Own.Ranges.size();
   Allocations[Index] = std::move(Summary);
+}
+
+void Report::addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
+                     const AllocationSummary &Summary) {
+  if (Settings.Report.empty())
+    return;
+  if (Parts.size() >= MaxParts && !Parts.contains(Name)) {
+    ++OmittedAllocations;
+    return;
+  }
+  PartSummary &All = Parts[Name];
+  All.Returns += Returns;
+  All.Bytes += Bytes;
+  All.Erased += Summary.Erased;
+  for (const auto &[Secret, Own] : Summary.Labels)
+    if (All.Labels.size() < MaxLabelsOfPart || All.Labels.contains(Secret)) {
+      All.Labels[Secret].Bytes += Own.Bytes;
+      All.Labels[Secret].IsSummarised |= Summary.Labels.size() > 1;
+    }
 }
 
 void Report::printSummary() const {

@@ -31,6 +31,13 @@ struct AllocationSummary {
   std::map<std::string, Share> Labels{};
 };
 
+/// The secrets that the parts with one name held as they went back to a pool.
+struct PartSummary {
+  uint64_t Returns = 0, Bytes = 0, Erased = 0;
+  /// These have no ranges.
+  std::map<std::string, AllocationSummary::Share> Labels;
+};
+
 class Report {
 public:
   Report(const Options &Settings, StackDepot &Stacks, Flows &Graph)
@@ -56,6 +63,9 @@ public:
   /// How many ranges the next list may have.
   uint64_t rangeLimit() const;
   void addAllocation(uint64_t Index, AllocationSummary Summary);
+  /// Adds so many returns of a part, which held \p Bytes secret bytes in all.
+  void addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
+ const AllocationSummary &Summary);
 
   /// Prints the summary and writes the JSON. False if that could not be done.
   /// A process that was forked puts its id into the file's name.
@@ -77,6 +87,7 @@ private:
   std::deque<Finding> Findings;
   std::map<std::string, Finding *> ByPlace;
   std::map<uint64_t, AllocationSummary> Allocations;
+  std::map<std::string, PartSummary> Parts;
   uint64_t ListedRanges = 0, OmittedAllocations = 0;
   std::set<std::string> Errors;
   bool Leaked = false;

@@ -56,6 +56,8 @@ Json toJson(const Finding &F) {
                        {"end", F.Range->Bytes.End}};
     if (F.Range->Index)
       Result["range"]["allocation"] = *F.Range->Index;
+    if (!F.Range->Part.empty())
+      Result["range"]["part"] = F.Range->Part;
   }
   if (F.Thread && F.Block)
     Result["kernel"] = {{"name", F.Kernel},
@@ -87,6 +89,20 @@ Json toJson(uint64_t Index, const AllocationSummary &A, StackDepot &Stacks) {
   }
   if (!A.Tainted.empty())
     Result["allocated"] = toJson(Stacks.place(A.MadeAt));
+  return Result;
+}
+
+Json toJson(const std::string &Name, const PartSummary &P) {
+  Json Result = {{"name", Name},
+                 {"returns", P.Returns},
+                 {"bytes", P.Bytes},
+                 {"erased", P.Erased}};
+  for (const auto &[Secret, Own] : P.Labels) {
+    Json &Entry = Result["labels"].emplace_back(
+        Json{{"name", Secret}, {"bytes", Own.Bytes}});
+    if (Own.IsSummarised)
+      Entry["summarised"] = true;
+  }
   return Result;
 }
 
@@ -132,6 +148,8 @@ std::string Report::json(const std::vector<SourceRule> &Rules) const {
     Root[F.Suppressed ? "suppressed" : "findings"].push_back(toJson(F));
   for (const auto &[Index, A] : Allocations)
     Root["allocations"].push_back(toJson(Index, A, Stacks));
+  for (const auto &[Name, P] : Parts)
+    Root["parts"].push_back(toJson(Name, P));
   for (const SourceRule &Rule : Rules)
     if (!Rule.Used)
       Root["unmatched_sources"].push_back(Rule.Text);

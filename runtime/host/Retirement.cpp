@@ -231,6 +231,8 @@ int Retirement::finish() {
                              Old & ~Label);
         });
   bool IsWithdrawn = !Label || !S->Map || S->Map->withdraw(Label);
+  if (Label && S->Map)
+    S->Pooled.withdraw(S, Label);
   if (S->Map && !S->Map->update())
     return GPUTAINT_DEVICE_ERROR;
   if (IsLasting)

@@ -26,7 +26,7 @@ std::optional<ByteRange> overlapOf(ByteRange A, ByteRange B) {
 RouteWriter::Evidence RouteWriter::findStore(const Hop &H, ByteRange Bytes,
                                              Frame &Place) {
   std::vector<uint32_t> Origins;
-  if (Map && Bytes.Begin < Bytes.End && (!H.Into || H.Into->IsOnMap))
+  if (Map && Bytes.Begin < Bytes.End && (!H.Into || H.Into->whole().IsOnMap))
     Origins =
         Map->readOrigins({Bytes.Begin,
                           std::min(Bytes.End, Bytes.Begin + MaxBytesOfOrigins)})
@@ -51,6 +51,20 @@ RouteWriter::Evidence RouteWriter::findStore(const Hop &H, ByteRange Bytes,
   return IsConfirmed ? Evidence::Confirmed : Evidence::Contradicted;
 }
 
+/// A hop that has reached several parts of a pool knows only the pool. If it is
+/// known which \p Bytes matter, the part that then held them is named.
+std::string RouteWriter::describeDestination(const Hop &H,
+                                             std::optional<ByteRange> Bytes) {
+  if (!H.Into)
+    return "host memory";
+  std::shared_ptr Holder =
+      Bytes && H.Into->whole().HasParts
+          ? Secrets.parts().heldAt(*Bytes, &Part::Moment::Hops, H.Time)
+          : nullptr;
+  return describe(Holder && Holder->Size < H.Into->Size ? *Holder : *H.Into,
+                  Stacks);
+}
+
 /// Returns the evidence for the last store on the route. That is the only one
 /// of which it is known which bytes matter.
 RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
@@ -61,7 +75,7 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
   for (const Hop &H : hopsOf(Last) | std::views::reverse) {
     if (Bytes && H.Into)
       Bytes = overlapOf(*Bytes, H.Range);
-    std::string Into = H.Into ? describe(*H.Into, Stacks) : "host memory";
+    std::string Into = describeDestination(H, Bytes);
     Frame Place = Stacks.place(H.Where);
     if (H.Kind == Hop::Source) {
       Out.Source = Graph.node(H.Secret).Name;

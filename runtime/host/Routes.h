@@ -36,6 +36,7 @@ private:
 
   Evidence writeRoute(const Trail &Last, std::optional<ByteRange> Bytes,
                       Route &Out);
+  std::string describeDestination(const Hop &H, std::optional<ByteRange> Bytes);
   Evidence findStore(const Hop &H, ByteRange Bytes, Frame &Place);
 
   StackDepot &Stacks;

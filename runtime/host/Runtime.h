@@ -7,6 +7,8 @@
 //   Modules       device code: its kernels, variables and links to the map
 //   Allocations   the memory that kernels can reach
 //   StreamFrees   frees that happen in a stream
+//   Pools         the parts that the program's own pools hand out
+//   StaleMemory   memory that its owner has not written
 //   Mappings      physical memory that the program maps itself
 //   Erasure       zeroes memory as it goes away, or reports what it held
 //   Launches      kernels
@@ -44,7 +46,9 @@
 #include "runtime/host/Modules.h"
 #include "runtime/host/Plans.h"
 #include "runtime/host/Policy.h"
+#include "runtime/host/Pools.h"
 #include "runtime/host/Report.h"
+#include "runtime/host/Stale.h"
 #include "runtime/host/StreamFrees.h"
 
 #include <mutex>
@@ -79,8 +83,10 @@ struct Runtime {
   Devices Contexts;
   Modules Code;
   Allocations Memory;
-  ProvenanceMap Secrets{Memory.tracked(), Graph};
+  Pools Pooled;
+  ProvenanceMap Secrets{Memory.tracked(), Pooled.parts(), Graph};
   StreamFrees Frees;
+  StaleMemory Unwritten;
   Mappings Mapped;
   Erasure Eraser;
   Launches Kernels;

@@ -5,6 +5,7 @@
 #include "runtime/host/Runtime.h"
 
 #include <atomic>
+#include <utility>
 
 namespace gputaint {
 
@@ -12,7 +13,7 @@ using abi::Request;
 
 bool StreamFrees::Free::isSigned() const {
   return std::atomic_ref(Used.Receipt->IsSigned)
-             .load(std::memory_order_acquire) != 0;
+             .load(std::memory_order_acquire) != Signatures;
 }
 
 std::optional<StreamFrees::Slot> StreamFrees::takeSlot(Session &S) {
@@ -41,6 +42,37 @@ std::optional<StreamFrees::Slot> StreamFrees::takeSlot(Session &S) {
   return Taken;
 }
 
+bool StreamFrees::tally(Session &S, const Free &F, const Location &At,
+                        Stream In) {
+  ByteRange Whole = F.A->rangeOnMap();
+  Request Work = S->Map->request(Request::Tally, At, F.A->Size);
+  Work.Event = F.Used.Counter;
+  Work.Ignored = S->Unwritten.ownLabel();
+  // The host's view of what is only stale is not sure enough to spare erasure.
+  for (ByteRange Each : S->Mode.erases() || F.IsCaptured
+                            ? std::vector{Whole}
+                            : S->Unwritten.others(S, Whole)) {
+    Request Some = Work;
+    Some.To.Address = Each.Begin;
+    Some.Width = Each.End - Each.Begin;
+    if (!S->Contexts.serve(S, Some, In))
+      return false;
+  }
+  Work.Op = Request::Retire;
+  Work.Zeroes = S->Mode.erases() && !F.IsErasedWhole;
+  return S->Contexts.serve(S, Work, In);
+}
+
+bool StreamFrees::sign(Session &S, const Free &F, const Location &At,
+                       Stream In) {
+  if (!S->Map)
+    return false;
+  Request Work = S->Map->request(Request::Sign, At, F.A->Size);
+  Work.Event = F.Used.Counter;
+  Work.Doorbell = F.Used.ReceiptOnDevice;
+  return S->Contexts.serve(S, Work, In);
+}
+
 bool StreamFrees::free(Session &S, const void *Pointer, Stream In) {
   std::shared_ptr A = S->Memory.startingAt(addressOf(Pointer));
   if (!A || A->Kind != Allocation::Device || S.Context < 0)
@@ -65,55 +97,131 @@ bool StreamFrees::free(Session &S, const void *Pointer, Stream In) {
     S->Memory.remove(S, {A}, Works, S.Here);
     return true;
   }
-  Request Work = S->Map->request(Request::Tally, {A, 0}, A->Size);
-  Work.Event = Used->Counter;
-  Work.Zeroes = S->Mode.erases() && !IsErasedWhole;
-  for (Request::OpTy Op : {Request::Tally, Request::Retire, Request::Sign}) {
-    Work.Op = Op;
-    Work.Doorbell = Op == Request::Sign ? Used->ReceiptOnDevice : 0;
-    if (!S->Contexts.serve(S, Work, In))
-      return true;
-  }
-  Waiting.push_back({A, S.Context, *Used, S.Here,
-                     S->Secrets.of({A->Begin, A->Size}), IsErasedWhole,
-                     A->HasGuards});
+  Free F{A, S.Context, *Used, S.Here, IsErasedWhole};
+  if (!tally(S, F, {A, 0}, In) || !sign(S, F, {A, 0}, In))
+    return true;
+  F.Secrets = S->Secrets.of({A->Begin, A->Size});
+  F.IsDeferred = A->HasGuards;
+  Waiting.push_back(std::move(F));
   if (!A->HasGuards)
     S->Memory.unlist(S, *A);
   return !A->HasGuards;
 }
 
-void StreamFrees::finish(Session &S, const Free &F) {
-  Allocation &A = *F.A;
-  abi::Receipt Held = *F.Used.Receipt;
-  Spare.push_back(F.Used);
+bool StreamFrees::returnPart(Session &S, const std::shared_ptr<Part> &P,
+                             Stream In) {
+  const Allocation &Pool = *P->Pool;
+  Location At{P->Pool, P->Begin - Pool.rangeOnMap().Begin};
+  // There may be secrets by the time that a graph runs.
+  bool IsCaptured = S->Device.isCapturing(In),
+       MayHoldSecrets = S->Mode.SecretsLive || IsCaptured,
+       IsFollowed = MayHoldSecrets && S->Map && Pool.IsOnMap &&
+                    (!IsCaptured || S->Contexts.isMember(S.Context));
+  std::optional Used = IsFollowed ? takeSlot(S) : std::nullopt;
+  bool IsErasedWhole =
+      S->Mode.erasesWhole() ||
+      (S->Mode.erases() && MayHoldSecrets && (!Used || Pool.HasUnseenSecrets));
+  if (IsErasedWhole &&
+      !S.unlocked([&] { return S->Device.zeroIn(In, At.address(), P->Size); }))
+    return false;
+  if (!Used) {
+    if (MayHoldSecrets && Pool.IsOnMap)
+      S->Found.untracked(S, "the taint map could not follow a part's return");
+    else if (EndingPermissions::hasAny(S, *P))
+      EndingPermissions::endNow(S, *P);
+    Erasure::record(S, *P, {.Erased = IsErasedWhole ? P->Size : 0});
+    return true;
+  }
+
+  Free F{P, S.Context, *Used, S.Here, IsErasedWhole, IsCaptured};
+  if (!S->Map || !tally(S, F, At, In))
+    return false;
+  F.EndsPermissions = EndingPermissions::hasAny(S, *P);
+  bool Done = !F.EndsPermissions || Ending.begin(S, *P, In, IsCaptured);
+  if (!Done || !sign(S, F, At, In)) {
+    if (F.EndsPermissions)
+      Ending.finish(S, *P, IsCaptured);
+    return false;
+  }
+  if (IsCaptured) {
+    Captured.emplace(Used->Counter, std::move(F));
+    return true;
+  }
+  F.Secrets = S->Secrets.of({P->Begin, P->Size});
+  S->Secrets.clear({P->Begin, P->Size});
+  Waiting.push_back(std::move(F));
+  return true;
+}
+
+bool StreamFrees::replay(Session &S, const Request &Work) {
+  if (Work.Op == Request::Sign && Captured.contains(Work.Event)) {
+    Free &F = Captured.at(Work.Event);
+    Rows Bytes{F.A->Begin, F.A->Size};
+    F.Secrets |= S->Secrets.of(Bytes);
+    S->Secrets.clear(Bytes);
+    S->Unwritten.replayed(S, *F.A);
+  }
+  return Work.Op == Request::Tally || Work.Op == Request::Retire ||
+         Work.Op == Request::Sign || Work.Op == Request::Reguard;
+}
+
+void StreamFrees::readReceipt(Session &S, Free &F) {
+  const Allocation &A = *F.A;
+  abi::Receipt &Held = *F.Used.Receipt;
+  uint64_t Signatures =
+               std::atomic_ref(Held.IsSigned).load(std::memory_order_acquire),
+           Total = std::atomic_ref(Held.Bytes).load(),
+           Times = Signatures - std::exchange(F.Signatures, Signatures),
+           Bytes = Total - std::exchange(F.Bytes, Total);
+  // A label may belong to another secret by the time of the next replay.
+  abi::LabelSet Labels = std::atomic_ref(Held.Labels).exchange(0);
   AllocationSummary Summary;
   if (S->Mode.erases())
-    Summary.Erased = F.IsErasedWhole ? A.Size : Held.Bytes;
-  if (Held.Bytes != 0) {
+    Summary.Erased = F.IsErasedWhole ? Times * A.Size : Bytes;
+  if (Bytes != 0) {
     ByteRange Hull{Held.Begin - A.Begin, Held.End - A.Begin};
     Summary.Tainted = {Hull};
-    Summary.IsSummarised = Held.Bytes != Held.End - Held.Begin;
-    if (!S->Mode.erases())
+    Summary.IsSummarised = Bytes != Held.End - Held.Begin;
+    naming::describe(S, Summary, Labels, F.Secrets, Bytes);
+    if (!S->Mode.erases() &&
+        (S->Unwritten.ownLabel() || !S->Unwritten.isOnlyStale(F.Secrets)))
       S->Found.report({.Kind = abi::Finding::Residue,
-                       .Bytes = Held.Bytes,
+                       .Bytes = Bytes,
                        .Where = F.Where,
                        .In = F.A,
                        .Range = Hull,
-                       .From = {F.Secrets}});
+                       .From = {F.Secrets},
+                       .Secrets = naming::namesIn(S, Labels, F.Secrets)});
+    if (A.Pool)
+      S->Results.addPart(A.Label, Times, Bytes, Summary);
   }
   Erasure::record(S, A, std::move(Summary));
+}
+
+void StreamFrees::finish(Session &S, Free &F) {
+  Allocation &A = *F.A;
+  readReceipt(S, F);
+  if (!F.IsCaptured)
+    Spare.push_back(F.Used);
+  if (F.EndsPermissions)
+    Ending.finish(S, A, F.IsCaptured);
+  if (A.Pool)
+    return;
   S->Memory.forget(S, A, true);
   if (F.IsDeferred)
     S->Device.releaseAsync(A.Begin, A.Owner);
 }
 
 void StreamFrees::collect(Session &S) {
-  std::erase_if(Waiting, [&](const Free &Each) {
+  std::erase_if(Waiting, [&](Free &Each) {
     if (!Each.isSigned())
       return false;
     finish(S, Each);
     return true;
   });
+  for (auto &[Counter, Each] : Captured)
+    if (Each.isSigned())
+      finish(S, Each);
 }
 
 void StreamFrees::collectOldest(Session &S) {
@@ -127,9 +235,18 @@ void StreamFrees::collectOldest(Session &S) {
 
 void StreamFrees::abandon(Session &S, int Context) {
   collect(S);
+  auto Goes = [&](const Free &F) {
+    return F.Context == Context || F.Used.Context == Context;
+  };
+  std::erase_if(Captured, [&](const auto &Each) { return Goes(Each.second); });
   std::erase_if(Waiting, [&](const Free &F) {
-    if (F.Context != Context && F.Used.Context != Context)
+    if (!Goes(F))
       return false;
+    if (F.EndsPermissions)
+      Ending.finish(S, *F.A, false);
+    // What a part still holds is settled with its pool.
+    if (F.A->Pool)
+      return true;
     Erasure::settle(S, F.A, false, F.Where);
     S->Memory.forget(S, *F.A, true);
     return true;

@@ -3,9 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_STREAMFREES_H
 #define GPUTAINT_RUNTIME_HOST_STREAMFREES_H
 
-#include "runtime/host/Driver.h"
-#include "runtime/host/Provenance.h"
-#include "runtime/host/Session.h"
+#include "runtime/host/EndingPermissions.h"
 
 #include <deque>
 
@@ -15,12 +13,21 @@ namespace gputaint {
 /// secrets into the memory. So the runtime's kernel counts and erases them, in
 /// the same stream, and then signs a receipt in host memory. The allocation
 /// stays on the map until the host has seen that receipt.
+///
+/// A part goes back to its pool in the same way. If its stream is being
+/// captured, the graph signs the same receipt each time that it runs.
 class StreamFrees {
 public:
   /// Call this before the vendor's function. Returns false if that must not be
   /// called, because the runtime will free the memory later. It does so for
   /// memory with guards, which the next owner of its addresses must not get.
   bool free(Session &S, const void *Pointer, Stream In);
+  /// Erases a part, or reports what it holds, and ends its permissions. Returns
+  /// false if the stream does not take that work.
+  bool returnPart(Session &S, const std::shared_ptr<Part> &P, Stream In);
+  /// Call this for each request in a graph that is being launched. Returns
+  /// whether it belongs to a return, and so needs no other tracing.
+  bool replay(Session &S, const abi::Request &Work);
 
   /// Finishes the frees whose receipts have been signed.
   void collect(Session &S);
@@ -40,21 +47,35 @@ private:
     abi::Receipt *Receipt;
   };
   struct Free {
+    /// Whether the receipt has a signature that the host has not acted on.
     bool isSigned() const;
 
+    /// An allocation, or a part of one.
     std::shared_ptr<Allocation> A;
     int Context;
     Slot Used;
     StackDepot::Id Where;
-    Provenance Secrets;
-    bool IsErasedWhole, IsDeferred;
+    bool IsErasedWhole;
+    bool IsCaptured = false, IsDeferred = false, EndsPermissions = false;
+    Provenance Secrets{};
+    /// For a captured return, the receipt's totals when the host last looked.
+    uint64_t Signatures = 0, Bytes = 0;
   };
 
   std::optional<Slot> takeSlot(Session &S);
-  void finish(Session &S, const Free &F);
+  /// Submits the requests that count the secrets of \p F, and erase them.
+  static bool tally(Session &S, const Free &F, const Location &At, Stream In);
+  static bool sign(Session &S, const Free &F, const Location &At, Stream In);
+  /// Reports and records what the receipt says.
+  static void readReceipt(Session &S, Free &F);
+  void finish(Session &S, Free &F);
 
   std::deque<Free> Waiting;
+  /// The returns that graphs hold, by the addresses of their counters. The
+  /// runtime does not learn when such a graph is destroyed, so they stay.
+  std::map<uint64_t, Free> Captured;
   std::vector<Slot> Spare;
+  EndingPermissions Ending;
 };
 
 } // namespace gputaint

@@ -15,6 +15,8 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   const Request &R = Step.Work;
   if (R.To.IsListed || R.From.IsListed)
     return listed::trace(S, Step, In);
+  if (S->Frees.replay(S, R))
+    return nullptr;
   auto RowsOf = [&](const Request::Side &Side) {
     if (R.Op != Request::Spread)
       return Rows{Side.Address, R.Width, R.Rows, Side.Pitch};

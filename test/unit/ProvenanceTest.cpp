@@ -38,7 +38,8 @@ struct ProvenanceTest : testing::Test {
   StackDepot Stacks;
   Flows Graph{Stacks};
   AllocationsByAddress Allocations;
-  ProvenanceMap Subject{Allocations, Graph};
+  Parts OfPools;
+  ProvenanceMap Subject{Allocations, OfPools, Graph};
   std::shared_ptr<KernelSummary> Kernel = std::make_shared<KernelSummary>();
 };
 
