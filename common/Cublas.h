@@ -220,7 +220,7 @@ template <typename Int> struct Describe {
                         Alpha && Beta && PitchA && PitchB && PitchC && Counts);
     int64_t ScaleBytes = sizeOfType(scaleTypeOf(Compute, TypeC)), First = 0;
     auto Rest = [&](const void *const *List) {
-      return List ? List + First : nullptr;
+      return static_cast<const void *>(List ? List + First : nullptr);
     };
     for (Int I = 0; Call.IsWellFormed && I < Groups; First += Counts[I++])
       Call.Groups.push_back(

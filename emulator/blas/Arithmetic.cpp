@@ -29,7 +29,9 @@ template <typename Fn> auto withType(unsigned Type, Fn Visit) {
     return Visit(Eigen::half());
   if (Type == CUDA_R_16BF)
     return Visit(Eigen::bfloat16());
-  return Type == CUDA_R_32F ? Visit(float()) : Visit(double());
+  if (Type == CUDA_R_32F)
+    return Visit(0.0F);
+  return Visit(0.0);
 }
 
 template <typename T> double read(const void *From) {

@@ -28,6 +28,13 @@ list(REMOVE_DUPLICATES functions)
 list(JOIN functions "\n" functions)
 file(CONFIGURE OUTPUT CublasFunctions.def CONTENT "${functions}\n")
 
+# This library has no code. The runtime knows cuBLAS by the start of its file's name, and so reports
+# a function that has no summary just as it does on a card.
+file(CONFIGURE OUTPUT Empty.c CONTENT "typedef int Nothing;\n")
+add_library(cublas_emulated SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
+add_dependencies(gputaint_emulator_cuda cublas_emulated)
+install(TARGETS cublas_emulated LIBRARY DESTINATION lib)
+
 # With --emulate the linker looks in this folder first, so -lcublas and its kin find these scripts.
 foreach(library cublas cublasLt cublas_static cublasLt_static culibos)
   gputaint_install_file(library.ld libexec/gputaint/emulate/lib/lib${library}.so)

@@ -1,2 +1,2 @@
 /* This linker script stands for a library whose functions the emulator has. */
-INPUT(-lgputaint_emulator)
+INPUT(-lcublas_emulated)

@@ -7,6 +7,7 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda_bf16.h>
+#include <random>
 
 constexpr cublasOperation_t kAsIs = CUBLAS_OP_N, kTurned = CUBLAS_OP_T;
 constexpr float kOne = 1, kZero = 0;
@@ -26,7 +27,8 @@ template <> inline constexpr cudaDataType kTypeOf<__nv_bfloat16> = CUDA_R_16BF;
 template <typename T> T *onDevice(const std::vector<T> &values) {
   T *memory;
   MUST(cudaMalloc(&memory, values.size() * sizeof(T)));
-  MUST(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
+  MUST(cudaMemcpy(static_cast<void *>(memory), static_cast<const void *>(values.data()),
+                  values.size() * sizeof(T), cudaMemcpyHostToDevice));
   return memory;
 }
 
@@ -36,8 +38,9 @@ template <typename T> struct Matrices {
   Matrices(int rows, int columns, int count = 1)
       : rows(rows), columns(columns), count(count), pitch((rows + 8) / 8 * 8),
         step(pitch * (columns + 1L)), before(step * count) {
+    static std::minstd_rand random;
     for (T &each : before)
-      each = T(float((std::rand() % 5) - 2));
+      each = T(float(int(random() % 5) - 2));
     data = onDevice(before);
   }
 
@@ -47,7 +50,8 @@ template <typename T> struct Matrices {
   T *at(int member, int row, int column) const { return data + indexOf(member, row, column); }
   /// The value that an element had at the start.
   double operator()(int member, int row, int column, cublasOperation_t how = kAsIs) const {
-    return float(before[how == kAsIs ? indexOf(member, row, column) : indexOf(member, column, row)]);
+    return float(
+        before[how == kAsIs ? indexOf(member, row, column) : indexOf(member, column, row)]);
   }
 
   /// The members' addresses, in device memory.

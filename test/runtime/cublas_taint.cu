@@ -107,7 +107,7 @@ SCENARIO(lists_that_a_kernel_writes, Expect()) {
   p.batched(handle, lists, lists + 2, lists + 4);
   REQUIRE(hasSecrets(p.c, Problem::ofProduct));
 
-  mark(lists + 1, kCarol);
+  mark(static_cast<void *>(lists + 1), kCarol);
   p.batched(handle, lists, lists + 2, lists + 4);
   REQUIRE(hasSecrets(p.c, [](int member, int row, int column) {
     return Problem::ofProduct(member, row, column) | (member == 1 ? kCarol : 0);
@@ -273,6 +273,12 @@ SCENARIO(matrix_in_two_mappings, Expect()) {
   MUST(cublasSgemm(newHandle(), kAsIs, kAsIs, 1, 2, 1, &kOne, b, 1, b, 1, &kZero, c, 1));
   MUST(cudaDeviceSynchronize());
   REQUIRE(holds(c, 0) && holds(c + 1, kBob));
+}
+
+SCENARIO(no_summary, Expect().saysOnce("gputaint: untracked: 'cublasSaxpy_v2' is in use")) {
+  const Floats x(1, 1);
+  mark(x.data, kAlice);
+  REQUIRE(cublasSaxpy(newHandle(), 1, &kOne, x.data, 1, x.data, 1) == CUBLAS_STATUS_NOT_SUPPORTED);
 }
 
 SCENARIO(copies, Expect().exits(66).saysOnce("gputaint: leak-to-host")) {
