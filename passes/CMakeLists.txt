@@ -22,6 +22,7 @@ add_library(GPUTaint MODULE
   filter/CertainLeaks.cpp
   filter/Filter.cpp
   filter/Pointees.cpp
+  filter/Unwritten.cpp
   link/Inlining.cpp
   link/Link.cpp
   map/Arrays.cpp
@@ -69,6 +70,7 @@ add_library(GPUTaint MODULE
   target/nvptx/NVPTXBackEnd.cpp
   target/nvptx/NVPTXDescriptor.cpp
   target/nvptx/NVPTXFragments.cpp
+  target/nvptx/NVPTXLanes.cpp
   target/nvptx/NVPTXMending.cpp
   target/nvptx/NVPTXModels.cpp
   target/nvptx/NVPTXProducts.cpp
@@ -89,6 +91,8 @@ foreach(target NVPTX AMDGPU)
   set(flags -c -emit-llvm $<$<STREQUAL:${target},AMDGPU>:-mcpu=gfx90a>)
   gputaint_device_code(${target}Runtime.bc Library.cpp ${target} ${flags})
   gputaint_embed(GPUTaint ${target}Runtime ${target}Runtime.bc)
+  gputaint_device_code(${target}LabelsRuntime.bc Library.cpp ${target} ${flags} -DGPUTAINT_LABELS)
+  gputaint_embed(GPUTaint ${target}LabelsRuntime ${target}LabelsRuntime.bc)
 endforeach()
 
 install(TARGETS GPUTaint LIBRARY DESTINATION lib)

@@ -9,6 +9,44 @@ using namespace llvm;
 
 namespace gputaint {
 
+namespace {
+constexpr StringLiteral LabelsMetadata = "gputaint.labels";
+} // namespace
+
+void setLayout(Module &M, abi::Layout Map) {
+  if (Map.HasLabels)
+    M.getOrInsertNamedMetadata(LabelsMetadata);
+}
+
+abi::Layout layoutOf(const Module &M) {
+  return {M.getNamedMetadata(LabelsMetadata) != nullptr};
+}
+
+Value *cleanTaints(IRBuilderBase &B) {
+  return Constant::getNullValue(deviceType<Taints>(B));
+}
+
+bool isKnownClean(const Value *Bits) {
+  return isa<Constant>(Bits) && cast<Constant>(Bits)->isNullValue();
+}
+
+Value *joinOf(IRBuilderBase &B, Value *Bytes) {
+  auto *Words = dyn_cast<FixedVectorType>(Bytes->getType());
+  if (!Words)
+    return Bytes;
+  return B.CreateOr(
+      map_to_vector(seq(Words->getNumElements()), [&](unsigned I) {
+        return B.CreateExtractElement(Bytes, I);
+      }));
+}
+
+uint32_t labelBitsOf(uint32_t Mask) {
+  uint32_t Bits = 0;
+  for (unsigned Byte : seq(4U))
+    Bits |= Mask >> Byte & 1 ? uint32_t(abi::EveryLabel) << 8 * Byte : 0;
+  return Bits;
+}
+
 Value *convertArgument(IRBuilderBase &B, Value *Given, Type *Wanted) {
   if (Given->getType() == Wanted)
     return Given;

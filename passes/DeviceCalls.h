@@ -15,6 +15,15 @@
 
 namespace gputaint {
 
+/// Says that \p M is tracked for \p Map. That decides the IR type of Taints,
+/// and which build of the device runtime the link step takes.
+void setLayout(llvm::Module &M, abi::Layout Map);
+abi::Layout layoutOf(const llvm::Module &M);
+
+/// Stands in DeviceCalls.def for the taint of the bytes of an access. Its IR
+/// type is i32, or with labels a vector of four.
+struct Taints;
+
 template <typename Signature> struct DeviceCall {
   llvm::StringLiteral Symbol;
 };
@@ -33,11 +42,24 @@ template <typename T> llvm::Type *deviceType(llvm::IRBuilderBase &B) {
     return B.getVoidTy();
   else if constexpr (std::is_pointer_v<T>)
     return B.getPtrTy();
+  else if constexpr (std::is_same_v<T, Taints>)
+    return layoutOf(*B.GetInsertBlock()->getModule()).HasLabels
+               ? deviceType<abi::StoredWords>(B)
+               : B.getInt32Ty();
   else if constexpr (std::is_same_v<T, abi::StoredWords>)
     return llvm::FixedVectorType::get(B.getInt32Ty(), sizeof(T) / 4);
   else
     return B.getIntNTy(8 * sizeof(T));
 }
+
+/// Returns Taints that are all clean.
+llvm::Value *cleanTaints(llvm::IRBuilderBase &B);
+/// Whether \p Bits, which are Taints or a word, are known to be all clean.
+bool isKnownClean(const llvm::Value *Bits);
+/// Returns the join of the Taints \p Bytes; see DeviceCalls.def.
+llvm::Value *joinOf(llvm::IRBuilderBase &B, llvm::Value *Bytes);
+/// Turns a mask with a bit for each of four bytes into one with eight for each.
+uint32_t labelBitsOf(uint32_t Mask);
 
 /// Makes a pointer generic, or zero-extends an integer. It never drops bits.
 llvm::Value *convertArgument(llvm::IRBuilderBase &B, llvm::Value *Given,

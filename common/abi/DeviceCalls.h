@@ -34,6 +34,9 @@ struct AccessFlags {
   /// A store that changes the map calls a function to do so. That saves code
   /// and compile time in a module with very many stores.
   static constexpr uint32_t SharesColdPath = 512;
+  /// With labels, the store adds nothing. Its covered bytes lose the labels
+  /// that it does not bring.
+  static constexpr uint32_t OnlyCleans = 1024;
 
   /// These suit an access of which nothing is known.
   static constexpr uint32_t Cautious = MayBeIdle | MayBeOnChip | MapMayGrow;
@@ -55,16 +58,20 @@ using StoredWords = uint32_t __attribute__((vector_size(MaxAccessBytes)));
 struct CopyFlags {
   /// A side that is not tracked is clean, and has no shadow to update.
   static constexpr uint32_t TracksTo = 1, TracksFrom = 2;
-  /// Every byte arrives tainted, as under a secret condition.
-  static constexpr uint32_t AllTainted = 4;
   /// The destination is reached through a pointer that is declared a sink.
-  static constexpr uint32_t ToSink = 8;
+  static constexpr uint32_t ToSink = 4;
 };
 
-/// A long copy has a store's GuardKinds events, and then these.
+/// A store has an event for each GuardKind. With labels it has one more, for a
+/// secret that arrives where only others are allowed.
+constexpr uint32_t LeakToOtherEvent = GuardKinds;
+constexpr uint32_t storeEventCount(Layout Map) {
+  return GuardKinds + (Map.HasLabels ? 1 : 0);
+}
+
+/// A long copy has a store's events, and then these.
 struct CopyEvent {
-  static constexpr uint32_t MissedStore = GuardKinds,
-                            MissedLoad = GuardKinds + 1, Sink = GuardKinds + 2;
+  static constexpr uint32_t MissedStore = 0, MissedLoad = 1, Sink = 2;
 };
 
 } // namespace gputaint::abi

@@ -120,6 +120,9 @@ struct KernelHeader {
     /// It has volatile or atomic loads, and so may get data from work that was
     /// submitted after it.
     Polls = 2,
+    /// It may read a shared or local array before that is written, and so may
+    /// get ModuleLink::Stale.
+    ReadsUnwritten = 4,
   };
 
   /// The text is the kernel's symbol and then the names of its variables, each

@@ -4,6 +4,7 @@
 
 #include "passes/analysis/Divisions.h"
 #include "passes/analysis/Effects.h"
+#include "passes/filter/Unwritten.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -29,31 +30,44 @@ BitVector reach(ArrayRef<SmallVector<unsigned, 2>> Edges, unsigned Start) {
 } // namespace
 
 Filter::Filter(Module &M, const Target &T, FilterOptions Options)
-    : T(T), Options(Options), Pointers(T), Named(M) {
-  auto AddIfEscaping = [&](const Value &Array) {
+    : T(T), Options(Options), Pointers(T), Named(M),
+      UnwrittenEscapes(isRelocatable(M)) {
+  auto AddArray = [&](const Value &Array, bool IsFilled) {
+    Node Held = node(&Array, Contents);
+    if (!IsFilled)
+      addEdge(Unwritten, Held);
     if (Pointers.escapes(Array)) {
-      addEdge(Source, node(&Array, Contents));
-      addEdge(node(&Array, Contents), Sink);
+      addEdge(Source, Held);
+      addEdge(Held, Sink);
+      UnwrittenEscapes |= !IsFilled;
     }
   };
   for (const GlobalVariable &G : M.globals())
     if (T.isShared(G))
-      AddIfEscaping(G);
+      AddArray(G, false);
   for (Function &F : make_filter_range(M, isTrackable)) {
+    DominatorTree Dominators(F);
     for (const Instruction &I : F.getEntryBlock())
-      if (isa<AllocaInst>(I))
-        AddIfEscaping(I);
+      if (const auto *Array = dyn_cast<AllocaInst>(&I))
+        AddArray(*Array, isFilledBeforeUse(*Array, Dominators));
     addFunction(F);
   }
   Taintable = reach(Successors, Source);
+  MayBeStale = reach(Successors, Unwritten);
   Relevant = reach(Predecessors, Sink);
 }
 
 bool Filter::keeps(const Value *V, Role As) const {
   if (!Options.Control && (As == Control || As == Region))
     return false;
-  return (!Options.Forward || isIn(Taintable, V, As)) &&
+  return (!Options.Forward || canBeTainted(V, As) || canBeStale(V, As)) &&
          (!Options.Backward || isIn(Relevant, V, As));
+}
+
+bool Filter::mayBeReadUnwritten(const Value &Array) const {
+  auto Found = Nodes.find({&Array, Contents});
+  return Found != Nodes.end() &&
+         is_contained(Predecessors[Found->second], Unwritten);
 }
 
 void Filter::print(raw_ostream &OS, const Module &M) const {

@@ -5,6 +5,9 @@
 // from the sources finds what can be tainted, and a backward search from the
 // sinks what can matter. Only what both reach is tracked.
 //
+// An array that may be read before it is written is a source too, since the
+// option `stale` makes its old contents a secret at run time.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_FILTER_FILTER_H
@@ -53,10 +56,20 @@ public:
 
   bool keeps(const llvm::Value *V, Role As = Result) const;
 
-  /// The forward pass's answer, whichever filters are on.
+  /// The forward pass's answers, whichever filters are on. The first is for the
+  /// program's secrets, and the second for stale memory.
   bool canBeTainted(const llvm::Value *V, Role As) const {
     return isIn(Taintable, V, As);
   }
+  bool canBeStale(const llvm::Value *V, Role As) const {
+    return isIn(MayBeStale, V, As);
+  }
+
+  /// Whether \p Array, which is shared or local, may show what an earlier
+  /// kernel left in it.
+  bool mayBeReadUnwritten(const llvm::Value &Array) const;
+  /// Whether a pointer that cannot be traced may lead to such an array.
+  bool letsUnwrittenEscape() const { return UnwrittenEscapes; }
 
   /// Lists, for each function of \p M, the values that get a shadow.
   void print(llvm::raw_ostream &OS, const llvm::Module &M) const;
@@ -70,7 +83,7 @@ public:
 
 private:
   using Node = unsigned;
-  static constexpr Node Source = 0, Sink = 1;
+  static constexpr Node Source = 0, Sink = 1, Unwritten = 2;
 
   bool isIn(const llvm::BitVector &Set, const llvm::Value *V, Role As) const;
   Node node(const llvm::Value *V, Role As = Result);
@@ -91,8 +104,9 @@ private:
 
   llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, Node> Nodes;
   using Edges = std::vector<llvm::SmallVector<Node, 2>>;
-  Edges Successors{2}, Predecessors{2};
-  llvm::BitVector Taintable, Relevant;
+  Edges Successors{3}, Predecessors{3};
+  llvm::BitVector Taintable, MayBeStale, Relevant;
+  bool UnwrittenEscapes;
 };
 
 } // namespace gputaint

@@ -3,6 +3,7 @@
 #include "passes/link/Link.h"
 
 #include "common/abi/Module.h"
+#include "passes/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
 #include "passes/link/Inlining.h"
 
@@ -79,8 +80,8 @@ void resolveLinks(Module &M, ArrayRef<Function *> Runtime) {
 
 void linkDeviceRuntime(Module &M, const Target &T,
                        FunctionAnalysisManager &Analyses) {
-  std::unique_ptr<Module> Library = cantFail(
-      parseBitcodeFile({T.runtimeBitcode(), "gputaint"}, M.getContext()));
+  std::unique_ptr<Module> Library = cantFail(parseBitcodeFile(
+      {T.runtimeBitcode(layoutOf(M)), "gputaint"}, M.getContext()));
   adaptToProgram(*Library, M);
   SetVector<Function *> Program;
   for (Function &F : M) {

@@ -10,8 +10,6 @@ namespace gputaint {
 
 namespace {
 
-using abi::BytesPerShadowByte;
-
 SplitAddress addressOf(const Piece &Bytes) {
   return {Bytes.Pointer, Bytes.By->getDataLayout()};
 }
@@ -50,13 +48,14 @@ Value *emitDistance(IRBuilderBase &B, const Piece &Bytes,
 /// Returns the index of the shadow byte, and the phase, of the byte that lies
 /// \p Into bytes after \p Start, which counts \p Unit bytes.
 std::pair<Value *, Value *> emitCell(IRBuilderBase &B, Value *Start,
-                                     unsigned Unit, uint64_t Into) {
-  Value *Four = B.getInt32(BytesPerShadowByte);
-  if (Unit == BytesPerShadowByte)
+                                     unsigned Unit, uint64_t Into,
+                                     abi::Layout Map) {
+  Value *PerCell = B.getInt32(abi::bytesPerShadowByte(Map));
+  if (Unit == abi::bytesPerShadowByte(Map))
     return {B.CreateAdd(Start, B.getInt32(Into / Unit), "", true, true),
             B.getInt32(Into % Unit)};
   Value *Byte = B.CreateAdd(Start, B.getInt32(Into));
-  return {B.CreateUDiv(Byte, Four), B.CreateURem(Byte, Four)};
+  return {B.CreateUDiv(Byte, PerCell), B.CreateURem(Byte, PerCell)};
 }
 
 Value *shadowAt(IRBuilderBase &B, const Place &Where, Value *Index) {
@@ -84,8 +83,9 @@ BoundsChecks::Span::Span(const Piece &Bytes, int64_t Distance)
     : Begin(Distance + Bytes.Offset), End(Begin + Bytes.Size),
       Alignment(alignmentInArray(Bytes)) {}
 
-unsigned BoundsChecks::Span::unit() const {
-  return Alignment >= BytesPerShadowByte ? BytesPerShadowByte : 1;
+unsigned BoundsChecks::Span::unit(abi::Layout Map) const {
+  unsigned PerCell = abi::bytesPerShadowByte(Map);
+  return Alignment >= PerCell ? PerCell : 1;
 }
 
 void BoundsChecks::plan(const Piece &Bytes) {
@@ -126,8 +126,8 @@ BoundsChecks::Span &BoundsChecks::spanOf(const Piece &Bytes,
 }
 
 void Arrays::check(IRBuilderBase &B, Span &Bytes, const Piece &First,
-                   const SplitAddress &Address) {
-  unsigned Unit = Bytes.unit();
+                   const SplitAddress &Address) const {
+  unsigned Unit = Bytes.unit(Context.Map);
   Bytes.Start = emitDistance(B, First, Address, Bytes.Begin, Unit);
   Value *Units = B.CreateUDiv(
       B.CreateAdd(First.Where.Extent, B.getInt32(Unit - 1)), B.getInt32(Unit));
@@ -181,11 +181,12 @@ Arrays::Cell Arrays::locateLoad(IRBuilderBase &B, const Piece &Bytes,
            B.CreateNot(Checked.Fits));
   }
   uint64_t Into = Address.Offset + Bytes.Offset - Checked.Begin;
-  // Whole words are added last, where they become part of the instruction.
-  auto [Index, Phase] =
-      emitCell(B, Checked.Start, Checked.unit(), Into % BytesPerShadowByte);
+  unsigned PerCell = abi::bytesPerShadowByte(Context.Map);
+  // Whole cells are added last, where they become part of the instruction.
+  auto [Index, Phase] = emitCell(B, Checked.Start, Checked.unit(Context.Map),
+                                 Into % PerCell, Context.Map);
   return {B.CreatePtrAdd(shadowAt(B, Bytes.Where, Index),
-                         B.getInt64(Into / BytesPerShadowByte)),
+                         B.getInt64(Into / PerCell)),
           Phase, alignmentInArray(Bytes), Checked.Missed};
 }
 
@@ -195,11 +196,13 @@ Arrays::Cell Arrays::locateStore(IRBuilderBase &B, const Piece &Bytes,
   Span &Checked = Checks.spanOf(Bytes, Address);
   if (!Checked.Fits)
     check(B, Checked, Bytes, Address);
-  if (Set != B.getInt32(0) && Checked.Fits != B.getTrue())
+  if (!isKnownClean(Set) && Checked.Fits != B.getTrue())
     note(B, (Context.Tables.missedStore(*Bytes.By) + 1) | abi::MissedByStore,
-         B.CreateAnd(B.CreateIsNotNull(Set), B.CreateNot(Checked.Fits)));
-  auto [Index, Phase] = emitCell(B, Checked.Start, Checked.unit(),
-                                 Address.Offset + Bytes.Offset - Checked.Begin);
+         B.CreateAnd(B.CreateIsNotNull(joinOf(B, Set)),
+                     B.CreateNot(Checked.Fits)));
+  auto [Index, Phase] =
+      emitCell(B, Checked.Start, Checked.unit(Context.Map),
+               Address.Offset + Bytes.Offset - Checked.Begin, Context.Map);
   return {
       shadowAt(B, Bytes.Where,
                B.CreateSelect(Checked.Fits, Index, Bytes.Where.ShadowBytes)),

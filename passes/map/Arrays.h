@@ -49,7 +49,7 @@ private:
   struct Span {
     explicit Span(const Piece &Bytes, int64_t Distance);
     /// Start counts these many bytes.
-    unsigned unit() const;
+    unsigned unit(abi::Layout Map) const;
 
     int64_t Begin, End;
     /// The alignment of Begin in the array.
@@ -83,7 +83,7 @@ public:
 
   Cell locateLoad(llvm::IRBuilderBase &B, const Piece &Bytes,
                   BoundsChecks &Checks);
-  /// \p Set is the taint that the store brings.
+  /// \p Set is the Taints that the store brings.
   Cell locateStore(llvm::IRBuilderBase &B, const Piece &Bytes,
                    BoundsChecks &Checks, llvm::Value *Set);
 
@@ -94,8 +94,8 @@ public:
 private:
   using Span = BoundsChecks::Span;
 
-  static void check(llvm::IRBuilderBase &B, Span &Bytes, const Piece &First,
-                    const SplitAddress &Address);
+  void check(llvm::IRBuilderBase &B, Span &Bytes, const Piece &First,
+             const SplitAddress &Address) const;
   void note(llvm::IRBuilderBase &B, uint32_t Miss, llvm::Value *When);
   llvm::Value *missedTaint(llvm::IRBuilderBase &B);
 

@@ -13,6 +13,7 @@ struct MapContext {
   const Target &T;
   Filter &Kept;
   ModuleTables &Tables;
+  abi::Layout Map;
   /// Whether taint is packed into words, and accesses are grouped and skipped.
   bool Pack;
   /// The abi::AccessFlags that hold for each access of the module whose pointer

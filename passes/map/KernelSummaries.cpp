@@ -115,6 +115,7 @@ private:
   void bound(Access &A, const Value &Pointer, const Instruction &I,
              const Effect &E, Bounds &Limits);
   ArrayRef<Base> basesOf(const Value &Pointer);
+  bool mayReadUnwritten(const Instruction &I, unsigned Operand) const;
   bool mayStoreSecret(const Instruction &I, const Effect &E) const;
   Access storeAt(const Instruction &I);
 
@@ -220,11 +221,23 @@ void Summarizer::bound(Access &A, const Value &Pointer, const Instruction &I,
 bool Summarizer::mayStoreSecret(const Instruction &I, const Effect &E) const {
   if (I.getFunction()->hasFnAttribute(CleanStoresAttribute))
     return false;
+  auto MayBeSecret = [&](const Value *V, Filter::Role As) {
+    return Filtered.canBeTainted(V, As) || Filtered.canBeStale(V, As);
+  };
   return E.Kind == Effect::Copy ||
-         Filtered.canBeTainted(I.getParent(), Filter::Control) ||
+         MayBeSecret(I.getParent(), Filter::Control) ||
          any_of(I.operands(), [&](const Value *Operand) {
-           return Filtered.canBeTainted(Operand, Filter::Result);
+           return MayBeSecret(Operand, Filter::Result);
          });
+}
+
+bool Summarizer::mayReadUnwritten(const Instruction &I,
+                                  unsigned Operand) const {
+  Pointee From =
+      Filtered.pointees().of(I.getOperand(Operand), *I.getFunction());
+  return From.isArray()
+             ? Filtered.mayBeReadUnwritten(*From.Object)
+             : From.Kind == Pointee::Any && Filtered.letsUnwrittenEscape();
 }
 
 Access Summarizer::storeAt(const Instruction &I) {
@@ -246,6 +259,10 @@ void Summarizer::addAccess(const Instruction &I, const Effect &E, Summary &S,
     addThrough(Pointer, New, S);
     return true;
   };
+  if (E.reads() && !E.Buffer &&
+      (E.Kind == Effect::Copy || Filtered.keeps(&I)) &&
+      mayReadUnwritten(I, E.Kind == Effect::Copy ? 1 : E.Pointer))
+    S.Flags |= abi::KernelHeader::ReadsUnwritten;
   // An atomic operation leaves its cell's own secrets where they were.
   if (E.reads() && (E.Kind == Effect::Copy || Filtered.keeps(&I)) &&
       Add(E.Kind == Effect::Copy ? 1 : E.Pointer, [] { return Access(); }) &&
@@ -288,10 +305,8 @@ void Summarizer::addCall(const CallBase &Call, Summary &S) {
 void Summarizer::addInstruction(const Instruction &I, Summary &S,
                                 Bounds *Limits) {
   Effect E = effectOf(I, T);
-  if (E.Kind == Effect::MarkSecret || declaredAs(I) == Declared::Secret) {
-    StringRef Name = markerOf(I).value_or(Marker()).Name;
-    S.Secrets.insert(Tables.siteOffset(I, Name.empty() ? "unnamed" : Name));
-  }
+  if (E.Kind == Effect::MarkSecret || declaredAs(I) == Declared::Secret)
+    S.Secrets.insert(Tables.declarationOffset(I));
   if (E.accessesMemory())
     return addAccess(I, E, S, Limits);
   switch (E.Kind) {

@@ -3,6 +3,7 @@
 #include "passes/map/ModuleTables.h"
 
 #include "common/abi/Module.h"
+#include "passes/DeviceCalls.h"
 #include "passes/Diagnostics.h"
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
@@ -108,6 +109,11 @@ uint32_t ModuleTables::siteOffset(const Instruction &I, StringRef Note) {
                  Note);
 }
 
+uint32_t ModuleTables::declarationOffset(const Instruction &I) {
+  StringRef Name = markerOf(I).value_or(Marker()).Name;
+  return siteOffset(I, Name.empty() ? "unnamed" : Name);
+}
+
 uint32_t ModuleTables::originKey(const Instruction &I) {
   // The top bit keeps a key from being 0, and from looking like a size.
   return uint32_t(xxh3_64bits(M.getSourceFileName() + ":" +
@@ -138,13 +144,20 @@ Constant *ModuleTables::untracked(const Instruction &I, StringRef Reason) {
       addEvents({{siteOffset(I, Reason), abi::Finding::Untracked, false}}));
 }
 
-/// These are in the order of abi::GuardKind.
+Constant *ModuleTables::declaration(const Instruction &I) {
+  return event(addEvents({{declarationOffset(I), abi::Finding::None, false}}));
+}
+
+/// These are in the order of abi::GuardKind, with abi::LeakToOtherEvent last.
 ModuleTables::EventRun ModuleTables::leaksOfStore(const Instruction &I) {
   uint32_t Site = siteOffset(I);
-  return {{Site, abi::Finding::LeakToUnknown, false},
-          {Site, abi::Finding::LeakToMapped, false},
-          {Site, abi::Finding::LeakToMapped, true},
-          {Site, abi::Finding::LeakToSink, true}};
+  EventRun Run{{Site, abi::Finding::LeakToUnknown, false},
+               {Site, abi::Finding::LeakToMapped, false},
+               {Site, abi::Finding::LeakToMapped, true},
+               {Site, abi::Finding::LeakToSink, true},
+               {Site, abi::Finding::LeakToOther, true}};
+  Run.truncate(abi::storeEventCount(layoutOf(M)));
+  return Run;
 }
 
 ModuleTables::EventKey ModuleTables::missOf(const Instruction &I, bool Loads) {
@@ -289,7 +302,7 @@ Constant *ModuleTables::defineFacts() {
   Fact(&abi::ModuleFacts::Variables) = defineVariables();
   Fact(&abi::ModuleFacts::VariableCount) = B.getInt64(Variables.size());
   Fact(&abi::ModuleFacts::Kernels) = Text(Kernels);
-  Fact(&abi::ModuleFacts::Version) = B.getInt64(abi::Version);
+  Fact(&abi::ModuleFacts::Version) = B.getInt64(abi::versionFor(layoutOf(M)));
   Fact(&abi::ModuleFacts::HasSecrets) = B.getInt64(HasSecrets);
   Fact(&abi::ModuleFacts::UsesHeap) = B.getInt64(UsesHeap);
   Fact(&abi::ModuleFacts::Events) = generic(Slots);

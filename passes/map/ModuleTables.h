@@ -22,6 +22,8 @@ public:
   /// Returns the offset of the site of \p I, which is never 0. \p Note is the
   /// reason for a finding there, or the name of what is declared there.
   uint32_t siteOffset(const llvm::Instruction &I, llvm::StringRef Note = "");
+  /// Returns that of the site at which \p I declares a secret.
+  uint32_t declarationOffset(const llvm::Instruction &I);
   /// Returns what abi::originOf() takes for the store \p I.
   uint32_t originKey(const llvm::Instruction &I);
 
@@ -31,6 +33,8 @@ public:
   llvm::Constant *event(uint32_t Index) const;
   llvm::Constant *event(const llvm::Instruction &I, abi::Finding Kind);
   llvm::Constant *untracked(const llvm::Instruction &I, llvm::StringRef Reason);
+  /// Returns the event that holds the label of the secret that \p I declares.
+  llvm::Constant *declaration(const llvm::Instruction &I);
   /// These return the first of the events that Store and Copy take; see
   /// DeviceCalls.def.
   llvm::Constant *storeEvents(const llvm::Instruction &I);

@@ -13,7 +13,7 @@ namespace gputaint {
 
 namespace {
 
-constexpr Align WordAlign = Align::Constant<abi::BytesPerShadowByte>(),
+constexpr Align WordAlign = Align::Of<uint32_t>(),
                 ShadowAlign = Align::Constant<abi::ShadowAlignment>();
 
 } // namespace
@@ -44,7 +44,8 @@ AllocaInst *Places::addSlot(Type *Ty, const Twine &Name) {
 
 /// Emits abi::shadowBytesFor().
 Value *Places::shadowBytesFor(Value *Extent) {
-  constexpr uint32_t Covered = abi::ShadowAlignment * abi::BytesPerShadowByte;
+  uint32_t Covered =
+      abi::ShadowAlignment * abi::bytesPerShadowByte(Context.Map);
   return B.CreateMul(B.CreateUDiv(B.CreateAdd(Extent, B.getInt32(Covered - 1)),
                                   B.getInt32(Covered)),
                      B.getInt32(abi::ShadowAlignment));
@@ -94,12 +95,16 @@ void Places::addLocalArrays() {
     Array->setAlignment(std::max(Array->getAlign(), WordAlign));
     uint64_t Size =
         cast<ConstantInt>(emitArraySize(B, *Array, Context.T))->getZExtValue();
-    uint64_t Bytes = abi::shadowBytesFor(Size);
-    AllocaInst *Shadow =
-        addSlot(ArrayType::get(B.getInt8Ty(), Bytes + abi::TailBytes),
-                Array->getName() + ".shadow");
+    uint64_t Bytes = abi::shadowBytesFor(Context.Map, Size);
+    AllocaInst *Shadow = addSlot(
+        ArrayType::get(B.getInt8Ty(), Bytes + abi::tailBytes(Context.Map)),
+        Array->getName() + ".shadow");
     Shadow->setAlignment(ShadowAlign);
-    B.CreateMemSet(Shadow, B.getInt8(0), Bytes, ShadowAlign);
+    Value *Unwritten =
+        Context.Kept.mayBeReadUnwritten(*Array)
+            ? B.CreateTrunc(call(B, calls::StaleTaint), B.getInt8Ty())
+            : B.getInt8(0);
+    B.CreateMemSet(Shadow, Unwritten, Bytes, ShadowAlign);
     addArray({Place::Local, Array, B.getInt32(Size), generic(Shadow),
               B.getInt32(Bytes)});
   }
@@ -110,7 +115,7 @@ void Places::addSharedArrays(const Footprint &Reach) {
     if (Context.Trusted.contains(&F))
       call(B, calls::DescribeShared, Array, Shadow, Bytes);
   };
-  Value *Zero = B.getInt32(0), *Tail = B.getInt32(abi::TailBytes),
+  Value *Zero = B.getInt32(0), *Tail = B.getInt32(abi::tailBytes(Context.Map)),
         *Total = Zero;
   // Until the shadows have an address, Place::Shadow holds each one's offset.
   SmallVector<Place> Arrays;

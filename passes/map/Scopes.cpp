@@ -58,6 +58,13 @@ void Scopes::visit(Declared As, Instruction &I) {
   if (std::optional<Marker> Found = markerOf(I)) {
     bool Ends = Found->Kind == EndOfScope &&
                 (Found->Name == annotation::Sink) == (As == Declared::Sink);
+    if (Context.Map.HasLabels && As == Declared::Secret &&
+        declaredAs(I) == As) {
+      Value *Outer = scopeOf(As, I.getOperand(0));
+      B.SetInsertPoint(&I);
+      call(B, calls::LabelScope, scopeOf(As, &I), Outer,
+           call(B, calls::DeclaredLabel, Context.Tables.declaration(I)));
+    }
     if (Named.canLeave(As) && (Ends || declaredAs(I) == As)) {
       Value *Operand = scopeOf(As, I.getOperand(0));
       B.SetInsertPoint(&I);

@@ -28,7 +28,35 @@ const Place &placeOf(const Access &A) {
   return *A.Where;
 }
 
+/// Returns the bits of \p Loaded that belong to the bytes in the mask \p Bytes.
+Constant *bitsOfBytes(const LoadedBits &Loaded, uint32_t Bytes) {
+  Type *Ty = Loaded.Bits->getType();
+  if (Ty->isVectorTy()) {
+    const uint32_t Words[] = {labelBitsOf(Bytes), labelBitsOf(Bytes >> 4),
+                              labelBitsOf(Bytes >> 8),
+                              labelBitsOf(Bytes >> 12)};
+    return ConstantDataVector::get(Ty->getContext(), Words);
+  }
+  uint32_t Mask = 0;
+  for (; Bytes; Bytes &= Bytes - 1)
+    Mask |= 1U << Loaded.rootOf(countr_zero(Bytes));
+  return ConstantInt::get(Ty, Mask);
+}
+
 } // namespace
+
+Value *LoadedBits::join(IRBuilderBase &B, uint32_t Bytes) const {
+  if (Bytes == abi::lowBits(Size))
+    return joinOf(B, Bits);
+  return joinOf(B, B.CreateAnd(Bits, bitsOfBytes(*this, Bytes)));
+}
+
+void LoadedBits::addMiss(IRBuilderBase &B, Value *Missed) {
+  if (auto *Words = dyn_cast<FixedVectorType>(Bits->getType()))
+    Missed = B.CreateVectorSplat(Words->getNumElements(), Missed);
+  Bits = B.CreateOr(
+      Bits, B.CreateAnd(Missed, bitsOfBytes(*this, abi::lowBits(Size))));
+}
 
 /// The last operand of a buffer access says which caches it bypasses.
 bool Access::synchronizes() const {
@@ -129,20 +157,24 @@ Value *ShadowMemory::load(IRBuilderBase &B, const Access &A, unsigned Offset,
                 unknownEvent(A.I, Where, true));
   BoundsChecks Alone;
   Arrays::Cell At = OnChip.locateLoad(B, Bytes, Alone);
-  Value *Bits = call(B, calls::LoadArray, At.Address, At.Phase, Size,
-                     At.Alignment.value(), Flags);
-  return B.CreateOr(Bits, B.CreateAnd(At.Missed, abi::lowBits(Size)));
+  LoadedBits Loaded{call(B, calls::LoadArray, At.Address, At.Phase, Size,
+                         At.Alignment.value(), Flags),
+                    Size};
+  Loaded.addMiss(B, At.Missed);
+  return Loaded.Bits;
 }
 
 LoadedBits ShadowMemory::loadCell(IRBuilderBase &B, const Piece &Bytes,
-                                  const Arrays::Cell &At) {
-  if (At.Alignment >= abi::BytesPerShadowByte &&
-      Bytes.Size % abi::BytesPerShadowByte == 0)
+                                  const Arrays::Cell &At) const {
+  unsigned PerCell = abi::bytesPerShadowByte(Context.Map);
+  if (!Context.Map.HasLabels && At.Alignment >= PerCell &&
+      Bytes.Size % PerCell == 0)
     return {call(B, calls::LoadArrayWords, At.Address, Bytes.Size,
                  At.Alignment.value()),
-            Bytes.Size > abi::BytesPerShadowByte};
+            Bytes.Size, Bytes.Size > PerCell};
   return {call(B, calls::LoadArray, At.Address, At.Phase, Bytes.Size,
-               At.Alignment.value(), 0)};
+               At.Alignment.value(), 0),
+          Bytes.Size};
 }
 
 LoadedBits ShadowMemory::loadPiece(IRBuilderBase &B, const Piece &Bytes,
@@ -152,9 +184,11 @@ LoadedBits ShadowMemory::loadPiece(IRBuilderBase &B, const Piece &Bytes,
                      : B.CreatePtrAdd(Bytes.Pointer, B.getInt64(Bytes.Offset));
   if (Count > 1)
     return {call(B, calls::LoadSeries, Start, Bytes.Size, flagsFor(Bytes.Where),
-                 Count, Stride)};
+                 Count, Stride),
+            Bytes.Size};
   return {load(B, {*Bytes.By, Start, Bytes.Where, Bytes.Alignment}, 0,
-               Bytes.Size, 0)};
+               Bytes.Size, 0),
+          Bytes.Size};
 }
 
 Value *ShadowMemory::originOf(IRBuilderBase &B, const Instruction &I,
@@ -170,11 +204,12 @@ Value *ShadowMemory::store(IRBuilderBase &B, const Access &A, unsigned Offset,
                            uint32_t Fences) {
   const Place &Where = placeOf(A);
   Piece Bytes = pieceOf(A, Where, Offset, Size);
-  bool IsClean = Set == B.getInt32(0);
+  bool IsClean = isKnownClean(Set) || Fences & AccessFlags::OnlyCleans;
   uint32_t Flags =
       A.Flags | Fences | flagsFor(Where) | (IsClean ? AccessFlags::IsClean : 0);
   if (Where.isArray()) {
-    Arrays::Cell At = OnChip.locateStore(B, Bytes, StoresOfBlock, Set);
+    Arrays::Cell At = OnChip.locateStore(B, Bytes, StoresOfBlock,
+                                         IsClean ? cleanTaints(B) : Set);
     CallInst *Call = call(B, calls::StoreArray, At.Address, At.Phase, Size,
                           At.Alignment.value(), Flags, Set, Covered);
     if (Where.Kind == Place::Shared && !IsClean)
@@ -190,6 +225,17 @@ Value *ShadowMemory::store(IRBuilderBase &B, const Access &A, unsigned Offset,
   return IsClean ? nullptr : Withheld;
 }
 
+void ShadowMemory::cleanAfterStore(IRBuilderBase &B, const Access &A,
+                                   unsigned Offset, unsigned Size, Value *Set,
+                                   uint32_t Covered) {
+  if (Context.Map.HasLabels)
+    store(B, A, Offset, Size, Set, B.getInt32(Covered),
+          AccessFlags::FenceBefore | AccessFlags::OnlyCleans);
+  else
+    store(B, A, Offset, Size, cleanTaints(B),
+          B.CreateAnd(B.CreateNot(Set), Covered), AccessFlags::FenceBefore);
+}
+
 Value *ShadowMemory::storeValue(IRBuilderBase &B, const Access &A,
                                 unsigned Size, Value *Set, Value *Data) {
   const Place &Where = placeOf(A);
@@ -203,14 +249,14 @@ Value *ShadowMemory::storeValue(IRBuilderBase &B, const Access &A,
 
 Value *ShadowMemory::copy(IRBuilderBase &B, const Access &To,
                           const Access *From, Value *Byte, Value *Size,
-                          Value *Flags) {
+                          Value *Flags, Value *Added) {
   auto AreasOf = [&](const Access *A) {
     return A && A->Where ? Memory.areasFor(*A->Where) : nullptr;
   };
   Value *ToAreas = AreasOf(&To), *FromAreas = AreasOf(From);
   CallInst *Call =
       call(B, calls::Copy, To.Pointer, ToAreas, From ? From->Pointer : nullptr,
-           FromAreas, Byte, Size, Flags, Context.Tables.copyEvents(To.I),
+           FromAreas, Byte, Size, Flags, Added, Context.Tables.copyEvents(To.I),
            originOf(B, To.I, To.Where.value_or(Place{Place::Any})));
   if (To.Where && To.Where->Kind == Place::Shared)
     SharedStores.push_back({Call, To.Where->Object, B.getInt32(1)});
@@ -226,16 +272,17 @@ Value *ShadowMemory::hasHeldSecret(IRBuilderBase &B, const Place &Array) {
     Memory.placeAtEndOfPrologue(Prologue);
     Tail = Prologue.CreatePtrAdd(Array.Shadow, Array.ShadowBytes);
   }
-  return B.CreateIsNotNull(B.CreateLoad(
-      B.getInt32Ty(),
-      B.CreateConstGEP1_32(B.getInt32Ty(), Tail, abi::HasHeldSecretWord)));
+  return B.CreateIsNotNull(
+      B.CreateLoad(B.getInt32Ty(),
+                   B.CreateConstGEP1_32(B.getInt32Ty(), Tail,
+                                        abi::hasHeldSecretWord(Context.Map))));
 }
 
 void ShadowMemory::finish() {
   for (auto [Call, Array, Set] : SharedStores)
     if (Value *Tail = MarkedTails.lookup(Array)) {
       IRBuilder<> B(Call);
-      call(B, calls::MarkArray, Tail, Set);
+      call(B, calls::MarkArray, Tail, joinOf(B, Set));
     }
   Memory.endPrologue();
   if (!Memory.hasLease() && !OnChip.hasNotes())

@@ -1,6 +1,6 @@
 //===- ShadowMemory.h - Emits a function's accesses to shadows --*- C++ -*-===//
 //
-// The register shadow asks this class to load and store masks of taint. It
+// The register shadow asks this class to load and store Taints. It
 // picks the call to the device runtime that suits the place, and supplies the
 // flags and events.
 //
@@ -33,13 +33,20 @@ struct Access {
 
 /// The result of a load from a shadow.
 struct LoadedBits {
-  /// The bit that has the taint of the load's byte \p Byte.
-  unsigned bitOf(unsigned Byte) const {
+  /// The root that has the taint of the load's byte \p Byte.
+  unsigned rootOf(unsigned Byte) const {
     return IsSpread ? (Byte / 4 * 8) + (Byte % 4) : Byte;
   }
+  /// Returns the join of the bytes in the mask \p Bytes.
+  llvm::Value *join(llvm::IRBuilderBase &B, uint32_t Bytes) const;
+  /// Adds the i32 \p Missed, which has all bits or none, to each byte.
+  void addMiss(llvm::IRBuilderBase &B, llvm::Value *Missed);
 
+  /// These are Taints.
   llvm::Value *Bits;
-  /// Whether each four bits have a byte to themselves, as in an array's shadow.
+  unsigned Size;
+  /// Whether each four bits have a byte to themselves, as in an array's shadow
+  /// without labels.
   bool IsSpread = false;
 };
 
@@ -62,11 +69,15 @@ public:
   /// tracked. \p Fences are abi::AccessFlags.
   llvm::Value *load(llvm::IRBuilderBase &B, const Access &A, unsigned Offset,
                     unsigned Size, uint32_t Fences);
-  /// Taints those bytes in \p Set, and cleans the others in \p Covered. Returns
+  /// See Store in DeviceCalls.def. Returns a mask of
   /// the bytes that are to be withheld, or null if there can be none.
   llvm::Value *store(llvm::IRBuilderBase &B, const Access &A, unsigned Offset,
                      unsigned Size, llvm::Value *Set, llvm::Value *Covered,
                      uint32_t Fences);
+  /// Ends a store that hands data to other threads, which has only added \p Set
+  /// so far. Past a fence, the bytes in \p Covered lose all other taint.
+  void cleanAfterStore(llvm::IRBuilderBase &B, const Access &A, unsigned Offset,
+                       unsigned Size, llvm::Value *Set, uint32_t Covered);
 
   /// This is for a store that is not to an array, and takes one step. It
   /// returns the abi::StoredWords that are to arrive in place of \p Data.
@@ -79,8 +90,8 @@ public:
                       BoundsChecks &Checks) {
     return OnChip.locateLoad(B, Bytes, Checks);
   }
-  static LoadedBits loadCell(llvm::IRBuilderBase &B, const Piece &Bytes,
-                             const Arrays::Cell &At);
+  LoadedBits loadCell(llvm::IRBuilderBase &B, const Piece &Bytes,
+                      const Arrays::Cell &At) const;
   /// This is for a plain load that is not from an array, or for a series of
   /// them; see LoadSeries in DeviceCalls.def.
   LoadedBits loadPiece(llvm::IRBuilderBase &B, const Piece &Bytes,
@@ -94,7 +105,7 @@ public:
   /// \p Flags is an i32 of abi::CopyFlags.
   llvm::Value *copy(llvm::IRBuilderBase &B, const Access &To,
                     const Access *From, llvm::Value *Byte, llvm::Value *Size,
-                    llvm::Value *Flags);
+                    llvm::Value *Flags, llvm::Value *Added);
   /// Emits the abi::originOf() the store \p I, which goes to \p Where.
   llvm::Value *originOf(llvm::IRBuilderBase &B, const llvm::Instruction &I,
                         const Place &Where);
@@ -114,7 +125,7 @@ private:
   Arrays OnChip;
   BoundsChecks StoresOfBlock;
 
-  /// A call that may put the i32 Set of taint in a shared array.
+  /// A call that may put taint in a shared array. Set is its Taints, or a join.
   struct SharedStore {
     llvm::Instruction *Call;
     llvm::Value *Array;

@@ -27,9 +27,10 @@ ArrayRef<Neighbour> within(ArrayRef<Neighbour> Sorted, uint64_t Bytes) {
 
 /// Returns the first of \p Sorted, and those that can share its window.
 ArrayRef<Neighbour> takeNeighbours(ArrayRef<Neighbour> Sorted,
-                                   const Piece &First) {
-  uint64_t Most = First.Where.Kind == Place::Global ? abi::BytesPerWord
-                                                    : abi::MaxAccessBytes;
+                                   const Piece &First, abi::Layout Map) {
+  uint64_t Most = First.Where.Kind == Place::Global && !Map.HasLabels
+                      ? abi::BytesPerWord
+                      : abi::MaxAccessBytes;
   Align Known =
       First.Where.isArray() ? alignmentInArray(First) : First.Alignment;
   ArrayRef<Neighbour> Aligned = within(Sorted, std::min(Most, Known.value())),
@@ -42,7 +43,7 @@ ArrayRef<Neighbour> takeNeighbours(ArrayRef<Neighbour> Sorted,
 
 } // namespace
 
-void joinSeries(ArrayRef<Window *> Alike) {
+void joinSeries(ArrayRef<Window *> Alike, abi::Layout Map) {
   // Two look-ups cost no more than one and the test for the end of its page.
   constexpr size_t LeastSeries = 3;
   constexpr int64_t MaxStride = 1 << 14;
@@ -61,8 +62,12 @@ void joinSeries(ArrayRef<Window *> Alike) {
       auto Run = Rest.take_front(abi::MaxSeries).take_while([&](auto Each) {
         return Each.first == std::exchange(Next, Next + Stride);
       });
+      // Each window must lie in its part of the map as the first one does.
+      int64_t Period = Map.HasLabels
+                           ? int64_t(PowerOf2Ceil(Rest[0].second->Bytes.Size))
+                           : abi::BytesPerWord;
       if (Run.size() < LeastSeries || Stride > MaxStride ||
-          Stride % abi::BytesPerWord != 0) {
+          Stride % Period != 0) {
         Rest = Rest.drop_front();
         continue;
       }
@@ -78,7 +83,7 @@ void joinSeries(ArrayRef<Window *> Alike) {
   }
 }
 
-SmallVector<Window> findWindows(ArrayRef<Piece> Loads) {
+SmallVector<Window> findWindows(ArrayRef<Piece> Loads, abi::Layout Map) {
   std::map<SplitAddress::Key, SmallVector<Neighbour>> ByAddress;
   for (auto [Index, Load] : enumerate(Loads)) {
     SplitAddress Address(Load.Pointer, Load.By->getDataLayout());
@@ -93,7 +98,7 @@ SmallVector<Window> findWindows(ArrayRef<Piece> Loads) {
     });
     for (ArrayRef<Neighbour> Rest = Near; !Rest.empty();) {
       const Neighbour &Lowest = Rest.front();
-      ArrayRef<Neighbour> Taken = takeNeighbours(Rest, Loads[Lowest.Load]);
+      ArrayRef<Neighbour> Taken = takeNeighbours(Rest, Loads[Lowest.Load], Map);
       const Neighbour &Earliest = *min_element(
           Taken, [](Neighbour A, Neighbour B) { return A.Load < B.Load; });
       Window New{Loads[Earliest.Load], {}};

@@ -26,12 +26,13 @@ struct Window {
 
 /// \p Loads are in program order, and nothing between them changes a shadow.
 /// The windows are ordered by their earliest member.
-llvm::SmallVector<Window> findWindows(llvm::ArrayRef<Piece> Loads);
+llvm::SmallVector<Window> findWindows(llvm::ArrayRef<Piece> Loads,
+                                      abi::Layout Map);
 
 /// \p Alike are windows of global memory that have one size, and whose taint
 /// need not be told apart. Where some lie at equal distances, this makes the
 /// earliest stand for them all, and sets the Count of the others to 0.
-void joinSeries(llvm::ArrayRef<Window *> Alike);
+void joinSeries(llvm::ArrayRef<Window *> Alike, abi::Layout Map);
 
 } // namespace gputaint
 

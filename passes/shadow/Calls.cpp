@@ -88,9 +88,7 @@ void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
   for (Value *Operand : Call.args()) {
     Any |= taintOf(Operand);
     if (E.Kind == Effect::PrintValues && !taintOf(Operand).isClean())
-      Bytes = B.CreateAdd(Bytes,
-                          B.CreateUnaryIntrinsic(Intrinsic::ctpop,
-                                                 Bits.mask(shadowOf(Operand))));
+      Bytes = B.CreateAdd(Bytes, Bits.count(shadowOf(Operand)));
   }
   bool IsString = E.Kind == Effect::PrintString;
   ModuleTables &Tables = Context.Tables;

@@ -84,6 +84,11 @@ private:
   /// \name Lanes.cpp
   /// @{
   void trackCrossLane(llvm::CallBase &Call, const Effect &E);
+  Taint joinMembers(const llvm::CallBase &Collective, const Taint &Own);
+  Taint factorTaint(const llvm::CallBase &Product,
+                    llvm::ArrayRef<unsigned> Operands) const;
+  Shadow taintFromFactors(const llvm::CallBase &Product, const Effect &E,
+                          Shadow &Sums);
   void trackMatrix(llvm::CallBase &Call, const Effect &E);
   /// @}
 

@@ -57,8 +57,8 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
       IsSurface
           ? call(B, calls::Surface, Handle, Texel[0], Texel[1], Texel[2],
                  uint32_t(How), Size, Unknown,
-                 F.hasFnAttribute(CleanStoresAttribute) ? B.getInt32(0)
-                                                        : Bits.mask(Stored),
+                 F.hasFnAttribute(CleanStoresAttribute) ? cleanTaints(B)
+                                                        : Bits.taints(Stored),
                  Stores ? Context.Tables.storeEvents(Call) : nullptr,
                  Context.Tables.originKey(Call))
           : call(B, calls::Sample, Handle, Texel[0], Texel[1], Texel[2],
@@ -66,7 +66,8 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
   if (Stores)
     return;
 
-  Shadow Loaded = Bits.add(Mask, Size), Result(taintBytes(Call.getType(), DL));
+  Shadow Loaded = Bits.addTaints(Mask, Size),
+         Result(taintBytes(Call.getType(), DL));
   for (unsigned Byte = 0; Byte < Size; ++Byte)
     Result[(Byte / ElementBytes * (Result.size() / Elements)) +
            (Byte % ElementBytes)] = Loaded[Byte];

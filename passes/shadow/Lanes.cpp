@@ -18,61 +18,109 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
     if (!is_contained(E.Moved, Arg.getOperandNo()))
       Others |= taintOf(Arg);
   if (E.Kind == Effect::Collective || E.Pushes)
-    Others = Bits.addFlag(
-        Context.T.emitAnyMember(B, Call, Bits.test(Others | control())));
+    Others = joinMembers(Call, Others | control());
   if (E.Kind == Effect::Collective)
     return setUniform(Call, Others);
 
-  SmallVector<Value *> Words;
+  SmallVector<Target::Words> Sent;
   unsigned Size = 0;
   for (unsigned Operand : E.Moved) {
-    Shadow Sent = shadowOf(Call.getArgOperand(Operand));
-    taintAll(Sent, control());
-    Words.push_back(Bits.mask(Sent));
-    Size = Sent.size();
+    Shadow Bytes = shadowOf(Call.getArgOperand(Operand));
+    taintAll(Bytes, control());
+    Sent.push_back(Bits.masks(Bytes));
+    Size = Bytes.size();
   }
   unsigned ResultSize = taintBytes(Call.getType(), DL);
-  Value *Received = Context.T.emitExchange(B, Call, Words);
-  if (Received)
+  Target::Words Received = Context.T.emitExchange(B, Call, Sent, Context.Map);
+  bool IsExchange = !Received.empty();
+  if (IsExchange)
     Size = ResultSize;
-  else
-    Received = B.CreateAnd(Context.T.emitSameShuffle(B, Call, Words),
-                           maskTrailingOnes<uint32_t>(Size));
-  Shadow Result = Bits.addAlone(Received, Size);
+  Shadow Result;
+  for (unsigned Index = 0; Result.size() < Size; ++Index) {
+    unsigned Count = std::min<unsigned>(Size - Result.size(), Bits.perWord());
+    auto Shuffled = [&] {
+      Value *Moved = Context.T.emitSameShuffle(
+          B, Call, map_to_vector(Sent, [&](const Target::Words &OfOperand) {
+            return OfOperand[Index];
+          }));
+      return B.CreateAnd(Moved,
+                         abi::lowBits(Count * Context.Map.bitsPerByte()));
+    };
+    Result.append(
+        Bits.addAlone(IsExchange ? Received[Index] : Shuffled(), Count));
+  }
   Result.resize(ResultSize);
   taintAll(Result, Others);
   setShadow(Call, std::move(Result));
 }
 
-/// A result depends on its row of one factor, its column of the other, and its
-/// own element of the accumulator.
-void FunctionTracker::trackMatrix(CallBase &Call, const Effect &E) {
-  auto [Mask, Parts] =
-      Context.T.emitMatrixFlags(B, Call, [&](ArrayRef<unsigned> Operands) {
-        Taint Any = control();
-        for (unsigned Operand : Operands)
-          Any |= taintOf(Call.getArgOperand(Operand));
-        Value *&Flag = FactorTests[{Call.getParent(), Any}];
-        return Flag ? Flag : Flag = Bits.test(Any);
-      });
-  Shadow Added, Sums(std::max<size_t>(laneCount(Call.getType()), Parts));
+/// A vote carries one bit, so with labels there is a vote for each.
+Taint FunctionTracker::joinMembers(const CallBase &Collective,
+                                   const Taint &Own) {
+  Value *Labels = Bits.hasLabels() ? Bits.alone(Own) : nullptr;
+  SmallVector<Value *> Votes;
+  for (unsigned Bit : seq(Context.Map.bitsPerByte())) {
+    Value *Holds = Labels ? B.CreateIsNotNull(B.CreateAnd(Labels, 1U << Bit))
+                          : Bits.test(Own);
+    Votes.push_back(
+        B.CreateShl(B.CreateZExt(Context.T.emitAnyMember(B, Collective, Holds),
+                                 B.getInt32Ty()),
+                    Bit));
+  }
+  return Bits.add(B.CreateOr(Votes), 1).front();
+}
+
+Taint FunctionTracker::factorTaint(const CallBase &Product,
+                                   ArrayRef<unsigned> Operands) const {
+  Taint Any = control();
+  for (unsigned Operand : Operands)
+    Any |= taintOf(Product.getArgOperand(Operand));
+  return Any;
+}
+
+/// Returns what each of some equal parts of the result gets from the factors.
+/// Sets \p Sums to what each of some others gets from the accumulator, unless
+/// that is in the result already.
+Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
+                                         const Effect &E, Shadow &Sums) {
+  auto OfFactor = [&](ArrayRef<unsigned> Operands) {
+    Taint Any = factorTaint(Product, Operands);
+    Value *&Known = FactorTests[{Product.getParent(), Any}];
+    if (!Known)
+      Known = Bits.hasLabels() ? Bits.alone(Any) : Bits.test(Any);
+    return Known;
+  };
+  auto [Words, Parts] = Bits.hasLabels()
+                            ? Context.T.emitMatrixLabels(B, Product, OfFactor)
+                            : Context.T.emitMatrixFlags(B, Product, OfFactor);
+  Shadow Added;
   for (unsigned Operand : E.Moved)
-    Added.append(shadowOf(Call.getArgOperand(Operand)));
+    Added.append(shadowOf(Product.getArgOperand(Operand)));
+  Sums.resize(std::max<size_t>(laneCount(Product.getType()), Parts));
   size_t Each = Added.size() / Sums.size();
   for (auto [Index, Sum] : enumerate(Sums))
     Sum = anyOf(ArrayRef(Added).slice(Index * Each, Each));
+  if (Sums.size() != Parts || anyOf(Sums).isClean())
+    return Bits.addWords(Words, Parts);
+
   // A chain of products then costs one OR each. Shifted in and out of shared
   // words, it would take InstCombine minutes.
-  bool Chains = Sums.size() == Parts && !anyOf(Sums).isClean();
-  Shadow Flags =
-      Chains
-          ? Bits.addAlone(
-                B.CreateOr(Mask, Bits.mask(std::exchange(Sums, Shadow(Parts)))),
-                Parts)
-          : Bits.add(Mask, Parts);
+  Shadow Chained;
+  for (auto [Word, Before] :
+       zip_equal(Words, Bits.masks(std::exchange(Sums, Shadow(Parts)))))
+    Chained.append(Bits.addAlone(
+        B.CreateOr(Word, Before),
+        std::min<unsigned>(Parts - Chained.size(), Bits.perWord())));
+  return Chained;
+}
+
+/// A result depends on its row of one factor, its column of the other, and its
+/// own element of the accumulator.
+void FunctionTracker::trackMatrix(CallBase &Call, const Effect &E) {
+  Shadow Sums, Factors = taintFromFactors(Call, E, Sums);
   Shadow Result(taintBytes(Call.getType(), DL));
   for (auto [Index, Byte] : enumerate(Result))
-    Byte = Flags[Index * Parts / Result.size()] |
+    Byte = Factors[Index * Factors.size() / Result.size()] |
            Sums[Index * Sums.size() / Result.size()];
   setShadow(Call, std::move(Result));
 }

@@ -34,14 +34,6 @@ constexpr unsigned LeastJoined = 3;
 /// Up to this many results of a branch get a word each. More are packed.
 constexpr size_t MaxLoose = 4, MaxPacked = size_t(4) * WordBits;
 
-/// Turns a mask of a window's bytes into one of the bits that were loaded.
-uint32_t bitsFor(uint32_t Bytes, const LoadedBits &Loaded) {
-  uint32_t Mask = 0;
-  for (; Bytes; Bytes &= Bytes - 1)
-    Mask |= 1U << Loaded.bitOf(countr_zero(Bytes));
-  return Mask;
-}
-
 void include(IRBuilderBase &B, Value *&All, Value *More) {
   All = All ? B.CreateOr(All, More) : More;
 }
@@ -85,7 +77,7 @@ void LoadBatch::findSeries() {
     if (Each.Bytes.Where.Kind == Place::Global)
       Alike[{Each.Bytes.Size, Its}].push_back(&Each);
   for (const SmallVector<Window *> &Group : make_second_range(Alike))
-    joinSeries(Group);
+    joinSeries(Group, Bits.layout());
   for (Sum &Each : Sums)
     erase_if(Each.Feeds,
              [&](auto Feed) { return Windows[Feed.first].Count == 0; });
@@ -142,7 +134,7 @@ unsigned LoadBatch::costOf(ArrayRef<unsigned> Read) const {
 }
 
 void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
-  Windows = findWindows(Loads);
+  Windows = findWindows(Loads, Bits.layout());
   WindowOfLoad.resize(Loads.size());
   for (auto [Index, Each] : enumerate(Windows))
     for (auto [Load, Offset] : Each.Members)
@@ -171,6 +163,8 @@ void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
 }
 
 void LoadBatch::settle(Component &Part) {
+  if (Bits.hasLabels())
+    return read(Part.Windows, Part.Sums, true);
   // A sum that starts in this batch has nothing to decide by. If the first
   // window feeds all such sums, its taint can decide for the other windows.
   unsigned First = Part.Windows.front();
@@ -256,10 +250,10 @@ bool LoadBatch::readUnlessClean(ArrayRef<unsigned> Read,
       Memory.hasHeldSecret(B, Windows[Read.front()].Bytes.Where), Missed, [&] {
         Values Joined = Missed;
         for (auto [In, At] : zip(Read, Cells)) {
-          LoadedBits Loaded = ShadowMemory::loadCell(B, Windows[In].Bytes, At);
+          LoadedBits Loaded = Memory.loadCell(B, Windows[In].Bytes, At);
           for (auto [Each, Word] : zip(Classes, Joined))
             if (uint32_t Bytes = Each.Bytes.lookup(In))
-              include(B, Word, select(In, Loaded, Bytes));
+              include(B, Word, Loaded.join(B, Bytes));
         }
         return Joined;
       });
@@ -269,14 +263,6 @@ bool LoadBatch::readUnlessClean(ArrayRef<unsigned> Read,
       Sums[Index].Known |= Root;
   }
   return true;
-}
-
-/// Returns the bits of \p Loaded that belong to some \p Bytes of its window.
-Value *LoadBatch::select(unsigned In, const LoadedBits &Loaded,
-                         uint32_t Bytes) {
-  return Bytes == abi::lowBits(Windows[In].Bytes.Size)
-             ? Loaded.Bits
-             : B.CreateAnd(Loaded.Bits, bitsFor(Bytes, Loaded));
 }
 
 /// Adds the taint of the windows \p Read to the sums \p Fed. With
@@ -312,7 +298,7 @@ void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
       At = Memory.locate(B, Bytes, Checks);
     LoadedBits Loaded =
         At.Address
-            ? ShadowMemory::loadCell(B, Bytes, At)
+            ? Memory.loadCell(B, Bytes, At)
             : Memory.loadPiece(B, Bytes, Windows[In].Count, Windows[In].Stride);
     bool IsKept = false;
     for (auto [Each, Word] : zip(Classes, Joined)) {
@@ -321,14 +307,12 @@ void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
         IsKept |= Own != 0;
         continue;
       }
-      include(B, Word, select(In, Loaded, Own));
+      include(B, Word, Loaded.join(B, Own));
       if (At.Missed && HasMissed.insert({&Each, At.Missed}).second)
         include(B, Word, At.Missed);
     }
     if (IsKept && At.Missed)
-      include(
-          B, Loaded.Bits,
-          B.CreateAnd(At.Missed, bitsFor(abi::lowBits(Bytes.Size), Loaded)));
+      Loaded.addMiss(B, At.Missed);
     if (IsKept)
       KeptWhole.emplace_back(In, Loaded);
   }
@@ -338,10 +322,10 @@ void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
     Taints.push_back(Word ? Bits.addAny(Word) : Taint());
   for (auto [In, Loaded] : KeptWhole) {
     Shadow New =
-        Bits.add(Loaded.Bits, Loaded.bitOf(Windows[In].Bytes.Size - 1) + 1);
+        Bits.addTaints(Loaded.Bits, Loaded.rootOf(Loaded.Size - 1) + 1);
     for (auto [Each, Word, T] : zip(Classes, Joined, Taints))
       for (uint32_t Own = Word ? 0 : Each.Bytes.lookup(In); Own; Own &= Own - 1)
-        T |= New[Loaded.bitOf(countr_zero(Own))];
+        T |= New[Loaded.rootOf(countr_zero(Own))];
   }
   for (auto [Each, T] : zip(Classes, Taints))
     for (unsigned Index : Each.Sums)

@@ -8,10 +8,10 @@
 //
 //  - Neighbouring loads share one access to the shadow; see map/Windows.h.
 //  - Bytes that always go together, such as the terms of one sum, become one
-//  root.
-//  - Shadows are not read at all if every value that they feed is tainted
-//  anyway,
-//    or if they belong to a shared array that has never held a secret.
+//    root.
+//  - Shadows are not read at all if they belong to a shared array that has
+//    never held a secret. Without labels, neither are those that only feed
+//    values which are tainted anyway.
 //
 // None of this changes the taint that a value gets.
 //
@@ -79,7 +79,6 @@ private:
             bool BesideLoads);
   bool readUnlessClean(llvm::ArrayRef<unsigned> Read,
                        llvm::ArrayRef<unsigned> Fed);
-  llvm::Value *select(unsigned In, const LoadedBits &Loaded, uint32_t Bytes);
   /// Emits \p Body to run only if \p Condition holds. Returns its results, or
   /// where it did not run those in \p Otherwise.
   Values emitIf(llvm::Value *Condition, llvm::ArrayRef<llvm::Value *> Otherwise,

@@ -65,10 +65,12 @@ Taint FunctionTracker::storeAddressTaint(const Access &A) const {
 /// What is read through a pointer that is declared secret.
 Taint FunctionTracker::declaredTaint(const Instruction &I) {
   Value *Scope = Named.of(Declared::Secret, I);
-  return Scope
-             ? Bits.addAny(B.CreateSelect(B.CreateIsNull(Scope), B.getInt32(0),
-                                          call(B, calls::IsActive)))
-             : Taint();
+  if (!Scope)
+    return {};
+  return Bits.addAny(Bits.hasLabels()
+                         ? call(B, calls::ScopeLabels, Scope)
+                         : B.CreateSelect(B.CreateIsNull(Scope), B.getInt32(0),
+                                          call(B, calls::IsActive)));
 }
 
 /// A declassifying function's own arrays are still tracked, for the checks.
@@ -84,23 +86,24 @@ Shadow FunctionTracker::loadShadow(const Access &A, unsigned Size,
   Shadow Bytes;
   for (unsigned Done = 0; Done < Size; Done += A.step()) {
     unsigned Part = std::min(Size - Done, A.step());
-    Bytes.append(Bits.add(Memory.load(B, A, Done, Part, Fences), Part));
+    Bytes.append(Bits.addTaints(Memory.load(B, A, Done, Part, Fences), Part));
   }
   return Bytes;
 }
 
-/// Of the bytes in \p Cleaned, those that are not set become clean.
+/// The bytes in the mask \p Cleaned lose all taint but \p Set, which is Taints.
 Value *FunctionTracker::taintBytesAt(const Access &A, unsigned Offset,
                                      unsigned Size, Value *Set, uint32_t Fences,
                                      uint32_t Cleaned) {
-  Value *Withheld = nullptr, *Zero = B.getInt32(0);
-  if (Value *Scope = Named.of(Declared::Sink, A.I); Scope && Set != Zero) {
+  Value *Withheld = nullptr;
+  if (Value *Scope = Named.of(Declared::Sink, A.I);
+      Scope && !isKnownClean(Set)) {
     Withheld =
         call(B, calls::StoreToSink, Scope, Memory.addressOf(B, A, Offset, Size),
              Set, Context.Tables.event(A.I, abi::Finding::LeakToSink));
-    Set = B.CreateAnd(Set, B.CreateNot(Withheld));
+    Set = B.CreateSelect(B.CreateIsNull(Withheld), Set, cleanTaints(B));
   }
-  if (!A.Where || (Set == Zero && Cleaned == 0))
+  if (!A.Where || (isKnownClean(Set) && Cleaned == 0))
     return Withheld;
   Value *Guarded =
       Memory.store(B, A, Offset, Size, Set, B.getInt32(Cleaned), Fences);
@@ -123,9 +126,8 @@ SmallVector<Value *> FunctionTracker::storeShadow(const Access &A,
   bool MayWithhold = false, Shared = A.synchronizes();
   for (unsigned Offset = 0; Offset < Bytes.size(); Offset += A.step()) {
     unsigned Size = std::min<unsigned>(Bytes.size() - Offset, A.step());
-    Value *Zero = B.getInt32(0),
-          *Set =
-              storesAreClean(A) ? Zero : Bits.mask(Bytes.slice(Offset, Size));
+    Value *Set = storesAreClean(A) ? cleanTaints(B)
+                                   : Bits.taints(Bytes.slice(Offset, Size));
     uint32_t Covered = 0;
     for (unsigned I = 0; I < Size; ++I)
       Covered |= uint32_t(Written[Offset + I]) << I;
@@ -133,13 +135,12 @@ SmallVector<Value *> FunctionTracker::storeShadow(const Access &A,
         taintBytesAt(A, Offset, Size, Set, Shared ? AccessFlags::FenceAfter : 0,
                      Shared ? 0 : Covered);
     MayWithhold |= Mask != nullptr;
-    Withheld.push_back(Mask ? Mask : Zero);
+    Withheld.push_back(Mask ? Mask : B.getInt32(0));
     // An atomic store removes no taint (rule 6).
     if (Shared && A.Where && !A.I.isAtomic()) {
-      Value *Clear = B.CreateAnd(B.CreateNot(Set), Covered);
       IRBuilderBase::InsertPointGuard Guard(B);
       B.SetInsertPoint(A.I.getParent(), std::next(A.I.getIterator()));
-      Memory.store(B, A, Offset, Size, Zero, Clear, AccessFlags::FenceBefore);
+      Memory.cleanAfterStore(B, A, Offset, Size, Set, Covered);
     }
   }
   return MayWithhold ? Withheld : SmallVector<Value *>();
@@ -216,9 +217,9 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   Value *Withheld = nullptr;
   for (unsigned Done = 0; Done < Size; Done += A.step()) {
     unsigned Part = std::min(Size - Done, A.step());
-    if (Value *Mask =
-            taintBytesAt(A, Done, Part, Bits.mask(Shadow(Part, Added | Before)),
-                         AccessFlags::FenceAfter, 0))
+    if (Value *Mask = taintBytesAt(A, Done, Part,
+                                   Bits.taints(Shadow(Part, Added | Before)),
+                                   AccessFlags::FenceAfter, 0))
       Withheld = Withheld ? B.CreateOr(Withheld, Mask) : Mask;
   }
   if (Withheld)
@@ -232,8 +233,12 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
     Value *Old = isa<AtomicCmpXchgInst>(I) ? B.CreateExtractValue(&I, 0) : &I;
     Value *Changed = B.CreateFreeze(B.CreateICmpNE(
         B.CreateBitOrPointerCast(Old, Earlier->getType()), Earlier));
-    After = Bits.addFlag(
-        B.CreateSelect(Bits.test(Added), Changed, Bits.test(After)));
+    Value *Found = Bits.alone(After);
+    After = Bits.add(B.CreateSelect(
+                         Changed, Found,
+                         B.CreateAnd(Found, B.CreateNot(Bits.alone(Added)))),
+                     1)
+                .front();
   }
   Shadow Bytes(taintBytes(I.getType(), DL), Result | Before | After);
   if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I))
@@ -269,17 +274,14 @@ void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
   Value *Flags =
       B.getInt32((To.Where ? CopyFlags::TracksTo : 0) |
                  (From && From->Where && !IsClean ? CopyFlags::TracksFrom : 0));
-  auto AddFlag = [&](Value *Holds, uint32_t Flag) {
-    Flags = B.CreateOr(B.CreateSelect(Holds, B.getInt32(Flag), B.getInt32(0)),
-                       Flags);
-  };
-  if (!IsClean)
-    AddFlag(Bits.test(All), CopyFlags::AllTainted);
   if (Sink)
-    AddFlag(B.CreateIsNotNull(Sink), CopyFlags::ToSink);
-  skip(I, Memory.copy(B, To, From ? &*From : nullptr,
-                      From ? B.getInt32(0) : I.getOperand(E.Data),
-                      Bulk.getLength(), Flags));
+    Flags = B.CreateOr(B.CreateSelect(B.CreateIsNull(Sink), B.getInt32(0),
+                                      B.getInt32(CopyFlags::ToSink)),
+                       Flags);
+  skip(I,
+       Memory.copy(B, To, From ? &*From : nullptr,
+                   From ? B.getInt32(0) : I.getOperand(E.Data),
+                   Bulk.getLength(), Flags, Bits.any(IsClean ? Taint() : All)));
 }
 
 } // namespace gputaint

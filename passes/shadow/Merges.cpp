@@ -180,7 +180,8 @@ Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
   auto OfOneValue = [](const MergedBit &A, const MergedBit &Other) {
     return A.Phi == Other.Phi && A.Region == Other.Region;
   };
-  constexpr size_t MaxLoose = 4;
+  // Packing labels saves fewer registers, and costs more instructions.
+  size_t MaxLoose = Bits.hasLabels() ? 16 : 4;
   size_t Values = Wanted.empty() ? 0 : 1;
   for (auto [Before, Next] : zip(Wanted, drop_begin(Wanted, Values)))
     Values += !OfOneValue(Before, Next);
@@ -189,7 +190,7 @@ Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
   Shadow Result;
   while (!Wanted.empty()) {
     ArrayRef<MergedBit> Part =
-        Wanted.take_front(WordBits).take_while([&](const MergedBit &Bit) {
+        Wanted.take_front(Bits.perWord()).take_while([&](const MergedBit &Bit) {
           return Packs || OfOneValue(Bit, Wanted.front());
         });
     PHINode *Word =

@@ -2,6 +2,8 @@
 
 #include "passes/shadow/Shadow.h"
 
+#include "passes/DeviceCalls.h"
+
 #include <map>
 #include <set>
 
@@ -42,10 +44,6 @@ void taintAll(Shadow &Bytes, const Taint &With) {
 
 namespace {
 
-bool isZero(const Value *Bits) {
-  return isa<Constant>(Bits) && cast<Constant>(Bits)->isNullValue();
-}
-
 Shadow bitsOf(unsigned Word, unsigned First, unsigned Count) {
   Shadow Result;
   for (unsigned I = 0; I < Count; ++I)
@@ -62,32 +60,35 @@ bool Roots::keepsLoose() {
 }
 
 Shadow Roots::add(Value *Bits, unsigned Count) {
-  if (isZero(Bits) || keepsLoose())
+  if (isKnownClean(Bits) || keepsLoose())
     return addAlone(Bits, Count);
-  if (!Open || Words[*Open].Used + Count > WordBits) {
+  if (!Open || Words[*Open].Used + Count > perWord()) {
     Open = Words.size();
     return addAlone(Bits, Count);
   }
   Word &Shared = Words[*Open];
-  Shared.Current =
-      B.CreateOr(Shared.Current, B.CreateShl(Bits, Shared.Used), "roots");
+  Shared.Current = B.CreateOr(
+      Shared.Current,
+      B.CreateShl(Bits, uint64_t(Shared.Used) * Map.bitsPerByte()), "roots");
   return bitsOf(*Open, std::exchange(Shared.Used, Shared.Used + Count), Count);
 }
 
 Shadow Roots::addAlone(Value *Bits, unsigned Count) {
-  assert(Count <= WordBits && "the roots must fit in a word");
-  if (isZero(Bits))
+  assert(Count <= perWord() && "the roots must fit in a word");
+  if (isKnownClean(Bits))
     return Shadow(Count);
   Words.push_back({Bits, Count});
   return bitsOf(Words.size() - 1, 0, Count);
 }
 
 Taint Roots::addAny(Value *Bits) {
-  return keepsLoose() ? addAnyAlone(Bits) : addFlag(B.CreateIsNotNull(Bits));
+  // Packing labels saves only three registers in four, and costs far more.
+  return hasLabels() || keepsLoose() ? addAnyAlone(Bits)
+                                     : add(repeat(Bits, 1), 1).front();
 }
 
 Taint Roots::addAnyAlone(Value *Bits) {
-  if (isZero(Bits))
+  if (isKnownClean(Bits))
     return {};
   Words.push_back({Bits, 1, true});
   return {unsigned(Words.size() - 1), 0};
@@ -110,16 +111,47 @@ Taint Roots::withoutPending(const Taint &T) const {
   return Rest;
 }
 
-Taint Roots::addFlag(Value *Flag) {
-  return add(B.CreateZExt(Flag, B.getInt32Ty()), 1).front();
-}
-
 Shadow Roots::addWords(ArrayRef<Value *> NewWords, unsigned Count) {
   Shadow Result;
   for (Value *Bits : NewWords)
     Result.append(
-        add(Bits, std::min<unsigned>(Count - Result.size(), WordBits)));
+        add(Bits, std::min<unsigned>(Count - Result.size(), perWord())));
   return Result;
+}
+
+Shadow Roots::addTaints(Value *Bytes, unsigned Count) {
+  if (!hasLabels())
+    return add(Bytes, Count);
+  SmallVector<Value *> Parts;
+  for (uint64_t Index : seq(divideCeil(Count, perWord())))
+    Parts.push_back(B.CreateExtractElement(Bytes, Index));
+  return addWords(Parts, Count);
+}
+
+uint32_t Roots::bitsFor(uint32_t Mask) const {
+  return hasLabels() ? labelBitsOf(Mask) : Mask;
+}
+
+Value *Roots::repeat(Value *Bits, uint32_t Where) {
+  if (!hasLabels())
+    return B.CreateSelect(B.CreateIsNotNull(Bits, "tainted"), B.getInt32(Where),
+                          B.getInt32(0));
+  // After these two rotations, each byte holds the OR of all four.
+  for (unsigned Distance : {16, 8})
+    Bits =
+        B.CreateOr(Bits, B.CreateIntrinsic(B.getInt32Ty(), Intrinsic::fshl,
+                                           {Bits, Bits, B.getInt32(Distance)}));
+  return B.CreateAnd(Bits, bitsFor(Where));
+}
+
+Value *Roots::repeat(const Taint &T, uint32_t Where) {
+  auto IsFirstRoot = [&](Taint::Term Term) {
+    return Term.Mask == 1 && !Words[Term.Word].IsAny;
+  };
+  // If only the first byte can hold labels, one product copies them.
+  if (hasLabels() && all_of(T.terms(), IsFirstRoot))
+    return B.CreateMul(any(T), B.getInt32(bitsFor(Where) / abi::EveryLabel));
+  return repeat(any(T), Where);
 }
 
 Value *Roots::select(Taint::Term T) {
@@ -127,7 +159,7 @@ Value *Roots::select(Taint::Term T) {
   assert(W.Current && "a pending root has no value");
   return T.Mask == maskTrailingOnes<uint32_t>(W.Used)
              ? W.Current
-             : B.CreateAnd(W.Current, T.Mask);
+             : B.CreateAnd(W.Current, bitsFor(T.Mask));
 }
 
 Value *Roots::any(const Taint &T) {
@@ -136,9 +168,9 @@ Value *Roots::any(const Taint &T) {
   for (Taint::Term Term : T.terms()) {
     const Word &W = Words[Term.Word];
     assert(W.Current && "a pending root has no value");
-    Value *&Joined =
-        ByMask[Term.Mask == maskTrailingOnes<uint32_t>(W.Used) ? ~0U
-                                                               : Term.Mask];
+    Value *&Joined = ByMask[Term.Mask == maskTrailingOnes<uint32_t>(W.Used)
+                                ? ~0U
+                                : bitsFor(Term.Mask)];
     Joined = Joined ? B.CreateOr(Joined, W.Current) : W.Current;
   }
   Value *Any = nullptr;
@@ -155,6 +187,8 @@ Value *Roots::test(const Taint &T) {
 
 Value *Roots::testAll(ArrayRef<Taint> All) {
   constexpr size_t MaxTests = 4;
+  if (hasLabels())
+    return nullptr;
   std::set<Taint> Tested(All.begin(), All.end());
   // A loop carries many sums as bits of a few words. Those bits alone then
   // stand for the sums, since one comparison tests a whole word of them.
@@ -209,7 +243,8 @@ Value *Roots::mask(ArrayRef<Taint> Bits) {
     Result = Result ? B.CreateOr(Result, Part) : Part;
   };
   for (auto [Move, Mask] : Moves) {
-    auto [Word, Distance] = Move;
+    auto [Word, Places] = Move;
+    int Distance = Places * int(Map.bitsPerByte());
     Value *Part = select({Word, Mask});
     if (Distance != 0)
       Part = Distance > 0 ? B.CreateShl(Part, Distance)
@@ -217,15 +252,33 @@ Value *Roots::mask(ArrayRef<Taint> Bits) {
     Include(Part);
   }
   for (const auto &[Where, T] : Tests)
-    Include(B.CreateSelect(test(T), B.getInt32(Where), B.getInt32(0)));
+    Include(repeat(T, Where));
   return Result ? Result : B.getInt32(0);
 }
 
 SmallVector<Value *> Roots::masks(ArrayRef<Taint> Bits) {
   SmallVector<Value *> Result;
-  for (size_t Done = 0; Done < Bits.size(); Done += WordBits)
-    Result.push_back(mask(Bits.drop_front(Done).take_front(WordBits)));
+  for (size_t Done = 0; Done < Bits.size(); Done += perWord())
+    Result.push_back(mask(Bits.drop_front(Done).take_front(perWord())));
   return Result;
+}
+
+Value *Roots::taints(ArrayRef<Taint> Bytes) {
+  if (!hasLabels())
+    return mask(Bytes);
+  Value *All = cleanTaints(B);
+  for (auto [Index, Word] : enumerate(masks(Bytes)))
+    All = B.CreateInsertElement(All, Word, Index);
+  return All;
+}
+
+Value *Roots::count(ArrayRef<Taint> Bytes) {
+  if (!hasLabels())
+    return B.CreateUnaryIntrinsic(Intrinsic::ctpop, mask(Bytes));
+  Value *Sum = B.getInt32(0);
+  for (const Taint &Byte : Bytes)
+    Sum = B.CreateAdd(B.CreateZExt(test(Byte), B.getInt32Ty()), Sum);
+  return Sum;
 }
 
 void Roots::limit(Shadow &Bytes) {

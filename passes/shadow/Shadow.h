@@ -10,10 +10,16 @@
 // code. Where more are alive at once they are packed into shared words, which
 // costs an instruction or two each and saves registers.
 //
+// With labels a root is a byte and not a bit, so a word holds four. The sets of
+// roots are the same. The only new work is to OR the bytes of a word together,
+// and that waits until a taint must go to one exact place.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_SHADOW_SHADOW_H
 #define GPUTAINT_PASSES_SHADOW_SHADOW_H
+
+#include "common/abi/TaintMap.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -21,11 +27,16 @@ namespace gputaint {
 
 constexpr unsigned WordBits = 32;
 
+constexpr unsigned rootsPerWord(abi::Layout Map) {
+  return WordBits / Map.bitsPerByte();
+}
+
 /// The OR of some roots. With none it is clean.
 class Taint {
 public:
   struct Term {
     unsigned Word;
+    /// It has a bit for each of the word's roots, however wide those are.
     uint32_t Mask;
     auto operator<=>(const Term &) const = default;
   };
@@ -59,7 +70,12 @@ void taintAll(Shadow &Bytes, const Taint &With);
 /// code is emitted in program order.
 class Roots {
 public:
-  Roots(llvm::IRBuilderBase &B, bool Pack) : B(B), Pack(Pack) {}
+  Roots(llvm::IRBuilderBase &B, abi::Layout Map, bool Pack)
+      : B(B), Map(Map), Pack(Pack) {}
+
+  abi::Layout layout() const { return Map; }
+  bool hasLabels() const { return Map.HasLabels; }
+  unsigned perWord() const { return rootsPerWord(Map); }
 
   /// Lets no later root share a word with an earlier one. That is needed where
   /// the earlier ones need not dominate, and pays where most of them are dead.
@@ -68,17 +84,18 @@ public:
     Loose = 0;
   }
 
-  /// Makes roots of the low \p Count bits of the i32 \p Bits. The rest are 0.
+  /// Takes the first \p Count roots of the i32 \p Bits, whose other bits are 0.
   Shadow add(llvm::Value *Bits, unsigned Count);
   /// Likewise, in a word that no other root joins.
   Shadow addAlone(llvm::Value *Bits, unsigned Count);
-  Taint addFlag(llvm::Value *Flag);
-  /// Makes one root that is set if any bit of the i32 \p Bits is.
+  /// Makes one root of the join \p Bits; see DeviceCalls.def.
   Taint addAny(llvm::Value *Bits);
   /// Likewise, in a word that no other root joins.
   Taint addAnyAlone(llvm::Value *Bits);
-  /// Makes roots of the first \p Count bits of consecutive words.
+  /// Takes the first \p Count roots of consecutive words.
   Shadow addWords(llvm::ArrayRef<llvm::Value *> Words, unsigned Count);
+  /// Makes roots of the first \p Count of the Taints \p Bytes.
+  Shadow addTaints(llvm::Value *Bytes, unsigned Count);
 
   /// Makes stand-ins for \p Count roots whose code is not emitted yet. They can
   /// be passed through arithmetic, but must be replaced before they are tested.
@@ -87,35 +104,49 @@ public:
   bool hasPending(const Taint &T) const;
   Taint withoutPending(const Taint &T) const;
 
-  /// An i32 that is not 0 if \p T is tainted.
+  /// The join of \p T, which is an i32 that is not 0 if it is tainted.
   llvm::Value *any(const Taint &T);
+  /// An i32 whose first root is \p T, and whose other bits are 0.
+  llvm::Value *alone(const Taint &T) { return mask(T); }
   /// An i1 that is true only if each of \p All is tainted, or null if that
-  /// would take more than a few instructions. It may be false even so.
+  /// would take more than a few instructions. It may be false even so. With
+  /// labels it is null, since a tainted value can still gain others.
   llvm::Value *testAll(llvm::ArrayRef<Taint> All);
   /// An i1 that says whether \p T is tainted.
   llvm::Value *test(const Taint &T);
-  /// An i32 in which bit N says so of \p Bits[N]. At most 32.
+  /// An i32 whose root N is \p Bits[N]. There are at most perWord().
   llvm::Value *mask(llvm::ArrayRef<Taint> Bits);
   /// As many masks as \p Bits needs.
   llvm::SmallVector<llvm::Value *> masks(llvm::ArrayRef<Taint> Bits);
+  /// Returns \p Bytes as the Taints of a call to the device runtime.
+  llvm::Value *taints(llvm::ArrayRef<Taint> Bytes);
+  /// An i32 that says how many of \p Bytes are tainted.
+  llvm::Value *count(llvm::ArrayRef<Taint> Bytes);
 
   /// Replaces taints that span many words by new roots, which bounds both the
   /// registers that they keep alive and the pass's own work.
   void limit(Shadow &Bytes);
 
 private:
+  /// The bits of a word that hold the roots in \p Mask.
+  uint32_t bitsFor(uint32_t Mask) const;
   llvm::Value *select(Taint::Term T);
+  /// Returns a word in which each root in \p Where is the join \p Bits.
+  llvm::Value *repeat(llvm::Value *Bits, uint32_t Where);
+  /// Likewise for \p T, which can be cheaper.
+  llvm::Value *repeat(const Taint &T, uint32_t Where);
 
   struct Word {
     llvm::Value *Current;
     unsigned Used;
-    /// Whether it has just one root, bit 0, which is set if any bit is.
+    /// Whether it is a join, and so has just one root.
     bool IsAny = false;
   };
 
   bool keepsLoose();
 
   llvm::IRBuilderBase &B;
+  abi::Layout Map;
   bool Pack;
   llvm::SmallVector<Word> Words;
   /// The word to which packed roots are appended.

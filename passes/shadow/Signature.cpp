@@ -35,8 +35,7 @@ AttributeList withoutStale(LLVMContext &Context, AttributeList List,
 
 void fillThunk(Function &Thunk, const Signature &S) {
   IRBuilder<> B(BasicBlock::Create(Thunk.getContext(), "", &Thunk));
-  SmallVector<Value *> Clean(divideCeil(S.ParameterBits, WordBits),
-                             B.getInt32(0));
+  SmallVector<Value *> Clean(S.ParameterWords, B.getInt32(0));
   Value *Result =
       S.emitCall(B, to_vector_of<Value *>(make_pointer_range(Thunk.args())),
                  nullptr, Clean)
@@ -67,7 +66,7 @@ void dropStaleAttributes(Function &F) {
           withoutStale(Context, Call->getAttributes(), Call->arg_size()));
 }
 
-Signature::Signature(Function &F, const Filter &Keep) {
+Signature::Signature(Function &F, const Filter &Keep, abi::Layout Map) {
   LLVMContext &Context = F.getContext();
   const DataLayout &DL = F.getDataLayout();
   // Files that are compiled apart must agree, whatever their options.
@@ -85,9 +84,10 @@ Signature::Signature(Function &F, const Filter &Keep) {
   Type *Word = Type::getInt32Ty(Context);
   SmallVector<Type *> Parameters(F.getFunctionType()->params());
   Parameters.push_back(PointerType::getUnqual(Context));
-  Parameters.append(divideCeil(ParameterBits, WordBits), Word);
+  ParameterWords = divideCeil(ParameterBits, rootsPerWord(Map));
+  Parameters.append(ParameterWords, Word);
   SmallVector<Type *> Results{F.getReturnType()};
-  Results.append(divideCeil(ResultBits, WordBits), Word);
+  Results.append(divideCeil(ResultBits, rootsPerWord(Map)), Word);
   Type *Result =
       ResultBits ? StructType::get(Context, Results) : Results.front();
 
@@ -114,7 +114,7 @@ Signature::Signature(Function &F, const Filter &Keep) {
   if (LinkedAs.empty())
     return;
   Function *Linked = F.hasLocalLinkage() ? Clone : createExport(*Clone);
-  Linked->setName(LinkedAs + "$gputaint" + Twine(abi::Version));
+  Linked->setName(LinkedAs + "$gputaint" + Twine(abi::versionFor(Map)));
   Linked->setLinkage(F.hasLocalLinkage() ? Function::WeakAnyLinkage
                                          : Function::ExternalLinkage);
 }

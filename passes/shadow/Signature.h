@@ -13,13 +13,14 @@
 #ifndef GPUTAINT_PASSES_SHADOW_SIGNATURE_H
 #define GPUTAINT_PASSES_SHADOW_SIGNATURE_H
 
+#include "common/abi/TaintMap.h"
 #include "passes/filter/Filter.h"
 
 namespace gputaint {
 
 struct Signature {
   /// Moves the body of \p F, which is not a kernel.
-  Signature(llvm::Function &F, const Filter &Keep);
+  Signature(llvm::Function &F, const Filter &Keep, abi::Layout Map);
 
   /// Calls the clone, and returns the result and then its masks.
   llvm::SmallVector<llvm::Value *>
@@ -30,7 +31,8 @@ struct Signature {
   /// For each original argument; 0 if it is not tracked.
   llvm::SmallVector<unsigned> ArgumentBits;
   bool HasControl = false;
-  unsigned ParameterBits = 0, ResultBits = 0;
+  /// These count roots, as ArgumentBits do, and the words that hold them.
+  unsigned ParameterBits = 0, ResultBits = 0, ParameterWords = 0;
 };
 
 /// Removes the claims about \p F, and its calls, that added code makes false.

@@ -43,7 +43,7 @@ bool isFullyTracked(const Footprint &Reach, const Target &T) {
 
 /// A bound on the static shared memory that is added to a kernel which cannot
 /// tell how much dynamic it has. Otherwise 0.
-uint64_t paddingOf(const Footprint &Reach) {
+uint64_t paddingOf(const Footprint &Reach, abi::Layout Map) {
   constexpr uint64_t CounterAndAlignment = 32;
   if (Reach.Shared.empty())
     return 0;
@@ -51,9 +51,9 @@ uint64_t paddingOf(const Footprint &Reach) {
     return Reach.paddingOfWholeWipe();
   uint64_t Bytes = CounterAndAlignment;
   for (const GlobalVariable *G : Reach.Shared)
-    Bytes += abi::TailBytes +
+    Bytes += abi::tailBytes(Map) +
              abi::shadowBytesFor(
-                 G->getDataLayout().getTypeAllocSize(G->getValueType()));
+                 Map, G->getDataLayout().getTypeAllocSize(G->getValueType()));
   return Bytes;
 }
 
@@ -102,6 +102,7 @@ bool sharesColdPaths(Module &M, const Target &T, Pointees &Pointers,
 } // namespace
 
 void trackModule(Module &M, const Target &T, TrackOptions Options) {
+  setLayout(M, Options.Map);
   Filter Keep(M, T, Options.Filtering);
   ModuleTables Tables(M, T);
   Tables.UsesHeap = any_of(
@@ -114,7 +115,7 @@ void trackModule(Module &M, const Target &T, TrackOptions Options) {
                                              : 0);
   if (sharesColdPaths(M, T, Keep.pointees(), Options.ColdPaths))
     Flags |= abi::AccessFlags::SharesColdPath;
-  TrackContext Context{{T, Keep, Tables, Options.Pack, Flags}};
+  TrackContext Context{{T, Keep, Tables, Options.Map, Options.Pack, Flags}};
   SmallVector<Function *> Functions =
       to_vector(make_pointer_range(make_filter_range(M, isTrackable)));
 
@@ -133,14 +134,14 @@ void trackModule(Module &M, const Target &T, TrackOptions Options) {
       if (Options.Erases && Options.Filtering.missesNothing() &&
           isFullyTracked(Reach, T))
         Context.Trusted.insert(F);
-      if (uint64_t Bytes = paddingOf(Reach))
+      if (uint64_t Bytes = paddingOf(Reach, Options.Map))
         Tables.Padded += formatv("{0} {1}\n", F->getName(), Bytes);
       T.keepLaunchable(*F, unitLink(M) != nullptr);
     }
   }
   for (Function *F : Functions)
     if (!isKernel(*F))
-      Context.Signatures.try_emplace(F, *F, Keep);
+      Context.Signatures.try_emplace(F, *F, Keep, Options.Map);
   for (Function *F : Functions)
     FunctionTracker(*F, Context).run();
   for (Function &F : M)

@@ -35,7 +35,7 @@ FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
       Ignored(F),
       Storage(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
       Named(Program, Storage, Context), Memory(F, Storage, Context),
-      B(F.getContext()), Bits(B, Context.Pack),
+      B(F.getContext()), Bits(B, Context.Map, Context.Pack),
       Batch(B, Bits, Memory, Deferred) {
   for (auto [Position, I] : enumerate(Program))
     Positions[I] = Position;
@@ -286,7 +286,10 @@ void FunctionTracker::trackMarker(Instruction &I, const Effect &E) {
     return I.replaceAllUsesWith(
         B.CreateZExt(Bits.test(taintOf(I.getOperand(0))), I.getType()));
   Context.Tables.HasSecrets = true;
-  setUniform(I, Bits.addAny(call(B, calls::IsActive)));
+  setUniform(I, Bits.addAny(Context.Map.HasLabels
+                                ? call(B, calls::DeclaredLabel,
+                                       Context.Tables.declaration(I))
+                                : call(B, calls::IsActive)));
 }
 
 void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {

@@ -88,7 +88,7 @@ bool FunctionTracker::storeAndWithhold(StoreInst &Store, const Access &A,
     return false;
   Store.setOperand(0, changeWords(B, Data, DL, [&](Value *Words) {
                      return Memory.storeValue(B, A, Bytes.size(),
-                                              Bits.mask(Bytes), Words);
+                                              Bits.taints(Bytes), Words);
                    }));
   return true;
 }

@@ -3,6 +3,7 @@
 #ifndef GPUTAINT_PASSES_TARGET_TARGET_H
 #define GPUTAINT_PASSES_TARGET_TARGET_H
 
+#include "common/abi/TaintMap.h"
 #include "passes/target/Arithmetic.h"
 #include "passes/target/Effect.h"
 
@@ -95,18 +96,25 @@ public:
                                          unsigned /*Size*/) const {
     llvm_unreachable("the target has no buffers");
   }
-  /// Gives an i1: whether any of those operands is tainted in this lane.
-  using AnyTainted =
+  /// Consecutive i32s of roots, as the register shadow packs them.
+  using Words = llvm::SmallVector<llvm::Value *>;
+  /// Gives the joined taint that those operands have in this lane: an i1, or
+  /// for emitMatrixLabels() an i32 with the labels in its first byte.
+  using OperandTaint =
       llvm::function_ref<llvm::Value *(llvm::ArrayRef<unsigned>)>;
-  /// An i32 with a bit for each of some equal parts of this lane's result:
-  /// whether it depends on a tainted part of a factor.
-  struct MatrixFlags {
-    llvm::Value *Mask;
+  /// A root for each of some equal parts of this lane's result: the taint of
+  /// the parts of the factors that it depends on.
+  struct MatrixTaint {
+    Words Roots;
     unsigned Parts;
   };
-  virtual MatrixFlags emitMatrixFlags(llvm::IRBuilderBase &B,
+  /// The first of these is for one bit of taint, and the second for labels.
+  virtual MatrixTaint emitMatrixFlags(llvm::IRBuilderBase &B,
                                       const llvm::CallBase &Product,
-                                      AnyTainted Test) const = 0;
+                                      OperandTaint Test) const = 0;
+  virtual MatrixTaint emitMatrixLabels(llvm::IRBuilderBase &B,
+                                       const llvm::CallBase &Product,
+                                       OperandTaint Labels) const = 0;
 
   /// Before a function is tracked, replaces what effectOf() would not know by
   /// instructions that it does. Afterwards, puts back what only they stood for.
@@ -117,13 +125,13 @@ public:
   virtual llvm::Value *
   emitSameShuffle(llvm::IRBuilderBase &B, const llvm::CallBase &Shuffle,
                   llvm::ArrayRef<llvm::Value *> Words) const = 0;
-  /// A shuffle may be a model that rearranges single bytes. Given a mask of the
-  /// tainted bytes of each operand that it moves, this returns the mask of its
-  /// whole result. It returns null for any other shuffle.
-  virtual llvm::Value *emitExchange(llvm::IRBuilderBase &,
-                                    const llvm::CallBase & /*Shuffle*/,
-                                    llvm::ArrayRef<llvm::Value *>) const {
-    return nullptr;
+  /// A shuffle may be a model that rearranges single bytes. Given the roots of
+  /// the bytes of each operand that it moves, this returns those of its whole
+  /// result. It returns nothing for any other shuffle.
+  virtual Words emitExchange(llvm::IRBuilderBase &,
+                             const llvm::CallBase & /*Shuffle*/,
+                             llvm::ArrayRef<Words>, abi::Layout) const {
+    return {};
   }
   /// Whether the i1 \p Flag is set in any thread that joins \p Collective.
   virtual llvm::Value *emitAnyMember(llvm::IRBuilderBase &B,
@@ -163,7 +171,7 @@ public:
   virtual void keepLaunchable(llvm::Function & /*Kernel*/,
                               bool /*Relocatable*/) const {}
 
-  virtual llvm::StringRef runtimeBitcode() const = 0;
+  virtual llvm::StringRef runtimeBitcode(abi::Layout Map) const = 0;
   /// Finishes a function of the device runtime once it is linked.
   virtual void adaptRuntime(llvm::Function &F) const = 0;
   /// Turns off those of the back end's passes that do tracked code harm.

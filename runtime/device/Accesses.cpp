@@ -8,22 +8,21 @@ using namespace gputaint::device;
 
 extern "C" {
 
-uint32_t __gputaint_load(const void *Pointer, uint32_t Size, uint32_t Align,
-                         uint32_t Flags, const abi::Area *Areas,
-                         abi::Event *Unknown) {
+Taints __gputaint_load(const void *Pointer, uint32_t Size, uint32_t Align,
+                       uint32_t Flags, const abi::Area *Areas,
+                       abi::Event *Unknown) {
   return loadAnywhere({number(Pointer), Size, Align, Flags}, Areas, Unknown);
 }
 
-uint32_t __gputaint_load_series(const void *Pointer, uint32_t Size,
-                                uint32_t Flags, uint32_t Count,
-                                uint32_t Stride) {
+Taints __gputaint_load_series(const void *Pointer, uint32_t Size,
+                              uint32_t Flags, uint32_t Count, uint32_t Stride) {
   return Flags & AccessFlags::MayBeIdle && !isActive()
-             ? 0
+             ? Taints{}
              : loadSeries({number(Pointer), Size, Size, Flags}, Count, Stride);
 }
 
 uint32_t __gputaint_store(const void *Pointer, uint32_t Size, uint32_t Align,
-                          uint32_t Flags, uint32_t Set, uint32_t Covered,
+                          uint32_t Flags, Taints Set, uint32_t Covered,
                           const abi::Area *Areas, abi::Event *Unknown,
                           abi::Event *Leaks, uint32_t Origin) {
   return storeAnywhere({number(Pointer), Size, Align, Flags},
@@ -32,7 +31,7 @@ uint32_t __gputaint_store(const void *Pointer, uint32_t Size, uint32_t Align,
 
 abi::StoredWords __gputaint_store_value(
     const void *Pointer, uint32_t Size, uint32_t Align, uint32_t Flags,
-    uint32_t Set, uint32_t Covered, const abi::Area *Areas, abi::Event *Unknown,
+    Taints Set, uint32_t Covered, const abi::Area *Areas, abi::Event *Unknown,
     abi::Event *Leaks, uint32_t Origin, abi::StoredWords Data) {
   storeAnywhere({number(Pointer), Size, Align, Flags},
                 {Set, Covered, Leaks, Origin, &Data}, Areas, Unknown);

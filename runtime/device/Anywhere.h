@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_DEVICE_ANYWHERE_H
 #define GPUTAINT_RUNTIME_DEVICE_ANYWHERE_H
 
-#include "runtime/device/OnChip.h"
+#include "runtime/device/Shadows.h"
 
 namespace gputaint::device {
 
@@ -20,7 +20,7 @@ GPUTAINT_INLINE Cells findCells(const abi::Area *Areas, Access A) {
   if (!Areas)
     return {nullptr, 0, A};
   // An area starts at a whole word, but need not be aligned any further.
-  A.Align = A.Align < BytesPerShadowByte ? A.Align : BytesPerShadowByte;
+  A.Align = __builtin_elementwise_min(A.Align, uint32_t(sizeof(uint32_t)));
   auto Offset = uint32_t(A.Address - Areas->Begin);
   if (!A.isAligned() && A.Size > Areas->Size - Offset)
     return {nullptr, 0, A};
@@ -31,19 +31,19 @@ GPUTAINT_INLINE Cells findCells(const abi::Area *Areas, Access A) {
 
 /// See Load in DeviceCalls.def. On chip, the size is at most
 /// abi::MaxAccessBytes.
-GPUTAINT_INLINE uint32_t loadAnywhere(const Access &A, const abi::Area *Areas,
-                                      abi::Event *Unknown) {
+GPUTAINT_INLINE Taints loadAnywhere(const Access &A, const abi::Area *Areas,
+                                    abi::Event *Unknown) {
   if (A.has(AccessFlags::MayBeIdle) && !isActive())
-    return 0;
+    return Taints{};
   if (A.has(AccessFlags::IsBuffer) && A.Address <= abi::UnknownAccess)
     return A.Address == abi::DroppedAccess
-               ? 0
-               : giveUp(*Unknown) & abi::lowBits(A.Size);
+               ? Taints{}
+               : uniformly(giveUp(*Unknown), A.Size);
   if (isOnChip(A)) {
     if (Cells C = findCells(Areas, A); C.First)
       return loadOnChip(C);
     recordMiss(*Unknown);
-    return abi::lowBits(A.Size);
+    return uniformly(~0U, A.Size);
   }
   if (A.has(AccessFlags::FenceBefore))
     deviceFence();
@@ -55,7 +55,7 @@ GPUTAINT_INLINE uint32_t storeAnywhere(const Access &A, const Update &U,
                                        const abi::Area *Areas,
                                        abi::Event *Unknown) {
   if ((A.has(AccessFlags::MayBeIdle) && !isActive()) ||
-      (A.has(AccessFlags::Uncached) && !(U.Set | U.Covered)))
+      (A.has(AccessFlags::Uncached) && !(join(U.Set) | U.Covered)))
     return 0;
   if (A.has(AccessFlags::IsBuffer) && A.Address <= abi::UnknownAccess) {
     if (A.Address == abi::UnknownAccess)
@@ -65,7 +65,7 @@ GPUTAINT_INLINE uint32_t storeAnywhere(const Access &A, const Update &U,
   if (isOnChip(A)) {
     if (Cells C = findCells(Areas, A); C.First)
       storeOnChip(C, U.Set, U.Covered);
-    else if (U.Set)
+    else if (join(U.Set))
       recordMiss(*Unknown);
     return 0;
   }

@@ -1,34 +1,36 @@
 //===- Arrays.cpp - The calls for shared and local arrays -----------------===//
 
 #include "runtime/device/Calls.h"
-#include "runtime/device/OnChip.h"
+#include "runtime/device/Shadows.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
 
 extern "C" {
 
+#ifndef GPUTAINT_LABELS
 uint32_t __gputaint_load_array_words(const uint8_t *Cell, uint32_t Size,
                                      uint32_t Align) {
   return loadCells(Cell, Size, Align);
 }
+#endif
 
-uint32_t __gputaint_load_array(const uint8_t *Cell, uint32_t Phase,
-                               uint32_t Size, uint32_t Align, uint32_t Flags) {
+Taints __gputaint_load_array(const uint8_t *Cell, uint32_t Phase, uint32_t Size,
+                             uint32_t Align, uint32_t Flags) {
   return loadOnChip(
       {const_cast<uint8_t *>(Cell), Phase, {0, Size, Align, Flags}});
 }
 
 void __gputaint_store_array(uint8_t *Cell, uint32_t Phase, uint32_t Size,
-                            uint32_t Align, uint32_t Flags, uint32_t Set,
+                            uint32_t Align, uint32_t Flags, Taints Set,
                             uint32_t Covered) {
-  if (!(Flags & AccessFlags::Uncached) || Set | Covered)
+  if (!(Flags & AccessFlags::Uncached) || join(Set) | Covered)
     storeOnChip({Cell, Phase, {0, Size, Align, Flags}}, Set, Covered);
 }
 
 void __gputaint_mark_array(uint32_t *Tail, uint32_t Set) {
   // Choosing the address takes fewer instructions than a branch.
-  Tail[Set ? abi::HasHeldSecretWord : 0] = Set;
+  Tail[Set ? abi::hasHeldSecretWord(OwnLayout) : 0] = Set;
 }
 
 void __gputaint_compute_now(uint32_t Value) { computeNow(Value); }

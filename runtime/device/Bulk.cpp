@@ -31,10 +31,10 @@ GPUTAINT_OUTLINED void __gputaint_deliver(uint8_t *To, const uint8_t *From,
   deliver(To, From, Byte, Size, Zeros);
 }
 
-GPUTAINT_OUTLINED uint32_t
-__gputaint_copy(uint8_t *To, const abi::Area *ToAreas, const uint8_t *From,
-                const abi::Area *FromAreas, uint32_t Byte, uint64_t Size,
-                uint32_t Flags, abi::Event *Events, uint32_t Origin) {
+GPUTAINT_OUTLINED uint32_t __gputaint_copy(
+    uint8_t *To, const abi::Area *ToAreas, const uint8_t *From,
+    const abi::Area *FromAreas, uint32_t Byte, uint64_t Size, uint32_t Flags,
+    uint32_t Added, abi::Event *Events, uint32_t Origin) {
   using abi::CopyEvent;
   using abi::CopyFlags;
   if (!isActive())
@@ -44,22 +44,23 @@ __gputaint_copy(uint8_t *To, const abi::Area *ToAreas, const uint8_t *From,
   bool Moves = withholds() && (Flags & CopyFlags::ToSink ||
                                !(isLocal(number(To)) || isShared(number(To))));
   bool Backwards = number(To) - number(From) < Size;
+  abi::Event *Own = Events + abi::storeEventCount(OwnLayout);
 #pragma nounroll
   for (uint64_t Done = 0; Done < Size;) {
     uint32_t Step = Size - Done < abi::MaxAccessBytes ? Size - Done
                                                       : abi::MaxAccessBytes,
              All = abi::lowBits(Step), Zeros = 0;
     uint64_t At = Backwards ? Size - Done - Step : Done;
-    uint32_t Set = Flags & CopyFlags::AllTainted ? All : 0;
-    if (!Set && Flags & CopyFlags::TracksFrom)
-      Set = loadAnywhere({number(From) + At, Step, 1, AccessFlags::Cautious},
-                         FromAreas, Events + CopyEvent::MissedLoad);
+    Taints Set = uniformly(Added, Step);
+    if (Flags & CopyFlags::TracksFrom)
+      Set |= loadAnywhere({number(From) + At, Step, 1, AccessFlags::Cautious},
+                          FromAreas, Own + CopyEvent::MissedLoad);
     if (Flags & CopyFlags::ToSink)
-      Zeros = storeToSink(number(To) + At, Set, Events[CopyEvent::Sink]);
+      Zeros = storeToSink(number(To) + At, Set, Own[CopyEvent::Sink]);
     if (Flags & CopyFlags::TracksTo)
       Zeros |= storeAnywhere({number(To) + At, Step, 1, AccessFlags::Cautious},
-                             {Set & ~Zeros, All, Events, Origin}, ToAreas,
-                             Events + CopyEvent::MissedStore);
+                             {without(Set, Zeros), All, Events, Origin},
+                             ToAreas, Own + CopyEvent::MissedStore);
     if (Moves)
       deliver(To + At, From ? From + At : nullptr, Byte, Step, Zeros);
     Done += Step;

@@ -3,9 +3,11 @@
 #ifndef GPUTAINT_RUNTIME_DEVICE_CALLS_H
 #define GPUTAINT_RUNTIME_DEVICE_CALLS_H
 
-#include "common/abi/DeviceCalls.h"
+#include "runtime/device/Taints.h"
 
 namespace gputaint {
+
+using device::Taints;
 
 #define GPUTAINT_DEVICE_CALL(Name, Symbol, Result, Parameters)                 \
   extern "C" Result __gputaint_##Symbol Parameters;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define GPUTAINT_INLINE inline __attribute__((always_inline))
+#define GPUTAINT_LAMBDA __attribute__((always_inline))
 #define GPUTAINT_OUTLINED __attribute__((noinline))
 #define GPUTAINT_GLOBAL __attribute__((address_space(1)))
 #define GPUTAINT_KERNEL extern "C" __attribute__((device_kernel))

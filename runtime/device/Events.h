@@ -9,6 +9,7 @@
 
 #include "common/abi/Events.h"
 #include "runtime/device/Link.h"
+#include "runtime/device/Lookup.h"
 
 namespace gputaint::device {
 
@@ -17,6 +18,13 @@ GPUTAINT_INLINE void ring(uint64_t Doorbell, const abi::Event &E) {
   deviceFence();
   *inGlobalMemory<uint32_t>(Doorbell) =
       abi::ringOf(reinterpret_cast<uint64_t>(&E));
+}
+
+/// Adds an abi::seenLabels() to \p E. It is 0 without labels.
+GPUTAINT_INLINE void noteLabels(abi::Event &E, uint32_t Seen) {
+  if constexpr (OwnLayout.HasLabels)
+    __atomic_fetch_or(reinterpret_cast<uint32_t *>(&E.Labels), Seen,
+                      __ATOMIC_RELAXED);
 }
 
 /// Counts one occurrence, and describes it if it is the first.
@@ -37,9 +45,12 @@ GPUTAINT_INLINE void countEvent(abi::Event &E, uint64_t Doorbell,
   ring(Doorbell, E);
 }
 
-/// Counts one occurrence, which involves \p Bytes secret bytes.
+/// Counts one occurrence, which involves \p Bytes secret bytes. \p Seen is an
+/// abi::seenLabels().
 GPUTAINT_INLINE void recordEvent(abi::Event &E, uint64_t Doorbell,
-                                 uint32_t Bytes = 0, uint32_t Origin = 0) {
+                                 uint32_t Bytes, uint32_t Seen,
+                                 uint32_t Origin = 0) {
+  noteLabels(E, Seen);
   __atomic_fetch_add(&E.Bytes, Bytes, __ATOMIC_RELAXED);
   countEvent(E, Doorbell, Origin);
 }
@@ -47,12 +58,12 @@ GPUTAINT_INLINE void recordEvent(abi::Event &E, uint64_t Doorbell,
 /// Counts a store of secrets. Bit N of \p Mask, of which there are
 /// abi::MaxAccessBytes, stands for the byte at \p Address + N.
 GPUTAINT_INLINE void recordLeak(abi::Event &E, uint64_t Doorbell,
-                                uint64_t Address, uint32_t Mask,
+                                uint64_t Address, uint32_t Mask, uint32_t Seen,
                                 uint32_t Origin = 0) {
   uint64_t Key = abi::leakKey(Address, Mask);
   __atomic_fetch_max(&E.Greatest, Key, __ATOMIC_RELAXED);
   __atomic_fetch_max(&E.InvertedLeast, ~Key, __ATOMIC_RELAXED);
-  recordEvent(E, Doorbell, __builtin_popcount(Mask), Origin);
+  recordEvent(E, Doorbell, __builtin_popcount(Mask), Seen, Origin);
 }
 
 /// Says only that an access has missed its array, in as little code as can be.

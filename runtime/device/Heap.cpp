@@ -13,7 +13,7 @@
 #include "runtime/device/Calls.h"
 #include "runtime/device/Events.h"
 #include "runtime/device/HeapBlocks.h"
-#include "runtime/device/Lookup.h"
+#include "runtime/device/Shadows.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
@@ -73,25 +73,23 @@ GPUTAINT_OUTLINED void __gputaint_allocated(uint64_t Begin, uint64_t Size) {
 /// holes would show where the secret was, or adds the secret to \p Residue.
 GPUTAINT_OUTLINED void __gputaint_freeing(uint64_t Begin, abi::Event *Residue) {
   constexpr uint32_t Granule = HeapBlocks::Granule;
+  static_assert(Granule == 8);
   const abi::Runtime *RT = runtime();
   if (!RT)
     return;
   uint64_t End = blocksOf(*RT).take(Begin);
-  uint32_t SecretBytes = 0;
+  uint32_t SecretBytes = 0, Joined = 0;
 #pragma nounroll
   for (uint64_t At = Begin; At < End; At += Granule) {
-    uint32_t *Word = wordOf(entryOf(RT->Tables, At, true), At),
-             Bit = At % abi::BytesPerWord;
-    uint32_t Tainted = loadRelaxed(Word) >> Bit & abi::lowBits(Granule);
-    if (Tainted)
-      __atomic_fetch_and(Word, ~(Tainted << Bit), __ATOMIC_RELAXED);
-    SecretBytes += __builtin_popcount(Tainted);
+    Taints Old = takeEightBytes(entryOf(RT->Tables, At, true), At);
+    SecretBytes += __builtin_popcount(taintedBytes(Old));
+    Joined |= join(Old);
   }
   if (RT->Heap.Erases == abi::HeapPool::All ||
       (RT->Heap.Erases == abi::HeapPool::WithSecrets && SecretBytes))
     HeapBlocks::zero(Begin, End);
   else if (SecretBytes)
-    recordEvent(*Residue, link().Doorbell, SecretBytes);
+    recordEvent(*Residue, link().Doorbell, SecretBytes, labelsIn(Joined));
   deviceFence();
 }
 

@@ -1,7 +1,7 @@
 //===- Images.cpp - Textures and surfaces ---------------------------------===//
 
 #include "runtime/device/Calls.h"
-#include "runtime/device/Global.h"
+#include "runtime/device/Shadows.h"
 
 using namespace gputaint;
 using namespace gputaint::device;
@@ -9,6 +9,9 @@ using abi::Image;
 using abi::Lookup;
 
 namespace {
+
+/// A texture gives four words, whatever the size of its channels.
+constexpr uint32_t WordBytes = 4, SampleBytes = 4 * WordBytes;
 
 GPUTAINT_INLINE const Image *findImage(uint64_t Handle, Lookup How) {
   abi::Runtime *RT = isActive() ? runtime() : nullptr;
@@ -70,13 +73,12 @@ GPUTAINT_INLINE uint64_t rowOf(const Image &In, int32_t Y, int32_t Z) {
 
 extern "C" {
 
-GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
-                                             uint32_t Y, uint32_t Z,
-                                             uint32_t How, uint32_t Axes,
-                                             abi::Event *Unknown) {
+GPUTAINT_OUTLINED Taints __gputaint_sample(uint64_t Handle, uint32_t X,
+                                           uint32_t Y, uint32_t Z, uint32_t How,
+                                           uint32_t Axes, abi::Event *Unknown) {
   const Image *In = findImage(Handle, Lookup(How));
   if (!In)
-    return giveUp(*Unknown) & 0xffff;
+    return uniformly(giveUp(*Unknown), SampleBytes);
   auto Along = [&](uint32_t Axis, uint32_t Bits) -> Span {
     int32_t Index = clamped(int32_t(Bits & 0xffff), In->Size[Axis]);
     return Axis < Axes ? spanOf(*In, Axis, Bits, Lookup(How))
@@ -84,10 +86,10 @@ GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
   };
   Span Xs = Along(0, X), Ys = Along(1, Y), Zs = Along(2, Z);
   if (Xs.First > Xs.Last || Ys.First > Ys.Last || Zs.First > Zs.Last)
-    return giveUp(*Unknown) & 0xffff;
+    return uniformly(giveUp(*Unknown), SampleBytes);
 
-  uint32_t Wide = Xs.Last - Xs.First + 1, High = Ys.Last - Ys.First + 1,
-           Bytes = 0, Result = 0;
+  uint32_t Wide = Xs.Last - Xs.First + 1, High = Ys.Last - Ys.First + 1;
+  Taints Bytes{}, Result{};
 #pragma nounroll
   for (uint32_t N = 0; N < Wide * High * (Zs.Last - Zs.First + 1); ++N) {
     auto Texel = [&](uint32_t Axis, Span S, uint32_t Step) {
@@ -100,35 +102,42 @@ GPUTAINT_OUTLINED uint32_t __gputaint_sample(uint64_t Handle, uint32_t X,
       Bytes |= loadGlobal({rowOf(*In, J, K) + (uint64_t(I) * In->TexelBytes),
                            In->TexelBytes, 1, 0});
   }
-  for (uint32_t Word = 15; Bytes; Bytes >>= In->ChannelBytes, Word <<= 4)
-    if (Bytes & abi::lowBits(In->ChannelBytes))
-      Result |= Lookup(How) == Lookup::Gather ? 0xffff : Word;
+  if (Lookup(How) == Lookup::Gather)
+    return uniformly(join(Bytes), SampleBytes);
+#pragma nounroll
+  for (uint32_t At = 0; At < SampleBytes;
+       At += WordBytes, Bytes = movedDown(Bytes, In->ChannelBytes))
+    Result |= movedUp(
+        uniformly(join(firstOf(Bytes, In->ChannelBytes)), WordBytes), At);
   return Result;
 }
 
-GPUTAINT_OUTLINED uint32_t __gputaint_surface(uint64_t Handle, int32_t X,
-                                              int32_t Y, int32_t Z,
-                                              uint32_t How, uint32_t Size,
-                                              abi::Event *Unknown, uint32_t Set,
-                                              abi::Event *Leaks,
-                                              uint32_t Origin) {
+GPUTAINT_OUTLINED Taints __gputaint_surface(uint64_t Handle, int32_t X,
+                                            int32_t Y, int32_t Z, uint32_t How,
+                                            uint32_t Size, abi::Event *Unknown,
+                                            Taints Set, abi::Event *Leaks,
+                                            uint32_t Origin) {
   const Image *In = findImage(Handle, Lookup(How));
   if (!In)
-    return giveUp(*Unknown) & abi::lowBits(Size);
+    return uniformly(giveUp(*Unknown), Size);
   if (Lookup(How) == Lookup::Texel) {
-    uint32_t Words = Set;
-    Size = In->TexelBytes, Set = 0;
-    for (uint32_t Byte = 0; Byte < Size; Byte += In->ChannelBytes, Words >>= 4)
-      Set |= Words & 15 ? abi::lowBits(In->ChannelBytes) << Byte : 0;
+    Taints Words = Set;
+    Size = In->TexelBytes, Set = Taints{};
+    for (uint32_t Byte = 0; Byte < Size;
+         Byte += In->ChannelBytes, Words = movedDown(Words, WordBytes))
+      Set |= movedUp(
+          uniformly(join(firstOf(Words, WordBytes)), In->ChannelBytes), Byte);
     X = uint32_t(X) < In->Size[0] ? X * int32_t(Size) : -1;
   }
   int32_t I = clamped(X, In->Pitch - Size + 1), J = clamped(Y, In->Size[1]),
           K = clamped(Z, In->Size[2]);
   if (Lookup(How) != Lookup::ClampedSurface && (I != X || J != Y || K != Z))
-    return 0;
+    return Taints{};
   Access Texel{rowOf(*In, J, K) + I, Size, 1, 0};
-  return Leaks ? storeGlobal(Texel, {Set, abi::lowBits(Size), Leaks, Origin})
-               : loadGlobal(Texel);
+  if (!Leaks)
+    return loadGlobal(Texel);
+  storeGlobal(Texel, {Set, abi::lowBits(Size), Leaks, Origin});
+  return Taints{};
 }
 
 } // extern "C"

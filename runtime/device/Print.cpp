@@ -16,9 +16,8 @@ GPUTAINT_INLINE bool isOneOf(char C, const char *Set) {
 }
 
 /// The scanner reads in many places, which share this one copy of the code.
-GPUTAINT_OUTLINED uint32_t taintOf(uint64_t Address, uint32_t Size,
-                                   const abi::Area *Areas,
-                                   abi::Event *Unknown) {
+GPUTAINT_OUTLINED Taints taintOf(uint64_t Address, uint32_t Size,
+                                 const abi::Area *Areas, abi::Event *Unknown) {
   return loadAnywhere({Address, Size, 1, AccessFlags::Cautious}, Areas,
                       Unknown);
 }
@@ -27,12 +26,16 @@ struct PrintfScanner {
   const abi::Area *Areas;
   abi::Event *Unknown;
   uint64_t Next;
-  uint32_t Tainted = 0;
+  /// The number of secret bytes so far, and their join.
+  uint32_t Tainted = 0, Joined = 0;
 
+  /// \p Declared is the join of what a declaration adds to the bytes.
   GPUTAINT_INLINE void check(uint64_t Address, uint32_t Size,
-                             bool IsDeclared = false) {
-    Tainted += __builtin_popcount(taintOf(Address, Size, Areas, Unknown) |
-                                  (IsDeclared ? abi::lowBits(Size) : 0));
+                             uint32_t Declared = 0) {
+    Taints Bytes =
+        taintOf(Address, Size, Areas, Unknown) | uniformly(Declared, Size);
+    Tainted += __builtin_popcount(taintedBytes(Bytes));
+    Joined |= join(Bytes);
   }
 
   template <typename T> GPUTAINT_INLINE T argument() {
@@ -43,9 +46,11 @@ struct PrintfScanner {
   }
 
   GPUTAINT_INLINE void string(const char *Text, uint32_t Limit) {
-    bool IsDeclared = findScope(Areas, number(Text), false) != nullptr;
+    const abi::Scope *In = findScope(Areas, number(Text), false);
+    uint32_t Declared =
+        OwnLayout.HasLabels ? __gputaint_scope_labels(In) : In != nullptr;
     for (uint32_t I = 0; Text && I < Limit; ++I) {
-      check(number(Text + I), 1, IsDeclared);
+      check(number(Text + I), 1, Declared);
       if (!Text[I])
         break;
     }
@@ -77,11 +82,12 @@ struct PrintfScanner {
 };
 
 /// Returns whether the output is to be withheld.
-GPUTAINT_INLINE bool finish(const PrintfScanner &Scanner, bool Tainted,
+GPUTAINT_INLINE bool finish(const PrintfScanner &Scanner, uint32_t Tainted,
                             abi::Event &Leak) {
   if (!Tainted && !Scanner.Tainted)
     return false;
-  recordEvent(Leak, link().Doorbell, Scanner.Tainted);
+  recordEvent(Leak, link().Doorbell, Scanner.Tainted,
+              labelsIn(Tainted | Scanner.Joined));
   return withholds();
 }
 

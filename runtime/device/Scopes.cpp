@@ -11,7 +11,7 @@ extern "C" {
 
 void __gputaint_add_scope(abi::Scope *New, const abi::Area *Next,
                           uint32_t IsSink) {
-  *New = {{0, 0, nullptr, Next}, nullptr, IsSink};
+  *New = {{0, 0, nullptr, Next}, nullptr, IsSink, 0};
 }
 
 void __gputaint_start_scope(abi::Scope *Own, abi::Scope *Outer) {
@@ -19,6 +19,15 @@ void __gputaint_start_scope(abi::Scope *Own, abi::Scope *Outer) {
     return;
   Own->Hull.Size = 0;
   Own->Outer = Outer == Own ? nullptr : Outer;
+}
+
+void __gputaint_label_scope(abi::Scope *Own, const abi::Scope *Outer,
+                            uint32_t Label) {
+  Own->Labels = Label | __gputaint_scope_labels(Outer);
+}
+
+uint32_t __gputaint_scope_labels(const abi::Scope *In) {
+  return In ? In->Labels : 0;
 }
 
 abi::Scope *__gputaint_find_scope(const abi::Area *Areas, uint64_t Address,
@@ -72,7 +81,7 @@ void __gputaint_hand_over_copy(const abi::Area *Areas, const void *To,
 }
 
 uint32_t __gputaint_store_to_sink(const abi::Scope *In, const void *Pointer,
-                                  uint32_t Set, abi::Event *Leak) {
+                                  Taints Set, abi::Event *Leak) {
   return In ? storeToSink(number(Pointer), Set, *Leak) : 0;
 }
 

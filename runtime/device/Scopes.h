@@ -3,8 +3,8 @@
 #ifndef GPUTAINT_RUNTIME_DEVICE_SCOPES_H
 #define GPUTAINT_RUNTIME_DEVICE_SCOPES_H
 
-#include "common/abi/OnChip.h"
 #include "runtime/device/Events.h"
+#include "runtime/device/Taints.h"
 
 namespace gputaint::device {
 
@@ -21,12 +21,13 @@ GPUTAINT_INLINE abi::Scope *findScope(const abi::Area *Areas, uint64_t Address,
 }
 
 /// Reports the bytes in \p Set, and returns those that are to arrive as zeros.
-GPUTAINT_INLINE uint32_t storeToSink(uint64_t Address, uint32_t Set,
+GPUTAINT_INLINE uint32_t storeToSink(uint64_t Address, Taints Set,
                                      abi::Event &Leak) {
-  if (__builtin_expect(!Set, true))
+  if (__builtin_expect(!join(Set), true))
     return 0;
-  recordLeak(Leak, link().Doorbell, Address, Set);
-  return withholds() ? Set : 0;
+  recordLeak(Leak, link().Doorbell, Address, taintedBytes(Set),
+             labelsIn(join(Set)));
+  return withholds() ? taintedBytes(Set) : 0;
 }
 
 } // namespace gputaint::device

@@ -12,12 +12,15 @@ namespace {
 using Chunk16 =
     uint32_t __attribute__((vector_size(abi::ShadowAlignment), may_alias));
 
+constexpr uint32_t ChunkBytes = abi::scratchChunkBytes(OwnLayout);
+
 /// A lease starts with its counter, which is padded to keep the shadow aligned.
 constexpr uint32_t LeaseHeader = abi::ShadowAlignment;
 
 /// An access that has missed its array may still read a whole span of this.
 alignas(abi::ShadowAlignment) GPUTAINT_GLOBAL uint8_t
-    SpareShadow[abi::shadowBytesFor(abi::MaxSpan) + abi::ShadowAlignment];
+    SpareShadow[abi::shadowBytesFor(OwnLayout, abi::MaxSpan) +
+                abi::ShadowAlignment];
 
 /// \p Count is from 1 to abi::ChunksPerPool.
 GPUTAINT_INLINE uint64_t runOf(uint32_t Count) {
@@ -46,8 +49,7 @@ GPUTAINT_INLINE uint32_t takeChunks(abi::Runtime &RT, uint32_t Count) {
 }
 
 GPUTAINT_INLINE uint32_t chunksFor(uint32_t Bytes) {
-  return (LeaseHeader + Bytes + abi::ScratchChunkBytes - 1) /
-         abi::ScratchChunkBytes;
+  return (LeaseHeader + Bytes + ChunkBytes - 1) / ChunkBytes;
 }
 
 } // namespace
@@ -63,7 +65,7 @@ void __gputaint_clear_shared_shadow(uint8_t *Shadow, uint32_t Bytes) {
 #pragma nounroll
   for (uint32_t At = First * sizeof(Chunk16); At < Bytes;
        At += Step * sizeof(Chunk16))
-    *reinterpret_cast<Chunk16 *>(Shadow + At) = Chunk16{};
+    *reinterpret_cast<Chunk16 *>(Shadow + At) = Chunk16{} + link().Stale;
   blockBarrier();
 }
 
@@ -80,8 +82,8 @@ uint8_t *__gputaint_lease_shared_shadow(uint32_t Bytes, uint8_t *Borrowed,
   Chunk = broadcast(Chunk, Borrowed, BorrowedSize);
   if (Chunk == 0)
     return nullptr;
-  auto *Lease = inGlobalMemory<uint8_t>(
-      RT->Scratch + (uint64_t(Chunk - 1) * abi::ScratchChunkBytes));
+  auto *Lease =
+      inGlobalMemory<uint8_t>(RT->Scratch + (uint64_t(Chunk - 1) * ChunkBytes));
   if (threadRank() == 0)
     *reinterpret_cast<uint32_t *>(Lease) = blockThreads();
   __gputaint_clear_shared_shadow(Lease + LeaseHeader, Bytes);
@@ -92,7 +94,7 @@ void __gputaint_return_shared_shadow(uint8_t *Shadow, uint32_t Bytes) {
   if (!Shadow || !isLastOut(reinterpret_cast<uint32_t *>(Shadow - LeaseHeader)))
     return;
   abi::Runtime &RT = *runtime();
-  uint64_t Chunk = (number(Shadow) - RT.Scratch) / abi::ScratchChunkBytes;
+  uint64_t Chunk = (number(Shadow) - RT.Scratch) / ChunkBytes;
   deviceFence();
   __atomic_fetch_and(inGlobalMemory<uint64_t>(RT.ScratchTaken) +
                          (Chunk / abi::ChunksPerPool),

@@ -25,9 +25,17 @@ uint32_t __gputaint_is_idle(uint32_t Together,
 
 uint32_t __gputaint_is_active() { return isActive(); }
 
+uint32_t __gputaint_stale_taint() { return link().Stale; }
+
+uint32_t __gputaint_declared_label(const abi::Event *Declaration) {
+  return isActive() ? Declaration->Labels.Arrived : 0;
+}
+
 void __gputaint_check(abi::Event *Finding, uint32_t Tainted) {
-  if (__builtin_expect(Tainted, false))
+  if (__builtin_expect(Tainted, false)) {
+    noteLabels(*Finding, labelsIn(Tainted));
     countEvent(*Finding, link().Doorbell);
+  }
 }
 
 uint32_t __gputaint_untracked(abi::Event *Finding) { return giveUp(*Finding); }

@@ -23,7 +23,8 @@ constexpr uint32_t PatternsForAllocations = 512;
 
 } // namespace
 
-std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, abi::Layout Layout, bool Withholds) {
+std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, abi::Layout Layout,
+                                             bool Withholds) {
   std::unique_ptr<DeviceMap> Map(new DeviceMap(Device, Layout, Withholds));
   if (Map->allocateRoot() && Map->publish())
     return Map;
@@ -35,17 +36,20 @@ std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, abi::Layout Layout,
 }
 
 bool DeviceMap::allocateRoot() {
-  constexpr uint64_t Alignment = abi::ScratchChunkBytes;
+  uint64_t Alignment = abi::scratchChunkBytes(Map);
   uint32_t Pools = Device.processorCount() * abi::PoolsPerProcessor;
   uint64_t Zeroed = (EventsEnd + (Pools * sizeof(uint64_t)) + Alignment - 1) /
                     Alignment * Alignment,
-           PatternBytes = abi::AllowedLabelsOffset + (Map.HasLabels ? abi::GuardPatterns * sizeof(abi::AllowedLabels) : 0),
-           ScratchBytes =
-               uint64_t(Pools) * abi::ChunksPerPool * abi::ScratchChunkBytes;
+           PatternBytes =
+               abi::AllowedLabelsOffset +
+               (Map.HasLabels ? abi::GuardPatterns * sizeof(abi::AllowedLabels)
+                              : 0),
+           ScratchBytes = uint64_t(Pools) * abi::ChunksPerPool *
+                          abi::scratchChunkBytes(Map);
   Home = Device.members().front();
   // An access that misses its array may read this far past the last pool.
-  constexpr uint64_t Slack =
-      abi::shadowBytesFor(abi::MaxSpan) + abi::ShadowAlignment;
+  uint64_t Slack =
+      abi::shadowBytesFor(Map, abi::MaxSpan) + abi::ShadowAlignment;
   Root = Device.allocate(Zeroed + ScratchBytes + Slack);
   Patterns = Root ? Device.allocate(PatternBytes) : 0;
   if (!Patterns || !Pages.allocateTables())
@@ -66,7 +70,8 @@ bool DeviceMap::allocateRoot() {
 }
 
 bool DeviceMap::publish() {
-  return Links.publish({Root, Patterns, Stale, Withholds, IsActive, Pages.tables()});
+  return Links.publish(
+      {Root, Patterns, Stale, Withholds, IsActive, Pages.tables()});
 }
 
 bool DeviceMap::setStale(uint32_t Word) {
@@ -133,7 +138,8 @@ bool DeviceMap::moveRoot() {
   });
 }
 
-Guard DeviceMap::guardOf(const Allocation &A, bool Guarded, abi::LabelSet Allowed) const {
+Guard DeviceMap::guardOf(const Allocation &A, bool Guarded,
+                         abi::LabelSet Allowed) const {
   bool IsSecret = A.Declared != 0;
   if (!Guarded)
     return {.StaySecret = IsSecret};
@@ -141,9 +147,14 @@ Guard DeviceMap::guardOf(const Allocation &A, bool Guarded, abi::LabelSet Allowe
     return {.StaySecret = IsSecret, .Allowed = Allowed};
   // Managed memory is where a program works, so zeros there would break it.
   if (A.Kind == Allocation::Managed)
-    return {.Reported = true, .Kind = abi::GuardKind::Managed, .Allowed = Allowed};
-  return {true, Withholds, Withholds, IsSecret,
-          A.isOnHost() ? abi::GuardKind::Pinned : abi::GuardKind::Forbidden, Allowed};
+    return {
+        .Reported = true, .Kind = abi::GuardKind::Managed, .Allowed = Allowed};
+  return {true,
+          Withholds,
+          Withholds,
+          IsSecret,
+          A.isOnHost() ? abi::GuardKind::Pinned : abi::GuardKind::Forbidden,
+          Allowed};
 }
 
 abi::LabelSet DeviceMap::declaredLabel(const Allocation &A) const {
@@ -226,7 +237,8 @@ DeviceMap::Outcome DeviceMap::setGuard(const Location &At, uint64_t Size,
 bool DeviceMap::withdraw(abi::LabelSet Label) {
   bool Done = true;
   for (const auto &[Range, Old] : ByteGuards.reserved({0, UINT64_MAX})) {
-    abi::LabelSet Allowed = (Old.Allowed & Label) == Label ? Old.Allowed & ~Label : Old.Allowed;
+    abi::LabelSet Allowed =
+        (Old.Allowed & Label) == Label ? Old.Allowed & ~Label : Old.Allowed;
     // Neighbours with one guard are one range, even in two allocations.
     Owners.forEach(Range, [&](ByteRange Part, const Allocation *Owner) {
       if (Guard New = guardOf(*Owner, true, Allowed); New != Old) {

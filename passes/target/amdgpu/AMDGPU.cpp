@@ -13,7 +13,8 @@ using namespace llvm;
 using namespace gputaint::amdgpu;
 
 /// Made by gputaint_embed().
-extern "C" const char AMDGPURuntimeBegin[], AMDGPURuntimeEnd[];
+extern "C" const char AMDGPURuntimeBegin[], AMDGPURuntimeEnd[],
+    AMDGPULabelsRuntimeBegin[], AMDGPULabelsRuntimeEnd[];
 
 namespace gputaint {
 namespace {
@@ -131,23 +132,14 @@ public:
     return amdgpu::emitBufferAddress(B, Access, E, Offset, Size, Arch);
   }
 
-  MatrixFlags emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
-                              AnyTainted Test) const override {
-    // The other operands count with the first factor.
-    Effect E = effectOf(Product);
-    SmallVector<unsigned> Others;
-    copy_if(seq(Product.arg_size()), std::back_inserter(Others),
-            [&](unsigned Operand) {
-              return Operand != E.Data && Operand != E.Moved[0];
-            });
-    Value *Left = Test(Others);
-    SmallVector<Value *> Flags =
-        amdgpu::emitMatrixFlags(B, Product, Left, Test(E.Data), Arch);
-    Value *Mask = B.getInt32(0);
-    for (auto [Part, Flag] : enumerate(Flags))
-      Mask = B.CreateOr(B.CreateShl(B.CreateZExt(Flag, B.getInt32Ty()), Part),
-                        Mask);
-    return {Mask, unsigned(Flags.size())};
+  MatrixTaint emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
+                              OperandTaint Test) const override {
+    return amdgpu::emitProductTaint(B, Product, Test, abi::OneBit, Arch);
+  }
+
+  MatrixTaint emitMatrixLabels(IRBuilderBase &B, const CallBase &Product,
+                               OperandTaint Labels) const override {
+    return amdgpu::emitProductTaint(B, Product, Labels, abi::WithLabels, Arch);
   }
 
   Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
@@ -188,7 +180,10 @@ public:
                  "~{scc},~{memory}");
   }
 
-  StringRef runtimeBitcode() const override {
+  StringRef runtimeBitcode(abi::Layout Map) const override {
+    if (Map.HasLabels)
+      return {AMDGPULabelsRuntimeBegin,
+              size_t(AMDGPULabelsRuntimeEnd - AMDGPULabelsRuntimeBegin)};
     return {AMDGPURuntimeBegin, size_t(AMDGPURuntimeEnd - AMDGPURuntimeBegin)};
   }
 

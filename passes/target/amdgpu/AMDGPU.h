@@ -46,11 +46,10 @@ llvm::Value *emitSameShuffle(llvm::IRBuilderBase &B,
                              const llvm::CallBase &Shuffle,
                              llvm::ArrayRef<llvm::Value *> Words,
                              const Architecture &Arch);
-llvm::SmallVector<llvm::Value *> emitMatrixFlags(llvm::IRBuilderBase &B,
-                                                 const llvm::CallBase &Product,
-                                                 llvm::Value *Left,
-                                                 llvm::Value *Right,
-                                                 const Architecture &Arch);
+Target::MatrixTaint emitProductTaint(llvm::IRBuilderBase &B,
+                                     const llvm::CallBase &Product,
+                                     Target::OperandTaint Of, abi::Layout Map,
+                                     const Architecture &Arch);
 /// @}
 
 /// \name AMDGPUWipe.cpp

@@ -41,6 +41,49 @@ unsigned sideOf(const CallBase &Product) {
   return Plain ? Side : 0;
 }
 
+/// Tells each lane the taint of any line of one factor. A line lies in the
+/// lanes that are equal modulo \p Period.
+class FactorLines {
+public:
+  /// \p Own is this lane's taint, as Target::OperandTaint gives it.
+  FactorLines(IRBuilderBase &B, Value *Own, unsigned Period, unsigned WaveSize,
+              abi::Layout Map)
+      : B(B) {
+    for (unsigned Lane = 0; Lane < WaveSize; Lane += Period)
+      Pattern |= uint64_t(1) << Lane;
+    if (!Map.HasLabels) {
+      Ballot = emitBallot(B, Own);
+      return;
+    }
+    // A ballot for each bit gives every lane the labels of its own line. Unlike
+    // a permutation, that reaches across the halves of RDNA's wide waves.
+    Value *First = B.CreateURem(emitLaneIndex(B), B.getInt32(Period));
+    Labels = B.getInt32(0);
+    for (unsigned Bit : seq(Map.bitsPerByte())) {
+      Value *Votes =
+          emitBallot(B, B.CreateIsNotNull(B.CreateAnd(Own, 1U << Bit)));
+      Labels = B.CreateOr(B.CreateSelect(anyOfLanes(B, Votes, First, Pattern),
+                                         B.getInt32(1U << Bit), B.getInt32(0)),
+                          Labels);
+    }
+  }
+
+  /// Returns an i32 with the taint of the line that starts in the lane \p
+  /// First.
+  Value *of(Value *First) const {
+    if (Ballot)
+      return B.CreateZExt(anyOfLanes(B, Ballot, First, Pattern),
+                          B.getInt32Ty());
+    return B.CreateIntrinsic(Intrinsic::amdgcn_ds_bpermute,
+                             {B.CreateShl(First, 2), Labels});
+  }
+
+private:
+  IRBuilderBase &B;
+  uint64_t Pattern = 0;
+  Value *Ballot = nullptr, *Labels = nullptr;
+};
+
 } // namespace
 
 Value *emitBallot(IRBuilderBase &B, Value *Flag) {
@@ -72,13 +115,23 @@ Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
 /// An instruction multiplies Blocks pairs of matrices. Row or column I of block
 /// K lies in the lanes that are I + K * Side modulo Side * Blocks. A lane's
 /// results are all in one column, and each group of Side lanes has other rows.
-SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
-                                     Value *Left, Value *Right,
+Target::MatrixTaint emitProductTaint(IRBuilderBase &B, const CallBase &Product,
+                                     Target::OperandTaint Of, abi::Layout Map,
                                      const Architecture &Arch) {
+  // The other operands count with the first factor.
+  Effect E = effectOf(Product, Arch);
+  SmallVector<unsigned> Others;
+  copy_if(seq(Product.arg_size()), std::back_inserter(Others),
+          [&](unsigned Operand) {
+            return Operand != E.Data && Operand != E.Moved[0];
+          });
+  Value *Left = Of(Others), *Right = Of(E.Data);
   unsigned Side = sideOf(Product),
            WaveSize = waveSize(*Product.getFunction(), Arch);
   if (Side == 0)
-    return {B.CreateIsNotNull(emitBallot(B, B.CreateOr(Left, Right)))};
+    return {{FactorLines(B, B.CreateOr(Left, Right), 1, WaveSize, Map)
+                 .of(B.getInt32(0))},
+            1};
 
   // Before RDNA 4, a result of 16 bits has a register to itself.
   bool IsRDNA4 = Arch.Family == Architecture::RDNA4;
@@ -89,15 +142,14 @@ SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
   unsigned Groups = WaveSize / Side, Blocks = Elements * Groups / Side;
   // How many adjacent rows one lane holds.
   unsigned Run = ElementBits == 32 && Arch.isCDNA() ? 4 : 1;
-  uint64_t Pattern = 0;
-  for (unsigned Lane = 0; Lane < WaveSize; Lane += Side * Blocks)
-    Pattern |= uint64_t(1) << Lane;
 
-  Value *Rows = emitBallot(B, Left), *Columns = emitBallot(B, Right);
+  FactorLines Rows(B, Left, Side * Blocks, WaveSize, Map),
+      Columns(B, Right, Side * Blocks, WaveSize, Map);
   Value *Lane = emitLaneIndex(B);
   Value *Column = B.CreateURem(Lane, B.getInt32(Side)),
         *Group = B.CreateUDiv(Lane, B.getInt32(Side));
-  SmallVector<Value *> Flags;
+  unsigned Width = Map.bitsPerByte();
+  Target::Words Roots(divideCeil(Elements * Width, 32), B.getInt32(0));
   for (unsigned Element = 0; Element < Elements; ++Element) {
     Value *Block = nullptr, *Row = nullptr;
     if (IsRDNA4) {
@@ -119,11 +171,12 @@ SmallVector<Value *> emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
           B.getInt32((InBlock / Run * Run * Groups) + (InBlock % Run)));
     }
     Value *First = B.CreateMul(Block, B.getInt32(Side));
-    Flags.push_back(B.CreateOr(
-        anyOfLanes(B, Rows, B.CreateAdd(First, Row), Pattern),
-        anyOfLanes(B, Columns, B.CreateAdd(First, Column), Pattern)));
+    Value *OfRow = Rows.of(B.CreateAdd(First, Row));
+    Value *Taint = B.CreateOr(OfRow, Columns.of(B.CreateAdd(First, Column)));
+    Value *&Word = Roots[Element * Width / 32];
+    Word = B.CreateOr(B.CreateShl(Taint, Element * Width % 32), Word);
   }
-  return Flags;
+  return {Roots, Elements};
 }
 
 } // namespace gputaint::amdgpu

@@ -19,7 +19,8 @@
 using namespace llvm;
 
 /// Made by gputaint_embed().
-extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[];
+extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[],
+    NVPTXLabelsRuntimeBegin[], NVPTXLabelsRuntimeEnd[];
 
 namespace gputaint {
 
@@ -218,11 +219,11 @@ public:
     return B.CreateBitCast(Moved, B.getInt32Ty());
   }
 
-  Value *emitExchange(IRBuilderBase &B, const CallBase &Shuffle,
-                      ArrayRef<Value *> Masks) const override {
+  Words emitExchange(IRBuilderBase &B, const CallBase &Shuffle,
+                     ArrayRef<Words> Sent, abi::Layout Map) const override {
     return Shuffle.hasMetadata(ExchangeMetadata)
-               ? emitExchangeOfTaint(B, Shuffle, Masks)
-               : nullptr;
+               ? emitExchangeOfTaint(B, Shuffle, Sent, Map)
+               : Words();
   }
 
   Value *emitAnyMember(IRBuilderBase &B, const CallBase &Collective,
@@ -241,61 +242,14 @@ public:
                              Args);
   }
 
-  /// The whole warp runs each product, so those of a block can share a ballot.
-  static Value *ballotOf(IRBuilderBase &B, Value *Flag) {
-    if (Flag == B.getFalse())
-      return B.getInt32(0);
-    if (isa<Instruction>(Flag))
-      for (User *U : Flag->users())
-        if (auto *Vote = dyn_cast<IntrinsicInst>(U);
-            Vote &&
-            Vote->getIntrinsicID() == Intrinsic::nvvm_vote_ballot_sync &&
-            Vote->getParent() == B.GetInsertBlock())
-          return Vote;
-    return B.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync,
-                             {B.getInt32(~0U), Flag});
+  MatrixTaint emitMatrixFlags(IRBuilderBase &B, const CallBase &Product,
+                              OperandTaint Test) const override {
+    return emitFlagsOfProduct(B, Product, Test);
   }
 
-  /// The four lanes from 4 N on have the lines N, N + 8 and so on. Each factor
-  /// has its own part of the code, which products with one factor then share.
-  MatrixFlags emitMatrixFlags(IRBuilderBase &B, const CallBase &Call,
-                              AnyTainted Test) const override {
-    std::optional<ptx::Product> Shape = productOf(Call);
-    if (!Shape)
-      llvm_unreachable("its effect says that it is a product");
-    auto Ballots = [&](const ptx::Fragment &F, unsigned First) {
-      SmallVector<SmallVector<unsigned>> Blocks(F.Lines / 8);
-      for (unsigned Register = 0; Register < F.Registers; ++Register)
-        Blocks[F.positionOf(0, Register * F.step()).Line / 8].push_back(
-            First + Register);
-      return map_to_vector(Blocks, [&](ArrayRef<unsigned> Operands) {
-        return ballotOf(B, Test(Operands));
-      });
-    };
-    SmallVector<Value *> Rows = Ballots(Shape->A, 0),
-                         Columns = Ballots(Shape->B, Shape->A.Registers);
-    std::map<unsigned, uint32_t> InRow, InColumn;
-    for (unsigned Index = 0; Index < Shape->D.elements(); ++Index) {
-      auto [Row, Column] = Shape->D.positionOf(0, Index);
-      InRow[Row] |= 1U << Index;
-      InColumn[Column] |= 1U << Index;
-    }
-    auto Spread = [&](const auto &Lines, ArrayRef<Value *> Votes, Value *Own) {
-      Value *Mask = B.getInt32(0);
-      for (auto [Line, Parts] : Lines) {
-        Value *Holders = B.CreateShl(B.getInt32(15 << (Line % 8 * 4)), Own);
-        Mask = B.CreateOr(B.CreateSelect(B.CreateIsNull(B.CreateAnd(
-                                             Votes[Line / 8], Holders)),
-                                         B.getInt32(0), B.getInt32(Parts)),
-                          Mask);
-      }
-      return Mask;
-    };
-    Value *Lane = emitLane(B);
-    Value *OfRows = Spread(InRow, Rows, B.CreateAnd(Lane, 28));
-    return {B.CreateOr(OfRows, Spread(InColumn, Columns,
-                                      B.CreateShl(B.CreateAnd(Lane, 3), 3))),
-            Shape->D.elements()};
+  MatrixTaint emitMatrixLabels(IRBuilderBase &B, const CallBase &Product,
+                               OperandTaint Labels) const override {
+    return emitLabelsOfProduct(B, Product, Labels);
   }
 
   void addModels(Function &F, ArithmeticWanted Wanted) const override {
@@ -378,7 +332,10 @@ public:
       Kernel.addFnAttr("nvvm.minctasm", "1");
   }
 
-  StringRef runtimeBitcode() const override {
+  StringRef runtimeBitcode(abi::Layout Map) const override {
+    if (Map.HasLabels)
+      return {NVPTXLabelsRuntimeBegin,
+              size_t(NVPTXLabelsRuntimeEnd - NVPTXLabelsRuntimeBegin)};
     return {NVPTXRuntimeBegin, size_t(NVPTXRuntimeEnd - NVPTXRuntimeBegin)};
   }
 

@@ -123,10 +123,23 @@ void modelRowAccess(llvm::CallInst &Real, llvm::StringRef Mnemonic,
 llvm::CallInst *emitExchangeModel(llvm::IRBuilderBase &B, llvm::Type *Result,
                                   llvm::ArrayRef<llvm::Value *> Operands,
                                   llvm::StringRef How);
-/// See Target::emitExchange().
-llvm::Value *emitExchangeOfTaint(llvm::IRBuilderBase &B,
-                                 const llvm::CallBase &Model,
-                                 llvm::ArrayRef<llvm::Value *> Masks);
+/// These three are Target::emitExchange(), emitMatrixFlags() and
+/// emitMatrixLabels().
+Target::Words emitExchangeOfTaint(llvm::IRBuilderBase &B,
+                                  const llvm::CallBase &Model,
+                                  llvm::ArrayRef<Target::Words> Sent,
+                                  abi::Layout Map);
+Target::MatrixTaint emitFlagsOfProduct(llvm::IRBuilderBase &B,
+                                       const llvm::CallBase &Product,
+                                       Target::OperandTaint Test);
+Target::MatrixTaint emitLabelsOfProduct(llvm::IRBuilderBase &B,
+                                        const llvm::CallBase &Product,
+                                        Target::OperandTaint Labels);
+/// Moves the bits of each lane's \p Mask as \p How moves bytes.
+llvm::Value *exchangeBits(llvm::IRBuilderBase &B, const ptx::Exchange &How,
+                          llvm::Value *Mask);
+/// Whether the matrix access with this name is a store.
+bool storesFragment(llvm::StringRef Name);
 /// Makes \p Real store zeros wherever some lane's \p Run has a zero byte.
 void withholdFragment(llvm::CallInst &Real, llvm::Value *Run);
 /// @}

@@ -18,22 +18,14 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
-#include <map>
-
 using namespace llvm;
 
 namespace gputaint {
 namespace {
 
-using ptx::Exchange;
-
 /// CUDA requires each row of a matrix to start at a multiple of this, or of the
 /// row's own length if that is less.
 constexpr unsigned RowAlignment = 16;
-
-bool isStore(StringRef Name) {
-  return Name.contains(".store.") || Name.starts_with("stmatrix");
-}
 
 /// The operands of a store that hold the matrix.
 MutableArrayRef<Use> storedRegisters(CallInst &Store, const ptx::Runs &Layout) {
@@ -41,51 +33,6 @@ MutableArrayRef<Use> storedRegisters(CallInst &Store, const ptx::Runs &Layout) {
   // An address in assembly may take any number of operands.
   return {Store.isInlineAsm() ? Store.arg_end() - Count : Store.arg_begin() + 1,
           Count};
-}
-
-/// For each distance to the left, the bits of a word that move so far.
-using Moves = std::map<int, uint32_t>;
-
-Value *emitMoves(IRBuilderBase &B, Value *Word, const Moves &All) {
-  SmallVector<Value *> Parts;
-  for (auto [Distance, Bits] : All) {
-    Value *Part = B.CreateAnd(Word, Bits);
-    Parts.push_back(Distance < 0 ? B.CreateLShr(Part, -Distance)
-                                 : B.CreateShl(Part, Distance));
-  }
-  return Parts.empty() ? B.getInt32(0) : B.CreateOr(Parts);
-}
-
-/// Moves the bits of each lane's \p Mask as \p How moves bytes. It takes one
-/// shuffle for each lane that a lane receives from.
-Value *exchangeBits(IRBuilderBase &B, const Exchange &How, Value *Mask) {
-  // The source of a byte is the sum of a part that follows from the receiving
-  // lane, and a constant part that follows from the byte's place in that lane.
-  Moves ToSourceLane, ToSourceByte;
-  for (int Bit = 0; Bit < int(Exchange::ByteBits); ++Bit) {
-    unsigned Source = How.sourceOf(Exchange::MaxBytes << Bit);
-    if (Source >= Exchange::MaxBytes)
-      ToSourceLane[countr_zero(Source / Exchange::MaxBytes) - Bit] |= 1U << Bit;
-    else if (Source != 0)
-      ToSourceByte[countr_zero(Source) - Bit] |= 1U << Bit;
-  }
-  std::map<unsigned, Moves> BySender;
-  for (unsigned Byte = 0; Byte < How.Bytes; ++Byte) {
-    unsigned Source = How.sourceOf(Byte), From = Source % Exchange::MaxBytes;
-    BySender[Source / Exchange::MaxBytes][int(Byte - From)] |= 1U << From;
-  }
-
-  Value *Lane = emitLane(B), *FirstSender = emitMoves(B, Lane, ToSourceLane),
-        *FirstByte = emitMoves(B, Lane, ToSourceByte);
-  bool StaysInLane = ToSourceLane == Moves{{0, 31}};
-  SmallVector<Value *> Parts;
-  for (const auto &[Sender, Bytes] : BySender) {
-    Value *Sent = StaysInLane
-                      ? Mask
-                      : emitShuffle(B, Mask, B.CreateOr(FirstSender, Sender));
-    Parts.push_back(emitMoves(B, B.CreateLShr(Sent, FirstByte), Bytes));
-  }
-  return B.CreateOr(Parts);
 }
 
 /// Adds the model of \p Real, in which this lane's run is at \p Address.
@@ -99,7 +46,7 @@ void modelRuns(CallInst &Real, StringRef Name, Value *Address,
   auto MoveAfterReal = [&] {
     B.SetInsertPoint(Real.getParent(), std::next(Real.getIterator()));
   };
-  if (!isStore(Name)) {
+  if (!storesFragment(Name)) {
     MoveAfterReal();
     Value *Own =
         asModel(B.CreateAlignedLoad(Run, Address, Alignment), RunModel);
@@ -119,6 +66,10 @@ void modelRuns(CallInst &Real, StringRef Name, Value *Address,
 }
 
 } // namespace
+
+bool storesFragment(StringRef Name) {
+  return Name.contains(".store.") || Name.starts_with("stmatrix");
+}
 
 ptx::Runs runsOf(StringRef Name) {
   std::optional<ptx::Runs> Layout = ptx::Runs::parse(Name);
@@ -170,22 +121,6 @@ CallInst *emitExchangeModel(IRBuilderBase &B, Type *Result,
   CallInst *Model = emitModelCall(B, Result, Operands, InnerModel);
   tag(*Model, ExchangeMetadata, How);
   return Model;
-}
-
-Value *emitExchangeOfTaint(IRBuilderBase &B, const CallBase &Model,
-                           ArrayRef<Value *> Masks) {
-  StringRef How = textOf(Model, ExchangeMetadata);
-  if (How == UnionExchange)
-    return B.CreateOr(Masks);
-  if (How == PrefixExchange) {
-    Value *Count = B.CreateBinaryIntrinsic(
-        Intrinsic::umin, Model.getArgOperand(1), B.getInt32(31));
-    return B.CreateAnd(Masks.front(),
-                       B.CreateNot(B.CreateShl(B.getInt32(~0U), Count)));
-  }
-  ptx::Runs Layout = runsOf(How);
-  return exchangeBits(B, isStore(How) ? Layout.ToRuns : Layout.ToRegisters,
-                      Masks.front());
 }
 
 void withholdFragment(CallInst &Real, Value *Run) {

@@ -1,41 +1,30 @@
 //===- OnChip.h - Reads and writes the taint of arrays ----------*- C++ -*-===//
 //
-// common/abi/OnChip.h describes the shadows of shared and local arrays.
+// common/abi/OnChip.h describes the shadows of shared and local arrays. This
+// is the form with one bit for each byte.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_DEVICE_ONCHIP_H
-#define GPUTAINT_RUNTIME_DEVICE_ONCHIP_H
+#ifndef GPUTAINT_RUNTIME_DEVICE_BITS_ONCHIP_H
+#define GPUTAINT_RUNTIME_DEVICE_BITS_ONCHIP_H
 
-#include "runtime/device/Global.h"
+#include "runtime/device/Access.h"
 
 namespace gputaint::device {
-
-using abi::BytesPerShadowByte;
 
 /// The most shadow bytes that one access can touch.
 constexpr uint32_t MaxCells = (abi::MaxAccessBytes / BytesPerShadowByte) + 1;
 
-/// An access to an array. It starts Phase bytes into the word whose shadow byte
-/// is at First.
-struct Cells {
-  uint8_t *First;
-  uint32_t Phase;
-  Access Bytes;
+GPUTAINT_INLINE bool areWholeWords(const Access &A) {
+  return A.Align >= BytesPerShadowByte && A.Size % BytesPerShadowByte == 0;
+}
 
-  GPUTAINT_INLINE bool areWholeWords() const {
-    return Bytes.Align >= BytesPerShadowByte &&
-           Bytes.Size % BytesPerShadowByte == 0;
-  }
-
-  /// The most that it can touch, whatever Phase is.
-  GPUTAINT_INLINE uint32_t count() const {
-    uint32_t MostPhase =
-        Bytes.Align < BytesPerShadowByte ? BytesPerShadowByte - Bytes.Align : 0;
-    return (MostPhase + Bytes.Size + BytesPerShadowByte - 1) /
-           BytesPerShadowByte;
-  }
-};
+/// The most shadow bytes that \p A can touch, whatever its phase is.
+GPUTAINT_INLINE uint32_t cellCount(const Access &A) {
+  uint32_t MostPhase =
+      A.Align < BytesPerShadowByte ? BytesPerShadowByte - A.Align : 0;
+  return (MostPhase + A.Size + BytesPerShadowByte - 1) / BytesPerShadowByte;
+}
 
 /// Moves four groups of four bits into the four bytes of the result.
 GPUTAINT_INLINE uint32_t spreadBits(uint32_t Mask, uint32_t Size) {
@@ -67,7 +56,7 @@ GPUTAINT_INLINE uint32_t loadOnChip(const Cells &C) {
   uint32_t Bits = 0;
 #pragma unroll
   for (uint32_t I = 0; I < MaxCells; ++I)
-    if (I < C.count())
+    if (I < cellCount(C.Bytes))
       Bits |= uint32_t(IsShared && C.Bytes.has(AccessFlags::Uncached)
                            ? static_cast<volatile uint8_t *>(C.First)[I]
                            : C.First[I])
@@ -110,7 +99,7 @@ GPUTAINT_INLINE void updateCell(uint8_t *Cell, uint32_t Set, uint32_t Clear,
 
 GPUTAINT_INLINE void storeOnChip(const Cells &C, uint32_t Set,
                                  uint32_t Covered) {
-  if (C.areWholeWords() && Covered == abi::lowBits(C.Bytes.Size) &&
+  if (areWholeWords(C.Bytes) && Covered == abi::lowBits(C.Bytes.Size) &&
       !C.Bytes.has(AccessFlags::Uncached))
     return storeCells(C, Set);
   bool IsShared = !C.Bytes.has(AccessFlags::IsPrivate);
@@ -118,7 +107,7 @@ GPUTAINT_INLINE void storeOnChip(const Cells &C, uint32_t Set,
     blockFence();
   uint32_t Clear = (Covered & ~Set) << C.Phase;
   Set <<= C.Phase;
-  if (C.count() == 1) {
+  if (cellCount(C.Bytes) == 1) {
     updateCell(C.First, Set, Clear, IsShared);
   } else {
 #pragma nounroll

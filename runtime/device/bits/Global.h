@@ -1,60 +1,18 @@
 //===- Global.h - Reads and writes the taint of global memory ---*- C++ -*-===//
 //
+// This is the form with one bit for each byte.
 // A load is a look-up and a shift. A store reads the old bits in the same way,
 // and usually finds that they are the ones it wants. All else is on a cold
 // branch.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_DEVICE_GLOBAL_H
-#define GPUTAINT_RUNTIME_DEVICE_GLOBAL_H
+#ifndef GPUTAINT_RUNTIME_DEVICE_BITS_GLOBAL_H
+#define GPUTAINT_RUNTIME_DEVICE_BITS_GLOBAL_H
 
-#include "common/abi/DeviceCalls.h"
-#include "runtime/device/Events.h"
-#include "runtime/device/Lookup.h"
+#include "runtime/device/Access.h"
 
 namespace gputaint::device {
-
-using abi::AccessFlags;
-
-/// What a load and a store both say of themselves; see DeviceCalls.def.
-struct Access {
-  uint64_t Address;
-  uint32_t Size, Align, Flags;
-
-  GPUTAINT_INLINE bool has(uint32_t Flag) const { return (Flags & Flag) != 0; }
-  /// The bits of an aligned access never span two words of a bitmap.
-  GPUTAINT_INLINE bool isAligned() const { return Align >= Size; }
-};
-
-/// What a store does to the taint of its bytes; see DeviceCalls.def.
-struct Update {
-  uint32_t Set, Covered;
-  abi::Event *Leaks;
-  uint32_t Origin;
-  /// If this is not null, the bytes that are withheld are zeroed in it.
-  abi::StoredWords *Data = nullptr;
-};
-
-/// Returns a word whose bytes are zero where the low four bits of \p Mask are
-/// set, and all ones elsewhere.
-GPUTAINT_INLINE uint32_t allBytesBut(uint32_t Mask) {
-  // The first product moves each of four bits to the bottom of its byte.
-  return ~(((Mask & 15) * 0x204081 & 0x01010101) * 0xff);
-}
-
-GPUTAINT_INLINE abi::StoredWords withhold(abi::StoredWords Data, uint32_t Size,
-                                          uint32_t Mask) {
-#pragma unroll
-  for (uint32_t I = 0; I < abi::MaxAccessBytes / 4; ++I)
-    if (4 * I < Size)
-      Data[I] &= allBytesBut(Mask >> 4 * I);
-  return Data;
-}
-
-GPUTAINT_INLINE uint64_t entryFor(const Access &A, uint64_t Address) {
-  return entryOf(link().Tables, Address, A.has(AccessFlags::MapMayGrow));
-}
 
 /// Other threads may be changing the word's other bits, but the accessed ones
 /// change only where the program's own bytes do. So a plain load is enough, and
@@ -145,7 +103,7 @@ GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
     *U.Data = withhold(*U.Data, Size, Withheld << Done);
   if (Leaked)
     recordLeak(U.Leaks[Guard / abi::GuardPatterns], link().Doorbell, At.Address,
-               Leaked, U.Origin);
+               Leaked, 0, U.Origin);
   return Withheld;
 }
 
@@ -153,19 +111,14 @@ GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
 using WithheldBytes = uint32_t __attribute__((vector_size(8)));
 
 /// See AccessFlags::SharesColdPath. It does all that it can for its callers,
-/// which are many. So it looks the word up again, and takes only the low half
-/// of the address of the store's events.
+/// which are many. So it looks the word up again. See eventsAt() for \p Leaks.
 GPUTAINT_OUTLINED static WithheldBytes
 changeWordOutlined(uint64_t Address, uint32_t Set, uint32_t Covered,
                    uint32_t Leaks, uint32_t Origin) {
   Access Careful{Address, 1, 1,
                  AccessFlags::Uncached | AccessFlags::MapMayGrow};
-  uint64_t Events = link().Facts.Events;
-  uint32_t Withheld = changeWord(
-      {Careful, Address},
-      {Set, Covered,
-       inGlobalMemory<abi::Event>(Events + (Leaks - uint32_t(Events))), Origin},
-      0, 0);
+  uint32_t Withheld = changeWord({Careful, Address},
+                                 {Set, Covered, eventsAt(Leaks), Origin}, 0, 0);
   return WithheldBytes{Withheld, allBytesBut(Withheld)};
 }
 
@@ -206,6 +159,15 @@ GPUTAINT_INLINE uint32_t storeGlobal(const Access &A, const Update &U) {
     Done += abi::BytesPerWord - Bit;
   } while (Done < A.Size);
   return Withheld;
+}
+
+/// Cleans the eight aligned bytes at \p Address, and returns their old taint.
+GPUTAINT_INLINE Taints takeEightBytes(uint64_t Entry, uint64_t Address) {
+  uint32_t *Word = wordOf(Entry, Address), Bit = Address % abi::BytesPerWord;
+  uint32_t Tainted = loadRelaxed(Word) >> Bit & abi::lowBits(8);
+  if (Tainted)
+    __atomic_fetch_and(Word, ~(Tainted << Bit), __ATOMIC_RELAXED);
+  return Tainted;
 }
 
 } // namespace gputaint::device
