@@ -120,11 +120,10 @@ void Places::addSharedArrays(const Footprint &Reach) {
   // Until the shadows have an address, Place::Shadow holds each one's offset.
   SmallVector<Place> Arrays;
   for (GlobalVariable *Array : Reach.Shared) {
-    if (!Context.Kept.keeps(Array, Filter::Contents)) {
-      if (!Context.Kept.canBeTainted(Array, Filter::Contents))
-        Describe(Array, nullptr, Zero);
+    if (!Context.Kept.canBeTainted(Array, Filter::Contents))
+      Describe(Array, nullptr, Zero);
+    if (!Context.Kept.keeps(Array, Filter::Contents))
       continue;
-    }
     if (!Array->isDeclaration() || isDynamicShared(*Array))
       Array->setAlignment(
           std::max(Array->getPointerAlignment(F.getDataLayout()), WordAlign));
@@ -164,7 +163,8 @@ void Places::addSharedArrays(const Footprint &Reach) {
       for (Value **Size : {&Array.Extent, &Array.ShadowBytes, &WithTail})
         *Size = B.CreateSelect(Failed, Zero, *Size);
     }
-    Describe(Array.Object, Array.Shadow, WithTail);
+    if (Context.Kept.canBeTainted(Array.Object, Filter::Contents))
+      Describe(Array.Object, Array.Shadow, WithTail);
     addArray(Array);
   }
 }

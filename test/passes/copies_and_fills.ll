@@ -1,5 +1,5 @@
 ; A short copy or fill is a few loads and stores of shadows. Any other is one
-; call, whose third argument from the end is abi::CopyFlags.
+; call, whose arguments after the size are abi::CopyFlags and the taint that every byte gets.
 ;
 ; RUN: %instrument | FileCheck %s
 
@@ -42,10 +42,7 @@ define ptx_kernel void @long_copy(ptr %in, ptr %out) {
 
 ; CHECK-LABEL: @secret_length(
 ; CHECK: [[SIZE:%.*]] = call i32 @__gputaint_load(ptr %in,
-; CHECK: [[ANY:%.*]] = icmp ne i32 [[SIZE]], 0
-; CHECK: [[ALL:%.*]] = select i1 [[ANY]], i32 4, i32 0
-; CHECK: [[FLAGS:%.*]] = or i32 [[ALL]], 1
-; CHECK: @__gputaint_copy(ptr %out, ptr null, ptr null, ptr null, i32 7, i64 %size, i32 [[FLAGS]],
+; CHECK: @__gputaint_copy(ptr %out, ptr null, ptr null, ptr null, i32 7, i64 %size, i32 1, i32 [[SIZE]],
 define ptx_kernel void @secret_length(ptr %in, ptr %out) {
   %size = load i64, ptr %in
   call void @llvm.memset.p0.i64(ptr %out, i8 7, i64 %size, i1 false)

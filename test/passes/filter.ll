@@ -16,6 +16,9 @@
 ; PRINT-NEXT: function reaches_no_sink:
 ; PRINT-NEXT: function loop_counter:
 ; PRINT-NEXT: function array_of_indices:
+; PRINT-NEXT: function partly_written:
+; PRINT-NEXT: contents of %table
+; PRINT-NEXT: value %x
 ; PRINT-NEXT: function writes_only:
 ; PRINT-NEXT: function across_calls:
 ; PRINT-NEXT: value %x
@@ -78,8 +81,22 @@ done:
 ; CHECK: ret void
 define ptx_kernel void @array_of_indices(ptr %out, i32 %i, i32 %j) {
   %table = alloca [8 x i32], addrspace("A")
+  store <8 x i32> zeroinitializer, ptr addrspace("A") %table, align 4
   %to = getelementptr i32, ptr addrspace("A") %table, i32 %i
   store i32 %i, ptr addrspace("A") %to
+  %from = getelementptr i32, ptr addrspace("A") %table, i32 %j
+  %x = load i32, ptr addrspace("A") %from
+  store i32 %x, ptr %out
+  ret void
+}
+
+; An array that may be read before it is written can hold stale memory.
+; CHECK-LABEL: @partly_written(
+; CHECK: @__gputaint_stale_taint()
+; CHECK: ret void
+define ptx_kernel void @partly_written(ptr %out, i32 %j) {
+  %table = alloca [8 x i32], addrspace("A")
+  store <4 x i32> zeroinitializer, ptr addrspace("A") %table, align 4
   %from = getelementptr i32, ptr addrspace("A") %table, i32 %j
   %x = load i32, ptr addrspace("A") %from
   store i32 %x, ptr %out

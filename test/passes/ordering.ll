@@ -19,9 +19,9 @@
 ; CHECK-LABEL: @publish(
 ; CHECK: [[X:%.*]] = call i32 @__gputaint_load(ptr %in,
 ; CHECK: @__gputaint_store(ptr %flag, i32 4, i32 4, i32 14, i32 [[X]], i32 0,
-; CHECK: [[NOT:%.*]] = xor i32 [[X]], -1
-; CHECK: [[CLEAN:%.*]] = and i32 [[NOT]], 15
 ; CHECK: store volatile
+; CHECK-NEXT: [[NOT:%.*]] = xor i32 [[X]], -1
+; CHECK-NEXT: [[CLEAN:%.*]] = and i32 [[NOT]], 15
 ; CHECK-NEXT: @__gputaint_store(ptr %flag, i32 4, i32 4, i32 [[#256+13]], i32 0, i32 [[CLEAN]],
 ; LINKED-LABEL: @publish(
 ; LINKED: [[SET]]

@@ -7,6 +7,9 @@
 4. With --peer: at -O0, another target gives the same results and taint.
 5. With --machine: the sm_90 machine code gives the emulator's results and taint.
 
+With --labels there are three secrets. Each byte that changes with one of them must then have its
+label, and the bytes that have any label must be those that a build without labels taints.
+
 `python3 generate.py SEED` prints the kernel behind a failure.
 """
 
@@ -21,7 +24,7 @@ import tempfile
 
 import generate
 
-BLOCKS, THREADS, VARIANTS = 3, 12, 6
+BLOCKS, THREADS, VARIANTS, SECRETS = 3, 12, 6, 3
 BLOCK_BYTES = (THREADS + 1) * 256
 OUTPUT_BYTES = BLOCKS * BLOCK_BYTES + 32
 TRACE_BYTES = 8 * THREADS
@@ -32,6 +35,9 @@ ABLATIONS = [
     ["--gputaint-filter=none"],
     ["--gputaint-pack=off", "--gputaint-inline=none"],
 ]
+# These are tables for bytes.translate().
+HAS_ANY = bytes(labels != 0 for labels in range(256))
+HAS_SEVERAL = bytes(labels.bit_count() > 1 for labels in range(256))
 
 Run = collections.namedtuple("Run", "output taint trace")
 
@@ -63,6 +69,7 @@ class Batch:
         common = ["--emulate"] if emulate else []
         common += ["-w", "-fno-strict-aliasing", "-ffp-contract=off"]
         common += ["-fverify-intermediate-code", f"-I{pathlib.Path(__file__).parent}"]
+        common += ["-DTHREE_SECRETS"] if self.options.labels else []
         common += [f"--offload-arch={target or self.options.target}"]
         command = [self.options.compiler, *common, *flags, self.source, "-o", self.binary]
         # ptxas and the patcher both warn of a recursive kernel's unknown stack size.
@@ -96,7 +103,8 @@ class Batch:
                         continue
                     changed = [i for i in range(begin, end) if first.output[i] != other.output[i]]
                     self.counts["secret-dependent bytes"] += len(changed)
-                    missed = [i for i in changed if not (first.taint[i] and other.taint[i])]
+                    own = 1 << variant % SECRETS if self.options.labels else 0xFF
+                    missed = [i for i in changed if not first.taint[i] & other.taint[i] & own]
                     if missed:
                         text = (
                             f"byte {missed[0]} changes in variant {variant} but is clean, {label}"
@@ -104,7 +112,15 @@ class Batch:
                         self.failures.append((seed, text))
 
     def flags(self, number, level):
-        return [f"-O{level}", *self.options.flag] + (["-g"] if (number + level) % 2 else [])
+        flags = [f"-O{level}", *self.options.flag] + (["-g"] if (number + level) % 2 else [])
+        return flags + (["--gputaint-labels=on"] if self.options.labels else [])
+
+    def check_one_bit(self, flags, labelled):
+        self.build([*flags, "--gputaint-labels=off"])
+        self.compare("taint", as_one_bit(labelled), as_one_bit(self.run()), [*flags, "one bit"])
+        self.counts["bytes with several labels"] += sum(
+            run.taint.translate(HAS_SEVERAL).count(1) for runs in labelled for run in runs
+        )
 
     def check_machine_code(self, flags, emulated):
         self.build(flags + self.options.machine_flag, emulate=False)
@@ -134,6 +150,9 @@ class Batch:
             schedule = f"seed={self.seeds[0] + level}"
             others = [(self.run(schedule), [*flags, schedule])]
             ablations = [["--gputaint-filter=none", "--gputaint-pack=off"]]
+            if self.options.labels:
+                self.check_one_bit(flags, tracked)
+                ablations = []
             if level == number // 4 % 4:
                 ablations.append(ABLATIONS[number % 4])
             for ablation in ablations:
@@ -147,6 +166,10 @@ class Batch:
                 self.compare("taint", tracked, runs, label)
             if self.options.machine:
                 self.check_machine_code(flags, tracked)
+
+
+def as_one_bit(kernels):
+    return [[run._replace(taint=run.taint.translate(HAS_ANY)) for run in runs] for runs in kernels]
 
 
 def comparable(first, second):
@@ -185,6 +208,7 @@ def main():
     parser.add_argument("--levels", type=int, nargs="+", default=[0, 1, 2, 3])
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--flag", action="append", default=[], help="for tracked builds")
+    parser.add_argument("--labels", action="store_true", help="use three secrets, with labels")
     parser.add_argument("--machine", help="gputaint-machine")
     parser.add_argument("--only-machine", action="store_true", help="leave out the other oracles")
     parser.add_argument("--machine-flag", action="append", default=[], help="for machine code only")

@@ -116,7 +116,16 @@ inline u32 next(u64 &State) {
   return State >> 33;
 }
 
-/// Variant 1 changes every secret byte of variant 0, and later ones a few.
+/// With -DTHREE_SECRETS the secret bytes have three names, and a variant changes only those of the
+/// secret whose number is the variant's modulo 3. They get their labels in this order.
+#ifdef THREE_SECRETS
+constexpr u32 Secrets = 3;
+#else
+constexpr u32 Secrets = 1;
+#endif
+constexpr const char *SecretNames[] = {"secret", "second secret", "third secret"};
+
+/// The first variants change every byte of a secret, and later ones a few.
 inline void makeInput(u32 Seed, u32 Variant, u8 *Bytes, u32 Size) {
   u64 Public = Seed, Secret = (Seed * Variants) + Variant;
   gputaint_declassify(Bytes, Size);
@@ -125,9 +134,10 @@ inline void makeInput(u32 Seed, u32 Variant, u8 *Bytes, u32 Size) {
     Bytes[I] = next(Public) % 3 ? next(Public) : next(Public) % 3;
     if (next(Public) % Rarity != 0)
       continue;
-    if (Variant != 0 && next(Secret) % (Variant * Variant) == 0)
+    u32 Owner = (I * 2654435761U >> 16) % Secrets, Round = (Variant + Secrets - 1) / Secrets;
+    if (Variant != 0 && Owner == Variant % Secrets && next(Secret) % (Round * Round) == 0)
       Bytes[I] ^= Variant % 2 ? next(Secret) : 1 << (next(Secret) % 8);
-    gputaint_mark(Bytes + I, 1, "secret");
+    gputaint_mark(Bytes + I, 1, SecretNames[Owner]);
   }
 }
 
@@ -142,6 +152,8 @@ template <size_t Count> int runCases(const Case (&Cases)[Count]) {
   must(GPU(Malloc)(&In, InputBytes));
   must(GPU(Malloc)(&Out, OutputBytes));
   gputaint_allow(Output, OutputBytes);
+  for (u32 Owner = 0; Owner < Secrets; ++Owner)
+    gputaint_mark(Input, 1, SecretNames[Owner]);
   for (const Case &C : Cases)
     for (u32 Variant = 0; Variant < Variants; ++Variant) {
       makeInput(C.Seed, Variant, Input, sizeof Input);

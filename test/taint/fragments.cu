@@ -99,13 +99,13 @@ static void check(const char *name, Kernel kernel, bool blocked = false) {
   for (unsigned char &byte : input)
     byte = (state = state * 1664525 + 1013904223) >> 24 | 1;
   MUST(cudaMemcpy(b.in, input.data(), kBytes, cudaMemcpyHostToDevice));
+  markDecoys(b.in, kBytes);
   for (size_t i = 0; i < kBytes; ++i)
     if (input[i] & kSecretBit)
       gputaint_mark(reinterpret_cast<char *>(b.in) + i, 1, "input");
 
   kernel<<<1, 32>>>(b.in, b.out);
-  Bytes taint(kBytes);
-  MUST(gputaint_query(b.out, kBytes, taint.data()));
+  Bytes taint = taintOf(b.out);
   Bytes moved = fetch(b.out);
   size_t secrets = 0, wrong = 0;
   for (size_t i = 0; i < kBytes; ++i) {

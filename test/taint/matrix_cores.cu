@@ -141,6 +141,7 @@ static void check(const Shape &s, int number, bool replicated) {
   MUST(hipMalloc(&in, inputs.size() * 4));
   MUST(hipMalloc(&out, got.size() * 4));
   MUST(hipMemcpy(in, inputs.data(), inputs.size() * 4, hipMemcpyHostToDevice));
+  markDecoys(in, inputs.size() * 4);
   const unsigned left = 13, right = 22, sum = 30;
   for (unsigned index : {at(0, left, s.factors - 1), at(1, right, 0), at(2, sum, s.sums - 1)})
     gputaint_mark(in + index, 4, "element");

@@ -78,10 +78,9 @@ template <Form How> static void check(const char *name) {
     Buffers single({bytes(secret, secret + 1)}), chained({bytes(secret, secret + 1)});
     multiply<How, 1><<<1, 32>>>(single.in, single.out);
     multiply<How, kSteps><<<1, 32>>>(chained.in, chained.out);
-    std::vector<unsigned char> taint(kBytes);
-    gputaint_query(single.out, kBytes, taint.data());
+    std::vector<unsigned char> taint = taintOf(single.out);
     Ranges expected;
-    for (size_t i = 0; i < kBytes; ++i)
+    for (size_t i = 0; i < taint.size(); ++i)
       if (taint[i])
         expected.push_back(bytes(i, i + 1));
     tainted += expected.size();

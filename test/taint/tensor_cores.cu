@@ -120,6 +120,7 @@ static void check(void (*kernel)(const In *, const In *, Out *), int m, int n, i
     MUST(cudaMemcpy(out, result.data(), size, cudaMemcpyHostToDevice));
     const void *places[] = {in + row * k + k - 1, in + (m + column) * k + 1,
                             out + row * n + column};
+    markDecoys(in, factors.size() * sizeof(In));
     if (secret < 3)
       gputaint_mark(places[secret], 1, "element");
     if (blocked)
