@@ -62,10 +62,9 @@ Taint FunctionTracker::joinMembers(const CallBase &Collective,
   for (unsigned Bit : seq(Context.Map.bitsPerByte())) {
     Value *Holds = Labels ? B.CreateIsNotNull(B.CreateAnd(Labels, 1U << Bit))
                           : Bits.test(Own);
-    Votes.push_back(
-        B.CreateShl(B.CreateZExt(Context.T.emitAnyMember(B, Collective, Holds),
-                                 B.getInt32Ty()),
-                    Bit));
+    Value *Vote = B.CreateZExt(Context.T.emitAnyMember(B, Collective, Holds),
+                               B.getInt32Ty());
+    Votes.push_back(Bit == 0 ? Vote : B.CreateShl(Vote, Bit));
   }
   return Bits.add(B.CreateOr(Votes), 1).front();
 }

@@ -12,6 +12,7 @@
 #define GPUTAINT_RUNTIME_DEVICE_TAINTS_H
 
 #include "common/abi/DeviceCalls.h"
+#include "common/abi/TaintWords.h"
 #include "runtime/device/Lookup.h"
 
 namespace gputaint::device {
@@ -19,8 +20,7 @@ namespace gputaint::device {
 /// Returns a word whose bytes are zero where the low four bits of \p Mask are
 /// set, and all ones elsewhere.
 GPUTAINT_INLINE uint32_t allBytesBut(uint32_t Mask) {
-  // The first product moves each of four bits to the bottom of its byte.
-  return ~(((Mask & 15) * 0x204081 & 0x01010101) * 0xff);
+  return ~abi::wordOfMask(abi::WithLabels, Mask);
 }
 
 #ifdef GPUTAINT_LABELS
@@ -31,8 +31,7 @@ using TaintsAsNumber = unsigned __int128;
 
 /// Returns the set of labels that the join \p Joined stands for.
 GPUTAINT_INLINE uint32_t labelsIn(uint32_t Joined) {
-  Joined |= Joined >> 16;
-  return (Joined | Joined >> 8) & abi::EveryLabel;
+  return abi::labelsIn(OwnLayout, Joined);
 }
 
 GPUTAINT_INLINE uint32_t join(Taints Bytes) {
@@ -41,10 +40,7 @@ GPUTAINT_INLINE uint32_t join(Taints Bytes) {
 
 /// Returns a mask of the bytes of \p Word that are not zero.
 GPUTAINT_INLINE uint32_t taintedBytes(uint32_t Word) {
-  constexpr uint32_t Low = 0x7f7f7f7f;
-  // The sum carries into the top bit of each byte that has one of the others.
-  // The product then gathers the four top bits.
-  return ((((Word & Low) + Low) | Word) & ~Low) * 0x204081 >> 28;
+  return abi::maskOfBytes(OwnLayout, Word);
 }
 
 GPUTAINT_INLINE uint32_t taintedBytes(Taints Bytes) {
@@ -59,7 +55,7 @@ GPUTAINT_INLINE Taints without(Taints Bytes, uint32_t Mask) {
 }
 
 GPUTAINT_INLINE Taints allBytesWith(uint32_t Joined) {
-  return Taints{} + (labelsIn(Joined) * 0x01010101);
+  return Taints{} + abi::wordOfLabels(OwnLayout, labelsIn(Joined));
 }
 
 #else

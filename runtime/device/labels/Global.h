@@ -78,18 +78,16 @@ GPUTAINT_INLINE void applyGuard(uint32_t Guard, const Part &Each, uint32_t &Set,
     return;
   uint32_t Allowed = readLabels(allowedLabelsOf(Patterns, Guard, Address),
                                 {0, Each.Bytes.Size, Each.Bytes.Size, 0})[0],
-           Foreign = taintedBytes(Set & ~Allowed);
-  // A byte that has every label is foreign even where each one is allowed.
-  Foreign |= taintedBytes(~Set) ^ abi::lowBits(sizeof Set);
-  uint32_t Leaked = Foreign & rotateRight(G.Reported, Bit);
+           Strangers = abi::foreignLabels(Set, Allowed),
+           Foreign = taintedBytes(Strangers),
+           Leaked = Foreign & rotateRight(G.Reported, Bit);
   if (Leaked) {
     uint32_t Arrived = Set & ~allBytesBut(Leaked);
     Allowed &= ~allBytesBut(Leaked);
     Result.Leaked |= Leaked << Each.Done;
-    uint32_t Strangers = Arrived & ~Allowed ? Arrived & ~Allowed : Arrived;
-    Result.Seen |=
-        abi::seenLabels(labelsIn(Arrived), Allowed ? labelsIn(Strangers) : 0,
-                        labelsIn(Allowed));
+    Result.Seen |= abi::seenLabels(labelsIn(Arrived),
+                                   Allowed ? labelsIn(Strangers & Arrived) : 0,
+                                   labelsIn(Allowed));
     Result.Event = __builtin_elementwise_max(
         Result.Event,
         Allowed ? abi::LeakToOtherEvent : Guard / abi::GuardPatterns);
