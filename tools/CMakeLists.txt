@@ -77,7 +77,7 @@ foreach(tool clang-nvlink-wrapper lld)
   gputaint_install_file(shims/emulate/linker libexec/gputaint/emulate/bin/${tool})
 endforeach()
 
-foreach(tool device-link gputaint-ld)
+foreach(tool device-link host-link)
   gputaint_install_file(shims/${tool} libexec/gputaint/${tool})
 endforeach()
 gputaint_install_file(../include/gputaint/link_checks.h include/gputaint/link_checks.h)

@@ -113,15 +113,6 @@ void BuildOptions::observe(const std::string &Argument,
     OfSources = Vendor::Cuda;
 }
 
-void BuildOptions::suggestCudaToolkit(const std::filesystem::path &Root) {
-  if (Root.empty() || ToolkitPaths.contains(Vendor::Cuda))
-    return;
-  std::error_code Ignored;
-  if (std::filesystem::exists(Root / "nvvm/libdevice", Ignored) &&
-      std::filesystem::exists(Root / "include/cuda_runtime.h", Ignored))
-    ToolkitPaths[Vendor::Cuda] = Root;
-}
-
 Vendor BuildOptions::vendor() const {
   bool OnlyRocm =
       ToolkitPaths.size() == 1 && ToolkitPaths.contains(Vendor::Hip);
@@ -365,11 +356,14 @@ std::vector<std::filesystem::path> BuildOptions::sharedLibraries() const {
 }
 
 Arguments BuildOptions::record() const {
-  std::string Text = Emulate ? " --emulate" : "";
+  std::string Text = Emulate ? "\t--emulate" : "";
   if (mode() != "both")
-    Text += " --gputaint-mode=" + mode();
+    Text += "\t--gputaint-mode=" + mode();
+  // A program with the static runtime must hold no path of this machine.
   if (LinksStatically)
-    Text += " --gputaint-runtime=static";
+    Text += "\t--gputaint-runtime=static";
+  else if (ToolkitPaths.contains(vendor()))
+    Text += concat('\t', namesOf(vendor()).PathOption, toolkit().Root.string());
   if (Text.empty())
     return {};
   // Clang puts the text in the section .GCC.command.line.

@@ -28,7 +28,8 @@ constexpr char ToolkitFlag[] = "--gputaint-toolkit=";
 /// With a number after it, this chooses the version of AMD's code objects.
 constexpr char CodeObjectFlag[] = "-mcode-object-version=";
 
-/// This starts the text that BuildOptions::record() leaves in an object.
+/// This starts the text that BuildOptions::record() leaves in an object. A tab
+/// comes before each option.
 constexpr char RecordPrefix[] = "gputaint:";
 
 /// Returns the flag that points clang at the hooks, or at the emulator's
@@ -46,9 +47,6 @@ public:
 
   /// Learns that an input of the link has device code. The first one counts.
   void observeObject(Vendor Which) { OfObjects = OfObjects.value_or(Which); }
-
-  /// Uses the toolkit at \p Root if there is one, unless another is named.
-  void suggestCudaToolkit(const std::filesystem::path &Root);
 
   /// These override whether the link includes relocatable device code, which
   /// otherwise follows `-fgpu-rdc`.

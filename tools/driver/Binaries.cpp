@@ -2,6 +2,8 @@
 
 #include "tools/driver/Binaries.h"
 
+#include "common/abi/Module.h"
+
 #include "llvm/Object/Archive.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -48,7 +50,7 @@ void printSection(const object::SectionRef &Section, bool IsShared) {
   } else if (Name == ".GCC.command.line") {
     for (StringRef Line : split(orEmpty(Section.getContents()), '\0'))
       if (Line.consume_front(RecordPrefix))
-        for (StringRef Option : split(Line.trim(), ' '))
+        for (StringRef Option : split(Line.trim(), '\t'))
           print("recorded", Option);
   } else if (Name == ".dynstr" && IsShared &&
              orEmpty(Section.getContents()).contains("libgputaint_emulator")) {
@@ -69,6 +71,8 @@ void printElf(const object::ELFObjectFileBase &Object) {
         orEmpty(Symbol.getFlags()) & object::SymbolRef::SF_Undefined;
     if (Name.starts_with(DeviceLinkPrefix))
       print(IsUndefined ? "needs" : "defines", Name);
+    else if (Name == abi::RegisterSymbol)
+      print("plugin");
     else if (IsUndefined && Name.starts_with("__kmpc_"))
       print("libomp");
   }
@@ -83,6 +87,8 @@ void printBitcode(MemoryBufferRef Contents) {
     print("language", "HIP");
   else if (Bytes.contains("__cudaRegisterFatBinary"))
     print("language", "CUDA");
+  if (Bytes.contains(abi::RegisterSymbol))
+    print("plugin");
   printOffloadImages(Contents);
   for (size_t At = 0; (At = Bytes.find(DeviceLinkPrefix, At)) != Bytes.npos;
        ++At)

@@ -37,6 +37,8 @@ struct Binary {
   /// Whether its relocatable code is in the form of clang's newer offloading
   /// driver, which is the default for CUDA but not for HIP.
   bool IsForNewDriver = false;
+  /// Whether it tells gputaint's runtime of itself.
+  bool HasPlugin = false;
   /// Whether it calls LLVM's OpenMP runtime.
   bool NeedsLibomp = false;
 };

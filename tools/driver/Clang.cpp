@@ -30,25 +30,12 @@ Arguments takeOptions(const Arguments &Given, BuildOptions &Options) {
 }
 
 /// The driver links the runtime, and then the vendor's library or the emulator,
-/// in that order. A static libcudart would bypass the runtime. So this removes
-/// them from \p Words, and learns from them which toolkit the build means.
-void removeRuntimes(Arguments &Words, BuildOptions &Options) {
-  std::erase_if(Words, [&](const std::string &Word) {
-    fs::path Path(Word);
-    std::string File = Path.filename();
-    if (Path.parent_path() == installPrefix() / "lib" &&
-        File.starts_with("libgputaint_") && File.ends_with(".so")) {
-      if (File.starts_with("libgputaint_emulator"))
-        Options.take("--emulate");
-      return true;
-    }
-    if (File == "libcudart_static.a" || File.starts_with("libcudart.so")) {
-      Options.suggestCudaToolkit(Path.parent_path().parent_path());
-      return true;
-    }
-    return File.starts_with("libamdhip64.so") ||
-           isOneOf(Word, {"-lcudart", "-lcudart_static", "-lamdhip64"});
-  });
+/// in that order. A static libcudart would bypass the runtime.
+bool isVendorRuntime(const std::string &Word) {
+  std::string File = fs::path(Word).filename();
+  return isOneOf(Word, {"-lcudart", "-lcudart_static", "-lamdhip64"}) ||
+         File == "libcudart_static.a" || File.starts_with("libcudart.so") ||
+         File.starts_with("libamdhip64.so");
 }
 
 /// The emulator has the driver API too.
@@ -121,7 +108,7 @@ BuildOptions optionsOf(const Arguments &Words) {
 Arguments clangCommand(const Arguments &Given, DeviceLink When) {
   BuildOptions Options;
   Arguments Words = takeOptions(Given, Options), Command{findClang()};
-  removeRuntimes(Words, Options);
+  std::erase_if(Words, isVendorRuntime);
   bool HasInput = std::ranges::any_of(Words, [](const std::string &Word) {
     return Word == "-" || !Word.starts_with('-');
   });

@@ -119,6 +119,7 @@ std::vector<Binary> readBinaries(const Arguments &Paths) {
         List->push_back(Value);
     Last.IsShared |= Key == "shared";
     Last.IsForNewDriver |= Key == "new-driver";
+    Last.HasPlugin |= Key == "plugin";
     Last.NeedsLibomp |= Key == "libomp";
   }
   return Binaries;
@@ -179,12 +180,18 @@ bool LinkInputs::hasRelocatableCode() const {
 }
 
 Arguments LinkInputs::sharedOptions() const {
-  std::set<Arguments> Records;
-  for (const Binary &Each : Binaries)
-    if (!Each.IsShared && !isDeviceLink(Each) &&
-        !(Each.Language.empty() && Each.Recorded.empty()))
-      Records.insert(Each.Recorded);
-  return Records.size() == 1 ? *Records.begin() : Arguments();
+  std::optional<Arguments> Shared;
+  for (const Binary &Each : Binaries) {
+    if (Each.IsShared || isDeviceLink(Each) ||
+        (!Each.HasPlugin && Each.Recorded.empty()))
+      continue;
+    if (!Shared)
+      Shared = Each.Recorded;
+    std::erase_if(*Shared, [&](const std::string &Option) {
+      return !contains(Each.Recorded, Option);
+    });
+  }
+  return Shared.value_or(Arguments());
 }
 
 /// A program can have only one device link, since each registers every kernel.

@@ -39,8 +39,7 @@ public:
 
   bool hasRelocatableCode() const;
 
-  /// Returns the options that all the objects with device code were compiled
-  /// with, or none if they differ.
+  /// Returns the options that all of gputaint's objects were compiled with.
   Arguments sharedOptions() const;
 
   /// Changes \p Words and \p Options so that no device code is lost. Throws if

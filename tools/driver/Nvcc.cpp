@@ -308,18 +308,23 @@ void Build::link() {
   // In nvcc, a library may come before the objects that need it.
   Arguments Words{"-Wl,--start-group"};
   append(Words, linkWords());
-  std::string Libraries = Options.toolkit().Libraries;
+  BuildOptions OfLink = optionsOf(Words);
+  // CMake passes back what printHostLink() has named, even if the objects ask
+  // for the static runtime.
+  for (const fs::path &Library : OfLink.sharedLibraries())
+    std::erase(Words, Library.string());
+  std::string Libraries = OfLink.toolkit().Libraries;
   append(Words,
          {"-Wl,--end-group", "-L" + Libraries, "-L" + Libraries + "/stubs",
           "-lrt", "-lpthread", "-ldl", "-o", finalOutput()});
   // For a library that the emulator lacks, such as cuRAND's.
-  if (optionsOf(Words).emulates())
+  if (OfLink.emulates())
     Words.push_back("-Wl,-rpath," + Libraries);
   execute(clangCommand(Words, Line.has("no-device-link")
                                   ? DeviceLink::Never
                                   : DeviceLink::IfNeeded));
   if (IsVerbose)
-    printHostLink(Options);
+    printHostLink(OfLink);
 }
 
 /// Clang links device code only on its way to the host's linker. A stand-in for

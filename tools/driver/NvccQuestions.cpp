@@ -67,16 +67,19 @@ void printSettings(const Toolkit &Kit, const Arguments &Architectures) {
   std::cerr << '\n';
 }
 
-/// CMake takes the first word of this line as the linker of its CUDA targets,
-/// and adds the libraries to the targets that it links with the C++ compiler.
-/// It keeps only what follows `-l`, and gives the program a run path only for a
-/// library that is named in full. The line has no `-lcudart`, which CMake would
-/// put ahead of the runtime.
+/// CMake adds the libraries on the line for `ld` to the targets that it links
+/// with the C++ compiler. It keeps only what follows `-l`, and gives a program
+/// a run path only for a library that is named in full. There is no `-lcudart`,
+/// which CMake would put ahead of the runtime. It then takes the first word of
+/// the last line as the linker of its CUDA targets.
 void printHostLink(const BuildOptions &Options) {
-  std::cerr << inQuotes("", installPrefix() / "libexec/gputaint/gputaint-ld");
+  std::string Libraries;
   for (const std::filesystem::path &Library : Options.sharedLibraries())
-    std::cerr << ' ' << inQuotes("-l", Library);
-  std::cerr << " -lstdc++ -lm " << libraryFolders(Options.toolkit()) << '\n';
+    Libraries += " " + inQuotes("-l", Library);
+  Libraries += " -lstdc++ -lm " + libraryFolders(Options.toolkit()) + "\n";
+  std::cerr << "ld" << Libraries
+            << inQuotes("", installPrefix() / "libexec/gputaint/host-link")
+            << Libraries;
 }
 
 } // namespace gputaint

@@ -78,7 +78,8 @@ Arguments SourceFlags::commonMacros() const {
   std::string List;
   for (unsigned Number : Numbers)
     List += concat(List.empty() ? "" : ",", Number, '0');
-  Flags.push_back("-D__CUDA_ARCH_LIST__=" + List);
+  // Clang has a list of its own, but only for CUDA sources.
+  append(Flags, {"-U__CUDA_ARCH_LIST__", "-D__CUDA_ARCH_LIST__=" + List});
   return Flags;
 }
 

@@ -38,6 +38,8 @@ def output_of(command):
 
 def macros(words, ignored):
     text = "\0".join(["", *words]).replace("\0-D\0", "\0-D")
+    # Clang's own list comes first, and the driver undefines it.
+    text = re.sub("\0-D__CUDA_ARCH_LIST__=[^\0]*(?=.*\0-U\0__CUDA_ARCH_LIST__)", "", text)
     # nvcc_compat.h defines the second for the first.
     text = text.replace("GPUTAINT_EXTENDED_LAMBDA", "__CUDACC_EXTENDED_LAMBDA__")
     return {m for m in re.findall("\0-D([^\0]*)", text) if not re.match(ignored, m)}
