@@ -5,6 +5,7 @@
 #include "clang-plugin/Checks.h"
 #include "clang-plugin/ManagedVariables.h"
 #include "clang-plugin/SharedBarriers.h"
+#include "clang-plugin/SpacedLaunches.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Frontend/MultiplexConsumer.h"
@@ -42,6 +43,8 @@ public:
     if (Language.CUDA && Language.GPURelocatableDeviceCode &&
         ChosenMode() != abi::Mode::Off)
       declareUnitLink(Compiler, File);
+    if (Language.CUDA && !Language.HIP)
+      acceptSpacedLaunches(Compiler.getPreprocessor());
     std::vector<std::unique_ptr<ASTConsumer>> All;
     All.push_back(createChecker());
     if (Language.CUDA)

@@ -11,6 +11,17 @@
 #include <new>
 #include <time.h>
 
+/* nvcc has included these too, so a program may name them again to no effect.
+   Clang has their functions in its own way, with which the files would clash.
+ */
+#define __SM_20_ATOMIC_FUNCTIONS_H__
+#define __SM_20_INTRINSICS_H__
+#define __SM_30_INTRINSICS_H__
+#define __SM_32_ATOMIC_FUNCTIONS_H__
+#define __SM_32_INTRINSICS_H__
+#define __SM_60_ATOMIC_FUNCTIONS_H__
+#define __SM_61_INTRINSICS_H__
+
 /* With nvcc's macro, cuda_runtime.h would include these before clang has
    declared the device's malloc, and `new` would not work in kernels. So
    gputaint-nvcc passes another name, and the macro appears only now. */

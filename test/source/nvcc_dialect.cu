@@ -1,8 +1,12 @@
-// What nvcc declares in every file, in the oldest dialect that programs still ask for.
+// What nvcc declares and accepts, in the oldest dialect that programs still ask for.
 //
 // TARGETS: cuda
 // RUN: %emulate -std=c++11 -O1 %s -o %t && %exits 0 %t
 // RUN: %exits 1 %cxx -DMISUSE --cuda-host-only -c %s -o %t.o | FileCheck %s --implicit-check-not=error:
+#include "Inputs/spaced_launch.h"
+
+#include <sm_20_intrinsics.h>
+#include <sm_61_intrinsics.h>
 
 __managed__ int counter = 5;
 __device__ __managed__ float slope;
@@ -31,14 +35,17 @@ void asSource() { cudaMemcpyToSymbol(slope, &counter, 4); }
 int main() {
   short *stored = nullptr;
   cudaMallocManaged(&stored, sizeof *stored);
-  update<<<1, 1>>>(stored);
+  // clang-format off
+  update << <1, 1 >> >(stored);
+  // clang-format on
+  const bool isOtherwiseUnchanged = launchFromHeader(stored);
   int count = 0;
   float value = 0;
   cudaMemcpyFromSymbol(&count, counter, sizeof counter);
   cudaMemcpyFromSymbol(&value, slope, sizeof slope);
-  const bool onDevice = count == 6 && abs(value - 0.4621f) < 0.001f && *stored == 7;
+  const bool onDevice = count == 6 && abs(value - 0.4621f) < 0.001f && *stored == 14;
   const bool onHost = min(1, 2u) == 1 && max(1.5, 1) == 1.5 && umin(-1, 2) == 2 &&
                       llmin(-1, 2) == -1 && ullmax(1ull << 40, 2) == 1ull << 40 &&
                       abs(-0.5) == 0.5 && time(nullptr) > 0;
-  return onDevice && onHost ? 0 : 1;
+  return onDevice && onHost && isOtherwiseUnchanged ? 0 : 1;
 }
