@@ -96,9 +96,9 @@ Arguments SourceFlags::cudaMacros() const {
   if (Line.has("expt-relaxed-constexpr"))
     Flags.emplace_back("-D__CUDACC_RELAXED_CONSTEXPR__");
   // Clang gives OpenMP to the host pass alone, but both must see the same
-  // declarations.
+  // declarations. With a later version than gcc 12's, omp.h relies on pragmas.
   if (std::ranges::count(Line.pieces(), "-fopenmp", &Piece::Word) != 0)
-    append(Flags, {"-Xarch_device", "-D_OPENMP=202011"});
+    append(Flags, {"-Xarch_device", "-D_OPENMP=201511"});
 
   // These two came with families, in CUDA 12.9.
   bool HasFamilies = SmName{100, "f"}.isSupported(Options.toolkit());
