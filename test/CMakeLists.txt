@@ -12,6 +12,7 @@ endif()
 add_executable(gputaint_unit_tests
   unit/BitsTest.cpp
   unit/IntervalsTest.cpp
+  unit/LabelsTest.cpp
   unit/PageTablesTest.cpp
   unit/ProvenanceTest.cpp
   unit/PtxParserTest.cpp

@@ -10,8 +10,9 @@ namespace gputaint::api {
 
 namespace {
 
-/// A tracked frame is taken to be at most this many times the original.
-constexpr size_t StackGrowth = 4;
+/// A tracked frame is taken to be at most this many times the original. With
+/// labels, the shadow of a local array is as large as the array.
+size_t stackGrowth() { return Runtime::get().Mode.HasLabels ? 6 : 4; }
 
 /// The number of this limit in every API.
 constexpr int StackSizeLimit = 0;
@@ -42,13 +43,13 @@ std::optional<Table::Limit> limitOf(int Context) {
 /// This may wait for the device. Several threads may do it at once.
 void raiseLimit(int Context, size_t Own) {
   Scope Hidden(Context);
-  size_t Factor = StackGrowth;
+  size_t Factor = stackGrowth();
   while (Factor > 1 && REAL_SYMBOL(GPU(DeviceSetLimit), Status(int, size_t))(
                            StackSizeLimit, Own * Factor) != Success)
     --Factor;
-  if (Factor != StackGrowth)
+  if (Factor != stackGrowth())
     say(concat("warning: the device has no room for stacks of ",
-               Own * StackGrowth,
+               Own * stackGrowth(),
                " bytes, so deep recursion may overflow when it is tracked"));
   std::scoped_lock Lock(table().Mutex);
   table().Limits[Context] = {Own, true};

@@ -217,30 +217,27 @@ int allowOnly(Session &S, const Target &T, const std::string &Name) {
 }
 
 /// Gives \p Label to the bytes of the range that are in HostMemory::Retired, in
-/// place of the taint that they have kept.
+/// place of the secrets that they have kept.
 bool replaceRetired(Session &S, const Target &T, abi::LabelSet Label) {
   HostMemory &Host = S->Host;
   uint64_t Address = T.At ? T.At.In->hostAddress() + T.At.Offset : T.Address;
   if (!S->Mode.HasLabels || !Host.Retired.overlaps(Address, T.Size))
     return true;
-  Bits Retired = Host.Retired.read(Address, T.Size);
-  Host.Retired.clear(Address, T.Size);
-  if (!T.At) {
-    Retired.forEachRange([&](ByteRange Part) {
-      Host.Taint.replace({Address + Part.Begin, Address + Part.End},
-                         abi::EveryLabel, Label);
-    });
-    return true;
-  }
   std::optional<Bits> Taint = taintOf(S, T);
   if (!Taint)
     return false;
-  Retired.forEachRange([&](ByteRange Part) {
+  Host.Retired.read(Address, T.Size).forEachRange([&](ByteRange Part) {
     Taint->forEachRun(Part, [&](ByteRange Run, abi::LabelSet Old) {
-      Taint->assign(Run, Old == abi::EveryLabel ? Label : Old);
+      // A kernel or a copy may have overwritten pinned memory since.
+      if (Old != abi::EveryLabel)
+        return;
+      Taint->assign(Run, Label);
+      S->Secrets.clear({T.rows().Address + Run.Begin, Run.End - Run.Begin});
+      Host.Taint.replace({Address + Run.Begin, Address + Run.End}, Old, Label);
     });
   });
-  return transfers::writeTaintNow(S, T.At, *Taint);
+  Host.Retired.clear(Address, T.Size);
+  return !T.At || transfers::writeTaintNow(S, T.At, *Taint);
 }
 
 int mark(Session &S, const Target &T, const char *Name, bool &HasNoLabel) {
@@ -250,10 +247,10 @@ int mark(Session &S, const Target &T, const char *Name, bool &HasNoLabel) {
     watchHostFrees(S);
   Secret New = naming::secret(S, Name ? Name : "unnamed", "marked", S.Here);
   HasNoLabel |= S->Mode.HasLabels && New.Label == abi::EveryLabel;
-  S->Secrets.add(T.rows(), New.Origin, Hop::Marked, S.Here);
   // A kernel that starts now may get this secret later, so it must be tracked
   // even while the secret is only on the host.
   bool Works = Devices::announceSecrets(S) && replaceRetired(S, T, New.Label);
+  S->Secrets.add(T.rows(), New.Origin, Hop::Marked, S.Here);
   if (T.At)
     return status(Works && T.At.In->IsOnMap &&
                   S->Contexts.serveNow(

@@ -35,7 +35,8 @@ public:
   enum class Outcome : uint8_t { Done, NoMemory, NoPatterns, OutOfRange };
 
   /// With \p Withholds, kernels store zeros in place of bytes that would leak.
-  static std::unique_ptr<DeviceMap> create(Driver &Device, abi::Layout Map, bool Withholds);
+  static std::unique_ptr<DeviceMap> create(Driver &Device, abi::Layout Map,
+                                           bool Withholds);
 
   abi::Layout layout() const { return Map; }
 
@@ -64,6 +65,9 @@ public:
   /// \p Allowed there nevertheless.
   Outcome setGuard(const Location &At, uint64_t Size, bool Guarded,
                    abi::LabelSet Allowed = 0);
+  /// The guard that setGuard() gives to bytes of \p A.
+  Guard guardOf(const Allocation &A, bool Guarded,
+                abi::LabelSet Allowed = 0) const;
   /// Takes \p Label out of every permission. A byte that then allows none is
   /// forbidden. Returns false if a block had to keep its old pattern.
   bool withdraw(abi::LabelSet Label);
@@ -150,7 +154,6 @@ private:
   /// date.
   bool publish();
   bool writePatterns();
-  Guard guardOf(const Allocation &A, bool Guarded, abi::LabelSet Allowed = 0) const;
 
   Driver &Device;
   const abi::Layout Map;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace gputaint {
 
@@ -219,7 +220,7 @@ void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
     return;
   }
   std::vector All = crossingsOf(S, Seen, Whole.Leaked, causeOf(Whole).Secrets);
-  uint64_t Bytes = 0;
+  uint64_t Bytes = 0, Done = 0;
   for (const PlacedCrossing &Each : All)
     Bytes += Each.Bytes;
   for (PlacedCrossing &Each : All) {
@@ -235,10 +236,11 @@ void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
     if (All.size() == 1)
       continue;
     // The device has counted them together, so each gets its share.
-    auto Share = [&](uint64_t Total) {
-      return std::max<uint64_t>(1, __uint128_t(Total) * Each.Bytes / Bytes);
+    uint64_t Before = std::exchange(Done, Done + Each.Bytes);
+    auto Share = [&](__uint128_t Total) {
+      return uint64_t((Total * Done / Bytes) - (Total * Before / Bytes));
     };
-    Own.Count = Share(F.Count);
+    Own.Count = std::max<uint64_t>(Share(F.Count), 1);
     Own.Bytes = Share(F.Bytes);
     if (!Whole.Copy)
       Own.Notes.emplace_back("this store made other crossings too, and the "

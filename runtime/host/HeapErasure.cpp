@@ -49,6 +49,31 @@ void settleTrackedHeap(Session &S, bool DeviceWorks) {
     zeroBlocks(S, S->Map->heapRecords(), Driver::First, DeviceWorks);
 }
 
+/// Returns the address of an abi::Runtime for tracked code that cannot use the
+/// map, or 0. With it that code notes its blocks in \p Records, and zeroes each
+/// at its free. All memory is unknown there, and has a bitmap of zeros that is
+/// large enough for either layout.
+uint64_t runtimeForErasure(Driver &Device, HeapRecords Records, int Context) {
+  constexpr uint64_t Size = abi::TableBytes;
+  static_assert(abi::WithLabels.bitmapBytes() <= Size);
+  uint64_t Table = allocateAligned(Device, (2 * Size) + sizeof(abi::Runtime),
+                                   Size, Context)
+                       .Begin,
+           Bitmap = Table + Size, Root = Bitmap + Size;
+  std::vector<uint64_t> Entries(abi::PagesPerTable, Bitmap);
+  auto Own = std::make_unique<abi::Runtime>();
+  std::ranges::fill(Own->Tables, Table);
+  Own->Heap = {Records.Address,    uint32_t(Records.Count),
+               abi::HeapPool::All, Table,
+               Bitmap,             0};
+  return Table && Records.Count &&
+                 Device.write(Table, Entries.data(), Size, Context) &&
+                 Device.fill(Bitmap, 0, Size, Context) &&
+                 Device.write(Root, Own.get(), sizeof *Own, Context)
+             ? Root
+             : 0;
+}
+
 } // namespace
 
 std::shared_ptr<Allocation> Erasure::partOfHeap(Session &S, ByteRange Range) {
@@ -78,15 +103,26 @@ void Erasure::prepareHeap(Session &S, Module &M) {
 
   // Tracked code may free a block that other code has allocated, and the
   // reverse, so they share the map's records if there are any.
-  for (auto &[Link, IsTold] : M.In[S.Context].HeapUsers) {
-    if (std::exchange(IsTold, true))
-      continue;
+  auto RecordsToUse = [&] {
     HeapRecords Records = Map ? Map->heapRecords() : HeapRecords();
     if (!Records.Count && !OwnHeapRecords.contains(S.Context))
       OwnHeapRecords[S.Context] =
           HeapRecords::allocate(S->Device, S.Context, 1);
-    if (!Records.Count)
-      Records = OwnHeapRecords[S.Context];
+    return Records.Count ? Records : OwnHeapRecords[S.Context];
+  };
+  ModuleInstance &I = M.In[S.Context];
+  if (!I.UnmappedHeapUsers.empty() && S->Mode.erases()) {
+    uint64_t Root = runtimeForErasure(S->Device, RecordsToUse(), S.Context);
+    for (uint64_t Link : std::exchange(I.UnmappedHeapUsers, {}))
+      if (!Root || !S->Device.write(Link + offsetof(abi::ModuleLink, Runtime),
+                                    &Root, sizeof Root, S.Context))
+        reportFailure(S, "there was no room to note the blocks of the device "
+                         "heap, so they are left as they are");
+  }
+  for (auto &[Link, IsTold] : I.HeapUsers) {
+    if (std::exchange(IsTold, true))
+      continue;
+    HeapRecords Records = RecordsToUse();
     // With no records, the kernels say that they have missed a block.
     const uint64_t Fields[] = {Records.Address, Records.Count};
     S->Device.write(Link + offsetof(abi::ErasureLink, HeapPages), Fields,

@@ -129,6 +129,8 @@ bool Modules::connect(Session &S, Module &M, int Context, const ReadLink &New) {
     S->Found.staleModule(S);
   } else if (layoutOf(Unit.Facts.Version) != S->Mode.layout()) {
     I.HasOtherLayout = true;
+    if (Unit.Facts.UsesHeap)
+      I.UnmappedHeapUsers.push_back(New.Address);
     S->Found.moduleOfOtherLayout(S);
   } else if (S->Map && labelDeclaredSecrets(S, Context, Unit.Facts) &&
              S->Map->link(New.Address, Unit.Facts, Context)) {

@@ -34,6 +34,9 @@ struct ModuleInstance {
   /// The abi::ErasureLinks of code that uses the heap, and whether each has
   /// been told where to note its blocks.
   std::map<uint64_t, bool> HeapUsers{};
+  /// The abi::ModuleLinks of code of the other layout that uses the heap, until
+  /// they have been told.
+  std::vector<uint64_t> UnmappedHeapUsers{};
 };
 
 struct Module {

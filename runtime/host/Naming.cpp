@@ -19,10 +19,14 @@ LabelSet takeLabel(Session &S, const std::string &Name) {
 }
 
 void addUnlabelled(Session &S, const std::string &Name, bool IsRetired) {
+  bool IsFirst = !S->Named.hasUnlabelled();
   S->Named.addUnlabelled(Name, IsRetired);
   if (S->Map && !(S->Map->checkAllEight() && S->Map->update()))
     S->Found.untracked(S, "memory that allows all eight labels may take a "
                           "secret that has none");
+  // The guards that parts have saved for their pools are made anew likewise.
+  if (S->Map && IsFirst)
+    S->Pooled.withdraw(S, 0);
 }
 
 Secret secret(Session &S, const std::string &Name, const char *Verb,
@@ -48,8 +52,9 @@ Secret lastingSecret(Session &S, const std::string &Name, const char *Verb,
   S->Named.makeLasting(Name);
   // Unlike gputaint_mark(), nothing here can return an error.
   if (New.Label == EveryLabel)
-    say(concat("warning: no label is left for \"", Name,
-               "\", so it is foreign to every place; raise the option `labels`"));
+    say(concat(
+        "warning: no label is left for \"", Name,
+        "\", so it is foreign to every place; raise the option `labels`"));
   return New;
 }
 
@@ -115,11 +120,11 @@ Crossing crossingOf(Session &S, const Names &Arrived, abi::SeenLabels Seen,
                quoted(Unlabelled)));
   if (Result.Foreign.size() > 1 &&
       (!Table.areSingleBits() || !Unlabelled.empty()))
-    Result.Notes.push_back(concat(
-        "the labels do not tell which of these secrets arrived",
-        Sufficient.empty() || Sufficient == Result.Foreign
-            ? ""
-            : "; if just one did, it is among " + quoted(Sufficient)));
+    Result.Notes.push_back(
+        concat("the labels do not tell which of these secrets arrived",
+               Sufficient.empty() || Sufficient == Result.Foreign
+                   ? ""
+                   : "; if just one did, it is among " + quoted(Sufficient)));
   return Result;
 }
 
@@ -129,13 +134,14 @@ void describe(Session &S, AllocationSummary &Summary, uint64_t Address,
   if (!S->Mode.HasLabels || S->Settings.Report.empty())
     return;
   std::map<std::string, RangeList> Lists;
-  forEachRun(S, Address, Taint, [&](ByteRange Run, LabelSet, const Holders &Of) {
-    for (const std::string &Name : Of.Possible) {
-      Summary.Labels[Name].Bytes += Run.End - Run.Begin;
-      Lists.try_emplace(Name, S->Results.rangeLimit())
-          .first->second.add({Offset + Run.Begin, Offset + Run.End});
-    }
-  });
+  forEachRun(S, Address, Taint,
+             [&](ByteRange Run, LabelSet, const Holders &Of) {
+               for (const std::string &Name : Of.Possible) {
+                 Summary.Labels[Name].Bytes += Run.End - Run.Begin;
+                 Lists.try_emplace(Name, S->Results.rangeLimit())
+                     .first->second.add({Offset + Run.Begin, Offset + Run.End});
+               }
+             });
   for (auto &[Name, List] : Lists) {
     AllocationSummary::Share &Own = Summary.Labels[Name];
     uint64_t Covered = 0;

@@ -161,11 +161,11 @@ void Pools::forget(Session &S, const Allocation &Pool) {
   S->Unwritten.forget(Pool.rangeOnMap());
 }
 
-void Pools::withdraw(Session &, abi::LabelSet Label) const {
+void Pools::withdraw(Session &S, abi::LabelSet Label) const {
   All.forEach([&](Part &Each) {
     for (auto &[Run, Of] : Each.OfPool)
-      if ((Of.Allowed & Label) == Label)
-        Of.Allowed &= ~Label;
+      if (Of.Allowed && (Of.Allowed & Label) == Label)
+        Of = S->Map->guardOf(*Each.Pool, true, Of.Allowed & ~Label);
   });
 }
 

@@ -59,8 +59,8 @@ class Graph:
 
 
 class Program:
-    def __init__(self, seed):
-        self.seed, self.rng, self.model = seed, random.Random(seed), Model()
+    def __init__(self, seed, has_labels=False):
+        self.seed, self.rng, self.model = seed, random.Random(seed), Model(has_labels)
         self.commands, self.slots = [], itertools.count(1 + THREADS)
         self.threads = self.rng.randint(1, THREADS)
         self.thread, self.counts = 0, [0] * THREADS
@@ -428,7 +428,10 @@ class Program:
 
     def annotate(self):
         names = ["mark", "declassify", "erase", "allow", "forbid"]
-        (name,) = self.rng.choices(names, [4, 1, 1, 2, 2])
+        weights = [4, 1, 1, 2, 2]
+        if self.model.has_labels:
+            names, weights = [*names, "allow_only"], [*weights, 5]
+        (name,) = self.rng.choices(names, weights)
         if self.is_ready_for_api(slot := self.pick()):
             self.emit(name, *self.part(slot), uses=[slot])
 

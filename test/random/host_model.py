@@ -19,9 +19,12 @@ class Buffer:
     def __init__(self, kind, size):
         self.kind, self.is_registered = kind, False
         self.data = [bytearray(size) for _ in range(3)]
+        # Each byte has the labels of its secrets. Without labels, all secrets have the first.
         self.taint = bytearray(size)
         # A byte is 1 here if a secret that arrives in it is a leak.
         self.guarded = bytearray([self.is_on_host]) * size
+        # These are the labels that may arrive in a guarded byte nevertheless.
+        self.allowed = bytearray(size)
 
     @property
     def size(self):
@@ -40,6 +43,15 @@ def assign(array, at, size, value):
     array[at : at + size] = bytes([value]) * size
 
 
+def add(array, at, size, label):
+    array[at : at + size] = bytes(each | label for each in array[at : at + size])
+
+
+def label_of(size):
+    """The size of a range picks one of three secrets, as in host_programs.cu."""
+    return 1 << size % 3
+
+
 def number(array):
     """Returns the bytes as one integer, so that one operation combines them all."""
     return int.from_bytes(array, "little")
@@ -48,8 +60,8 @@ def number(array):
 class Model:
     """Each method do_NAME runs the command NAME. Other commands change no byte."""
 
-    def __init__(self):
-        self.buffers = {}
+    def __init__(self, has_labels):
+        self.has_labels, self.buffers = has_labels, {}
         self.leaked = collections.Counter()
         # These count the secret bytes that memory of each kind held when it was released.
         self.released, self.released_nonzero = collections.Counter(), collections.Counter()
@@ -64,7 +76,7 @@ class Model:
 
     def do_release(self, slot, _how):
         buffer = self.buffers.pop(slot)
-        self.released[buffer.kind] += sum(buffer.taint)
+        self.released[buffer.kind] += buffer.size - buffer.taint.count(0)
         pairs = zip(buffer.taint, buffer.data[VARIANT["track"]], strict=True)
         self.released_nonzero[buffer.kind] += sum(1 for secret, value in pairs if secret and value)
 
@@ -97,9 +109,10 @@ class Model:
 
         for old, new in zip(to.data, source.data, strict=True):
             combined(old, new, int.__xor__)
-        leaks = number(combined(to.taint, source.taint, int.__or__))
-        leaks &= number(to.guarded[at : at + size])
-        self.leaked[leak_on_host if to.is_on_host else "leak-to-sink"] += leaks.bit_count()
+        kind = leak_on_host if to.is_on_host else "leak-to-sink"
+        for i, taint in enumerate(combined(to.taint, source.taint, int.__or__), at):
+            if to.guarded[i] and taint & ~to.allowed[i]:
+                self.leaked["leak-to-other" if to.allowed[i] else kind] += 1
 
     def do_copy(self, to, at, source, start, width, rows, pitch, _stream):
         to, source = self.buffers[to], self.buffers[source]
@@ -120,7 +133,7 @@ class Model:
     do_set = do_fill
 
     def do_mark(self, slot, at, size):
-        assign(self.buffers[slot].taint, at, size, 1)
+        add(self.buffers[slot].taint, at, size, label_of(size) if self.has_labels else 1)
 
     def do_declassify(self, slot, at, size):
         assign(self.buffers[slot].taint, at, size, 0)
@@ -135,9 +148,15 @@ class Model:
 
     def do_allow(self, slot, at, size):
         assign(self.buffers[slot].guarded, at, size, 0)
+        assign(self.buffers[slot].allowed, at, size, 0)
 
     def do_forbid(self, slot, at, size):
         assign(self.buffers[slot].guarded, at, size, 1)
+        assign(self.buffers[slot].allowed, at, size, 0)
+
+    def do_allow_only(self, slot, at, size):
+        assign(self.buffers[slot].guarded, at, size, 1)
+        add(self.buffers[slot].allowed, at, size, label_of(size))
 
     def do_data(self, slot, _stream):
         return [data.hex() for data in self.buffers[slot].data]

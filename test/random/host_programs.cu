@@ -9,6 +9,8 @@
 // DEFINE: %{check} = %python %S/host_programs.py --target %architecture --keep %t --jobs 1
 // RUN: rm -rf %t
 // RUN: %{check} --count 60 --batch 20 %if hip && !slow %{ --modes both %} | FileCheck %s
+// RUN: %if cuda || slow %{ %{check} --labels --count 60 --batch 20 --modes both | FileCheck %s %}
+// RUN: %if slow %{ %{check} --labels --first 60 --count 60 --modes track | FileCheck %s %}
 // CHECK: programs: 60 good, 0 bad
 //
 // The check notices a runtime that loses taint, misses a leak, or invents taint.
@@ -50,6 +52,8 @@ enum MemoryKind : Byte { kDevice, kPooled, kPinned, kHeap, kPages, kMapped };
 enum StreamKind : Byte { kBlocking, kNonBlocking, kUrgent, kLegacy, kPerThread };
 /// In place of a stream, this asks for the call that takes none.
 constexpr int kSynchronous = -1;
+/// The size of a range picks its secret.
+constexpr const char *kNames[] = {"first", "second", "third"};
 
 struct Command;
 using Handler = int (*)(Command &);
@@ -186,10 +190,7 @@ static int readData(Command &c) {
 static int readTaint(Command &c) {
   const Buffer &b = buffers[c[0]];
   c.result.resize(b.size);
-  const int status = gputaint_query(b.start, b.size, c.result.data());
-  for (Byte &each : c.result)
-    each = each != 0;
-  return status;
+  return gputaint_query(b.start, b.size, c.result.data());
 }
 
 static int createStream(Command &c) {
@@ -257,10 +258,11 @@ static const std::map<std::string, Handler> kHandlers = {
     {"move", DOES(launch<const Byte *>(move_bytes, place(c, 0), place(c, 2), c[4], c[5]))},
     {"mix", DOES(launch<const Byte *>(mix_bytes, place(c, 0), place(c, 2), c[4], c[5]))},
     {"set", DOES(launch(set_bytes, place(c, 0), c[3], c[2], c[4]))},
-    {"mark", DOES(gputaint_mark(place(c, 0), c[2], c[2] % 2 ? "odd" : "even"))},
+    {"mark", DOES(gputaint_mark(place(c, 0), c[2], kNames[c[2] % 3]))},
     {"declassify", DOES(gputaint_declassify(place(c, 0), c[2]))},
     {"erase", DOES(gputaint_erase(place(c, 0), c[2]))},
     {"allow", DOES(gputaint_allow(place(c, 0), c[2]))},
+    {"allow_only", DOES(gputaint_allow_only(place(c, 0), c[2], kNames[c[2] % 3]))},
     {"forbid", DOES(gputaint_forbid(place(c, 0), c[2]))},
     {"findings", DOES(gputaint_findings(), 0)},
     {"data", readData},
@@ -347,6 +349,10 @@ int main(int argc, char **argv) {
     wait(&status);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
+  // With labels, this gives each name the bit that the model expects, and makes no secret yet.
+  static char unused;
+  for (const char *name : kNames)
+    gputaint_allow_only(&unused, 1, name);
   // A child's exit would move the file position back, so all input is read before the first fork.
   std::vector<std::vector<Command>> programs;
   while (!programs.emplace_back(readProgram()).empty()) {

@@ -22,15 +22,18 @@ from host_model import DEVICE, MAPPED, PINNED, POOLED, VARIANT
 
 HERE = pathlib.Path(__file__).parent
 INACTIVE = "1"
+LEAKS = ("leak-to-host", "leak-to-mapped", "leak-to-sink", "leak-to-other")
 # Batches take turns: in the process itself, or in a forked worker that ends in one of two ways.
 ENDINGS = [[], ["exit"], ["_exit"]]
 
 
 def build(options, mode):
-    binary = pathlib.Path(options.keep, f"{options.target}.{mode}").absolute()
+    name = f"{options.target}.{mode}" + ".labels" * (options.labels and mode != "off")
+    binary = pathlib.Path(options.keep, name).absolute()
     if not binary.exists():
         command = [options.compiler, "--emulate", "-std=c++17", "-O1", "-w", f"-I{HERE.parent}"]
         command += [f"--offload-arch={options.target}", f"--gputaint-mode={mode}", *options.flag]
+        command += ["--gputaint-labels=on"] * options.labels
         command += [HERE / "host_programs.cu", "-o", binary]
         subprocess.run(command + ["-lcuda"] * options.target.startswith("sm_"), check=True)
     return binary
@@ -62,7 +65,7 @@ def run(options, mode, programs, ending):
 
 
 def expected_status(command, mode, status_in_mode_off):
-    if command.name in ("mark", "declassify", "allow", "forbid", "taint"):
+    if command.name in ("mark", "declassify", "allow", "allow_only", "forbid", "taint"):
         return "0" if mode in ("track", "both") else INACTIVE
     if command.name == "erase":
         return INACTIVE if mode == "off" else "0"
@@ -90,7 +93,7 @@ def check_reports(programs, mode, reports):
     found = collections.Counter()
     for finding in (finding for report in reports for finding in report["findings"]):
         kind = finding["kind"]
-        if kind not in ("leak-to-host", "leak-to-mapped", "leak-to-sink", "residue"):
+        if kind not in (*LEAKS, "residue"):
             return f"it reports {kind}: {finding.get('reason', '')}"
         found[kind] += finding["bytes"]
     erased = sum(each["erased"] for report in reports for each in report["allocations"])
@@ -99,7 +102,7 @@ def check_reports(programs, mode, reports):
         return sum((getattr(each.model, field) for each in programs), collections.Counter())
 
     tracks = mode in ("track", "both")
-    for kind in ("leak-to-host", "leak-to-mapped", "leak-to-sink"):
+    for kind in LEAKS:
         if found[kind] != (wanted := total("leaked")[kind] * tracks):
             return f"{kind} has {found[kind]} bytes, not {wanted}"
 
@@ -134,7 +137,8 @@ def check_together(options, programs, ending):
 
 def check_batch(options, number, seeds):
     """Returns how many programs are not known to be good, a message, and the leaked bytes."""
-    programs, ending = [Program(seed) for seed in seeds], ENDINGS[number % len(ENDINGS)]
+    programs = [Program(seed, options.labels) for seed in seeds]
+    ending = ENDINGS[number % len(ENDINGS)]
     leaked = sum(program.model.leaked.total() for program in programs)
     if not (failure := check_together(options, programs, ending)):
         return 0, "", leaked
@@ -179,6 +183,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     modes = ["erase", "track", "both"]
     parser.add_argument("--modes", nargs="+", choices=modes, default=modes, help="besides off")
+    parser.add_argument("--labels", action="store_true", help="tells three secrets apart")
     parser.add_argument("--flag", action="append", default=[], help="for the compiler")
     parser.add_argument("--option", action="append", default=[], help="for GPUTAINT_OPTIONS")
     parser.add_argument("--timeout", type=int, default=30, help="seconds that count as a hang")
@@ -186,7 +191,7 @@ def main():
     parser.add_argument("--show", type=int, metavar="SEED", help="prints a program")
     options = parser.parse_args()
     if options.show is not None:
-        print(Program(options.show).text(), end="")
+        print(Program(options.show, options.labels).text(), end="")
         return 0
     with tempfile.TemporaryDirectory() as folder:
         options.keep = options.keep or folder

@@ -500,4 +500,107 @@ SCENARIO(a_mix_that_merely_contains_a_label_is_not_erased,
   REQUIRE(holds(mix, "x") && counted(mix, 1, "fifth") == 0 && valuesOf(mix, 1) == "1");
 }
 
+//===--- Kernels --------------------------------------------------------------------------------===//
+
+__global__ void sumRows(const unsigned *rows, unsigned *replies, int length) {
+  unsigned sum = 0;
+  for (int i = 0; i < length; ++i)
+    sum += rows[(64 * tid()) + i];
+  replies[tid()] = sum;
+}
+
+__global__ void rotate(char *to, const char *from, int distance) {
+  to[(tid() + distance) % blockDim.x] = from[tid()];
+}
+
+/// Tenant 0's sum reads one element too many, which is the first of tenant 1's row.
+SCENARIO(a_sum_that_reads_the_next_row_is_one_crossing,
+         Expect("both")
+             .exits(66)
+             .saysOnce("leak-to-other: \"tenant 1\" reaches memory that allows only \"tenant 0\"$")
+             .says("route: \"tenant 1\", marked")
+             .says("then stored by sumRows")
+             .neverSays("route: \"tenant 0\"")) {
+  static unsigned rows[3][64] = {{}, {77}}, replies[2];
+  for (int i : {0, 1}) {
+    MUST(gputaint_mark(rows[i], sizeof rows[i], tenant(i).c_str()));
+    MUST(gputaint_allow_only(&replies[i], 4, tenant(i).c_str()));
+  }
+  unsigned *in = filled(0, sizeof rows), *out = filled(0, sizeof replies);
+  copy(in, rows, sizeof rows);
+  for (int length : {64, 65}) {
+    sumRows<<<1, 2>>>(in, out, length);
+    copy(replies, out, sizeof replies);
+    REQUIRE(gputaint_findings() == (length == 65));
+  }
+  REQUIRE(replies[0] == 77);
+}
+
+SCENARIO(each_crossing_of_one_store_is_a_finding,
+         Expect("both")
+             .with("GPUTAINT_OPTIONS=labels=32")
+             .exits(66)
+             .says("leak-to-other: \"tenant [0-9]+\" reaches memory that allows only \"[^,]*$")
+             .saysOnce("leak-to-other: \"tenant 31\" reaches memory that allows only \"tenant 0\"")
+             .saysOnce("route: \"tenant 0\"")
+             .saysOnce("route: \"tenant 31\"")) {
+  char *from = memoryIn(kDevice), *to = memoryIn(kDevice);
+  for (int i = 0; i < 32; ++i) {
+    MUST(gputaint_mark(from + i, 1, tenant(i).c_str()));
+    MUST(gputaint_allow_only(to + i, 1, tenant(i).c_str()));
+  }
+  rotate<<<1, 32>>>(to, from, 0);
+  REQUIRE(gputaint_findings() == 0);
+  rotate<<<1, 32>>>(to, from, 1);
+  REQUIRE(gputaint_findings() == 32);
+}
+
+SCENARIO(a_store_is_withheld_unless_the_memory_is_managed,
+         Expect("both").with(kBlock).exits(66).saysOnce(kBReachesA).saysOnce(
+             "leak-to-other: \"b\" reaches memory that allows only \"a\" .withheld.$")) {
+  char *source = painted("ab.x"), *guarded = memoryIn(kDevice), *managed = memoryIn(kManaged);
+  for (char *target : {guarded, managed}) {
+    MUST(gputaint_allow_only(target, 4, "a"));
+    rotate<<<1, 4>>>(target, source, 0);
+    MUST(GPU(DeviceSynchronize)());
+  }
+  REQUIRE(holds(guarded, "a...") && valuesOf(guarded, 4) == "1010");
+  REQUIRE(holds(managed, "ab.x") && valuesOf(managed, 4) == "1111");
+}
+
+SCENARIO(a_kernels_leak_names_only_what_arrived,
+         Expect("both").exits(66).says("leak-to-sink").says("may hold: \"b\"$").neverSays("\"a\"")) {
+  char *source = painted("ab"), *target = memoryIn(kDevice);
+  MUST(gputaint_forbid(target, 1));
+  rotate<<<1, 2>>>(target, source, 1);
+}
+
+__global__ void storeValue(unsigned *to, unsigned value) { *to = value; }
+
+SCENARIO(a_marked_argument_brings_its_label, Expect("both").says("untracked: .* by value")) {
+  static unsigned value;
+  paint(&value, "b");
+  char *target = painted(".....a");
+  storeValue<<<1, 1>>>(reinterpret_cast<unsigned *>(target), value);
+  REQUIRE(holds(target, "bbbb.a"));
+}
+
+__device__ char *block;
+__global__ void keepInHeap(const char *from) {
+  block = static_cast<char *>(malloc(8));
+  block[0] = from[0];
+  block[1] = from[1];
+}
+__global__ void readHeap(char *to) { to[tid()] = block[tid()]; }
+
+SCENARIO(retiring_reaches_the_device_heap,
+         Expect("both").exits(66).says("residue: .* now erased$").says("of the device heap")) {
+  char *memory = painted("ab");
+  keepInHeap<<<1, 1>>>(memory);
+  MUST(gputaint_erase(memory, 2));
+  MUST(gputaint_retire("a"));
+  readHeap<<<1, 2>>>(memory);
+  REQUIRE(holds(memory, ".b") && valuesOf(memory, 2) == "01");
+}
+
 int main(int argc, char **argv) { return runScenarios(argc, argv); }

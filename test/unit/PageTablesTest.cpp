@@ -194,6 +194,25 @@ TEST_F(PageTablesTest, ALargeRangeCostsLittleAndGivesItBack) {
   EXPECT_TRUE(add({Large.Begin, Large.Begin + (50 * PageBytes)}));
 }
 
+TEST(Slabs, LabelsTakeLessThan105Percent) {
+  for (uint64_t AtOnce : {1, 2000}) {
+    MemoryDriver Device;
+    Device.IsDirty = false;
+    Slabs Subject(Device, WithLabels);
+    for (uint64_t Page = 0; Page < 2000; ++Page) {
+      ASSERT_TRUE(Page % AtOnce != 0 || Subject.reserve(AtOnce, 0));
+      PageShadow Shadow = Subject.take(0);
+      ASSERT_EQ(WithLabels.bitmapOf(Shadow.entry()), Shadow.Bitmap);
+      ASSERT_EQ(WithLabels.notesOf(Shadow.entry()), Shadow.Notes);
+    }
+    // A vendor aligns a slab by itself, and rounds it up to whole pages.
+    uint64_t Pages = 0;
+    for (auto [Begin, Size] : Device.Blocks)
+      Pages += (Size / (PageBytes + sizeof(PageNotes))) + 1;
+    EXPECT_LT(Pages, 2100U);
+  }
+}
+
 TEST(Guards, PatternsRunOutAndComeBack) {
   Guards Subject;
   Subject.assign({0, GuardPatterns * BlockBytes}, Guard());

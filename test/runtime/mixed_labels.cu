@@ -1,0 +1,81 @@
+// A process has one map. A module that needs the other layout runs its original code and is
+// reported, and all that it can reach is erased. Each of the two is the first in one run.
+//
+// TARGETS: cuda gfx942
+// REQUIRES: cuda || slow
+// RUN: %emulate -O1 -DMODULE --gputaint-labels=on --offload-device-only -c %s -o %t.labels
+// RUN: %emulate -O1 -DMODULE --offload-device-only -c %s -o %t.bits
+// RUN: %emulate -O1 %s %if cuda %{ -lcuda %} -o %t
+// RUN: %exits 0 %t bits %t.bits %t.labels | FileCheck %s --implicit-check-not=FAIL -DHOW=with
+// RUN: %emulate -O1 --gputaint-labels=on %s %if cuda %{ -lcuda %} -o %t
+// RUN: %exits 0 %t labels %t.labels %t.bits | FileCheck %s --implicit-check-not=FAIL -DHOW=without
+// CHECK: PASS the_first_is_tracked
+// CHECK: untracked: a module was built [[HOW]] labels, {{.*}} the same --gputaint-labels
+// CHECK: untracked: kernel 'keep' was built with another --gputaint-labels
+// CHECK: DONE
+#include "check.h"
+
+#include <cstring>
+
+#ifdef MODULE
+/// Leaves a word in a block of the heap, and shows whether it is still there after the free.
+extern "C" KERNEL(keep) {
+  out[0] = in[0];
+  auto *block = static_cast<volatile unsigned *>(malloc(256));
+  block[40] = in[0];
+  free(const_cast<unsigned *>(block));
+  block = static_cast<volatile unsigned *>(malloc(256));
+  out[1] = block[40];
+}
+#else
+#ifdef __HIP__
+#define DRIVER(name) hip##name
+using Module = hipModule_t;
+using Function = hipFunction_t;
+constexpr auto launch = hipModuleLaunchKernel;
+#else
+#include <cuda.h>
+#define DRIVER(name) cu##name
+using Module = CUmodule;
+using Function = CUfunction;
+constexpr auto launch = cuLaunchKernel;
+#endif
+
+static void run(const char *path, Buffers &b) {
+  Module module;
+  Function keep;
+  MUST(DRIVER(ModuleLoad)(&module, path));
+  MUST(DRIVER(ModuleGetFunction)(&keep, module, "keep"));
+  void *arguments[] = {static_cast<void *>(&b.in), static_cast<void *>(&b.out)};
+  MUST(launch(keep, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+}
+
+static unsigned wordAt(const unsigned *address) {
+  unsigned value = 1;
+  MUST(GPU(Memcpy)(&value, address, 4, GPU(MemcpyDeviceToHost)));
+  return value;
+}
+
+int main(int /*argc*/, char **argv) {
+  Buffers b({word(0)});
+  run(argv[2], b);
+  expect("the_first_is_tracked", taintIs(b.out, {word(0)}));
+  size_t count = 0;
+  const int wanted = std::strcmp(argv[1], "labels") == 0 ? GPUTAINT_OK : GPUTAINT_NO_LABELS;
+  expect("names_need_labels", gputaint_count_named(b.out, 8, "input", &count) == wanted &&
+                                  count == (wanted == GPUTAINT_OK ? 4 : 0) &&
+                                  gputaint_allow_only(b.in, 4, "input") == wanted &&
+                                  gputaint_retire("other") == wanted);
+
+  MUST(gputaint_erase(b.out, kBytes));
+  run(argv[3], b);
+  expect("the_second_runs_untracked", wordAt(b.out) == 3 && taintIs(b.out, {}));
+  expect("its_heap_is_erased", wordAt(b.out + 1) == 0);
+  // The emulator hands freed memory out again with its contents.
+  unsigned *freed = b.out;
+  MUST(GPU(Free)(b.out));
+  MUST(GPU(Malloc)(&b.out, kBytes));
+  expect("its_output_is_erased", b.out == freed && wordAt(b.out) == 0);
+  return finish();
+}
+#endif
