@@ -15,6 +15,7 @@ add_library(GPUTaint MODULE
   analysis/Footprint.cpp
   analysis/IgnoredBytes.cpp
   analysis/Lockstep.cpp
+  analysis/PrivateArrays.cpp
   erase/Gaps.cpp
   erase/GlobalMemory.cpp
   erase/SharedMemory.cpp

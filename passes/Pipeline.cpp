@@ -72,13 +72,15 @@ void registerModule(const Job &J) {
 }
 
 void prepare(const Job &J) {
+  const FilterOptions &Rules = J.Options.Tracking.Filtering;
   allowDuplication(J.M);
+  if (J.Options.tracks() && Rules.tellsCauses())
+    noteStartsOfLife(J.M);
   prepareModule(J.M, *J.T, J.Options.tracks());
   if (!J.Options.tracks())
     return;
   if (J.Options.NativePaths)
     saveNativePaths(J.M, *J.T);
-  const FilterOptions &Rules = J.Options.Tracking.Filtering;
   prepareForTracking(
       J.M, *J.T,
       {.Floats = Rules.FiniteZeros, .Divisions = Rules.ChecksDivisions},

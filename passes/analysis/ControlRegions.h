@@ -25,7 +25,8 @@ namespace gputaint {
 class Target;
 
 /// On a phi that gets the same value whichever way the branches that rejoin at
-/// it have gone, although its operands differ.
+/// it have gone, although its operands differ. Also on each load that such a
+/// phi's value comes from.
 constexpr llvm::StringLiteral UnchosenMetadata = "gputaint.unchosen";
 
 /// Whether every path through \p F ends in a trap.

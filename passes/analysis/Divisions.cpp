@@ -47,7 +47,7 @@ bool takesRemainder(StringRef Name) {
 }
 
 SmallVector<Value *> dividedOperands(const Instruction &I, const Target &T) {
-  if (!divides(I, T) || I.getFunction()->hasFnAttribute(DividesAttribute))
+  if (!divides(I, T))
     return {};
   SmallVector<Value *> Operands = dataOperands(I);
   erase_if(Operands, [](Value *V) { return V->getType()->isPointerTy(); });

@@ -30,6 +30,18 @@ struct Certain {
   SmallBitVector Bytes;
 };
 
+/// Whether an operand that is not certainly tainted may be a zero, or the like,
+/// that makes the result of \p I clean.
+bool mayBeCleared(const Instruction &I, const Target &T,
+                  const DenseMap<const Value *, Certain> &Known) {
+  std::optional<Arithmetic> A = arithmeticOf(I, T);
+  return A && !A->isFloat() &&
+         any_of(ArrayRef<const Value *>{A->Left.Holder, A->Right.Holder},
+                [&](const Value *V) {
+                  return !isa<Constant>(V) && !Known.contains(V);
+                });
+}
+
 /// Follows data alone, and gives up where paths meet.
 Certain compute(const Instruction &I, const Effect &E,
                 const DenseMap<const Value *, Certain> &Known) {
@@ -80,7 +92,7 @@ SmallVector<CertainLeak> findCertainLeaks(Function &F, const Target &T) {
             *Secret,
             SmallBitVector(taintBytes(I.getType(), F.getDataLayout()), true)};
       else if (Certain Result =
-                   E.Kind == Effect::Compute ? compute(I, E, Known) : Certain();
+                   E.Kind == Effect::Compute && !mayBeCleared(I, T, Known) ? compute(I, E, Known) : Certain();
                Result.Bytes.any())
         Known[&I] = Result;
       else if (std::optional<StringRef> Sink =

@@ -51,6 +51,8 @@ Filter::Filter(Module &M, const Target &T, FilterOptions Options)
       if (const auto *Array = dyn_cast<AllocaInst>(&I))
         AddArray(*Array, isFilledBeforeUse(*Array, Dominators));
     addFunction(F);
+    if (Options.tellsCauses())
+      Private.add(F);
   }
   Taintable = reach(Successors, Source);
   MayBeStale = reach(Successors, Unwritten);

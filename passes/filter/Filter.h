@@ -15,6 +15,7 @@
 
 #include "passes/analysis/ControlRegions.h"
 #include "passes/analysis/Declarations.h"
+#include "passes/analysis/PrivateArrays.h"
 #include "passes/filter/Pointees.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -32,6 +33,9 @@ struct FilterOptions {
   /// Whether secret-dependent branches, addresses and divisions are findings.
   bool ChecksBranches = false, ChecksAddresses = false, ChecksDivisions = false;
 
+  /// Whether the checks pass over taint that comes only from a branch. That
+  /// branch is then a finding itself.
+  bool tellsCauses() const { return ChecksBranches && Control; }
   /// Whether no rule lets a byte that depends on a secret count as clean.
   bool missesNothing() const { return StoreAddress && Control && !FiniteZeros; }
 };
@@ -76,6 +80,8 @@ public:
 
   const FilterOptions &options() const { return Options; }
   const DeclaredPointers &declared() const { return Named; }
+  /// This knows no array unless FilterOptions::tellsCauses().
+  const PrivateArrays &privateArrays() const { return Private; }
   Pointees &pointees() { return Pointers; }
   const ControlRegions &regions(const llvm::Function &F) const {
     return Regions.at(&F);
@@ -100,6 +106,7 @@ private:
   FilterOptions Options;
   Pointees Pointers;
   DeclaredPointers Named;
+  PrivateArrays Private;
   std::map<const llvm::Function *, ControlRegions> Regions;
 
   llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, Node> Nodes;

@@ -6,6 +6,7 @@
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
+#include "passes/analysis/PrivateArrays.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/InlineCost.h"
@@ -195,6 +196,23 @@ void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
 }
 
 } // namespace
+
+void noteStartsOfLife(Module &M) {
+  for (Function &F : M)
+    for (CallInst *Call : callsIn(F)) {
+      auto *Array = Call->getIntrinsicID() == Intrinsic::lifetime_start
+                        ? dyn_cast<AllocaInst>(Call->getArgOperand(0))
+                        : nullptr;
+      if (!Array)
+        continue;
+      if (!Array->hasMetadata(LifeMetadata))
+        Array->setMetadata(LifeMetadata,
+                           MDNode::getDistinct(M.getContext(), {}));
+      IRBuilder<>(Call)
+          .CreateIntrinsic(Intrinsic::donothing, {})
+          ->setMetadata(LifeMetadata, Array->getMetadata(LifeMetadata));
+    }
+}
 
 void prepareModule(Module &M, const Target &T, bool Tracking) {
   mergeDynamicShared(M, T);

@@ -44,6 +44,10 @@ void linkCallsBetweenFiles(llvm::Module &M, const Target &T);
 /// Gives \p From a body that only calls \p To.
 void emitForwarding(llvm::Function &From, llvm::Function &To);
 
+/// Comes before prepareModule(), and keeps what PrivateArrays needs of the
+/// lifetime markers that it removes.
+void noteStartsOfLife(llvm::Module &M);
+
 /// For tracking and erasure alike. Afterwards a thread leaves by its kernel's
 /// `ret` wherever that can be arranged, all that a function may write on its
 /// stack is an alloca that lives until it returns, and one variable names the

@@ -83,28 +83,31 @@ private:
   /// Whether each is what one place in memory holds at the end of its edge. A
   /// load after the join would then give the same value, with the same taint.
   bool areSameMemory(Value *First, Value *Second) {
-    Instruction *A = accessOf(First, FirstEnd, Second),
-                *B = accessOf(Second, SecondEnd, First);
-    return A && B && lastsUntil(*A, FirstEnd) && lastsUntil(*B, SecondEnd) &&
-           areSame(getLoadStorePointerOperand(A),
-                   getLoadStorePointerOperand(B));
+    auto *A = dyn_cast<LoadInst>(First), *B = dyn_cast<LoadInst>(Second);
+    if (A && !(A->isSimple() && lastsUntil(*A, FirstEnd)))
+      A = nullptr;
+    if (B && !(B->isSimple() && lastsUntil(*B, SecondEnd)))
+      B = nullptr;
+    if (!(A && B && areSame(A->getPointerOperand(), B->getPointerOperand())) &&
+        !(A && isStoredFor(*A, Second, SecondEnd)) &&
+        !(B && isStoredFor(*B, First, FirstEnd)))
+      return false;
+    for (LoadInst *Load : {A, B})
+      if (Load)
+        Load->setMetadata(UnchosenMetadata, MDNode::get(Load->getContext(), {}));
+    return true;
   }
 
-  /// Returns the load that \p V is, or a store before the region that puts it
-  /// where \p Other is loaded from.
-  Instruction *accessOf(Value *V, BasicBlock &End, Value *Other) const {
-    if (auto *Load = dyn_cast<LoadInst>(V))
-      return Load->isSimple() ? Load : nullptr;
-    Value *Place = cast<LoadInst>(Other)->getPointerOperand();
-    if (isa<Constant>(Place))
-      return nullptr;
-    for (User *By : Place->users())
-      if (auto *Store = dyn_cast<StoreInst>(By);
-          Store && Store->isSimple() && Store->getValueOperand() == V &&
-          Store->getPointerOperand() == Place && !isInside(Store) &&
-          lastsUntil(*Store, End))
-        return Store;
-    return nullptr;
+  /// Whether a store before the region puts \p V where \p Load reads, and it is
+  /// still there at the end of \p End.
+  bool isStoredFor(LoadInst &Load, Value *V, BasicBlock &End) const {
+    Value *Place = Load.getPointerOperand();
+    return Place->hasUseList() && any_of(Place->users(), [&](User *By) {
+      auto *Store = dyn_cast<StoreInst>(By);
+      return Store && Store->isSimple() && Store->getValueOperand() == V &&
+             Store->getPointerOperand() == Place && !isInside(Store) &&
+             lastsUntil(*Store, End);
+    });
   }
 
   /// Whether each path to the end of \p End passes \p Access, and after that

@@ -20,7 +20,7 @@ void FunctionTracker::bindParameters() {
       setShadow(Arg, Shadow(Rest.take_front(Count)));
     Rest = Rest.drop_front(Count);
   }
-  CallerControl = anyOf(Rest);
+  CallerControl = anyOf(Own->TellsCauses ? bindCauses(Rest) : Rest);
 }
 
 void FunctionTracker::trackCall(CallBase &Call) {
@@ -31,13 +31,19 @@ void FunctionTracker::trackCall(CallBase &Call) {
       Passed.append(shadowOf(Arg));
   if (Callee.HasControl)
     Passed.push_back(control());
+  if (Callee.TellsCauses)
+    Passed.append(causesOfArguments(Call));
 
   SmallVector<Value *> Results =
       Callee.emitCall(B, to_vector_of<Value *>(Call.args()), Storage.areas(),
                       Bits.masks(Passed));
-  if (Callee.ResultBits != 0)
-    setShadow(*Results.front(),
-              Bits.addWords(ArrayRef(Results).drop_front(), Callee.ResultBits));
+  if (Callee.ResultBits != 0) {
+    Shadow Returned =
+        Bits.addWords(ArrayRef(Results).drop_front(), Callee.ResultBits);
+    if (Callee.TellsCauses)
+      Direct[Results.front()] = Returned.pop_back_val();
+    setShadow(*Results.front(), std::move(Returned));
+  }
   Results.front()->takeName(&Call);
   Call.replaceAllUsesWith(Results.front());
   Context.Replaced.push_back(&Call);
@@ -49,6 +55,8 @@ void FunctionTracker::trackReturn(ReturnInst &Return) {
   // Which of several returns is reached may depend on a secret.
   Shadow Bytes = shadowOf(Return.getReturnValue());
   taintAll(Bytes, localControl());
+  if (Own->TellsCauses)
+    Bytes.push_back(directTaintOf(Return.getReturnValue()));
   if (F.hasFnAttribute(CleanResultAttribute))
     Bytes = Shadow(Bytes.size());
   Value *Record = B.CreateInsertValue(PoisonValue::get(F.getReturnType()),

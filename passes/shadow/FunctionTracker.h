@@ -73,6 +73,14 @@ private:
   };
   Check checkOf(const llvm::Instruction &I, const Effect &E) const;
   void emitChecks(llvm::Instruction &I, const Effect &E);
+  bool tellsCauses() const { return Context.Kept.options().tellsCauses(); }
+  Taint directTaintOf(const llvm::Value *V) const;
+  void trackDirectTaint(const llvm::Instruction &I);
+  /// The part of control() that a store through \p Pointer must leave behind.
+  Taint controlOfStore(const llvm::Value *Pointer) const;
+  Shadow causesOfArguments(const llvm::CallBase &Call) const;
+  /// Takes those from the end of \p Passed, and returns the rest.
+  llvm::ArrayRef<Taint> bindCauses(llvm::ArrayRef<Taint> Passed);
   /// @}
 
   /// \name Images.cpp
@@ -95,7 +103,8 @@ private:
   /// \name Merges.cpp
   /// @{
   /// One bit that arrives along each edge: the taint of some bytes of a phi,
-  /// or, with no phi, the control taint of a region that is still open.
+  /// or, with no phi, the control taint of a region that is still open. With a
+  /// phi and no bytes, it is the phi's direct taint; see Checks.cpp.
   struct MergedBit {
     llvm::PHINode *Phi;
     unsigned FirstByte, Bytes;
@@ -196,6 +205,9 @@ private:
   /// Matrix products of one block often have a factor in common.
   std::map<std::pair<const llvm::BasicBlock *, Taint>, llvm::Value *>
       FactorTests;
+  /// For the checks, each value's direct taint, and for each argument the part
+  /// of CallerControl that a store through it needs.
+  llvm::DenseMap<const llvm::Value *, Taint> Direct, ControlOfArgument;
   Taint CallerControl;
   ControlState Control;
   llvm::DenseMap<const llvm::BasicBlock *, ControlState> ControlAtEnd;

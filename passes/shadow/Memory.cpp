@@ -150,7 +150,7 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
   auto *Load = dyn_cast<LoadInst>(&I);
   Access A = Memory.access(I, E, Load ? Load->getAlign() : Align(1));
   unsigned Size = DL.getTypeStoreSize(I.getType());
-  bool CanWait = Context.Pack && Load && A.Where && !A.Flags && Size != 0 &&
+  bool CanWait = Context.Pack && !tellsCauses() && Load && A.Where && !A.Flags && Size != 0 &&
                  Size <= A.step();
   Shadow Bytes =
       CanWait ? Batch.add({&I, *A.Where, A.Pointer, 0, Size, A.Alignment})
@@ -184,7 +184,7 @@ void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
     return;
   Value *Data = I.getOperand(E.Data);
   Shadow Bytes = resized(shadowOf(Data), DL.getTypeStoreSize(Data->getType()));
-  taintAll(Bytes, storeAddressTaint(A) | control());
+  taintAll(Bytes, storeAddressTaint(A) | controlOfStore(A.Pointer));
   if (!Store || !storeAndWithhold(*Store, A, Bytes))
     withholdData(I, E.Data, storeShadow(A, Bytes), A.step());
   Bits.startAfresh();
@@ -252,7 +252,7 @@ void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
   Value *Sink = Named.of(Declared::Sink, I);
   if (!To.Where && !Sink)
     return;
-  Taint All = storeAddressTaint(To) | control() | taintOf(Bulk.getLength());
+  Taint All = storeAddressTaint(To) | controlOfStore(To.Pointer) | taintOf(Bulk.getLength());
   std::optional<Access> From;
   if (E.Kind == Effect::Copy) {
     From.emplace(Memory.access(

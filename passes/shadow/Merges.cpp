@@ -117,6 +117,10 @@ void FunctionTracker::enterBlock(BasicBlock &BB) {
   for (Join Open : Regions.openAt(BB))
     if (Context.Kept.keeps(Open, Filter::Region))
       Wanted.push_back({nullptr, 0, 0, Open, false});
+  size_t FirstDirect = Wanted.size();
+  if (tellsCauses())
+    for (PHINode *Phi : make_first_range(BytesPerBit))
+      Wanted.push_back({Phi, 0, 0, nullptr, false});
 
   Shadow Merged = merge(BB, Wanted);
   const Taint *Next = Merged.begin();
@@ -126,14 +130,18 @@ void FunctionTracker::enterBlock(BasicBlock &BB) {
       Bytes.append(Step, *Next++);
     setShadow(*Phi, std::move(Bytes));
   }
-  for (size_t I = FirstRegion; I < Wanted.size(); ++I)
+  for (size_t I = FirstRegion; I < FirstDirect; ++I)
     Control[Wanted[I].Region] = Merged[I];
+  for (size_t I = FirstDirect; I < Wanted.size(); ++I)
+    Direct[Wanted[I].Phi] = Merged[I];
 }
 
 Taint FunctionTracker::arriving(const MergedBit &Bit, BasicBlock &From) const {
   const ControlState &State = ControlAtEnd.at(&From);
   if (!Bit.Phi)
     return State.lookup(Bit.Region);
+  if (Bit.Bytes == 0)
+    return directTaintOf(Bit.Phi->getIncomingValueForBlock(&From));
   Taint Result = Bit.Chosen ? State.lookup(Bit.Phi->getParent()) : Taint();
   auto Found = Shadows.find(Bit.Phi->getIncomingValueForBlock(&From));
   return Found == Shadows.end()

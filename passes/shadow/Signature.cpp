@@ -80,6 +80,9 @@ Signature::Signature(Function &F, const Filter &Keep, abi::Layout Map) {
   ParameterBits += HasControl;
   if (Keep.keeps(&F, Filter::Returned))
     ResultBits = taintBytes(F.getReturnType(), DL);
+  TellsCauses = LinkedAs.empty() && Keep.options().tellsCauses();
+  ParameterBits += TellsCauses ? 2 * F.arg_size() : 0;
+  ResultBits += TellsCauses && ResultBits != 0;
 
   Type *Word = Type::getInt32Ty(Context);
   SmallVector<Type *> Parameters(F.getFunctionType()->params());

@@ -31,6 +31,9 @@ struct Signature {
   /// For each original argument; 0 if it is not tracked.
   llvm::SmallVector<unsigned> ArgumentBits;
   bool HasControl = false;
+  /// Whether two more roots for each argument come last, and one more for the
+  /// result; see Checks.cpp.
+  bool TellsCauses = false;
   /// These count roots, as ArgumentBits do, and the words that hold them.
   unsigned ParameterBits = 0, ResultBits = 0, ParameterWords = 0;
 };

@@ -57,6 +57,8 @@ void FunctionTracker::run() {
       continue;
     B.SetInsertPoint(I);
     visit(*I);
+    if (tellsCauses())
+      trackDirectTaint(*I);
   }
   ControlAtEnd[Current] = std::move(Control);
   fillMergeWords();

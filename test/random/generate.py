@@ -57,9 +57,29 @@ class Function:
         masks = [0xFF, 0xFF00, 0xFFFF0000, 0xFF00FF, 1, 3, self.rng.getrandbits(32)]
         return f"{self.rng.choice(masks)}u"
 
+    def often_zero(self):
+        """A value whose bytes are often zero, or all ones, at run time. It may be secret."""
+        value = self.expression(0)
+        return self.rng.choice(
+            [
+                f"(u32)({value} % 2)",
+                f"(0u - (u32){self.condition(0)})",
+                f"((u32)(u8){value} << {self.public()} % 4 * 8)",
+                f"({self.load(0, 0)} + 0u)",
+            ]
+        )
+
+    def merged_tests(self):
+        """Two tests of a form that the optimiser makes one comparison of."""
+        test = self.rng.choice(["== 0", "!= 0", "< 2", ">> 31 != 0", "== ~0u"])
+        first, second = (f"((u32){self.often_zero()} {test})" for _ in range(2))
+        return f"({first} {self.rng.choice(['&&', '||'])} {second})"
+
     def condition(self, depth):
         if self.rng.random() < 0.3:
             return f"({self.public()} % {self.rng.randrange(2, 4)} == 0)"
+        if depth > 0 and self.rng.random() < 0.1:
+            return self.merged_tests()
         if depth > 0 and self.rng.random() < 0.2:
             operator = self.rng.choice(["&&", "||"])
             return f"({self.condition(0)} {operator} {self.condition(0)})"
@@ -95,8 +115,13 @@ class Function:
             (lambda: f"{sub()} {rng.choice('+-*')} {sub()}", 3),
             (lambda: f"{sub()} {rng.choice('&|^')} {sub()}", 5),
             (lambda: f"{sub()} {rng.choice('&|')} {self.constant()}", 2),
+            (lambda: f"{sub()} {rng.choice('&&|*')} {self.often_zero()}", 3),
+            (lambda: f"dotOfBytes({sub()}, {self.often_zero()}, {sub()})", 0.7),
+            (lambda: f"{sub()} {rng.choice('*/')} {rng.choice([768, 1280, 5 << 16])}u", 0.7),
+            (lambda: f"({sub()} >> {rng.randrange(32)}) & {(1 << rng.randrange(1, 20)) - 1}u", 1.5),
+            (lambda: f"(u32)({sub()} >> {rng.choice([8, 16, 24])} < {rng.randrange(200)})", 0.7),
             (lambda: f"{sub()} {rng.choice('/%')} ({sub()} | 1)", 1),
-            (lambda: f"{sub()} {rng.choice(['<<', '>>'])} {rng.choice([8, 16, 24, 3])}", 4),
+            (lambda: f"{sub()} {rng.choice(['<<', '>>'])} {rng.choice([8, 16, 24, 3, 13])}", 4),
             (lambda: f"{sub()} {rng.choice(['<<', '>>'])} ({sub()} & 31)", 1),
             (lambda: f"(u32)((int){sub()} >> {rng.choice([8, 24, 5])})", 1),
             (lambda: f"(u32)({rng.choice(['u8', 'u16', 'signed char', 'short'])}){sub()}", 3),
@@ -194,6 +219,12 @@ class Function:
         otherwise = f" else {self.block(depth)}" if self.rng.random() < 0.5 else ""
         return f"if {self.condition(1)} {self.block(depth)}{otherwise}"
 
+    def repeated(self, depth):
+        """One arm computes what the code after it does, so the optimiser copies it to the other."""
+        value = self.expression(1)
+        arm = f"{self.variable()} += {value}; {self.block(depth, 1)}"
+        return f"{{ if {self.condition(1)} {{ {arm} }} {self.variable()} ^= {value}; }}"
+
     def switch(self, depth):
         cases = "".join(
             f" case {number}: {self.block(depth, 1)} {self.rng.choice(['break;', 'break;', ''])}"
@@ -237,6 +268,7 @@ class Function:
             (self.atomic, writes),
             (self.call, 1.5 * writes),
             (lambda: self.branch(depth - 1), 3 * nested),
+            (lambda: self.repeated(depth - 1), nested),
             (lambda: self.switch(depth - 1), 0.5 * nested),
             (lambda: self.loop(depth - 1), 2 * nested),
             (lambda: self.tangle(depth - 1), 0.4 * nested),

@@ -58,11 +58,15 @@ __device__ inline u32 votes(bool Holds) { return __ballot(Holds); }
 __device__ inline u32 addWithCarry(u32 A, u32 B, u32 C) { return C + (A + B < A); }
 __device__ inline u32 guardedMove(u32 A, u32 B, u32 C) { return u8(A) < 99 ? B : C; }
 __device__ inline u32 swapHalves(u32 A, u32 B, u32 /*C*/) { return A >> 16 | B << 16; }
+__device__ inline u32 dotOfBytes(u32 A, u32 B, u32 C) {
+  return __builtin_amdgcn_udot4(A, B, C, false);
+}
 __device__ inline u32 loadInAssembly(const u32 *From) { return *From; }
 __device__ inline void storeInAssembly(u16 *To, u16 X) { *To = X; }
 #else
 __device__ inline u32 shuffled(u32 X, u32 Lane) { return __shfl_sync(0xfff, X, int(Lane)); }
 __device__ inline u32 votes(bool Holds) { return __ballot_sync(0xfff, Holds); }
+__device__ inline u32 dotOfBytes(u32 A, u32 B, u32 C) { return __dp4a(A, B, C); }
 
 __device__ inline u32 addWithCarry(u32 A, u32 B, u32 C) {
   asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(A) : "r"(B));

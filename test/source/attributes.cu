@@ -75,10 +75,9 @@ KERNEL(device_api) {
   const Key key = gputaint::secret(Key{{1, 2, 3}});
   out[0] = key.words[1];
   out[1] = gputaint::declassify(key).words[2];
-  out[2] = gputaint::is_tainted(in[0]) ? in[0] : in[1];
+  // Without tracking, is_tainted() is false, and the value must be the same.
+  out[2] = gputaint::is_tainted(in[0]) ? in[0] : 3;
   out[3] = gputaint::is_tainted(in[1]) ? in[0] : in[1];
-  // Without tracking, is_tainted() is false.
-  out[2] &= out[4];
 }
 
 GPUTAINT_SECRET __constant__ const unsigned kTable[2] = {5, 6};
