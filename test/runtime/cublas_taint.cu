@@ -3,7 +3,7 @@
 // TARGETS: cuda
 // REQUIRES: cublas
 // RUN: %emulate %s -lcublas -lcublasLt -o %t && %run %t both
-// LATER: %emulate %s --gputaint-labels=on -DHAS_LABELS -lcublas -lcublasLt -o %t && %run %t both
+// RUN: %emulate %s --gputaint-labels=on -DHAS_LABELS -lcublas -lcublasLt -o %t && %run %t both
 #include "cublas.h"
 #include "mappings.h"
 
