@@ -1,4 +1,4 @@
-//===- ListedFlows.cpp - Flows whose addresses only the device knows ------===//
+//===- ListedFlows.cpp - Flows through arrays of pointers -----------------===//
 
 #include "runtime/host/ListedFlows.h"
 

@@ -1,5 +1,4 @@
-//===- ListedFlows.h - Flows whose addresses only the device knows -*- C++
-//-*-=//
+//===- ListedFlows.h - Flows through arrays of pointers ---------*- C++ -*-===//
 //
 // A batched call of a library finds its matrices through arrays of pointers in
 // device memory. The runtime's kernel reads those when the flow runs, so its

@@ -82,16 +82,16 @@ static void checkMixed(cublasComputeType_t compute) {
   const cudaDataType in = kTypeOf<T>, out = kTypeOf<Result>;
   const Problem<T, Result, Scale> p(1, kTurned), q(2), r(2);
   MUST(cublasGemmEx(handle, kTurned, kAsIs, kM, kN, kK, &p.alpha, p.a.data, in, p.a.pitch, p.b.data,
-                    in, p.b.pitch, &p.beta, p.c.data, out, p.c.pitch, compute, CUBLAS_GEMM_DEFAULT));
+                    in, p.b.pitch, &p.beta, p.c.data, out, p.c.pitch, compute,
+                    CUBLAS_GEMM_DEFAULT));
   MUST(cublasGemmStridedBatchedEx_64(handle, kAsIs, kAsIs, kM, kN, kK, &q.alpha, q.a.data, in,
                                      q.a.pitch, q.a.step, q.b.data, in, q.b.pitch, q.b.step,
                                      &q.beta, q.c.data, out, q.c.pitch, q.c.step, 2, compute,
                                      CUBLAS_GEMM_DEFAULT_TENSOR_OP));
-  MUST(cublasGemmBatchedEx(handle, kAsIs, kAsIs, kM, kN, kK, &r.alpha,
-                           reinterpret_cast<void **>(r.a.list()), in, r.a.pitch,
-                           reinterpret_cast<void **>(r.b.list()), in, r.b.pitch, &r.beta,
-                           reinterpret_cast<void **>(r.c.list()), out, r.c.pitch, 2, compute,
-                           CUBLAS_GEMM_DEFAULT));
+  MUST(cublasGemmBatchedEx(
+      handle, kAsIs, kAsIs, kM, kN, kK, &r.alpha, reinterpret_cast<void **>(r.a.list()), in,
+      r.a.pitch, reinterpret_cast<void **>(r.b.list()), in, r.b.pitch, &r.beta,
+      reinterpret_cast<void **>(r.c.list()), out, r.c.pitch, 2, compute, CUBLAS_GEMM_DEFAULT));
   REQUIRE(p.isSolved() && q.isSolved() && r.isSolved());
 }
 
@@ -117,9 +117,9 @@ SCENARIO(groups, Expect()) {
             pitchA[] = {p.a.pitch, q.a.pitch}, pitchB[] = {p.b.pitch, q.b.pitch},
             pitchC[] = {p.c.pitch, q.c.pitch};
   const float alpha[] = {2, 1}, beta[] = {-1, 0};
-  MUST(cublasSgemmGroupedBatched(newHandle(), turnA, turnB, m, n, k, alpha, listOf(p.a, q.a), pitchA,
-                                 listOf(p.b, q.b), pitchB, beta, listOf(p.c, q.c), pitchC, 2,
-                                 sizes));
+  MUST(cublasSgemmGroupedBatched(newHandle(), turnA, turnB, m, n, k, alpha, listOf(p.a, q.a),
+                                 pitchA, listOf(p.b, q.b), pitchB, beta, listOf(p.c, q.c), pitchC,
+                                 2, sizes));
   REQUIRE(p.isSolved());
   REQUIRE(q.c.hold([&](int, int row, int column) { return q.product(0, row, column); }));
 }
@@ -131,7 +131,8 @@ SCENARIO(zero_scales_read_nothing, Expect()) {
   MUST(cublasSgemm(handle, kAsIs, kAsIs, 1, 1, 1, &three, one, 1, one, 1, &kZero, sum, 1));
   MUST(cublasSgemm(handle, kAsIs, kAsIs, 1, 1, 1, &kZero, nullptr, 1, nullptr, 1, &three, sum, 1));
   MUST(cublasSgemm(handle, kAsIs, kAsIs, 1, 1, 0, &kOne, nullptr, 1, nullptr, 1, &three, sum, 1));
-  MUST(cublasSgemm(handle, kAsIs, kAsIs, 0, 1, 1, &kOne, nullptr, 1, nullptr, 1, &kOne, nullptr, 1));
+  MUST(
+      cublasSgemm(handle, kAsIs, kAsIs, 0, 1, 1, &kOne, nullptr, 1, nullptr, 1, &kOne, nullptr, 1));
   MUST(cublasGetVector(1, 4, sum, 1, &got, 1));
   REQUIRE(got == 27);
 }
@@ -279,8 +280,8 @@ SCENARIO(bad_arguments, Expect()
   cublasHandle_t handle = newHandle();
   const Problem<float> p;
   auto refuses = [&](cublasOperation_t turnA, int m, int pitchA, int pitchC, const float *alpha) {
-    return cublasSgemm(handle, turnA, kAsIs, m, kN, kK, alpha, p.a.data, pitchA, p.b.data, p.b.pitch,
-                       &kOne, p.c.data, pitchC) == CUBLAS_STATUS_INVALID_VALUE;
+    return cublasSgemm(handle, turnA, kAsIs, m, kN, kK, alpha, p.a.data, pitchA, p.b.data,
+                       p.b.pitch, &kOne, p.c.data, pitchC) == CUBLAS_STATUS_INVALID_VALUE;
   };
   REQUIRE(refuses(kAsIs, -1, 8, 8, &kOne) && refuses(kAsIs, kM, 4, 8, &kOne) &&
           refuses(kTurned, kM, 6, 8, &kOne) && refuses(kAsIs, kM, 8, 4, &kOne) &&
