@@ -95,7 +95,9 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
   Work New{StreamKey(S.Context, Into.In), S.Here, Cache.of(Launch)};
   New.MayBeUntracked = !S->Mode.SecretsLive;
   New.Read = S->Secrets.inputsOf(*New.Launch);
-  S->Unwritten.addOnChip(S, New.Read.Secrets);
+  if (K.Flags &
+      (abi::KernelHeader::ReadsUnwritten | abi::KernelHeader::CallsOthers))
+    S->Unwritten.addOnChip(S, New.Read.Secrets);
   auto Assume = [&](const Secret &Secrets, const char *How) {
     if (!Secrets)
       return;

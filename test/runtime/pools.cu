@@ -1,14 +1,15 @@
 // A part that is taken from a pool is a buffer of its own, and its return does what a free does.
 //
 // TARGETS: cuda gfx942
-// DEFINE: %{build} = %emulate -O1 %s -o %t %if cuda %{ -lcuda %}
+// DEFINE: %{build} = %emulate -O1 %s -o %t
 // DEFINE: %{labels} = --gputaint-labels=on -DLABELS
-// RUN: %if cuda %{ %{build} && %t both %}
-// RUN: %if cuda %{ %{build} --gputaint-mode=erase --gputaint-runtime=static && %t erase %}
+// RUN: %if cuda %{ %{build} -lcuda && %t both %}
+// RUN: %if cuda %{ %{build} -lcuda --gputaint-mode=erase --gputaint-runtime=static && %t erase %}
 // RUN: %if hip %{ %{build} --gputaint-mode=track %{labels} && %t track %}
-// RUN: %if slow %{ %{build} --gputaint-mode=track && %t track %}
-// RUN: %if slow %{ %{build} %{labels} && %t both %}
-// RUN: %if slow %{ %{build} --gputaint-mode=erase && %t erase %}
+// RUN: %if slow && cuda %{ %{build} -lcuda --gputaint-mode=track && %t track %}
+// RUN: %if slow && cuda %{ %{build} -lcuda %{labels} && %t both %}
+// RUN: %if slow && hip %{ %{build} && %t both %}
+// RUN: %if slow && hip %{ %{build} --gputaint-mode=erase && %t erase %}
 #include "mappings.h"
 #include "pools.h"
 

@@ -2,12 +2,12 @@
 // has had one. It is no residue.
 //
 // TARGETS: cuda gfx942
-// DEFINE: %{build} = %emulate -O1 %s -o %t %if cuda %{ -lcuda %}
+// DEFINE: %{build} = %emulate -O1 %s -o %t
 // DEFINE: %{labels} = --gputaint-labels=on -DLABELS
-// RUN: %if cuda %{ %{build} --gputaint-mode=track && %t track %}
+// RUN: %if cuda %{ %{build} -lcuda --gputaint-mode=track && %t track %}
 // RUN: %if hip %{ %{build} %{labels} && %t both %}
-// RUN: %if slow %{ %if cuda %{ %{build} && %t both %} %}
-// RUN: %if slow %{ %if cuda %{ %{build} --gputaint-mode=track %{labels} && %t track %} %}
+// RUN: %if slow && cuda %{ %{build} -lcuda --gputaint-mode=track %{labels} && %t track %}
+// RUN: %if slow && hip %{ %{build} && %t both %}
 #include "mappings.h"
 #include "pools.h"
 
@@ -133,6 +133,25 @@ SCENARIO(a_take_keeps_a_live_secret, withStale()
     MUST(gputaint_count_named(pool, kPart, "stale memory", &count));
     REQUIRE(count == kPart);
   }
+}
+
+static __global__ void readUnwrittenTile(unsigned *out) {
+  __shared__ volatile unsigned tile[32];
+  tile[0] = 0;
+  *out = tile[*out + 1];
+}
+
+SCENARIO(what_comes_from_the_chip_is_named_too,
+         withStale()
+             .exits(66)
+             .saysOnce("^gputaint: leak-to-host")
+             .says("hold.*: \"stale memory\"$")
+             .says("route: \"stale memory\", not yet written in shared or local memory$")
+             .says("then stored by readUnwrittenTile")) {
+  unsigned *out = filled(0);
+  haveSecret();
+  readUnwrittenTile<<<1, 1>>>(out);
+  fetch(out);
 }
 
 int main(int argc, char **argv) { return runScenarios(argc, argv); }
