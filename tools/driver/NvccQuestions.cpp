@@ -67,19 +67,26 @@ void printSettings(const Toolkit &Kit, const Arguments &Architectures) {
   std::cerr << '\n';
 }
 
-/// CMake adds the libraries on the line for `ld` to the targets that it links
-/// with the C++ compiler. It keeps only what follows `-l`, and gives a program
-/// a run path only for a library that is named in full. There is no `-lcudart`,
-/// which CMake would put ahead of the runtime. It then takes the first word of
-/// the last line as the linker of its CUDA targets.
+/// CMake adds what follows each `-l` on the line for `ld` to the targets that
+/// it links with the C++ compiler, and keeps nothing else of that line. A name
+/// that starts with a dash arrives as an option. There is no `-lcudart`, which
+/// CMake would put ahead of the runtime. The first word of the last line
+/// becomes the linker of the CUDA targets.
 void printHostLink(const BuildOptions &Options) {
-  std::string Libraries;
-  for (const std::filesystem::path &Library : Options.sharedLibraries())
+  std::string Libraries, RunPaths;
+  for (const std::filesystem::path &Library : Options.sharedLibraries()) {
     Libraries += " " + inQuotes("-l", Library);
-  Libraries += " -lstdc++ -lm " + libraryFolders(Options.toolkit()) + "\n";
-  std::cerr << "ld" << Libraries
+    std::string RunPath =
+        " " + inQuotes("-l-Wl,-rpath,'", Library.parent_path().string() + "'");
+    if (!RunPaths.ends_with(RunPath))
+      RunPaths += RunPath;
+  }
+  std::string Rest = " -lstdc++ -lm " + libraryFolders(Options.toolkit());
+  // g++ may leave out a library that defines nothing that the program names.
+  std::cerr << "ld" << RunPaths << " -l-Wl,--push-state,--no-as-needed"
+            << Libraries << " -l-Wl,--pop-state" << Rest << '\n'
             << inQuotes("", installPrefix() / "libexec/gputaint/host-link")
-            << Libraries;
+            << Libraries << Rest << '\n';
 }
 
 } // namespace gputaint
