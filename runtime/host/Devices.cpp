@@ -24,7 +24,8 @@ bool Devices::prepareMap(Session &S) {
       Members.insert(Each);
   if (!S->Map && !Members.empty()) {
     S->Mode.chooseLayout(S->Mode.layout());
-    std::unique_ptr New = DeviceMap::create(S->Device, S->Mode.layout(), S->Settings.withholds());
+    std::unique_ptr New =
+        DeviceMap::create(S->Device, S->Mode.layout(), S->Settings.withholds());
     if (New && S->Named.hasUnlabelled())
       New->checkAllEight();
     if (!New || (S->Mode.SecretsLive && !New->activate()))
@@ -43,7 +44,7 @@ bool Devices::prepareMap(Session &S) {
 
 bool Devices::announceSecrets(Session &S) {
   return S->Mode.SecretsLive.exchange(true) ||
- (S->Unwritten.start(S) && (!S->Map || S->Map->activate()));
+         (S->Unwritten.start(S) && (!S->Map || S->Map->activate()));
 }
 
 void Devices::close(Session &S, int Context) {

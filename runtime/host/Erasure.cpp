@@ -69,8 +69,10 @@ std::optional<uint64_t> settleTaint(Session &S,
   naming::describe(S, Summary, From.rangeOnMap(0).Begin, *Taint, From.Offset);
   if (A->Kind == Allocation::Registered)
     S->Host.Taint.add(A->hostAddress() + From.Offset, *Taint);
-  Bits Left = S->Unwritten.without(S, From.rangeOnMap(0).Begin, std::move(*Taint));
-  if (A->Kind != Allocation::Registered && !S->Mode.erases() && Left.any() && !isWipedByHost(From, Left))
+  Bits Left =
+      S->Unwritten.without(S, From.rangeOnMap(0).Begin, std::move(*Taint));
+  if (A->Kind != Allocation::Registered && !S->Mode.erases() && Left.any() &&
+      !isWipedByHost(From, Left))
     reportResidue(S, From, Left, FreedAt);
   // Exported memory cannot be erased, which is no failure if it is only stale.
   return A->Shared == Allocation::Sharing::Exported ? Left.count() : Count;

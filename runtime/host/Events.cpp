@@ -176,13 +176,15 @@ void outline(Session &S, Explained &Each) {
     F.Kind = Each.Copy->Kind;
     // The host did not know where a listed flow would write.
     if (F.Kind == abi::Finding::None)
-      F.Kind = Leaked ? FindingOfKind[uint32_t(
-                            S->Map->guards().at(Leaked->Begin).Kind)]
-                      : abi::Finding::LeakToUnknown;
+      F.Kind =
+          Leaked
+              ? FindingOfKind[uint32_t(S->Map->guards().at(Leaked->Begin).Kind)]
+              : abi::Finding::LeakToUnknown;
     F.Withheld = Each.Copy->Withheld;
     if (Each.Copy->Where == StackDepot::None)
       F.Notes = {concat("stands for all further copies: the device keeps ",
-                        DeviceMap::CopyEvents / (S->Mode.HasLabels ? 2 : 1), " places")};
+                        DeviceMap::CopyEvents / (S->Mode.HasLabels ? 2 : 1),
+                        " places")};
     return;
   }
   F.Kind = Each.New.Description.Kind;
@@ -231,8 +233,8 @@ void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
     Own.Allowed = std::move(Each.Which.Allowed);
     std::ranges::move(Each.Which.Notes, std::back_inserter(Own.Notes));
     // Managed memory is never withheld.
-    Own.Withheld = F.Withheld &&
-                   !(Part.To && Part.To.In->whole().Kind == Allocation::Managed);
+    Own.Withheld = F.Withheld && (!Part.To || Part.To.In->whole().Kind !=
+                                                  Allocation::Managed);
     if (All.size() == 1)
       continue;
     // The device has counted them together, so each gets its share.
@@ -269,7 +271,8 @@ void report(Session &S, const Explained &Each) {
 void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
   // The last few events stand for all further places, one for each kind.
   uint64_t PerPlace = S->Mode.HasLabels ? 2 : 1,
-           MaxPlaces = DeviceMap::CopyEvents - (2 * PerPlace * abi::FindingKinds);
+           MaxPlaces =
+               DeviceMap::CopyEvents - (2 * PerPlace * abi::FindingKinds);
   CopySite Site{S.Here, Kind, Work.Op == abi::Request::Deliver};
   if (CopySites.size() >= MaxPlaces && !CopyEvents.contains(Site))
     Site.Where = StackDepot::None;
@@ -310,7 +313,8 @@ void Events::collect(Session &S, bool IsFinal) {
   // Events are numbered in program order, which so decides within a launch.
   std::ranges::sort(All, {}, [](const Explained &Each) {
     return std::tuple(Each.Suspects.empty() ? 0 : Each.Suspects.front().Added,
-                      Each.New.Key, Each.New.Index, Each.Leaked ? Each.Leaked->Begin : 0);
+                      Each.New.Key, Each.New.Index,
+                      Each.Leaked ? Each.Leaked->Begin : 0);
   });
   for (Explained &Each : All)
     S->Found.later([Each = std::move(Each)](Session &S) { report(S, Each); });

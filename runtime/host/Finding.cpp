@@ -89,10 +89,9 @@ std::string Finding::message() const {
 Step Finding::lastStep() const {
   Frame Place = ownFrame(Frames);
   return {concat(KindTexts[uint32_t(Kind)].LastStep,
-                 Kernel.empty()
-                     ? ""
-                     : concat(isCheck(Kind) ? " in " : " by ",
-                              shortName(Kernel), "()"),
+                 Kernel.empty() ? ""
+                                : concat(isCheck(Kind) ? " in " : " by ",
+                                         shortName(Kernel), "()"),
                  Place.Line ? " at " + Place.location() : ""),
           Place};
 }
@@ -104,7 +103,8 @@ std::vector<std::string> Finding::describe() const {
     Lines.push_back("  may hold: " + quoted(Sources));
   if (Range)
     Lines.push_back(concat("  ", Range->IsDestination ? "into" : "in",
-                           " bytes ", describeBytes(*Range), " of ", Range->Buffer));
+                           " bytes ", describeBytes(*Range), " of ",
+                           Range->Buffer));
   if (Thread && Block)
     Lines.push_back(concat("  first by thread ", describeIndex(*Thread),
                            " of block ", describeIndex(*Block),

@@ -48,7 +48,7 @@ void Findings::report(Draft New) {
       F.Range = extent(S, *At.In, {At.Offset, At.Offset + Size}, false);
     if (New.FirstAffected)
       F.Notes.push_back("the first is " +
-                 describeWithSize(*New.FirstAffected, S->Stacks));
+                        describeWithSize(*New.FirstAffected, S->Stacks));
     Suppressions::Entry *Rule = S->Results.Accepted.match(F);
     add(S, std::move(F), New.From, Rule);
   });
@@ -91,11 +91,12 @@ void Findings::staleModule(Session &S) {
 void Findings::moduleOfOtherLayout(Session &S) {
   S->Mode.TaintIsUnknown = true;
   if (!std::exchange(HasOtherLayout, true))
-    report({abi::Finding::Untracked,
-            concat("a module was built ", S->Mode.HasLabels ? "without" : "with",
-                   " labels, and this process tracks ",
-                   S->Mode.HasLabels ? "with" : "without",
-                   " them; build all with the same --gputaint-labels")});
+    report(
+        {abi::Finding::Untracked,
+         concat("a module was built ", S->Mode.HasLabels ? "without" : "with",
+                " labels, and this process tracks ",
+                S->Mode.HasLabels ? "with" : "without",
+                " them; build all with the same --gputaint-labels")});
 }
 
 void Findings::reportUnseenWork(Session &S, bool IsFinal) {

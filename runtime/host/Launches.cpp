@@ -43,7 +43,8 @@ std::string problemOf(Session &S, const Kernel &K) {
 void resolve(Session &S, KernelSummary &K, const ModuleInstance &I) {
   ModuleMemory Memory{S->Device, S.Context};
   auto Declare = [&](uint64_t Site) {
-    K.DeclaredSecrets.push_back(S->Code.declaredSecret(S, S.Context, Site).second);
+    K.DeclaredSecrets.push_back(
+        S->Code.declaredSecret(S, S.Context, Site).second);
   };
   K.IsResolved = true;
   K.Name = demangled(K.Text.substr(0, K.Text.find('\0')));

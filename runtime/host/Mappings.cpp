@@ -98,7 +98,8 @@ void Mappings::keepRemains(Session &S, uint64_t At, const View &V) {
     std::optional Taint = Works && A->IsOnMap && !A->HasUnseenSecrets
                               ? S->Map->readTaint({A, 0}, V.Size)
                               : std::nullopt;
-    Held.Taint = Taint ? S->Unwritten.without(S, At, std::move(*Taint)) : Bits(V.Size, true);
+    Held.Taint = Taint ? S->Unwritten.without(S, At, std::move(*Taint))
+                       : Bits(V.Size, true);
     Held.Secrets = S->Secrets.of({At, V.Size});
   }
   AllocationSummary Summary;

@@ -340,7 +340,8 @@ bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
       ByteRange Part{std::max(Own.Begin, Range->Begin),
                      std::min(Own.End, Range->End)};
       if (Each->first == Own.Begin && Part.Begin < Part.End)
-        Pieces.push_back({&Each->second, Part, R.Index, bufferOf(Each->second, Part)});
+        Pieces.push_back(
+            {&Each->second, Part, R.Index, bufferOf(Each->second, Part)});
     }
   }
   // Pieces that touch are joined.
@@ -348,7 +349,8 @@ bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
   size_t Kept = 0;
   for (const Piece &Next : Pieces)
     if (Piece *Last = Kept ? &Pieces[Kept - 1] : nullptr;
-        Last && Last->In == Next.In && Last->Buffer == Next.Buffer && Next.Range.Begin <= Last->Range.End)
+        Last && Last->In == Next.In && Last->Buffer == Next.Buffer &&
+        Next.Range.Begin <= Last->Range.End)
       Last->Range.End = std::max(Last->Range.End, Next.Range.End);
     else
       Pieces[Kept++] = Next;

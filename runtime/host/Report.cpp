@@ -101,8 +101,7 @@ void Report::describeTaint(AllocationSummary &Summary, const Bits &Taint,
   if (Settings.Report.empty())
     return;
   uint64_t Covered = 0;
-  for (auto [Begin, End] :
-       Taint.ranges(rangeLimit())) {
+  for (auto [Begin, End] : Taint.ranges(rangeLimit())) {
     Summary.Tainted.push_back({Offset + Begin, Offset + End});
     Covered += End - Begin;
   }

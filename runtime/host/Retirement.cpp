@@ -83,7 +83,8 @@ void Retirement::reportResidue(const Location &At, const Bits &Bytes,
     return;
   auto [Begin, End] = Bytes.hull();
   Draft New{.Kind = abi::Finding::Residue,
-            .Reason = concat("a secret was retired while device memory ", Outcome),
+            .Reason =
+                concat("a secret was retired while device memory ", Outcome),
             .Bytes = Bytes.count(),
             .Where = S.Here,
             .In = At.In,
@@ -175,14 +176,15 @@ bool Retirement::sweepDevice() {
   });
   std::optional Heap = S->Map->heapRanges();
   uint64_t Counter = Heap ? S->Map->takeStaging() : 0;
-  if (!Counter)
+  if (!Heap || !Counter)
     return false;
   for (ByteRange Part : *Heap)
     All.push_back(Erasure::partOfHeap(S, Part));
-  bool Done = S->Device.fill(Counter, 0, sizeof(abi::Event)) &&
-              std::ranges::all_of(All, [&](const std::shared_ptr<Allocation> &A) {
-                return sweep(A, Counter);
-              });
+  bool Done =
+      S->Device.fill(Counter, 0, sizeof(abi::Event)) &&
+      std::ranges::all_of(All, [&](const std::shared_ptr<Allocation> &A) {
+        return sweep(A, Counter);
+      });
   S->Map->returnStaging(Counter);
   return Done;
 }
@@ -192,7 +194,8 @@ void Retirement::sweepUnmapped() {
   S->Mapped.forEachUnmapped([&](Bits &Taint, const Provenance &From) {
     Remains Found(Taint.size());
     naming::forEachRun(S, From, Taint, {0, Taint.size()}, collectInto(Found));
-    reportResidue({}, Found.All, From, "that is not mapped may still have held it");
+    reportResidue({}, Found.All, From,
+                  "that is not mapped may still have held it");
     if (IsLasting || !Found.All.any())
       return;
     Taint.merge(0, Found.All, 0, Taint.size());
@@ -250,7 +253,8 @@ int Retirement::finish() {
   // A block still allows the label, so no other secret may ever get it.
   S->Named.makeLasting(Name);
   say(concat("error: the taint map has run out of guard patterns, so the label "
-             "of \"", Name, "\" cannot be freed"));
+             "of \"",
+             Name, "\" cannot be freed"));
   return GPUTAINT_OUT_OF_MEMORY;
 }
 

@@ -2,11 +2,11 @@
 // when a label changes hands.
 //
 // TARGETS: cuda gfx942
-// RUN: %emulate -O1 --gputaint-labels=on %s -o %t && %t both
-// RUN: %if cuda %{ %emulate -O1 --gputaint-labels=on --gputaint-mode=track %s -o %t && %t track %}
+// RUN: %emulate -O1 --gputaint-labels=on %s %if cuda %{ -lcuda %} -o %t && %t both
+// RUN: %if cuda %{ %emulate -O1 --gputaint-labels=on --gputaint-mode=track %s -lcuda -o %t %}
+// RUN: %if cuda %{ %t track %}
+#include "mappings.h"
 #include "scenarios.h"
-
-#include <initializer_list>
 
 constexpr const char *kManyLabels = "GPUTAINT_OPTIONS=labels=70";
 constexpr const char *kBlock = "GPUTAINT_OPTIONS=on_leak=block";
@@ -61,7 +61,7 @@ static char *memoryIn(Place place) {
   if (place == kDevice)
     return reinterpret_cast<char *>(filled(1, 4096));
   if (place == kPinned)
-    MUST(GPU(HostAlloc)(&memory, 4096, 0));
+    MUST(allocatePinned(&memory, 4096));
   else if (place == kManaged)
     MUST(GPU(MallocManaged)(&memory, 4096));
   else
@@ -464,6 +464,28 @@ SCENARIO(nothing_that_is_left_passes_for_the_next_owner,
     MUST(gputaint_erase(each, 1));
 }
 
+SCENARIO(what_cannot_be_erased_is_reported_and_stays_foreign,
+         Expect("both")
+             .exits(66)
+             .saysOnce("residue: .* device memory still held it$")
+             .saysOnce("residue: .* that is not mapped may still have held it$")) {
+  char *memory = painted("a");
+  GPU(Array_t) array;
+  const auto format = GPU(CreateChannelDesc)(8, 0, 0, 0, GPU(ChannelFormatKindUnsigned));
+  MUST(GPU(MallocArray)(&array, &format, 4, 1, 0));
+  MUST(GPU(Memcpy2DToArray)(array, 0, 0, memory, 4, 4, 1, GPU(MemcpyDeviceToDevice)));
+  const Physical physical = createPhysical();
+  auto *view = mapView(physical);
+  copy(view, memory, 1);
+  unmapView(view);
+  MUST(gputaint_erase(memory, 1));
+  MUST(gputaint_retire("a"));
+
+  paint(memory + 8, "b");
+  MUST(GPU(Memcpy2DFromArray)(memory, 4, array, 0, 0, 4, 1, GPU(MemcpyDeviceToDevice)));
+  REQUIRE(holds(memory, "a.") && holds(mapView(physical), "a."));
+}
+
 SCENARIO(an_event_forgets_a_label_that_changes_hands,
          Expect("both")
              .exits(66)
@@ -556,8 +578,11 @@ SCENARIO(each_crossing_of_one_store_is_a_finding,
 }
 
 SCENARIO(a_store_is_withheld_unless_the_memory_is_managed,
-         Expect("both").with(kBlock).exits(66).saysOnce(kBReachesA).saysOnce(
-             "leak-to-other: \"b\" reaches memory that allows only \"a\" .withheld.$")) {
+         Expect("both")
+             .with(kBlock)
+             .exits(66)
+             .saysOnce(kBReachesA)
+             .saysOnce("leak-to-other: \"b\" reaches memory that allows only \"a\" .withheld.$")) {
   char *source = painted("ab.x"), *guarded = memoryIn(kDevice), *managed = memoryIn(kManaged);
   for (char *target : {guarded, managed}) {
     MUST(gputaint_allow_only(target, 4, "a"));
@@ -568,8 +593,9 @@ SCENARIO(a_store_is_withheld_unless_the_memory_is_managed,
   REQUIRE(holds(managed, "ab.x") && valuesOf(managed, 4) == "1111");
 }
 
-SCENARIO(a_kernels_leak_names_only_what_arrived,
-         Expect("both").exits(66).says("leak-to-sink").says("may hold: \"b\"$").neverSays("\"a\"")) {
+SCENARIO(
+    a_kernels_leak_names_only_what_arrived,
+    Expect("both").exits(66).says("leak-to-sink").says("may hold: \"b\"$").neverSays("\"a\"")) {
   char *source = painted("ab"), *target = memoryIn(kDevice);
   MUST(gputaint_forbid(target, 1));
   rotate<<<1, 2>>>(target, source, 1);

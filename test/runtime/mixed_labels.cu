@@ -7,7 +7,6 @@
 // RUN: %emulate -O1 -DMODULE --offload-device-only -c %s -o %t.bits
 // RUN: %emulate -O1 %s %if cuda %{ -lcuda %} -o %t
 // RUN: %exits 0 %t bits %t.bits %t.labels | FileCheck %s --implicit-check-not=FAIL -DHOW=with
-// RUN: %emulate -O1 --gputaint-labels=on %s %if cuda %{ -lcuda %} -o %t
 // RUN: %exits 0 %t labels %t.labels %t.bits | FileCheck %s --implicit-check-not=FAIL -DHOW=without
 // CHECK: PASS the_first_is_tracked
 // CHECK: untracked: a module was built [[HOW]] labels, {{.*}} the same --gputaint-labels
@@ -41,11 +40,15 @@ using Function = CUfunction;
 constexpr auto launch = cuLaunchKernel;
 #endif
 
-static void run(const char *path, Buffers &b) {
+static Function load(const char *path) {
   Module module;
   Function keep;
   MUST(DRIVER(ModuleLoad)(&module, path));
   MUST(DRIVER(ModuleGetFunction)(&keep, module, "keep"));
+  return keep;
+}
+
+static void run(Function keep, Buffers &b) {
   void *arguments[] = {static_cast<void *>(&b.in), static_cast<void *>(&b.out)};
   MUST(launch(keep, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
 }
@@ -57,8 +60,12 @@ static unsigned wordAt(const unsigned *address) {
 }
 
 int main(int /*argc*/, char **argv) {
+  // This program has no kernels of its own, so the first module decides the layout.
+  MUST(GPU(SetDevice)(0));
+  MUST(GPU(Free)(nullptr));
+  const Function first = load(argv[2]);
   Buffers b({word(0)});
-  run(argv[2], b);
+  run(first, b);
   expect("the_first_is_tracked", taintIs(b.out, {word(0)}));
   size_t count = 0;
   const int wanted = std::strcmp(argv[1], "labels") == 0 ? GPUTAINT_OK : GPUTAINT_NO_LABELS;
@@ -68,7 +75,7 @@ int main(int /*argc*/, char **argv) {
                                   gputaint_retire("other") == wanted);
 
   MUST(gputaint_erase(b.out, kBytes));
-  run(argv[3], b);
+  run(load(argv[3]), b);
   expect("the_second_runs_untracked", wordAt(b.out) == 3 && taintIs(b.out, {}));
   expect("its_heap_is_erased", wordAt(b.out + 1) == 0);
   // The emulator hands freed memory out again with its contents.
