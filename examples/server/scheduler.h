@@ -43,7 +43,7 @@ public:
 
   void serve(std::vector<Request> &All) {
     auto Next = All.begin();
-    for (int Step = 0; Next != All.end() || !isIdle(); ++Step) {
+    for (int Step = 0; Next != All.end() || Busy != 0; ++Step) {
       for (Running &Each : Batch)
         releaseBlocks(Each, (Each.Done - Window + 1) / BlockTokens);
       for (int Slot = 0; Slot < Slots && Next != All.end(); ++Slot)
@@ -71,12 +71,8 @@ private:
     int Released = 0;
   };
 
-  bool isIdle() const {
-    return std::none_of(Batch.begin(), Batch.end(),
-                        [](const Running &Each) { return Each.Of; });
-  }
-
   void admit(Request &New, int Slot, int Step) {
+    ++Busy;
     New.Slot = Slot;
     New.FirstStep = Step;
     Batch[Slot] = {&New, int(New.Prompt.size())};
@@ -119,7 +115,7 @@ private:
         continue;
       takeBlocks(Each);
       int Slot = Each.Of->Slot, Start = Slot * Stride;
-      std::copy(Each.Blocks.begin(), Each.Blocks.end(), &Table[Start]);
+      std::copy_n(Each.Blocks.data(), Each.Blocks.size(), &Table[Start]);
       auto [Output, Count] =
           Lent.emplace_back(On.Attended + Rows.size(), Each.Known - Each.Done);
       handOut(Each.Of->Tenant, "attention", Output, Count);
@@ -148,12 +144,15 @@ private:
     releaseBlocks(Leaving, int(Leaving.Blocks.size()));
     Live.leave(Done.Tenant);
     Leaving = {};
+    --Busy;
   }
 
   const Bugs Wrong;
   Labels Live;
   std::minstd_rand Random;
   std::array<Running, Slots> Batch;
+  /// How many of the slots have a request.
+  int Busy = 0;
   /// The block that was released last is used first.
   std::vector<int> FreeBlocks;
   const DeviceState On{loadWeights(),

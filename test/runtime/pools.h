@@ -3,8 +3,6 @@
 
 #include "scenarios.h"
 
-#include <algorithm>
-
 #ifdef LABELS
 constexpr bool kHasLabels = true;
 #else
@@ -38,7 +36,10 @@ inline size_t keyWords(const unsigned *at, size_t words = kPartWords) {
   accepted(gputaint_allow(copy.data(), 4 * words));
   MUST(GPU(DeviceSynchronize)());
   MUST(GPU(Memcpy)(copy.data(), at, 4 * words, GPU(MemcpyDefault)));
-  return std::count(copy.begin(), copy.end(), kKey);
+  size_t count = 0;
+  for (unsigned value : copy)
+    count += value == kKey;
+  return count;
 }
 
 /// Leaves no residue at exit.

@@ -237,7 +237,7 @@ function graph() {
     return svg("a", found ? { class: style, href: `#finding-${found.node}` } : { class: style },
       svg("title", {}, `${node.name} ${where(place)}`),
       coloured(svg("rect", { x, y, width, height, rx: node.kind === "kernel" ? 14 : 3 }),
-        "stroke", node.kind === "source" && colours.get(node.name)),
+        "stroke", node.kind === "source" && report.labels > 0 && (colours.get(node.name) ?? "gray")),
       svg("text", { x: x + 10, y: y + 18 }, cut(node.name.replace("(anonymous namespace)::", ""), 29)),
       svg("text", { x: x + 10, y: y + 34 }, cut(`${node.kind} ${briefly(place)}`, 34)));
   };
