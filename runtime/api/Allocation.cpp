@@ -85,7 +85,8 @@ Status allocateInStream(const Call &C, void **Out, size_t Size, Queue In) {
   Status Error = C();
   // A graph's own memory stays unknown.
   if (Error != Success || isCapturing(C.stream(In)) ||
-      addAllocation(*Out, Size, Allocation::Device, PoolsAreApart, C.stream(In)))
+      addAllocation(*Out, Size, Allocation::Device, PoolsAreApart,
+                    C.stream(In)))
     return Error;
   (void)REAL(FreeAsync)(std::exchange(*Out, nullptr), C.stream(In));
   return setLastError(GPU(ErrorMemoryAllocation));

@@ -36,7 +36,8 @@ struct Rows {
 /// Also adds what it follows to the flow graph.
 class ProvenanceMap {
 public:
-  ProvenanceMap(const AllocationsByAddress &Allocations, const Parts &OfPools, Flows &Graph)
+  ProvenanceMap(const AllocationsByAddress &Allocations, const Parts &OfPools,
+                Flows &Graph)
       : Allocations(Allocations), OfPools(OfPools), Graph(Graph) {}
 
   const Parts &parts() const { return OfPools; }

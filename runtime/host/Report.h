@@ -65,7 +65,7 @@ public:
   void addAllocation(uint64_t Index, AllocationSummary Summary);
   /// Adds so many returns of a part, which held \p Bytes secret bytes in all.
   void addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
- const AllocationSummary &Summary);
+               const AllocationSummary &Summary);
 
   /// Prints the summary and writes the JSON. False if that could not be done.
   /// A process that was forked puts its id into the file's name.
