@@ -1,6 +1,7 @@
 //===- HostRegistration.cpp - Tells the runtime what was built ------------===//
 
 #include "passes/HostRegistration.h"
+#include "common/abi/RelocatableHandle.h"
 #include "passes/analysis/Effects.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -80,8 +81,18 @@ void registerWithRuntime(Module &M, abi::Mode Mode, abi::Layout Map) {
                    Relocatable);
   appendToGlobalCtors(M, Constructor, ConstructorPriority);
 
-  if (Relocatable)
+  if (Relocatable) {
+    // At the default priority, this follows clang's own registration.
+    constexpr int DefaultPriority = 65535;
+    Function *Later = createSanitizerCtor(M, "gputaint.relocatable_ctor");
+    IRBuilder<> B(M.getContext());
+    emitRegistration(Later->getEntryBlock().back(),
+                     ConstantExpr::getIntToPtr(
+                         B.getInt64(abi::RelocatableHandle), B.getPtrTy()),
+                     Mode, Map, false);
+    appendToGlobalCtors(M, Later, DefaultPriority);
     return;
+  }
   for (CallInst *Call : callsTo(M, "__cudaRegisterFatBinaryEnd"))
     emitRegistration(*Call, Call->getArgOperand(0), Mode, Map, true);
   for (CallInst *Call : callsTo(M, "__hipRegisterFatBinary"))

@@ -2,6 +2,7 @@
 
 #include "runtime/host/Modules.h"
 
+#include "common/abi/RelocatableHandle.h"
 #include "runtime/host/Runtime.h"
 
 #include <utility>
@@ -46,10 +47,13 @@ Modules::LinkVariable Modules::instrumented(Session &S, void *Handle,
   std::optional Layout = layoutOf(Version);
   bool NeedsMap = abi::tracks(BuiltIn) && Layout && build::canTrack();
   // Every file comes without a handle first, even one that has no kernels, and
-  // a relocatable one comes only so. That decides nothing yet.
+  // a relocatable one never has a real handle. That decides nothing yet.
   if (NeedsMap && Layout->HasLabels && !S->Mode.HasLayout)
     S->Mode.HasLabels = true;
-  if (!Handle)
+  // All that a relocatable file can check is that some fat binary has come.
+  if (!Handle ||
+      (reinterpret_cast<uintptr_t>(Handle) == abi::RelocatableHandle &&
+       !ByHandle.empty()))
     return {};
   if (!ByHandle.contains(Handle)) {
     S->Found.untracked(

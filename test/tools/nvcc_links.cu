@@ -34,6 +34,11 @@
 // RUN: env CUDA_VISIBLE_DEVICES= ./bare 2>&1 | grep 'nothing is tracked'
 // RUN: %exits 66 env LD_PRELOAD=%build/lib/libgputaint_cuda.so:%build/lib/libgputaint_emulator.so ./bare | FileCheck %s
 //
+// It also says so if the vendor's library comes before the runtime.
+// RUN: g++ main.o callee.o link.o -L%cuda/lib -L%cuda/lib64 -Wl,-rpath,%cuda/lib:%cuda/lib64 -lcudart \
+// RUN:   $(gputaint flags --link) -o behind
+// RUN: (env CUDA_VISIBLE_DEVICES= ./behind 2>&1 || true) | grep 'untracked: .* bypass this runtime'
+//
 // Each architecture is linked by itself, so the objects must share one.
 // RUN: gputaint-nvcc --emulate -arch=sm_80 -dc -DCALLEE %s -o other.o
 // RUN: %exits 1 gputaint-nvcc main.o other.o | FileCheck %s --check-prefix=APART
