@@ -11,8 +11,8 @@
 
 #include <cstring>
 
-// Names get their labels in the order of their first use.
-enum : unsigned char { kAda = 1, kBo = 2, kCy = 4 };
+// Names get their labels in the order of their first use, after the two that this file declares.
+enum : unsigned char { kAda = 4, kBo = 8, kCy = 16 };
 constexpr const char *kNames[] = {"ada", "bo", "cy"};
 
 // Words 0, 1 and 2 of the input belong to the three names.
