@@ -35,9 +35,11 @@ void asSource() { cudaMemcpyToSymbol(slope, &counter, 4); }
 int main() {
   short *stored = nullptr;
   cudaMallocManaged(&stored, sizeof *stored);
+#ifndef __clang_analyzer__ // clang-tidy runs without the plugin.
   // clang-format off
   update << <1, 1 >> >(stored);
   // clang-format on
+#endif
   const bool isOtherwiseUnchanged = launchFromHeader(stored);
   int count = 0;
   float value = 0;

@@ -5,11 +5,13 @@ struct Sum {
   template <typename T> int operator<<(T x) const { return x + 1; }
 };
 
-__global__ void twice(short *cell) { *cell *= 2; }
+static __global__ void twice(short *cell) { *cell *= 2; }
 
 // clang-format off
-inline bool launchFromHeader(short *cell) {
+static bool launchFromHeader(short *cell) {
+#ifndef __clang_analyzer__ // clang-tidy runs without the plugin.
   twice << <1, 1 >> > (cell);
-  return "a << <b >> >(c)"[4] == ' ' && Sum().operator<< <int>(1) == 2;
+#endif
+  return cell && "a << <b >> >(c)"[4] == ' ' && Sum().operator<< <int>(1) == 2;
 }
 // clang-format on
