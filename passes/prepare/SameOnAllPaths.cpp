@@ -42,8 +42,9 @@ public:
     if (PHINode *Inner = asUnchosenPhi(Second))
       return all_of(Inner->incoming_values(),
                     [&](Value *Each) { return areSame(First, Each); });
+    // One load inside the region is no copy. The branches decide when it runs.
     if (isa<LoadInst>(First) || isa<LoadInst>(Second))
-      return areSameMemory(First, Second);
+      return First != Second && areSameMemory(First, Second);
     auto *A = dyn_cast<Instruction>(First), *B = dyn_cast<Instruction>(Second);
     if (!A || !B || !isPure(*A) || !A->isSameOperationAs(B))
       return false;
@@ -94,7 +95,8 @@ private:
       return false;
     for (LoadInst *Load : {A, B})
       if (Load)
-        Load->setMetadata(UnchosenMetadata, MDNode::get(Load->getContext(), {}));
+        Load->setMetadata(UnchosenMetadata,
+                          MDNode::get(Load->getContext(), {}));
     return true;
   }
 
@@ -103,11 +105,12 @@ private:
   bool isStoredFor(LoadInst &Load, Value *V, BasicBlock &End) const {
     Value *Place = Load.getPointerOperand();
     return Place->hasUseList() && any_of(Place->users(), [&](User *By) {
-      auto *Store = dyn_cast<StoreInst>(By);
-      return Store && Store->isSimple() && Store->getValueOperand() == V &&
-             Store->getPointerOperand() == Place && !isInside(Store) &&
-             lastsUntil(*Store, End);
-    });
+             auto *Store = dyn_cast<StoreInst>(By);
+             return Store && Store->isSimple() &&
+                    Store->getValueOperand() == V &&
+                    Store->getPointerOperand() == Place && !isInside(Store) &&
+                    lastsUntil(*Store, End);
+           });
   }
 
   /// Whether each path to the end of \p End passes \p Access, and after that

@@ -10,6 +10,7 @@
 #include "passes/prepare/Prepare.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -89,9 +90,45 @@ SmallVector<APInt> findFields(const ICmpInst &Compare, const BitTest &Test) {
   return Fields;
 }
 
+/// The vectoriser merges comparisons with different constants, on either side,
+/// into one. Each lane gets its own again, with the constant on the right,
+/// which is the form that the rules for comparisons know.
+void splitLanes(ICmpInst &Compare) {
+  auto *Ty = dyn_cast<FixedVectorType>(Compare.getType());
+  auto ConstantAt = [&](unsigned Side, unsigned Lane) {
+    return dyn_cast_or_null<ConstantInt>(
+        findScalarElement(Compare.getOperand(Side), Lane));
+  };
+  if (!Ty || none_of(seq(Ty->getNumElements()), [&](unsigned Lane) {
+        return ConstantAt(0, Lane) || ConstantAt(1, Lane);
+      }))
+    return;
+  IRBuilder<> B(&Compare);
+  Value *All = PoisonValue::get(Ty);
+  for (unsigned Lane : seq(Ty->getNumElements())) {
+    auto Side = [&](unsigned Index) -> Value * {
+      Value *Known = ConstantAt(Index, Lane);
+      return Known ? Known
+                   : B.CreateExtractElement(Compare.getOperand(Index), Lane);
+    };
+    Value *Left = Side(0), *Right = Side(1);
+    All = B.CreateInsertElement(
+        All,
+        isa<Constant>(Left)
+            ? B.CreateICmp(Compare.getSwappedPredicate(), Right, Left)
+            : B.CreateICmp(Compare.getPredicate(), Left, Right),
+        Lane);
+  }
+  Compare.replaceAllUsesWith(All);
+  Compare.eraseFromParent();
+}
+
 } // namespace
 
 void splitComparisons(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Compare = dyn_cast<ICmpInst>(&I))
+      splitLanes(*Compare);
   SmallVector<WeakTrackingVH> Replaced;
   for (Instruction &I : instructions(F)) {
     auto *Compare = dyn_cast<ICmpInst>(&I);
