@@ -70,7 +70,8 @@ FLOAT_KERNEL(bfloats) {
     const Bfloat score = own + Bfloat(in[MaskAt + token]);
     sum = sum + (Bfloat(expf(float(score))) * own);
   }
-  out[tid()] = float(sum);
+  // Widening alone may leave the low bytes clean, since they are zeros.
+  out[tid()] = float(sum) + 1;
 }
 
 FLOAT_KERNEL(vectors_of_doubles) {
