@@ -59,16 +59,6 @@ constexpr uint32_t tableIndex(uint64_t Address) {
 constexpr uint32_t pageIndex(uint64_t Address) {
   return uint32_t(Address >> PageShift) % PagesPerTable;
 }
-/// The distance in bytes from the start of a bitmap to the word of the byte at
-/// \p Offset in the memory that it covers.
-constexpr uint64_t wordOffset(uint64_t Offset) {
-  return Offset / BytesPerWord * sizeof(uint32_t);
-}
-
-constexpr uint64_t wordsFor(uint64_t Bytes) {
-  return (Bytes + BytesPerWord - 1) / BytesPerWord;
-}
-
 /// \p Count is from 0 to 32.
 constexpr uint32_t lowBits(uint32_t Count) {
   return uint32_t((uint64_t(1) << Count) - 1);
