@@ -44,14 +44,12 @@
 // RUN: %exits 1 gputaint-nvcc main.o other.o | FileCheck %s --check-prefix=APART
 // APART: no architecture in common: main.o has code for sm_75, and other.o has code for sm_80
 
-#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 12 && defined(__CUDACC_RDC__)
-#define ANYWHERE __host__ __device__
-#endif
-
-ANYWHERE int triple(int Value);
+__device__ int triple(int Value);
 
 #ifdef CALLEE
-ANYWHERE int triple(int Value) { return 3 * Value; }
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 12 && defined(__CUDACC_RDC__)
+__device__ int triple(int Value) { return 3 * Value; }
+#endif
 #else
 #include <gputaint.h>
 #include <stdio.h>

@@ -13,22 +13,29 @@
 #include <thrust/device_vector.h>
 #include <thrust/transform_reduce.h>
 
-#if !defined(__NVCC__) || !defined(_OPENMP) || !defined(__CUDACC_EXTENDED_LAMBDA__)
-#error "both passes must have these macros, also after the toolkit's headers"
+// Both passes must have these macros, also after the toolkit's headers.
+#if defined(__NVCC__) && defined(_OPENMP) && defined(__CUDACC_EXTENDED_LAMBDA__)
+constexpr int HasMacros = 1;
+#else
+constexpr int HasMacros = 0;
 #endif
 
 extern "C" int seven();
 
 __global__ void allocate(int **Cell) { *Cell = new int; }
 
-int main(int, char **Arguments) {
+int main(int, char **Arguments) try {
   thrust::device_vector<int> Values(1000, seven());
   int Sum = thrust::transform_reduce(
-      Values.begin(), Values.end(), [] __host__ __device__(int Value) { return Value * Value; }, 0,
+      Values.begin(), Values.end(),
+      [] __host__ __device__(int Value) { return HasMacros * Value * Value; }, 0,
       [] __host__ __device__(int A, int B) { return A + B; });
+  [[maybe_unused]] int Wanted = Arguments[1][0] - '0';
   int Threads = 0;
-#pragma omp parallel num_threads(atoi(Arguments[1]))
+#pragma omp parallel num_threads(Wanted)
   if (omp_get_thread_num() == 2)
     Threads = omp_get_num_threads();
-  printf("sum %d, threads %d\n", Sum, Threads);
+  printf("sum %d, threads %d\n", Sum, HasMacros * Threads);
+} catch (...) {
+  return 1;
 }

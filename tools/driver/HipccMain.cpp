@@ -154,7 +154,8 @@ int run(const Arguments &Given) {
   }
   fitArchitectures(Words);
   if (parseNumber(variable("HIPCC_VERBOSE")).value_or(0) & 1)
-    std::cout << "hipcc-cmd: " << shellLine(clangCommand(Words)) << std::endl;
+    std::cout << "hipcc-cmd: " << shellLine(clangCommand(Words)) << '\n'
+              << std::flush;
   return runClang(Words);
 }
 

@@ -84,7 +84,8 @@ private:
   void execute(const Arguments &Command) const;
   void checkDeviceOutput() const;
   Arguments dependencyFlags(const Source &Each) const;
-  void compile(const Source &Each, const fs::path &Output, Arguments Flags);
+  void compile(const Source &Each, const fs::path &Output,
+               const Arguments &Flags);
   void compileObject(const Source &Each, const fs::path &Output);
   void compileAlone(const Source &Each);
   Arguments linkWords();
@@ -98,7 +99,8 @@ private:
   bool IsDryRun, IsVerbose;
   Arguments Inputs;
   std::vector<Source> Sources;
-  std::optional<SourceFlags> Shared;
+  /// This is null if there are no sources.
+  std::unique_ptr<SourceFlags> Shared;
   std::optional<TemporaryFolder> Folder;
   unsigned TemporaryCount = 0;
 };
@@ -230,7 +232,7 @@ Arguments Build::dependencyFlags(const Source &Each) const {
 }
 
 void Build::compile(const Source &Each, const fs::path &Output,
-                    Arguments Flags) {
+                    const Arguments &Flags) {
   Arguments Words = Shared->flagsFor(Each.Language);
   append(Words, Flags);
   append(Words, dependencyFlags(Each));
@@ -374,7 +376,7 @@ void Build::run() {
   if (answerQuestion(Line, Options))
     return;
   if (!Sources.empty())
-    Shared.emplace(Line, Options, deviceOutput());
+    Shared = std::make_unique<SourceFlags>(Line, Options, deviceOutput());
   if (IsVerbose)
     printSettings(Options.toolkit(),
                   Shared ? Shared->architectures() : Arguments());

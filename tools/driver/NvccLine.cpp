@@ -73,7 +73,7 @@ private:
   llvm::StringTable Strings{Text};
   std::vector<Spelling> All;
   std::vector<opt::OptTable::Info> Infos;
-  std::optional<Table> Parser;
+  std::unique_ptr<Table> Parser;
 };
 
 Spellings::Spellings() {
@@ -102,7 +102,7 @@ Spellings::Spellings() {
                 ? OneDash
                 : AnyDashes,
             Each.Kind);
-  Parser.emplace(Strings, Prefixes, Infos);
+  Parser = std::make_unique<Table>(Strings, Prefixes, Infos);
 }
 
 void Spellings::addInfo(std::string_view Name, unsigned PrefixSet,
@@ -345,9 +345,11 @@ void NvccLine::addUnknown(const std::string &Word) {
 std::string NvccLine::help() {
   std::string Text;
   for (const NvccOption &Row : nvccOptions()) {
-    if (!Row.Names.empty())
-      Text += concat("  --", longName(Row), " (-",
-                     withoutMarks(split(Row.Names, ' ').back()), ")\n");
+    std::vector<std::string_view> Names = split(Row.Names, ' ');
+    for (std::string_view Name : Names)
+      if (!Name.empty() && (Name != Names.back() || Names.size() == 1))
+        Text += concat("  --", withoutMarks(Name), " (-",
+                       withoutMarks(Names.back()), ")\n");
     Text += concat("      ", Row.Values, Row.Values.empty() ? "" : ": ");
     if (scopesOf(Row.Effect) != 0)
       Text += "becomes ";

@@ -186,7 +186,7 @@ constexpr NvccOption Options[] = {
   {"diag-warn", List, "", Harmless, OnlyMessages},
   {"host-linker-script hls", Value, "", Refused, NoScripts},
   {"augment-host-linker-script aug-hls", Flag, "", Refused, NoScripts},
-  {"relocatable-link r*", Flag, "", Steps, "joins objects into one, whose device code is still to be linked"},
+  {"relocatable-link host-relocatable-link r*", Flag, "", Steps, "joins objects into one, whose device code is still to be linked"},
   {"brief-diagnostics brief-diag", Value, "true", Sources, "-fno-caret-diagnostics"},
   {"", Value, "false", Sources, "-fcaret-diagnostics"},
   {"jump-table-density jtd", Value, "NUMBER", Harmless, OnlySpeed},

@@ -42,7 +42,7 @@ struct NvccOption {
     Refused,
   };
 
-  /// The long name, and then any short one. A name may end in marks:
+  /// The long name, any former one, and any short one. A name may end in marks:
   ///   `*`  clang has it too, so gputaint-clang++ leaves it to clang;
   ///   `?`  likewise, unless its value is one that this row is for;
   ///   `+`  the value may also be joined to it, as in `-O3`.

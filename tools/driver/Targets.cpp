@@ -126,7 +126,7 @@ Arguments architecturesOfThisMachine(Vendor Which) {
       (Which == Vendor::Cuda ? "nvptx-arch" : "amdgpu-arch");
   Arguments Names = shellWords(outputOf({Tool}).value_or(""));
   std::ranges::sort(Names);
-  Names.erase(std::unique(Names.begin(), Names.end()), Names.end());
+  Names.erase(std::ranges::unique(Names).begin(), Names.end());
   return Names;
 }
 

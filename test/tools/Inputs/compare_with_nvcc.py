@@ -27,8 +27,10 @@ COMMAND_LINES = [
 # CUDA 12's nvcc means by these some architectures that gputaint lacks.
 FOR_CUDA_13 = ["", "-arch=all", "-arch=all-major", "-gencode arch=compute_120f,code=sm_120f"]
 
-# Clang defines the first three by itself, and lacks the builtins that the last stands for.
-ONLY_NVCC_PASSES = r"__CUDACC__|__CUDA_ARCH__|__CUDA_ARCH_FEAT_|__CUDACC_DEVICE_ATOMIC_BUILTINS__"
+# Clang defines some of these by itself. The others are for builtins and stubs that only nvcc has.
+ONLY_NVCC_PASSES = (
+    r"__CUDACC__|__CUDA_ARCH__|__CUDA_ARCH_FEAT_|__CUDACC_DEVICE_ATOMIC_|__NV_LEGACY_LAUNCH"
+)
 ONLY_GPUTAINT_PASSES = r"GPUTAINT_|CUB_DISABLE_CDP|__GCC_HAVE_DWARF2_CFI_ASM"
 
 

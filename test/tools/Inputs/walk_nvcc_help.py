@@ -1,7 +1,7 @@
 """walk_nvcc_help.py NVCC: fails on an option of `NVCC --help` that gputaint-nvcc lacks.
 
-Each option must be in the table under both its names. With each value that nvcc allows, it must then
-be taken, or be refused with a reason.
+Each option must be in the table under both its names. With each value that nvcc allows, it must
+then be taken, or be refused with a reason.
 """
 
 import re
@@ -42,7 +42,9 @@ def main():
             problems.append(f"the table lacks {name} ({short})")
         description = text[heading.end() :].split("\n--")[0]
         for value in values_of(name, placeholder, description):
-            for words in ([name], [short]) if value is None else ([name, value], [f"{short}={value}"]):
+            for words in (
+                ([name], [short]) if value is None else ([name, value], [f"{short}={value}"])
+            ):
                 # With this option, the command line is parsed and nothing is built.
                 result = run("gputaint-nvcc", "--list-gpu-code", *words)
                 if result.returncode and not re.search(r"is not supported: \w", result.stderr):
