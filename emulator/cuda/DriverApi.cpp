@@ -5,6 +5,11 @@
 
 using namespace gputaint::emu;
 
+// The headers of CUDA 13 turn these into the later forms. The emulator has
+// both.
+#undef cuMemAdvise
+#undef cuMemPrefetchAsync
+
 namespace {
 
 template <typename Described>
@@ -71,8 +76,17 @@ UNTYPED(cuThreadExchangeStreamCaptureMode, cudaStreamCaptureMode *How) {
   return cudaThreadExchangeStreamCaptureMode(How);
 }
 
+// These hints change nothing. The headers of CUDA 12 choose the plain names.
+UNTYPED(cuMemPrefetchAsync, ) { return accept(); }
+UNTYPED(cuMemPrefetchAsync_v2, ) { return accept(); }
+UNTYPED(cuMemAdvise, ) { return accept(); }
+UNTYPED(cuMemAdvise_v2, ) { return accept(); }
+
 UNTYPED(cuMemAlloc_v2, void **Out, size_t Size) {
   return cudaMalloc(Out, Size);
+}
+UNTYPED(cuMemGetInfo_v2, size_t *Free, size_t *Total) {
+  return cudaMemGetInfo(Free, Total);
 }
 UNTYPED(cuMemAllocHost_v2, void **Out, size_t Size) {
   return cudaMallocHost(Out, Size);

@@ -96,10 +96,12 @@ static void hints() {
 #if CUDART_VERSION < 13000
   MUST(cudaMemPrefetchAsync(managed, 64, 0));
   MUST(cudaMemAdvise(managed, 64, cudaMemAdviseSetReadMostly, 0));
+  MUST(cuMemPrefetchAsync(CUdeviceptr(managed), 64, 0, nullptr));
 #else
   const cudaMemLocation device{cudaMemLocationTypeDevice, 0};
   MUST(cudaMemPrefetchAsync(managed, 64, device, 0));
   MUST(cudaMemAdvise(managed, 64, cudaMemAdviseSetReadMostly, device));
+  MUST(cuMemPrefetchAsync(CUdeviceptr(managed), 64, {CU_MEM_LOCATION_TYPE_DEVICE, 0}, 0, nullptr));
 #endif
   MUST(cudaFree(managed));
 }
@@ -109,6 +111,9 @@ static void context() {
   MUST(cuCtxCreate(&own, IN_13(nullptr) 0, 0));
   MUST(cuCtxGetCurrent(&current));
   expect("context", own && own == current);
+  size_t unused = 0, total = 0;
+  MUST(cuMemGetInfo(&unused, &total));
+  expect("memory", unused > 0 && unused <= total);
   MUST(cuCtxDestroy(own));
 }
 
