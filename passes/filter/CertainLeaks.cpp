@@ -92,7 +92,9 @@ SmallVector<CertainLeak> findCertainLeaks(Function &F, const Target &T) {
             *Secret,
             SmallBitVector(taintBytes(I.getType(), F.getDataLayout()), true)};
       else if (Certain Result =
-                   E.Kind == Effect::Compute && !mayBeCleared(I, T, Known) ? compute(I, E, Known) : Certain();
+                   E.Kind == Effect::Compute && !mayBeCleared(I, T, Known)
+                       ? compute(I, E, Known)
+                       : Certain();
                Result.Bytes.any())
         Known[&I] = Result;
       else if (std::optional<StringRef> Sink =

@@ -150,8 +150,8 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
   auto *Load = dyn_cast<LoadInst>(&I);
   Access A = Memory.access(I, E, Load ? Load->getAlign() : Align(1));
   unsigned Size = DL.getTypeStoreSize(I.getType());
-  bool CanWait = Context.Pack && !tellsCauses() && Load && A.Where && !A.Flags && Size != 0 &&
-                 Size <= A.step();
+  bool CanWait = Context.Pack && !tellsCauses() && Load && A.Where &&
+                 !A.Flags && Size != 0 && Size <= A.step();
   Shadow Bytes =
       CanWait ? Batch.add({&I, *A.Where, A.Pointer, 0, Size, A.Alignment})
               : loadShadow(A, Size);
@@ -252,7 +252,8 @@ void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
   Value *Sink = Named.of(Declared::Sink, I);
   if (!To.Where && !Sink)
     return;
-  Taint All = storeAddressTaint(To) | controlOfStore(To.Pointer) | taintOf(Bulk.getLength());
+  Taint All = storeAddressTaint(To) | controlOfStore(To.Pointer) |
+              taintOf(Bulk.getLength());
   std::optional<Access> From;
   if (E.Kind == Effect::Copy) {
     From.emplace(Memory.access(

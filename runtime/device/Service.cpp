@@ -273,7 +273,8 @@ GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
   if (R.Op == Request::Redact)
     Guard.Reported = ~0U;
   else if (R.Event && New)
-    Guard = IsDownload ? guardOfDownload(R, First) : guardOnMap(R, Entry, First);
+    Guard =
+        IsDownload ? guardOfDownload(R, First) : guardOnMap(R, Entry, First);
   uint32_t Leaked = Guard.leaksOf(R, MovesData ? Read : New);
   if (MovesData) {
     moveBytes(Address + R.To.DataOffset, From + R.From.DataOffset, Count,
@@ -318,7 +319,8 @@ GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
       uint64_t Layer = S.Address + (Line / R.Rows * S.LayerPitch);
       if (S.IsListed)
         Layer = *inGlobalMemory<const uint64_t>(Layer + S.DataOffset);
-      forWords(R, Layer + (Line % R.Rows * S.Pitch), S.Width, S.Runs, S.RunPitch, Rank, Team, Visit);
+      forWords(R, Layer + (Line % R.Rows * S.Pitch), S.Width, S.Runs,
+               S.RunPitch, Rank, Team, Visit);
     };
     uint32_t Any = R.From.Address ? 0 : R.Labels;
     if (R.From.Address)

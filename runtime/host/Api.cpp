@@ -203,11 +203,13 @@ int allowOnly(Session &S, const Target &T, const std::string &Name) {
   }
 
   abi::LabelSet Label = naming::takeLabel(S, Name);
-  Parts.update({0, T.Size}, [&](abi::LabelSet Old) { return abi::LabelSet(Old | Label); });
+  Parts.update({0, T.Size},
+               [&](abi::LabelSet Old) { return abi::LabelSet(Old | Label); });
   int Error = GPUTAINT_OK;
   Parts.forEach([&](ByteRange Part, abi::LabelSet Allowed) {
     if (T.At && !Error)
-      Error = setGuard(S, T.At + Part.Begin, Part.End - Part.Begin, true, Allowed);
+      Error =
+          setGuard(S, T.At + Part.Begin, Part.End - Part.Begin, true, Allowed);
   });
   if (!Error && hasHostPermissions(T)) {
     S->Host.Allowed.clear(T.Address, T.Size);
@@ -345,7 +347,8 @@ int __gputaint_count_named(const void *P, size_t Size, const char *Name,
     if (Taint)
       naming::forEachRun(
           S, T.rows().Address, *Taint,
-          [&, Wanted = std::string(Name)](ByteRange Run, abi::LabelSet, const Holders &Of) {
+          [&, Wanted = std::string(Name)](ByteRange Run, abi::LabelSet,
+                                          const Holders &Of) {
             Count += Of.Possible.contains(Wanted) ? Run.End - Run.Begin : 0;
           });
     return status(Taint.has_value());

@@ -148,11 +148,10 @@ void Bits::assign(ByteRange Range, abi::LabelSet Value) {
 void Bits::merge(uint64_t At, const Bits &Other, uint64_t From,
                  uint64_t Count) {
   if (Map.HasLabels && !Other.Map.HasLabels)
-    return Other.forEachRun({From, From + Count},
-                            [&](ByteRange Run, abi::LabelSet) {
-                              fill(At + (Run.Begin - From),
-                                   Run.End - Run.Begin, true);
-                            });
+    return Other.forEachRun(
+        {From, From + Count}, [&](ByteRange Run, abi::LabelSet) {
+          fill(At + (Run.Begin - From), Run.End - Run.Begin, true);
+        });
   if (Map != Other.Map)
     *this = inLayout(Other.Map);
   uint64_t Target = bitsFor(At), Source = bitsFor(From);

@@ -86,11 +86,12 @@ bool isAccepted(Session &S, const Transfer &T, const Location &To,
     return isSuppressed(S, Kind);
   Permissions Place = transfers::permissionsOf(S, T, To);
   bool IsAccepted = true;
-  Place.forEachRefusal(Place.refuse(Bits(T.fromSpan(), true)),
-                       [&](const Permissions::Refusal &Part) {
-                         IsAccepted &= isSuppressed(
-                             S, Part.Allowed ? abi::Finding::LeakToOther : Kind);
-                       });
+  Place.forEachRefusal(
+      Place.refuse(Bits(T.fromSpan(), true)),
+      [&](const Permissions::Refusal &Part) {
+        IsAccepted &=
+            isSuppressed(S, Part.Allowed ? abi::Finding::LeakToOther : Kind);
+      });
   return IsAccepted;
 }
 

@@ -78,8 +78,8 @@ PlacedCrossing ofWholeEvent(Session &S, abi::SeenLabels Seen,
       Seen.Foreign = abi::foreignLabels(EveryLabel, *Permitted.begin());
     return {naming::crossingOf(S, S->Secrets.namesOf(From), Seen, Allowed), {}};
   }
-  Crossing Which = naming::crossingOf(
-      S, naming::namesIn(S, Seen.Arrived, From), Seen, Allowed);
+  Crossing Which = naming::crossingOf(S, naming::namesIn(S, Seen.Arrived, From),
+                                      Seen, Allowed);
   if (Permitted.size() > 1)
     Which.Notes.emplace_back(
         "stands for several places, each of which allows some of these");
@@ -108,8 +108,8 @@ std::vector<PlacedCrossing> crossingsOf(Session &S, abi::SeenLabels Seen,
   for (const auto &[Allowed, Of] : Found)
     join(Sum, Allowed, Of);
   // The bytes may have been withheld, or overwritten since.
-  if (Found.empty() ||
-      (IsKnown && (Sum.Foreign != Seen.Foreign || Sum.Allowed != Seen.Allowed))) {
+  if (Found.empty() || (IsKnown && (Sum.Foreign != Seen.Foreign ||
+                                    Sum.Allowed != Seen.Allowed))) {
     PlacedCrossing Whole = ofWholeEvent(S, Seen, Permitted, From);
     Whole.Range = Range;
     return {Whole};
@@ -122,8 +122,9 @@ std::vector<PlacedCrossing> crossingsOf(Session &S, abi::SeenLabels Seen,
     Names Arrived;
     for (LabelSet Taint : Of.Taints)
       Arrived.merge(naming::namesIn(S, Taint, From));
-    Each.push_back({naming::crossingOf(S, Arrived, Own, S->Named.within(Allowed)),
-                    Of.Range, Of.Bytes});
+    Each.push_back(
+        {naming::crossingOf(S, Arrived, Own, S->Named.within(Allowed)),
+         Of.Range, Of.Bytes});
   }
   return Each;
 }

@@ -80,8 +80,8 @@ uint32_t Guards::intern(const Pattern &New) {
       Allowed.emplace_back();
   } else if (!Unused.empty()) {
     Index = Unused.extract(Unused.begin()).value();
-    Indices.erase(keyOf({Patterns[Index], Map.HasLabels ? Allowed[Index]
-                                                        : New.Allowed}));
+    Indices.erase(
+        keyOf({Patterns[Index], Map.HasLabels ? Allowed[Index] : New.Allowed}));
   } else {
     return 0;
   }

@@ -63,9 +63,12 @@ uint64_t runtimeForErasure(Driver &Device, HeapRecords Records, int Context) {
   std::vector<uint64_t> Entries(abi::PagesPerTable, Bitmap);
   auto Own = std::make_unique<abi::Runtime>();
   std::ranges::fill(Own->Tables, Table);
-  Own->Heap = {Records.Address,    uint32_t(Records.Count),
-               abi::HeapPool::All, Table,
-               Bitmap,             0};
+  Own->Heap = {Records.Address,
+               uint32_t(Records.Count),
+               abi::HeapPool::All,
+               Table,
+               Bitmap,
+               0};
   return Table && Records.Count &&
                  Device.write(Table, Entries.data(), Size, Context) &&
                  Device.fill(Bitmap, 0, Size, Context) &&

@@ -40,7 +40,7 @@ NextLaunch &NextLaunch::get() {
 }
 
 Secret secretsInArguments(Session &S, const KernelSummary &K,
-                                             const KernelLaunch &Launch) {
+                          const KernelLaunch &Launch) {
   Secret All;
   const NextLaunch &Next = NextLaunch::get();
   for (ByteRange Original : std::span(Next.Originals).first(Next.Count))
@@ -57,8 +57,7 @@ Secret secretsInArguments(Session &S, const KernelSummary &K,
   return All;
 }
 
-Secret secretsReadInPlace(Session &S,
-                                             const Footprint &Launch) {
+Secret secretsReadInPlace(Session &S, const Footprint &Launch) {
   Secret All;
   if (!HostMarks::mayHaveAny())
     return All;

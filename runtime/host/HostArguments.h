@@ -31,9 +31,8 @@ struct NextLaunch {
 
 /// These return an empty result if no secret takes that way.
 Secret secretsInArguments(Session &S, const KernelSummary &K,
-                                             const KernelLaunch &Launch);
-Secret secretsReadInPlace(Session &S,
-                                             const Footprint &Launch);
+                          const KernelLaunch &Launch);
+Secret secretsReadInPlace(Session &S, const Footprint &Launch);
 
 } // namespace gputaint
 

@@ -9,7 +9,8 @@
 
 namespace gputaint {
 
-/// A sparse set of host bytes, which may have labels. Only pages with a marked byte take memory.
+/// A sparse set of host bytes, which may have labels. Only pages with a marked
+/// byte take memory.
 ///
 /// The program's `free` clears bytes of these sets, at any time and in any
 /// thread, even in one that the runtime's lock is waiting for. So all sets

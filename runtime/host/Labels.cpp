@@ -50,7 +50,8 @@ Names Labels::within(LabelSet Bits) const {
 
 Holders Labels::read(LabelSet Taint,
                      const std::function<Names()> &GetSuspects) const {
-  if (Taint != EveryLabel && (areSingleBits() || std::popcount(Taint) <= Weight))
+  if (Taint != EveryLabel &&
+      (areSingleBits() || std::popcount(Taint) <= Weight))
     return {within(Taint), within(Taint)};
 
   // The bits that each possible secret accounts for, and those that at least

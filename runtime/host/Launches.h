@@ -25,8 +25,10 @@ struct Ticket {
   /// The reasons why taint does not follow it. They matter only if it runs.
   std::vector<std::string> Problems;
   /// The launches that get a secret straight from the host. The device takes
-  /// that for clean, so the host taints all that they may write with its labels.
-  std::vector<std::pair<std::shared_ptr<const Footprint>, abi::LabelSet>> AssumedTainted;
+  /// that for clean, so the host taints all that they may write with its
+  /// labels.
+  std::vector<std::pair<std::shared_ptr<const Footprint>, abi::LabelSet>>
+      AssumedTainted;
 };
 
 /// A launch that owns its arguments, for a graph's node.

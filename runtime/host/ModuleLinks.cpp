@@ -100,7 +100,8 @@ bool ModuleLinks::write(uint64_t Link, Known Its) {
                 offsetof(ModuleLink, Withholds) + sizeof Flags ==
                     offsetof(ModuleLink, Stale));
   return Write(offsetof(ModuleLink, Runtime), Addresses) &&
-         (!Current.Stale || Write(offsetof(ModuleLink, Stale), Current.Stale)) &&
+         (!Current.Stale ||
+          Write(offsetof(ModuleLink, Stale), Current.Stale)) &&
          (!Current.IsActive ||
           Write(offsetof(ModuleLink, Tables), Current.Tables)) &&
          Write(offsetof(ModuleLink, Withholds), Flags);

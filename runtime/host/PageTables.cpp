@@ -47,7 +47,8 @@ uint64_t guardAddress(PageShadow Shadow, uint64_t Address) {
 }
 
 /// Cleans \p Shadow, and gives each of its blocks the guard \p BlockGuard.
-bool initialize(Driver &Device, abi::Layout Map, PageShadow Shadow, uint16_t BlockGuard) {
+bool initialize(Driver &Device, abi::Layout Map, PageShadow Shadow,
+                uint16_t BlockGuard) {
   auto Notes = std::make_unique<abi::PageNotes>();
   std::ranges::fill(Notes->Guards, BlockGuard);
   return Device.fill(Shadow.Bitmap, 0, Map.bitmapBytes()) &&
@@ -159,9 +160,8 @@ bool PageTables::evacuate(int From, int To) {
     PageShadow Old = std::exchange(P.Shadow, Shadows.take(To));
     P.IsBorrowed = false;
     Changed.assign(rangeOfPage(Number), true);
-    if (P.Entry &&
-        (!Move(P.Shadow.Bitmap, Old.Bitmap, Map.bitmapBytes()) ||
-         !Move(P.Shadow.Notes, Old.Notes, sizeof(abi::PageNotes))))
+    if (P.Entry && (!Move(P.Shadow.Bitmap, Old.Bitmap, Map.bitmapBytes()) ||
+                    !Move(P.Shadow.Notes, Old.Notes, sizeof(abi::PageNotes))))
       return false;
   }
   return true;
@@ -245,8 +245,7 @@ bool PageTables::cleanNewPages() {
       P.Entry = Installed->entry();
       continue;
     }
-    Zeros.assign({P.Shadow.Bitmap, P.Shadow.Bitmap + Map.bitmapBytes()},
-                 true);
+    Zeros.assign({P.Shadow.Bitmap, P.Shadow.Bitmap + Map.bitmapBytes()}, true);
     Zeros.assign({P.Shadow.Notes, P.Shadow.Notes + sizeof(abi::PageNotes)},
                  true);
     Changed.assign(rangeOfPage(Number), true);

@@ -92,8 +92,8 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
       Plan.Upload.reset();
   }
   if (To.In->Declared)
-    Always |= {S->Secrets.ofSource(To.In->Declared),
-               S->Map->declaredLabel(*To.In)};
+    Always |=
+        {S->Secrets.ofSource(To.In->Declared), S->Map->declaredLabel(*To.In)};
   if (Always) {
     Added = Always.Origin;
     Work.Labels = Always.Label;
@@ -118,7 +118,8 @@ bool Plans::startDownload(Session &S, const std::shared_ptr<Download> &D) {
   Bits WholeRow(T.Width, true);
   for (uint64_t Row = 0; Row < T.Rows; ++Row)
     S->Host.Awaited.add(T.toRow(Row), WholeRow);
-  Permissions Allowed = S->Host.permissions(T.toRow(0), T.toSpan(), D->Map, S->Named.hasUnlabelled());
+  Permissions Allowed = S->Host.permissions(T.toRow(0), T.toSpan(), D->Map,
+                                            S->Named.hasUnlabelled());
   if (Allowed == D->Allowed)
     return true;
   D->Allowed = std::move(Allowed);

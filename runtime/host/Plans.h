@@ -16,7 +16,9 @@ namespace gputaint {
 /// those that each byte is reserved for.
 struct Download {
   uint64_t bitmapBytes() const;
-  uint64_t totalBytes() const { return bitmapBytes() * (Map.HasLabels ? 3 : 2); }
+  uint64_t totalBytes() const {
+    return bitmapBytes() * (Map.HasLabels ? 3 : 2);
+  }
 
   Transfer Copy;
   /// The address of the bitmaps, or 0 if they have gone with their context.

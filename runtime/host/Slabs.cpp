@@ -76,9 +76,9 @@ PageShadow Slabs::take(int Ordinal) {
   ++Taken;
   if (Home.Taken++ == 0)
     Empty.erase(Begin);
-  return {Bitmap, Begin + (uint64_t(Home.Count) * Map.bitmapBytes()) +
-                      ((Bitmap - Begin) / Map.bitmapBytes() *
-                       sizeof(abi::PageNotes))};
+  return {Bitmap,
+          Begin + (uint64_t(Home.Count) * Map.bitmapBytes()) +
+              ((Bitmap - Begin) / Map.bitmapBytes() * sizeof(abi::PageNotes))};
 }
 
 void Slabs::giveBack(PageShadow Shadow) {

@@ -85,8 +85,8 @@ bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
         continue;
       Secret New = useRule(S, *Rule);
       if (!S->Map || !Devices::announceSecrets(S) ||
-           !Visit(New, S->Map->adding(New.Label, {To.In, Begin},
-                                         End - Begin, RowsAtOnce, T.ToPitch)))
+          !Visit(New, S->Map->adding(New.Label, {To.In, Begin}, End - Begin,
+                                     RowsAtOnce, T.ToPitch)))
         return false;
     }
   }
@@ -202,7 +202,8 @@ void follow(Session &S, const Transfer &T) {
 }
 
 bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
-                   const Location &From, Request::OpTy Op, abi::LabelSet Added) {
+                   const Location &From, Request::OpTy Op,
+                   abi::LabelSet Added) {
   if (!S->Mode.SecretsLive)
     return true;
   Request Work = S->Map->request(Op, To, T.Width, T.Rows, T.ToPitch);

@@ -76,8 +76,8 @@ bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
                    const Location &From, abi::Request::OpTy Op,
                    abi::LabelSet Added = 0);
 /// Replaces the taint of a range, whose bytes must have their provenance
-/// already. With \p Checks, a secret in a reported byte is a finding. A variable
-/// that is declared secret stays so.
+/// already. With \p Checks, a secret in a reported byte is a finding. A
+/// variable that is declared secret stays so.
 bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
                 bool Checks);
 /// Likewise, outside the program's streams.
@@ -101,7 +101,8 @@ Permissions permissionsOf(Session &S, const Transfer &T, const Location &To);
 /// the \p Kind given where that allows nothing. Call this before the copy is
 /// traced.
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
-                const Location &From, const Permissions &Place, const Bits &Leaked, bool Withheld);
+                const Location &From, const Permissions &Place,
+                const Bits &Leaked, bool Withheld);
 /// @}
 
 } // namespace transfers

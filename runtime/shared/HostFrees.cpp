@@ -65,8 +65,8 @@ void *resize(void *Old, size_t OldSize, size_t NewSize, void *Failed,
   uint64_t From = addressOf(Old);
   Bits Taint = Host.Taint.read(From, OldSize),
        Allowed = Host.Allowed.read(From, OldSize),
- Reserved = Host.Reserved.read(From, OldSize),
- Retired = Host.Retired.read(From, OldSize);
+       Reserved = Host.Reserved.read(From, OldSize),
+       Retired = Host.Retired.read(From, OldSize);
   Host.release(From, OldSize);
   void *New = Resize();
   bool HasFailed = New == Failed && NewSize != 0;

@@ -32,14 +32,17 @@ int main() {
   void *variable = nullptr;
   MUST(GPU(GetSymbolAddress)(&variable, key));
   MUST(GPU(Memcpy)(variable, b.in, 8, GPU(MemcpyDeviceToDevice)));
-  expect("a_copy_adds_to_it", counted(variable, 8, "key") == 8 && counted(variable, 8, "input") == 4);
+  expect("a_copy_adds_to_it",
+         counted(variable, 8, "key") == 8 && counted(variable, 8, "input") == 4);
   MUST(GPU(Memset)(variable, 0, 8));
-  expect("a_fill_leaves_it", counted(variable, 8, "key") == 8 && counted(variable, 8, "input") == 0);
+  expect("a_fill_leaves_it",
+         counted(variable, 8, "key") == 8 && counted(variable, 8, "input") == 0);
 
   MUST(gputaint_retire("key"));
   MUST(gputaint_mark(b.in + 1, 4, "next"));
   MUST(gputaint_allow(b.out, 8));
   use<<<1, 1>>>(b.out, 7);
-  expect("its_label_is_not_reused", counted(b.out, 8, "key") == 4 && counted(b.out, 8, "next") == 0);
+  expect("its_label_is_not_reused",
+         counted(b.out, 8, "key") == 4 && counted(b.out, 8, "next") == 0);
   return finish();
 }

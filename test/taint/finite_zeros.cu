@@ -54,8 +54,8 @@ FLOAT_KERNEL(running_maximum) {
 FLOAT_KERNEL(packed_halves) {
   __half2 sum = __float2half2_rn(0);
   for (int token = 0; token < Tokens; token += 2) {
-    const __half2 own = __floats2half2_rn(in[(Features * token) + tid()],
-                                          in[(Features * (token + 1)) + tid()]);
+    const __half2 own =
+        __floats2half2_rn(in[(Features * token) + tid()], in[(Features * (token + 1)) + tid()]);
     const __half2 mask = __floats2half2_rn(in[MaskAt + token], in[MaskAt + token + 1]);
     sum = __hfma2(h2exp(__hadd2(own, mask)), own, sum);
   }
