@@ -88,11 +88,19 @@ foreach(vendor ${GPUTAINT_VENDORS})
   add_library(${library} SHARED)
   target_link_libraries(${library} PRIVATE ${api} gputaint_emulator_device gputaint_emulator_core)
   if(vendor STREQUAL "cuda")
-    target_sources(${api} PRIVATE cuda/Contexts.cpp cuda/DriverApi.cpp)
+    target_sources(${api} PRIVATE cuda/Contexts.cpp cuda/Cuda12.cpp cuda/DriverApi.cpp
+      cuda/Properties.cpp)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME gputaint_emulator)
   endif()
   install(TARGETS ${library} LIBRARY DESTINATION lib)
 endforeach()
+
+if("cuda" IN_LIST GPUTAINT_VENDORS)
+  # This library has no code. A program is linked with it to say that it was built with CUDA 12.
+  file(CONFIGURE OUTPUT Empty.c CONTENT "typedef int Nothing;\n")
+  add_library(gputaint_emulator_cuda12 SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
+  install(TARGETS gputaint_emulator_cuda12 LIBRARY DESTINATION lib)
+endif()
 
 if(GPUTAINT_EMULATES_CUBLAS)
   add_subdirectory(blas)
