@@ -14,7 +14,7 @@
 // SPECIAL: this special register is not supported
 // SPECIAL-NEXT: SR_PM0
 // RUN: %exits 127 gputaint-machine %t call | FileCheck %s --check-prefix=CALL
-// CALL: undefined symbol: cudaDeviceGetPCIBusId
+// CALL: undefined symbol: cudaDeviceGetByPCIBusId
 //
 // RUN: %exits 1 gputaint-machine %t outside | FileCheck %s --check-prefix=OUTSIDE
 // OUTSIDE: lane 31 accessed 4 bytes at {{.*}}, outside any allocation
@@ -53,8 +53,8 @@ __global__ void misaligned(unsigned *data) {
 __global__ void deadlock(unsigned * /*data*/) { asm volatile("bar.sync 1, 64;"); }
 
 int main(int /*count*/, char **arguments) {
-  if (char bus[16]; arguments[1] == std::string("call"))
-    return cudaDeviceGetPCIBusId(bus, sizeof bus, 0);
+  if (int device = 0; arguments[1] == std::string("call"))
+    return cudaDeviceGetByPCIBusId(&device, "0000:00:00.0");
   const std::map<std::string, void (*)(unsigned *)> kernels = {
       {"instruction", instruction}, {"modifier", modifier}, {"special", special},
       {"outside", outside},         {"shared", shared},     {"misaligned", misaligned},

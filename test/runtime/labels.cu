@@ -52,7 +52,7 @@ static gputaint_view linesOf(const void *start, size_t lines, size_t pitch, size
   return {start, lines, pitch, width, 1, 0, 1, 0};
 }
 
-enum Place { kDevice, kOrdinary, kPinned, kManaged, kRegistered };
+enum Place : uint8_t { kDevice, kOrdinary, kPinned, kManaged, kRegistered };
 constexpr Place kPlaces[] = {kDevice, kOrdinary, kPinned, kManaged, kRegistered};
 
 /// Returns 4096 clean bytes, which all have the value 1.
@@ -268,8 +268,9 @@ SCENARIO(a_graph_obeys_the_permissions_of_its_launch,
          Expect("both").exits(66).saysOnce(kBReachesA)) {
   char *source = painted("ab"), *reply = memoryIn(kOrdinary);
   GPU(Stream_t) stream = newStream();
-  const auto graph = captured(
-      stream, [&] { MUST(GPU(MemcpyAsync)(reply, source, 2, GPU(MemcpyDefault), stream)); });
+  GPU(GraphExec_t)
+  graph = captured(stream,
+                   [&] { MUST(GPU(MemcpyAsync)(reply, source, 2, GPU(MemcpyDefault), stream)); });
   MUST(gputaint_allow_only(reply, 1, "a"));
   MUST(gputaint_allow_only(reply + 1, 1, "b"));
   replay(graph, stream);
