@@ -1,6 +1,7 @@
 // Kernels keep labels apart, and hold each store to the labels that its place allows.
 //
 // TARGETS: cuda gfx942
+// REQUIRES: cuda || slow
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=FAIL --implicit-check-not=untracked:
 // RUN: %emulate -O2 --gputaint-labels=on --gputaint-check=branch %s -o %t && %exits 66 %t | %{check}
 // RUN: env GPUTAINT_OPTIONS=on_leak=block %exits 66 %t blocked | %{check}

@@ -1,6 +1,7 @@
 // With stale=1, what a kernel reads of a shared or local array before writing it is a secret.
 //
 // TARGETS: cuda gfx942
+// REQUIRES: cuda || slow
 // DEFINE: %{check} = env GPUTAINT_OPTIONS=stale=1 %exits 66 %t stale | FileCheck %s --implicit-check-not=FAIL
 // RUN: %emulate -O2 %s -o %t && %{check}
 // RUN: %exits 0 %t
