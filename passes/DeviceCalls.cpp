@@ -40,13 +40,6 @@ Value *joinOf(IRBuilderBase &B, Value *Bytes) {
       }));
 }
 
-uint32_t labelBitsOf(uint32_t Mask) {
-  uint32_t Bits = 0;
-  for (unsigned Byte : seq(4U))
-    Bits |= Mask >> Byte & 1 ? uint32_t(abi::EveryLabel) << 8 * Byte : 0;
-  return Bits;
-}
-
 Value *convertArgument(IRBuilderBase &B, Value *Given, Type *Wanted) {
   if (Given->getType() == Wanted)
     return Given;

@@ -58,8 +58,6 @@ llvm::Value *cleanTaints(llvm::IRBuilderBase &B);
 bool isKnownClean(const llvm::Value *Bits);
 /// Returns the join of the Taints \p Bytes; see DeviceCalls.def.
 llvm::Value *joinOf(llvm::IRBuilderBase &B, llvm::Value *Bytes);
-/// Turns a mask with a bit for each of four bytes into one with eight for each.
-uint32_t labelBitsOf(uint32_t Mask);
 
 /// Makes a pointer generic, or zero-extends an integer. It never drops bits.
 llvm::Value *convertArgument(llvm::IRBuilderBase &B, llvm::Value *Given,

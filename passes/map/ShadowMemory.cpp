@@ -2,6 +2,7 @@
 
 #include "passes/map/ShadowMemory.h"
 
+#include "common/abi/TaintWords.h"
 #include "passes/DeviceCalls.h"
 #include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
@@ -32,9 +33,10 @@ const Place &placeOf(const Access &A) {
 Constant *bitsOfBytes(const LoadedBits &Loaded, uint32_t Bytes) {
   Type *Ty = Loaded.Bits->getType();
   if (Ty->isVectorTy()) {
-    const uint32_t Words[] = {labelBitsOf(Bytes), labelBitsOf(Bytes >> 4),
-                              labelBitsOf(Bytes >> 8),
-                              labelBitsOf(Bytes >> 12)};
+    SmallVector<uint32_t> Words;
+    for (unsigned First = 0; First < abi::MaxAccessBytes;
+         First += abi::bytesPerWord(abi::WithLabels))
+      Words.push_back(abi::wordOfMask(abi::WithLabels, Bytes >> First));
     return ConstantDataVector::get(Ty->getContext(), Words);
   }
   uint32_t Mask = 0;

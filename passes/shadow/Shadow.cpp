@@ -129,7 +129,7 @@ Shadow Roots::addTaints(Value *Bytes, unsigned Count) {
 }
 
 uint32_t Roots::bitsFor(uint32_t Mask) const {
-  return hasLabels() ? labelBitsOf(Mask) : Mask;
+  return abi::wordOfMask(Map, Mask);
 }
 
 Value *Roots::repeat(Value *Bits, uint32_t Where) {

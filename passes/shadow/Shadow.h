@@ -19,17 +19,13 @@
 #ifndef GPUTAINT_PASSES_SHADOW_SHADOW_H
 #define GPUTAINT_PASSES_SHADOW_SHADOW_H
 
-#include "common/abi/TaintMap.h"
+#include "common/abi/TaintWords.h"
 
 #include "llvm/IR/IRBuilder.h"
 
 namespace gputaint {
 
 constexpr unsigned WordBits = 32;
-
-constexpr unsigned rootsPerWord(abi::Layout Map) {
-  return WordBits / Map.bitsPerByte();
-}
 
 /// The OR of some roots. With none it is clean.
 class Taint {
@@ -75,7 +71,7 @@ public:
 
   abi::Layout layout() const { return Map; }
   bool hasLabels() const { return Map.HasLabels; }
-  unsigned perWord() const { return rootsPerWord(Map); }
+  unsigned perWord() const { return abi::bytesPerWord(Map); }
 
   /// Lets no later root share a word with an earlier one. That is needed where
   /// the earlier ones need not dominate, and pays where most of them are dead.

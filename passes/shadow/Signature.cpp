@@ -87,10 +87,10 @@ Signature::Signature(Function &F, const Filter &Keep, abi::Layout Map) {
   Type *Word = Type::getInt32Ty(Context);
   SmallVector<Type *> Parameters(F.getFunctionType()->params());
   Parameters.push_back(PointerType::getUnqual(Context));
-  ParameterWords = divideCeil(ParameterBits, rootsPerWord(Map));
+  ParameterWords = divideCeil(ParameterBits, abi::bytesPerWord(Map));
   Parameters.append(ParameterWords, Word);
   SmallVector<Type *> Results{F.getReturnType()};
-  Results.append(divideCeil(ResultBits, rootsPerWord(Map)), Word);
+  Results.append(divideCeil(ResultBits, abi::bytesPerWord(Map)), Word);
   Type *Result =
       ResultBits ? StructType::get(Context, Results) : Results.front();
 

@@ -53,10 +53,10 @@ GPUTAINT_INLINE uint32_t *wordOf(uint64_t Entry, uint64_t Address) {
                                                         uint32_t(Address) / 8);
 }
 
-/// With labels, this returns the taint of the aligned T that holds \p Address.
-template <typename T = abi::LabelSet>
-GPUTAINT_INLINE T *labelsOf(uint64_t Entry, uint64_t Address) {
-  return elementOf<T, abi::WithLabels.bitmapBytes()>(Entry, uint32_t(Address));
+/// With labels, this returns where those of the byte at \p Address lie.
+GPUTAINT_INLINE abi::LabelSet *labelsOf(uint64_t Entry, uint64_t Address) {
+  return elementOf<abi::LabelSet, abi::WithLabels.bitmapBytes()>(
+      Entry, uint32_t(Address));
 }
 
 template <abi::Layout Map = OwnLayout>

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "common/abi/TaintWords.h"
 #include "passes/DeviceCalls.h"
 #include "passes/target/nvptx/NVPTX.h"
 
@@ -24,7 +25,7 @@ namespace {
 using ptx::Exchange;
 using Words = Target::Words;
 
-constexpr unsigned LabelsPerWord = 4;
+constexpr unsigned LabelsPerWord = abi::bytesPerWord(abi::WithLabels);
 
 /// For each distance to the left, the bits of a word that move so far.
 using Moves = std::map<int, uint32_t>;
@@ -123,7 +124,7 @@ Words exchangeLabels(IRBuilderBase &B, const Exchange &How,
 
 /// Keeps the roots of the first \p Count bytes, where \p Count is an i32.
 Words keepPrefix(IRBuilderBase &B, Words Roots, Value *Count, abi::Layout Map) {
-  unsigned PerWord = 32 / Map.bitsPerByte();
+  unsigned PerWord = abi::bytesPerWord(Map);
   for (auto [Index, Word] : enumerate(Roots)) {
     Value *Own = Index == 0
                      ? Count
@@ -297,9 +298,10 @@ Target::MatrixTaint emitLabelsOfProduct(IRBuilderBase &B,
           B.CreateAnd(B.CreateLShr(Sent, Line / 8 * 8), abi::EveryLabel);
       for (auto [Index, Roots] : enumerate(Result))
         Roots = B.CreateOr(
-            B.CreateMul(OfLine,
-                        B.getInt32(labelBitsOf(Parts >> LabelsPerWord * Index) /
-                                   abi::EveryLabel)),
+            B.CreateMul(OfLine, B.getInt32(abi::wordOfMask(
+                                               abi::WithLabels,
+                                               Parts >> LabelsPerWord * Index) /
+                                           abi::EveryLabel)),
             Roots);
     }
   };
