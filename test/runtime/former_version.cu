@@ -15,18 +15,7 @@
 __device__ uint64_t __gputaint_module[11] = {0, 0, 0, 0, 3};
 extern "C" KERNEL(triple) { out[tid()] = 3 * in[tid()]; }
 #else
-#ifdef __HIP__
-#define DRIVER(name) hip##name
-using Module = hipModule_t;
-using Function = hipFunction_t;
-constexpr auto launch = hipModuleLaunchKernel;
-#else
-#include <cuda.h>
-#define DRIVER(name) cu##name
-using Module = CUmodule;
-using Function = CUfunction;
-constexpr auto launch = cuLaunchKernel;
-#endif
+#include "modules.h"
 
 static unsigned firstWordOf(const unsigned *buffer) {
   unsigned word = 1;

@@ -27,18 +27,7 @@ extern "C" KERNEL(keep) {
   out[1] = block[40];
 }
 #else
-#ifdef __HIP__
-#define DRIVER(name) hip##name
-using Module = hipModule_t;
-using Function = hipFunction_t;
-constexpr auto launch = hipModuleLaunchKernel;
-#else
-#include <cuda.h>
-#define DRIVER(name) cu##name
-using Module = CUmodule;
-using Function = CUfunction;
-constexpr auto launch = cuLaunchKernel;
-#endif
+#include "modules.h"
 
 static Function load(const char *path) {
   Module module;
