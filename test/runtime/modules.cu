@@ -22,20 +22,7 @@ extern "C" KERNEL(reverse) {
   out[tid()] = tile[blockDim.x - 1 - tid()];
 }
 #else
-#ifdef __HIP__
-#define DRIVER(name) hip##name
-#define LAUNCH(name) HIP_LAUNCH_PARAM_##name
-using Module = hipModule_t;
-using Function = hipFunction_t;
-constexpr auto launch = hipModuleLaunchKernel;
-#else
-#include <cuda.h>
-#define DRIVER(name) cu##name
-#define LAUNCH(name) CU_LAUNCH_PARAM_##name
-using Module = CUmodule;
-using Function = CUfunction;
-constexpr auto launch = cuLaunchKernel;
-#endif
+#include "modules.h"
 
 int main(int /*argc*/, char **argv) {
   Buffers b({word(0)});
