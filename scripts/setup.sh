@@ -18,6 +18,7 @@ conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 clangdev=22 lld=22 lit cmak
   llvm-openmp nlohmann_json eigen gtest zlib libxml2-devel)
 cuda_packages=(cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev cuda-cudart-static
   cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
+framework_packages=(python=3.13 'pytorch=2.10.0=cpu_generic*' triton=3.6.0 numpy pytest pip setuptools)
 # An installed toolkit is used if its CUDART_VERSION matches this.
 cuda_versions='120[89]0|13[0-9]{3}'
 hip_packages=(hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3)
@@ -121,6 +122,16 @@ need_nvdisasm() {
   command -v nvdisasm >/dev/null && return
   need_conda_packages nvdisasm cuda-nvdisasm=13.0
   PATH=$PATH:$deps/nvdisasm/bin
+}
+
+# Installs PyTorch for the CPU, and Triton. Triton's package asks for a GPU, but compiles without one.
+need_frameworks() {
+  CONDA_OVERRIDE_CUDA=12.9 need_conda_packages frameworks "${framework_packages[@]}"
+}
+
+# The library for MPI is built and tested only where an MPI is installed.
+try_mpi() {
+  command -v mpicc >/dev/null || need_debian_packages libopenmpi-dev openmpi-bin || true
 }
 
 need_hip() {

@@ -51,6 +51,11 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 cuda12 = lit_config.params.get("cuda12", f"{config.source_dir}/.deps/cuda12/targets/x86_64-linux")
 if os.path.exists(cuda12):
     config.available_features.add("cuda12")
+# A Python with PyTorch and Triton, where scripts/test puts it or `--param frameworks=PATH` says.
+frameworks = lit_config.params.get("frameworks", f"{config.source_dir}/.deps/frameworks/bin/python")
+if os.path.exists(frameworks):
+    config.available_features.add("frameworks")
+config.substitutions.append(("%frameworks", frameworks))
 # `--param toolkit=PATH` runs every test with another CUDA toolkit than the one of the build.
 if toolkit := lit_config.params.get("toolkit"):
     config.cuda = config.environment["CUDA_PATH"] = toolkit
@@ -108,6 +113,8 @@ config.substitutions.append(("%nvdisasm", config.nvdisasm))
 
 if os.path.exists(os.path.join(config.build_dir, "libexec/gputaint/emulate/lib/libcublas.so")):
     config.available_features.add("cublas")
+if os.path.exists(os.path.join(config.build_dir, "lib/libgputaint_mpi.so")):
+    config.available_features.add("mpi")
 if lit_config.params.get("slow"):
     config.available_features.add("slow")
 if os.path.exists(f"{config.cuda}/bin/nvcc") and shutil.which("gcc"):
