@@ -12,6 +12,16 @@
 
 namespace gputaint {
 
+/// Returns the value of an `Expected`, or prints its error and ends the
+/// command.
+inline llvm::ExitOnError ExitOnErr("gputaint: error: ", 2);
+
+/// Prints \p Message as ExitOnErr prints an error, and ends the command.
+[[noreturn]] inline void exitWithError(const llvm::Twine &Message) {
+  ExitOnErr(llvm::createStringError(Message));
+  llvm_unreachable("ExitOnErr has ended the process");
+}
+
 inline void orThrow(llvm::Error Failure) {
   if (Failure)
     throw UsageError(toString(std::move(Failure)));
