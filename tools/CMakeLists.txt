@@ -57,6 +57,7 @@ add_library(gputaint_verify STATIC
 target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 
 add_executable(gputaint driver/Binaries.cpp driver/Doctor.cpp driver/EmulatorLink.cpp driver/SelfTest.cpp Tool.cpp
+  module/Command.cpp module/Import.cpp
   patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Sleds.cpp patch/Wipe.cpp
   report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
   report/Terminal.cpp)

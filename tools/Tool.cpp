@@ -7,6 +7,7 @@
 #include "tools/driver/Doctor.h"
 #include "tools/driver/EmulatorLink.h"
 #include "tools/driver/NvccTranslation.h"
+#include "tools/module/Command.h"
 #include "tools/patch/Hooks.h"
 #include "tools/report/Command.h"
 #include "tools/verify/Command.h"
@@ -23,6 +24,8 @@ constexpr int UsageStatus = 2;
 std::string usage() {
   return "usage: gputaint verify [OPTION...] BINARY\n"
          "       gputaint report [OPTION...] REPORT.json...\n"
+         "       gputaint compile --offload-arch=NAME [OPTION...] IR -o "
+         "MODULE\n"
          "       gputaint doctor [--gpu[=ARCHITECTURE]]\n"
          "       gputaint flags [--compile | --link] [-xhip] [-fgpu-rdc] "
          "[-mwavefrontsize64]\n"
@@ -31,7 +34,7 @@ std::string usage() {
          "                      [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
          "doctor checks the installation, or with --gpu the card.\n" +
-         std::string(verify::Usage) + report::Usage +
+         std::string(verify::Usage) + report::Usage + compile::Usage +
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
          BuildOptions::help();
@@ -85,6 +88,8 @@ int main(int Count, char **Values) try {
   Arguments Rest(Values + std::min(Count, 2), Values + Count);
   if (Command == "verify")
     return verify::run(Rest) ? 0 : 1;
+  if (Command == "compile")
+    return compile::run(Rest);
   if (Command == "doctor" && Rest.empty())
     return runDoctor() ? 0 : 1;
   if (llvm::StringRef Chip = Rest.size() == 1 ? Rest.front().c_str() : "";
