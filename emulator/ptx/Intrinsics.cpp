@@ -103,8 +103,9 @@ void replaceAll(std::string &Text, StringRef From, StringRef To) {
     Text.replace(At, From.size(), To);
 }
 
-/// The intrinsic's name serves as the mnemonic.
-std::string spellWmma(const Function &F, StringRef Name) {
+/// Spells a `wmma`, `ldmatrix` or `stmatrix`. The intrinsic's name serves as
+/// the mnemonic.
+std::string spellMatrix(const Function &F, StringRef Name) {
   unsigned Next = 0;
   auto List = [&](size_t Count) {
     std::string Text;
@@ -115,14 +116,16 @@ std::string spellWmma(const Function &F, StringRef Name) {
   SmallVector<std::string> Operands;
   if (size_t Results = ptx::outputTypes(F.getReturnType()).size())
     Operands.push_back(List(Results));
-  if (std::optional Shape = ptx::Product::parse(Name)) {
+  if (std::optional Shape = Name.starts_with("wmma.")
+                                ? ptx::Product::parse(Name)
+                                : std::nullopt) {
     for (const ptx::Fragment &Input : {Shape->A, Shape->B, Shape->C})
       Operands.push_back(List(Input.Registers));
     return (Name + " " + join(Operands, ", ") + ";").str();
   }
   bool HasStride = Name.contains(".stride");
   Operands.push_back("[$" + utostr(Next++) + "]");
-  if (Name.contains(".store."))
+  if (Name.contains(".store.") || Name.starts_with("stmatrix"))
     Operands.push_back(List(F.arg_size() - 1 - HasStride));
   if (HasStride)
     Operands.push_back("$" + utostr(Next));
@@ -147,13 +150,14 @@ InlineAsm *intrinsicAsPtx(const Function &F) {
   }();
   auto Found =
       find_if(*Patterns, [&](const Regex &R) { return R.match(Name); });
-  bool IsWmma = Name.starts_with("wmma.");
-  if (Found == Patterns->end() && !IsWmma)
+  bool IsMatrix = is_contained<StringRef>({"wmma", "ldmatrix", "stmatrix"},
+                                          Name.split('.').first);
+  if (Found == Patterns->end() && !IsMatrix)
     return nullptr;
 
   std::string Text =
-      IsWmma ? spellWmma(F, Name)
-             : Found->sub(Spellings[Found - Patterns->begin()].Ptx, Name);
+      IsMatrix ? spellMatrix(F, Name)
+               : Found->sub(Spellings[Found - Patterns->begin()].Ptx, Name);
   Type *Result = F.getReturnType();
   replaceAll(Text, "<r>", typeName(Result));
   replaceAll(Text, "<bits>", utostr(Result->getPrimitiveSizeInBits()));

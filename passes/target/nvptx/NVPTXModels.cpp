@@ -79,6 +79,13 @@ void restoreAccess(Instruction &I, StringRef Mnemonic) {
   }
 }
 
+/// Whether \p Intrinsic is an `ldmatrix` or `stmatrix` in the shape that has a
+/// model, which is 8 by 8 elements of 16 bits.
+bool movesRows(StringRef Intrinsic) {
+  return Intrinsic.starts_with("llvm.nvvm.ldmatrix.sync.aligned.m8n8.") ||
+         Intrinsic.starts_with("llvm.nvvm.stmatrix.sync.aligned.m8n8.");
+}
+
 } // namespace
 
 void tag(Instruction &I, StringRef Kind, StringRef Text) {
@@ -162,6 +169,12 @@ void modelIntrinsics(Function &F) {
     StringRef Name = Call ? Intrinsic::getBaseName(Call->getIntrinsicID()) : "";
     if (Name.starts_with("llvm.nvvm.wmma.") && !Name.contains(".mma.")) {
       modelFragment(*Call, Name);
+    } else if (movesRows(Name)) {
+      Name.consume_front("llvm.nvvm.");
+      IRBuilder<> B(Call);
+      modelRowAccess(*Call, Name,
+                     B.CreateAddrSpaceCast(Call->getArgOperand(0),
+                                           B.getPtrTy(ptx::SharedSpace)));
     } else if (unsigned Size = 0;
                Name.consume_front("llvm.nvvm.cp.async.c") &&
                to_integer(Name.split("global.").second.split('.').first,
