@@ -3,6 +3,7 @@
 #include "passes/Pipeline.h"
 
 #include "common/EmulatorImage.h"
+#include "common/abi/AlsoErases.h"
 #include "passes/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/LaunchArguments.h"
@@ -16,6 +17,7 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/IPO/ExpandVariadics.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -107,9 +109,23 @@ void eraseShared(const Job &J) {
   eraseSharedMemory(J.M, *J.T, eraseOptions(J));
 }
 
+/// Defines abi::AlsoErasesSymbol. Only its name matters.
+void askRuntimeToErase(Module &M, const Target &T) {
+  Type *Byte = Type::getInt8Ty(M.getContext());
+  auto *Request =
+      new GlobalVariable(M, Byte, false, GlobalValue::WeakAnyLinkage,
+                         ConstantInt::get(Byte, 1), abi::AlsoErasesSymbol,
+                         nullptr, GlobalValue::NotThreadLocal, T.globalSpace());
+  Request->setVisibility(GlobalValue::ProtectedVisibility);
+  appendToCompilerUsed(M, Request);
+}
+
+/// With tracking, the taint map tells the runtime which memory to erase.
 void eraseGlobal(const Job &J) {
   if (!J.Options.tracks())
     eraseGlobalMemory(J.M, *J.T);
+  else if (J.M.getNamedGlobal(abi::ModuleLinkSymbol))
+    askRuntimeToErase(J.M, *J.T);
 }
 
 void joinPaths(const Job &J) { restoreNativePaths(J.M, *J.T); }

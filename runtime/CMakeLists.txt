@@ -78,6 +78,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Copies.cpp
     api/CopyNodes.cpp
     api/Driver.cpp
+    api/EarlyAllocations.cpp
     api/GraphNodes.cpp
     api/Graphs.cpp
     api/Images.cpp

@@ -3,17 +3,24 @@
 #include "runtime/api/Allocation.h"
 
 #include "runtime/api/Contexts.h"
+#include "runtime/api/EarlyAllocations.h"
 
 namespace gputaint::api {
 
 bool addAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
                    bool IsPooled, std::optional<Stream> In) {
+  if (const Policy &Mode = Runtime::get().Mode;
+      !Mode.isActive() && !Mode.HasFinished && Kind != Allocation::Array) {
+    noteEarlyAllocation(Pointer, Size, Kind, IsPooled);
+    return true;
+  }
   Session S(Session::OnDeviceWithStack);
   return S->Memory.add(S, Pointer, Size, Kind, IsPooled, In);
 }
 
 Status releaseAllocation(const Call &C, const void *Pointer,
                          std::initializer_list<Allocation::KindTy> Kinds) {
+  forgetEarlyAllocation(Pointer);
   if (!Pointer || !Runtime::get().Mode.isActive())
     return C();
   std::shared_ptr<Allocation> Refused;
@@ -103,6 +110,7 @@ Status release(const Call &C, void *Pointer) {
 }
 
 Status releaseInStream(const Call &C, void *Pointer, Queue In) {
+  forgetEarlyAllocation(Pointer);
   if (Pointer && Runtime::get().Mode.isActive() && !isCapturing(C.stream(In))) {
     Session S(Session::OnDeviceWithStack);
     if (!S->Frees.free(S, Pointer, C.stream(In)))

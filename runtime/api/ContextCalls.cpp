@@ -2,6 +2,7 @@
 
 #include "runtime/api/Call.h"
 #include "runtime/api/Contexts.h"
+#include "runtime/api/EarlyAllocations.h"
 
 namespace gputaint::api {
 
@@ -14,6 +15,7 @@ void leave(int Context) {
   if (Runtime::get().Mode.isActive())
     currentContext();
   Session S(Session::Plain);
+  forgetEarlyAllocationsOf(S, Context);
   S->Life.leave(S, Context);
 }
 

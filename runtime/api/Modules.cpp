@@ -1,7 +1,9 @@
 //===- Modules.cpp - Modules, their kernels and their variables -----------===//
 
+#include "common/abi/AlsoErases.h"
 #include "runtime/api/Call.h"
 #include "runtime/api/Contexts.h"
+#include "runtime/api/EarlyAllocations.h"
 
 namespace gputaint::api {
 
@@ -82,12 +84,15 @@ Status loadModule(const Call &C, void **Handle, const void * /*Source*/) {
   Policy &Mode = Runtime::get().Mode;
   if (ErasureLink)
     Mode.BuiltToErase = Mode.ErasesEverything = true;
+  if (Link && AddressOf(abi::AlsoErasesSymbol))
+    Mode.BuiltToErase = true;
   int Context = currentContext();
   if (Link) {
     chooseLayoutFor(Link, Context);
     Mode.BuiltToTrack = true;
   }
   Session S(Session::OnDevice);
+  adoptEarlyAllocations(S);
   S->Code.loadedAt(S, *Handle, Context, Link, ErasureLink);
   return Success;
 }

@@ -4,6 +4,7 @@
 // RUN: %emulate -O2 -DMODULE --offload-device-only -c %s -o %t.module
 // RUN: %emulate -O2 %s -lcuda -o %t
 // RUN: env GPUTAINT_OPTIONS=strict=1 %exits 0 %t %t.module
+// RUN: %emulate -O2 -DMODULE --gputaint-mode=track --offload-device-only -c %s -o %t.module
 // RUN: %emulate -O2 --gputaint-mode=track %s -lcuda -o %t
 // RUN: %exits 1 %t %t.module | FileCheck %s
 // CHECK: residue: memory that held secrets when it was unmapped is released as it is

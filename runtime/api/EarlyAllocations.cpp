@@ -1,0 +1,71 @@
+//===- EarlyAllocations.cpp - Memory from before the first module ---------===//
+
+#include "runtime/api/EarlyAllocations.h"
+
+#include "runtime/api/Contexts.h"
+
+#include <algorithm>
+
+namespace gputaint::api {
+
+namespace {
+
+struct EarlyAllocation {
+  size_t Size;
+  Allocation::KindTy Kind;
+  bool IsPooled;
+  int Context;
+};
+
+/// Most programs never list an allocation, and their frees need not look.
+constinit std::atomic<bool> HasListedAny;
+
+/// The session shows that the caller holds the lock.
+std::map<uint64_t, EarlyAllocation> &listed(const Session &) {
+  static auto *const ByAddress = new std::map<uint64_t, EarlyAllocation>;
+  return *ByAddress;
+}
+
+} // namespace
+
+void noteEarlyAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
+                         bool IsPooled) {
+  int Context = currentContext();
+  if (Context < 0)
+    return;
+  // Otherwise the memory could go with its context, and stay on the list.
+  holdCurrentContext(Context);
+  Session S(Session::Plain);
+  listed(S)[addressOf(Pointer)] = {Size, Kind, IsPooled, Context};
+  HasListedAny = true;
+}
+
+void forgetEarlyAllocation(const void *Pointer) {
+  if (HasListedAny)
+    listed(Session(Session::Plain)).erase(addressOf(Pointer));
+}
+
+void forgetEarlyAllocationsOf(Session &S, int Context) {
+  std::erase_if(listed(S), [&](const auto &Entry) {
+    return Entry.second.Context == Context;
+  });
+}
+
+void adoptEarlyAllocations(Session &S) {
+  // Adding an allocation may drop the lock, so no iterator is kept across it.
+  for (uint64_t Next = 0;;) {
+    auto Found = std::find_if(
+        listed(S).lower_bound(Next), listed(S).end(),
+        [&](const auto &Entry) { return Entry.second.Context == S.Context; });
+    if (Found == listed(S).end())
+      return;
+    Next = Found->first;
+    EarlyAllocation Early = listed(S).extract(Found).mapped();
+    if (!S->Memory.add(S, reinterpret_cast<void *>(Next), Early.Size,
+                       Early.Kind, Early.IsPooled))
+      S->Found.untracked(S, "memory that was allocated before the first module "
+                            "was loaded could not be put on the taint map");
+  }
+}
+
+} // namespace gputaint::api

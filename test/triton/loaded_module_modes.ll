@@ -1,0 +1,23 @@
+; A module that is loaded at run time turns on tracking and erasure as a linked one does, also for
+; memory that was allocated before it.
+;
+; TARGETS: cuda gfx942
+; DEFINE: %{compile} = gputaint compile --emulate --offload-arch=%architecture %t.ll -o %t.module
+; DEFINE: %{load} = env LD_PRELOAD=%build/lib/libgputaint_%vendor.so:%build/lib/lib%emulator.so \
+; DEFINE:   %python %S/Inputs/load_module.py %vendor %t.module
+; RUN: %ir > %t.ll
+; RUN: %{compile} && %exits 0 %{load} | FileCheck %s --check-prefix=BOTH
+; BOTH: tracked: True, left: ''
+; RUN: %{compile} --gputaint-mode=erase && %exits 0 %{load} | FileCheck %s --check-prefix=ERASE
+; ERASE: tracked: False, left: ''
+; RUN: %{compile} --gputaint-mode=track && %exits 66 %{load} | FileCheck %s --check-prefix=TRACK
+; TRACK-DAG: residue: 6 secret bytes
+; TRACK-DAG: tracked: True, left: 'secret'
+; RUN: %{compile} --gputaint-mode=off && %exits 0 %{load} | FileCheck %s --check-prefix=OFF
+; OFF: tracked: False, left: 'secret'
+
+define ptx_kernel void @copy(ptr %from, ptr %to) {
+  %word = load i32, ptr %from
+  store i32 %word, ptr %to
+  ret void
+}
