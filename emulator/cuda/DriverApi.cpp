@@ -94,6 +94,16 @@ UNTYPED(cuMemAllocHost_v2, void **Out, size_t Size) {
 UNTYPED(cuMemFree_v2, void *Pointer) { return cudaFree(Pointer); }
 UNTYPED(cuMemFreeHost, void *Pointer) { return cudaFreeHost(Pointer); }
 
+UNTYPED(cuPointerGetAttribute, void **Out, CUpointer_attribute Wanted,
+        const void *Pointer) {
+  if (Wanted != CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+    return cudaErrorNotSupported;
+  cudaPointerAttributes Of{};
+  if (Status Error = cudaPointerGetAttributes(&Of, Pointer))
+    return Error;
+  return Of.devicePointer ? give(Out, Of.devicePointer) : cudaErrorInvalidValue;
+}
+
 UNTYPED(cuMemAllocPitch_v2, void **Out, size_t *Pitch, size_t Width,
         size_t Rows) {
   return cudaMallocPitch(Out, Pitch, Width, Rows);

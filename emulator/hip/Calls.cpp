@@ -128,6 +128,17 @@ Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
   });
 }
 
+Status hipPointerGetAttribute(void *Out, hipPointer_attribute Wanted,
+                              hipDeviceptr_t Pointer) {
+  return call([&](Device &D) {
+    if (Wanted != HIP_POINTER_ATTRIBUTE_DEVICE_POINTER)
+      return hipErrorNotSupported;
+    return D.Memory.find(addressOf(Pointer))
+               ? give(static_cast<void **>(Out), Pointer)
+               : hipErrorInvalidValue;
+  });
+}
+
 Status hipInit(unsigned /*Flags*/) { return accept(); }
 
 Status hipMemPrefetchAsync(const void * /*Pointer*/, size_t /*Size*/,
@@ -182,6 +193,14 @@ UNTYPED(hipModuleLaunchKernel, const void *Key, unsigned GridX, unsigned GridY,
         unsigned Shared, hipStream_t Stream, void **Arguments, void **Extra) {
   return launchFunction(Key, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ},
                         Arguments, Extra, Shared, Stream, false);
+}
+
+UNTYPED(hipModuleLaunchCooperativeKernel, const void *Key, unsigned GridX,
+        unsigned GridY, unsigned GridZ, unsigned BlockX, unsigned BlockY,
+        unsigned BlockZ, unsigned Shared, hipStream_t Stream,
+        void **Arguments) {
+  return launch(Key, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ}, Arguments,
+                Shared, Stream, true);
 }
 
 Status hipStreamGetCaptureInfo(hipStream_t Stream,
