@@ -1,4 +1,10 @@
-# Finds LLVM 22 with its clang, the vendors' toolkits, and the libraries.
+# Finds LLVM 22 with its clang, the vendors' toolkits, and the third-party libraries. The rest of the
+# build uses these results:
+#
+#   gputaint_llvm              a target that gives LLVM's headers and its shared library
+#   GPUTAINT_VENDORS           the back ends that will be built: cuda, hip or both
+#   GPUTAINT_<vendor>_ROOT     the toolkit of each of those
+#   GPUTAINT_EMULATES_CUBLAS   whether emulator/blas can be built
 
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22)
 if(NOT LLVM_FOUND)
@@ -40,8 +46,10 @@ else()
   set(GPUTAINT_cuda_ROOT ${GPUTAINT_CUDA_PATH})
 endif()
 
+# On a machine without ROCm, the scripts put a small HIP kit in .deps.
 find_path(GPUTAINT_ROCM_PATH include/hip/hip_runtime_api.h
-  HINTS ENV ROCM_PATH PATHS /opt/rocm /usr NO_DEFAULT_PATH DOC "ROCm")
+  HINTS ENV ROCM_PATH PATHS /opt/rocm /usr ${PROJECT_SOURCE_DIR}/.deps/hip NO_DEFAULT_PATH
+  DOC "ROCm")
 if(NOT "hip" IN_LIST GPUTAINT_BACK_ENDS)
   message(STATUS "gputaint: HIP back end: not built, by GPUTAINT_BACK_ENDS")
 elseif(NOT EXISTS ${GPUTAINT_ROCM_PATH}/include/hip/hip_runtime_api.h)
@@ -59,15 +67,19 @@ if(NOT GPUTAINT_VENDORS)
     "installs what is needed, or set GPUTAINT_CUDA_PATH or GPUTAINT_ROCM_PATH.")
 endif()
 
-# Compiles <target> for one vendor, whose header in <folder> names what differs.
+# Compiles <target> for one vendor. The sources of runtime/api and emulator/api are written once for
+# both vendors, and include GPUTAINT_VENDOR_HEADER for the names that differ. <folder> is `runtime`
+# or `emulator`.
 function(gputaint_use_vendor target vendor folder)
   target_include_directories(${target} SYSTEM PRIVATE ${GPUTAINT_${vendor}_ROOT}/include)
   target_compile_definitions(${target} PRIVATE GPUTAINT_VENDOR_HEADER="${folder}/${vendor}/Vendor.h"
     $<$<STREQUAL:${vendor},hip>:__HIP_PLATFORM_AMD__>)
 endfunction()
 
-# Precompiles the standard headers that most files use, and with LLVM its IR too. That halves the
-# time of both the compiler and clang-tidy.
+# gputaint_precompile(<target> [LLVM])
+#
+# Precompiles the standard headers that most files use, which halves the time of both the compiler
+# and clang-tidy. With the word LLVM, the common headers of LLVM's IR are precompiled too.
 function(gputaint_precompile target)
   set(headers algorithm array deque functional map memory mutex optional set sstream string vector)
   if("LLVM" IN_LIST ARGN)
@@ -76,7 +88,7 @@ function(gputaint_precompile target)
   endif()
   list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
   target_precompile_headers(${target} PRIVATE ${headers})
-  # For ccache.
+  # With a timestamp in the precompiled header, ccache could never reuse an object.
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
