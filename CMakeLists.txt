@@ -1,4 +1,8 @@
+# gputaint's build. scripts/build installs what it needs and runs it. If that is installed already,
+# `cmake --workflow --preset dev` does as well. docs/architecture.md says what each folder holds.
+
 cmake_minimum_required(VERSION 3.25)
+# Another project has added this one with FetchContent or add_subdirectory().
 if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include(cmake/AsDependency.cmake)
   return()
@@ -23,11 +27,13 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# The build tree has the layout of an installed one, so its tools work in place.
+# The tools find the plugin and the libraries relative to themselves. The build tree has the same
+# layout as an installed one, so that they work without being installed.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+# The warnings are kept in a variable because cmake/DeviceCode.cmake runs clang by itself.
 set(GPUTAINT_WARNINGS -Wall -Wextra $<$<BOOL:${GPUTAINT_WERROR}>:-Werror>)
 add_compile_options(${GPUTAINT_WARNINGS})
 include_directories(${PROJECT_SOURCE_DIR})

@@ -1,9 +1,12 @@
-# Under FetchContent or add_subdirectory(). The parent needs the tools while it is being configured,
-# so they are built and installed now, as a project of their own.
+# Runs in place of the normal build when another project adds gputaint with FetchContent or
+# add_subdirectory(). That project calls `gputaint flags` while it is being configured, which is
+# before any of its targets are built. So this file builds and installs gputaint at once, as a
+# separate project, and then loads the installed CMake package.
 
 set(tree ${CMAKE_CURRENT_BINARY_DIR}/tree)
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
 set(arguments -DGPUTAINT_TESTS=OFF -DCMAKE_BUILD_TYPE=Release)
+# The separate build inherits the parent's choice of LLVM, toolkits and build tools.
 foreach(name LLVM_DIR CMAKE_PREFIX_PATH CMAKE_CXX_COMPILER_LAUNCHER CMAKE_MAKE_PROGRAM
     GPUTAINT_BACK_ENDS GPUTAINT_CUDA_PATH GPUTAINT_ROCM_PATH)
   if(DEFINED ${name})

@@ -1,6 +1,8 @@
 # gputaint_instrument(<target> [EMULATE] [RELOCATABLE] [MODE <mode>] [OPTIONS <--gputaint-...>...])
 #
-# The work waits for the end of the top folder, when the target's sources and properties are final.
+# Builds a target of the user's project with gputaint, by giving it the flags that `gputaint flags`
+# prints. The call itself only records the options. _gputaint_apply() adds the flags when CMake has
+# read the whole project, because the target's sources and properties may change until then.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.25)
@@ -22,7 +24,7 @@ function(gputaint_instrument target)
     list(APPEND options --gputaint-mode=${arg_MODE})
   endif()
   list(TRANSFORM options REPLACE "^(--gputaint-ignorelist=)([^/].*)" "\\1${CMAKE_CURRENT_SOURCE_DIR}/\\2")
-  # For the errors, while the caller's line is still known.
+  # The options are checked now, so that an error names the line of the project that gave them.
   _gputaint_flags(unused --compile ${options})
   get_target_property(earlier ${target} GPUTAINT_OPTIONS)
   set_target_properties(${target} PROPERTIES GPUTAINT_OPTIONS "${options}")
@@ -32,6 +34,7 @@ function(gputaint_instrument target)
   endif()
 endfunction()
 
+# Sets <result> to what `gputaint flags` prints for the remaining arguments.
 function(_gputaint_flags result)
   execute_process(COMMAND "${GPUTaint_PREFIX}/bin/gputaint" flags ${ARGN}
     OUTPUT_VARIABLE flags OUTPUT_STRIP_TRAILING_WHITESPACE
@@ -42,14 +45,14 @@ function(_gputaint_flags result)
   set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Reads a variable of the target's folder.
+# Sets <result> to the value that the variable <name> has in the folder that defines <target>.
 function(_gputaint_variable result target name)
   get_target_property(folder ${target} BINARY_DIR)
   get_directory_property(value DIRECTORY "${folder}" DEFINITION ${name})
   set(${result} "${value}" PARENT_SCOPE)
 endfunction()
 
-# CUDA, HIP, or nothing if the target has no device code.
+# Sets <result> to the language of the target's device code: CUDA, HIP, or empty if it has none.
 function(_gputaint_language result target)
   set(${result} "" PARENT_SCOPE)
   get_target_property(sources ${target} SOURCES)
@@ -68,6 +71,7 @@ function(_gputaint_language result target)
   endforeach()
 endfunction()
 
+# Stops with an error unless the compiler of <language> is the clang that can load the plugin.
 function(_gputaint_require_clang target language)
   _gputaint_variable(id ${target} CMAKE_${language}_COMPILER_ID)
   _gputaint_variable(version ${target} CMAKE_${language}_COMPILER_VERSION)
@@ -78,7 +82,8 @@ function(_gputaint_require_clang target language)
   endif()
 endfunction()
 
-# What the project has said that decides the version of a HIP target's code objects.
+# Sets <result> to those flags of a HIP target that decide the version of its code objects.
+# `gputaint flags` must see them, or it would choose a version itself.
 function(_gputaint_code_object_options result target)
   _gputaint_variable(type ${target} CMAKE_BUILD_TYPE)
   string(TOUPPER "${type}" type)
@@ -92,6 +97,7 @@ function(_gputaint_code_object_options result target)
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 
+# Adds the compile and link flags for the options that gputaint_instrument() recorded.
 function(_gputaint_apply target)
   get_target_property(options ${target} GPUTAINT_OPTIONS)
   _gputaint_language(language ${target})
@@ -125,7 +131,7 @@ function(_gputaint_apply target)
     string(APPEND link " -Wl,--as-needed")
   endif()
 
-  # The line tables must not replace the full debug information of a Debug build.
+  # Reports need line tables, but that flag would replace the full debug information of a Debug build.
   if(compile MATCHES " -gline-tables-only")
     string(REPLACE " -gline-tables-only" "" compile "${compile}")
     target_compile_options(${target} PRIVATE
@@ -140,7 +146,8 @@ function(_gputaint_apply target)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${GPUTaint_PREFIX}/lib/libGPUTaint.so")
 endfunction()
 
-# Instruments each target with device code in <folder> and below, unless the project has.
+# Instruments each target with device code in <folder> and below, for toolchain.cmake. A target for
+# which the project called gputaint_instrument() itself keeps its own options.
 function(_gputaint_instrument_all folder)
   get_directory_property(targets DIRECTORY "${folder}" BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)

@@ -1,7 +1,10 @@
-# Installs the headers and the CMake package, mirrors them in the build tree, and sets up CPack.
+# Installs the public headers, the CMake package and the docs, and sets up CPack to make a tarball
+# and a Debian package.
 
 include(CMakePackageConfigHelpers)
 
+# Installs <source> as <destination>, a path under the prefix. The file is also copied to that path
+# in the build tree, where the tools look for it before they are installed.
 function(gputaint_install_file source destination)
   configure_file(${source} ${PROJECT_BINARY_DIR}/${destination} COPYONLY)
   cmake_path(GET destination PARENT_PATH folder)
@@ -34,8 +37,8 @@ set(CPACK_PACKAGE_DESCRIPTION "A Clang plugin, its runtime, and an emulator that
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The vendors' toolkits come from their own repositories.
+# The package does not depend on CUDA or ROCm, which users install from the vendors' repositories.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, clang-22, clang-tools-22, libclang-rt-22-dev, libllvm22, lld-22, llvm-22")
-# For OpenMP in host code.
+# Only programs that use OpenMP in their host code need this package.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libomp-22-dev)
 include(CPack)

@@ -1,4 +1,6 @@
-# A script that writes gputaint-<vendor>.pc, from what `gputaint flags` prints.
+# Writes gputaint-<vendor>.pc from what `gputaint flags` prints, so that the two cannot disagree.
+# tools/CMakeLists.txt runs this script after it links `gputaint`, and defines the variables
+# `prefix`, `vendor` and `version`.
 
 file(REAL_PATH ${prefix} prefix)
 foreach(step compile link)
@@ -6,8 +8,9 @@ foreach(step compile link)
     OUTPUT_VARIABLE flags OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE " " "\\ " escaped "${prefix}")
   string(REPLACE "${escaped}" "\${prefix}" flags "${flags}")
-  # pkg-config drops words that it has seen before, so each option is one word.
+  # This macro is the plugin's modification time, which a file that is written once cannot follow.
   string(REGEX REPLACE " -DGPUTAINT_BUILD=[0-9]+" "" flags "${flags}")
+  # pkg-config drops a word that it has seen before, so each option is joined to its value.
   string(REPLACE "-Xclang " "-Xclang=" flags "${flags}")
   string(REPLACE "-include " "--include=" flags "${flags}")
   string(REPLACE "-isystem " "-isystem" ${step} "${flags}")

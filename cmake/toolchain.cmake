@@ -8,7 +8,7 @@ set(GPUTAINT_OPTIONS "" CACHE STRING "A list of further --gputaint- options")
 
 include("${CMAKE_CURRENT_LIST_DIR}/GPUTaintConfig.cmake")
 set(GPUTaint_DIR "${CMAKE_CURRENT_LIST_DIR}" CACHE PATH "Where find_package(GPUTaint) looks")
-# Only clang can link relocatable device code.
+# CMake links with the C++ compiler, and only clang can link relocatable device code.
 set(CMAKE_CXX_COMPILER "${GPUTaint_CLANG}" CACHE FILEPATH "C++ compiler")
 
 function(_gputaint_instrument_project)
@@ -19,7 +19,8 @@ function(_gputaint_instrument_project)
   _gputaint_instrument_all("${CMAKE_SOURCE_DIR}" ${arguments})
 endfunction()
 
-# This file is read several times, and for CMake's own test projects too.
+# The targets are instrumented once, when CMake has read the whole project. CMake reads a toolchain
+# file several times, and also for the projects of try_compile(), which are left alone.
 get_property(gputaint_in_test GLOBAL PROPERTY IN_TRY_COMPILE)
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" GET_CALL gputaint gputaint_deferred)
 if(NOT gputaint_in_test AND NOT gputaint_deferred)

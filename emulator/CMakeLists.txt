@@ -1,4 +1,8 @@
-# The devices and the API work with any engine, so test/machine links them too.
+# The emulator is one shared library for each vendor, made of three parts: the devices, an engine that
+# runs kernels, and the vendor's API. test/machine links the devices and the API with an engine of
+# its own, which is why the parts are separate object libraries.
+
+# The devices: their memory, their streams and the modules that are loaded on them.
 add_library(gputaint_emulator_device OBJECT
   device/Device.cpp
   device/Heap.cpp
@@ -11,7 +15,7 @@ add_library(gputaint_emulator_device OBJECT
 target_link_libraries(gputaint_emulator_device PUBLIC gputaint_llvm Threads::Threads)
 gputaint_precompile(gputaint_emulator_device)
 
-# The engine that compiles IR.
+# The engine, which compiles a kernel's IR for the CPU and runs its threads.
 add_library(gputaint_emulator_core OBJECT
   amdgpu/Arithmetic.cpp
   amdgpu/Buffers.cpp
@@ -56,6 +60,7 @@ add_library(gputaint_emulator_core OBJECT
 target_link_libraries(gputaint_emulator_core PUBLIC gputaint_ptx Threads::Threads)
 gputaint_precompile(gputaint_emulator_core LLVM)
 
+# The API is written once, and compiled for each vendor.
 foreach(vendor ${GPUTAINT_VENDORS})
   set(api gputaint_emulator_api_${vendor})
   add_library(${api} OBJECT
@@ -81,7 +86,8 @@ foreach(vendor ${GPUTAINT_VENDORS})
   gputaint_precompile(${api})
   gputaint_use_vendor(${api} ${vendor} emulator)
   target_link_libraries(${api} PRIVATE gputaint_llvm ${CMAKE_DL_LIBS})
-  # One emulated call that makes another must not pass through the taint runtime.
+  # The taint runtime defines the same functions. -Bsymbolic-functions keeps it from seeing the calls
+  # that one emulated function makes to another.
   target_link_options(${api} INTERFACE LINKER:-Bsymbolic-functions LINKER:-z,nodelete LINKER:-z,defs)
 
   set(library gputaint_emulator_${vendor})
@@ -96,7 +102,8 @@ foreach(vendor ${GPUTAINT_VENDORS})
 endforeach()
 
 if("cuda" IN_LIST GPUTAINT_VENDORS)
-  # This library has no code. A program is linked with it to say that it was built with CUDA 12.
+  # This library has no code. The drivers link it into programs that are built with CUDA 12, and the
+  # emulator then gives its functions the signatures of that version.
   file(CONFIGURE OUTPUT Empty.c CONTENT "typedef int Nothing;\n")
   add_library(gputaint_emulator_cuda12 SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
   install(TARGETS gputaint_emulator_cuda12 LIBRARY DESTINATION lib)

@@ -1,3 +1,4 @@
+# The plugin, which clang loads with -fpass-plugin= and opt with -load-pass-plugin=.
 add_library(GPUTaint MODULE
   Additions.cpp
   DeviceCalls.cpp
@@ -87,7 +88,9 @@ target_link_options(GPUTaint PRIVATE LINKER:-z,defs)
 set_source_files_properties(Plugin.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_VERSION="${PROJECT_VERSION}")
 
-# The pass gives the runtime the program's own architecture.
+# The plugin embeds the device runtime as bitcode, for each vendor with and without labels. One
+# architecture of each vendor is enough, since the pass that links the runtime into a program gives
+# it the program's architecture.
 foreach(target NVPTX AMDGPU)
   set(flags -c -emit-llvm $<$<STREQUAL:${target},AMDGPU>:-mcpu=gfx90a>)
   gputaint_device_code(${target}Runtime.bc Library.cpp ${target} ${flags})

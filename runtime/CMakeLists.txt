@@ -1,3 +1,7 @@
+# The host runtime has two forms for each vendor. libgputaint_<vendor>.so tracks and erases.
+# libgputaint_erase_<vendor>.a only erases, and is linked into a program that is shipped.
+
+# This part is the same for both vendors and both forms.
 add_library(gputaint_host OBJECT
   host/AbruptEnd.cpp
   host/Allocations.cpp
@@ -61,13 +65,14 @@ gputaint_precompile(gputaint_host)
 set_source_files_properties(shared/Symbolizer.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUTAINT_BUILD_SYMBOLIZER="${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer")
 
+# With these flags the plugin turns device code into the bitcode that the emulator loads.
 set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
   -Xclang -mllvm -Xclang -gputaint-mode=off -Xclang -mllvm -Xclang -gputaint-emulate DEPENDS GPUTaint)
 
 add_library(gputaint_static_build OBJECT static/Build.cpp static/Lookup.cpp)
 
 foreach(vendor ${GPUTAINT_VENDORS})
-  # These define the vendor's functions, in both forms of the runtime.
+  # These files define the vendor's API functions, to intercept them. Both forms contain them.
   add_library(gputaint_${vendor}_calls OBJECT
     api/Allocation.cpp
     api/Arrays.cpp
@@ -98,6 +103,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
   gputaint_precompile(gputaint_${vendor}_calls)
   gputaint_use_vendor(gputaint_${vendor}_calls ${vendor} runtime)
 
+  # The shared form.
   add_library(gputaint_${vendor} SHARED api/Nccl.cpp shared/Build.cpp shared/HostFrees.cpp
     shared/Lookup.cpp shared/SanitizerFrees.cpp shared/Symbolizer.cpp)
   gputaint_use_vendor(gputaint_${vendor} ${vendor} runtime)
@@ -110,6 +116,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/Exports.map)
   install(TARGETS gputaint_${vendor} LIBRARY DESTINATION lib)
 
+  # The static form, which static/Assemble.cmake puts together.
   set(parts gputaint_host gputaint_static_build gputaint_${vendor}_calls)
   list(TRANSFORM parts REPLACE .+ "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
   set(static ${PROJECT_BINARY_DIR}/lib/libgputaint_erase_${vendor})
@@ -124,7 +131,8 @@ foreach(vendor ${GPUTAINT_VENDORS})
   install(FILES ${static}.a ${static}.options DESTINATION lib)
 endforeach()
 
-# The service kernel is a fat binary for GPUs, and bitcode for the emulator.
+# The runtime launches a kernel of its own, device/Service.cpp. Each library embeds it twice: as a fat
+# binary for GPUs, and as bitcode for the emulator.
 if(TARGET gputaint_cuda)
   target_sources(gputaint_cuda PRIVATE cuda/Cublas.cpp cuda/CublasFlows.cpp)
   gputaint_device_code(Service.ptx Service.cpp NVPTX -S)
@@ -153,7 +161,8 @@ if(TARGET gputaint_hip)
   gputaint_embed(gputaint_hip_calls ServiceBitcode Service.amdgpu.bc)
 endif()
 
-# For scripts/stress.
+# Copies of the first vendor's shared runtime with AddressSanitizer and with ThreadSanitizer. They are
+# built only when scripts/stress asks for them.
 foreach(sanitizer address thread)
   list(GET GPUTAINT_VENDORS 0 vendor)
   set(library gputaint_${vendor}_${sanitizer})

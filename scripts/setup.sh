@@ -1,15 +1,17 @@
 # shellcheck shell=bash
-# Sourced by the other scripts. Installs what is missing: from Debian as root,
-# and otherwise from conda-forge into .deps. It leaves the tools on PATH, and
-# where they are in the array cmake_arguments.
+# Functions that the other scripts source, to install dependencies and to build.
 #
-# GPUTAINT_DEPS=conda uses conda-forge whatever the machine has.
-# GPUTAINT_BACK_ENDS=cuda or hip leaves the other out.
+# Each need_ function installs something if it is missing: from Debian when the script runs as root,
+# and otherwise from conda-forge into .deps. It puts the tools on PATH, and adds to the array
+# cmake_arguments whatever CMake needs to find them.
+#
+# GPUTAINT_DEPS=conda uses conda-forge's packages even if the machine has its own.
+# GPUTAINT_BACK_ENDS=cuda or hip builds only that back end.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/.deps
 cmake_arguments=()
-# Lets ccache work with precompiled headers.
+# Without this, ccache does not cache files that use a precompiled header.
 export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 debian_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev lld-22 llvm-22-tools g++ cmake ninja-build make ccache python3
@@ -19,10 +21,11 @@ conda_packages=(clangxx=22 clang-tools=22 llvmdev=22 clangdev=22 lld=22 lit cmak
 cuda_packages=(cuda-nvcc-tools cuda-nvvm-tools cuda-cudart-dev cuda-cudart-static
   cuda-crt-dev_linux-64 cuda-cccl libcurand-dev)
 framework_packages=(python=3.13 'pytorch=2.10.0=cpu_generic*' triton=3.6.0 numpy pytest pip setuptools)
-# An installed toolkit is used if its CUDART_VERSION matches this.
+# A CUDA toolkit that the machine has already is used if its CUDART_VERSION matches this pattern.
 cuda_versions='120[89]0|13[0-9]{3}'
 hip_packages=(hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3)
 
+# Prints a heading, in bold on a terminal.
 say() { printf '\033[1m==> %s\033[0m\n' "$*" | if [[ -t 1 ]]; then cat; else sed 's/\x1b\[[01]m//g'; fi; }
 
 fail() {
@@ -30,7 +33,7 @@ fail() {
   exit 1
 }
 
-# Shows a command's output only if it fails.
+# Runs a command. If it fails, shows its output and ends the script.
 quietly() {
   local output
   output=$("$@" 2>&1) || {
@@ -45,7 +48,8 @@ has_debian_packages() {
   ((installed == $#))
 }
 
-# Fails if the packages are missing and cannot be installed.
+# need_debian_packages PACKAGE...: returns 1 if the packages are missing and cannot be installed,
+# so that the caller can turn to conda-forge or do without them.
 need_debian_packages() {
   [[ ${GPUTAINT_DEPS:-} != conda ]] && command -v dpkg-query >/dev/null || return 1
   has_debian_packages "$@" && return
@@ -68,7 +72,8 @@ need_micromamba() {
     fail "could not fetch micromamba; install it, or name its archive in MICROMAMBA_URL"
 }
 
-# need_conda_packages NAME PACKAGE...: keeps them in .deps/NAME.
+# need_conda_packages NAME PACKAGE...: installs the packages in .deps/NAME. The folder records the
+# list, and is made anew when the list changes.
 need_conda_packages() {
   local prefix=$deps/$1
   shift
@@ -93,11 +98,13 @@ need_compiler() {
   cmake_arguments+=(-DCMAKE_C_COMPILER="$bin/clang" -DCMAKE_CXX_COMPILER="$bin/clang++")
 }
 
-# need_conda_toolkit NAME VERSION [PACKAGE...]: lays out a toolkit in .deps/NAME/targets/x86_64-linux.
+# need_conda_toolkit NAME VERSION [PACKAGE...]: installs that version of CUDA, and any further
+# packages. The toolkit's root is then .deps/NAME/targets/x86_64-linux.
 need_conda_toolkit() {
   need_conda_packages "$1" "cuda-version=$2" "${cuda_packages[@]}" "${@:3}"
-  # clang wants the tools beside the headers, and nvcc then tells CMake to look
-  # for the headers relative to the tools.
+  # conda-forge keeps the tools apart from the headers, but clang expects both under one root, so
+  # the tools are linked into it. nvcc then tells CMake that the headers are in `targets` beside
+  # the tools, so that folder is linked too.
   local folder toolkit=$deps/$1/targets/x86_64-linux
   for folder in bin nvvm targets; do
     [[ -L $toolkit/$folder ]] || { rm -rf "${toolkit:?}/$folder" && ln -s "../../$folder" "$toolkit/$folder"; }
@@ -124,12 +131,13 @@ need_nvdisasm() {
   PATH=$PATH:$deps/nvdisasm/bin
 }
 
-# Installs PyTorch for the CPU, and Triton. Triton's package asks for a GPU, but compiles without one.
+# Installs PyTorch for the CPU, and Triton. Triton compiles kernels without a GPU, but its package
+# requires a CUDA driver, so micromamba is told that there is one.
 need_frameworks() {
   CONDA_OVERRIDE_CUDA=12.9 need_conda_packages frameworks "${framework_packages[@]}"
 }
 
-# The library for MPI is built and tested only where an MPI is installed.
+# Installs an MPI if it can. Without one, the library for MPI is neither built nor tested.
 try_mpi() {
   command -v mpicc >/dev/null || need_debian_packages libopenmpi-dev openmpi-bin || true
 }
@@ -154,7 +162,8 @@ need_hip() {
   fi
 }
 
-# Builds into build/, with assertions.
+# Builds into build/. The flags of CMake's Release are replaced to leave out -DNDEBUG, so that the
+# tests run with assertions.
 build() {
   need_compiler
   local back_end wanted=${GPUTAINT_BACK_ENDS:-cuda,hip}

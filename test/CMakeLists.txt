@@ -1,3 +1,5 @@
+# Builds the programs that the tests need, and configures lit, which runs all tests. See lit.cfg.py.
+
 find_package(GTest CONFIG REQUIRED)
 find_program(GPUTAINT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(GPUTAINT_FILECHECK FileCheck
@@ -41,6 +43,7 @@ target_link_libraries(gputaint_verify_fuzzer PRIVATE gputaint_verify)
 set_target_properties(gputaint_unit_tests gputaint_verify_fuzzer PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# Each target gets a lit suite of its own. suites.txt lists their folders for scripts/test.
 string(REPLACE hip "gfx942;gfx1100" targets "${GPUTAINT_VENDORS}")
 set(suites)
 foreach(target ${targets})

@@ -1,4 +1,5 @@
-# A libcudart that executes sm_90 machine code. It is for tests and counts, and is not installed.
+# A stand-in for libcudart that runs sm_90 machine code on the CPU; see docs/machine.md. The tests and
+# the benchmarks use it, and it is not installed.
 add_library(gputaint_machine OBJECT
   Control.cpp
   Conversions.cpp
@@ -22,8 +23,8 @@ add_library(gputaint_machine OBJECT
 gputaint_precompile(gputaint_machine)
 target_link_libraries(gputaint_machine PRIVATE gputaint_llvm)
 
-# A program asks for each of libcudart's functions under the library's name, so there is one library
-# for each major version. It has the driver API too.
+# libcudart's symbols carry the library's name as their version, such as libcudart.so.13. So there is
+# one stand-in for each major version of CUDA. Each has the driver API too, and serves as libcuda.
 foreach(major 12 13)
   set(library gputaint_machine_${major})
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/lib${major})
@@ -39,7 +40,8 @@ foreach(major 12 13)
   file(CREATE_LINK libcudart.so.${major} ${folder}/libcuda.so.1 SYMBOLIC)
 endforeach()
 
-# Without an nvdisasm of the user's, the command looks where scripts/test installs one.
+# The command gputaint-machine needs nvdisasm. If none was found, it will look in the folder where
+# scripts/test installs one.
 set(nvdisasm_folder ${PROJECT_SOURCE_DIR}/.deps/nvdisasm/bin)
 if(GPUTAINT_NVDISASM)
   cmake_path(GET GPUTAINT_NVDISASM PARENT_PATH nvdisasm_folder)
