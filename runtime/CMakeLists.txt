@@ -43,6 +43,12 @@ add_library(gputaint_host OBJECT
   host/Pools.cpp
   host/Provenance.cpp
   host/ProvenanceMap.cpp
+  host/RankBuffers.cpp
+  host/RankExport.cpp
+  host/RankImport.cpp
+  host/RankLog.cpp
+  host/RankMessage.cpp
+  host/Ranks.cpp
   host/Report.cpp
   host/ReportJson.cpp
   host/Retirement.cpp

@@ -8,6 +8,7 @@
 #include "runtime/api/Contexts.h"
 #include "runtime/api/CopyNodes.h"
 #include "runtime/host/Blocking.h"
+#include "runtime/host/Ranks.h"
 
 #include <algorithm>
 
@@ -75,6 +76,21 @@ bool deliver(Session &S, std::vector<Transfer> Parts) {
   for (const Transfer &Rest : Parts)
     copyPlainly(S, Rest);
   return true;
+}
+
+/// Follows a copy that a communication library has made for its own purposes.
+/// Only a copy between unguarded allocations is followed, since it cannot make
+/// a finding, and the library's own device buffers must be erased too.
+Status copyForLibrary(Status Error, const Slices &What, Queue In,
+                      bool Blocking) {
+  if (Error != Success || !What || !Runtime::get().Mode.followsCopies())
+    return Error;
+  Session S(Session::OnDeviceWithStack);
+  for (const Transfer &Part : partsOf(S, *What, In, Blocking))
+    if (Location To = S->Memory.locate(Part.To, Part.toSpan());
+        To && !To.In->HasGuards && S->Memory.locate(Part.From, Part.fromSpan()))
+      transfers::follow(S, Part);
+  return Success;
 }
 
 /// An exit handler that was registered before the vendor's library started runs
@@ -200,6 +216,8 @@ Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
     return C();
   if (!Blocking && isCapturing(In))
     return copyCaptured(C(), In, What);
+  if (ranks::isInLibrary())
+    return copyForLibrary(C(), What, In, Blocking);
 
   std::optional<Devices::Moment> Start;
   if (What && (State.Kernels.HasPolled ||

@@ -21,6 +21,8 @@ struct Step {
 struct Route {
   std::string Source;
   std::vector<Step> Steps;
+  /// The source at which the route starts, as a node of the flow graph.
+  NodeId Start = 0;
 };
 
 /// Nothing in a finding is derived from the contents of memory. All but the

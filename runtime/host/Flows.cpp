@@ -7,7 +7,7 @@
 namespace gputaint {
 namespace {
 
-/// These bound the graph at some tens of megabytes.
+/// These limits keep the graph within some tens of megabytes.
 constexpr size_t MaxEdges = 1 << 18, MaxSources = 1 << 14, MaxParts = 1 << 14;
 
 } // namespace
@@ -46,7 +46,8 @@ NodeId Flows::kernel(const std::string &Name,
   if (Incomplete)
     return 0;
   NodeId Id = ByInputs[Inputs] = add({Node::Kernel, Name});
-  // The node counts too, since its inputs may have gone and make no edge.
+  // The node counts as an edge. Otherwise, launches whose inputs have been
+  // freed would add nodes without limit.
   ++Edges;
   for (NodeId Input : Inputs)
     connect(Input, Id, {Edge::Read});
@@ -86,9 +87,9 @@ std::map<NodeId, const Flows::Node *> Flows::reachable() const {
       Forward.emplace(From, Id);
   std::map<NodeId, const Node *> Found;
   std::vector<NodeId> Work;
-  Work.reserve(SourceIds.size());
-  for (const auto &[Key, Id] : SourceIds)
-    Work.push_back(Id);
+  for (const auto &[Id, N] : Nodes)
+    if (N.Kind == Node::Source)
+      Work.push_back(Id);
   while (!Work.empty()) {
     NodeId Id = Work.back();
     Work.pop_back();

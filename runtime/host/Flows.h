@@ -1,7 +1,13 @@
 //===- Flows.h - Which secrets may have gone where --------------*- C++ -*-===//
 //
-// A graph of sources, buffers, kernels and sinks, for the picture in a report.
-// It knows nothing of bytes or of time. Routes come from ProvenanceMap.h.
+// The flow graph is the picture in a report. Its nodes are the places that a
+// secret can be in, and an edge says that a secret may have moved along it:
+//
+//   source --marked--> buffer --read--> kernel --stored--> buffer --> sink
+//
+// The graph records whole buffers, and no order of events. The routes of a
+// finding are more exact, and come from ProvenanceMap.h. The graph's size is
+// bounded however long the program runs.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,45 +23,54 @@ namespace gputaint {
 class Flows {
 public:
   struct Edge {
-    /// A kernel reads a buffer; the others put something in one.
+    /// A Read edge leads out of a buffer. The other kinds lead into one.
     enum KindTy : uint8_t { Marked, Copied, Read, Stored } Kind;
     StackDepot::Id Where = StackDepot::None;
   };
   struct Node {
-    enum KindTy : uint8_t { Source, Buffer, Kernel, Sink } Kind;
+    /// A Sink is a finding, and a Send is a call that passes a secret to
+    /// another rank.
+    enum KindTy : uint8_t { Source, Buffer, Kernel, Sink, Send } Kind;
     std::string Name;
     /// Where a source was marked or declared, or a buffer was allocated.
     StackDepot::Id Where = StackDepot::None;
-    /// How a source became one: "marked", for example.
-    const char *Verb = "";
+    /// For a source, how its secret came in: "marked", for example.
+    std::string Verb{};
+    /// The edges that lead here, by the node that each comes from.
     std::map<NodeId, Edge> From{};
   };
 
   explicit Flows(StackDepot &Stacks) : Stacks(Stacks) {}
 
+  /// Adds a node that is distinct from all others, and returns its id.
   NodeId add(Node New);
-  /// The same name and place give the same node.
+  /// Returns the source for the secret \p Name that comes in at \p Where, and
+  /// adds it if it is new.
   NodeId source(const std::string &Name, const char *Verb,
                 StackDepot::Id Where);
-  /// The parts of \p Pool that have one name, and are taken at one place, share
-  /// a node. Once there are too many such nodes, a part gets its pool's.
+  /// Returns the node for a buffer that \p Pool hands out. Buffers that have
+  /// the same name and are taken at the same place share a node. Once there are
+  /// too many such nodes, this returns the pool's own.
   NodeId part(const std::string &Name, StackDepot::Id Where, NodeId Pool);
-  /// Launches of one kernel that read the same things share a node.
+  /// Returns the node for a launch, which it shares with the kernel's other
+  /// launches that have the same inputs. Returns 0 if the graph is full.
   NodeId kernel(const std::string &Name, const std::vector<NodeId> &Inputs);
+  /// Adds an edge, unless it exists, either node is gone or the graph is full.
   void connect(NodeId From, NodeId To, Edge How);
-  /// A buffer has gone. Its node stays if a secret may have passed through it.
+  /// Removes the node of a buffer that has been freed, unless a secret may have
+  /// passed through it.
   void release(NodeId Buffer);
 
   const Node &node(NodeId Id) const { return Nodes.at(Id); }
-  /// Whether anything leads to the node.
+  /// Whether the node is a source, or has an edge that leads to it.
   bool isReached(NodeId Id) const;
 
-  /// The nodes that a source can reach.
+  /// Returns the sources, and all nodes that a path from a source leads to.
   std::map<NodeId, const Node *> reachable() const;
+  /// Returns the first step of a route, such as `"key", marked at a.cu:3`.
   std::string describeSource(NodeId Id) const;
 
-  bool hasSources() const { return !SourceIds.empty(); }
-  /// Set once the graph has had no room for an edge.
+  /// Whether an edge has been left out because the graph was full.
   bool Incomplete = false;
 
 private:
@@ -65,7 +80,7 @@ private:
   size_t Edges = 0;
   std::map<std::pair<std::string, StackDepot::Id>, NodeId> SourceIds;
   std::map<std::tuple<NodeId, StackDepot::Id, std::string>, NodeId> PartIds;
-  /// By the kernel's name, and then by its inputs.
+  /// The nodes of launches, by the kernel's name and then by its inputs.
   std::unordered_map<std::string, std::map<std::vector<NodeId>, NodeId>>
       KernelIds;
 };

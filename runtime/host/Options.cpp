@@ -1,4 +1,4 @@
-//===- Options.cpp - GPUTAINT_OPTIONS -------------------------------------===//
+//===- Options.cpp - The settings in GPUTAINT_OPTIONS ---------------------===//
 
 #include "runtime/host/Options.h"
 
@@ -35,9 +35,10 @@ std::string setOnLeak(Options &O, std::string_view Text) {
   return "";
 }
 
+/// One key of GPUTAINT_OPTIONS.
 struct Setting {
   std::string_view Key, Default, Help;
-  /// Returns what is wrong with the value, or nothing.
+  /// Stores a value. Returns an error message, which is empty if it is valid.
   std::string (*Set)(Options &, std::string_view);
 };
 
@@ -65,15 +66,21 @@ constexpr Setting Settings[] = {
      setNumber<&Options::ExitWait, 86400>},
     {"suppressions", "FILE", "findings to accept, as kind:pattern lines",
      setFile<&Options::Suppressions>},
+    {"nccl", "DIR",
+     "NCCL carries taint between ranks, through this folder that all share",
+     setFile<&Options::NcclFolder>},
+    {"nccl_wait", "60",
+     "how many seconds an NCCL call waits for taint before it gives up",
+     setNumber<&Options::NcclWait, 86400, 1>},
     {"verbosity", "0",
      "1 also prints a summary of a clean run; 2 each allocation",
      setNumber<&Options::Verbosity, 9>},
     {"help", "0", "1 prints this list", setNumber<&Options::Help, 1>},
 };
 
-/// Cuts the text at each colon. As in the sanitizers, commas and white space
-/// separate pairs too. They do so only before another `key=`, since a file's
-/// name may contain them.
+/// Splits the text into its `key=value` pairs. A colon always separates two
+/// pairs. As in the sanitizers, so do commas and white space, but only before
+/// another `key=`, since a file's name may contain them.
 std::vector<std::string_view> splitPairs(std::string_view Text) {
   constexpr std::string_view Separators = ", \t\r\n",
                              Letters = "abcdefghijklmnopqrstuvwxyz_";

@@ -1,6 +1,13 @@
 //===- ReportJson.cpp - The report's stored format ------------------------===//
+//
+// Writes the file that the option `report` names. tools/report/Format.cpp reads
+// it, and must list each field that is added here.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Report.h"
+
+#include "runtime/host/RankLog.h"
 
 #include <cerrno>
 #include <nlohmann/json.hpp>
@@ -25,11 +32,29 @@ Json toJson(const Stack &Frames) {
   return Result;
 }
 
+/// A token is text, because a JavaScript number cannot hold all its bits.
+Json toJson(const SendId &Id) {
+  Json Result = {{"token", std::to_string(Id.Token)}, {"number", Id.Number}};
+  if (Id.Rank)
+    Result["rank"] = *Id.Rank;
+  return Result;
+}
+
+/// Adds the field "from" if the secret of \p Source came from another process.
+void addSender(Json &Object, NodeId Source) {
+  if (std::optional<SendId> Sender = RankLog::get().senderOf(Source))
+    Object["from"] = toJson(*Sender);
+}
+
 Json toJson(const Route &R) {
   Json Steps = Json::array();
   for (const Step &Each : R.Steps)
     Steps.emplace_back(toJson(Each.Where))["text"] = Each.Text;
-  return {{"source", R.Source}, {"steps", Steps}};
+  Json Result = {{"source", R.Source}, {"steps", Steps}};
+  if (std::optional<uint32_t> Rank = RankLog::get().rank())
+    Result["rank"] = *Rank;
+  addSender(Result, R.Start);
+  return Result;
 }
 
 Json toJson(const Finding &F) {
@@ -107,7 +132,8 @@ Json toJson(const std::string &Name, const PartSummary &P) {
 }
 
 Json toJson(const Flows &Graph, StackDepot &Stacks) {
-  constexpr const char *NodeKinds[] = {"source", "buffer", "kernel", "sink"},
+  constexpr const char *NodeKinds[] = {"source", "buffer", "kernel", "sink",
+                                       "send"},
                        *EdgeKinds[] = {"marked", "copied", "read", "stored"};
   Json Nodes = Json::array(), Edges = Json::array();
   std::map<NodeId, const Flows::Node *> Reached = Graph.reachable();
@@ -116,6 +142,7 @@ Json toJson(const Flows &Graph, StackDepot &Stacks) {
                      {"kind", NodeKinds[N->Kind]},
                      {"name", N->Name},
                      {"place", toJson(Stacks.place(N->Where))}});
+    addSender(Nodes.back(), Id);
     for (auto [From, How] : N->From)
       if (Reached.contains(From))
         Edges.push_back({{"from", From},
@@ -142,6 +169,13 @@ std::string Report::json(const std::vector<SourceRule> &Rules) const {
                {"process",
                 {{"program", program_invocation_short_name}, {"id", getpid()}}},
                {"flows", toJson(Graph, Stacks)}};
+  const RankLog &Log = RankLog::get();
+  if (Log.rank())
+    Root["process"]["rank"] = *Log.rank();
+  for (const RankLog::Send &Each : Log.sends())
+    Root["sends"].push_back({{"id", toJson(Each.Id)},
+                             {"node", Each.Node},
+                             {"route", toJson(Each.Way)}});
   if (HasLabels)
     Root["labels"] = Settings.Labels;
   for (const Finding &F : Findings)

@@ -9,7 +9,7 @@
 namespace gputaint {
 namespace {
 
-/// The origins of a longer range are read for its start alone.
+/// Origins are read for at most this many bytes from the start of a range.
 constexpr uint64_t MaxBytesOfOrigins = 16 << 20;
 
 constexpr std::string_view NoRoute =
@@ -23,6 +23,8 @@ std::optional<ByteRange> overlapOf(ByteRange A, ByteRange B) {
 
 } // namespace
 
+/// Sets \p Place to the line of the store in the hop's kernel that most likely
+/// made \p Bytes secret, and returns what the origins say about that store.
 RouteWriter::Evidence RouteWriter::findStore(const Hop &H, ByteRange Bytes,
                                              Frame &Place) {
   std::vector<uint32_t> Origins;
@@ -51,8 +53,9 @@ RouteWriter::Evidence RouteWriter::findStore(const Hop &H, ByteRange Bytes,
   return IsConfirmed ? Evidence::Confirmed : Evidence::Contradicted;
 }
 
-/// A hop that has reached several parts of a pool knows only the pool. If it is
-/// known which \p Bytes matter, the part that then held them is named.
+/// Names the buffer that a hop entered. A hop that spans several parts of a
+/// pool records only the pool, so this looks up the part that held \p Bytes
+/// then.
 std::string RouteWriter::describeDestination(const Hop &H,
                                              std::optional<ByteRange> Bytes) {
   if (!H.Into)
@@ -65,8 +68,10 @@ std::string RouteWriter::describeDestination(const Hop &H,
                   Stacks);
 }
 
-/// Returns the evidence for the last store on the route. That is the only one
-/// of which it is known which bytes matter.
+/// Writes the steps of the trail that ends in \p Last. It walks backwards, and
+/// follows \p Bytes through each copy to their source. A kernel may have made
+/// its output from any bytes, so only the last store on the route can be
+/// checked against the origins. Returns the result of that check.
 RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
                                               std::optional<ByteRange> Bytes,
                                               Route &Out) {
@@ -79,6 +84,7 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
     Frame Place = Stacks.place(H.Where);
     if (H.Kind == Hop::Source) {
       Out.Source = Graph.node(H.Secret).Name;
+      Out.Start = H.Secret;
       Out.Steps.push_back({Graph.describeSource(H.Secret) + MarkedIn,
                            Stacks.place(Graph.node(H.Secret).Where)});
     } else if (H.Kind == Hop::Marked) {
@@ -109,6 +115,18 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
   return OfLastStore;
 }
 
+Route RouteWriter::likeliestRoute(const Cause &From) {
+  Route Latest;
+  for (const Trail &Each : From.Secrets.trails()) {
+    Route R;
+    if (writeRoute(Each, From.Bytes, R) != Evidence::Contradicted)
+      return R;
+    if (Latest.Steps.empty())
+      Latest = std::move(R);
+  }
+  return Latest;
+}
+
 void RouteWriter::explain(Finding &F, const Cause &New) {
   if (F.Kind == abi::Finding::Untracked)
     return;
@@ -123,7 +141,8 @@ void RouteWriter::explain(Finding &F, const Cause &New) {
     Graph.connect(Kernel, F.Node, {Flows::Edge::Read});
 
   std::vector<Route> Routes;
-  // The secrets that have a route which nothing contradicts, or have any.
+  // A secret is settled once it has a route that the origins do not contradict.
+  // Until then, only the first of its doubtful routes is shown.
   std::set<NodeId> Settled, Shown;
   for (const Trail &Each : New.Secrets.trails()) {
     if (New.Kernels.empty())

@@ -1,4 +1,12 @@
 //===- Routes.h - Says how secrets came to a finding ------------*- C++ -*-===//
+//
+// A route is the list of steps that a report prints under a finding, from the
+// mark to the leak. It is written from a trail (Provenance.h), which the host
+// builds as the program submits work, and which says only what may have
+// happened. The device adds evidence: for each block of memory, it notes which
+// store last made bytes of the block secret. That note is the block's origin.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_ROUTES_H
 #define GPUTAINT_RUNTIME_HOST_ROUTES_H
@@ -9,12 +17,12 @@
 
 namespace gputaint {
 
-/// What one occurrence of a finding came from.
+/// Where the secrets in one occurrence of a finding came from.
 struct Cause {
   Provenance Secrets{};
-  /// The bytes that held them, on the map, if the host knows.
+  /// The addresses on the map that held the secrets, if the host knows them.
   std::optional<ByteRange> Bytes{};
-  /// The kernels that made it, as nodes of the flow graph.
+  /// The launches that made the finding, as nodes of the flow graph.
   std::set<NodeId> Kernels{};
 };
 
@@ -22,13 +30,16 @@ struct Cause {
 /// the same bytes, the device's origins tell which of them did.
 class RouteWriter {
 public:
-  /// \p Map may be null.
+  /// \p Map is null if the process has no taint map, and so no origins.
   RouteWriter(StackDepot &Stacks, Flows &Graph, const ProvenanceMap &Secrets,
               DeviceMap *Map)
       : Stacks(Stacks), Graph(Graph), Secrets(Secrets), Map(Map) {}
 
   /// Adds the sources and the routes of \p New that \p F does not have yet.
   void explain(Finding &F, const Cause &New);
+  /// Returns the most recent route of \p From that the origins do not
+  /// contradict, or else the most recent of all.
+  Route likeliestRoute(const Cause &From);
 
 private:
   /// Whether the origins name a hop's store, or another one, or say nothing.

@@ -32,7 +32,9 @@ std::optional<CodeAddress> locate(void *Return) {
   dladdr(reinterpret_cast<void *>(&locate), &Own);
   if (!dladdr1(Return, &Info, reinterpret_cast<void **>(&Map),
                RTLD_DL_LINKMAP) ||
-      Info.dli_fbase == Own.dli_fbase)
+      Info.dli_fbase == Own.dli_fbase ||
+      std::string_view(Map->l_name).find("libgputaint_mpi") !=
+          std::string_view::npos)
     return std::nullopt;
   std::error_code Ignored;
   return CodeAddress{
