@@ -107,6 +107,13 @@ if("cuda" IN_LIST GPUTAINT_VENDORS)
   file(CONFIGURE OUTPUT Empty.c CONTENT "typedef int Nothing;\n")
   add_library(gputaint_emulator_cuda12 SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
   install(TARGETS gputaint_emulator_cuda12 LIBRARY DESTINATION lib)
+
+  # PyTorch opens the driver API's library by name. `gputaint run --emulate` has it find this link.
+  set(driver libexec/gputaint/emulate/driver)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${driver})
+  file(CREATE_LINK ../../../../lib/libgputaint_emulator.so ${PROJECT_BINARY_DIR}/${driver}/libcuda.so.1
+    SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${driver}/libcuda.so.1 DESTINATION ${driver})
 endif()
 
 if(GPUTAINT_EMULATES_CUBLAS)

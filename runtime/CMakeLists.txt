@@ -34,6 +34,7 @@ add_library(gputaint_host OBJECT
   host/ModuleLinks.cpp
   host/Modules.cpp
   host/Naming.cpp
+  host/Operators.cpp
   host/Options.cpp
   host/PageTables.cpp
   host/Parts.cpp
@@ -43,6 +44,8 @@ add_library(gputaint_host OBJECT
   host/Pools.cpp
   host/Provenance.cpp
   host/ProvenanceMap.cpp
+  host/Python.cpp
+  host/PythonPackage.cpp
   host/RankBuffers.cpp
   host/RankExport.cpp
   host/RankImport.cpp

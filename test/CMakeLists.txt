@@ -31,6 +31,7 @@ add_executable(gputaint_unit_tests
   ../runtime/host/Permissions.cpp
   ../runtime/host/Provenance.cpp
   ../runtime/host/ProvenanceMap.cpp
+  ../runtime/host/Python.cpp
   ../runtime/host/Slabs.cpp
   ../runtime/host/Sources.cpp
   ../runtime/host/Stacks.cpp

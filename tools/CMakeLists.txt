@@ -60,7 +60,7 @@ add_executable(gputaint driver/Binaries.cpp driver/Doctor.cpp driver/EmulatorLin
   module/Command.cpp module/Import.cpp
   patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Sleds.cpp patch/Wipe.cpp
   report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
-  report/Terminal.cpp)
+  report/Terminal.cpp run/Command.cpp)
 gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")

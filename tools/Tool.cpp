@@ -10,6 +10,7 @@
 #include "tools/module/Command.h"
 #include "tools/patch/Hooks.h"
 #include "tools/report/Command.h"
+#include "tools/run/Command.h"
 #include "tools/verify/Command.h"
 #include "tools/verify/Verify.h"
 
@@ -26,6 +27,7 @@ std::string usage() {
          "       gputaint report [OPTION...] REPORT.json...\n"
          "       gputaint compile --offload-arch=NAME [OPTION...] IR -o "
          "MODULE\n"
+         "       gputaint run [OPTION...] COMMAND...\n"
          "       gputaint doctor [--gpu[=ARCHITECTURE]]\n"
          "       gputaint flags [--compile | --link] [-xhip] [-fgpu-rdc] "
          "[-mwavefrontsize64]\n"
@@ -34,7 +36,7 @@ std::string usage() {
          "                      [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
          "doctor checks the installation, or with --gpu the card.\n" +
-         std::string(verify::Usage) + report::Usage + compile::Usage +
+         std::string(verify::Usage) + report::Usage + compile::Usage + run::Usage +
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
          BuildOptions::help();
@@ -86,6 +88,8 @@ int launch(const Arguments &Given) {
 int main(int Count, char **Values) try {
   std::string Command = Count > 1 ? Values[1] : "";
   Arguments Rest(Values + std::min(Count, 2), Values + Count);
+  if (Command == "run")
+    run::start(Rest);
   if (Command == "verify")
     return verify::run(Rest) ? 0 : 1;
   if (Command == "compile")

@@ -355,12 +355,18 @@ GPUTAINT_KERNEL void __gputaint_service(Request R) {
   if (R.Op == Request::Spread)
     spread(R, Thread, Threads);
   else
-    forWords(
-        R, R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
-        [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {
-          serve(R, Address, R.From.Address + (Row * R.From.Pitch) + Offset,
-                Count, Filters ? 0 : R.Labels);
-        });
+    // Only the copy of a strided tensor has layers. Other requests leave that
+    // count at 0.
+    for (uint64_t Layer = 0; Layer == 0 || Layer < R.Layers; ++Layer)
+      forWords(
+          R, R.To.Address + (Layer * R.To.LayerPitch), R.Width, R.Rows,
+          R.To.Pitch, Thread, Threads,
+          [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {
+            serve(R, Address,
+                  R.From.Address + (Layer * R.From.LayerPitch) +
+                      (Row * R.From.Pitch) + Offset,
+                  Count, Filters ? 0 : R.Labels);
+          });
   if (R.Event && R.Doorbell)
     finishCopy(R);
 }

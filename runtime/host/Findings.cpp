@@ -3,6 +3,7 @@
 #include "runtime/host/Findings.h"
 
 #include "common/Text.h"
+#include "runtime/host/Operators.h"
 #include "runtime/host/Runtime.h"
 
 #include <utility>
@@ -61,7 +62,7 @@ void Findings::untracked(Session &S, std::string Reason) {
 }
 
 void Findings::unmodelled(Session &S, const char *Call) {
-  if (S->Mode.followsCopies())
+  if (S->Mode.followsCopies() && !operators::IsRunning)
     untracked(S, concat("taint does not follow ", demangled(Call)));
   // The call may start kernels.
   ++S->Kernels.Begun;

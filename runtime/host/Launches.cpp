@@ -4,6 +4,7 @@
 
 #include "common/Text.h"
 #include "runtime/host/HostArguments.h"
+#include "runtime/host/Operators.h"
 #include "runtime/host/Runtime.h"
 #include "runtime/host/Transfers.h"
 
@@ -156,10 +157,12 @@ void Launches::begin(Session &S, const KernelLaunch &Launch, Ticket &Into) {
   if (!S->Mode.tracks())
     return;
 
-  if (S->Mode.SecretsLive && Kernels.empty())
+  // The Python package describes what a framework's own kernels do.
+  bool NeedsTracking = S->Mode.SecretsLive && !operators::IsRunning;
+  if (NeedsTracking && Kernels.empty())
     Into.Problems.emplace_back("a kernel that was not built with tracking ran");
   for (const Kernel &K : Kernels)
-    if (std::string Problem = S->Mode.SecretsLive ? problemOf(S, K) : "";
+    if (std::string Problem = NeedsTracking ? problemOf(S, K) : "";
         !Problem.empty())
       Into.Problems.push_back(std::move(Problem));
   forEachSummary(S, Kernels,

@@ -175,8 +175,11 @@ int Lifetime::finishReport(Session &S) {
     say("warning: some of this program was built for tracking, but it is "
         "linked "
         "with the runtime that only erases; nothing was tracked");
-  // A child that has not used the GPU leaves the report to its parent.
-  if ((!Mode.tracks() && !Mode.erases()) || (IsForked && !HasStarted))
+  // A child that has not used the GPU leaves the report to its parent. So does
+  // a program, such as a compiler, that has only inherited the preloaded
+  // runtime.
+  bool IsBystander = IsForked || (!Mode.BuiltToTrack && !Mode.BuiltToErase);
+  if ((!Mode.tracks() && !Mode.erases()) || (IsBystander && !HasStarted))
     return 0;
   S->Results.HasLabels = Mode.tracks() && Mode.HasLabels;
   bool Written = S->Results.finish(S->Rules, IsForked);

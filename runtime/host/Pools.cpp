@@ -3,6 +3,7 @@
 #include "runtime/host/Pools.h"
 
 #include "include/gputaint.h"
+#include "runtime/host/Operators.h"
 #include "runtime/host/Runtime.h"
 
 namespace gputaint {
@@ -129,8 +130,11 @@ int Pools::take(Session &S, const void *Pointer, uint64_t Size,
     New->Node = S->Graph.part(New->Label, S.Here, At.In->Node);
   if (S->Map && At.In->IsOnMap)
     New->OfPool = listGuards(S->Map->guards(), Range);
-  for (const std::shared_ptr<Allocation> &Each : Under)
+  for (const std::shared_ptr<Allocation> &Each : Under) {
     Each->HasParts = true;
+    // An operator may leave secrets in scratch memory that no rule describes.
+    Each->HasUnseenSecrets |= operators::IsRunning;
+  }
   All.add(New);
   return S->Unwritten.taken(S, New) ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }

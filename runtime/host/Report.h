@@ -70,6 +70,8 @@ public:
   /// Prints the summary and writes the JSON. False if that could not be done.
   /// A process that was forked puts its id into the file's name.
   bool finish(const std::vector<SourceRule> &Rules, bool IsForked);
+  /// Returns the JSON report. Every stack must have been symbolized.
+  std::string json(const std::vector<SourceRule> &Rules) const;
 
   Suppressions Accepted;
   /// A launch that needs nothing else is counted without the lock.
@@ -79,7 +81,6 @@ public:
 
 private:
   void printSummary() const;
-  std::string json(const std::vector<SourceRule> &Rules) const;
 
   const Options &Settings;
   StackDepot &Stacks;

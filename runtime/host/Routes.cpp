@@ -77,6 +77,7 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
                                               Route &Out) {
   Evidence OfLastStore = Evidence::None;
   std::string MarkedIn;
+  StackDepot::Id OfLaterHop = StackDepot::None;
   for (const Hop &H : hopsOf(Last) | std::views::reverse) {
     if (Bytes && H.Into)
       Bytes = overlapOf(*Bytes, H.Range);
@@ -91,6 +92,15 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
       MarkedIn = " in " + Into;
     } else if (H.Kind == Hop::Omitted) {
       Out.Steps.push_back({concat("... ", H.Count, " more steps ..."), {}});
+    } else if (std::string Operator = Stacks.operatorAt(H.Where);
+               !Operator.empty()) {
+      // On a device, an operator takes two hops, which are one step.
+      if (H.Where == OfLaterHop)
+        continue;
+      Out.Steps.push_back(
+          {concat("computed by ", Operator, at(Place), " into ", Into,
+                  ", which takes the taint of all its inputs"),
+           Place});
     } else if (H.Kind == Hop::Copied) {
       Out.Steps.push_back({concat("copied", at(Place), " into ", Into), Place});
     } else {
@@ -106,6 +116,7 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
                       : ""),
            Place});
     }
+    OfLaterHop = H.Where;
     if (Bytes && H.ToSource)
       Bytes = {Bytes->Begin + *H.ToSource, Bytes->End + *H.ToSource};
     else

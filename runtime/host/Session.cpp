@@ -31,7 +31,7 @@ Session::Session(Kind Needs) : State(Runtime::get()) {
   const Policy &Mode = State.Mode;
   bool IsActive = Mode.isActive();
   if (Needs == WithStack || (Needs == OnDeviceWithStack && IsActive))
-    Here = State.Stacks.capture();
+    Here = State.Stacks.capture(StackDepot::MaxFrames, Mode.tracks());
   else if (Needs == ForLaunch && Mode.SecretsLive)
     Here = State.Stacks.capture(LaunchFrames);
 

@@ -4,12 +4,14 @@
 
 #include "common/Text.h"
 #include "runtime/host/Build.h"
+#include "runtime/host/Python.h"
 
 #include <algorithm>
 #include <cassert>
 #include <dlfcn.h>
 #include <filesystem>
 #include <link.h>
+#include <span>
 #include <unwind.h>
 
 namespace gputaint {
@@ -18,14 +20,20 @@ namespace {
 
 constexpr std::string_view LibraryPaths[] = {
     "/__clang_",       "/amd_detail/",           "_atomic_functions.hpp",
-    "_intrinsics.hpp", "gputaint/nvcc_compat.h", "gputaint/hip_compat.h"};
+    "_intrinsics.hpp", "gputaint/nvcc_compat.h", "gputaint/hip_compat.h",
+    "/site-packages/", "/dist-packages/"};
+
+/// A stack is cut to this many frames once the depot is full. Half of the
+/// native ones are the runtime's own.
+constexpr size_t ShortFrames = 12;
 
 struct CodeAddress {
   std::string Binary;
   uint64_t Offset;
 };
 
-/// Returns nothing for the runtime's own code, and for code that is in no file.
+/// Returns std::nullopt for the runtime's own code, and for code that is in no
+/// file.
 std::optional<CodeAddress> locate(void *Return) {
   Dl_info Own{}, Info{};
   link_map *Map = nullptr;
@@ -89,7 +97,9 @@ std::string Frame::location() const {
   return Line ? concat(File, ':', Line) : File;
 }
 
-/// Each address that matches fixes the size of the next frame.
+/// The slots are read from the innermost frame outwards. Each return address
+/// that matches fixes the size of the next frame, so every slot that is read
+/// lies on the live stack.
 __attribute__((no_sanitize("address", "thread"))) bool
 StackDepot::Trace::isCurrent() const {
   for (const auto &[Slot, Return] : Slots)
@@ -98,7 +108,47 @@ StackDepot::Trace::isCurrent() const {
   return true;
 }
 
-__attribute__((noinline)) StackDepot::Id StackDepot::capture(int MaxDepth) {
+thread_local StackDepot::Id StackDepot::Pinned = None;
+
+StackDepot::Id StackDepot::capture(int MaxDepth, bool WithPython) {
+  if (Pinned != None)
+    return Pinned;
+  Id Native = captureNative(MaxDepth);
+  Stack Callers = WithPython ? python::callers(MaxDepth) : Stack();
+  if (Callers.empty() || Native == None)
+    return Native;
+  // The Python frames take the place of the interpreter's own, and of all that
+  // lie beyond those.
+  std::unique_lock Lock(Mutex);
+  const std::vector<void *> &Returns = *Entries[Native].Addresses;
+  Lock.unlock();
+  std::vector Inner(Returns.begin(),
+                    std::ranges::find_if(Returns, python::isInterpreterCode));
+  Lock.lock();
+  return intern(
+      {Entries[intern(std::move(Inner))].Addresses, std::move(Callers), ""});
+}
+
+StackDepot::Id StackDepot::capturePython() {
+  Stack Callers = python::callers(MaxFrames);
+  std::scoped_lock Lock(Mutex);
+  return Callers.empty() ? None : intern({nullptr, std::move(Callers), ""});
+}
+
+StackDepot::Id StackDepot::ofOperator(Id Caller, std::string Name) {
+  std::scoped_lock Lock(Mutex);
+  Entry New = Entries.at(Caller);
+  New.Operator = std::move(Name);
+  return intern(std::move(New));
+}
+
+std::string StackDepot::operatorAt(Id Which) {
+  std::scoped_lock Lock(Mutex);
+  return Entries.at(Which).Operator;
+}
+
+__attribute__((noinline)) StackDepot::Id
+StackDepot::captureNative(int MaxDepth) {
   constexpr size_t MaxKeys = 4096, MaxTraces = 64;
   std::pair Key(__builtin_frame_address(0), MaxDepth);
   std::unique_lock Lock(Mutex);
@@ -139,15 +189,13 @@ __attribute__((noinline)) StackDepot::Id StackDepot::capture(int MaxDepth) {
 }
 
 StackDepot::Id StackDepot::intern(std::vector<void *> Returns) {
-  // Half of these are the runtime's own.
-  constexpr size_t ShortFrames = 12;
   if (Ids.size() >= MaxWholeStacks && !Ids.contains(Returns))
     Returns.resize(std::min(Returns.size(), ShortFrames));
   if (Ids.size() >= 2 * MaxWholeStacks && !Ids.contains(Returns))
     return None;
   auto [Found, IsNew] = Ids.try_emplace(std::move(Returns), Entries.size());
   if (IsNew) {
-    Entries.push_back({&Found->first, {}});
+    Entries.push_back({&Found->first, {}, ""});
     for (void *Return : Found->first)
       if (!Symbolized.contains(Return))
         Unsymbolized.insert(Return);
@@ -155,9 +203,20 @@ StackDepot::Id StackDepot::intern(std::vector<void *> Returns) {
   return Found->second;
 }
 
+StackDepot::Id StackDepot::intern(Entry New) {
+  if (CompositeIds.size() >= MaxWholeStacks && !CompositeIds.contains(New))
+    New.Frames.resize(std::min(New.Frames.size(), ShortFrames / 2));
+  if (CompositeIds.size() >= 2 * MaxWholeStacks && !CompositeIds.contains(New))
+    return None;
+  auto [Found, IsNew] = CompositeIds.try_emplace(New, Entries.size());
+  if (IsNew)
+    Entries.push_back(std::move(New));
+  return Found->second;
+}
+
 StackDepot::Id StackDepot::add(Stack Frames) {
   std::scoped_lock Lock(Mutex);
-  Entries.push_back({nullptr, std::move(Frames)});
+  Entries.push_back({nullptr, std::move(Frames), ""});
   return Entries.size() - 1;
 }
 
@@ -168,7 +227,7 @@ bool StackDepot::isSymbolized() {
 
 bool StackDepot::isFull() {
   std::scoped_lock Lock(Mutex);
-  return Ids.size() > MaxWholeStacks;
+  return std::max(Ids.size(), CompositeIds.size()) > MaxWholeStacks;
 }
 
 void StackDepot::symbolize() {
@@ -187,25 +246,29 @@ void StackDepot::symbolize() {
   }
 }
 
-/// Stops after `main`, or when \p Visit returns false.
+/// Calls \p Visit for each frame, until it returns false or has seen `main`.
 template <typename Fn> void StackDepot::forEachFrame(Id Which, Fn Visit) {
   std::scoped_lock Lock(Mutex);
   const Entry &E = Entries.at(Which);
-  auto VisitAll = [&](const Stack &Frames) {
-    return std::ranges::all_of(Frames, [&](const Frame &F) {
-      return Visit(F) && F.Function != "main";
-    });
-  };
-  if (!E.Addresses) {
-    VisitAll(E.Frames);
-    return;
+  bool HasPython = E.Addresses && !E.Frames.empty();
+  for (void *Return :
+       E.Addresses ? std::span(*E.Addresses) : std::span<void *const>()) {
+    auto Frames = Symbolized.find(Return);
+    assert(Frames != Symbolized.end() && "the stack has not been symbolized");
+    if (Frames == Symbolized.end())
+      continue;
+    for (const Frame &F : Frames->second) {
+      // Under Python, the frames that have no line are those of a framework's
+      // libraries, and would bury the lines that matter.
+      if (HasPython && F.Line == 0)
+        continue;
+      if (!Visit(F) || F.Function == "main")
+        return;
+    }
   }
-  for (void *Return : *E.Addresses) {
-    auto Known = Symbolized.find(Return);
-    assert(Known != Symbolized.end() && "the stack has not been symbolized");
-    if (Known != Symbolized.end() && !VisitAll(Known->second))
+  for (const Frame &F : E.Frames)
+    if (!Visit(F))
       return;
-  }
 }
 
 Stack StackDepot::read(Id Which) {

@@ -17,21 +17,25 @@ namespace gputaint {
 
 struct Frame {
   std::string Function, File;
-  /// 0 if unknown. File may then name a binary and an offset in it.
+  /// The line is 0 if it is not known. File may then name a binary, and an
+  /// offset in it.
   uint64_t Line = 0;
 
   std::string location() const;
+  auto operator<=>(const Frame &) const = default;
 };
 
-/// " at a.cu:3", or nothing if the place is not known.
+/// Returns a text such as " at a.cu:3", which is empty for an unknown place.
 inline std::string at(const Frame &Place) {
   return Place.File.empty() ? "" : " at " + Place.location();
 }
 
-/// Innermost first.
+/// A call stack has its innermost frame first.
 using Stack = std::vector<Frame>;
 
-/// The innermost frame outside the vendors' and gputaint's inline functions.
+/// Returns the innermost frame that the user has written: one outside the
+/// vendors' and gputaint's inline functions, and outside installed Python
+/// packages.
 Frame ownFrame(const Stack &Frames);
 
 /// Keeps the call stacks of the program's calls, and is thread-safe.
@@ -49,19 +53,33 @@ public:
   /// Past this many stacks, only the innermost frames of new ones are kept.
   static constexpr size_t MaxWholeStacks = 1 << 16;
 
-  StackDepot() { Entries.push_back({nullptr, Stack()}); }
+  /// While this is not None, capture() returns it. The Python package sets it
+  /// around a series of calls that all come from one line.
+  static thread_local Id Pinned;
 
-  /// The stack of the program's call into the runtime.
-  Id capture(int MaxDepth = MaxFrames);
+  StackDepot() { Entries.emplace_back(); }
+
+  /// Returns the stack of the program's call into the runtime. With
+  /// \p WithPython, the lines of Python that led to the call are a part of it.
+  Id capture(int MaxDepth = MaxFrames, bool WithPython = true);
+  /// Returns the calling thread's Python frames alone.
+  Id capturePython();
   /// Keeps a stack that is already known.
   Id add(Stack Frames);
+
+  /// Returns a stack that reads as \p Caller does, and also records that the
+  /// framework's operator \p Name ran there. See Operators.h.
+  Id ofOperator(Id Caller, std::string Name);
+  /// Returns the name that ofOperator() has recorded, or an empty one.
+  std::string operatorAt(Id Which);
 
   /// Looks up the addresses of all stacks that have been captured so far.
   void symbolize();
   bool isSymbolized();
-  /// These two need a stack that was captured before a call of symbolize().
+  /// Returns the frames of a stack. It must have been captured before a call of
+  /// symbolize().
   Stack read(Id Which);
-  /// The innermost frame that is the program's own.
+  /// Returns ownFrame() of such a stack.
   Frame place(Id Which);
 
   /// Whether some stacks have been cut short.
@@ -73,9 +91,14 @@ public:
 
 private:
   struct Entry {
-    const std::vector<void *> *Addresses;
-    /// For a stack that was added, in place of the addresses.
+    auto operator<=>(const Entry &) const = default;
+
+    /// The return addresses of the native frames, if there are any.
+    const std::vector<void *> *Addresses = nullptr;
+    /// The frames after those, which need no look-up: Python's, or those of a
+    /// stack that was added.
     Stack Frames;
+    std::string Operator;
   };
 
   /// Where on a thread's stack the return addresses of an entry were.
@@ -86,18 +109,23 @@ private:
     Id Entry;
   };
 
+  Id captureNative(int MaxDepth);
   Id intern(std::vector<void *> Returns);
+  Id intern(Entry New);
   template <typename Fn> void forEachFrame(Id Which, Fn Visit);
 
-  /// The first guards all members. The second keeps the symbolizer to one
+  /// Mutex guards all members. SymbolizerMutex keeps the symbolizer to one
   /// thread, and is never held with any other lock.
   std::mutex Mutex, SymbolizerMutex;
-  /// By the frame of capture() and its depth. Checking one saves unwinding.
+  /// The recent captures, by the address of captureNative()'s frame and the
+  /// depth. Checking that one is still current is much cheaper than unwinding.
   std::map<std::pair<void *, int>, std::vector<Trace>> Traces;
   std::map<std::vector<void *>, Id> Ids;
+  /// The stacks that have Python frames or an operator.
+  std::map<Entry, Id> CompositeIds;
   std::deque<Entry> Entries;
-  /// Each return address is in one of these. It has several frames if functions
-  /// were inlined there, and none if it is the runtime's own.
+  /// Each return address is in Symbolized or in Unsymbolized. It has several
+  /// frames if functions were inlined there, and none if it is the runtime's.
   std::unordered_map<void *, Stack> Symbolized;
   std::set<void *> Unsymbolized;
 };

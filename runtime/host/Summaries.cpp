@@ -13,19 +13,6 @@ namespace {
 
 uint64_t atLeastOne(size_t Count) { return std::max<uint64_t>(Count, 1); }
 
-/// From the first byte to the last, or all ones if that is too many.
-uint64_t spanOf(const gputaint_view &V) {
-  uint64_t Span = V.width;
-  for (auto [Count, Pitch] :
-       {std::pair(V.lines, V.pitch), std::pair(V.runs, V.run_pitch),
-        std::pair(V.layers, V.layer_pitch)})
-    if (uint64_t Step = 0;
-        __builtin_mul_overflow(atLeastOne(Count) - 1, Pitch, &Step) ||
-        __builtin_add_overflow(Span, Step, &Span))
-      return UINT64_MAX;
-  return Span;
-}
-
 /// Returns where the view enters each allocation that it covers, or nothing if
 /// any of it lies outside them. A pool that grows by mapping is several
 /// allocations. Of a listed view, only the pointers are looked for.
@@ -71,8 +58,20 @@ void guard(Session &S, abi::Request &Work, const std::vector<Location> &Target,
 
 } // namespace
 
+uint64_t spanOf(const gputaint_view &V) {
+  uint64_t Span = V.width;
+  for (auto [Count, Pitch] :
+       {std::pair(V.lines, V.pitch), std::pair(V.runs, V.run_pitch),
+        std::pair(V.layers, V.layer_pitch)})
+    if (uint64_t Step = 0;
+        __builtin_mul_overflow(atLeastOne(Count) - 1, Pitch, &Step) ||
+        __builtin_add_overflow(Span, Step, &Span))
+      return UINT64_MAX;
+  return Span;
+}
+
 int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
-         const SummarizedCall &Call, ListedSides Listed) {
+         const SummarizedCall &Call, ListedSides Listed, FlowKind Kind) {
   if (!Runtime::get().Mode.tracks())
     return GPUTAINT_INACTIVE;
   if (From && (From->lines != To.lines ||
@@ -89,8 +88,8 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
     Source = partsOf(S, *From, Listed.From);
   bool IsFromHost = From && Source.empty();
   if (Target.empty() ||
-      (IsFromHost &&
-       (Listed.From || !isAccessible(From->start, spanOf(*From), false))))
+      (IsFromHost && (Listed.From || Kind == FlowKind::Copy ||
+                      !isAccessible(From->start, spanOf(*From), false))))
     return GPUTAINT_BAD_ADDRESS;
 
   // Any mark on a source in ordinary host memory taints every line.
@@ -119,14 +118,18 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
       S->Named.makeLasting(Name);
 
   abi::Request Work =
-      S->Map->request(abi::Request::Spread, Target.front(), 0, To.lines);
+      Kind == FlowKind::Copy
+          ? S->Map->request(abi::Request::Copy, Target.front(), To.width,
+                            To.lines)
+          : S->Map->request(abi::Request::Spread, Target.front(), 0, To.lines);
   Work.To = sideOf(To, Target.front(), Listed.To);
   if (!Source.empty())
     Work.From = sideOf(*From, Source.front(), Listed.From);
   Work.Layers = atLeastOne(To.layers);
   Work.Cleans = !From;
   Work.Labels = Marked.joined();
-  guard(S, Work, Target, RunsLater);
+  if (Kind != FlowKind::UncheckedJoin)
+    guard(S, Work, Target, RunsLater);
   bool Done = false;
   if (RunsLater && !OnHost)
     Done = S->Contexts.serve(S, Work, In);

@@ -22,9 +22,26 @@ struct SummarizedCall {
   StackDepot::Id Where;
 };
 
+enum class FlowKind : uint8_t {
+  /// Each line of the target gains all the taint of its line in the source.
+  Join,
+  /// Likewise, but a secret that arrives where none may is not reported. This
+  /// is
+  /// for a step whose result a later flow checks.
+  UncheckedJoin,
+  /// Each byte of the target gets the taint of its byte in the source, in place
+  /// of its own. The views have the same width and no runs.
+  Copy,
+};
+
 /// Does what gputaint_flow() says, and returns one of that header's codes.
 int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
-         const SummarizedCall &Call, ListedSides Listed = {});
+         const SummarizedCall &Call, ListedSides Listed = {},
+         FlowKind Kind = FlowKind::Join);
+
+/// Returns the number of bytes from the first of a view to its last, or
+/// UINT64_MAX if that overflows.
+uint64_t spanOf(const gputaint_view &V);
 
 } // namespace gputaint
 

@@ -18,7 +18,7 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   if (S->Frees.replay(S, R))
     return nullptr;
   auto RowsOf = [&](const Request::Side &Side) {
-    if (R.Op != Request::Spread)
+    if (R.Op != Request::Spread && R.Layers <= 1)
       return Rows{Side.Address, R.Width, R.Rows, Side.Pitch};
     return Rows{Side.Address,
                 ((R.Layers - 1) * Side.LayerPitch) +
@@ -33,8 +33,8 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   Provenance Copied =
       R.Event ? Secrets.of(R.From.Address ? RowsOf(R.From) : To) : Provenance();
   // The rows that stand for a view with runs or layers cover more than it does.
-  bool Replaces = !MaySkip && (R.Op != Request::Spread ||
-                               (R.Cleans && R.Layers == 1 && R.To.Runs == 1));
+  bool Replaces = !MaySkip && R.Layers <= 1 &&
+                  (R.Op != Request::Spread || (R.Cleans && R.To.Runs == 1));
   if (R.From.Address && Replaces)
     Secrets.copy(To, RowsOf(R.From), Step.Where);
   else if (R.From.Address)

@@ -1,0 +1,133 @@
+"""Sees each of PyTorch's operators as it runs, and decides what it has done to taint.
+
+PyTorch's own kernels are machine code that gputaint has not compiled. A dispatch mode wraps each
+call of one, and applies the first of these that fits:
+
+    a view, or an operator that leaves memory as it is    nothing
+    a copy, a conversion or a concatenation               each element keeps its own taint
+    any other operator                                    the outputs get the taint of all inputs
+"""
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._ops import OpOverload
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from .. import _runtime
+from . import _copies, _tensors
+from ._calls import Call
+from ._tensors import is_plain
+
+_DispatchKey = torch._C.DispatchKey
+
+# The namespaces whose kernels belong to PyTorch. Any other operator is an extension's.
+_OWN_NAMESPACES = {"aten", "prims", "quantized", "_quantized", "mkldnn", "mkl", "onednn"}
+
+# These libraries are loaded with PyTorch in ways that hide their calls from the runtime, which
+# would therefore report them. The mode describes the operators that call them.
+_CLOSED_LIBRARIES: tuple[str, ...] = ()
+
+
+def _is_composite(operator: OpOverload) -> bool:
+    """Returns whether the operator only calls other operators.
+
+    Autograd normally takes such an operator apart before a mode sees it, but not in inference mode.
+    """
+    has = operator.has_kernel_for_dispatch_key
+    has_in_cpp = torch._C._dispatch_has_kernel_for_dispatch_key
+    return has_in_cpp(operator.name(), "CompositeImplicitAutograd") and not any(
+        map(has, (_DispatchKey.CPU, _DispatchKey.CUDA, _DispatchKey.CompositeExplicitAutograd))
+    )
+
+
+def _mix(call: Call, result: object) -> None:
+    """Applies the rule for an operator that computes."""
+    for outputs, inputs in call.groups(result):
+        _tensors.mix(outputs, inputs, call.name)
+    _tensors.reveal(call.revealed_inputs(), call.name)
+
+
+class TaintMode(TorchDispatchMode):
+    # Operators such as torch.cond take functions, whose own operators are seen in their turn.
+    supports_higher_order_operators = True
+
+    def __torch_dispatch__(
+        self,
+        func: Any,
+        types: Sequence[type],
+        args: Sequence[Any] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> Any:
+        kwargs = kwargs or {}
+        if any(kind is not Tensor for kind in types):
+            # A subclass, such as DTensor, goes first. It calls operators on plain tensors.
+            return NotImplemented
+        if not isinstance(func, OpOverload):
+            return func(*args, **kwargs)
+        call = Call(func, args, kwargs)
+        if all(map(is_plain, call.tensors())) and _is_composite(func):
+            return self._run_inside(call, _DispatchKey.CompositeImplicitAutograd)
+        if func.namespace not in _OWN_NAMESPACES:
+            return self._run_extension(call)
+        if _copies.needs_steps(call):
+            with self:
+                return _copies.run_in_steps(call)
+        with _runtime.scope(is_operator=True):
+            return self._run_own(call)
+
+    def _run_inside(self, call: Call, key: Any) -> Any:
+        """Runs the operator's kernel for `key`, and sees the operators which that calls."""
+        with self:
+            return call.operator._op_dk(key, *call.args, **call.kwargs)
+
+    @staticmethod
+    def _run_own(call: Call) -> Any:
+        if call.base_name in ("resize_", "resize_as_"):
+            return _copies.resize(call)
+        result = call.run()
+        if (copies := _copies.copies_made(call, result)) is None:
+            _mix(call, result)
+        else:
+            for target, source in copies:
+                _tensors.copy(target, source, call.name)
+        return result
+
+    def _run_extension(self, call: Call) -> Any:
+        """Runs an operator that is not PyTorch's own.
+
+        On a GPU, its kernels are tracked exactly if gputaint-nvcc has built them, and are reported
+        as untracked if not. Nothing tracks its work on the CPU, so there it gets the coarse rule.
+        """
+        tensors = list(call.tensors())
+        if not any(tensor.is_cuda for tensor in tensors):
+            result = call.run()
+            _mix(call, result)
+            return result
+        if not all(map(is_plain, tensors)):
+            return call.run()
+        with self:
+            backend = torch._C.DispatchKeySet(_DispatchKey.CUDA)
+            return call.operator.redispatch(backend, *call.args, **call.kwargs)
+
+
+def _enter_in_new_threads() -> None:
+    """Has each new thread enter the mode as it starts, since a mode belongs to one thread."""
+    former: Callable[..., Any] | None = threading.getprofile()
+
+    def enter(*_: object) -> None:
+        sys.setprofile(former)
+        TaintMode().__enter__()
+
+    threading.setprofile(enter)
+
+
+def install() -> None:
+    for library in _CLOSED_LIBRARIES:
+        _runtime.function("summarize")(library.encode())
+    TaintMode().__enter__()
+    _enter_in_new_threads()

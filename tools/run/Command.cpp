@@ -1,0 +1,117 @@
+//===- Command.cpp - gputaint run -----------------------------------------===//
+
+#include "tools/run/Command.h"
+
+#include "common/Process.h"
+#include "tools/common/Errors.h"
+#include "tools/driver/ClangLine.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/Program.h"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace gputaint::run {
+
+namespace {
+
+/// Puts \p Items before those that a variable lists already.
+void prepend(const char *Variable, Arguments Items,
+             const char *Separator = ":") {
+  if (const char *Former = std::getenv(Variable); Former && *Former)
+    Items.emplace_back(Former);
+  setenv(Variable, llvm::join(Items, Separator).c_str(), /*replace=*/1);
+}
+
+/// Whether \p Program is a binary with HIP's device code. It must not get the
+/// runtime for CUDA, which would answer its calls of gputaint.h.
+bool isHipProgram(const std::string &Program) {
+  llvm::ErrorOr<std::string> Path = llvm::sys::findProgramByName(Program);
+  std::optional File = llvm::expectedToOptional(
+      llvm::object::ObjectFile::createObjectFile(Path ? *Path : ""));
+  return File && llvm::any_of(File->getBinary()->sections(), [](auto Section) {
+           return llvm::expectedToOptional(Section.getName()) == ".hip_fatbin";
+         });
+}
+
+/// Returns the libraries to preload, in the order in which they hide each
+/// other.
+Arguments librariesFor(const BuildOptions &Options, bool WithMpi) {
+  const VendorNames &Names = namesOf(Options.vendor());
+  Arguments Files;
+  auto Add = [&](const std::string &Name) {
+    Files.push_back(installPrefix() / "lib" / ("lib" + Name + ".so"));
+  };
+  if (WithMpi &&
+      !std::filesystem::exists(installPrefix() / "lib/libgputaint_mpi.so"))
+    exitWithError("this gputaint was built without MPI; see docs/mpi.md");
+  bool HasRuntime = Options.tracks() || Options.erases();
+  if (WithMpi && HasRuntime)
+    Add("gputaint_mpi");
+  if (HasRuntime)
+    Add(Names.Runtime);
+  // On a GPU, the program chooses the vendor's library itself.
+  if (Options.emulates())
+    Add(Names.Emulator);
+  return Files;
+}
+
+} // namespace
+
+void start(const Arguments &Given) {
+  BuildOptions Options;
+  Arguments Flags;
+  bool WithMpi = false;
+  auto Next = Given.begin();
+  for (; Next != Given.end() && Next->starts_with('-'); ++Next) {
+    llvm::StringRef Option = *Next;
+    if (Option == "--") {
+      ++Next;
+      break;
+    }
+    if (Option == "--mpi") {
+      WithMpi = true;
+      continue;
+    }
+    if (Option == "--gputaint-runtime=static")
+      exitWithError("the static runtime is linked, and cannot be preloaded");
+    if (Option == "-xhip" || Option == "-xcuda" ||
+        Option.starts_with("--offload-arch="))
+      Options.observe(*Next, "");
+    else if (!Options.take(*Next))
+      exitWithError("run has no option '" + Option + "'; see gputaint --help");
+    Flags.push_back(*Next);
+    // PyTorch looks there for the headers and libraries of an extension.
+    if (Option.consume_front("--cuda-path="))
+      setenv("CUDA_HOME", std::filesystem::absolute(Option.str()).c_str(), 1);
+  }
+  Arguments Command(Next, Given.end());
+  if (Command.empty())
+    exitWithError(
+        "run needs a command, as in: gputaint run --emulate python app.py");
+  if (isHipProgram(Command.front()))
+    Options.observe("-xhip", "");
+  if (Options.vendor() == Vendor::Hip && !llvm::is_contained(Flags, "-xhip"))
+    Flags.emplace_back("-xhip");
+
+  std::filesystem::path Home = installPrefix();
+  if (Home.string().find_first_of(" :") != std::string::npos)
+    exitWithError("the dynamic loader cannot preload from '" + Home.string() +
+                  "', since that path has a space or a colon");
+  prepend("LD_PRELOAD", librariesFor(Options, WithMpi));
+  // Frameworks open the driver API's library by its name.
+  if (Options.emulates())
+    prepend("LD_LIBRARY_PATH", {Home / "libexec/gputaint/emulate/driver"});
+  prepend("PATH", {Home / "bin"});
+  prepend("PYTHONPATH", {Home / "lib/gputaint/python"});
+  prepend("PYTEST_PLUGINS", {"gputaint.pytest_plugin"}, ",");
+  setenv("GPUTAINT_PREFIX", Home.c_str(), 1);
+  setenv("GPUTAINT_FLAGS", shellLine(Flags).c_str(), 1);
+  replaceProcess(Command);
+  exitWithError("cannot start '" + Command.front() +
+                "': " + std::strerror(errno));
+}
+
+} // namespace gputaint::run
