@@ -21,7 +21,7 @@ def _change(function: str, layout: Layout, *arguments: object) -> None:
     """Calls a function that returns no answer for each run. It does nothing without tracking."""
     if _runtime.is_switched_off():
         return
-    with _runtime.scope():
+    with _runtime.Scope():
         # A failure must not leave the later runs unmarked, so it is raised after all of them.
         codes = {_runtime.function(function)(*run, *arguments) for run in layout.runs()}
     check(max(codes - {INACTIVE}, default=0))

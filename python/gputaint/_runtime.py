@@ -4,10 +4,8 @@ The package never loads the runtime itself. The runtime must stand before the ve
 the C library to see the program's calls, which only preloading or linking achieves.
 """
 
-import contextlib
 import ctypes
 import functools
-from collections.abc import Iterator
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any
 
@@ -85,15 +83,18 @@ def start() -> None:
         function("start")(settings.tracks, settings.erases, settings.labels)
 
 
-@contextlib.contextmanager
-def scope(*, is_operator: bool = False) -> Iterator[None]:
-    """Has the runtime read the Python stack once, for all that the thread does in this scope.
+class Scope:
+    """Has the runtime read the Python stack once, for all that the thread does in this context.
 
     With `is_operator`, the caller promises to describe what the scope's kernels do to taint, so
     they are not reported as untracked.
     """
-    outer = function("enter")(is_operator)
-    try:
-        yield
-    finally:
-        function("leave")(outer)
+
+    def __init__(self, *, is_operator: bool = False) -> None:
+        self._is_operator = is_operator
+
+    def __enter__(self) -> None:
+        self._outer = function("enter")(self._is_operator)
+
+    def __exit__(self, *_: object) -> None:
+        function("leave")(self._outer)

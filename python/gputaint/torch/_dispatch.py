@@ -77,7 +77,7 @@ class TaintMode(TorchDispatchMode):
         if _copies.needs_steps(call):
             with self:
                 return _copies.run_in_steps(call)
-        with _runtime.scope(is_operator=True):
+        with _runtime.Scope(is_operator=True):
             return self._run_own(call)
 
     def _run_inside(self, call: Call, key: Any) -> Any:
