@@ -18,14 +18,26 @@ namespace gputaint {
 
 namespace {
 
+/// Stacks leave out the frames of binaries with these in their paths: gputaint's
+/// library for MPI, and Python's own modules, such as ctypes.
+constexpr std::string_view HiddenBinaries[] = {"libgputaint_mpi", "/lib-dynload/"};
+
+/// Source files with these in their paths belong to libraries, and so are not
+/// the place of a finding.
 constexpr std::string_view LibraryPaths[] = {
     "/__clang_",       "/amd_detail/",           "_atomic_functions.hpp",
     "_intrinsics.hpp", "gputaint/nvcc_compat.h", "gputaint/hip_compat.h",
-    "/site-packages/", "/dist-packages/"};
+    "/lib/python3.", "/site-packages/", "/dist-packages/"};
 
 /// A stack is cut to this many frames once the depot is full. Half of the
 /// native ones are the runtime's own.
 constexpr size_t ShortFrames = 12;
+
+bool hasAnyOf(std::string_view Path, std::span<const std::string_view> Parts) {
+  return std::ranges::any_of(Parts, [&](std::string_view Part) {
+    return Path.find(Part) != std::string_view::npos;
+  });
+}
 
 struct CodeAddress {
   std::string Binary;
@@ -40,9 +52,7 @@ std::optional<CodeAddress> locate(void *Return) {
   dladdr(reinterpret_cast<void *>(&locate), &Own);
   if (!dladdr1(Return, &Info, reinterpret_cast<void **>(&Map),
                RTLD_DL_LINKMAP) ||
-      Info.dli_fbase == Own.dli_fbase ||
-      std::string_view(Map->l_name).find("libgputaint_mpi") !=
-          std::string_view::npos)
+      Info.dli_fbase == Own.dli_fbase || hasAnyOf(Map->l_name, HiddenBinaries))
     return std::nullopt;
   std::error_code Ignored;
   return CodeAddress{
@@ -61,10 +71,7 @@ bool isWrapper(const Frame &F) {
 }
 
 bool isOwn(const Frame &F) {
-  return !isWrapper(F) &&
-         std::ranges::none_of(LibraryPaths, [&](std::string_view Part) {
-           return F.File.find(Part) != std::string::npos;
-         });
+  return !isWrapper(F) && !hasAnyOf(F.File, LibraryPaths);
 }
 
 /// The symbolizer prints a function and a `file:line:column` for each frame.
