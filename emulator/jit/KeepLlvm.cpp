@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "llvm-c/Core.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <cstdint>
 #include <dlfcn.h>
@@ -48,3 +49,8 @@ __cxa_atexit(void (*Destructor)(void *), void *Object, void *Library) {
   return reinterpret_cast<decltype(&__cxa_atexit)>(Real)(Destructor, Object,
                                                          Library);
 }
+
+/// One of the destructors that are skipped would have flushed this stream. That
+/// matters where the emulator is preloaded into one of LLVM's own tools, as it
+/// is in every child of a program that `gputaint run` has started.
+__attribute__((destructor)) static void flushOutput() { llvm::outs().flush(); }

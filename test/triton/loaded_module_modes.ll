@@ -15,6 +15,9 @@
 ; TRACK-DAG: tracked: True, left: 'secret'
 ; RUN: %{compile} --gputaint-mode=off && %exits 0 %{load} | FileCheck %s --check-prefix=OFF
 ; OFF: tracked: False, left: 'secret'
+;
+; A tool that inherits the preloaded emulator, as the children of `gputaint run` do, keeps its output.
+; RUN: env LD_PRELOAD=%build/lib/lib%emulator.so gputaint compile --fingerprint --offload-arch=%architecture | count 1
 
 define ptx_kernel void @copy(ptr %from, ptr %to) {
   %word = load i32, ptr %from
