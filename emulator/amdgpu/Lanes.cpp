@@ -168,7 +168,7 @@ std::optional<Format> formatNamed(StringRef Name) {
       .Cases({"i8", "iu8", "i32"}, Format::Signed)
       .Case("f16", Format::Half)
       .Case("bf16", Format::BFloat)
-      .Case("f32", Format::Single)
+      .Cases({"f32", "xf32"}, Format::Single)
       .Case("f64", Format::Double)
       .Default(std::nullopt);
 }
@@ -210,8 +210,15 @@ Value *multiply(Lowering &L) {
   unsigned Elements = L.type()->getPrimitiveSizeInBits() /
                       std::max(L.type()->getScalarSizeInBits(),
                                Layout == MatrixOperands::Packed ? 16U : 32U);
-  Put(offsetof(MatrixOperands, Left), L.arg(HasSigns ? 1 : 0));
-  Put(offsetof(MatrixOperands, Right), L.arg(HasSigns ? 3 : 1));
+  // XF32 is a float of which only 10 bits of the fraction take part.
+  auto Factor = [&](unsigned Index) {
+    return Parts[5] != "xf32"
+               ? L.arg(Index)
+               : L.CreateAnd(L.CreateBitCast(L.arg(Index), L.getInt64Ty()),
+                             0xffffe000'ffffe000);
+  };
+  Put(offsetof(MatrixOperands, Left), Factor(HasSigns ? 1 : 0));
+  Put(offsetof(MatrixOperands, Right), Factor(HasSigns ? 3 : 1));
   Put(offsetof(MatrixOperands, Sum), L.arg(HasSigns ? 4 : 2));
   const std::pair<size_t, unsigned> Fields[] = {
       {offsetof(MatrixOperands, Side), Side},

@@ -38,6 +38,15 @@ MOVE(other_row, __builtin_amdgcn_update_dpp(0U, x, 0x142, 15, 15, false))
 MOVE(within_eight, __builtin_amdgcn_mov_dpp(x, 0x141, 15, 15, true))
 #endif
 
+// Triton's reductions may fetch from lanes that are not active. That is exact if there are none.
+KERNEL(whole_rows) {
+#ifdef __GFX11__
+  out[tid()] = __builtin_amdgcn_permlanex16(0, in[tid()], 0x76543210, 0xfedcba98, true, false);
+#else
+  out[tid()] = __shfl_xor(in[tid()], 16);
+#endif
+}
+
 // `source` gives the lane whose word a lane receives.
 static void checkMove(const char *name, void (*kernel)(const unsigned *, unsigned *),
                       const std::function<unsigned(unsigned)> &source) {
@@ -107,6 +116,7 @@ int main() {
             [&](unsigned lane) { return card.major == 11 ? lane ^ 16 : (lane / 16 * 16) - 1; });
   checkMove("within_eight", within_eight, [](unsigned lane) { return lane ^ 7; });
 
+  CASE(whole_rows, 1, 64, word(3), word(19));
   CASE(secret_selector, 1, 64, word(7), word(7));
   CASE(secret_destination, 1, 128, word(7), words(0, lanes));
   CASE(ballot, 1, 4, word(2));

@@ -166,10 +166,7 @@ std::optional<Effect> apply(const Rule &R, const CallBase &Call, StringRef Name,
   uint64_t Swizzled = Arch.Family == Architecture::RDNA4 ? 64 : 8;
   Effect E(R.Kind);
   if (R.Kind == Effect::Shuffle) {
-    // A lane that is not active has sent no taint.
-    bool FetchesInactive = Name.starts_with("permlane") &&
-                           Call.arg_size() > 1 && isSet(Call, 4, 1);
-    if (FetchesInactive || Call.getType()->isAggregateType() ||
+    if (Call.getType()->isAggregateType() ||
         Call.getDataLayout().getTypeStoreSize(Call.getType()) > 32)
       return std::nullopt;
     E.Moved = {R.First};

@@ -100,6 +100,17 @@ Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
   Intrinsic::ID ID = Shuffle.getIntrinsicID();
   Value *Moved = B.CreateIntrinsic(B.getInt32Ty(), ID, Args);
 
+  // With this flag, any lane may read one that is not active, and so has sent
+  // no taint.
+  constexpr unsigned FetchesInactive = 4;
+  if (is_contained(
+          {Intrinsic::amdgcn_permlane16, Intrinsic::amdgcn_permlanex16}, ID) &&
+      cast<ConstantInt>(Args[FetchesInactive])->isOne())
+    return B.CreateSelect(
+        B.CreateICmpEQ(emitBallot(B, B.getTrue()),
+                       B.getInt64(maskTrailingOnes<uint64_t>(WaveSize))),
+        Moved, B.getInt32(~0U));
+
   // These two read a lane even if it is not active, and so has sent no taint.
   Value *Source = nullptr;
   if (ID == Intrinsic::amdgcn_readlane)
