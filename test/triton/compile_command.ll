@@ -11,6 +11,7 @@
 ; CHECK: asm sideeffect "st.shared.b32 [$0], $1;", "r,r"(i32 {{.*}}, i32 {{.*}}) #[[ASM:[0-9]+]]
 ; CHECK: store volatile i32 {{.*}}, ptr addrspace(3) @shared
 ; CHECK: load volatile i32, ptr addrspace(3) @shared
+; CHECK: call { i32, i32 } asm sideeffect "// wait"
 ; CHECK: fmul contract
 ; CHECK: "target-cpu"="sm_80"
 ; CHECK: attributes #[[ASM]] = { convergent
@@ -50,7 +51,9 @@ define ptx_kernel void @square(ptr addrspace(1) %out, i32 %offset, i32 %word) !d
   call void asm sideeffect "st.shared.b32 [$0], $1;", "r,r"(ptr addrspace(3) nonnull %cell, i32 %word)
   store volatile ptr addrspace(3) %cell, ptr addrspace(3) @shared
   %again = load volatile ptr addrspace(3), ptr addrspace(3) @shared
-  %value = load float, ptr addrspace(3) %again
+  %pair = call { i32, ptr addrspace(3) } asm sideeffect "// wait", "=r,=r,0,1"(i32 %word, ptr addrspace(3) %again)
+  %passed = extractvalue { i32, ptr addrspace(3) } %pair, 1
+  %value = load float, ptr addrspace(3) %passed
   %square = fmul float %value, %value
   store float %square, ptr addrspace(1) %out, !dbg !5
   ret void

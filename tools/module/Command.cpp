@@ -84,8 +84,11 @@ Arguments clangCommand(const Request &R) {
       (R.isForCuda() ? "-march=" : "-mcpu=") + R.Import.Architecture,
       R.Import.Contracts ? "-ffp-contract=fast" : "-ffp-contract=on"};
   // The JIT has already chosen the shape of its loops and vectors.
-  append(Command, {"-O3", "-fno-unroll-loops", "-fno-vectorize",
-                   "-fno-slp-vectorize", "-nogpulib"});
+  append(Command,
+         {"-O3", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"});
+  // On AMD, clang links the device libraries, which have printf.
+  if (R.isForCuda())
+    Command.emplace_back("-nogpulib");
   if (R.isForCuda() || R.Build.emulates())
     Command.emplace_back("-S");
   appendQuietly(Command, R.Build.compileFlags());

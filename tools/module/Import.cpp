@@ -59,20 +59,35 @@ private:
                                       Short.getIntPtrType(Operand->getType())));
   }
 
-  /// Makes \p I give an integer if it gives a short pointer, and converts that
-  /// back for its users.
+  /// Makes \p I give integers in place of short pointers, and converts those
+  /// back for its users. Assembly with several outputs gives a structure.
   void returnAsInteger(Instruction &I) const {
-    Type *Pointer = I.getType();
-    if (!isShortPointer(Pointer))
+    Type *Original = I.getType();
+    auto AsInteger = [&](Type *Ty) {
+      return isShortPointer(Ty) ? Short.getIntPtrType(Ty) : Ty;
+    };
+    bool HasOutputs = isa<CallInst>(I) && Original->isStructTy();
+    Type *Changed =
+        HasOutputs
+            ? StructType::get(M.getContext(),
+                              map_to_vector(Original->subtypes(), AsInteger))
+            : AsInteger(Original);
+    if (Changed == Original)
       return;
-    Instruction *Converted =
-        new IntToPtrInst(PoisonValue::get(Short.getIntPtrType(Pointer)),
-                         Pointer, "", std::next(I.getIterator()));
-    I.replaceAllUsesWith(Converted);
-    I.mutateType(Converted->getOperand(0)->getType());
+    auto Uses = to_vector(make_pointer_range(I.uses()));
+    I.mutateType(Changed);
     I.dropUBImplyingAttrsAndMetadata();
-    I.dropPoisonGeneratingMetadata();
-    Converted->setOperand(0, &I);
+    I.dropPoisonGeneratingAnnotations();
+
+    IRBuilder<> B(I.getNextNode());
+    Value *Converted = HasOutputs ? PoisonValue::get(Original)
+                                  : B.CreateIntToPtr(&I, Original);
+    for (auto [Index, Ty] : enumerate(Original->subtypes()))
+      Converted = B.CreateInsertValue(
+          Converted,
+          B.CreateBitOrPointerCast(B.CreateExtractValue(&I, Index), Ty), Index);
+    for (Use *Each : Uses)
+      Each->set(Converted);
   }
 
   void keepRegisterSizes(CallInst &Call) const {
@@ -122,8 +137,41 @@ bool mayInvolveOtherLanes(const CallBase &Call) {
          Name.starts_with("llvm.nvvm.stmatrix") || !Name.starts_with("llvm.");
 }
 
+/// Whether \p Pointer is only used within \p Block, to store, load and print.
+bool staysInBlock(const Value &Pointer, const BasicBlock &Block) {
+  return all_of(Pointer.uses(), [&](const Use &U) {
+    const auto *User = cast<Instruction>(U.getUser());
+    if (User->getParent() != &Block)
+      return false;
+    if (const auto *Call = dyn_cast<CallInst>(User))
+      return Call->getCalledOperand()->getName() == "vprintf";
+    if (isa<GetElementPtrInst>(User))
+      return staysInBlock(*User, Block);
+    return isa<LoadInst>(User) ||
+           (isa<StoreInst>(User) &&
+            U.getOperandNo() == StoreInst::getPointerOperandIndex());
+  });
+}
+
+/// Triton allocates the arguments of a printf beside the call. Outside the
+/// entry block, that makes the size of the stack unknown, and then it cannot be
+/// wiped.
+void hoistAllocas(Function &F) {
+  for (BasicBlock &Block : drop_begin(F))
+    for (Instruction &I : make_early_inc_range(Block))
+      if (auto *Slot = dyn_cast<AllocaInst>(&I);
+          Slot && isa<ConstantInt>(Slot->getArraySize()) &&
+          staysInBlock(*Slot, Block))
+        Slot->moveBefore(F.getEntryBlock().begin());
+}
+
 void annotate(Function &F, const ImportOptions &Options) {
   F.addFnAttr("target-cpu", Options.Architecture);
+  // The passes know AMD's printf and its kin by name. A copy that the JIT has
+  // linked and optimised may have lost parameters, so it must pass for ordinary
+  // code.
+  if (F.hasLocalLinkage() && F.getName().starts_with("__ockl_"))
+    F.setName("optimised." + F.getName());
   // The optimiser takes this off again where it is not needed.
   F.setConvergent();
   for (Instruction &I : instructions(F))
@@ -152,8 +200,10 @@ Error importModule(Module &M, const ImportOptions &Options) {
 
   M.setTargetTriple(Options.Machine);
   for (Function &F : M)
-    if (!F.isDeclaration())
+    if (!F.isDeclaration()) {
       annotate(F, Options);
+      hoistAllocas(F);
+    }
   DataLayout Usual(Options.Machine.computeDataLayout());
   if (Options.Machine.isNVPTX())
     return PointerWidener(M, Usual).run();
