@@ -31,26 +31,26 @@ class HostSide {
 public:
   HostSide(Session &S, const gputaint_view &View)
       : S(S), View(View), Address(addressOf(View.start)), Span(spanOf(View)),
-        At(S->Memory.locate(View.start, Span)) {
+        At(S->Allocations.locate(View.start, Span)) {
     if (!At)
-      S->Planned.fetchAwaited(S, Address, Span);
+      S->Graphs.fetchDownloadedTaint(S, Address, Span);
   }
 
   /// Whether the view is all in one place whose taint is known.
   bool isValid() const {
-    return At ? At.In->IsOnMap : !S->Memory.overlaps(View.start, Span);
+    return At ? At.In->IsOnMap : !S->Allocations.overlaps(View.start, Span);
   }
   bool mayHoldSecrets() const {
     return At || S->Host.Taint.overlaps(Address, Span);
   }
 
   /// Returns the taint from the first byte of the view to the last.
-  std::optional<Bits> read() const {
+  std::optional<TaintBitmap> read() const {
     if (At)
       return S->Map->readTaint(At, Span);
     return S->Host.Taint.read(Address, Span).inLayout(S->Mode.layout());
   }
-  bool write(const Bits &Taint) const {
+  bool write(const TaintBitmap &Taint) const {
     if (At)
       return transfers::writeTaintNow(S, At, Taint);
     S->Host.overwrite(Address, Span);
@@ -73,7 +73,7 @@ private:
 };
 
 /// Returns all the taint of the bytes \p Part.
-abi::LabelSet joined(const Bits &Taint, ByteRange Part) {
+abi::LabelSet joined(const TaintBitmap &Taint, ByteRange Part) {
   abi::LabelSet Labels = 0;
   Taint.forEachRun(Part, [&](ByteRange, abi::LabelSet Run) { Labels |= Run; });
   return Labels;
@@ -87,7 +87,7 @@ int copyOnHost(const gputaint_view &To, const gputaint_view &From,
     return GPUTAINT_BAD_ADDRESS;
   if (!Target.mayHoldSecrets() && !Source.mayHoldSecrets())
     return GPUTAINT_OK;
-  std::optional<Bits> New = Target.read(), Copied = Source.read();
+  std::optional<TaintBitmap> New = Target.read(), Copied = Source.read();
   if (!New || !Copied)
     return GPUTAINT_DEVICE_ERROR;
   forEachLine(To, From, [&](uint64_t ToLine, uint64_t FromLine) {
@@ -98,10 +98,10 @@ int copyOnHost(const gputaint_view &To, const gputaint_view &From,
       New->merge(ToLine, *Copied, FromLine, To.width);
   });
   if (To.layers == 1 && !Converts)
-    S->Secrets.copy(Target.rows(), Source.rows(), S.Here);
+    S->Provenances.copy(Target.rows(), Source.rows(), S.CallStack);
   else
-    S->Secrets.add(Target.rows(), S->Secrets.of(Source.rows()), Hop::Copied,
-                   S.Here);
+    S->Provenances.add(Target.rows(), S->Provenances.of(Source.rows()),
+                       Hop::Copied, S.CallStack);
   return Target.write(*New) ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }
 
@@ -113,7 +113,7 @@ int gather(Session &S, Views From, Secret &Into) {
       return GPUTAINT_BAD_ADDRESS;
     if (!Source.mayHoldSecrets())
       continue;
-    std::optional<Bits> Taint = Source.read();
+    std::optional<TaintBitmap> Taint = Source.read();
     if (!Taint)
       return GPUTAINT_DEVICE_ERROR;
     abi::LabelSet Labels = 0;
@@ -121,7 +121,7 @@ int gather(Session &S, Views From, Secret &Into) {
       Labels |= joined(*Taint, {Line, Line + View.width});
     });
     if (Labels)
-      Into |= {S->Secrets.of(Source.rows()), Labels};
+      Into |= {S->Provenances.of(Source.rows()), Labels};
   }
   return GPUTAINT_OK;
 }
@@ -137,15 +137,15 @@ int mixOnHost(Views To, Views From, StackDepot::Id Where) {
       return GPUTAINT_BAD_ADDRESS;
     if (!Inputs && !Target.mayHoldSecrets())
       continue;
-    std::optional<Bits> New = Target.read();
+    std::optional<TaintBitmap> New = Target.read();
     if (!New)
       return GPUTAINT_DEVICE_ERROR;
     forEachLine(View, View, [&](uint64_t Line, uint64_t) {
       New->assign({Line, Line + View.width}, Inputs.Label);
     });
     if (View.layers == 1)
-      S->Secrets.clear(Target.rows());
-    S->Secrets.add(Target.rows(), Inputs.Origin, Hop::Copied, Where);
+      S->Provenances.clear(Target.rows());
+    S->Provenances.add(Target.rows(), Inputs.Origin, Hop::Copied, Where);
     if (!Target.write(*New))
       return GPUTAINT_DEVICE_ERROR;
   }
@@ -205,7 +205,7 @@ int mixInStream(Views To, Views From, const SummarizedCall &Call, Stream In) {
 /// there are none yet.
 bool mayMeetSecrets(std::optional<Stream> In) {
   Runtime &State = Runtime::get();
-  return State.Mode.SecretsLive || (In && State.Device.isCapturing(*In));
+  return State.Mode.SecretsLive || (In && State.Vendor.isCapturing(*In));
 }
 
 } // namespace
@@ -236,15 +236,15 @@ int reveal(Views From, const char *Name, Stream In) {
   if (!Runtime::get().Mode.SecretsLive)
     return GPUTAINT_OK;
   Session S(Session::OnDeviceWithStack);
-  if (!Devices::waitForStream(S, In))
+  if (!ContextTable::waitForStream(S, In))
     return GPUTAINT_DEVICE_ERROR;
   Secret Inputs;
   int Error = gather(S, From, Inputs);
   if (Inputs)
-    S->Found.report(
+    S->Findings.report(
         {.Kind = abi::Finding::LeakToHost,
          .Bytes = 1,
-         .Where = S.Here,
+         .Where = S.CallStack,
          .From = {Inputs.Origin},
          .Secrets = naming::namesIn(S, Inputs.Label, Inputs.Origin),
          .Notes = {concat(Name, " gives the host a value or a size that "

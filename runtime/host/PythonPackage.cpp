@@ -32,7 +32,7 @@ EXPORTED void __gputaint_start(bool Tracks, bool Erases, bool HasLabels) {
                    : Erases ? abi::Mode::Both
                             : abi::Mode::Track;
   Session S(Session::Plain);
-  S->Code.instrumented(S, nullptr, Mode, abi::versionFor({HasLabels}));
+  S->Modules.instrumented(S, nullptr, Mode, abi::versionFor({HasLabels}));
 }
 
 /// Opens a scope in which every call of this thread has the present Python line
@@ -72,7 +72,8 @@ EXPORTED int __gputaint_reveal(const gputaint_view *From, size_t FromCount,
 EXPORTED void __gputaint_unfollowed(const char *What) {
   Session S(Session::WithStack);
   if (S->Mode.followsCopies())
-    S->Found.untracked(S, std::string("taint does not follow ") + What);
+    S->Findings.reportUntracked(S,
+                                std::string("taint does not follow ") + What);
 }
 
 /// Returns the JSON report as it stands. The text lasts until the thread's next
