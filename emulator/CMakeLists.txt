@@ -3,7 +3,7 @@ add_library(gputaint_emulator_device OBJECT
   device/Device.cpp
   device/Heap.cpp
   device/Options.cpp
-  device/Queue.cpp
+  device/StreamSet.cpp
   device/Registry.cpp
   exec/Printf.cpp
   exec/Rounding.cpp
@@ -22,12 +22,12 @@ add_library(gputaint_emulator_core OBJECT
   exec/Collectives.cpp
   exec/Fragments.cpp
   exec/Images.cpp
-  exec/Mapping.cpp
+  exec/GuardedPages.cpp
   exec/Matrix.cpp
   exec/Processor.cpp
   exec/ProcessorPool.cpp
   exec/Reconvergence.cpp
-  exec/Services.cpp
+  exec/Builtins.cpp
   exec/Signals.cpp
   jit/Arithmetic.cpp
   jit/BlockOrder.cpp
@@ -35,7 +35,7 @@ add_library(gputaint_emulator_core OBJECT
   jit/DeviceCalls.cpp
   jit/Engine.cpp
   jit/Extract.cpp
-  jit/Image.cpp
+  jit/IRModule.cpp
   jit/KeepLlvm.cpp
   jit/Lockstep.cpp
   jit/Memory.cpp

@@ -2,7 +2,7 @@
 
 #include "passes/Pipeline.h"
 
-#include "common/EmulatorImage.h"
+#include "common/BitcodeWrapper.h"
 #include "passes/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/LaunchArguments.h"
@@ -245,7 +245,7 @@ bool emitForEmulator(Module &M, raw_ostream &OS) {
   SmallString<0> Bitcode;
   raw_svector_ostream Stream(Bitcode);
   WriteBitcodeToFile(M, Stream);
-  OS << emulatorImage(Bitcode.str());
+  OS << wrapBitcode(Bitcode.str());
   return true;
 }
 

@@ -308,7 +308,7 @@ Constant *ModuleTables::defineFacts() {
   Fact(&abi::ModuleFacts::Events) = generic(Slots);
   Fact(&abi::ModuleFacts::EventSites) = EventSites;
   Fact(&abi::ModuleFacts::EventCount) = B.getInt64(Events.size());
-  Fact(&abi::ModuleFacts::Padded) = Text(Padded);
+  Fact(&abi::ModuleFacts::PaddedKernels) = Text(Padded);
   Fact(&abi::ModuleFacts::Summaries) = Text(Summaries);
   Fact(&abi::ModuleFacts::Recurses) = B.getInt64(Recurses);
   Fact(&abi::ModuleFacts::IsTracked) = B.getInt64(IsTracked);

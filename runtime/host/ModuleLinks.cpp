@@ -34,7 +34,7 @@ std::optional<LinkedUnit> readUnit(ModuleMemory Memory, uint64_t Link) {
     return Address ? readString(Memory, Address) : "";
   };
   Unit.Kernels = Text(Unit.Facts.Kernels);
-  Unit.Padded = Text(Unit.Facts.Padded);
+  Unit.Padded = Text(Unit.Facts.PaddedKernels);
   Unit.Summaries = Text(Unit.Facts.Summaries);
   // A former module's kernels have grown too, and must still fit their launch.
   constexpr uint64_t FormerPaddedOffset = 72;

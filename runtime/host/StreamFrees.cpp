@@ -12,7 +12,7 @@ namespace gputaint {
 using abi::Request;
 
 bool StreamFrees::Free::isSigned() const {
-  return std::atomic_ref(Used.Receipt->IsSigned)
+  return std::atomic_ref(Used.Receipt->TimesSigned)
              .load(std::memory_order_acquire) != Signatures;
 }
 
@@ -168,8 +168,8 @@ bool StreamFrees::replay(Session &S, const Request &Work) {
 void StreamFrees::readReceipt(Session &S, Free &F) {
   const Allocation &A = *F.A;
   abi::Receipt &Held = *F.Used.Receipt;
-  uint64_t Signatures =
-               std::atomic_ref(Held.IsSigned).load(std::memory_order_acquire),
+  uint64_t Signatures = std::atomic_ref(Held.TimesSigned)
+                            .load(std::memory_order_acquire),
            Total = std::atomic_ref(Held.Bytes).load(),
            Times = Signatures - std::exchange(F.Signatures, Signatures),
            Bytes = Total - std::exchange(F.Bytes, Total);
