@@ -1,4 +1,10 @@
 //===- Attributes.cpp - Parses the attributes -----------------------------===//
+//
+// Teaches clang the attributes gputaint::secret, gputaint::sink and
+// gputaint::declassify. Each becomes one of clang's own annotations, which
+// reaches the IR with the name of what was declared.
+//
+//===----------------------------------------------------------------------===//
 
 #include "clang-plugin/Checks.h"
 #include "common/abi/Annotations.h"
@@ -30,7 +36,9 @@ constexpr Kind Kinds[] = {
      "device functions", [](const Decl &D) { return isa<FunctionDecl>(D); }},
 };
 
-/// What depends on other attributes or on template arguments is checked later.
+/// The attribute in row \p Index of Kinds. It checks only the kind of
+/// declaration. What depends on other attributes or on template arguments is
+/// not known yet, and is left to Checks.cpp.
 template <size_t Index> class Attribute final : public ParsedAttrInfo {
 public:
   Attribute() {

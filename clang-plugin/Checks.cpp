@@ -21,7 +21,8 @@ const AnnotateAttr *find(const Decl &D, StringRef Annotation) {
   return nullptr;
 }
 
-/// Lambdas and constexpr functions are for both sides without saying so.
+/// Whether \p F can run on the device. A lambda can without saying so. So can a
+/// constexpr function, to which clang adds the attribute itself.
 bool runsOnDevice(const FunctionDecl &F) {
   return F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAGlobalAttr>() ||
          (isLambdaCallOperator(&F) && !F.hasAttr<CUDAHostAttr>());
@@ -65,7 +66,8 @@ public:
       return complain(F, *(Sink ? Sink : Secret),
                       "%0 is a host function, whose computation is not "
                       "tracked; use gputaint_mark or gputaint_forbid");
-    // Its definition is emitted as soon as it has been read.
+    // Clang may emit a definition as soon as it has read it, so an attribute on
+    // a later declaration would come too late.
     if (const FunctionDecl *Body = F.getDefinition(); Body && Body != &F)
       for (auto [Own, Annotation] : {std::pair(Sink, annotation::Sink),
                                      std::pair(Secret, annotation::Secret)})
@@ -116,8 +118,9 @@ public:
           "'gputaint::secret' applies only to device and constant variables, "
           "and %0 is not one; use gputaint_mark or gputaint::secret()");
     else if (IsConstant && !Variable->isWeak())
-      // Clang folds a condition on an element of a const array, unless it is
-      // weak.
+      // Clang folds a condition on an element of a const array into the code,
+      // where it would not be tracked. It does not if the array is weak. This
+      // can go if clang stops folding variables that the host can overwrite.
       Variable->addAttr(WeakAttr::CreateImplicit(Variable->getASTContext()));
     return true;
   }

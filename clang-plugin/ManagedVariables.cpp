@@ -43,7 +43,7 @@ public:
   HostUseFinder() { ShouldVisitTemplateInstantiations = true; }
 
   bool TraverseDecl(Decl *D) override {
-    // A template is searched as it is instantiated.
+    // A template's own body is skipped, since each instantiation is searched.
     const auto *Function = dyn_cast_or_null<FunctionDecl>(D);
     return !D || isOnlyForDevice(*D) ||
            (Function && Function->isDependentContext()) ||
@@ -55,7 +55,9 @@ public:
            DynamicRecursiveASTVisitor::TraverseLambdaExpr(Lambda);
   }
 
-  /// The runtime API finds the device's variable by the address of the host's.
+  /// Accepts a variable that is passed as the `symbol` of a call such as
+  /// cudaMemcpyToSymbol. The runtime API uses the host's address only to find
+  /// the device's variable.
   bool VisitCallExpr(CallExpr *Call) override {
     const FunctionDecl *Callee = Call->getDirectCallee();
     StringRef Name = Callee && Callee->getIdentifier() ? Callee->getName() : "";
@@ -80,13 +82,15 @@ public:
   }
 
 private:
-  /// A function for both sides is searched, since the host may call it.
+  /// Whether \p D can never run on the host. A function for both sides can, and
+  /// so is searched.
   static bool isOnlyForDevice(const Decl &D) {
     return D.hasAttr<CUDAGlobalAttr>() ||
            (D.hasAttr<CUDADeviceAttr>() && !D.hasAttr<CUDAHostAttr>());
   }
 
-  /// The uses that are right, or have been reported already.
+  /// The uses that need no error, because they are right or have been reported
+  /// already.
   llvm::DenseSet<SourceLocation> Accepted;
 };
 

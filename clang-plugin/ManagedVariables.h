@@ -2,8 +2,9 @@
 //
 // Clang has no `__managed__` variables for CUDA. gputaint/nvcc_compat.h makes
 // them device variables, which is right for kernels and for the calls that take
-// a symbol. Any other use by the host would reach an unrelated copy, and give a
-// wrong result in silence, so it is an error.
+// a symbol. Any other use by the host would reach an unrelated copy, and
+// silently give a wrong result, so it is an error. This check can go when clang
+// supports such variables.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,4 +1,20 @@
 //===- Plugin.cpp - The entry point for clang's front end -----------------===//
+//
+// This library is the part of gputaint that needs clang's AST. The pass plugin
+// loads it, so a user names only one plugin. It registers an action that runs
+// before clang's code generation:
+//
+//   Attributes.cpp       turns the gputaint attributes into annotations,
+//                        which passes/prepare/Annotations.cpp picks up
+//   Checks.h             diagnoses attributes that would have no effect
+//   SharedBarriers.h     accepts a __shared__ cuda::barrier, as nvcc does
+//   SpacedLaunches.h     accepts `kernel << <1, 1 >> >()`, as nvcc does
+//   ManagedVariables.h   refuses the uses of __managed__ that clang gets wrong
+//
+// With `-fgpu-rdc`, this file also declares the variable through which the
+// runtime finds each file's tables.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/abi/Annotations.h"
 
@@ -18,10 +34,14 @@ using namespace clang;
 namespace gputaint {
 namespace {
 
+/// Returns the mode on the command line. The pass plugin owns the options, and
+/// sets this through gputaintConnect().
 abi::Mode (*ChosenMode)();
 
-/// Clang registers the variable with the vendor's runtime, whichever way it
-/// links relocatable code. The pass fills it in.
+/// Declares the link of a relocatable file, under a name that is unique to the
+/// file. As a device variable of the source, it is registered with the vendor's
+/// runtime by clang itself, however the program is linked. The pass fills in
+/// its contents.
 void declareUnitLink(CompilerInstance &Compiler, StringRef File) {
   const std::string &Unit = Compiler.getLangOpts().CUID;
   bool Tracks = abi::tracks(ChosenMode());

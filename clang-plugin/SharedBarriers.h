@@ -1,9 +1,11 @@
 //===- SharedBarriers.h - Allows __shared__ cuda::barrier -------*- C++ -*-===//
 //
-// Clang rejects a __shared__ variable whose destructor is not empty. nvcc takes
-// it and never runs the destructor, on which libcu++'s barriers and pipelines
-// rely. So the barrier's destructor looks empty until the file has been parsed.
-// Its code, for explicit calls, is generated after that.
+// Clang rejects a __shared__ variable whose destructor is not empty. nvcc
+// accepts it and never runs the destructor, and libcu++'s barriers and
+// pipelines rely on that. So the body of cuda::barrier's destructor is hidden
+// until the file has been parsed. It is put back before its code is generated,
+// so that explicit calls still work. This can go when clang accepts such
+// variables.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,7 +18,8 @@
 
 namespace gputaint {
 
-/// It has to come before the code generator.
+/// Creates the consumer that hides the destructor's body and puts it back. It
+/// must come before the code generator.
 std::unique_ptr<clang::ASTConsumer> createBarrierAdapter();
 
 } // namespace gputaint

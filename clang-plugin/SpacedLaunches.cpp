@@ -19,7 +19,7 @@ std::string joinBrackets(StringRef Text, const LangOptions &Language) {
     size_t End = Tokens.getBufferLocation() - Text.begin();
     size_t Next = std::min(Text.find_first_not_of(" \t", End), Text.size());
     StringRef Rest = Text.substr(Next);
-    // Only `operator<< <T>` has the first pair with another meaning.
+    // `<<` followed by `<` starts a launch everywhere but in `operator<< <T>`.
     bool Opens = Each.is(tok::lessless) && Rest.starts_with('<') &&
                  !FollowsOperator,
          Closes = Each.is(tok::greatergreater) && IsInLaunch &&
@@ -39,7 +39,8 @@ public:
   explicit BracketJoiner(Preprocessor &Reader) : Reader(Reader) {}
 
   void mend(OptionalFileEntryRef File) {
-    // Clang may still be reading a file that has been included before.
+    // A file is rewritten only when it is first seen. Later, clang may still be
+    // reading its old contents.
     if (!File || !Seen.insert(*File).second)
       return;
     SourceManager &Sources = Reader.getSourceManager();

@@ -1,9 +1,10 @@
 //===- SpacedLaunches.h - Accepts `kernel << <1, 1 >> >()` ------*- C++ -*-===//
 //
 // Visual Studio's formatter puts a space inside the brackets of a launch. nvcc
-// accepts that, so many programs have it, and clang does not. Before clang
+// accepts that, so many programs have it, but clang does not. Before clang
 // reads such a file, this moves each space behind its bracket, in memory. Every
-// other token keeps its line and its column.
+// other token keeps its line and its column. This can go when clang's parser
+// accepts the spaced form.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,8 +15,9 @@
 
 namespace gputaint {
 
-/// Covers the main file, and each header that is not the system's. It must be
-/// called before the main file is entered.
+/// Makes \p Reader accept spaced launches in the main file, and in each header
+/// that is not a system header. This must be called before the main file is
+/// entered.
 void acceptSpacedLaunches(clang::Preprocessor &Reader);
 
 } // namespace gputaint

@@ -7,9 +7,12 @@
 
 namespace gputaint {
 
-/// Places \p B after the allocas of \p F.
+/// Makes \p B insert after the allocas of \p F, with the function's own line as
+/// the debug location.
 void startPrologue(llvm::IRBuilderBase &B, llvm::Function &F);
 
+/// Adds a shared variable for \p Kernel, and names it after that and
+/// \p Purpose.
 llvm::GlobalVariable *addSharedVariable(llvm::Function &Kernel, llvm::Type *Ty,
                                         llvm::StringRef Purpose,
                                         const Target &T);

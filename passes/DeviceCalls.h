@@ -1,8 +1,12 @@
 //===- DeviceCalls.h - Emits calls to the device runtime --------*- C++ -*-===//
 //
-// common/abi/DeviceCalls.def declares each function once. A call with the wrong
-// number of arguments, or a constant of the wrong kind, does not compile, and
-// an IR value of the wrong type fails an assertion.
+// common/abi/DeviceCalls.def declares each function of the device runtime once.
+// This header makes a typed constant of each row, so that a step can write
+//
+//   call(B, calls::Check, Event, Tainted);
+//
+// A call with the wrong number of arguments, or a constant of the wrong kind,
+// does not compile, and an IR value of the wrong type fails an assertion.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,13 +19,15 @@
 
 namespace gputaint {
 
-/// Says that \p M is tracked for \p Map. That decides the IR type of Taints,
-/// and which build of the device runtime the link step takes.
+/// Notes in \p M whether it is tracked with one bit or with labels. That
+/// decides the IR type of Taints, and which build of the device runtime the
+/// link step takes.
 void setLayout(llvm::Module &M, abi::Layout Map);
 abi::Layout layoutOf(const llvm::Module &M);
 
-/// Stands in DeviceCalls.def for the taint of the bytes of an access. Its IR
-/// type is i32, or with labels a vector of four.
+/// The type that DeviceCalls.def uses for the taint of each byte of an access.
+/// In the IR it is an i32 with a bit for each byte, or with labels a vector of
+/// four i32s with a byte for each.
 struct Taints;
 
 template <typename Signature> struct DeviceCall {
@@ -36,7 +42,7 @@ namespace calls {
 #include "common/abi/DeviceCalls.def"
 } // namespace calls
 
-/// The IR type of a parameter or result that has the C++ type \p T.
+/// Returns the IR type of a parameter or a result that has the C++ type \p T.
 template <typename T> llvm::Type *deviceType(llvm::IRBuilderBase &B) {
   if constexpr (std::is_void_v<T>)
     return B.getVoidTy();
@@ -54,12 +60,15 @@ template <typename T> llvm::Type *deviceType(llvm::IRBuilderBase &B) {
 
 /// Returns Taints that are all clean.
 llvm::Value *cleanTaints(llvm::IRBuilderBase &B);
-/// Whether \p Bits, which are Taints or a word, are known to be all clean.
+/// Whether \p Bits, which are Taints or a word of roots, are a constant that is
+/// all clean.
 bool isKnownClean(const llvm::Value *Bits);
-/// Returns the join of the Taints \p Bytes; see DeviceCalls.def.
+/// Emits the joined taint of the Taints \p Bytes: an i32 that is not 0 if any
+/// byte is tainted.
 llvm::Value *joinOf(llvm::IRBuilderBase &B, llvm::Value *Bytes);
 
-/// Makes a pointer generic, or zero-extends an integer. It never drops bits.
+/// Converts \p Given to the type \p Wanted, by making a pointer generic or
+/// zero-extending an integer. It never drops bits.
 llvm::Value *convertArgument(llvm::IRBuilderBase &B, llvm::Value *Given,
                              llvm::Type *Wanted);
 

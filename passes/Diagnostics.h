@@ -7,13 +7,15 @@
 
 namespace gputaint {
 
-/// The name in the source, also for a clone.
+/// Returns the name that \p F has in the source, even if it is a clone.
 std::string displayName(const llvm::Function &F);
 
-/// For `-Rpass=gputaint`.
+/// Emits a remark about \p F, which `-Rpass=gputaint` shows.
 void remark(const llvm::Function &F, const llvm::Twine &Message);
-/// For `-Rpass-missed=gputaint`.
+/// Emits a remark about something that the pass could not do at \p I, which
+/// `-Rpass-missed=gputaint` shows.
 void remarkMissed(const llvm::Instruction &I, const llvm::Twine &Message);
+/// Emits an error, or a warning, at the source line of \p I.
 void diagnose(const llvm::Instruction &I, bool IsError,
               const llvm::Twine &Message);
 

@@ -12,8 +12,8 @@ class Module;
 namespace gputaint {
 
 /// Makes the host module \p M call abi::RegisterSymbol at start-up. The runtime
-/// learns the mode from it, and can tell if it missed the fat binary, as it
-/// does behind a static libcudart.
+/// learns the mode from that call. It can also tell from it that a fat binary
+/// was registered without its knowledge, as happens with a static libcudart.
 void registerWithRuntime(llvm::Module &M, abi::Mode Mode, abi::Layout Map);
 
 } // namespace gputaint

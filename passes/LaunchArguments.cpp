@@ -41,7 +41,8 @@ constexpr StringLiteral ConfigureCalls[] = {"__cudaPushCallConfiguration",
 struct Source {
   Value *From;
   uint64_t Size;
-  /// Whether From is null when the launch did not read it, as in `c ? a : b`.
+  /// Whether the launch reads this memory only on some paths, as in
+  /// `c ? a : b`. From is null at run time on the others.
   bool IsConditional;
 };
 
@@ -60,8 +61,9 @@ BasicBlock *startOfArguments(CallBase &Configure) {
              : nullptr;
 }
 
-/// A launch through a pointer names no stub. It is told from the calls that
-/// compute its arguments by having no result.
+/// Whether \p Call launches the kernel. A launch through a function pointer
+/// names no stub, and is told from the calls that compute its arguments by
+/// having no result.
 bool callsStub(const CallBase &Call) {
   if (Call.isIndirectCall())
     return Call.getType()->isVoidTy() && !Call.hasStructRetAttr();
@@ -86,7 +88,8 @@ bool isLocal(const Value *Object) {
   return isa<AllocaInst>(Object) || (Parameter && Parameter->hasByValAttr());
 }
 
-/// The program can only mark an object whose address it can pass on.
+/// Whether the program could have marked \p Object as secret, for which it must
+/// be able to pass the object's address on.
 bool canBeMarked(const Value *Object) {
   if (const auto *Global = dyn_cast<GlobalVariable>(Object))
     return !Global->hasGlobalUnnamedAddr();
@@ -131,7 +134,8 @@ private:
         followValue(Operand);
   }
 
-  /// Follows what the launch has put in the local that \p Address points into.
+  /// Follows each value that the launch's own code has written to the local
+  /// variable that \p Address points into.
   void followWritesTo(Value *Address) {
     if (!Seen.insert(Address).second)
       return;
@@ -144,7 +148,8 @@ private:
     }
   }
 
-  /// Does nothing unless \p I writes through its operand number \p Operand.
+  /// Follows the value that \p I writes, if it writes through its operand
+  /// number \p Operand.
   void followWrite(Instruction &I, unsigned Operand) {
     if (auto *Store = dyn_cast<StoreInst>(&I);
         Store && Operand == StoreInst::getPointerOperandIndex())
@@ -185,7 +190,9 @@ private:
   SmallVector<Source> Sources;
 };
 
-/// The symbol is weak, so that the program also runs without the runtime.
+/// Tells the runtime of \p Sources just before \p Launch. The runtime's
+/// function is declared weak and tested, so that the program also runs without
+/// it.
 void announce(CallBase &Launch, ArrayRef<Source> Sources) {
   IRBuilder<> B(&Launch);
   auto *Announce =
@@ -208,7 +215,8 @@ void announce(CallBase &Launch, ArrayRef<Source> Sources) {
 }
 
 void announceIn(Function &F, ArrayRef<BasicBlock *> Starts) {
-  // All are found first, since announcing one changes the dominator tree.
+  // All launches are analysed before any is announced, since that splits blocks
+  // and so invalidates the dominator tree.
   DominatorTree Tree(F);
   SmallVector<std::pair<CallBase *, SmallVector<Source>>> Launches;
   for (BasicBlock *Start : Starts) {

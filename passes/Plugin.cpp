@@ -1,4 +1,10 @@
 //===- Plugin.cpp - The entry point for clang and opt ---------------------===//
+//
+// Clang and opt load this library and call llvmGetPassPluginInfo(). It checks
+// that they are the LLVM it was built for, loads the front end's part of the
+// plugin, and registers the steps of Pipeline.h.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/abi/Annotations.h"
 #include "passes/Options.h"
@@ -18,14 +24,17 @@ using namespace llvm;
 
 namespace {
 
-/// Another version would load this library, with its own LLVM, and then crash.
+/// Ends the process with a clear message unless it is the major version of LLVM
+/// that the plugin was built for. Another version would load this library
+/// together with a second LLVM, and crash later.
 void requireMatchingHost() {
   unsigned Major = 0, Minor = 0, Patch = 0;
   using GetVersion = void(unsigned *, unsigned *, unsigned *);
   if (void *Symbol = dlsym(RTLD_DEFAULT, "LLVMGetVersion"))
     reinterpret_cast<GetVersion *>(Symbol)(&Major, &Minor, &Patch);
-  // A host too old to have the function leaves it to this library's LLVM, which
-  // then also answers for a function that every version has.
+  // In a host that is too old to have LLVMGetVersion, the look-up finds the one
+  // in this library's own LLVM. That shows as its being in another file than a
+  // function that every version has.
   Dl_info Versioned{}, Common{};
   dladdr(dlsym(RTLD_DEFAULT, "LLVMGetVersion"), &Versioned);
   dladdr(dlsym(RTLD_DEFAULT, "LLVMContextCreate"), &Common);
@@ -36,8 +45,12 @@ void requireMatchingHost() {
   std::_Exit(1);
 }
 
-/// The front end's part is a library of its own, beside this one, because its
-/// references to clang would keep `opt` and `lld` from loading the passes.
+/// Loads the front end's part of the plugin if the host is clang. That part is
+/// a library of its own, beside this one, because its references to clang would
+/// keep `opt` and `lld` from loading the passes.
+///
+/// LLVM does not tell a pass plugin what its host is, so this looks for the
+/// mangled name of a function that only clang has. That can go when LLVM does.
 void loadFrontEnd() {
   if (!dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
     return;

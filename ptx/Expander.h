@@ -1,4 +1,10 @@
 //===- Expander.h - Inline PTX as a function --------------------*- C++ -*-===//
+//
+// The pass and the emulator both turn parsed PTX into IR. The Expander does the
+// part that they share, which is registers, operands, labels and guards. A
+// subclass says what each instruction becomes.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PTX_EXPANDER_H
 #define GPUTAINT_PTX_EXPANDER_H
@@ -11,15 +17,20 @@
 
 namespace gputaint::ptx {
 
+/// The number of NVIDIA's shared address space.
 constexpr unsigned SharedSpace = 3;
 
-/// The operands that assembly with the result \p Result writes.
+/// Returns the types of the outputs of assembly whose call has the type
+/// \p Result.
 llvm::SmallVector<llvm::Type *> outputTypes(llvm::Type *Result);
 
-/// Gives a function of the assembly's type a body, with the registers as
-/// integers and the labels and guards as blocks. A subclass emits each
-/// instruction. After a call to reject(), values are placeholders and the
-/// function is to be thrown away.
+/// Fills an empty function, which has the type of the assembly's call, with IR
+/// for the statements. Registers become integers, and labels and guards become
+/// blocks. A subclass emits each instruction, in emitStatement().
+///
+/// Its helpers do not return errors. On anything unexpected they call reject()
+/// and return a placeholder. run() then fails, and the function must be thrown
+/// away.
 class Expander {
 public:
   Expander(llvm::IRBuilderBase &B, llvm::Function &F,
@@ -31,11 +42,11 @@ public:
   bool has(llvm::StringRef Modifier) const { return Current->has(Modifier); }
   size_t operandCount() const { return Current->Operands.size(); }
   const Operand &operand(unsigned Index);
-  /// The statement's type suffixes, in order.
+  /// Returns the statement's type suffix number \p Index.
   Type type(unsigned Index = 0);
   void reject() { Rejected = true; }
 
-  /// The operand's bits, as an integer as wide as \p As.
+  /// Emits a read of the operand's bits, as an integer as wide as \p As.
   llvm::Value *read(const Operand &Op, Type As);
   llvm::Value *read(unsigned Index, Type As) {
     return read(operand(Index), As);
@@ -44,18 +55,21 @@ public:
   llvm::Value *readWord(unsigned Index) { return read(Index, Word); }
   llvm::Value *readPredicate(unsigned Index) { return read(Index, Predicate); }
 
-  /// Stores the bits of \p V, extended or cut to the register's width.
+  /// Emits a write of the bits of \p V to \p Op, extended or cut to the
+  /// register's width.
   void write(const Operand &Op, llvm::Value *V, bool Signed = false);
-  /// Writes operand 0, and \p Second to its part after `|` if it has one.
+  /// Writes \p V to operand 0. If that has the form `a|p`, \p Second goes to p.
   void result(llvm::Value *V, llvm::Value *Second = nullptr);
 
   /// Emits a `bra`.
   void branch();
-  /// Null unless \p Op is a register or an operand of the assembly.
+  /// Returns the variable that holds \p Op, or null if \p Op is neither a
+  /// register nor an operand of the assembly.
   llvm::AllocaInst *slot(const Operand &Op);
 
   unsigned vectorLength() const;
-  /// The whole of a memory access, vector or not, as one integer.
+  /// Returns one integer type for all the data of a memory access, even if that
+  /// is a vector.
   Type accessType();
   llvm::Value *address(unsigned Index, unsigned Space);
   bool inShared() const {
@@ -72,7 +86,8 @@ public:
 
 private:
   virtual void emitStatement() = 0;
-  /// Null unless \p Name is a known special register.
+  /// Emits a read of the special register \p Name. Returns null if there is no
+  /// such register.
   virtual llvm::Value *readName(llvm::StringRef Name) = 0;
 
   void bindArguments(const llvm::InlineAsm &Asm);
@@ -92,7 +107,8 @@ private:
   bool Rejected = false;
 };
 
-/// How many bytes a `cp.async` takes from its source, or null if all.
+/// Emits the number of bytes that the `cp.async` in \p Copy reads from its
+/// source. Returns null if it always reads all that it writes.
 llvm::Value *validBytesOfCopy(llvm::IRBuilderBase &B, Expander &Copy);
 
 } // namespace gputaint::ptx

@@ -11,18 +11,22 @@
 
 namespace gputaint::ptx {
 
-/// A `tex`, `tld4`, `suld` or `sust`. It points into its statement.
+/// The operands of a `tex`, `tld4`, `suld` or `sust`. It points into its
+/// statement, and so must not outlive that.
 struct ImageAccess {
-  /// Nothing for cube maps, sparse images, offsets and depth comparisons.
+  /// Decodes \p S. Returns std::nullopt if it is another instruction, or uses
+  /// cube maps, sparse images, offsets or depth comparisons.
   static std::optional<ImageAccess> of(const Statement &S);
 
   enum KindTy : uint8_t { Fetch, Sample, Gather, Load, Store } Kind;
   const Operand *Handle;
-  /// Null for an axis that the image lacks. A layer is the last.
+  /// The coordinate for each axis, or null for an axis that the image lacks. In
+  /// a layered image, the last element is the layer.
   std::array<const Operand *, 3> Coordinates;
-  /// How many of them are not a layer.
+  /// The number of coordinates, not counting the layer.
   unsigned Axes;
-  /// The registers that are read or written, and the bytes that each has.
+  /// The registers that are read or written, each of which has ElementBytes
+  /// bytes.
   llvm::ArrayRef<Operand> Elements;
   unsigned ElementBytes;
 };

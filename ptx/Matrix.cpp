@@ -9,12 +9,13 @@ using namespace llvm;
 namespace gputaint::ptx {
 namespace {
 
-/// Indexed by Number.
+/// The name and the width in bits of each Number, in the enum's order.
 constexpr std::pair<StringLiteral, unsigned> Numbers[] = {
     {"f16", 16}, {"bf16", 16}, {"tf32", 32}, {"f32", 32}, {"f64", 64},
     {"e4m3", 8}, {"e5m2", 8},  {"s8", 8},    {"u8", 8},   {"s4", 4},
     {"u4", 4},   {"b1", 1},    {"s32", 32}};
 
+/// The words of an instruction's name, and the types and shape that they give.
 struct Spelling {
   explicit Spelling(StringRef Name) : Words(split(Name, '.')) {
     for (StringRef Word : Words) {
@@ -43,7 +44,7 @@ struct Spelling {
     return F.Registers <= 8 ? std::optional(F) : std::nullopt;
   }
 
-  /// The fragment that a `wmma.load` or `wmma.store` accesses.
+  /// Returns the fragment that a `wmma.load` or `wmma.store` accesses.
   std::optional<Fragment> accessed() const {
     if (Types.size() != 1)
       return std::nullopt;
@@ -51,7 +52,8 @@ struct Spelling {
       return fragment(Fragment::A, Types[0]);
     return fragment(has("b") ? Fragment::B : Fragment::Sum, Types[0]);
   }
-  /// Whether the elements of each of its lines are adjacent in memory.
+  /// Whether the elements of each line of the accessed fragment are adjacent in
+  /// memory.
   bool isByLine() const { return has("b") != has("row"); }
 
   SmallVector<StringRef, 12> Words;
@@ -59,8 +61,8 @@ struct Spelling {
   unsigned M = 0, N = 0, K = 0;
 };
 
-/// \p SourceOf gives the index, among the runs, of a byte of a lane's
-/// registers.
+/// Builds both exchanges of an access. \p SourceOf takes a lane and a byte of
+/// its registers, and returns the index of that byte among the runs.
 Runs divide(unsigned BytesInRegisters, unsigned BytesInRun,
             function_ref<unsigned(unsigned, unsigned)> SourceOf) {
   Runs Result{{BytesInRegisters}, {BytesInRun}};
@@ -75,7 +77,8 @@ Runs divide(unsigned BytesInRegisters, unsigned BytesInRun,
   return Result;
 }
 
-/// Lane 8 M + R gives the address of row R of matrix M, which is its run.
+/// Returns the runs of an `ldmatrix` or `stmatrix`. Lane 8 M + R gives the
+/// address of row R of matrix M, and that row is its run.
 Runs runsOfRows(const Spelling &S) {
   unsigned Matrices = S.has("x4") ? 4 : 1 + S.has("x2");
   return divide(4 * Matrices, 16, [&](unsigned Lane, unsigned Byte) {
@@ -116,7 +119,8 @@ unsigned bitsOf(Number Of) { return Numbers[unsigned(Of)].second; }
 Fragment::Position Fragment::positionOf(unsigned Lane, unsigned Index) const {
   Index %= elements();
   unsigned Run = Index / step(), Across = Length / (4 * step());
-  // Runs go down a tile of 16 rows first, but along a column of B.
+  // A lane's successive groups of elements go down a tile of 16 rows before
+  // they move along the lines. In B they move along the line first.
   unsigned Height = Use == B || Lines == 8 ? 1 : 2;
   unsigned Block = (Run % Height) + (Height * (Run / Height / Across));
   return {(8 * Block) + (Lane / 4),
@@ -240,7 +244,8 @@ Pieces piecesOfRows(IRBuilderBase &B, Expander &Access, Value *Lane,
     for (unsigned Half = 0; Half <= unsigned(Transposed); ++Half) {
       Value *Start = From(Own, B.CreateAdd(Transposed ? Pair : Group,
                                            B.getInt32((8 * Matrix) + Half)));
-      // As a distance, the other lane's row can be traced to its array.
+      // The other lane's address is written as a distance from this lane's own,
+      // so that it can still be traced to its array.
       Value *Distance = B.CreateAdd(B.CreateSub(Start, Own),
                                     B.CreateShl(Transposed ? Group : Pair, 1));
       Result.push_back({Matrix, 16 * Half, Transposed ? 16U : 32U,

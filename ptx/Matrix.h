@@ -1,7 +1,18 @@
 //===- Matrix.h - Where the lanes keep a matrix -----------------*- C++ -*-===//
 //
-// PTX documents the layouts of `mma`. It leaves those of `wmma` open; they are
-// taken to be tiles of the former.
+// A tensor-core instruction works on matrices that are spread over the
+// registers of a warp's 32 lanes. The part that one lane holds is a fragment.
+// For example, these lanes hold the elements of a 16 x 8 accumulator:
+//
+//   column   0  1   2  3   4  5   6  7
+//   row 0    0  0   1  1   2  2   3  3
+//   row 1    4  4   5  5   6  6   7  7
+//    ...
+//   row 7   28 28  29 29  30 30  31 31     rows 8 to 15 repeat these
+//
+// The pass uses these layouts to move taint, and the emulator to move values.
+// PTX documents the layouts of `mma`. It leaves those of `wmma` open, and they
+// are assumed to be tiles of the former.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,8 +43,8 @@ enum class Number : uint8_t {
 };
 unsigned bitsOf(Number Of);
 
-/// One operand of a product. A line is a row, or for B a column. Lane L has
-/// parts of the lines L / 4 + 8 N.
+/// The layout of one operand of a product. A line is a row, or for the factor B
+/// a column. Lane L has parts of the lines L / 4 + 8 N, for each N.
 struct Fragment {
   enum UseTy : uint8_t { A, B, Sum };
   struct Position {
@@ -42,10 +53,13 @@ struct Fragment {
 
   unsigned bits() const { return bitsOf(Element); }
   unsigned registerBits() const { return std::max(bits(), 32U); }
-  /// The distinct elements of one lane. Some registers may repeat them.
+  /// Returns the number of distinct elements in one lane. Some fragments have
+  /// more registers than those need, and repeat them.
   unsigned elements() const { return Lines * Length / 32; }
-  /// How far Along moves from one lane of a line to the next.
+  /// Returns how many adjacent elements of a line one lane holds, which is how
+  /// far Along moves from one lane to the next.
   unsigned step() const { return Use == Sum ? 2 : registerBits() / bits(); }
+  /// Returns where element \p Index of the lane \p Lane lies in the matrix.
   Position positionOf(unsigned Lane, unsigned Index) const;
 
   UseTy Use;
@@ -53,18 +67,20 @@ struct Fragment {
   unsigned Lines, Length, Registers;
 };
 
-/// D = A B + C.
+/// The layouts of the operands of the matrix product D = A B + C.
 struct Product {
-  /// Takes the mnemonic of an `mma`, or the name of a `wmma.mma` intrinsic.
+  /// Decodes \p Name, the mnemonic of an `mma` or the name of a `wmma.mma`
+  /// intrinsic. Returns std::nullopt for a form that is not known.
   static std::optional<Product> parse(llvm::StringRef Name);
 
   Fragment A, B, C, D;
   bool Saturates;
 };
 
-/// Moves bytes between the lanes of a warp. The byte N of lane L has the index
-/// 32 L + N. All the sizes of a matrix are powers of two, so a byte's index
-/// before the move has the same bits as afterwards, in another order.
+/// Describes a rearrangement of bytes between the lanes of a warp. Byte N of
+/// lane L has the index 32 L + N. All the sizes of a matrix are powers of two,
+/// so a byte's index before the move has the same bits as afterwards, in
+/// another order.
 struct Exchange {
   static constexpr unsigned ByteBits = 5, MaxBytes = 1 << ByteBits;
 
@@ -73,16 +89,19 @@ struct Exchange {
 
   /// How many bytes each lane receives.
   unsigned Bytes = 0;
-  /// The source of each index that has a single bit. It is 0 for a bit that
-  /// only tells copies of a byte apart.
+  /// Element N is the source of the index that has only bit N set. The source
+  /// of any other index is the OR of those of its bits. An element is 0 if its
+  /// bit only tells copies of one byte apart.
   std::array<unsigned, size_t(2) * ByteBits> Sources{};
 };
 
-/// An access to a matrix in memory, divided so that each lane covers one run of
-/// adjacent bytes. Those are not the bytes in that lane's registers.
+/// Describes an access to a matrix in memory as if each lane accessed one run
+/// of adjacent bytes. A lane's run is not what its registers hold, so two
+/// exchanges lead from the runs to the registers and back.
 struct Runs {
-  /// Takes the name of a `wmma.load` or `wmma.store` intrinsic, or the mnemonic
-  /// of an `ldmatrix` or `stmatrix`.
+  /// Decodes \p Name, the name of a `wmma.load` or `wmma.store` intrinsic or
+  /// the mnemonic of an `ldmatrix` or `stmatrix`. Returns std::nullopt for a
+  /// form that cannot be divided into runs.
   static std::optional<Runs> parse(llvm::StringRef Name);
 
   unsigned bytes() const { return ToRuns.Bytes; }
@@ -92,37 +111,46 @@ struct Runs {
 
   Exchange ToRegisters, ToRuns;
   unsigned RegisterBytes = 4;
-  /// These are for `wmma`, where consecutive lanes cover a row of memory.
+  /// The size of a row in memory, and of an element. These are set only for
+  /// `wmma`, where consecutive lanes cover a row.
   unsigned RowBytes = 0, ElementBits = 0;
 };
 
-/// Bits of a register, and where they are in memory.
+/// Says that the Bits bits from bit Shift of one of a lane's registers lie at
+/// Address in memory.
 struct Piece {
   unsigned Register, Shift, Bits;
   llvm::Value *Address;
 };
 using Pieces = llvm::SmallVector<Piece>;
 
-/// For the name of a `wmma.load` or `wmma.store` intrinsic. \p Stride may be
-/// null. Empty if the name is not understood.
+/// Emits the addresses of the pieces that \p Lane accesses in the `wmma.load`
+/// or `wmma.store` intrinsic \p Name. \p Stride is null if the rows are
+/// adjacent. Returns an empty list if the name is not understood.
 Pieces piecesOfFragment(llvm::IRBuilderBase &B, llvm::StringRef Name,
                         llvm::Value *Lane, llvm::Value *Base,
                         llvm::Value *Stride);
 
-/// Gives the i32 that the lane in the second argument has in the first.
+/// Emits a shuffle. It returns the value that its first argument, an i32, has
+/// in the lane that its second argument names.
 using Shuffle = llvm::function_ref<llvm::Value *(llvm::Value *, llvm::Value *)>;
 
-/// These three are for `ldmatrix` and `stmatrix`, whose rarer forms have no
-/// matrices and no pieces.
+/// Returns how many 8 x 8 matrices the `ldmatrix` or `stmatrix` in \p Access
+/// moves, or 0 for the rarer forms that are not understood.
 unsigned matricesOf(Expander &Access);
-/// The shared address that this lane gives.
+/// Emits the address of the row in shared memory that this lane gives to an
+/// `ldmatrix` or `stmatrix`.
 llvm::Value *rowOf(llvm::IRBuilderBase &B, Expander &Access);
+/// Emits the addresses of the pieces that \p Lane accesses in an `ldmatrix` or
+/// `stmatrix`. Returns an empty list for a form that is not understood.
 Pieces piecesOfRows(llvm::IRBuilderBase &B, Expander &Access, llvm::Value *Lane,
                     Shuffle From);
-/// Loads the statement's first operand, or stores its second.
+/// With \p Loads, loads the pieces \p All into the statement's first operand.
+/// Otherwise stores its second operand to them.
 void accessPieces(llvm::IRBuilderBase &B, Expander &Access, bool Loads,
                   llvm::ArrayRef<Piece> All);
-/// What `movmatrix` makes of \p Source.
+/// Emits the result that `movmatrix`, which transposes an 8 x 8 matrix, gives
+/// \p Lane for the register \p Source.
 llvm::Value *transpose(llvm::IRBuilderBase &B, llvm::Value *Lane,
                        llvm::Value *Source, Shuffle From);
 

@@ -14,7 +14,8 @@
 
 namespace gputaint::amdgpu {
 
-/// Operand 0 is the object. A store has its texel last.
+/// Describes a call to one of these functions. Its operand 0 is the texture or
+/// surface object, and a store has its texel as the last operand.
 struct ImageCall {
   enum KindTy : uint8_t {
     Load,
@@ -25,8 +26,9 @@ struct ImageCall {
     ChannelOrder
   };
 
-  /// Nothing for cube maps, depth images, and levels that are given as
-  /// integers.
+  /// Decodes the function's \p Name. Returns std::nullopt for any other
+  /// function, and for cube maps, depth images, and mipmap levels that are
+  /// given as integers.
   static std::optional<ImageCall> of(llvm::StringRef Name) {
     if (!Name.consume_front("__ockl_image_"))
       return std::nullopt;
@@ -52,9 +54,11 @@ struct ImageCall {
   }
 
   bool hasSampler() const { return Kind == Sample || Kind == Gather; }
-  /// The operand with the coordinates, a vector if there are several.
+  /// Returns the number of the operand that has the coordinates. It is a vector
+  /// if there are several.
   unsigned coordinates() const { return hasSampler() ? 2 : 1; }
-  /// Which of them is for that axis, if any. A layer is the last axis.
+  /// Returns the vector lane of the coordinate for \p Axis, or std::nullopt if
+  /// the image lacks that axis. The layer counts as axis 2.
   std::optional<unsigned> laneOf(unsigned Axis) const {
     if (Axis < Axes)
       return Axis;
@@ -62,10 +66,10 @@ struct ImageCall {
   }
 
   KindTy Kind;
-  /// Without the layer.
+  /// The number of coordinates, not counting the layer.
   unsigned Axes;
   bool IsLayered;
-  /// That of a gather.
+  /// For a gather, the colour channel that it reads.
   unsigned Channel;
 };
 

@@ -72,7 +72,7 @@ private:
 
   bool eat(StringRef Token) { return !atEnd() && Rest.consume_front(Token); }
 
-  /// An identifier, number or dotted mnemonic.
+  /// Consumes an identifier, a number or a dotted mnemonic, and returns it.
   std::string word() {
     std::string Word;
     if (atEnd())
@@ -204,7 +204,9 @@ private:
       Operand Offset;
       if (!parseAtom(Offset))
         return false;
-      // An "n" operand is a constant too, but only the call knows its value.
+      // An offset may also be an operand with the constraint "n". That is a
+      // constant too, but only the call knows its value, so it is kept as a
+      // part.
       if (Offset.Kind == Operand::Integer)
         Op.Value += Offset.Value;
       else

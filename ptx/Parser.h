@@ -1,4 +1,22 @@
 //===- Parser.h - Inline PTX as a list of statements ------------*- C++ -*-===//
+//
+// CUDA's libraries are full of inline PTX, which LLVM treats as opaque text.
+// This folder gives that text a structure, for both the pass and the emulator:
+//
+//   text --parse()--> Program --Expander--> a function in IR
+//
+// The parts of a statement are named as follows:
+//
+//   @!p    ld     .global    .u32   $0, [$1+4];
+//   Guard  Opcode Modifiers  Types  Operands
+//          '------ Mnemonic -----'
+//
+// The parser knows PTX's syntax, but not what any opcode means. Each user has
+// its own table of that: the pass for taint, and the emulator for values.
+// Matrix.h, Images.h and OcklImages.h describe the operands of the instructions
+// that are too complex to decode twice.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PTX_PARSER_H
 #define GPUTAINT_PTX_PARSER_H
@@ -53,7 +71,8 @@ struct Statement {
   std::string Label;
   std::optional<Operand> Guard;
   std::string Opcode;
-  /// What follows the opcode, without dots, less the fundamental types.
+  /// The words that follow the opcode, without their dots. Those that name a
+  /// fundamental type are in Types instead.
   std::vector<std::string> Modifiers;
   std::vector<Type> Types;
   std::vector<Operand> Operands;
@@ -64,14 +83,17 @@ struct Statement {
 };
 
 struct Program {
-  /// The width of each declared register. Scopes are already resolved.
+  /// The width of each register that the text declares. Registers of the same
+  /// name in different scopes have different entries.
   std::vector<unsigned> RegisterBits;
   std::vector<Statement> Statements;
-  /// Whether later assembly can see a register or a scope of this.
+  /// Whether the text declares a register, or opens or closes a scope, that
+  /// reaches beyond its own end, so that other assembly may depend on it.
   bool LeavesScope = false;
 };
 
-/// Parses the template string of an LLVM inline-assembly call.
+/// Parses the template string of an LLVM inline-assembly call. Returns an error
+/// for malformed text, and for any directive but `.reg` and `.pragma`.
 llvm::Expected<Program> parse(llvm::StringRef Text);
 
 } // namespace gputaint::ptx

@@ -12,9 +12,11 @@ namespace gputaint {
 
 namespace {
 
-/// Adds \p Whole to \p Terms, or if it is a sum, its parts to \p Terms and
-/// \p Fixed. A sum comes out of an extension only if it cannot wrap, so
-/// \p IsFull says that the index is as wide as an address.
+/// Adds \p Whole to \p Terms. If its index is a sum, the variable parts go to
+/// \p Terms one by one, and the constant parts are added to \p Fixed. A narrow
+/// index is extended after the addition, so its sum may be taken apart only if
+/// it cannot wrap. \p IsFull says that the index is as wide as an address, in
+/// which case wrapping does no harm.
 void addTerm(SplitAddress::Term Whole, bool IsFull,
              SmallVectorImpl<SplitAddress::Term> &Terms, uint64_t &Fixed) {
   constexpr size_t MaxTerms = 4;

@@ -1,4 +1,10 @@
 //===- Addresses.h - Addresses at constant distances ------------*- C++ -*-===//
+//
+// Accesses that lie at constant distances from each other can share a shadow
+// access or a bounds check, and such stores can be merged. To find them, each
+// address is split into a variable part and a constant one.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_ANALYSIS_ADDRESSES_H
 #define GPUTAINT_PASSES_ANALYSIS_ADDRESSES_H
@@ -12,7 +18,8 @@ namespace gputaint {
 struct SplitAddress {
   struct Term {
     llvm::Value *Index;
-    /// Says how an index that is narrower than an address is extended.
+    /// Whether an index that is narrower than an address is zero-extended,
+    /// instead of sign-extended.
     bool IsUnsigned;
     int64_t Scale;
     auto operator<=>(const Term &) const = default;
@@ -25,7 +32,8 @@ struct SplitAddress {
 
   llvm::Value *Base;
   llvm::SmallVector<Term, 2> Terms;
-  /// It is small enough that no sum or difference of two of them overflows.
+  /// The constant part, in bytes. It has at most 48 bits, so the sum or the
+  /// difference of two offsets cannot overflow.
   int64_t Offset = 0;
 };
 

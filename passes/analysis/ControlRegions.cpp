@@ -41,21 +41,26 @@ bool isVisible(const Instruction &I, const Target &T, unsigned Depth = 0) {
 /// Finds the paths of a function that end in a trap.
 class TrapPaths {
 public:
-  /// Without a target, what the paths do on their way is not looked at.
+  /// If \p T is null, the instructions on the paths are not examined, and
+  /// actsFirst() is always false.
   TrapPaths(const Function &F, const Target *T, unsigned Depth = 0)
       : T(T), Depth(Depth) {
-    // Each block, or each loop as a whole, comes after all that it leads to.
+    // This order visits each block, or each loop as a whole, after all the
+    // blocks that it leads to.
     for (auto Group = scc_begin(&F); !Group.isAtEnd(); ++Group)
       add(*Group, Group.hasCycle());
   }
 
   /// Whether every path from \p BB ends in a trap.
   bool isDoomed(const BasicBlock *BB) const { return Doomed.contains(BB); }
-  /// Whether \p BB is doomed, but can do something visible before the trap.
+  /// Whether every path from \p BB ends in a trap, but some path does something
+  /// visible before that.
   bool actsFirst(const BasicBlock *BB) const { return Acting.contains(BB); }
 
 private:
-  /// A callee that never returns may be doing the kernel's work for ever.
+  /// Whether \p BB itself ends in a trap. A call that never returns counts only
+  /// if its callee always traps, since the callee could also be doing the
+  /// kernel's work in an endless loop.
   bool endsInTrap(const BasicBlock &BB) const {
     if (!isa<UnreachableInst>(BB.getTerminator()))
       return false;
@@ -86,8 +91,9 @@ private:
                     return isVisible(I, *T);
                   });
                 });
-    // A loop may be doing the kernel's work for ever, unless nothing in it can
-    // be seen. HIP's printf has such a loop, which measures a string.
+    // A loop whose only exits trap may be doing the kernel's work for ever, so
+    // it counts as a path to a trap only if nothing in it can be seen. HIP's
+    // printf has such an invisible loop, which measures a string.
     if (IsLoop && (!T || Acts))
       return;
     Doomed.insert_range(Group);
@@ -107,8 +113,10 @@ bool alwaysAborts(const Function &F) {
 }
 
 ControlRegions::ControlRegions(Function &F, const Target *T) {
-  // Post-dominators come from a copy of the graph in which no edge leads to a
-  // doomed path. Within such a path, the edges stay if it does more than trap.
+  // Joins are post-dominators, but not in the function's own graph, where a
+  // trap is one more exit. So they are computed in a copy of the graph that has
+  // no edges into paths that must trap. Within such a path, the edges are kept
+  // if it does something visible first.
   TrapPaths Traps(F, T);
   IRBuilder<> B(F.getContext());
   Module Scratch("", F.getContext());

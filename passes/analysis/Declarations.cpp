@@ -16,7 +16,8 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// An integer that has only been offset or aligned since it was a pointer.
+/// Whether \p V is a pointer, or an integer that has only been offset or
+/// aligned since it was one.
 bool isAddress(const Value &V, unsigned Depth = 0) {
   constexpr unsigned MaxDepth = 8;
   if (V.getType()->isPointerTy())
@@ -133,7 +134,8 @@ DeclaredPointers::DeclaredPointers(Module &M) {
     spread(As, std::move(Roots));
     if (!canLeave(As))
       continue;
-    // An integer matters only if it becomes a pointer again.
+    // Any pointer that enters the registers may be a declared one that has left
+    // them. An integer that enters matters only where it becomes a pointer.
     for (const Function &F : M) {
       for (const Argument &Arg : F.args())
         if (Arg.getType()->isPointerTy() && enters(Arg))
@@ -159,7 +161,8 @@ void DeclaredPointers::spread(Declared As, SmallVector<const Value *> Work) {
   }
 }
 
-/// A function's body moves to a clone, which has other arguments.
+/// Arguments are not looked up in the set, because tracking moves a function's
+/// body to a clone, whose arguments the analysis has never seen.
 bool DeclaredPointers::mayBe(Declared As, const Value *V) const {
   return isa<Argument>(V)
              ? canLeave(As) && V->getType()->isPointerTy() && enters(*V)

@@ -17,8 +17,9 @@ constexpr StringLiteral RemainderFunctions =
     "__nv_fmod __nv_remainder __nv_remquo "
     "__ocml_fmod_ __ocml_remainder_ __ocml_remquo_";
 
-/// Only a power of two is safe as a divisor. Whether another constant becomes a
-/// multiplication depends on the back end, its options and the type's width.
+/// Whether \p I may become a real division. Only a power of two is safe as a
+/// divisor: whether another constant becomes a multiplication depends on the
+/// back end, its options and the type's width.
 bool divides(const Instruction &I, const Target &T) {
   const APFloat *Divisor = nullptr;
   switch (I.getOpcode()) {

@@ -1,4 +1,9 @@
 //===- Divisions.h - Which instructions divide ------------------*- C++ -*-===//
+//
+// The time that a division takes can depend on its operands. So the check for
+// constant time reports a division of a secret, or by one.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_ANALYSIS_DIVISIONS_H
 #define GPUTAINT_PASSES_ANALYSIS_DIVISIONS_H
@@ -7,15 +12,17 @@
 
 namespace gputaint {
 
-/// Marks a function of the vendor's that takes a remainder. It does so with
-/// shifts and loops, so the call is what counts as the division.
+/// Marks a function of the vendor's library that computes a remainder, such as
+/// `fmod`. Its body uses shifts and loops instead of a division, so the call is
+/// what counts as the division.
 constexpr llvm::StringLiteral DividesAttribute = "gputaint-divides";
 
-/// Whether \p Name is such a function.
+/// Whether \p Name is one of the functions that get DividesAttribute.
 bool takesRemainder(llvm::StringRef Name);
 
-/// The operands that \p I divides, or divides by. There are none if it is no
-/// division, or one that every compiler replaces by a shift or a product.
+/// Returns the operands that \p I divides, or divides by. The list is empty if
+/// \p I is no division, or one that every compiler replaces by a shift or a
+/// product.
 llvm::SmallVector<llvm::Value *> dividedOperands(const llvm::Instruction &I,
                                                  const Target &T);
 

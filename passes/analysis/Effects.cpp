@@ -35,7 +35,7 @@ SmallVector<Value *> dataOperands(const Instruction &I) {
 }
 
 SmallVector<Value *> addressOperands(const Instruction &I, const Effect &E) {
-  // The offsets follow a descriptor.
+  // In a buffer access, the offsets are the operands after the descriptor.
   if (E.Buffer)
     return to_vector_of<Value *>(
         drop_begin(cast<CallBase>(I).args(), E.Pointer));
@@ -80,7 +80,7 @@ bool isTrackable(const Function &F) {
 
 namespace {
 
-/// The value of one lane of a constant operand, if it is an integer.
+/// Returns one vector lane of \p V if that is a constant integer, or else null.
 const APInt *constantLane(const Value *V, unsigned Lane) {
   const auto *C = dyn_cast<Constant>(V);
   if (C && C->getType()->isVectorTy())
@@ -89,6 +89,7 @@ const APInt *constantLane(const Value *V, unsigned Lane) {
   return Integer ? &Integer->getValue() : nullptr;
 }
 
+/// Gives each of LLVM's own instructions and intrinsics its effect.
 class Classifier : public InstVisitor<Classifier, Effect> {
 public:
   Classifier(const Target &T, const DataLayout &DL) : T(T), DL(DL) {}
@@ -246,7 +247,8 @@ public:
     if (!I.doesNotAccessMemory())
       return Effect::unknown("intrinsic '" +
                              I.getCalledFunction()->getName().str() + "'");
-    // Those of the `vector` family move values between lanes.
+    // The `llvm.vector.*` intrinsics move values between vector lanes, so each
+    // byte of their result may depend on any byte of an operand.
     return I.getCalledFunction()->getName().contains(".vector.")
                ? fromAll(I)
                : Effect::Compute;
@@ -255,7 +257,9 @@ public:
   Effect visitCallBase(CallBase &Call) {
     if (!isa<CallInst>(Call))
       return visitInstruction(Call);
-    // HIP's headers and its library disagree on some functions' types.
+    // getCalledFunction() gives null if a call's type differs from its
+    // callee's, and HIP's headers and its library disagree on some functions'
+    // types.
     const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
     if (Call.isInlineAsm() ||
         (Callee &&
@@ -290,7 +294,9 @@ private:
     });
   }
 
-  /// Adds one byte of one lane of an operand, if the lane has such a byte.
+  /// Adds one byte of one vector lane of an operand to \p Out. A byte outside
+  /// the lane is one that a shift or an extension fills with zeros, and adds
+  /// nothing.
   void pick(Sources &Out, const Instruction &I, unsigned Operand, unsigned Lane,
             int Byte) const {
     unsigned Size = laneBytes(I.getOperand(Operand)->getType());
@@ -298,6 +304,8 @@ private:
       Out.push_back({Operand, (Lane * Size) + Byte, (Lane * Size) + Byte + 1});
   }
 
+  /// Builds a flow by calling \p Fill with each lane of the result, each byte
+  /// of that lane, and the list of that byte's sources.
   Effect byLane(const Instruction &I,
                 function_ref<void(unsigned, unsigned, Sources &)> Fill) const {
     unsigned Size = laneBytes(I.getType());
@@ -321,8 +329,9 @@ private:
     return Effect::flow(ByteFlow(taintBytes(I.getType(), DL), All));
   }
 
-  /// A byte that a constant forces is clean. Optimisation writes truncation and
-  /// zero-extension as `and`, and they must stay exact.
+  /// Returns the flow of `and`, `or` or `xor`, which work byte by byte. A byte
+  /// that a constant forces is clean, because the optimiser writes truncation
+  /// and zero-extension as `and`, and those must stay exact.
   Effect bitwise(const BinaryOperator &I) const {
     return byLane(I, [&](unsigned Lane, unsigned Byte, Sources &Out) {
       for (const Value *Operand : I.operands())
@@ -337,8 +346,10 @@ private:
     });
   }
 
-  /// The optimiser folds a shift by whole bytes into another shift or into a
-  /// product. The bytes that it filled with zeros must stay clean.
+  /// Returns the flow of arithmetic that mixes the bytes of a lane. The
+  /// optimiser folds a shift by whole bytes into another shift or into a
+  /// product, so the bytes that a constant shift or factor fills with zeros
+  /// must stay clean.
   Effect mixing(const BinaryOperator &I) const {
     using namespace PatternMatch;
     unsigned Size = laneBytes(I.getType()), Low = 0, High = 0;
@@ -369,7 +380,7 @@ private:
     });
   }
 
-  /// The offset and size of a member of an aggregate.
+  /// Returns the offset and the size of the member of \p Ty at \p Indices.
   std::pair<unsigned, unsigned> field(Type *Ty,
                                       ArrayRef<unsigned> Indices) const {
     uint64_t Offset = 0;

@@ -1,7 +1,24 @@
 //===- Effects.h - Classifies every instruction -----------------*- C++ -*-===//
 //
-// Taint is kept for each byte of a value as it lies in memory. A lane that is
-// not a whole number of bytes, such as a truth value, is rounded up.
+// This folder holds the facts about the IR that several steps need. Its
+// analyses leave the IR as it is.
+//
+//   Effects.h          how an instruction moves data
+//   ControlRegions.h   which blocks a branch controls
+//   Declarations.h     the secrets and sinks that the source names
+//   Footprint.h        the functions and shared memory that a kernel uses
+//   Addresses.h        which accesses lie at constant distances
+//   IgnoredBytes.h     which bytes of an operand cannot matter
+//   Divisions.h        which instructions divide
+//   PrivateArrays.h    where a local array is dead
+//   Lockstep.h         whether a kernel's threads may wait at its end
+//
+// All of them build on effectOf(). The filter and the register shadow both
+// switch over its result, so they agree on what an instruction does.
+//
+// Taint is kept for each byte of a value, as the value would lie in memory. A
+// vector lane that is not a whole number of bytes, such as an i1, is rounded up
+// to one that is.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,33 +29,44 @@
 
 namespace gputaint {
 
-/// On a function that holds a copy of a kernel for a while; see NativePaths.h.
+/// Marks a function that holds the untracked copy of a kernel while the kernel
+/// is being instrumented; see prepare/NativePaths.h.
 constexpr llvm::StringLiteral NativeAttribute = "gputaint-native";
 
+/// Returns how \p I moves data. \p T is asked about assembly, the vendor's
+/// intrinsics, and functions that cannot be looked into.
 Effect effectOf(const llvm::Instruction &I, const Target &T);
 
-/// How many bytes of taint a value of this type has.
+/// Returns how many bytes of taint a value of type \p Ty has.
 unsigned taintBytes(llvm::Type *Ty, const llvm::DataLayout &DL);
-/// A scalar or an aggregate is one lane.
+/// Returns the number of vector lanes in \p Ty. A scalar or an aggregate has
+/// one.
 unsigned laneCount(llvm::Type *Ty);
 
-/// The operands that carry data: no callee, block or metadata.
+/// Returns the operands of \p I that carry data, which leaves out a callee,
+/// blocks and metadata.
 llvm::SmallVector<llvm::Value *> dataOperands(const llvm::Instruction &I);
 
-/// The operands that decide which bytes an access touches.
+/// Returns the operands that decide which bytes the access \p I touches: its
+/// addresses, and the length of a copy or fill.
 llvm::SmallVector<llvm::Value *> addressOperands(const llvm::Instruction &I,
                                                  const Effect &E);
 
-/// Marks a function of the vendor's whose effect the target knows, and those
-/// that only such functions call.
+/// Marks a sealed function: one of the vendor's library that is not tracked,
+/// because the target knows what a call to it does. Functions that only sealed
+/// ones call have the mark too.
 constexpr llvm::StringLiteral SealedAttribute = "gputaint-sealed";
-/// In relocatable code, marks a function that stands for the named symbol. Its
-/// callers, or the symbol's definition, are in other files.
+/// In relocatable code, marks a function that other files may call, or that
+/// stands in for a function of another file. The attribute's value is the
+/// symbol's name.
 constexpr llvm::StringLiteral LinkedAsAttribute = "gputaint-linked-as";
 
-/// The module's own abi::ModuleLink if it is relocatable, or else null.
+/// Returns the variable that the clang plugin declares for the abi::ModuleLink
+/// of a relocatable file. Returns null if \p M is not relocatable, or not
+/// tracked.
 llvm::GlobalVariable *unitLink(llvm::Module &M);
-/// Likewise, in mode `erase`.
+/// Returns the variable that it declares in mode `erase` instead, for the
+/// abi::ErasureLink, or null.
 llvm::GlobalVariable *unitErasureLink(llvm::Module &M);
 /// Whether the file is built with `-fgpu-rdc`, so that its kernels can call
 /// into other files.

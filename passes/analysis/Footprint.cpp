@@ -51,12 +51,14 @@ Footprint::Footprint(Function &Kernel, const Target &T) {
   if (CallsOut && isRelocatable(*Kernel.getParent()))
     Traits |=
         Trait::OfUnknown | Trait::ReadsSharedSize | Trait::ReachesUnnamedShared;
-  // The program may ask for as much dynamic shared memory as the static leaves.
+  // A launch may ask for all the dynamic shared memory that the static part
+  // leaves. So a kernel that has any, or that can tell the size, has no room.
   if (has(Trait::ReadsSharedSize) ||
       any_of(Shared,
              [](const GlobalVariable *G) { return isDynamicShared(*G); }))
     return;
-  // The assembler orders the variables, so each may need its full padding.
+  // The assembler chooses the order of the variables, so each may need its full
+  // padding.
   for (const GlobalVariable *G : Shared) {
     Least += staticSize(*G);
     Most += staticSize(*G) + G->getDataLayout().getPreferredAlign(G).value();

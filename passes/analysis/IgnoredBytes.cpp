@@ -18,7 +18,7 @@ namespace gputaint {
 
 namespace {
 
-/// A mask has room for the bytes of an integer of this many bits.
+/// A mask has 64 bits, one for each byte, so wider integers are left out.
 constexpr unsigned WidestInteger = 8 * 64;
 
 /// Returns the bits of \p U that make no difference to its user, for reasons
@@ -34,12 +34,14 @@ APInt irrelevantBits(const Use &U, unsigned Width) {
                                 ICmpInst::isLT(How) || ICmpInst::isGE(How)
                                     ? std::min(C->countr_zero(), Width - 1)
                                     : std::min(C->countr_one(), Width - 1));
-  // These are a shift that has been folded into a division or a product.
+  // The optimiser folds a shift into a constant divisor or factor. The bits
+  // that the shift would have dropped still cannot reach the result.
   if (match(By, m_UDiv(m_Specific(U), m_APInt(C))))
     return APInt::getLowBitsSet(Width, C->countr_zero());
   if (match(By, m_Mul(m_Specific(U), m_APInt(C))))
     return APInt::getHighBitsSet(Width, C->countr_zero());
-  // A bit-field is stored by shifting it into place beside its neighbours.
+  // A bit-field is stored by shifting it into place and ORing it with its
+  // neighbours. The zeros around the field must not taint those.
   if (By->getOpcode() == Instruction::Or &&
       match(U.get(), m_Shl(m_Value(), m_APInt(C))) &&
       !isa<Constant>(By->getOperand(1 - U.getOperandNo())))

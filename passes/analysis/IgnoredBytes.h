@@ -21,7 +21,8 @@ namespace gputaint {
 
 class IgnoredBytes {
 public:
-  /// \p F must not have been instrumented yet, since that adds readers.
+  /// Analyses \p F, which must not have been instrumented yet, because shadow
+  /// code would count as a reader of its values.
   explicit IgnoredBytes(llvm::Function &F);
 
   /// Returns a mask of the bytes, in each lane of the operand \p U, which

@@ -13,7 +13,8 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// Whether threads get the same result from the same operands.
+/// Whether \p I gives all threads of a block the same result from the same
+/// operands.
 bool isRepeatable(const Instruction &I, const Target &T) {
   if (const auto *Load = dyn_cast<LoadInst>(&I)) {
     const auto *Parameter =
@@ -25,7 +26,8 @@ bool isRepeatable(const Instruction &I, const Target &T) {
   return !isa<CallBase, AllocaInst>(I) && !I.mayReadOrWriteMemory();
 }
 
-/// The blocks that some threads of a block may run without the others.
+/// Returns the basic blocks that some threads of a thread block may run without
+/// the others.
 SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel,
                                                     const Target &T) {
   // A trap ends every thread, so none is left waiting for one that traps.
@@ -63,7 +65,8 @@ bool canLeaveTogether(Function &Kernel, const Footprint &Reach,
                       const Target &T) {
   if (!Reach.has(Trait::AnyWait))
     return true;
-  // Who takes part in these does not show in the control flow.
+  // The control flow does not show which threads take part in a barrier for a
+  // group, so nothing can be proved about it.
   if (Reach.has(Trait::WaitsForGroup))
     return false;
   SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel, T);

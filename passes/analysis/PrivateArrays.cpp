@@ -13,8 +13,10 @@ namespace gputaint {
 
 namespace {
 
-/// A value leaves its region by such a phi without the region's taint, just as
-/// if \p Load came after the join. So the phi counts as a reader.
+/// Adds to \p Readers the unchosen phis that the value of \p Load reaches. Such
+/// a phi takes the value out of its region without the region's control taint,
+/// just as if the load came after the join. So the array must count as read
+/// there.
 void addUnchosenPhis(const Instruction &Load,
                      SmallPtrSetImpl<const Instruction *> &Readers) {
   SmallSetVector<const Value *, 16> Reached;
@@ -32,8 +34,9 @@ void addUnchosenPhis(const Instruction &Load,
 
 } // namespace
 
-/// Adds the instructions of \p Pointer's function that may read through it.
-/// Returns false if the pointer may get to where it is not followed.
+/// Adds to \p Readers the instructions of \p Pointer's function that may read
+/// through it. Returns false if the pointer escapes, so that there may be other
+/// readers.
 bool PrivateArrays::findReaders(const Value &Pointer, Instructions &Readers) {
   SmallPtrSet<const Value *, 16> Seen;
   for (SmallVector Work{&Pointer}; !Work.empty();)
@@ -65,9 +68,11 @@ bool PrivateArrays::findReaders(const Value &Pointer, Instructions &Readers) {
   return true;
 }
 
-/// Whether a function keeps no copy of the pointer, except as its result.
+/// Whether the function of \p Parameter keeps no copy of that pointer, except
+/// by returning it.
 bool PrivateArrays::isOnlyAccessed(const Argument &Parameter) {
-  // While the search is under way the answer is no, which ends recursion.
+  // The answer is false while the search is under way, so that a recursive
+  // function ends it.
   if (auto [Known, IsNew] = OnlyAccessed.try_emplace(&Parameter, false); !IsNew)
     return Known->second;
   Instructions Readers;

@@ -14,16 +14,19 @@
 
 namespace gputaint {
 
-/// An alloca has the same node of this kind as the instructions at which its
-/// life starts. Those stand in for the lifetime markers, which are removed.
+/// Marks the instructions at which an alloca's life starts. They have the same
+/// node of this kind as the alloca. They stand in for LLVM's lifetime markers,
+/// which prepareModule() removes.
 constexpr llvm::StringLiteral LifeMetadata = "gputaint.life";
 
 class PrivateArrays {
 public:
-  /// No function of the module may have been instrumented yet.
+  /// Analyses the local arrays of \p F. This follows pointers into callees, so
+  /// no function of the module may have been instrumented yet.
   void add(const llvm::Function &F);
 
-  /// Whether what \p Array holds when control reaches \p End may be read.
+  /// Whether the contents that \p Array has when control reaches the join
+  /// \p End may be read later.
   bool outlives(const llvm::AllocaInst &Array, ControlRegions::Join End) const;
 
 private:
@@ -32,8 +35,9 @@ private:
   bool findReaders(const llvm::Value &Pointer, Instructions &Readers);
   bool isOnlyAccessed(const llvm::Argument &Parameter);
 
-  /// The blocks at whose start each array is alive. An array whose readers are
-  /// not all known has no entry.
+  /// For each array, the blocks at whose start its contents may still be read.
+  /// An array whose readers are not all known has no entry, and counts as alive
+  /// everywhere.
   llvm::DenseMap<const llvm::AllocaInst *,
                  llvm::SmallPtrSet<const llvm::Value *, 8>>
       Alive;

@@ -1,7 +1,21 @@
 //===- Erase.h - Emits the code that erases ---------------------*- C++ -*-===//
 //
-// Each kind of memory has a step, and a file, of its own. All take a module
-// that has been through prepareModule().
+// A GPU does not clear its memory or its registers between kernels, so a later
+// kernel could read what this one has left. Erasure zeroes all of it. Each kind
+// of memory has a step, and a file, of its own:
+//
+//   memory            zeroed by                        step
+//   ---------------   ------------------------------   -------------------
+//   shared memory     each block, as it ends           eraseSharedMemory()
+//   variables         the host runtime, which this     eraseGlobalMemory()
+//                     step gives a list of them
+//   the device heap   `free`                           eraseGlobalMemory()
+//   registers, stack  each thread, as it exits         eraseThreadMemory()
+//
+// Registers and stack exist only after code generation, so the last step mostly
+// leaves room for their wipe. Gaps.h finds what keeps a kernel from being
+// erased in full. All the steps take a module that has been through
+// prepareModule(). docs/design/erasure.md describes the whole mechanism.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,16 +26,21 @@
 
 namespace gputaint {
 
-/// How the patch step wipes registers; see `--gputaint-wipe`.
+/// Says how registers are wiped on NVIDIA; see `--gputaint-wipe`. Patch
+/// overwrites sleds in the machine code, and Ptx adds the wipe to the PTX. With
+/// Auto the target chooses.
 enum class WipeMethod : uint8_t { Auto, Patch, Ptx };
 
 struct EraseOptions {
-  /// Leave signs in the machine code: for the verifier, and if the target has a
-  /// patch step, room for its wipe of stack and registers.
+  /// Whether to leave markers in the machine code. The verifier looks for them.
+  /// On a target with a patch step they include the sleds, which make room for
+  /// the wipe of stack and registers.
   bool Markers = false;
-  /// What cannot be erased is an error, not a warning.
+  /// Whether a kernel that cannot be erased in full is an error, instead of a
+  /// warning.
   bool Strict = false;
-  /// There is no tracking, and so no shadow to read before a wipe.
+  /// Whether the module is only erased, so that there is no shadow to say which
+  /// wipes can be skipped.
   bool Alone = false;
   bool ForEmulator = false;
   WipeMethod Method = WipeMethod::Auto;
@@ -29,12 +48,13 @@ struct EraseOptions {
 
 /// eraseSharedMemory() puts this on a kernel that cannot be erased in full.
 constexpr llvm::StringLiteral IncompleteAttribute = "gputaint-incomplete";
-/// It puts this on a kernel whose static shared memory it has made larger. The
-/// value is at least the number of bytes that it added.
+/// eraseSharedMemory() puts this on a kernel whose static shared memory it has
+/// made larger. The value is at least the number of bytes that it added.
 constexpr llvm::StringLiteral PaddingAttribute = "gputaint-padding";
 
-/// Makes a block zero its shared memory as it ends, less what tracking shows to
-/// hold no secret. It also diagnoses what cannot be erased.
+/// Makes each block zero its shared memory as it ends, except for the arrays
+/// that tracking shows to hold no secret. This also diagnoses the kernels that
+/// cannot be erased in full.
 void eraseSharedMemory(llvm::Module &M, const Target &T, EraseOptions Options);
 
 /// Gives a module that is not tracked what the runtime needs to erase its

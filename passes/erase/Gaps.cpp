@@ -16,7 +16,8 @@ class RecursionFinder {
 public:
   explicit RecursionFinder(const Footprint &Reach) : Reach(Reach) {}
 
-  /// A call that \p F can reach, and that can lead back to its own caller.
+  /// Returns a call that \p F can reach and that can lead back to its own
+  /// caller, or null if there is none.
   const Instruction *find(const Function &F) {
     if (!OnPath.try_emplace(&F, true).second)
       return nullptr;

@@ -23,7 +23,8 @@ namespace gputaint {
 
 namespace {
 
-/// Returns whether \p F uses the heap.
+/// Makes each `malloc` in \p F note its block, and each `free` zero it. Returns
+/// whether \p F has any such call.
 bool wipeBlocksWhenFreed(Function &F, const Target &T) {
   bool UsesHeap = false;
   for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {

@@ -33,14 +33,16 @@ namespace {
 /// The widest store zeroes this many bytes.
 constexpr Align WidestStore = Align::Constant<16>();
 
-/// The shadow of a shared variable and its size; see DescribeShared in
-/// DeviceCalls.def. With no shadow, no secret can reach the variable.
+/// The shadow of a shared variable, and the size of that shadow; see
+/// DescribeShared in DeviceCalls.def. If Cells is null, the variable needs no
+/// wipe.
 struct SharedShadow {
   Value *Cells = nullptr, *Bytes = nullptr;
 };
 
-/// Takes what tracking has said of the shared variables of \p Kernel out of its
-/// code. A variable that is missing may hold anything.
+/// Tracking describes the shared variables of \p Kernel by calls to
+/// DescribeShared. This removes those calls, and returns what they say. A
+/// variable that has no entry may hold anything, and is always wiped.
 DenseMap<const Value *, SharedShadow> takeDescriptions(Function &Kernel) {
   DenseMap<const Value *, SharedShadow> Known;
   for (Instruction &I : make_early_inc_range(instructions(Kernel)))
@@ -54,8 +56,9 @@ DenseMap<const Value *, SharedShadow> takeDescriptions(Function &Kernel) {
   return Known;
 }
 
-/// Aligns variables for the widest stores, wherever that cannot make any
-/// kernel's shared memory larger.
+/// Aligns shared variables for the widest stores, which makes their wipe
+/// shorter. A variable is left alone if that could make any kernel's shared
+/// memory larger.
 void alignForWideStores(Module &M, const Target &T) {
   MapVector<GlobalVariable *, bool> IsFree;
   for (Function &Kernel : make_filter_range(M, isKernel)) {
@@ -123,6 +126,9 @@ private:
 
   Value *sizeOf(GlobalVariable *Array) { return emitArraySize(B, *Array, T); }
 
+  /// Emits the code that counts the block's threads in, and returns the
+  /// counter's address. The counter is a new shared variable if that costs no
+  /// occupancy, and is otherwise leased from the device runtime.
   Value *emitCounter() {
     if (Reach.hasRoomFor(sizeof(uint32_t)) &&
         Reach.keepsOccupancy(sizeof(uint32_t), T)) {
@@ -140,10 +146,13 @@ private:
     return call(B, calls::LeaseCounter, Borrowed, sizeOf(Borrowed));
   }
 
-  /// Emits \p Wipe at each exit, for the lanes that it is given.
+  /// Makes the threads count themselves out at each exit. The lanes that are
+  /// the last of their block then run the code that \p Wipe emits, which is
+  /// given their mask.
   void whenLastOut(Value *Counter, function_ref<void(Value *Lanes)> Wipe) {
     for (Instruction *Exit : Exits) {
-      // Tracking gives a leased shadow back last, after this has read it.
+      // The wipe reads the shadow, so it goes before the call by which tracking
+      // gives a leased shadow back.
       if (Exit->getPrevNode() && isInstrumentation(*Exit->getPrevNode()))
         Exit = Exit->getPrevNode();
       B.SetInsertPoint(Exit);
@@ -156,6 +165,7 @@ private:
     }
   }
 
+  /// Makes all threads meet at a barrier, and share the wipe of \p Arrays.
   void wipeTogether(ArrayRef<GlobalVariable *> Arrays) {
     for (Instruction *Exit : Exits) {
       B.SetInsertPoint(Exit);
@@ -199,14 +209,16 @@ private:
     if (Arrays.empty())
       return mark(marker::SharedIsPublic);
 
-    // No kernel leaves together on AMD, where keeping the thread's index until
-    // the end would cost registers.
+    // This is never so on AMD, where keeping the thread's index until the
+    // kernel's end would cost registers.
     if (Options.Alone && leavesTogether(Kernel))
       return wipeTogether(Arrays);
     whenLastOut(emitCounter(), [&](Value *Lanes) {
       for (GlobalVariable *Array : Arrays) {
         Value *Size = sizeOf(Array);
-        // All or nothing: holes in public data would show where secrets were.
+        // An array is wiped as a whole or not at all. If only its tainted bytes
+        // were, the holes in the public data would show where the secrets had
+        // been.
         if (auto [Cells, Bytes] = Known.lookup(Array); Cells)
           Size = B.CreateSelect(B.CreateIsNull(call(B, calls::TakeSharedTaint,
                                                     Cells, Bytes, Lanes)),

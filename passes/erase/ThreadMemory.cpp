@@ -28,9 +28,10 @@ namespace gputaint {
 
 namespace {
 
+/// A local variable of more bytes than this is zeroed by a loop.
 constexpr uint64_t MaxUnrolledWipe = 32;
-/// A frame that needs more than this makes a function realign its stack
-/// pointer.
+/// A function whose frame needs more alignment than this realigns its stack
+/// pointer at run time.
 constexpr Align StackAlignment = Align::Constant<16>();
 
 bool usesPtxWipe(const Function &F, const Target &T, EraseOptions Options) {
@@ -46,8 +47,8 @@ bool realignsStack(const Function *F) {
   });
 }
 
-/// Returns the functions whose frames may outlast a kernel unless they zero
-/// them by themselves.
+/// Returns the functions whose frames the wipe of the stack may not cover, and
+/// which must therefore zero their own local variables.
 SmallPtrSet<const Function *, 16> uncoveredFunctions(Module &M, const Target &T,
                                                      EraseOptions Options) {
   SmallPtrSet<const Function *, 16> Uncovered;
@@ -57,8 +58,8 @@ SmallPtrSet<const Function *, 16> uncoveredFunctions(Module &M, const Target &T,
       Uncovered.insert(&F);
     if (!isKernel(F))
       continue;
-    // The wipe in PTX must know before the link where the stack starts and
-    // ends.
+    // A wipe that is written in PTX must know where the stack starts and ends
+    // before the program is linked.
     Footprint Reach(F, T);
     if (F.hasFnAttribute(IncompleteAttribute) ||
         (isRelocatable(M) && Reach.CallsOut) ||
@@ -83,8 +84,9 @@ void wipeLocalVariables(Function &F, EraseOptions Options) {
       Variables.push_back(
           {Array, Array->getAllocationSize(DL).value_or(TypeSize::getZero()),
            Array->getAlign()});
-  // The emulator gives a callee its copy of what it takes by value. On a GPU a
-  // store to the parameter would only make the back end copy it once more.
+  // In the emulator a callee gets its own copy of a by-value parameter, which
+  // must be zeroed too. On a GPU a store to the parameter would only make the
+  // back end copy it once more.
   for (Argument &Arg : F.args())
     if (Type *Ty = Arg.getParamByValType();
         Ty && Options.ForEmulator && !isKernel(F)) {
@@ -112,11 +114,14 @@ bool followsTrap(const Instruction &I) {
   return Before && Before->getIntrinsicID() == Intrinsic::trap;
 }
 
+/// Puts a sled before each instruction of \p F that ends the thread.
 void addSleds(Function &F, const Target &T, EraseOptions Options) {
   bool IsPtx = usesPtxWipe(F, T, Options);
   for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {
     IRBuilder<> B(I);
-    // The back end would otherwise make it an exit of its own.
+    // The NVPTX back end turns a bare `unreachable` into an exit, which would
+    // have no sled. A trap in front of it keeps any thread from leaving that
+    // way. This can go if the back end stops adding that exit.
     if (isa<UnreachableInst>(I) && !followsTrap(*I))
       B.CreateIntrinsic(Intrinsic::trap, {});
     else if (isa<ReturnInst>(I)

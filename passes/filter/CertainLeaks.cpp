@@ -1,4 +1,11 @@
 //===- CertainLeaks.cpp - Leaks that need no run to be seen ---------------===//
+//
+// Finds the stores that put a declared secret in a declared sink whenever they
+// run, so that the compiler can warn of them. The filter asks what may be
+// tainted. This analysis asks what must be, so it follows only plain data flow
+// within one function, and gives up at every phi, select or call.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/analysis/Declarations.h"
 
@@ -14,7 +21,8 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// The name of the parameter that \p Pointer is certainly made from.
+/// Returns the name of the parameter, declared \p As, from which \p Pointer is
+/// certainly derived. Returns std::nullopt if there is none.
 std::optional<StringRef> parameterOf(const Value *Pointer, Declared As) {
   for (; isa<GetElementPtrInst, AddrSpaceCastInst>(Pointer);
        Pointer = cast<Instruction>(Pointer)->getOperand(0))
@@ -24,14 +32,15 @@ std::optional<StringRef> parameterOf(const Value *Pointer, Declared As) {
   return std::nullopt;
 }
 
+/// The taint that a value is sure to have, and the name of its secret.
 struct Certain {
   StringRef Secret;
   /// The bytes that are tainted on every path.
   SmallBitVector Bytes;
 };
 
-/// Whether an operand that is not certainly tainted may be a zero, or the like,
-/// that makes the result of \p I clean.
+/// Whether \p I has an operand that could be a clean zero, or the like, and so
+/// make its result clean; see shadow/Zeros.cpp.
 bool mayBeCleared(const Instruction &I, const Target &T,
                   const DenseMap<const Value *, Certain> &Known) {
   std::optional<Arithmetic> A = arithmeticOf(I, T);
@@ -42,7 +51,7 @@ bool mayBeCleared(const Instruction &I, const Target &T,
                 });
 }
 
-/// Follows data alone, and gives up where paths meet.
+/// Returns the taint that the result of \p I is sure to get from its operands.
 Certain compute(const Instruction &I, const Effect &E,
                 const DenseMap<const Value *, Certain> &Known) {
   Certain Result{"",

@@ -16,6 +16,8 @@ namespace gputaint {
 
 namespace {
 
+/// Returns the nodes to which a path of one or more \p Edges leads from
+/// \p Start.
 BitVector reach(ArrayRef<SmallVector<unsigned, 2>> Edges, unsigned Start) {
   BitVector Reached(Edges.size());
   for (SmallVector Work{Start}; !Work.empty();)
@@ -124,7 +126,8 @@ void Filter::addValue(const Value *From, Node To) {
 }
 
 void Filter::addFunction(Function &F) {
-  // What the other files do with it is not known.
+  // Other files may pass this function anything, and do anything with its
+  // result. So all that crosses its boundary is both a source and a sink.
   if (F.hasFnAttribute(LinkedAsAttribute)) {
     SmallVector<Node> Boundary{node(&F, Filter::Control), node(&F, Returned)};
     for (const Argument &Arg : F.args())
@@ -171,7 +174,8 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   case Effect::Shuffle:
   case Effect::Matrix:
   case Effect::Collective:
-    // Lanes may meet here from different calls, so all must send their taint.
+    // Lanes may meet here from different calls, and a lane that was not tracked
+    // would send no taint. So every such instruction is always tracked.
     addEdge(Source, node(&I));
     addEdge(node(&I), Sink);
     addEdge(node(BB, Control), node(&I));
@@ -218,7 +222,9 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   }
 }
 
-/// The node for what an address operand points into.
+/// Returns the node for the contents of the memory that the address \p Operand
+/// of \p I points into. Returns \p Otherwise if that may be global memory,
+/// which has no node.
 Filter::Node Filter::memory(const Instruction &I, unsigned Operand,
                             Node Otherwise) {
   Pointee From = Pointers.of(I.getOperand(Operand), *I.getFunction());

@@ -1,12 +1,26 @@
 //===- Filter.h - Decides what gets a shadow --------------------*- C++ -*-===//
 //
-// One dependence graph spans the module: data, address and control edges,
-// through calls and through the arrays that do not escape. A forward search
-// from the sources finds what can be tainted, and a backward search from the
-// sinks what can matter. Only what both reach is tracked.
+// Tracking a value costs registers and instructions, and most values either
+// cannot hold a secret or cannot pass one on. The filter finds the rest.
+//
+// One dependence graph spans the module. It has data, address and control
+// edges, which go through calls and through the arrays that do not escape. A
+// forward search from the sources finds what can be tainted, and a backward
+// search from the sinks finds what can matter. Only the values that both
+// searches reach are tracked:
+//
+//   Source --> x = load in[i] --> y = x * 2 --> store out[i] --> Sink
+//                     |                              ^
+//                     +--> z = x + 1                 +-- i = threadIdx.x
+//
+//   x and y are kept.    z reaches no sink.           No source reaches i.
+//
+// Which bytes of global memory are secret is known only at run time. So every
+// load from it is a source, and every store to it is a sink.
 //
 // An array that may be read before it is written is a source too, since the
 // option `stale` makes its old contents a secret at run time.
+// docs/design/filter.md has a worked example.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,24 +39,30 @@
 namespace gputaint {
 
 struct FilterOptions {
+  /// Whether each of the two searches is used to drop values.
   bool Forward = true, Backward = true;
-  /// Rule 4, for what is loaded and what is stored, and rule 5.
+  /// Whether a secret address taints what is loaded through it, whether it
+  /// taints what is stored through it, and whether a secret condition taints
+  /// what it controls.
   bool LoadAddress = true, StoreAddress = true, Control = true;
   /// Whether a clean zero or infinity hides a finite floating-point secret.
   bool FiniteZeros = false;
   /// Whether secret-dependent branches, addresses and divisions are findings.
   bool ChecksBranches = false, ChecksAddresses = false, ChecksDivisions = false;
 
-  /// Whether the checks pass over taint that comes only from a branch. That
-  /// branch is then a finding itself.
+  /// Whether the checks report only causes, and pass over taint that comes from
+  /// nothing but an earlier branch. That branch is then a finding itself; see
+  /// shadow/Checks.cpp.
   bool tellsCauses() const { return ChecksBranches && Control; }
-  /// Whether no rule lets a byte that depends on a secret count as clean.
+  /// Whether every byte whose value depends on a secret is tainted under these
+  /// options. Only then may erasure skip memory whose shadow is clean.
   bool missesNothing() const { return StoreAddress && Control && !FiniteZeros; }
 };
 
 class Filter {
 public:
-  /// What a node of the graph stands for, given its llvm::Value.
+  /// One llvm::Value can have several nodes in the graph. A Role says which of
+  /// them is meant.
   enum Role : uint8_t {
     /// An instruction's result, or an argument.
     Result,
@@ -52,16 +72,19 @@ public:
     Returned,
     /// The control taint of a block, or that which a function is called under.
     Control,
-    /// The control taint of a ControlRegions::Join.
+    /// The control taint of a region, whose value is its ControlRegions::Join.
     Region,
   };
 
   Filter(llvm::Module &M, const Target &T, FilterOptions Options);
 
+  /// Whether \p V, in the role \p As, gets a shadow.
   bool keeps(const llvm::Value *V, Role As = Result) const;
 
-  /// The forward pass's answers, whichever filters are on. The first is for the
-  /// program's secrets, and the second for stale memory.
+  /// These two say whether the forward search has reached a node, even if the
+  /// options do not use it to drop values. The first searches from the
+  /// program's secrets, and the second from arrays that are read before they
+  /// are written.
   bool canBeTainted(const llvm::Value *V, Role As) const {
     return isIn(Taintable, V, As);
   }
@@ -72,7 +95,8 @@ public:
   /// Whether \p Array, which is shared or local, may show what an earlier
   /// kernel left in it.
   bool mayBeReadUnwritten(const llvm::Value &Array) const;
-  /// Whether a pointer that cannot be traced may lead to such an array.
+  /// Whether a pointer that cannot be traced may lead to an array for which
+  /// mayBeReadUnwritten() holds.
   bool letsUnwrittenEscape() const { return UnwrittenEscapes; }
 
   /// Lists, for each function of \p M, the values that get a shadow.
@@ -80,7 +104,8 @@ public:
 
   const FilterOptions &options() const { return Options; }
   const DeclaredPointers &declared() const { return Named; }
-  /// This knows no array unless FilterOptions::tellsCauses().
+  /// The result is empty unless FilterOptions::tellsCauses(), since only the
+  /// checks need it.
   const PrivateArrays &privateArrays() const { return Private; }
   Pointees &pointees() { return Pointers; }
   const ControlRegions &regions(const llvm::Function &F) const {
@@ -89,6 +114,7 @@ public:
 
 private:
   using Node = unsigned;
+  /// These nodes stand for no value. The three searches start from them.
   static constexpr Node Source = 0, Sink = 1, Unwritten = 2;
 
   bool isIn(const llvm::BitVector &Set, const llvm::Value *V, Role As) const;

@@ -1,4 +1,10 @@
 //===- Pointees.h - Traces pointers to what they point into -----*- C++ -*-===//
+//
+// If the pass knows which array an access goes to, it can use that array's
+// shadow directly, and the filter can drop arrays that never hold a secret. A
+// pointer that cannot be traced is looked up at run time instead.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_FILTER_POINTEES_H
 #define GPUTAINT_PASSES_FILTER_POINTEES_H
@@ -7,15 +13,19 @@
 
 namespace gputaint {
 
+/// What the pass knows of the memory that a pointer points into.
 struct Pointee {
   enum KindTy : uint8_t {
-    /// Literals and kernel parameters, which never hold a secret (rule 8).
+    /// The memory is a literal or a kernel's parameter, which is always clean.
     Clean,
-    /// Object is the kernel argument or variable that it probably points into.
+    /// The memory is global. Object is the kernel argument or the variable that
+    /// the pointer is probably derived from.
     Global,
-    /// Object is the one variable or alloca that it points into.
+    /// For these two, Object is the one shared variable or alloca that the
+    /// pointer points into.
     Shared,
     Local,
+    /// The pointer cannot be traced.
     Any,
   };
 
@@ -32,8 +42,9 @@ class Pointees {
 public:
   explicit Pointees(const Target &T) : T(T) {}
 
+  /// Returns what \p Pointer points into when the function \p User uses it.
   /// Only a kernel knows where the shadows of its shared variables are, so in
-  /// other functions those are `Any`.
+  /// any other function a pointer to one gives Pointee::Any.
   Pointee of(const llvm::Value *Pointer, const llvm::Function &User);
 
   /// Whether some access may reach the shared variable or alloca \p Array by a

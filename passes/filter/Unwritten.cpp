@@ -11,7 +11,7 @@ namespace gputaint {
 
 namespace {
 
-/// Larger arrays are not worth a bit for each byte.
+/// The analysis keeps a bit for each byte, so it gives up on larger arrays.
 constexpr uint64_t MostBytes = 1 << 16;
 
 /// A store, copy or fill that writes bytes at a known place in the array.
@@ -66,7 +66,8 @@ bool isFilledBeforeUse(const AllocaInst &Array,
   collectUses(Array, 0, Writes, Others);
   if (Others.empty())
     return true;
-  // This dominates every use that may read.
+  // Find the last instruction that dominates every use that may read. Only the
+  // writes that dominate it are sure to come first.
   Instruction *FirstRead = cast<Instruction>(Others.front()->getUser());
   for (const Use *U : Others) {
     auto *By = cast<Instruction>(U->getUser());

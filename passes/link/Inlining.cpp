@@ -44,7 +44,8 @@ public:
         Calls.push_back(Call);
     if (Calls.empty())
       return;
-    // Going from the end, each split of a block moves few instructions.
+    // The calls are inlined last first, so that each split of a block moves few
+    // instructions.
     for (CallInst *Call : reverse(Calls)) {
       Call->setCalledFunction(caseOf(*Call));
       InlineFunctionInfo Info;
@@ -70,8 +71,9 @@ public:
   }
 
 private:
-  /// Returns a copy of the callee that is simplified for the call's small
-  /// constants. Larger ones, such as origins, differ from call to call.
+  /// Returns a copy of the callee of \p Call that is simplified for the call's
+  /// small constant arguments. Larger constants, such as origins, differ from
+  /// call to call, and would need a copy each.
   Function *caseOf(const CallInst &Call) {
     constexpr unsigned SmallBits = 16;
     SmallVector<Value *> Fixed;

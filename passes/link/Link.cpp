@@ -43,9 +43,9 @@ void adaptToProgram(Module &Runtime, Module &M) {
     }
 }
 
-/// Puts the address of a link in place of each call to \p AccessorName. The
-/// link is \p Unit, or if that is null the variable \p Symbol. Returns it if it
-/// is used.
+/// Replaces each call to the function \p AccessorName by the address of a link.
+/// The link is \p Unit or, if that is null, the variable \p Symbol. Returns the
+/// link, or null if the module has no such function.
 GlobalVariable *resolveAccessor(Module &M, StringRef AccessorName,
                                 GlobalVariable *Unit, StringRef Symbol) {
   Function *Accessor = M.getFunction(AccessorName);
@@ -62,8 +62,9 @@ GlobalVariable *resolveAccessor(Module &M, StringRef AccessorName,
   return Link;
 }
 
-/// The host does not change what a running kernel relies on in the module's
-/// link, so loads from it may be shared and moved.
+/// Resolves the calls that ask for either link. The host never changes what a
+/// running kernel relies on in the abi::ModuleLink, so loads from it are marked
+/// invariant, which lets them be shared and moved.
 void resolveLinks(Module &M, ArrayRef<Function *> Runtime) {
   resolveAccessor(M, ErasureLinkAccessor, unitErasureLink(M),
                   abi::ErasureLinkSymbol);

@@ -14,8 +14,9 @@ SplitAddress addressOf(const Piece &Bytes) {
   return {Bytes.Pointer, Bytes.By->getDataLayout()};
 }
 
-/// Emits the distance from the start of the array to \p Begin bytes after the
-/// variable part of \p Address, as an i32 that counts \p Unit bytes.
+/// Emits the distance from the start of the array to the place \p Begin bytes
+/// after the variable part of \p Address. The result is an i32 that counts
+/// units of \p Unit bytes.
 Value *emitDistance(IRBuilderBase &B, const Piece &Bytes,
                     const SplitAddress &Address, int64_t Begin, unsigned Unit) {
   Value *Array = Bytes.Where.Object;
@@ -30,7 +31,8 @@ Value *emitDistance(IRBuilderBase &B, const Piece &Bytes,
                     Number(Begin - Address.Offset)),
         Number(Unit));
   }
-  // An index usually counts whole words, and then needs no scaling at all.
+  // An index usually counts whole words. Dividing its scale at compile time
+  // then saves both the multiplication and the division.
   bool Divides = all_of(Address.Terms, [&](const SplitAddress::Term &T) {
     return T.Scale % Unit == 0;
   });
@@ -45,8 +47,8 @@ Value *emitDistance(IRBuilderBase &B, const Piece &Bytes,
                       Number(Unit / Early));
 }
 
-/// Returns the index of the shadow byte, and the phase, of the byte that lies
-/// \p Into bytes after \p Start, which counts \p Unit bytes.
+/// Emits the index of the cell, and the phase, of the byte that lies \p Into
+/// bytes after \p Start. \p Start counts units of \p Unit bytes.
 std::pair<Value *, Value *> emitCell(IRBuilderBase &B, Value *Start,
                                      unsigned Unit, uint64_t Into,
                                      abi::Layout Map) {
@@ -97,8 +99,8 @@ BoundsChecks::Span &BoundsChecks::spanOf(const Piece &Bytes,
                                          const SplitAddress &Address) {
   Spans &Near = ByAddress[Address.key()];
   if (!std::exchange(Near.AreMerged, true)) {
-    // A load that fails its check reads from the start of the shadow instead,
-    // as far as its span is long.
+    // A load that fails its check reads from the start of the shadow instead.
+    // So a span must not be longer than the array, or than abi::MaxSpan.
     int64_t Limit = abi::MaxSpan;
     if (auto *Extent = dyn_cast<ConstantInt>(Bytes.Where.Extent))
       Limit = std::min(Limit, Extent->getSExtValue());
@@ -108,8 +110,8 @@ BoundsChecks::Span &BoundsChecks::spanOf(const Piece &Bytes,
     });
     SmallVector<Span, 1> Merged;
     for (const Span &Next : Near.All) {
-      // A span is as aligned as any of its pieces, so that they stay aligned
-      // when it is moved to the start.
+      // A span must be at least as aligned as each of its pieces, so that they
+      // stay aligned when a miss moves the span to the start of the array.
       if (Merged.empty() || Next.End - Merged.back().Begin > Limit ||
           Next.Alignment > Merged.back().Alignment)
         Merged.push_back(Next);
@@ -151,12 +153,15 @@ void Arrays::note(IRBuilderBase &B, uint32_t Miss, Value *When) {
     After = B.CreateBinaryIntrinsic(Intrinsic::umax, Before, After);
   After = B.CreateSelect(When, After, Before);
   B.CreateStore(After, WorstMiss);
-  // Only the exit reads the note. LLVM would move all its updates there, and
-  // keep what each of them needs in a register until then.
+  // Only the function's exit reads the note. LLVM would sink all its updates
+  // there, and keep what each of them needs in a register until then. This call
+  // pins the update here. It can go if LLVM's sinking comes to weigh the
+  // registers that it keeps alive.
   call(B, calls::ComputeNow, After);
 }
 
-/// Nothing is assumed to be tainted before there is a secret.
+/// Emits the taint of a load that misses. It is all ones, except that nothing
+/// is assumed to be tainted before the process has a secret.
 Value *Arrays::missedTaint(IRBuilderBase &B) {
   if (!MayBeIdle)
     return B.getInt32(~0U);
@@ -182,7 +187,8 @@ Arrays::Cell Arrays::locateLoad(IRBuilderBase &B, const Piece &Bytes,
   }
   uint64_t Into = Address.Offset + Bytes.Offset - Checked.Begin;
   unsigned PerCell = abi::bytesPerShadowByte(Context.Map);
-  // Whole cells are added last, where they become part of the instruction.
+  // The constant number of whole cells is added last, so that the back end can
+  // fold it into the load's own offset.
   auto [Index, Phase] = emitCell(B, Checked.Start, Checked.unit(Context.Map),
                                  Into % PerCell, Context.Map);
   return {B.CreatePtrAdd(shadowAt(B, Bytes.Where, Index),

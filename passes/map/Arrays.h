@@ -1,12 +1,21 @@
 //===- Arrays.h - Finds the shadow of an access to an array -----*- C++ -*-===//
 //
-// A pointer that is made from a shared or local array should stay inside it. If
-// one does not, its shadow access must not harm other shadows, and the user
-// must hear of it. Inner loops are full of these accesses, so the check has no
-// branch. A load that misses reads as tainted, and a store that misses goes to
-// the tail of the shadow. The thread notes the place in a register, and tells
-// the host when its function returns. Accesses at constant distances share one
-// check.
+// A pointer that is derived from a shared or local array should stay inside it.
+// If one does not, its shadow access must not harm other shadows, and the user
+// must hear of it. An access outside its array is called a miss.
+//
+// Inner loops are full of these accesses, so the bounds check has no branch. A
+// load that misses reads as tainted. A store that misses goes to the tail, a
+// few spare bytes after the shadow:
+//
+//   array    | word 0 | word 1 | word 2 | ... |
+//                |        |        |
+//   shadow   | cell 0 | cell 1 | cell 2 | ... | tail |
+//
+// A cell is one byte. It has the taint of the four bytes of a word, or with
+// labels that of one byte. The thread notes the place of a miss in a register,
+// and tells the host when its function returns. Accesses at constant distances
+// share one check.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +29,7 @@
 
 namespace gputaint {
 
-/// Some bytes that an instruction reads or writes.
+/// A range of bytes that the instruction By reads or writes.
 struct Piece {
   llvm::Instruction *By;
   Place Where;
@@ -31,32 +40,39 @@ struct Piece {
   llvm::Align Alignment;
 };
 
-/// Returns what the distance from the start of its array to \p Bytes is known
-/// to be a multiple of.
+/// Returns the alignment that \p Bytes are known to have, counted from the
+/// start of their array.
 llvm::Align alignmentInArray(const Piece &Bytes);
 
-/// The checks of bounds for pieces that are all accessed together. Each is
-/// emitted where it is first needed, which must dominate the later uses.
+/// The bounds checks of a group of pieces that are all accessed together. Each
+/// check is emitted where it is first needed, so that place must dominate its
+/// later uses.
 class BoundsChecks {
 public:
-  /// A piece that was not planned gets a check of its own.
+  /// Announces \p Bytes, so that it can share a check with its neighbours. A
+  /// piece that was not announced may need a check of its own.
   void plan(const Piece &Bytes);
 
 private:
   friend class Arrays;
 
-  /// Bytes at constant distances from one address.
+  /// The range of bytes that one check covers, as constant distances from the
+  /// variable part of an address.
   struct Span {
     explicit Span(const Piece &Bytes, int64_t Distance);
-    /// Start counts these many bytes.
+    /// Returns the number of bytes in the unit that Start counts.
     unsigned unit(abi::Layout Map) const;
 
     int64_t Begin, End;
     /// The alignment of Begin in the array.
     llvm::Align Alignment;
+    /// These are null until the check is emitted. Fits says whether the span
+    /// lies in the array, Start is its distance from the array's start, and
+    /// Missed is as in Arrays::Cell.
     llvm::Value *Fits = nullptr, *Start = nullptr, *Missed = nullptr;
   };
-  /// At first there is one span for each piece. Then close ones are merged.
+  /// The spans that have one variable part. Each piece starts with a span of
+  /// its own, and close ones are merged when the first check is emitted.
   struct Spans {
     llvm::SmallVector<Span, 1> All;
     bool AreMerged = false;
@@ -67,28 +83,34 @@ private:
   std::map<SplitAddress::Key, Spans> ByAddress;
 };
 
+/// Emits the bounds checks of one function, and finds the cell of each access.
 class Arrays {
 public:
-  /// Where the taint of a piece is; see common/abi/DeviceCalls.def.
+  /// Says where the taint of a piece is. Address is that of its first cell, and
+  /// Phase is the number of bytes of that cell's word which come before the
+  /// piece.
   struct Cell {
     llvm::Value *Address, *Phase;
     llvm::Align Alignment;
-    /// For a load, an i32 that has all bits set if it has missed its array.
+    /// For a load, this is an i32 that has all bits set if it has missed its
+    /// array, and is otherwise 0. For a store it is null.
     llvm::Value *Missed;
   };
 
-  /// \p MayBeIdle says that the function may run before there is a secret.
+  /// \p MayBeIdle says that the function may run before the process has a
+  /// secret.
   Arrays(Places &Memory, MapContext &Context, bool MayBeIdle)
       : Memory(Memory), Context(Context), MayBeIdle(MayBeIdle) {}
 
   Cell locateLoad(llvm::IRBuilderBase &B, const Piece &Bytes,
                   BoundsChecks &Checks);
-  /// \p Set is the Taints that the store brings.
+  /// \p Set is the Taints that the store brings. A miss is noted only if they
+  /// are not clean.
   Cell locateStore(llvm::IRBuilderBase &B, const Piece &Bytes,
                    BoundsChecks &Checks, llvm::Value *Set);
 
   bool hasNotes() const { return WorstMiss != nullptr; }
-  /// Passes the notes on to the host.
+  /// Emits the call that reports the noted miss, if there is one, to the host.
   void emitEpilogue(llvm::IRBuilderBase &B);
 
 private:
@@ -102,7 +124,8 @@ private:
   Places &Memory;
   MapContext &Context;
   bool MayBeIdle;
-  /// This holds what NoteMiss takes; see DeviceCalls.def.
+  /// The variable in which the thread notes a miss, in the form that NoteMiss
+  /// in DeviceCalls.def takes. It is null if no access can miss.
   llvm::AllocaInst *WorstMiss = nullptr;
   llvm::Value *AllIfActive = nullptr;
 };

@@ -25,7 +25,8 @@ constexpr size_t MaxTerms = 384;
 constexpr unsigned StepsPerInstruction = 8, SpareSteps = 2000, MaxNesting = 48,
                    MaxFactsSearched = 24, MaxDepth = 8;
 
-/// An intrinsic for each axis of a dimension of the launch.
+/// The three intrinsics, one for each axis, that read an index or a size of the
+/// launch.
 struct DimensionIntrinsics {
   Term::OpTy Op;
   Intrinsic::ID Axes[3];
@@ -54,9 +55,10 @@ constexpr DimensionIntrinsics DimensionCalls[] = {
       Intrinsic::amdgcn_workgroup_id_z}},
 };
 
-/// On AMD the sizes are loaded. Each row has three fields, one for each axis,
-/// from Offset in what the intrinsic points to. Mul stands for the grid's size
-/// in threads, and Constant for the size of a partial block, which is 0.
+/// On AMD the sizes of a launch are loaded from memory. A row describes three
+/// fields of Bytes each, one for each axis, that start at Offset in what the
+/// intrinsic Record points to. In Op, Mul stands for the grid's size in
+/// threads, and Constant for the size of a partial block, which is 0.
 struct DimensionFields {
   Intrinsic::ID Record;
   unsigned Offset, Bytes;
@@ -83,7 +85,8 @@ constexpr std::pair<unsigned, Term::OpTy> BinaryIntrinsics[] = {
     {Intrinsic::smax, Term::SMax},
     {Intrinsic::umin, Term::UMin}};
 
-/// What each comparison says of its left operand.
+/// Says how a comparison bounds its left operand. Gap is added to the right
+/// operand, which turns `<` into `<=`.
 struct Comparison {
   CmpInst::Predicate Holds;
   Term::OpTy Op;
@@ -113,7 +116,8 @@ bool isSmallInteger(const Value &V) {
   return V.getType()->isIntegerTy() && V.getType()->getIntegerBitWidth() <= 64;
 }
 
-/// Returns what \p Load reads from, and sets \p Offset to the place in it.
+/// Returns the pointer that \p Load reads from, without its constant offsets,
+/// and sets \p Offset to their sum.
 const Value *baseOf(const LoadInst &Load, int64_t &Offset) {
   const Value *Pointer = Load.getPointerOperand();
   APInt Sum(Load.getDataLayout().getIndexTypeSizeInBits(Pointer->getType()), 0);
@@ -171,7 +175,8 @@ Bounds::Bounds(Function &Kernel)
     else if (Node->getIDom())
       Known = FactsAfter.lookup(Node->getIDom()->getBlock());
     FactsAt[Block] = Known;
-    // The unroller says by an assumption that a remainder loop has work.
+    // Assumptions are facts too. The loop unroller uses one to say that a
+    // remainder loop runs at least once.
     for (const Instruction &I : *Block)
       if (const auto *Assumption = dyn_cast<AssumeInst>(&I))
         Known = addFacts(*Assumption->getArgOperand(0), true, Known);
@@ -337,7 +342,8 @@ Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
               isa<OverflowingBinaryOperator>(I) && I->hasNoSignedWrap());
 }
 
-/// Returns what \p Next adds to \p Phi, if it is such a sum.
+/// If \p Next is \p Phi plus some other values, this returns a term for their
+/// sum. \p CannotWrap is cleared if one of the additions may wrap.
 std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
                                              const PHINode &Phi,
                                              const Fact *Known,
@@ -362,8 +368,10 @@ std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
   return std::nullopt;
 }
 
-/// The optimiser makes most loops count until `next == end`. Returns how many
-/// times such a loop can go back from \p Latch, in 64 bits.
+/// Returns a term for the number of times that a loop can go back from \p Latch
+/// to \p Header, in 64 bits. This handles loops that count until `next == end`,
+/// which is the form that the optimiser gives most. For others it returns
+/// std::nullopt.
 std::optional<Bounds::TermId> Bounds::repeatsOf(const BasicBlock &Header,
                                                 const BasicBlock &Latch) {
   const Fact *Goes = factsOnEdge(Latch, Header);
@@ -396,7 +404,8 @@ Bounds::TermId Bounds::termOfPhi(const PHINode &Phi) {
     return any(Bits);
   if (auto Found = PhiTerms.find(&Phi); Found != PhiTerms.end())
     return Found->second;
-  // What is found meanwhile is too loose to be kept.
+  // While this phi counts as anything, the terms that are found are looser than
+  // they need be. So they go into a cache that is thrown away.
   decltype(Cache) Outer = std::exchange(Cache, decltype(Cache)());
   OpenPhis.insert(&Phi);
   const BasicBlock &Header = *Phi.getParent();
@@ -430,7 +439,8 @@ Bounds::TermId Bounds::termOfPhi(const PHINode &Phi) {
   }
   OpenPhis.erase(&Phi);
   Cache = std::move(Outer);
-  // A phi that was met from another may be looser than it need be.
+  // The term of a phi that was reached from another open phi may be too loose
+  // as well, so only the outermost is remembered.
   if (OpenPhis.empty())
     PhiTerms[&Phi] = *Id;
   return *Id;

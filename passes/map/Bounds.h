@@ -1,8 +1,12 @@
 //===- Bounds.h - Expressions for the values of integers --------*- C++ -*-===//
 //
-// Describes a kernel's integers by abi::Terms, from which the host works out
-// their bounds for each launch. The branches that lead to a block count too, so
-// `if (i < n) out[i] = 0` is known to store nothing past element n.
+// To say which bytes a launch may touch, the host needs bounds on the kernel's
+// indices, and those depend on the launch's arguments and dimensions. So this
+// class describes the kernel's integers as expressions, made of abi::Terms,
+// which the host evaluates for each launch.
+//
+// The branches that lead to a block count too, so `if (i < n) out[i] = 0` is
+// known to store nothing past element n.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,11 +29,13 @@ struct ArgumentField {
   unsigned Index, Offset;
 };
 
-/// Returns nothing unless \p V is a kernel's argument, or a part of one.
+/// Returns the place of \p V among its kernel's arguments, or std::nullopt if
+/// it is neither an argument nor a part of one.
 std::optional<ArgumentField> argumentFieldOf(const llvm::Value &V);
 
-/// The work for a kernel is limited in proportion to its length, and so is the
-/// number of terms. Past either limit, a value may be anything.
+/// Builds the terms of one kernel. The work is limited in proportion to the
+/// kernel's length, and the number of terms is limited too. Past either limit,
+/// a value is described as one that may be anything.
 class Bounds {
 public:
   /// An index into terms(), or abi::Unbounded.
@@ -37,8 +43,8 @@ public:
 
   explicit Bounds(llvm::Function &Kernel);
 
-  /// The values that the integer \p V can have while \p Block runs, with its
-  /// sign extended to 64 bits.
+  /// Returns a term for the values that the integer \p V can have while
+  /// \p Block runs, sign-extended to 64 bits.
   TermId valuesAt(const llvm::Value &V, const llvm::BasicBlock &Block);
   /// Returns a term for `Sum + Index * Scale` in 64 bits.
   TermId addScaled(TermId Sum, TermId Index, int64_t Scale, bool CannotWrap);
@@ -49,7 +55,8 @@ public:
   llvm::ArrayRef<abi::Term> terms() const { return Terms; }
 
 private:
-  /// A comparison that is known to hold, and those that were known before it.
+  /// A comparison that is known to hold. Earlier leads to the list of those
+  /// that were known before it.
   struct Fact {
     llvm::CmpInst::Predicate Holds;
     const llvm::Value *Left, *Right;
@@ -79,14 +86,15 @@ private:
 
   llvm::DominatorTree Dominators;
   std::deque<Fact> Facts;
-  /// What is known at the start of each block, and at its end.
+  /// The facts that are known at the start of each block, and at its end.
   llvm::DenseMap<const llvm::BasicBlock *, const Fact *> FactsAt, FactsAfter;
 
   std::vector<abi::Term> Terms;
   std::map<std::pair<uint64_t, int64_t>, TermId> TermIds;
   llvm::DenseMap<std::pair<const llvm::Value *, const Fact *>, TermId> Cache;
   llvm::DenseMap<const llvm::PHINode *, TermId> PhiTerms;
-  /// The phis that are being described. They may be anything meanwhile.
+  /// The phis whose terms are being built. If one is reached again through its
+  /// own operands, it is taken to be anything.
   llvm::SmallPtrSet<const llvm::PHINode *, 8> OpenPhis;
   uint64_t StepsLeft;
   unsigned Nesting = 0;

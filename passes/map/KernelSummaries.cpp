@@ -26,15 +26,18 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// These keep a summary small, and the work for each call constant. Past them
-/// it says less: accesses lose their bounds, and then their lines.
+/// These limits keep a summary small, and the work for each call constant. Past
+/// them a summary becomes less precise: its accesses lose their bounds, and
+/// then their source lines.
 constexpr size_t MaxAccesses = 96, MaxSitesPerBase = 8, MaxBases = 64,
                  MaxFunctions = 128;
 
-/// What a pointer is made from. All fields are null or 0 for anywhere.
+/// The variable or argument that a pointer is derived from. If all the members
+/// are null or 0, the pointer may lead anywhere.
 struct Base {
   const GlobalVariable *Variable = nullptr;
-  /// One more than the number of an argument, and the pointer's place in it.
+  /// Parameter is one more than the number of the argument, or 0 if there is
+  /// none. Field is the pointer's offset within that argument.
   unsigned Parameter = 0, Field = 0;
 
   bool operator==(const Base &) const = default;
@@ -51,7 +54,8 @@ struct Access {
 
 struct Summary {
   void add(Access New);
-  /// Grows whenever the summary says more.
+  /// Returns a measure that grows whenever something is added, by which the
+  /// rounds for recursive functions notice a change.
   size_t size() const {
     return Accesses.size() + Secrets.size() + Functions.size() + Flags;
   }
@@ -129,7 +133,8 @@ private:
   bool HasRecursion = false;
 };
 
-/// There are none for a pointer that cannot reach a secret in global memory.
+/// Returns what \p Pointer may be derived from. The list is empty if it cannot
+/// reach global memory that may hold a secret.
 ArrayRef<Base> Summarizer::basesOf(const Value &Pointer) {
   const Value *Start = getUnderlyingObject(&Pointer, 0);
   auto [Entry, IsNew] = Bases.try_emplace(Start);
@@ -175,7 +180,8 @@ void Summarizer::addThrough(const Value &Pointer, Access Each, Summary &S) {
   }
 }
 
-/// Gives \p A bounds if \p Pointer is a sum of one base and some offsets.
+/// Sets the bounds of \p A, if \p Pointer is the sum of one base and some
+/// offsets.
 void Summarizer::bound(Access &A, const Value &Pointer, const Instruction &I,
                        const Effect &E, Bounds &Limits) {
   if (basesOf(Pointer).size() != 1 || basesOf(Pointer).front() == Base())
@@ -203,7 +209,8 @@ void Summarizer::bound(Access &A, const Value &Pointer, const Instruction &I,
 
   uint64_t Size = 0;
   if (const auto *Bulk = dyn_cast<MemIntrinsic>(&I)) {
-    // The first byte is at the offset, and the last is before the length's end.
+    // A copy or fill touches every byte from the offset up to its length, so
+    // the length becomes part of the term.
     Bounds::TermId Length = Limits.valuesAt(*Bulk->getLength(), *I.getParent());
     Offset = Limits.addScaled(Offset, Limits.upTo(Length), 1, false);
   } else if (isa<LoadInst>(I)) {
@@ -246,7 +253,8 @@ Access Summarizer::storeAt(const Instruction &I) {
 
 void Summarizer::addAccess(const Instruction &I, const Effect &E, Summary &S,
                            Bounds *Limits) {
-  // Returns whether the access may be to global memory.
+  // Adds the access through \p Operand, and returns whether it may be to global
+  // memory.
   auto Add = [&](unsigned Operand, function_ref<Access()> Describe) {
     const Value &Pointer = *I.getOperand(Operand);
     if (E.Buffer || !Pointer.getType()->isPointerTy())
@@ -263,7 +271,8 @@ void Summarizer::addAccess(const Instruction &I, const Effect &E, Summary &S,
       (E.Kind == Effect::Copy || Filtered.keeps(&I)) &&
       mayReadUnwritten(I, E.Kind == Effect::Copy ? 1 : E.Pointer))
     S.Flags |= abi::KernelHeader::ReadsUnwritten;
-  // An atomic operation leaves its cell's own secrets where they were.
+  // A read counts only if its result is tracked. An atomic operation whose
+  // result is not leaves its cell's secrets where they were.
   if (E.reads() && (E.Kind == Effect::Copy || Filtered.keeps(&I)) &&
       Add(E.Kind == Effect::Copy ? 1 : E.Pointer, [] { return Access(); }) &&
       (I.isVolatile() || I.isAtomic() || E.Kind == Effect::Atomic))
@@ -317,7 +326,7 @@ void Summarizer::addInstruction(const Instruction &I, Summary &S,
   case Effect::Release:
     return S.add({});
   case Effect::Print:
-    // A string that is printed is passed in memory.
+    // The string for a `%s` is read from memory, which may be anywhere.
     if (StringRef Format;
         !getConstantStringInfo(I.getOperand(0), Format) || printsString(Format))
       S.add({});
@@ -341,7 +350,9 @@ void Summarizer::addInstruction(const Instruction &I, Summary &S,
 
 Summary Summarizer::summarize(Function &F, Bounds *Limits) {
   Summary S;
-  // A site names its function differently if it has no line.
+  // The summary lists one site of this function, by which the host recognises
+  // its findings. A site with no line names its function differently, so there
+  // is one of each kind.
   bool HasSite[2] = {};
   for (const Instruction &I : instructions(F)) {
     if (I.mayReadOrWriteMemory() || I.isTerminator() || isa<CallBase>(I))
@@ -430,8 +441,8 @@ void appendKernel(std::string &Bytes, StringRef Symbol, const Summary &S,
 std::string Summarizer::run(Module &M) {
   for (Function &F : M)
     visitCalleesFirst(F);
-  // Recursion takes more rounds, until none adds anything. If it has not come
-  // to that soon, the functions are taken to do anything.
+  // Recursive functions are summarised again until a round adds nothing. If
+  // that takes too many rounds, all the functions are assumed to do anything.
   constexpr unsigned MaxRounds = 6;
   bool Grows = true;
   for (unsigned Round = 0; Grows && Round < MaxRounds; ++Round) {

@@ -1,4 +1,12 @@
 //===- ModuleTables.h - What a module tells the host ------------*- C++ -*-===//
+//
+// The host reads one variable of each module, its link, which points to all
+// else that the runtime must know: the module's variables, its sites and its
+// events. A site is a place in the source. An event is a slot in device memory,
+// in which kernels record one kind of finding at one site. common/abi/Module.h
+// has the layouts.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_MAP_MODULETABLES_H
 #define GPUTAINT_PASSES_MAP_MODULETABLES_H
@@ -16,15 +24,16 @@ namespace gputaint {
 /// one constant that holds every abi::Site and string.
 class ModuleTables {
 public:
-  /// Lists the variables that \p M has now.
+  /// Notes the variables that \p M has now, before the pass adds its own.
   ModuleTables(llvm::Module &M, const Target &T);
 
   /// Returns the offset of the site of \p I, which is never 0. \p Note is the
   /// reason for a finding there, or the name of what is declared there.
   uint32_t siteOffset(const llvm::Instruction &I, llvm::StringRef Note = "");
-  /// Returns that of the site at which \p I declares a secret.
+  /// Returns the offset of the site at which \p I declares a secret.
   uint32_t declarationOffset(const llvm::Instruction &I);
-  /// Returns what abi::originOf() takes for the store \p I.
+  /// Returns the key of the store \p I, from which abi::originOf() makes its
+  /// origin.
   uint32_t originKey(const llvm::Instruction &I);
 
   /// \name Events
@@ -44,17 +53,19 @@ public:
   uint32_t missedStore(const llvm::Instruction &I);
   /// @}
 
-  /// One of these comes last. They define the module's abi::ModuleLink, or its
-  /// abi::ErasureLink.
+  /// One of these two must be called last. The first defines the
+  /// abi::ModuleLink of a tracked module, and the second the abi::ErasureLink
+  /// of one that is only erased.
   void finish();
   void finishForErasure();
 
-  /// See abi::ModuleFacts.
+  /// The caller fills these in, and they become members of abi::ModuleFacts.
   bool HasSecrets = false, UsesHeap = false, Recurses = false;
   std::string Padded, Summaries;
 
 private:
-  /// The site, the kind, and whether it can be withheld.
+  /// An event's site, its kind of finding, and whether its leak can be
+  /// withheld.
   using EventKey = std::tuple<uint32_t, abi::Finding, bool>;
   using EventRun = llvm::SmallVector<EventKey, 1>;
 
@@ -70,7 +81,9 @@ private:
   llvm::Constant *defineVariables();
   llvm::GlobalVariable *define(llvm::StringRef Name, llvm::Constant *Contents);
   llvm::Constant *defineFacts();
-  /// \p Unit is what stands for the link in relocatable code, or null.
+  /// Defines the link under \p Name. In relocatable code it replaces \p Unit,
+  /// the variable that the clang plugin has declared. Otherwise \p Unit is
+  /// null.
   void defineLink(llvm::StringRef Name, uint64_t Size, unsigned Space,
                   llvm::GlobalVariable *Unit);
 
@@ -78,9 +91,11 @@ private:
   const Target &T;
   bool IsTracked = false;
   llvm::SmallVector<llvm::GlobalVariable *> Variables;
-  /// These stand for the sites and the events until their sizes are known.
+  /// Placeholders for the sites and the events, which code can refer to before
+  /// their sizes are known.
   llvm::GlobalVariable *SitesToCome = nullptr, *EventsToCome = nullptr;
-  /// Offset 0 means "none".
+  /// The sites and strings so far. The first bytes are unused, so that the
+  /// offset 0 can mean "none".
   std::string Bytes = std::string(4, '\0');
   llvm::StringMap<uint32_t> Strings;
   std::map<std::array<uint32_t, 5>, uint32_t> Sites;

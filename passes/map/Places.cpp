@@ -42,7 +42,8 @@ AllocaInst *Places::addSlot(Type *Ty, const Twine &Name) {
   return Slot;
 }
 
-/// Emits abi::shadowBytesFor().
+/// Emits what abi::shadowBytesFor() computes, for a size that may be known only
+/// at run time.
 Value *Places::shadowBytesFor(Value *Extent) {
   uint32_t Covered =
       abi::ShadowAlignment * abi::bytesPerShadowByte(Context.Map);
@@ -73,8 +74,9 @@ void Places::addArray(Place Array) {
     return;
   if (Array.Kind == Place::Shared)
     EscapedShared.push_back(Array.Object);
-  // The runtime takes an area to start at a whole word. Only another file's
-  // array may not, and an untraced access to that is then reported.
+  // The device runtime assumes that an area starts at a whole word. Only
+  // another file's array, which cannot be realigned here, may not. It is left
+  // out of the chain, so an untraced access to it is reported.
   if (Array.Object->getPointerAlignment(F.getDataLayout()) >= WordAlign)
     Areas = addArea(Array, Areas);
 }
@@ -142,7 +144,8 @@ void Places::addSharedArrays(const Footprint &Reach) {
         F, ArrayType::get(B.getInt8Ty(), Fixed->getZExtValue()), "shadow",
         Context.T);
     OnChip->setAlignment(ShadowAlign);
-    // Erasure clears the shadow as it reads it, and need not wipe it again.
+    // The shadow is a shared variable too. Erasure clears it while reading it,
+    // so it is described as one that needs no wipe.
     Describe(OnChip, nullptr, Zero);
     First = generic(OnChip);
     call(B, calls::ClearSharedShadow, First, Total);
@@ -190,7 +193,8 @@ std::optional<Place> Places::of(Value *Pointer) const {
   }
   unsigned Space =
       getUnderlyingObject(Pointer, 0)->getType()->getPointerAddressSpace();
-  // Assembly takes shared addresses as integers.
+  // Inline assembly takes shared addresses as integers, which cannot be traced.
+  // If only one shared array escapes, the pointer must lead into that.
   if (Space == Context.T.sharedSpace() && EscapedShared.size() == 1)
     return KnownArrays.at(EscapedShared.front());
   bool IsGlobal = Space == Context.T.globalSpace() ||

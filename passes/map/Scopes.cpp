@@ -42,7 +42,8 @@ Scopes::Scopes(ArrayRef<Instruction *> Program, Places &Memory,
   }
 }
 
-/// Null for what is not a generic address, and cannot be made one.
+/// Emits \p V as a generic address in an integer. Returns null if it is a
+/// pointer into a space that has no generic addresses.
 Value *Scopes::address(IRBuilderBase &B, Value *V) const {
   if (!V->getType()->isPointerTy())
     return V;
@@ -132,8 +133,10 @@ bool Scopes::mayHaveLeft() const {
          (Named.canLeave(Declared::Secret) || Named.canLeave(Declared::Sink));
 }
 
-/// Code that is not optimised splits a pointer in memory, and shuffles the
-/// halves in another function. There only its value gives a half away.
+/// Reports the shuffle \p I if \p Given may be part of a declared pointer. Code
+/// that is not optimised splits a pointer in memory, and shuffles the halves in
+/// another function. A half can then be recognised only by its value, at run
+/// time.
 void Scopes::reportShuffle(Instruction &I, Value *Given) {
   auto *Parameter = dyn_cast<Argument>(Given);
   bool IsOpaque = Parameter
@@ -146,7 +149,8 @@ void Scopes::reportShuffle(Instruction &I, Value *Given) {
        Context.Tables.untracked(I, HandOverReason));
 }
 
-/// \p I stores \p Given at \p To, or if that is null gives it to other lanes.
+/// Reports \p I if \p Given is a declared pointer. \p I stores it at \p To or,
+/// if \p To is null, gives it to other lanes.
 void Scopes::reportHandOver(Instruction &I, Value *Given, Value *To) {
   IRBuilder<> B(&I);
   Type *Ty = Given->getType();
@@ -177,8 +181,9 @@ Value *Scopes::scopeOf(Declared As, Value *V) {
   if (Value *Found = Known[int(As)].lookup(V))
     return Found;
   const DeclaredPointers &Named = Context.Kept.declared();
-  // The analysis does not look for the integers that become pointers, and has
-  // not seen the members that reportHandOver() extracts.
+  // DeclaredPointers cannot answer for two kinds of value: integers that may
+  // become pointers, and the members that reportHandOver() has extracted since
+  // the analysis ran.
   bool MayBeUnseen = !V->getType()->isPointerTy() ||
                      isa<ExtractValueInst, ExtractElementInst>(V);
   if (isa<Constant>(V) ||

@@ -1,4 +1,12 @@
 //===- Scopes.h - Follows the pointers that are declared --------*- C++ -*-===//
+//
+// A parameter that is declared secret, or a sink, says something about a
+// pointer and not about the memory behind it. So the pass has to know at run
+// time whether an access goes through a pointer that is derived from that
+// parameter. The life of such a declaration, from its function's entry to the
+// return, is called a scope.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_MAP_SCOPES_H
 #define GPUTAINT_PASSES_MAP_SCOPES_H
@@ -7,16 +15,20 @@
 
 namespace gputaint {
 
-/// Gives each pointer that may be made from a declared one a second value: the
-/// address of that one's abi::Scope, or null. That value stays in its thread,
-/// so a pointer that may pass to another thread is reported as untracked.
+/// Gives each pointer that may be derived from a declared one a companion
+/// value: the address of that declaration's abi::Scope, or null. The companion
+/// stays in its thread, so a pointer that may pass to another thread is
+/// reported as untracked.
 class Scopes {
 public:
-  /// Emits all its code at once, since tracking replaces calls.
+  /// Emits all the code for the scopes of \p Program at once. It cannot wait
+  /// for the tracker to reach each instruction, because that replaces calls.
   Scopes(llvm::ArrayRef<llvm::Instruction *> Program, Places &Memory,
          MapContext &Context);
 
-  /// For a pointer operand of an access. Null if it is in no such scope.
+  /// Returns the companion of the pointer that \p Access reads through, for a
+  /// secret, or writes through, for a sink. Returns null if that pointer cannot
+  /// be derived from one that is declared \p As.
   llvm::Value *of(Declared As, const llvm::Instruction &Access) const {
     return OfAccess[int(As)].lookup(&Access);
   }
@@ -36,6 +48,8 @@ private:
 
   Places &Memory;
   MapContext &Context;
+  /// The companion of each value, and of each access. Both arrays are indexed
+  /// by Declared.
   llvm::DenseMap<const llvm::Value *, llvm::WeakTrackingVH> Known[2];
   llvm::DenseMap<const llvm::Instruction *, llvm::Value *> OfAccess[2];
 };

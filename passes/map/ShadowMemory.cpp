@@ -60,7 +60,9 @@ void LoadedBits::addMiss(IRBuilderBase &B, Value *Missed) {
       Bits, B.CreateAnd(Missed, bitsOfBytes(*this, abi::lowBits(Size))));
 }
 
-/// The last operand of a buffer access says which caches it bypasses.
+/// A buffer access is neither volatile nor atomic in the IR. Its last operand
+/// says which caches it bypasses, and one that bypasses any is taken to
+/// synchronise.
 bool Access::synchronizes() const {
   if (!Buffer)
     return I.isVolatile() || I.isAtomic();
@@ -69,7 +71,8 @@ bool Access::synchronizes() const {
               ->isNullValue();
 }
 
-/// A buffer checks its range for each four bytes by themselves.
+/// The hardware checks the range of a buffer access for each four bytes by
+/// themselves, so part of one may be dropped.
 unsigned Access::step() const { return Buffer ? 4 : abi::MaxAccessBytes; }
 
 ShadowMemory::ShadowMemory(Function &F, Places &Memory, MapContext &Context)

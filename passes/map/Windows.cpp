@@ -16,7 +16,8 @@ struct Neighbour {
   int64_t Begin, End;
 };
 
-/// An unaligned window takes two look-ups, so it pays only for more loads.
+/// An unaligned window takes two look-ups, so it pays only for at least this
+/// many loads.
 constexpr size_t LeastUnaligned = 3;
 
 ArrayRef<Neighbour> within(ArrayRef<Neighbour> Sorted, uint64_t Bytes) {
@@ -44,7 +45,8 @@ ArrayRef<Neighbour> takeNeighbours(ArrayRef<Neighbour> Sorted,
 } // namespace
 
 void joinSeries(ArrayRef<Window *> Alike, abi::Layout Map) {
-  // Two look-ups cost no more than one and the test for the end of its page.
+  // A series needs one look-up and a test for the end of its page, which
+  // together cost as much as two look-ups.
   constexpr size_t LeastSeries = 3;
   constexpr int64_t MaxStride = 1 << 14;
   std::map<SplitAddress::Key, std::multimap<int64_t, Window *>> ByAddress;
@@ -62,7 +64,8 @@ void joinSeries(ArrayRef<Window *> Alike, abi::Layout Map) {
       auto Run = Rest.take_front(abi::MaxSeries).take_while([&](auto Each) {
         return Each.first == std::exchange(Next, Next + Stride);
       });
-      // Each window must lie in its part of the map as the first one does.
+      // The stride must keep each window at the same position within a word of
+      // the map as the first one.
       int64_t Period = Map.HasLabels
                            ? int64_t(PowerOf2Ceil(Rest[0].second->Bytes.Size))
                            : abi::BytesPerWord;
@@ -71,7 +74,8 @@ void joinSeries(ArrayRef<Window *> Alike, abi::Layout Map) {
         Rest = Rest.drop_front();
         continue;
       }
-      // The windows lie in one array, in the order of their loads.
+      // The windows are elements of one vector, in the order of their loads, so
+      // the lowest address belongs to the earliest.
       auto [Offset, Earliest] = *min_element(Run, less_second());
       for (Window *Each : make_second_range(Run))
         Each->Count = 0;

@@ -1,4 +1,16 @@
 //===- Windows.h - Loads that can share a shadow access ---------*- C++ -*-===//
+//
+// One word of the taint map covers 32 bytes, so neighbouring loads usually find
+// their taint in the same word. A window is a range of bytes whose taint is
+// read once for all of them:
+//
+//   loads     | a[i] | a[i+1] | a[i+2] | a[i+3] |
+//   window    |<----- one read of the shadow --->|
+//
+// Windows at equal distances, such as those of a column of a matrix, form a
+// series, which needs only one look-up of its page.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_MAP_WINDOWS_H
 #define GPUTAINT_PASSES_MAP_WINDOWS_H
@@ -7,25 +19,27 @@
 
 namespace gputaint {
 
-/// Bytes whose taint one access to a shadow gives, and the loads within them.
+/// A range of bytes whose taint one shadow access reads, and the loads in it.
 struct Window {
   struct Member {
     /// The load's index among those that findWindows() was given.
     unsigned Load;
-    /// Its distance from the start of the window.
+    /// The load's distance in bytes from the start of the window.
     unsigned Offset;
   };
 
-  /// The instruction and the pointer are those of the earliest member.
+  /// The window's bytes. Their instruction and pointer are those of the member
+  /// that comes first in the program.
   Piece Bytes;
   llvm::SmallVector<Member, 1> Members;
-  /// A window may stand for several, each Stride bytes after the last, whose
-  /// taint need not be told apart.
+  /// A window may stand for a series of Count windows, each Stride bytes after
+  /// the last, whose taint need not be told apart.
   unsigned Count = 1, Stride = 0;
 };
 
-/// \p Loads are in program order, and nothing between them changes a shadow.
-/// The windows are ordered by their earliest member.
+/// Groups \p Loads into windows. The loads must be in program order, with
+/// nothing between them that changes a shadow. The windows are returned in the
+/// order of their first members.
 llvm::SmallVector<Window> findWindows(llvm::ArrayRef<Piece> Loads,
                                       abi::Layout Map);
 

@@ -1,7 +1,9 @@
 //===- Annotations.cpp - Turns annotations into markers -------------------===//
 //
-// Clang's annotations survive neither inlining nor the promotion of a
-// parameter's stack slot. A marker is in the data flow, and so goes wherever
+// The clang plugin records each attribute as one of clang's annotations. Those
+// survive neither inlining nor the promotion of a parameter's stack slot. So
+// this file replaces them by annotation markers: calls that take the declared
+// value and return it. A marker is part of the data flow, and so goes wherever
 // the value does.
 //
 //===----------------------------------------------------------------------===//
@@ -33,7 +35,8 @@ class MarkerBuilder : public IRBuilder<> {
 public:
   using IRBuilder::IRBuilder;
 
-  /// \p V is an integer or a pointer.
+  /// Passes \p V, an integer or a pointer, through the annotation intrinsic
+  /// \p ID.
   CallInst *mark(Intrinsic::ID ID, Value *V, const Twine &Text) {
     GlobalVariable *String = CreateGlobalString(
         Text.str(), "",
@@ -48,8 +51,9 @@ public:
     return Call;
   }
 
-  /// Passes \p Size bytes at \p Slot through markers. Returns whether any of
-  /// the markers' results is not zero.
+  /// Passes the \p Size bytes at \p Slot through markers, at most eight at a
+  /// time. With \p Replaces, the markers' results are stored back. Otherwise
+  /// this returns an i1 that says whether any of them is not zero.
   Value *markBytes(Value *Slot, uint64_t Size, const Twine &Text,
                    bool Replaces) {
     Value *Any = getFalse();
@@ -68,6 +72,8 @@ public:
     return Any;
   }
 
+  /// Returns the marked form of the declared \p Pointer. Unless its function is
+  /// a kernel, this also marks the end of its scope at each return.
   Value *startScope(Value *Pointer, StringRef Text) {
     CallInst *Marked = mark(Intrinsic::ptr_annotation, Pointer, Text);
     Function &F = *Marked->getFunction();
@@ -75,7 +81,8 @@ public:
     for (ReturnInst *Exit :
          isKernel(F) ? SmallVector<ReturnInst *>() : returnsOf(F)) {
       SetInsertPoint(Exit);
-      // Once this is inlined, no call that it makes may sink past its end.
+      // The empty assembly keeps the function's own calls from sinking past the
+      // end of the scope once the function is inlined.
       emitFixedAsm(*this, "");
       mark(Intrinsic::var_annotation, Marked,
            EndOfScope + ":" + Text.split(':').first);
@@ -89,7 +96,8 @@ uint64_t sizeOf(const AllocaInst &Slot) {
       .value_or(TypeSize::getZero());
 }
 
-/// 0 unless \p F is a function of the device API.
+/// If \p F is a function of the device API, such as gputaint::secret(), this
+/// returns the size of the value that it takes. Otherwise it returns 0.
 uint64_t sizeOfValue(const Function &F) {
   for (const Instruction &I : instructions(F))
     if (markerOf(I).value_or(Marker()).Kind == annotation::SizeOfValue)
@@ -97,7 +105,9 @@ uint64_t sizeOfValue(const Function &F) {
   return 0;
 }
 
-/// Clang annotates a parameter's own copy, or what it is passed in by address.
+/// Marks the parameter that \p Annotation is about. Clang annotates the stack
+/// slot that holds the parameter's copy or, for a parameter that is passed by
+/// address, that address.
 void markParameter(IntrinsicInst &Annotation, Marker Found) {
   Function &F = *Annotation.getFunction();
   MarkerBuilder B(&Annotation);
@@ -139,8 +149,9 @@ void markDeclassifying(Function &F) {
   keepOutOfLine(F);
   F.addFnAttr(CleanStoresAttribute);
   F.addFnAttr(CleanResultAttribute);
-  // Otherwise callers could use an argument that it returns in place of its
-  // result.
+  // The result passes through a marker. Otherwise the optimiser could see that
+  // the function returns an argument, and let callers use the still tainted
+  // argument in place of the result.
   for (ReturnInst *Exit : returnsOf(F))
     if (Value *Result = Exit->getReturnValue();
         Result && Result->getType()->isSingleValueType() &&
@@ -156,8 +167,10 @@ void markDeclassifying(Function &F) {
     }
 }
 
-/// Its initialiser must not become an immediate. The runtime erases a variable
-/// that the host cannot name by its own address, which must then be writable.
+/// Declares the variable \p G secret. It counts as initialised by the host, so
+/// that the optimiser cannot fold its contents into instructions. If the host
+/// cannot name it, the runtime erases it by its address, so it must then lie in
+/// writable global memory.
 void markVariable(GlobalVariable *G, const ConstantStruct &Entry,
                   const Target &T) {
   Module &M = *G->getParent();
@@ -192,7 +205,8 @@ bool takeGlobalAnnotations(Module &M, const Target *T) {
     return textOf(cast<Constant>(Entry)->getOperand(1))
         .starts_with(annotation::Prefix);
   };
-  // Replacing a variable changes the constants that name it.
+  // The list is read anew in each round, since replacing a variable also
+  // replaces the constants that refer to it.
   for (unsigned I = 0; T && I < List->getInitializer()->getNumOperands(); ++I) {
     auto *Entry = cast<ConstantStruct>(List->getInitializer()->getOperand(I));
     auto *Subject =

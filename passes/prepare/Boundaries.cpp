@@ -1,4 +1,10 @@
 //===- Boundaries.cpp - Calls that tracking cannot look into --------------===//
+//
+// Tracking stops at two kinds of callee: the sealed functions of the vendor's
+// library, and the functions of other files. This file keeps calls to the first
+// recognisable, and gives each of the second a stand-in.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/prepare/Prepare.h"
 
@@ -22,7 +28,8 @@ bool isOnlyUsedBySealed(const Function &F) {
          });
 }
 
-/// A function that only calls \p Callee.
+/// Creates the stand-in for \p Callee, which another file defines. It only
+/// calls \p Callee, and is built for the same architecture as \p Model.
 Function *createImport(Function &Callee, const Function &Model) {
   Function *Import =
       Function::Create(Callee.getFunctionType(), Function::InternalLinkage,
@@ -70,7 +77,8 @@ bool sealLibrary(Module &M, const Target &T, bool ForEmulator, bool OnlyHeap) {
         F.addFnAttr(SealedAttribute);
         Changed = true;
       }
-  // The optimiser leaves the parameters of a function that is used so alone.
+  // Listing a function in llvm.compiler.used keeps the optimiser from removing
+  // or changing its parameters, which the target finds by their positions.
   if (!ForEmulator)
     appendToCompilerUsed(M, Sealed);
   else

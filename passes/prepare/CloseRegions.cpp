@@ -19,6 +19,7 @@ namespace gputaint {
 
 namespace {
 
+/// Makes the uses of \p I that come after \p Join go through a new phi there.
 void closeValue(Instruction &I, BasicBlock &Join) {
   SmallVector<Use *> Later;
   for (Use &U : I.uses()) {
@@ -45,9 +46,9 @@ void closeValue(Instruction &I, BasicBlock &Join) {
     Closing->addIncoming(Updater.GetValueAtEndOfBlock(From), From);
 }
 
-/// Gives each check a join of its own. If it shared one with another branch,
-/// its condition would taint all that the other branch chooses. Returns whether
-/// anything has changed.
+/// Gives each check, such as an `assert`, a join of its own. If it shared one
+/// with another branch, its condition would taint all that the other branch
+/// chooses. Returns whether anything has changed.
 bool separateChecks(const ControlRegions &Control) {
   bool Changed = false;
   for (auto [Check, Passed] : Control.checks())
@@ -65,7 +66,8 @@ void closeControlRegions(Function &F, const Target &T) {
   if (separateChecks(Control))
     Control = ControlRegions(F, &T);
   DominatorTree Dominators(F);
-  // Outermost last, so that the phis of inner regions are closed in their turn.
+  // Smaller regions come first, so that the phis which are added for an inner
+  // region are closed in their turn by the region around it.
   auto Regions = to_vector(make_pointer_range(Control.regions()));
   sort(Regions, [](const auto *A, const auto *B) {
     return std::pair(A->second.size(), A) < std::pair(B->second.size(), B);

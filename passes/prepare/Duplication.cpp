@@ -13,15 +13,15 @@ namespace gputaint {
 
 namespace {
 
-/// A module has a node of this name while its rewrites are held back.
+/// A module has named metadata of this name while its rewrites are held back.
 constexpr StringLiteral HeldBack = "gputaint.no-duplication";
 
 /// These passes do little else than copy code, and are skipped.
 constexpr StringLiteral CopyingPasses[] = {
     "CallSiteSplittingPass", "DFAJumpThreadingPass", "JumpThreadingPass"};
 
-/// These passes are needed. One of LLVM's options limits what each may copy,
-/// and has the given value while the pass runs.
+/// A pass that copies code but is needed for its other work. While it runs, the
+/// LLVM option that limits its copying is set to Value.
 struct Limit {
   StringLiteral Pass, Option, Value;
 };
@@ -30,8 +30,10 @@ constexpr Limit Limits[] = {
     {"SimpleLoopUnswitchPass", "unswitch-threshold", "0"},
 };
 
-/// A product is fused with a sum only in its own block. So copying blocks could
-/// change the rounding of this one, and the result must be the plain build's.
+/// Whether \p I is a product that copying could bring into the block of its
+/// sum. The back end fuses the two only within a block, and fusing changes the
+/// rounding. So a function with such a product is optimised as usual, in order
+/// that its results equal those of the plain build.
 bool mayBeFusedByCopying(const Instruction &I) {
   return I.getOpcode() == Instruction::FMul && I.hasAllowContract() &&
          any_of(I.users(), [&](const User *U) {
@@ -42,7 +44,8 @@ bool mayBeFusedByCopying(const Instruction &I) {
          });
 }
 
-/// \p Unit is what a pass is about to run on.
+/// Whether the rewrites are held back in \p Unit, the function or loop that a
+/// pass is about to run on.
 bool isHeldBack(const Any &Unit) {
   const Function *F = nullptr;
   if (const auto *Whole = any_cast<const Function *>(&Unit))
@@ -60,8 +63,8 @@ void registerDuplicationControl(PassInstrumentationCallbacks &Callbacks) {
       [](StringRef Pass, const Any &Unit) {
         return !is_contained(CopyingPasses, Pass) || !isHeldBack(Unit);
       });
-  // Neither of the limited passes runs others, so its limit can be taken back
-  // when the next pass starts. A value that the user has given stays.
+  // Neither of the limited passes runs other passes, so its option can be reset
+  // when the next pass starts. An option that the user has set is left alone.
   Callbacks.registerBeforeNonSkippedPassCallback(
       [Changed = static_cast<cl::Option *>(nullptr)](StringRef Pass,
                                                      const Any &Unit) mutable {

@@ -1,11 +1,14 @@
-//===- Duplication.h - Keeps code from being copied into branches -*- C++
-//-*-===//
+//===- Duplication.h - Keeps code out of branches' arms ---------*- C++ -*-===//
 //
 // Given `if (secret) A; store; if (secret) B;`, the optimiser may copy the
 // store into both arms of the first branch, and so save the second. The store
-// would then be under the secret condition. No rule can safely tell such copies
-// from stores that the source has in both arms, so in a module that will be
-// tracked, these rewrites are held back until the shadow code is in place.
+// would then be under the secret condition, and be tainted. No rule can safely
+// tell such copies from stores that the source has in both arms. So in a module
+// that will be tracked, these rewrites are held back.
+//
+// LLVM 22 has no attribute that turns them off for one module. So callbacks of
+// the pass manager skip some passes by their names, and set a command-line
+// option while others run. That can go if LLVM gains such an attribute.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +20,8 @@
 
 namespace gputaint {
 
-/// Lets the pass manager's passes heed the two functions below.
+/// Registers the callbacks that skip or limit the copying passes. They act only
+/// on a module between the two calls below.
 void registerDuplicationControl(llvm::PassInstrumentationCallbacks &Callbacks);
 
 void holdBackDuplication(llvm::Module &M);

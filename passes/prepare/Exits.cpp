@@ -1,4 +1,13 @@
 //===- Exits.cpp - Where the threads of a kernel leave --------------------===//
+//
+// Tracking and erasure put an epilogue before each `ret` of a kernel. One
+// shared exit makes the least code. But ptxas may make the lanes of a warp meet
+// before a shared epilogue, and if some of them are waiting at a barrier for
+// the others to exit, the kernel hangs. So exits are merged only where no wait
+// can be affected. ptxas does not promise where lanes meet, so this does not
+// depend on its version.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/analysis/Lockstep.h"
 #include "passes/prepare/Prepare.h"
@@ -24,6 +33,7 @@ void mergeExits(ArrayRef<ReturnInst *> Returns) {
     ReplaceInstWithInst(Return, BranchInst::Create(Exit));
 }
 
+/// Gives each edge into a block that only returns a `ret` of its own.
 void splitExits(Function &Kernel) {
   SmallVector<BasicBlock *> Work;
   for (ReturnInst *Return : returnsOf(Kernel))
@@ -50,14 +60,16 @@ void splitExits(Function &Kernel) {
   }
 }
 
-/// A tail is all that one block dominates, if no lane waits for another after
-/// that block. Only the branches within a tail can rejoin at its merged exit.
+/// Merges the exits within each tail of \p Kernel. A tail is all the blocks
+/// that one block dominates, provided that no lane waits for another after that
+/// block. Only branches within the tail can rejoin at its merged exit, so no
+/// waiting lane is held up by it.
 void mergeExitsOfTails(Function &Kernel, const Target &T) {
   SmallPtrSet<const BasicBlock *, 16> WaitFollows;
   SmallVector<const BasicBlock *> Work;
   for (const BasicBlock &BB : Kernel)
     if (any_of(BB, [&](const Instruction &I) {
-          // A callee may wait too.
+          // A convergent function of the module may contain a wait.
           const auto *Call = dyn_cast<CallBase>(&I);
           const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
           return any(traitsOf(I, T) & Trait::AnyWait) ||

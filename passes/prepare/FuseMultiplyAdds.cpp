@@ -1,8 +1,9 @@
 //===- FuseMultiplyAdds.cpp - Contracts before blocks are split -----------===//
 //
-// The back end fuses a multiply with an add in the same block. Shadow code
-// would come between them and so change results; this makes the back end's
-// choice first.
+// The back end fuses a multiply with an add only if both are in one block, and
+// fusing changes the rounding. Shadow code may split the block between them,
+// which would change the program's results. So this file fuses them before
+// tracking, as the back end would have.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +17,8 @@ namespace gputaint {
 
 namespace {
 
+/// Returns operand \p Index of \p Sum if it is a product that may be fused with
+/// it, or else null.
 Instruction *fusibleProduct(const Instruction &Sum, unsigned Index) {
   auto *Product = dyn_cast<Instruction>(Sum.getOperand(Index));
   return Product && Product->getOpcode() == Instruction::FMul &&

@@ -1,4 +1,10 @@
 //===- IgnoreList.cpp - Functions that are not to be tracked --------------===//
+//
+// An ignore list names functions and source files, in the format of the
+// sanitizers' special case lists. A listed function stays out of line and gets
+// no shadow code, and a call to it is reported as `untracked`.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/prepare/Prepare.h"
 
@@ -20,8 +26,10 @@ namespace {
 
 constexpr StringLiteral Section = "gputaint";
 
-/// The same lines with no stray bytes. LLVM would take those for part of a
-/// pattern, and would pass over an entry that it does not know.
+/// Checks the list \p Text, and returns its entries for gputaint without a byte
+/// order mark or spare white space. LLVM's parser would take such bytes for
+/// part of a pattern, and would silently skip an entry of an unknown kind.
+/// Every line keeps its number.
 Expected<std::string> normalise(StringRef Text) {
   Text.consume_front("\xef\xbb\xbf");
   std::string Result;

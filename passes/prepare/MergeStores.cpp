@@ -30,7 +30,9 @@ unsigned sizeOf(const StoreInst &Store) {
   return Store.getAccessType()->getPrimitiveSizeInBits() / 8;
 }
 
-/// The models of inline assembly have metadata, and must stay as they are.
+/// Whether \p Store is a plain store of a number. One that has other metadata
+/// than alias information may be a model of inline assembly, and must stay as
+/// it is.
 bool canBeJoined(const StoreInst &Store) {
   SmallVector<std::pair<unsigned, MDNode *>> Notes;
   Store.getAllMetadataOtherThanDebugLoc(Notes);
@@ -54,7 +56,8 @@ bool haveOneLine(const Instruction &A, const Instruction &B) {
          First->getInlinedAt() == Second->getInlinedAt();
 }
 
-/// Puts one store of a vector in the place of \p Parts, before \p At.
+/// Replaces the stores \p Parts by one store of a vector, which goes before
+/// \p At.
 void join(ArrayRef<Neighbour> Parts, Instruction &At) {
   StoreInst *First = Parts.front().Store;
   IRBuilder<> B(&At);
@@ -69,8 +72,9 @@ void join(ArrayRef<Neighbour> Parts, Instruction &At) {
     Part.Store->eraseFromParent();
 }
 
-/// \p Run holds stores of one size to different bytes. Nothing else accesses
-/// memory between the first of them and \p End.
+/// Joins those stores of \p Run that are adjacent in memory. They all have one
+/// size and write different bytes, and nothing else accesses memory between the
+/// first of them and \p End.
 void joinRun(MutableArrayRef<Neighbour> Run, Instruction &End) {
   sort(Run, [](Neighbour A, Neighbour B) { return A.Offset < B.Offset; });
   while (!Run.empty()) {

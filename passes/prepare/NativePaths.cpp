@@ -18,7 +18,8 @@ namespace gputaint {
 
 namespace {
 
-/// On a copy whose threads must all take the same path.
+/// Marks the copy of a kernel that has barriers or shared memory. All threads
+/// of a block must then take the same path.
 constexpr StringLiteral TogetherAttribute = "gputaint-together";
 /// An alloca and its copy have the same node of this kind, so that both paths
 /// can use one stack frame.
@@ -57,8 +58,9 @@ void save(Function &Kernel, const Target &T) {
   remapInstructionsInBlocks(Blocks, Map);
 }
 
-/// Replaces each alloca of \p Native by its twin in \p Entry, or moves it there
-/// if preparation has removed the twin.
+/// Makes both paths use one stack frame. Each alloca of \p Native is replaced
+/// by its original in \p Entry, or moved there if preparation has removed the
+/// original.
 void shareFrame(BasicBlock &Entry, BasicBlock &Native) {
   DenseMap<const MDNode *, Instruction *> Twins;
   for (Instruction &I : Entry)
@@ -106,7 +108,8 @@ void saveNativePaths(Module &M, const Target &T) {
   for (Function *Kernel : kernelsOf(M)) {
     if (!isTrackable(*Kernel))
       continue;
-    // The map must learn of every block of the heap, also before a secret.
+    // A kernel that uses the device heap is always tracked, since the taint map
+    // must learn of blocks that are allocated before the first secret too.
     StringRef Obstacle = Kernel->hasOptNone()   ? "is not optimised"
                          : usesHeap(*Kernel, T) ? "uses the device heap"
                                                 : "";

@@ -33,7 +33,8 @@ SmallVector<CallInst *> callsIn(Function &F) {
   return Calls;
 }
 
-/// Every `extern __shared__` array starts at the same address.
+/// Replaces all `extern __shared__` arrays by one. They all start at the same
+/// address, and so must share one shadow.
 void mergeDynamicShared(Module &M, const Target &T) {
   GlobalVariable *Kept = nullptr;
   for (GlobalVariable &G : make_early_inc_range(M.globals())) {
@@ -55,8 +56,9 @@ void mergeDynamicShared(Module &M, const Target &T) {
   }
 }
 
-/// A callee's `exit` skips its callers' epilogues and controls all that they do
-/// next. Inlined into a kernel it is a plain return.
+/// Inlines the functions that end the thread. An `exit` in a callee would skip
+/// its callers' epilogues, and would control all that they do next. Inlined
+/// into a kernel, it can become a plain return.
 void inlineExitingCallees(Module &M, const Target &T) {
   constexpr unsigned MaxDepth = 16;
   for (unsigned Depth = 0; Depth < MaxDepth; ++Depth) {
@@ -79,10 +81,14 @@ void inlineExitingCallees(Module &M, const Target &T) {
   }
 }
 
-/// `exit` and a failed assertion fall through in the IR.
+/// Ends each block at a call that ends the thread, since in the IR `exit` and a
+/// failed assertion seem to return. An `exit` in a kernel becomes a `ret`.
+/// Returns whether a block was cut short after a trap, in which case the
+/// function's callers may have to be cut too.
 bool endBlocksThatEnd(Function &F, const Target &T) {
   bool Changed = false;
-  // From the end, since what follows such a call is deleted.
+  // The calls are visited last first, because all that follows such a call is
+  // deleted.
   SmallVector<CallInst *> Calls = callsIn(F);
   for (CallInst *Call : reverse(Calls)) {
     Effect::KindTy Kind = effectOf(*Call, T).Kind;
@@ -115,9 +121,11 @@ bool isOnlyLoaded(const Value &Pointer) {
   });
 }
 
-/// The back end would make the copy where it can be neither shadowed nor wiped.
-/// A tracked callee always copies: it is passed the original, to find its
-/// taint.
+/// Gives \p F an explicit copy of each by-value parameter that it may write.
+/// The back end would otherwise make that copy itself, where it can be neither
+/// shadowed nor wiped. With \p Always, parameters that are only read are copied
+/// too. A tracked callee needs that, because it is passed the address of the
+/// caller's original, in order to find its taint.
 void copyByValueArguments(Function &F, bool Always) {
   IRBuilder<> B(&F.getEntryBlock().front());
   for (Argument &Arg : F.args()) {
@@ -137,7 +145,9 @@ void copyByValueArguments(Function &F, bool Always) {
   }
 }
 
-/// Prologues go after the allocas and epilogues before each `ret`.
+/// Makes room for prologues and epilogues. The static allocas move to the
+/// front, and lifetime markers and tail calls go, so that the whole frame is
+/// alive from the prologue to each `ret`.
 void normaliseFrame(Function &F) {
   BasicBlock &Entry = F.getEntryBlock();
   for (Instruction &I : make_early_inc_range(instructions(F))) {
@@ -151,11 +161,11 @@ void normaliseFrame(Function &F) {
   }
 }
 
-/// What the callees of a declassifying function store is clean too, but not
-/// when others call them.
+/// Gives declassifying functions their own copies of all that they call. What
+/// those callees store is clean too, but only when they are called from there.
 void copyDeclassifiedCallees(Module &M) {
   DenseMap<Function *, Function *> Copies;
-  // The copies join the end of the list, and are visited in their turn.
+  // Each copy is appended to the module, so this loop also visits the copies.
   for (Function &F : M)
     for (CallInst *Call : F.hasFnAttribute(CleanStoresAttribute)
                               ? callsIn(F)
@@ -177,7 +187,9 @@ void copyDeclassifiedCallees(Module &M) {
     }
 }
 
-/// The comparison with each candidate gives the call its control taint, too.
+/// Turns each indirect call of \p F into a comparison with each of
+/// \p Candidates and a direct call. Those branches also give the call its
+/// control taint if the function pointer is secret.
 void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
   for (CallInst *Call : callsIn(F)) {
     if (auto *Alias = dyn_cast<GlobalAlias>(Call->getCalledOperand());
@@ -185,7 +197,8 @@ void promoteIndirectCalls(Function &F, ArrayRef<Function *> Candidates) {
       Call->setCalledOperand(Alias->getAliasee());
     if (!Call->isIndirectCall())
       continue;
-    // HIP's virtual tables hold pointers to global memory.
+    // HIP's virtual tables hold pointers in the global address space, which
+    // must be cast before they can be compared with functions.
     Call->setCalledOperand(IRBuilder<>(Call).CreateAddrSpaceCast(
         Call->getCalledOperand(), F.getType()));
     for (Function *Callee : Candidates)
@@ -251,7 +264,8 @@ void prepareForTracking(Module &M, const Target &T, ArithmeticWanted Wanted,
   for (Function &F : make_filter_range(M, isTrackable)) {
     promoteIndirectCalls(F, Candidates);
     Analyses.invalidate(F, PreservedAnalyses::none());
-    // Called directly, the pass also runs on the `optnone` functions of -O0.
+    // The pass manager would skip the `optnone` functions of -O0, so the pass
+    // is called directly.
     SROAPass(SROAOptions::PreserveCFG).run(F, Analyses);
     T.addModels(F, Wanted);
     endBlocksThatEnd(F, T);

@@ -30,7 +30,8 @@ public:
         SecondEnd(SecondEnd) {}
 
   /// Whether \p First, at the end of the first edge, and \p Second, at the end
-  /// of the other, are one function of what was known before the region.
+  /// of the other, are computed in the same way from values that were known
+  /// before the region.
   bool areSame(Value *First, Value *Second) {
     if (First == Second && !isInside(First))
       return true;
@@ -42,7 +43,9 @@ public:
     if (PHINode *Inner = asUnchosenPhi(Second))
       return all_of(Inner->incoming_values(),
                     [&](Value *Each) { return areSame(First, Each); });
-    // One load inside the region is no copy. The branches decide when it runs.
+    // If both edges bring one and the same load from inside the region, it is
+    // no copy that the optimiser has made. The branches decide when it runs,
+    // and so what it reads.
     if (isa<LoadInst>(First) || isa<LoadInst>(Second))
       return First != Second && areSameMemory(First, Second);
     auto *A = dyn_cast<Instruction>(First), *B = dyn_cast<Instruction>(Second);
@@ -58,7 +61,8 @@ public:
   }
 
 private:
-  /// These bound the search. Past them, the values count as different.
+  /// These limits bound the search. Once one is reached, the values count as
+  /// different.
   static constexpr unsigned MaxSteps = 128, MaxScanned = 512;
 
   bool isInside(Value *V) const {
@@ -81,8 +85,10 @@ private:
                ShuffleVectorInst, ExtractValueInst>(I);
   }
 
-  /// Whether each is what one place in memory holds at the end of its edge. A
-  /// load after the join would then give the same value, with the same taint.
+  /// Whether \p First and \p Second are both what one place in memory holds at
+  /// the end of their edges. A load after the join would then give the same
+  /// value, with the same taint. If so, the loads among them get
+  /// UnchosenMetadata.
   bool areSameMemory(Value *First, Value *Second) {
     auto *A = dyn_cast<LoadInst>(First), *B = dyn_cast<LoadInst>(Second);
     if (A && !(A->isSimple() && lastsUntil(*A, FirstEnd)))
@@ -113,8 +119,8 @@ private:
            });
   }
 
-  /// Whether each path to the end of \p End passes \p Access, and after that
-  /// leaves its bytes alone.
+  /// Whether every path to the end of \p End passes \p Access, and does not
+  /// write to its bytes afterwards.
   bool lastsUntil(Instruction &Access, BasicBlock &End) const {
     MemoryLocation Place = MemoryLocation::get(&Access);
     SmallPtrSet<BasicBlock *, 8> Seen{&End};

@@ -22,7 +22,8 @@ namespace gputaint {
 
 namespace {
 
-/// A comparison that asks whether the bits in Mask are those of Wanted.
+/// A comparison that asks whether `(Subject & Mask) == Wanted`, or with
+/// IsNegated the opposite.
 struct BitTest {
   Value *Subject;
   APInt Mask, Wanted;
@@ -45,7 +46,9 @@ std::optional<BitTest> asBitTest(ICmpInst &Compare) {
     return BitTest{Subject, APInt::getAllOnes(Width), *C, Differs};
   }
   if (bool IfSet = false; isSignBitCheck(How, *C, IfSet)) {
-    // The test is put so that it must hold of both operands.
+    // The sign of an `and` is set only if both operands' signs are, and that of
+    // an `or` is clear only if both are clear. So the test is put in the form
+    // that findParts() can split.
     bool OfAnd = match(Subject, m_And(m_Value(), m_Value()));
     return BitTest{Subject, Sign, OfAnd ? Sign : Zero, IfSet != OfAnd};
   }
@@ -56,8 +59,9 @@ std::optional<BitTest> asBitTest(ICmpInst &Compare) {
   return std::nullopt;
 }
 
-/// Bits are clear in an `or` only if they are clear in both its operands, and
-/// likewise for set bits and an `and`. Appends the values that must all pass.
+/// Appends to \p Parts the values that must all pass \p Test for \p V to pass
+/// it. Bits are clear in an `or` only if they are clear in both its operands,
+/// and set in an `and` only if they are set in both.
 void findParts(Value *V, const BitTest &Test, SmallVectorImpl<Value *> &Parts) {
   constexpr size_t MaxParts = 8;
   Parts.push_back(V);
@@ -76,8 +80,9 @@ void findParts(Value *V, const BitTest &Test, SmallVectorImpl<Value *> &Parts) {
   }
 }
 
-/// Tests of two fields of one word are merged into one test under both masks.
-/// Returns a mask for each byte if \p Compare may be of that kind.
+/// The optimiser merges tests of two fields of one word into one test under
+/// both masks. If \p Compare may be such a test, this returns its mask divided
+/// into bytes. Otherwise it returns the whole mask.
 SmallVector<APInt> findFields(const ICmpInst &Compare, const BitTest &Test) {
   unsigned Width = Test.Mask.getBitWidth();
   if (Test.Subject == Compare.getOperand(0) || Width % 8 != 0)
@@ -90,9 +95,10 @@ SmallVector<APInt> findFields(const ICmpInst &Compare, const BitTest &Test) {
   return Fields;
 }
 
-/// The vectoriser merges comparisons with different constants, on either side,
-/// into one. Each lane gets its own again, with the constant on the right,
-/// which is the form that the rules for comparisons know.
+/// Splits a comparison of vectors into one for each lane. The vectoriser merges
+/// comparisons with different constants, on either side, into one. Each gets
+/// its constant on the right again, which is the form that asBitTest() and
+/// IgnoredBytes know.
 void splitLanes(ICmpInst &Compare) {
   auto *Ty = dyn_cast<FixedVectorType>(Compare.getType());
   auto ConstantAt = [&](unsigned Side, unsigned Lane) {

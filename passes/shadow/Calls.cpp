@@ -1,4 +1,10 @@
 //===- Calls.cpp - Taint into and out of functions ------------------------===//
+//
+// Passes taint to tracked callees and back, in the way that Signature.h
+// describes. Calls to the device heap and to `printf` are handed to the device
+// runtime instead.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/shadow/FunctionTracker.h"
 
@@ -6,7 +12,8 @@ using namespace llvm;
 
 namespace gputaint {
 
-/// A kernel's parameters are clean (rule 8).
+/// Gives the arguments the taint that the caller has passed. A kernel has none
+/// to receive, since its parameters are clean.
 void FunctionTracker::bindParameters() {
   if (!Own)
     return;
@@ -52,7 +59,8 @@ void FunctionTracker::trackCall(CallBase &Call) {
 void FunctionTracker::trackReturn(ReturnInst &Return) {
   if (!Own || Own->ResultBits == 0)
     return;
-  // Which of several returns is reached may depend on a secret.
+  // A secret may decide which of several returns is reached, so the result gets
+  // the control taint of the open regions.
   Shadow Bytes = shadowOf(Return.getReturnValue());
   taintAll(Bytes, localControl());
   if (Own->TellsCauses)
@@ -106,8 +114,9 @@ void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
            IsString ? Call.getArgOperand(E.Data) : B.getInt64(0), Bytes,
            Bits.any(Any), Tables.event(Call, abi::Finding::LeakToPrintf),
            Tables.event(Tables.missedLoad(Call)));
-  // The part is sent all the same, with nothing in it. The first two operands
-  // and the last say which message it is, and where in it.
+  // A part that is withheld is still sent, but empty, so that the message stays
+  // well formed. The first two operands and the last say which message it is
+  // and where in it, and must not change.
   for (unsigned Index = IsString ? 1 : 2; Index + 1 < Call.arg_size(); ++Index)
     if (Value *Operand = Call.getArgOperand(Index);
         IsString || !taintOf(Operand).isClean())

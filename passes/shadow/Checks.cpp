@@ -1,14 +1,17 @@
 //===- Checks.cpp - Reports what must not depend on a secret --------------===//
 //
-// A branch on a secret taints all that it controls, and so would make each
-// later branch, address and division there a finding too. To report the one
-// cause, the checks go by a value's direct taint, which is what it would have
-// without rule 5. Leaks still go by the whole taint.
+// The checks for constant time report each branch, address and division that
+// depends on a secret.
 //
-// In registers, direct taint is one more set of roots for each value. It may
-// be too much, but never too little, so no cause is hidden. Memory has only
-// one shadow, so all that is loaded counts as direct. Control taint is kept out
-// of a local array that is dead where the paths rejoin, though; see
+// A branch on a secret taints all that it controls, and so would make each
+// later branch, address and division there a finding too. To report only the
+// cause, the checks go by a value's direct taint, which is what it would have
+// without control taint. Leaks still go by the whole taint.
+//
+// In registers, direct taint is one more set of roots for each value. It may be
+// too much, but never too little, so no cause is hidden. Memory has only one
+// shadow, so all that is loaded counts as direct. Control taint is kept out of
+// a local array that is dead where the paths rejoin, though; see
 // analysis/PrivateArrays.h. A caller says for each argument how much of its
 // control taint a store through that pointer needs.
 //
@@ -24,12 +27,13 @@ using namespace llvm;
 
 namespace gputaint {
 
-/// Returns the operands of \p I that must be clean, and what it is called if
-/// they are not.
+/// Returns the operands of \p I that must be clean, and the kind of finding to
+/// report if they are not.
 FunctionTracker::Check FunctionTracker::checkOf(const Instruction &I,
                                                 const Effect &E) const {
   const FilterOptions &Options = Context.Kept.options();
-  // Its caller reports the division, which is the one cause of all in here.
+  // This function computes a remainder, and the call to it is reported as a
+  // division. Its own branches would only repeat that finding.
   if (Options.ChecksDivisions && F.hasFnAttribute(DividesAttribute))
     return {};
   if (Options.ChecksBranches && E.Kind == Effect::Branch &&
@@ -68,11 +72,13 @@ Taint FunctionTracker::directTaintOf(const Value *V) const {
   return Found != Direct.end() ? Found->second : taintOf(V);
 }
 
-/// \p I has just been visited.
+/// Works out the direct taint of \p I, which has just been visited.
 void FunctionTracker::trackDirectTaint(const Instruction &I) {
   if (taintOf(&I).isClean())
     return;
-  // Any other instruction may bring taint of its own, as a load does.
+  // A computation or a choice has only the direct taint of its operands. Any
+  // other instruction may bring taint of its own, as a load does, and that
+  // counts as direct.
   Effect::KindTy Kind = effectOf(I, Context.T).Kind;
   Shadow Result{Kind == Effect::Compute || Kind == Effect::Choose
                     ? Taint()
@@ -88,7 +94,8 @@ void FunctionTracker::trackDirectTaint(const Instruction &I) {
 }
 
 Taint FunctionTracker::controlOfStore(const Value *Pointer) const {
-  // A store to a sink is a finding, whether or not anything reads it.
+  // A store to a sink is a finding whether or not anything reads it later, so
+  // it needs all the control taint.
   if (!tellsCauses() || !Pointer || !Pointer->getType()->isPointerTy() ||
       Context.Kept.declared().mayBe(Declared::Sink, Pointer))
     return control();

@@ -9,9 +9,12 @@
 namespace gputaint {
 
 struct TrackContext : MapContext {
-  /// This is keyed by the original function.
+  /// The signature of each tracked function that is not a kernel. The key is
+  /// the original function, and not its clone.
   std::map<const llvm::Function *, Signature> Signatures{};
-  /// These are deleted last, since the analyses know values by their address.
+  /// The calls that have been replaced by calls to clones. They are deleted
+  /// only at the end, because the analyses know values by their address, and a
+  /// new value could be given the same one.
   llvm::SmallVector<llvm::Instruction *> Replaced{};
 };
 

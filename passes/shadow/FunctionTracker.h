@@ -1,8 +1,14 @@
 //===- FunctionTracker.h - Emits the shadow code of a function --*- C++ -*-===//
 //
-// Blocks are visited in reverse post-order and none is split meanwhile:
-// whatever needs a branch is a call to the device runtime, or is deferred to
-// the end.
+// A FunctionTracker visits each instruction of one function once, switches over
+// its Effect, and keeps the Shadow of its result. The methods are divided among
+// the files of this folder by the kind of instruction; the groups below name
+// them.
+//
+// Blocks are visited in reverse post-order, so a value's shadow is known before
+// its uses, except along a loop's back edge. No block is split during the
+// visit, since the analyses know the function by its original blocks. Whatever
+// needs a branch is a call to the device runtime, or is deferred to the end.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,27 +31,33 @@ namespace gputaint {
 
 class FunctionTracker {
 public:
-  /// Unless \p Original is a kernel, its body has moved to its clone.
+  /// Prepares to track \p Original. Unless that is a kernel, its body must
+  /// already have moved to its clone; see Signature.h.
   FunctionTracker(llvm::Function &Original, TrackContext &Context);
   void run();
 
 private:
   using Join = ControlRegions::Join;
+  /// The control taint of each region that a block lies in.
   using ControlState = llvm::SmallDenseMap<Join, Taint, 4>;
 
   /// \name Values.cpp
   /// @{
   Shadow shadowOf(const llvm::Value *V) const;
   Taint taintOf(const llvm::Value *V) const { return anyOf(shadowOf(V)); }
-  /// The shadow of an operand, without the bytes that its user ignores.
+  /// Returns the shadow of the operand \p U, without the taint of the bytes
+  /// that its user ignores.
   Shadow shadowOfUse(const llvm::Use &U) const;
   void setShadow(const llvm::Value &V, Shadow Bytes);
+  /// Gives every byte of \p V the taint \p T.
   void setUniform(const llvm::Value &V, const Taint &T);
   bool canWait(const llvm::Instruction &I, const Effect &E) const;
   void settleLoads(const llvm::Instruction &Next);
   void visit(llvm::Instruction &I);
   void trackCompute(llvm::Instruction &I, const ByteFlow &Flow);
   void trackChoice(llvm::Instruction &I);
+  /// Returns the shadow that is \p IfTrue where the i1 \p Condition holds at
+  /// run time, and \p IfFalse elsewhere.
   Shadow choose(llvm::Value *Condition, llvm::ArrayRef<Taint> IfTrue,
                 llvm::ArrayRef<Taint> IfFalse);
 
@@ -59,9 +71,10 @@ private:
   arithmeticWithZeros(const llvm::Instruction &I) const;
   Shadow shadowOfOperand(const llvm::Instruction &I,
                          const llvm::Value *V) const;
-  /// The taint whose roots trackZeros() needs the values of.
+  /// Returns the taint whose roots trackZeros() would read for \p I.
   Taint testedForZeros(const llvm::Instruction &I) const;
-  /// Returns false, and emits nothing, if no operand can decide \p I alone.
+  /// Tracks \p I if one of its operands may decide its result alone. Otherwise
+  /// this emits nothing, and returns false.
   bool trackZeros(llvm::Instruction &I);
   /// @}
 
@@ -76,15 +89,20 @@ private:
   bool tellsCauses() const { return Context.Kept.options().tellsCauses(); }
   Taint directTaintOf(const llvm::Value *V) const;
   void trackDirectTaint(const llvm::Instruction &I);
-  /// The part of control() that a store through \p Pointer must leave behind.
+  /// Returns the part of control() that a store through \p Pointer must add to
+  /// the bytes that it writes.
   Taint controlOfStore(const llvm::Value *Pointer) const;
+  /// Returns two taints for each argument of \p Call: its direct taint, and the
+  /// control taint that a store through it needs.
   Shadow causesOfArguments(const llvm::CallBase &Call) const;
-  /// Takes those from the end of \p Passed, and returns the rest.
+  /// In the callee, takes what causesOfArguments() has added from the end of
+  /// \p Passed, and returns the rest.
   llvm::ArrayRef<Taint> bindCauses(llvm::ArrayRef<Taint> Passed);
   /// @}
 
   /// \name Images.cpp
   /// @{
+  /// Returns the taint of the operands that choose the image and the texel.
   Taint placeTaint(const llvm::CallBase &Call, const Effect &E) const;
   void trackImage(llvm::CallBase &Call, const Effect &E);
   /// @}
@@ -102,9 +120,11 @@ private:
 
   /// \name Merges.cpp
   /// @{
-  /// One bit that arrives along each edge: the taint of some bytes of a phi,
-  /// or, with no phi, the control taint of a region that is still open. With a
-  /// phi and no bytes, it is the phi's direct taint; see Checks.cpp.
+  /// Describes one taint that a block receives along each of its edges:
+  ///
+  ///  - with Phi and some Bytes, the taint of those bytes of the phi;
+  ///  - with Phi and no Bytes, the phi's direct taint; see Checks.cpp;
+  ///  - with no Phi, the control taint of Region, which is still open.
   struct MergedBit {
     llvm::PHINode *Phi;
     unsigned FirstByte, Bytes;
@@ -112,22 +132,26 @@ private:
     /// Whether the branches that rejoin here choose the phi's value.
     bool Chosen;
   };
+  /// An i32 phi that carries the roots of Bits. Its incoming values are filled
+  /// in last, when all the predecessors have been visited.
   struct MergeWord {
     llvm::PHINode *Word;
     llvm::SmallVector<MergedBit> Bits;
-    /// Whether it has one bit, for which any value but 0 stands.
+    /// Whether the word carries a single taint, as a joined taint.
     bool IsAny;
   };
 
   void enterBlock(llvm::BasicBlock &BB);
   Shadow merge(llvm::BasicBlock &BB, llvm::ArrayRef<MergedBit> Bits);
   Shadow addMergeWords(llvm::BasicBlock &BB, llvm::ArrayRef<MergedBit> Bits);
+  /// Returns the taint that \p Bit has along the edge from \p From.
   Taint arriving(const MergedBit &Bit, llvm::BasicBlock &From) const;
   bool hasUniformLanes(const llvm::PHINode &Phi) const;
   bool isOnlyMixed(const llvm::Instruction &I) const;
   void fillMergeWords();
   void trackBranch(llvm::Instruction &Branch);
-  /// The control taint of the open regions alone, and with the caller's.
+  /// localControl() returns the control taint of the regions that are open in
+  /// this function. control() adds that under which the function was called.
   Taint localControl() const;
   Taint control() const { return localControl() | CallerControl; }
   /// @}
@@ -149,11 +173,15 @@ private:
   Shadow loadShadow(const Access &A, unsigned Size, uint32_t Fences = 0);
   Taint declaredTaint(const llvm::Instruction &I);
   bool storesAreClean(const Access &A) const;
-  /// Returns an i32 mask of the bytes that are to be withheld, or null.
+  /// Adds the Taints \p Set to \p Size bytes at \p Offset in \p A. The bytes in
+  /// the mask \p Cleaned lose all other taint. Returns an i32 mask of the bytes
+  /// that are to be withheld, or null if there can be none.
   llvm::Value *taintBytesAt(const Access &A, unsigned Offset, unsigned Size,
                             llvm::Value *Set, uint32_t Fences,
                             uint32_t Cleaned);
-  /// Returns such a mask for each of \p A's steps, or nothing.
+  /// Gives the memory of \p A the taint \p Bytes, in parts of Access::step()
+  /// bytes. Returns a mask of the bytes to withhold for each part, or an empty
+  /// list if there can be none.
   llvm::SmallVector<llvm::Value *> storeShadow(const Access &A,
                                                llvm::ArrayRef<Taint> Bytes);
   void trackLoad(llvm::Instruction &I, const Effect &E);
@@ -167,27 +195,32 @@ private:
   /// @{
   bool storeAndWithhold(llvm::StoreInst &Store, const Access &A,
                         llvm::ArrayRef<Taint> Bytes);
-  /// Each of these changes what \p I does if a mask, or the i32 \p When, is not
-  /// zero.
+  /// Each of these three changes what \p I does at run time if one of \p Masks,
+  /// or the i32 \p When, is not zero, so that the leaking bytes do not arrive.
   void withholdData(llvm::Instruction &I, unsigned Operand,
                     llvm::ArrayRef<llvm::Value *> Masks, unsigned Step);
   void withholdShortCopy(llvm::MemIntrinsic &I,
                          llvm::ArrayRef<llvm::Value *> Masks);
   void withholdUpdate(llvm::Instruction &I, llvm::Value *When);
-  /// \p Instead may emit something, and return a result.
+  /// Makes \p I be skipped if the i32 \p When is not zero. \p Instead, if
+  /// given, emits the code that runs in its place, and may return its result.
+  /// The result is otherwise zero.
   void skip(llvm::Instruction &I, llvm::Value *When,
             std::function<llvm::Value *()> Instead = nullptr);
   /// @}
 
   llvm::Function &Original;
   TrackContext &Context;
+  /// This is null in a kernel.
   const Signature *Own;
+  /// The function that has the body: the kernel, or the clone of Original.
   llvm::Function &F;
   const llvm::DataLayout &DL;
   const ControlRegions &Regions;
-  /// The program's instructions, without the prologue that Storage adds.
+  /// The program's own instructions, in the order of the visit. They are listed
+  /// before any prologue is added.
   llvm::SmallVector<llvm::Instruction *> Program;
-  /// The place of each in Program.
+  /// The index of each instruction in Program.
   llvm::DenseMap<const llvm::Value *, unsigned> Positions;
   IgnoredBytes Ignored;
   Places Storage;
@@ -195,18 +228,20 @@ private:
   ShadowMemory Memory;
   llvm::IRBuilder<> B;
   Roots Bits;
-  /// What splits blocks, and so waits until the rest is done.
+  /// Work that splits blocks, and so has to wait until the visit is over.
   std::vector<std::function<void()>> Deferred;
   LoadBatch Batch;
 
   llvm::DenseMap<const llvm::Value *, Shadow> Shadows;
   /// The values whose shadows have pending roots.
   llvm::SmallVector<const llvm::Value *> Waiting;
-  /// Matrix products of one block often have a factor in common.
+  /// The tests of factors' taints that each block has so far. Matrix products
+  /// of one block often have a factor in common, and then share its test.
   std::map<std::pair<const llvm::BasicBlock *, Taint>, llvm::Value *>
       FactorTests;
-  /// For the checks, each value's direct taint, and for each argument the part
-  /// of CallerControl that a store through it needs.
+  /// Only the checks use these. The first has each value's direct taint. The
+  /// second has, for each argument, the part of CallerControl that a store
+  /// through it needs.
   llvm::DenseMap<const llvm::Value *, Taint> Direct, ControlOfArgument;
   Taint CallerControl;
   ControlState Control;

@@ -1,4 +1,10 @@
 //===- Images.cpp - Taint into and out of textures and surfaces -----------===//
+//
+// An image is a texture or a surface. A kernel names one by a handle, and only
+// the runtime knows which memory is behind that. So an access passes its handle
+// and coordinates to the device runtime, which finds the texels' taint.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/analysis/Effects.h"
 #include "passes/shadow/FunctionTracker.h"
@@ -25,7 +31,9 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
                                          Record ? Record->getNumElements()
                                                 : laneCount(Call.getType())),
            Size = Elements * ElementBytes;
-  // Where the result is a blend, the coordinates are its weights.
+  // A filtered sample is a blend of texels whose weights are computed from the
+  // coordinates. So it gets their taint even if that of addresses is turned
+  // off.
   const FilterOptions &Options = Context.Kept.options();
   Taint Place = (Stores ? Options.StoreAddress : Options.LoadAddress) ||
                         How == abi::Lookup::Sample

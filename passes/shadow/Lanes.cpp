@@ -1,7 +1,12 @@
 //===- Lanes.cpp - Taint between the lanes of a warp ----------------------===//
 //
-// A value that another lane computed under a secret condition is tainted, since
-// this lane's paths do not rejoin with it.
+// Shuffles, votes and matrix products move data between the lanes of a warp.
+// Each gets a twin that moves the taint in the same way, which the Target
+// emits.
+//
+// A lane sends its control taint along with its data. The lane that receives
+// the value may be on another path, which never rejoins with the sender's, so
+// no phi would add that taint later.
 //
 //===----------------------------------------------------------------------===//
 
@@ -54,7 +59,9 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
   setShadow(Call, std::move(Result));
 }
 
-/// A vote carries one bit, so with labels there is a vote for each.
+/// Returns the OR of \p Own over all the threads that take part in
+/// \p Collective. A vote carries one bit, so with labels each label takes a
+/// vote.
 Taint FunctionTracker::joinMembers(const CallBase &Collective,
                                    const Taint &Own) {
   Value *Labels = Bits.hasLabels() ? Bits.alone(Own) : nullptr;
@@ -77,9 +84,11 @@ Taint FunctionTracker::factorTaint(const CallBase &Product,
   return Any;
 }
 
-/// Returns what each of some equal parts of the result gets from the factors.
-/// Sets \p Sums to what each of some others gets from the accumulator, unless
-/// that is in the result already.
+/// Divides this lane's result of \p Product into equal parts, and returns the
+/// taint that each gets from the factors. Sets \p Sums to the taint that the
+/// accumulator adds, for which the result may be divided in another way. If the
+/// two divisions agree, that taint is already in what is returned, and \p Sums
+/// is clean.
 Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
                                          const Effect &E, Shadow &Sums) {
   auto OfFactor = [&](ArrayRef<unsigned> Operands) {
@@ -102,8 +111,9 @@ Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
   if (Sums.size() != Parts || anyOf(Sums).isClean())
     return Bits.addWords(Words, Parts);
 
-  // A chain of products then costs one OR each. Shifted in and out of shared
-  // words, it would take InstCombine minutes.
+  // The result's roots get words of their own, so that a chain of products
+  // costs one OR for each. If they were shifted in and out of shared words,
+  // InstCombine would take minutes on a long chain.
   Shadow Chained;
   for (auto [Word, Before] :
        zip_equal(Words, Bits.masks(std::exchange(Sums, Shadow(Parts)))))
@@ -113,8 +123,8 @@ Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
   return Chained;
 }
 
-/// A result depends on its row of one factor, its column of the other, and its
-/// own element of the accumulator.
+/// Each element of the result depends on its row of the first factor, its
+/// column of the second, and its own element of the accumulator.
 void FunctionTracker::trackMatrix(CallBase &Call, const Effect &E) {
   Shadow Sums, Factors = taintFromFactors(Call, E, Sums);
   Shadow Result(taintBytes(Call.getType(), DL));

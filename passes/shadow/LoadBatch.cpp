@@ -22,16 +22,19 @@ constexpr size_t MaxLoads = 64, MaxGlobalAddresses = 8;
 /// These are rough counts of machine instructions: for a look-up on the map,
 /// for a read from an array's shadow, and for the check of its bounds.
 constexpr unsigned LookUpCost = 10, CellCost = 2, CheckCost = 4;
-/// A branch around less than this does not pay. If one shadow has to be read
-/// first in order to decide, the others must wait for it, so more is asked.
+/// The least cost that is worth a branch around it. If one shadow has to be
+/// read first in order to decide, the other reads must wait for it, so the
+/// second, higher limit applies.
 constexpr unsigned LeastSkipped = 10, LeastSkippedAfterFirst = 20;
 /// The least number of reads from one array for which it pays to note whether
 /// the array has held a secret.
 constexpr size_t LeastFromTile = 8;
 
-/// A class with fewer windows is cheaper as a set of roots than as a new one.
+/// The bytes of a class are joined into a new root only if they lie in this
+/// many windows. With fewer, it is cheaper to keep the windows' own roots.
 constexpr unsigned LeastJoined = 3;
-/// Up to this many results of a branch get a word each. More are packed.
+/// Up to MaxLoose taints that leave a skippable part get a word each. More are
+/// packed, and a part with more than MaxPacked is not skipped.
 constexpr size_t MaxLoose = 4, MaxPacked = size_t(4) * WordBits;
 
 void include(IRBuilderBase &B, Value *&All, Value *More) {
@@ -65,7 +68,8 @@ void LoadBatch::addSum(const Taint &Byte) {
   Sums.push_back({Bits.withoutPending(Byte), {Feeds.begin(), Feeds.end()}});
 }
 
-/// Joins windows of global memory that feed the same sums in the same way.
+/// Finds the windows of global memory that feed the same sums in the same way,
+/// and lets those at equal distances share one look-up.
 void LoadBatch::findSeries() {
   using Fed = SmallVector<std::pair<unsigned, uint32_t>>;
   SmallVector<Fed> FedBy(Windows.size());
@@ -165,8 +169,10 @@ void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
 void LoadBatch::settle(Component &Part) {
   if (Bits.hasLabels())
     return read(Part.Windows, Part.Sums, true);
-  // A sum that starts in this batch has nothing to decide by. If the first
-  // window feeds all such sums, its taint can decide for the other windows.
+  // Reads can be skipped only if all their sums are tainted already, which a
+  // sum that starts in this batch never is. But if the first window feeds all
+  // such sums, it can be read first, and its taint can decide for the other
+  // windows.
   unsigned First = Part.Windows.front();
   auto IsClean = [&](unsigned Index) { return Sums[Index].Known.isClean(); };
   if (any_of(Part.Sums, IsClean) &&
@@ -185,7 +191,9 @@ void LoadBatch::settle(Component &Part) {
     read(Part.Windows, Part.Sums, true);
 }
 
-/// Returns false, and emits nothing, if the test would be too long.
+/// Reads the windows of \p Part behind a branch that skips them if all its sums
+/// are tainted already. Returns false, and emits nothing, if that test would be
+/// too long.
 bool LoadBatch::readUnlessTainted(const Component &Part) {
   auto Known = [&] {
     return map_to_vector(Part.Sums,
@@ -194,7 +202,8 @@ bool LoadBatch::readUnlessTainted(const Component &Part) {
   Value *AreTainted = Bits.testAll(Known());
   if (!AreTainted)
     return false;
-  // The bytes of a value that is only moved stay side by side in one word.
+  // Sums of single bytes belong to a value that is only being moved. They are
+  // packed, so that its bytes' roots stay side by side in one word.
   auto IsOneByte = [&](unsigned Index) {
     return has_single_bit(Sums[Index].Feeds.back().second);
   };
@@ -221,8 +230,9 @@ bool LoadBatch::readUnlessTainted(const Component &Part) {
   return true;
 }
 
-/// \p Read are windows of one shared array. Returns false, and emits nothing,
-/// if a branch around them would not pay.
+/// Reads the windows \p Read, which lie in one shared array, behind a branch
+/// that skips them while the array has never held a secret. Returns false, and
+/// emits nothing, if that branch would not pay.
 bool LoadBatch::readUnlessClean(ArrayRef<unsigned> Read,
                                 ArrayRef<unsigned> Fed) {
   if (Read.size() < LeastFromTile)
@@ -230,8 +240,8 @@ bool LoadBatch::readUnlessClean(ArrayRef<unsigned> Read,
   SmallVector<Class> Classes = findClasses(Read, Fed);
   if (Classes.size() > MaxLoose)
     return false;
-  // A load that misses the array may find a secret in another one, so the
-  // checks are never skipped.
+  // A load that goes outside its array may find a secret in another one, so the
+  // bounds checks are never skipped.
   BoundsChecks Checks;
   for (unsigned In : Read)
     Checks.plan(Windows[In].Bytes);
@@ -332,8 +342,9 @@ void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
       Sums[Index].Known |= T;
 }
 
-/// No block may be split yet. So the body is emitted in line between two marks,
-/// and selects stand for its results until the branch is made.
+/// No block may be split yet. So the body is emitted in line between two
+/// placeholders, and selects stand for its results until the deferred work
+/// makes the branch.
 LoadBatch::Values LoadBatch::emitIf(Value *Condition,
                                     ArrayRef<Value *> Otherwise,
                                     function_ref<Values()> Body) {
@@ -358,8 +369,8 @@ LoadBatch::Values LoadBatch::emitIf(Value *Condition,
           PHINode::Create(Select->getType(), 2, "", After->begin());
       Either->addIncoming(Select->getTrueValue(), Last == Head ? First : Last);
       Either->addIncoming(Select->getFalseValue(), Head);
-      // Other deferred work may still name the select, so it stays for the
-      // clean-up to fold.
+      // Other deferred work may still refer to the select, so it is not
+      // deleted. The clean-up after linking folds it.
       Select->setOperand(1, Either);
       Select->setOperand(2, Either);
     }

@@ -2,11 +2,12 @@
 //
 // The shadow of a plain load is not read at once. Its bytes get pending roots,
 // which pass through arithmetic like any others. When an instruction needs real
-// taint, or may change a shadow, the batch is settled. By then it is known
+// taint, or may change a shadow, the batch is flushed. By then it is known
 // which values are still alive and which loaded bytes each depends on, and that
 // allows three savings:
 //
-//  - Neighbouring loads share one access to the shadow; see map/Windows.h.
+//  - Neighbouring loads share one access to the shadow, which is called a
+//    window; see map/Windows.h.
 //  - Bytes that always go together, such as the terms of one sum, become one
 //    root.
 //  - Shadows are not read at all if they belong to a shared array that has
@@ -30,36 +31,41 @@ namespace gputaint {
 
 class LoadBatch {
 public:
-  /// Work that splits blocks is added to \p Deferred.
+  /// The batch splits no block itself. It adds such work to \p Deferred.
   LoadBatch(llvm::IRBuilderBase &B, Roots &Bits, ShadowMemory &Memory,
             std::vector<std::function<void()>> &Deferred)
       : B(B), Bits(Bits), Memory(Memory), Deferred(Deferred) {}
 
-  /// Returns pending roots for the bytes of a load.
+  /// Adds \p Load to the batch, and returns pending roots for its bytes.
   Shadow add(const Piece &Load);
   bool empty() const { return Loads.empty(); }
-  /// Whether it should be settled, to bound the registers that its addresses
-  /// keep alive and the pass's own work.
+  /// Whether the batch should be flushed before it takes another load. That
+  /// bounds the registers that its addresses keep alive, and the pass's own
+  /// work.
   bool isFull() const;
 
-  /// Emits the shadow accesses, up to the builder's place. Replaces the pending
-  /// roots in \p Alive, which are all that will be asked for, and empties the
-  /// batch.
+  /// Emits the reads of the shadows, at or before the builder's insertion
+  /// point, and empties the batch. The pending roots in \p Alive are replaced
+  /// by real ones. No other shadow with pending roots may be used afterwards.
   void settle(llvm::ArrayRef<Shadow *> Alive);
 
 private:
-  /// A distinct taint that some live byte has.
+  /// One of the distinct taints that the live bytes have. It is the OR of some
+  /// real roots and some bytes of windows.
   struct Sum {
-    /// The part that is not pending, which grows as windows are read.
+    /// The real roots. The taint of each window is added as it is read.
     Taint Known;
-    /// For each window that feeds it, a mask of the window's bytes that do.
+    /// The index of each window that feeds this sum, and a mask of the window's
+    /// bytes that do.
     llvm::SmallVector<std::pair<unsigned, uint32_t>> Feeds;
   };
-  /// Windows and sums that have nothing to do with any others.
+  /// A set of windows and the sums that they feed, which no other window feeds.
+  /// Each component decides by itself whether its reads can be skipped.
   struct Component {
     llvm::SmallVector<unsigned> Windows, Sums;
   };
-  /// Bytes that feed exactly the same sums, as a mask for each window.
+  /// The bytes that feed exactly the same sums, and so can share one root.
+  /// Bytes has a mask for each window that has some of them.
   struct Class {
     llvm::SmallVector<unsigned> Sums;
     llvm::SmallDenseMap<unsigned, uint32_t> Bytes;
@@ -79,8 +85,9 @@ private:
             bool BesideLoads);
   bool readUnlessClean(llvm::ArrayRef<unsigned> Read,
                        llvm::ArrayRef<unsigned> Fed);
-  /// Emits \p Body to run only if \p Condition holds. Returns its results, or
-  /// where it did not run those in \p Otherwise.
+  /// Emits the code of \p Body so that it runs only if \p Condition holds.
+  /// Returns values that are its results if it ran, and \p Otherwise if it did
+  /// not.
   Values emitIf(llvm::Value *Condition, llvm::ArrayRef<llvm::Value *> Otherwise,
                 llvm::function_ref<Values()> Body);
 
@@ -90,14 +97,14 @@ private:
   std::vector<std::function<void()>> &Deferred;
 
   llvm::SmallVector<Piece> Loads;
-  /// The load that each pending word stands for.
+  /// For each word of pending roots, the index of its load in Loads.
   llvm::DenseMap<unsigned, unsigned> LoadOfWord;
   std::set<SplitAddress::Key> GlobalAddresses;
 
   /// \name While the batch is settled
   /// @{
   llvm::SmallVector<Window> Windows;
-  /// For each load, its window and its offset in that.
+  /// For each load, the index of its window and its offset in that window.
   llvm::SmallVector<std::pair<unsigned, unsigned>> WindowOfLoad;
   std::vector<Sum> Sums;
   /// @}

@@ -1,8 +1,18 @@
 //===- Memory.cpp - Taint into and out of memory --------------------------===//
 //
-// Threads use volatile and atomic accesses to hand data over with no barrier.
-// There a writer sets bits, fences and stores, and cleans bits only afterwards.
-// A reader takes the shadow both before its load and, past a fence, after it.
+// Tracks loads, stores, atomic operations, copies and fills. This file decides
+// which taint an access reads or leaves, and map/ShadowMemory.h emits the
+// access to the shadow.
+//
+// Threads use volatile and atomic accesses to hand data over with no barrier,
+// and the taint must then arrive no later than the data:
+//
+//   writer                        reader
+//     adds the new taint            reads the shadow
+//     fence                         loads the data
+//     stores the data               fence
+//     fence                         reads the shadow again, and ORs the two
+//     removes the old taint
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +29,8 @@ using abi::AccessFlags;
 
 namespace {
 
-/// Longer copies and fills are loops in the device runtime.
+/// Copies and fills of at most this many bytes are tracked like loads and
+/// stores. Longer ones call a loop in the device runtime.
 constexpr uint64_t MaxUnrolledBytes = 64;
 
 /// Marks the bytes that storing a \p Ty at \p Offset writes. Padding keeps what
@@ -41,7 +52,9 @@ void markWritten(Type *Ty, uint64_t Offset, const DataLayout &DL,
   }
 }
 
-/// A vector of truth values is smaller in memory than its shadow is.
+/// Returns \p Bytes as a shadow of \p Size bytes. The sizes differ only for a
+/// vector of i1s, which is smaller in memory than its shadow. Every byte then
+/// gets the taint of all.
 Shadow resized(Shadow Bytes, size_t Size) {
   return Bytes.size() == Size ? std::move(Bytes) : Shadow(Size, anyOf(Bytes));
 }
@@ -62,7 +75,8 @@ Taint FunctionTracker::storeAddressTaint(const Access &A) const {
   return Context.Kept.options().StoreAddress ? addressTaint(A) : Taint();
 }
 
-/// What is read through a pointer that is declared secret.
+/// Returns the taint that \p I gets by reading through a pointer that is
+/// declared secret.
 Taint FunctionTracker::declaredTaint(const Instruction &I) {
   Value *Scope = Named.of(Declared::Secret, I);
   if (!Scope)
@@ -73,7 +87,8 @@ Taint FunctionTracker::declaredTaint(const Instruction &I) {
                                           call(B, calls::IsActive)));
 }
 
-/// A declassifying function's own arrays are still tracked, for the checks.
+/// Whether the store \p A leaves no taint, because its function declassifies.
+/// Such a function's own local arrays are still tracked, for the checks.
 bool FunctionTracker::storesAreClean(const Access &A) const {
   return F.hasFnAttribute(CleanStoresAttribute) &&
          (!A.Where || A.Where->Kind != Place::Local);
@@ -91,7 +106,6 @@ Shadow FunctionTracker::loadShadow(const Access &A, unsigned Size,
   return Bytes;
 }
 
-/// The bytes in the mask \p Cleaned lose all taint but \p Set, which is Taints.
 Value *FunctionTracker::taintBytesAt(const Access &A, unsigned Offset,
                                      unsigned Size, Value *Set, uint32_t Fences,
                                      uint32_t Cleaned) {
@@ -136,7 +150,8 @@ SmallVector<Value *> FunctionTracker::storeShadow(const Access &A,
                      Shared ? 0 : Covered);
     MayWithhold |= Mask != nullptr;
     Withheld.push_back(Mask ? Mask : B.getInt32(0));
-    // An atomic store removes no taint (rule 6).
+    // The old taint goes only after the data has been stored. An atomic store
+    // never removes any, like every other atomic operation.
     if (Shared && A.Where && !A.I.isAtomic()) {
       IRBuilderBase::InsertPointGuard Guard(B);
       B.SetInsertPoint(A.I.getParent(), std::next(A.I.getIterator()));
@@ -165,9 +180,10 @@ void FunctionTracker::trackLoad(Instruction &I, const Effect &E) {
   setShadow(I, resized(std::move(Bytes), taintBytes(I.getType(), DL)));
 }
 
-/// \p I reads memory, and the taint of its result is of no interest. It may
-/// still be a flag which says that another block's data is ready. A cache line
-/// of the map covers eight of data, so it can be stale where the data is not.
+/// Emits the fence for \p I, which reads memory but whose result is not
+/// tracked. That result may still be a flag which says that another block's
+/// data is ready. A cache line of the taint map covers eight lines of data, so
+/// without a fence the taint could be stale where the data is not.
 void FunctionTracker::fenceAfterFlag(Instruction &I, const Effect &E) {
   Access A = Memory.access(I, E, Align(1));
   if (I.use_empty() || !A.Where || A.Where->isArray() ||
@@ -190,7 +206,8 @@ void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
   Bits.startAfresh();
 }
 
-/// The cell is tainted as a whole, since carries spread within it.
+/// An atomic operation taints its whole cell, since carries spread within it,
+/// and never removes taint.
 void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   Type *Ty = I.getOperand(E.Data)->getType();
   unsigned Size = DL.getTypeStoreSize(Ty);
@@ -205,8 +222,10 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
 
   if (storesAreClean(A))
     Added = {};
-  // Once this thread has set the bits, they cannot say whether another secret
-  // got there first. A cell that still holds its earlier value has had none.
+  // Once this thread has added its own taint, the shadow cannot say whether
+  // another thread's secret got there first. So the cell is read beforehand. If
+  // the operation finds the same value, no other thread has changed it, and
+  // this thread's own taint is kept out of the result.
   LoadInst *Earlier = nullptr;
   if (WantsResult && A.Where && !E.Buffer && !Added.isClean()) {
     Earlier = B.CreateAlignedLoad(B.getIntNTy(8 * Size), A.Pointer, Natural);

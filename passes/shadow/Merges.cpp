@@ -1,11 +1,13 @@
 //===- Merges.cpp - Phis and control taint --------------------------------===//
 //
-// All that a block receives along its edges travels in i32 phis, which update
-// in parallel. A few values get a phi each, and more are packed.
+// All the taint that a block receives along its edges travels in i32 phis,
+// which update in parallel just as the program's own phis do. If the block
+// receives only a few values, each gets a phi. More are packed into shared
+// words.
 //
-// Control taint travels the same way: a branch
-// ORs its condition into its region's bit, the bit is carried to each block of
-// the region, and at the join it taints the phis and is dropped.
+// Control taint travels in the same way. A branch ORs the taint of its
+// condition into the root of its region. That root is carried to each block of
+// the region, and at the join it taints the program's phis and is dropped.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,8 +34,9 @@ Taint FunctionTracker::localControl() const {
   return Any;
 }
 
-/// Whether, whatever happens at run time, the bytes of each lane agree. The
-/// result of arithmetic then costs a loop one bit and not one for each byte.
+/// Whether all bytes of each vector lane of \p Phi always have the same taint,
+/// as the results of arithmetic do. A loop then needs to carry only one root
+/// for each lane, and not one for each byte.
 bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
   constexpr unsigned MaxSteps = 64;
   if (Phi.getType()->isAggregateType())
@@ -63,8 +66,9 @@ bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
   return true;
 }
 
-/// Whether all that uses \p I in the end is arithmetic, which needs only to
-/// know if a lane has any taint.
+/// Whether \p I only ever reaches arithmetic that mixes all the bytes of a
+/// lane. One root for each lane is then enough, since no user tells its bytes
+/// apart.
 bool FunctionTracker::isOnlyMixed(const Instruction &I) const {
   constexpr unsigned MaxSteps = 64;
   if (I.getType()->isAggregateType())
@@ -81,7 +85,7 @@ bool FunctionTracker::isOnlyMixed(const Instruction &I) const {
   for (SmallVector<const Value *> Work{&I}; !Work.empty();)
     for (const Use &U : Work.pop_back_val()->uses()) {
       const auto *By = cast<Instruction>(U.getUser());
-      // Instrumentation uses only the value, and not its taint.
+      // A user that the pass has added needs only the value, and not its taint.
       if (!Positions.contains(By))
         continue;
       if (Ignored.of(U) != 0 || Seen.size() > MaxSteps)
@@ -156,8 +160,9 @@ Shadow FunctionTracker::merge(BasicBlock &BB, ArrayRef<MergedBit> Wanted) {
               [&](BasicBlock *From) { return ControlAtEnd.contains(From); }))
     return addMergeWords(BB, Wanted);
 
-  // With every edge known, a bit needs no root if the edges agree, and bits
-  // that differ in the same way share one.
+  // All the predecessors have been visited, so the arriving taints are known.
+  // One that is the same along every edge needs no new root, and those that
+  // differ in the same way share one.
   Shadow Result(Wanted.size());
   std::map<Shadow, unsigned> Patterns;
   SmallVector<MergedBit> Distinct;

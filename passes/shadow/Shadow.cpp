@@ -82,7 +82,8 @@ Shadow Roots::addAlone(Value *Bits, unsigned Count) {
 }
 
 Taint Roots::addAny(Value *Bits) {
-  // Packing labels saves only three registers in four, and costs far more.
+  // With labels the root is never packed. That would save only three registers
+  // in four, and would first have to OR the word's bytes together.
   return hasLabels() || keepsLoose() ? addAnyAlone(Bits)
                                      : add(repeat(Bits, 1), 1).front();
 }
@@ -148,7 +149,8 @@ Value *Roots::repeat(const Taint &T, uint32_t Where) {
   auto IsFirstRoot = [&](Taint::Term Term) {
     return Term.Mask == 1 && !Words[Term.Word].IsAny;
   };
-  // If only the first byte can hold labels, one product copies them.
+  // If only the first byte can hold labels, one multiplication copies them to
+  // all the places.
   if (hasLabels() && all_of(T.terms(), IsFirstRoot))
     return B.CreateMul(any(T), B.getInt32(bitsFor(Where) / abi::EveryLabel));
   return repeat(any(T), Where);
@@ -190,8 +192,9 @@ Value *Roots::testAll(ArrayRef<Taint> All) {
   if (hasLabels())
     return nullptr;
   std::set<Taint> Tested(All.begin(), All.end());
-  // A loop carries many sums as bits of a few words. Those bits alone then
-  // stand for the sums, since one comparison tests a whole word of them.
+  // A loop carries many sums as single bits of a few words. If such a bit is
+  // set, its sum is tainted, and one comparison tests a whole word of them. So
+  // when there are too many taints to test, those bits are tested instead.
   Taint Required;
   if (Tested.size() > MaxTests)
     std::erase_if(Tested, [&](const Taint &T) {
@@ -214,15 +217,16 @@ Value *Roots::testAll(ArrayRef<Taint> All) {
 }
 
 Value *Roots::mask(ArrayRef<Taint> Bits) {
-  // The positions that each root feeds.
+  // Find the positions in the result that each root feeds.
   std::map<Taint::Term, uint32_t> Positions;
   for (auto [Index, Bit] : enumerate(Bits))
     for (Taint::Term Term : Bit.terms())
       for (uint32_t Rest = Term.Mask; Rest; Rest &= Rest - 1)
         Positions[{Term.Word, Rest & -Rest}] |= 1U << Index;
 
-  // A root that feeds one position is moved there, with all the others of its
-  // word that move as far. The rest are tested, once for each set of positions.
+  // A root that feeds one position is shifted there, together with all the
+  // other roots of its word that move as far. The remaining roots are tested,
+  // with one test for each set of positions.
   std::map<std::pair<unsigned, int>, uint32_t> Moves;
   std::map<uint32_t, Taint> Tests;
   constexpr unsigned MaxMoves = 3;

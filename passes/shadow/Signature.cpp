@@ -17,8 +17,10 @@ namespace gputaint {
 
 namespace {
 
+/// Returns \p List without the attributes that shadow code would make false.
 /// `noalias` and `readonly` on arguments stay true, because shadows are reached
-/// by other pointers. The program's non-coherent loads depend on them.
+/// through other pointers. They must be kept, since the back end needs them to
+/// emit the program's non-coherent loads.
 AttributeList withoutStale(LLVMContext &Context, AttributeList List,
                            unsigned Arity) {
   AttributeMask Stale;
@@ -43,8 +45,11 @@ void fillThunk(Function &Thunk, const Signature &S) {
   B.CreateRet(Result->getType()->isVoidTy() ? nullptr : Result);
 }
 
-/// The weak function that this overrides calls the thunk. If the thunk called
-/// this, nvlink would see recursion.
+/// Creates the external function by which other files call \p Clone. The clone
+/// itself cannot be that function. The weak fallback of the same name calls the
+/// thunk, and the thunk calls the clone, so nvlink would see recursion. The
+/// extra function can go if nvlink comes to ignore the calls of a weak function
+/// that has been overridden.
 Function *createExport(Function &Clone) {
   Function *Export =
       Function::Create(Clone.getFunctionType(), Function::ExternalLinkage, "",
@@ -69,7 +74,8 @@ void dropStaleAttributes(Function &F) {
 Signature::Signature(Function &F, const Filter &Keep, abi::Layout Map) {
   LLVMContext &Context = F.getContext();
   const DataLayout &DL = F.getDataLayout();
-  // Files that are compiled apart must agree, whatever their options.
+  // The signature of a function that other files call must not depend on this
+  // file's options, since the files are compiled apart.
   StringRef LinkedAs = F.getFnAttribute(LinkedAsAttribute).getValueAsString();
   for (const Argument &Arg : F.args()) {
     ArgumentBits.push_back(Keep.keeps(&Arg) ? taintBytes(Arg.getType(), DL)

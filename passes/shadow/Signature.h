@@ -1,12 +1,21 @@
 //===- Signature.h - How taint crosses a call -------------------*- C++ -*-===//
 //
-// GPUs have no thread-local storage. A tracked function's body moves to a clone
-// that also takes the chain of escaped arrays and then mask words: the bytes of
-// each tracked argument, and one bit of control taint. Masks of its result come
-// back in a struct beside it. The original stays as a thunk for other modules.
+// GPUs have no thread-local storage, so taint crosses a call in registers. A
+// tracked function's body moves to a clone that has more parameters and
+// results:
+//
+//          R  f         (A a, B b)
+//   {R, i32}  f.gputaint(A a, B b, ptr areas, i32 taint)
+//
+// `areas` is the chain of the callers' arrays that escape; see map/Places.h.
+// The words after it hold a root for each byte of each tracked argument, and
+// one for the control taint of the call. The roots of the result come back
+// beside it. The original function stays, as a thunk that passes clean
+// arguments, for callers that are not tracked.
 //
 // In relocatable code the clone of an external function is external too, and
-// tracks everything. Each file that calls it has a weak one to fall back on.
+// tracks everything. Each file that calls it has a weak clone to fall back on,
+// which reports the call as `untracked`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,26 +28,32 @@
 namespace gputaint {
 
 struct Signature {
-  /// Moves the body of \p F, which is not a kernel.
+  /// Creates the clone of \p F, which must not be a kernel, moves the body
+  /// there, and makes \p F a thunk.
   Signature(llvm::Function &F, const Filter &Keep, abi::Layout Map);
 
-  /// Calls the clone, and returns the result and then its masks.
+  /// Emits a call to the clone. Returns the original result, followed by the
+  /// words that hold its roots.
   llvm::SmallVector<llvm::Value *>
   emitCall(llvm::IRBuilderBase &B, llvm::ArrayRef<llvm::Value *> Args,
            llvm::Value *Areas, llvm::ArrayRef<llvm::Value *> Masks) const;
 
   llvm::Function *Clone = nullptr;
-  /// For each original argument; 0 if it is not tracked.
+  /// The number of roots for each original argument, which is 0 if it is not
+  /// tracked.
   llvm::SmallVector<unsigned> ArgumentBits;
   bool HasControl = false;
-  /// Whether two more roots for each argument come last, and one more for the
-  /// result; see Checks.cpp.
+  /// Whether the checks' direct taints are passed too. They take two more roots
+  /// for each argument, which come last, and one more for the result; see
+  /// Checks.cpp.
   bool TellsCauses = false;
-  /// These count roots, as ArgumentBits do, and the words that hold them.
+  /// The number of roots that are passed and returned in all, and the number of
+  /// words that hold the former.
   unsigned ParameterBits = 0, ResultBits = 0, ParameterWords = 0;
 };
 
-/// Removes the claims about \p F, and its calls, that added code makes false.
+/// Removes from \p F, and from the calls that it makes, the attributes that
+/// shadow code would make false, such as that of not touching memory.
 void dropStaleAttributes(llvm::Function &F);
 
 } // namespace gputaint

@@ -31,7 +31,8 @@ void remarkOnFilter(const Function &F, const Filter &Keep) {
   remark(F, formatv("tracks {0} of {1} values", Kept, Values));
 }
 
-/// Whether the shadows show all that the kernel puts in shared memory.
+/// Whether the shadows show every secret that the kernel puts in shared memory.
+/// They do not if it declassifies, or makes a call that is not understood.
 bool isFullyTracked(const Footprint &Reach, const Target &T) {
   return all_of(Reach.Functions, [&](const Function *F) {
     return !F->hasFnAttribute(CleanStoresAttribute) &&
@@ -41,8 +42,9 @@ bool isFullyTracked(const Footprint &Reach, const Target &T) {
   });
 }
 
-/// A bound on the static shared memory that is added to a kernel which cannot
-/// tell how much dynamic it has. Otherwise 0.
+/// Returns a bound on the static shared memory that tracking and erasure add to
+/// a kernel which has no use for dynamic shared memory, and 0 for any other. If
+/// a launch still asks for all that was left, the runtime takes this much off.
 uint64_t paddingOf(const Footprint &Reach, abi::Layout Map) {
   constexpr uint64_t CounterAndAlignment = 32;
   if (Reach.Shared.empty())
@@ -82,8 +84,9 @@ bool mayPointOnChip(Module &M, const Target &T, Pointees &Pointers) {
          });
 }
 
-/// The cold path of a store is most of the code that tracking adds, and so of
-/// the time that the back ends take.
+/// Whether the stores of \p M call one shared cold path instead of inlining
+/// their own. Cold paths are most of the code that tracking adds, and so take
+/// most of the back end's time.
 bool sharesColdPaths(Module &M, const Target &T, Pointees &Pointers,
                      Inlining Asked) {
   constexpr size_t MostInline = 512;

@@ -1,10 +1,20 @@
 //===- Track.h - Adds taint tracking to a device module ---------*- C++ -*-===//
 //
-// The filter decides which values can carry a secret to a sink. Each function
-// then gets a register shadow for those values (FunctionTracker.h), and an
-// access to the taint map or to an array's shadow beside each of its own
-// (map/). All of that is emitted as calls to the device runtime, which the link
-// step inlines.
+// This is the step `gputaint-track`. The filter first decides which values can
+// carry a secret to a sink. Each function then gets a register shadow for those
+// values, and beside each of its memory accesses an access to that memory's
+// shadow:
+//
+//   trackModule()
+//     Filter              which values get a shadow            filter/
+//     Signature           how taint crosses calls              Signature.h
+//     FunctionTracker     visits each instruction
+//       Roots             the taint of values in registers     Shadow.h
+//       LoadBatch         reads several shadows together       LoadBatch.h
+//       ShadowMemory      the taint of memory                  map/
+//
+// Accesses to shadows are emitted as calls to the device runtime, which the
+// link step inlines. docs/design/register-shadow.md has a worked example.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,8 +26,9 @@
 
 namespace gputaint {
 
-/// Says whether the cold path of a store to global memory is inline. With Auto
-/// it is, unless the module has very many such stores.
+/// Says whether the cold path of a store to global memory, which updates the
+/// taint map, is inlined at each store. With Auto it is, unless the module has
+/// very many such stores.
 enum class Inlining : uint8_t { Auto, All, None };
 
 struct TrackOptions {
@@ -26,11 +37,13 @@ struct TrackOptions {
   /// See MapContext::Pack.
   bool Pack = true;
   Inlining ColdPaths = Inlining::Auto;
-  /// Whether the erasure step follows, and wants to know where shadows are.
+  /// Whether the erasure step follows, and so needs to be told where the
+  /// shadows of shared arrays are.
   bool Erases = false;
 };
 
-/// \p M has been through prepareForTracking().
+/// Adds taint tracking to \p M, which must have been through
+/// prepareForTracking().
 void trackModule(llvm::Module &M, const Target &T, TrackOptions Options);
 
 } // namespace gputaint

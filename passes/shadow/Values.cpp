@@ -1,4 +1,10 @@
 //===- Values.cpp - The walk over a function, and taint in registers ------===//
+//
+// FunctionTracker::run() and visit() are here, and are the place to start
+// reading. This file also tracks the instructions that touch only registers:
+// computations, selects and the like.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/Additions.h"
 #include "passes/Diagnostics.h"
@@ -62,13 +68,15 @@ void FunctionTracker::run() {
   }
   ControlAtEnd[Current] = std::move(Control);
   fillMergeWords();
-  // Going from the end, each split of a block moves few instructions.
+  // The deferred work is done last first, so that each split of a block moves
+  // few instructions.
   for (const std::function<void()> &Emit : reverse(Deferred))
     Emit();
   Memory.finish();
 }
 
-/// Whether \p I neither needs the value of a pending root nor changes a shadow.
+/// Whether the batch of loads can stay open past \p I. That is so if \p I
+/// neither needs the value of a pending root nor changes a shadow.
 bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
   if (!checkOf(I, E).Operands.empty())
     return false;
@@ -83,7 +91,8 @@ bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
   const auto *Select = dyn_cast<SelectInst>(&I);
   if (!Select)
     return isa<ConstantInt>(I.getOperand(I.getNumOperands() - 1));
-  // A choice needs no code for the taint that its condition brings anyway.
+  // A select emits code that reads its arms' roots, except for those that its
+  // condition adds to the result anyway.
   Taint Chosen =
       taintOf(Select->getTrueValue()) | taintOf(Select->getFalseValue());
   if (!Select->getCondition()->getType()->isVectorTy())
@@ -91,7 +100,8 @@ bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
   return !Bits.hasPending(Chosen);
 }
 
-/// Gives real roots to the values that \p Next, or what follows it, may use.
+/// Flushes the batch of loads. The values that \p Next, or an instruction after
+/// it, may use get real roots.
 void FunctionTracker::settleLoads(const Instruction &Next) {
   auto IsStillToCome = [&](const User *By) {
     auto Found = Positions.find(By);
@@ -233,7 +243,8 @@ Shadow FunctionTracker::choose(Value *Condition, ArrayRef<Taint> IfTrue,
   if (Choices.empty())
     return Result;
 
-  // The program may never use a select of poison, but its root shares a word.
+  // The condition may be poison if the program never uses the result. It is
+  // frozen, so that it cannot poison the other roots in the same word.
   Condition = B.CreateFreeze(Condition);
   SmallVector<Value *> Words = Bits.masks(True);
   for (auto [Word, Other] : zip(Words, Bits.masks(False)))
@@ -255,7 +266,8 @@ void FunctionTracker::trackChoice(Instruction &I) {
     for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
       Shadow IfTrue(lane(Second, Lanes, Lane)),
           IfFalse(lane(Third, Lanes, Lane));
-      // What the condition brings anyway needs no choosing.
+      // The result gets the condition's taint in any case, so those roots need
+      // not be chosen.
       for (Taint &Byte : concat<Taint>(IfTrue, IfFalse))
         Byte.subtract(First[Lane]);
       Shadow Part = choose(Condition->getType()->isVectorTy()

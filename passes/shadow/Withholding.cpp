@@ -1,7 +1,9 @@
 //===- Withholding.cpp - Keeps leaking bytes from arriving ----------------===//
 //
-// The runtime decides, by `on_leak`. So each store that can leak gets a cold
-// path.
+// Depending on the option `on_leak`, the bytes of a store that leaks arrive as
+// zeros. That option is read at run time, so every store that can leak gets
+// code for it. The device runtime returns a mask of the bytes to withhold, and
+// a branch that is rarely taken applies it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,7 +28,8 @@ bool isPlainData(Type *Ty, const DataLayout &DL) {
          DL.typeSizeEqualsStoreSize(Ty->getScalarType());
 }
 
-/// Passes the bytes of \p Data, as abi::StoredWords, through \p Change.
+/// Converts \p Data to abi::StoredWords, passes those through \p Change, and
+/// converts the result back.
 Value *changeWords(IRBuilderBase &B, Value *Data, const DataLayout &DL,
                    function_ref<Value *(Value *)> Change) {
   uint64_t Bits = DL.getTypeSizeInBits(Data->getType()),
@@ -54,7 +57,7 @@ Value *changeWords(IRBuilderBase &B, Value *Data, const DataLayout &DL,
 /// \p Step bytes.
 Value *emitWithheld(IRBuilderBase &B, Value *Data, const DataLayout &DL,
                     ArrayRef<Value *> Masks, uint64_t Step) {
-  // Of any other type, nothing arrives.
+  // Single bytes of other types cannot be zeroed, so the whole value is.
   if (!isPlainData(Data->getType(), DL))
     return Constant::getNullValue(Data->getType());
   uint64_t Size = DL.getTypeStoreSize(Data->getType());
@@ -76,8 +79,10 @@ Value *emitWithheld(IRBuilderBase &B, Value *Data, const DataLayout &DL,
 
 } // namespace
 
-/// Returns false, and emits nothing, unless \p Store is of the usual kind: a
-/// plain store of one step that may bring a secret to global memory.
+/// Tracks \p Store if it is of the usual kind: a plain store, of at most one
+/// step, that may bring a secret to global memory. One call then both updates
+/// the map and returns the value to store, so no branch is needed. For any
+/// other store this emits nothing, and returns false.
 bool FunctionTracker::storeAndWithhold(StoreInst &Store, const Access &A,
                                        ArrayRef<Taint> Bytes) {
   Value *Data = Store.getValueOperand();
@@ -152,8 +157,8 @@ void FunctionTracker::withholdShortCopy(MemIntrinsic &I,
   });
 }
 
-/// The cell is only read. An exchange seems to succeed if it would have, so
-/// that a loop around it ends.
+/// An atomic operation that is withheld only reads its cell. A compare-and-swap
+/// seems to succeed if it would have, so that a loop around it ends.
 void FunctionTracker::withholdUpdate(Instruction &I, Value *When) {
   skip(I, When, [this, &I]() -> Value * {
     if (I.use_empty() || isa<CallBase>(I))

@@ -71,8 +71,8 @@ public:
   Value *isNormal(IRBuilderBase &B) const {
     return B.CreateAnd(isFinite(B), B.CreateIsNotNull(exponent(B)));
   }
-  /// Whether the product with \p Other, and the sum of \p Count such products,
-  /// is finite even if each step is rounded.
+  /// Emits a test that the product with \p Other is finite, and that so is a
+  /// sum of \p Count such products, even if each step is rounded.
   Value *hasFiniteProduct(IRBuilderBase &B, const Number &Other,
                           unsigned Count) const {
     unsigned Bias = APFloat::semanticsMaxExponent(*Format);
@@ -85,12 +85,14 @@ public:
 private:
   APInt infinity() const { return APFloat::getInf(*Format).bitcastToAPInt(); }
 
-  /// The sign of a floating-point number is left out of the comparison.
+  /// Whether the number may have the bits \p Pattern, as far as is known at
+  /// compile time. The sign of a floating-point number is ignored.
   bool mayEqual(const APInt &Pattern, const DataLayout &DL) const {
     Value *V = Holder;
     if (auto *Vector = dyn_cast<Constant>(V); Vector && isVector())
       V = Vector->getAggregateElement(Lane);
-    // Each use of an undefined value may see different bits.
+    // Each use of an undefined value may see different bits, so a test of it
+    // would prove nothing.
     if (!V || isa<UndefValue>(V))
       return false;
     KnownBits Known(Holder->getType()->getScalarSizeInBits());
@@ -106,7 +108,7 @@ private:
 
   bool isVector() const { return Holder->getType()->isVectorTy(); }
 
-  /// The number's bits, without the sign if it is in floating point.
+  /// Emits the number's bits, without the sign if it is in floating point.
   Value *magnitude(IRBuilderBase &B) const {
     if (Magnitude)
       return Magnitude;
@@ -151,7 +153,8 @@ struct Term {
 class ZeroRule {
 public:
   using ShadowOf = function_ref<Shadow(const Value *)>;
-  /// Returns a taint that is dropped where a condition holds.
+  /// Emits a taint that is clean where the i1 holds, and the given taint
+  /// elsewhere.
   using Unless = function_ref<Taint(Value *, const Taint &)>;
 
   ZeroRule(const Arithmetic &A, ShadowOf Bytes, const DataLayout &DL)
@@ -171,8 +174,8 @@ public:
       findDeciders(Terms, DL);
   }
 
-  /// All the taint whose roots emit() will read. If that is none, the rule
-  /// makes no difference.
+  /// Returns all the taint whose roots emit() will read. If that is clean, the
+  /// rule makes no difference to this instruction.
   const Taint &tested() const { return Tested; }
 
   /// Returns the taint of each lane.
@@ -227,19 +230,22 @@ private:
         continue;
       const Number &Own = Pair.Parts[Side], &Other = Pair.Parts[1 - Side];
       Value *Holds = Form == Arithmetic::Or ? Own.isOnes(B) : Own.isZero(B);
-      // A fast division takes a subnormal divisor for zero.
+      // A fast division takes a subnormal divisor for zero, and 0 / 0 is not 0.
+      // So a divisor must be normal, and not only finite.
       if (Other.isFloat())
         Holds = B.CreateAnd(Holds, Form == Arithmetic::Quotient
                                        ? Other.isNormal(B)
                                        : Other.isFinite(B));
-      // The other side's test may be poison, and must then not spoil this one.
+      // One side's test may be poison. It is frozen, so that it cannot spoil
+      // the other side's.
       Ways.push_back(B.CreateFreeze(ifClean(B, Bits, Own.taint(), Holds)));
     }
     return B.CreateOr(Ways);
   }
 
-  /// A clean product with an infinite factor is an infinity or a NaN, and no
-  /// finite term changes either.
+  /// Emits a test that a clean infinity decides the sum of \p Terms. A clean
+  /// product with an infinite factor is an infinity or a NaN, and no finite
+  /// term changes either.
   Value *isSumDecided(IRBuilderBase &B, Roots &Bits,
                       ArrayRef<Term> Terms) const {
     SmallVector<Value *, 3> Deciding, Harmless;
@@ -267,7 +273,8 @@ private:
 
 } // namespace
 
-/// Returns nothing if no zero can change the taint of \p I, which computes.
+/// Returns the arithmetic of \p I, whose effect is Compute. Returns
+/// std::nullopt if no zero can change its taint.
 std::optional<Arithmetic>
 FunctionTracker::arithmeticWithZeros(const Instruction &I) const {
   if (!Context.Kept.keeps(&I))
@@ -275,8 +282,9 @@ FunctionTracker::arithmeticWithZeros(const Instruction &I) const {
   std::optional<Arithmetic> A = arithmeticOf(I, Context.T);
   if (!A || (A->isFloat() && !Context.Kept.options().FiniteZeros))
     return std::nullopt;
-  // Hashes mix each result of their logic as a whole. If all of an operand's
-  // bytes have one taint, one test of the word then gives the same answer.
+  // Hash functions have long chains of logic whose results are then mixed as a
+  // whole. If all bytes of each operand have one taint, a single test of the
+  // word gives the same answer there as a test of each byte.
   if (A->isBitwise() && isa<BinaryOperator>(I) && I.getType()->isIntegerTy() &&
       all_of(I.operands(),
              [&](const Use &U) {
@@ -287,7 +295,8 @@ FunctionTracker::arithmeticWithZeros(const Instruction &I) const {
   return A;
 }
 
-/// \p V is an operand of \p I, or a literal of its assembly.
+/// Returns the shadow of \p V, which is an operand of \p I or a literal in its
+/// assembly.
 Shadow FunctionTracker::shadowOfOperand(const Instruction &I,
                                         const Value *V) const {
   Shadow Bytes(taintBytes(V->getType(), DL));

@@ -31,7 +31,8 @@ unsigned lanesOf(const Value &V) {
   return Vector ? Vector->getNumElements() : 1;
 }
 
-/// Reads \p V as \p Count numbers, none of which may span two of its lanes.
+/// Reads \p V as a row of \p Count numbers. Returns std::nullopt if it cannot
+/// be divided evenly, or if a number would span two of its vector lanes.
 std::optional<Arithmetic::Numbers> divide(Value *V, unsigned Count) {
   Type *Lane = V->getType()->getScalarType();
   unsigned Total = Lane->getScalarSizeInBits() * lanesOf(*V);

@@ -1,8 +1,9 @@
 //===- Arithmetic.h - The numbers that an instruction works on --*- C++ -*-===//
 //
-// An Effect says which bytes a result depends on, whatever their values. This
-// says more about the instructions in which one operand's value can make
-// another's irrelevant, as a zero does in a product.
+// An Effect says which bytes a result depends on, whatever their values are.
+// But in some instructions one operand's value can make another's irrelevant,
+// as a zero does in a product. An Arithmetic describes such an instruction
+// closely enough for shadow/Zeros.cpp to test for that at run time.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,8 +19,9 @@ namespace gputaint {
 
 class Target;
 
-/// Each lane of the result combines some pairs of numbers from Left and Right,
-/// and then adds one number from each of the Addends.
+/// Describes an instruction that computes each lane of its result by combining
+/// some pairs of numbers from Left and Right, and then adding one number from
+/// each of the Addends.
 struct Arithmetic {
   enum FormTy : uint8_t { And, Or, Product, Quotient, Sum, MultiplyAdd };
 
@@ -27,14 +29,15 @@ struct Arithmetic {
   struct Numbers {
     llvm::Value *Holder = nullptr;
     unsigned Bits = 0;
-    /// This is null for integers.
+    /// The floating-point format of the numbers, or null if they are integers.
     const llvm::fltSemantics *Format = nullptr;
     /// How many numbers at the start of the row are not used.
     unsigned Skipped = 0;
   };
 
-  /// Divides \p Operands evenly among the lanes and pairs. Their formats follow
-  /// from their types. Returns nothing if they do not fit \p Form.
+  /// Describes an instruction of \p Form whose \p Operands are divided evenly
+  /// among \p Lanes lanes of \p Pairs pairs each. The numbers' formats follow
+  /// from the operands' types. Returns std::nullopt if the operands do not fit.
   static std::optional<Arithmetic> of(FormTy Form,
                                       llvm::ArrayRef<llvm::Value *> Operands,
                                       unsigned Lanes, unsigned Pairs = 1);
@@ -44,21 +47,24 @@ struct Arithmetic {
 
   FormTy Form;
   unsigned Lanes;
-  /// A dot product has several pairs for each lane, and a plain sum has none.
+  /// The number of pairs for each lane. A dot product has several, and a plain
+  /// sum has none.
   unsigned Pairs;
   Numbers Left, Right;
   llvm::SmallVector<Numbers, 2> Addends;
 };
 
-/// The arithmetic that tracking must see instruction by instruction, besides
-/// that of integers.
+/// Says which operations inside inline assembly tracking must see one by one,
+/// so that the assembly has to be taken apart. Integer products and logic are
+/// always wanted.
 struct ArithmeticWanted {
   bool Floats = false, Divisions = false;
 };
 
 /// A row of a target's table of arithmetic intrinsics.
 struct ArithmeticRule {
-  /// Each matches the start of an intrinsic's name.
+  /// The starts of the names that the rule applies to, with spaces between
+  /// them.
   llvm::StringLiteral Prefixes;
   Arithmetic::FormTy Form;
   unsigned Pairs = 1;
@@ -67,14 +73,16 @@ struct ArithmeticRule {
 /// Whether \p Name starts with one of \p Prefixes, which spaces separate.
 bool startsWithAny(llvm::StringRef Name, llvm::StringRef Prefixes);
 
-/// Applies the first of \p Rules that matches \p Name. Operands that are truth
-/// values only say how to compute, and are left out.
+/// Describes \p Call by the first of \p Rules that matches \p Name, or returns
+/// std::nullopt. Operands of type i1 are left out, since they only select a
+/// variant of the instruction.
 std::optional<Arithmetic> applyRules(llvm::ArrayRef<ArithmeticRule> Rules,
                                      llvm::StringRef Name,
                                      const llvm::CallBase &Call);
 
-/// Returns nothing unless \p I has one of the forms. Sums and quotients count
-/// only in floating point.
+/// Describes \p I, or returns std::nullopt if it has none of the forms in
+/// Arithmetic::FormTy. Sums and quotients count only in floating point, since
+/// no integer decides one alone.
 std::optional<Arithmetic> arithmeticOf(const llvm::Instruction &I,
                                        const Target &T);
 

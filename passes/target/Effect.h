@@ -1,4 +1,12 @@
 //===- Effect.h - What an instruction does with taint -----------*- C++ -*-===//
+//
+// The passes do not look at opcodes or at intrinsics' names. They ask for an
+// instruction's Effect, which says how it moves data, and for its Traits, which
+// say what else it does. analysis/Effects.h gives the effect of any
+// instruction, and asks the Target about those of a vendor. An instruction that
+// no table knows has the effect Unknown, and is reported as `untracked`.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_TARGET_EFFECT_H
 #define GPUTAINT_PASSES_TARGET_EFFECT_H
@@ -15,7 +23,7 @@
 
 namespace gputaint {
 
-/// Bytes Begin up to End of one operand.
+/// The bytes from Begin up to, but not including, End of one operand.
 struct ByteSpan {
   unsigned Operand, Begin, End;
 };
@@ -23,11 +31,12 @@ struct ByteSpan {
 /// For each byte of a result, the operand bytes that it depends on.
 using ByteFlow = llvm::SmallVector<llvm::SmallVector<ByteSpan, 2>, 8>;
 
-/// The place of an access to a texture or a surface.
+/// Describes which texel of a texture or a surface an instruction accesses.
 struct ImagePlace {
   abi::Lookup How;
   unsigned Axes, ElementBytes;
-  /// Each is an operand, and its lane if it is a vector. The handle is
+  /// Says where each coordinate is: the number of an operand, and the lane in
+  /// it if that operand is a vector. The image's handle is the operand
   /// Effect::Pointer.
   std::optional<std::pair<unsigned, unsigned>> Coordinates[3];
 };
@@ -42,70 +51,80 @@ LLVM_ENABLE_BITMASK_ENUMS_IN_NAMESPACE();
 /// added can pair with one of the program's.
 enum class Trait : uint16_t {
   None = 0,
-  /// Waits for lanes of its own warp, as a shuffle does.
+  /// The instruction waits for other lanes of its own warp, as a shuffle does.
   WaitsForLanes = 1 << 0,
-  /// Waits at a barrier that every thread of the block takes part in.
+  /// The instruction is a barrier that every thread of the block takes part in.
   WaitsForBlock = 1 << 1,
-  /// Takes part in any other barrier, such as one for a number of threads.
+  /// The instruction is any other barrier, such as one for a given number of
+  /// threads.
   WaitsForGroup = 1 << 2,
-  /// These start a copy from or to shared memory that goes on after the
-  /// instruction. Each kind has its own way to wait for the end.
+  /// These two instructions start a copy from or to shared memory that goes on
+  /// in the background. Each kind is waited for in its own way.
   StartsCopy = 1 << 3,
   StartsBulkCopy = 1 << 4,
-  /// Can tell how much shared memory the block has.
+  /// The instruction can tell how much shared memory the block has, so adding
+  /// any could change what the program computes.
   ReadsSharedSize = 1 << 5,
-  /// May reach shared memory that is no variable of the module's.
+  /// The instruction may reach shared memory that no variable of the module
+  /// names.
   ReachesUnnamedShared = 1 << 6,
   ChangesRegisterCount = 1 << 7,
-  /// Gives the same result in all threads of a block.
+  /// The instruction gives the same result in all threads of a block.
   SameInBlock = 1 << 8,
 
   AnyBarrier = WaitsForBlock | WaitsForGroup,
   AnyWait = WaitsForLanes | AnyBarrier,
-  /// An instruction that is not known is taken to do all this.
+  /// An unknown instruction is assumed to have all these traits.
   OfUnknown = AnyWait | StartsCopy | StartsBulkCopy,
   LLVM_MARK_AS_BITMASK_ENUM(SameInBlock)
 };
 
+/// Says how one instruction moves data, and therefore taint. Kind decides which
+/// of the other members have a meaning.
 struct Effect {
   enum KindTy : uint8_t {
-    /// Moves no data: its result, if any, is clean.
+    /// The instruction moves no data, so its result, if any, is clean.
     None,
-    /// The result follows from the operands: by Flow if that is not empty, and
-    /// otherwise each lane from the same lane of each operand.
+    /// The result is computed from the operands. Flow says from which of their
+    /// bytes. If Flow is empty, each vector lane of the result depends on the
+    /// same lane of every operand.
     Compute,
     /// Chooses between operands by a condition or a lane index.
     Choose,
     Phi,
-    /// These four have the address in operand Pointer.
+    /// These four kinds access the memory at the address in operand Pointer.
+    /// Those that write take their value from operand Data.
     Load,
     Store,
     Atomic,
     Fill,
-    /// Operand 0 is the destination and operand 1 the source.
+    /// Copies memory. Operand 0 is the destination and operand 1 the source.
     Copy,
     /// Reads a texture or a surface, or writes the operands in Moved to one.
     Image,
-    /// Takes one of the operands in Moved from some lane.
+    /// Takes one of the operands in Moved from some lane of the warp.
     Shuffle,
-    /// Multiplies factors that are spread over the lanes, and adds the operands
-    /// in Moved. The second factor starts at operand Data.
+    /// Multiplies two matrices that are spread over the lanes of a warp, and
+    /// adds the accumulator, whose operands are in Moved. The second factor
+    /// starts at operand Data.
     Matrix,
     /// Combines operands across a warp or a block.
     Collective,
-    /// A call to a function of this module.
+    /// Calls a function of this module that can be tracked.
     Call,
     /// Prints the format in operand 0, with the arguments that operand 1 points
     /// to.
     Print,
-    /// Sends part of a message: its operands, or as many bytes at operand
-    /// Pointer as operand Data says.
+    /// These two send one part of a message of HIP's `printf`. PrintValues
+    /// sends its operands. PrintString sends as many bytes from the address in
+    /// operand Pointer as operand Data says.
     PrintValues,
     PrintString,
-    /// `malloc` and `free`.
+    /// These two are the device's `malloc` and `free`.
     Allocate,
     Release,
-    /// The markers of the source's own word on a value; see Declarations.h.
+    /// These two are annotation markers, by which the source declares a value
+    /// secret or asks whether it is tainted; see analysis/Declarations.h.
     MarkSecret,
     TestTaint,
     Branch,
@@ -114,7 +133,8 @@ struct Effect {
     Exit,
     /// Ends the whole kernel with an error.
     Abort,
-    /// Rule 9. Reason says why.
+    /// The instruction is not understood, and Reason says why. Its result is
+    /// assumed to be tainted, and it is reported as `untracked`.
     Unknown,
   };
 
@@ -150,16 +170,19 @@ struct Effect {
   bool writes() const { return accessesMemory() && Kind != Load; }
 
   KindTy Kind;
+  /// These two, and the elements of Moved, are numbers of operands.
   unsigned Pointer = 0, Data = 0;
   llvm::SmallVector<unsigned, 2> Moved;
   ByteFlow Flow;
   ImagePlace Texels{};
   std::string Reason;
-  /// Operand Pointer is a descriptor; see Target::emitBufferAddress().
+  /// Whether operand Pointer is one of AMD's buffer descriptors instead of an
+  /// address; see Target::emitBufferAddress().
   bool Buffer = false;
-  /// In a shuffle, each lane says where its value goes.
+  /// Whether each lane of a shuffle names the lane that its value goes to,
+  /// instead of the lane that it reads from.
   bool Pushes = false;
-  /// An unknown instruction may end the thread.
+  /// Whether an Unknown instruction may end the thread.
   bool MayExit = false;
 };
 

@@ -40,7 +40,8 @@ Trait traitsOf(const Instruction &I, const Target &T) {
     return T.traitsOf(*Call);
   if (!Callee)
     return Trait::AnyWait;
-  // The vendor's own functions, such as malloc, wait for no other thread.
+  // A function that the target knows, such as malloc, waits for no other
+  // thread. One that it does not know may do anything.
   return T.effectOf(*Call).Kind == Effect::Unknown
              ? Trait::OfUnknown | Trait::ReachesUnnamedShared
              : Trait::None;

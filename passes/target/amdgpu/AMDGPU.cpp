@@ -12,15 +12,17 @@
 using namespace llvm;
 using namespace gputaint::amdgpu;
 
-/// Made by gputaint_embed().
+/// The bounds of the device runtime's bitcode. The CMake function
+/// gputaint_embed() defines these symbols.
 extern "C" const char AMDGPURuntimeBegin[], AMDGPURuntimeEnd[],
     AMDGPULabelsRuntimeBegin[], AMDGPULabelsRuntimeEnd[];
 
 namespace gputaint {
 namespace {
 
-/// The attribute with which a function claims that neither it nor its callees
-/// use an intrinsic. The register that it reads is then never set up.
+/// Each row has an intrinsic, and the attribute with which a function claims
+/// that neither it nor its callees use that intrinsic. The back end then does
+/// not set up the register that it reads.
 constexpr std::pair<Intrinsic::ID, StringLiteral> Claims[] = {
     {Intrinsic::amdgcn_dispatch_ptr, "amdgpu-no-dispatch-ptr"},
     {Intrinsic::amdgcn_dispatch_id, "amdgpu-no-dispatch-id"},
@@ -57,6 +59,9 @@ void dropClaim(Module &M, StringRef Claim, SmallVector<Function *> Work) {
   }
 }
 
+/// Removes the claims that the added code has made false. LLVM infers them
+/// before the late steps run, and does not check them again. This can go if it
+/// comes to infer them after the plugin's passes.
 void dropFalseClaims(Module &M) {
   for (auto [ID, Claim] : Claims)
     if (Function *Used = Intrinsic::getDeclarationIfExists(&M, ID))
@@ -110,7 +115,9 @@ public:
                                 Call->getIntrinsicID());
   }
 
-  /// The dynamic part comes last. With none, alignment can put it past the end.
+  /// The dynamic part comes last, so its size is the total less its start. If a
+  /// launch asks for none, alignment can put that start past the end, so the
+  /// subtraction saturates.
   Value *emitDynamicSharedSize(IRBuilderBase &B,
                                const GlobalVariable &Array) const override {
     Value *Start =
@@ -152,14 +159,16 @@ public:
     return B.CreateIsNotNull(emitBallot(B, Flag));
   }
 
-  /// Of these chips, only CDNA and RDNA 2 can load straight to shared memory.
+  /// Of the supported chips, only CDNA and RDNA 2 can load straight into shared
+  /// memory.
   void emitCopyDrain(IRBuilderBase &B, Trait Traits) const override {
     if (any(Traits & Trait::StartsCopy) && Arch.Family <= Architecture::RDNA2)
       B.CreateIntrinsic(Intrinsic::amdgcn_s_waitcnt, B.getInt32(0));
   }
 
-  /// A compute unit of CDNA has as much as one block may take, and a workgroup
-  /// processor of RDNA twice that. It is given out in 128 parts.
+  /// A compute unit of CDNA has as much shared memory as one block may take,
+  /// and a workgroup processor of RDNA twice that. It is given out in units of
+  /// 1/128 of a block's limit.
   bool sameOccupancy(uint64_t Less, uint64_t More) const override {
     constexpr uint64_t Parts = 128, MaxBlocks = 32;
     uint64_t Limit = staticSharedLimit();
@@ -189,8 +198,8 @@ public:
 
   void adaptRuntime(Function &F) const override {
     LLVMContext &Context = F.getContext();
-    // With accumulation registers of its own, a callee could take a kernel past
-    // what its block size allows.
+    // The runtime's functions may use no accumulation registers. A callee that
+    // did could take a kernel past the registers that its block size allows.
     if (!F.isDeclaration())
       F.addFnAttr("amdgpu-agpr-alloc", "0");
     for (Instruction &I : instructions(F))

@@ -1,4 +1,14 @@
 //===- AMDGPU.h - The target for AMD GPUs -----------------------*- C++ -*-===//
+//
+// This header is private to the files that implement Target for AMD. AMDGPU.cpp
+// has the class, and each group below names the file that does its work.
+//
+// AMD needs no patch step. Its assembler runs inside LLVM and knows a kernel's
+// final register counts, so the wipe can be written as inline assembly. Nor
+// does it need models, since its complex instructions are all intrinsics that a
+// table can describe.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_PASSES_TARGET_AMDGPU_AMDGPU_H
 #define GPUTAINT_PASSES_TARGET_AMDGPU_AMDGPU_H
@@ -15,8 +25,10 @@ namespace amdgpu {
 
 using Architecture = AmdArchitecture;
 
-/// Offsets in HSA's kernel dispatch packet.
+/// The offsets in HSA's kernel dispatch packet of the sizes of a thread's
+/// scratch memory and of the block's shared memory.
 constexpr unsigned PrivateSizeField = 24, SharedSizeField = 28;
+/// Emits a load of the i32 at \p Offset in the dispatch packet.
 llvm::Value *loadPacketField(llvm::IRBuilderBase &B, unsigned Offset);
 
 unsigned waveSize(const llvm::Function &F, const Architecture &Arch);
@@ -40,7 +52,7 @@ bool divides(const llvm::CallBase &Call);
 
 /// \name AMDGPULanes.cpp
 /// @{
-/// An i64 with the bit of each active lane in which \p Flag is set.
+/// Emits an i64 that has the bit of each active lane in which \p Flag is set.
 llvm::Value *emitBallot(llvm::IRBuilderBase &B, llvm::Value *Flag);
 llvm::Value *emitSameShuffle(llvm::IRBuilderBase &B,
                              const llvm::CallBase &Shuffle,
@@ -54,8 +66,8 @@ Target::MatrixTaint emitProductTaint(llvm::IRBuilderBase &B,
 
 /// \name AMDGPUWipe.cpp
 /// @{
-/// Gives each kernel one exit, which all its lanes reach together. \p WithWipe,
-/// the exit zeroes scratch and registers.
+/// Gives each kernel one exit, which all its lanes reach together. With
+/// \p WithWipe, that exit zeroes scratch memory and registers.
 void emitEpilogues(llvm::Module &M, const Architecture &Arch, bool WithWipe);
 /// @}
 

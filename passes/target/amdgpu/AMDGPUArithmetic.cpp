@@ -10,8 +10,8 @@ namespace gputaint::amdgpu {
 
 namespace {
 
-/// The names follow `llvm.amdgcn.`. Taint is kept by the byte, so the products
-/// of eight nibbles count as four pairs.
+/// The rules for intrinsics, by their names after `llvm.amdgcn.`. Taint is kept
+/// for each byte, so a dot product of eight nibbles counts as four pairs.
 constexpr ArithmeticRule IntrinsicRules[] = {
     {"mul. mulhi. fmul.legacy", Arithmetic::Product},
     {"fma.legacy fmad.ftz", Arithmetic::MultiplyAdd},
@@ -30,7 +30,8 @@ std::optional<Arithmetic> arithmeticOf(const CallBase &Call) {
   if (!Name.consume_front("llvm.amdgcn."))
     return std::nullopt;
   std::optional A = applyRules(IntrinsicRules, Name, Call);
-  // Some forms of `fdot2` take their bfloat16 numbers as integers.
+  // Some forms of `fdot2` take their bfloat16 numbers as integers. The rule for
+  // integers would be wrong for them, so they get none.
   if (A && Name.starts_with("fdot2") && !A->isFloat())
     return std::nullopt;
   return A;

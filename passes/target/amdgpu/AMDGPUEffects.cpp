@@ -1,4 +1,11 @@
 //===- AMDGPUEffects.cpp - What AMDGPU's calls do with taint --------------===//
+//
+// Gives the effect of AMD's intrinsics, of the functions of its device library,
+// and of inline assembly. Intrinsics and functions are rows of the two tables
+// below. Assembly is not parsed: it is followed only if its text shows that it
+// just waits, or just computes within one lane.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/target/amdgpu/AMDGPU.h"
 
@@ -20,17 +27,20 @@ namespace {
 constexpr unsigned None = ~0U;
 
 struct Rule {
-  /// Prefixes of the name after `llvm.amdgcn.`; the first match wins.
+  /// The starts of the intrinsics' names after `llvm.amdgcn.`, with spaces
+  /// between them. The first rule that matches is used.
   StringLiteral Names;
   Effect::KindTy Kind;
-  /// The operands that a shuffle moves, or a buffer access's descriptor.
+  /// The numbers of the operands that a shuffle moves. In a buffer access,
+  /// First is that of the descriptor.
   unsigned First = 0, Second = None;
   /// The lanes of a wave run in step, so only barriers count as waits.
   Trait Traits = Trait::None;
 };
 
-/// Any other intrinsic that neither touches memory nor involves other lanes
-/// computes its result from its operands. The rest fall under rule 9.
+/// An intrinsic that has no row here is taken to compute its result from its
+/// operands, if it neither touches memory nor involves other lanes. Any other
+/// is unknown, and is reported as `untracked`.
 constexpr Rule IntrinsicRules[] = {
     {"workitem.id. workgroup.id. dispatch. implicitarg. kernarg. queue.ptr "
      "wavefrontsize groupstaticsize",
@@ -52,18 +62,21 @@ constexpr Rule IntrinsicRules[] = {
     {"raw.buffer.load.lds struct.buffer.load.lds struct.ptr.buffer.load.lds "
      "global.load.lds load.to.lds",
      Effect::Unknown, 0, None, Trait::StartsCopy},
-    // These convert formats.
+    // These convert their data to or from another format, so that its bytes do
+    // not simply move.
     {"raw.buffer.load.format raw.buffer.store.format", Effect::Unknown},
     {"raw.buffer.load", Effect::Load, 0},
     {"raw.buffer.store", Effect::Store, 1},
     {"raw.buffer.atomic.cmpswap", Effect::Atomic, 2},
     {"raw.buffer.atomic.", Effect::Atomic, 1},
-    // These claim to touch no memory, or no other lane, but do.
+    // LLVM's attributes say that these touch no memory, or no other lane, but
+    // they do. Without a row they would be taken for plain computations.
     {"s.buffer.load strict. wwm wqm softwqm image.", Effect::Unknown},
 };
 
-/// These talk to the host, or keep the device heap, in memory that the runtime
-/// does not know. A tainted store to the heap is a finding in its own right.
+/// The library functions that are sealed. They talk to the host, or manage the
+/// device heap, in memory that the runtime does not know, so tracking their
+/// bodies would give false findings.
 constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
     {"__ockl_printf_begin __ockl_fprintf_stdout_begin "
      "__ockl_fprintf_stderr_begin __printf_alloc",
@@ -80,7 +93,7 @@ constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
 Effect effectOfImage(const ImageCall &Call) {
   if (Call.Kind >= ImageCall::ChannelType)
     return Effect::Compute;
-  // Indexed by the call's kind.
+  // This is indexed by ImageCall::KindTy.
   constexpr abi::Lookup Lookups[] = {abi::Lookup::Fetch, abi::Lookup::Sample,
                                      abi::Lookup::Gather, abi::Lookup::Texel};
   bool Stores = Call.Kind == ImageCall::Store;
@@ -111,8 +124,9 @@ bool isBarrier(StringRef Opcode) {
                       Opcode);
 }
 
-/// Assembly is followed if it only waits, or only computes in its own operands
-/// and in one lane.
+/// Returns the effect of inline assembly. It is followed if it only waits, or
+/// only computes within its own operands and within one lane. Anything else is
+/// unknown.
 Effect effectOfAssembly(const CallBase &Call) {
   static const Regex Waits("^(s_wait|s_barrier|s_nop|s_sleep|s_setprio)[^$]*$");
   static const Regex Computes(
@@ -143,7 +157,8 @@ Effect effectOfAssembly(const CallBase &Call) {
 
   const DataLayout &DL = Call.getDataLayout();
   ByteFlow Flow(DL.getTypeStoreSize(Call.getType()));
-  // This idiom only hides a value from the optimiser.
+  // Assembly that computes nothing and returns its one operand is an idiom that
+  // hides a value from the optimiser. Each byte keeps its own taint.
   bool Same = !Computed && Call.arg_size() == 1 &&
               Call.getArgOperand(0)->getType() == Call.getType();
   for (auto [Byte, Sources] : enumerate(Flow))
@@ -160,13 +175,15 @@ bool isSet(const CallBase &Call, unsigned Operand, uint64_t Bits) {
           Bits) != 0;
 }
 
-/// Nothing if this use of the intrinsic is beyond \p R.
+/// Returns the effect that \p R gives \p Call. Returns std::nullopt if the call
+/// uses a variant of the intrinsic that cannot be followed.
 std::optional<Effect> apply(const Rule &R, const CallBase &Call, StringRef Name,
                             const Architecture &Arch) {
   uint64_t Swizzled = Arch.Family == Architecture::RDNA4 ? 64 : 8;
   Effect E(R.Kind);
   if (R.Kind == Effect::Shuffle) {
-    // A lane that is not active has sent no taint.
+    // A shuffle that may read an inactive lane cannot be followed, since that
+    // lane has sent no taint.
     bool FetchesInactive = Name.starts_with("permlane") &&
                            Call.arg_size() > 1 && isSet(Call, 4, 1);
     if (FetchesInactive || Call.getType()->isAggregateType() ||
@@ -177,7 +194,8 @@ std::optional<Effect> apply(const Rule &R, const CallBase &Call, StringRef Name,
       E.Moved.push_back(R.Second);
     E.Pushes = Name.starts_with("ds.permute");
   } else if (R.Kind == Effect::Matrix) {
-    // In the integer forms of WMMA, a sign comes before each factor.
+    // In the integer forms of WMMA, an i1 that says whether a factor is signed
+    // comes before each factor.
     E = Call.getArgOperand(0)->getType()->isIntegerTy(1)
             ? Effect::moving(R.Kind, 4, 3)
             : Effect::moving(R.Kind, 2, 1);
@@ -190,8 +208,9 @@ std::optional<Effect> apply(const Rule &R, const CallBase &Call, StringRef Name,
   return R.Kind == Effect::Unknown ? std::nullopt : std::optional(E);
 }
 
-/// Returns the name after `llvm.amdgcn.`. A descriptor is a vector or a
-/// pointer; the instruction is the same, and so is this name.
+/// Returns the name of \p Intrinsic after `llvm.amdgcn.`. Each buffer
+/// instruction has two intrinsics, whose descriptor is a vector or a pointer.
+/// Both get the name of the former, so that they share a row.
 std::string shortNameOf(StringRef Intrinsic) {
   Intrinsic.consume_front("llvm.amdgcn.");
   return Intrinsic.consume_front("raw.ptr.") ? ("raw." + Intrinsic).str()
@@ -230,7 +249,8 @@ Effect effectOf(const CallBase &Call, const Architecture &Arch) {
   StringRef Full = Call.getCalledOperand()->getName();
   if (std::optional<Effect> Known = effectOfLibraryFunction(Full))
     return *Known;
-  // The optimiser writes a ballot of all active lanes so.
+  // The optimiser turns a ballot of all active lanes into a read of the
+  // register `exec`.
   if (Call.getIntrinsicID() == Intrinsic::read_register) {
     auto *Name = cast<MDNode>(
         cast<MetadataAsValue>(Call.getArgOperand(0))->getMetadata());
@@ -255,9 +275,10 @@ Effect effectOf(const CallBase &Call, const Architecture &Arch) {
   return E;
 }
 
-/// The descriptor's words hold the base and a stride, the size, and flags. Only
-/// a plain array of bytes is followed. The manuals differ on whether the scalar
-/// offset counts in the range check, so an access that hangs on it is unknown.
+/// The descriptor's four words hold the base address and a stride, the size,
+/// and flags. Only a buffer that is a plain sequence of bytes is followed.
+/// AMD's manuals differ on whether the scalar offset counts in the range check,
+/// so an access whose fate depends on that is unknown.
 Value *emitBufferAddress(IRBuilderBase &B, const CallBase &Access,
                          const Effect &E, unsigned Offset, unsigned Size,
                          const Architecture &Arch) {

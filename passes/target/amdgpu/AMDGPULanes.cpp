@@ -1,4 +1,11 @@
 //===- AMDGPULanes.cpp - Taint between the lanes of a wave ----------------===//
+//
+// Emits the code that moves taint between lanes for AMD's shuffles and matrix
+// instructions. A shuffle is simply repeated on the taint. For a matrix
+// product, ballots tell every lane which rows and columns of the factors are
+// tainted, and each lane picks those that its own results lie in.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/target/amdgpu/AMDGPU.h"
 
@@ -17,15 +24,17 @@ Value *emitLaneIndex(IRBuilderBase &B) {
                                                    {All, B.getInt32(0)})});
 }
 
-/// Whether one of \p Pattern's lanes, moved up by \p First, is in \p Ballot.
+/// Emits whether \p Ballot has any of the lanes in \p Pattern, once those are
+/// shifted up by \p First.
 Value *anyOfLanes(IRBuilderBase &B, Value *Ballot, Value *First,
                   uint64_t Pattern) {
   return B.CreateIsNotNull(B.CreateAnd(
       B.CreateLShr(Ballot, B.CreateZExt(First, B.getInt64Ty())), Pattern));
 }
 
-/// The side of the square result, or 0 if the instruction moves its factors
-/// between lanes first, or is sparse.
+/// Returns the number of rows, and of columns, of the square result of
+/// \p Product. Returns 0 if the instruction is sparse, or first moves its
+/// factors between lanes, so that its layout is not followed.
 unsigned sideOf(const CallBase &Product) {
   static const Regex Shape("^llvm.amdgcn.(mfma|wmma)\\.[a-z0-9]+\\.([0-9]+)x");
   SmallVector<StringRef> Parts;
@@ -41,8 +50,9 @@ unsigned sideOf(const CallBase &Product) {
   return Plain ? Side : 0;
 }
 
-/// Tells each lane the taint of any line of one factor. A line lies in the
-/// lanes that are equal modulo \p Period.
+/// Lets each lane ask for the taint of any line of one factor. A line is a row
+/// of the first factor or a column of the second, and lies in the lanes whose
+/// numbers are equal modulo a period.
 class FactorLines {
 public:
   /// \p Own is this lane's taint, as Target::OperandTaint gives it.
@@ -68,8 +78,7 @@ public:
     }
   }
 
-  /// Returns an i32 with the taint of the line that starts in the lane \p
-  /// First.
+  /// Emits an i32 with the taint of the line whose lowest lane is \p First.
   Value *of(Value *First) const {
     if (Ballot)
       return B.CreateZExt(anyOfLanes(B, Ballot, First, Pattern),
@@ -100,7 +109,8 @@ Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
   Intrinsic::ID ID = Shuffle.getIntrinsicID();
   Value *Moved = B.CreateIntrinsic(B.getInt32Ty(), ID, Args);
 
-  // These two read a lane even if it is not active, and so has sent no taint.
+  // These two intrinsics read a lane even if it is inactive, and so has sent no
+  // taint. The result then counts as tainted.
   Value *Source = nullptr;
   if (ID == Intrinsic::amdgcn_readlane)
     Source = B.CreateAnd(Args[1], WaveSize - 1);
@@ -112,13 +122,15 @@ Value *emitSameShuffle(IRBuilderBase &B, const CallBase &Shuffle,
                         Moved, B.getInt32(~0U));
 }
 
-/// An instruction multiplies Blocks pairs of matrices. Row or column I of block
-/// K lies in the lanes that are I + K * Side modulo Side * Blocks. A lane's
-/// results are all in one column, and each group of Side lanes has other rows.
+/// One instruction multiplies Blocks pairs of matrices, whose results have Side
+/// rows and columns. Row or column I of pair K lies in the lanes whose numbers
+/// are I + K * Side, modulo Side * Blocks. A lane's results all lie in one
+/// column, and each group of Side lanes has different rows.
 Target::MatrixTaint emitProductTaint(IRBuilderBase &B, const CallBase &Product,
                                      Target::OperandTaint Of, abi::Layout Map,
                                      const Architecture &Arch) {
-  // The other operands count with the first factor.
+  // Operands that are neither the second factor nor the accumulator count as
+  // part of the first factor.
   Effect E = effectOf(Product, Arch);
   SmallVector<unsigned> Others;
   copy_if(seq(Product.arg_size()), std::back_inserter(Others),
@@ -140,7 +152,7 @@ Target::MatrixTaint emitProductTaint(IRBuilderBase &B, const CallBase &Product,
       std::max(Result->getScalarSizeInBits(), IsRDNA4 ? 16U : 32U);
   unsigned Elements = Result->getPrimitiveSizeInBits() / ElementBits;
   unsigned Groups = WaveSize / Side, Blocks = Elements * Groups / Side;
-  // How many adjacent rows one lane holds.
+  // Run is the number of adjacent rows that one lane holds.
   unsigned Run = ElementBits == 32 && Arch.isCDNA() ? 4 : 1;
 
   FactorLines Rows(B, Left, Side * Blocks, WaveSize, Map),

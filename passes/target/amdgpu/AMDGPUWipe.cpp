@@ -24,7 +24,8 @@ using namespace llvm;
 namespace gputaint::amdgpu {
 namespace {
 
-/// A function that traps, but that no optimisation can see to do so.
+/// Creates a function that traps, but that the optimiser cannot see to do so.
+/// It is built for the same architecture as \p Model.
 Function *createTrap(const Function &Model) {
   IRBuilder<> B(Model.getContext());
   Function *Trap = Function::Create(FunctionType::get(B.getVoidTy(), false),
@@ -33,7 +34,8 @@ Function *createTrap(const Function &Model) {
   for (StringRef Key : {"target-cpu", "target-features"})
     if (Model.hasFnAttribute(Key))
       Trap->addFnAttr(Model.getFnAttribute(Key));
-  // Passing these would cost the caller 32 registers.
+  // The function claims not to use the thread's index, since passing that would
+  // cost each caller 32 registers.
   for (StringRef Claim : {"amdgpu-no-workitem-id-x", "amdgpu-no-workitem-id-y",
                           "amdgpu-no-workitem-id-z"})
     Trap->addFnAttr(Claim);
@@ -47,8 +49,11 @@ Function *createTrap(const Function &Model) {
   return Trap;
 }
 
-/// With `-fgpu-rdc` the optimiser runs again. It must find no call that does
-/// not return, or it would put an `unreachable` back.
+/// Removes every `unreachable`, so that each path of a kernel leads to its one
+/// exit. With `-fgpu-rdc` the optimiser runs again after this. It must then
+/// find no call that does not return, or it would put an `unreachable` back.
+/// Hiding the traps can go if these steps come to run after that second
+/// optimisation.
 void makeEverythingReturn(Module &M) {
   Function *Trap = nullptr;
   for (Function *F : to_vector(make_pointer_range(M))) {
@@ -71,8 +76,9 @@ void makeEverythingReturn(Module &M) {
   }
 }
 
-/// Returns the block that ends the kernel. An endless loop gets a way there
-/// that is never taken, since the back end would add an exit of its own.
+/// Gives \p Kernel a single exit, and returns that block. An endless loop gets
+/// an edge to it that is never taken. Otherwise the back end would add an exit
+/// of its own for the loop, which would have no wipe.
 BasicBlock *mergeExits(Function &Kernel) {
   SmallVector<BasicBlock *> Ends(PostDominatorTree(Kernel).roots());
   BasicBlock *Exit = BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
@@ -94,8 +100,10 @@ BasicBlock *mergeExits(Function &Kernel) {
   return Exit;
 }
 
-/// The back end moves small arrays to shared memory, which is not wiped for
-/// them, unless their address escapes. The wipe of scratch covers them.
+/// Keeps the local arrays of \p F in scratch memory, which the wipe covers. The
+/// back end would move small ones to shared memory, where nothing would wipe
+/// them. It does not if their address escapes, so empty assembly takes each
+/// address. This can go if LLVM gains an attribute that forbids only that move.
 void keepInScratch(Function &F) {
   for (Instruction &I : make_early_inc_range(F.getEntryBlock()))
     if (isa<AllocaInst>(I) && !F.hasOptNone()) {
@@ -105,7 +113,8 @@ void keepInScratch(Function &F) {
     }
 }
 
-/// Whether the back end will find a bound for the stack of \p F.
+/// Whether the back end will find a bound for the stack of \p F. If not, the
+/// wipe reads the size of the stack from the dispatch packet.
 bool hasFixedStack(const Function &F, SmallPtrSetImpl<const Function *> &Seen) {
   return !Seen.insert(&F).second ||
          all_of(instructions(F), [&](const Instruction &I) {
@@ -120,18 +129,21 @@ bool hasFixedStack(const Function &F, SmallPtrSetImpl<const Function *> &Seen) {
          });
 }
 
+/// Writes the assembly that zeroes one kernel's scratch memory and registers.
 class WipeWriter {
 public:
   WipeWriter(const Function &Kernel, const Architecture &Arch)
       : Kernel(Kernel), Arch(Arch) {}
 
-  /// Operand 0 is a spare vector register, and 1 and 2 are scalar ones.
+  /// Returns the assembly. Its operand 0 must be a spare vector register, and
+  /// operands 1 and 2 spare scalar ones. \p ScratchSize is the text of the
+  /// operand that has the number of bytes to zero.
   std::string write(StringRef ScratchSize) {
     OS << (waveSize(Kernel, Arch) == 64 ? "s_mov_b64 exec, -1\n"
                                         : "s_mov_b32 exec_lo, -1\n");
     waitForMemory();
-    // The compiler adds no wait states for assembly. A matrix instruction
-    // writes its result for at most 20.
+    // A matrix instruction may go on writing its result for up to 20 wait
+    // states, and the compiler adds no wait states before inline assembly.
     if (Arch.isCDNA())
       OS << "s_nop 15\ns_nop 15\n";
     OS << "v_mov_b32 $0, 0\ns_mov_b32 $1, " << ScratchSize
@@ -152,7 +164,8 @@ public:
     return Text;
   }
 
-  /// A symbol that the back end sets once it has allocated registers.
+  /// Returns the name of the symbol that the back end sets to the kernel's use
+  /// of \p Resource, once it has allocated registers.
   std::string symbol(StringRef Resource) const {
     std::string Name = Kernel.hasLocalLinkage() ? "\".L" : "\"";
     for (char C : Kernel.getName())
@@ -173,9 +186,10 @@ private:
       OS << "s_waitcnt_vscnt null, 0\n";
   }
 
-  /// From RDNA 3 on, if a vector instruction has read a scalar register, a
-  /// later reader may miss a scalar write to it unless it waits. LLVM adds this
-  /// wait to its own code, but not to assembly.
+  /// From RDNA 3 on, once a vector instruction has read a scalar register, a
+  /// later reader may miss a scalar write to that register unless it waits.
+  /// LLVM 22 adds this wait to its own code, but not to inline assembly. It can
+  /// go from here when LLVM does.
   void waitForScalarWrites() {
     if (Arch.Family == Architecture::RDNA3)
       OS << "s_waitcnt_depctr 0xfffe\n";
@@ -183,8 +197,11 @@ private:
       OS << "s_wait_alu 0xfffe\n";
   }
 
-  /// `.if` and `.rept` need their counts too early, and `.fill` takes no
-  /// mnemonics. A true comparison is -1.
+  /// Emits the machine word \p Word if the assembler finds \p Condition true.
+  /// `.if` and `.rept` would need the register counts before they are known.
+  /// `.fill` can wait for them, but takes only numbers, so the instructions are
+  /// encoded here. The assembler gives -1 for a true comparison, hence the
+  /// mask. Mnemonics can be used if `.if` comes to accept these symbols.
   void emitIf(const Twine &Condition, uint32_t Word) {
     OS << ".fill (" << Condition << ")&1, 4, " << format_hex(Word, 10) << '\n';
   }
@@ -196,8 +213,9 @@ private:
         Arch.Family == Architecture::RDNA2 ? 0xBE800380 : 0xBE800080;
     std::string V = symbol("num_vgpr"), A = symbol("num_agpr"),
                 S = symbol("numbered_sgpr");
-    // Accumulation registers follow at a multiple of four. With the gap zeroed,
-    // the counts in the code object say what must be.
+    // Accumulation registers start at the next multiple of four after the
+    // vector registers. The gap is zeroed too, so that the counts in the code
+    // object say exactly which registers must be zero.
     for (unsigned I = 0; I < Vectors; ++I)
       emitIf(formatv("({0}>{2})|(({1}>0)&({0}>{3}))", V, A, I, I / 4 * 4),
              VMov | I << 17);
@@ -222,8 +240,10 @@ void emitWipe(BasicBlock &Exit, const Architecture &Arch) {
   SmallVector<Value *> Inputs;
   std::string Constraints = "=&v,=&s,=&s";
   if (!Arch.ArchitectedScratch) {
-    // The prologue sets flat scratch up only if the register is named, and if a
-    // pointer to scratch is made generic.
+    // On these chips the back end's prologue sets up flat scratch only if the
+    // kernel names that register and makes a pointer to scratch generic. The
+    // wipe needs it, so this does both. That can go with the last chip that
+    // lacks architected scratch.
     Outputs.push_back(B.getInt64Ty());
     Constraints += ",={flat_scratch},s";
     Value *Private =

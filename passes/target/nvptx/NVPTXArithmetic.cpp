@@ -1,4 +1,10 @@
 //===- NVPTXArithmetic.cpp - NVIDIA's products, sums and divisions --------===//
+//
+// Describes NVIDIA's arithmetic intrinsics, and single statements of inline
+// PTX, as an Arithmetic. The rules on zeros and the check of divisions can then
+// treat them like LLVM's own instructions.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/target/nvptx/NVPTX.h"
 
@@ -12,7 +18,7 @@ namespace gputaint {
 
 namespace {
 
-/// The names follow `llvm.nvvm.`.
+/// The rules for intrinsics, by their names after `llvm.nvvm.`.
 constexpr ArithmeticRule IntrinsicRules[] = {
     {"mul. mul24. mulhi.", Arithmetic::Product},
     {"add.", Arithmetic::Sum},
@@ -22,7 +28,7 @@ constexpr ArithmeticRule IntrinsicRules[] = {
     {"idp4a.", Arithmetic::MultiplyAdd, 4},
 };
 
-/// These match the mnemonics of inline PTX.
+/// The rules for inline PTX, by the start of a statement's mnemonic.
 constexpr ArithmeticRule OpcodeRules[] = {
     {"and.b", Arithmetic::And},
     {"or.b", Arithmetic::Or},
@@ -34,7 +40,8 @@ constexpr ArithmeticRule OpcodeRules[] = {
     {"dp4a.", Arithmetic::MultiplyAdd, 4},
 };
 
-/// Intrinsics and opcodes have these names alike.
+/// The starts of the names of divisions, which are the same for intrinsics and
+/// for PTX opcodes.
 constexpr StringLiteral Divisions = "div. rem. rcp.";
 
 /// `dp2a` multiplies two halves by two of the second operand's four bytes.
@@ -59,7 +66,8 @@ const ArithmeticRule *ruleFor(const ptx::Statement &S) {
   });
   if (Found == std::end(OpcodeRules) || S.Guard || S.Types.empty())
     return nullptr;
-  // A second floating-point type means that the operands differ in precision.
+  // A second floating-point type means that the operands differ in precision,
+  // which an Arithmetic cannot describe.
   bool Fits = S.Types.front().isFloat()
                   ? S.Types.size() == 1
                   : Found->Form != Arithmetic::Sum &&
@@ -67,8 +75,8 @@ const ArithmeticRule *ruleFor(const ptx::Statement &S) {
   return Fits ? Found : nullptr;
 }
 
-/// Returns what \p Op holds when the assembly starts, or null. A literal
-/// becomes an integer of \p Bits bits.
+/// Returns the value that \p Op holds when the assembly of \p Call starts, or
+/// null if that is not known. A literal becomes an integer of \p Bits bits.
 Value *valueOf(const Operand &Op, const CallBase &Call, unsigned Bits) {
   IntegerType *Ty = IntegerType::get(Call.getContext(), Bits);
   if (Op.Kind == Operand::Double && Bits == 32)
@@ -153,7 +161,8 @@ bool dividesOnNVPTX(const CallBase &Call) {
 }
 
 bool hidesArithmetic(const ptx::Program &Program, ArithmeticWanted Wanted) {
-  // Taken apart, a guard would be a branch, and a carry would cost registers.
+  // Assembly with a guard or a carry stays whole. Taken apart, a guard would
+  // become a branch, and a carry would cost registers.
   if (Program.Statements.size() < 2 ||
       any_of(Program.Statements, [](const ptx::Statement &S) {
         return S.Guard || S.has("cc") ||

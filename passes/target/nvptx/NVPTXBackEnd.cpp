@@ -4,6 +4,15 @@
 // too long on it. Nothing is lost without them, since ptxas optimises the
 // result again.
 //
+// LLVM 22 gives a plugin no way to change the back end's pipeline. So this file
+// installs an OptPassGate, the hook behind -opt-bisect-limit, which the back
+// end asks before each optional pass. The gate is told only the pass's name and
+// a description of the function, and matches both as text. If a new LLVM words
+// them differently, the passes run again, which test/passes/hoisting_pass.cu
+// and long_back_end.cu are there to notice. The gate can go when plugins can
+// edit that pipeline, or when the passes no longer have the faults that are
+// described below.
+//
 //===----------------------------------------------------------------------===//
 
 #include "passes/target/nvptx/NVPTX.h"
@@ -24,9 +33,10 @@ namespace {
 /// path gives up after 32 blocks and then assumes that there is one.
 constexpr StringLiteral HoistingPass = "machine-cse";
 
-/// These take a third of the back end's time, and all but the last take time
-/// that grows with the square of a function's length. They are skipped in a
-/// function or a module that has more than so many instructions.
+/// These passes take a third of the back end's time, and all but the last take
+/// time that grows with the square of a function's length. They are skipped in
+/// a function that has more than LongFunction instructions, and throughout a
+/// module that has more than LargeModule.
 constexpr StringLiteral SlowPasses[] = {"codegenprepare", "machine-sink",
                                         "nary-reassociate", "slsr", "gvn"};
 constexpr unsigned LongFunction = 20'000, LargeModule = 100'000;
@@ -39,14 +49,15 @@ public:
            (!is_contained(SlowPasses, Pass) || !Hurried.contains(Subject));
   }
 
-  /// The functions that skip them, as the pass manager describes them.
+  /// The functions that skip SlowPasses, as the pass manager describes them.
   StringSet<> Hurried;
 };
 
 } // namespace
 
 void skipHarmfulPasses(Module &M) {
-  // A context has one gate, and -opt-bisect-limit may need it.
+  // A context has only one gate. If one is active already, as with
+  // -opt-bisect-limit, it is left in place.
   if (M.getContext().getOptPassGate().isEnabled())
     return;
   auto Own = std::make_unique<Gate>();

@@ -27,10 +27,11 @@ namespace {
 /// row's own length if that is less.
 constexpr unsigned RowAlignment = 16;
 
-/// The operands of a store that hold the matrix.
+/// Returns the operands of \p Store that hold the matrix.
 MutableArrayRef<Use> storedRegisters(CallInst &Store, const ptx::Runs &Layout) {
   unsigned Count = Layout.ToRegisters.Bytes / Layout.RegisterBytes;
-  // An address in assembly may take any number of operands.
+  // In assembly the address may take any number of operands, so the registers
+  // are counted from the end.
   return {Store.isInlineAsm() ? Store.arg_end() - Count : Store.arg_begin() + 1,
           Count};
 }
@@ -124,7 +125,8 @@ CallInst *emitExchangeModel(IRBuilderBase &B, Type *Result,
 }
 
 void withholdFragment(CallInst &Real, Value *Run) {
-  // Nothing is withheld from an array, unless it is a declared sink.
+  // A constant means that tracking has added no code to withhold bytes. That is
+  // so for a store to an array, unless it goes through a declared sink.
   if (isa<Constant>(Run))
     return;
   ptx::Runs Layout = runsOf(textOf(Real, ModelledMetadata));
@@ -137,8 +139,8 @@ void withholdFragment(CallInst &Real, Value *Run) {
       Any, &Real, false,
       MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
 
-  // A product by Gather brings the lowest bit of each byte of a word into its
-  // top byte, and one by Scatter takes four bits to a byte each.
+  // Multiplying by Gather collects the lowest bit of each byte of a word in its
+  // top byte. Multiplying by Scatter spreads four bits out to a byte each.
   constexpr uint32_t LowBits = 0x01010101, Gather = 0x01020408,
                      Scatter = 0x00204081;
   SmallVector<Value *> Parts;

@@ -27,7 +27,8 @@ using Words = Target::Words;
 
 constexpr unsigned LabelsPerWord = abi::bytesPerWord(abi::WithLabels);
 
-/// For each distance to the left, the bits of a word that move so far.
+/// A rearrangement of a word's bits. Each key is a distance to the left, and
+/// its value has the bits that move that far.
 using Moves = std::map<int, uint32_t>;
 
 Value *emitMoves(IRBuilderBase &B, Value *Word, const Moves &All) {
@@ -40,9 +41,10 @@ Value *emitMoves(IRBuilderBase &B, Value *Word, const Moves &All) {
   return Parts.empty() ? B.getInt32(0) : B.CreateOr(Parts);
 }
 
-/// The source of a byte is the sum of a part that follows from the receiving
-/// lane, and a constant part that follows from the byte's place in that lane.
-/// This is the first part.
+/// In an exchange, the index of a byte's source is the sum of two parts. One
+/// follows from the number of the receiving lane, and the other is a constant
+/// that follows from the byte's place in that lane. This class emits the first
+/// part, as a sending lane and a byte within it.
 class SourceOfLane {
 public:
   SourceOfLane(IRBuilderBase &B, const Exchange &How) : B(B) {
@@ -63,16 +65,17 @@ public:
     StaysInLane = ToSourceLane == Moves{{0, 31}};
   }
 
-  /// Returns the \p Word of the lane whose constant part is \p Sender.
+  /// Emits a read of \p Word from the sending lane. \p Sender is the constant
+  /// part of that lane's number.
   Value *receive(Value *Word, unsigned Sender) const {
     return StaysInLane || isKnownClean(Word)
                ? Word
                : emitShuffle(B, Word, B.CreateOr(FirstSender, Sender));
   }
 
-  /// Returns the word of that lane's \p Labels that holds the byte FirstByte
-  /// after the start of word \p Index. \p Open has the bits of FirstByte that
-  /// still have to be looked at.
+  /// Emits a read of one word of the sending lane's \p Labels: that which holds
+  /// the byte FirstByte bytes after the start of word \p Index. \p Open has the
+  /// bits of FirstByte that have not been accounted for yet.
   Value *receiveLabels(ArrayRef<Value *> Labels, unsigned Sender,
                        unsigned Index, unsigned Open) const {
     unsigned Bit = bit_floor(Open);
@@ -96,7 +99,8 @@ private:
 };
 
 /// Moves the labels of each lane's bytes as \p How moves the bytes. A sender
-/// cannot know which word each receiver wants, so it sends all that one may.
+/// cannot know which word each receiver wants, so it sends every word that one
+/// may want, and the receiver selects.
 Words exchangeLabels(IRBuilderBase &B, const Exchange &How,
                      ArrayRef<Value *> Labels) {
   // For each word of each sender, how its bytes go to each word of the result.
@@ -122,7 +126,8 @@ Words exchangeLabels(IRBuilderBase &B, const Exchange &How,
   return Result;
 }
 
-/// Keeps the roots of the first \p Count bytes, where \p Count is an i32.
+/// Clears all of \p Roots but those of the first \p Count bytes. \p Count is an
+/// i32.
 Words keepPrefix(IRBuilderBase &B, Words Roots, Value *Count, abi::Layout Map) {
   unsigned PerWord = abi::bytesPerWord(Map);
   for (auto [Index, Word] : enumerate(Roots)) {
@@ -151,9 +156,10 @@ ptx::Product shapeOf(const CallBase &Product) {
   return *Shape;
 }
 
-/// The four lanes from 4 N on have the lines N, N + 8 and so on of a factor.
-/// For each eight lines, this returns the taint that a lane has of its own. The
-/// factor's registers are the operands from \p First on.
+/// Returns this lane's own taint for each group of eight lines of \p Factor,
+/// whose registers are the operands from \p First on. The four lanes from 4 N
+/// on hold the lines N, N + 8 and so on, so a lane has part of one line in each
+/// group.
 SmallVector<Value *> taintOfLines(const ptx::Fragment &Factor, unsigned First,
                                   Target::OperandTaint Of) {
   SmallVector<SmallVector<unsigned>> Blocks(Factor.Lines / 8);
@@ -163,8 +169,9 @@ SmallVector<Value *> taintOfLines(const ptx::Fragment &Factor, unsigned First,
   return map_to_vector(Blocks, Of);
 }
 
-/// For each row and each column, as lane 0 counts them, a mask of the elements
-/// of a lane's result that lie in it.
+/// Says which elements of a lane's result lie in each row and in each column.
+/// The keys are the rows and columns of lane 0, and the values are masks of
+/// elements.
 struct LinesOfResult {
   explicit LinesOfResult(const ptx::Fragment &Result) {
     for (unsigned Index = 0; Index < Result.elements(); ++Index) {
@@ -177,8 +184,8 @@ struct LinesOfResult {
   std::map<unsigned, uint32_t> InRow, InColumn;
 };
 
-/// These two give the first of the lanes that hold a lane's first row, and its
-/// first column.
+/// These two emit the lowest of the four lanes that hold the factor's line for
+/// the first row of \p Lane's result, and for its first column.
 Value *firstOfRow(IRBuilderBase &B, Value *Lane) {
   return B.CreateAnd(Lane, 28);
 }
@@ -186,7 +193,8 @@ Value *firstOfColumn(IRBuilderBase &B, Value *Lane) {
   return B.CreateShl(B.CreateAnd(Lane, 3), 3);
 }
 
-/// The whole warp runs each product, so those of a block can share a ballot.
+/// Emits a ballot of \p Flag, or reuses one in the same block. Products can
+/// share a ballot because the whole warp runs each of them.
 Value *ballotOf(IRBuilderBase &B, Value *Flag) {
   if (Flag == B.getFalse())
     return B.getInt32(0);
@@ -202,7 +210,7 @@ Value *ballotOf(IRBuilderBase &B, Value *Flag) {
 
 } // namespace
 
-/// It takes one shuffle for each lane that a lane receives from.
+/// This takes one shuffle for each lane from which a lane receives bytes.
 Value *exchangeBits(IRBuilderBase &B, const Exchange &How, Value *Mask) {
   std::map<unsigned, Moves> BySender;
   for (unsigned Byte = 0; Byte < How.Bytes; ++Byte) {
@@ -236,8 +244,9 @@ Words emitExchangeOfTaint(IRBuilderBase &B, const CallBase &Model,
                        : Words{exchangeBits(B, Route, First.front())};
 }
 
-/// Each factor has its own part of the code, which products with one factor
-/// then share.
+/// The code for the rows depends only on the first factor, and that for the
+/// columns only on the second. So products that have a factor in common can
+/// share half of it.
 Target::MatrixTaint emitFlagsOfProduct(IRBuilderBase &B,
                                        const CallBase &Product,
                                        Target::OperandTaint Test) {
@@ -267,9 +276,9 @@ Target::MatrixTaint emitFlagsOfProduct(IRBuilderBase &B,
           Shape.D.elements()};
 }
 
-/// A factor has at most four blocks of eight lines, so one word holds a lane's
-/// labels for all of them. Two shuffles join the four lanes that share those
-/// lines, and then each lane fetches the lines of its results.
+/// A factor has at most four groups of eight lines, so one word holds a lane's
+/// labels for all of them. Two shuffles OR together the four lanes that share
+/// those lines, and then each lane fetches the lines of its own results.
 Target::MatrixTaint emitLabelsOfProduct(IRBuilderBase &B,
                                         const CallBase &Product,
                                         Target::OperandTaint Labels) {
@@ -286,7 +295,8 @@ Target::MatrixTaint emitLabelsOfProduct(IRBuilderBase &B,
     for (unsigned Partner : {1, 2})
       Word = B.CreateOr(Word, emitShuffle(B, Word, B.CreateXor(Lane, Partner)));
     std::map<unsigned, Value *> Fetched;
-    // A lane's first row is among the lines that it holds itself.
+    // A lane's first row is among the lines that it holds itself, and so needs
+    // no shuffle.
     if (!Own)
       Fetched[0] = Word;
     for (auto [Line, Parts] : Lines) {

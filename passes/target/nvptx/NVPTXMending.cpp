@@ -1,4 +1,9 @@
 //===- NVPTXMending.cpp - Where clang falls short of nvcc -----------------===//
+//
+// Repairs two things that clang 22 emits for programs that nvcc builds without
+// complaint. Neither has to do with taint, so both run in every mode.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/target/nvptx/NVPTX.h"
 
@@ -10,7 +15,8 @@ namespace gputaint {
 namespace {
 
 /// Clang declares another file's kernel as a plain function, which nvlink
-/// refuses.
+/// refuses to match with the definition. This gives each such declaration a
+/// kernel's calling convention. It can go when clang does so itself.
 bool declareKernels(Module &M) {
   GlobalVariable *Launched = M.getNamedGlobal("__clang_gpu_used_external");
   if (Launched)
@@ -20,8 +26,10 @@ bool declareKernels(Module &M) {
   return Launched != nullptr;
 }
 
-/// Clang uses these and never defines them. A header cannot, as many programs
-/// have their own.
+/// Defines the functions that clang calls in device code but never defines: the
+/// traps for pure and deleted virtual functions, and `nan` and `nanf`. A header
+/// cannot define them, since many programs have their own definitions. Each
+/// name can go when clang's headers supply it.
 bool defineMissing(Module &M) {
   bool Changed = false;
   for (StringRef Name : {"__cxa_pure_virtual", "__cxa_deleted_virtual",

@@ -25,7 +25,8 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// Returns the name of the instruction, or nothing if \p I is no product.
+/// Returns the instruction's name if \p I is a matrix product, and otherwise an
+/// empty string.
 StringRef productName(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
@@ -48,8 +49,8 @@ bool isRounding(const Value &V) {
          effectOfPtx(*Call).Kind == Effect::Compute;
 }
 
-/// Returns the call that has made the register \p V, and which of its results
-/// that is.
+/// Returns the instruction that has produced the register \p V, and the index
+/// of \p V among its results. Bit casts are skipped.
 std::pair<Value *, unsigned> originOf(Value *V) {
   while (auto *Cast = dyn_cast<BitCastInst>(V))
     V = Cast->getOperand(0);
@@ -59,7 +60,8 @@ std::pair<Value *, unsigned> originOf(Value *V) {
   return {V, 0};
 }
 
-/// Likewise for a factor, where only the register's taint as a whole counts.
+/// Does the same as originOf() for a register of a factor, and also skips a
+/// rounding to tf32. Only the taint of the register as a whole counts there.
 std::pair<Value *, unsigned> originOfFactor(Value *V) {
   std::pair Origin = originOf(V);
   return isRounding(*Origin.first)
@@ -67,7 +69,8 @@ std::pair<Value *, unsigned> originOfFactor(Value *V) {
              : Origin;
 }
 
-/// Collects the uses of \p V, past what originOfFactor() may skip.
+/// Collects the uses of \p V, looking through the instructions that
+/// originOfFactor() skips.
 void collectUses(Value &V, SmallVectorImpl<Use *> &Uses) {
   for (Use &U : V.uses())
     if (isa<BitCastInst, ExtractValueInst>(U.getUser()) ||
@@ -119,18 +122,20 @@ private:
   void gatherLoads();
 
   BasicBlock &BB;
-  /// The place of each of the block's instructions. A join of runs has the
-  /// place of its later operand.
+  /// The position of each instruction in the block. An instruction that joins
+  /// two runs has the position of its later operand.
   DenseMap<const Value *, size_t> Positions;
-  /// Chains often have a factor in common, and then share these models of it.
+  /// The models that have been made so far, by their operands. Chains often
+  /// have a factor in common, and then share them.
   DenseMap<std::pair<Value *, Value *>, Instruction *> RunJoins;
   DenseMap<std::pair<Value *, Value *>, Value *> RegisterJoins;
   DenseMap<Value *, Value *> Exchanges;
   SmallPtrSet<const Instruction *, 16> IsRunJoin;
 };
 
-/// Runs at constant distances share a check of their bounds, but only if their
-/// addresses add the very same value for the lane.
+/// Makes the loads of one form and stride add the very same IR value for the
+/// lane's offset. Only then are their runs seen to lie at constant distances,
+/// so that they can share a bounds check.
 void BlockModeller::shareLaneOffsets() {
   std::map<std::pair<StringRef, Value *>, Value *> Offsets;
   for (Instruction &I : BB) {
@@ -195,7 +200,8 @@ Value *BlockModeller::joinRegister(ArrayRef<CallInst *> Chain,
     Joined = Sum;
   };
 
-  /// The join of the runs that some loads of one form put in one register.
+  /// The runs that the chain's loads of one form put in this register, joined
+  /// into one value.
   struct Loaded {
     Type *Result;
     bool StaysInLine;
@@ -231,8 +237,9 @@ Value *BlockModeller::joinRegister(ArrayRef<CallInst *> Chain,
   return Joined;
 }
 
-/// With \p AsWhole, the bytes of a run need not be told apart. Any arithmetic
-/// then serves, and costs the least.
+/// Returns a model that has the taint of both \p First and \p Second. With
+/// \p AsWhole, the bytes of a run need not be told apart, so a plain addition
+/// serves, which costs the least.
 Instruction *BlockModeller::joinRuns(Instruction *First, Instruction *Second,
                                      bool AsWhole) {
   Instruction *&Join = RunJoins[{First, Second}];
@@ -251,7 +258,8 @@ Instruction *BlockModeller::joinRuns(Instruction *First, Instruction *Second,
   return Join;
 }
 
-/// A load's own exchange is needless once only chains use its registers.
+/// Removes the exchange of each load whose registers only chains use, since
+/// those have exchanges of their own.
 void BlockModeller::dropUnusedExchanges() {
   Instruction *Real = nullptr;
   for (Instruction &I : make_early_inc_range(BB)) {
@@ -272,10 +280,11 @@ void BlockModeller::dropUnusedExchanges() {
   }
 }
 
-/// A lane reads the shadow of bytes that other lanes may write just before or
-/// after, so the warp must meet on both sides. The loads of runs are delayed as
-/// long as nothing can change a shadow. They then share those two barriers, and
-/// the tracker reads them as one batch.
+/// Moves the loads of runs together, between two barriers of the warp. A lane
+/// reads the shadow of bytes that other lanes may write just before or after,
+/// so the warp must meet on both sides. Each load is delayed for as long as
+/// nothing can change a shadow. The loads then share the two barriers, and the
+/// tracker reads them as one batch.
 void BlockModeller::gatherLoads() {
   SmallSetVector<Instruction *, 16> Held;
   auto CanPass = [&](const Instruction &I) {
@@ -290,8 +299,8 @@ void BlockModeller::gatherLoads() {
     if (isRunLoad(I) || IsRunJoin.contains(&I)) {
       Held.insert(&I);
     } else if (!Held.empty() && !CanPass(I)) {
-      // A union needs the taint of its operands at once, and would end the
-      // batch. So those come last.
+      // A union exchange needs the taint of its operands at once, and would end
+      // the batch. So those come after all the loads.
       IRBuilder<> B(&I);
       emitWarpSync(B);
       for (Instruction *Each : Held)
@@ -305,7 +314,8 @@ void BlockModeller::gatherLoads() {
   }
 }
 
-/// Assembly that has been split leaves its results packed and unpacked again.
+/// Removes the pairs of `insertvalue` and `extractvalue` that splitting
+/// assembly leaves behind, which would hide where a register comes from.
 void unpackRegisters(BasicBlock &BB) {
   SmallVector<WeakTrackingVH> Dead;
   for (Instruction &I : BB)

@@ -2,7 +2,12 @@
 //
 // From sm_80 on, the driver reserves 1 KiB of each block's shared memory.
 // Cooperative groups keep the partial results of tiles wider than a warp there,
-// and get the address from a special register, by inline PTX.
+// and get the address from a special register, by inline PTX. While the passes
+// run, a shared variable stands for that area, so that it is tracked and wiped
+// like any other.
+//
+// This file also finds the extent of all of a block's shared memory, for the
+// kernels whose variables are not all known.
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,8 +46,9 @@ GlobalVariable *declareShared(Module &M, StringRef Name, uint64_t Bytes,
 
 enum class AddressKind : uint8_t { Other, Shared, Generic };
 
-/// Recognises assembly that only reads the special register, and passes it from
-/// statement to statement to its one output.
+/// Returns which kind of address of the reserved area \p Call computes, or
+/// Other. It recognises assembly that only reads the special register, and
+/// passes the value from statement to statement to its one output.
 AddressKind kindOfAddress(const CallInst &Call) {
   if (!Call.isInlineAsm() || !Call.getType()->isIntegerTy() ||
       !Call.arg_empty())
@@ -117,9 +123,10 @@ void restoreReservedAddresses(Module &M) {
   Area->eraseFromParent();
 }
 
-/// Dynamic shared memory comes last, so its end is the end of all. The total
-/// size is rounded up to a unit of at most 256 bytes, and the program's memory
-/// starts at a multiple of 1 KiB. Together these give the start.
+/// PTX has no register for the start of the program's shared memory, so it is
+/// worked out. Dynamic shared memory comes last, and its end is the end of all.
+/// The total size is known but rounded up, by less than 256 bytes. The start is
+/// a multiple of 1 KiB, so rounding the difference up gives it exactly.
 Target::SharedRange emitWholeSharedOfNVPTX(IRBuilderBase &B) {
   constexpr uint32_t StartAlignment = 1024;
   GlobalVariable *Dynamic =

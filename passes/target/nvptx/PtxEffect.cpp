@@ -1,8 +1,9 @@
 //===- PtxEffect.cpp - How taint flows through inline PTX -----------------===//
 //
-// Follows each byte of each register through the statements. Assembly that
-// reaches beyond its own operands is first taken apart by PtxSplit.cpp. What
-// that leaves falls under rule 9.
+// Gives a call to inline PTX its effect, by following each byte of each
+// register through the statements. Assembly that reaches beyond its own
+// operands is first taken apart by PtxSplit.cpp. Whatever still cannot be
+// followed is unknown, and is reported as `untracked`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,6 +23,8 @@ namespace gputaint {
 
 namespace {
 
+/// Runs the statements symbolically. For each byte of each register, it keeps
+/// the set of the call's input bytes that the byte depends on.
 class ByteTracer {
 public:
   ByteTracer(const CallBase &Call, const ptx::Program &Program) : Call(Call) {
@@ -36,7 +39,7 @@ public:
     bindInputs();
   }
 
-  /// Returns false if \p S is not understood.
+  /// Applies the statement \p S. Returns false if it is not understood.
   bool step(const ptx::Statement &S) {
     std::optional<Shape> Kind = S.Label.empty() ? shapeOf(S) : Shape::Branch;
     HasBranches |= Kind == Shape::Branch;
@@ -83,7 +86,7 @@ public:
   }
 
 private:
-  /// Indexed like Inputs.
+  /// A set of input bytes, with one bit for each element of Inputs.
   using Sources = BitVector;
   using Bytes = SmallVector<Sources, 8>;
 
@@ -156,7 +159,9 @@ private:
     return Result;
   }
 
-  /// Byte by byte where the sizes agree, and otherwise from all to all.
+  /// Gives \p To the sources of \p From, or with \p KeepOld adds them. That is
+  /// done byte by byte if the sizes agree. Otherwise each byte gets the sources
+  /// of all.
   void assign(Bytes &To, ArrayRef<Sources> From, bool KeepOld) const {
     for (auto [Index, Byte] : enumerate(To)) {
       if (!KeepOld)
@@ -202,7 +207,10 @@ private:
   bool Understood = true, HasBranches = false;
 };
 
-/// Each register must be an operand of the call, and its outputs in order.
+/// Returns the effect of \p Call if its one statement \p S accesses a texture
+/// or a surface. Each register of \p S must be an operand of the call, and the
+/// results must be the call's outputs in order. Otherwise this returns
+/// std::nullopt.
 std::optional<Effect> effectOfImage(const CallBase &Call,
                                     const ptx::Statement &S) {
   std::optional A = ptx::ImageAccess::of(S);
@@ -217,7 +225,7 @@ std::optional<Effect> effectOfImage(const CallBase &Call,
     return Op.Value - Outputs;
   };
   Effect E = Effect::access(Effect::Image, Input(*A->Handle));
-  // Indexed by the access's kind.
+  // This is indexed by ptx::ImageAccess::KindTy.
   constexpr abi::Lookup Lookups[] = {abi::Lookup::Fetch, abi::Lookup::Sample,
                                      abi::Lookup::Gather, abi::Lookup::Surface,
                                      abi::Lookup::Surface};

@@ -1,4 +1,11 @@
 //===- PtxExit.cpp - Brings an exit out of inline PTX ---------------------===//
+//
+// A thread that exits inside inline PTX would skip the kernel's epilogue, and
+// so its wipes. This file rewrites such assembly to set a flag and jump to its
+// own end instead. A branch on the flag then leads to a plain exit, which
+// prepareModule() turns into a `ret`.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/target/nvptx/NVPTX.h"
 
@@ -15,7 +22,8 @@ namespace gputaint {
 
 namespace {
 
-/// Makes room for one more output, which comes before the inputs.
+/// Renumbers the operands in \p Text to make room for one more output, which
+/// comes after the existing \p Outputs and before the inputs.
 std::string shiftInputs(StringRef Text, unsigned Outputs) {
   std::string Result;
   while (!Text.empty()) {
@@ -30,7 +38,8 @@ std::string shiftInputs(StringRef Text, unsigned Outputs) {
   return Result;
 }
 
-/// Each `exit` becomes a jump to the end that sets operand \p Flag.
+/// Returns \p Text with each `exit` replaced by code that sets operand \p Flag
+/// and jumps to the end. Returns std::nullopt if there is no `exit`.
 std::optional<std::string> replaceExits(StringRef Text, unsigned Flag) {
   static const Regex Exit(
       "(^|[[:space:];:{}])((@[^[:space:];]+[[:space:]]+)?)exit[[:space:]]*;");

@@ -19,10 +19,12 @@ namespace gputaint {
 namespace {
 
 struct Row {
-  /// This is empty if taint cannot be followed through the statement.
+  /// The opcodes' shape, or std::nullopt if taint cannot be followed through
+  /// them.
   std::optional<Shape> Kind;
   Trait Traits;
-  /// Each name is an opcode, with as many modifiers as tell it from others.
+  /// The opcodes, with spaces between them. Each has as many of its modifiers
+  /// as are needed to tell it from those of other rows.
   StringLiteral Names;
 };
 
@@ -66,7 +68,7 @@ constexpr Row Opcodes[] = {
 };
 
 struct SpecialRegister {
-  /// Each matches the start of a register's name.
+  /// The starts of the registers' names, with spaces between them.
   StringLiteral Prefixes;
   Trait Traits;
 };
@@ -81,7 +83,8 @@ constexpr SpecialRegister SpecialRegisters[] = {
     {"%reserved_smem_offset", Trait::ReachesUnnamedShared},
 };
 
-/// The longest name that the mnemonic starts with decides.
+/// Returns the row with the longest name that the mnemonic of \p S starts with,
+/// or null if there is none.
 const Row *rowOf(const ptx::Statement &S) {
   static const StringMap<const Row *> ByName = [] {
     StringMap<const Row *> All;
@@ -113,9 +116,9 @@ Trait traitsOf(ArrayRef<Operand> Operands) {
   return All;
 }
 
-/// A barrier is the whole block's only if it names no number of threads. The
-/// operands are the barrier and that number; a reduction also has a result and
-/// a predicate.
+/// Whether the barrier \p S names a number of threads, and so may be for only
+/// part of the block. That number follows the barrier's own. A reduction also
+/// has a result and a predicate among its operands.
 bool countsThreads(const ptx::Statement &S) {
   return S.Operands.size() > (S.has("red") ? 3 : 1);
 }
@@ -132,8 +135,8 @@ std::optional<Shape> shapeOf(const ptx::Statement &S) {
 Trait traitsOfPtx(const CallBase &Call) {
   std::optional<ptx::Program> Program =
       expectedToOptional(ptx::parse(spelling(Call)));
-  // The parser knows no declarations but those of registers, so this text may
-  // declare shared memory of its own.
+  // The parser accepts no declarations but those of registers. So text that it
+  // refuses may declare shared memory of its own, besides doing anything else.
   if (!Program)
     return Trait::OfUnknown | Trait::ReadsSharedSize |
            Trait::ReachesUnnamedShared;
@@ -146,7 +149,9 @@ Trait traitsOfPtx(const CallBase &Call) {
     Trait Own = Found             ? Found->Traits
                 : S.Label.empty() ? Trait::OfUnknown
                                   : Trait::None;
-    // The control flow of the IR does not show which threads skip a statement.
+    // The IR's control flow does not show which threads skip a guarded
+    // statement, or one among branches. So such a wait counts as one for a
+    // group.
     if (any(Own & Trait::AnyWait) &&
         (S.Guard || Branches || (Own == Block && countsThreads(S))))
       Own |= Group;

@@ -1,10 +1,12 @@
 //===- PtxSplit.cpp - Takes inline PTX apart ------------------------------===//
 //
-// Assembly that reaches beyond its operands becomes one piece for each
-// instruction, with its registers as values and its guards as branches. A piece
-// is assembly that only computes, an intrinsic, or a model; see
-// NVPTXModels.cpp. Assembly in which a zero may decide a result is taken apart
-// too, since that rule needs the values between its instructions.
+// Inline PTX that accesses memory or other lanes cannot be tracked as one
+// instruction. It is replaced by IR that has one piece for each statement, with
+// its registers as values and its guards as branches. A piece is assembly that
+// only computes, an intrinsic, or a model; see NVPTXModels.cpp.
+//
+// Assembly in which a zero may decide a result is taken apart too, since that
+// rule needs the values between its statements.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,15 +32,16 @@ namespace {
 
 class Splitter final : public IRBuilder<>, public ptx::Expander {
 public:
-  /// The last parameter of \p F points to the carry flag.
+  /// Prepares to fill \p F with the pieces of \p Call. The last parameter of
+  /// \p F points to the variable that holds the carry flag.
   Splitter(Function &F, const CallInst &Call, const ptx::Program &Program)
       : IRBuilder(F.getContext()),
         Expander(*this, F, *cast<InlineAsm>(Call.getCalledOperand()), Program),
         Call(Call), Carry(std::prev(F.arg_end())) {}
 
 private:
-  /// One instruction's assembly. An output is `$o`, and an input `$i`, until
-  /// they are numbered.
+  /// The assembly of one statement while it is being built. In Pattern, each
+  /// output is `$o` and each input `$i`, until they are numbered.
   struct Text {
     std::string Pattern;
     SmallVector<AllocaInst *> Outputs;
@@ -73,7 +76,9 @@ private:
                         getInt32Ty());
   }
 
-  /// Some operands must be immediates.
+  /// Returns the constant that \p Op stands for, if it is an operand with an
+  /// immediate's constraint, or else null. Some instructions accept no register
+  /// there, so the number is written into their text.
   const ConstantInt *immediate(const Operand &Op) const {
     size_t Index = Op.Value - ptx::outputTypes(Call.getType()).size();
     if (Op.Kind != Operand::Argument || Index >= Call.arg_size())
@@ -131,8 +136,9 @@ private:
     return Op.Negated ? "!$i" : "$i";
   }
 
-  /// The statement as assembly of its own. Its carry passes through a register,
-  /// since the tracking code between two statements may make calls.
+  /// Emits the current statement as assembly of its own. The carry flag is
+  /// passed between statements in a register, since the tracking code between
+  /// them may make calls, which would lose the real flag.
   CallInst *emitAlone(Shape Kind) {
     Text T;
     if (Kind == Shape::WithCarry) {
@@ -235,7 +241,8 @@ private:
     tag(*emitAlone(Shape::Inert), ModelledMetadata);
   }
 
-  /// Each has an intrinsic that means the same.
+  /// Emits a shuffle, a vote or a reduction as the intrinsic that means the
+  /// same, which the target already knows how to track.
   void callCollective() {
     const ptx::Statement &S = statement();
     std::string Mode;
@@ -278,7 +285,7 @@ private:
     result(Result);
   }
 
-  /// This is for `ldmatrix` and `stmatrix`.
+  /// Emits an `ldmatrix` or an `stmatrix`, and its model.
   void modelRows(bool Loads) {
     const Operand &List = operand(!Loads);
     ArrayRef<Operand> Registers =
@@ -307,7 +314,8 @@ private:
     std::optional Shape = ptx::Product::parse(S.Mnemonic);
     if (!Shape || operandCount() != 4)
       return reject();
-    // Each operand, a constant too, gets a register, in order.
+    // Each operand, even a constant, gets a register of its own, in order. The
+    // call then has the same operands as the intrinsic would.
     SmallVector<Value *> Inputs;
     std::string Text = S.Mnemonic, Constraints;
     unsigned Next = 0;
@@ -346,6 +354,8 @@ private:
   Value *Carry;
 };
 
+/// Replaces \p Call by its pieces. They are emitted into a temporary function,
+/// which is inlined only if every statement was understood.
 void split(CallInst &Call, const ptx::Program &Program, Value *Carry) {
   SmallVector<Type *> Parameters(Call.getFunctionType()->params());
   Parameters.push_back(Carry->getType());
@@ -364,7 +374,8 @@ void split(CallInst &Call, const ptx::Program &Program, Value *Carry) {
   F->eraseFromParent();
 }
 
-/// Assembly takes addresses as integers. The analyses want the pointers back.
+/// Removes the round trips through integers by which assembly takes its
+/// addresses, so that the analyses can trace the pointers again.
 void restorePointers(Function &F) {
   using namespace PatternMatch;
   SmallVector<WeakTrackingVH> Dead;
@@ -417,7 +428,9 @@ void splitPtx(Function &F, ArithmeticWanted Wanted) {
 
   IRBuilder<> B(&F.getEntryBlock().front());
   Value *Carry = B.CreateAlloca(B.getInt32Ty());
-  // The caller's carry is untracked, but only if it turns out to be used.
+  // The carry starts as that which the function's caller has left, which cannot
+  // be tracked. This read of it is reported as untracked, but is deleted below
+  // if no statement uses it.
   B.CreateStore(
       B.CreateCall(InlineAsm::get(FunctionType::get(B.getInt32Ty(), false),
                                   "addc.u32 $0, 0, 0;", "=r", false)),
@@ -427,7 +440,8 @@ void splitPtx(Function &F, ArithmeticWanted Wanted) {
   Inherited->setDoesNotAccessMemory();
   Inherited->setDoesNotThrow();
   Inherited->addFnAttr(Attribute::WillReturn);
-  // From the end, so that each split moves few instructions.
+  // The calls are split last first, so that each split of a block moves few
+  // instructions.
   for (const Candidate &C : reverse(All))
     if (C.NeedsSplit || SharesCarry)
       split(*C.Call, C.Program, Carry);
