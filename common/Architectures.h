@@ -23,16 +23,16 @@ struct NvidiaArchitecture {
   /// From sm_100 on, a cubin also holds its code in a second form, Mercury,
   /// from which NVIDIA's tools can regenerate the machine code.
   constexpr bool hasMercury() const { return Number >= 100; }
-  /// The driver reserves this much of each block's shared memory.
+  /// Returns how much of each block's shared memory the driver reserves.
   constexpr unsigned reservedSharedBytes() const {
     return Number >= 80 ? 1024 : 0;
   }
-  /// The offset in constant bank 0 at which the top of the stack is stored.
+  /// Returns the offset in constant bank 0 that holds the top of the stack.
   constexpr unsigned stackTopOffset() const {
     return Number >= 100 ? 0x37c : 0x28;
   }
-  /// Likewise for the address of the reserved shared memory that cooperative
-  /// groups use.
+  /// Returns the offset in constant bank 0 that holds the address of the
+  /// reserved shared memory which cooperative groups use.
   constexpr unsigned reservedSharedOffset() const {
     if (Number < 90)
       return 0x124;
@@ -44,10 +44,11 @@ struct NvidiaArchitecture {
 
   std::string_view Name;
   unsigned Number;
-  /// Each letter may follow the name, as in sm_100a and sm_100f.
+  /// The letters that may follow the name, as in sm_100a and sm_100f.
   std::string_view Suffixes;
-  /// What one multiprocessor has: shared memory, the unit in which blocks get
-  /// it, and places for blocks and for warps.
+  /// The resources of one multiprocessor: its shared memory, the unit in which
+  /// that is given to blocks, and how many blocks and warps it can hold at
+  /// once.
   unsigned SharedKiB, SharedUnit, MaxBlocks, MaxWarps;
 };
 

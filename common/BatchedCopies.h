@@ -1,6 +1,8 @@
 //===- BatchedCopies.h - The parameters of batched copies -------*- C++ -*-===//
 //
-// CUDA's two APIs and HIP lay these out alike. HIP has them only from ROCm 7.1.
+// The runtime and the emulator both handle the calls that make many copies at
+// once. CUDA's two APIs and HIP lay their parameters out alike, but HIP's
+// headers declare them only from ROCm 7.1. They are therefore declared here.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,25 +13,28 @@
 
 namespace gputaint {
 
-/// When a copy reads its source.
+/// Says when a copy may read its source: in the order of its stream, only
+/// during the call, or at any time.
 // NOLINTNEXTLINE(performance-enum-size): it is part of the layout.
 enum class SourceOrder : unsigned { InStream = 1, DuringCall, Any };
 
-/// `MemcpyAttributes`.
+/// The layout of the vendors' `MemcpyAttributes`.
 struct CopyAttributes {
   SourceOrder Order;
   int Hints[4];
   unsigned Flags;
 };
 
-/// `Memcpy3DBatchOp`. Its sizes count texels if an array takes part.
+/// The layout of the vendors' `Memcpy3DBatchOp`. If either end is an array, the
+/// sizes count texels, and otherwise bytes.
 struct BatchedCopy {
   struct End {
     static constexpr unsigned IsArray = 2;
 
     unsigned Type;
     void *Memory;
-    /// For a pointer, the row's length and the layer's height, or 0 if dense.
+    /// For an array, the position of the first texel. For a pointer, x is the
+    /// length of a row and y the height of a layer, and 0 means no padding.
     GPU(Pos) At;
 
     GPU(Array_t) array() const {
@@ -40,11 +45,13 @@ struct BatchedCopy {
   SourceOrder Order;
   unsigned Flags;
 
-  /// The array that decides the size of a texel, or null.
+  /// Returns the array that decides the size of a texel, or null if neither end
+  /// is an array.
   GPU(Array_t) array() const {
     return From.array() ? From.array() : To.array();
   }
 
+  /// Returns the same copy as the parameters of a single `Memcpy3D`.
   GPU(Memcpy3DParms) alone(size_t TexelBytes) const {
     auto Place = [](const End &E) { return E.array() ? E.At : GPU(Pos){}; };
     auto Rows = [&](const End &E) {

@@ -1,8 +1,11 @@
 //===- Cublas.h - What a call of cuBLAS does --------------------*- C++ -*-===//
 //
-// The emulator carries these calls out, and the runtime follows taint through
-// them. Both work from the descriptions here, and CublasCalls.def says which
-// describer belongs to which function. cuBLAS's own headers are not needed.
+// The emulator carries out calls of cuBLAS, and the runtime follows taint
+// through them. cuBLAS has dozens of functions that do the same few things with
+// different parameters. A describer turns the arguments of such a function into
+// one of three descriptions: Products, Solve or Copy. The emulator and the
+// runtime both work from those. CublasCalls.def says which describer belongs to
+// which function. Nothing here needs cuBLAS's own headers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -52,13 +55,14 @@ inline unsigned scaleTypeOf(unsigned Compute, unsigned ResultType) {
   }
 }
 
-/// A batch of matrices. Pitches are in elements.
+/// The shape of a matrix, or of each matrix in a batch. Pitch is the distance
+/// between lines, and BatchPitch that between matrices, both in elements.
 struct Matrix {
   Matrix transposed() const {
     return {Start, Type, Columns, Rows, Pitch, BatchPitch, !IsRowMajor};
   }
   int64_t elementBytes() const { return sizeOfType(Type); }
-  /// A line is a row or a column, whichever lies together in memory.
+  /// A line is a row or a column, whichever is contiguous in memory.
   int64_t lines() const { return IsRowMajor ? Rows : Columns; }
   int64_t lineLength() const { return IsRowMajor ? Columns : Rows; }
   /// The distances in bytes to the next row and to the next column.
@@ -74,13 +78,13 @@ struct Matrix {
 
 struct Batch {
   int64_t Count = 1;
-  /// If this is set, the Start of a matrix is that of an array of pointers in
-  /// device memory, with one for each member of the batch.
+  /// If this is set, the Start of each Matrix is the address of an array in
+  /// device memory, which has a pointer to each member of the batch.
   bool IsListed = false;
 };
 
-/// D = activation(alpha A B + beta C + bias). The factors have already been
-/// transposed as the call asks.
+/// Describes D = activation(alpha A B + beta C + bias). A and B have already
+/// been transposed as the call asks.
 struct Product {
   enum ActivationTy : uint8_t { None, Relu, Gelu };
 
@@ -101,8 +105,9 @@ struct Product {
   /// The values of cublasOperation_t that the call gave.
   unsigned OperationA = 0, OperationB = 0;
   ActivationTy Activation = None;
-  /// The bias is one column. The auxiliary result is D before the activation.
-  /// Each has no columns if the call does not use it.
+  /// Bias is one column, which is added to every column of the result.
+  /// Auxiliary receives the result before the activation. Each has no columns
+  /// if the call does not use it.
   Matrix Bias{}, Auxiliary{};
 };
 
@@ -111,19 +116,20 @@ struct Products {
   void *Handle;
   std::vector<Product> Groups;
   bool IsGrouped = false;
-  /// It is false if the groups cannot be read.
+  /// False if the arguments that describe the groups are null or negative.
   bool IsWellFormed = true;
 };
 
-/// Replaces B by the X for which A X = alpha B. The call's side and its
-/// transposition have been applied, so a solve from the right is transposed.
+/// Describes a triangular solve, which replaces B by the X for which A X =
+/// alpha B. The call's side and transposition have been applied already: a
+/// solve from the right is described as the transposed solve from the left.
 struct Solve {
   void *Handle;
   Matrix A, B;
   const void *Alpha;
   Batch Members;
   bool IsUpper, HasUnitDiagonal;
-  /// It is false if one of the call's enumerations has an unknown value.
+  /// False if one of the call's enumerations has an unknown value.
   bool IsWellFormed;
 };
 
@@ -142,8 +148,8 @@ struct Copy {
   void *Stream = nullptr;
 };
 
-/// The describers. Each has the parameters of some of cuBLAS's functions. Int
-/// is int, or int64_t for the forms whose names end in `_64`.
+/// The describers. Each has the same parameters as the functions of cuBLAS that
+/// it describes. Int is int, or int64_t for the names that end in `_64`.
 template <typename Int> struct Describe {
   static Products stridedEx(void *Handle, unsigned OperationA,
                             unsigned OperationB, Int M, Int N, Int K,
@@ -203,8 +209,9 @@ template <typename Int> struct Describe {
     return Call;
   }
 
-  /// The three lists of matrices run through all the groups. Every other array
-  /// is on the host, and has an element for each group.
+  /// \p A, \p B and \p C list the matrices of all the groups, one group after
+  /// another. Every other array is on the host, and has an element for each
+  /// group.
   static Products groupedEx(void *Handle, const unsigned *OperationA,
                             const unsigned *OperationB, const Int *M,
                             const Int *N, const Int *K, const char *Alpha,

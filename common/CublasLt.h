@@ -17,13 +17,15 @@
 
 namespace gputaint::blas {
 
+/// One attribute of a descriptor, with its size and its default value.
 struct Attribute {
-  /// The end of the enumerator's name, and its value.
+  /// The name of cuBLASLt's enumerator without its prefix, and its value.
   std::string_view Name;
   int Number;
   uint8_t Bytes;
   uint64_t Default = 0;
-  /// Whether a call is not understood unless this has its default.
+  /// If this is set, a call with any other value than the default is not
+  /// understood.
   bool MustBeDefault = false;
 };
 
@@ -42,8 +44,9 @@ inline constexpr Attribute LayoutAttributes[] = {
     {"BATCH_MODE", 8, 4, 0, true},
 };
 
-/// These are the values of cublasLtMatmulDescAttributes_t. Those that nothing
-/// reads are hints, or matter only beside one that must have its default.
+/// These are the values of cublasLtMatmulDescAttributes_t. describeMatmul()
+/// ignores some of them. Those are hints, or matter only together with an
+/// attribute that must have its default.
 inline constexpr Attribute MatmulAttributes[] = {
     {"COMPUTE_TYPE", 0, 4},
     {"SCALE_TYPE", 1, 4},
@@ -80,6 +83,7 @@ inline constexpr Attribute MatmulAttributes[] = {
     {"EMULATION_DESCRIPTOR", 38, 8},
 };
 
+/// What cuBLASLt does to a product before it stores the result.
 struct Epilogue {
   /// A value of cublasLtEpilogue_t.
   uint32_t Number;
@@ -96,7 +100,8 @@ inline constexpr Epilogue Epilogues[] = {
 
 /// One of the library's objects, with the function that reads its attributes.
 struct Descriptor {
-  /// An attribute that this release of the library lacks has its default.
+  /// Returns the value of \p A, or its default if this release of the library
+  /// does not have that attribute.
   uint64_t valueOf(const Attribute &A) const {
     uint64_t Value = 0;
     return Read(Object, A.Number, &Value, A.Bytes) ? Value : A.Default;
@@ -113,8 +118,10 @@ struct Descriptor {
   bool (*Read)(void *Object, int Number, void *Out, size_t Bytes);
 };
 
+/// The description of one call of cublasLtMatmul.
 struct Matmul {
-  /// The caller adds the addresses of A, B, C, D, alpha and beta.
+  /// The product, without the addresses of A, B, C, D, alpha and beta. Those
+  /// are not in the descriptors, and the caller adds them.
   Product What;
   unsigned ComputeType = 0;
   bool ScalesAreOnDevice = false;
@@ -171,7 +178,7 @@ inline Matmul describeMatmul(const Descriptor &How, const Descriptor &A,
     return How[Name] == NoType ? Default : unsigned(How[Name]);
   };
   P.Activation = Last->Activation;
-  // Beside a result of 8-bit integers, the bias has the type of the scales.
+  // If the result has 8-bit integers, the bias has the type of the scales.
   if (Last->HasBias)
     P.Bias = {reinterpret_cast<void *>(How["BIAS_POINTER"]),
               TypeOf("BIAS_DATA_TYPE",
@@ -187,7 +194,8 @@ inline Matmul describeMatmul(const Descriptor &How, const Descriptor &A,
                    P.D.Columns,
                    int64_t(How["EPILOGUE_AUX_LD"]),
                    int64_t(How["EPILOGUE_AUX_BATCH_STRIDE"])};
-  // The default types of these two differ among the kernels for fp8.
+  // For fp8 factors, the default types of the bias and the auxiliary result
+  // depend on which kernel the library picks, so their sizes are not known.
   if ((Last->HasBias || Last->HasAuxiliary) && P.A.Type >= CUDA_R_8F_E4M3 &&
       How[Last->HasAuxiliary ? "EPILOGUE_AUX_DATA_TYPE" : "BIAS_DATA_TYPE"] ==
           NoType)

@@ -1,8 +1,9 @@
 //===- DriverCopies.h - One form for the vendors' 3-D copies ----*- C++ -*-===//
 //
-// Both vendors' driver calls take structures with the same field names. The
-// runtime and the emulator turn them into the parameters of `Memcpy3D`, in
-// which the width and the columns then count bytes, even in an array.
+// The driver-style copies of both vendors take structures with the same field
+// names. The runtime and the emulator convert them to the parameters of
+// `Memcpy3D`, so that each has to handle only one form. In the result the width
+// and the x positions count bytes, even in an array.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,7 +16,8 @@
 
 namespace gputaint {
 
-/// Takes a 2-D or a 3-D copy. \p Host and \p Array are two of its memory types.
+/// Converts the description \p C of a 2-D or 3-D copy. \p Host and \p Array are
+/// the vendor's memory types for host memory and for an array.
 template <typename Described, typename Type>
 GPU(Memcpy3DParms)
 fromDriverCopy(const Described &C, Type Host, Type Array) {
@@ -66,8 +68,9 @@ struct PeerCopy {
   }
 };
 
-/// The channels of an array of the driver API. Only the eight plain formats
-/// have a width.
+/// Returns the channel description of an array that the driver API creates with
+/// this \p Format. The widths are 0 unless the format is one of the eight plain
+/// ones: a signed or unsigned integer of 8, 16 or 32 bits, a half or a float.
 inline GPU(ChannelFormatDesc)
     fromDriverFormat(unsigned Format, unsigned Channels) {
   constexpr unsigned Signed8 = 8, Half = 0x10, Float = 0x20;

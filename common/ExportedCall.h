@@ -1,4 +1,11 @@
 //===- ExportedCall.h - Defines a function by its name ----------*- C++ -*-===//
+//
+// The runtime and the emulator export hundreds of the vendors' functions, from
+// tables that hold their names as strings. The vendors' headers declare the
+// same names with types that change between releases, or rename them with
+// macros. This header lets a table define a function without any declaration.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_COMMON_EXPORTEDCALL_H
 #define GPUTAINT_COMMON_EXPORTEDCALL_H
@@ -17,10 +24,11 @@ template <size_t Size> struct SymbolName {
   char Text[Size];
 };
 
-/// Stands for the arguments of any of the vendors' functions, so that they can
-/// be passed on without a declaration. Under the System V convention the first
-/// six integers and pointers are in registers and all else is on the stack. No
-/// function in VendorCalls.def takes a floating-point value, or more than this.
+/// These two types stand for the arguments of any of the vendors' functions, so
+/// that a call can be passed on without knowing its signature. Under the System
+/// V convention the first six integers and pointers are in registers, and all
+/// else is on the stack. No function in VendorCalls.def takes a floating-point
+/// value, or has more arguments on the stack than StackArguments holds.
 using RegisterArgument = uint64_t;
 struct StackArguments {
   uint64_t Words[16];
@@ -28,8 +36,9 @@ struct StackArguments {
 
 } // namespace gputaint
 
-/// Exports the function pointer that follows under the string \p Name. That
-/// needs no declaration, so it cannot clash with one in a vendor's header.
+/// Defines and exports the symbol \p Name, a string, as a jump through the
+/// function pointer that is the second argument. The symbol is defined in
+/// assembly, so it cannot clash with a declaration in a vendor's header.
 #define GPUTAINT_EXPORT_AS(Name, ...)                                          \
   GPUTAINT_EXPORT_NUMBERED(__COUNTER__, Name, __VA_ARGS__)
 #define GPUTAINT_EXPORT_NUMBERED(Number, ...)                                  \

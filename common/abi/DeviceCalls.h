@@ -1,4 +1,9 @@
 //===- DeviceCalls.h - The constants that DeviceCalls.def names -*- C++ -*-===//
+//
+// The flags, limits and event numbers that the pass passes to the functions of
+// the device runtime, and that those functions interpret.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_COMMON_ABI_DEVICECALLS_H
 #define GPUTAINT_COMMON_ABI_DEVICECALLS_H
@@ -9,16 +14,18 @@
 
 namespace gputaint::abi {
 
-/// What the pass knows of an access. The flags are constants, so an access pays
-/// only for those that it has.
+/// What the pass knows about a load or store. The flags are constants at each
+/// call, so inlining removes the code for every flag that an access lacks.
 struct AccessFlags {
-  /// Threads use volatile and atomic accesses to hand data over. A fence then
-  /// comes before the shadow access, or after it.
+  /// Threads use volatile and atomic accesses to hand data to each other, and
+  /// the taint must arrive with the data. These flags ask for a fence before
+  /// the shadow is accessed, or after.
   static constexpr uint32_t FenceBefore = 1, FenceAfter = 2;
   /// The program's access bypasses the first-level cache, so the shadow access
   /// must do so too.
   static constexpr uint32_t Uncached = 4;
-  /// The code may run before there is a secret, when there may be no map.
+  /// The code may run before the process has a secret. The map may not exist
+  /// then, so the access must check first.
   static constexpr uint32_t MayBeIdle = 8;
   /// The address may be in shared or local memory.
   static constexpr uint32_t MayBeOnChip = 16;
@@ -29,34 +36,41 @@ struct AccessFlags {
   static constexpr uint32_t IsBuffer = 64;
   /// The array is local, so no other thread touches its shadow.
   static constexpr uint32_t IsPrivate = 128;
-  /// The store never brings a secret.
+  /// The stored value is never secret, so the store cannot leak.
   static constexpr uint32_t IsClean = 256;
-  /// A store that changes the map calls a function to do so. That saves code
-  /// and compile time in a module with very many stores.
+  /// The store's cold path is a call to a function that all such stores share,
+  /// and is not inlined. That saves code and compile time in a module with very
+  /// many stores.
   static constexpr uint32_t SharesColdPath = 512;
-  /// With labels, the store adds nothing. Its covered bytes lose the labels
-  /// that it does not bring.
+  /// With labels, the store adds no labels. Each byte that it covers keeps only
+  /// those of its labels that the stored value also has.
   static constexpr uint32_t OnlyCleans = 1024;
 
-  /// These suit an access of which nothing is known.
+  /// The flags for an access about which the pass knows nothing.
   static constexpr uint32_t Cautious = MayBeIdle | MayBeOnChip | MapMayGrow;
 };
 
-/// A thread has one register in which to note an access that misses its array.
-/// This bit makes a store's note greater than any load's, since only the store
-/// is a leak.
+/// A thread notes an access that misses its array in a single register, which
+/// keeps the greatest note. A store's note has this bit, so that it wins over
+/// any load's: only the store can have put a secret out of sight.
 constexpr uint32_t MissedByStore = 1U << 31;
 
-/// The most loads whose shadows one look-up serves.
+/// The most loads that one call of LoadSeries may cover.
 constexpr uint32_t MaxSeries = 16;
 
+/// With AccessFlags::IsBuffer, these two addresses have a special meaning. The
+/// first stands for an access that is out of its buffer's range, which the
+/// hardware drops. The second stands for one whose address cannot be worked
+/// out.
 constexpr uint64_t DroppedAccess = 0, UnknownAccess = 1;
 
 /// The value that a store writes, padded with zeros.
 using StoredWords = uint32_t __attribute__((vector_size(MaxAccessBytes)));
 
+/// What the pass knows about a copy or fill; see Copy in DeviceCalls.def.
 struct CopyFlags {
-  /// A side that is not tracked is clean, and has no shadow to update.
+  /// These say which sides have a shadow. A source without one is clean, and a
+  /// destination without one needs no update.
   static constexpr uint32_t TracksTo = 1, TracksFrom = 2;
   /// The destination is reached through a pointer that is declared a sink.
   static constexpr uint32_t ToSink = 4;
@@ -69,7 +83,8 @@ constexpr uint32_t storeEventCount(Layout Map) {
   return GuardKinds + (Map.HasLabels ? 1 : 0);
 }
 
-/// A long copy has a store's events, and then these.
+/// The events of a call to Copy start with the storeEventCount() events of a
+/// store. Three more follow, and these are their positions among those three.
 struct CopyEvent {
   static constexpr uint32_t MissedStore = 0, MissedLoad = 1, Sink = 2;
 };

@@ -16,6 +16,7 @@
 
 namespace gputaint::abi {
 
+/// The kinds of finding. docs/reports.md says what each one means.
 enum class Finding : uint8_t {
   None,
   LeakToHost,
@@ -38,26 +39,31 @@ constexpr bool isLeak(Finding Kind) {
          Kind == Finding::LeakToOther;
 }
 
-/// A place in device code. Fields other than Line are offsets from this record,
-/// or 0. A string is a uint32_t length and then its bytes.
+/// A position in the source of device code. Every field but Line is the
+/// distance from this record to what it names, or 0 if there is none. A string
+/// is stored as a uint32_t length followed by its bytes.
 struct Site {
   uint32_t Line;
   int32_t Function, File;
-  /// The site into which this one was inlined.
+  /// The Site of the call through which this code was inlined.
   int32_t Caller;
-  /// Why the site is untracked.
+  /// A string that says why the site is untracked, or names a declared secret.
   int32_t Note;
 };
 
-/// What the pass knows of an Event.
+/// The constant facts about one Event, which the pass writes and the host
+/// reads.
 struct EventSite {
-  /// The offset of a Site from ModuleLink::Sites. If it has a note, that is the
-  /// finding's reason.
+  /// The offset of the event's Site from ModuleFacts::Sites. If the site has a
+  /// note, that is the finding's reason.
   uint32_t Site;
-  /// With labels, each place in code that declares a secret has an event of the
-  /// kind None, whose site's note is the secret's name. Such an event never
-  /// happens. The host puts the secret's label into its Labels.Arrived before
-  /// it sets ModuleLink::IsActive, and the code reads it from there.
+  /// The kind of finding that the event stands for.
+  ///
+  /// With labels, each place in code that declares a secret also has an event,
+  /// of the kind None, and the note of its site is the secret's name. Such an
+  /// event is never recorded, and serves as a mailbox. The host puts the
+  /// secret's label into its Labels.Arrived before it sets
+  /// ModuleLink::IsActive, and device code reads the label from there.
   Finding Kind;
   /// Whether zeros arrive in place of the secret when leaks are blocked.
   bool CanBeWithheld;
@@ -70,27 +76,32 @@ constexpr uint64_t leakKey(uint64_t Address, uint32_t Mask) {
   return Address << 16 | Mask;
 }
 
-/// What the Event at \p Address writes to the doorbell. It is never 0. If the
-/// kernel then traps, this is all that the host can still read.
+/// Returns the value that the Event at \p Address writes to the doorbell, which
+/// is never 0. If the kernel then traps, device memory can no longer be read,
+/// and this value is all that tells the host which event it was.
 constexpr uint32_t ringOf(uint64_t Address) { return uint32_t(Address) | 1; }
 
 constexpr uint32_t ThreadIndexBits = 10;
 
+/// What has happened at one place in device code, summed over all threads.
 struct alignas(16) Event {
-  /// How many times it has happened, and how many secret bytes that involved.
+  /// How many times the finding occurred, and how many secret bytes it
+  /// involved.
   uint64_t Count, Bytes;
-  /// The complement of the least leakKey(), and the greatest. Both stay 0 for a
-  /// finding that has no address.
+  /// The range of addresses that leaked, as the least and the greatest
+  /// leakKey(). The least is stored inverted, so that both start at 0 and are
+  /// updated with an atomic maximum. They stay 0 for a finding that has no
+  /// address.
   uint64_t InvertedLeast, Greatest;
-  /// The first thread to get here. Its index has ThreadIndexBits for each axis,
-  /// with X lowest.
+  /// The block and the thread of the first occurrence. Thread packs the three
+  /// indices, with ThreadIndexBits bits for each and X lowest.
   uint32_t Block[3], Thread;
-  /// For a store, the originOf() its first occurrence. Otherwise 0.
+  /// For a store, the originOf() of its first occurrence. For other events, 0.
   uint32_t Origin;
-  /// Set with the fields above. It stays 0 for an access that has missed its
-  /// array, which only sets Count to 1.
+  /// Nonzero once Block, Thread and Origin are valid. An access that has missed
+  /// its array only sets Count to 1, and leaves this field 0.
   uint32_t HasThread;
-  /// It stays zero without labels.
+  /// The labels that were involved. They stay zero in a program without labels.
   SeenLabels Labels;
 };
 

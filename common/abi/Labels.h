@@ -15,21 +15,23 @@
 
 namespace gputaint::abi {
 
-/// The taint of one byte. It is 0 if the byte is clean.
+/// The taint of one byte: the OR of the labels of all the secrets that it
+/// depends on. A clean byte has 0.
 using LabelSet = uint8_t;
 
-/// The taint of a secret that has got no label, and of a result that is not
-/// understood. It has a bit outside every single label, so it is foreign to
-/// all.
+/// The taint of a secret that has no label of its own, and of the result of an
+/// instruction that is not understood. No single label has all eight bits, so
+/// this taint is foreign everywhere.
 constexpr LabelSet EveryLabel = 0xff;
 
-/// What an Event knows of the labels that it has met, each joined over all its
-/// occurrences. Device code ORs all three into one word.
+/// The labels that an Event has seen, each joined over all its occurrences. The
+/// fields share one word, so that device code updates them with one atomic OR.
 struct alignas(4) SeenLabels {
   /// The whole taint of the bytes that made the finding.
   LabelSet Arrived;
-  /// For leak-to-other, the bits of that taint which their place does not
-  /// allow, and those which it does. Both are 0 for other findings.
+  /// For a leak-to-other finding, Foreign has the bits of Arrived that the
+  /// destination does not allow, and Allowed the bits that the destination
+  /// allows. Both are 0 for other findings.
   LabelSet Foreign, Allowed;
   uint8_t Unused;
 };

@@ -1,8 +1,14 @@
 //===- Markers.h - Signs that the pass leaves in machine code ---*- C++ -*-===//
 //
-// On NVIDIA each is the mask of a `pmevent`, which ptxas keeps one for one as a
-// PMTRIG and which does nothing outside a profiler. On AMD it is the constant
-// of a scalar comparison with M0, and there are no sleds.
+// The tools that run after the back end see only machine code. The pass speaks
+// to them through markers: instructions that have no effect, but survive code
+// generation and carry a 16-bit number. The patch step (tools/patch) looks for
+// the places where it must write a wipe, and the verifier (tools/verify) for
+// what the pass has done about shared memory.
+//
+// On NVIDIA a marker is a `pmevent`, and the number is its mask. ptxas turns
+// each into exactly one PMTRIG, which does nothing outside a profiler. On AMD a
+// marker is a scalar comparison of M0 with the number, and there are no sleds.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,28 +19,32 @@
 
 namespace gputaint::marker {
 
-/// A sled is a run of SledLength of one of these before an exit. It is room for
-/// the wipe of the stack and registers. With a strict one, an incomplete wipe
-/// is an error. A single marker asks for the wipe that is written in PTX.
+/// A sled is a run of SledLength markers before an exit. It reserves room for
+/// the wipe of the stack and the registers, which the patch step writes over
+/// it. If the markers are StrictSled, a wipe that cannot be complete is an
+/// error. A single such marker, in place of a run, asks for the wipe in PTX.
 constexpr uint16_t Sled = 0xA5C3, StrictSled = 0xA5C5;
 constexpr unsigned SledLength = 256;
-/// This many instructions can wipe every register and a stack of any size.
+/// The most instructions that it takes to wipe all registers and a stack of any
+/// size.
 constexpr unsigned LongestWipe = 234;
-/// The wipe that is written in PTX starts with this, and ends with the single
-/// sled marker.
+/// The wipe in PTX starts with this marker, and ends with the single sled
+/// marker that asked for it.
 constexpr uint16_t PtxWipe = 0xA5C6;
-/// In mode `erase`, this line of PTX follows each single marker. It makes the
-/// hook on ptxas warn of what the wipe in PTX leaves.
+/// In mode `erase`, this line of PTX follows each single sled marker. It makes
+/// the hook on ptxas warn about the state that the wipe in PTX cannot reach.
 constexpr char EraseModeComment[] = "// gputaint: mode erase";
 
-/// Starts the wipe of all the shared memory that the kernel can reach.
+/// This marker starts the wipe of all shared memory that the kernel can reach.
 constexpr uint16_t SharedWipe = 0xA5D4;
-/// Earlier releases started their wipe so. On NVIDIA it missed other files'
-/// variables, and the area that cooperative groups use.
+/// Earlier releases started their wipe of shared memory with this marker. On
+/// NVIDIA that wipe missed the variables of other files, and the area that
+/// cooperative groups use.
 constexpr uint16_t FormerSharedWipe = 0xA5D1;
-/// The analysis found that no secret can reach this kernel's shared memory.
+/// The kernel has no wipe of shared memory, because the analysis found that no
+/// secret can reach it.
 constexpr uint16_t SharedIsPublic = 0xA5D2;
-/// The compiler has said why this kernel cannot be wiped in full.
+/// The kernel cannot be wiped in full, and the compiler has printed the reason.
 constexpr uint16_t Incomplete = 0xA5D3;
 
 } // namespace gputaint::marker

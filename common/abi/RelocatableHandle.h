@@ -7,8 +7,9 @@
 
 namespace gputaint::abi {
 
-/// A relocatable file does not know its fat binary's handle. It passes this to
-/// RegisterSymbol in its place, once the fat binary has been registered.
+/// A file that is built with `-fgpu-rdc` does not know the handle of its fat
+/// binary, which the link creates. Once that has been registered, the file
+/// passes this value to RegisterSymbol in place of the handle.
 constexpr uintptr_t RelocatableHandle = 1;
 
 } // namespace gputaint::abi

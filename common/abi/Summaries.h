@@ -17,27 +17,30 @@
 
 namespace gputaint::abi {
 
-/// Where an argument lies if a launch packs them into one buffer.
+/// Where one argument lies in the buffer of a launch that packs its arguments.
 struct ArgumentPlace {
   uint32_t Offset, Size;
 };
 
-/// One node of an integer expression. For a launch it stands for an interval:
-/// all the values that it can have in any thread. A, B and C are the indices of
-/// earlier terms, unless the operation says otherwise.
+/// One node of an integer expression over a kernel's arguments and dimensions.
+/// For a given launch, the host evaluates a term to an interval: all the values
+/// that it can have in any thread. A, B and C are the indices of earlier terms,
+/// unless the operation says otherwise.
 struct Term {
   enum OpTy : uint8_t {
+    /// A value about which nothing is known.
     Any,
     /// The number in Value.
     Constant,
     /// The bytes at offset Value in argument A.
     Argument,
-    /// These four have their axis in Value.
+    /// For these four, Value is the axis.
     ThreadIndex,
     BlockIndex,
     BlockSize,
     GridSize,
-    /// As in LLVM. For the first four, a Value of 1 rules out signed overflow.
+    /// These compute what LLVM's operations of the same names do. For Add, Sub,
+    /// Mul and Shl, a Value of 1 promises that there is no signed overflow.
     Add,
     Sub,
     Mul,
@@ -54,23 +57,26 @@ struct Term {
     SMin,
     SMax,
     UMin,
-    /// These convert A to Bits bits. Resize keeps the sign, or truncates.
+    /// These convert A to a width of Bits. Resize extends the sign or
+    /// truncates, and ZExt extends with zeros.
     Resize,
     ZExt,
-    /// The values of A or B, and those of both.
+    /// Either is the union of the intervals A and B, and Both their
+    /// intersection.
     Either,
     Both,
-    /// The values of A that are at most B + Value, or at least that.
+    /// These narrow A to its values that are at most, or at least, B + Value.
     AtMost,
     AtLeast,
     AtMostUnsigned,
     AtLeastUnsigned,
     /// The values of A that can differ from B.
     Except,
-    /// From 0 up to A, which is unsigned.
+    /// All the values from 0 up to A, which is taken as unsigned.
     UpTo,
-    /// A loop's variable, which starts at A and grows by B. Its later values
-    /// are among those of C. Value is as for Add.
+    /// A loop's counter, which starts at A and grows by B. All its values but
+    /// the first lie in C. A Value of 1 promises that there is no signed
+    /// overflow.
     Counter,
   };
 
@@ -80,11 +86,12 @@ struct Term {
   int64_t Value;
 };
 
-/// Stands for no term, where an offset may be anything.
+/// Stands in place of a term's index where an offset may have any value.
 constexpr uint16_t Unbounded = 0xffff;
 
-/// Loads or stores that go through one pointer.
+/// Describes the loads or stores of a kernel that go through one pointer.
 struct Access {
+  /// Where the pointer comes from.
   enum BaseTy : uint8_t {
     /// The pointer at offset Field in the argument numbered Index.
     Argument,
@@ -97,41 +104,45 @@ struct Access {
   enum UseTy : uint8_t {
     Read,
     Store,
-    /// A store of what cannot be secret, unless the kernel's arguments are.
+    /// A store whose value cannot be secret, unless the kernel's arguments are.
     CleanStore,
   };
 
   BaseTy Base;
   UseTy Use;
-  /// The term for the offset from the base. The bytes from Low up to High,
-  /// counted from there, are accessed.
+  /// The index of the term that gives the offset from the base. The bytes from
+  /// Low up to High, counted from that offset, are accessed.
   uint16_t Offset;
   uint32_t Index, Field;
-  /// For a store, the offset of its Site, and what originOf() takes for it. The
-  /// base is originOf()'s argument if HasArgumentInOrigin is set.
+  /// For a store, Site is the offset of its Site, and OriginKey is the first
+  /// argument of originOf(). If HasArgumentInOrigin is set, the base pointer is
+  /// the second.
   uint32_t Site, OriginKey, HasArgumentInOrigin;
   int64_t Low, High;
 };
 
+/// The start of one kernel's summary, which gives the lengths of its arrays.
 struct KernelHeader {
   enum FlagTy : uint8_t {
-    /// It may call functions that are not listed, and use their secrets.
+    /// The kernel may call functions that are not listed, and use their
+    /// secrets.
     CallsOthers = 1,
-    /// It has volatile or atomic loads, and so may get data from work that was
-    /// submitted after it.
+    /// The kernel has volatile or atomic loads, and so may get data from work
+    /// that was submitted after it.
     Polls = 2,
-    /// It may read a shared or local array before that is written, and so may
-    /// get ModuleLink::Stale.
+    /// The kernel may read a shared or local array before writing it, and so
+    /// may pick up the taint ModuleLink::Stale.
     ReadsUnwritten = 4,
   };
 
-  /// The text is the kernel's symbol and then the names of its variables, each
-  /// with a zero after it. An entry with no symbol lists the secrets that any
-  /// function of the file declares.
+  /// The size of the text, which holds the kernel's symbol and then the names
+  /// of its variables, each followed by a zero byte. A summary with no symbol
+  /// lists the secrets that any function of the file declares.
   uint32_t TextBytes;
   uint32_t Arguments, Terms, Accesses;
-  /// Two arrays of the uint32_t offsets of Sites. The first has the secrets
-  /// that it declares. The second has a site in each function that it runs.
+  /// The lengths of two arrays that hold uint32_t offsets of Sites. The first
+  /// lists the secrets that the kernel declares. The second has one site in
+  /// each function that the kernel runs.
   uint32_t Secrets, Functions;
   uint32_t Flags;
 };

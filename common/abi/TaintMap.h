@@ -1,7 +1,7 @@
 //===- TaintMap.h - The taint of global memory ------------------*- C++ -*-===//
 //
-// The taint map has one bit for each byte of memory that kernels can reach. An
-// address finds its bit in three steps, with no search and no branch:
+// The taint map has one bit for each byte of global memory that kernels can
+// reach. An address finds its bit in three steps, with no search and no branch:
 //
 //     47       39 38             21 20               5 4      0
 //    +-----------+-----------------+------------------+--------+
@@ -11,24 +11,26 @@
 //    ModuleLink::Tables -> a table's entry -> the page's bitmap
 //
 // Tables and bitmaps are aligned to their own size, so each step only replaces
-// the low bits of what the last one found. An entry keeps its other facts in
-// the bits that are replaced.
+// the low bits of the address that the previous step found. Those low bits of
+// an entry are therefore free to hold two more facts: the distance to the
+// page's notes, and the flag AlwaysChecked.
 //
 // Every table and every entry is valid, so any address is safe to look up.
 // Pages that the runtime does not know share one bitmap, which stays zero. No
 // two known pages share one.
 //
 // In a program that is built with labels, the map has a byte for each byte, and
-// the low 21 bits of an address pick it. All else is the same, so a Layout has
-// the few figures that differ. Labels.h says what such a byte means.
+// the low 21 bits of an address pick it. All else is the same, so a Layout
+// holds the few figures that differ. Labels.h says what such a byte means.
 //
-// A page also has PageNotes, with two facts for each block of 256 bytes. Its
-// origin says which store last turned on a bit there, from which the host makes
-// routes. Its guard says what else a store there must do, such as report a
-// leak. A store looks at them only if it changes a bit, or if the page's entry
-// has the flag AlwaysChecked.
+// A page is divided into guard blocks of 256 bytes, and its PageNotes hold two
+// facts about each. The origin says which store last tainted a byte there, and
+// the host builds the routes of findings from it. The guard says what else a
+// store there must do, such as report a leak. A store looks at the notes only
+// if it changes a bit, or if the page's entry has the flag AlwaysChecked.
 //
-// Device addresses are uint64_t here, since the host must not follow them.
+// Device addresses are uint64_t here, so that the host cannot dereference them.
+// docs/design/taint-map.md explains the design, with an example.
 //
 //===----------------------------------------------------------------------===//
 
@@ -59,25 +61,29 @@ constexpr uint32_t tableIndex(uint64_t Address) {
 constexpr uint32_t pageIndex(uint64_t Address) {
   return uint32_t(Address >> PageShift) % PagesPerTable;
 }
-/// \p Count is from 0 to 32.
+/// Returns a word in which the lowest \p Count bits are set. \p Count is from 0
+/// to 32.
 constexpr uint32_t lowBits(uint32_t Count) {
   return uint32_t((uint64_t(1) << Count) - 1);
 }
 
 //===--- Guards -----------------------------------------------------------===//
 
+/// The size of a guard block, which has nothing to do with a block of threads.
 constexpr uint32_t BlockBytes = 256, BlocksPerPage = PageBytes / BlockBytes;
 
 constexpr uint32_t blockIndex(uint64_t Address) {
   return uint32_t(Address) / BlockBytes % BlocksPerPage;
 }
 
-/// What a store does to each of 32 aligned bytes. With labels, the first three
-/// apply only to a secret that the byte's AllowedLabels lack.
+/// Says what a store must do at each of 32 aligned bytes, with one bit for each
+/// byte in every field. With labels, the first three fields apply only to a
+/// secret that the byte's AllowedLabels do not include.
 struct alignas(16) GuardWord {
   /// A secret that is stored in these bytes is a finding.
   uint32_t Reported;
-  /// These bytes never become tainted: they are unknown memory, or withheld.
+  /// These bytes never become tainted, because they are unknown memory or
+  /// because secrets are withheld from them.
   uint32_t StayClean;
   /// Zeros arrive in these bytes in place of a secret.
   uint32_t Withheld;
@@ -86,49 +92,56 @@ struct alignas(16) GuardWord {
   uint32_t StaySecret;
 };
 
-/// Most blocks are guarded like many others, so the host keeps one table of the
-/// distinct patterns, and a block's guard is an index into it.
+/// The guards of all the bytes of one guard block. Most blocks are guarded just
+/// like many others, so the host keeps one table of the distinct patterns, and
+/// a block's guard holds an index into that table.
 struct GuardPattern {
   GuardWord Words[BlockBytes / BytesPerWord];
 };
 
-/// What kind of memory the reported bytes of a block are. A store has an Event
-/// for each kind. In a block that has several, the last in this order counts.
+/// The kind of memory to which the reported bytes of a guard block belong. A
+/// store has one Event for each kind, so that the finding can name it. If a
+/// block has bytes of several kinds, the last in this order is used.
 enum class GuardKind : uint8_t { Unknown, Managed, Pinned, Forbidden };
 constexpr uint32_t GuardKinds = 4, GuardPatterns = 1 << 14;
 
-/// With labels, a second table lies right after that of the patterns, and has
-/// the same indices. It says which labels may arrive at each reported byte. A
-/// byte that allows none is simply forbidden.
+/// With labels, says which labels may arrive at each reported byte of a guard
+/// block. No secret may arrive at a byte that allows none. A table of these
+/// lies right after the table of patterns, and has the same indices.
 struct alignas(16) AllowedLabels {
   uint8_t Bytes[BlockBytes];
 };
 constexpr uint64_t AllowedLabelsOffset = GuardPatterns * sizeof(GuardPattern);
 
-/// A block of ordinary memory has the guard 0, and pattern 0 is all zeros.
+/// Returns the guard that PageNotes stores for a block. Ordinary device memory
+/// has the guard 0, and pattern 0 is all zeros.
 constexpr uint16_t makeGuard(GuardKind Kind, uint32_t Pattern) {
   return uint16_t((uint32_t(Kind) * GuardPatterns) + Pattern);
 }
 
 //===--- Pages ------------------------------------------------------------===//
 
+/// The origin and the guard of each guard block of one page.
 struct PageNotes {
-  /// See originOf(). A block that no kernel has tainted has 0.
+  /// The originOf() of the store that last tainted a byte of the block, or 0 if
+  /// no kernel has.
   uint32_t Origins[BlocksPerPage];
   uint16_t Guards[BlocksPerPage];
 };
 
-/// What a store leaves in a block in which it turns on a bit. \p SiteKey is a
-/// hash of the store's place in the program. \p Argument is the value of the
-/// kernel's pointer parameter through which the store goes, or 0 if there is
-/// none. The host knows both for each launch, so the device need not number its
+/// Returns the number by which a store identifies itself in a block that it
+/// taints. \p SiteKey is a hash of the store's place in the program.
+/// \p Argument is the value of the kernel's pointer parameter through which the
+/// store goes, or 0 if there is none. The host knows both for each launch, so
+/// it can tell which launch left an origin, and the device need not number its
 /// launches.
 constexpr uint32_t originOf(uint32_t SiteKey, uint64_t Argument) {
   return SiteKey ^ uint32_t(Argument);
 }
 
-/// Set in the entry of a page that has reported bytes which can be tainted. A
-/// secret that is stored there is a finding even if it changes no bit.
+/// This flag is set in the entry of a page whose reported bytes can become
+/// tainted. Storing a secret over a secret changes no bit, but is still a
+/// finding there, so such a store must look at the guard anyway.
 constexpr uint32_t AlwaysChecked = 4;
 
 /// A page's notes lie after its bitmap, at a distance that is a multiple of
@@ -162,7 +175,8 @@ struct Layout {
 };
 constexpr Layout OneBit{false}, WithLabels{true};
 
-/// \p Bitmap is a multiple of its own size.
+/// Returns the entry of a page whose bitmap and notes are at these addresses.
+/// \p Bitmap must be a multiple of the bitmap's size.
 constexpr uint64_t makeEntry(uint64_t Bitmap, uint64_t Notes,
                              bool IsAlwaysChecked) {
   return Bitmap | (Notes - Bitmap) >> NotesShift |

@@ -14,7 +14,8 @@
 
 namespace gputaint::abi {
 
-/// How many bytes of memory one word covers, as a power of two and as a number.
+/// One word of the map covers bytesPerWord() bytes of memory, which is 2 to the
+/// power of wordShift().
 constexpr uint32_t wordShift(Layout Map) { return Map.HasLabels ? 2 : 5; }
 constexpr uint32_t bytesPerWord(Layout Map) { return 1U << wordShift(Map); }
 
@@ -22,8 +23,8 @@ constexpr uint64_t wordsFor(Layout Map, uint64_t Bytes) {
   return (Bytes + bytesPerWord(Map) - 1) >> wordShift(Map);
 }
 
-/// The distance in bytes from the start of a bitmap to the word of the byte at
-/// \p Offset in the memory that it covers.
+/// Returns where in a bitmap, in bytes, the word lies that holds the taint of
+/// the byte at \p Offset in the memory that the bitmap covers.
 constexpr uint64_t wordOffset(Layout Map, uint64_t Offset) {
   return (Offset >> wordShift(Map)) * sizeof(uint32_t);
 }
@@ -33,7 +34,8 @@ constexpr uint32_t wordOfLabels(Layout Map, LabelSet Labels) {
   return Map.HasLabels || !Labels ? Labels * 0x01010101U : ~0U;
 }
 
-/// Joins the taints in \p Word. A single bit stands for EveryLabel.
+/// Returns the joined taint of all the bytes in \p Word. In a map without
+/// labels, any set bit counts as EveryLabel.
 constexpr LabelSet labelsIn(Layout Map, uint32_t Word) {
   if (!Map.HasLabels)
     return Word ? EveryLabel : 0;
@@ -41,7 +43,7 @@ constexpr LabelSet labelsIn(Layout Map, uint32_t Word) {
   return LabelSet(Word | Word >> 8);
 }
 
-/// Sets all the bits of each byte that has any taint in \p Word.
+/// Returns \p Word with all the bits set of each byte that has any taint.
 constexpr uint32_t wholeBytes(Layout Map, uint32_t Word) {
   // The sum carries into a byte's top bit if any of its lower bits is set.
   constexpr uint32_t Low = 0x7f7f7f7f;
@@ -56,13 +58,14 @@ constexpr uint32_t maskOfBytes(Layout Map, uint32_t Word) {
                        : Word;
 }
 
-/// The reverse: all the bits of the bytes that \p Mask picks.
+/// Returns a word with all the bits set of the bytes that \p Mask picks. This
+/// is the reverse of maskOfBytes().
 constexpr uint32_t wordOfMask(Layout Map, uint32_t Mask) {
   return Map.HasLabels ? ((Mask & 15) * 0x204081 & 0x01010101) * 0xff : Mask;
 }
 
-/// For each of four bytes, returns the bits of its taint that it does not
-/// allow. EveryLabel is foreign even to a byte that allows all eight labels.
+/// For each of four bytes, returns the bits of \p Taint that \p Allowed lacks.
+/// EveryLabel is foreign even to a byte that allows all eight bits.
 constexpr uint32_t foreignLabels(uint32_t Taint, uint32_t Allowed) {
   return (Taint & ~Allowed) | ~wholeBytes(WithLabels, ~(Taint & Allowed));
 }

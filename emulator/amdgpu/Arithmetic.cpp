@@ -1,6 +1,7 @@
 //===- Arithmetic.cpp - AMDGPU's own arithmetic ---------------------------===//
 //
-// What the hardware approximates is computed exactly.
+// These intrinsics become plain IR. Where the hardware only approximates a
+// function, such as a reciprocal, the emulator uses the host's accurate one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,7 +22,7 @@ template <Intrinsic::ID ID> Value *unary(Lowering &L) {
   return L.CreateUnaryIntrinsic(ID, L.arg(0));
 }
 
-/// The angle is in turns.
+/// Emits a sine or a cosine. The hardware takes the angle in whole turns.
 template <Intrinsic::ID ID> Value *circular(Lowering &L) {
   Value *Turns = L.CreateFPExt(L.arg(0), L.getDoubleTy());
   Value *Radians = L.CreateFMul(
@@ -46,7 +47,9 @@ Value *extractField(Lowering &L) {
   return L.CreateSelect(L.CreateIsNull(Width), L.getInt32(0), Field);
 }
 
-/// Selectors 8 to 11 give a sign, 12 zeros, and the rest ones.
+/// Emits `perm`, in which each byte of the third operand selects a byte of the
+/// result. Selectors 0 to 7 pick a byte of the other two operands, 8 to 11
+/// spread a sign bit, 12 gives zeros, and all others give ones.
 Value *permuteBytes(Lowering &L) {
   Value *Both = L.CreateOr(L.CreateShl(L.wide(L.arg(0)), 32), L.wide(L.arg(1)));
   Value *Result = L.getInt32(0);
@@ -78,7 +81,8 @@ Value *multiply24(Lowering &L) {
       L.CreateLShr(Product, L.Name.starts_with("mulhi") ? 32 : 0), L.type());
 }
 
-/// In `sudot`, a sign comes before each factor.
+/// Emits a dot product of packed integers. In `sudot`, each factor follows an
+/// operand that says whether it is signed.
 Value *integerDot(Lowering &L) {
   unsigned Count = L.Name.back() - '0', Mixed = L.Name.starts_with("su");
   bool Signed = L.Name.front() == 's';

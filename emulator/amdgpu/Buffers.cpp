@@ -1,4 +1,11 @@
 //===- Buffers.cpp - Accesses through buffer descriptors ------------------===//
+//
+// AMD's buffer instructions address memory through a descriptor of 128 bits,
+// which holds a base address and a size. The hardware checks each access
+// against that size: a load outside the buffer gives zero, and a store is
+// dropped. Only raw buffers are supported, which have no stride or swizzle.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/amdgpu/Lowering.h"
 
@@ -11,7 +18,8 @@ namespace {
 
 class Buffer {
 public:
-  /// The two offsets follow the descriptor.
+  /// Decodes the descriptor in operand \p Operand of the call, and the two
+  /// offsets in the operands after it.
   Buffer(Lowering &L, unsigned Operand)
       : L(L), Offset(L.wide(L.arg(Operand + 1))) {
     Value *Bits = L.arg(Operand)->getType()->isPointerTy()
@@ -21,7 +29,8 @@ public:
       return L.wide(
           L.CreateTrunc(L.CreateLShr(Bits, First), L.getIntNTy(Size)));
     };
-    // The stride and the swizzle, and the flag that adds the lane's index.
+    // Refuse a descriptor that has a stride, a swizzle, or the flag that adds
+    // the lane's index.
     L.require(L.CreateIsNull(L.CreateOr(Field(48, 16), Field(119, 1))),
               "bad_descriptor");
     Base = L.CreateAdd(Field(0, 48), L.wide(L.arg(Operand + 2)));
@@ -54,7 +63,7 @@ unsigned sizeOf(Lowering &L, Type *Ty) {
   return L.Call.getDataLayout().getTypeStoreSize(Ty);
 }
 
-/// The range is checked for each word.
+/// Emits a load. As in the hardware, each word is checked against the size.
 Value *load(Lowering &L) {
   Buffer From(L, 0);
   unsigned Size = sizeOf(L, L.type());

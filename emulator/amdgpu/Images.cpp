@@ -1,4 +1,9 @@
 //===- Images.cpp - HIP's textures and surfaces ---------------------------===//
+//
+// HIP reaches images through the `__ockl_image_` functions of its device
+// library. Calls to those become calls to the builtins of exec/Images.h.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/exec/Images.h"
 #include "emulator/amdgpu/Lowering.h"

@@ -1,6 +1,8 @@
 //===- Lanes.cpp - Operations across the lanes of a wave ------------------===//
 //
-// The lanes that take part are those that reconverge at the operation.
+// Unlike NVIDIA's, these operations have no mask of lanes: they act on
+// whichever lanes are active. So each starts with a meeting, and the lanes that
+// go on from it together are the ones that take part.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,7 +24,7 @@ Value *collective(Lowering &L, Value *Lanes, WarpOp Op, Value *Input,
 }
 
 struct Moved {
-  /// Zero unless IsValid.
+  /// The value that a lane receives is zero unless its source was active.
   Value *Data, *IsValid;
 };
 
@@ -52,7 +54,8 @@ Moved move(Lowering &L, WarpOp Op, Value *Data, Value *Selector) {
   return moveWords(L, L.reconverge(Meeting::CrossLane), Op, Data, Selector);
 }
 
-/// What a lane that is not active holds is not known here.
+/// Emits a read of lane \p Source. The hardware can also read an inactive lane,
+/// but the emulator does not know what that holds, and faults.
 Value *readLane(Lowering &L, Value *Source) {
   Moved Result = move(L, WarpOp::Gather, L.arg(0), Source);
   L.require(Result.IsValid, "absent_lane");
@@ -67,7 +70,8 @@ Value *readFirstLane(Lowering &L) {
       .Data;
 }
 
-/// On RDNA 2 and 3 these stay within each half of a wave of 64.
+/// Emits `ds.permute` or `ds.bpermute`. On RDNA 2 and 3, they stay within each
+/// half of a wave of 64.
 Value *permute(Lowering &L) {
   bool ByHalves = L.family() == AmdArchitecture::RDNA2 ||
                   L.family() == AmdArchitecture::RDNA3;
@@ -250,7 +254,7 @@ const Rule Table[] = {
      }},
     {"permlane16 permlanex16", permuteRow},
     {"ds.bpermute ds.permute", permute},
-    // The patterns from 0xc000 on rotate, or serve an FFT.
+    // The patterns from 0xc000 on, for rotations and FFTs, are not supported.
     {"ds.swizzle",
      [](Lowering &L) {
        return L.immediate(1) >= 0xc000

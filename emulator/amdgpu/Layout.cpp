@@ -1,7 +1,11 @@
 //===- Layout.cpp - Keeps AMDGPU's data layout on the host ----------------===//
 //
-// Shared and private pointers have 32 bits in memory. In registers they have 64
-// here, of which the upper half is ignored.
+// On AMDGPU, shared and private pointers have 32 bits, and buffer descriptors
+// have 128. On the host every pointer has 64, so changing the data layout would
+// move the fields of structures that the host program shares. This step first
+// makes all that depends on the layout explicit: it computes addresses in
+// bytes, and loads and stores such pointers as integers. In a register, a
+// narrow pointer then has 64 bits, of which the upper half is ignored.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,7 +32,8 @@ bool changesInMemory(Type *Ty) {
          pointsInto(Ty, {DescriptorSpace});
 }
 
-/// Their meaning depends on the layout, or on the running thread.
+/// Turns the constant expressions that \p I uses into instructions, because
+/// their value depends on the data layout, or on the running thread.
 void expandConstants(Instruction &I) {
   for (Use &U : I.operands()) {
     auto *Expression = dyn_cast<ConstantExpr>(U.get());
@@ -52,7 +57,9 @@ public:
   explicit LayoutLowering(Instruction &I)
       : Emitter(&I), I(I), DL(I.getDataLayout()) {}
 
-  /// Null if the instruction stays. A store is its own mark of being replaced.
+  /// Emits the instruction's replacement and returns it, or returns null if the
+  /// instruction can stay. A store has no value, so for a store that has been
+  /// replaced, the result is the old store.
   Value *replacement() {
     if (auto *Load = dyn_cast<LoadInst>(&I);
         Load && changesInMemory(I.getType()))
@@ -102,7 +109,8 @@ private:
         CreateSExt(Bytes, Bytes->getType()->getWithNewType(getInt64Ty())));
   }
 
-  /// Calls \p Visit(Index, Pointer, Alignment) for each member.
+  /// Calls \p Visit with the index, the address and the alignment of each
+  /// member of the aggregate of type \p Ty at \p Pointer.
   template <typename Fn>
   void forEachMember(Type *Ty, Value *Pointer, Align A, Fn Visit) {
     auto *Record = dyn_cast<StructType>(Ty);

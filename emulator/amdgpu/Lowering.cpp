@@ -1,4 +1,9 @@
-//===- Lowering.cpp - Finds the rule for a call; thread state -------------===//
+//===- Lowering.cpp - Finds the rule for an AMDGPU call -------------------===//
+//
+// Besides the look-up, this file has the rules for a thread's own state and for
+// barriers, and the little inline assembly that is supported.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/amdgpu/Lowering.h"
 
@@ -64,8 +69,9 @@ const Rule Table[] = {
     {"is.shared", [](Lowering &L) { return L.isShared(address(L)); }},
     {"is.private", [](Lowering &L) { return L.isLocal(address(L)); }},
     {"s.barrier", barrier},
-    // RDNA 4 splits a barrier in two. Here all of it happens in the second
-    // half. The block's own barrier has the number -1.
+    // RDNA 4 splits a barrier into a signal and a wait. Here the whole barrier
+    // happens at the wait. Only the block's own barrier, number -1, is
+    // supported.
     {"s.barrier.signal s.barrier.wait",
      [](Lowering &L) {
        if (!cast<Constant>(L.arg(0))->isAllOnesValue())
@@ -85,8 +91,8 @@ const Rule Table[] = {
      [](Lowering &) -> Value * { return nullptr; }},
 };
 
-/// Assembly that computes is not supported: only what waits, or passes its one
-/// operand through.
+/// Lowers inline assembly that only waits, or that passes its one operand
+/// through unchanged. Assembly that computes anything is not supported.
 Error lowerAssembly(Lowering &L, const InlineAsm &Asm, Value *&Result) {
   for (StringRef Line : split(Asm.getAsmString(), '\n')) {
     StringRef Opcode = Line.split(';').first.trim().take_until(isSpace);
@@ -127,7 +133,7 @@ AmdArchitecture::FamilyTy Lowering::family() const {
   if (const AmdArchitecture *Row =
           findArchitecture(AmdArchitectures, &AmdArchitecture::Name, Chip))
     return Row->Family;
-  // Mode `off` builds for any chip.
+  // In mode `off`, code can be built for a chip that is not in the table.
   return Chip.starts_with("gfx1") ? AmdArchitecture::RDNA3
                                   : AmdArchitecture::CDNA;
 }

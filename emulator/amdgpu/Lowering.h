@@ -1,4 +1,11 @@
 //===- Lowering.h - Turns AMDGPU's intrinsics into portable IR --*- C++ -*-===//
+//
+// This folder does for AMD what ptx/ does for NVIDIA. AMD's device code has
+// almost no inline assembly, so the unit here is the intrinsic. lowerCall()
+// looks its name up in the tables of Rules below, and calls that row's function
+// to emit the replacement. To add an intrinsic, add a row to one of the tables.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_AMDGPU_LOWERING_H
 #define GPUTAINT_EMULATOR_AMDGPU_LOWERING_H
@@ -9,15 +16,15 @@
 
 namespace gputaint::emu::amdgpu {
 
-/// Replaces a call to an `llvm.amdgcn` intrinsic, to inline assembly or to an
-/// image function. To add an intrinsic, add a row to one of the tables below.
+/// Replaces \p Call, which calls an `llvm.amdgcn` intrinsic, inline assembly or
+/// an image function. Returns an error that names it if it is not supported.
 llvm::Error lowerCall(llvm::CallInst &Call, unsigned WaveSize);
 
-/// Makes \p F mean the same in the host's data layout, in which every pointer
-/// has 64 bits.
+/// Rewrites \p F so that it means the same under the host's data layout, in
+/// which every pointer has 64 bits.
 llvm::Error lowerLayout(llvm::Function &F);
 
-/// Emits one call's replacement.
+/// The builder with which a Rule emits the replacement of one call.
 class Lowering : public Emitter {
 public:
   Lowering(llvm::CallInst &Call, llvm::StringRef Name, unsigned WaveSize)
@@ -33,27 +40,31 @@ public:
   }
   llvm::Value *wide(llvm::Value *V) { return CreateZExt(V, getInt64Ty()); }
 
-  /// The family of the chip that the function was built for.
+  /// Returns the family of the chip that the function was built for.
   AmdArchitecture::FamilyTy family() const;
 
-  /// Unless \p Holds, calls the service \p Failure, which does not return.
+  /// Emits a check that calls the builtin \p Failure unless \p Holds is true.
+  /// That builtin must not return.
   void require(llvm::Value *Holds, llvm::StringRef Failure);
+  /// Says that this form of the intrinsic is not supported, and returns null.
   llvm::Value *reject() {
     Rejected = true;
     return nullptr;
   }
 
   llvm::CallInst &Call;
-  /// After `llvm.amdgcn.`, without the suffixes for its types.
+  /// The intrinsic's name, without `llvm.amdgcn.` and the suffixes for its
+  /// types.
   const llvm::StringRef Name;
   const unsigned WaveSize;
   bool Rejected = false;
 };
 
 struct Rule {
-  /// Separated by spaces. One that ends in a dot is a prefix.
+  /// The intrinsics that the row handles, separated by spaces. A name that ends
+  /// in a dot matches every intrinsic that starts with it.
   llvm::StringRef Names;
-  /// Returns the result, if there is one.
+  /// Emits the replacement, and returns its result, or null if it has none.
   llvm::Value *(*Emit)(Lowering &);
 };
 
@@ -65,7 +76,8 @@ llvm::ArrayRef<Rule> bufferRules();
 llvm::Value *lowerImageCall(Lowering &L,
                             const gputaint::amdgpu::ImageCall &Image);
 
-/// Convert between a buffer descriptor's i128 and the pointer that names it.
+/// These convert between the i128 of a buffer descriptor and the pointer that
+/// stands for it in the emulator.
 llvm::Value *descriptorBits(Emitter &E, llvm::Value *Pointer);
 llvm::Value *descriptorPointer(Emitter &E, llvm::Value *Bits);
 

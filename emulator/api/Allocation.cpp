@@ -1,4 +1,10 @@
 //===- Allocation.cpp - Allocations and frees -----------------------------===//
+//
+// The memory itself is managed by device/Heap.h. This file adds the vendors'
+// rules: which calls a capture forbids, what a free waits for, and when memory
+// that was freed in a stream may be handed out again.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Captures.h"
 
@@ -7,13 +13,15 @@ using Kind = Heap::Kind;
 
 namespace {
 
-/// The blocks whose asynchronous free is still in its stream. Only that stream
-/// may have them again, because it orders their next use after their last.
+/// The blocks whose asynchronous free is still waiting in its stream. Only that
+/// stream may allocate them again, because only there is the new use sure to
+/// come after the old.
 struct PendingFrees {
   std::mutex Mutex;
-  /// Each free has a number, since a block may be reused and freed again.
+  /// The number of each block's latest free. A block may be reused and freed
+  /// again before the first free runs, which must then do nothing.
   std::map<uint64_t, uint64_t> ByAddress;
-  /// This holds the stream, size and address of those that came from a pool.
+  /// The stream, size and address of each such block that came from a pool.
   std::set<std::array<uint64_t, 3>> Reusable;
   uint64_t Count = 0;
 };
@@ -56,8 +64,8 @@ void freeInStream(Device &D, const StreamSet::Stream &In,
   });
 }
 
-/// Returns the smallest block that \p In has freed and that holds \p Size
-/// bytes, or 0.
+/// Takes back the smallest block of at least \p Size bytes whose free is
+/// pending in \p In, and returns its address. Returns 0 if there is none.
 uint64_t reuseFreed(Device &D, const StreamSet::Stream &In, size_t Size) {
   PendingFrees &All = pendingFrees();
   std::scoped_lock Lock(All.Mutex);
@@ -72,7 +80,8 @@ uint64_t reuseFreed(Device &D, const StreamSet::Stream &In, size_t Size) {
   return Address;
 }
 
-/// Gives out what \p Allocate returns, unless the allocation is to fail.
+/// Stores the result of \p Allocate in \p Out. An allocation of no bytes gives
+/// null, and the one that the option `fail_allocation` names fails.
 Status provide(Device &D, void **Out, size_t Size,
                llvm::function_ref<uint64_t()> Allocate) {
   if (!Out)
@@ -221,7 +230,7 @@ EMULATOR_EXPORT Status GPU(Malloc3D)(GPU(PitchedPtr) * Out, GPU(Extent) Size) {
                           llvm::SaturatingMultiply(Size.height, Size.depth));
 }
 
-// There is one pool, and it keeps nothing back once a free has run.
+// All pools are the same pool, which keeps no memory once a free has run.
 EMULATOR_EXPORT Status GPU(DeviceGetDefaultMemPool)(GPU(MemPool_t) * Out,
                                                     int Ordinal) {
   return onDevice(Ordinal, [&](Device &D) {

@@ -1,4 +1,11 @@
 //===- Arrays.cpp - Arrays, and texture and surface objects ---------------===//
+//
+// On a card, an array has an opaque layout that suits the texture unit. Here it
+// is an ordinary block of device memory, so a copy to or from an array becomes
+// a plain copy. The handle of a texture or surface object is the address of a
+// Texture; see exec/Images.h.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Call.h"
 #include "emulator/exec/Images.h"
@@ -7,7 +14,7 @@ using namespace gputaint::emu;
 
 namespace {
 
-/// Its rows are dense.
+/// What the handle of an array points to. Its rows have no padding.
 struct Array {
   GPU(ChannelFormatDesc) Format;
   GPU(Extent) Extent;

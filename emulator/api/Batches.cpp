@@ -1,4 +1,9 @@
 //===- Batches.cpp - Batched copies ---------------------------------------===//
+//
+// A batch is done as one asynchronous copy after another. If a copy may read
+// its source only during the call, the call then waits for the stream.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/BatchedCopies.h"
 #include "emulator/api/Call.h"
@@ -22,13 +27,15 @@ Status finish(llvm::ArrayRef<Described> All, GPU(Stream_t) Stream) {
   });
 }
 
-/// The last arguments of a call, without any index of the copy that failed.
+/// The last arguments of a batched copy. In some releases they start with a
+/// pointer that receives the index of the copy that failed. Rest has the
+/// others.
 struct BatchEnd {
   BatchEnd(bool HasFailedIndex, std::initializer_list<void *> Words)
       : Failed(HasFailedIndex ? static_cast<size_t *>(*Words.begin())
                               : nullptr),
         Rest(Words.begin() + HasFailedIndex, Words.end()) {
-    // This value says that an error concerns no copy in particular.
+    // SIZE_MAX says that an error concerns no copy in particular.
     (void)setOutput(Failed, SIZE_MAX);
   }
 
@@ -71,8 +78,9 @@ Status copyEach(llvm::ArrayRef<BatchedCopy> Copies, GPU(Stream_t) Stream,
 
 } // namespace
 
-// In CUDA 12 and HIP, these have one more parameter, for the index of the copy
-// that failed. The words after the last common parameter are therefore untyped.
+// Defines the two batched copies. In CUDA 12 and HIP they have one more
+// parameter, for the index of the copy that failed, and the later ones move up.
+// So the last arguments are taken untyped, and BatchEnd sorts them out.
 #define DEFINE_BATCHES(Linear, Volumes, HasFailedIndex)                        \
   UNTYPED(Linear, void *const *To, const void *const *From,                    \
           const size_t *Sizes, size_t Count, const CopyAttributes *How,        \

@@ -1,4 +1,4 @@
-//===- Call.cpp - Errors, and the context's life --------------------------===//
+//===- Call.cpp - Errors, and the start and end of the library ------------===//
 
 #include "emulator/api/Call.h"
 #include "emulator/api/Captures.h"
@@ -11,7 +11,8 @@ namespace gputaint::emu {
 namespace {
 
 thread_local Status LastError = Success;
-/// Once this is an error, every call returns it.
+/// The error that every call returns once the process is exiting, or in a
+/// forked child. Until then it is Success.
 std::atomic<Status> Unusable = Success;
 
 struct ErrorText {
@@ -82,11 +83,13 @@ ErrorText describe(Status Code) {
   return {Code, "unrecognized error code", "unrecognized error code"};
 }
 
-/// The vendor's library tears itself down in a handler that its first call
-/// registers, and its state does not survive a fork.
+/// Arranges for the library to become unusable as the vendor's does. That one
+/// tears itself down in an exit handler which its first call registers, and its
+/// state does not survive a fork.
 bool start() {
   std::atexit([] {
-    // In a forked child, a thread that is gone may hold the queue's lock.
+    // A forked child is unusable already, and must not take the streams' lock:
+    // a thread that no longer exists may hold it.
     if (Unusable.exchange(GPU_ERROR_UNLOADING) == Success)
       Device::get().Streams.stopBackground();
   });
@@ -126,7 +129,7 @@ Status recordError(Status Error) {
 Status stickyError(const Context &C) {
   if (!isUsable())
     return Unusable;
-  // Indexed by Fault::KindTy.
+  // The error for each Fault::KindTy, in that order.
   static constexpr Status Codes[] = {
       GPU(ErrorIllegalAddress), GPU(ErrorLaunchFailure), GPU(ErrorAssert),
       GPU_ERROR_TIMEOUT, GPU_ERROR_STACK_OVERFLOW};

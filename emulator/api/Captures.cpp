@@ -26,11 +26,11 @@ struct Capture {
   bool IsValid = true;
 };
 
-/// Where a stream, or an event, is in a capture.
+/// The position of a stream, or of an event, in a capture.
 struct Position {
   std::shared_ptr<Capture> In;
   StreamSet::Stream Of;
-  /// The next node depends on these.
+  /// The nodes on which the next node will depend.
   std::vector<NodeHandle> Last{};
 };
 
@@ -41,8 +41,8 @@ struct Table {
     return Found == Streams.end() ? nullptr : &Found->second;
   }
 
-  /// Invalidates the capture of each stream that passes \p Test, and returns
-  /// \p Error if there is one.
+  /// Invalidates the capture of each stream that passes \p Test. Returns
+  /// \p Error if any stream did, and Success otherwise.
   Status invalidate(Status Error,
                     llvm::function_ref<bool(const Position &)> Test) {
     Status Result = Success;
@@ -77,14 +77,15 @@ Status invalidate(Status Error,
   return table().invalidate(Error, Test);
 }
 
-/// Says whether \p In is a legacy stream whose work would wait for \p At.
+/// Returns whether \p In is a legacy stream whose work would have to wait for
+/// the captured stream at \p At.
 bool wouldDependOn(const StreamSet::Stream &In, const Position &At) {
   return In.Order == StreamSet::Ordering::Legacy && At.Of.Owner == In.Owner &&
          At.Of.Order == StreamSet::Ordering::Blocking;
 }
 
-/// Says whether the stream at \p End depends on all that its capture's other
-/// streams hold.
+/// Returns whether every stream that has forked from a capture has joined it
+/// again: whether the stream at \p End depends on all their nodes.
 bool isJoined(const Position &End) {
   std::set<const Graph::Node *> Reached;
   llvm::SmallVector<const Graph::Node *> Next;

@@ -1,8 +1,13 @@
 //===- Captures.h - Stream capture, and what it forbids ---------*- C++ -*-===//
 //
-// Each check returns the error of a call that a capture forbids, and
-// invalidates the captures that stood in its way. An invalidated capture takes
-// no more work, and gives no graph when it is ended.
+// While a stream is being captured, the work that is put into it becomes the
+// nodes of a graph, and does not run. Many calls are forbidden meanwhile. The
+// taint runtime must never make one, so the emulator enforces the vendors'
+// rules, which docs/emulator.md lists.
+//
+// Each check here returns Success, or the error of a call that a capture
+// forbids. In that case it also invalidates the captures that were in the way.
+// An invalidated capture takes no more work, and yields no graph at its end.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,8 +20,8 @@ namespace gputaint::emu {
 
 /// Checks a call that puts work in \p In.
 Status checkSubmission(const StreamSet::Stream &In);
-/// Checks a call that the vendors name potentially unsafe, such as an
-/// allocation. The modes of the thread and of the captures decide.
+/// Checks a call that the vendors describe as potentially unsafe, such as an
+/// allocation. The capture modes of the thread and of each capture decide.
 Status checkUnsafeCall();
 /// Checks a call that waits for \p In, or asks whether it is idle.
 Status checkWait(const StreamSet::Stream &In);
@@ -26,18 +31,20 @@ Status checkSynchronousTransfer(const StreamSet::Stream &In);
 Status checkWait(const Context &C);
 /// Checks a call that waits for \p Event, or asks whether it has happened.
 Status checkWait(GPU(Event_t) Event);
-/// Checks a call that cannot be captured.
+/// Checks a call that puts something into \p In which cannot be captured.
 Status checkUncaptured(const StreamSet::Stream &In);
 
 bool isCapturing(const StreamSet::Stream &In);
-/// Returns false, and does nothing, unless \p In is being captured.
+/// If \p In is being captured, adds the node that \p Make returns and returns
+/// true. Otherwise returns false, and the caller must submit the work itself.
 bool capture(const StreamSet::Stream &In,
              llvm::function_ref<NodeAction()> Make);
-/// Returns false unless \p In is being captured. The event then belongs to no
-/// capture.
+/// If \p In is being captured, makes \p Event stand for its position in the
+/// capture and returns true. Otherwise removes \p Event from any capture.
 bool captureRecord(const StreamSet::Stream &In, GPU(Event_t) Event);
-/// Returns nothing if neither \p In nor \p Event belongs to a capture.
-/// \p IsOutside says that the event stands for work that is not captured.
+/// Makes \p In wait for \p Event in a capture, and returns the call's result.
+/// Returns std::nullopt if neither belongs to a capture. \p IsOutside says that
+/// the event has been recorded after work that was not captured.
 std::optional<Status> captureWait(const StreamSet::Stream &In,
                                   GPU(Event_t) Event, bool IsOutside);
 
@@ -45,7 +52,8 @@ std::optional<Status> captureWait(const StreamSet::Stream &In,
 void dropCaptures(const Context &C);
 void dropCapture(const StreamSet::Stream &In);
 
-/// Each output but the first may be null.
+/// Does the work of the vendors' `StreamGetCaptureInfo`. Every output other
+/// than \p State may be null.
 Status describeCapture(GPU(Stream_t) Stream, GPU(StreamCaptureStatus) * State,
                        unsigned long long *Id, GPU(Graph_t) * Into,
                        const NodeHandle **Last, size_t *Count);

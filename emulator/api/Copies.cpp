@@ -1,4 +1,10 @@
-//===- Copies.cpp - Copies ------------------------------------------------===//
+//===- Copies.cpp - Copies between host and device memory -----------------===//
+//
+// Every kind of copy is turned into the parameters of a 3-D copy. One function
+// then checks it, and either captures it or puts it into its stream. Transfer.h
+// says when the call waits.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/DriverCopies.h"
 #include "emulator/api/Transfer.h"
@@ -24,7 +30,8 @@ bool fitsDirection(const Side &To, const Side &From, GPU(MemcpyKind) Kind) {
          (Fits(To, ToDevice) && Fits(From, FromDevice));
 }
 
-/// Makes the copy \p P, in which no array is left. A capture gets \p AsNode.
+/// Does the copy \p P, whose arrays have been replaced by their memory. If the
+/// stream is being captured, \p AsNode becomes the graph's node instead.
 Status copy(const GPU(Memcpy3DParms) & P, const CopyCall &AsNode,
             GPU(Stream_t) Stream, bool Async) {
   return transfer(Stream, Async, [&](Device &D, const StreamSet::Stream &In) {
@@ -78,13 +85,15 @@ Status copyRows(void *To, size_t ToPitch, const void *From, size_t FromPitch,
   return copy(Shape, {Shape}, Stream, Async);
 }
 
-/// This is the definition that the process binds to, which may be that of a
-/// library in front of the emulator.
+/// The `hipMemcpyAsync` that the process as a whole uses. It may be that of a
+/// library which is loaded in front of the emulator, such as the taint runtime.
 void *const ExportedCopy =
     SymbolCopiesReenter ? dlsym(RTLD_DEFAULT, "hipMemcpyAsync") : nullptr;
 
-/// Makes an asynchronous copy to or from a symbol. ROCm captures such a copy
-/// itself, and otherwise makes a second call that an interposer sees.
+/// Does an asynchronous copy to or from a symbol. Outside a capture, ROCm does
+/// that by calling its own exported `hipMemcpyAsync`, so an interposer sees two
+/// calls. The emulator does the same, since the taint runtime must cope with
+/// it.
 Status copySymbol(void *To, const void *From, size_t Size, GPU(MemcpyKind) Kind,
                   GPU(Stream_t) Stream) {
   return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {

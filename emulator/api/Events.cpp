@@ -1,4 +1,9 @@
-//===- Events.cpp - Events ------------------------------------------------===//
+//===- Events.cpp - Events that mark a point in a stream ------------------===//
+//
+// Recording an event puts an empty operation into the stream. Waiting for the
+// event, asking about it and timing it all use that operation's ticket.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Captures.h"
 
@@ -9,7 +14,7 @@ namespace {
 struct EventState {
   const Context *Owner;
   uint32_t Generation;
-  /// The latest recording, which is null before the first.
+  /// The operation of the latest recording, or null if there has been none.
   StreamSet::Ticket Recording{};
 };
 
@@ -89,7 +94,8 @@ EMULATOR_EXPORT Status GPU(StreamWaitEvent)(GPU(Stream_t) Stream,
                                             unsigned Flags) {
   return call(Stream, [&](Device &, const StreamSet::Stream &In) {
     return withEvent(Event, [&](Device &D, const EventState &State) {
-      // The flag asks for a node that waits for the event at each replay.
+      // The flag asks for a node that waits for the event at each replay, which
+      // the emulator's graphs do not have.
       if (Flags != 0 && isCapturing(In))
         return GPU(ErrorNotSupported);
       if (std::optional<Status> Captured =

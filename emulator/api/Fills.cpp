@@ -1,4 +1,10 @@
-//===- Fills.cpp - Fills --------------------------------------------------===//
+//===- Fills.cpp - The memset functions -----------------------------------===//
+//
+// Every kind of fill is turned into rows of equal words, in the form that a
+// graph's node has. One function, fill(), then checks it, and either captures
+// it or puts it into its stream. Transfer.h says when the call waits.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Transfer.h"
 

@@ -1,4 +1,10 @@
 //===- Graph.h - Graphs and their nodes -------------------------*- C++ -*-===//
+//
+// A graph is a list of nodes, each with an action and the nodes that it depends
+// on. The program's handles are the addresses of these records. Instantiating a
+// graph clones it, and launching the clone replays its nodes as ordinary calls.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_API_GRAPH_H
 #define GPUTAINT_EMULATOR_API_GRAPH_H
@@ -11,15 +17,17 @@
 
 namespace gputaint::emu {
 
+/// The action of a kernel node, with its own copy of the arguments.
 struct KernelCall {
-  /// Returns the arguments in the form that a launch takes.
+  /// Returns a pointer to each argument, which is the form that a launch takes.
   void **pointers();
 
   GPU(KernelNodeParams) Shape;
   std::vector<std::vector<char>> Arguments;
   std::vector<void *> Pointers{};
   bool Cooperative = false;
-  /// This is 0 until the node has been launched.
+  /// The grid's identifier, for a vendor whose replays all share one. It is 0
+  /// until the first launch.
   uint32_t GridId = 0;
 };
 
@@ -39,17 +47,19 @@ struct LibraryCall {
 
 struct Graph;
 using Subgraph = std::shared_ptr<Graph>;
+/// What a node does. An empty node holds std::monostate.
 using NodeAction =
     std::variant<std::monostate, KernelCall, CopyCall, GPU(MemsetParams),
                  GPU(HostNodeParams), Subgraph, LibraryCall>;
 
-/// An executable graph is one too.
+/// A graph that the program builds, or an executable one.
 struct Graph {
   struct Node {
     Graph *Owner;
     NodeAction Action;
     std::vector<Node *> After;
-    /// The node that this is a copy of.
+    /// In a clone, the node from which this one was copied. The program names
+    /// the nodes of an executable graph by their originals.
     const Node *Origin = nullptr;
   };
 
@@ -71,15 +81,17 @@ inline NodeHandle handleOf(Graph::Node &N) {
 }
 
 Status instantiate(GPU(GraphExec_t) * Out, GPU(Graph_t) From);
-/// Returns false if the two differ in shape.
+/// Gives the nodes of \p Exec the actions of those of \p From. Returns false,
+/// and changes nothing, if the two graphs differ in shape.
 bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From);
 
-/// Puts the call into a stream, or into its capture.
+/// Puts \p Call into \p Stream or, during a capture, adds it as a node.
 Status submit(const LibraryCall &Call, GPU(Stream_t) Stream);
 
-/// Describes a launch, with a copy of its arguments.
+/// Sets \p Out to the launch that \p Shape describes, and copies its arguments.
 Status describeCall(const GPU(KernelNodeParams) & Shape, KernelCall &Out);
-/// Fills rows of words. Unless \p Async is set, it is a synchronous call.
+/// Does the fill \p Shape in \p Stream, as an asynchronous call if \p Async is
+/// set.
 Status fill(const GPU(MemsetParams) & Shape, GPU(Stream_t) Stream, bool Async);
 
 } // namespace gputaint::emu

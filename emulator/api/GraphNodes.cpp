@@ -43,7 +43,8 @@ template <typename T> Status read(NodeHandle N, T *Out) {
   return Found ? succeedWith(Out, *Found) : recordError(GPU(ErrorInvalidValue));
 }
 
-/// The nodes of \p G that pass \p Test.
+/// Lists the nodes of \p G that pass \p Test, as the vendors' queries do. If
+/// \p Out is null they are only counted, and otherwise \p Count limits them.
 Status select(Graph &G, NodeHandle *Out, size_t *Count,
               llvm::function_ref<bool(Node &)> Test) {
   size_t Found = 0;
@@ -56,8 +57,9 @@ Status select(Graph &G, NodeHandle *Out, size_t *Count,
   return succeedWith(Count, Found);
 }
 
-/// A function on edges takes their count last. CUDA 13 has put a parameter for
-/// the edges' data before it, which the emulator has no use for.
+/// Picks the count from the arguments of a function on edges, which takes it
+/// last. CUDA 13 has added a parameter for the edges' data before it, so its
+/// position depends on the release.
 template <typename T> T edgeCount(T In12, T In13) {
   return hasCuda12Signatures() ? In12 : In13;
 }
@@ -178,7 +180,7 @@ EMULATOR_EXPORT Status GPU(GraphNodeFindInClone)(NodeHandle *Out,
 
 EMULATOR_EXPORT Status GPU(GraphNodeGetType)(NodeHandle N,
                                              GPU(GraphNodeType) * Out) {
-  // In the order of Work.
+  // The type of each alternative of NodeAction, in that order.
   constexpr GPU(GraphNodeType)
       Types[] = {GPU(GraphNodeTypeEmpty),  GPU(GraphNodeTypeKernel),
                  GPU(GraphNodeTypeMemcpy), GPU(GraphNodeTypeMemset),
@@ -191,7 +193,8 @@ EMULATOR_EXPORT Status GPU(GraphMemcpyNodeGetParams)(NodeHandle N,
   CopyCall Copy{};
   if (Status Error = read(N, &Copy))
     return Error;
-  // ROCm returns a structure that it has never initialised.
+  // For a linear copy, ROCm returns a structure that it has never initialised.
+  // Junk stands in for that, so that a caller who trusts it fails.
   if (Copy.IsLinear && !DescribesLinearCopies)
     std::memset(&Copy.Shape, 0xa5, sizeof Copy.Shape);
   return succeedWith(Out, Copy.Shape);

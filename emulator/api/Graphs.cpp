@@ -1,6 +1,8 @@
 //===- Graphs.cpp - Whole graphs, and their launch ------------------------===//
 //
-// A launch puts the nodes in its stream, one after another.
+// Launching a graph puts its nodes into the stream one after another, in an
+// order that respects their dependencies. Independent nodes therefore never run
+// side by side.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,7 +14,8 @@ namespace {
 
 using Node = Graph::Node;
 
-/// Each node after those that it depends on. Short if there is a cycle.
+/// Returns the nodes of \p G, each after those that it depends on. If there is
+/// a cycle, its nodes and those that depend on it are missing from the result.
 std::vector<Node *> inOrder(Graph &G) {
   std::vector<Node *> Order;
   std::set<Node *> Done;

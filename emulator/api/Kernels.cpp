@@ -1,4 +1,10 @@
 //===- Kernels.cpp - Launching kernels ------------------------------------===//
+//
+// Every way of starting a kernel ends in launch(). It loads the kernel, checks
+// the launch against the card's limits and packs the arguments. It then either
+// captures the launch, or has the kernel compiled and puts it into its stream.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Captures.h"
 
@@ -16,8 +22,10 @@ struct Configuration {
   GPU(Stream_t) Stream;
 };
 
-/// A stack, because a launch's arguments may launch kernels themselves. It has
-/// no destructor, since static destructors, which run later, may launch too.
+/// The configurations of the `<<<>>>` launches whose arguments are being
+/// evaluated. This is a stack, because an argument may launch a kernel itself.
+/// It is a plain array, because static destructors may launch kernels after a
+/// thread-local vector would have been destroyed.
 thread_local std::array<Configuration, 32> Configurations;
 thread_local size_t Depth = 0;
 
@@ -171,7 +179,8 @@ Status gputaint::emu::launchFunction(const void *Key, dim3 Grid, dim3 Block,
   if (!Extra)
     return launch(Key, Grid, Block, Arguments, SharedBytes, Stream,
                   Cooperative);
-  // Each of these tags is followed by a pointer, and any other ends the list.
+  // \p Extra is a list of pairs, each a tag and a pointer. Any tag but these
+  // two ends it.
   constexpr uint64_t BufferTag = 1, SizeTag = 2;
   char *Buffer = nullptr;
   size_t Size = 0;
@@ -204,8 +213,8 @@ EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,
                                               const void *Key) {
   return withKernel(Key, [&](const Registry::Kernel &K, Loaded &InContext) {
     const KernelInfo &Info = InContext.Info;
-    // Programs ask in order to load a kernel early. If it cannot be compiled,
-    // its launch says so.
+    // Programs call this function to load a kernel early, so compile it now. If
+    // that fails, the kernel's launch will report the error.
     llvm::consumeError(Device::get().Modules.code(K, Info, 0).takeError());
     GPU(FuncAttributes) Result = {};
     Result.sharedSizeBytes = Info.StaticSharedBytes;

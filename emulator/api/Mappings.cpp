@@ -1,7 +1,8 @@
 //===- Mappings.cpp - Memory that the program maps itself -----------------===//
 //
-// The physical memory behind a handle is a file. It can therefore be mapped
-// more than once and passed to another process, and the kernel keeps it until
+// These are the calls for virtual memory, such as cuMemCreate and cuMemMap. The
+// physical memory behind a handle is an anonymous file. It can therefore be
+// mapped more than once and passed to another process, and Linux keeps it until
 // its last mapping and descriptor are gone. The handle is the file's
 // descriptor, which lets a test see what released memory still holds.
 //
@@ -20,7 +21,8 @@ namespace {
 
 constexpr size_t Granularity = 2 << 20;
 constexpr int Reserved = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-/// These seals tell an exported descriptor from any other.
+/// The seals that each such file gets. An import checks them, to tell a
+/// descriptor that the emulator exported from any other.
 constexpr int Seals = F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW;
 /// Both vendors give this number to handles that are POSIX file descriptors.
 constexpr unsigned DescriptorHandle = 1;
@@ -31,8 +33,8 @@ struct Physical {
   size_t Size;
   Context *Owner;
   bool IsShareable;
-  /// The handle is valid while it has references. Retaining a mapped address
-  /// revives it, so the entry stays while there are mappings.
+  /// The handle is valid while it has references. A program can get it back
+  /// from a mapped address, so the record also stays while there are mappings.
   unsigned References = 1, Mappings = 0;
 };
 
@@ -74,7 +76,7 @@ struct Table {
                                        Begin, std::max<size_t>(Size, 1))));
   }
 
-  /// Says whether the range is made of whole mappings, with no gap.
+  /// Returns whether the range consists of whole mappings, with no gap.
   bool isTiled(const void *At, size_t Size) {
     uint64_t Next = addressOf(At);
     for (const auto &[Address, Each] : overlapping(At, Size))
@@ -105,7 +107,8 @@ std::optional<Heap::Block> reservation(Device &D, const void *At, size_t Size) {
              : std::nullopt;
 }
 
-/// CUDA exports only what was created for it. ROCm does not ask.
+/// Returns whether memory of this \p Kind may be exported. CUDA allows that
+/// only if it was asked for at the creation, and ROCm always does.
 bool isShareable([[maybe_unused]] const MappedProperties &Kind) {
 #ifdef CUDA_VERSION
   return Kind.requestedHandleTypes & DescriptorHandle;

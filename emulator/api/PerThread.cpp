@@ -1,4 +1,10 @@
 //===- PerThread.cpp - The calls for per-thread default streams -----------===//
+//
+// A program that is built for per-thread default streams calls a twin of each
+// function, with a suffix such as `_ptsz`, in which the null stream means the
+// thread's own. This file defines every twin that common/VendorCalls.def lists.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/ExportedCall.h"
 #include "emulator/api/Call.h"
@@ -11,7 +17,8 @@ namespace gputaint::emu {
 
 namespace {
 
-/// Finds a function of this library, and not the runtime's of the same name.
+/// Returns the emulator's own function \p Name. An ordinary look-up could find
+/// the taint runtime's, which would then see the call twice.
 void *findInThisLibrary(const char *Name) {
   Dl_info Library{};
   dladdr(reinterpret_cast<void *>(&findInThisLibrary), &Library);
@@ -20,8 +27,8 @@ void *findInThisLibrary(const char *Name) {
 
 using Word = RegisterArgument;
 
-/// Calls the plain form of a function, with another meaning for the null
-/// stream.
+/// The twin of the function \p Name. It calls that function with the same
+/// arguments, while the null stream means the thread's own.
 template <SymbolName Name>
 Status twinOf(Word A, Word B, Word C, Word D, Word E, Word F,
               StackArguments Rest) {

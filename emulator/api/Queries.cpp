@@ -1,10 +1,16 @@
 //===- Queries.cpp - Questions about the device, and hints ----------------===//
+//
+// The small calls that choose a device, report its limits and set up peer
+// access. Those that only tune a real card succeed and change nothing.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Call.h"
 
 using namespace gputaint::emu;
 
-/// Both vendors number it so, but older HIP headers have no name for it.
+/// The limit on the stack's size. Both vendors give it the number 0, but older
+/// HIP headers have no name for it.
 constexpr auto StackLimit = LimitKind(0);
 
 EMULATOR_EXPORT Status GPU(GetDeviceCount)(int *Count) {

@@ -1,4 +1,11 @@
 //===- Registration.cpp - Registering and loading device code -------------===//
+//
+// Before `main`, the host code that the compiler generates registers each fat
+// binary, with its kernels and variables. Those calls only fill in the
+// Registry. A module is loaded into a context when one of its kernels or
+// variables is first used there.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Call.h"
 
@@ -17,8 +24,10 @@ Registry::Module *moduleOf(void **Handle) {
   return reinterpret_cast<Registry::Module *>(Handle);
 }
 
-/// Loading code lazily may synchronise the context, and here it always does.
-/// That is legal during a capture, whose work is in no stream.
+/// Waits for the context's streams, other than \p Except. CUDA says that
+/// loading code lazily may do so, and here it always does, so that a deadlock
+/// which this can cause shows. The wait is allowed during a capture, because
+/// captured work is in no stream.
 void waitBeforeLoading(Device &D, const StreamSet::Stream *Except = nullptr) {
   static const bool IsEager =
       llvm::StringRef(std::getenv("CUDA_MODULE_LOADING")) == "EAGER";
@@ -85,7 +94,8 @@ GPU_PRIVATE(RegisterFatBinary)(FatBinaryWrapper *Wrapper) {
 }
 
 EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
-  // At exit, queued kernels are abandoned, and one may still be running.
+  // At exit the module is left alone. Pending kernels are abandoned then, and
+  // one may still be running in the background.
   if (isUsable())
     unloadModule(Device::get(), *moduleOf(Handle));
 }

@@ -1,4 +1,10 @@
 //===- Streams.cpp - Streams and synchronisation --------------------------===//
+//
+// These calls create streams, wait for them, and put host functions into them.
+// device/StreamSet.h decides when their work runs. Each wait first checks that
+// no capture forbids it.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Captures.h"
 
@@ -40,7 +46,8 @@ EMULATOR_EXPORT Status GPU(StreamCreate)(GPU(Stream_t) * Out) {
 
 EMULATOR_EXPORT Status GPU(StreamDestroy)(GPU(Stream_t) Stream) {
   return withStream(Stream, [&](Device &D, const StreamSet::Stream &In) {
-    // The handle of a default stream is not its identifier.
+    // A default stream cannot be destroyed. It is the only kind whose handle
+    // differs from its identifier.
     if (In.Id != addressOf(Stream))
       return GPU(ErrorInvalidResourceHandle);
     dropCapture(In);

@@ -1,8 +1,9 @@
 //===- Transfer.h - What copies and fills have in common --------*- C++ -*-===//
 //
-// A call waits only where the vendors document that it does. A copy between
-// device buffers, or a fill of one, is asynchronous even without `Async` in its
-// name.
+// A copy or fill waits for its own completion only where the vendors document
+// that it does. A copy between device buffers, or a fill of one, is
+// asynchronous even without `Async` in its name. A copy from or to pageable
+// memory always waits.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,7 +14,8 @@
 
 namespace gputaint::emu {
 
-/// One end of a transfer of Height rows.
+/// The source or the destination of a transfer of Height rows. It is Valid if
+/// it lies within one allocation, or is pageable host memory.
 struct Side {
   Side(Device &D, const void *Pointer, size_t Pitch, size_t Width,
        size_t Height)
@@ -31,7 +33,8 @@ struct Side {
 
   char *row(size_t Index) const { return Native + (Index * Pitch); }
 
-  /// Complains, and fails, if the device of \p In cannot reach this memory.
+  /// Prints and returns an error if the device of \p In cannot reach this
+  /// memory.
   Status checkReach(const StreamSet::Stream &In) const {
     if (!OnlyFrom || OnlyFrom == In.Owner)
       return Success;
@@ -42,7 +45,8 @@ struct Side {
   char *Native;
   size_t Pitch;
   bool OnDevice, Pageable, Valid;
-  /// If this is set, peer access does not extend to the memory.
+  /// If this is not null, only that context can reach the memory, even with
+  /// peer access.
   const Context *OnlyFrom = nullptr;
 };
 

@@ -113,7 +113,8 @@ void multiply(const Product &P, double Alpha, double Beta) {
       if (Beta != 0)
         Sum += Beta * load(TileOf(P.C));
       if (P.Bias.Columns) {
-        // With no distance between its columns, the bias fills the tile.
+        // With a pitch of 0, every column of the tile reads the bias's one
+        // column.
         Matrix Repeated = P.Bias;
         Repeated.Pitch = 0;
         Sum += load(TileOf(Repeated));
@@ -133,7 +134,8 @@ void solve(const Solve &S, double Alpha) {
   Wide Triangle = load(S.A), Values = Alpha * load(S.B);
   for (Index At = 0; S.HasUnitDiagonal && At < Triangle.rows(); ++At)
     Triangle(At, At) = 1;
-  // An upper triangle becomes a lower one if all is read backwards.
+  // Reversing the order of all elements turns an upper triangle into a lower
+  // one, so only one solver has to be instantiated.
   auto Reverse = [&](Wide &M) {
     if (S.IsUpper)
       std::reverse(M.data(), M.data() + M.size());

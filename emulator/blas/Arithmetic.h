@@ -12,7 +12,7 @@
 
 namespace gputaint::blas {
 
-/// Says whether the functions below can read and write this cudaDataType.
+/// Returns whether the functions below can read and write this cudaDataType.
 constexpr bool isEmulatedType(unsigned Type) {
   return Type == CUDA_R_16F || Type == CUDA_R_16BF || Type == CUDA_R_32F ||
          Type == CUDA_R_64F;
@@ -20,8 +20,8 @@ constexpr bool isEmulatedType(unsigned Type) {
 
 double readNumber(const void *From, unsigned Type);
 
-/// As in the reference BLAS, the factors are not read if \p Alpha is 0, and C
-/// is not read if \p Beta is.
+/// Computes \p P. As in the reference BLAS, A and B are not read if \p Alpha is
+/// 0, and C is not read if \p Beta is 0.
 void multiply(const Product &P, double Alpha, double Beta);
 void solve(const Solve &S, double Alpha);
 

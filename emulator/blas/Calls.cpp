@@ -1,4 +1,10 @@
 //===- Calls.cpp - The functions that CublasCalls.def lists ---------------===//
+//
+// Each row of common/CublasCalls.def becomes an exported function. It passes
+// its arguments to the row's describer, and the description to the overload of
+// run() for that kind of work.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/ExportedCall.h"
 #include "emulator/blas/Library.h"

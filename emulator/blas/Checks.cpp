@@ -1,4 +1,9 @@
 //===- Checks.cpp - The types and shapes that cuBLAS accepts --------------===//
+//
+// A call that the real library would reject is rejected here with the same
+// status. The emulator also prints the reason, which the status does not give.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/blas/Arithmetic.h"
 #include "emulator/blas/Library.h"

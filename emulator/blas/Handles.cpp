@@ -1,4 +1,9 @@
 //===- Handles.cpp - Handles, their settings, versions and errors ---------===//
+//
+// The functions of cuBLAS and cuBLASLt that compute nothing. Every live handle
+// is in a table, so that a call with a destroyed or invalid one gets an error.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Captures.h"
 #include "emulator/blas/Library.h"
@@ -33,12 +38,12 @@ template <typename T> cublasStatus_t create(T **Out) {
   return Done;
 }
 
-/// Returns false if \p Given is not a handle.
+/// Destroys the handle \p Given. Returns false if it is not a live handle.
 bool destroy(const void *Given) {
   if (!Handle::find(Given))
     return false;
-  // Both libraries document this wait. It fails in a static destructor, which
-  // is no reason to keep the handle.
+  // Both libraries document that destroying a handle waits for the device. The
+  // wait fails in a static destructor, but the handle must go anyway.
   (void)callPrivately(cudaDeviceSynchronize);
   std::scoped_lock Lock(LiveHandles::get().Mutex);
   return LiveHandles::get().All.erase(Given) != 0;
@@ -72,8 +77,9 @@ int cudartVersion() {
   return Version;
 }
 
-/// A program that was built with another major version of CUDA expects a cuBLAS
-/// that is numbered like its toolkit.
+/// Returns the version of the cuBLAS headers that the emulator was built with.
+/// A program of another major version of CUDA gets its toolkit's version
+/// instead, since it expects the two to match.
 int libraryVersion() {
   int Major = cudartVersion() / 1000, Minor = cudartVersion() % 1000 / 10;
   return Major == CUBLAS_VER_MAJOR ? CUBLAS_VERSION
@@ -159,7 +165,7 @@ cublasStatus_t cublasGetPointerMode_v2(cublasHandle_t Given,
 }
 
 cublasStatus_t cublasSetMathMode(cublasHandle_t Given, cublasMath_t Mode) {
-  // The modes take the four bits below the one flag.
+  // A math mode is a number of four bits, and one flag just above them.
   constexpr unsigned Flag = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
   return setSetting(Given, &Handle::MathMode, Mode, unsigned(Mode) < 2 * Flag);
 }

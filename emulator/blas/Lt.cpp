@@ -1,8 +1,9 @@
 //===- Lt.cpp - cuBLASLt's descriptors, heuristics and product ------------===//
 //
-// A program may keep a descriptor in its own storage, and copy it. So each is
-// nothing but its attributes, packed in the order of their table. As in the
-// real library, their values are checked when they are used.
+// A program may keep a descriptor in its own storage, and copy it. So a
+// descriptor holds no pointers, but only its attributes, packed in the order of
+// their table. As in the real library, their values are checked when they are
+// used and not when they are set.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,8 +17,8 @@ using llvm::Twine;
 
 namespace {
 
-/// These are the values of cublasLtMatmulPreferenceAttributes_t. The one
-/// algorithm suits every preference.
+/// These are the values of cublasLtMatmulPreferenceAttributes_t. The emulator
+/// has one algorithm, which suits every preference.
 constexpr Attribute PreferenceAttributes[] = {
     {"SEARCH_MODE", 0, 4},
     {"MAX_WORKSPACE_BYTES", 1, 8},
@@ -30,10 +31,12 @@ constexpr Attribute PreferenceAttributes[] = {
     {"IMPL_MASK", 12, 8, UINT64_MAX},
 };
 
-/// The first word of the one algorithm. The others are 0.
+/// The first word of the emulator's one algorithm, by which it is recognised.
+/// Its other words are 0.
 constexpr uint64_t AlgorithmMark = 0x656d756c61746564;
 
-/// The functions on one type of descriptor.
+/// Implements the functions for one type of descriptor, \p Opaque, whose
+/// attributes \p Table lists.
 template <typename Opaque, const auto &Table> struct Descriptors {
   static constexpr size_t packedBytes() {
     size_t Sum = 0;
@@ -43,7 +46,8 @@ template <typename Opaque, const auto &Table> struct Descriptors {
   }
   static_assert(packedBytes() <= sizeof(Opaque));
 
-  /// Returns where an attribute is kept and its size, or an empty span.
+  /// Returns the bytes that hold the attribute \p Number in \p Object, or an
+  /// empty span if there is no such attribute.
   static std::span<char> find(void *Object, int Number) {
     char *Next = static_cast<char *>(Object);
     for (const Attribute &Each : Table) {
@@ -56,7 +60,7 @@ template <typename Opaque, const auto &Table> struct Descriptors {
     return {};
   }
 
-  /// \p Given has the attributes that do not get their default, by number.
+  /// The number and the value of each attribute that is not to get its default.
   using Values = std::initializer_list<std::pair<int, uint64_t>>;
   static cublasStatus_t initialize(Opaque *Object, size_t Size, Values Given) {
     if (!Object)

@@ -10,8 +10,9 @@
 
 namespace {
 
-/// This is CUBLAS_STATUS_NOT_SUPPORTED. The header that has it would clash with
-/// the definitions below.
+/// The value of CUBLAS_STATUS_NOT_SUPPORTED. The header that defines it cannot
+/// be included, because its declarations would clash with the definitions
+/// below.
 constexpr int NotSupported = 15;
 
 [[gnu::noinline]] int refuse(const char *Function) {

@@ -1,4 +1,10 @@
 //===- Work.cpp - A call's work in its stream -----------------------------===//
+//
+// The matrices of a call are looked up only when its turn in the stream comes.
+// An array of pointers, or alpha in device memory, may have been written by
+// earlier work in the same stream.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Graph.h"
 #include "emulator/blas/Arithmetic.h"
@@ -13,8 +19,8 @@ namespace gputaint::blas {
 
 namespace {
 
-/// Device memory as one running call sees it. A bad address kills the context,
-/// as it would in the library's kernel.
+/// Checks the addresses that one running call uses. A bad address kills the
+/// context, as it would in the real library's kernel.
 class Memory {
 public:
   Memory(const char *Function, Context &Owner)
@@ -22,7 +28,8 @@ public:
 
   bool hasFaulted() const { return Owner.Faulted.load().has_value(); }
 
-  /// Returns where the host finds these bytes, or null after a fault.
+  /// Returns the host's pointer to \p Bytes bytes of device memory, or null if
+  /// they are invalid or the context has already faulted.
   const void *reach(const char *Name, uint64_t Address, uint64_t Bytes,
                     uint64_t Alignment) {
     if (hasFaulted())
@@ -42,7 +49,8 @@ public:
     return nullptr;
   }
 
-  /// Returns one member of a batch, as the host finds it.
+  /// Returns member \p Index of the batch \p M, with a Start that the host can
+  /// use.
   Matrix member(const char *Name, Matrix M, const Batch &Members,
                 uint64_t Index) {
     if (M.Rows == 0 || M.Columns == 0)
@@ -66,7 +74,7 @@ private:
   Context &Owner;
 };
 
-/// Alpha or beta.
+/// The factor alpha or beta, which may be in host or in device memory.
 struct Scale {
   Scale(const char *Name, const void *Address, unsigned Type, bool IsOnDevice)
       : Name(Name), Address(addressOf(Address)), Type(Type),

@@ -9,16 +9,18 @@
 
 namespace gputaint::emu {
 
-/// Each GPU has a primary context, and a CUDA program may create others. A
-/// context's address is its handle. It is never freed, so that the use of a
-/// destroyed context can be refused.
+/// A context owns memory, streams and loaded modules on one GPU. Each GPU has a
+/// primary context, and a CUDA program may create others. The handle that the
+/// program sees is the address of this record. It is never freed, so that the
+/// use of a destroyed context can be recognised and refused.
 struct Context {
   static constexpr uint32_t DefaultStackLimit = 1024;
 
   Context(int Ordinal, bool IsPrimary)
       : Ordinal(Ordinal), IsPrimary(IsPrimary), IsActive(!IsPrimary) {}
 
-  /// The runtime API activates a primary context, and keeps it until a reset.
+  /// Notes that the runtime API uses this primary context, which activates it
+  /// and holds it until the next reset.
   void useInRuntime() {
     IsActive = true;
     HeldByRuntime = true;
@@ -26,20 +28,25 @@ struct Context {
 
   const int Ordinal;
   const bool IsPrimary;
-  /// A primary context becomes active again when it is used after a reset.
+  /// False once the context has been destroyed or reset. A primary context
+  /// becomes active again when it is next used.
   std::atomic<bool> IsActive;
-  /// A primary context is reset when neither API holds it any more.
+  /// The holds of the runtime API and of the driver API on a primary context.
+  /// The context is reset when neither has one any more.
   std::atomic<bool> HeldByRuntime = false;
   std::atomic<uint32_t> Retains = 0;
-  /// This counts the resets, each of which invalidates the context's events.
+  /// The number of resets so far. An event from an earlier generation is
+  /// invalid.
   std::atomic<uint32_t> Generation = 0;
   /// The limit on each thread's stack, in bytes.
   std::atomic<uint32_t> StackLimit = DefaultStackLimit;
-  /// A kernel's fault kills the context until it is reset.
+  /// The kind of fault that a kernel has had, if any. Every call in the context
+  /// then fails, until the context is reset.
   std::atomic<std::optional<Fault::KindTy>> Faulted{};
 };
 
-/// This is null on a thread that has neither used nor chosen a context.
+/// The calling thread's context. It is null until the thread uses or chooses
+/// one.
 inline thread_local Context *CurrentContext = nullptr;
 
 inline int currentDevice() {

@@ -67,8 +67,9 @@ StreamSet::Ticket Device::submit(const StreamSet::Stream &In,
   });
 }
 
-/// Two contexts of one GPU do not see each other's memory. Here they share an
-/// address space, so the arguments are checked in place of the accesses.
+/// Returns a fault if an argument of \p Grid points into the memory of another
+/// context on the same GPU. On a card such an access would fault. Here all
+/// contexts share one address space, so the arguments are checked instead.
 std::optional<Fault> Device::checkArguments(const Launch &Grid,
                                             const Context &In) const {
   for (size_t At = 0; At + 8 <= Grid.Arguments.size(); At += 8) {
@@ -99,7 +100,8 @@ uint32_t Device::launch(const StreamSet::Stream &In, std::string Name,
     Run = [Foreign](Launch &) { return Foreign; };
   submit(In, [Owner = In.Owner, Name = std::move(Name), Run = std::move(Run),
               Grid = std::move(Grid)]() mutable {
-    // What the kernel allocates is its context's, whichever thread runs it.
+    // Memory that the kernel allocates must belong to the kernel's context,
+    // whichever host thread runs it.
     SaveAndRestore Running(CurrentContext, Owner);
     std::optional<Fault> Failure = Run(Grid);
     if (Grid.BrokeLockstep)

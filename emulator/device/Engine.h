@@ -1,9 +1,11 @@
 //===- Engine.h - What loads and runs device code ---------------*- C++ -*-===//
 //
-// The API, the memory and the streams do not care what form device code has.
-// They reach it through an Engine, and each library links exactly one: the
-// emulator's compiles IR (jit/Engine.cpp), and that of the tests executes sm_90
-// machine code (test/machine).
+// The emulated API, memory and streams do not depend on the form of device
+// code. They reach that code through the interfaces here, and each library
+// links exactly one Engine. The emulator's compiles IR (jit/Engine.cpp). The
+// one in test/machine executes sm_90 machine code.
+//
+//   Engine --load()--> DeviceCode --prepare()--> Runner --> runs a Launch
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,6 +33,8 @@ struct Architecture {
   unsigned WarpSize;
 };
 
+/// What the API must know about a kernel to check a launch and pack its
+/// arguments.
 struct KernelInfo {
   struct Parameter {
     uint32_t Offset, Size;
@@ -40,44 +44,50 @@ struct KernelInfo {
   std::vector<Parameter> Parameters;
   uint32_t ParameterBytes = 0, StaticSharedBytes = 0, MaxThreads = 0,
            WarpSize = 0;
-  /// These are for each thread, and are zero unless the code is machine code.
+  /// The registers and the stack that each thread uses. Only machine code has
+  /// these figures, so they are zero for IR.
   uint32_t Registers = 0, LocalBytes = 0;
-  /// The NVIDIA architecture that it was compiled for. CUB's host code chooses
-  /// block sizes by this, which must match what the kernel assumes.
+  /// The NVIDIA architecture that the kernel was compiled for, such as 90.
+  /// CUB's host code chooses block sizes by this number, and they must match
+  /// what the kernel assumes.
   uint32_t PtxVersion = 90;
 };
 
 /// Runs a grid of one kernel to its end, or to its first fault.
 using Runner = std::function<std::optional<Fault>(Launch &)>;
 
-/// One module, loaded on one device. The caller serialises its methods, but a
-/// Runner may be running meanwhile.
+/// One module, loaded into one context. The caller does not call two of its
+/// methods at once, but a Runner that it has returned may be running meanwhile.
 class DeviceCode {
 public:
   virtual ~DeviceCode() = default;
 
-  /// Returns the one allocation that holds all the module's variables.
+  /// Returns the address of the one allocation that holds all the module's
+  /// variables, or 0 if it has none.
   virtual uint64_t variableStorage() const = 0;
-  /// Returns nothing if the module does not tell, because it has no kernel.
+  /// Returns the chip that the module was built for, or std::nullopt if it has
+  /// no kernel to tell by.
   virtual std::optional<Architecture> architecture() const = 0;
   virtual std::optional<Variable> variable(llvm::StringRef Name) const = 0;
   virtual llvm::Expected<KernelInfo> describe(llvm::StringRef Name) const = 0;
-  /// Makes \p Kernel ready for a launch of \p Threads threads.
+  /// Returns a Runner for \p Kernel. \p Threads is the size of the coming
+  /// launch, by which an engine can decide how much work to put into the code.
   virtual llvm::Expected<Runner> prepare(const KernelInfo &Kernel,
                                          uint64_t Threads) = 0;
 };
 
-/// An engine is thread-safe, and serves all devices.
+/// Loads modules of one form. An engine is thread-safe, and serves all devices.
 class Engine {
 public:
   static std::unique_ptr<Engine> create(const Options &Settings, Heap &Memory);
   virtual ~Engine() = default;
 
-  /// Loads the module that a program registers at \p Data.
+  /// Loads the device code at \p Data, which the program has registered.
   virtual llvm::Expected<std::unique_ptr<DeviceCode>>
   load(const void *Data) = 0;
-  /// Copies a module of at most \p Limit bytes, in a form that load() takes.
-  /// The copy is empty if the module is cut short, or is for another engine.
+  /// Returns a copy of the device code at \p Data, in a form that load() takes.
+  /// At most \p Limit bytes are read. The copy is empty if the code is cut
+  /// short, or is meant for another engine.
   virtual std::string copyBinary(const char *Data, uint64_t Limit) const = 0;
 };
 

@@ -10,33 +10,38 @@
 
 namespace gputaint::emu {
 
-/// A module is registered once, and is loaded into a context at its first use
-/// there. Kernels and variables are known by the address of their host
-/// counterpart. The methods are thread-safe, and act on the current context.
+/// Knows the program's modules, kernels and variables. A module is registered
+/// once, and is loaded into a context at its first use there. A kernel or a
+/// variable is looked up by a key, which is usually the address of its
+/// counterpart in host code. The methods are thread-safe, and act on the
+/// current context.
 ///
-/// A library registers its module while it holds the dynamic loader's lock, and
-/// the JIT takes that lock. The JIT therefore runs under the lock of its module
-/// alone, which registration never takes.
+/// The locks are arranged to avoid a deadlock with the dynamic loader. A
+/// library registers its module while it holds the loader's lock, and the JIT
+/// takes that lock too. So the JIT runs under only the lock of its own module,
+/// which registration never takes.
 class Registry {
 public:
-  /// A kernel as one context has it.
+  /// The state of one kernel in one context.
   struct LoadedKernel {
     KernelInfo Info;
-    /// Set by the program, to allow more than the default.
+    /// The limit on dynamic shared memory that the program has set for the
+    /// kernel, or 0 for the default.
     std::atomic<uint32_t> DynamicSharedLimit = 0;
   };
-  /// A module as one context has it.
+  /// The state of one module in one context.
   struct Instance {
     std::unique_ptr<DeviceCode> Code;
     std::map<std::string, std::shared_ptr<LoadedKernel>> Kernels;
   };
   struct Module : std::enable_shared_from_this<Module> {
     const void *Data = nullptr;
-    /// If this is set, no other context can use the module.
+    /// If this is not null, the module was loaded into that context, and no
+    /// other can use it.
     const Context *OnlyContext = nullptr;
-    /// Whether the module is the taint runtime's, and not the program's.
+    /// Whether the module is the taint runtime's own, and not the program's.
     std::atomic<bool> HasServiceKernel = false;
-    /// This guards the instances and their code.
+    /// Guards Instances and their code.
     std::mutex Loading;
     std::map<const Context *, Instance> Instances;
   };
@@ -45,8 +50,8 @@ public:
     ModulePtr Owner;
     const void *Key;
     std::string Name;
-    /// The addresses of these are the opaque handles that CUDA gives out. Each
-    /// is a key of the kernel too.
+    /// Only the addresses of these two matter. They are the opaque handles that
+    /// CUDA gives out for the kernel, and each is one more key for it.
     char KernelHandle = 0, FunctionHandle = 0;
   };
   struct Symbol {
@@ -62,10 +67,12 @@ public:
   /// Returns the contexts into which \p M has been loaded.
   static std::vector<const Context *> users(Module &M);
   void removeModule(Module *Owner);
-  /// After a reset, variables start again from their initialisers.
+  /// Forgets every module's instance in \p From, which is being reset. The next
+  /// use loads the module again, so its variables get their initial values.
   void unloadAll(const Context &From);
 
-  /// These return nothing for an unknown key.
+  /// These look up a key that the current context may use. They return null or
+  /// std::nullopt if there is none.
   std::shared_ptr<Kernel> kernel(const void *Key);
   std::optional<Symbol> symbol(const void *Key);
 
@@ -73,23 +80,26 @@ public:
   static bool isLoaded(const Kernel &K);
   llvm::Expected<std::shared_ptr<LoadedKernel>> load(const Kernel &K);
   llvm::Expected<std::optional<Variable>> load(const Symbol &S);
-  /// Code for a kernel that is about to run \p Threads threads.
+  /// Returns a Runner for \p K, which is about to be launched with \p Threads
+  /// threads.
   llvm::Expected<Runner> code(const Kernel &K, const KernelInfo &Info,
                               uint64_t Threads);
-  /// That of the first module with a kernel that can be loaded.
+  /// Returns the architecture of the first module that has a kernel and can be
+  /// loaded.
   std::optional<Architecture> architecture();
-  /// Says whether \p Address, in the context \p In, lies in a variable that has
-  /// been registered.
+  /// Returns whether \p Address, in the context \p In, lies in a variable that
+  /// the program has registered.
   bool isRegistered(uint64_t Address, const Context &In);
 
 private:
-  /// The caller holds the module's lock.
+  /// Returns the instance of \p M in the current context, and loads it if need
+  /// be. The caller must hold the module's lock.
   llvm::Expected<Instance &> instance(Module &M);
   std::vector<ModulePtr> modules();
 
   Engine &Loader;
   Heap &Memory;
-  /// This guards the three tables, and is never held while a module's lock is
+  /// Guards the three tables below. It is never held while a module's lock is
   /// taken.
   std::mutex Mutex;
   std::vector<ModulePtr> Modules;

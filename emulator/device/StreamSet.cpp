@@ -1,4 +1,4 @@
-//===- Queue.cpp - Streams whose work finishes late -----------------------===//
+//===- StreamSet.cpp - Streams whose work finishes late -------------------===//
 
 #include "emulator/device/StreamSet.h"
 
@@ -12,9 +12,10 @@ namespace gputaint::emu {
 namespace {
 
 constexpr std::chrono::milliseconds BackgroundDelay(20), SupervisorPeriod(10);
-/// A thread that puts more than this in one stream waits for half of it.
+/// A thread that puts more operations than this into one stream has to wait for
+/// half of them, which bounds the memory that they take.
 constexpr size_t MaxBacklog = 1024;
-/// An sm_90 holds this many grids at once.
+/// The most background threads. An sm_90 runs this many grids at once.
 constexpr unsigned MaxWorkers = 128;
 
 bool areOrdered(const StreamSet::Stream &A, const StreamSet::Stream &B) {
@@ -27,7 +28,7 @@ bool areOrdered(const StreamSet::Stream &A, const StreamSet::Stream &B) {
 } // namespace
 
 struct StreamSet::Operation {
-  /// Forgets the dependencies that are done, and says whether none is left.
+  /// Drops the dependencies that are done, and returns whether none is left.
   bool isReady() {
     std::erase_if(After, [](const Ticket &T) { return T->State == Done; });
     return After.empty();
@@ -38,7 +39,8 @@ struct StreamSet::Operation {
   uint64_t Number = 0;
   std::function<void()> Run;
   std::vector<Ticket> After;
-  /// Of submission, and later of completion.
+  /// The time of the submission, until it is replaced by that of the
+  /// completion.
   Clock::time_point Time = Clock::now();
 };
 
@@ -185,8 +187,9 @@ StreamSet::Ticket StreamSet::findOverdue() {
   return Stopped ? nullptr : Oldest;
 }
 
-/// Adds a worker whenever overdue work is left lying, which means that those
-/// there are, if any, are busy.
+/// The body of the thread that starts background workers. Work that is overdue
+/// but has not been started shows that all the workers are busy, so this then
+/// adds one. The thread ends when all streams are idle.
 void StreamSet::supervise() {
   std::unique_lock Lock(Mutex);
   while (!Stopped && !Backlogs.empty()) {

@@ -1,10 +1,13 @@
-//===- Queue.h - Streams whose work finishes late ---------------*- C++ -*-===//
+//===- StreamSet.h - Streams whose work finishes late -----------*- C++ -*-===//
 //
-// An operation runs when a host thread waits for it, together with only those
-// that it depends on. A missing synchronisation therefore shows. Whatever
-// nobody has started after a short delay runs in the background, on as many
-// threads as it takes, so an operation that never ends holds up only those
-// that depend on it.
+// A real GPU finishes asynchronous work some time after the call that asked for
+// it, and a program that forgets to wait may read old data. The emulator makes
+// that mistake show. An operation runs only when a host thread waits for it,
+// and then on that thread, after just the operations that it depends on.
+//
+// Programs may also poll, or wait on memory. So an operation that nobody has
+// started after a short delay runs in the background, on as many threads as it
+// takes. One that never ends then holds up only those that depend on it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,17 +29,19 @@ namespace gputaint::emu {
 
 struct Context;
 
-/// One queue holds the streams of all contexts, because an event can make a
-/// stream wait for one of another context. It is thread-safe.
+/// The streams of all contexts. They are kept together because an event can
+/// make a stream wait for one of another context. This class is thread-safe.
 class StreamSet {
 public:
   using Clock = std::chrono::steady_clock;
   struct Operation;
+  /// Names an operation that has been submitted, so that one can wait for it.
   using Ticket = std::shared_ptr<Operation>;
   using StreamId = uint64_t;
 
-  /// The work of a context's legacy stream is ordered against that of each of
-  /// its blocking streams.
+  /// How a stream is ordered against the others of its context. Work in the
+  /// legacy stream waits for all earlier work in the blocking streams, and they
+  /// wait for it.
   enum class Ordering : uint8_t { Legacy, Blocking, NonBlocking };
   struct Stream {
     Context *Owner = nullptr;
@@ -45,17 +50,20 @@ public:
     StreamId Id = 0;
   };
 
-  /// Returns the identifier that it gives to \p New.
+  /// Adds the stream \p New, and returns the identifier that it gets.
   StreamId createStream(Stream New);
   Stream legacyStream(Context &Owner);
-  /// Returns the calling thread's own stream.
+  /// Returns the calling thread's own default stream in \p Owner.
   Stream perThreadStream(Context &Owner);
   std::optional<Stream> findStream(StreamId Id);
-  /// The work that the stream holds still runs.
+  /// Makes the stream's identifier invalid. Work that it already holds still
+  /// runs.
   void destroyStream(StreamId Id);
   void destroyStreams(const Context &Owner);
 
-  /// \p Run may be empty, and \p After null.
+  /// Appends the operation \p Run to the stream \p In. It also waits for
+  /// \p After, unless that is null. An empty \p Run only marks a point in the
+  /// stream.
   Ticket submit(const Stream &In, std::function<void()> Run,
                 const Ticket &After = nullptr);
   /// Returns the stream's newest operation, or null if all are done.
@@ -63,11 +71,13 @@ public:
 
   bool isDone(const Ticket &Op);
   void wait(const Ticket &Op);
+  /// Waits for every stream of \p Owner, other than \p Except.
   void waitForAll(const Context &Owner, const Stream *Except = nullptr);
-  /// When \p Op, which is done, finished.
+  /// Returns the time at which \p Op finished. It must be done.
   Clock::time_point finishTime(const Ticket &Op);
 
-  /// Work that has not started never will.
+  /// Stops starting operations in the background. This is for the process's
+  /// exit, when what they use may be gone.
   void stopBackground();
 
 private:
@@ -78,6 +88,8 @@ private:
   };
 
   Stream defaultStream(Context &Owner, uint64_t Thread);
+  /// Runs \p Op on the calling thread, after all that it depends on, or waits
+  /// for the thread that is running it. The lock is dropped meanwhile.
   void complete(std::unique_lock<std::mutex> &Lock, const Ticket &Op);
   Ticket findOverdue();
   void supervise();
@@ -86,11 +98,13 @@ private:
   std::mutex Mutex;
   std::condition_variable Finished;
   std::map<StreamId, Stream> Streams;
-  /// The key is a context and a thread's number, or 0 for the legacy stream.
+  /// The default streams, by context and by the number of their thread. The
+  /// legacy stream has the number 0.
   std::map<std::pair<const Context *, uint64_t>, Stream> DefaultStreams;
-  /// An idle stream has no entry here.
+  /// The unfinished work of each stream. An idle stream has no entry.
   std::map<StreamId, Backlog> Backlogs;
-  /// Handles 1 and 2 have their own meaning in the vendors' APIs.
+  /// An identifier serves as the stream's handle. The first few are skipped,
+  /// because the vendors' APIs give the handles 1 and 2 a special meaning.
   StreamId NextStream = 16;
   uint64_t Submitted = 0;
   unsigned Workers = 0;

@@ -1,4 +1,4 @@
-//===- Services.cpp - Functions that generated code calls -----------------===//
+//===- Builtins.cpp - Functions that generated code calls -----------------===//
 
 #include "emulator/exec/Builtins.h"
 
@@ -62,7 +62,9 @@ void badDescriptor() {
                             "swizzle, which is not supported");
 }
 
-/// A pointer has no room for a descriptor, so it names a lasting copy.
+/// Returns the address of a copy of a buffer descriptor, which lasts for ever.
+/// A descriptor has 128 bits and does not fit in a host pointer, so a pointer
+/// to the copy stands for it.
 const void *descriptor(uint64_t Low, uint64_t High) {
   static auto *const Descriptors = new std::set<std::array<uint64_t, 2>>;
   static std::mutex Mutex;
@@ -76,7 +78,8 @@ void assertFail(const char *Condition, const char *File, uint32_t Line) {
                                    untagged(Condition), untagged(File), Line));
 }
 
-/// What an `mbarrier` holds. The phase is the top bit.
+/// The emulator's layout of PTX's opaque `mbarrier` object. Generated code
+/// expects the phase in the top bit.
 struct ArrivalBarrier {
   int64_t Bytes : 22, Pending : 21;
   uint64_t Expected : 20, Phase : 1;
@@ -114,8 +117,10 @@ uint64_t clock() {
   return std::chrono::nanoseconds(Now).count();
 }
 
-/// The back end calls this to round to bfloat16, and libgcc lacks it before
-/// GCC 13. The result goes in the low half of a floating-point register.
+/// Rounds \p Value to bfloat16. The x86 back end emits calls to such a
+/// function, which libgcc has only from GCC 13, so this can go once that is the
+/// oldest supported. The result is returned in the low half of a floating-point
+/// register.
 template <Format From, typename Bits, typename Real>
 float toBFloat(Real Value) {
   return std::bit_cast<float>(uint32_t(

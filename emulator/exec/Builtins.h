@@ -1,4 +1,11 @@
-//===- Services.h - Functions that generated code calls ---------*- C++ -*-===//
+//===- Builtins.h - Functions that generated code calls ---------*- C++ -*-===//
+//
+// A builtin is a C++ function of the emulator that compiled kernels call, for
+// all that is not worth generating as IR: barriers, collectives, textures,
+// printf and so on. The JIT defines each under its name, and
+// Emitter::callBuiltin() emits a call. To add one, add a row to builtins().
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_EXEC_BUILTINS_H
 #define GPUTAINT_EMULATOR_EXEC_BUILTINS_H
@@ -9,9 +16,9 @@
 namespace gputaint::emu {
 
 struct Builtin {
-  /// `emu.` and then the emulator's own name, or that of the device library
-  /// function that the service stands for. A function of the compiler's own
-  /// library keeps its name.
+  /// The symbol that generated code calls. It is `emu.` followed by a name of
+  /// the emulator's own, or by that of the device library's function which the
+  /// builtin replaces. A function that the back end calls keeps its usual name.
   llvm::StringRef Name;
   void *Address;
 };

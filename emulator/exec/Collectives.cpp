@@ -29,19 +29,20 @@ uint64_t shuffle(LaneInputs Inputs, LaneMask Members, int Lane) {
       Input.Op == WarpOp::ShuffleUp ? Source >= Limit : Source <= Limit;
   if (!InRange)
     return uint32_t(Input.Value);
-  // PTX leaves the value of an absent lane undefined.
+  // PTX leaves the value undefined if the source lane takes no part.
   uint32_t Value = Members >> Source & 1 ? Inputs[Source].Value : 0;
   return Value | uint64_t(1) << 32;
 }
 
-/// AMD's lanes give zero if they are not active.
+/// Returns the word of lane \p Source. On AMD, an inactive lane gives zero.
 uint64_t gather(LaneInputs Inputs, LaneMask Members, unsigned Source) {
   return Source < Inputs.size() && Members >> Source & 1
              ? uint32_t(Inputs[Source].Value) | uint64_t(1) << 32
              : 0;
 }
 
-/// Of several senders, the highest wins.
+/// Returns the word that is sent to \p Lane. If several lanes send to it, the
+/// highest wins.
 uint64_t scatter(LaneInputs Inputs, LaneMask Members, unsigned Lane) {
   for (unsigned Source = Inputs.size(); Source-- != 0;)
     if (Members >> Source & 1 && Inputs[Source].Selector == Lane)
@@ -53,6 +54,8 @@ unsigned quadSource(unsigned Lane, unsigned Pattern) {
   return (Lane & ~3U) | (Pattern >> (2 * (Lane & 3)) & 3);
 }
 
+/// Returns the lane that \p Lane reads under the DPP code \p Control, or a
+/// number outside the wave if there is none.
 unsigned dppSource(unsigned Lane, unsigned Control, unsigned Lanes) {
   constexpr unsigned None = ~0U;
   unsigned Row = Lane & ~15U, InRow = Lane & 15, N = Control & 15;
@@ -64,7 +67,8 @@ unsigned dppSource(unsigned Lane, unsigned Control, unsigned Lanes) {
   case 0x12:
     return Row | ((Lane - N) & 15);
   case 0x13: {
-    // Bit 3 says right, and bit 2 rotate.
+    // These codes move the whole wave by one lane. Bit 3 picks right over left,
+    // and bit 2 a rotation over a shift.
     unsigned Next = N & 8 ? Lane - 1 : Lane + 1;
     return N & 4 ? Next % Lanes : Next;
   }

@@ -1,9 +1,13 @@
 //===- Fiber.h - Stacks that one host thread switches between ---*- C++ -*-===//
 //
-// Lanes in lockstep switch every few instructions. A switch is therefore inline
-// code that makes no call: the CPU's prediction of returns stays right, because
-// one lane is usually suspended in the same calls as the next. All fibers share
-// their host thread's floating-point modes, and none is ever unwound.
+// Each GPU thread that has to wait gets a fiber: a stack of its own, on which
+// it can be suspended. Lanes in lockstep switch every few instructions, so a
+// switch is inline assembly and makes no call. That keeps the CPU's prediction
+// of returns right, because one lane is usually suspended inside the same calls
+// as the next.
+//
+// All fibers share the floating-point modes of their host thread. A fiber's
+// stack is never unwound, so no destructor runs on one that is abandoned.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,15 +20,17 @@
 
 namespace gputaint::emu {
 
-/// This is the top of a suspended stack, which holds the address to go on at.
+/// The stack pointer of a suspended fiber. The address at which the fiber
+/// resumes is on top of that stack.
 using Continuation = void *;
 
-/// Suspends the caller, stores its continuation in \p Own, and goes on at
+/// Suspends the caller, stores its continuation in \p Current, and resumes
 /// \p Next.
 [[gnu::always_inline]] inline void switchStacks(Continuation &Current,
                                                 Continuation Next) {
   Continuation *Saved = &Current;
-  // The first step skips the 128 bytes that the caller may use below its stack.
+  // The first instruction steps over the red zone: the 128 bytes below the
+  // stack pointer that the caller may be using.
   asm volatile("lea -128(%%rsp), %%rsp\n"
                "push %%rbp\n"
                "lea 1f(%%rip), %%rax\n"
@@ -49,10 +55,11 @@ public:
   /// CPU's address translation cache.
   static constexpr size_t StackBytes = 257 << 12;
 
-  /// Drops whatever the stack holds, and returns a continuation that calls
+  /// Discards whatever the stack holds, and returns a continuation that calls
   /// \p Body on it. \p Body must not return.
   Continuation restart(void (*Body)()) {
-    // Stacks that all end on a page boundary would share a few cache sets.
+    // Each stack starts at a slightly different offset in its page. Otherwise
+    // the tops of all stacks would compete for the same few cache sets.
     size_t Stagger =
         (reinterpret_cast<uintptr_t>(this) * 0x9e37 >> 8) % 48 * 64;
     auto *Top = reinterpret_cast<void **>(Stack.data() + StackBytes - Stagger);

@@ -1,4 +1,10 @@
 //===- Fragments.cpp - The products of NVIDIA's matrix instructions -------===//
+//
+// The lanes of a warp each hold a fragment of the matrices. This file puts the
+// factors back together, using the layouts in ptx/Matrix.h, and computes each
+// lane's elements of the result.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/exec/Collectives.h"
 

@@ -1,4 +1,4 @@
-//===- Mapping.cpp - Zeroed address space between guard pages -------------===//
+//===- GuardedPages.cpp - Zeroed memory between guard pages ---------------===//
 
 #include "emulator/exec/GuardedPages.h"
 
@@ -15,8 +15,9 @@ namespace gputaint::emu {
 namespace {
 
 constexpr size_t GuardBytes = 64 << 10;
-/// Guards make each mapping cost two of the 65,530 areas that Linux allows.
-/// Past this many the guards are left accessible, so that neighbours merge.
+/// With guards, each range costs two of the 65,530 mappings that Linux allows a
+/// process. Beyond this many ranges the guards are left accessible, so that
+/// Linux can merge neighbouring ones.
 constexpr unsigned MaxGuarded = 25'000;
 std::atomic<unsigned> Count;
 

@@ -1,4 +1,4 @@
-//===- Mapping.h - Zeroed address space between guard pages -----*- C++ -*-===//
+//===- GuardedPages.h - Zeroed memory between guard pages -------*- C++ -*-===//
 
 #ifndef GPUTAINT_EMULATOR_EXEC_GUARDEDPAGES_H
 #define GPUTAINT_EMULATOR_EXEC_GUARDEDPAGES_H
@@ -7,7 +7,9 @@
 
 namespace gputaint::emu {
 
-/// Pages cost nothing until they are touched.
+/// Owns a range of zeroed memory, such as a fiber's stack or a block's shared
+/// memory. An access just outside it faults. A page costs nothing until it is
+/// touched, so the range can be generous.
 class GuardedPages {
 public:
   explicit GuardedPages(size_t Size);
@@ -18,7 +20,8 @@ public:
   char *data() const { return Data; }
   size_t size() const { return Size; }
 
-  /// Copies in each word of \p Other, which has the same size, that is not 0.
+  /// Copies every word of \p Other that is not zero to the same place in this
+  /// range, which must have the same size.
   void mergeResidue(const GuardedPages &Other);
 
 private:

@@ -15,7 +15,8 @@ namespace {
 
 using Index = std::array<int64_t, 3>;
 
-/// Negative for the border.
+/// Returns the texel that \p At means on an axis of \p Size texels, once the
+/// address mode \p Edge is applied. A negative result means the border colour.
 int64_t resolve(int64_t At, int64_t Size, Texture::Edge Edge) {
   int64_t Turns = llvm::divideFloorSigned(At, Size), Rest = At - (Turns * Size);
   if (Turns == 0 || Edge == Texture::Clamp)
@@ -113,7 +114,8 @@ void storeChannel(const Texture *In, uint32_t X, uint32_t Y, uint32_t Z,
 }
 
 uint32_t channelType(const Texture *In) {
-  // Of one byte; each doubling adds one. Indexed by Texture::Format.
+  // The code for one-byte channels of each Texture::Format. Each doubling of
+  // the size adds one to it.
   constexpr uint32_t Narrowest[] = {8, 11, 13};
   return Narrowest[In->Type] + std::countr_zero(In->ChannelBytes);
 }

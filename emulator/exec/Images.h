@@ -1,4 +1,10 @@
 //===- Images.h - Textures and surfaces -------------------------*- C++ -*-===//
+//
+// These builtins do what a GPU's texture unit does: apply the address modes,
+// read and convert texels, and blend them. Both vendors' image instructions are
+// lowered to them.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_EXEC_IMAGES_H
 #define GPUTAINT_EMULATOR_EXEC_IMAGES_H
@@ -8,7 +14,7 @@
 
 namespace gputaint::emu {
 
-/// The handle of a texture or surface object is the address of one of these.
+/// A texture or surface object. The program's handle is this record's address.
 struct Texture {
   enum Edge : uint8_t { Wrap, Clamp, Mirror, Border };
   enum Format : uint8_t { Signed, Unsigned, Float };
@@ -19,7 +25,8 @@ struct Texture {
 
   char *Data = nullptr;
   int64_t Pitch = 0;
-  /// In texels. The layers are the last axis.
+  /// The number of texels along each axis. In a layered image, the last axis
+  /// counts the layers.
   std::array<int64_t, 3> Size{1, 1, 1};
   unsigned Channels = 0, ChannelBytes = 0;
   Format Type = Signed;
@@ -28,25 +35,31 @@ struct Texture {
   bool Normalized = false, Interpolates = false, ScalesToOne = false;
 };
 
-/// Flags of sampleTexture(). A gather has its channel in the bits above.
+/// The flags of sampleTexture(). A gather adds its channel's number times
+/// GatheredChannel.
 constexpr uint32_t IntegerCoordinates = 1, Gathers = 2, GatheredChannel = 4;
 
-/// Returns word \p Word of the result. The first \p Axes coordinates are as
-/// \p Flags says, and the others are indices.
+/// Reads the texture, and returns word \p Word of the four that this yields.
+/// \p Flags says what the first \p Axes coordinates mean. The remaining ones
+/// are plain indices, such as that of a layer.
 uint32_t sampleTexture(const Texture *In, uint32_t X, uint32_t Y, uint32_t Z,
                        uint32_t Axes, uint32_t Flags, uint32_t Word);
 
-/// Converts \p Value, and stores it if the image has that texel and channel.
+/// Converts \p Value to the image's format, and stores it in one channel of a
+/// texel. Nothing happens if the image has no such texel or channel.
 void storeChannel(const Texture *In, uint32_t X, uint32_t Y, uint32_t Z,
                   uint32_t Channel, uint32_t Value);
 
-/// The numbers that HSA gives to the type of the channels, and to their order.
+/// These return HSA's codes for the type of the channels, and for their order.
 uint32_t channelType(const Texture *In);
 uint32_t channelOrder(const Texture *In);
 
+/// What happens to an access outside a surface.
 enum class Outside : uint8_t { Trap, Clamp, Zero };
 
-/// The address of \p Size bytes of a surface. Outside it, that of some zeros.
+/// Returns the address of \p Size bytes of a surface, where \p X counts bytes.
+/// \p Mode is an Outside. With Outside::Zero, an access outside the surface
+/// gets the address of some zeros that it may overwrite.
 void *surfaceAddress(const Texture *In, int32_t X, int32_t Y, int32_t Z,
                      uint32_t Size, uint32_t Mode);
 

@@ -3,15 +3,17 @@
 #ifndef GPUTAINT_EMULATOR_EXEC_LEAKCHECKS_H
 #define GPUTAINT_EMULATOR_EXEC_LEAKCHECKS_H
 
-/// This is null unless the program is linked with LeakSanitizer.
+/// LeakSanitizer's own function. Being weak, it is null in a program that is
+/// not linked with the sanitizer.
 extern "C" __attribute__((weak, visibility("default"))) void
 __lsan_ignore_object(const void *Object);
 
 namespace gputaint::emu {
 
-/// Returns \p Object, which is on the host's heap but stands for something that
-/// a GPU or its driver holds until the context ends. LeakSanitizer does not
-/// report such a thing with a real card, and is told not to here.
+/// Tells LeakSanitizer never to report \p Object, and returns \p Object. This
+/// is for objects on the host's heap that stand for something which a GPU or
+/// its driver would hold until the context ends. With a real card, a program
+/// that does not free such a thing gets no report either.
 template <typename T> T *exemptFromLeakCheck(T *Object) {
   if (__lsan_ignore_object && Object)
     __lsan_ignore_object(Object);

@@ -1,4 +1,10 @@
 //===- Matrix.cpp - The products of AMD's matrix instructions -------------===//
+//
+// The lanes of a wave each hold some elements of the matrices of an MFMA or a
+// WMMA. This file knows which lane holds which element in each of AMD's
+// layouts, and computes the product one element at a time.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/exec/Collectives.h"
 
@@ -65,9 +71,10 @@ struct Position {
   unsigned Lane, Item;
 };
 
-/// \p Line is a row of the left factor, or a column of the right. RDNA 4
-/// numbers the steps in another order, which is the same for both factors and
-/// so gives the same sum.
+/// Returns the lane and the item that hold element \p Step of \p Line, which is
+/// a row of the left factor or a column of the right. RDNA 4 numbers the steps
+/// in another order. That order is the same for both factors, so the sum does
+/// not change.
 Position factorAt(const MatrixOperands &Shape, unsigned Lanes, unsigned Block,
                   unsigned Line, unsigned Step) {
   unsigned PerLane = Shape.Layout == MatrixOperands::Replicated
@@ -77,6 +84,7 @@ Position factorAt(const MatrixOperands &Shape, unsigned Lanes, unsigned Block,
           Step % PerLane};
 }
 
+/// Returns the lane and the item that hold one element of the result.
 Position sumAt(const MatrixOperands &Shape, unsigned Lanes, unsigned Block,
                unsigned Row, unsigned Column) {
   unsigned Side = Shape.Side;

@@ -22,7 +22,7 @@ namespace {
 
 struct ArgumentReader {
   const char *Data;
-  /// The least room that an argument takes.
+  /// The least alignment of an argument: 1 for CUDA, and 8 for HIP.
   size_t Slot = 1;
   size_t Offset = 0;
   int Count = 0;

@@ -14,10 +14,11 @@ namespace gputaint::emu {
 
 namespace {
 
-/// An odd number of cache lines apart, so that frames do not share cache sets.
+/// The distance between the local memories of two threads. The odd number of
+/// extra cache lines keeps their frames out of the same cache sets.
 constexpr size_t LocalStride = LocalBytesPerThread + (5 * 64);
 
-/// Abandons the running fiber.
+/// Resumes \p Next, and abandons the running fiber for good.
 [[noreturn]] void leaveFor(Continuation Next) {
   Continuation Unused = nullptr;
   switchStacks(Unused, Next);
@@ -98,7 +99,8 @@ std::optional<Fault> Processor::runBlock(uint64_t Number) {
   if (!runCatchingBadAccess([this] { schedule(); }))
     recordFault(Fault::BadAddress, "accessed an invalid or misaligned address");
   if (Live != 0) {
-    // Some fibers are stuck inside the kernel.
+    // The block was cut short, so some fibers are suspended inside the kernel
+    // and cannot be reused.
     Fibers.clear();
     IdleFibers.clear();
     Ready.clear();
@@ -166,7 +168,8 @@ void Processor::runThreads() {
   }
 }
 
-/// A thread that has left counts as arrived wherever the others wait.
+/// Removes \p Done from its block. A thread that has exited no longer counts at
+/// a barrier or a collective, so this may release the others.
 void Processor::retire(Thread &Done) {
   Done.OnFiber = nullptr;
   --Live;
@@ -214,8 +217,9 @@ uint64_t Processor::barrier(uint32_t Id, uint32_t Count, bool Predicate,
   return Self.Result;
 }
 
-/// A barrier with a count counts warps. A warp arrives as all its lanes once
-/// those that have not exited are there.
+/// Returns whether enough threads have arrived at \p B. As on a GPU, a barrier
+/// with a count counts whole warps: a warp adds its full size once all its
+/// lanes that have not exited are there.
 bool Processor::isComplete(const Barrier &B) const {
   if (B.Count == 0)
     return B.Arrived >= Live;
@@ -292,7 +296,8 @@ void Processor::chargeStack(int32_t Bytes) {
 void Processor::exitThread() {
   Fiber *Self = Running->OnFiber;
   retire(*Running);
-  // The fiber is still in use here, so the next thread must not restart it.
+  // This code is still running on the fiber, so the fiber may become idle only
+  // after the next thread has been given one.
   Continuation Next = enter(takeReady());
   IdleFibers.push_back(Self);
   leaveFor(Next);

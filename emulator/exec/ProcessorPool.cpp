@@ -45,7 +45,8 @@ std::optional<Fault> ProcessorPool::runOn(Set &Taken, Launch &Work) const {
   std::atomic<bool> Stop = false;
   std::optional<Fault> First;
   auto Drain = [&](unsigned Number) {
-    // The host program's rounding and denormal modes are not the device's.
+    // Kernels must not inherit the rounding and denormal modes that the host
+    // program may have set.
     std::fenv_t HostModes;
     std::fegetenv(&HostModes);
     std::fesetenv(FE_DFL_ENV);

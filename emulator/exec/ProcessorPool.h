@@ -11,17 +11,20 @@
 
 namespace gputaint::emu {
 
-/// Processor N runs block N first; the other blocks start in order as
+/// Runs the blocks of a grid on several Processors, each on a host thread.
+/// Processor N runs block N first, and the other blocks start in order as
 /// processors come free. A block may therefore wait for an earlier one.
 ///
-/// Grids that run side by side each have a set of processors. A card has only
-/// one shared and local memory, so a grid that starts gathers the residue of
-/// all idle sets into its own.
+/// Grids that run side by side each need a set of processors. A card has only
+/// one shared and one local memory, in which any kernel may find what any
+/// earlier one left. So a grid that starts merges the residue of all idle sets
+/// into the set that it uses.
 class ProcessorPool {
 public:
   explicit ProcessorPool(unsigned Count) : Count(Count) {}
 
-  /// Runs the grid to its end or first fault. This is thread-safe.
+  /// Runs the grid to its end, or to its first fault. Several host threads may
+  /// call this at once.
   std::optional<Fault> run(Launch &Work);
 
 private:
@@ -37,7 +40,8 @@ private:
 
   const unsigned Count;
   std::mutex Mutex;
-  /// The set whose grid ended last is at the back.
+  /// The sets that no grid is using. The one whose grid ended last is at the
+  /// back.
   std::vector<std::unique_ptr<Set>> Idle;
 };
 

@@ -1,13 +1,17 @@
 //===- Reconvergence.cpp - Which lanes of a warp go on next ---------------===//
 //
-// Lanes park at each meeting place. Once none of them can run, those at the
-// earliest place in the code go on together, so that they catch up with the
-// others. That is the order in which a GPU runs a warp that has diverged.
+// On a GPU the lanes of a warp run together. Here each lane runs alone, from
+// one meeting to the next, and parks there. Once no lane of the warp can run,
+// those that are parked at the earliest place in the code go on together, and
+// so catch up with the others. That is the order in which a GPU runs a warp
+// that has diverged. jit/SchedulingPoints.cpp adds the meetings and numbers
+// them.
 //
 // Lanes at an early place may be spinning until a lane at a later one acts. An
-// NVIDIA card lets the later lanes run then, and so does the emulator. An AMD
-// wave would hang. There, and where it cannot tell a spin from work, the
-// emulator gives way only after a long time, and the launch gets a warning.
+// NVIDIA card then lets the later lanes run, and so does the emulator. An AMD
+// wave would hang. For AMD, and wherever it cannot tell a spin from work, the
+// emulator lets the later lanes run only after a long time, and prints a
+// warning for the launch.
 //
 //===----------------------------------------------------------------------===//
 
@@ -34,7 +38,8 @@ LaneMask Processor::reconverge(uint32_t Place, Meeting Why, uint64_t Written) {
     noteProgress();
   else if (Why == Meeting::Volatile || Why == Meeting::Spin)
     notePoll(Why == Meeting::Spin);
-  // Lanes that are deeper in a recursion are earlier, wherever they are.
+  // A lane that is deeper in a recursion counts as earlier, wherever it is in
+  // the code, since the others must wait for it to return.
   W.Places[Self.State.Lane] = ~Self.State.LocalUsed << 32 | Place;
   W.Parked |= Lane;
   if (Why != Meeting::Access)
@@ -87,7 +92,8 @@ LaneMask Processor::Warp::earliest(LaneMask Among) const {
 void Processor::releaseGroup(unsigned WarpIndex, LaneMask Group) {
   Warp &W = Warps[WarpIndex];
   Thread *Lanes = &Threads[size_t(WarpIndex) * Work->WarpSize];
-  // They go first, so that the warp runs on while its stacks are in the cache.
+  // The group goes to the front of the ready threads, so that the warp keeps
+  // running while its stacks are in the cache.
   for (LaneMask Rest = Group; Rest;) {
     unsigned Lane = std::bit_width(Rest) - 1;
     Rest &= ~laneBit(Lane);
@@ -110,6 +116,8 @@ void Processor::advanceWarp(unsigned WarpIndex) {
     releaseParked(WarpIndex);
 }
 
+/// Releases the earliest lanes of a warp. While those are spinning, it releases
+/// the next ones too, since the spin may be waiting for them.
 void Processor::releaseParked(unsigned WarpIndex) {
   Warp &W = Warps[WarpIndex];
   if (!W.Parked)

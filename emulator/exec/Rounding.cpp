@@ -50,8 +50,9 @@ const fltSemantics &semantics(Format F) {
 
 template <typename T>
 T computeRounded(uint32_t Op, uint32_t Mode, T A, T B, T C) {
-  // Rounding lists the modes in the order of MXCSR's field. The volatile copies
-  // keep the arithmetic between the two switches.
+  // Rounding lists the modes in the same order as the CPU's MXCSR register. The
+  // volatile variables keep the compiler from moving the arithmetic outside the
+  // two changes of mode.
   unsigned Saved = _mm_getcsr();
   _mm_setcsr((Saved & ~_MM_ROUND_MASK) | Mode * _MM_ROUND_DOWN);
   volatile T First = A;

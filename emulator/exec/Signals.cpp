@@ -28,7 +28,8 @@ void handle(int Signal, siginfo_t *Info, void *Context) {
 bool install() {
   struct sigaction Action = {};
   Action.sa_sigaction = handle;
-  // With the signal left unblocked, the jump need not restore a signal mask.
+  // SA_NODEFER leaves the signal unblocked in the handler, so the jump out of
+  // it need not restore a signal mask.
   Action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
   for (int Signal : {SIGSEGV, SIGBUS})
     sigaction(Signal, &Action, &FormerActions[Signal]);

@@ -7,8 +7,9 @@
 
 namespace gputaint::emu {
 
-/// Runs \p Body, and returns false if a bad access cut it short. No destructor
-/// runs then. Faults elsewhere in the program reach their former handler.
+/// Runs \p Body, and returns false if a SIGSEGV or SIGBUS cut it short. The
+/// destructors of \p Body do not run in that case. A fault anywhere else in the
+/// program still reaches the handler that the program had installed.
 bool runCatchingBadAccess(llvm::function_ref<void()> Body);
 
 } // namespace gputaint::emu

@@ -1,7 +1,15 @@
-//===- State.h - What JIT-compiled kernels see of the emulator --*- C++ -*-===//
+//===- State.h - What compiled kernels see of the emulator ------*- C++ -*-===//
 //
-// Generated code reads these structures by offset and calls these services by
-// name, so both sides take the layout from here.
+// The JIT generates code that reads the structures here by offset, and passes
+// the enumerations here to the builtins (Builtins.h) as numbers. The code
+// generator and the code that runs kernels both take them from this header.
+//
+// A kernel finds everything through its ThreadState. Its pointers become host
+// addresses as follows:
+//
+//   global   the pointer, with DeviceTag removed
+//   shared   BlockState::Shared + the pointer, which is an offset
+//   local    an address in ThreadState::Local, or on AMD an offset into it
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,31 +20,35 @@
 
 namespace gputaint::emu {
 
-/// Device pointers carry this bit, and kernels mask it off at each access. The
-/// host therefore faults on them, as it does with a real card.
+/// Pointers to device memory have this bit set, and kernels remove it at each
+/// access. Host code that follows such a pointer therefore faults, as it does
+/// with a real card.
 constexpr uint64_t DeviceTag = uint64_t(1) << 47;
 
+/// Returns the address at which the host can reach the memory of \p Pointer.
 template <typename T> T *untagged(T *Pointer) {
   return reinterpret_cast<T *>(reinterpret_cast<uint64_t>(Pointer) &
                                ~DeviceTag);
 }
 
-/// A bit for each lane of a warp, which has 32 or 64.
+/// One bit for each lane of a warp, which has 32 or 64 lanes.
 using LaneMask = uint64_t;
 constexpr unsigned MaxWarpSize = 64, NVIDIAWarpSize = 32;
 constexpr unsigned MaxBlockThreads = 1024;
 constexpr unsigned BarrierCount = 16;
 
-/// Shared addresses are offsets into a window. For NVPTX its first KiB is
-/// reserved, as on sm_90.
+/// A block's shared memory lies in a window of this size, and a shared address
+/// is an offset into it. For NVPTX the first KiB is reserved, as on an sm_90.
 constexpr uint32_t SharedWindowBytes = 256 << 10;
 constexpr uint32_t SharedReservedBytes = 1 << 10;
-/// Cooperative groups keep their scratch space in this part of it.
+/// Cooperative groups keep their scratch space in this part of the reserved
+/// KiB.
 constexpr uint32_t GroupScratchOffset = 256, GroupScratchBytes = 288;
 constexpr uint32_t LocalBytesPerThread = 512 << 10;
 
-/// What AMDGPU code reads of HSA's dispatch packet, and of the arguments that
-/// follow a kernel's own from code object version 5 on.
+/// AMDGPU code reads its launch's dimensions from these two structures: HSA's
+/// dispatch packet, and the hidden arguments that follow a kernel's own from
+/// code object version 5 on. Fields that nothing reads only keep the layout.
 struct DispatchPacket {
   uint16_t Header, Dimensions, BlockSize[3], Reserved;
   uint32_t GridThreads[3], PrivateBytes, SharedBytes;
@@ -52,6 +64,7 @@ struct ImplicitArguments {
   uint64_t Rest[16];
 };
 
+/// What all threads of the running block have in common.
 struct BlockState {
   uint32_t Index[3];
   uint32_t Size[3];
@@ -60,15 +73,16 @@ struct BlockState {
   uint32_t TotalSharedBytes;
   uint32_t Processor;
   uint32_t Processors;
-  /// This is Launch::GridId.
+  /// A copy of Launch::GridId.
   uint32_t Launch;
-  /// Launch::Workspace, or null if the launch is not cooperative.
+  /// The address of Launch::Workspace, or null if the launch is not
+  /// cooperative.
   uint64_t *Workspace;
   char *Shared;
-  /// The same for all blocks of a launch.
+  /// The launch's dispatch packet, which all its blocks share.
   const DispatchPacket *Packet;
   ImplicitArguments Implicit;
-  /// Takes the buffer accesses that are out of range.
+  /// A buffer access that is out of range is redirected to this word.
   uint64_t Discarded;
 };
 
@@ -78,28 +92,34 @@ struct ThreadState {
   uint32_t Warp;
   /// The flag that `add.cc` writes and `addc` reads.
   uint32_t Carry;
-  /// Local memory is apart from the native stack, and is never cleared.
+  /// The thread's local memory, of which frames occupy the first LocalUsed
+  /// bytes. It is separate from the fiber's stack, and is never cleared, so
+  /// that it keeps residue as a card's does.
   char *Local;
   uint64_t LocalUsed;
   BlockState *Block;
 };
 
-/// Runs one thread. Arguments holds the kernel's parameters, packed.
+/// A compiled kernel, which runs one thread. \p Arguments points to the
+/// kernel's packed parameters.
 using KernelEntry = void (*)(const void *Arguments);
 
-/// Why the lanes of a warp wait for one another at a place in the code.
+/// A meeting is a place in the code where the lanes of a warp wait for one
+/// another; see Reconvergence.cpp. These are the reasons for one.
 enum class Meeting : uint8_t {
-  /// Ordinary accesses have to keep the order of a GPU's lockstep.
+  /// An ordinary access must keep the order that lockstep gives it on a GPU.
   Access,
-  /// The other warps run before a volatile access, which may be meant for them.
+  /// A volatile access may be meant for other warps, so those get to run first.
   Volatile,
-  /// This is a volatile read that may decide when a loop ends.
+  /// A volatile read may decide when a loop ends, so the lane may be spinning.
   Spin,
+  /// `activemask` must see all the lanes that are at this place.
   ActiveMask,
-  /// AMD's cross-lane operations need every lane that may still come.
+  /// One of AMD's cross-lane operations needs every lane that may still arrive.
   CrossLane,
 };
 
+/// The operations that the lanes of a warp do together; see Collectives.h.
 enum class WarpOp : uint8_t {
   Sync,
   ShuffleIndex,
@@ -120,15 +140,15 @@ enum class WarpOp : uint8_t {
   And,
   Or,
   Xor,
-  /// Takes from the lane that the selector names, or sends to it.
+  /// Gather reads from the lane that the selector names. Scatter sends to it.
   Gather,
   Scatter,
-  /// The selector is the control field of AMD's instruction.
+  /// For these two, the selector is the control field of AMD's instruction.
   Dpp,
   Swizzle,
-  /// The value points to a MatrixOperands.
+  /// AMD's product of matrices. Each lane's value points to a MatrixOperands.
   Matrix,
-  /// It points to Fragments.
+  /// NVIDIA's product of matrices. Each lane's value points to its Fragments.
   Product,
 };
 
@@ -139,13 +159,15 @@ enum class Format : uint8_t { Signed, Unsigned, Half, BFloat, Single, Double };
 /// One lane's part of an MFMA or WMMA instruction, as its registers hold it.
 struct MatrixOperands {
   alignas(16) unsigned char Left[32], Right[32], Sum[128];
-  /// The result is square, and the factors' other side is Depth. Integer
-  /// factors have 8 bits, and an integer sum 32.
+  /// The instruction makes Blocks independent products. Each result has Side
+  /// rows and columns, and each element sums Depth terms. Integer factors have
+  /// 8 bits, and an integer sum has 32.
   uint8_t Side, Depth, Blocks;
   Format LeftFormat, RightFormat, SumFormat;
-  /// CDNA has the first layout. In RDNA 3 each group of 16 lanes holds a whole
-  /// factor, and each result has a register of its own. RDNA 4 shares the
-  /// factors out among the groups, and packs results of 16 bits.
+  /// How the matrices are spread over the lanes. Mfma is CDNA's layout.
+  /// Replicated is RDNA 3's: each group of 16 lanes holds a whole factor, and
+  /// each result has a register of its own. Packed is RDNA 4's: the factors are
+  /// shared out among the groups, and results of 16 bits are packed.
   enum LayoutTy : uint8_t { Mfma, Replicated, Packed } Layout;
   bool UpperHalf, Clamps;
 };

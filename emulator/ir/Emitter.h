@@ -1,4 +1,11 @@
 //===- Emitter.h - Builds IR that uses the emulator's state -----*- C++ -*-===//
+//
+// Every step that rewrites device IR for the CPU emits its replacement with an
+// Emitter. That is an IRBuilder which can also call a builtin
+// (exec/Builtins.h), and read the state of the running thread and block
+// (exec/State.h).
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_IR_EMITTER_H
 #define GPUTAINT_EMULATOR_IR_EMITTER_H
@@ -10,22 +17,24 @@
 
 namespace gputaint::emu {
 
-/// Both targets' numbering. In the emulator a shared pointer is an offset into
-/// the block's window, and on AMDGPU a private one into the thread's. A buffer
-/// descriptor points to its bits. Every other pointer is a generic address.
+/// The address spaces, which NVPTX and AMDGPU number alike. In the emulator a
+/// shared pointer is an offset into the block's window. On AMDGPU a private
+/// pointer is an offset into the thread's local memory, and a buffer descriptor
+/// is a pointer to its 128 bits. Every other pointer is a generic address.
 constexpr unsigned SharedSpace = 3;
 constexpr unsigned ConstantSpace = 4;
 constexpr unsigned PrivateSpace = 5;
 constexpr unsigned DescriptorSpace = 8;
 
-/// Marks a load or store of the emulator's own state, whose address is native.
+/// The metadata that marks an access to the emulator's own state. Its address
+/// is already a host address, so later steps leave it alone.
 constexpr llvm::StringLiteral NativeAccess = "emu.native";
 
 class Emitter : public llvm::IRBuilder<> {
 public:
   using IRBuilder::IRBuilder;
 
-  /// Calls the entry of services() that is named `emu.` and then \p Name.
+  /// Emits a call to the builtin whose name is `emu.` followed by \p Name.
   llvm::CallInst *callBuiltin(llvm::StringRef Name, llvm::Type *Result,
                               llvm::ArrayRef<llvm::Value *> Args = {}) {
     llvm::SmallVector<llvm::Type *> Types;
@@ -37,11 +46,12 @@ public:
                       Args);
   }
 
-  /// Waits for the lanes that come to the same place, and returns them. Places
-  /// are numbered once the whole kernel is known. \p Written is the address of
-  /// the store that follows, if one does.
+  /// Emits a meeting, whose result is the mask of the lanes that go on
+  /// together. Its place is numbered later, once the whole kernel is known.
+  /// \p Written is the address of the store that follows, if one does.
   llvm::CallInst *reconverge(Meeting Why, llvm::Value *Written = nullptr) {
-    // Only a generic address can turn out to be in the thread's own memory.
+    // The scheduler asks whether the store goes to the thread's own memory.
+    // Only a generic address can, so any other is passed as 1.
     llvm::Value *Address =
         Written && Written->getType()->getPointerAddressSpace() == 0
             ? CreatePtrToInt(Written, getInt64Ty())
@@ -75,7 +85,8 @@ public:
     return threadField(getInt64Ty(), offsetof(ThreadState, Local));
   }
 
-  /// Whether the generic \p Address, an i64, lies in that window.
+  /// These emit a test of whether the generic \p Address, an i64, lies in
+  /// shared memory, or in the thread's local memory.
   llvm::Value *isShared(llvm::Value *Address) {
     return CreateICmpULT(CreateSub(Address, sharedWindow()),
                          getInt64(SharedWindowBytes));
@@ -85,6 +96,7 @@ public:
                          getInt64(LocalBytesPerThread));
   }
 
+  /// Marks \p I with NativeAccess, and returns it.
   template <typename Access> Access *native(Access *I) {
     I->setMetadata(NativeAccess, llvm::MDNode::get(getContext(), {}));
     return I;

@@ -1,4 +1,9 @@
 //===- Accesses.h - What other threads can see of an access -----*- C++ -*-===//
+//
+// The order of two threads matters only at accesses that both can see. The
+// steps that add scheduling points use these functions to find such accesses.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_JIT_ACCESSES_H
 #define GPUTAINT_EMULATOR_JIT_ACCESSES_H
@@ -10,7 +15,8 @@
 
 namespace gputaint::emu {
 
-/// Says whether one thread may write at \p Pointer what another accesses.
+/// Returns whether \p Pointer may lead to memory that one thread writes and
+/// another accesses. Constant memory and a thread's own variables do not.
 inline bool isShareable(const llvm::Value &Pointer) {
   return !llvm::is_contained({ConstantSpace, PrivateSpace},
                              Pointer.getType()->getPointerAddressSpace()) &&
@@ -28,7 +34,7 @@ inline llvm::Value *writtenAddress(const llvm::Instruction &I) {
   return isShareable(*Pointer) ? Pointer : nullptr;
 }
 
-/// Says whether \p I gives its thread a value that another may have written.
+/// Returns whether \p I gives its thread a value that another may have written.
 inline bool readsFromOthers(const llvm::Instruction &I) {
   using namespace llvm;
   if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
@@ -37,7 +43,7 @@ inline bool readsFromOthers(const llvm::Instruction &I) {
          isShareable(*I.getOperand(isa<LoadInst>(I) ? 0 : 1));
 }
 
-/// Returns the reason for which lanes meet at \p I, if they do.
+/// If \p I is a meeting, returns the reason for it.
 inline std::optional<Meeting> meetingAt(const llvm::Instruction &I) {
   using namespace llvm;
   const auto *Call = dyn_cast<CallInst>(&I);
@@ -46,9 +52,10 @@ inline std::optional<Meeting> meetingAt(const llvm::Instruction &I) {
   return Meeting(cast<ConstantInt>(Call->getArgOperand(1))->getZExtValue());
 }
 
-/// Makes the lanes meet before the access \p I. The scheduler is told where a
-/// store goes, because a lane that stores is at work, and is not spinning. An
-/// atomic operation whose result is used may be a failed try for a lock.
+/// Adds a meeting before the access \p I. If \p I is a store, the scheduler is
+/// told its address, because a lane that stores is making progress and is not
+/// spinning. An atomic operation whose result is used does not count as such a
+/// store, since it may be a failed attempt to take a lock.
 inline void meetBefore(llvm::Instruction &I, Meeting Why) {
   Emitter(&I).reconverge(Why, I.use_empty() ? writtenAddress(I) : nullptr);
 }

@@ -1,4 +1,12 @@
 //===- Arithmetic.cpp - Where x86 and a GPU compute differently -----------===//
+//
+// A few IR operations have undefined or unspecified results that programs rely
+// on anyway, because a GPU treats them mildly. This step makes the CPU do the
+// same: division by zero does not trap, and converting a float to an integer
+// saturates. It also drops fast-math flags, so that results do not depend on
+// whether the JIT optimises.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/jit/Retarget.h"
 
@@ -12,7 +20,8 @@ namespace gputaint::emu {
 
 namespace {
 
-/// A GPU gives an unspecified result where x86 raises SIGFPE.
+/// Replaces the divisor by 1 wherever x86 would raise SIGFPE. A GPU just gives
+/// an unspecified result there.
 void guardDivision(Instruction &Division) {
   IRBuilder<> B(&Division);
   Type *Ty = Division.getType();
@@ -42,7 +51,8 @@ Value *replacement(Instruction &I) {
                              isa<FPToSIInst>(I) ? Intrinsic::fptosi_sat
                                                 : Intrinsic::fptoui_sat,
                              I.getOperand(0));
-  // Never fusing makes results the same on every CPU and at every -O level.
+  // A multiply-add that may be fused never is, so that results are the same on
+  // every CPU and at every -O level.
   if (auto *Call = dyn_cast<IntrinsicInst>(&I);
       Call && Call->getIntrinsicID() == Intrinsic::fmuladd)
     return B.CreateFAdd(B.CreateFMul(I.getOperand(0), I.getOperand(1)),

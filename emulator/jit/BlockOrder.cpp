@@ -10,8 +10,9 @@ namespace gputaint::emu {
 
 namespace {
 
-/// The search takes a block's last successor in the function first, so that it
-/// ends up last.
+/// Returns the blocks of \p F in reverse post-order. The search first takes the
+/// successor that lies last in the function, so that it also ends up last in
+/// the result. LLVM's own traversal follows the order of the operands instead.
 SmallVector<BasicBlock *> reversePostOrder(Function &F) {
   DenseMap<BasicBlock *, size_t> Position;
   for (auto [Index, BB] : enumerate(F))
@@ -31,8 +32,10 @@ SmallVector<BasicBlock *> reversePostOrder(Function &F) {
   return to_vector(reverse(Finished));
 }
 
-/// Reverse post-order can put a loop's exit before its body. Lanes that have
-/// left the loop would then not wait for the others.
+/// Appends \p Blocks, which make up the cycle \p Parent, to \p Out, and keeps
+/// the blocks of each inner cycle together. Reverse post-order alone can put a
+/// loop's exit before its body, and lanes that have left the loop would then
+/// not wait for the others.
 void appendInOrder(ArrayRef<BasicBlock *> Blocks, const Cycle *Parent,
                    const CycleInfo &Cycles,
                    SmallVectorImpl<BasicBlock *> &Out) {

@@ -19,7 +19,10 @@ namespace gputaint::emu {
 
 namespace {
 
-/// Services and native accesses break what the GPU compiler had inferred.
+/// Removes the attributes, metadata and calling conventions that were meant for
+/// a GPU. The rewritten code calls builtins and reads the emulator's state, so
+/// facts that the GPU's compiler inferred, such as `memory(none)`, no longer
+/// hold.
 void dropDeviceAttributes(Function &F, StringRef Entry) {
   LLVMContext &Context = F.getContext();
   F.setAttributes(F.getAttributes().removeFnAttributes(Context));
@@ -55,7 +58,9 @@ Error retarget(Module &M, const TargetMachine &Machine, StringRef Entry,
       return Failure;
     dropDeviceAttributes(F, Entry);
   }
-  // NVPTX's layout agrees with it on every type that device code can name.
+  // The host's data layout can simply replace the device's. NVPTX's agrees with
+  // it on every type that device code can name, and lowerLayout() has made
+  // AMDGPU code independent of its own.
   M.setTargetTriple(Machine.getTargetTriple());
   M.setDataLayout(Machine.createDataLayout());
   M.setModuleInlineAsm("");
@@ -81,8 +86,10 @@ Expected<std::unique_ptr<Compiler>> Compiler::create() {
   Host->setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
   Host->getOptions().AllowFPOpFusion = FPOpFusion::Strict;
   Host->getOptions().TrapUnreachable = false;
-  // The quick instruction selector gives up on most AVX-512 code, and the
-  // CPU's own conversion to bfloat16 flushes denormals.
+  // Two features of the CPU are turned off. LLVM's quick instruction selector
+  // gives up on most AVX-512 code, which makes compiling slow, so the first can
+  // return once it handles that. The CPU's own conversion to bfloat16 flushes
+  // denormals, which a GPU does not.
   Host->addFeatures({"-avx512f", "-avxneconvert"});
 
   std::unique_ptr<Compiler> Result(new Compiler);

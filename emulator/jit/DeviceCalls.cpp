@@ -1,4 +1,11 @@
 //===- DeviceCalls.cpp - Replaces calls that only a GPU can make ----------===//
+//
+// This step sends every call that has no meaning on a CPU to its replacement.
+// Inline PTX and NVVM intrinsics are translated by ptx/, and AMD's by amdgpu/.
+// A call to any other undefined function must name a builtin, such as `vprintf`
+// or `malloc`. If something has no replacement, the launch fails with its name.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/amdgpu/Lowering.h"
 #include "emulator/exec/Builtins.h"
@@ -26,7 +33,8 @@ public:
       for (Instruction &I : instructions(F))
         if (auto *Call = dyn_cast<CallInst>(&I))
           Calls.push_back(Call);
-    // From the end, so that each split moves few instructions.
+    // Lowering a call may split its basic block, which moves the instructions
+    // after it. Starting from the end keeps those few.
     for (CallInst *Call : reverse(Calls))
       if (Error Failure = lower(*Call))
         return Failure;

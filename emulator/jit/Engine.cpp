@@ -1,4 +1,12 @@
 //===- Engine.cpp - Runs device IR by compiling it for the CPU ------------===//
+//
+// This is the emulator's implementation of device/Engine.h. A module is an
+// IRModule, the Compiler turns its kernels into native code, and a
+// ProcessorPool runs them. Most kernels in a test run briefly, so a kernel is
+// first compiled quickly, and compiled again with optimisation once that will
+// pay.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/device/Engine.h"
 
@@ -16,7 +24,8 @@ namespace gputaint::emu {
 
 namespace {
 
-/// Past either of these, optimising a kernel repays its cost.
+/// A kernel is optimised once a launch has this many threads, or once it has
+/// run for this long in all.
 constexpr uint64_t ManyThreads = 1 << 17;
 constexpr uint64_t LongRunNanoseconds = 100'000'000;
 
@@ -44,7 +53,8 @@ public:
     return Settings.Lockstep ? Schedule::Lockstep : Schedule::Serial;
   }
 
-  /// Compiles the kernel, unless \p Code is good enough for \p Threads threads.
+  /// Compiles \p Kernel into \p Code, unless \p Code already holds a version
+  /// that is good enough for a launch of \p Threads threads.
   Error compile(const IRModule &From, const KernelInfo &Kernel,
                 uint64_t Threads, CompiledKernel &Code) {
     bool Optimize = Settings.Optimize.value_or(
@@ -75,7 +85,8 @@ private:
   const Options &Settings;
   Heap &Memory;
   ProcessorPool Processors;
-  /// Guards the compiler, which all devices share.
+  /// Guards the compiler, which all devices share and which is made on first
+  /// use.
   std::mutex Compiling;
   std::unique_ptr<Compiler> Jit;
 };
@@ -139,7 +150,8 @@ std::unique_ptr<Engine> Engine::create(const Options &Settings, Heap &Memory) {
 
 } // namespace gputaint::emu
 
-/// Tells the taint runtime, and nothing else, that images are bitcode here.
+/// The taint runtime looks for this symbol to learn that it runs on the
+/// emulator, and must therefore load its own kernel as bitcode.
 extern "C" __attribute__((visibility("default"))) int
 gputaintEmulatorVersion() {
   return 1;

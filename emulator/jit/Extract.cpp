@@ -1,4 +1,12 @@
-//===- Extract.cpp - Cuts one kernel out of an image ----------------------===//
+//===- Extract.cpp - Cuts one kernel out of its module --------------------===//
+//
+// A module may have hundreds of kernels of which a run uses few, so each is
+// compiled by itself. This file finds what a kernel can reach, describes its
+// parameters and its shared memory, and copies it into a module of its own.
+// There, each variable is replaced by its address, and a call through a pointer
+// goes through a table of the functions whose address is taken.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/ir/Emitter.h"
 #include "emulator/jit/IRModule.h"
@@ -14,7 +22,8 @@ using namespace llvm;
 
 namespace gputaint::emu {
 
-/// What a kernel reaches, and where its shared variables lie in the window.
+/// The functions and variables that a kernel can reach. Shared maps each shared
+/// variable to its offset in the block's window.
 struct IRModule::Footprint {
   SetVector<const Function *> Functions;
   MapVector<const GlobalVariable *, uint64_t> Shared;
@@ -33,7 +42,8 @@ struct IRModule::Footprint {
     }
   }
 
-  /// Dynamic shared memory, which all external variables name, comes last.
+  /// Gives each shared variable an offset after the first \p Reserved bytes.
+  /// All external ones are names for dynamic shared memory, which comes last.
   void layOutShared(uint64_t Reserved) {
     uint64_t End = Reserved;
     Align Dynamic(16);
@@ -62,7 +72,8 @@ const Function *directCallee(const CallInst &Call) {
       Call.getCalledOperand()->stripPointerCastsAndAliases());
 }
 
-/// A pointer that names no function selects null, and so faults.
+/// Makes the indirect \p Call take its target from \p Table. A pointer that
+/// names no function selects the null entry, so that the call faults.
 void callThroughTable(CallInst &Call, GlobalVariable &Table, uint64_t Spacing) {
   Emitter E(&Call);
   Value *Address = E.CreatePtrToInt(Call.getCalledOperand(), E.getInt64Ty());
@@ -77,6 +88,8 @@ bool isInMemory(const Argument &Arg) {
   return Arg.hasByValAttr() || Arg.hasByRefAttr();
 }
 
+/// Adds the KernelEntry \p Name, which unpacks the arguments and calls
+/// \p Kernel.
 void addEntry(Function &Kernel, const KernelInfo &Info, StringRef Name) {
   Emitter E(Kernel.getContext());
   Function *Entry =
@@ -151,7 +164,8 @@ Expected<KernelInfo> IRModule::describe(StringRef Name) const {
   for (const Argument &Arg : Kernel->args()) {
     Type *Ty =
         isInMemory(Arg) ? Arg.getPointeeInMemoryValueType() : Arg.getType();
-    // A program that packs its arguments itself uses this layout.
+    // This must be the vendors' layout of the arguments, because a program may
+    // pack them itself.
     uint32_t Offset = alignTo(
         Info.ParameterBytes,
         std::max(DL.getABITypeAlign(Ty),
@@ -172,8 +186,8 @@ std::unique_ptr<Module> IRModule::extract(const KernelInfo &Info,
         return isa<Function>(G) && Used.Functions.contains(cast<Function>(G));
       });
 
-  // A cast between address spaces needs the running block, so it cannot stay a
-  // constant.
+  // A cast between address spaces depends on the running block, so constant
+  // expressions that use a variable must become instructions.
   SmallVector<std::pair<const GlobalValue *, Constant *>> Globals;
   for (const GlobalValue &G : Source->global_values())
     Globals.emplace_back(&G, cast<Constant>(Copies[&G]));

@@ -1,4 +1,4 @@
-//===- Image.cpp - Loads a module and its variables -----------------------===//
+//===- IRModule.cpp - Loads a module and its variables --------------------===//
 
 #include "emulator/jit/IRModule.h"
 

@@ -1,8 +1,17 @@
 //===- KeepLlvm.cpp - Keeps LLVM usable during exit -----------------------===//
 //
-// A kernel may first be launched from an exit handler or a static destructor.
-// The objects that LLVM made for earlier kernels would be gone by then, so
-// their destructors are never registered.
+// A program may launch a kernel for the first time from an exit handler or a
+// static destructor, and the JIT must then still work. LLVM creates many of its
+// static objects at their first use, which is after the program has registered
+// its own handlers. They would therefore be destroyed before those handlers
+// run, and LLVM has no setting that prevents this.
+//
+// So the emulator defines `__cxa_atexit`, through which every static destructor
+// in the process is registered. It drops those that come from LLVM's library,
+// and passes all others on to the C library.
+//
+// This workaround can go when libLLVM no longer has static objects with
+// destructors, or the emulator no longer compiles in the program's process.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,8 +25,9 @@
 
 namespace {
 
-/// Where the library that holds \p Address is loaded. `dladdr` would search all
-/// its symbols, for each of LLVM's thousands of objects.
+/// Returns the address at which the library that holds \p Address is loaded.
+/// `dladdr` would do, but it also searches the library's symbols, and this runs
+/// for each of LLVM's thousands of static objects.
 uint64_t baseOf(const void *Address) {
   auto Found = reinterpret_cast<uint64_t>(Address);
   auto Visit = [](dl_phdr_info *Info, size_t, void *Wanted) {
@@ -40,8 +50,8 @@ extern "C" __attribute__((visibility("default"))) int
 __cxa_atexit(void (*Destructor)(void *), void *Object, void *Library) {
   if (baseOf(Library) == baseOf(reinterpret_cast<void *>(&LLVMContextCreate)))
     return 0;
-  // If only a library of the program's needs the emulator, the C library has
-  // been loaded before it.
+  // RTLD_NEXT finds nothing if the C library was loaded before the emulator.
+  // That happens when only one of the program's libraries needs the emulator.
   void *Real = dlsym(RTLD_NEXT, "__cxa_atexit");
   if (!Real)
     Real = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "__cxa_atexit");

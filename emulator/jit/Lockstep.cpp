@@ -31,11 +31,13 @@ namespace gputaint::emu {
 
 namespace {
 
-/// A longer copy is a loop on a GPU, in an order that its compiler chooses.
+/// The longest copy that is staged. A GPU does a longer one in a loop, in an
+/// order that its compiler chooses, so no program can rely on that order.
 constexpr uint64_t MaxStagedBytes = 1024;
 
-/// The assignment of a structure reads in all lanes before it writes in any, so
-/// such a copy is made in two steps, through the native stack.
+/// On a GPU, the assignment of a structure reads in all lanes before it writes
+/// in any. To allow a meeting in between, this splits \p Copy in two, with a
+/// buffer on the host's stack.
 void stageCopy(MemTransferInst &Copy) {
   auto *Length = dyn_cast<ConstantInt>(Copy.getLength());
   if (!Length || Length->getZExtValue() > MaxStagedBytes || Copy.isVolatile() ||
@@ -65,7 +67,7 @@ void addPreheaders(Function &F) {
     SplitBlockPredecessors(Header, From.getArrayRef(), "");
 }
 
-/// Says whether every lane that passes \p I waits there for its warp.
+/// Returns whether every lane that passes \p I waits there for its warp.
 bool gathersLanes(const Instruction &I) {
   constexpr unsigned WaitsOperand = 3;
   const auto *Call = dyn_cast<CallInst>(&I);
@@ -94,7 +96,7 @@ Lockstep::Effect Lockstep::effectOf(const Instruction &I) const {
       Call ? dyn_cast<Function>(Call->getCalledOperand()) : nullptr;
   if (!Call || (Callee && Callee->isDeclaration()))
     return readsFromOthers(I) ? Effect::Loads : Effect::None;
-  // Nothing is known yet of a callee that is indirect or recursive.
+  // An indirect or recursive callee has no entry yet, so assume that it stores.
   return Effects.lookup_or(Callee, Effect::Stores);
 }
 
@@ -124,9 +126,10 @@ void Lockstep::orderLoads(Function &F) const {
     return C && C->getHeader() == BB;
   };
 
-  // Stores are pending where a lane may arrive while another has yet to make a
-  // store that comes earlier in the order. A meeting clears that only for the
-  // blocks that it dominates, because other lanes can go round it.
+  // A store is pending at a point if a lane may arrive there while another lane
+  // has yet to make a store that comes earlier in the order. A meeting ends
+  // that only for the blocks that it dominates, since lanes can reach others
+  // without passing it.
   struct BlockEnd {
     bool Pending;
     unsigned StoresSoFar;

@@ -8,13 +8,16 @@
 
 namespace gputaint::emu {
 
-/// Adds the meetings that give ordinary accesses the order of a GPU's lockstep.
+/// Adds the meetings that make ordinary accesses happen in the order that they
+/// have on a GPU, where a warp runs in lockstep. Lockstep.cpp explains which.
 class Lockstep {
 public:
   explicit Lockstep(llvm::ArrayRef<llvm::Function *> CalleesFirst);
 
+  /// Adds a meeting before each store, and each call that may store.
   void orderStores(llvm::Function &F) const;
-  /// Each loop that stores must end its iterations in a meeting by now.
+  /// Adds a meeting before each load that may follow another lane's store.
+  /// Every loop that stores must already end its iterations in a meeting.
   void orderLoads(llvm::Function &F) const;
 
 private:

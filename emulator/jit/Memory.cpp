@@ -1,4 +1,12 @@
 //===- Memory.cpp - Frames, address spaces and native addresses -----------===//
+//
+// A CPU has one address space and one stack. This step gives the kernel a GPU's
+// view of memory on top of them; exec/State.h shows the result. Allocas become
+// frames in the thread's local memory, where they leave residue as they would
+// on a card. Each access gets code that turns its pointer into a host address,
+// and that makes a misaligned access fault.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/ir/Emitter.h"
 #include "emulator/jit/Retarget.h"
@@ -13,11 +21,14 @@ namespace gputaint::emu {
 
 namespace {
 
-/// What a possibly recursive call is charged for its native frame, so that
-/// local memory runs out before the fiber's stack does.
+/// A function that may be recursive takes this much extra local memory, for its
+/// frame on the host's stack. Local memory then runs out, with a clear error,
+/// before the fiber's stack does.
 constexpr uint64_t NativeFrameCharge = 512;
 constexpr uint64_t FrameAlignment = 64;
-/// A misaligned access is moved by this shift to an address that cannot exist.
+/// The bits by which an address is misaligned are shifted this far left and
+/// ORed into it. That gives an address that cannot exist, so the access faults
+/// without a branch.
 constexpr unsigned MisalignmentShift = 58;
 
 /// Gives a callee its own copy of each argument that it takes by value.
@@ -28,7 +39,8 @@ void copyByValueArguments(Function &F) {
     if (!Ty)
       continue;
     Arg.removeAttr(Attribute::ByVal);
-    // A grid constant stays where it is, which is not in local memory.
+    // A kernel's parameter that is only read, or is a grid constant, is not
+    // copied to local memory on a GPU either.
     if ((Arg.onlyReadsMemory() || Arg.hasAttribute("nvvm.grid_constant")) &&
         F.getCallingConv() == CallingConv::PTX_Kernel)
       continue;
@@ -48,6 +60,7 @@ void copyByValueArguments(Function &F) {
   }
 }
 
+/// Replaces the allocas of \p F by one frame in the thread's local memory.
 Error lowerFrame(Function &F) {
   SmallVector<std::pair<AllocaInst *, uint64_t>> Slots;
   uint64_t Size = 0;
@@ -92,7 +105,8 @@ Error lowerFrame(Function &F) {
   return Error::success();
 }
 
-/// Null for a space whose pointers are generic addresses.
+/// Returns the address of the window into which a pointer of this type is an
+/// offset, or null if such a pointer is a generic address.
 Value *windowOf(Emitter &E, Type *Pointer) {
   unsigned Space = Pointer->getPointerAddressSpace();
   if (Space == SharedSpace)
@@ -157,7 +171,8 @@ void lowerCast(AddrSpaceCastInst &Cast) {
   Cast.eraseFromParent();
 }
 
-/// One look-up of the running thread serves the whole function.
+/// Keeps one call of the builtin that returns the running thread, at the entry
+/// of \p F, and removes all the others.
 void hoistThreadLookup(Function &F) {
   Instruction *First = nullptr;
   for (Instruction &I : make_early_inc_range(instructions(F))) {

@@ -1,10 +1,10 @@
 //===- Recursion.cpp - Holds recursion to the program's stack limit -------===//
 //
-// The driver gives a kernel the stack that its compiler asks for, which leaves
-// out recursion. That has to fit in the program's limit. The frames of a GPU
-// are not known here, so each recursive call is charged the least that its
-// caller's frame can be. A kernel that overflows here therefore overflows on a
-// GPU too.
+// A GPU's driver gives a kernel the stack that its compiler asks for, and that
+// figure leaves out recursion. Recursion has to fit in the stack limit that the
+// program sets. The emulator cannot know the size of a GPU's frames, so each
+// recursive call is charged the least that its caller's frame can be. A kernel
+// that overflows here therefore overflows on a GPU too.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +32,8 @@ int32_t leastFrame(const Function &F) {
   return int32_t(std::min<uint64_t>(Size, LocalBytesPerThread));
 }
 
-/// A back end may turn such a call into a jump, which keeps no frame.
+/// Returns whether a back end may turn \p Call into a jump, which keeps no
+/// frame.
 bool mayBecomeJump(const CallInst &Call) {
   const Instruction *Next = Call.getNextNode();
   if (const auto *Branch = dyn_cast<BranchInst>(Next);

@@ -1,7 +1,12 @@
 //===- Retarget.h - Rewrites one kernel's device IR for the CPU -*- C++ -*-===//
 //
-// The steps run in the order below, on a module that holds one kernel and what
-// it calls, with variables and function pointers already turned into addresses.
+// These steps turn IR for a GPU into IR that does the same on a CPU. Their
+// input is a module with one kernel and its callees, in which variables and
+// function pointers have already become addresses. Compiler.cpp runs them in
+// this order:
+//
+//   limitRecursion, lowerDeviceCalls, addSchedulingPoints   on the module
+//   lowerArithmetic, amdgpu::lowerLayout, lowerMemory       on each function
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,17 +31,17 @@ enum class Schedule : uint8_t {
 /// Charges each recursive call to the program's stack limit.
 void limitRecursion(llvm::Module &M);
 
-/// Replaces inline assembly, the target's intrinsics and the device library's
-/// functions.
+/// Replaces inline assembly, the target's intrinsics and calls to the device
+/// library by portable IR and calls to builtins.
 llvm::Error lowerDeviceCalls(llvm::Module &M, unsigned WarpSize);
 
-/// Gives the operations on which x86 differs from a GPU the GPU's behaviour.
+/// Makes the operations on which x86 differs from a GPU behave as on a GPU.
 void lowerArithmetic(llvm::Function &F);
 
 /// Adds the points at which other threads get to run.
 void addSchedulingPoints(llvm::Module &M, Schedule Policy);
 
-/// Moves allocas to local memory, and turns device addresses into native ones.
+/// Moves allocas to local memory, and turns device addresses into host ones.
 llvm::Error lowerMemory(llvm::Function &F);
 
 } // namespace gputaint::emu

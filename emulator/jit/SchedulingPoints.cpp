@@ -1,4 +1,14 @@
 //===- SchedulingPoints.cpp - Where a thread lets others run --------------===//
+//
+// A thread runs on its fiber until it calls a builtin that may switch to
+// another. This step adds three kinds of such call. Meetings keep the lanes of
+// a warp in order. Polls keep a thread that waits on memory from running for
+// ever. With Schedule::Random, a switch may happen at each access.
+//
+// The step also numbers the meetings in the order in which a warp would reach
+// them. exec/Reconvergence.cpp lets the lanes at the lowest number go first.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/jit/Accesses.h"
 #include "emulator/jit/BlockOrder.h"
@@ -20,8 +30,9 @@ namespace {
 
 bool isMeeting(const Instruction &I) { return meetingAt(I).has_value(); }
 
-/// Lanes that reach `activemask` through different calls are not converged, so
-/// each call needs a place of its own. At -O0 nothing has inlined them yet.
+/// Inlines the functions that contain a meeting. Lanes that reach `activemask`
+/// through different calls are not converged, so each call needs a place of its
+/// own. At -O0 nothing else has inlined these functions.
 void inlineReconvergence(Module &M) {
   constexpr unsigned MaxDepth = 12;
   for (unsigned Depth = 0; Depth < MaxDepth; ++Depth) {
@@ -54,7 +65,8 @@ void appendAfterCallees(Function &F, SmallPtrSetImpl<Function *> &Seen,
   Order.push_back(&F);
 }
 
-/// Any function may call those whose address is taken, so they come first.
+/// Returns the functions of \p M, each after those that it calls. Any function
+/// may call one whose address is taken, so those come first.
 SmallVector<Function *> calleesFirst(Module &M) {
   SmallPtrSet<Function *, 32> Seen;
   SmallVector<Function *> Order;
@@ -65,9 +77,10 @@ SmallVector<Function *> calleesFirst(Module &M) {
   return Order;
 }
 
-/// Lanes in lockstep finish an iteration together. Otherwise one that skips the
-/// end of a loop's body would be at an earlier place, and run ahead. Unless
-/// \p InLockstep is set, only loops with a cross-lane operation need that.
+/// Adds a meeting at the end of each iteration of the loops that contain one.
+/// Otherwise a lane that skips the end of a loop's body would be at an earlier
+/// place than the others, and would run ahead. Unless \p InLockstep is set,
+/// only loops with a cross-lane operation need this.
 void meetAtLatches(Function &F, bool InLockstep) {
   struct Latch {
     SmallSetVector<BasicBlock *, 2> From;
@@ -96,8 +109,8 @@ void meetAtLatches(Function &F, bool InLockstep) {
         .reconverge(End.Why);
 }
 
-/// Says whether a loop around \p I may be waiting for another thread. Some
-/// programs spin with an ordinary load and a fence.
+/// Returns whether a loop around \p I may be waiting for another thread. A
+/// fence counts, because some programs spin with an ordinary load and a fence.
 bool mayPoll(const Instruction &I) {
   return isa<FenceInst>(I) ||
          (I.isAtomic() && !I.isVolatile() && readsFromOthers(I));
@@ -127,7 +140,8 @@ void numberPlaces(Function &F, uint32_t &Place, Schedule Policy,
 void addSchedulingPoints(Module &M, Schedule Policy) {
   inlineReconvergence(M);
   bool InLockstep = Policy == Schedule::Lockstep;
-  // Lanes give way to any repeated read, unless they have an order to lose.
+  // Without lockstep, any read may be treated as a spin. With it, letting lanes
+  // go on early would break their order, so only real candidates are.
   Spins Reads = InLockstep ? findSpins(M) : Spins();
   auto MaySpin = [&](const Instruction &I) {
     return !InLockstep || Reads.contains(&I);

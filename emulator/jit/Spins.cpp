@@ -18,9 +18,11 @@ namespace {
 
 class SpinSearch {
 public:
-  /// \p Source is a read, or a call that returns what a read gave.
+  /// Returns whether the value of \p Source may decide when a loop around it
+  /// ends. \p Source is a read, or a call that returns what a read gave.
   bool mayEndLoop(Instruction &Source) {
-    // The entry is false while it is worked out, which ends a recursion.
+    // The answer is false while it is being worked out, which ends the search
+    // in a recursive function.
     auto [Entry, IsNew] = Answers.emplace(&Source, false);
     if (IsNew)
       Entry->second = follow(Source);

@@ -11,8 +11,9 @@ namespace gputaint::emu {
 using Spins = llvm::DenseSet<const llvm::Instruction *>;
 
 /// Returns the volatile and atomic reads whose value may decide when a loop
-/// around them ends. Repeating any other read is work, and not a spin. Only the
-/// flow of data is followed.
+/// around them ends. A thread that repeats such a read may be spinning, whereas
+/// repeating any other read is ordinary work. The search follows the flow of
+/// data, but not that of control.
 Spins findSpins(llvm::Module &M);
 
 } // namespace gputaint::emu

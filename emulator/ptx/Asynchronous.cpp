@@ -1,4 +1,11 @@
 //===- Asynchronous.cpp - PTX's asynchronous copies and mbarrier ----------===//
+//
+// Every asynchronous copy is done at once, so the instructions that wait for
+// one have nothing to do. An `mbarrier` still counts arrivals and bytes,
+// because threads also use it to wait for each other. exec/Builtins.cpp has its
+// state.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/ptx/Translator.h"
 
@@ -12,7 +19,8 @@ Value *barrierAt(Translator &T, unsigned Index) {
                                T.getPtrTy());
 }
 
-/// Returns the state before.
+/// Emits an update of the `mbarrier` at \p Barrier, whose result is the state
+/// before the update.
 Value *update(Translator &T, Value *Barrier, Value *Arrivals, Value *Bytes,
               Value *Drops) {
   return T.callBuiltin("mbarrier.update", T.getInt64Ty(),
@@ -29,7 +37,8 @@ void copyBulk(Translator &T) {
     update(T, barrierAt(T, 3), Zero, T.CreateNeg(Size), Zero);
 }
 
-/// Copies at once, which is one of the behaviours that PTX allows.
+/// Translates every form of `cp`. Copying at once is one of the behaviours that
+/// PTX allows.
 void copy(Translator &T) {
   Value *Zero = T.getInt32(0);
   if (T.has("arrive") && T.has("noinc"))

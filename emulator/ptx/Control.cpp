@@ -1,4 +1,9 @@
 //===- Control.cpp - PTX's branches, barriers and warp collectives --------===//
+//
+// Most of these instructions make a thread wait for others, so they become
+// calls to the builtins through which exec/Processor.h schedules threads.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/ptx/Translator.h"
 
@@ -10,7 +15,8 @@ namespace {
 
 using Choices = std::initializer_list<std::pair<StringRef, WarpOp>>;
 
-/// The operation that the statement's modifiers name.
+/// Returns the operation in \p Table that one of the statement's modifiers
+/// names.
 WarpOp choose(Translator &T, Choices Table) {
   for (auto [Modifier, Op] : Table)
     if (T.has(Modifier))
@@ -19,7 +25,8 @@ WarpOp choose(Translator &T, Choices Table) {
   return WarpOp::Sync;
 }
 
-/// The member mask is the last operand of every collective.
+/// Emits the collective \p Op. In PTX, its mask of lanes is always the last
+/// operand.
 Value *collective(Translator &T, WarpOp Op, Value *Input,
                   Value *Selector = nullptr, Value *Bounds = nullptr) {
   if (!T.has("sync"))

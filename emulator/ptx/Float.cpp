@@ -3,6 +3,9 @@
 // Approximate instructions give the host library's result, which is within
 // their error bounds but need not match a card's last bits.
 //
+// In this file a "lane" is one element of a packed type such as `f16x2`, and
+// not a thread of a warp.
+//
 //===----------------------------------------------------------------------===//
 
 #include "emulator/ptx/Translator.h"
@@ -37,7 +40,8 @@ Value *real(Value *Like, double Number) {
   return ConstantFP::get(Like->getType(), Number);
 }
 
-/// Applies `.ftz` to one lane's bits.
+/// Returns the \p Bits of one number, with a denormal flushed to zero if the
+/// statement has `.ftz`.
 Value *flush(Translator &T, Value *Bits, ptx::Type Ty) {
   Format F = formatOf(Ty);
   if (!T.has("ftz") || F == Format::Double)
@@ -49,7 +53,7 @@ Value *flush(Translator &T, Value *Bits, ptx::Type Ty) {
                         T.CreateAnd(Bits, Sign), Bits);
 }
 
-/// One lane of an operand, as a float or a double.
+/// Returns one lane of operand \p Index, as a float or a double.
 Value *readLane(Translator &T, unsigned Index, ptx::Type Ty, uint64_t Lane) {
   if (!Ty.isFloat() || Ty.LaneBits < 16 || Ty.LaneBits > 64) {
     T.reject();
@@ -81,7 +85,8 @@ Value *convertBits(Translator &T, Value *Bits, Format From, ptx::Type To) {
   return T.CreateZExtOrTrunc(Converted, T.getIntNTy(To.LaneBits));
 }
 
-/// Clamps and rounds \p V to the bits of one lane of \p To.
+/// Applies the statement's clamps and rounding to \p V, and returns it as the
+/// bits of one lane of \p To.
 Value *finishLane(Translator &T, Value *V, ptx::Type To) {
   if (T.has("sat")) {
     V = T.CreateSelect(T.CreateFCmpOGT(V, real(V, 0)), V, real(V, 0));
@@ -159,7 +164,8 @@ Value *arithmetic(Translator &T, ArrayRef<Value *> In) {
 }
 
 Value *fusedMultiplyAdd(Translator &T, ArrayRef<Value *> In) {
-  // Through a float, a 16-bit result would be rounded twice.
+  // A 16-bit result is computed in double precision. Going through a float
+  // would round it twice.
   Type *Wide = T.type().LaneBits == 16 ? T.getDoubleTy() : In[0]->getType();
   return rounded(T, RoundedOp::Fma, T.CreateFPExt(In[0], Wide),
                  T.CreateFPExt(In[1], Wide), T.CreateFPExt(In[2], Wide));
@@ -197,7 +203,7 @@ Value *copySign(Translator &T, ArrayRef<Value *> In) {
 }
 
 void setOnComparison(Translator &T) {
-  // In the order of FCmpInst's predicates, from FCMP_OEQ.
+  // These are in the order of FCmpInst's predicates, starting at FCMP_OEQ.
   static constexpr StringLiteral Relations[] = {
       "eq",  "gt",  "ge",  "lt",  "le",  "ne",  "num",
       "nan", "equ", "gtu", "geu", "ltu", "leu", "neu"};
@@ -225,7 +231,8 @@ Value *roundToIntegral(Translator &T, Value *V) {
   return V;
 }
 
-/// The formats that are not fundamental types are among the modifiers.
+/// Translates a `cvt` to or from tf32 or fp8. Those are not fundamental types
+/// of PTX, so the parser lists them among the modifiers.
 void convertNarrow(Translator &T) {
   ptx::Type Other = T.type();
   if (T.has("tf32")) {

@@ -1,4 +1,9 @@
 //===- Images.cpp - PTX's textures and surfaces ---------------------------===//
+//
+// These instructions become calls to the builtins of exec/Images.h. A surface
+// access only gets its address there, and is then an ordinary load or store.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/exec/Images.h"
 #include "emulator/ptx/Translator.h"

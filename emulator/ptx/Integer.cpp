@@ -1,4 +1,11 @@
 //===- Integer.cpp - PTX's integer, logic and move instructions -----------===//
+//
+// Each of these instructions becomes a few instructions of plain IR. Where IR
+// leaves a case undefined that PTX defines, such as a shift by the full width,
+// the emitted code handles it. In this file a "lane" is one element of a packed
+// word, and not a thread of a warp.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/ptx/Translator.h"
 
@@ -30,7 +37,9 @@ Value *clampTo(Translator &T, Value *V, unsigned Bits, bool Signed) {
   return T.CreateBinaryIntrinsic(Intrinsic::smin, V, T.getInt(High));
 }
 
-/// Finishes `add`, `sub` and `mad` with their carrying and saturating forms.
+/// Emits \p A plus or minus \p B as the statement's result. This is the last
+/// step of `add`, `sub` and `mad`, and handles their forms that carry or
+/// saturate.
 void sum(Translator &T, Value *A, Value *B, bool Subtract) {
   if (T.type().Lanes != 1)
     return T.reject();
@@ -80,7 +89,8 @@ void binary(Translator &T) {
                 .Case("xor", Instruction::Xor)
                 .Case("div", Signed ? Instruction::SDiv : Instruction::UDiv)
                 .Default(Signed ? Instruction::SRem : Instruction::URem);
-  // Inserted unfolded: a constant zero divisor is made harmless later.
+  // The builder would fold a division by a constant zero into poison. Inserting
+  // the instruction unfolded lets lowerArithmetic() make it harmless.
   T.result(T.Insert(BinaryOperator::Create(Op, T.read(1), T.read(2))));
 }
 
@@ -102,7 +112,8 @@ void minOrMax(Translator &T) {
       extreme(T, name(T) == "max", T.type().isSigned(), T.read(1), T.read(2)));
 }
 
-/// PTX defines shifts by the width or more.
+/// Emits a shift that, as in PTX, is also defined for an \p Amount of the full
+/// width or more.
 Value *shiftClamped(Translator &T, Instruction::BinaryOps Op, Value *V,
                     Value *Amount) {
   unsigned Last = V->getType()->getIntegerBitWidth() - 1;
@@ -218,7 +229,8 @@ void ternaryLogic(Translator &T) {
   T.result(Result);
 }
 
-/// Lane \p Lane of a word split into \p Lanes, extended to 32 bits.
+/// Splits operand \p Index into \p Lanes equal parts, and returns part \p Lane,
+/// extended to 32 bits.
 Value *subword(Translator &T, unsigned Index, unsigned Lanes, uint64_t Lane,
                bool Signed) {
   unsigned Bits = 32 / Lanes;
@@ -274,7 +286,8 @@ Value *videoLane(Translator &T, StringRef Op, Value *A, Value *B) {
   return T.CreateAShr(T.CreateAdd(Sum, Bias), 1);
 }
 
-/// The SIMD video instructions, in the forms that have no lane selectors.
+/// Translates the SIMD video instructions, such as `vadd4`, in the forms that
+/// have no lane selectors.
 void video(Translator &T) {
   StringRef Op = name(T).drop_back();
   unsigned Lanes = name(T).back() - '0', Bits = 32 / Lanes;

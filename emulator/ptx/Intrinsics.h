@@ -10,8 +10,9 @@ class InlineAsm;
 
 namespace gputaint::emu {
 
-/// Returns assembly that does what the `llvm.nvvm` intrinsic \p F does, or
-/// null. Each instruction's meaning is thus written once, in the translator.
+/// Returns inline PTX that does what the `llvm.nvvm` intrinsic \p F does, or
+/// null if it is not supported. The translator then handles it like any other
+/// PTX, so the meaning of each instruction is written only once.
 llvm::InlineAsm *intrinsicAsPtx(const llvm::Function &F);
 
 } // namespace gputaint::emu

@@ -1,4 +1,11 @@
 //===- Matrix.cpp - PTX's matrix instructions -----------------------------===//
+//
+// Loads and stores of matrices become each lane's own accesses, in the layouts
+// that the top-level ptx/Matrix.h describes. For a product, each lane puts its
+// registers into a Fragments record, and exec/Fragments.cpp does the
+// arithmetic.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/exec/Collectives.h"
 #include "emulator/ptx/Translator.h"

@@ -1,4 +1,10 @@
 //===- Memory.cpp - PTX's loads, stores, atomics and address spaces -------===//
+//
+// These instructions become ordinary loads, stores, atomics and fences of IR.
+// Later steps then treat them just like the kernel's other accesses. Cache
+// hints are ignored, apart from those that let a thread see another's stores.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/ptx/Translator.h"
 

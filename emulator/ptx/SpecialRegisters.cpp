@@ -1,4 +1,9 @@
-//===- SpecialRegisters.cpp - %tid and its kin ----------------------------===//
+//===- SpecialRegisters.cpp - PTX's special registers, such as %tid -------===//
+//
+// Most special registers are a field of the running thread's ThreadState or
+// BlockState, or a constant. To add one, add a row to Fields or Constants.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/ptx/Translator.h"
 

@@ -1,7 +1,8 @@
 /*===- hip_compat.h - Lets clang 22 compile ROCm 6's headers -----*- C -*-===*\
 |*
-|* They need a macro that clang no longer defines. gputaint-clang++ includes
-|* this first.
+|* ROCm 6's headers use __AMDGCN_WAVEFRONT_SIZE, which clang no longer defines.
+|* gputaint-clang++ includes this file before all others, to define it. The
+|* file can go when no supported release of ROCm uses the macro.
 |*
 \*===----------------------------------------------------------------------===*/
 

@@ -1,9 +1,10 @@
 /*===- link_checks.h - Makes a wrong link show -------------------*- C -*-===*\
 |*
-|* Builds that compile with nvcc or hipcc often link with the host's compiler,
-|* which knows nothing of gputaint. The drivers include this in such builds'
-|* sources, so that the program cannot lack device code or the runtime in
-|* silence.
+|* A build that compiles with nvcc or hipcc often links with the host's
+|* compiler, which knows nothing of gputaint. The program could then lack its
+|* device code, or gputaint's runtime, and nothing would say so. The compiler
+|* drivers include this file in the sources of such builds. It turns the first
+|* mistake into a link error, and the second into a warning at start-up.
 |*
 \*===----------------------------------------------------------------------===*/
 
@@ -12,15 +13,17 @@
     (defined(__HIP__) && !defined(__HIP_DEVICE_COMPILE__))
 #pragma clang system_header
 
-/* Only a device link that includes this object defines the symbol. */
+/* Only a device link that includes this object file defines the symbol, so the
+   final link fails if that step was left out. */
 #ifdef GPUTAINT_DEVICE_LINK
 extern "C" __attribute__((visibility("hidden"))) char GPUTAINT_DEVICE_LINK;
 __attribute__((used, retain)) static char *const __gputaint_device_link =
     &GPUTAINT_DEVICE_LINK;
 #endif
 
-/* The plugin adds a warning like this to tracked code, but not in mode erase,
-   in which it can also be used alone. */
+/* Warns at start-up if the runtime is missing. The plugin itself adds such a
+   check to tracked code. It adds none in mode `erase`, where it may also be
+   used on purpose without the runtime. */
 #ifdef GPUTAINT_EXPECTS_RUNTIME
 extern "C" __attribute__((weak, visibility("default"))) void
 __gputaint_register(void *, unsigned, unsigned);

@@ -1,5 +1,8 @@
-/* What nvcc declares and clang 22 does not. The drivers include this first.
-   All functions are templates, so a program's own overloads win. */
+/* Declares what nvcc provides and clang 22 does not, so that code which was
+   written for nvcc compiles unchanged. The compiler drivers include this file
+   before the program's source. Every function here is a template, so a
+   program's own overload wins over it. Each part can go once clang's own CUDA
+   headers provide it. */
 
 #ifndef GPUTAINT_NVCC_COMPAT_H
 #define GPUTAINT_NVCC_COMPAT_H
@@ -11,9 +14,10 @@
 #include <new>
 #include <time.h>
 
-/* nvcc has included these too, so a program may name them again to no effect.
-   Clang has their functions in its own way, with which the files would clash.
- */
+/* A program may include the toolkit's sm_*.h headers, which has no effect under
+   nvcc, because nvcc has already included them. Clang defines the same
+   functions in its own headers, and the two would clash. Defining the include
+   guards makes the toolkit's headers empty here too. */
 #define __SM_20_ATOMIC_FUNCTIONS_H__
 #define __SM_20_INTRINSICS_H__
 #define __SM_30_INTRINSICS_H__
@@ -22,18 +26,20 @@
 #define __SM_60_ATOMIC_FUNCTIONS_H__
 #define __SM_61_INTRINSICS_H__
 
-/* With nvcc's macro, cuda_runtime.h would include these before clang has
-   declared the device's malloc, and `new` would not work in kernels. So
-   gputaint-nvcc passes another name, and the macro appears only now. */
+/* If __CUDACC_EXTENDED_LAMBDA__ were defined from the start, cuda_runtime.h
+   would include these headers before clang has declared the device's malloc,
+   and `new` would not work in kernels. So gputaint-nvcc defines a macro of its
+   own, and nvcc's is defined only now. */
 #ifdef GPUTAINT_EXTENDED_LAMBDA
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #include <functional>
 #include <utility>
 #endif
 
-/* Clang would ignore the attribute, and give the host a copy of its own. The
-   plugin refuses each use of such a variable that would reach that copy. It
-   knows the variable by `used`, since `device` is dropped after __device__. */
+/* Clang ignores __managed__ in CUDA, and would silently give the host a
+   separate copy of the variable. The plugin therefore refuses each use that
+   would reach that copy. It recognises such a variable by `used`, because clang
+   drops a `device` attribute that follows __device__. */
 #undef __managed__
 #define __managed__ __attribute__((device, used))
 
@@ -108,7 +114,8 @@ GPUTAINT_STORE(wt)
 #undef GPUTAINT_STORE
 #undef GPUTAINT_PUT
 
-/* These two hints do not change what a load sees. */
+/* The cache hints of these two loads cannot change the value that is read, so
+   plain loads will do. */
 template <typename T> __device__ T __ldca(const T *from) { return *from; }
 template <typename T> __device__ T __ldlu(const T *from) { return *from; }
 

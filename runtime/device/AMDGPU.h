@@ -10,7 +10,7 @@
 
 namespace gputaint::device {
 
-/// In a wave of 32 the upper half is zero.
+/// One bit for each lane of a wave. In a wave of 32, the upper half is zero.
 using LaneMask = uint64_t;
 constexpr uint32_t MaxResidentBlocks = 16384;
 
@@ -31,7 +31,8 @@ GPUTAINT_INLINE Index3 threadIndex() {
           __builtin_amdgcn_workitem_id_z()};
 }
 
-/// A wave gets its indices once, at its start, and cannot read them anew.
+/// A wave gets its indices once, in registers, and cannot read them again. So
+/// this is the same as threadIndex().
 GPUTAINT_INLINE Index3 freshThreadIndex() { return threadIndex(); }
 
 GPUTAINT_INLINE Index3 blockIndex() {
@@ -39,7 +40,8 @@ GPUTAINT_INLINE Index3 blockIndex() {
           __builtin_amdgcn_workgroup_id_z()};
 }
 
-/// The last block along an axis may be partial.
+/// Returns the size along \p Axis of the block numbered \p Index. The grid is
+/// counted in threads, so the last block may be smaller than the others.
 GPUTAINT_INLINE uint32_t blockExtent(uint32_t Axis, uint32_t Index) {
   uint32_t Full = packet()->BlockSize[Axis];
   uint32_t Left = packet()->GridSize[Axis] - (Index * Full);
@@ -56,8 +58,9 @@ GPUTAINT_INLINE uint32_t gridWidth() {
   return packet()->GridSize[0] / packet()->BlockSize[0];
 }
 
-/// Callers only spread their blocks over tables with it, and the registers that
-/// name the compute unit differ between architectures.
+/// Returns a hash of the block's index, and not the real compute unit. Callers
+/// only use it to spread blocks over a table, and the registers that name the
+/// compute unit differ between architectures.
 GPUTAINT_INLINE uint32_t processorId() {
   Index3 Block = blockIndex();
   return Block.X + (Block.Y * 61) + (Block.Z * 127);
@@ -65,7 +68,8 @@ GPUTAINT_INLINE uint32_t processorId() {
 
 uint64_t dispatchId() __asm("llvm.amdgcn.dispatch.id");
 
-/// Each queue counts its own launches, and has its own packets.
+/// Each hardware queue numbers its own launches, so the dispatch ID is not
+/// unique. The address of the packet, which lies in the queue, is mixed in.
 GPUTAINT_INLINE uint32_t launchNumber() {
   return dispatchId() +
          ((reinterpret_cast<uint64_t>(packet()) >> 6) * 0x9e3779b4);
@@ -98,7 +102,8 @@ GPUTAINT_INLINE uint32_t rankAmong(LaneMask Lanes) {
                                    __builtin_amdgcn_mbcnt_lo(Lanes, 0));
 }
 
-/// The value then lives in a scalar register.
+/// Tells the compiler that all lanes have the same \p Value, so that it can
+/// keep the value in a scalar register.
 GPUTAINT_INLINE uint32_t sameInAllLanes(uint32_t Value) {
   return __builtin_amdgcn_readfirstlane(int32_t(Value));
 }

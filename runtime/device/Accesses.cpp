@@ -1,4 +1,10 @@
 //===- Accesses.cpp - The calls for memory that may be global -------------===//
+//
+// The pass calls these functions for a load or store unless it knows which
+// shared or local array is accessed. They pack their arguments and leave the
+// work to Anywhere.h. DeviceCalls.def documents each of them.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Anywhere.h"
 #include "runtime/device/Calls.h"

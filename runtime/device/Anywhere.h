@@ -1,4 +1,11 @@
 //===- Anywhere.h - An access that may go to any kind of memory -*- C++ -*-===//
+//
+// A generic pointer may lead to global memory, whose taint is on the map, or to
+// a shared or local array, which has a shadow of its own. These functions find
+// out which, and add the fences that the access asks for. An on-chip address
+// that is in no known array is reported, and reading it yields taint.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_DEVICE_ANYWHERE_H
 #define GPUTAINT_RUNTIME_DEVICE_ANYWHERE_H
@@ -12,7 +19,8 @@ GPUTAINT_INLINE bool isOnChip(const Access &A) {
          (isLocal(A.Address) || isShared(A.Address));
 }
 
-/// Looks for the array that holds \p A. If there is none, Cells::First is null.
+/// Searches the chain \p Areas for the array that holds \p A, and returns the
+/// place in its shadow. If no array does, the result's First is null.
 GPUTAINT_INLINE Cells findCells(const abi::Area *Areas, Access A) {
 #pragma nounroll
   while (Areas && (!Areas->Shadow || A.Address - Areas->Begin >= Areas->Size))
@@ -29,8 +37,8 @@ GPUTAINT_INLINE Cells findCells(const abi::Area *Areas, Access A) {
           A.Align < BytesPerShadowByte ? Offset % BytesPerShadowByte : 0, A};
 }
 
-/// See Load in DeviceCalls.def. On chip, the size is at most
-/// abi::MaxAccessBytes.
+/// Implements Load in DeviceCalls.def. An access that may be on chip has at
+/// most abi::MaxAccessBytes bytes.
 GPUTAINT_INLINE Taints loadAnywhere(const Access &A, const abi::Area *Areas,
                                     abi::Event *Unknown) {
   if (A.has(AccessFlags::MayBeIdle) && !isActive())
@@ -50,7 +58,7 @@ GPUTAINT_INLINE Taints loadAnywhere(const Access &A, const abi::Area *Areas,
   return loadGlobal(A);
 }
 
-/// See Store in DeviceCalls.def.
+/// Implements Store in DeviceCalls.def, and returns the bytes to withhold.
 GPUTAINT_INLINE uint32_t storeAnywhere(const Access &A, const Update &U,
                                        const abi::Area *Areas,
                                        abi::Event *Unknown) {

@@ -1,4 +1,10 @@
 //===- Arrays.cpp - The calls for shared and local arrays -----------------===//
+//
+// The pass calls these functions where it knows which array an access goes to.
+// It has then found the place in the shadow and checked the bounds itself.
+// DeviceCalls.def documents each of them.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Calls.h"
 #include "runtime/device/Shadows.h"
@@ -29,7 +35,8 @@ void __gputaint_store_array(uint8_t *Cell, uint32_t Phase, uint32_t Size,
 }
 
 void __gputaint_mark_array(uint32_t *Tail, uint32_t Set) {
-  // Choosing the address takes fewer instructions than a branch.
+  // A clean value goes to the tail's first word, which nothing relies on.
+  // Choosing the address takes fewer instructions than a branch would.
   Tail[Set ? abi::hasHeldSecretWord(MapLayout) : 0] = Set;
 }
 

@@ -1,4 +1,11 @@
 //===- Bulk.cpp - Copies and fills ----------------------------------------===//
+//
+// Follows taint through a kernel's `memcpy`, `memmove` and `memset` when they
+// are too long to be treated as loads and stores, or their length is not a
+// constant. The range is handled in pieces of abi::MaxAccessBytes, from its end
+// if the two sides overlap in a way that needs it.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Anywhere.h"
 #include "runtime/device/Calls.h"
@@ -9,7 +16,8 @@ using namespace gputaint::device;
 
 namespace {
 
-/// With no \p From, fills with \p Byte.
+/// Copies \p Size bytes as `memmove` would or, if \p From is null, fills them
+/// with \p Byte. The bytes in the mask \p Zeros are written as zeros.
 GPUTAINT_INLINE void deliver(unsigned char *To, const unsigned char *From,
                              uint32_t Byte, uint32_t Size, uint64_t Zeros) {
   bool Backwards = addressOf(To) - addressOf(From) < Size;
@@ -39,8 +47,9 @@ GPUTAINT_OUTLINED uint32_t __gputaint_copy(
   using abi::CopyFlags;
   if (!isActive())
     return false;
-  // Whether a byte is withheld shows only when its turn comes, so when leaks
-  // are blocked this moves all that may go to global memory.
+  // Whether a byte must be withheld is known only when its piece is reached. So
+  // while leaks are blocked, this function moves the data itself, unless the
+  // destination is on chip and is not a sink.
   bool MovesData =
       withholds() && (Flags & CopyFlags::ToSink ||
                       !(isLocal(addressOf(To)) || isShared(addressOf(To))));

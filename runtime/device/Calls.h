@@ -1,4 +1,9 @@
 //===- Calls.h - Declares the functions that the pass calls -----*- C++ -*-===//
+//
+// Each file that defines one of these functions includes this header. The
+// compiler then checks the definition against its row in DeviceCalls.def.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_DEVICE_CALLS_H
 #define GPUTAINT_RUNTIME_DEVICE_CALLS_H

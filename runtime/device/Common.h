@@ -17,6 +17,8 @@ struct Index3 {
   uint32_t X, Y, Z;
 };
 
+/// Returns a pointer to \p Address, which must be in global memory. The cast
+/// lets the back end use global instructions, and not generic ones.
 template <typename T> GPUTAINT_INLINE T *inGlobalMemory(uint64_t Address) {
   return (T *)(reinterpret_cast<GPUTAINT_GLOBAL T *>(Address));
 }
@@ -25,7 +27,8 @@ GPUTAINT_INLINE uint64_t addressOf(const void *Pointer) {
   return reinterpret_cast<uint64_t>(Pointer);
 }
 
-/// Sees what other blocks have stored, since it bypasses the first-level cache.
+/// Loads \p Word past the first-level cache, and so sees what other blocks have
+/// stored.
 template <typename T> GPUTAINT_INLINE T loadRelaxed(const T *Word) {
   return __atomic_load_n(Word, __ATOMIC_RELAXED);
 }

@@ -1,9 +1,12 @@
 //===- Erase.cpp - The calls of the erasure epilogue ----------------------===//
 //
-// A barrier at a kernel's exit could pair with one in its body and wipe live
-// data. Where the pass cannot rule that out, threads count themselves out, and
-// the last one wipes shared memory with the lanes that leave beside it. None of
-// this needs the host runtime.
+// These functions zero a block's shared memory as the block ends, which is safe
+// only once no thread needs it any more. A barrier would ensure that, but one
+// at the exit could pair with a barrier in the kernel's body and wipe live
+// data. Where the pass cannot rule that out, each thread counts itself out and
+// leaves, and the last one wipes, with the lanes that leave together with it.
+//
+// None of this needs the host runtime. See docs/design/erasure.md.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,12 +18,15 @@ using namespace gputaint::device;
 namespace {
 
 constexpr uint32_t CounterSlots = MaxResidentBlocks, SlotsPerProcessor = 32;
+/// The counters for blocks that have no room for one in shared memory.
 GPUTAINT_GLOBAL uint32_t Counters[CounterSlots];
 
 using Chunk = uint32_t __attribute__((vector_size(16), may_alias));
 
-/// Each of \p Workers zeroes its share of the range. With a constant size and
-/// alignment, the code for the bytes before and after the chunks folds away.
+/// Zeroes the share of a range that falls to worker \p Rank of \p Workers. The
+/// aligned middle is zeroed in chunks, and the two ends byte by byte. If the
+/// size and the alignment are constants, the code for the ends often folds
+/// away.
 GPUTAINT_INLINE void wipe(unsigned char *Begin, uint32_t Size,
                           uint32_t Alignment, uint32_t Rank, uint32_t Workers) {
   constexpr uint32_t FewChunks = 4;
@@ -30,7 +36,8 @@ GPUTAINT_INLINE void wipe(unsigned char *Begin, uint32_t Size,
   Head = Head < Size ? Head : Size;
   uint32_t Body = (Size - Head) / sizeof(Chunk) * sizeof(Chunk);
   if (Alignment >= sizeof(Chunk) && Size <= FewChunks * sizeof(Chunk)) {
-    // Sharing these out would cost more than that every worker stores them.
+    // For so few chunks, it is cheaper for every worker to store all of them
+    // than to work out its share.
     for (uint32_t I = 0; I < FewChunks * sizeof(Chunk); I += sizeof(Chunk))
       if (I < Body)
         *reinterpret_cast<Chunk *>(Begin + I) = Chunk{};
@@ -55,7 +62,8 @@ void __gputaint_count_in(uint32_t *Counter) {
   blockBarrier();
 }
 
-/// A slot is free again when its count reaches zero.
+/// Thread 0 claims a slot of Counters that holds zero. The slot is free again
+/// when the last thread has counted itself out, so no call has to release it.
 uint32_t *__gputaint_lease_counter(unsigned char *Borrowed,
                                    uint64_t BorrowedSize) {
   if (BorrowedSize == 0)

@@ -1,6 +1,8 @@
 //===- Events.h - Records findings for the host -----------------*- C++ -*-===//
 //
-// common/abi/Events.h describes the records.
+// A finding on the device is a few atomic updates of the abi::Event that
+// belongs to its place in the code. The first occurrence also notes its thread,
+// and rings the doorbell. common/abi/Events.h describes the records.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,26 +15,29 @@
 
 namespace gputaint::device {
 
-/// Tells the host to read the events, after what this thread has put in them.
+/// Tells the host that \p E has something to read. The fence makes this
+/// thread's writes to the event visible first.
 GPUTAINT_INLINE void ringDoorbell(uint64_t Doorbell, const abi::Event &E) {
   deviceFence();
   *inGlobalMemory<uint32_t>(Doorbell) =
       abi::ringOf(reinterpret_cast<uint64_t>(&E));
 }
 
-/// Adds an abi::seenLabels() to \p E. It is 0 without labels.
+/// Adds \p Seen, an abi::seenLabels(), to \p E. Without labels it does nothing.
 GPUTAINT_INLINE void noteLabels(abi::Event &E, uint32_t Seen) {
   if constexpr (MapLayout.HasLabels)
     __atomic_fetch_or(reinterpret_cast<uint32_t *>(&E.Labels), Seen,
                       __ATOMIC_RELAXED);
 }
 
-/// Counts one occurrence, and describes it if it is the first.
+/// Counts one occurrence of \p E. The first one also records its thread and
+/// \p Origin, and rings the doorbell.
 GPUTAINT_INLINE void countEvent(abi::Event &E, uint64_t Doorbell,
                                 uint32_t Origin = 0) {
   if (__atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED) != 0)
     return;
-  // Stored one by one, the words need no aligned group of registers.
+  // The volatile keeps the stores apart. Merged into one wide store, they would
+  // need an aligned group of registers.
   volatile abi::Event &First = E;
   Index3 Block = blockIndex(), Thread = freshThreadIndex();
   First.Block[0] = Block.X;
@@ -55,8 +60,8 @@ GPUTAINT_INLINE void recordEvent(abi::Event &E, uint64_t Doorbell,
   countEvent(E, Doorbell, Origin);
 }
 
-/// Counts a store of secrets. Bit N of \p Mask, of which there are
-/// abi::MaxAccessBytes, stands for the byte at \p Address + N.
+/// Counts a store that leaks. Bit N of \p Mask says that the byte at \p Address
+/// + N is secret, and N is less than abi::MaxAccessBytes.
 GPUTAINT_INLINE void recordLeak(abi::Event &E, uint64_t Doorbell,
                                 uint64_t Address, uint32_t Mask, uint32_t Seen,
                                 uint32_t Origin = 0) {
@@ -66,14 +71,16 @@ GPUTAINT_INLINE void recordLeak(abi::Event &E, uint64_t Doorbell,
   recordEvent(E, Doorbell, __builtin_popcount(Mask), Seen, Origin);
 }
 
-/// Says only that an access has missed its array, in as little code as can be.
+/// Records that an access has missed its array. Many accesses need this code,
+/// so it is as short as possible: it does not count, or note the thread.
 GPUTAINT_INLINE void recordMiss(abi::Event &E) {
   E.Count = 1;
   ringDoorbell(link().Doorbell, E);
 }
 
-/// Reports something that is not understood. Returns the taint to assume for
-/// it: all bits, unless there is no secret at all.
+/// Records in \p E that taint cannot be followed here, and returns the taint to
+/// assume for the result, which is all bits. While the process has no secret it
+/// records nothing, and returns 0.
 GPUTAINT_INLINE uint32_t reportUntracked(abi::Event &E) {
   if (!isActive())
     return 0;

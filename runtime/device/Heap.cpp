@@ -1,12 +1,13 @@
 //===- Heap.cpp - The blocks of the device's malloc -----------------------===//
 //
-// A block's page may be unknown memory, or be shared with memory that the host
-// knows. So `malloc` gives the page a shadow if it has none, and then lifts the
-// guard of unknown memory from the block. That also happens before the first
-// secret, since the block may outlive it.
+// The host never sees a kernel's `malloc`, so kernels put those blocks on the
+// taint map themselves. A block's page may be unknown memory, or be shared with
+// memory that the host knows. So after `malloc` the page gets a bitmap if it
+// has none, and the block loses the guard of unknown memory. That is done even
+// before the process has a secret, because the block may get one later.
 //
-// In mode `erase` there is no map. The block is only noted, and `free` zeroes
-// it.
+// In mode `erase` there is no map. The block's extent is only noted, so that
+// `free` can zero it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,7 +29,8 @@ GPUTAINT_INLINE HeapBlocks blocksOf(const abi::ErasureLink &Link) {
   return {Link.HeapPages, uint32_t(Link.HeapPageCount)};
 }
 
-/// Makes sure that the page of \p Address has a record and a shadow.
+/// Makes sure that the page of \p Address has a record and a bitmap of its own.
+/// Returns false if the records are used up, or the map has no table there.
 GPUTAINT_INLINE bool adoptPage(const abi::Runtime &RT, uint64_t Address) {
   abi::HeapPage *Page =
       RT.Tables[abi::tableIndex(Address)] == RT.Heap.UnknownTable
@@ -45,7 +47,8 @@ GPUTAINT_INLINE bool adoptPage(const abi::Runtime &RT, uint64_t Address) {
 
 extern "C" {
 
-/// A block for which the pool has no room stays unknown memory.
+/// If the heap's pool has no room for the block's pages, the block stays
+/// unknown memory, and a secret that is stored in it is reported.
 GPUTAINT_OUTLINED void __gputaint_allocated(uint64_t Begin, uint64_t Size) {
   const abi::Runtime *RT = runtime();
   if (!RT || !Begin || !Size || !RT->Heap.Count)
@@ -69,8 +72,9 @@ GPUTAINT_OUTLINED void __gputaint_allocated(uint64_t Begin, uint64_t Size) {
   deviceFence();
 }
 
-/// Cleans the block. If it holds a secret, this either zeroes all of it, since
-/// holes would show where the secret was, or adds the secret to \p Residue.
+/// Removes the taint of the block at \p Begin. If the block held a secret, it
+/// is either zeroed or recorded in \p Residue, as abi::HeapPool::Erases says.
+/// It is zeroed whole, because holes would show where the secret was.
 GPUTAINT_OUTLINED void __gputaint_freeing(uint64_t Begin, abi::Event *Residue) {
   constexpr uint32_t Granule = HeapBlocks::Granule;
   static_assert(Granule == 8);

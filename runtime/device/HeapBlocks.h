@@ -1,8 +1,13 @@
 //===- HeapBlocks.h - Where the blocks of the device heap lie ---*- C++ -*-===//
 //
-// `free` is not told a block's size, and the host knows none of the blocks. So
-// kernels note the first and the last granule of each in the abi::HeapPage of
-// its page.
+// To erase a block or clean its taint, `free` needs the block's size. It is not
+// told that, and the host knows none of the blocks. So kernels mark the first
+// and the last granule of each block in the abi::HeapPage of its page. A block
+// ends at the next mark in Lasts after its start, which may be in a later page.
+//
+//   granules   . . [ b l o c k ] . [ b ] . .
+//   Firsts     0 0   1 0 0 0 0   0   1   0 0
+//   Lasts      0 0   0 0 0 0 1   0   1   0 0
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +19,7 @@
 
 namespace gputaint::device {
 
+/// A view of the table of abi::HeapPages. Any number of threads may use it.
 class HeapBlocks {
 public:
   static constexpr uint32_t Granule = abi::HeapPage::Granule;
@@ -22,8 +28,8 @@ public:
   GPUTAINT_INLINE HeapBlocks(uint64_t Pages, uint32_t Count)
       : Pages(Pages), Count(Count) {}
 
-  /// Returns null if the page of \p Address has no record. With \p Takes, that
-  /// only happens when the records are used up.
+  /// Returns the record of the page of \p Address, or null if it has none. With
+  /// \p MayCreate a free record is claimed, and null means that none is left.
   GPUTAINT_INLINE abi::HeapPage *pageOf(uint64_t Address,
                                         bool MayCreate) const {
     uint64_t Begin = Address & -abi::PageBytes;
@@ -46,8 +52,8 @@ public:
   /// pages.
   GPUTAINT_INLINE bool add(uint64_t Begin, uint64_t Size) const {
     uint64_t Last = Begin + Size - 1;
-    // Code that was built without gputaint may have freed a block that lay
-    // here, and so have left its marks.
+    // Code that was built without gputaint may have freed a block that lay here
+    // without removing its marks, so clear them first.
 #pragma nounroll
     for (uint64_t At = Begin; At <= Last; At = (At | (WordBytes - 1)) + 1) {
       abi::HeapPage *Page = pageOf(At, true);
@@ -93,8 +99,8 @@ public:
       *inGlobalMemory<volatile uint64_t>(Begin) = 0;
   }
 
-  /// Zeroes and forgets the blocks that start in every \p Stride th word of
-  /// marks, from \p Item on.
+  /// Zeroes and forgets a thread's share of all the blocks: those that start in
+  /// the words of Firsts numbered \p Item, \p Item + \p Stride, and so on.
   GPUTAINT_INLINE void zeroAll(uint64_t Item, uint64_t Stride) const {
     constexpr uint32_t Words = abi::HeapPage::Words;
     for (; Item < uint64_t(Count) * Words; Item += Stride) {
@@ -118,7 +124,7 @@ private:
   GPUTAINT_INLINE static uint32_t bitOf(uint64_t Address) {
     return 1U << (Address / Granule % 32);
   }
-  /// Returns whether any of the bits was set.
+  /// Clears \p Bits in \p Word, and returns whether any of them was set.
   GPUTAINT_INLINE static bool clear(uint32_t &Word, uint32_t Bits) {
     return (loadRelaxed(&Word) & Bits) != 0 &&
            (__atomic_fetch_and(&Word, ~Bits, __ATOMIC_RELAXED) & Bits) != 0;

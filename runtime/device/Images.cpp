@@ -1,4 +1,11 @@
 //===- Images.cpp - Textures and surfaces ---------------------------------===//
+//
+// The hardware turns an image's coordinates into addresses out of sight. These
+// functions repeat that work from the image's layout (common/abi/Images.h), and
+// then use the taint map like any other access. Where rounding leaves it open
+// which texels a sample reads, the result gets the taint of all that it may.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Calls.h"
 #include "runtime/device/Shadows.h"
@@ -10,9 +17,10 @@ using abi::Lookup;
 
 namespace {
 
-/// A texture gives four words, whatever the size of its channels.
+/// Reading a texture yields four words, whatever the size of its channels.
 constexpr uint32_t WordBytes = 4, SampleBytes = 4 * WordBytes;
 
+/// Returns the layout of the image \p Handle, or null if it is not known.
 GPUTAINT_INLINE const Image *findImage(uint64_t Handle, Lookup How) {
   abi::Runtime *RT = isActive() ? runtime() : nullptr;
   uint64_t Key = abi::imageKey(Handle, How == Lookup::Surface ||
@@ -30,7 +38,8 @@ GPUTAINT_INLINE int32_t clamped(int32_t Index, uint32_t Size) {
   return Index < 0 ? 0 : __builtin_elementwise_min(Index, int32_t(Size) - 1);
 }
 
-/// Negative for the border.
+/// Returns the texel that \p Index means on an axis of \p Size texels, once the
+/// address mode \p Edge is applied. A negative result means the border colour.
 GPUTAINT_INLINE int32_t withinEdges(int32_t Index, uint32_t Size,
                                     Image::Edge Edge) {
   if (uint32_t(Index) < Size || Edge == Image::Clamp)
@@ -42,16 +51,19 @@ GPUTAINT_INLINE int32_t withinEdges(int32_t Index, uint32_t Size,
   return uint32_t(Phase) < Size ? Phase : Period - 1 - Phase;
 }
 
-/// The texels along one axis that may take part. Empty if that is not known.
+/// The texels along one axis that a sample may read. If they are not known,
+/// First is greater than Last.
 struct Span {
   int32_t First, Last;
 };
 
+/// Returns the texels that the coordinate with these \p Bits may select.
 GPUTAINT_INLINE Span spanOf(const Image &In, uint32_t Axis, uint32_t Bits,
                             Lookup How) {
   if (How == Lookup::Fetch)
     return {int32_t(Bits), int32_t(Bits)};
-  // Hardware keeps 8 bits of a fraction, and rounds as it scales.
+  // The hardware keeps only 8 bits of a coordinate's fraction, and rounds when
+  // it scales a normalised one. Slack allows for that, up to the size Exact.
   constexpr float Slack = 1.0F / 64, Exact = 1 << 17;
   auto Size = float(In.Size[Axis]);
   float At = __builtin_bit_cast(float, Bits) * (In.Normalized ? Size : 1);

@@ -1,8 +1,12 @@
 //===- Lookup.h - From an address to its place on the taint map -*- C++ -*-===//
 //
-// common/abi/TaintMap.h describes the map. The library that the pass links is
-// built once for each layout. The service kernel works on both, and names the
-// one that it means.
+// These functions do the address arithmetic for the map that
+// common/abi/TaintMap.h describes. They run at every tracked access, so they
+// are written to take few instructions and, where possible, 32-bit ones.
+//
+// The library that the pass links is built once for each layout, which is then
+// MapLayout. The service kernel is built once and works on both, so it does not
+// rely on MapLayout.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,10 +25,9 @@ constexpr abi::Layout MapLayout = abi::WithLabels;
 constexpr abi::Layout MapLayout = abi::OneBit;
 #endif
 
-/// Returns the address of an element in an array of \p Bytes bytes, which is
-/// aligned to its size. Of \p Offset, only the bits that pick the element
-/// count.
-/// \p Base may hold other facts in those bits.
+/// Returns the address of an element of an array that has \p Bytes bytes and is
+/// aligned to that size. The low bits of \p Base, which may hold other facts,
+/// are replaced by the bits of \p Offset that pick the element.
 template <typename T, uint32_t Bytes>
 GPUTAINT_INLINE T *elementOf(uint64_t Base, uint32_t Offset) {
   using Halves = uint32_t __attribute__((vector_size(8)));
@@ -40,25 +43,28 @@ GPUTAINT_INLINE uint64_t *entrySlot(const uint64_t *Tables, uint64_t Address) {
       __builtin_elementwise_fshr(High, Low, abi::PageShift - 3));
 }
 
-/// With \p MayChange, it sees an entry that a thread of this launch has added.
+/// Returns the entry of the page of \p Address. Pass \p MayChange if a thread
+/// of this launch may have added the entry, so that no cached copy is used.
 GPUTAINT_INLINE uint64_t entryOf(const uint64_t *Tables, uint64_t Address,
                                  bool MayChange = false) {
   const uint64_t *Slot = entrySlot(Tables, Address);
   return MayChange ? loadRelaxed(Slot) : loadInvariant(*Slot);
 }
 
-/// The bit of \p Address is bit `Address % 32` of this word.
+/// Returns the word of the bitmap that holds the taint of \p Address, in its
+/// bit number `Address % 32`. \p Entry is the entry of the address's page.
 GPUTAINT_INLINE uint32_t *wordOf(uint64_t Entry, uint64_t Address) {
   return elementOf<uint32_t, abi::OneBit.bitmapBytes()>(Entry,
                                                         uint32_t(Address) / 8);
 }
 
-/// With labels, this returns where those of the byte at \p Address lie.
+/// With labels, returns where the labels of the byte at \p Address are stored.
 GPUTAINT_INLINE abi::LabelSet *labelsOf(uint64_t Entry, uint64_t Address) {
   return elementOf<abi::LabelSet, abi::WithLabels.bitmapBytes()>(
       Entry, uint32_t(Address));
 }
 
+/// Returns where the guard of the guard block of \p Address is stored.
 template <abi::Layout Map = MapLayout>
 GPUTAINT_INLINE const uint16_t *guardSlot(uint64_t Entry, uint64_t Address) {
   // The distance from the bitmap is summed in 32 bits, which is cheaper.
@@ -72,9 +78,10 @@ GPUTAINT_INLINE uint32_t guardOf(uint64_t Entry, uint64_t Address) {
   return *guardSlot<Map>(Entry, Address);
 }
 
-/// This starts from the guard's address, which a store has in registers
-/// already. An origin is twice as wide as a guard, so it lies twice as far into
-/// its array.
+/// Returns where the origin of the guard block of \p Address is stored. This is
+/// worked out from the guard's address, which a store already has in registers.
+/// An origin is twice as wide as a guard, so it lies twice as far into its
+/// array.
 GPUTAINT_INLINE uint32_t *originSlot(uint64_t Entry, uint64_t Address) {
   static_assert(__builtin_offsetof(abi::PageNotes, Origins) == 0);
   auto *Guard = const_cast<uint16_t *>(guardSlot(Entry, Address));
@@ -82,7 +89,8 @@ GPUTAINT_INLINE uint32_t *originSlot(uint64_t Entry, uint64_t Address) {
          abi::BlocksPerPage;
 }
 
-/// \p Patterns is the address of the table of patterns.
+/// Returns the flags that \p Guard gives to the 32 aligned bytes around
+/// \p Address. \p Patterns is the address of the table of patterns.
 GPUTAINT_INLINE const abi::GuardWord &
 guardWordOf(uint64_t Patterns, uint32_t Guard, uint64_t Address) {
   constexpr uint32_t Words = abi::BlockBytes / abi::BytesPerWord;
@@ -92,7 +100,8 @@ guardWordOf(uint64_t Patterns, uint32_t Guard, uint64_t Address) {
   return *inGlobalMemory<const abi::GuardWord>(Patterns + Distance);
 }
 
-/// With labels, this returns those that may arrive at \p Address.
+/// With labels, returns where the labels are stored that \p Guard allows at
+/// \p Address.
 GPUTAINT_INLINE const abi::LabelSet *
 allowedLabelsOf(uint64_t Patterns, uint32_t Guard, uint64_t Address) {
   uint32_t Distance = (Guard % abi::GuardPatterns * abi::BlockBytes) +

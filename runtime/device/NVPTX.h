@@ -16,7 +16,8 @@ GPUTAINT_INLINE Index3 threadIndex() {
           uint32_t(__nvvm_read_ptx_sreg_tid_z())};
 }
 
-/// Read anew at the place of its use, the index takes no registers until then.
+/// Reads the thread's index again. The compiler would otherwise reuse an
+/// earlier read, and keep three registers alive until this rarely run code.
 GPUTAINT_INLINE Index3 freshThreadIndex() {
   Index3 T{};
   asm volatile("mov.u32 %0, %%tid.x; mov.u32 %1, %%tid.y; mov.u32 %2, %%tid.z;"
@@ -79,7 +80,8 @@ GPUTAINT_INLINE uint64_t loadInvariant(const uint64_t &Word) {
   return __nvvm_ldg_ull(&Word);
 }
 
-/// ptxas makes two instructions of the same thing written in C++.
+/// This is written in PTX because ptxas turns the same expression in C++ into
+/// two instructions.
 template <uint32_t Mask>
 GPUTAINT_INLINE uint32_t mergeBits(uint32_t Outside, uint32_t Inside) {
   uint32_t Result = 0;
@@ -89,7 +91,8 @@ GPUTAINT_INLINE uint32_t mergeBits(uint32_t Outside, uint32_t Inside) {
   return Result;
 }
 
-/// LLVM would mask the count first, which the instruction does anyway.
+/// This is written in PTX because LLVM would first mask the count, which the
+/// instruction does anyway.
 GPUTAINT_INLINE uint32_t rotateLeft(uint32_t Word, uint32_t Count) {
   asm("shf.l.wrap.b32 %0, %0, %0, %1;" : "+r"(Word) : "r"(Count));
   return Word;
@@ -98,7 +101,8 @@ GPUTAINT_INLINE uint32_t rotateRight(uint32_t Word, uint32_t Count) {
   return __builtin_rotateright32(Word, Count);
 }
 
-/// Unlike `atom`, which LLVM would use, `red` asks for no answer.
+/// These are written in PTX because LLVM would use `atom`, which returns the
+/// old value. `red` does not, so the thread has nothing to wait for.
 GPUTAINT_INLINE void setBits(uint32_t *Word, uint32_t Bits) {
   asm volatile(
       "red.global.or.b32 [%0], %1;" ::"l"((GPUTAINT_GLOBAL uint32_t *)Word),

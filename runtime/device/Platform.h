@@ -1,19 +1,22 @@
 //===- Platform.h - The GPU operations that device code uses ----*- C++ -*-===//
 //
-// Device code is freestanding C++, and each vendor's header defines the same
-// operations. Those whose names do not say all:
+// Device code is freestanding C++, with neither vendor's headers. NVPTX.h and
+// AMDGPU.h define the same operations, so the rest is written once. These are
+// the ones whose names do not explain them:
 //
-//   convergedLanesIfAny  the lanes that run together with the caller if the
-//                        condition holds in any of them, or else 0
-//   launchNumber         the same in all threads of a launch, and in no other
-//                        launch but a replay of the same node of a graph
-//   loadInvariant        for what the host does not change while a kernel runs
+//   convergedLanesIfAny  returns the lanes that run together with the caller if
+//                        the condition holds in any of them, and otherwise 0
+//   rankAmong            returns how many of the given lanes precede the caller
+//   freshThreadIndex     returns the thread's index without tying up registers
+//   launchNumber         returns a number that all threads of a launch share.
+//                        Only a replay of the same graph node has it too
+//   loadInvariant        loads a word that does not change while a kernel runs
 //   computeNow           keeps the compiler from computing a value any later
 //   keepStores           makes the compiler keep the stores through a pointer
 //   mergeBits            takes the bits in a mask from its second operand, and
 //                        the others from its first, in one instruction
-//   setBits, keepBits    an atomic OR and AND on a word of global memory
-//   MaxResidentBlocks    more blocks than any GPU keeps resident
+//   setBits, keepBits    do an atomic OR and AND on a word of global memory
+//   MaxResidentBlocks    is more blocks than any GPU runs at once
 //
 // Clang gives atomic operations system scope. The pass narrows those of the
 // linked runtime to the device.
@@ -31,6 +34,7 @@
 
 namespace gputaint::device {
 
+/// Returns the thread's position in its block, as one number.
 GPUTAINT_INLINE uint32_t threadRank() {
   Index3 T = threadIndex(), Size = blockSize();
   return (((T.Z * Size.Y) + T.Y) * Size.X) + T.X;

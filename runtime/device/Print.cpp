@@ -1,4 +1,11 @@
 //===- Print.cpp - Looks for secrets in what a kernel prints --------------===//
+//
+// A kernel's `printf` sends its arguments to the host, so printing a secret is
+// a leak. On NVIDIA the arguments are packed into one buffer, whose layout only
+// the format tells. The scanner here reads the format as `printf` will, and
+// checks the taint of each argument and of each string that would be printed.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Anywhere.h"
 #include "runtime/device/Calls.h"
@@ -15,21 +22,25 @@ GPUTAINT_INLINE bool isOneOf(char C, const char *Set) {
   return *Set != 0;
 }
 
-/// The scanner reads in many places, which share this one copy of the code.
+/// Returns the taint of some bytes. The scanner needs this in many places, so
+/// it is not inlined.
 GPUTAINT_OUTLINED Taints taintOf(uint64_t Address, uint32_t Size,
                                  const abi::Area *Areas, abi::Event *Unknown) {
   return loadAnywhere({Address, Size, 1, AccessFlags::Cautious}, Areas,
                       Unknown);
 }
 
+/// Walks the arguments of one call, and adds up the secrets among them. Next is
+/// the address of the next argument in the buffer.
 struct PrintfScanner {
   const abi::Area *Areas;
   abi::Event *Unknown;
   uint64_t Next;
-  /// The number of secret bytes so far, and their join.
+  /// The number of secret bytes found so far, and the join of their taint.
   uint32_t Tainted = 0, Joined = 0;
 
-  /// \p Declared is the join of what a declaration adds to the bytes.
+  /// Counts the secrets among \p Size bytes. \p Declared is a join that every
+  /// byte gains, because it is read through a pointer that is declared secret.
   GPUTAINT_INLINE void check(uint64_t Address, uint32_t Size,
                              uint32_t Declared = 0) {
     Taints Bytes =
@@ -56,7 +67,8 @@ struct PrintfScanner {
     }
   }
 
-  /// Returns the last character of the conversion that starts at \p At.
+  /// Checks the arguments of the conversion that starts at \p At, just after
+  /// its `%`, and returns the conversion's last character.
   GPUTAINT_INLINE const char *conversion(const char *At) {
     uint32_t Precision = ~0U;
     bool Wide = false, AfterDot = false;
@@ -81,7 +93,8 @@ struct PrintfScanner {
   }
 };
 
-/// Returns whether the output is to be withheld.
+/// Records \p Leak if the scanner has found a secret or the call itself is
+/// \p Tainted. Returns whether the output must be withheld.
 GPUTAINT_INLINE bool finish(const PrintfScanner &Scanner, uint32_t Tainted,
                             abi::Event &Leak) {
   if (!Tainted && !Scanner.Tainted)

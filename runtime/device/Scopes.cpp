@@ -1,4 +1,11 @@
 //===- Scopes.cpp - The calls for declared secrets and sinks --------------===//
+//
+// A pointer parameter that is declared secret, or a sink, has that meaning only
+// while its function runs, and only for its own thread. An abi::Scope stands
+// for that span; see common/abi/OnChip.h. These functions keep the scopes up to
+// date, and DeviceCalls.def documents each of them.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Scopes.h"
 
@@ -36,7 +43,8 @@ abi::Scope *__gputaint_find_scope(const abi::Area *Areas, uint64_t Address,
 }
 
 void __gputaint_leave_scope(abi::Scope *In, uint64_t Address) {
-  // Inlined into a loop, two scopes can each have been the other's outer one.
+  // When two functions are inlined into one loop, each scope can have been the
+  // other's outer one. The chain then has a cycle, so the walk is bounded.
   constexpr uint32_t MaxDepth = 64;
 #pragma nounroll
   for (uint32_t Depth = 0; In && Depth < MaxDepth; In = In->Outer, ++Depth) {
@@ -66,7 +74,8 @@ void __gputaint_hand_over_half(const abi::Area *Areas, uint32_t Word,
 void __gputaint_hand_over_copy(const abi::Area *Areas, const void *To,
                                const uint8_t *From, uint64_t Size,
                                abi::Event *Unknown) {
-  // A pointer in any other memory was reported when it was put there.
+  // Only a copy out of local memory matters. A pointer in any other memory was
+  // reported when it was stored there.
   if (!isLocal(addressOf(From)) || isLocal(addressOf(To)))
     return;
 #pragma nounroll

@@ -1,4 +1,9 @@
 //===- Scopes.h - Pointers that are declared secret or sinks ----*- C++ -*-===//
+//
+// The operations on an abi::Scope that copies and printf need as well as
+// Scopes.cpp.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_DEVICE_SCOPES_H
 #define GPUTAINT_RUNTIME_DEVICE_SCOPES_H
@@ -8,7 +13,8 @@
 
 namespace gputaint::device {
 
-/// The innermost scope that may have made the pointer \p Address, or null.
+/// Returns the innermost scope of a sink, or of a secret, whose hull holds the
+/// pointer \p Address. Returns null if there is none.
 GPUTAINT_INLINE abi::Scope *findScope(const abi::Area *Areas, uint64_t Address,
                                       bool IsSink) {
   for (; Areas; Areas = Areas->Next)
@@ -20,7 +26,8 @@ GPUTAINT_INLINE abi::Scope *findScope(const abi::Area *Areas, uint64_t Address,
   return nullptr;
 }
 
-/// Reports the bytes in \p Set, and returns those that are to arrive as zeros.
+/// Records the tainted bytes in \p Set as a leak into a sink. Returns a mask of
+/// the bytes to withhold, which is 0 unless leaks are blocked.
 GPUTAINT_INLINE uint32_t storeToSink(uint64_t Address, Taints Set,
                                      abi::Event &Leak) {
   if (__builtin_expect(!join(Set), true))

@@ -1,8 +1,13 @@
 //===- Service.cpp - The kernel that does the host's work on the map ------===//
 //
-// It runs in the stream of the copy or fill that it mirrors, so that taint
-// follows the program's own ordering. Each thread takes whole shadow words.
-// One kernel serves both layouts of the map; see common/abi/TaintWords.h.
+// The host launches this kernel in the stream of each copy, fill or free that
+// changes taint, so that the map changes in the program's own order.
+// common/abi/Service.h lists the requests.
+//
+// forWords() cuts a request's range at the words of the map, and shares those
+// out among the threads. serveWord() then does the request for one word: it
+// reads the source's taint, applies the guards, and writes the result. One
+// kernel serves both layouts of the map; see common/abi/TaintWords.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,25 +43,26 @@ GPUTAINT_INLINE uint32_t *stagedWord(const Request &R, uint64_t Address,
                                   abi::wordOffset(R.Map, Address));
 }
 
-/// How many bytes come before \p Address in its word.
+/// Returns the position of \p Address among the bytes that its word covers.
 GPUTAINT_INLINE uint32_t phaseOf(const Request &R, uint64_t Address) {
   return uint32_t(Address) & (abi::bytesPerWord(R.Map) - 1);
 }
 
-/// With labels, the event after the request's own is that of its crossings.
+/// Returns an event of the request. With labels, index 1 is the event for
+/// crossings: secrets that arrive where only other secrets are allowed.
 GPUTAINT_INLINE abi::Event &eventOf(const Request &R, uint32_t Index = 0) {
   return inGlobalMemory<abi::Event>(R.Event)[Index];
 }
 
-/// The word of the source's taint that has the bits of \p Address.
+/// Returns the word that holds the taint of the source's byte at \p Address.
 GPUTAINT_INLINE uint32_t sourceWord(const Request &R, uint64_t Address) {
   return loadRelaxed(R.Staged && R.Op != Request::Download
                          ? stagedWord(R, Address)
                          : mapWord(R, entryOf(R, Address), Address));
 }
 
-/// The taint of these \p Count bytes may lie in two words, and those in two
-/// pages.
+/// Returns the taint of \p Count bytes of the source, moved down to bit 0. It
+/// may come from two words, and those may belong to two pages.
 GPUTAINT_INLINE uint32_t readBits(const Request &R, uint64_t Address,
                                   uint32_t Count) {
   uint32_t Bit = phaseOf(R, Address) * R.Map.bitsPerByte(),
@@ -67,14 +73,15 @@ GPUTAINT_INLINE uint32_t readBits(const Request &R, uint64_t Address,
   return Bits & abi::lowBits(Length);
 }
 
-/// Keeps the taint of those bytes in \p Word that have all the request's bits.
+/// Returns \p Word with the taint of only those bytes that have all the bits of
+/// Request::Labels.
 GPUTAINT_INLINE uint32_t keepMatching(const Request &R, uint32_t Word) {
   return Word &
          ~abi::wholeBytes(R.Map, ~Word & abi::wordOfLabels(R.Map, R.Labels));
 }
 
-/// Adds the bytes that have a \p Taint to an event. The word's first byte is at
-/// \p Address, unless that is 0.
+/// Adds the bytes that are tainted in the word \p Taint to \p E. \p Address is
+/// that of the word's first byte, or 0 if the event is to get no addresses.
 GPUTAINT_INLINE void addBytes(const Request &R, abi::Event &E, uint64_t Address,
                               uint32_t Taint, uint32_t Allowed = 0) {
   if (R.Map.HasLabels)
@@ -98,8 +105,8 @@ GPUTAINT_INLINE void addBytes(const Request &R, abi::Event &E, uint64_t Address,
   __atomic_fetch_add(&E.Bytes, __builtin_popcount(Mask), __ATOMIC_RELAXED);
 }
 
-/// Reports the taint \p Leaked. Where a byte has \p Allowed labels, that is a
-/// crossing, and elsewhere an ordinary leak.
+/// Records the taint \p Leaked of one word. At a byte that has \p Allowed
+/// labels the leak is a crossing, and goes to the second event.
 GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
                                 uint32_t Leaked, uint32_t Allowed) {
 #pragma nounroll
@@ -109,7 +116,7 @@ GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
     Leaked ^= Now;
     abi::Event &E = eventOf(R, Crossed != 0);
     addBytes(R, E, Address, Now, Allowed & abi::wholeBytes(R.Map, Now));
-    // A launch's number is never 0, which a new event holds.
+    // The top bit keeps the number from being 0, which a new event holds.
     uint32_t Launch = launchNumber() | 1U << 31;
     if (__atomic_exchange_n(&E.Origin, Launch, __ATOMIC_RELAXED) == Launch)
       continue;
@@ -119,9 +126,11 @@ GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
   }
 }
 
-/// Each replay of a graph's node has the same launch number, so the last block
-/// of a launch makes the events forget it. The blocks' shares add up to 2^32,
-/// and so the sum is 0 again just when every launch that has begun is over.
+/// Makes the request's events forget this launch, once all its blocks are done.
+/// Every replay of a graph's node has the same launch number, and would
+/// otherwise not be counted. Each block adds a share to the event's Thread
+/// field, and the shares of one launch add up to 2^32. The sum is therefore 0
+/// exactly when every launch that has begun is over.
 GPUTAINT_INLINE void finishCopy(const Request &R) {
   blockBarrier();
   if (threadRank() != 0)
@@ -135,6 +144,7 @@ GPUTAINT_INLINE void finishCopy(const Request &R) {
     __atomic_store_n(&eventOf(R, 1).Origin, 0, __ATOMIC_RELAXED);
 }
 
+/// Moves what a Tally has counted into the receipt, and resets the event.
 GPUTAINT_INLINE void signReceipt(const Request &R) {
   abi::Event &E = eventOf(R);
   auto &Out = *inGlobalMemory<abi::Receipt>(R.Doorbell);
@@ -162,7 +172,7 @@ template <uint32_t Size> GPUTAINT_INLINE void zeroAligned(uint64_t Address) {
       __builtin_assume_aligned(inGlobalMemory<char>(Address), Size), 0, Size);
 }
 
-/// Bit N of \p Mask stands for the byte at \p Address + N.
+/// Zeroes the byte at \p Address + N for each bit N that is set in \p Mask.
 GPUTAINT_INLINE void zeroBytes(uint64_t Address, uint32_t Mask) {
   if (Mask == ~0U && Address % 32 == 0)
     zeroAligned<32>(Address);
@@ -180,8 +190,10 @@ GPUTAINT_INLINE void moveBytes(uint64_t To, uint64_t From, uint32_t Count,
         Zeros >> I & 1 ? '\0' : inGlobalMemory<char>(From)[I];
 }
 
-/// Visits every \p Stride th shadow word of the runs, from \p Item on, with the
-/// bytes that it covers, their run, and their offset in it.
+/// Calls \p Visit for a thread's share of the map's words that cover \p Runs
+/// runs of \p Width bytes: those numbered \p Item, \p Item + \p Stride, and so
+/// on. \p Visit gets the address and the number of the bytes that lie in the
+/// word, the index of their run, and their offset in the run.
 template <typename Fn>
 GPUTAINT_INLINE void forWords(const Request &R, uint64_t Start, uint64_t Width,
                               uint64_t Runs, uint64_t Pitch, uint64_t Item,
@@ -203,8 +215,9 @@ GPUTAINT_INLINE void forWords(const Request &R, uint64_t Start, uint64_t Width,
   }
 }
 
-/// What the bytes of one word do not let in. Reported has all the bits of each
-/// byte that is guarded, and Allowed the labels that may arrive there anyway.
+/// The guards of the bytes that one word of the map covers, in the layout of
+/// that word. Reported has all the bits of each byte where a secret is a
+/// finding, and Allowed has the labels that may arrive there anyway.
 struct WordGuard {
   /// Returns the taint of those bytes in \p New that leak.
   GPUTAINT_INLINE uint32_t leaksOf(const Request &R, uint32_t New) const {
@@ -224,7 +237,7 @@ GPUTAINT_INLINE uint16_t &blockGuard(const Request &R, uint64_t Entry,
       ->Guards[abi::blockIndex(Address)];
 }
 
-/// \p First is the address of the word's first byte.
+/// Returns the guards of the word whose first byte is at \p First.
 GPUTAINT_INLINE WordGuard guardOnMap(const Request &R, uint64_t Entry,
                                      uint64_t First) {
   uint32_t Guard = blockGuard(R, Entry, First);
@@ -247,8 +260,9 @@ GPUTAINT_INLINE WordGuard guardOfDownload(const Request &R, uint64_t First) {
               : 0};
 }
 
-/// Handles the \p Count bytes at \p Address, which share one word. They get the
-/// taint \p Added, besides any that is copied.
+/// Does the request for the \p Count bytes at \p Address, whose taint lies in
+/// one word. \p From is the address of their source, if the request has one.
+/// They gain the taint \p Added, besides any that is copied.
 GPUTAINT_INLINE void serveWord(const Request &R, uint64_t Address,
                                uint64_t From, uint32_t Count,
                                abi::LabelSet Added) {
@@ -309,8 +323,10 @@ GPUTAINT_INLINE void serveWord(const Request &R, uint64_t Address,
   reportCopy(R, IsDownload ? 0 : First, Leaked, Guard.Allowed);
 }
 
+/// The threads of a block join the taint of a long line in this shared word.
 __attribute__((address_space(3), loader_uninitialized)) uint32_t TaintOfLine;
 
+/// Does a Spread. A team, which is a block or one thread, takes each line.
 GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
                             uint64_t Threads) {
   bool Together = abi::hasLongLines(R);

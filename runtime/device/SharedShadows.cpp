@@ -1,4 +1,11 @@
 //===- SharedShadows.cpp - Shadows of shared memory -----------------------===//
+//
+// These functions give a block the shadow of its shared memory as it starts,
+// and take it back as it ends. A shadow that fits in shared memory only has to
+// be cleared. Any other is leased from scratch memory, in which a bit mask for
+// each pool says which chunks are taken; see common/abi/OnChip.h.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Block.h"
 #include "runtime/device/Calls.h"
@@ -14,20 +21,24 @@ using Chunk16 =
 
 constexpr uint32_t ChunkBytes = abi::scratchChunkBytes(MapLayout);
 
-/// A lease starts with its counter, which is padded to keep the shadow aligned.
+/// A lease starts with the counter of its block's threads, which is padded so
+/// that the shadow after it stays aligned.
 constexpr uint32_t LeaseHeader = abi::ShadowAlignment;
 
-/// An access that has missed its array may still read a whole span of this.
+/// The stand-in for a lease that failed. Even an access that has missed its
+/// array reads the shadow, so this is as long as the longest such read.
 alignas(abi::ShadowAlignment) GPUTAINT_GLOBAL uint8_t
     SpareShadow[abi::shadowBytesFor(MapLayout, abi::MaxSpan) +
                 abi::ShadowAlignment];
 
-/// \p Count is from 1 to abi::ChunksPerPool.
+/// Returns a mask of the lowest \p Count chunks of a pool. \p Count is from 1
+/// to abi::ChunksPerPool.
 GPUTAINT_INLINE uint64_t runOf(uint32_t Count) {
   return ~uint64_t(0) >> (abi::ChunksPerPool - Count) % abi::ChunksPerPool;
 }
 
-/// Returns the first of \p Count adjacent chunks, plus one; or 0.
+/// Leases \p Count adjacent chunks, and returns the number of the first plus
+/// one. Returns 0 if many sweeps over all the pools have found no room.
 GPUTAINT_INLINE uint32_t takeChunks(abi::Runtime &RT, uint32_t Count) {
   constexpr uint32_t Sweeps = 64;
   auto *Taken = inGlobalMemory<uint64_t>(RT.ScratchTaken);

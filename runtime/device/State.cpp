@@ -1,4 +1,10 @@
 //===- State.cpp - Whether there is a secret, and plain findings ----------===//
+//
+// The smallest functions of the device runtime. They read a field of the
+// module's link, or record a finding that has no address. DeviceCalls.def
+// documents each of them.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/device/Block.h"
 #include "runtime/device/Calls.h"
@@ -14,8 +20,9 @@ uint32_t __gputaint_is_idle(uint32_t Together,
                             [[maybe_unused]] uint64_t BorrowedSize) {
   bool IsIdle = !isActive();
 #ifdef __AMDGPU__
-  // Its barriers pair up wherever they are, and tracking adds them only for
-  // shared memory.
+  // On AMD, barriers pair up wherever they are in the code, so threads may take
+  // different paths. They must agree only if there is shared memory, for which
+  // tracking adds barriers of its own.
   return Together && BorrowedSize ? broadcast(IsIdle, Borrowed, BorrowedSize)
                                   : IsIdle;
 #else

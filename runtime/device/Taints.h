@@ -25,7 +25,7 @@ GPUTAINT_INLINE uint32_t allBytesBut(uint32_t Mask) {
 
 #ifdef GPUTAINT_LABELS
 
-/// Byte N of the vector has the labels of the access's byte N.
+/// Byte N of the vector holds the labels of byte N of the access.
 using Taints = abi::StoredWords;
 using TaintsAsNumber = unsigned __int128;
 
@@ -34,6 +34,7 @@ GPUTAINT_INLINE uint32_t labelsIn(uint32_t Joined) {
   return abi::labelsIn(MapLayout, Joined);
 }
 
+/// Returns a join of \p Bytes, which is 0 only if all of them are clean.
 GPUTAINT_INLINE uint32_t join(Taints Bytes) {
   return Bytes[0] | Bytes[1] | Bytes[2] | Bytes[3];
 }
@@ -48,7 +49,7 @@ GPUTAINT_INLINE uint32_t taintedBytes(Taints Bytes) {
          taintedBytes(Bytes[2]) << 8 | taintedBytes(Bytes[3]) << 12;
 }
 
-/// Returns \p Bytes, with those in \p Mask clean.
+/// Returns \p Bytes with the taint removed from the bytes in \p Mask.
 GPUTAINT_INLINE Taints without(Taints Bytes, uint32_t Mask) {
   return Bytes & Taints{allBytesBut(Mask), allBytesBut(Mask >> 4),
                         allBytesBut(Mask >> 8), allBytesBut(Mask >> 12)};
@@ -60,6 +61,8 @@ GPUTAINT_INLINE Taints allBytesWith(uint32_t Joined) {
 
 #else
 
+/// Bit N is the taint of byte N of the access. The functions that follow mean
+/// the same as those for labels above.
 using Taints = uint32_t;
 using TaintsAsNumber = uint32_t;
 
@@ -75,7 +78,7 @@ GPUTAINT_INLINE Taints allBytesWith(uint32_t Joined) {
 
 #endif
 
-/// Keeps only the first \p Size of \p Bytes.
+/// Returns the taint of the first \p Size of \p Bytes, with the rest clean.
 GPUTAINT_INLINE Taints firstOf(Taints Bytes, uint32_t Size) {
   return without(Bytes, ~abi::lowBits(Size));
 }
@@ -85,8 +88,8 @@ GPUTAINT_INLINE Taints spreadOver(uint32_t Joined, uint32_t Size) {
   return firstOf(allBytesWith(Joined), Size);
 }
 
-/// These two move each taint by fewer than abi::MaxAccessBytes places, towards
-/// the first byte or away from it.
+/// These two shift the taints by \p Places bytes, towards the first byte or
+/// away from it. \p Places must be less than abi::MaxAccessBytes.
 GPUTAINT_INLINE Taints movedDown(Taints Bytes, uint32_t Places) {
   return __builtin_bit_cast(Taints, __builtin_bit_cast(TaintsAsNumber, Bytes) >>
                                         Places * MapLayout.bitsPerByte());

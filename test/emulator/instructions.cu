@@ -1,4 +1,4 @@
-// Instructions against values worked out from the PTX ISA.
+// Checks the results of PTX instructions against values that were worked out from the PTX ISA.
 //
 // TARGETS: cuda
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t

@@ -1,4 +1,4 @@
-// How kernels are loaded and named, and how much stack they get.
+// Checks the vendors' rules on when a kernel is loaded, its handles, and how much stack it gets.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O1 --gputaint-mode=off %s %S/Inputs/service_module.cu -o %t

@@ -1,5 +1,5 @@
-// libdevice and ocml, which are built from the emulated instructions, against
-// the host's own library.
+// Compares the math functions of libdevice and ocml with the host's own. They are built from
+// emulated instructions, so this checks many of those at once.
 //
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %run %t
 // RUN: %emulate -O0 %s -o %t && env GPUTAINT_SOURCES=all GPUTAINT_OPTIONS=exitcode=0 %exits 0 %t \

@@ -1,4 +1,4 @@
-// printf, initialised variables and virtual calls; and that a seed exposes a race.
+// Checks printf, initialised variables and virtual calls, and that the option `seed` exposes a race.
 //
 // RUN: %emulate -O2 %s -o %t
 // RUN: env GPUTAINT_EMULATOR=processors=1:lockstep=0 %run %t | FileCheck %s --check-prefixes=CHECK,IN-ORDER

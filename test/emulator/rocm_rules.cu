@@ -1,4 +1,4 @@
-// Where ROCm differs from CUDA, in ways that a library in front of it has to know.
+// Checks the ways in which ROCm differs from CUDA that an interposing library has to know about.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O1 --gputaint-mode=off %s -rdynamic -o %t

@@ -1,4 +1,4 @@
-// The emulator fails where a GPU would, and never makes a value up.
+// Checks that the emulator fails where a GPU would, and never makes up a value it cannot know.
 //
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t
 // RUN: %exits 0 %t | FileCheck %s --check-prefixes=CHECK,%VENDOR -DAPI=%vendor

@@ -1,4 +1,5 @@
-// At -O0, cooperative groups call member functions of `threadIdx`, which has no address.
+// At -O0, cooperative groups call member functions of `threadIdx`, which has no address. Checks
+// that such a kernel still runs.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O0 %s -o %t && %run %t

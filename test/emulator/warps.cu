@@ -1,4 +1,4 @@
-// Barriers, warp collectives and reconvergence, under any schedule.
+// Checks that barriers, warp collectives and reconvergence give the same results under any schedule.
 //
 // TARGETS: cuda
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %run %t

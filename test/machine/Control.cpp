@@ -1,4 +1,9 @@
 //===- Control.cpp - Branches, calls and barriers ---------------------------------------------===//
+//
+// These instructions move lanes between the paths of a warp, which Warp.h describes. Each handler
+// only says where its lanes go next, or what they wait for. Warp and Grid then decide who runs.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #include "test/machine/Step.h"
 
@@ -10,7 +15,7 @@ namespace {
 
 uint64_t nextAddress(const Step &S) { return S.W.current().Next; }
 
-/// Visits each value that some of the \p Lanes hold, with the lanes that hold it.
+/// Calls \p Visit once for each distinct value among the \p Lanes, with the lanes that hold it.
 template <typename T, typename Fn>
 void forEachValue(Mask Lanes, const PerLane<T> &Values, Fn Visit) {
   while (Lanes != 0) {
@@ -21,13 +26,15 @@ void forEachValue(Mask Lanes, const PerLane<T> &Values, Fn Visit) {
   }
 }
 
-/// The predicate of a control instruction, its first operand, acts as a second guard.
+/// Returns the lanes that a control instruction acts on. Its first operand is a predicate, which
+/// acts as a second guard.
 Mask taken(const Step &S) { return S.Active & S.predicate(0); }
 
 void branch(Step &S) { S.W.divert({taken(S), S[1].Value}); }
 
-/// BRA.DIV sends the whole path to a slower way of exchanging values, unless the path is exactly the
-/// live lanes of a mask and its guard holds in all of them. BRA.CONV branches in the opposite case.
+/// BRA.DIV guards code that needs a converged warp. It sends the whole path to a slower
+/// alternative, unless the path is exactly the live lanes of a mask and the guard holds in all of
+/// them. BRA.CONV branches in the opposite case.
 void branchOnDivergence(Step &S) {
   Mask Wanted = S.I.Operands.size() == 3 ? S.integer(1)[0] : AllLanes, Lanes = S.W.current().Lanes;
   bool Converged = (Wanted & S.W.Live) == Lanes && taken(S) == Lanes;
@@ -62,7 +69,8 @@ void readAddress(Step &S) {
 
 void exitLanes(Step &S) { S.W.retire(taken(S)); }
 
-/// Unoptimised code checks its stack pointer, R1, and traps before it would overflow.
+/// Executes BPT.TRAP. Unoptimised code checks its stack pointer, R1, and traps before the stack
+/// would overflow, so such a trap is reported as an overflow.
 void trap(Step &S) {
   uint32_t StackPointer = S.W.Registers[1][S.firstLane()];
   if (StackPointer < StackTop - S.G.StackBytes)
@@ -80,7 +88,8 @@ void setTickets(Step &S, unsigned Index, const Words &Values) {
   forEachLane(S.Active, [&](unsigned Lane) { S.W.Tickets[S[Index].Number][Lane] = Values[Lane]; });
 }
 
-/// BSSY notes which lanes are to meet again, BSYNC waits for them, and BREAK excuses some.
+/// Executes BSSY, which notes that the active lanes are to meet again. BSYNC then waits for them,
+/// and BREAK takes some out of the meeting.
 void planConvergence(Step &S) {
   setTickets(S, 0, broadcast<uint32_t>(S.W.Meetings.size()));
   S.W.Meetings.push_back(S.Active);
@@ -100,7 +109,8 @@ void breakOut(Step &S) {
   S.W.reconverge();
 }
 
-/// A function saves the convergence barriers of its caller in registers, and restores them.
+/// Executes the BMOV that reads a convergence barrier. A function uses it to save its caller's
+/// barriers in registers, and restores them before it returns.
 void saveBarrier(Step &S) {
   Words Saved = S.W.Tickets[S[1].Number];
   if (S.has("CLEAR"))
@@ -132,7 +142,8 @@ void endCollective(Step &S) { S.W.current().Collective = 0; }
 void barrier(Step &S) {
   static constexpr Meaning<Barrier::Reduction> Reductions[] = {
       {"POPC", Barrier::Count}, {"AND", Barrier::All}, {"OR", Barrier::Any}};
-  // A single register holds both the barrier's number and, from bit 16, the count of threads.
+  // If both operands are the same register, it holds the barrier's number and, from bit 16, the
+  // count of threads.
   uint32_t First = S.bits(0)[S.firstLane()], Number = First % emu::BarrierCount;
   Barrier &B = S.G.Barriers[Number];
   B.Expected = S.bits(1)[S.firstLane()];
@@ -178,7 +189,7 @@ constexpr Form Forms[] = {
     {"BAR", "SYNC ARV RED POPC AND OR DEFER_BLOCKING", "vVN", barrier},
     {"B2R", "RESULT", "dP", readBarrierResult},
     {"NOP", "", "", nothing},
-    // This counts an event for the profiler.
+    // PMTRIG only counts an event for the profiler. The pass uses it for its markers.
     {"PMTRIG", "", "t", nothing},
 };
 

@@ -1,7 +1,7 @@
 //===- Conversions.cpp - Conversions between number formats -----------------------------------===//
 //
 // The modifiers name the destination's format and then the source's. nvdisasm leaves out F32 and
-// S32 wherever the opcode makes them plain.
+// S32 wherever the opcode implies them.
 //
 //===------------------------------------------------------------------------------------------===//
 
@@ -119,7 +119,8 @@ void floatToInteger(Step &S) {
     S.set(0, lanewise(Lo_32, saturated(S, 1)));
 }
 
-/// Converts two floats to bytes, and shifts those into the last operand from below.
+/// Executes F2IP: converts two floats to bytes, shifts the last operand left by 16 bits, and puts
+/// the bytes below it.
 void packBytes(Step &S) {
   auto Pack = [](uint8_t High, uint8_t Low, uint32_t Rest) { return Rest << 16 | High << 8 | Low; };
   S.set(0, lanewise(Pack, saturated(S, 1), saturated(S, 2), S.bits(3)));
@@ -137,7 +138,7 @@ void integerToFloat(Step &S) {
     };
     return writeFloat(S, To, lanewise(Widen, S.part(1)));
   }
-  // A double cannot hold every such integer, and going through one would round twice.
+  // A 64-bit integer is converted directly. Going through a double would round it twice.
   auto Convert = [&, Mode = rounding(S)](uint64_t X) {
     return convert(To, From.Signed ? Format::Signed : Format::Unsigned, Mode, X);
   };

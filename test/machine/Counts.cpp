@@ -28,7 +28,7 @@ void Residue::noteStore(bool IsShared, const uint8_t *Bytes, unsigned Size) {
 
 void Residue::addRegisters(const Warp &W) {
   for (auto [Number, Values, Written] : enumerate(W.Registers, W.Written.Registers)) {
-    // A wipe leaves the stack pointer at the top of the stack.
+    // R1 is the stack pointer. A wipe leaves it at the top of the stack, which is not residue.
     uint32_t Empty = Number == 1 ? StackTop : 0;
     Registers +=
         std::popcount(Written & lanesWhere([&](uint32_t Value) { return Value != Empty; }, Values));

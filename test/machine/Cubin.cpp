@@ -37,7 +37,8 @@ enum Attribute : uint8_t {
 
 uint8_t *onHost(uint64_t Address) { return emu::untagged(reinterpret_cast<uint8_t *>(Address)); }
 
-/// A block must fit in the register file, which gives each warp its registers in steps of eight.
+/// Returns the most threads that a block can have if each needs this many \p Registers. The block
+/// must fit in the register file, which gives each warp its registers in steps of eight.
 uint32_t threadsThatFit(uint32_t Registers) {
   constexpr uint32_t RegistersPerQuarter = 512, QuarterThreads = 4 * 32;
   return RegistersPerQuarter / alignTo(std::max(Registers, 1U), 8) * QuarterThreads;
@@ -136,7 +137,8 @@ private:
     return Error::success();
   }
 
-  /// Returns the symbol's address, or zero if it has none.
+  /// Records the symbol \p Name as a kernel, a variable or an undefined function. Returns its
+  /// address, or zero if it has none.
   uint64_t define(StringRef Name, const Symbol &Entry) {
     constexpr uint8_t IsKernel = 0x10;
     uint64_t Address = 0;
@@ -161,7 +163,8 @@ private:
     return Address;
   }
 
-  /// Applies \p P if it holds relocations for data. Those for code appear in nvdisasm's text.
+  /// Applies \p P if it holds relocations for data. Those for code need not be applied, because
+  /// nvdisasm prints them as expressions, which Listing evaluates.
   Error relocate(const Part &P) {
     constexpr uint32_t Address64 = 2, GenericAddress64 = 4;
     bool HasAddends = P.Header->sh_type == ELF::SHT_RELA;
@@ -189,7 +192,9 @@ private:
     return Found == Out.Kernels.end() ? nullptr : &Found->second;
   }
 
-  /// A bank is `.nv.constantN` if all kernels share it, and `.nv.constantN.KERNEL` otherwise.
+  /// Gives \p P to the kernels that it belongs to, if it is a constant bank or gives the size of
+  /// shared memory. A bank is `.nv.constantN` if all kernels share it, and `.nv.constantN.KERNEL`
+  /// otherwise.
   void attachToKernels(const Part &P) {
     StringRef Name = P.Name;
     uint64_t Size = P.Header->sh_size;
@@ -209,9 +214,10 @@ private:
       K->Constants[Bank] = Contents;
   }
 
-  /// A record has a format, an attribute and two bytes. In one format, those give the size of the
-  /// words that follow. The words of `.nv.info` start with the symbol that they are about, and
-  /// `.nv.info.KERNEL` is about that kernel.
+  /// Reads the records of an `.nv.info` section. Each starts with four bytes: a format, an
+  /// attribute, and two more which in one format give the size of the words that follow. In
+  /// `.nv.info` itself, the first word is the symbol that the record is about. `.nv.info.KERNEL` is
+  /// all about that kernel.
   void readAttributes(const Part &P) {
     constexpr uint8_t SizedFormat = 4;
     StringRef Owner = P.Name.drop_front(StringRef(".nv.info").size());

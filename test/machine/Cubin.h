@@ -1,4 +1,9 @@
-//===- Cubin.h - Loads a cubin as the driver would ------------------------------------*- C++ -*-===//
+//===- Cubin.h - Loads a cubin as the driver would ----------------------------------*- C++ -*-===//
+//
+// A cubin is an ELF file. Loading one gives addresses to its code and data, applies the relocations
+// of its data, and reads each kernel's parameters and limits from the `.nv.info` sections.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TEST_MACHINE_CUBIN_H
 #define GPUTAINT_TEST_MACHINE_CUBIN_H
@@ -17,24 +22,25 @@ struct Kernel {
   uint64_t Entry = 0;
   /// The offset of the arguments in constant bank 0. The driver's own constants come before them.
   uint32_t ParameterBase = 0x210;
-  /// The stack that ptxas found the kernel to need, recursion aside.
+  /// The size of the stack that ptxas found the kernel to need, not counting recursion.
   uint32_t StackBytes = 0;
   Banks Constants;
 };
 
-/// The variables and the constant banks lie in device memory. A kernel therefore sees in its bank
-/// what the host wrote to the address of a `__constant__` variable.
+/// One loaded cubin. Its variables and constant banks lie in device memory, so a kernel sees in its
+/// bank what the host wrote to the address of a `__constant__` variable.
 class Cubin {
 public:
   static llvm::Expected<std::unique_ptr<Cubin>> load(std::string Binary, emu::Heap &Memory);
 
-  /// Runs nvdisasm, unless that has been done. Only a cubin that is launched needs it.
+  /// Fills in the Listing by running nvdisasm, unless that has been done. It is slow, so it is put
+  /// off until one of the cubin's kernels is needed.
   llvm::Error disassemble();
   Listing &code() { return Code; }
 
   const Kernel *kernel(llvm::StringRef Name) const;
   std::optional<emu::Variable> variable(llvm::StringRef Name) const;
-  /// Returns the allocation that holds all the data, or zero.
+  /// Returns the address of the allocation that holds all the data, or zero if there is none.
   uint64_t storage() const { return Storage; }
   /// Returns the generic address of the bank of `__constant__` variables.
   uint64_t constantsAddress() const { return ConstantsAddress; }

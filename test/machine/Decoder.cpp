@@ -1,4 +1,10 @@
 //===- Decoder.cpp - Matches nvdisasm's text against the tables of forms ----------------------===//
+//
+// Decoding splits a line into its guard, opcode, modifiers and operands, and parses each operand.
+// The first row of that opcode which allows all the modifiers, and whose letters fit the operands,
+// then executes the instruction. Instruction.h explains the rows.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #include "test/machine/Instruction.h"
 
@@ -11,7 +17,8 @@ namespace gputaint::machine {
 
 namespace {
 
-/// An operand as it was printed, before a row says what it is for.
+/// An operand as it was printed, before it has been matched with a row. IsReal marks an immediate
+/// that was printed as a floating-point number.
 struct Parsed : Operand {
   bool IsReal = false;
 };
@@ -96,7 +103,7 @@ bool parseOperand(StringRef Text, uint64_t Encoding, Resolver Resolve, Parsed &O
   }
 
   std::string Plain = Text.str();
-  // This suffix only tells the hardware to keep the register's value at hand.
+  // The suffix `.reuse` only tells the hardware to cache the register's value, so it is dropped.
   if (size_t At = Text.find(".reuse"); At != StringRef::npos)
     Plain.erase(At, StringRef(".reuse").size());
   Out.Absolute = std::erase(Plain, '|') != 0;
@@ -133,7 +140,7 @@ SmallVector<StringRef> splitWords(StringRef Text) {
   return Words;
 }
 
-/// Says whether \p O can be the operand that \p Letter stands for in Form::Operands.
+/// Returns whether \p O can be the operand that \p Letter stands for in Form::Operands.
 bool fits(char Letter, const Parsed &O) {
   bool IsRegister = O.Kind == Operand::Register || O.Kind == Operand::Uniform;
   bool IsValue = IsRegister || O.Kind == Operand::Immediate || O.Kind == Operand::Constant;
@@ -181,7 +188,8 @@ bool fits(char Letter, const Parsed &O) {
   }
 }
 
-/// Gives \p Out an operand for each of \p Letters, if \p Given can be read that way.
+/// Matches the operands \p Given with a row's \p Letters, and returns whether they fit. If so,
+/// \p Out has one operand for each letter, with a default for each that was left out.
 bool matchOperands(StringRef Letters, ArrayRef<Parsed> Given, SmallVectorImpl<Operand> &Out) {
   if (Letters.empty())
     return Given.empty();
@@ -209,7 +217,7 @@ bool matchOperands(StringRef Letters, ArrayRef<Parsed> Given, SmallVectorImpl<Op
 }
 
 ArrayRef<const Form *> formsOf(StringRef Opcode) {
-  // It is never destroyed, because an exit handler may launch a kernel.
+  // The index is never destroyed, because an exit handler may launch a kernel.
   static const auto *const Index = [] {
     auto *Rows = new StringMap<SmallVector<const Form *>>;
     for (auto Table : {controlForms, conversionForms, floatForms, halfForms, integerForms,

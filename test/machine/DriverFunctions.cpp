@@ -1,7 +1,9 @@
-//===- Services.cpp - The functions that the driver provides to kernels -----------------------===//
+//===- DriverFunctions.cpp - The functions that the driver provides to kernels ----------------===//
 //
-// They follow the calling convention: arguments start at R4, with a pair for each pointer, and the
-// result replaces the first. Each counts as one instruction.
+// A cubin leaves `vprintf`, `__assertfail`, `malloc` and `free` undefined, and the driver supplies
+// them. Here they run on the host, and each call counts as one instruction. They follow the GPU's
+// calling convention: arguments start at R4, with a pair of registers for each pointer, and the
+// result replaces the first.
 //
 //===------------------------------------------------------------------------------------------===//
 

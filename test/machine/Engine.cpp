@@ -1,8 +1,17 @@
 //===- Engine.cpp - Puts the runner behind the emulator's CUDA API ----------------------------===//
 //
+// The emulator runs IR, so it cannot show what ptxas and the patch step make of a kernel. The
+// runner in this folder executes the sm_90 machine code itself, which lets tests count instructions
+// and look for residue in registers. See docs/machine.md.
+//
 // The emulator provides memory, streams, copies and graphs. Linking this engine in place of its JIT
-// makes a libcudart that executes machine code. `gputaint-machine` passes its options through the
-// environment.
+// makes a libcudart that executes machine code:
+//
+//   FatBinary --> Cubin --> Listing      pick the code, load it, and have nvdisasm print it
+//   Grid --> Warp --> Step               run a launch's blocks, one instruction at a time
+//   Instruction.h and its tables         decode each line, and say which function executes it
+//
+// `gputaint-machine` passes its options through the environment.
 //
 //===------------------------------------------------------------------------------------------===//
 
@@ -55,7 +64,7 @@ private:
   const bool PrintsResidue = !setting("GPUTAINT_MACHINE_RESIDUE").empty();
   const std::string ProfileFolder = setting("GPUTAINT_MACHINE_PROFILE").str();
   emu::Heap &Memory;
-  /// One kernel runs at a time. This guards the processors and the lines of every Listing.
+  /// Lets only one kernel run at a time. It guards the processors and the lines of every Listing.
   std::mutex Busy;
   std::vector<Multiprocessor> Processors;
 };
@@ -103,7 +112,7 @@ Expected<std::unique_ptr<emu::DeviceCode>> Machine::load(const void *Data) {
 
 std::optional<emu::Fault> Machine::run(Cubin &Module, const Kernel &K, const emu::Launch &Work) {
   std::scoped_lock Lock(Busy);
-  // The host program's rounding and denormal modes are not the device's.
+  // Kernels must not inherit the rounding and denormal modes that the host program may have set.
   std::fenv_t HostModes;
   std::fegetenv(&HostModes);
   std::fesetenv(FE_DFL_ENV);
@@ -130,8 +139,8 @@ std::optional<emu::Fault> Machine::run(Cubin &Module, const Kernel &K, const emu
   return *Outcome;
 }
 
-/// The counts go through the program's own standard output, so that they keep their order with
-/// what it prints.
+/// Prints the counts of a launch, writes its profile, and resets the counters. The counts go
+/// through the program's own standard output, so that they keep their order with what it prints.
 void Machine::report(Cubin &Module, const Kernel &K, const emu::Launch &Work,
                      const Counts &Executed) {
   uint64_t Warps = Work.blocks() * divideCeil(Work.threads(), WarpSize), Issues = 0, Lanes = 0;

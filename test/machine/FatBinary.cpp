@@ -36,7 +36,7 @@ struct EntryHeader {
   uint64_t Flags, Reserved, PlainBytes;
 };
 
-/// Reads a header that need not be aligned. What \p Bytes lacks of it is zero.
+/// Reads a header from \p Bytes, which need not be aligned. If they are too few, the rest is zero.
 template <typename T> T header(StringRef Bytes) {
   T Result{};
   copy(Bytes.take_front(sizeof Result), reinterpret_cast<char *>(&Result));

@@ -1,4 +1,9 @@
-//===- FatBinary.h - Picks the code that an sm_90 would run ---------------------------*- C++ -*-===//
+//===- FatBinary.h - Picks the code that an sm_90 would run -------------------------*- C++ -*-===//
+//
+// A program may hand the driver a fat binary with code for several chips, a single cubin, or PTX.
+// These functions get an sm_90 cubin out of any of those.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TEST_MACHINE_FATBINARY_H
 #define GPUTAINT_TEST_MACHINE_FATBINARY_H
@@ -11,7 +16,8 @@ namespace gputaint::machine {
 /// result is empty if it is none of those, or is cut short.
 llvm::StringRef findBinary(const char *Data, uint64_t Limit = UINT64_MAX);
 
-/// Returns the sm_90 cubin of \p Image. If there is none, it assembles the PTX, as the driver does.
+/// Returns the sm_90 cubin in \p Binary. If there is none, this assembles the newest PTX that an
+/// sm_90 can run, as the driver does.
 llvm::Expected<std::string> selectCubin(llvm::StringRef Binary);
 
 } // namespace gputaint::machine

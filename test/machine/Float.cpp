@@ -1,4 +1,9 @@
 //===- Float.cpp - Arithmetic in single and double precision ----------------------------------===//
+//
+// The host's own arithmetic gives the results, since both follow IEEE 754. Step applies the signs
+// of the operands, and the modifiers that flush and saturate.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #include "emulator/exec/Rounding.h"
 #include "test/machine/Numbers.h"
@@ -42,8 +47,8 @@ template <typename T, RoundedOp Op> void arithmetic(Step &S) {
         Mode == emu::Rounding::Nearest ? lanewise(Nearest, A, B, C) : lanewise(Directed, A, B, C));
 }
 
-/// Says whether the minimum, or else the maximum, is \p A. A number wins over a NaN, and -0 is less
-/// than +0.
+/// Returns whether \p A, and not \p B, is the minimum if \p Least is set, or else the maximum. A
+/// number wins over a NaN, and -0 is less than +0.
 template <typename T> bool prefersFirst(bool Least, T A, T B) {
   if (std::isnan(A) || std::isnan(B))
     return !std::isnan(A);
@@ -59,8 +64,8 @@ void extreme(Step &S) {
   S.setSingle(0, lanewise(Pick, flags(S.predicate(3)), S.single(1), S.single(2)));
 }
 
-/// Doubles have no minimum or maximum. This sets one predicate that selects the result, and another
-/// where both operands are NaN.
+/// Executes DSETP.MIN or DSETP.MAX, which stand in for a minimum or maximum of doubles. One
+/// predicate says which operand to select, and another that both are NaN.
 void compareForExtreme(Step &S) {
   PerLane<double> A = S.real(2), B = S.real(3);
   auto Prefers = [Least = S.has("MIN")](double X, double Y) { return prefersFirst(Least, X, Y); };
@@ -70,7 +75,8 @@ void compareForExtreme(Step &S) {
   S.setPredicate(1, Second);
 }
 
-/// The compiler also uses this for the halves of a double, so it keeps every bit.
+/// Executes FSEL. The compiler also uses it for the halves of a double, so it must keep every bit,
+/// even of a NaN.
 void select(Step &S) {
   auto Pick = [](uint32_t First, uint32_t A, uint32_t B) { return First ? A : B; };
   S.set(0, lanewise(Pick, flags(S.predicate(3)), std::bit_cast<Words>(S.single(1)),
@@ -87,9 +93,9 @@ void compareToRegister(Step &S) {
   S.set(0, lanewise([&](uint32_t Holds) { return Holds * True; }, flags(Outcome)));
 }
 
-/// Says whether a division needs its slow path. NVIDIA does not publish the rule. The slow path is
-/// right for all operands, so this asks for it whenever a step of the fast one could leave the
-/// normal range.
+/// Executes FCHK, which says whether a division needs its slow path. NVIDIA does not publish the
+/// rule. The slow path is right for all operands, so this asks for it whenever a step of the fast
+/// one could leave the normal range.
 void checkDivision(Step &S) {
   auto IsRisky = [](float Dividend, float Divisor) {
     constexpr int Margin = 100;
@@ -101,8 +107,9 @@ void checkDivision(Step &S) {
   S.setPredicate(0, lanesWhere(IsRisky, S.single(1), S.single(2)));
 }
 
-/// The hardware approximates these functions, and the runner rounds them correctly. Angles are in
-/// turns. A function that ends in 64H takes and gives the upper half of a double.
+/// Executes MUFU. The hardware approximates these functions, whereas the runner computes them in
+/// double precision. Angles are in whole turns. A function whose name ends in 64H takes and gives
+/// the upper half of a double.
 void special(Step &S) {
   constexpr double Turn = 2 * std::numbers::pi;
   static constexpr Meaning<double (*)(double)> Functions[] = {

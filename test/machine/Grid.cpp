@@ -124,7 +124,7 @@ void Grid::runBlock(uint64_t Number) {
     LeftBehind->addMemory();
 }
 
-/// Returns false if the warp could not execute anything.
+/// Lets \p W execute instructions until its turn ends. Returns false if all its lanes were waiting.
 bool Grid::takeTurn(Warp &W) {
   // A warp that spins on shared memory must let the others run at some point.
   constexpr unsigned LongestTurn = 1024;
@@ -154,7 +154,8 @@ bool Grid::takeTurn(Warp &W) {
   return true;
 }
 
-/// A warp has arrived, as 32 threads, once all its live lanes wait at the barrier.
+/// Releases the barrier \p Number if enough threads have arrived, and returns whether it did. A
+/// warp arrives, as 32 threads, once all its live lanes wait there.
 bool Grid::releaseBarrier(unsigned Number) {
   Barrier &B = Barriers[Number];
   auto HasArrived = [&](const Warp &W) {

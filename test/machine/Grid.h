@@ -34,7 +34,8 @@ struct Multiprocessor {
 struct Barrier {
   enum Reduction : uint8_t { None, Count, All, Any };
 
-  /// The threads that must arrive, or zero for the whole block, and those that did not wait.
+  /// Expected is the number of threads that must arrive, or zero for the whole block. Passed counts
+  /// those that have arrived without waiting.
   uint32_t Expected = 0, Passed = 0;
   uint32_t Voters = 0, Votes = 0;
   Reduction Kind = None;
@@ -42,11 +43,12 @@ struct Barrier {
 
 class Grid {
 public:
-  /// \p Executed and \p Left are null unless the caller wants them filled.
+  /// \p Executed and \p LeftBehind receive the launch's counts and its residue. Either may be null.
   Grid(Cubin &Module, const Kernel &Running, const emu::Launch &Work, emu::Heap &Memory,
        llvm::MutableArrayRef<Multiprocessor> Processors, Counts *Executed, Residue *LeftBehind);
 
-  /// Returns the kernel's fault, if it has one. The error names something that the runner lacks.
+  /// Runs all blocks, and returns the kernel's fault if it has one. An error means that the kernel
+  /// needs something which the runner does not support.
   llvm::Expected<std::optional<emu::Fault>> run();
 
   bool isAllocated(uint64_t Address, unsigned Size) {
@@ -54,7 +56,7 @@ public:
            Address + Size <= Recent.Address + Recent.OriginalSize;
   }
   void release(uint64_t Address);
-  /// Says whether the runner knows what the driver puts at \p Offset of constant bank 0.
+  /// Returns whether the runner knows what the driver puts at \p Offset of constant bank 0.
   bool isDefined(uint32_t Offset) const {
     return Offset >= Running.ParameterBase || Defined[Offset];
   }
@@ -65,7 +67,7 @@ public:
   emu::Heap &Memory;
   Counts *const Executed;
   Residue *const LeftBehind;
-  /// The shared memory includes the part that the driver reserves.
+  /// The size of a block's shared memory, with the part that the driver reserves, and of a stack.
   const uint32_t SharedBytes, StackBytes;
   Banks Constants;
 
@@ -89,9 +91,9 @@ private:
   const unsigned WarpCount;
   std::vector<uint8_t> DriverBank;
   std::vector<bool> Defined;
-  /// The allocation that was accessed last.
+  /// The allocation that was accessed last, which saves most accesses a look-up.
   emu::Heap::Block Recent{};
-  /// The warp and the instruction that a message is about.
+  /// The warp and the instruction that ran last, for the message about a fault.
   unsigned LastWarp = 0;
   uint64_t LastAddress = 0;
 };

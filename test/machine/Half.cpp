@@ -44,8 +44,8 @@ PerLane<float> widened(const Step &S, unsigned Index, unsigned Half) {
                   pairs(S, Index));
 }
 
-/// Sets each half of the destination to what \p Compute makes of the lane and of those halves of
-/// the \p Inputs.
+/// Sets each half of the destination to the result of \p Compute, which gets the lane's number and
+/// the matching halves of the \p Inputs.
 template <typename Fn, typename... T> void setHalves(Step &S, Fn Compute, const T &...Inputs) {
   const fltSemantics &Format = formatOf(S);
   APFloat Zero = APFloat::getZero(Format), One = APFloat::getOne(Format);
@@ -80,7 +80,8 @@ void multiply(Step &S) {
 }
 
 void multiplyAdd(Step &S) {
-  // The compiler loads many constants as -0 * 0 + C, which is C. That case is worth a short cut.
+  // The compiler loads many constants as -0 * 0 + C, which is just C. That is common enough to be
+  // worth a shortcut.
   auto IsZero = [](const Operand &O) {
     return O.Kind == Operand::Register && O.Number == ZeroRegister;
   };
@@ -104,7 +105,8 @@ void extreme(Step &S) {
   setHalves(S, Compute, pairs(S, 1), pairs(S, 2));
 }
 
-/// Compares one \p Half of operand \p First with that of the next, and joins the predicate after.
+/// Compares one \p Half of operand \p First with the same half of the next operand, and joins the
+/// outcome with the predicate that follows them.
 Mask compareHalf(const Step &S, unsigned First, unsigned Half) {
   return join(S, compare(S, widened(S, First, Half), widened(S, First + 1, Half)), First + 2);
 }

@@ -63,19 +63,20 @@ struct Operand {
   };
 
   KindTy Kind = Register;
-  /// An Address or a Constant is at register Number times Scale, plus uniform register
-  /// UniformNumber, plus Value.
+  /// The register's number. An Address or a Constant lies at register Number times Scale, plus
+  /// uniform register UniformNumber, plus Value.
   uint8_t Number = ZeroRegister, UniformNumber = ZeroUniform, Scale = 1, Bank = 0;
   bool Negated = false, Inverted = false, Absolute = false;
-  /// Set if the register of a global address is a 32-bit offset, and not a pair.
+  /// Whether the register of a global address is a 32-bit offset, and not the first of a pair.
   bool Narrow = false;
-  /// Clear if the operand is optional and the instruction leaves it out.
+  /// False if the operand is optional and the instruction leaves it out.
   bool Present = true;
   /// The name of a Special register, or the part of another register that is meant, such as `B1`.
   Name Part;
   uint64_t Value = 0;
 };
 
+/// One row of the tables: a shape of instruction, and the function that executes it.
 struct Form {
   /// The opcodes and the modifiers that the row allows, each list separated by spaces.
   llvm::StringLiteral Opcodes, Modifiers;
@@ -107,7 +108,7 @@ struct Instruction {
   const Form *Row = nullptr;
   Operand Guard;
   llvm::SmallVector<Name, 6> Modifiers;
-  /// There is one for each letter of the row, whether it was printed or not.
+  /// One operand for each letter of the row, whether nvdisasm printed it or not.
   llvm::SmallVector<Operand, 0> Operands;
 
   bool has(Name Modifier) const { return llvm::is_contained(Modifiers, Modifier); }
@@ -124,7 +125,7 @@ struct Instruction {
   }
 };
 
-/// Returns the value of an expression over labels and symbols, or nothing if one is unknown.
+/// Returns the value of an expression over labels and symbols, or std::nullopt if one is unknown.
 using Resolver = llvm::function_ref<std::optional<uint64_t>(llvm::StringRef Expression)>;
 
 /// Decodes nvdisasm's \p Text. Floating-point immediates come from \p Encoding, the instruction's

@@ -14,8 +14,8 @@ namespace {
 
 using Wide = unsigned __int128;
 
-/// Applies the `-` or `~` of \p O as the adder does. It inverts the bits and adds one to the sum,
-/// so subtracting zero carries.
+/// Applies the `-` or `~` of \p O to \p X as the hardware's adder does. That negates by inverting
+/// the bits and adding one to the sum, so subtracting zero produces a carry.
 uint64_t addend(const Operand &O, uint32_t X) {
   return O.Negated || O.Inverted ? uint64_t(~X) + O.Negated : X;
 }
@@ -29,13 +29,14 @@ void addCarry(const Step &S, unsigned Index, Longs &Sums) {
   forEachLane(S.predicate(Index), [&](unsigned Lane) { ++Sums[Lane]; });
 }
 
-/// Sets predicate operand \p Index where the \p Sums carry at least \p Least.
+/// Sets predicate operand \p Index in the lanes whose sum has a carry of at least \p Least.
 void setCarry(Step &S, unsigned Index, const Longs &Sums, uint32_t Least = 1) {
   if (S[Index].Number != TruePredicate)
     S.setPredicate(Index, lanesWhere([&](uint64_t Sum) { return Hi_32(Sum) >= Least; }, Sums));
 }
 
-/// Reads an operand as .U32 says: without a sign, or with one.
+/// Extends \p Values to 64 bits: with zeros if the instruction has .U32, and otherwise with the
+/// sign.
 PerLane<int64_t> extended(const Step &S, const Words &Values) {
   if (S.has("U32"))
     return lanewise([](uint32_t X) { return int64_t(X); }, Values);
@@ -44,7 +45,8 @@ PerLane<int64_t> extended(const Step &S, const Words &Values) {
 
 void move(Step &S) { S.set(0, S.bits(1)); }
 
-/// Takes the first active lane's value. The predicate marks the lanes that hold another.
+/// Executes R2UR, which copies the first active lane's value to a uniform register. The predicate
+/// marks the lanes that hold a different value.
 void makeUniform(Step &S) {
   Words Values = S.bits(2);
   S.set(1, Values);
@@ -52,8 +54,8 @@ void makeUniform(Step &S) {
     S.setPredicate(0, lanesWhere([&](uint32_t X) { return X != Values[S.firstLane()]; }, Values));
 }
 
-/// Applies \p Compute to each lane's number and operands. With a modifier that ends in 16x2, it
-/// does so for each half of them.
+/// Returns the results of \p Compute, which gets a lane's number and its values of \p A and \p B.
+/// With a modifier that ends in 16x2, each half of those values is computed separately.
 template <typename Fn>
 Words eachElement(const Step &S, const Words &A, const Words &B, Fn Compute) {
   unsigned Width = S.has("16x2") || S.has("U16x2") || S.has("S16x2") ? 16 : 32;
@@ -74,7 +76,8 @@ Words sum(const Step &S) {
 
 void add(Step &S) { S.set(0, sum(S)); }
 
-/// Three terms can carry two, so there are two predicates for carries, in and out.
+/// Executes IADD3. A sum of three terms can have a carry of 2, so the instruction reads two
+/// predicates for carries and writes two.
 void addThree(Step &S) {
   Longs Sums = lanewise([](uint64_t A, uint64_t B, uint64_t C) { return A + B + C; }, addends(S, 3),
                         addends(S, 4), addends(S, 5));
@@ -93,7 +96,8 @@ void addThreePairs(Step &S) {
   S.setPair(0, Sums);
 }
 
-/// The modifiers .MOV, .IADD and .SHL only tell the reader what the factors make of it.
+/// Executes IMAD. The modifiers .MOV, .IADD and .SHL change nothing. nvdisasm adds them where the
+/// factors make the instruction act as one of those.
 void multiplyAdd(Step &S) {
   auto Compute = [](uint32_t A, uint32_t B, uint32_t C) { return (A * B) + C; };
   Words Sums = lanewise(Compute, S.integer(1), S.integer(2), S.integer(3));
@@ -162,8 +166,8 @@ void predicateLogic(Step &S) {
   S.setPredicate(1, lookUp(S[6].Value, A, B, C));
 }
 
-/// With .EX it compares the upper halves of two pairs. Where they are equal, the outcome is that of
-/// the lower halves, in the last operand.
+/// Executes ISETP. With .EX it compares the upper halves of two 64-bit values. Where those are
+/// equal, the outcome is that of the lower halves, which the last operand holds.
 void compareIntegers(Step &S) {
   Words A = S.bits(2), B = S.bits(3);
   Mask Outcome = compare(S, extended(S, A), extended(S, B));
@@ -176,7 +180,8 @@ void select(Step &S) {
   S.set(0, lanewise(Pick, flags(S.predicate(3)), S.bits(1), S.bits(2)));
 }
 
-/// Shifts the pair of operands 3 and 1. The distance stops at the type's width, or with .W wraps.
+/// Executes SHF, which shifts the 64-bit value whose upper half is operand 3 and whose lower half
+/// is operand 1. The distance is limited to the type's width, or with .W wraps around.
 void funnelShift(Step &S) {
   unsigned Width = S.has("U64") || S.has("S64") ? 64 : 32, Dropped = S.has("HI") ? 32 : 0;
   bool Left = S.has("L"), Wraps = S.has("W"), Signed = S.has("S32") || S.has("S64");
@@ -188,8 +193,9 @@ void funnelShift(Step &S) {
   S.set(0, lanewise(Compute, S.bits(1), S.bits(2), S.bits(3)));
 }
 
-/// Each digit of the selector names one of eight bytes. Its top bit asks for that byte's sign. With
-/// a mode, the selector's two low bits pick one of that mode's four selectors.
+/// Executes PRMT. Each hexadecimal digit of the selector names one of eight bytes, and its top bit
+/// asks for copies of that byte's sign. If the instruction has a mode, the selector's two low bits
+/// instead pick one of that mode's four fixed selectors.
 void permute(Step &S) {
   static constexpr Meaning<std::array<uint16_t, 4>> Modes[] = {
       {"F4E", {0x3210, 0x4321, 0x5432, 0x6543}}, {"B4E", {0x5670, 0x6701, 0x7012, 0x0123}},
@@ -248,7 +254,8 @@ void byteDistances(Step &S) {
   S.set(0, lanewise(Compute, S.bits(1), S.bits(2), S.bits(3)));
 }
 
-/// Finds the highest bit that differs from the sign. With .SH it gives the distance from the top.
+/// Executes FLO, which finds the highest bit that differs from the sign. With .SH the result is
+/// that bit's distance from the top.
 void findLeadingOne(Step &S) {
   auto Compute = [FromTop = S.has("SH")](int64_t X) -> uint32_t {
     int Zeros = std::countl_zero(uint32_t(X < 0 ? ~X : X));
@@ -257,7 +264,7 @@ void findLeadingOne(Step &S) {
   S.set(0, lanewise(Compute, extended(S, S.integer(1))));
 }
 
-/// Reads a number of bits, which stops at 32 or with .W wraps.
+/// Reads an operand that is a number of bits. It is limited to 32, or with .W wraps around.
 Words bitCounts(const Step &S, unsigned Index) {
   return lanewise([Wraps = S.has("W")](uint32_t X) { return Wraps ? X % 32 : std::min(X, 32U); },
                   S.bits(Index));

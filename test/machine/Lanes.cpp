@@ -1,4 +1,9 @@
 //===- Lanes.cpp - Special registers, and operations across a warp's lanes --------------------===//
+//
+// An operation across lanes acts on the active lanes of the current path. The code before it has
+// already brought those together, so nothing here waits.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #include "test/machine/Step.h"
 
@@ -21,7 +26,7 @@ template <unsigned Axis> uint64_t thread(const Step &S, unsigned Lane) {
 }
 template <unsigned Axis> uint64_t block(const Step &S, unsigned) { return S.G.BlockIndex[Axis]; }
 template <uint64_t Value> uint64_t fixed(const Step &, unsigned) { return Value; }
-/// Time is the number of instructions that the multiprocessor has issued.
+/// Reads a clock. Time is the number of instructions that the multiprocessor has issued.
 uint64_t ticks(const Step &S, unsigned) { return S.G.Processor->Clock; }
 
 constexpr uint64_t WarpsPerProcessor = 64;
@@ -72,8 +77,9 @@ void readSpecialPair(Step &S) {
     S.setPair(0, special(S));
 }
 
-/// WARPSYNC.COLLECTIVE can bring together lanes that are at different instructions, and the
-/// hardware then exchanges values between those. The runner executes one instruction at a time.
+/// Refuses an exchange that the runner cannot do. WARPSYNC.COLLECTIVE can bring together lanes that
+/// are at different instructions, and the hardware then exchanges values between them. The runner
+/// executes only one instruction at a time.
 void requireOnePath(const Step &S) {
   if ((S.W.current().Collective & S.W.Live & ~S.W.current().Lanes) != 0)
     refuse("an exchange between lanes at different instructions");
@@ -88,8 +94,9 @@ void vote(Step &S) {
   S.setPredicate(1, S.choose(Outcomes) ? AllLanes : 0);
 }
 
-/// The last operand holds the lane at which the reach ends, and from bit 8 the bits of a lane's
-/// number that name its segment. A lane that would read beyond its reach keeps its own value.
+/// Executes SHFL. The low bits of the last operand give the furthest lane that may be read. From
+/// bit 8 it has a mask of the bits of a lane's number that name its segment of the warp. A lane
+/// that would read beyond that limit keeps its own value.
 void shuffle(Step &S) {
   requireOnePath(S);
   static constexpr Meaning<int (*)(int, int, int)> Sources[] = {

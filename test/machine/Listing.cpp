@@ -53,7 +53,8 @@ std::optional<uint64_t> Listing::evaluate(StringRef Expression) {
       Value = Found->second;
     else if (!to_integer(Term, Value))
       return std::nullopt;
-    // A label may stand just past its section's end, so the instruction before it is asked.
+    // A label may stand just past the end of its section, so take the offset from the instruction
+    // before it.
     const Line *Before = IsOffset ? find(Value - InstructionBytes) : nullptr;
     if (IsOffset && !Before)
       return std::nullopt;

@@ -1,4 +1,9 @@
-//===- Listing.h - A cubin's code, as nvdisasm prints it ------------------------------*- C++ -*-===//
+//===- Listing.h - A cubin's code, as nvdisasm prints it ----------------------------*- C++ -*-===//
+//
+// The runner does not decode NVIDIA's binary encodings, which are not documented. It executes the
+// text that nvdisasm prints for them.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TEST_MACHINE_LISTING_H
 #define GPUTAINT_TEST_MACHINE_LISTING_H
@@ -21,19 +26,19 @@ public:
 
   struct Line {
     Instruction Decoded;
-    /// How often a warp has issued it in this launch, and with how many lanes in all. A lane counts
-    /// even if its guard is false.
+    /// How often warps have issued the instruction in this launch, and with how many lanes in all.
+    /// A lane counts even if its guard is false.
     uint64_t Issues = 0, Lanes = 0;
     uint64_t Encoding = 0;
     uint32_t Offset = 0;
     llvm::StringRef Text, Label;
   };
 
-  /// Returns the address of the section.
+  /// Adds a Line for each instruction of a code section, and returns the section's address.
   uint64_t addSection(llvm::StringRef Name, llvm::ArrayRef<uint8_t> Bytes);
   /// Gives a value to a symbol that an operand may name.
   void define(llvm::StringRef Symbol, uint64_t Address) { Symbols[Symbol] = Address; }
-  /// Takes nvdisasm's output for the sections that were added.
+  /// Fills in the text and the labels of the lines from nvdisasm's output for all the sections.
   void read(std::string Disassembly);
   bool isRead() const { return !Text.empty(); }
 

@@ -58,7 +58,8 @@ Longs addresses(const Step &S, unsigned Index, Space In) {
 
 enum class Access : uint8_t { Load, Store, Atomic };
 
-/// Checks and counts an access through operand \p Index, and returns each active lane's bytes.
+/// Returns the host's address of the bytes that each active lane accesses through operand \p Index.
+/// It also checks the access, and counts it.
 PerLane<uint8_t *> locateLanes(Step &S, unsigned Index, Space In, Access Kind) {
   Longs Addresses = addresses(S, Index, In);
   unsigned Size = accessSize(S);
@@ -133,7 +134,8 @@ void copyToShared(Step &S) {
 
 using Update = uint64_t (*)(uint64_t Old, uint64_t Given);
 
-/// Signed operands reach the update with their sign extended to 64 bits.
+/// Returns the function that an atomic instruction applies. Signed operands must be passed to it
+/// with their sign extended to 64 bits.
 Update updateOf(const Step &S) {
   using U = uint64_t;
   static constexpr Meaning<Update> FloatSums[] = {
@@ -180,7 +182,8 @@ Longs atomicOperand(const Step &S, unsigned Index) {
                             : lanewise([](uint32_t X) { return uint64_t(X); }, S.bits(Index));
 }
 
-/// Replaces the value at operand \p Index, lane after lane, and returns the old ones.
+/// Replaces the value at the address in operand \p Index by the result of \p Compute, one lane
+/// after another, and returns the old values.
 Longs modify(Step &S, unsigned Index, Space In,
              function_ref<uint64_t(uint64_t Old, unsigned Lane)> Compute) {
   PerLane<uint8_t *> Places = locateLanes(S, Index, In, Access::Atomic);
@@ -203,7 +206,8 @@ Longs update(Step &S, unsigned Index, Space In) {
   });
 }
 
-/// The predicate says that the hardware could do the atomic in that memory. Here it always can.
+/// Writes the result of an atomic instruction. Its predicate says whether the hardware could do the
+/// operation in that kind of memory, which here it always can.
 void setAtomicResult(Step &S, const Longs &Values) {
   S.setPredicate(0, AllLanes);
   if (accessSize(S) == 8)

@@ -1,4 +1,9 @@
-//===- Numbers.h - What the arithmetic instructions share -----------------------------*- C++ -*-===//
+//===- Numbers.h - What the arithmetic instructions share ---------------------------*- C++ -*-===//
+//
+// The helpers for signs, rounding and comparisons that the tables of integer, float and half
+// instructions all use.
+//
+//===------------------------------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TEST_MACHINE_NUMBERS_H
 #define GPUTAINT_TEST_MACHINE_NUMBERS_H
@@ -10,7 +15,7 @@
 
 #include <cmath>
 
-/// The modifiers that several rows allow.
+/// Lists of modifiers that several rows allow.
 #define ORDERED_TESTS "F LT EQ LE GT NE GE T"
 #define FLOAT_TESTS ORDERED_TESTS " NUM NAN LTU EQU LEU GTU NEU GEU"
 #define JOINS "AND OR XOR"
@@ -70,8 +75,8 @@ inline Mask join(const Step &S, Mask Outcome, unsigned Index) {
   return S.has("OR") ? Outcome | Other : Outcome ^ Other;
 }
 
-/// Ends a comparison of the form `P, Q, A, B, R`: P gets the \p Outcome and Q its opposite, each
-/// joined with R.
+/// Writes the results of a comparison whose operands are `P, Q, A, B, R`. P gets the \p Outcome and
+/// Q its opposite, each joined with the predicate R.
 inline void setOutcome(Step &S, Mask Outcome) {
   Mask First = join(S, Outcome, 4), Second = join(S, ~Outcome, 4);
   S.setPredicate(0, First);

@@ -13,7 +13,8 @@ namespace gputaint::machine {
 
 namespace {
 
-/// The registers after a zero register are zero too.
+/// Returns the register that holds word \p Word of a value which starts in register \p Number.
+/// Every word of the register \p Zero is that register again.
 unsigned following(unsigned Number, unsigned Word, unsigned Zero) {
   return std::min(Number + Word, Zero);
 }

@@ -1,4 +1,11 @@
-//===- Step.h - One instruction, as one warp executes it ------------------------------*- C++ -*-===//
+//===- Step.h - One instruction, as one warp executes it ----------------------------*- C++ -*-===//
+//
+// The function that executes an instruction gets a Step, through which it reads and writes operands
+// for all lanes at once. So most such functions are a few lines long:
+//
+//   void move(Step &S) { S.set(0, S.bits(1)); }
+//
+//===------------------------------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TEST_MACHINE_STEP_H
 #define GPUTAINT_TEST_MACHINE_STEP_H
@@ -9,12 +16,13 @@
 
 namespace gputaint::machine {
 
-/// Unwinds from an instruction to Grid::run, which says where it happened.
+/// The exception that ends a launch. It unwinds from an instruction to Grid::run(), which adds the
+/// place where it happened to the message.
 struct Stop : std::runtime_error {
   Stop(std::optional<emu::Fault::KindTy> Kind, const llvm::Twine &Why)
       : std::runtime_error(Why.str()), Kind(Kind) {}
 
-  /// It is empty if the kernel is not at fault, and the runner lacks something.
+  /// The kernel's fault, or std::nullopt if the kernel needs something that the runner lacks.
   std::optional<emu::Fault::KindTy> Kind;
 };
 
@@ -33,7 +41,8 @@ public:
   const Operand &operator[](unsigned Index) const { return I.Operands[Index]; }
   unsigned firstLane() const { return std::countr_zero(Active); }
 
-  /// Returns the meaning of the modifier that picks a row of \p Table, which must be there.
+  /// Returns the meaning of the instruction's modifier that \p Table lists. If there is none, the
+  /// instruction is refused.
   template <typename T, size_t Size> T choose(const Meaning<T> (&Table)[Size]) const {
     if (std::optional<T> Found = I.choose(Table))
       return *Found;
@@ -63,7 +72,8 @@ public:
   void setPredicate(const Operand &To, Mask Values);
   void setRegister(unsigned Number, const Words &Values);
 
-  /// Returns the \p Size bytes that \p Lane means by a generic \p Address, or faults.
+  /// Returns the host's address of the \p Size bytes that a generic \p Address means for \p Lane.
+  /// Throws Stop if the lane may not access them.
   uint8_t *locate(uint64_t Address, unsigned Lane, unsigned Size);
 
   Grid &G;

@@ -55,8 +55,9 @@ Expected<std::string> execute(SmallVector<StringRef> Command, StringRef Input) {
                            " failed: " + expectedToOptional(readFile(Log)).value_or(""));
 }
 
-/// Adds an entry under another name first, because several programs may share the cache. A cache
-/// that cannot be written only costs time.
+/// Stores \p Contents as the cache's file \p Entry. It is written under another name and then
+/// renamed, because several programs may share the cache. Errors are ignored, since a missing entry
+/// only costs time.
 void addToCache(StringRef Folder, StringRef Entry, StringRef Contents) {
   SmallString<128> Partial;
   if (sys::fs::create_directories(Folder) || sys::fs::createUniqueFile(Entry + ".%%%%%%", Partial))

@@ -1,7 +1,7 @@
-//===- Toolkit.h - Runs NVIDIA's assembler and disassembler ---------------------------*- C++ -*-===//
+//===- Toolkit.h - Runs NVIDIA's assembler and disassembler -------------------------*- C++ -*-===//
 //
-// Both are found on PATH. They take longer than most kernels do, so their results are kept in the
-// folder that GPUTAINT_MACHINE_CACHE names, if it names one.
+// Both tools are found on PATH. They take longer than most kernels do, so their results are kept in
+// the folder that GPUTAINT_MACHINE_CACHE names, if it is set.
 //
 //===------------------------------------------------------------------------------------------===//
 
@@ -14,7 +14,7 @@ namespace gputaint::machine {
 
 /// Returns the sm_90 cubin that ptxas makes of \p Ptx.
 llvm::Expected<std::string> assemble(llvm::StringRef Ptx);
-/// Returns nvdisasm's text for the code of \p Image.
+/// Returns nvdisasm's text for the code of the cubin \p Binary.
 llvm::Expected<std::string> disassemble(llvm::StringRef Binary);
 
 } // namespace gputaint::machine

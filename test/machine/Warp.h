@@ -73,20 +73,23 @@ struct Path {
   /// The address of the instruction that the lanes execute next.
   uint64_t Next;
   StateTy State = Ready;
-  /// What the lanes wait for: the ticket of a meeting, the mask of a WARPSYNC, or a barrier's number.
+  /// What the lanes wait for. Depending on State, it is the ticket of a meeting, the mask of a
+  /// WARPSYNC, or a barrier's number.
   uint32_t Awaited = 0;
   /// Between WARPSYNC.COLLECTIVE and ENDCOLLECTIVE, the lanes that take part.
   Mask Collective = 0;
 };
 
-/// The storage outlives a block, so the next one finds what this one left.
+/// The state of one warp of a multiprocessor. Its registers and stacks outlive a block, so the next
+/// block finds what this one left.
 class Warp {
 public:
   Warp();
 
   /// Starts the \p Lanes of warp \p Index of a block at \p Entry.
   void start(unsigned Index, Mask Lanes, uint64_t Entry, uint32_t StackBytes);
-  /// Makes a path that can run the current one, and returns it. Returns null if all wait.
+  /// Makes the first path that can run the current one, and returns it. Returns null if all are
+  /// waiting.
   Path *schedule();
   Path &current() { return Paths.front(); }
 
@@ -96,9 +99,9 @@ public:
   void retire(Mask Lanes);
   /// Gives the other paths their turn.
   void yield();
-  /// Lets those paths go on whose partners have all arrived or ended.
+  /// Releases the waiting paths whose partners have all arrived or ended.
   void reconverge();
-  /// Lets the \p Lanes go on, as one path wherever they are at one instruction.
+  /// Lets the \p Lanes go on. Those of them that are at the same instruction become one path.
   void release(Mask Lanes);
   Mask waiting(Path::StateTy State, uint32_t Awaited) const;
 
@@ -108,7 +111,8 @@ public:
 
   std::array<Words, ZeroRegister + 1> Registers;
   std::array<uint32_t, ZeroUniform + 1> Uniforms;
-  /// The first index is 1 for the uniform predicates, which hold either all lanes or none.
+  /// The lanes in which each predicate is true. The first index is 0 for ordinary predicates, and 1
+  /// for uniform ones, which are true in all lanes or in none.
   std::array<std::array<Mask, TruePredicate + 1>, 2> Predicates;
   /// Each BSSY plans a meeting of its lanes, and gives them its index in Meetings as a ticket. A
   /// convergence barrier holds a ticket for each lane, because paths that have diverged may use one
@@ -117,10 +121,11 @@ public:
   std::vector<Mask> Meetings;
   /// What the last BAR.RED computed.
   uint32_t BarrierResult = 0;
-  /// A stack grows down from the end of its vector.
+  /// Each lane's stack, which grows down from the end of its vector.
   PerLane<std::vector<uint8_t>> Stacks;
 
-  /// The lanes in which this block wrote each register, from which its residue is counted.
+  /// The lanes in which the running block has written each register. Only those count as its
+  /// residue.
   struct {
     std::array<Mask, ZeroRegister + 1> Registers;
     std::array<std::array<Mask, TruePredicate + 1>, 2> Predicates;

@@ -1,9 +1,9 @@
 //===- Global.h - Reads and writes the taint of global memory ---*- C++ -*-===//
 //
-// This is the form with one bit for each byte.
-// A load is a look-up and a shift. A store reads the old bits in the same way,
-// and usually finds that they are the ones it wants. All else is on a cold
-// branch.
+// This is the form with one bit for each byte. A load looks its word up, and
+// shifts its bits down. A store reads the old bits in the same way, and usually
+// finds that they are already right. Only otherwise does it take the cold path,
+// changeWord(), which updates the bits and applies the guard.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,9 +14,10 @@
 
 namespace gputaint::device {
 
-/// Other threads may be changing the word's other bits, but the accessed ones
-/// change only where the program's own bytes do. So a plain load is enough, and
-/// the back end is free to issue it together with the program's.
+/// Reads a word of the map for the access \p A. Other threads may be changing
+/// the word's other bits, but the accessed bits change only when the program's
+/// own bytes do. So a plain load is usually enough, and the back end is free to
+/// issue it together with the program's.
 GPUTAINT_INLINE uint32_t readWord(const Access &A, const uint32_t *Word) {
   return A.has(AccessFlags::Uncached) ? loadRelaxed(Word) : *Word;
 }
@@ -30,7 +31,8 @@ GPUTAINT_INLINE uint32_t loadGlobal(const Access &A) {
          abi::lowBits(A.Size);
 }
 
-/// See LoadSeries in DeviceCalls.def. Nearly always one page holds them all.
+/// Implements LoadSeries in DeviceCalls.def. The loads nearly always lie in one
+/// page, and then share one look-up.
 GPUTAINT_INLINE uint32_t loadSeries(const Access &First, uint32_t Count,
                                     uint32_t Stride) {
   auto Low = uint32_t(First.Address);
@@ -53,19 +55,22 @@ GPUTAINT_INLINE uint32_t loadSeries(const Access &First, uint32_t Count,
   return rotateRight(Any, Low) & abi::lowBits(First.Size);
 }
 
-/// The word of the map that has the bits of some bytes, and what it held.
+/// The word of the map that holds the taint of Address, and its value, Old,
+/// before the store.
 struct MapWord {
   GPUTAINT_INLINE MapWord(const Access &A, uint64_t Address)
       : Address(Address), Entry(entryFor(A, Address)),
         Word(wordOf(Entry, Address)), Old(readWord(A, Word)) {}
 
-  /// Returns the bytes whose taint \p U changes. A rotation takes its count
-  /// modulo 32 for free.
+  /// Returns a mask of the bytes whose taint \p U changes. The word is rotated
+  /// and not shifted, because a rotation reduces its count modulo 32 at no
+  /// cost.
   GPUTAINT_INLINE uint32_t changesBy(const Update &U) const {
     return (rotateRight(Old, Address) ^ U.Set) & (U.Covered | U.Set);
   }
 
-  /// The word's other bits belong to other threads, so this is atomic.
+  /// Sets \p Bits in the word, and notes the store's \p Origin. The update is
+  /// atomic, because the word's other bits belong to other threads.
   GPUTAINT_INLINE void taint(uint32_t Bits, uint32_t Origin) const {
     setBits(Word, Bits);
     *originSlot(Entry, Address) = Origin;
@@ -75,8 +80,9 @@ struct MapWord {
   uint32_t *Word, Old;
 };
 
-/// This is the cold path of a store, for bytes that share one word and lie
-/// \p Done bytes into a value of \p Size. Returns those that are withheld.
+/// The cold path of a store, for the bytes whose taint is in the word \p At.
+/// They start \p Done bytes into a stored value of \p Size bytes. Returns a
+/// mask of those that must be withheld.
 GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
                                     uint32_t Size, uint32_t Done) {
   auto Bit = uint32_t(At.Address);
@@ -89,8 +95,9 @@ GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
     return 0;
   }
 
-  // The registers of this rare path count on top of the program's. So it does
-  // one thing at a time, and reads each part of the guard when it is needed.
+  // The registers that this rare path needs are added to the program's own. To
+  // need few, it reads each field of the guard only when it is used, which the
+  // volatile enforces.
   const volatile abi::GuardWord &G =
       guardWordOf(link().GuardPatterns, Guard, At.Address);
   uint32_t Kept = Set & ~G.StayClean;
@@ -107,11 +114,13 @@ GPUTAINT_INLINE uint32_t changeWord(const MapWord &At, const Update &U,
   return Withheld;
 }
 
-/// The bytes that are withheld, and allBytesBut() those.
+/// Element 0 is the mask of the withheld bytes. Element 1 is allBytesBut() of
+/// that mask, which a caller can AND with the word that it stores.
 using WithheldBytes = uint32_t __attribute__((vector_size(8)));
 
-/// See AccessFlags::SharesColdPath. It does all that it can for its callers,
-/// which are many. So it looks the word up again. See eventsAt() for \p Leaks.
+/// The cold path for stores with AccessFlags::SharesColdPath. It has many
+/// callers, so it does as much as it can for them, and looks the word up again
+/// to save them passing it. \p Leaks is half an address; see eventsAt().
 GPUTAINT_OUTLINED static WithheldBytes
 changeWordOutlined(uint64_t Address, uint32_t Set, uint32_t Covered,
                    uint32_t Leaks, uint32_t Origin) {
@@ -122,8 +131,8 @@ changeWordOutlined(uint64_t Address, uint32_t Set, uint32_t Covered,
   return WithheldBytes{Withheld, allBytesBut(Withheld)};
 }
 
-/// Applies \p U to bytes from \p Done on that share one word. Returns those
-/// that are to be withheld.
+/// Applies \p U to the bytes of \p A, from offset \p Done on, whose taint lies
+/// in one word. Returns a mask of those that must be withheld.
 GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint32_t Done,
                                      const Update &U) {
   MapWord At(A, A.Address + Done);
@@ -142,11 +151,12 @@ GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint32_t Done,
   return Withheld[0];
 }
 
-/// Returns the bytes that are to arrive as zeros.
+/// Updates the map for a store, and returns a mask of the bytes to withhold.
 GPUTAINT_INLINE uint32_t storeGlobal(const Access &A, const Update &U) {
   if (A.isAligned())
     return storeInWord(A, 0, U);
-  // A loop keeps one copy of the code for the two words that it may touch.
+  // An unaligned store may touch two words. A loop needs only one copy of the
+  // code for both.
   uint32_t Withheld = 0, Done = 0;
 #pragma nounroll
   do {

@@ -19,21 +19,22 @@ GPUTAINT_INLINE bool areWholeWords(const Access &A) {
   return A.Align >= BytesPerShadowByte && A.Size % BytesPerShadowByte == 0;
 }
 
-/// The most shadow bytes that \p A can touch, whatever its phase is.
+/// Returns the most cells that \p A can touch, wherever in a word it starts.
 GPUTAINT_INLINE uint32_t cellCount(const Access &A) {
   uint32_t MostPhase =
       A.Align < BytesPerShadowByte ? BytesPerShadowByte - A.Align : 0;
   return (MostPhase + A.Size + BytesPerShadowByte - 1) / BytesPerShadowByte;
 }
 
-/// Moves four groups of four bits into the four bytes of the result.
+/// Turns a mask of \p Size bytes into their cells: each group of four bits
+/// moves to a byte of its own.
 GPUTAINT_INLINE uint32_t spreadBits(uint32_t Mask, uint32_t Size) {
   Mask = Size > 8 ? (Mask | Mask << 8) & 0x00ff00ff : Mask;
   return Size > 4 ? (Mask | Mask << 4) & 0x0f0f0f0f : Mask;
 }
 
-/// Returns the shadow bytes of whole words, in as few loads as alignment
-/// allows.
+/// Returns the cells of an access of whole words, with as few loads as its
+/// alignment allows.
 GPUTAINT_INLINE uint32_t loadCells(const uint8_t *First, uint32_t Size,
                                    uint32_t Align) {
   if (Align >= 16 && Size > 8)
@@ -48,7 +49,8 @@ GPUTAINT_INLINE uint32_t loadCells(const uint8_t *First, uint32_t Size,
   return Bytes;
 }
 
-/// It may read one cell more than it needs, for which every shadow has room.
+/// Returns a mask of the tainted bytes of an access to an array. This may read
+/// one cell past the access, for which the shadow's tail leaves room.
 GPUTAINT_INLINE uint32_t loadOnChip(const Cells &C) {
   bool IsShared = !C.Bytes.has(AccessFlags::IsPrivate);
   if (IsShared && C.Bytes.has(AccessFlags::FenceBefore))
@@ -64,6 +66,7 @@ GPUTAINT_INLINE uint32_t loadOnChip(const Cells &C) {
   return Bits >> C.Phase & abi::lowBits(C.Bytes.Size);
 }
 
+/// Overwrites the cells of an access of whole words, with plain stores.
 GPUTAINT_INLINE void storeCells(const Cells &C, uint32_t Set) {
   uint32_t Size = C.Bytes.Size;
   if (C.Bytes.Align >= 16 && Size == 16) {
@@ -80,8 +83,9 @@ GPUTAINT_INLINE void storeCells(const Cells &C, uint32_t Set) {
   }
 }
 
-/// Changes some bits of a cell. In shared memory the others belong to other
-/// threads, and atomic operations work only on the whole word around the cell.
+/// Sets the bits \p Set of a cell, and clears the bits \p Clear. In shared
+/// memory the other bits may belong to other threads, so the update is atomic.
+/// Atomic operations exist only for the whole word around the cell.
 GPUTAINT_INLINE void updateCell(uint8_t *Cell, uint32_t Set, uint32_t Clear,
                                 bool IsShared) {
   if (!IsShared) {

@@ -34,8 +34,8 @@ template <> struct Unit<16> {
 /// The type in which \p Size labels are loaded or stored at once.
 template <uint32_t Size> using UnitOf = typename Unit<Size>::Type;
 
-/// Calls \p Use with \p Size, which is a power of two, as a template argument.
-/// The link step knows the size, and keeps only that case.
+/// Calls \p Use with \p Size, a power of two, as its template argument. The
+/// size is a constant once this is inlined, so only one of the cases remains.
 template <typename Fn> GPUTAINT_INLINE auto withUnit(uint32_t Size, Fn Use) {
   if (Size >= 16)
     return Use.template operator()<16>();
@@ -52,21 +52,22 @@ GPUTAINT_INLINE uint32_t smaller(uint32_t A, uint32_t B) {
   return __builtin_elementwise_min(A, B);
 }
 
-/// The widest unit in which \p A can be read. The last one may reach past the
-/// access, but not past the aligned bytes that hold its end.
+/// Returns the widest unit in which the labels of \p A can be read. The last
+/// unit may reach past the access, but being aligned, it stays in the shadow.
 GPUTAINT_INLINE uint32_t unitForLoading(const Access &A) {
   uint32_t RoundedUp = A.Size == 1 ? 1 : 2U << (31 - __builtin_clz(A.Size - 1));
   return smaller(smaller(A.Align, RoundedUp),
                  A.has(AccessFlags::Uncached) ? 4 : abi::MaxAccessBytes);
 }
 
-/// The widest unit that divides \p A exactly.
+/// Returns the widest aligned unit that divides \p A exactly, so that a store
+/// touches no other bytes.
 GPUTAINT_INLINE uint32_t unitForStoring(const Access &A) {
   return smaller(A.Align, A.Size & -A.Size);
 }
 
-/// With \p IsUncached, which is for at most a word, this sees what other
-/// threads have stored.
+/// Reads \p Size labels at once. With \p IsUncached, which works for at most
+/// four, the read sees what other threads have stored.
 template <uint32_t Size>
 GPUTAINT_INLINE UnitOf<Size> readUnit(const uint8_t *At, bool IsUncached) {
   const auto *Whole = reinterpret_cast<const UnitOf<Size> *>(At);
@@ -118,14 +119,15 @@ GPUTAINT_INLINE void writeLabels(uint8_t *First, const Access &A, Taints Set) {
   });
 }
 
-/// Whether a store gives all its bytes new labels, and no other thread may be
-/// adding to them meanwhile.
+/// Returns whether a store replaces the labels of all its bytes while no other
+/// thread may be adding to them. Plain stores to the shadow are then enough.
 GPUTAINT_INLINE bool overwrites(const Access &A, uint32_t Covered) {
   return Covered == abi::lowBits(A.Size) && !A.has(AccessFlags::Uncached);
 }
 
-/// At most four bytes of an access, whose labels lie in one word of a shadow.
-/// The stores that are not plain go through their bytes part by part.
+/// Steps through a store in parts of at most four bytes, so that the labels of
+/// each part lie in one word of the shadow. Stores that cannot be plain use
+/// this, because an atomic operation works on one word.
 class Part {
 public:
   GPUTAINT_INLINE Part(const Access &Whole, Taints Set, uint32_t Covered)
@@ -133,7 +135,7 @@ public:
               smaller(unitForStoring(Whole), sizeof(uint32_t)), Whole.Flags},
         Total(Whole.Size), RestOfSet(Set), RestOfCovered(Covered) {}
 
-  /// Returns false after the last part.
+  /// Moves to the next part, and returns false if there is none.
   GPUTAINT_INLINE bool advance() {
     if (Bytes.Size == Total)
       return false;
@@ -151,9 +153,9 @@ public:
     return RestOfCovered & abi::lowBits(Bytes.Size);
   }
 
-  /// Gives the bytes in the mask \p Covered the labels \p Set, and adds those
-  /// to the others. Their labels are at \p At, and were \p Old. Returns whether
-  /// one was added.
+  /// Updates the labels of this part, which are at \p At and were \p Old. The
+  /// bytes in the mask \p Covered get exactly the labels \p Set, and the others
+  /// gain them. Returns whether any byte has gained a label.
   GPUTAINT_INLINE bool change(uint8_t *At, uint32_t Old, uint32_t Set,
                               uint32_t Covered) const {
     uint32_t Added = Bytes.has(AccessFlags::OnlyCleans) ? 0 : Set & ~Old,

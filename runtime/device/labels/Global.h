@@ -1,9 +1,10 @@
 //===- Global.h - Reads and writes the labels of global memory --*- C++ -*-===//
 //
-// This is the form with labels. A load is a look-up, and a load as wide as the
-// program's own. A store reads the old labels in the same way, and usually
-// finds that they are the ones it wants. If not, it looks at the block's guard,
-// and in ordinary memory stores the new ones. All else is on a cold branch.
+// This is the form with labels. A load looks its page up, and then reads as
+// many bytes of labels as the program reads of data. A store reads the old
+// labels in the same way, and usually finds that they are already right. If
+// not, and the block has no guard, it overwrites them. Every other store takes
+// the cold path, storePartByPart().
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,7 +15,7 @@
 
 namespace gputaint::device {
 
-/// Whether \p Bytes bytes from \p Address on lie in one page.
+/// Returns whether the \p Bytes bytes at \p Address lie in one page.
 GPUTAINT_INLINE bool areInOnePage(uint64_t Address, uint32_t Bytes) {
   return __builtin_expect(uint32_t(Address) % uint32_t(abi::PageBytes) <=
                               uint32_t(abi::PageBytes) - Bytes,
@@ -36,7 +37,8 @@ GPUTAINT_INLINE Taints loadGlobal(const Access &A) {
   return All;
 }
 
-/// See LoadSeries in DeviceCalls.def. Nearly always one page holds them all.
+/// Implements LoadSeries in DeviceCalls.def. The loads nearly always lie in one
+/// page, and then share one look-up.
 GPUTAINT_INLINE Taints loadSeries(const Access &First, uint32_t Count,
                                   uint32_t Stride) {
   Taints Any{};
@@ -56,21 +58,24 @@ GPUTAINT_INLINE Taints loadSeries(const Access &First, uint32_t Count,
   return Any;
 }
 
-/// What the guards have made of a store so far.
+/// What the guards have decided about the parts of a store so far.
 struct GuardOutcome {
-  /// Masks of the store's bytes.
+  /// Masks of the store's bytes that have leaked, and that must be withheld.
   uint32_t Leaked = 0, Withheld = 0;
-  /// An abi::seenLabels(), and the index of the event that is to get it.
+  /// The abi::seenLabels() of the leak, and which of the store's events gets
+  /// it.
   uint32_t Seen = 0, Event = 0;
 };
 
-/// Applies the guard \p Guard to one part of a store. It takes from \p Set what
-/// must not arrive, and from \p Covered what must stay.
+/// Applies \p Guard to one part of a store, and adds the outcome to \p Result.
+/// Labels that must not arrive are removed from \p Set. Bytes that must stay
+/// secret are removed from \p Covered.
 GPUTAINT_INLINE void applyGuard(uint32_t Guard, const Part &Each, uint32_t &Set,
                                 uint32_t &Covered, GuardOutcome &Result) {
   uint64_t Patterns = link().GuardPatterns, Address = Each.Bytes.Address;
-  // The registers of this rare path count on top of the program's. So it reads
-  // each part of the guard when it is needed.
+  // The registers that this rare path needs are added to the program's own. To
+  // need few, it reads each field of the guard only when it is used, which the
+  // volatile enforces.
   const volatile abi::GuardWord &G = guardWordOf(Patterns, Guard, Address);
   auto Bit = uint32_t(Address);
   Covered &= ~rotateRight(G.StaySecret, Bit);
@@ -96,8 +101,8 @@ GPUTAINT_INLINE void applyGuard(uint32_t Guard, const Part &Each, uint32_t &Set,
   Set &= allBytesBut(Foreign & rotateRight(G.StayClean, Bit));
 }
 
-/// This is the cold path, which can do any store. Returns the bytes that are to
-/// be withheld.
+/// The cold path, which can handle any store. Returns a mask of the bytes that
+/// must be withheld.
 GPUTAINT_INLINE uint32_t storePartByPart(const Access &A, const Update &U) {
   GuardOutcome Result;
   Part Each(A, U.Set, U.Covered);
@@ -117,9 +122,9 @@ GPUTAINT_INLINE uint32_t storePartByPart(const Access &A, const Update &U) {
   return Result.Withheld;
 }
 
-/// See AccessFlags::SharesColdPath. \p Shape has the store's size, its
-/// alignment, its flags and its covered bytes, so that a caller passes one
-/// constant. See eventsAt() for \p Leaks.
+/// The cold path for stores with AccessFlags::SharesColdPath. \p Shape packs
+/// the store's size, alignment, flags and covered bytes, so that each caller
+/// passes one constant. \p Leaks is half an address; see eventsAt().
 GPUTAINT_OUTLINED static uint32_t storeOutlined(uint64_t Address, Taints Set,
                                                 uint64_t Shape, uint32_t Leaks,
                                                 uint32_t Origin) {
@@ -128,7 +133,9 @@ GPUTAINT_OUTLINED static uint32_t storeOutlined(uint64_t Address, Taints Set,
                          {Set, uint32_t(Shape >> 32), eventsAt(Leaks), Origin});
 }
 
-/// Returns whether it has done the whole store, as it can for most.
+/// Handles the common stores: those that change no label, and those that
+/// overwrite unguarded memory. Returns false, having done nothing, for any
+/// other.
 GPUTAINT_INLINE bool storeQuickly(const Access &A, const Update &U) {
   if (!A.isAligned() && !areInOnePage(A.Address, A.Size))
     return false;
@@ -149,7 +156,7 @@ GPUTAINT_INLINE bool storeQuickly(const Access &A, const Update &U) {
   return true;
 }
 
-/// Returns the bytes that are to arrive as zeros.
+/// Updates the map for a store, and returns a mask of the bytes to withhold.
 GPUTAINT_INLINE uint32_t storeGlobal(const Access &A, const Update &U) {
   if (__builtin_expect(storeQuickly(A, U), true))
     return 0;

@@ -1,4 +1,4 @@
-// What waits for what: each device has its own streams, and kernels run side by side.
+// Checks what waits for what: each device has its own streams, and kernels run side by side.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O1 --gputaint-mode=off %s -o %t
