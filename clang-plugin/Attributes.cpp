@@ -42,30 +42,30 @@ constexpr Kind Kinds[] = {
 template <size_t Index> class Attribute final : public ParsedAttrInfo {
 public:
   Attribute() {
-    static constexpr Spelling Both[] = {{ParsedAttr::AS_CXX11, Own.Scoped},
-                                        {ParsedAttr::AS_GNU, Own.Plain}};
+    static constexpr Spelling Both[] = {{ParsedAttr::AS_CXX11, Row.Scoped},
+                                        {ParsedAttr::AS_GNU, Row.Plain}};
     Spellings = Both;
   }
 
   bool diagAppertainsToDecl(Sema &S, const ParsedAttr &Written,
                             const Decl *D) const override {
-    if (!Own.AppliesTo(*D))
+    if (!Row.AppliesTo(*D))
       reportError(S.getASTContext(), Written.getLoc(),
                   "'%0' applies only to %1")
-          << Own.Scoped << Own.Subjects;
-    return Own.AppliesTo(*D);
+          << Row.Scoped << Row.Subjects;
+    return Row.AppliesTo(*D);
   }
 
   bool diagAppertainsToStmt(Sema &S, const ParsedAttr &Written,
                             const Stmt *) const override {
     reportError(S.getASTContext(), Written.getLoc(), "'%0' applies only to %1")
-        << Own.Scoped << Own.Subjects;
+        << Row.Scoped << Row.Subjects;
     return false;
   }
 
   AttrHandling handleDeclAttribute(Sema &S, Decl *D,
                                    const ParsedAttr &Written) const override {
-    std::string Text = Own.Annotation;
+    std::string Text = Row.Annotation;
     if (const auto *Variable = dyn_cast<VarDecl>(D))
       Text +=
           ":" + (isa<ParmVarDecl>(D) ? Variable->getNameAsString()
@@ -77,7 +77,7 @@ public:
   }
 
 private:
-  static constexpr const Kind &Own = Kinds[Index];
+  static constexpr const Kind &Row = Kinds[Index];
 };
 
 ParsedAttrInfoRegistry::Add<Attribute<0>> Secret("gputaint-secret", "");

@@ -69,11 +69,12 @@ public:
     // Clang may emit a definition as soon as it has read it, so an attribute on
     // a later declaration would come too late.
     if (const FunctionDecl *Body = F.getDefinition(); Body && Body != &F)
-      for (auto [Own, Annotation] : {std::pair(Sink, annotation::Sink),
-                                     std::pair(Secret, annotation::Secret)})
-        if (Own && !find(*Body->getParamDecl(Parameter.getFunctionScopeIndex()),
-                         Annotation))
-          complain(F, *Own,
+      for (auto [Written, Annotation] : {std::pair(Sink, annotation::Sink),
+                                         std::pair(Secret, annotation::Secret)})
+        if (Written &&
+            !find(*Body->getParamDecl(Parameter.getFunctionScopeIndex()),
+                  Annotation))
+          complain(F, *Written,
                    "the attribute comes after the definition of %0, and so "
                    "would have no effect");
     QualType Type = Parameter.getType();

@@ -38,7 +38,7 @@ class BracketJoiner final : public PPCallbacks {
 public:
   explicit BracketJoiner(Preprocessor &Reader) : Reader(Reader) {}
 
-  void mend(OptionalFileEntryRef File) {
+  void joinBracketsIn(OptionalFileEntryRef File) {
     // A file is rewritten only when it is first seen. Later, clang may still be
     // reading its old contents.
     if (!File || !Seen.insert(*File).second)
@@ -61,7 +61,7 @@ public:
                           SrcMgr::CharacteristicKind Kind) override {
     if (SrcMgr::isSystem(Kind) && File)
       Seen.insert(*File);
-    mend(File);
+    joinBracketsIn(File);
   }
 
 private:
@@ -75,7 +75,7 @@ void acceptSpacedLaunches(Preprocessor &Reader) {
   const SourceManager &Sources = Reader.getSourceManager();
   auto Joiner = std::make_unique<BracketJoiner>(Reader);
   if (FileID Main = Sources.getMainFileID(); Main.isValid())
-    Joiner->mend(Sources.getFileEntryRefForID(Main));
+    Joiner->joinBracketsIn(Sources.getFileEntryRefForID(Main));
   Reader.addPPCallbacks(std::move(Joiner));
 }
 

@@ -1,7 +1,4 @@
 add_library(GPUTaint MODULE
-  Additions.cpp
-  DeviceCalls.cpp
-  Diagnostics.cpp
   HostRegistration.cpp
   LaunchArguments.cpp
   Options.cpp
@@ -34,6 +31,7 @@ add_library(GPUTaint MODULE
   map/Scopes.cpp
   map/ShadowMemory.cpp
   map/Windows.cpp
+  prepare/Additions.cpp
   prepare/Annotations.cpp
   prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
@@ -59,6 +57,8 @@ add_library(GPUTaint MODULE
   shadow/Values.cpp
   shadow/Withholding.cpp
   shadow/Zeros.cpp
+  support/DeviceCalls.cpp
+  support/Diagnostics.cpp
   target/Arithmetic.cpp
   target/Target.cpp
   target/amdgpu/AMDGPU.cpp
@@ -69,10 +69,10 @@ add_library(GPUTaint MODULE
   target/nvptx/NVPTX.cpp
   target/nvptx/NVPTXArithmetic.cpp
   target/nvptx/NVPTXBackEnd.cpp
+  target/nvptx/NVPTXClangFixes.cpp
   target/nvptx/NVPTXDescriptor.cpp
   target/nvptx/NVPTXFragments.cpp
   target/nvptx/NVPTXLanes.cpp
-  target/nvptx/NVPTXMending.cpp
   target/nvptx/NVPTXModels.cpp
   target/nvptx/NVPTXProducts.cpp
   target/nvptx/NVPTXShared.cpp

@@ -3,7 +3,6 @@
 #include "passes/Pipeline.h"
 
 #include "common/BitcodeWrapper.h"
-#include "passes/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/LaunchArguments.h"
 #include "passes/Options.h"
@@ -12,6 +11,7 @@
 #include "passes/prepare/Duplication.h"
 #include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
@@ -44,7 +44,7 @@ void annotate(const Job &J) {
   bool Tracks = J.T && J.Options.tracks();
   takeAnnotations(J.M, Tracks ? J.T : nullptr);
   if (J.T)
-    J.T->mend(J.M);
+    J.T->fixClangOutput(J.M);
   if (Tracks)
     holdBackDuplication(J.M);
   if (Tracks && J.Options.Tracking.Filtering.ChecksDivisions)
@@ -98,7 +98,7 @@ EraseOptions eraseOptions(const Job &J) {
   return {.Markers = J.T->needsPatchStep() ? J.Options.IsPatched
                                            : !J.Options.ForEmulator,
           .Strict = IsAlone && J.Options.RejectsIncomplete,
-          .Alone = IsAlone,
+          .WithoutTracking = IsAlone,
           .ForEmulator = J.Options.ForEmulator,
           .Method = J.Options.Wipe};
 }
@@ -128,7 +128,7 @@ void link(const Job &J) {
   if (J.Options.Links)
     linkDeviceRuntime(J.M, *J.T, J.functions());
   if (J.Options.tracks() && !J.Options.ForEmulator)
-    J.T->spareBackEnd(J.M);
+    J.T->disableHarmfulPasses(J.M);
   J.T->finish(J.M, J.Options.erases(), !J.Options.ForEmulator);
 }
 

@@ -54,11 +54,11 @@ void requireMatchingHost() {
 void loadFrontEnd() {
   if (!dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
     return;
-  Dl_info Own{};
-  dladdr(reinterpret_cast<void *>(&loadFrontEnd), &Own);
+  Dl_info ThisLibrary{};
+  dladdr(reinterpret_cast<void *>(&loadFrontEnd), &ThisLibrary);
   SmallString<128> Path;
-  if (sys::fs::real_path(Own.dli_fname, Path))
-    Path = Own.dli_fname;
+  if (sys::fs::real_path(ThisLibrary.dli_fname, Path))
+    Path = ThisLibrary.dli_fname;
   sys::path::remove_filename(Path);
   sys::path::append(Path, "libGPUTaintClang.so");
   void *Library = dlopen(Path.c_str(), RTLD_NOW);

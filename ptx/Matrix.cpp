@@ -19,8 +19,8 @@ constexpr std::pair<StringLiteral, unsigned> Numbers[] = {
 struct Spelling {
   explicit Spelling(StringRef Name) : Words(split(Name, '.')) {
     for (StringRef Word : Words) {
-      for (auto [Index, Known] : enumerate(Numbers))
-        if (Word == Known.first)
+      for (auto [Index, Entry] : enumerate(Numbers))
+        if (Word == Entry.first)
           Types.push_back(Number(Index));
       if (Word.consume_front("m") && !Word.consumeInteger(10, M) &&
           Word.consume_front("n") && !Word.consumeInteger(10, N) &&
@@ -236,17 +236,18 @@ Pieces piecesOfRows(IRBuilderBase &B, Expander &Access, Value *Lane,
   unsigned Matrices = matricesOf(Access);
   bool Transposed = Access.has("trans");
   Value *Row = rowOf(B, Access);
-  Value *Own = B.CreatePtrToInt(Row, B.getInt32Ty());
+  Value *RowAddress = B.CreatePtrToInt(Row, B.getInt32Ty());
   Value *Group = B.CreateLShr(Lane, 2),
         *Pair = B.CreateShl(B.CreateAnd(Lane, 3), 1);
   Pieces Result;
   for (unsigned Matrix = 0; Matrix < Matrices; ++Matrix)
     for (unsigned Half = 0; Half <= unsigned(Transposed); ++Half) {
-      Value *Start = From(Own, B.CreateAdd(Transposed ? Pair : Group,
-                                           B.getInt32((8 * Matrix) + Half)));
+      Value *Start =
+          From(RowAddress, B.CreateAdd(Transposed ? Pair : Group,
+                                       B.getInt32((8 * Matrix) + Half)));
       // The other lane's address is written as a distance from this lane's own,
       // so that it can still be traced to its array.
-      Value *Distance = B.CreateAdd(B.CreateSub(Start, Own),
+      Value *Distance = B.CreateAdd(B.CreateSub(Start, RowAddress),
                                     B.CreateShl(Transposed ? Group : Pair, 1));
       Result.push_back({Matrix, 16 * Half, Transposed ? 16U : 32U,
                         B.CreatePtrAdd(Row, Distance)});

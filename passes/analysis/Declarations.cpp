@@ -42,7 +42,7 @@ bool isAddress(const Value &V, unsigned Depth = 0) {
 
 } // namespace
 
-std::optional<Marker> markerOf(const Value &V) {
+std::optional<AnnotationMarker> markerOf(const Value &V) {
   StringRef Text;
   if (const auto *Call = dyn_cast<IntrinsicInst>(&V)) {
     if (is_contained({Intrinsic::annotation, Intrinsic::ptr_annotation,
@@ -56,12 +56,12 @@ std::optional<Marker> markerOf(const Value &V) {
   }
   auto [Kind, Name] = Text.split(':');
   return Kind.starts_with(annotation::Prefix)
-             ? std::optional(Marker{Kind, Name})
+             ? std::optional(AnnotationMarker{Kind, Name})
              : std::nullopt;
 }
 
 std::optional<Declared> declaredAs(const Value &V) {
-  std::optional<Marker> Found =
+  std::optional<AnnotationMarker> Found =
       isa<GetElementPtrInst>(V) ? markerOf(V) : std::nullopt;
   if (!Found)
     return std::nullopt;
@@ -82,7 +82,7 @@ bool DeclaredPointers::passesOn(const Use &U) {
          !By->getType()->isFPOrFPVectorTy();
 }
 
-bool DeclaredPointers::leaves(const Use &U) {
+bool DeclaredPointers::leavesRegisters(const Use &U) {
   const User *By = U.getUser();
   bool Passed =
       isa<ReturnInst, InsertValueInst, InsertElementInst>(By) ||
@@ -108,10 +108,10 @@ Value *DeclaredPointers::wholeOfUpperHalf(Value &V) {
 }
 
 bool DeclaredPointers::mayBeAddress(const Value &V) {
-  return isAddress(V) || enters(V);
+  return isAddress(V) || entersRegisters(V);
 }
 
-bool DeclaredPointers::enters(const Value &V) {
+bool DeclaredPointers::entersRegisters(const Value &V) {
   if (!V.getType()->isPointerTy() && !V.getType()->isIntegerTy(64))
     return false;
   if (const auto *Arg = dyn_cast<Argument>(&V))
@@ -130,7 +130,7 @@ DeclaredPointers::DeclaredPointers(Module &M) {
       for (const Instruction &I : instructions(F))
         if (declaredAs(I) == As)
           Roots.push_back(&I);
-    Leaves[int(As)] = unitLink(M) != nullptr;
+    LeavesRegisters[int(As)] = unitLink(M) != nullptr;
     spread(As, std::move(Roots));
     if (!canLeave(As))
       continue;
@@ -138,10 +138,11 @@ DeclaredPointers::DeclaredPointers(Module &M) {
     // them. An integer that enters matters only where it becomes a pointer.
     for (const Function &F : M) {
       for (const Argument &Arg : F.args())
-        if (Arg.getType()->isPointerTy() && enters(Arg))
+        if (Arg.getType()->isPointerTy() && entersRegisters(Arg))
           Entering.push_back(&Arg);
       for (const Instruction &I : instructions(F))
-        if (isa<IntToPtrInst>(I) || (I.getType()->isPointerTy() && enters(I)))
+        if (isa<IntToPtrInst>(I) ||
+            (I.getType()->isPointerTy() && entersRegisters(I)))
           Entering.push_back(&I);
     }
     spread(As, std::move(Entering));
@@ -151,10 +152,10 @@ DeclaredPointers::DeclaredPointers(Module &M) {
 void DeclaredPointers::spread(Declared As, SmallVector<const Value *> Work) {
   while (!Work.empty()) {
     const Value *V = Work.pop_back_val();
-    if (!Made[int(As)].insert(V).second)
+    if (!Derived[int(As)].insert(V).second)
       continue;
     for (const Use &U : V->uses()) {
-      Leaves[int(As)] |= leaves(U);
+      LeavesRegisters[int(As)] |= leavesRegisters(U);
       if (passesOn(U))
         Work.push_back(U.getUser());
     }
@@ -164,9 +165,9 @@ void DeclaredPointers::spread(Declared As, SmallVector<const Value *> Work) {
 /// Arguments are not looked up in the set, because tracking moves a function's
 /// body to a clone, whose arguments the analysis has never seen.
 bool DeclaredPointers::mayBe(Declared As, const Value *V) const {
-  return isa<Argument>(V)
-             ? canLeave(As) && V->getType()->isPointerTy() && enters(*V)
-             : Made[int(As)].contains(V);
+  return isa<Argument>(V) ? canLeave(As) && V->getType()->isPointerTy() &&
+                                entersRegisters(*V)
+                          : Derived[int(As)].contains(V);
 }
 
 } // namespace gputaint

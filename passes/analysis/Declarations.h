@@ -38,7 +38,7 @@ constexpr llvm::StringLiteral EndOfScope = "gputaint.end";
 
 /// The text of an annotation marker, which has the form `Kind:Name`. A marker
 /// is an instruction that carries a declaration through the optimiser.
-struct Marker {
+struct AnnotationMarker {
   /// One of the strings in common/abi/Annotations.h, or EndOfScope.
   llvm::StringRef Kind;
   /// The name of what is declared. In a marker that ends a scope, this is the
@@ -49,7 +49,7 @@ struct Marker {
 /// Returns the text of \p V if it is one of gputaint's annotation markers.
 /// Those are calls to LLVM's annotation intrinsics, which the optimiser cannot
 /// see through, or the no-ops that exposeDeclaredPointers() makes of them.
-std::optional<Marker> markerOf(const llvm::Value &V);
+std::optional<AnnotationMarker> markerOf(const llvm::Value &V);
 
 enum class Declared : uint8_t { Secret, Sink };
 
@@ -67,20 +67,20 @@ public:
   bool mayBe(Declared As, const llvm::Value *V) const;
   /// Whether the module may see any declared pointer at all.
   bool mayHaveAny() const {
-    return !Made[0].empty() || !Made[1].empty() || Leaves[0];
+    return !Derived[0].empty() || !Derived[1].empty() || LeavesRegisters[0];
   }
   /// Whether a pointer that is declared \p As can leave the registers, by being
   /// stored, returned or passed to a function. If so, every pointer that enters
   /// the registers could be that one, and is looked up at run time; see
   /// abi::Scope.
-  bool canLeave(Declared As) const { return Leaves[int(As)]; }
+  bool canLeave(Declared As) const { return LeavesRegisters[int(As)]; }
 
   /// Whether the user of \p U derives its result from that operand, as pointer
   /// arithmetic or a cast does.
   static bool passesOn(const llvm::Use &U);
   /// Whether \p U takes an address out of the registers in which the analysis
   /// can follow it, as a store or a call does.
-  static bool leaves(const llvm::Use &U);
+  static bool leavesRegisters(const llvm::Use &U);
   /// Returns the address of which \p V is the upper half, or null. Shuffles
   /// move a pointer in halves, and its lower half alone is only an offset.
   static llvm::Value *wholeOfUpperHalf(llvm::Value &V);
@@ -88,14 +88,14 @@ public:
   static bool mayBeAddress(const llvm::Value &V);
   /// Whether \p V may be an address that enters the registers, from memory or
   /// from another function.
-  static bool enters(const llvm::Value &V);
+  static bool entersRegisters(const llvm::Value &V);
 
 private:
   void spread(Declared As, llvm::SmallVector<const llvm::Value *> Work);
 
   /// Both arrays are indexed by Declared.
-  llvm::DenseSet<const llvm::Value *> Made[2];
-  bool Leaves[2] = {};
+  llvm::DenseSet<const llvm::Value *> Derived[2];
+  bool LeavesRegisters[2] = {};
 };
 
 /// A store that leaks whenever it runs, and the names of the secret and the

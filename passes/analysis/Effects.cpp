@@ -197,7 +197,7 @@ public:
     if (I.getCalledFunction()->isTargetIntrinsic() ||
         I.getIntrinsicID() == Intrinsic::read_register)
       return T.effectOf(I);
-    if (std::optional<Marker> Found = markerOf(I);
+    if (std::optional<AnnotationMarker> Found = markerOf(I);
         Found && I.getType()->isIntegerTy()) {
       if (Found->Kind == annotation::CleanValue)
         return Effect::None;

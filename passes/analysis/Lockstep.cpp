@@ -61,16 +61,16 @@ SmallPtrSet<const BasicBlock *, 16> divergentBlocks(Function &Kernel,
 
 } // namespace
 
-bool canLeaveTogether(Function &Kernel, const Footprint &Reach,
+bool canLeaveTogether(Function &Kernel, const Footprint &KernelFootprint,
                       const Target &T) {
-  if (!Reach.has(Trait::AnyWait))
+  if (!KernelFootprint.has(Trait::AnyWait))
     return true;
   // The control flow does not show which threads take part in a barrier for a
   // group, so nothing can be proved about it.
-  if (Reach.has(Trait::WaitsForGroup))
+  if (KernelFootprint.has(Trait::WaitsForGroup))
     return false;
   SmallPtrSet<const BasicBlock *, 16> Divergent = divergentBlocks(Kernel, T);
-  return all_of(Reach.Functions, [&](const Function *F) {
+  return all_of(KernelFootprint.Functions, [&](const Function *F) {
     return none_of(instructions(F), [&](const Instruction &I) {
       return (F != &Kernel || Divergent.contains(I.getParent())) &&
              any(traitsOf(I, T) & Trait::AnyWait);

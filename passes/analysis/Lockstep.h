@@ -17,7 +17,7 @@ namespace gputaint {
 /// in \p Kernel. If so, no thread ever waits for one that has left. Threads
 /// that finish early may then wait for the others, and a barrier that is added
 /// at the end cannot pair with one of the program's.
-bool canLeaveTogether(llvm::Function &Kernel, const Footprint &Reach,
+bool canLeaveTogether(llvm::Function &Kernel, const Footprint &KernelFootprint,
                       const Target &T);
 
 } // namespace gputaint

@@ -73,8 +73,9 @@ bool PrivateArrays::findReaders(const Value &Pointer, Instructions &Readers) {
 bool PrivateArrays::isOnlyAccessed(const Argument &Parameter) {
   // The answer is false while the search is under way, so that a recursive
   // function ends it.
-  if (auto [Known, IsNew] = OnlyAccessed.try_emplace(&Parameter, false); !IsNew)
-    return Known->second;
+  if (auto [Cached, IsNew] = OnlyAccessed.try_emplace(&Parameter, false);
+      !IsNew)
+    return Cached->second;
   Instructions Readers;
   bool Result = findReaders(Parameter, Readers);
   OnlyAccessed[&Parameter] = Result;

@@ -41,7 +41,7 @@ struct EraseOptions {
   bool Strict = false;
   /// Whether the module is only erased, so that there is no shadow to say which
   /// wipes can be skipped.
-  bool Alone = false;
+  bool WithoutTracking = false;
   bool ForEmulator = false;
   WipeMethod Method = WipeMethod::Auto;
 };

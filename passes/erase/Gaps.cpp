@@ -14,7 +14,8 @@ namespace {
 
 class RecursionFinder {
 public:
-  explicit RecursionFinder(const Footprint &Reach) : Reach(Reach) {}
+  explicit RecursionFinder(const Footprint &KernelFootprint)
+      : KernelFootprint(KernelFootprint) {}
 
   /// Returns a call that \p F can reach and that can lead back to its own
   /// caller, or null if there is none.
@@ -38,7 +39,7 @@ private:
       return {Direct};
     SmallVector<const Function *> Candidates;
     if (Call.isIndirectCall())
-      copy_if(Reach.Functions, std::back_inserter(Candidates),
+      copy_if(KernelFootprint.Functions, std::back_inserter(Candidates),
               [&](const Function *F) {
                 return F->getFunctionType() == Call.getFunctionType() &&
                        F->hasAddressTaken();
@@ -46,7 +47,7 @@ private:
     return Candidates;
   }
 
-  const Footprint &Reach;
+  const Footprint &KernelFootprint;
   DenseMap<const Function *, bool> OnPath;
 };
 
@@ -70,10 +71,10 @@ std::optional<Gap> gapAt(const Instruction &I, const Target &T,
 
 } // namespace
 
-SmallVector<Gap> findGaps(const Footprint &Reach, const Target &T,
+SmallVector<Gap> findGaps(const Footprint &KernelFootprint, const Target &T,
                           bool WithSleds) {
   SmallVector<Gap> Gaps;
-  for (const Function *F : Reach.Functions)
+  for (const Function *F : KernelFootprint.Functions)
     for (const Instruction &I : instructions(F))
       if (std::optional<Gap> New = gapAt(I, T, WithSleds);
           New &&
@@ -81,8 +82,8 @@ SmallVector<Gap> findGaps(const Footprint &Reach, const Target &T,
                         New->Cause))
         Gaps.push_back(*New);
   if (WithSleds)
-    if (const Instruction *Call =
-            RecursionFinder(Reach).find(*Reach.Functions.front()))
+    if (const Instruction *Call = RecursionFinder(KernelFootprint)
+                                      .find(*KernelFootprint.Functions.front()))
       Gaps.push_back(
           {Call, "recursion makes a stack whose size the wipe cannot know"});
   return Gaps;

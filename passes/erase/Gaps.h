@@ -24,8 +24,8 @@ struct Gap {
 /// Returns the gaps of a kernel, with only the first place for each cause. Some
 /// causes count only \p WithSleds, when the patch step is to wipe registers and
 /// stack.
-llvm::SmallVector<Gap> findGaps(const Footprint &Reach, const Target &T,
-                                bool WithSleds);
+llvm::SmallVector<Gap> findGaps(const Footprint &KernelFootprint,
+                                const Target &T, bool WithSleds);
 
 } // namespace gputaint
 

@@ -9,9 +9,9 @@
 
 #include "passes/erase/Erase.h"
 
-#include "passes/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
 #include "passes/map/ModuleTables.h"
+#include "passes/support/DeviceCalls.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"

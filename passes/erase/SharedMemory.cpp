@@ -10,12 +10,12 @@
 #include "passes/erase/Erase.h"
 
 #include "common/abi/Markers.h"
-#include "passes/Additions.h"
-#include "passes/DeviceCalls.h"
-#include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/erase/Gaps.h"
+#include "passes/prepare/Additions.h"
 #include "passes/prepare/Prepare.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -44,38 +44,40 @@ struct SharedShadow {
 /// DescribeShared. This removes those calls, and returns what they say. A
 /// variable that has no entry may hold anything, and is always wiped.
 DenseMap<const Value *, SharedShadow> takeDescriptions(Function &Kernel) {
-  DenseMap<const Value *, SharedShadow> Known;
+  DenseMap<const Value *, SharedShadow> Descriptions;
   for (Instruction &I : make_early_inc_range(instructions(Kernel)))
     if (CallInst *Call = asCallTo(calls::DescribeShared, I)) {
       Value *Cells = Call->getArgOperand(1);
-      Known[Call->getArgOperand(0)->stripPointerCasts()] = {
+      Descriptions[Call->getArgOperand(0)->stripPointerCasts()] = {
           isa<ConstantPointerNull>(Cells) ? nullptr : Cells,
           Call->getArgOperand(2)};
       Call->eraseFromParent();
     }
-  return Known;
+  return Descriptions;
 }
 
 /// Aligns shared variables for the widest stores, which makes their wipe
 /// shorter. A variable is left alone if that could make any kernel's shared
 /// memory larger.
 void alignForWideStores(Module &M, const Target &T) {
-  MapVector<GlobalVariable *, bool> IsFree;
+  MapVector<GlobalVariable *, bool> NeverPads;
   for (Function &Kernel : make_filter_range(M, isKernel)) {
-    Footprint Reach(Kernel, T);
-    auto Static = to_vector(make_filter_range(
-        Reach.Shared, [](GlobalVariable *G) { return !G->isDeclaration(); }));
+    Footprint KernelFootprint(Kernel, T);
+    auto Static = to_vector(
+        make_filter_range(KernelFootprint.Shared, [](GlobalVariable *G) {
+          return !G->isDeclaration();
+        }));
     bool NeedsNoPadding =
-        !Reach.has(Trait::ReachesUnnamedShared) &&
+        !KernelFootprint.has(Trait::ReachesUnnamedShared) &&
         (Static.size() == 1 || all_of(Static, [&](GlobalVariable *G) {
            return isAligned(WidestStore, M.getDataLayout().getTypeAllocSize(
                                              G->getValueType()));
          }));
     for (GlobalVariable *G : Static)
-      IsFree.try_emplace(G, true).first->second &= NeedsNoPadding;
+      NeverPads.try_emplace(G, true).first->second &= NeedsNoPadding;
   }
-  for (auto [G, Raises] : IsFree)
-    if (Raises && !isRelocatable(M))
+  for (auto [G, CanRealign] : NeverPads)
+    if (CanRealign && !isRelocatable(M))
       G->setAlignment(std::max(G->getAlign().valueOrOne(), WidestStore));
 }
 
@@ -87,12 +89,12 @@ class KernelEraser {
 public:
   KernelEraser(Function &Kernel, const Target &T, EraseOptions Options)
       : Kernel(Kernel), T(T), Options(Options), B(Kernel.getContext()),
-        Known(takeDescriptions(Kernel)), Exits(arrangeExits(Kernel, T)),
-        Reach(Kernel, T) {}
+        Descriptions(takeDescriptions(Kernel)), Exits(arrangeExits(Kernel, T)),
+        KernelFootprint(Kernel, T) {}
 
   void run() {
     SmallVector<Gap> Gaps =
-        findGaps(Reach, T, Options.Markers && T.needsPatchStep());
+        findGaps(KernelFootprint, T, Options.Markers && T.needsPatchStep());
     for (const Gap &G : Gaps)
       diagnose(*G.Where, Options.Strict,
                "kernel '" + displayName(Kernel) +
@@ -107,9 +109,9 @@ public:
     }
     if (any_of(Gaps, [](const Gap &G) { return G.SkipsEpilogue; }))
       return;
-    if (Reach.has(Trait::ReachesUnnamedShared))
+    if (KernelFootprint.has(Trait::ReachesUnnamedShared))
       wipeAllSharedMemory();
-    else if (!Reach.Shared.empty())
+    else if (!KernelFootprint.Shared.empty())
       wipeSharedVariables();
   }
 
@@ -120,7 +122,7 @@ private:
   }
 
   void notePadding(uint64_t Bytes) {
-    if (Options.Alone && Bytes != 0)
+    if (Options.WithoutTracking && Bytes != 0)
       Kernel.addFnAttr(PaddingAttribute, utostr(Bytes));
   }
 
@@ -130,19 +132,19 @@ private:
   /// counter's address. The counter is a new shared variable if that costs no
   /// occupancy, and is otherwise leased from the device runtime.
   Value *emitCounter() {
-    if (Reach.hasRoomFor(sizeof(uint32_t)) &&
-        Reach.keepsOccupancy(sizeof(uint32_t), T)) {
+    if (KernelFootprint.hasRoomFor(sizeof(uint32_t)) &&
+        KernelFootprint.keepsOccupancy(sizeof(uint32_t), T)) {
       Value *Counter =
           addSharedVariable(Kernel, B.getInt32Ty(), "remaining", T);
       // The variable after the counter may need padding.
       uint64_t Padding = 2 * sizeof(uint32_t);
-      for (const GlobalVariable *G : Reach.Shared)
+      for (const GlobalVariable *G : KernelFootprint.Shared)
         Padding += G->getAlign().valueOrOne().value();
       notePadding(Padding);
       call(B, calls::CountIn, Counter);
       return Counter;
     }
-    GlobalVariable *Borrowed = Reach.borrowable();
+    GlobalVariable *Borrowed = KernelFootprint.borrowable();
     return call(B, calls::LeaseCounter, Borrowed, sizeOf(Borrowed));
   }
 
@@ -156,7 +158,7 @@ private:
       if (Exit->getPrevNode() && isInstrumentation(*Exit->getPrevNode()))
         Exit = Exit->getPrevNode();
       B.SetInsertPoint(Exit);
-      T.emitCopyDrain(B, Reach.Traits);
+      T.emitCopyDrain(B, KernelFootprint.Traits);
       Value *Lanes = call(B, calls::CountOut, Counter);
       B.SetInsertPoint(
           SplitBlockAndInsertIfThen(B.CreateIsNotNull(Lanes), Exit, false));
@@ -169,7 +171,7 @@ private:
   void wipeTogether(ArrayRef<GlobalVariable *> Arrays) {
     for (Instruction *Exit : Exits) {
       B.SetInsertPoint(Exit);
-      T.emitCopyDrain(B, Reach.Traits);
+      T.emitCopyDrain(B, KernelFootprint.Traits);
       call(B, calls::WaitForBlock);
       mark(marker::SharedWipe);
       Value *Rank = call(B, calls::RankInBlock);
@@ -181,7 +183,7 @@ private:
 
   void wipeAllSharedMemory() {
     remark(Kernel, "erases all shared memory");
-    notePadding(Reach.paddingOfWholeWipe());
+    notePadding(KernelFootprint.paddingOfWholeWipe());
     GlobalVariable *Reserved = T.reservedShared(Kernel);
     auto [Borrowed, Size] =
         Reserved ? Target::SharedRange{Reserved, sizeOf(Reserved)}
@@ -199,19 +201,19 @@ private:
 
   void wipeSharedVariables() {
     SmallVector<GlobalVariable *> Arrays;
-    copy_if(Reach.Shared, std::back_inserter(Arrays),
+    copy_if(KernelFootprint.Shared, std::back_inserter(Arrays),
             [&](const GlobalVariable *G) {
-              auto Found = Known.find(G);
-              return Found == Known.end() || Found->second.Cells;
+              auto Found = Descriptions.find(G);
+              return Found == Descriptions.end() || Found->second.Cells;
             });
     remark(Kernel, formatv("erases {0} of {1} shared variables", Arrays.size(),
-                           Reach.Shared.size()));
+                           KernelFootprint.Shared.size()));
     if (Arrays.empty())
       return mark(marker::SharedIsPublic);
 
     // This is never so on AMD, where keeping the thread's index until the
     // kernel's end would cost registers.
-    if (Options.Alone && leavesTogether(Kernel))
+    if (Options.WithoutTracking && leavesTogether(Kernel))
       return wipeTogether(Arrays);
     whenLastOut(emitCounter(), [&](Value *Lanes) {
       for (GlobalVariable *Array : Arrays) {
@@ -219,7 +221,7 @@ private:
         // An array is wiped as a whole or not at all. If only its tainted bytes
         // were, the holes in the public data would show where the secrets had
         // been.
-        if (auto [Cells, Bytes] = Known.lookup(Array); Cells)
+        if (auto [Cells, Bytes] = Descriptions.lookup(Array); Cells)
           Size = B.CreateSelect(B.CreateIsNull(call(B, calls::TakeSharedTaint,
                                                     Cells, Bytes, Lanes)),
                                 B.getInt64(0), Size);
@@ -232,15 +234,15 @@ private:
   const Target &T;
   EraseOptions Options;
   IRBuilder<> B;
-  DenseMap<const Value *, SharedShadow> Known;
+  DenseMap<const Value *, SharedShadow> Descriptions;
   SmallVector<ReturnInst *> Exits;
-  Footprint Reach;
+  Footprint KernelFootprint;
 };
 
 } // namespace
 
 void eraseSharedMemory(Module &M, const Target &T, EraseOptions Options) {
-  if (Options.Alone)
+  if (Options.WithoutTracking)
     alignForWideStores(M, T);
   for (Function &Kernel : make_filter_range(M, isKernel))
     KernelEraser(Kernel, T, Options).run();

@@ -10,12 +10,12 @@
 #include "passes/erase/Erase.h"
 
 #include "common/abi/Markers.h"
-#include "passes/Additions.h"
-#include "passes/DeviceCalls.h"
-#include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
+#include "passes/prepare/Additions.h"
 #include "passes/prepare/Prepare.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -60,12 +60,13 @@ SmallPtrSet<const Function *, 16> uncoveredFunctions(Module &M, const Target &T,
       continue;
     // A wipe that is written in PTX must know where the stack starts and ends
     // before the program is linked.
-    Footprint Reach(F, T);
+    Footprint KernelFootprint(F, T);
     if (F.hasFnAttribute(IncompleteAttribute) ||
-        (isRelocatable(M) && Reach.CallsOut) ||
+        (isRelocatable(M) && KernelFootprint.CallsOut) ||
         (usesPtxWipe(F, T, Options) &&
-         (isRelocatable(M) || any_of(Reach.Functions, realignsStack))))
-      Uncovered.insert_range(Reach.Functions);
+         (isRelocatable(M) ||
+          any_of(KernelFootprint.Functions, realignsStack))))
+      Uncovered.insert_range(KernelFootprint.Functions);
   }
   return Uncovered;
 }
@@ -129,7 +130,8 @@ void addSleds(Function &F, const Target &T, EraseOptions Options) {
                  : isa<CallBase>(I) && effectOf(*I, T).Kind == Effect::Exit)
       T.emitSled(B, Options.Strict ? marker::StrictSled : marker::Sled,
                  IsPtx ? 1 : marker::SledLength,
-                 IsPtx && Options.Alone ? marker::EraseModeComment : "");
+                 IsPtx && Options.WithoutTracking ? marker::EraseModeComment
+                                                  : "");
   }
   if (isKernel(F) && !F.hasOptNone())
     T.shieldFromSleds(F);

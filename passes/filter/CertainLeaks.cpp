@@ -26,14 +26,14 @@ namespace {
 std::optional<StringRef> parameterOf(const Value *Pointer, Declared As) {
   for (; isa<GetElementPtrInst, AddrSpaceCastInst>(Pointer);
        Pointer = cast<Instruction>(Pointer)->getOperand(0))
-    if (std::optional<Marker> Found = markerOf(*Pointer);
+    if (std::optional<AnnotationMarker> Found = markerOf(*Pointer);
         Found && declaredAs(*Pointer) == As)
       return Found->Name;
   return std::nullopt;
 }
 
 /// The taint that a value is sure to have, and the name of its secret.
-struct Certain {
+struct CertainTaint {
   StringRef Secret;
   /// The bytes that are tainted on every path.
   SmallBitVector Bytes;
@@ -42,23 +42,23 @@ struct Certain {
 /// Whether \p I has an operand that could be a clean zero, or the like, and so
 /// make its result clean; see shadow/Zeros.cpp.
 bool mayBeCleared(const Instruction &I, const Target &T,
-                  const DenseMap<const Value *, Certain> &Known) {
+                  const DenseMap<const Value *, CertainTaint> &Tainted) {
   std::optional<Arithmetic> A = arithmeticOf(I, T);
   return A && !A->isFloat() &&
          any_of(ArrayRef<const Value *>{A->Left.Holder, A->Right.Holder},
                 [&](const Value *V) {
-                  return !isa<Constant>(V) && !Known.contains(V);
+                  return !isa<Constant>(V) && !Tainted.contains(V);
                 });
 }
 
 /// Returns the taint that the result of \p I is sure to get from its operands.
-Certain compute(const Instruction &I, const Effect &E,
-                const DenseMap<const Value *, Certain> &Known) {
-  Certain Result{"",
-                 SmallBitVector(taintBytes(I.getType(), I.getDataLayout()))};
+CertainTaint compute(const Instruction &I, const Effect &E,
+                     const DenseMap<const Value *, CertainTaint> &Tainted) {
+  CertainTaint Result{
+      "", SmallBitVector(taintBytes(I.getType(), I.getDataLayout()))};
   for (auto [Index, Operand] : enumerate(dataOperands(I))) {
-    auto Found = Known.find(Operand);
-    if (Found == Known.end())
+    auto Found = Tainted.find(Operand);
+    if (Found == Tainted.end())
       continue;
     const SmallBitVector &In = Found->second.Bytes;
     Result.Secret = Found->second.Secret;
@@ -77,35 +77,35 @@ Certain compute(const Instruction &I, const Effect &E,
 
 SmallVector<CertainLeak> findCertainLeaks(Function &F, const Target &T) {
   SmallVector<CertainLeak> Leaks;
-  DenseMap<const Value *, Certain> Known;
+  DenseMap<const Value *, CertainTaint> Tainted;
   if (F.hasFnAttribute(CleanStoresAttribute))
     return Leaks;
   for (const BasicBlock *BB : ReversePostOrderTraversal<Function *>(&F))
     for (const Instruction &I : *BB) {
       Effect E = effectOf(I, T);
       std::optional<StringRef> Secret;
-      if (std::optional<Marker> Found = markerOf(I);
+      if (std::optional<AnnotationMarker> Found = markerOf(I);
           Found && E.Kind == Effect::MarkSecret)
         Secret = Found->Name;
       else if (E.Kind == Effect::Load || E.Kind == Effect::Copy)
         Secret =
             parameterOf(I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer),
                         Declared::Secret);
-      else if (auto Data =
-                   E.writes() ? Known.find(I.getOperand(E.Data)) : Known.end();
-               Data != Known.end())
+      else if (auto Data = E.writes() ? Tainted.find(I.getOperand(E.Data))
+                                      : Tainted.end();
+               Data != Tainted.end())
         Secret = Data->second.Secret;
 
       if (Secret && !E.writes())
-        Known[&I] = {
+        Tainted[&I] = {
             *Secret,
             SmallBitVector(taintBytes(I.getType(), F.getDataLayout()), true)};
-      else if (Certain Result =
-                   E.Kind == Effect::Compute && !mayBeCleared(I, T, Known)
-                       ? compute(I, E, Known)
-                       : Certain();
+      else if (CertainTaint Result =
+                   E.Kind == Effect::Compute && !mayBeCleared(I, T, Tainted)
+                       ? compute(I, E, Tainted)
+                       : CertainTaint();
                Result.Bytes.any())
-        Known[&I] = Result;
+        Tainted[&I] = Result;
       else if (std::optional<StringRef> Sink =
                    Secret ? parameterOf(I.getOperand(E.Pointer), Declared::Sink)
                           : std::nullopt;

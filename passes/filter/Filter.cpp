@@ -32,15 +32,15 @@ BitVector reach(ArrayRef<SmallVector<unsigned, 2>> Edges, unsigned Start) {
 } // namespace
 
 Filter::Filter(Module &M, const Target &T, FilterOptions Options)
-    : T(T), Options(Options), Pointers(T), Named(M),
+    : T(T), Options(Options), Pointers(T), Declarations(M),
       UnwrittenEscapes(isRelocatable(M)) {
   auto AddArray = [&](const Value &Array, bool IsFilled) {
-    Node Held = node(&Array, Contents);
+    Node ItsContents = node(&Array, Contents);
     if (!IsFilled)
-      addEdge(Unwritten, Held);
+      addEdge(Unwritten, ItsContents);
     if (Pointers.escapes(Array)) {
-      addEdge(Source, Held);
-      addEdge(Held, Sink);
+      addEdge(Source, ItsContents);
+      addEdge(ItsContents, Sink);
       UnwrittenEscapes |= !IsFilled;
     }
   };
@@ -54,7 +54,7 @@ Filter::Filter(Module &M, const Target &T, FilterOptions Options)
         AddArray(*Array, isFilledBeforeUse(*Array, Dominators));
     addFunction(F);
     if (Options.tellsCauses())
-      Private.add(F);
+      LocalArrays.add(F);
   }
   Taintable = reach(Successors, Source);
   MayBeStale = reach(Successors, Unwritten);
@@ -248,8 +248,8 @@ void Filter::addAccess(const Instruction &I, const Effect &E) {
       addValue(Operand, Sink);
   bool ReadsSecret =
       E.reads() &&
-      Named.mayBe(Declared::Secret,
-                  I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer));
+      Declarations.mayBe(Declared::Secret,
+                         I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer));
   if (E.reads() && E.Kind != Effect::Copy) {
     if (ReadsSecret)
       addEdge(Source, node(&I));
@@ -259,7 +259,7 @@ void Filter::addAccess(const Instruction &I, const Effect &E) {
   if (!E.writes())
     return;
   SmallVector Targets{memory(I, E.Pointer, Sink)};
-  if (Named.mayBe(Declared::Sink, I.getOperand(E.Pointer)))
+  if (Declarations.mayBe(Declared::Sink, I.getOperand(E.Pointer)))
     Targets.push_back(Sink);
   for (Node To : Targets) {
     AddOperands(To, Options.StoreAddress);

@@ -103,10 +103,10 @@ public:
   void print(llvm::raw_ostream &OS, const llvm::Module &M) const;
 
   const FilterOptions &options() const { return Options; }
-  const DeclaredPointers &declared() const { return Named; }
+  const DeclaredPointers &declared() const { return Declarations; }
   /// The result is empty unless FilterOptions::tellsCauses(), since only the
   /// checks need it.
-  const PrivateArrays &privateArrays() const { return Private; }
+  const PrivateArrays &privateArrays() const { return LocalArrays; }
   Pointees &pointees() { return Pointers; }
   const ControlRegions &regions(const llvm::Function &F) const {
     return Regions.at(&F);
@@ -131,8 +131,8 @@ private:
   const Target &T;
   FilterOptions Options;
   Pointees Pointers;
-  DeclaredPointers Named;
-  PrivateArrays Private;
+  DeclaredPointers Declarations;
+  PrivateArrays LocalArrays;
   std::map<const llvm::Function *, ControlRegions> Regions;
 
   llvm::DenseMap<std::pair<const llvm::Value *, unsigned>, Node> Nodes;

@@ -70,8 +70,8 @@ bool Pointees::isTracedAccess(const Use &U, const Value &Array) {
 }
 
 bool Pointees::escapes(const Value &Array) {
-  if (auto Known = Escapes.find(&Array); Known != Escapes.end())
-    return Known->second;
+  if (auto Cached = Escapes.find(&Array); Cached != Escapes.end())
+    return Cached->second;
   SmallPtrSet<const Value *, 16> Seen;
   for (SmallVector Work{&Array}; !Work.empty();)
     for (const Use &U : Work.pop_back_val()->uses()) {

@@ -3,9 +3,9 @@
 #include "passes/link/Link.h"
 
 #include "common/abi/Module.h"
-#include "passes/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
 #include "passes/link/Inlining.h"
+#include "passes/support/DeviceCalls.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"

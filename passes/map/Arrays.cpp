@@ -2,7 +2,7 @@
 
 #include "passes/map/Arrays.h"
 
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 
 using namespace llvm;
 
@@ -142,9 +142,9 @@ void Arrays::check(IRBuilderBase &B, Span &Bytes, const Piece &First,
 
 void Arrays::note(IRBuilderBase &B, uint32_t Miss, Value *When) {
   if (!WorstMiss) {
-    WorstMiss = Memory.addSlot(B.getInt32Ty(), "missed");
+    WorstMiss = ShadowPlaces.addSlot(B.getInt32Ty(), "missed");
     IRBuilder<> Prologue(B.getContext());
-    Memory.placeAtEndOfPrologue(Prologue);
+    ShadowPlaces.placeAtEndOfPrologue(Prologue);
     Prologue.CreateStore(B.getInt32(0), WorstMiss);
   }
   Value *Before = B.CreateLoad(B.getInt32Ty(), WorstMiss),
@@ -167,7 +167,7 @@ Value *Arrays::missedTaint(IRBuilderBase &B) {
     return B.getInt32(~0U);
   if (!AllIfActive) {
     IRBuilder<> Prologue(B.getContext());
-    Memory.placeAtEndOfPrologue(Prologue);
+    ShadowPlaces.placeAtEndOfPrologue(Prologue);
     AllIfActive = Prologue.CreateNeg(call(Prologue, calls::IsActive));
   }
   return AllIfActive;

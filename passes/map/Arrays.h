@@ -99,8 +99,8 @@ public:
 
   /// \p MayBeIdle says that the function may run before the process has a
   /// secret.
-  Arrays(Places &Memory, MapContext &Context, bool MayBeIdle)
-      : Memory(Memory), Context(Context), MayBeIdle(MayBeIdle) {}
+  Arrays(Places &ShadowPlaces, MapContext &Context, bool MayBeIdle)
+      : ShadowPlaces(ShadowPlaces), Context(Context), MayBeIdle(MayBeIdle) {}
 
   Cell locateLoad(llvm::IRBuilderBase &B, const Piece &Bytes,
                   BoundsChecks &Checks);
@@ -121,7 +121,7 @@ private:
   void note(llvm::IRBuilderBase &B, uint32_t Miss, llvm::Value *When);
   llvm::Value *missedTaint(llvm::IRBuilderBase &B);
 
-  Places &Memory;
+  Places &ShadowPlaces;
   MapContext &Context;
   bool MayBeIdle;
   /// The variable in which the thread notes a miss, in the form that NoteMiss

@@ -169,47 +169,47 @@ Bounds::Bounds(Function &Kernel)
   for (const DomTreeNode *Node : depth_first(Dominators.getRootNode())) {
     const BasicBlock *Block = Node->getBlock(),
                      *Only = Block->getSinglePredecessor();
-    const Fact *Known = nullptr;
+    const Fact *KnownFacts = nullptr;
     if (Only)
-      Known = factsOnEdge(*Only, *Block);
+      KnownFacts = factsOnEdge(*Only, *Block);
     else if (Node->getIDom())
-      Known = FactsAfter.lookup(Node->getIDom()->getBlock());
-    FactsAt[Block] = Known;
+      KnownFacts = FactsAfter.lookup(Node->getIDom()->getBlock());
+    FactsAt[Block] = KnownFacts;
     // Assumptions are facts too. The loop unroller uses one to say that a
     // remainder loop runs at least once.
     for (const Instruction &I : *Block)
       if (const auto *Assumption = dyn_cast<AssumeInst>(&I))
-        Known = addFacts(*Assumption->getArgOperand(0), true, Known);
-    FactsAfter[Block] = Known;
+        KnownFacts = addFacts(*Assumption->getArgOperand(0), true, KnownFacts);
+    FactsAfter[Block] = KnownFacts;
   }
 }
 
 const Bounds::Fact *Bounds::factsOnEdge(const BasicBlock &From,
                                         const BasicBlock &To) {
-  const Fact *Known = FactsAfter.lookup(&From);
+  const Fact *KnownFacts = FactsAfter.lookup(&From);
   const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
   if (!Branch || !Branch->isConditional() ||
       Branch->getSuccessor(0) == Branch->getSuccessor(1))
-    return Known;
+    return KnownFacts;
   return addFacts(*Branch->getCondition(), Branch->getSuccessor(0) == &To,
-                  Known);
+                  KnownFacts);
 }
 
 const Bounds::Fact *Bounds::addFacts(const Value &Condition, bool IsTrue,
-                                     const Fact *Known, unsigned Depth) {
+                                     const Fact *KnownFacts, unsigned Depth) {
   const Value *First = nullptr, *Second = nullptr;
   if (Depth < MaxDepth / 2 &&
       (IsTrue
            ? match(&Condition, m_LogicalAnd(m_Value(First), m_Value(Second)))
            : match(&Condition, m_LogicalOr(m_Value(First), m_Value(Second)))))
-    return addFacts(*Second, IsTrue, addFacts(*First, IsTrue, Known, Depth + 1),
-                    Depth + 1);
+    return addFacts(*Second, IsTrue,
+                    addFacts(*First, IsTrue, KnownFacts, Depth + 1), Depth + 1);
   const auto *Compare = dyn_cast<ICmpInst>(&Condition);
   if (!Compare || !isSmallInteger(*Compare->getOperand(0)))
-    return Known;
+    return KnownFacts;
   return &Facts.emplace_back(
       Fact{IsTrue ? Compare->getPredicate() : Compare->getInversePredicate(),
-           Compare->getOperand(0), Compare->getOperand(1), Known});
+           Compare->getOperand(0), Compare->getOperand(1), KnownFacts});
 }
 
 Bounds::TermId Bounds::make(Term::OpTy Op, unsigned Bits, TermId A, TermId B,
@@ -247,23 +247,23 @@ Bounds::TermId Bounds::addScaled(TermId Sum, TermId Index, int64_t Scale,
                             : make(Term::Add, 64, Sum, Scaled, CannotWrap);
 }
 
-Bounds::TermId Bounds::termOf(const Value &V, const Fact *Known) {
+Bounds::TermId Bounds::termOf(const Value &V, const Fact *KnownFacts) {
   unsigned Bits = V.getType()->getIntegerBitWidth();
   if (const auto *Number = dyn_cast<ConstantInt>(&V))
     return constant(Number->getSExtValue(), Bits);
-  if (auto Found = Cache.find({&V, Known}); Found != Cache.end())
+  if (auto Found = Cache.find({&V, KnownFacts}); Found != Cache.end())
     return Found->second;
   if (StepsLeft == 0 || Nesting == MaxNesting)
     return any(Bits);
   --StepsLeft;
   SaveAndRestore Deeper(Nesting, Nesting + 1);
-  TermId Id = definitionOf(V, Known);
-  const Fact *Each = Known;
+  TermId Id = definitionOf(V, KnownFacts);
+  const Fact *Each = KnownFacts;
   for (unsigned Count = 0; Each && Count < MaxFactsSearched;
        ++Count, Each = Each->Earlier)
     if (Each->Left == &V || Each->Right == &V)
       Id = constrain(Id, V, *Each);
-  return Cache[{&V, Known}] = Id;
+  return Cache[{&V, KnownFacts}] = Id;
 }
 
 Bounds::TermId Bounds::constrain(TermId Id, const Value &V, const Fact &By) {
@@ -307,7 +307,7 @@ std::optional<Bounds::TermId> Bounds::launchValueOf(const Value &V) {
   return std::nullopt;
 }
 
-Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
+Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *KnownFacts) {
   unsigned Bits = V.getType()->getIntegerBitWidth();
   if (std::optional Id = launchValueOf(V))
     return *Id;
@@ -315,7 +315,7 @@ Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
   if (!I)
     return any(Bits);
   auto Operand = [&](unsigned Index) {
-    return termOf(*I->getOperand(Index), Known);
+    return termOf(*I->getOperand(Index), KnownFacts);
   };
   if (const auto *Phi = dyn_cast<PHINode>(I))
     return termOfPhi(*Phi);
@@ -323,7 +323,7 @@ Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
     TermId Arms[2];
     for (bool IsTrue : {true, false})
       Arms[IsTrue] = termOf(*I->getOperand(IsTrue ? 1 : 2),
-                            addFacts(*I->getOperand(0), IsTrue, Known));
+                            addFacts(*I->getOperand(0), IsTrue, KnownFacts));
     return make(Term::Either, Bits, Arms[0], Arms[1]);
   }
   if (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(I) &&
@@ -346,7 +346,7 @@ Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
 /// sum. \p CannotWrap is cleared if one of the additions may wrap.
 std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
                                              const PHINode &Phi,
-                                             const Fact *Known,
+                                             const Fact *KnownFacts,
                                              bool &CannotWrap, unsigned Depth) {
   const Value *Operands[2] = {};
   if (Depth == MaxDepth ||
@@ -355,12 +355,12 @@ std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
   for (unsigned Side : {0, 1}) {
     std::optional<TermId> Before;
     if (Operands[Side] != &Phi) {
-      Before = stepOf(*Operands[Side], Phi, Known, CannotWrap, Depth + 1);
+      Before = stepOf(*Operands[Side], Phi, KnownFacts, CannotWrap, Depth + 1);
       if (!Before)
         continue;
     }
     CannotWrap &= match(&Next, m_NSWAddLike(m_Value(), m_Value()));
-    TermId Step = termOf(*Operands[1 - Side], Known);
+    TermId Step = termOf(*Operands[1 - Side], KnownFacts);
     return Before ? make(Term::Add, Phi.getType()->getIntegerBitWidth(),
                          *Before, Step)
                   : Step;
@@ -387,11 +387,11 @@ std::optional<Bounds::TermId> Bounds::repeatsOf(const BasicBlock &Header,
       Counter->getIncomingValueForBlock(&Latch) != Goes->Left ||
       (End && !Dominators.properlyDominates(End->getParent(), &Header)))
     return std::nullopt;
-  const Fact *Known = FactsAt.lookup(&Header);
+  const Fact *KnownFacts = FactsAt.lookup(&Header);
   const Value *Start =
       Counter->getIncomingValue(Counter->getIncomingBlock(0) == &Latch);
-  TermId Last = widened(termOf(*Goes->Right, Known)),
-         First = widened(termOf(*Start, Known)),
+  TermId Last = widened(termOf(*Goes->Right, KnownFacts)),
+         First = widened(termOf(*Start, KnownFacts)),
          Distance = make(Term::Sub, 64, Last, First),
          Short = make(Term::Sub, 64, Distance, constant(1));
   return upTo(make(Term::UDiv, 64, Short, constant(Step->getSExtValue())));

@@ -66,20 +66,20 @@ private:
   const Fact *factsOnEdge(const llvm::BasicBlock &From,
                           const llvm::BasicBlock &To);
   const Fact *addFacts(const llvm::Value &Condition, bool IsTrue,
-                       const Fact *Known, unsigned Depth = 0);
+                       const Fact *KnownFacts, unsigned Depth = 0);
 
   TermId make(abi::Term::OpTy Op, unsigned Bits, TermId A = 0, TermId B = 0,
               int64_t Value = 0, TermId C = 0);
   TermId any(unsigned Bits) { return make(abi::Term::Any, Bits); }
   TermId widened(TermId Id) { return make(abi::Term::Resize, 64, Id); }
 
-  TermId termOf(const llvm::Value &V, const Fact *Known);
-  TermId definitionOf(const llvm::Value &V, const Fact *Known);
+  TermId termOf(const llvm::Value &V, const Fact *KnownFacts);
+  TermId definitionOf(const llvm::Value &V, const Fact *KnownFacts);
   TermId constrain(TermId Id, const llvm::Value &V, const Fact &By);
   std::optional<TermId> launchValueOf(const llvm::Value &V);
   TermId termOfPhi(const llvm::PHINode &Phi);
   std::optional<TermId> stepOf(const llvm::Value &Next,
-                               const llvm::PHINode &Phi, const Fact *Known,
+                               const llvm::PHINode &Phi, const Fact *KnownFacts,
                                bool &CannotWrap, unsigned Depth = 0);
   std::optional<TermId> repeatsOf(const llvm::BasicBlock &Header,
                                   const llvm::BasicBlock &Latch);

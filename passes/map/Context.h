@@ -12,7 +12,7 @@ namespace gputaint {
 struct MapContext {
   const Target &T;
   /// Says which values and arrays are tracked.
-  Filter &Kept;
+  Filter &ValueFilter;
   ModuleTables &Tables;
   abi::Layout Map;
   /// Whether taint is packed into shared words, and shadow accesses are grouped
@@ -26,7 +26,7 @@ struct MapContext {
   /// The kernels whose shadows show every secret in their shared arrays, so
   /// that erasure may skip an array whose shadow is clean. The set is empty in
   /// a mode that does not erase.
-  llvm::SmallPtrSet<const llvm::Function *, 16> Trusted{};
+  llvm::SmallPtrSet<const llvm::Function *, 16> FullyTracked{};
 };
 
 } // namespace gputaint

@@ -103,8 +103,8 @@ bool printsString(StringRef Format) {
 
 class Summarizer {
 public:
-  Summarizer(const Target &T, Filter &Filtered, ModuleTables &Tables)
-      : T(T), Filtered(Filtered), Tables(Tables) {}
+  Summarizer(const Target &T, Filter &ValueFilter, ModuleTables &Tables)
+      : T(T), ValueFilter(ValueFilter), Tables(Tables) {}
 
   std::string run(Module &M);
 
@@ -124,7 +124,7 @@ private:
   Access storeAt(const Instruction &I);
 
   const Target &T;
-  Filter &Filtered;
+  Filter &ValueFilter;
   ModuleTables &Tables;
   DenseMap<const Value *, SmallVector<Base, 1>> Bases;
   DenseMap<const Function *, Summary> Summaries;
@@ -229,7 +229,7 @@ bool Summarizer::mayStoreSecret(const Instruction &I, const Effect &E) const {
   if (I.getFunction()->hasFnAttribute(CleanStoresAttribute))
     return false;
   auto MayBeSecret = [&](const Value *V, Filter::Role As) {
-    return Filtered.canBeTainted(V, As) || Filtered.canBeStale(V, As);
+    return ValueFilter.canBeTainted(V, As) || ValueFilter.canBeStale(V, As);
   };
   return E.Kind == Effect::Copy ||
          MayBeSecret(I.getParent(), Filter::Control) ||
@@ -241,10 +241,10 @@ bool Summarizer::mayStoreSecret(const Instruction &I, const Effect &E) const {
 bool Summarizer::mayReadUnwritten(const Instruction &I,
                                   unsigned Operand) const {
   Pointee From =
-      Filtered.pointees().of(I.getOperand(Operand), *I.getFunction());
+      ValueFilter.pointees().of(I.getOperand(Operand), *I.getFunction());
   return From.isArray()
-             ? Filtered.mayBeReadUnwritten(*From.Object)
-             : From.Kind == Pointee::Any && Filtered.letsUnwrittenEscape();
+             ? ValueFilter.mayBeReadUnwritten(*From.Object)
+             : From.Kind == Pointee::Any && ValueFilter.letsUnwrittenEscape();
 }
 
 Access Summarizer::storeAt(const Instruction &I) {
@@ -268,19 +268,19 @@ void Summarizer::addAccess(const Instruction &I, const Effect &E, Summary &S,
     return true;
   };
   if (E.reads() && !E.Buffer &&
-      (E.Kind == Effect::Copy || Filtered.keeps(&I)) &&
+      (E.Kind == Effect::Copy || ValueFilter.keeps(&I)) &&
       mayReadUnwritten(I, E.Kind == Effect::Copy ? 1 : E.Pointer))
     S.Flags |= abi::KernelHeader::ReadsUnwritten;
   // A read counts only if its result is tracked. An atomic operation whose
   // result is not leaves its cell's secrets where they were.
-  if (E.reads() && (E.Kind == Effect::Copy || Filtered.keeps(&I)) &&
+  if (E.reads() && (E.Kind == Effect::Copy || ValueFilter.keeps(&I)) &&
       Add(E.Kind == Effect::Copy ? 1 : E.Pointer, [] { return Access(); }) &&
       (I.isVolatile() || I.isAtomic() || E.Kind == Effect::Atomic))
     S.Flags |= abi::KernelHeader::Polls;
   if (E.writes() && mayStoreSecret(I, E))
     Add(E.Pointer, [&] {
       Pointee Into =
-          Filtered.pointees().of(I.getOperand(E.Pointer), *I.getFunction());
+          ValueFilter.pointees().of(I.getOperand(E.Pointer), *I.getFunction());
       Access Store = storeAt(I);
       Store.HasArgumentInOrigin =
           Into.Kind == Pointee::Global && isa<Argument>(Into.Object);
@@ -478,9 +478,9 @@ std::string Summarizer::run(Module &M) {
 
 } // namespace
 
-std::string summarizeKernels(Module &M, const Target &T, Filter &Filtered,
+std::string summarizeKernels(Module &M, const Target &T, Filter &ValueFilter,
                              ModuleTables &Tables) {
-  return Summarizer(T, Filtered, Tables).run(M);
+  return Summarizer(T, ValueFilter, Tables).run(M);
 }
 
 } // namespace gputaint

@@ -25,8 +25,8 @@ class Target;
 
 /// Returns the summaries of the kernels of \p M, in the format of
 /// common/abi/Summaries.h. This must come before any instrumentation.
-std::string summarizeKernels(llvm::Module &M, const Target &T, Filter &Filtered,
-                             ModuleTables &Tables);
+std::string summarizeKernels(llvm::Module &M, const Target &T,
+                             Filter &ValueFilter, ModuleTables &Tables);
 
 } // namespace gputaint
 

@@ -3,11 +3,11 @@
 #include "passes/map/ModuleTables.h"
 
 #include "common/abi/Module.h"
-#include "passes/DeviceCalls.h"
-#include "passes/Diagnostics.h"
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/filter/Pointees.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -110,7 +110,7 @@ uint32_t ModuleTables::siteOffset(const Instruction &I, StringRef Note) {
 }
 
 uint32_t ModuleTables::declarationOffset(const Instruction &I) {
-  StringRef Name = markerOf(I).value_or(Marker()).Name;
+  StringRef Name = markerOf(I).value_or(AnnotationMarker()).Name;
   return siteOffset(I, Name.empty() ? "unnamed" : Name);
 }
 

@@ -2,8 +2,8 @@
 
 #include "passes/map/Places.h"
 
-#include "passes/Additions.h"
-#include "passes/DeviceCalls.h"
+#include "passes/prepare/Additions.h"
+#include "passes/support/DeviceCalls.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -68,7 +68,7 @@ Value *Places::addArea(const Place &Array, Value *Next) {
 }
 
 void Places::addArray(Place Array) {
-  Array.Escapes = Context.Kept.pointees().escapes(*Array.Object);
+  Array.Escapes = Context.ValueFilter.pointees().escapes(*Array.Object);
   KnownArrays.try_emplace(Array.Object, Array);
   if (!Array.Escapes)
     return;
@@ -92,7 +92,7 @@ void Places::addLocalArrays() {
   for (Instruction *I : to_vector(make_pointer_range(F.getEntryBlock()))) {
     auto *Array = dyn_cast<AllocaInst>(I);
     if (!Array || !Array->isStaticAlloca() ||
-        !Context.Kept.keeps(Array, Filter::Contents))
+        !Context.ValueFilter.keeps(Array, Filter::Contents))
       continue;
     Array->setAlignment(std::max(Array->getAlign(), WordAlign));
     uint64_t Size =
@@ -103,7 +103,7 @@ void Places::addLocalArrays() {
         Array->getName() + ".shadow");
     Shadow->setAlignment(ShadowAlign);
     Value *Unwritten =
-        Context.Kept.mayBeReadUnwritten(*Array)
+        Context.ValueFilter.mayBeReadUnwritten(*Array)
             ? B.CreateTrunc(call(B, calls::StaleTaint), B.getInt8Ty())
             : B.getInt8(0);
     B.CreateMemSet(Shadow, Unwritten, Bytes, ShadowAlign);
@@ -112,19 +112,19 @@ void Places::addLocalArrays() {
   }
 }
 
-void Places::addSharedArrays(const Footprint &Reach) {
+void Places::addSharedArrays(const Footprint &KernelFootprint) {
   auto Describe = [&](Value *Array, Value *Shadow, Value *Bytes) {
-    if (Context.Trusted.contains(&F))
+    if (Context.FullyTracked.contains(&F))
       call(B, calls::DescribeShared, Array, Shadow, Bytes);
   };
   Value *Zero = B.getInt32(0), *Tail = B.getInt32(abi::tailBytes(Context.Map)),
         *Total = Zero;
   // Until the shadows have an address, Place::Shadow holds each one's offset.
   SmallVector<Place> Arrays;
-  for (GlobalVariable *Array : Reach.Shared) {
-    if (!Context.Kept.canBeTainted(Array, Filter::Contents))
+  for (GlobalVariable *Array : KernelFootprint.Shared) {
+    if (!Context.ValueFilter.canBeTainted(Array, Filter::Contents))
       Describe(Array, nullptr, Zero);
-    if (!Context.Kept.keeps(Array, Filter::Contents))
+    if (!Context.ValueFilter.keeps(Array, Filter::Contents))
       continue;
     if (!Array->isDeclaration() || isDynamicShared(*Array))
       Array->setAlignment(
@@ -139,7 +139,8 @@ void Places::addSharedArrays(const Footprint &Reach) {
 
   Value *First = nullptr;
   auto *Fixed = dyn_cast<ConstantInt>(Total);
-  if (Fixed && Reach.hasRoomFor(Fixed->getZExtValue() + ShadowAlign.value())) {
+  if (Fixed &&
+      KernelFootprint.hasRoomFor(Fixed->getZExtValue() + ShadowAlign.value())) {
     GlobalVariable *OnChip = addSharedVariable(
         F, ArrayType::get(B.getInt8Ty(), Fixed->getZExtValue()), "shadow",
         Context.T);
@@ -150,7 +151,7 @@ void Places::addSharedArrays(const Footprint &Reach) {
     First = generic(OnChip);
     call(B, calls::ClearSharedShadow, First, Total);
   } else {
-    GlobalVariable *Borrowed = Reach.borrowable();
+    GlobalVariable *Borrowed = KernelFootprint.borrowable();
     First = Lease = call(B, calls::LeaseSharedShadow, Total, Borrowed,
                          emitArraySize(B, *Borrowed, Context.T));
     LeasedBytes = Total;
@@ -166,7 +167,7 @@ void Places::addSharedArrays(const Footprint &Reach) {
       for (Value **Size : {&Array.Extent, &Array.ShadowBytes, &WithTail})
         *Size = B.CreateSelect(Failed, Zero, *Size);
     }
-    if (Context.Kept.canBeTainted(Array.Object, Filter::Contents))
+    if (Context.ValueFilter.canBeTainted(Array.Object, Filter::Contents))
       Describe(Array.Object, Array.Shadow, WithTail);
     addArray(Array);
   }
@@ -177,13 +178,13 @@ Value *Places::addScope(Declared As) {
       ArrayType::get(B.getInt64Ty(), sizeof(abi::Scope) / sizeof(uint64_t)),
       "scope"));
   call(B, calls::AddScope, Scope, Areas, As == Declared::Sink);
-  if (Context.Kept.declared().canLeave(As))
+  if (Context.ValueFilter.declared().canLeave(As))
     Areas = Scope;
   return Scope;
 }
 
 std::optional<Place> Places::of(Value *Pointer) const {
-  Pointee From = Context.Kept.pointees().of(Pointer, F);
+  Pointee From = Context.ValueFilter.pointees().of(Pointer, F);
   if (From.Kind == Pointee::Global)
     return Place{Place::Global, From.Object};
   if (From.Kind != Pointee::Any) {

@@ -93,7 +93,7 @@ public:
 
 private:
   void addLocalArrays();
-  void addSharedArrays(const Footprint &Reach);
+  void addSharedArrays(const Footprint &KernelFootprint);
   void addArray(Place Array);
   llvm::Value *addArea(const Place &Array, llvm::Value *Next);
   llvm::Value *shadowBytesFor(llvm::Value *Extent);

@@ -3,8 +3,8 @@
 #include "passes/map/Scopes.h"
 
 #include "common/abi/Annotations.h"
-#include "passes/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
+#include "passes/support/DeviceCalls.h"
 
 using namespace llvm;
 
@@ -26,18 +26,18 @@ void placeAfter(IRBuilderBase &B, Instruction &I) {
 
 } // namespace
 
-Scopes::Scopes(ArrayRef<Instruction *> Program, Places &Memory,
+Scopes::Scopes(ArrayRef<Instruction *> Program, Places &ShadowPlaces,
                MapContext &Context)
-    : Memory(Memory), Context(Context) {
+    : ShadowPlaces(ShadowPlaces), Context(Context) {
   for (Instruction *I : Program)
     if (std::optional<Declared> As = declaredAs(*I)) {
-      Known[int(*As)][I] = Memory.addScope(*As);
+      OfValue[int(*As)][I] = ShadowPlaces.addScope(*As);
       Context.Tables.HasSecrets |= *As == Declared::Secret;
     }
   for (Instruction *I : Program) {
     for (Declared As : {Declared::Secret, Declared::Sink})
       visit(As, *I);
-    if (Context.Kept.declared().mayHaveAny())
+    if (Context.ValueFilter.declared().mayHaveAny())
       reportHandOvers(*I);
   }
 }
@@ -54,9 +54,9 @@ Value *Scopes::address(IRBuilderBase &B, Value *V) const {
 }
 
 void Scopes::visit(Declared As, Instruction &I) {
-  const DeclaredPointers &Named = Context.Kept.declared();
+  const DeclaredPointers &Declarations = Context.ValueFilter.declared();
   IRBuilder<> B(I.getContext());
-  if (std::optional<Marker> Found = markerOf(I)) {
+  if (std::optional<AnnotationMarker> Found = markerOf(I)) {
     bool Ends = Found->Kind == EndOfScope &&
                 (Found->Name == annotation::Sink) == (As == Declared::Sink);
     if (Context.Map.HasLabels && As == Declared::Secret &&
@@ -66,7 +66,7 @@ void Scopes::visit(Declared As, Instruction &I) {
       call(B, calls::LabelScope, scopeOf(As, &I), Outer,
            call(B, calls::DeclaredLabel, Context.Tables.declaration(I)));
     }
-    if (Named.canLeave(As) && (Ends || declaredAs(I) == As)) {
+    if (Declarations.canLeave(As) && (Ends || declaredAs(I) == As)) {
       Value *Operand = scopeOf(As, I.getOperand(0));
       B.SetInsertPoint(&I);
       call(B, calls::StartScope, Ends ? Operand : scopeOf(As, &I),
@@ -75,8 +75,8 @@ void Scopes::visit(Declared As, Instruction &I) {
     return;
   }
   for (Use &U : I.operands())
-    if (Named.mayBe(As, U) && DeclaredPointers::leaves(U) &&
-        !DeclaredPointers::enters(*U)) {
+    if (Declarations.mayBe(As, U) && DeclaredPointers::leavesRegisters(U) &&
+        !DeclaredPointers::entersRegisters(*U)) {
       Value *Scope = scopeOf(As, U);
       B.SetInsertPoint(&I);
       if (Value *Address = address(B, U))
@@ -90,7 +90,8 @@ void Scopes::visit(Declared As, Instruction &I) {
     return;
   Value *Pointer =
       I.getOperand(IsSource && E.Kind == Effect::Copy ? 1 : E.Pointer);
-  if (Value *Scope = Named.mayBe(As, Pointer) ? scopeOf(As, Pointer) : nullptr;
+  if (Value *Scope =
+          Declarations.mayBe(As, Pointer) ? scopeOf(As, Pointer) : nullptr;
       Scope && Scope != none(I))
     OfAccess[int(As)][&I] = Scope;
 }
@@ -107,7 +108,7 @@ void Scopes::reportHandOvers(Instruction &I) {
   Value *To = E.Buffer ? nullptr : I.getOperand(E.Pointer);
   const Function &F = *I.getFunction();
   auto IsLocal = [&](Value *Pointer) {
-    return Context.Kept.pointees().of(Pointer, F).Kind == Pointee::Local;
+    return Context.ValueFilter.pointees().of(Pointer, F).Kind == Pointee::Local;
   };
   if (To && IsLocal(To))
     return;
@@ -118,19 +119,20 @@ void Scopes::reportHandOvers(Instruction &I) {
   }
   Value *From = I.getOperand(1);
   bool MayBeLocal =
-      IsLocal(From) || Context.Kept.pointees().of(From, F).Kind == Pointee::Any;
+      IsLocal(From) ||
+      Context.ValueFilter.pointees().of(From, F).Kind == Pointee::Any;
   if (!MayBeLocal || !mayHaveLeft())
     return;
   IRBuilder<> B(&I);
-  call(B, calls::HandOverCopy, Memory.areas(), To, From,
+  call(B, calls::HandOverCopy, ShadowPlaces.areas(), To, From,
        cast<MemIntrinsic>(I).getLength(),
        Context.Tables.untracked(I, HandOverReason));
 }
 
 bool Scopes::mayHaveLeft() const {
-  const DeclaredPointers &Named = Context.Kept.declared();
-  return Memory.areas() &&
-         (Named.canLeave(Declared::Secret) || Named.canLeave(Declared::Sink));
+  const DeclaredPointers &Declarations = Context.ValueFilter.declared();
+  return ShadowPlaces.areas() && (Declarations.canLeave(Declared::Secret) ||
+                                  Declarations.canLeave(Declared::Sink));
 }
 
 /// Reports the shuffle \p I if \p Given may be part of a declared pointer. Code
@@ -145,7 +147,7 @@ void Scopes::reportShuffle(Instruction &I, Value *Given) {
   if (!IsOpaque || !Given->getType()->isIntegerTy(32) || !mayHaveLeft())
     return reportHandOver(I, Given, nullptr);
   IRBuilder<> B(&I);
-  call(B, calls::HandOverHalf, Memory.areas(), Given,
+  call(B, calls::HandOverHalf, ShadowPlaces.areas(), Given,
        Context.Tables.untracked(I, HandOverReason));
 }
 
@@ -178,33 +180,33 @@ void Scopes::reportHandOver(Instruction &I, Value *Given, Value *To) {
 }
 
 Value *Scopes::scopeOf(Declared As, Value *V) {
-  if (Value *Found = Known[int(As)].lookup(V))
+  if (Value *Found = OfValue[int(As)].lookup(V))
     return Found;
-  const DeclaredPointers &Named = Context.Kept.declared();
+  const DeclaredPointers &Declarations = Context.ValueFilter.declared();
   // DeclaredPointers cannot answer for two kinds of value: integers that may
   // become pointers, and the members that reportHandOver() has extracted since
   // the analysis ran.
   bool MayBeUnseen = !V->getType()->isPointerTy() ||
                      isa<ExtractValueInst, ExtractElementInst>(V);
-  if (isa<Constant>(V) ||
-      (!Named.mayBe(As, V) && !(MayBeUnseen && Named.canLeave(As))))
+  if (isa<Constant>(V) || (!Declarations.mayBe(As, V) &&
+                           !(MayBeUnseen && Declarations.canLeave(As))))
     return none(*V);
 
   auto *I = dyn_cast<Instruction>(V);
   Value *Scope = none(*V);
-  if (DeclaredPointers::enters(*V) && Named.canLeave(As)) {
+  if (DeclaredPointers::entersRegisters(*V) && Declarations.canLeave(As)) {
     IRBuilder<> B(V->getContext());
     if (I)
       placeAfter(B, *I);
     else
-      Memory.placeAtEndOfPrologue(B);
-    if (Value *Address = Memory.areas() ? address(B, V) : nullptr)
-      Scope = call(B, calls::FindScope, Memory.areas(), Address,
+      ShadowPlaces.placeAtEndOfPrologue(B);
+    if (Value *Address = ShadowPlaces.areas() ? address(B, V) : nullptr)
+      Scope = call(B, calls::FindScope, ShadowPlaces.areas(), Address,
                    As == Declared::Sink);
   } else if (I) {
     Scope = derive(As, *I);
   }
-  return Known[int(As)][V] = Scope;
+  return OfValue[int(As)][V] = Scope;
 }
 
 Value *Scopes::derive(Declared As, Instruction &I) {
@@ -212,7 +214,7 @@ Value *Scopes::derive(Declared As, Instruction &I) {
   if (auto *Phi = dyn_cast<PHINode>(&I)) {
     PHINode *Merged =
         B.CreatePHI(B.getPtrTy(), Phi->getNumIncomingValues(), "scope");
-    Known[int(As)][&I] = Merged;
+    OfValue[int(As)][&I] = Merged;
     for (Use &Incoming : Phi->incoming_values())
       Merged->addIncoming(scopeOf(As, Incoming),
                           Phi->getIncomingBlock(Incoming));

@@ -23,7 +23,7 @@ class Scopes {
 public:
   /// Emits all the code for the scopes of \p Program at once. It cannot wait
   /// for the tracker to reach each instruction, because that replaces calls.
-  Scopes(llvm::ArrayRef<llvm::Instruction *> Program, Places &Memory,
+  Scopes(llvm::ArrayRef<llvm::Instruction *> Program, Places &ShadowPlaces,
          MapContext &Context);
 
   /// Returns the companion of the pointer that \p Access reads through, for a
@@ -46,11 +46,11 @@ private:
   void reportHandOver(llvm::Instruction &I, llvm::Value *Given,
                       llvm::Value *To);
 
-  Places &Memory;
+  Places &ShadowPlaces;
   MapContext &Context;
   /// The companion of each value, and of each access. Both arrays are indexed
   /// by Declared.
-  llvm::DenseMap<const llvm::Value *, llvm::WeakTrackingVH> Known[2];
+  llvm::DenseMap<const llvm::Value *, llvm::WeakTrackingVH> OfValue[2];
   llvm::DenseMap<const llvm::Instruction *, llvm::Value *> OfAccess[2];
 };
 

@@ -3,9 +3,9 @@
 #include "passes/map/ShadowMemory.h"
 
 #include "common/abi/TaintWords.h"
-#include "passes/DeviceCalls.h"
 #include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
+#include "passes/support/DeviceCalls.h"
 
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -75,14 +75,16 @@ bool Access::synchronizes() const {
 /// themselves, so part of one may be dropped.
 unsigned Access::step() const { return Buffer ? 4 : abi::MaxAccessBytes; }
 
-ShadowMemory::ShadowMemory(Function &F, Places &Memory, MapContext &Context)
-    : F(F), Memory(Memory), Context(Context), MayBeIdle(!hasNativePath(F)),
-      OnChip(Memory, Context, MayBeIdle) {}
+ShadowMemory::ShadowMemory(Function &F, Places &ShadowPlaces,
+                           MapContext &Context)
+    : F(F), ShadowPlaces(ShadowPlaces), Context(Context),
+      MayBeIdle(!hasNativePath(F)),
+      ArrayShadows(ShadowPlaces, Context, MayBeIdle) {}
 
 Access ShadowMemory::access(Instruction &I, unsigned Operand,
                             Align Alignment) const {
   Value *Pointer = I.getOperand(Operand);
-  Access A{I, Pointer, Memory.of(Pointer), Alignment};
+  Access A{I, Pointer, ShadowPlaces.of(Pointer), Alignment};
   if (A.synchronizes() ||
       (isa<LoadInst>(I) && I.hasMetadata(LLVMContext::MD_nontemporal)))
     A.Flags = AccessFlags::Uncached;
@@ -158,10 +160,10 @@ Value *ShadowMemory::load(IRBuilderBase &B, const Access &A, unsigned Offset,
   if (!Where.isArray())
     return call(B, calls::Load, addressOf(B, A, Offset, Size), Size,
                 Bytes.Alignment.value(), Flags,
-                Where.Kind == Place::Any ? Memory.areas() : nullptr,
+                Where.Kind == Place::Any ? ShadowPlaces.areas() : nullptr,
                 unknownEvent(A.I, Where, true));
   BoundsChecks Alone;
-  Arrays::Cell At = OnChip.locateLoad(B, Bytes, Alone);
+  Arrays::Cell At = ArrayShadows.locateLoad(B, Bytes, Alone);
   LoadedBits Loaded{call(B, calls::LoadArray, At.Address, At.Phase, Size,
                          At.Alignment.value(), Flags),
                     Size};
@@ -213,20 +215,21 @@ Value *ShadowMemory::store(IRBuilderBase &B, const Access &A, unsigned Offset,
   uint32_t Flags =
       A.Flags | Fences | flagsFor(Where) | (IsClean ? AccessFlags::IsClean : 0);
   if (Where.isArray()) {
-    Arrays::Cell At = OnChip.locateStore(B, Bytes, StoresOfBlock,
-                                         IsClean ? cleanTaints(B) : Set);
+    Arrays::Cell At = ArrayShadows.locateStore(B, Bytes, StoresOfBlock,
+                                               IsClean ? cleanTaints(B) : Set);
     CallInst *Call = call(B, calls::StoreArray, At.Address, At.Phase, Size,
                           At.Alignment.value(), Flags, Set, Covered);
     if (Where.Kind == Place::Shared && !IsClean)
       SharedStores.push_back({Call, Where.Object, Set});
     return nullptr;
   }
-  Value *Withheld = call(B, calls::Store, addressOf(B, A, Offset, Size), Size,
-                         Bytes.Alignment.value(), Flags, Set, Covered,
-                         Where.Kind == Place::Any ? Memory.areas() : nullptr,
-                         unknownEvent(A.I, Where, false),
-                         IsClean ? nullptr : Context.Tables.storeEvents(A.I),
-                         IsClean ? B.getInt32(0) : originOf(B, A.I, Where));
+  Value *Withheld =
+      call(B, calls::Store, addressOf(B, A, Offset, Size), Size,
+           Bytes.Alignment.value(), Flags, Set, Covered,
+           Where.Kind == Place::Any ? ShadowPlaces.areas() : nullptr,
+           unknownEvent(A.I, Where, false),
+           IsClean ? nullptr : Context.Tables.storeEvents(A.I),
+           IsClean ? B.getInt32(0) : originOf(B, A.I, Where));
   return IsClean ? nullptr : Withheld;
 }
 
@@ -247,7 +250,7 @@ Value *ShadowMemory::storeValue(IRBuilderBase &B, const Access &A,
   return call(B, calls::StoreValue, addressOf(B, A, 0, Size), Size,
               A.Alignment.value(), A.Flags | flagsFor(Where), Set,
               abi::lowBits(Size),
-              Where.Kind == Place::Any ? Memory.areas() : nullptr,
+              Where.Kind == Place::Any ? ShadowPlaces.areas() : nullptr,
               unknownEvent(A.I, Where, false), Context.Tables.storeEvents(A.I),
               originOf(B, A.I, Where), Data);
 }
@@ -256,7 +259,7 @@ Value *ShadowMemory::copy(IRBuilderBase &B, const Access &To,
                           const Access *From, Value *Byte, Value *Size,
                           Value *Flags, Value *Added) {
   auto AreasOf = [&](const Access *A) {
-    return A && A->Where ? Memory.areasFor(*A->Where) : nullptr;
+    return A && A->Where ? ShadowPlaces.areasFor(*A->Where) : nullptr;
   };
   Value *ToAreas = AreasOf(&To), *FromAreas = AreasOf(From);
   CallInst *Call =
@@ -274,7 +277,7 @@ Value *ShadowMemory::hasHeldSecret(IRBuilderBase &B, const Place &Array) {
   Value *&Tail = MarkedTails[Array.Object];
   if (!Tail) {
     IRBuilder<> Prologue(B.getContext());
-    Memory.placeAtEndOfPrologue(Prologue);
+    ShadowPlaces.placeAtEndOfPrologue(Prologue);
     Tail = Prologue.CreatePtrAdd(Array.Shadow, Array.ShadowBytes);
   }
   return B.CreateIsNotNull(
@@ -289,14 +292,14 @@ void ShadowMemory::finish() {
       IRBuilder<> B(Call);
       call(B, calls::MarkArray, Tail, joinOf(B, Set));
     }
-  Memory.endPrologue();
-  if (!Memory.hasLease() && !OnChip.hasNotes())
+  ShadowPlaces.endPrologue();
+  if (!ShadowPlaces.hasLease() && !ArrayShadows.hasNotes())
     return;
   for (ReturnInst *Exit :
        isKernel(F) ? arrangeExits(F, Context.T) : returnsOf(F)) {
     IRBuilder<> B(Exit);
-    OnChip.emitEpilogue(B);
-    Memory.emitEpilogue(B);
+    ArrayShadows.emitEpilogue(B);
+    ShadowPlaces.emitEpilogue(B);
   }
 }
 

@@ -71,7 +71,7 @@ struct LoadedBits {
 
 class ShadowMemory {
 public:
-  ShadowMemory(llvm::Function &F, Places &Memory, MapContext &Context);
+  ShadowMemory(llvm::Function &F, Places &ShadowPlaces, MapContext &Context);
 
   Access access(llvm::Instruction &I, unsigned Operand,
                 llvm::Align Alignment) const;
@@ -112,7 +112,7 @@ public:
   /// caller adds Cell::Missed to the result.
   Arrays::Cell locate(llvm::IRBuilderBase &B, const Piece &Bytes,
                       BoundsChecks &Checks) {
-    return OnChip.locateLoad(B, Bytes, Checks);
+    return ArrayShadows.locateLoad(B, Bytes, Checks);
   }
   LoadedBits loadCell(llvm::IRBuilderBase &B, const Piece &Bytes,
                       const Arrays::Cell &At) const;
@@ -147,10 +147,10 @@ private:
                                bool Loads);
 
   llvm::Function &F;
-  Places &Memory;
+  Places &ShadowPlaces;
   MapContext &Context;
   bool MayBeIdle;
-  Arrays OnChip;
+  Arrays ArrayShadows;
   BoundsChecks StoresOfBlock;
 
   /// A call that may put taint in a shared array. Set is the taint that it

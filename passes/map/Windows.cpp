@@ -32,9 +32,10 @@ ArrayRef<Neighbour> takeNeighbours(ArrayRef<Neighbour> Sorted,
   uint64_t Most = First.Where.Kind == Place::Global && !Map.HasLabels
                       ? abi::BytesPerWord
                       : abi::MaxAccessBytes;
-  Align Known =
+  Align KnownAlignment =
       First.Where.isArray() ? alignmentInArray(First) : First.Alignment;
-  ArrayRef<Neighbour> Aligned = within(Sorted, std::min(Most, Known.value())),
+  ArrayRef<Neighbour> Aligned = within(Sorted,
+                                       std::min(Most, KnownAlignment.value())),
                       Unaligned = within(Sorted, Most);
   if (!First.Where.isArray() &&
       Unaligned.size() >= std::max(LeastUnaligned, 2 * Aligned.size() + 1))

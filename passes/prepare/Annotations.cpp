@@ -100,7 +100,8 @@ uint64_t sizeOf(const AllocaInst &Slot) {
 /// returns the size of the value that it takes. Otherwise it returns 0.
 uint64_t sizeOfValue(const Function &F) {
   for (const Instruction &I : instructions(F))
-    if (markerOf(I).value_or(Marker()).Kind == annotation::SizeOfValue)
+    if (markerOf(I).value_or(AnnotationMarker()).Kind ==
+        annotation::SizeOfValue)
       return sizeOf(*cast<AllocaInst>(I.getOperand(0)->stripPointerCasts()));
   return 0;
 }
@@ -108,7 +109,7 @@ uint64_t sizeOfValue(const Function &F) {
 /// Marks the parameter that \p Annotation is about. Clang annotates the stack
 /// slot that holds the parameter's copy or, for a parameter that is passed by
 /// address, that address.
-void markParameter(IntrinsicInst &Annotation, Marker Found) {
+void markParameter(IntrinsicInst &Annotation, AnnotationMarker Found) {
   Function &F = *Annotation.getFunction();
   MarkerBuilder B(&Annotation);
   if (DISubprogram *Scope = F.getSubprogram())
@@ -131,12 +132,12 @@ void markParameter(IntrinsicInst &Annotation, Marker Found) {
       Exit->setOperand(0, Any);
     return;
   }
-  auto *Own = dyn_cast<AllocaInst>(Slot);
-  if (Own && !Own->getAllocatedType()->isPointerTy()) {
-    B.markBytes(Own, sizeOf(*Own), Text, true);
-  } else if (Own) {
+  auto *Copy = dyn_cast<AllocaInst>(Slot);
+  if (Copy && !Copy->getAllocatedType()->isPointerTy()) {
+    B.markBytes(Copy, sizeOf(*Copy), Text, true);
+  } else if (Copy) {
     B.CreateStore(
-        B.startScope(B.CreateLoad(Own->getAllocatedType(), Own), Text), Own);
+        B.startScope(B.CreateLoad(Copy->getAllocatedType(), Copy), Text), Copy);
   } else {
     B.SetInsertPoint(F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     Value *Marked = B.startScope(Slot, Text);
@@ -253,7 +254,7 @@ bool takeAnnotations(Module &M, const Target *T) {
   for (Function &F : M)
     for (Instruction *I : markersIn(F)) {
       auto *Annotation = dyn_cast<IntrinsicInst>(I);
-      std::optional<Marker> Found = markerOf(*I);
+      std::optional<AnnotationMarker> Found = markerOf(*I);
       if (!Annotation || !Found ||
           Annotation->getIntrinsicID() != Intrinsic::var_annotation ||
           Found->Kind == EndOfScope)
@@ -285,7 +286,7 @@ void exposeDeclaredPointers(Function &F) {
 void removeMarkers(Module &M) {
   for (Function &F : M)
     for (Instruction *I : markersIn(F)) {
-      std::optional<Marker> Found = markerOf(*I);
+      std::optional<AnnotationMarker> Found = markerOf(*I);
       if (!I->getType()->isVoidTy())
         I->replaceAllUsesWith(Found && Found->Kind == annotation::TestValue
                                   ? Constant::getNullValue(I->getType())

@@ -51,10 +51,10 @@ void splitExits(Function &Kernel) {
         Work.push_back(From);
         continue;
       }
-      BasicBlock *Own =
+      BasicBlock *NewExit =
           BasicBlock::Create(Kernel.getContext(), "exit", &Kernel);
-      Return->insertInto(Own, Own->end());
-      From->getTerminator()->replaceSuccessorWith(Exit, Own);
+      Return->insertInto(NewExit, NewExit->end());
+      From->getTerminator()->replaceSuccessorWith(Exit, NewExit);
     }
     Exit->eraseFromParent();
   }

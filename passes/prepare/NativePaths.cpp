@@ -2,11 +2,11 @@
 
 #include "passes/prepare/NativePaths.h"
 
-#include "passes/Additions.h"
-#include "passes/DeviceCalls.h"
-#include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
+#include "passes/prepare/Additions.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -42,8 +42,8 @@ void save(Function &Kernel, const Target &T) {
       Function::Create(Kernel.getFunctionType(), Function::ExternalLinkage,
                        nameOfCopy(Kernel), Kernel.getParent());
   Copy->addFnAttr(NativeAttribute);
-  if (Footprint Reach(Kernel, T);
-      !Reach.Shared.empty() || Reach.has(Trait::AnyBarrier))
+  if (Footprint KernelFootprint(Kernel, T);
+      !KernelFootprint.Shared.empty() || KernelFootprint.has(Trait::AnyBarrier))
     Copy->addFnAttr(TogetherAttribute);
   for (Instruction &I : Kernel.getEntryBlock())
     if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
@@ -86,16 +86,16 @@ void restore(Function &Kernel, Function &Copy, const Target &T) {
       Entry.splitBasicBlock(Entry.getFirstNonPHIOrDbgOrAlloca(), "tracked");
   Kernel.splice(Kernel.end(), &Copy);
   Native->setName("native");
-  for (auto [Own, Held] : zip(Kernel.args(), Copy.args()))
-    Held.replaceAllUsesWith(&Own);
+  for (auto [OfKernel, OfCopy] : zip(Kernel.args(), Copy.args()))
+    OfCopy.replaceAllUsesWith(&OfKernel);
   Copy.eraseFromParent();
   shareFrame(Entry, *Native);
 
   IRBuilder<> B(Kernel.getContext());
   startPrologue(B, Kernel);
-  Footprint Reach(Kernel, T);
+  Footprint KernelFootprint(Kernel, T);
   GlobalVariable *Borrowed =
-      Reach.Shared.empty() ? nullptr : Reach.borrowable();
+      KernelFootprint.Shared.empty() ? nullptr : KernelFootprint.borrowable();
   Value *Idle = call(B, calls::IsIdle, Together, Borrowed,
                      Borrowed ? emitArraySize(B, *Borrowed, T) : B.getInt64(0));
   B.CreateCondBr(B.CreateIsNotNull(Idle), Native, Tracked);

@@ -113,8 +113,8 @@ void splitLanes(ICmpInst &Compare) {
   Value *All = PoisonValue::get(Ty);
   for (unsigned Lane : seq(Ty->getNumElements())) {
     auto Side = [&](unsigned Index) -> Value * {
-      Value *Known = ConstantAt(Index, Lane);
-      return Known ? Known
+      Value *Fixed = ConstantAt(Index, Lane);
+      return Fixed ? Fixed
                    : B.CreateExtractElement(Compare.getOperand(Index), Lane);
     };
     Value *Left = Side(0), *Right = Side(1);

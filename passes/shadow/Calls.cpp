@@ -15,40 +15,40 @@ namespace gputaint {
 /// Gives the arguments the taint that the caller has passed. A kernel has none
 /// to receive, since its parameters are clean.
 void FunctionTracker::bindParameters() {
-  if (!Own)
+  if (!OwnSignature)
     return;
   Shadow All =
-      Bits.addWords(to_vector_of<Value *>(make_pointer_range(
-                        drop_begin(F.args(), Original.arg_size() + 1))),
-                    Own->ParameterBits);
+      RootWords.addWords(to_vector_of<Value *>(make_pointer_range(
+                             drop_begin(F.args(), Original.arg_size() + 1))),
+                         OwnSignature->ParameterRoots);
   ArrayRef<Taint> Rest = All;
-  for (auto [Count, Arg] : zip_first(Own->ArgumentBits, F.args())) {
+  for (auto [Count, Arg] : zip_first(OwnSignature->ArgumentRoots, F.args())) {
     if (Count != 0)
       setShadow(Arg, Shadow(Rest.take_front(Count)));
     Rest = Rest.drop_front(Count);
   }
-  CallerControl = anyOf(Own->TellsCauses ? bindCauses(Rest) : Rest);
+  CallerControl = anyOf(OwnSignature->HasDirectTaint ? bindCauses(Rest) : Rest);
 }
 
 void FunctionTracker::trackCall(CallBase &Call) {
   const Signature &Callee = Context.Signatures.at(Call.getCalledFunction());
   Shadow Passed;
-  for (auto [Count, Arg] : zip(Callee.ArgumentBits, Call.args()))
+  for (auto [Count, Arg] : zip(Callee.ArgumentRoots, Call.args()))
     if (Count != 0)
       Passed.append(shadowOf(Arg));
   if (Callee.HasControl)
     Passed.push_back(control());
-  if (Callee.TellsCauses)
+  if (Callee.HasDirectTaint)
     Passed.append(causesOfArguments(Call));
 
   SmallVector<Value *> Results =
-      Callee.emitCall(B, to_vector_of<Value *>(Call.args()), Storage.areas(),
-                      Bits.masks(Passed));
-  if (Callee.ResultBits != 0) {
+      Callee.emitCall(B, to_vector_of<Value *>(Call.args()),
+                      ShadowPlaces.areas(), RootWords.masks(Passed));
+  if (Callee.ResultRoots != 0) {
     Shadow Returned =
-        Bits.addWords(ArrayRef(Results).drop_front(), Callee.ResultBits);
-    if (Callee.TellsCauses)
-      Direct[Results.front()] = Returned.pop_back_val();
+        RootWords.addWords(ArrayRef(Results).drop_front(), Callee.ResultRoots);
+    if (Callee.HasDirectTaint)
+      DirectTaints[Results.front()] = Returned.pop_back_val();
     setShadow(*Results.front(), std::move(Returned));
   }
   Results.front()->takeName(&Call);
@@ -57,19 +57,19 @@ void FunctionTracker::trackCall(CallBase &Call) {
 }
 
 void FunctionTracker::trackReturn(ReturnInst &Return) {
-  if (!Own || Own->ResultBits == 0)
+  if (!OwnSignature || OwnSignature->ResultRoots == 0)
     return;
   // A secret may decide which of several returns is reached, so the result gets
   // the control taint of the open regions.
   Shadow Bytes = shadowOf(Return.getReturnValue());
   taintAll(Bytes, localControl());
-  if (Own->TellsCauses)
+  if (OwnSignature->HasDirectTaint)
     Bytes.push_back(directTaintOf(Return.getReturnValue()));
   if (F.hasFnAttribute(CleanResultAttribute))
     Bytes = Shadow(Bytes.size());
   Value *Record = B.CreateInsertValue(PoisonValue::get(F.getReturnType()),
                                       Return.getReturnValue(), 0);
-  for (auto [Index, Mask] : enumerate(Bits.masks(Bytes)))
+  for (auto [Index, Mask] : enumerate(RootWords.masks(Bytes)))
     Record = B.CreateInsertValue(Record, Mask, Index + 1);
   Return.setOperand(0, Record);
 }
@@ -91,11 +91,11 @@ void FunctionTracker::trackPrint(CallBase &Call) {
   ModuleTables &Tables = Context.Tables;
   Value *Format = Call.getArgOperand(0), *Values = Call.getArgOperand(1);
   Value *Withheld =
-      call(B, calls::Printf, Storage.areas(), Format, Values,
-           Bits.any(control() | taintOf(Format) | taintOf(Values)),
+      call(B, calls::Printf, ShadowPlaces.areas(), Format, Values,
+           RootWords.any(control() | taintOf(Format) | taintOf(Values)),
            Tables.event(Call, abi::Finding::LeakToPrintf),
            Tables.event(Tables.missedLoad(Call)));
-  skip(Call, Withheld);
+  skipIf(Call, Withheld);
 }
 
 void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
@@ -104,15 +104,15 @@ void FunctionTracker::trackPrintPart(CallBase &Call, const Effect &E) {
   for (Value *Operand : Call.args()) {
     Any |= taintOf(Operand);
     if (E.Kind == Effect::PrintValues && !taintOf(Operand).isClean())
-      Bytes = B.CreateAdd(Bytes, Bits.count(shadowOf(Operand)));
+      Bytes = B.CreateAdd(Bytes, RootWords.count(shadowOf(Operand)));
   }
   bool IsString = E.Kind == Effect::PrintString;
   ModuleTables &Tables = Context.Tables;
   Value *Withheld =
-      call(B, calls::PrintPart, Storage.areas(),
+      call(B, calls::PrintPart, ShadowPlaces.areas(),
            IsString ? Call.getArgOperand(E.Pointer) : nullptr,
            IsString ? Call.getArgOperand(E.Data) : B.getInt64(0), Bytes,
-           Bits.any(Any), Tables.event(Call, abi::Finding::LeakToPrintf),
+           RootWords.any(Any), Tables.event(Call, abi::Finding::LeakToPrintf),
            Tables.event(Tables.missedLoad(Call)));
   // A part that is withheld is still sent, but empty, so that the message stays
   // well formed. The first two operands and the last say which message it is

@@ -31,7 +31,7 @@ namespace gputaint {
 /// report if they are not.
 FunctionTracker::Check FunctionTracker::checkOf(const Instruction &I,
                                                 const Effect &E) const {
-  const FilterOptions &Options = Context.Kept.options();
+  const FilterOptions &Options = Context.ValueFilter.options();
   // This function computes a remainder, and the call to it is reported as a
   // division. Its own branches would only repeat that finding.
   if (Options.ChecksDivisions && F.hasFnAttribute(DividesAttribute))
@@ -63,13 +63,13 @@ void FunctionTracker::emitChecks(Instruction &I, const Effect &E) {
   if (Any.isClean() || Cause.isClean())
     return;
   if (Cause != Any)
-    Any = choose(Bits.test(Cause), Any, {Taint()}).front();
-  call(B, calls::Check, Context.Tables.event(I, Kind), Bits.any(Any));
+    Any = choose(RootWords.test(Cause), Any, {Taint()}).front();
+  call(B, calls::Check, Context.Tables.event(I, Kind), RootWords.any(Any));
 }
 
 Taint FunctionTracker::directTaintOf(const Value *V) const {
-  auto Found = Direct.find(V);
-  return Found != Direct.end() ? Found->second : taintOf(V);
+  auto Found = DirectTaints.find(V);
+  return Found != DirectTaints.end() ? Found->second : taintOf(V);
 }
 
 /// Works out the direct taint of \p I, which has just been visited.
@@ -89,15 +89,15 @@ void FunctionTracker::trackDirectTaint(const Instruction &I) {
       Result.front().subtract(taintOf(Operand));
   for (const Value *Operand : Operands)
     Result.front() |= directTaintOf(Operand);
-  Bits.limit(Result);
-  Direct[&I] = Result.front();
+  RootWords.limit(Result);
+  DirectTaints[&I] = Result.front();
 }
 
 Taint FunctionTracker::controlOfStore(const Value *Pointer) const {
   // A store to a sink is a finding whether or not anything reads it later, so
   // it needs all the control taint.
   if (!tellsCauses() || !Pointer || !Pointer->getType()->isPointerTy() ||
-      Context.Kept.declared().mayBe(Declared::Sink, Pointer))
+      Context.ValueFilter.declared().mayBe(Declared::Sink, Pointer))
     return control();
   SmallVector<const Value *> Objects;
   getUnderlyingObjects(Pointer, Objects, nullptr, 0);
@@ -105,7 +105,7 @@ Taint FunctionTracker::controlOfStore(const Value *Pointer) const {
   for (const Value *Object : Objects) {
     if (const auto *Array = dyn_cast<AllocaInst>(Object)) {
       for (const auto &[End, Bit] : Control)
-        if (Context.Kept.privateArrays().outlives(*Array, End))
+        if (Context.ValueFilter.privateArrays().outlives(*Array, End))
           Needed |= Bit;
     } else if (auto Passed = ControlOfArgument.find(Object);
                Passed != ControlOfArgument.end()) {
@@ -131,7 +131,7 @@ ArrayRef<Taint> FunctionTracker::bindCauses(ArrayRef<Taint> Passed) {
   size_t Count = 2 * Original.arg_size();
   const Taint *Next = Passed.take_back(Count).begin();
   for (unsigned Index = 0; Index < Original.arg_size(); ++Index) {
-    Direct[F.getArg(Index)] = *Next++;
+    DirectTaints[F.getArg(Index)] = *Next++;
     ControlOfArgument[F.getArg(Index)] = *Next++;
   }
   return Passed.drop_back(Count);

@@ -15,12 +15,12 @@
 #ifndef GPUTAINT_PASSES_SHADOW_FUNCTIONTRACKER_H
 #define GPUTAINT_PASSES_SHADOW_FUNCTIONTRACKER_H
 
-#include "passes/DeviceCalls.h"
 #include "passes/analysis/IgnoredBytes.h"
 #include "passes/map/Scopes.h"
 #include "passes/shadow/Context.h"
 #include "passes/shadow/LoadBatch.h"
 #include "passes/shadow/Shadow.h"
+#include "passes/support/DeviceCalls.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -51,8 +51,8 @@ private:
   void setShadow(const llvm::Value &V, Shadow Bytes);
   /// Gives every byte of \p V the taint \p T.
   void setUniform(const llvm::Value &V, const Taint &T);
-  bool canWait(const llvm::Instruction &I, const Effect &E) const;
-  void settleLoads(const llvm::Instruction &Next);
+  bool keepsBatchOpen(const llvm::Instruction &I, const Effect &E) const;
+  void flushLoads(const llvm::Instruction &Next);
   void visit(llvm::Instruction &I);
   void trackCompute(llvm::Instruction &I, const ByteFlow &Flow);
   void trackChoice(llvm::Instruction &I);
@@ -86,7 +86,9 @@ private:
   };
   Check checkOf(const llvm::Instruction &I, const Effect &E) const;
   void emitChecks(llvm::Instruction &I, const Effect &E);
-  bool tellsCauses() const { return Context.Kept.options().tellsCauses(); }
+  bool tellsCauses() const {
+    return Context.ValueFilter.options().tellsCauses();
+  }
   Taint directTaintOf(const llvm::Value *V) const;
   void trackDirectTaint(const llvm::Instruction &I);
   /// Returns the part of control() that a store through \p Pointer must add to
@@ -110,7 +112,7 @@ private:
   /// \name Lanes.cpp
   /// @{
   void trackCrossLane(llvm::CallBase &Call, const Effect &E);
-  Taint joinMembers(const llvm::CallBase &Collective, const Taint &Own);
+  Taint joinMembers(const llvm::CallBase &Collective, const Taint &OfLane);
   Taint factorTaint(const llvm::CallBase &Product,
                     llvm::ArrayRef<unsigned> Operands) const;
   Shadow taintFromFactors(const llvm::CallBase &Product, const Effect &E,
@@ -205,14 +207,14 @@ private:
   /// Makes \p I be skipped if the i32 \p When is not zero. \p Instead, if
   /// given, emits the code that runs in its place, and may return its result.
   /// The result is otherwise zero.
-  void skip(llvm::Instruction &I, llvm::Value *When,
-            std::function<llvm::Value *()> Instead = nullptr);
+  void skipIf(llvm::Instruction &I, llvm::Value *When,
+              std::function<llvm::Value *()> Instead = nullptr);
   /// @}
 
   llvm::Function &Original;
   TrackContext &Context;
   /// This is null in a kernel.
-  const Signature *Own;
+  const Signature *OwnSignature;
   /// The function that has the body: the kernel, or the clone of Original.
   llvm::Function &F;
   const llvm::DataLayout &DL;
@@ -223,18 +225,18 @@ private:
   /// The index of each instruction in Program.
   llvm::DenseMap<const llvm::Value *, unsigned> Positions;
   IgnoredBytes Ignored;
-  Places Storage;
-  Scopes Named;
+  Places ShadowPlaces;
+  Scopes DeclaredScopes;
   ShadowMemory Memory;
   llvm::IRBuilder<> B;
-  Roots Bits;
+  Roots RootWords;
   /// Work that splits blocks, and so has to wait until the visit is over.
   std::vector<std::function<void()>> Deferred;
   LoadBatch Batch;
 
   llvm::DenseMap<const llvm::Value *, Shadow> Shadows;
   /// The values whose shadows have pending roots.
-  llvm::SmallVector<const llvm::Value *> Waiting;
+  llvm::SmallVector<const llvm::Value *> PendingValues;
   /// The tests of factors' taints that each block has so far. Matrix products
   /// of one block often have a factor in common, and then share its test.
   std::map<std::pair<const llvm::BasicBlock *, Taint>, llvm::Value *>
@@ -242,7 +244,7 @@ private:
   /// Only the checks use these. The first has each value's direct taint. The
   /// second has, for each argument, the part of CallerControl that a store
   /// through it needs.
-  llvm::DenseMap<const llvm::Value *, Taint> Direct, ControlOfArgument;
+  llvm::DenseMap<const llvm::Value *, Taint> DirectTaints, ControlOfArgument;
   Taint CallerControl;
   ControlState Control;
   llvm::DenseMap<const llvm::BasicBlock *, ControlState> ControlAtEnd;

@@ -23,7 +23,7 @@ Taint FunctionTracker::placeTaint(const CallBase &Call, const Effect &E) const {
 
 void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
   bool Stores = !E.Moved.empty();
-  if (!Stores && !Context.Kept.keeps(&Call))
+  if (!Stores && !Context.ValueFilter.keeps(&Call))
     return;
   const auto &[How, Axes, ElementBytes, Coordinates] = E.Texels;
   auto *Record = dyn_cast<StructType>(Call.getType());
@@ -34,7 +34,7 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
   // A filtered sample is a blend of texels whose weights are computed from the
   // coordinates. So it gets their taint even if that of addresses is turned
   // off.
-  const FilterOptions &Options = Context.Kept.options();
+  const FilterOptions &Options = Context.ValueFilter.options();
   Taint Place = (Stores ? Options.StoreAddress : Options.LoadAddress) ||
                         How == abi::Lookup::Sample
                     ? placeTaint(Call, E)
@@ -61,20 +61,20 @@ void FunctionTracker::trackImage(CallBase &Call, const Effect &E) {
     append_range(Stored, ArrayRef<Taint>(shadowOf(Call.getArgOperand(Operand)))
                              .take_front(ElementBytes));
   taintAll(Stored, Place | control());
-  Value *Mask =
-      IsSurface
-          ? call(B, calls::Surface, Handle, Texel[0], Texel[1], Texel[2],
-                 uint32_t(How), Size, Unknown,
-                 F.hasFnAttribute(CleanStoresAttribute) ? cleanTaints(B)
-                                                        : Bits.taints(Stored),
-                 Stores ? Context.Tables.storeEvents(Call) : nullptr,
-                 Context.Tables.originKey(Call))
-          : call(B, calls::Sample, Handle, Texel[0], Texel[1], Texel[2],
-                 uint32_t(How), Axes, Unknown);
+  Value *Mask = IsSurface
+                    ? call(B, calls::Surface, Handle, Texel[0], Texel[1],
+                           Texel[2], uint32_t(How), Size, Unknown,
+                           F.hasFnAttribute(CleanStoresAttribute)
+                               ? cleanTaints(B)
+                               : RootWords.taints(Stored),
+                           Stores ? Context.Tables.storeEvents(Call) : nullptr,
+                           Context.Tables.originKey(Call))
+                    : call(B, calls::Sample, Handle, Texel[0], Texel[1],
+                           Texel[2], uint32_t(How), Axes, Unknown);
   if (Stores)
     return;
 
-  Shadow Loaded = Bits.addTaints(Mask, Size),
+  Shadow Loaded = RootWords.addTaints(Mask, Size),
          Result(taintBytes(Call.getType(), DL));
   for (unsigned Byte = 0; Byte < Size; ++Byte)
     Result[(Byte / ElementBytes * (Result.size() / Elements)) +

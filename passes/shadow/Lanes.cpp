@@ -32,7 +32,7 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
   for (unsigned Operand : E.Moved) {
     Shadow Bytes = shadowOf(Call.getArgOperand(Operand));
     taintAll(Bytes, control());
-    Sent.push_back(Bits.masks(Bytes));
+    Sent.push_back(RootWords.masks(Bytes));
     Size = Bytes.size();
   }
   unsigned ResultSize = taintBytes(Call.getType(), DL);
@@ -42,7 +42,8 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
     Size = ResultSize;
   Shadow Result;
   for (unsigned Index = 0; Result.size() < Size; ++Index) {
-    unsigned Count = std::min<unsigned>(Size - Result.size(), Bits.perWord());
+    unsigned Count =
+        std::min<unsigned>(Size - Result.size(), RootWords.perWord());
     auto Shuffled = [&] {
       Value *Moved = Context.T.emitSameShuffle(
           B, Call, map_to_vector(Sent, [&](const Target::Words &OfOperand) {
@@ -52,28 +53,28 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
                          abi::lowBits(Count * Context.Map.bitsPerByte()));
     };
     Result.append(
-        Bits.addAlone(IsExchange ? Received[Index] : Shuffled(), Count));
+        RootWords.addAlone(IsExchange ? Received[Index] : Shuffled(), Count));
   }
   Result.resize(ResultSize);
   taintAll(Result, Others);
   setShadow(Call, std::move(Result));
 }
 
-/// Returns the OR of \p Own over all the threads that take part in
+/// Returns the OR of \p OfLane over all the threads that take part in
 /// \p Collective. A vote carries one bit, so with labels each label takes a
 /// vote.
 Taint FunctionTracker::joinMembers(const CallBase &Collective,
-                                   const Taint &Own) {
-  Value *Labels = Bits.hasLabels() ? Bits.alone(Own) : nullptr;
+                                   const Taint &OfLane) {
+  Value *Labels = RootWords.hasLabels() ? RootWords.alone(OfLane) : nullptr;
   SmallVector<Value *> Votes;
   for (unsigned Bit : seq(Context.Map.bitsPerByte())) {
     Value *Holds = Labels ? B.CreateIsNotNull(B.CreateAnd(Labels, 1U << Bit))
-                          : Bits.test(Own);
+                          : RootWords.test(OfLane);
     Value *Vote = B.CreateZExt(Context.T.emitAnyMember(B, Collective, Holds),
                                B.getInt32Ty());
     Votes.push_back(Bit == 0 ? Vote : B.CreateShl(Vote, Bit));
   }
-  return Bits.add(B.CreateOr(Votes), 1).front();
+  return RootWords.add(B.CreateOr(Votes), 1).front();
 }
 
 Taint FunctionTracker::factorTaint(const CallBase &Product,
@@ -93,12 +94,12 @@ Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
                                          const Effect &E, Shadow &Sums) {
   auto OfFactor = [&](ArrayRef<unsigned> Operands) {
     Taint Any = factorTaint(Product, Operands);
-    Value *&Known = FactorTests[{Product.getParent(), Any}];
-    if (!Known)
-      Known = Bits.hasLabels() ? Bits.alone(Any) : Bits.test(Any);
-    return Known;
+    Value *&Test = FactorTests[{Product.getParent(), Any}];
+    if (!Test)
+      Test = RootWords.hasLabels() ? RootWords.alone(Any) : RootWords.test(Any);
+    return Test;
   };
-  auto [Words, Parts] = Bits.hasLabels()
+  auto [Words, Parts] = RootWords.hasLabels()
                             ? Context.T.emitMatrixLabels(B, Product, OfFactor)
                             : Context.T.emitMatrixFlags(B, Product, OfFactor);
   Shadow Added;
@@ -109,17 +110,17 @@ Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
   for (auto [Index, Sum] : enumerate(Sums))
     Sum = anyOf(ArrayRef(Added).slice(Index * Each, Each));
   if (Sums.size() != Parts || anyOf(Sums).isClean())
-    return Bits.addWords(Words, Parts);
+    return RootWords.addWords(Words, Parts);
 
   // The result's roots get words of their own, so that a chain of products
   // costs one OR for each. If they were shifted in and out of shared words,
   // InstCombine would take minutes on a long chain.
   Shadow Chained;
   for (auto [Word, Before] :
-       zip_equal(Words, Bits.masks(std::exchange(Sums, Shadow(Parts)))))
-    Chained.append(Bits.addAlone(
+       zip_equal(Words, RootWords.masks(std::exchange(Sums, Shadow(Parts)))))
+    Chained.append(RootWords.addAlone(
         B.CreateOr(Word, Before),
-        std::min<unsigned>(Parts - Chained.size(), Bits.perWord())));
+        std::min<unsigned>(Parts - Chained.size(), RootWords.perWord())));
   return Chained;
 }
 

@@ -44,7 +44,7 @@ void include(IRBuilderBase &B, Value *&All, Value *More) {
 } // namespace
 
 Shadow LoadBatch::add(const Piece &Load) {
-  Shadow Bytes = Bits.addPending(Load.Size);
+  Shadow Bytes = RootWords.addPending(Load.Size);
   LoadOfWord[Bytes.front().terms().front().Word] = Loads.size();
   Loads.push_back(Load);
   if (!Load.Where.isArray())
@@ -61,11 +61,12 @@ bool LoadBatch::isFull() const {
 void LoadBatch::addSum(const Taint &Byte) {
   std::map<unsigned, uint32_t> Feeds;
   for (Taint::Term Term : Byte.terms())
-    if (Bits.isPending(Term)) {
+    if (RootWords.isPending(Term)) {
       auto [In, Offset] = WindowOfLoad[LoadOfWord.at(Term.Word)];
       Feeds[In] |= Term.Mask << Offset;
     }
-  Sums.push_back({Bits.withoutPending(Byte), {Feeds.begin(), Feeds.end()}});
+  Sums.push_back(
+      {RootWords.withoutPending(Byte), {Feeds.begin(), Feeds.end()}});
 }
 
 /// Finds the windows of global memory that feed the same sums in the same way,
@@ -81,7 +82,7 @@ void LoadBatch::findSeries() {
     if (Each.Bytes.Where.Kind == Place::Global)
       Alike[{Each.Bytes.Size, Its}].push_back(&Each);
   for (const SmallVector<Window *> &Group : make_second_range(Alike))
-    joinSeries(Group, Bits.layout());
+    joinSeries(Group, RootWords.layout());
   for (Sum &Each : Sums)
     erase_if(Each.Feeds,
              [&](auto Feed) { return Windows[Feed.first].Count == 0; });
@@ -104,18 +105,19 @@ SmallVector<LoadBatch::Component> LoadBatch::findComponents() const {
 }
 
 SmallVector<LoadBatch::Class>
-LoadBatch::findClasses(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed) const {
+LoadBatch::findClasses(ArrayRef<unsigned> WindowIds,
+                       ArrayRef<unsigned> SumIds) const {
   // For each byte of each window, the sums that it feeds.
   std::map<std::pair<unsigned, unsigned>, SmallVector<unsigned>> SumsOfByte;
-  for (unsigned Index : Fed)
+  for (unsigned Index : SumIds)
     for (auto [In, Bytes] : Sums[Index].Feeds)
-      for (Bytes = binary_search(Read, In) ? Bytes : 0; Bytes;
+      for (Bytes = binary_search(WindowIds, In) ? Bytes : 0; Bytes;
            Bytes &= Bytes - 1)
         SumsOfByte[{In, countr_zero(Bytes)}].push_back(Index);
   SmallVector<Class> Classes;
-  std::map<SmallVector<unsigned>, size_t> Known;
+  std::map<SmallVector<unsigned>, size_t> ClassOfSums;
   for (const auto &[Byte, Its] : SumsOfByte) {
-    auto [Entry, IsNew] = Known.try_emplace(Its, Classes.size());
+    auto [Entry, IsNew] = ClassOfSums.try_emplace(Its, Classes.size());
     if (IsNew)
       Classes.push_back({Its, SmallDenseMap<unsigned, uint32_t>()});
     Classes[Entry->second].Bytes[Byte.first] |= 1U << Byte.second;
@@ -123,10 +125,10 @@ LoadBatch::findClasses(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed) const {
   return Classes;
 }
 
-unsigned LoadBatch::costOf(ArrayRef<unsigned> Read) const {
+unsigned LoadBatch::costOf(ArrayRef<unsigned> WindowIds) const {
   std::set<SplitAddress::Key> Checks;
   unsigned Cost = 0;
-  for (unsigned In : Read) {
+  for (unsigned In : WindowIds) {
     const Piece &Bytes = Windows[In].Bytes;
     Cost +=
         Bytes.Where.isArray() ? CellCost : LookUpCost + Windows[In].Count - 1;
@@ -137,8 +139,8 @@ unsigned LoadBatch::costOf(ArrayRef<unsigned> Read) const {
   return Cost + (Checks.size() * CheckCost);
 }
 
-void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
-  Windows = findWindows(Loads, Bits.layout());
+void LoadBatch::flush(ArrayRef<Shadow *> Alive) {
+  Windows = findWindows(Loads, RootWords.layout());
   WindowOfLoad.resize(Loads.size());
   for (auto [Index, Each] : enumerate(Windows))
     for (auto [Load, Offset] : Each.Members)
@@ -148,7 +150,7 @@ void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
   SmallVector<std::pair<Taint *, unsigned>> Waiting;
   for (Shadow *Bytes : Alive)
     for (Taint &Byte : *Bytes)
-      if (Bits.hasPending(Byte)) {
+      if (RootWords.hasPending(Byte)) {
         auto [Entry, IsNew] = Distinct.try_emplace(Byte, Sums.size());
         if (IsNew)
           addSum(Byte);
@@ -156,9 +158,9 @@ void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
       }
   findSeries();
   for (Component &Part : findComponents())
-    settle(Part);
+    flush(Part);
   for (auto [Byte, Index] : Waiting)
-    *Byte = Sums[Index].Known;
+    *Byte = Sums[Index].RealRoots;
 
   Loads.clear();
   LoadOfWord.clear();
@@ -166,15 +168,17 @@ void LoadBatch::settle(ArrayRef<Shadow *> Alive) {
   Sums.clear();
 }
 
-void LoadBatch::settle(Component &Part) {
-  if (Bits.hasLabels())
+void LoadBatch::flush(Component &Part) {
+  if (RootWords.hasLabels())
     return read(Part.Windows, Part.Sums, true);
   // Reads can be skipped only if all their sums are tainted already, which a
   // sum that starts in this batch never is. But if the first window feeds all
   // such sums, it can be read first, and its taint can decide for the other
   // windows.
   unsigned First = Part.Windows.front();
-  auto IsClean = [&](unsigned Index) { return Sums[Index].Known.isClean(); };
+  auto IsClean = [&](unsigned Index) {
+    return Sums[Index].RealRoots.isClean();
+  };
   if (any_of(Part.Sums, IsClean) &&
       costOf(ArrayRef(Part.Windows).drop_front()) >= LeastSkippedAfterFirst &&
       all_of(make_filter_range(Part.Sums, IsClean), [&](unsigned Index) {
@@ -195,11 +199,11 @@ void LoadBatch::settle(Component &Part) {
 /// are tainted already. Returns false, and emits nothing, if that test would be
 /// too long.
 bool LoadBatch::readUnlessTainted(const Component &Part) {
-  auto Known = [&] {
+  auto SumTaints = [&] {
     return map_to_vector(Part.Sums,
-                         [&](unsigned Index) { return Sums[Index].Known; });
+                         [&](unsigned Index) { return Sums[Index].RealRoots; });
   };
-  Value *AreTainted = Bits.testAll(Known());
+  Value *AreTainted = RootWords.testAll(SumTaints());
   if (!AreTainted)
     return false;
   // Sums of single bytes belong to a value that is only being moved. They are
@@ -211,8 +215,9 @@ bool LoadBatch::readUnlessTainted(const Component &Part) {
                                            none_of(Part.Sums, IsOneByte));
   auto Words = [&]() -> Values {
     if (!IsLoose)
-      return Bits.masks(Known());
-    return map_to_vector(Known(), [&](const Taint &T) { return Bits.any(T); });
+      return RootWords.masks(SumTaints());
+    return map_to_vector(SumTaints(),
+                         [&](const Taint &T) { return RootWords.any(T); });
   };
   Values AllSet;
   for (size_t Done = 0; Done < Part.Sums.size(); Done += WordBits)
@@ -223,78 +228,80 @@ bool LoadBatch::readUnlessTainted(const Component &Part) {
     read(Part.Windows, Part.Sums, false);
     return Words();
   });
-  Shadow New = IsLoose ? Shadow() : Bits.addWords(Results, Part.Sums.size());
+  Shadow New =
+      IsLoose ? Shadow() : RootWords.addWords(Results, Part.Sums.size());
   for (auto [Position, Index] : enumerate(Part.Sums))
-    Sums[Index].Known =
-        IsLoose ? Bits.addAny(Results[Position]) : New[Position];
+    Sums[Index].RealRoots =
+        IsLoose ? RootWords.addAny(Results[Position]) : New[Position];
   return true;
 }
 
-/// Reads the windows \p Read, which lie in one shared array, behind a branch
-/// that skips them while the array has never held a secret. Returns false, and
-/// emits nothing, if that branch would not pay.
-bool LoadBatch::readUnlessClean(ArrayRef<unsigned> Read,
-                                ArrayRef<unsigned> Fed) {
-  if (Read.size() < LeastFromTile)
+/// Reads the windows \p WindowIds, which lie in one shared array, behind a
+/// branch that skips them while the array has never held a secret. Returns
+/// false, and emits nothing, if that branch would not pay.
+bool LoadBatch::readUnlessClean(ArrayRef<unsigned> WindowIds,
+                                ArrayRef<unsigned> SumIds) {
+  if (WindowIds.size() < LeastFromTile)
     return false;
-  SmallVector<Class> Classes = findClasses(Read, Fed);
+  SmallVector<Class> Classes = findClasses(WindowIds, SumIds);
   if (Classes.size() > MaxLoose)
     return false;
   // A load that goes outside its array may find a secret in another one, so the
   // bounds checks are never skipped.
   BoundsChecks Checks;
-  for (unsigned In : Read)
+  for (unsigned In : WindowIds)
     Checks.plan(Windows[In].Bytes);
   SmallVector<Arrays::Cell> Cells;
-  for (unsigned In : Read)
+  for (unsigned In : WindowIds)
     Cells.push_back(Memory.locate(B, Windows[In].Bytes, Checks));
   Values Missed(Classes.size());
   for (auto [Each, Word] : zip(Classes, Missed)) {
     SmallSetVector<Value *, 4> Checked;
-    for (auto [In, At] : zip(Read, Cells))
+    for (auto [In, At] : zip(WindowIds, Cells))
       if (Each.Bytes.contains(In))
         Checked.insert(At.Missed);
     Word = B.CreateOr(Checked.getArrayRef());
   }
-  Values Results = emitIf(
-      Memory.hasHeldSecret(B, Windows[Read.front()].Bytes.Where), Missed, [&] {
-        Values Joined = Missed;
-        for (auto [In, At] : zip(Read, Cells)) {
-          LoadedBits Loaded = Memory.loadCell(B, Windows[In].Bytes, At);
-          for (auto [Each, Word] : zip(Classes, Joined))
-            if (uint32_t Bytes = Each.Bytes.lookup(In))
-              include(B, Word, Loaded.join(B, Bytes));
-        }
-        return Joined;
-      });
+  Values Results =
+      emitIf(Memory.hasHeldSecret(B, Windows[WindowIds.front()].Bytes.Where),
+             Missed, [&] {
+               Values Joined = Missed;
+               for (auto [In, At] : zip(WindowIds, Cells)) {
+                 LoadedBits Loaded = Memory.loadCell(B, Windows[In].Bytes, At);
+                 for (auto [Each, Word] : zip(Classes, Joined))
+                   if (uint32_t Bytes = Each.Bytes.lookup(In))
+                     include(B, Word, Loaded.join(B, Bytes));
+               }
+               return Joined;
+             });
   for (auto [Each, Word] : zip(Classes, Results)) {
-    Taint Root = Bits.addAny(Word);
+    Taint Root = RootWords.addAny(Word);
     for (unsigned Index : Each.Sums)
-      Sums[Index].Known |= Root;
+      Sums[Index].RealRoots |= Root;
   }
   return true;
 }
 
-/// Adds the taint of the windows \p Read to the sums \p Fed. With
+/// Adds the taint of the windows \p WindowIds to the sums \p Fed. With
 /// \p BesideLoads each shadow is read just before the program's own load, so
 /// that the two are in flight together.
-void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
+void LoadBatch::read(ArrayRef<unsigned> WindowIds, ArrayRef<unsigned> SumIds,
                      bool BesideLoads) {
   MapVector<Value *, SmallVector<unsigned>> OfTile;
-  for (unsigned In : Read)
+  for (unsigned In : WindowIds)
     if (const Place &Where = Windows[In].Bytes.Where;
         Where.Kind == Place::Shared && !Where.Escapes)
       OfTile[Where.Object].push_back(In);
-  SmallVector<unsigned> Rest(Read);
+  SmallVector<unsigned> Rest(WindowIds);
   for (const SmallVector<unsigned> &Tile : make_second_range(OfTile))
-    if (readUnlessClean(Tile, Fed))
+    if (readUnlessClean(Tile, SumIds))
       erase_if(Rest, [&](unsigned In) { return binary_search(Tile, In); });
 
   BoundsChecks Checks;
   for (unsigned In : Rest)
     if (Windows[In].Bytes.Where.isArray())
       Checks.plan(Windows[In].Bytes);
-  SmallVector<Class> Classes = findClasses(Rest, Fed);
+  SmallVector<Class> Classes = findClasses(Rest, SumIds);
   Values Joined(Classes.size());
   DenseSet<std::pair<const Class *, Value *>> HasMissed;
   SmallVector<std::pair<unsigned, LoadedBits>> KeptWhole;
@@ -312,12 +319,12 @@ void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
             : Memory.loadPiece(B, Bytes, Windows[In].Count, Windows[In].Stride);
     bool IsKept = false;
     for (auto [Each, Word] : zip(Classes, Joined)) {
-      uint32_t Own = Each.Bytes.lookup(In);
-      if (!Own || Each.Bytes.size() < LeastJoined) {
-        IsKept |= Own != 0;
+      uint32_t ItsBytes = Each.Bytes.lookup(In);
+      if (!ItsBytes || Each.Bytes.size() < LeastJoined) {
+        IsKept |= ItsBytes != 0;
         continue;
       }
-      include(B, Word, Loaded.join(B, Own));
+      include(B, Word, Loaded.join(B, ItsBytes));
       if (At.Missed && HasMissed.insert({&Each, At.Missed}).second)
         include(B, Word, At.Missed);
     }
@@ -329,17 +336,18 @@ void LoadBatch::read(ArrayRef<unsigned> Read, ArrayRef<unsigned> Fed,
 
   SmallVector<Taint> Taints;
   for (Value *Word : Joined)
-    Taints.push_back(Word ? Bits.addAny(Word) : Taint());
+    Taints.push_back(Word ? RootWords.addAny(Word) : Taint());
   for (auto [In, Loaded] : KeptWhole) {
     Shadow New =
-        Bits.addTaints(Loaded.Bits, Loaded.rootOf(Loaded.Size - 1) + 1);
+        RootWords.addTaints(Loaded.Bits, Loaded.rootOf(Loaded.Size - 1) + 1);
     for (auto [Each, Word, T] : zip(Classes, Joined, Taints))
-      for (uint32_t Own = Word ? 0 : Each.Bytes.lookup(In); Own; Own &= Own - 1)
-        T |= New[Loaded.rootOf(countr_zero(Own))];
+      for (uint32_t ItsBytes = Word ? 0 : Each.Bytes.lookup(In); ItsBytes;
+           ItsBytes &= ItsBytes - 1)
+        T |= New[Loaded.rootOf(countr_zero(ItsBytes))];
   }
   for (auto [Each, T] : zip(Classes, Taints))
     for (unsigned Index : Each.Sums)
-      Sums[Index].Known |= T;
+      Sums[Index].RealRoots |= T;
 }
 
 /// No block may be split yet. So the body is emitted in line between two
@@ -349,9 +357,9 @@ LoadBatch::Values LoadBatch::emitIf(Value *Condition,
                                     ArrayRef<Value *> Otherwise,
                                     function_ref<Values()> Body) {
   auto *Begin = B.Insert(new FreezeInst(Condition), "reads");
-  Bits.startAfresh();
+  RootWords.stopSharingWords();
   Values Results = Body();
-  Bits.startAfresh();
+  RootWords.stopSharingWords();
   auto *End = B.Insert(new FreezeInst(Condition));
   for (auto [Result, Skipped] : zip_equal(Results, Otherwise))
     Result = B.Insert(SelectInst::Create(Begin, Result, Skipped));

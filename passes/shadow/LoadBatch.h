@@ -32,9 +32,9 @@ namespace gputaint {
 class LoadBatch {
 public:
   /// The batch splits no block itself. It adds such work to \p Deferred.
-  LoadBatch(llvm::IRBuilderBase &B, Roots &Bits, ShadowMemory &Memory,
+  LoadBatch(llvm::IRBuilderBase &B, Roots &RootWords, ShadowMemory &Memory,
             std::vector<std::function<void()>> &Deferred)
-      : B(B), Bits(Bits), Memory(Memory), Deferred(Deferred) {}
+      : B(B), RootWords(RootWords), Memory(Memory), Deferred(Deferred) {}
 
   /// Adds \p Load to the batch, and returns pending roots for its bytes.
   Shadow add(const Piece &Load);
@@ -47,14 +47,14 @@ public:
   /// Emits the reads of the shadows, at or before the builder's insertion
   /// point, and empties the batch. The pending roots in \p Alive are replaced
   /// by real ones. No other shadow with pending roots may be used afterwards.
-  void settle(llvm::ArrayRef<Shadow *> Alive);
+  void flush(llvm::ArrayRef<Shadow *> Alive);
 
 private:
   /// One of the distinct taints that the live bytes have. It is the OR of some
   /// real roots and some bytes of windows.
   struct Sum {
     /// The real roots. The taint of each window is added as it is read.
-    Taint Known;
+    Taint RealRoots;
     /// The index of each window that feeds this sum, and a mask of the window's
     /// bytes that do.
     llvm::SmallVector<std::pair<unsigned, uint32_t>> Feeds;
@@ -75,16 +75,16 @@ private:
   void addSum(const Taint &Byte);
   void findSeries();
   llvm::SmallVector<Component> findComponents() const;
-  llvm::SmallVector<Class> findClasses(llvm::ArrayRef<unsigned> Read,
-                                       llvm::ArrayRef<unsigned> Fed) const;
-  unsigned costOf(llvm::ArrayRef<unsigned> Read) const;
+  llvm::SmallVector<Class> findClasses(llvm::ArrayRef<unsigned> WindowIds,
+                                       llvm::ArrayRef<unsigned> SumIds) const;
+  unsigned costOf(llvm::ArrayRef<unsigned> WindowIds) const;
 
-  void settle(Component &Part);
+  void flush(Component &Part);
   bool readUnlessTainted(const Component &Part);
-  void read(llvm::ArrayRef<unsigned> Read, llvm::ArrayRef<unsigned> Fed,
+  void read(llvm::ArrayRef<unsigned> WindowIds, llvm::ArrayRef<unsigned> SumIds,
             bool BesideLoads);
-  bool readUnlessClean(llvm::ArrayRef<unsigned> Read,
-                       llvm::ArrayRef<unsigned> Fed);
+  bool readUnlessClean(llvm::ArrayRef<unsigned> WindowIds,
+                       llvm::ArrayRef<unsigned> SumIds);
   /// Emits the code of \p Body so that it runs only if \p Condition holds.
   /// Returns values that are its results if it ran, and \p Otherwise if it did
   /// not.
@@ -92,7 +92,7 @@ private:
                 llvm::function_ref<Values()> Body);
 
   llvm::IRBuilderBase &B;
-  Roots &Bits;
+  Roots &RootWords;
   ShadowMemory &Memory;
   std::vector<std::function<void()>> &Deferred;
 
@@ -101,7 +101,7 @@ private:
   llvm::DenseMap<unsigned, unsigned> LoadOfWord;
   std::set<SplitAddress::Key> GlobalAddresses;
 
-  /// \name While the batch is settled
+  /// \name Used only while the batch is flushed
   /// @{
   llvm::SmallVector<Window> Windows;
   /// For each load, the index of its window and its offset in that window.

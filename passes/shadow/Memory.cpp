@@ -62,7 +62,7 @@ Shadow resized(Shadow Bytes, size_t Size) {
 } // namespace
 
 Taint FunctionTracker::addressTaint(const Access &A) const {
-  if (!Context.Kept.options().LoadAddress)
+  if (!Context.ValueFilter.options().LoadAddress)
     return {};
   Taint Any = taintOf(A.Pointer);
   for (const Value *Operand :
@@ -72,19 +72,20 @@ Taint FunctionTracker::addressTaint(const Access &A) const {
 }
 
 Taint FunctionTracker::storeAddressTaint(const Access &A) const {
-  return Context.Kept.options().StoreAddress ? addressTaint(A) : Taint();
+  return Context.ValueFilter.options().StoreAddress ? addressTaint(A) : Taint();
 }
 
 /// Returns the taint that \p I gets by reading through a pointer that is
 /// declared secret.
 Taint FunctionTracker::declaredTaint(const Instruction &I) {
-  Value *Scope = Named.of(Declared::Secret, I);
+  Value *Scope = DeclaredScopes.of(Declared::Secret, I);
   if (!Scope)
     return {};
-  return Bits.addAny(Bits.hasLabels()
-                         ? call(B, calls::ScopeLabels, Scope)
-                         : B.CreateSelect(B.CreateIsNull(Scope), B.getInt32(0),
-                                          call(B, calls::IsActive)));
+  return RootWords.addAny(RootWords.hasLabels()
+                              ? call(B, calls::ScopeLabels, Scope)
+                              : B.CreateSelect(B.CreateIsNull(Scope),
+                                               B.getInt32(0),
+                                               call(B, calls::IsActive)));
 }
 
 /// Whether the store \p A leaves no taint, because its function declassifies.
@@ -101,7 +102,8 @@ Shadow FunctionTracker::loadShadow(const Access &A, unsigned Size,
   Shadow Bytes;
   for (unsigned Done = 0; Done < Size; Done += A.step()) {
     unsigned Part = std::min(Size - Done, A.step());
-    Bytes.append(Bits.addTaints(Memory.load(B, A, Done, Part, Fences), Part));
+    Bytes.append(
+        RootWords.addTaints(Memory.load(B, A, Done, Part, Fences), Part));
   }
   return Bytes;
 }
@@ -110,7 +112,7 @@ Value *FunctionTracker::taintBytesAt(const Access &A, unsigned Offset,
                                      unsigned Size, Value *Set, uint32_t Fences,
                                      uint32_t Cleaned) {
   Value *Withheld = nullptr;
-  if (Value *Scope = Named.of(Declared::Sink, A.I);
+  if (Value *Scope = DeclaredScopes.of(Declared::Sink, A.I);
       Scope && !isKnownClean(Set)) {
     Withheld =
         call(B, calls::StoreToSink, Scope, Memory.addressOf(B, A, Offset, Size),
@@ -140,8 +142,9 @@ SmallVector<Value *> FunctionTracker::storeShadow(const Access &A,
   bool MayWithhold = false, Shared = A.synchronizes();
   for (unsigned Offset = 0; Offset < Bytes.size(); Offset += A.step()) {
     unsigned Size = std::min<unsigned>(Bytes.size() - Offset, A.step());
-    Value *Set = storesAreClean(A) ? cleanTaints(B)
-                                   : Bits.taints(Bytes.slice(Offset, Size));
+    Value *Set = storesAreClean(A)
+                     ? cleanTaints(B)
+                     : RootWords.taints(Bytes.slice(Offset, Size));
     uint32_t Covered = 0;
     for (unsigned I = 0; I < Size; ++I)
       Covered |= uint32_t(Written[Offset + I]) << I;
@@ -196,14 +199,14 @@ void FunctionTracker::fenceAfterFlag(Instruction &I, const Effect &E) {
 void FunctionTracker::trackStore(Instruction &I, const Effect &E) {
   auto *Store = dyn_cast<StoreInst>(&I);
   Access A = Memory.access(I, E, Store ? Store->getAlign() : Align(1));
-  if (!A.Where && !Named.of(Declared::Sink, I))
+  if (!A.Where && !DeclaredScopes.of(Declared::Sink, I))
     return;
   Value *Data = I.getOperand(E.Data);
   Shadow Bytes = resized(shadowOf(Data), DL.getTypeStoreSize(Data->getType()));
   taintAll(Bytes, storeAddressTaint(A) | controlOfStore(A.Pointer));
   if (!Store || !storeAndWithhold(*Store, A, Bytes))
     withholdData(I, E.Data, storeShadow(A, Bytes), A.step());
-  Bits.startAfresh();
+  RootWords.stopSharingWords();
 }
 
 /// An atomic operation taints its whole cell, since carries spread within it,
@@ -213,7 +216,7 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   unsigned Size = DL.getTypeStoreSize(Ty);
   Align Natural(PowerOf2Ceil(Size));
   Access A = Memory.access(I, E, Natural);
-  bool WantsResult = Context.Kept.keeps(&I) && !I.use_empty();
+  bool WantsResult = Context.ValueFilter.keeps(&I) && !I.use_empty();
   Taint Result = addressTaint(A), Added = storeAddressTaint(A) | control();
   Result |= declaredTaint(I);
   for (Value *Operand : E.Buffer ? ArrayRef(I.op_begin(), E.Pointer)
@@ -236,9 +239,9 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
   Value *Withheld = nullptr;
   for (unsigned Done = 0; Done < Size; Done += A.step()) {
     unsigned Part = std::min(Size - Done, A.step());
-    if (Value *Mask = taintBytesAt(A, Done, Part,
-                                   Bits.taints(Shadow(Part, Added | Before)),
-                                   AccessFlags::FenceAfter, 0))
+    if (Value *Mask = taintBytesAt(
+            A, Done, Part, RootWords.taints(Shadow(Part, Added | Before)),
+            AccessFlags::FenceAfter, 0))
       Withheld = Withheld ? B.CreateOr(Withheld, Mask) : Mask;
   }
   if (Withheld)
@@ -252,12 +255,14 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
     Value *Old = isa<AtomicCmpXchgInst>(I) ? B.CreateExtractValue(&I, 0) : &I;
     Value *Changed = B.CreateFreeze(B.CreateICmpNE(
         B.CreateBitOrPointerCast(Old, Earlier->getType()), Earlier));
-    Value *Found = Bits.alone(After);
-    After = Bits.add(B.CreateSelect(
-                         Changed, Found,
-                         B.CreateAnd(Found, B.CreateNot(Bits.alone(Added)))),
-                     1)
-                .front();
+    Value *Found = RootWords.alone(After);
+    After =
+        RootWords
+            .add(B.CreateSelect(
+                     Changed, Found,
+                     B.CreateAnd(Found, B.CreateNot(RootWords.alone(Added)))),
+                 1)
+            .front();
   }
   Shadow Bytes(taintBytes(I.getType(), DL), Result | Before | After);
   if (auto *Exchange = dyn_cast<AtomicCmpXchgInst>(&I))
@@ -268,7 +273,7 @@ void FunctionTracker::trackAtomic(Instruction &I, const Effect &E) {
 void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
   auto &Bulk = cast<MemIntrinsic>(I);
   Access To = Memory.access(I, 0, Bulk.getDestAlign().valueOrOne());
-  Value *Sink = Named.of(Declared::Sink, I);
+  Value *Sink = DeclaredScopes.of(Declared::Sink, I);
   if (!To.Where && !Sink)
     return;
   Taint All = storeAddressTaint(To) | controlOfStore(To.Pointer) |
@@ -298,10 +303,10 @@ void FunctionTracker::trackBulk(Instruction &I, const Effect &E) {
     Flags = B.CreateOr(B.CreateSelect(B.CreateIsNull(Sink), B.getInt32(0),
                                       B.getInt32(CopyFlags::ToSink)),
                        Flags);
-  skip(I,
-       Memory.copy(B, To, From ? &*From : nullptr,
-                   From ? B.getInt32(0) : I.getOperand(E.Data),
-                   Bulk.getLength(), Flags, Bits.any(IsClean ? Taint() : All)));
+  skipIf(I, Memory.copy(B, To, From ? &*From : nullptr,
+                        From ? B.getInt32(0) : I.getOperand(E.Data),
+                        Bulk.getLength(), Flags,
+                        RootWords.any(IsClean ? Taint() : All)));
 }
 
 } // namespace gputaint

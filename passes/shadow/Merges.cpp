@@ -20,10 +20,10 @@ namespace gputaint {
 
 void FunctionTracker::trackBranch(Instruction &Branch) {
   Join End = Regions.joinOf(*Branch.getParent());
-  if (!End || !Context.Kept.keeps(End, Filter::Region))
+  if (!End || !Context.ValueFilter.keeps(End, Filter::Region))
     return;
   Shadow Bit{Control[End] | taintOf(Branch.getOperand(0))};
-  Bits.limit(Bit);
+  RootWords.limit(Bit);
   Control[End] = Bit.front();
 }
 
@@ -44,7 +44,7 @@ bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
   SmallPtrSet<const Value *, 16> Seen{&Phi};
   for (SmallVector<const Value *> Work{&Phi}; !Work.empty();) {
     const Value *V = Work.pop_back_val();
-    if (isa<Constant>(V) || (isa<Argument>(V) && !Own))
+    if (isa<Constant>(V) || (isa<Argument>(V) && !OwnSignature))
       continue;
     const auto *I = dyn_cast<Instruction>(V);
     if (!I || Seen.size() > MaxSteps)
@@ -101,12 +101,12 @@ bool FunctionTracker::isOnlyMixed(const Instruction &I) const {
 }
 
 void FunctionTracker::enterBlock(BasicBlock &BB) {
-  Bits.startAfresh();
+  RootWords.stopSharingWords();
   Control.clear();
   SmallVector<MergedBit> Wanted;
   SmallVector<std::pair<PHINode *, unsigned>> BytesPerBit;
   for (PHINode &Phi : BB.phis()) {
-    if (!Context.Kept.keeps(&Phi))
+    if (!Context.ValueFilter.keeps(&Phi))
       continue;
     unsigned Size = taintBytes(Phi.getType(), DL);
     unsigned Step = hasUniformLanes(Phi) || isOnlyMixed(Phi)
@@ -119,7 +119,7 @@ void FunctionTracker::enterBlock(BasicBlock &BB) {
   }
   size_t FirstRegion = Wanted.size();
   for (Join Open : Regions.openAt(BB))
-    if (Context.Kept.keeps(Open, Filter::Region))
+    if (Context.ValueFilter.keeps(Open, Filter::Region))
       Wanted.push_back({nullptr, 0, 0, Open, false});
   size_t FirstDirect = Wanted.size();
   if (tellsCauses())
@@ -137,7 +137,7 @@ void FunctionTracker::enterBlock(BasicBlock &BB) {
   for (size_t I = FirstRegion; I < FirstDirect; ++I)
     Control[Wanted[I].Region] = Merged[I];
   for (size_t I = FirstDirect; I < Wanted.size(); ++I)
-    Direct[Wanted[I].Phi] = Merged[I];
+    DirectTaints[Wanted[I].Phi] = Merged[I];
 }
 
 Taint FunctionTracker::arriving(const MergedBit &Bit, BasicBlock &From) const {
@@ -194,7 +194,7 @@ Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
     return A.Phi == Other.Phi && A.Region == Other.Region;
   };
   // Packing labels saves fewer registers, and costs more instructions.
-  size_t MaxLoose = Bits.hasLabels() ? 16 : 4;
+  size_t MaxLoose = RootWords.hasLabels() ? 16 : 4;
   size_t Values = Wanted.empty() ? 0 : 1;
   for (auto [Before, Next] : zip(Wanted, drop_begin(Wanted, Values)))
     Values += !OfOneValue(Before, Next);
@@ -203,14 +203,16 @@ Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
   Shadow Result;
   while (!Wanted.empty()) {
     ArrayRef<MergedBit> Part =
-        Wanted.take_front(Bits.perWord()).take_while([&](const MergedBit &Bit) {
-          return Packs || OfOneValue(Bit, Wanted.front());
-        });
+        Wanted.take_front(RootWords.perWord())
+            .take_while([&](const MergedBit &Bit) {
+              return Packs || OfOneValue(Bit, Wanted.front());
+            });
     PHINode *Word =
         PHINode::Create(B.getInt32Ty(), 2, "merged", BB.getFirstNonPHIIt());
     MergeWords.push_back({Word, to_vector(Part), Part.size() == 1});
-    Result.append(MergeWords.back().IsAny ? Shadow{Bits.addAnyAlone(Word)}
-                                          : Bits.addAlone(Word, Part.size()));
+    Result.append(MergeWords.back().IsAny
+                      ? Shadow{RootWords.addAnyAlone(Word)}
+                      : RootWords.addAlone(Word, Part.size()));
     Wanted = Wanted.drop_front(Part.size());
   }
   return Result;
@@ -227,8 +229,9 @@ void FunctionTracker::fillMergeWords() {
       B.SetInsertPoint(From->getTerminator());
       Shadow Arriving = map_to_vector<4>(
           Wanted, [&](const MergedBit &Bit) { return arriving(Bit, *From); });
-      Word->addIncoming(
-          IsAny ? Bits.any(Arriving.front()) : Bits.mask(Arriving), From);
+      Word->addIncoming(IsAny ? RootWords.any(Arriving.front())
+                              : RootWords.mask(Arriving),
+                        From);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "passes/shadow/Shadow.h"
 
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 
 #include <map>
 #include <set>
@@ -24,9 +24,9 @@ Taint &Taint::operator|=(const Taint &Other) {
 }
 
 void Taint::subtract(const Taint &Other) {
-  for (Term &Own : Terms)
+  for (Term &Each : Terms)
     for (Term Gone : Other.Terms)
-      Own.Mask &= Own.Word == Gone.Word ? ~Gone.Mask : ~0U;
+      Each.Mask &= Each.Word == Gone.Word ? ~Gone.Mask : ~0U;
   erase_if(Terms, [](Term T) { return T.Mask == 0; });
 }
 
@@ -54,13 +54,13 @@ Shadow bitsOf(unsigned Word, unsigned First, unsigned Count) {
 } // namespace
 
 /// Returns whether one more word may stay unpacked, and counts it.
-bool Roots::keepsLoose() {
+bool Roots::takeLooseWord() {
   constexpr unsigned MaxLoose = 4;
   return !Pack || Loose++ < MaxLoose;
 }
 
 Shadow Roots::add(Value *Bits, unsigned Count) {
-  if (isKnownClean(Bits) || keepsLoose())
+  if (isKnownClean(Bits) || takeLooseWord())
     return addAlone(Bits, Count);
   if (!Open || Words[*Open].Used + Count > perWord()) {
     Open = Words.size();
@@ -84,8 +84,8 @@ Shadow Roots::addAlone(Value *Bits, unsigned Count) {
 Taint Roots::addAny(Value *Bits) {
   // With labels the root is never packed. That would save only three registers
   // in four, and would first have to OR the word's bytes together.
-  return hasLabels() || keepsLoose() ? addAnyAlone(Bits)
-                                     : add(repeat(Bits, 1), 1).front();
+  return hasLabels() || takeLooseWord() ? addAnyAlone(Bits)
+                                        : add(repeat(Bits, 1), 1).front();
 }
 
 Taint Roots::addAnyAlone(Value *Bits) {
@@ -291,13 +291,13 @@ void Roots::limit(Shadow &Bytes) {
   for (Taint &Byte : Bytes) {
     if (Byte.terms().size() <= MaxTerms)
       continue;
-    Taint Known = withoutPending(Byte);
-    if (Known.terms().size() <= MaxTerms)
+    Taint RealRoots = withoutPending(Byte);
+    if (RealRoots.terms().size() <= MaxTerms)
       continue;
-    auto [Entry, IsNew] = Replaced.try_emplace(Known);
+    auto [Entry, IsNew] = Replaced.try_emplace(RealRoots);
     if (IsNew)
-      Entry->second = addAny(any(Known));
-    Byte.subtract(Known);
+      Entry->second = addAny(any(RealRoots));
+    Byte.subtract(RealRoots);
     Byte |= Entry->second;
   }
 }

@@ -95,7 +95,7 @@ public:
   /// Keeps later roots from sharing a word with earlier ones. That is needed at
   /// the start of a block, which the earlier word need not dominate. It also
   /// pays where most earlier roots are dead, such as after a store.
-  void startAfresh() {
+  void stopSharingWords() {
     Open.reset();
     Loose = 0;
   }
@@ -168,7 +168,7 @@ private:
     bool IsAny = false;
   };
 
-  bool keepsLoose();
+  bool takeLooseWord();
 
   llvm::IRBuilderBase &B;
   abi::Layout Map;
@@ -176,7 +176,7 @@ private:
   llvm::SmallVector<Word> Words;
   /// The word to which packed roots are being appended, if there is one.
   std::optional<unsigned> Open;
-  /// How many words have been left unpacked since startAfresh().
+  /// How many words have been left unpacked since stopSharingWords().
   unsigned Loose = 0;
 };
 

@@ -71,34 +71,34 @@ void dropStaleAttributes(Function &F) {
           withoutStale(Context, Call->getAttributes(), Call->arg_size()));
 }
 
-Signature::Signature(Function &F, const Filter &Keep, abi::Layout Map) {
+Signature::Signature(Function &F, const Filter &ValueFilter, abi::Layout Map) {
   LLVMContext &Context = F.getContext();
   const DataLayout &DL = F.getDataLayout();
   // The signature of a function that other files call must not depend on this
   // file's options, since the files are compiled apart.
   StringRef LinkedAs = F.getFnAttribute(LinkedAsAttribute).getValueAsString();
   for (const Argument &Arg : F.args()) {
-    ArgumentBits.push_back(Keep.keeps(&Arg) ? taintBytes(Arg.getType(), DL)
-                                            : 0);
-    ParameterBits += ArgumentBits.back();
+    ArgumentRoots.push_back(
+        ValueFilter.keeps(&Arg) ? taintBytes(Arg.getType(), DL) : 0);
+    ParameterRoots += ArgumentRoots.back();
   }
-  HasControl = !LinkedAs.empty() || Keep.keeps(&F, Filter::Control);
-  ParameterBits += HasControl;
-  if (Keep.keeps(&F, Filter::Returned))
-    ResultBits = taintBytes(F.getReturnType(), DL);
-  TellsCauses = LinkedAs.empty() && Keep.options().tellsCauses();
-  ParameterBits += TellsCauses ? 2 * F.arg_size() : 0;
-  ResultBits += TellsCauses && ResultBits != 0;
+  HasControl = !LinkedAs.empty() || ValueFilter.keeps(&F, Filter::Control);
+  ParameterRoots += HasControl;
+  if (ValueFilter.keeps(&F, Filter::Returned))
+    ResultRoots = taintBytes(F.getReturnType(), DL);
+  HasDirectTaint = LinkedAs.empty() && ValueFilter.options().tellsCauses();
+  ParameterRoots += HasDirectTaint ? 2 * F.arg_size() : 0;
+  ResultRoots += HasDirectTaint && ResultRoots != 0;
 
   Type *Word = Type::getInt32Ty(Context);
   SmallVector<Type *> Parameters(F.getFunctionType()->params());
   Parameters.push_back(PointerType::getUnqual(Context));
-  ParameterWords = divideCeil(ParameterBits, abi::bytesPerWord(Map));
+  ParameterWords = divideCeil(ParameterRoots, abi::bytesPerWord(Map));
   Parameters.append(ParameterWords, Word);
   SmallVector<Type *> Results{F.getReturnType()};
-  Results.append(divideCeil(ResultBits, abi::bytesPerWord(Map)), Word);
+  Results.append(divideCeil(ResultRoots, abi::bytesPerWord(Map)), Word);
   Type *Result =
-      ResultBits ? StructType::get(Context, Results) : Results.front();
+      ResultRoots ? StructType::get(Context, Results) : Results.front();
 
   Clone = Function::Create(FunctionType::get(Result, Parameters, false),
                            Function::InternalLinkage, F.getName() + ".gputaint",
@@ -138,7 +138,7 @@ SmallVector<Value *> Signature::emitCall(IRBuilderBase &B,
   Call->setAttributes(
       Clone->getAttributes().removeFnAttributes(B.getContext()));
   Call->setConvergent();
-  if (ResultBits == 0)
+  if (ResultRoots == 0)
     return {Call};
   SmallVector<Value *> Results;
   for (unsigned I = 0; I < Call->getType()->getStructNumElements(); ++I)

@@ -30,7 +30,7 @@ namespace gputaint {
 struct Signature {
   /// Creates the clone of \p F, which must not be a kernel, moves the body
   /// there, and makes \p F a thunk.
-  Signature(llvm::Function &F, const Filter &Keep, abi::Layout Map);
+  Signature(llvm::Function &F, const Filter &ValueFilter, abi::Layout Map);
 
   /// Emits a call to the clone. Returns the original result, followed by the
   /// words that hold its roots.
@@ -41,15 +41,15 @@ struct Signature {
   llvm::Function *Clone = nullptr;
   /// The number of roots for each original argument, which is 0 if it is not
   /// tracked.
-  llvm::SmallVector<unsigned> ArgumentBits;
+  llvm::SmallVector<unsigned> ArgumentRoots;
   bool HasControl = false;
   /// Whether the checks' direct taints are passed too. They take two more roots
   /// for each argument, which come last, and one more for the result; see
   /// Checks.cpp.
-  bool TellsCauses = false;
+  bool HasDirectTaint = false;
   /// The number of roots that are passed and returned in all, and the number of
   /// words that hold the former.
-  unsigned ParameterBits = 0, ResultBits = 0, ParameterWords = 0;
+  unsigned ParameterRoots = 0, ResultRoots = 0, ParameterWords = 0;
 };
 
 /// Removes from \p F, and from the calls that it makes, the attributes that

@@ -2,12 +2,12 @@
 
 #include "passes/shadow/Track.h"
 
-#include "passes/Additions.h"
-#include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/map/KernelSummaries.h"
+#include "passes/prepare/Additions.h"
 #include "passes/prepare/Prepare.h"
 #include "passes/shadow/FunctionTracker.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
@@ -21,20 +21,20 @@ namespace gputaint {
 
 namespace {
 
-void remarkOnFilter(const Function &F, const Filter &Keep) {
+void remarkOnFilter(const Function &F, const Filter &ValueFilter) {
   unsigned Values = 0, Kept = 0;
   for (const Instruction &I : instructions(F))
     if (!I.getType()->isVoidTy()) {
       ++Values;
-      Kept += Keep.keeps(&I);
+      Kept += ValueFilter.keeps(&I);
     }
   remark(F, formatv("tracks {0} of {1} values", Kept, Values));
 }
 
 /// Whether the shadows show every secret that the kernel puts in shared memory.
 /// They do not if it declassifies, or makes a call that is not understood.
-bool isFullyTracked(const Footprint &Reach, const Target &T) {
-  return all_of(Reach.Functions, [&](const Function *F) {
+bool isFullyTracked(const Footprint &KernelFootprint, const Target &T) {
+  return all_of(KernelFootprint.Functions, [&](const Function *F) {
     return !F->hasFnAttribute(CleanStoresAttribute) &&
            none_of(instructions(F), [&](const Instruction &I) {
              return isa<CallBase>(I) && effectOf(I, T).Kind == Effect::Unknown;
@@ -45,14 +45,14 @@ bool isFullyTracked(const Footprint &Reach, const Target &T) {
 /// Returns a bound on the static shared memory that tracking and erasure add to
 /// a kernel which has no use for dynamic shared memory, and 0 for any other. If
 /// a launch still asks for all that was left, the runtime takes this much off.
-uint64_t paddingOf(const Footprint &Reach, abi::Layout Map) {
+uint64_t paddingOf(const Footprint &KernelFootprint, abi::Layout Map) {
   constexpr uint64_t CounterAndAlignment = 32;
-  if (Reach.Shared.empty())
+  if (KernelFootprint.Shared.empty())
     return 0;
-  if (!Reach.hasRoomFor(1))
-    return Reach.paddingOfWholeWipe();
+  if (!KernelFootprint.hasRoomFor(1))
+    return KernelFootprint.paddingOfWholeWipe();
   uint64_t Bytes = CounterAndAlignment;
-  for (const GlobalVariable *G : Reach.Shared)
+  for (const GlobalVariable *G : KernelFootprint.Shared)
     Bytes += abi::tailBytes(Map) +
              abi::shadowBytesFor(
                  Map, G->getDataLayout().getTypeAllocSize(G->getValueType()));
@@ -106,19 +106,21 @@ bool sharesColdPaths(Module &M, const Target &T, Pointees &Pointers,
 
 void trackModule(Module &M, const Target &T, TrackOptions Options) {
   setLayout(M, Options.Map);
-  Filter Keep(M, T, Options.Filtering);
+  Filter ValueFilter(M, T, Options.Filtering);
   ModuleTables Tables(M, T);
   Tables.UsesHeap = any_of(
       M, [&](const Function &F) { return isTrackable(F) && usesHeap(F, T); });
   Tables.Recurses = recurses(M);
-  Tables.Summaries = summarizeKernels(M, T, Keep, Tables);
+  Tables.Summaries = summarizeKernels(M, T, ValueFilter, Tables);
   uint32_t Flags =
       (Tables.UsesHeap || unitLink(M) ? abi::AccessFlags::MapMayGrow : 0) |
-      (mayPointOnChip(M, T, Keep.pointees()) ? abi::AccessFlags::MayBeOnChip
-                                             : 0);
-  if (sharesColdPaths(M, T, Keep.pointees(), Options.ColdPaths))
+      (mayPointOnChip(M, T, ValueFilter.pointees())
+           ? abi::AccessFlags::MayBeOnChip
+           : 0);
+  if (sharesColdPaths(M, T, ValueFilter.pointees(), Options.ColdPaths))
     Flags |= abi::AccessFlags::SharesColdPath;
-  TrackContext Context{{T, Keep, Tables, Options.Map, Options.Pack, Flags}};
+  TrackContext Context{
+      {T, ValueFilter, Tables, Options.Map, Options.Pack, Flags}};
   SmallVector<Function *> Functions =
       to_vector(make_pointer_range(make_filter_range(M, isTrackable)));
 
@@ -126,25 +128,25 @@ void trackModule(Module &M, const Target &T, TrackOptions Options) {
     if (!F.isDeclaration())
       dropStaleAttributes(F);
   for (Function *F : Functions) {
-    remarkOnFilter(*F, Keep);
+    remarkOnFilter(*F, ValueFilter);
     for (auto [Store, Secret, Sink] : findCertainLeaks(*F, T))
       diagnose(*Store, false,
                "the secret '" + Secret + "' is stored through the sink '" +
                    Sink + "'");
     if (isKernel(*F)) {
-      const Footprint &Reach =
+      const Footprint &KernelFootprint =
           Context.Footprints.try_emplace(F, *F, T).first->second;
       if (Options.Erases && Options.Filtering.missesNothing() &&
-          isFullyTracked(Reach, T))
-        Context.Trusted.insert(F);
-      if (uint64_t Bytes = paddingOf(Reach, Options.Map))
+          isFullyTracked(KernelFootprint, T))
+        Context.FullyTracked.insert(F);
+      if (uint64_t Bytes = paddingOf(KernelFootprint, Options.Map))
         Tables.Padded += formatv("{0} {1}\n", F->getName(), Bytes);
       T.keepLaunchable(*F, unitLink(M) != nullptr);
     }
   }
   for (Function *F : Functions)
     if (!isKernel(*F))
-      Context.Signatures.try_emplace(F, *F, Keep, Options.Map);
+      Context.Signatures.try_emplace(F, *F, ValueFilter, Options.Map);
   for (Function *F : Functions)
     FunctionTracker(*F, Context).run();
   for (Function &F : M)

@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "passes/Additions.h"
-#include "passes/Diagnostics.h"
 #include "passes/analysis/Effects.h"
+#include "passes/prepare/Additions.h"
 #include "passes/shadow/FunctionTracker.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 
@@ -35,14 +35,17 @@ ArrayRef<Taint> lane(const Shadow &Bytes, unsigned Lanes, unsigned Index) {
 
 FunctionTracker::FunctionTracker(Function &Original, TrackContext &Context)
     : Original(Original), Context(Context),
-      Own(isKernel(Original) ? nullptr : &Context.Signatures.at(&Original)),
-      F(Own ? *Own->Clone : Original), DL(F.getDataLayout()),
-      Regions(Context.Kept.regions(Original)), Program(inVisitingOrder(F)),
-      Ignored(F),
-      Storage(F, Own ? F.getArg(Original.arg_size()) : nullptr, Context),
-      Named(Program, Storage, Context), Memory(F, Storage, Context),
-      B(F.getContext()), Bits(B, Context.Map, Context.Pack),
-      Batch(B, Bits, Memory, Deferred) {
+      OwnSignature(isKernel(Original) ? nullptr
+                                      : &Context.Signatures.at(&Original)),
+      F(OwnSignature ? *OwnSignature->Clone : Original), DL(F.getDataLayout()),
+      Regions(Context.ValueFilter.regions(Original)),
+      Program(inVisitingOrder(F)), Ignored(F),
+      ShadowPlaces(F, OwnSignature ? F.getArg(Original.arg_size()) : nullptr,
+                   Context),
+      DeclaredScopes(Program, ShadowPlaces, Context),
+      Memory(F, ShadowPlaces, Context), B(F.getContext()),
+      RootWords(B, Context.Map, Context.Pack),
+      Batch(B, RootWords, Memory, Deferred) {
   for (auto [Position, I] : enumerate(Program))
     Positions[I] = Position;
 }
@@ -77,7 +80,8 @@ void FunctionTracker::run() {
 
 /// Whether the batch of loads can stay open past \p I. That is so if \p I
 /// neither needs the value of a pending root nor changes a shadow.
-bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
+bool FunctionTracker::keepsBatchOpen(const Instruction &I,
+                                     const Effect &E) const {
   if (!checkOf(I, E).Operands.empty())
     return false;
   if (const auto *Load = dyn_cast<LoadInst>(&I))
@@ -85,7 +89,7 @@ bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
   if (I.isTerminator() || I.mayHaveSideEffects() || I.mayReadFromMemory())
     return false;
   if (E.Kind == Effect::Compute)
-    return !Bits.hasPending(testedForZeros(I));
+    return !RootWords.hasPending(testedForZeros(I));
   if (E.Kind != Effect::Choose)
     return E.Kind == Effect::None;
   const auto *Select = dyn_cast<SelectInst>(&I);
@@ -97,24 +101,24 @@ bool FunctionTracker::canWait(const Instruction &I, const Effect &E) const {
       taintOf(Select->getTrueValue()) | taintOf(Select->getFalseValue());
   if (!Select->getCondition()->getType()->isVectorTy())
     Chosen.subtract(taintOf(Select->getCondition()));
-  return !Bits.hasPending(Chosen);
+  return !RootWords.hasPending(Chosen);
 }
 
 /// Flushes the batch of loads. The values that \p Next, or an instruction after
 /// it, may use get real roots.
-void FunctionTracker::settleLoads(const Instruction &Next) {
+void FunctionTracker::flushLoads(const Instruction &Next) {
   auto IsStillToCome = [&](const User *By) {
     auto Found = Positions.find(By);
     return Found != Positions.end() &&
            (isa<PHINode>(By) || Found->second >= Positions.at(&Next));
   };
   SmallVector<Shadow *> Alive;
-  for (const Value *V : std::exchange(Waiting, {}))
+  for (const Value *V : std::exchange(PendingValues, {}))
     if (any_of(V->users(), IsStillToCome))
       Alive.push_back(&Shadows[V]);
-  Batch.settle(Alive);
+  Batch.flush(Alive);
   for (Shadow *Bytes : Alive)
-    Bits.limit(*Bytes);
+    RootWords.limit(*Bytes);
 }
 
 Shadow FunctionTracker::shadowOf(const Value *V) const {
@@ -137,10 +141,11 @@ Shadow FunctionTracker::shadowOfUse(const Use &U) const {
 void FunctionTracker::setShadow(const Value &V, Shadow Bytes) {
   assert(Bytes.size() == taintBytes(V.getType(), DL) &&
          "shadow of the wrong size");
-  Bits.limit(Bytes);
-  if (!Batch.empty() &&
-      any_of(Bytes, [&](const Taint &Byte) { return Bits.hasPending(Byte); }))
-    Waiting.push_back(&V);
+  RootWords.limit(Bytes);
+  if (!Batch.empty() && any_of(Bytes, [&](const Taint &Byte) {
+        return RootWords.hasPending(Byte);
+      }))
+    PendingValues.push_back(&V);
   Shadows[&V] = std::move(Bytes);
 }
 
@@ -150,9 +155,9 @@ void FunctionTracker::setUniform(const Value &V, const Taint &T) {
 
 void FunctionTracker::visit(Instruction &I) {
   Effect E = effectOf(I, Context.T);
-  bool Kept = Context.Kept.keeps(&I);
-  if (!Batch.empty() && !canWait(I, E))
-    settleLoads(I);
+  bool IsKept = Context.ValueFilter.keeps(&I);
+  if (!Batch.empty() && !keepsBatchOpen(I, E))
+    flushLoads(I);
   emitChecks(I, E);
   switch (E.Kind) {
   case Effect::None:
@@ -160,11 +165,11 @@ void FunctionTracker::visit(Instruction &I) {
   case Effect::Abort:
     return;
   case Effect::Compute:
-    return Kept && !trackZeros(I) ? trackCompute(I, E.Flow) : void();
+    return IsKept && !trackZeros(I) ? trackCompute(I, E.Flow) : void();
   case Effect::Choose:
-    return Kept ? trackChoice(I) : void();
+    return IsKept ? trackChoice(I) : void();
   case Effect::Load:
-    return Kept ? trackLoad(I, E) : fenceAfterFlag(I, E);
+    return IsKept ? trackLoad(I, E) : fenceAfterFlag(I, E);
   case Effect::Store:
     return trackStore(I, E);
   case Effect::Atomic:
@@ -229,8 +234,8 @@ void FunctionTracker::trackCompute(Instruction &I, const ByteFlow &Flow) {
 
 Shadow FunctionTracker::choose(Value *Condition, ArrayRef<Taint> IfTrue,
                                ArrayRef<Taint> IfFalse) {
-  if (auto *Known = dyn_cast<ConstantInt>(Condition))
-    return Shadow(Known->isOne() ? IfTrue : IfFalse);
+  if (auto *Fixed = dyn_cast<ConstantInt>(Condition))
+    return Shadow(Fixed->isOne() ? IfTrue : IfFalse);
   // One root serves all the bytes that choose between the same two taints.
   std::map<std::pair<Taint, Taint>, unsigned> Choices;
   Shadow True, False;
@@ -246,10 +251,10 @@ Shadow FunctionTracker::choose(Value *Condition, ArrayRef<Taint> IfTrue,
   // The condition may be poison if the program never uses the result. It is
   // frozen, so that it cannot poison the other roots in the same word.
   Condition = B.CreateFreeze(Condition);
-  SmallVector<Value *> Words = Bits.masks(True);
-  for (auto [Word, Other] : zip(Words, Bits.masks(False)))
+  SmallVector<Value *> Words = RootWords.masks(True);
+  for (auto [Word, Other] : zip(Words, RootWords.masks(False)))
     Word = B.CreateSelect(Condition, Word, Other, "chosen");
-  Shadow Chosen = Bits.addWords(Words, True.size());
+  Shadow Chosen = RootWords.addWords(Words, True.size());
   for (auto [Byte, Other] : zip(Result, IfFalse))
     if (Byte != Other)
       Byte = Chosen[Choices[{Byte, Other}]];
@@ -298,20 +303,20 @@ void FunctionTracker::trackChoice(Instruction &I) {
 void FunctionTracker::trackMarker(Instruction &I, const Effect &E) {
   if (E.Kind == Effect::TestTaint)
     return I.replaceAllUsesWith(
-        B.CreateZExt(Bits.test(taintOf(I.getOperand(0))), I.getType()));
+        B.CreateZExt(RootWords.test(taintOf(I.getOperand(0))), I.getType()));
   Context.Tables.HasSecrets = true;
-  setUniform(I, Bits.addAny(Context.Map.HasLabels
-                                ? call(B, calls::DeclaredLabel,
-                                       Context.Tables.declaration(I))
-                                : call(B, calls::IsActive)));
+  setUniform(I, RootWords.addAny(Context.Map.HasLabels
+                                     ? call(B, calls::DeclaredLabel,
+                                            Context.Tables.declaration(I))
+                                     : call(B, calls::IsActive)));
 }
 
 void FunctionTracker::trackUnknown(Instruction &I, StringRef Reason) {
   remarkMissed(I, "untracked: " + Reason);
   Value *Assumed =
       call(B, calls::Untracked, Context.Tables.untracked(I, Reason));
-  if (Context.Kept.keeps(&I) && !I.getType()->isVoidTy())
-    setUniform(I, Bits.addAny(Assumed));
+  if (Context.ValueFilter.keeps(&I) && !I.getType()->isVoidTy())
+    setUniform(I, RootWords.addAny(Assumed));
 }
 
 } // namespace gputaint

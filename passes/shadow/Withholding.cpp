@@ -35,20 +35,20 @@ Value *changeWords(IRBuilderBase &B, Value *Data, const DataLayout &DL,
   uint64_t Bits = DL.getTypeSizeInBits(Data->getType()),
            Count = divideCeil(Bits, 32);
   auto *Used = FixedVectorType::get(B.getInt32Ty(), Count);
-  Value *Own = B.CreateBitCast(
+  Value *DataWords = B.CreateBitCast(
       B.CreateZExt(B.CreateBitOrPointerCast(Data, B.getIntNTy(Bits)),
                    B.getIntNTy(32 * Count)),
       Used);
   Value *Words = Constant::getNullValue(deviceType<abi::StoredWords>(B));
   for (uint64_t Index = 0; Index < Count; ++Index)
-    Words =
-        B.CreateInsertElement(Words, B.CreateExtractElement(Own, Index), Index);
+    Words = B.CreateInsertElement(
+        Words, B.CreateExtractElement(DataWords, Index), Index);
   Words = Change(Words);
   for (uint64_t Index = 0; Index < Count; ++Index)
-    Own =
-        B.CreateInsertElement(Own, B.CreateExtractElement(Words, Index), Index);
+    DataWords = B.CreateInsertElement(
+        DataWords, B.CreateExtractElement(Words, Index), Index);
   return B.CreateBitOrPointerCast(
-      B.CreateTrunc(B.CreateBitCast(Own, B.getIntNTy(32 * Count)),
+      B.CreateTrunc(B.CreateBitCast(DataWords, B.getIntNTy(32 * Count)),
                     B.getIntNTy(Bits)),
       Data->getType());
 }
@@ -89,11 +89,11 @@ bool FunctionTracker::storeAndWithhold(StoreInst &Store, const Access &A,
   if (!A.Where || A.Where->isArray() || A.synchronizes() ||
       Bytes.size() > A.step() || !isPlainData(Data->getType(), DL) ||
       isa<UndefValue>(Data) || anyOf(Bytes).isClean() || storesAreClean(A) ||
-      Named.of(Declared::Sink, Store))
+      DeclaredScopes.of(Declared::Sink, Store))
     return false;
   Store.setOperand(0, changeWords(B, Data, DL, [&](Value *Words) {
                      return Memory.storeValue(B, A, Bytes.size(),
-                                              Bits.taints(Bytes), Words);
+                                              RootWords.taints(Bytes), Words);
                    }));
   return true;
 }
@@ -117,8 +117,8 @@ void FunctionTracker::withholdData(Instruction &I, unsigned Operand,
   });
 }
 
-void FunctionTracker::skip(Instruction &I, Value *When,
-                           std::function<Value *()> Instead) {
+void FunctionTracker::skipIf(Instruction &I, Value *When,
+                             std::function<Value *()> Instead) {
   Deferred.emplace_back([this, &I, When, Instead = std::move(Instead)] {
     Instruction *Skipped = nullptr, *Done = nullptr;
     B.SetInsertPoint(&I);
@@ -142,25 +142,26 @@ void FunctionTracker::withholdShortCopy(MemIntrinsic &I,
                                         ArrayRef<Value *> Masks) {
   if (Masks.empty())
     return;
-  skip(I, B.CreateOr(Masks), [this, &I, Masks = to_vector(Masks)]() -> Value * {
-    Value *Zeros = B.getInt64(0);
-    for (auto [Index, Mask] : enumerate(Masks))
-      Zeros = B.CreateOr(B.CreateShl(B.CreateZExt(Mask, B.getInt64Ty()),
-                                     Index * abi::MaxAccessBytes),
-                         Zeros);
-    bool Fills = isa<MemSetInst>(I);
-    call(B, calls::Deliver, I.getRawDest(),
-         Fills ? nullptr : I.getArgOperand(1),
-         Fills ? I.getArgOperand(1) : B.getInt32(0),
-         B.CreateZExtOrTrunc(I.getLength(), B.getInt32Ty()), Zeros);
-    return nullptr;
-  });
+  skipIf(I, B.CreateOr(Masks),
+         [this, &I, Masks = to_vector(Masks)]() -> Value * {
+           Value *Zeros = B.getInt64(0);
+           for (auto [Index, Mask] : enumerate(Masks))
+             Zeros = B.CreateOr(B.CreateShl(B.CreateZExt(Mask, B.getInt64Ty()),
+                                            Index * abi::MaxAccessBytes),
+                                Zeros);
+           bool Fills = isa<MemSetInst>(I);
+           call(B, calls::Deliver, I.getRawDest(),
+                Fills ? nullptr : I.getArgOperand(1),
+                Fills ? I.getArgOperand(1) : B.getInt32(0),
+                B.CreateZExtOrTrunc(I.getLength(), B.getInt32Ty()), Zeros);
+           return nullptr;
+         });
 }
 
 /// An atomic operation that is withheld only reads its cell. A compare-and-swap
 /// seems to succeed if it would have, so that a loop around it ends.
 void FunctionTracker::withholdUpdate(Instruction &I, Value *When) {
-  skip(I, When, [this, &I]() -> Value * {
+  skipIf(I, When, [this, &I]() -> Value * {
     if (I.use_empty() || isa<CallBase>(I))
       return nullptr;
     Type *Ty = I.getAccessType(), *Bits = B.getIntNTy(DL.getTypeSizeInBits(Ty));

@@ -33,10 +33,10 @@ public:
              Size = divideCeil(Width, 8);
     Lane = Index / PerLane;
     Shift = Index % PerLane * Width;
-    Own = anyOf(Bytes.slice(size_t(Index) * Size, Size));
+    ItsTaint = anyOf(Bytes.slice(size_t(Index) * Size, Size));
   }
 
-  const Taint &taint() const { return Own; }
+  const Taint &taint() const { return ItsTaint; }
   bool isFloat() const { return Format; }
 
   /// \name What is known at compile time
@@ -126,7 +126,7 @@ private:
   Value *Holder;
   const fltSemantics *Format;
   unsigned Width, Lane, Shift;
-  Taint Own;
+  Taint ItsTaint;
   mutable Value *Magnitude = nullptr;
 };
 
@@ -179,16 +179,16 @@ public:
   const Taint &tested() const { return Tested; }
 
   /// Returns the taint of each lane.
-  Shadow emit(IRBuilderBase &B, Roots &Bits, Unless Drop) const {
+  Shadow emit(IRBuilderBase &B, Roots &RootWords, Unless Drop) const {
     Shadow Result;
     for (ArrayRef<Term> Terms : Lanes) {
       Taint &Sum = Result.emplace_back();
       for (const Term &Each : Terms)
         Sum |= Each.Decides[0] || Each.Decides[1]
-                   ? Drop(isDecided(B, Bits, Each), Each.taint())
+                   ? Drop(isDecided(B, RootWords, Each), Each.taint())
                    : Each.taint();
       if (any_of(Terms, [](const Term &Each) { return Each.DecidesSum; }))
-        Sum = Drop(isSumDecided(B, Bits, Terms), Sum);
+        Sum = Drop(isSumDecided(B, RootWords, Terms), Sum);
     }
     return Result;
   }
@@ -202,10 +202,10 @@ private:
       // Only a dividend decides a quotient.
       size_t Deciders = Form == Arithmetic::Quotient ? 1 : 2;
       for (size_t Side = 0; Each.Parts.size() == 2 && Side < Deciders; ++Side) {
-        const Number &Own = Each.Parts[Side];
-        Each.Decides[Side] =
-            mayHide(Own.taint(), Each.taint()) &&
-            (Form == Arithmetic::Or ? Own.mayBeOnes(DL) : Own.mayBeZero(DL));
+        const Number &Decider = Each.Parts[Side];
+        Each.Decides[Side] = mayHide(Decider.taint(), Each.taint()) &&
+                             (Form == Arithmetic::Or ? Decider.mayBeOnes(DL)
+                                                     : Decider.mayBeZero(DL));
         if (Each.Decides[Side])
           Tested |= Each.taint();
       }
@@ -218,18 +218,20 @@ private:
     }
   }
 
-  static Value *ifClean(IRBuilderBase &B, Roots &Bits, const Taint &T,
+  static Value *ifClean(IRBuilderBase &B, Roots &RootWords, const Taint &T,
                         Value *Holds) {
-    return T.isClean() ? Holds : B.CreateAnd(Holds, B.CreateNot(Bits.test(T)));
+    return T.isClean() ? Holds
+                       : B.CreateAnd(Holds, B.CreateNot(RootWords.test(T)));
   }
 
-  Value *isDecided(IRBuilderBase &B, Roots &Bits, const Term &Pair) const {
+  Value *isDecided(IRBuilderBase &B, Roots &RootWords, const Term &Pair) const {
     SmallVector<Value *, 2> Ways;
     for (unsigned Side : {0, 1}) {
       if (!Pair.Decides[Side])
         continue;
-      const Number &Own = Pair.Parts[Side], &Other = Pair.Parts[1 - Side];
-      Value *Holds = Form == Arithmetic::Or ? Own.isOnes(B) : Own.isZero(B);
+      const Number &Decider = Pair.Parts[Side], &Other = Pair.Parts[1 - Side];
+      Value *Holds =
+          Form == Arithmetic::Or ? Decider.isOnes(B) : Decider.isZero(B);
       // A fast division takes a subnormal divisor for zero, and 0 / 0 is not 0.
       // So a divisor must be normal, and not only finite.
       if (Other.isFloat())
@@ -238,7 +240,8 @@ private:
                                        : Other.isFinite(B));
       // One side's test may be poison. It is frozen, so that it cannot spoil
       // the other side's.
-      Ways.push_back(B.CreateFreeze(ifClean(B, Bits, Own.taint(), Holds)));
+      Ways.push_back(
+          B.CreateFreeze(ifClean(B, RootWords, Decider.taint(), Holds)));
     }
     return B.CreateOr(Ways);
   }
@@ -246,7 +249,7 @@ private:
   /// Emits a test that a clean infinity decides the sum of \p Terms. A clean
   /// product with an infinite factor is an infinity or a NaN, and no finite
   /// term changes either.
-  Value *isSumDecided(IRBuilderBase &B, Roots &Bits,
+  Value *isSumDecided(IRBuilderBase &B, Roots &RootWords,
                       ArrayRef<Term> Terms) const {
     SmallVector<Value *, 3> Deciding, Harmless;
     for (const Term &Each : Terms) {
@@ -259,7 +262,7 @@ private:
       Value *Infinite = First.isInfinite(B);
       if (IsPair)
         Infinite = B.CreateOr(Infinite, Last.isInfinite(B));
-      Deciding.push_back(ifClean(B, Bits, Each.taint(), Infinite));
+      Deciding.push_back(ifClean(B, RootWords, Each.taint(), Infinite));
       Harmless.back() = B.CreateOr(Harmless.back(), Deciding.back());
     }
     return B.CreateAnd(B.CreateOr(Deciding), B.CreateAnd(Harmless));
@@ -277,10 +280,10 @@ private:
 /// std::nullopt if no zero can change its taint.
 std::optional<Arithmetic>
 FunctionTracker::arithmeticWithZeros(const Instruction &I) const {
-  if (!Context.Kept.keeps(&I))
+  if (!Context.ValueFilter.keeps(&I))
     return std::nullopt;
   std::optional<Arithmetic> A = arithmeticOf(I, Context.T);
-  if (!A || (A->isFloat() && !Context.Kept.options().FiniteZeros))
+  if (!A || (A->isFloat() && !Context.ValueFilter.options().FiniteZeros))
     return std::nullopt;
   // Hash functions have long chains of logic whose results are then mixed as a
   // whole. If all bytes of each operand have one taint, a single test of the
@@ -325,7 +328,7 @@ bool FunctionTracker::trackZeros(Instruction &I) {
     return false;
   Shadow Result;
   for (const Taint &Lane :
-       Rule.emit(B, Bits, [&](Value *Decided, const Taint &T) {
+       Rule.emit(B, RootWords, [&](Value *Decided, const Taint &T) {
          return choose(Decided, {Taint()}, T).front();
        }))
     Result.append(taintBytes(I.getType(), DL) / A->Lanes, Lane);

@@ -45,7 +45,7 @@ public:
 
   /// Repairs what clang emits wrongly for this target, and returns whether \p M
   /// has changed. This runs first, in every mode.
-  virtual bool mend(llvm::Module &) const { return false; }
+  virtual bool fixClangOutput(llvm::Module &) const { return false; }
 
   virtual unsigned globalSpace() const = 0;
   virtual unsigned sharedSpace() const = 0;
@@ -225,7 +225,7 @@ public:
   virtual void adaptRuntime(llvm::Function &F) const = 0;
   /// Turns off those of the back end's passes that make tracked code worse, or
   /// take too long on it.
-  virtual void spareBackEnd(llvm::Module &) const {}
+  virtual void disableHarmfulPasses(llvm::Module &) const {}
   /// Makes the last changes to the module. \p ForGPU is false in a build for
   /// the emulator, which has no registers to wipe.
   virtual void finish(llvm::Module &, bool /*Erases*/, bool /*ForGPU*/) const {}

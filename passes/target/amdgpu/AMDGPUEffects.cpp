@@ -102,9 +102,9 @@ Effect effectOfImage(const ImageCall &Call) {
               Call.hasSampler() ? Call.Axes : 3,
               Stores ? 16U : 4U,
               {}};
-  for (auto [Axis, Own] : enumerate(E.Texels.Coordinates))
+  for (auto [Axis, Coordinate] : enumerate(E.Texels.Coordinates))
     if (std::optional<unsigned> Lane = Call.laneOf(Axis))
-      Own = {Call.coordinates(), *Lane};
+      Coordinate = {Call.coordinates(), *Lane};
   return E;
 }
 
@@ -177,8 +177,8 @@ bool isSet(const CallBase &Call, unsigned Operand, uint64_t Bits) {
 
 /// Returns the effect that \p R gives \p Call. Returns std::nullopt if the call
 /// uses a variant of the intrinsic that cannot be followed.
-std::optional<Effect> apply(const Rule &R, const CallBase &Call, StringRef Name,
-                            const Architecture &Arch) {
+std::optional<Effect> effectByRule(const Rule &R, const CallBase &Call,
+                                   StringRef Name, const Architecture &Arch) {
   uint64_t Swizzled = Arch.Family == Architecture::RDNA4 ? 64 : 8;
   Effect E(R.Kind);
   if (R.Kind == Effect::Shuffle) {
@@ -247,8 +247,8 @@ Effect effectOf(const CallBase &Call, const Architecture &Arch) {
   if (Call.isInlineAsm())
     return effectOfAssembly(Call);
   StringRef Full = Call.getCalledOperand()->getName();
-  if (std::optional<Effect> Known = effectOfLibraryFunction(Full))
-    return *Known;
+  if (std::optional<Effect> OfLibrary = effectOfLibraryFunction(Full))
+    return *OfLibrary;
   // The optimiser turns a ballot of all active lanes into a read of the
   // register `exec`.
   if (Call.getIntrinsicID() == Intrinsic::read_register) {
@@ -264,7 +264,7 @@ Effect effectOf(const CallBase &Call, const Architecture &Arch) {
 
   std::string Name = shortNameOf(Full);
   if (const Rule *Found = ruleFor(Name)) {
-    if (std::optional<Effect> E = apply(*Found, Call, Name, Arch))
+    if (std::optional<Effect> E = effectByRule(*Found, Call, Name, Arch))
       return *E;
   } else if (Call.doesNotAccessMemory() &&
              !Call.getCalledFunction()->isConvergent()) {

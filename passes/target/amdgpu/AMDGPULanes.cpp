@@ -55,14 +55,14 @@ unsigned sideOf(const CallBase &Product) {
 /// numbers are equal modulo a period.
 class FactorLines {
 public:
-  /// \p Own is this lane's taint, as Target::OperandTaint gives it.
-  FactorLines(IRBuilderBase &B, Value *Own, unsigned Period, unsigned WaveSize,
-              abi::Layout Map)
+  /// \p OfLane is this lane's taint, as Target::OperandTaint gives it.
+  FactorLines(IRBuilderBase &B, Value *OfLane, unsigned Period,
+              unsigned WaveSize, abi::Layout Map)
       : B(B) {
     for (unsigned Lane = 0; Lane < WaveSize; Lane += Period)
       Pattern |= uint64_t(1) << Lane;
     if (!Map.HasLabels) {
-      Ballot = emitBallot(B, Own);
+      Ballot = emitBallot(B, OfLane);
       return;
     }
     // A ballot for each bit gives every lane the labels of its own line. Unlike
@@ -71,7 +71,7 @@ public:
     Labels = B.getInt32(0);
     for (unsigned Bit : seq(Map.bitsPerByte())) {
       Value *Votes =
-          emitBallot(B, B.CreateIsNotNull(B.CreateAnd(Own, 1U << Bit)));
+          emitBallot(B, B.CreateIsNotNull(B.CreateAnd(OfLane, 1U << Bit)));
       Labels = B.CreateOr(B.CreateSelect(anyOfLanes(B, Votes, First, Pattern),
                                          B.getInt32(1U << Bit), B.getInt32(0)),
                           Labels);

@@ -45,12 +45,12 @@ class Gate final : public OptPassGate {
 public:
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef Pass, StringRef Subject) const override {
-    return Pass != HoistingPass &&
-           (!is_contained(SlowPasses, Pass) || !Hurried.contains(Subject));
+    return Pass != HoistingPass && (!is_contained(SlowPasses, Pass) ||
+                                    !LongFunctions.contains(Subject));
   }
 
   /// The functions that skip SlowPasses, as the pass manager describes them.
-  StringSet<> Hurried;
+  StringSet<> LongFunctions;
 };
 
 } // namespace
@@ -60,13 +60,13 @@ void skipHarmfulPasses(Module &M) {
   // -opt-bisect-limit, it is left in place.
   if (M.getContext().getOptPassGate().isEnabled())
     return;
-  auto Own = std::make_unique<Gate>();
+  auto NewGate = std::make_unique<Gate>();
   bool IsLarge = M.getInstructionCount() > LargeModule;
   for (const Function &F : M)
     if (IsLarge || F.getInstructionCount() > LongFunction)
-      Own->Hurried.insert(("function (" + F.getName() + ")").str());
-  M.getContext().setOptPassGate(*Own);
-  BuryPointer(std::move(Own));
+      NewGate->LongFunctions.insert(("function (" + F.getName() + ")").str());
+  M.getContext().setOptPassGate(*NewGate);
+  BuryPointer(std::move(NewGate));
 }
 
 } // namespace gputaint

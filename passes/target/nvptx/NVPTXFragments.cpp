@@ -49,10 +49,10 @@ void modelRuns(CallInst &Real, StringRef Name, Value *Address,
   };
   if (!storesFragment(Name)) {
     MoveAfterReal();
-    Value *Own =
+    Value *LaneRun =
         asModel(B.CreateAlignedLoad(Run, Address, Alignment), RunModel);
-    Real.replaceAllUsesWith(
-        asModel(emitExchangeModel(B, Real.getType(), Own, Name), ResultModel));
+    Real.replaceAllUsesWith(asModel(
+        emitExchangeModel(B, Real.getType(), LaneRun, Name), ResultModel));
     return;
   }
   auto Registers = to_vector_of<Value *>(storedRegisters(Real, Layout));
@@ -60,8 +60,8 @@ void modelRuns(CallInst &Real, StringRef Name, Value *Address,
       B.getContext(),
       map_to_vector(Registers, [](Value *V) { return V->getType(); }));
   emitWarpSync(B);
-  Value *Own = emitExchangeModel(B, Run, pack(B, Record, Registers), Name);
-  asModel(B.CreateAlignedStore(Own, Address, Alignment), RunModel);
+  Value *LaneRun = emitExchangeModel(B, Run, pack(B, Record, Registers), Name);
+  asModel(B.CreateAlignedStore(LaneRun, Address, Alignment), RunModel);
   MoveAfterReal();
   emitWarpSync(B);
 }
@@ -110,9 +110,10 @@ void modelRowAccess(CallInst &Real, StringRef Mnemonic, Value *Row) {
   // valid. Those lanes repeat the runs of the first.
   if (unsigned Rows = 2 * runsOf(Mnemonic).ToRegisters.Bytes; Rows < 32) {
     IRBuilder<> B(&Real);
-    Value *Own = B.CreatePtrToInt(Row, B.getInt32Ty());
-    Value *Used = emitShuffle(B, Own, B.CreateAnd(emitLane(B), Rows - 1));
-    Row = B.CreatePtrAdd(Row, B.CreateSub(Used, Own));
+    Value *RowAddress = B.CreatePtrToInt(Row, B.getInt32Ty());
+    Value *Used =
+        emitShuffle(B, RowAddress, B.CreateAnd(emitLane(B), Rows - 1));
+    Row = B.CreatePtrAdd(Row, B.CreateSub(Used, RowAddress));
   }
   modelRuns(Real, Mnemonic, Row, Align(RowAlignment));
 }

@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "common/abi/TaintWords.h"
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 #include "passes/target/nvptx/NVPTX.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -113,13 +113,15 @@ Words exchangeLabels(IRBuilderBase &B, const Exchange &How,
             [Byte / LabelsPerWord][int(ToBit - FromBit)] |=
         uint32_t(abi::EveryLabel) << FromBit;
   }
-  SourceOfLane Own(B, How);
-  Value *Shift = B.CreateShl(B.CreateAnd(Own.FirstByte, LabelsPerWord - 1), 3);
+  SourceOfLane LaneSource(B, How);
+  Value *Shift =
+      B.CreateShl(B.CreateAnd(LaneSource.FirstByte, LabelsPerWord - 1), 3);
   Words Result(divideCeil(How.Bytes, LabelsPerWord), B.getInt32(0));
   for (const auto &[Source, Targets] : BySource) {
-    Value *Sent = B.CreateLShr(
-        Own.receiveLabels(Labels, Source.first, Source.second, Own.VaryingBits),
-        Shift);
+    Value *Sent = B.CreateLShr(LaneSource.receiveLabels(Labels, Source.first,
+                                                        Source.second,
+                                                        LaneSource.VaryingBits),
+                               Shift);
     for (const auto &[Target, Bytes] : Targets)
       Result[Target] = B.CreateOr(emitMoves(B, Sent, Bytes), Result[Target]);
   }
@@ -131,19 +133,19 @@ Words exchangeLabels(IRBuilderBase &B, const Exchange &How,
 Words keepPrefix(IRBuilderBase &B, Words Roots, Value *Count, abi::Layout Map) {
   unsigned PerWord = abi::bytesPerWord(Map);
   for (auto [Index, Word] : enumerate(Roots)) {
-    Value *Own = Index == 0
-                     ? Count
-                     : B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Count,
-                                               B.getInt32(Index * PerWord));
+    Value *InWord = Index == 0
+                        ? Count
+                        : B.CreateBinaryIntrinsic(Intrinsic::usub_sat, Count,
+                                                  B.getInt32(Index * PerWord));
     // Without labels a word is never full, so a shift of 31 keeps all.
-    Value *Bits = B.CreateMul(
-        B.CreateBinaryIntrinsic(Intrinsic::umin, Own, B.getInt32(PerWord - 1)),
-        B.getInt32(Map.bitsPerByte()));
+    Value *Bits = B.CreateMul(B.CreateBinaryIntrinsic(Intrinsic::umin, InWord,
+                                                      B.getInt32(PerWord - 1)),
+                              B.getInt32(Map.bitsPerByte()));
     Value *Kept =
         B.CreateAnd(Word, B.CreateNot(B.CreateShl(B.getInt32(~0U), Bits)));
     Word = Map.HasLabels
-               ? B.CreateSelect(B.CreateICmpULT(Own, B.getInt32(PerWord)), Kept,
-                                Word)
+               ? B.CreateSelect(B.CreateICmpULT(InWord, B.getInt32(PerWord)),
+                                Kept, Word)
                : Kept;
   }
   return Roots;
@@ -217,11 +219,12 @@ Value *exchangeBits(IRBuilderBase &B, const Exchange &How, Value *Mask) {
     unsigned Source = How.sourceOf(Byte), From = Source % Exchange::MaxBytes;
     BySender[Source / Exchange::MaxBytes][int(Byte - From)] |= 1U << From;
   }
-  SourceOfLane Own(B, How);
+  SourceOfLane LaneSource(B, How);
   SmallVector<Value *> Parts;
   for (const auto &[Sender, Bytes] : BySender)
     Parts.push_back(emitMoves(
-        B, B.CreateLShr(Own.receive(Mask, Sender), Own.FirstByte), Bytes));
+        B, B.CreateLShr(LaneSource.receive(Mask, Sender), LaneSource.FirstByte),
+        Bytes));
   return B.CreateOr(Parts);
 }
 
@@ -257,10 +260,12 @@ Target::MatrixTaint emitFlagsOfProduct(IRBuilderBase &B,
   SmallVector<Value *> Rows = taintOfLines(Shape.A, 0, Ballot),
                        Columns =
                            taintOfLines(Shape.B, Shape.A.Registers, Ballot);
-  auto Spread = [&](const auto &Lines, ArrayRef<Value *> Votes, Value *Own) {
+  auto Spread = [&](const auto &Lines, ArrayRef<Value *> Votes,
+                    Value *FirstHolder) {
     Value *Mask = B.getInt32(0);
     for (auto [Line, Parts] : Lines) {
-      Value *Holders = B.CreateShl(B.getInt32(15 << (Line % 8 * 4)), Own);
+      Value *Holders =
+          B.CreateShl(B.getInt32(15 << (Line % 8 * 4)), FirstHolder);
       Mask = B.CreateOr(
           B.CreateSelect(B.CreateIsNull(B.CreateAnd(Votes[Line / 8], Holders)),
                          B.getInt32(0), B.getInt32(Parts)),
@@ -285,7 +290,8 @@ Target::MatrixTaint emitLabelsOfProduct(IRBuilderBase &B,
   ptx::Product Shape = shapeOf(Product);
   Value *Lane = emitLane(B);
   Words Result(divideCeil(Shape.D.elements(), LabelsPerWord), B.getInt32(0));
-  auto Spread = [&](const auto &Lines, ArrayRef<Value *> Blocks, Value *Own) {
+  auto Spread = [&](const auto &Lines, ArrayRef<Value *> Blocks,
+                    Value *FirstHolder) {
     assert(Blocks.size() <= LabelsPerWord && "a factor has at most 32 lines");
     Value *Word = B.getInt32(0);
     for (auto [Index, Block] : enumerate(Blocks))
@@ -297,13 +303,14 @@ Target::MatrixTaint emitLabelsOfProduct(IRBuilderBase &B,
     std::map<unsigned, Value *> Fetched;
     // A lane's first row is among the lines that it holds itself, and so needs
     // no shuffle.
-    if (!Own)
+    if (!FirstHolder)
       Fetched[0] = Word;
     for (auto [Line, Parts] : Lines) {
       Value *&Sent = Fetched[Line % 8];
       if (!Sent)
-        Sent = emitShuffle(
-            B, Word, B.CreateAdd(Own ? Own : Lane, B.getInt32(Line % 8 * 4)));
+        Sent = emitShuffle(B, Word,
+                           B.CreateAdd(FirstHolder ? FirstHolder : Lane,
+                                       B.getInt32(Line % 8 * 4)));
       Value *OfLine =
           B.CreateAnd(B.CreateLShr(Sent, Line / 8 * 8), abi::EveryLabel);
       for (auto [Index, Roots] : enumerate(Result))

@@ -146,10 +146,10 @@ void BlockModeller::shareLaneOffsets() {
     Value *Stride = Name.contains(".stride") ? Real.getArgOperand(1) : nullptr;
     auto *Address = cast<GetElementPtrInst>(
         cast<LoadInst>(Real.getNextNode())->getPointerOperand());
-    Value *Own = Address->getOperand(1);
-    Address->setOperand(1,
-                        Offsets.try_emplace({Name, Stride}, Own).first->second);
-    RecursivelyDeleteTriviallyDeadInstructions(Own);
+    Value *LaneOffset = Address->getOperand(1);
+    Address->setOperand(
+        1, Offsets.try_emplace({Name, Stride}, LaneOffset).first->second);
+    RecursivelyDeleteTriviallyDeadInstructions(LaneOffset);
   }
 }
 
@@ -286,28 +286,28 @@ void BlockModeller::dropUnusedExchanges() {
 /// nothing can change a shadow. The loads then share the two barriers, and the
 /// tracker reads them as one batch.
 void BlockModeller::gatherLoads() {
-  SmallSetVector<Instruction *, 16> Held;
+  SmallSetVector<Instruction *, 16> Delayed;
   auto CanPass = [&](const Instruction &I) {
     if (I.hasMetadata(ModelledMetadata))
       return !I.getType()->isVoidTy();
     return !I.isTerminator() && (!I.mayHaveSideEffects() || isRounding(I)) &&
            none_of(I.operands(), [&](Value *V) {
-             return Held.contains(dyn_cast<Instruction>(V));
+             return Delayed.contains(dyn_cast<Instruction>(V));
            });
   };
   for (Instruction &I : make_early_inc_range(BB)) {
     if (isRunLoad(I) || IsRunJoin.contains(&I)) {
-      Held.insert(&I);
-    } else if (!Held.empty() && !CanPass(I)) {
+      Delayed.insert(&I);
+    } else if (!Delayed.empty() && !CanPass(I)) {
       // A union exchange needs the taint of its operands at once, and would end
       // the batch. So those come after all the loads.
       IRBuilder<> B(&I);
       emitWarpSync(B);
-      for (Instruction *Each : Held)
+      for (Instruction *Each : Delayed)
         if (!isa<CallInst>(Each))
           Each->moveBefore(I.getIterator());
       emitWarpSync(B);
-      for (Instruction *Each : Held.takeVector())
+      for (Instruction *Each : Delayed.takeVector())
         if (isa<CallInst>(Each))
           Each->moveBefore(I.getIterator());
     }

@@ -233,9 +233,9 @@ std::optional<Effect> effectOfImage(const CallBase &Call,
               A->Axes,
               A->ElementBytes,
               {}};
-  for (auto [Own, Given] : zip(E.Texels.Coordinates, A->Coordinates))
+  for (auto [Coordinate, Given] : zip(E.Texels.Coordinates, A->Coordinates))
     if (Given)
-      Own = {Input(*Given), 0};
+      Coordinate = {Input(*Given), 0};
   for (auto [Index, Element] : enumerate(A->Elements))
     if (Stores)
       E.Moved.push_back(Input(Element));

@@ -146,16 +146,16 @@ Trait traitsOfPtx(const CallBase &Call) {
   Trait All = Trait::None;
   for (const ptx::Statement &S : Program->Statements) {
     const Row *Found = rowOf(S);
-    Trait Own = Found             ? Found->Traits
-                : S.Label.empty() ? Trait::OfUnknown
-                                  : Trait::None;
+    Trait OfStatement = Found             ? Found->Traits
+                        : S.Label.empty() ? Trait::OfUnknown
+                                          : Trait::None;
     // The IR's control flow does not show which threads skip a guarded
     // statement, or one among branches. So such a wait counts as one for a
     // group.
-    if (any(Own & Trait::AnyWait) &&
-        (S.Guard || Branches || (Own == Block && countsThreads(S))))
-      Own |= Group;
-    All |= Own | traitsOf(S.Operands);
+    if (any(OfStatement & Trait::AnyWait) &&
+        (S.Guard || Branches || (OfStatement == Block && countsThreads(S))))
+      OfStatement |= Group;
+    All |= OfStatement | traitsOf(S.Operands);
   }
   return All;
 }

@@ -1,4 +1,4 @@
-//===- NVPTXMending.cpp - Where clang falls short of nvcc -----------------===//
+//===- NVPTXClangFixes.cpp - Where clang falls short of nvcc --------------===//
 //
 // Repairs two things that clang 22 emits for programs that nvcc builds without
 // complaint. Neither has to do with taint, so both run in every mode.
@@ -52,7 +52,7 @@ bool defineMissing(Module &M) {
 
 } // namespace
 
-bool mendNVPTX(Module &M) {
+bool fixClangOutputForNVPTX(Module &M) {
   bool Changed = declareKernels(M);
   return defineMissing(M) || Changed;
 }
