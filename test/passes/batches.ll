@@ -1,4 +1,5 @@
-; Loads share accesses to their shadows, and some shadows are not read at all.
+; Neighbouring loads share one access to their shadow, and a shadow is not read
+; at all where it cannot change the taint of any value.
 ;
 ; RUN: %instrument | FileCheck %s
 ; RUN: %instrument -gputaint-pack=off -o %t && not grep -E '^shadows|load_series|mark_array' %t

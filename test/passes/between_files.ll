@@ -1,6 +1,6 @@
-; With -fgpu-rdc, files that are compiled apart pass taint through functions
-; whose names and parameters they agree on. The variable below is how the front
-; end marks such a file.
+; With -fgpu-rdc, files that are compiled apart pass taint through clones whose
+; names and parameters they agree on. The clang plugin marks such a file with
+; the variable below.
 ;
 ; RUN: %instrument | FileCheck %s
 ; RUN: %ir | grep -v '^@__gputaint_unit' | %target_opt -passes=gputaint-prepare,gputaint-track \

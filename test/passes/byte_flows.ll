@@ -1,4 +1,5 @@
-; Rules 1 to 4: which bytes of a result each byte of an operand taints.
+; Checks which bytes of a result each byte of an operand taints, for
+; computations, moves, overwrites and addresses.
 ;
 ; RUN: %instrument | FileCheck %s --check-prefixes=CHECK,ADDRESS
 ; RUN: %instrument -gputaint-address=off | FileCheck %s --check-prefixes=CHECK,NO-ADDRESS

@@ -1,5 +1,5 @@
-; Rule 5: a secret condition taints what is stored or chosen under it, until the
-; paths rejoin.
+; A secret condition taints what is stored or chosen under it, until the paths
+; rejoin.
 ;
 ; RUN: %instrument | FileCheck %s
 ; RUN: %instrument -gputaint-control=off | FileCheck %s --check-prefix=OFF

@@ -1,5 +1,5 @@
-; A short copy or fill is a few loads and stores of shadows. Any other is one
-; call, whose arguments after the size are abi::CopyFlags and the taint that every byte gets.
+; A short copy or fill is tracked by a few loads and stores of shadows. Any other takes one call,
+; whose arguments after the size are abi::CopyFlags and the taint that every byte gets.
 ;
 ; RUN: %instrument | FileCheck %s
 

@@ -1,4 +1,4 @@
-; The erasure epilogue.
+; Checks the epilogue that erasure adds to a kernel.
 ;
 ; TARGETS: once
 ; RUN: %opt -mcpu=sm_80 -gputaint-mode=erase -gputaint-incomplete=accept -gputaint-link=false %s 2> %t \

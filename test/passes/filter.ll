@@ -1,5 +1,5 @@
-; The filter's decisions. The forward pass drops what cannot be tainted, and the
-; backward pass what cannot reach a sink.
+; Checks which values the filter keeps. Its forward search drops what cannot be
+; tainted, and its backward search what cannot reach a sink.
 ;
 ; RUN: %instrument | FileCheck %s --check-prefixes=CHECK,FORWARD,BACKWARD
 ; RUN: %instrument -gputaint-filter=forward | FileCheck %s --check-prefixes=CHECK,FORWARD,NO-BACKWARD

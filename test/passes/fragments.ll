@@ -1,4 +1,5 @@
-; A fragment takes one shadow access, and a chain of products one set of votes.
+; A lane's fragment of a matrix takes one shadow access, and a whole chain of
+; matrix products takes one set of votes.
 ;
 ; TARGETS: once
 ; RUN: %track %s | FileCheck %s

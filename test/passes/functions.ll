@@ -1,4 +1,6 @@
-; Clones, thunks and attributes, and that a second run changes nothing.
+; A tracked function's body moves to a clone, a thunk keeps its name, and
+; attributes that are no longer true are dropped. Running the pass a second time
+; changes nothing.
 ;
 ; RUN: %instrument | FileCheck %s --check-prefixes=CHECK,%VENDOR
 ; RUN: %steps -passes=gputaint -gputaint-sleds | %target_opt > %t.once

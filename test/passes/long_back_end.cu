@@ -1,4 +1,5 @@
-// A long tracked function skips the back end's quadratic passes.
+// A long tracked function skips those passes of the back end whose time grows with the square of
+// its length.
 //
 // TARGETS: cuda
 // DEFINE: %{flags} =

@@ -1,4 +1,5 @@
-; A kernel keeps a copy of its own code, which it runs while there is no secret.
+; A kernel keeps an untracked copy of its code, which it runs while the process
+; has no secret.
 ;
 ; RUN: %steps -passes=gputaint-prepare -pass-remarks-missed=gputaint 2> %t \
 ; RUN:   | FileCheck %s --check-prefix=SAVED

@@ -1,6 +1,8 @@
-; A CPU hides reordering, so the fences around accesses that synchronise are
-; checked here: as flags, as fences once linked, and in the back end's output.
-; There the cold paths come last, so the read of the map stands for its update.
+; The emulator runs on a CPU, where a missing fence would not show. So the
+; fences around accesses that synchronise are checked here: as flags of the
+; runtime's calls, as fences once those are linked, and in the back end's
+; output. In that output the cold paths come last, so the read of the taint map
+; stands for its update.
 ;
 ; RUN: %instrument | FileCheck %s
 ; RUN: %steps -passes=gputaint -gputaint-mode=track -gputaint-native=off -o %t

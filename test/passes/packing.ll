@@ -1,4 +1,5 @@
-; Arithmetic costs nothing, and roots share a word once more than a few are alive.
+; Arithmetic gets no shadow code, and roots of taint are packed into a shared word once more than a
+; few are alive.
 ;
 ; RUN: %instrument | FileCheck %s --check-prefixes=CHECK,PACKED
 ; RUN: %instrument -gputaint-pack=off | FileCheck %s --check-prefixes=CHECK,UNPACKED

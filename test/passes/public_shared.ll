@@ -1,4 +1,4 @@
-; Shared memory that no secret can reach is not wiped when tracking says so.
+; Shared memory is not wiped if the filter finds that no secret can reach it.
 ;
 ; TARGETS: once
 ; RUN: %opt -gputaint-sleds -gputaint-link=false %s | FileCheck %s --check-prefix=BOTH

@@ -1,3 +1,5 @@
+; Code for an architecture that is not supported is refused, with a clear error.
+;
 ; TARGETS: once
 ; RUN: sed s/ARCH/sm_60/ %s | not %opt 2>&1 | FileCheck %s --check-prefix=OLD
 ; OLD: gputaint: sm_60 is not supported; build for sm_75 or later

@@ -1,4 +1,4 @@
-; A choice has the taint of its condition, and of the side that it takes.
+; A select has the taint of its condition, and of the operand that it chooses.
 ;
 ; RUN: %instrument | FileCheck %s
 

@@ -1,4 +1,4 @@
-; Rule 7: taint moves between lanes by the same instruction as its data.
+; Taint moves between lanes by the same instruction as its data.
 ;
 ; RUN: %instrument | FileCheck %s --check-prefixes=CHECK,%VENDOR
 

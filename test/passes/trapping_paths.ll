@@ -1,6 +1,7 @@
-; Rule 5: what a path does before it traps is under the condition that chose the
-; path. The code after the check is not. A store of a constant that may be
-; tainted calls store_value, and one that is clean calls store.
+; What a path does before it traps is tainted by the condition that chose the
+; path, but the code after the check is not. The two can be told apart because a
+; store of a constant calls store_value if it may be tainted, and store if it is
+; clean.
 ;
 ; RUN: %instrument | FileCheck %s
 

@@ -1,4 +1,5 @@
-; Rule 9: what is not modelled is named at compile time and reported when it runs.
+; An instruction that the pass does not understand is named at compile time, and reported as
+; untracked when it runs.
 ;
 ; TARGETS: once
 ; RUN: %track -pass-remarks-missed=gputaint %s 2> %t | FileCheck %s

@@ -1,4 +1,4 @@
-// The attributes and the device API, wherever C++ lets one write them.
+// The attributes and the device API work wherever C++ lets one write them.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O0 %s -o %t && %exits 66 %t > %t.0

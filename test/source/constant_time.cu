@@ -1,4 +1,4 @@
-// --gputaint-check flags table-based AES and an early exit, and passes ChaCha20.
+// --gputaint-check reports table-based AES and an early exit, and finds nothing in ChaCha20.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 --gputaint-check=branch,address %s -o %t

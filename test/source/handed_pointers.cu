@@ -1,5 +1,6 @@
-// A declared pointer keeps its meaning only in its own thread, so each way of handing it to another
-// thread is reported. What stays in the thread, or is only an offset, is not.
+// A pointer that is declared secret or a sink keeps that meaning only in its own thread, so each
+// way of handing it to another thread is reported. A pointer that stays in its thread is not
+// reported, and nor is a mere offset.
 //
 // DEFINE: %{check} = %t 2>&1 | FileCheck %s --implicit-check-not=untracked:
 // RUN: %emulate -O0 -g %s -o %t && %run %{check}

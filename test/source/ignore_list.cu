@@ -1,4 +1,5 @@
-// What the ignore list skips is untracked, however the file was saved.
+// A function on the ignore list is reported as untracked, whatever line ends or byte order mark the
+// list was saved with.
 //
 // TARGETS: cuda gfx942
 // RUN: printf '\357\273\277# Ours.\r\n  fun : legacy*  \r\n\r\n[address]\r\nfun:followed\r\n[gputaint]\r\nfun:skipped\r\n' > %t.list

@@ -1,4 +1,5 @@
-// Misuse gets a diagnostic of clang's. Correct use compiles without the plugin too.
+// Each misuse of an attribute gets an error from clang. Correct use also compiles without the
+// plugin.
 //
 // TARGETS: cuda gfx942
 // RUN: %cxx -DMISUSE -fsyntax-only --offload-device-only -Wno-unused-parameter -Xclang -verify %s

@@ -1,4 +1,5 @@
-// What nvcc declares and accepts, in the oldest dialect that programs still ask for.
+// Code that relies on what nvcc declares and accepts compiles here too, in the oldest C++ dialect
+// that programs still ask for.
 //
 // TARGETS: cuda
 // RUN: %emulate -std=c++11 -O1 %s -o %t && %exits 0 %t

@@ -1,4 +1,5 @@
-// Accesses through AMD's buffer descriptors, which drop what is out of range.
+// Taint follows accesses through AMD's buffer descriptors, including those that are dropped for
+// being out of range.
 //
 // TARGETS: hip
 // RUN: %emulate -O0 %s -o %t && %exits 0 %t | FileCheck %s --implicit-check-not=gputaint:

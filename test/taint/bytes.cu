@@ -1,4 +1,4 @@
-// Rules 1 and 2: what is moved keeps exactly its taint, byte for byte.
+// A value that is only moved keeps exactly its taint, byte for byte.
 //
 // RUN: %emulate -O0 %s -o %t && %run %t
 // RUN: %emulate -O2 %s -o %t && %run %t

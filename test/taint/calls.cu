@@ -1,4 +1,4 @@
-// Virtual, variadic and weak functions, and the device heap.
+// Taint follows calls to virtual, variadic and weak functions, and data in the device heap.
 //
 // TARGETS: cuda gfx942
 // DEFINE: %{build} = -Xclang -fcuda-allow-variadic-functions %s -o %t

@@ -1,4 +1,4 @@
-// Rule 5 across calls, exits and odd control flow, and taint between lanes.
+// Control taint holds across calls, exits and unusual control flow, and taint moves between lanes.
 //
 // RUN: %emulate -O0 %s -o %t && %run %t
 // RUN: %emulate -O2 %s -o %t && %run %t

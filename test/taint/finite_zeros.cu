@@ -1,5 +1,5 @@
-// With --gputaint-zero=finite, a right attention mask leaves no taint, and a wrong one does. An
-// infinity or a NaN among the secrets does change the result, and then taints it.
+// With --gputaint-zero=finite, a correct attention mask leaves no taint, and a wrong one does. An
+// infinity or a NaN among the secrets does change the result, and so taints it.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 --gputaint-zero=finite %s -o %t && %run %t

@@ -1,4 +1,5 @@
-// Inline PTX that reaches beyond its operands: memory, other lanes, the carry, copies.
+// Taint follows inline PTX that reaches beyond its operands: into memory, to other lanes, through
+// the carry flag, or by copies.
 //
 // TARGETS: cuda
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %exits 1 %t | grep VALUE > %t.values

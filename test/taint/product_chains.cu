@@ -1,4 +1,5 @@
-// A chain of products has one model. It must give the taint that the products give one by one.
+// The pass tracks a chain of matrix products as if it were one product. That must give the same
+// taint as tracking the products one by one.
 //
 // TARGETS: cuda
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %exits 1 %t | grep VALUE > %t.values

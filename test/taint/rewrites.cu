@@ -1,5 +1,5 @@
-// What the optimiser makes of a kernel has no taint that the source, taken literally, would not.
-// The same expectations hold at every level.
+// The optimiser's rewrites add no taint that the kernel would not have as it is written. The same
+// expectations hold at every -O level.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && %run %t

@@ -1,4 +1,4 @@
-// Textures, surfaces and arrays.
+// Taint follows data through textures, surfaces and the vendors' texture arrays.
 //
 // TARGETS: cuda gfx1100
 // RUN: %emulate -O2 %s -o %t -Rpass-missed=gputaint 2>&1 | not grep untracked

@@ -1,4 +1,4 @@
-// AMD's operations across lanes: each moves the right word, and exactly its taint.
+// Each of AMD's operations across lanes moves the right word, and exactly that word's taint.
 //
 // TARGETS: hip
 // RUN: %emulate -O0 %s -o %t && %run %t

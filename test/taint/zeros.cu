@@ -1,5 +1,5 @@
-// A clean zero that is known only at run time clears an `and` or an integer product, and clean
-// ones clear an `or`. A zero that is secret itself clears nothing.
+// A clean zero that is known only at run time makes an `and` or an integer product clean, and clean
+// ones do the same for an `or`. A zero that is itself secret cleans nothing.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && %run %t
