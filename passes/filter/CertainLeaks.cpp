@@ -3,8 +3,8 @@
 // Finds the stores that put a declared secret in a declared sink whenever they
 // run, so that the compiler can warn of them. The filter asks what may be
 // tainted. This analysis asks what must be, so it follows only plain data flow
-// within one function, and gives up at every phi, select or
-// call to another function.
+// within one function, and gives up at every phi, select or call to another
+// function.
 //
 //===----------------------------------------------------------------------===//
 
