@@ -1,4 +1,10 @@
 //===- Allocation.cpp - Allocations and frees -----------------------------===//
+//
+// The handlers for cudaMalloc, cudaFree and their many relatives. An allocation
+// is recorded after the vendor has made it. A free is handled before the vendor
+// sees it, while the memory can still be erased.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Allocation.h"
 
@@ -35,7 +41,7 @@ Status releaseAllocation(const Call &C, const void *Pointer,
 
 namespace {
 
-/// Takes in an allocation that the vendor has made. If there is no room for its
+/// Records an allocation that the vendor has made. If there is no room for its
 /// taint, this frees it, and reports out-of-memory as the vendor would.
 Status allocated(void **Out, size_t Size,
                  Allocation::KindTy Kind = Allocation::Device) {
@@ -62,7 +68,7 @@ Status allocateWithFlags(const Call &C, void **Out, size_t Size,
   return allocate<Kind>(C, Out, Size);
 }
 
-/// Only the driver's form has the last parameter.
+/// Only the driver API's form, cuMemAllocPitch, has the last parameter.
 Status allocateRows(const Call &C, void **Out, size_t *Pitch, size_t /*Width*/,
                     size_t Rows, unsigned /*ElementBytes*/) {
   Status Error = C();
@@ -83,7 +89,8 @@ Status registerHostMemory(const Call &C, void *Host, size_t Size,
 
 Status allocateInStream(const Call &C, void **Out, size_t Size, Queue In) {
   Status Error = C();
-  // A graph's own memory stays unknown.
+  // Memory that a captured graph allocates is not recorded, since it exists
+  // only while the graph runs.
   if (Error != Success || isCapturing(C.stream(In)) ||
       addAllocation(*Out, Size, Allocation::Device, PoolsAreApart,
                     C.stream(In)))

@@ -7,12 +7,13 @@
 
 namespace gputaint::api {
 
-/// Returns false if the allocation cannot be tracked, and must be undone.
+/// Records memory that the vendor has just allocated. Returns false if there is
+/// no room for its taint, and the caller must then free it.
 bool addAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
                    bool IsPooled = false,
                    std::optional<Stream> In = std::nullopt);
-/// Erases an allocation of one of these kinds, and makes the call that frees
-/// it.
+/// Erases the allocation at \p Pointer if it is of one of \p Kinds, and then
+/// makes the call \p C, which frees it.
 Status releaseAllocation(const Call &C, const void *Pointer,
                          std::initializer_list<Allocation::KindTy> Kinds);
 

@@ -15,6 +15,7 @@ namespace gputaint::api {
 
 namespace {
 
+/// The live arrays, by handle and by reserved range. This class is thread-safe.
 class Arrays {
 public:
   static Arrays &get() {
@@ -58,7 +59,7 @@ private:
   std::map<const void *, const Array *> ByRange;
 };
 
-/// Takes in an array that the vendor has made. If there is no room for its
+/// Records an array that the vendor has made. If there is no room for its
 /// taint, this frees it, and reports out-of-memory as the vendor would.
 Status arrayAllocated(GPU(Array_t) * Out, const GPU(ChannelFormatDesc) & Format,
                       GPU(Extent) Extent, unsigned Flags) {
@@ -99,7 +100,8 @@ Status allocateArray(const Call &C, GPU(Array_t) * Out,
   return allocateArrayVolume(C, Out, Format, {Width, Height, 0}, Flags);
 }
 
-/// The driver's flags are those of the runtime API.
+/// Handles the driver API's forms, whose flags have the same values as the
+/// runtime API's.
 template <typename Description>
 Status createArray(const Call &C, GPU(Array_t) * Out, const Description *As) {
   if (Status Error = C(); Error != Success)
@@ -115,14 +117,16 @@ Status freeArray(const Call &C, GPU(Array_t) Handle) {
   std::optional A = Arrays::get().find(Handle);
   Status Error =
       releaseAllocation(C, A ? A->Range : nullptr, {Allocation::Array});
-  // Another thread may have got this handle already, for a new array.
+  // Another thread may already have got the same handle for a new array, which
+  // must not be removed.
   if (std::optional Now = Arrays::get().find(Handle);
       Error == Success && A && Now && Now->Range == A->Range)
     Arrays::get().remove(Handle);
   return Error;
 }
 
-/// One end of a copy, in which \p X counts bytes.
+/// One side of a copy, in linear memory or in an array. For an array, X counts
+/// bytes. Pointer is null if the array is unknown.
 struct End {
   End(const void *Pointer, size_t Pitch) : Pointer(Pointer), Pitch(Pitch) {}
   End(GPU(Array_const_t) Handle, size_t X, size_t Y) {
@@ -204,7 +208,8 @@ bool resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes) {
   return true;
 }
 
-/// Zeros come from the host, which needs no room on the device.
+/// The zeros are copied from the host, which needs no free memory on the
+/// device.
 bool zeroArray(uint64_t Begin) {
   std::optional A = Arrays::get().at(reinterpret_cast<void *>(Begin));
   if (!A)
@@ -226,7 +231,8 @@ bool zeroArray(uint64_t Begin) {
   return Done;
 }
 
-/// The copy is made from a linear twin of the array.
+/// The service kernel cannot read an array's data. So the array is first copied
+/// to a twin in linear memory, and the program's copy is made from that.
 bool deliverFromArray(Session &S, const Transfer &T) {
   std::optional A = Arrays::get().at(T.From);
   if (!A || Arrays::get().at(T.To) || !S->Mode.SecretsLive)
@@ -236,7 +242,8 @@ bool deliverFromArray(Session &S, const Transfer &T) {
     return false;
   auto *Twin =
       reinterpret_cast<char *>(S->Device.allocate(A->bytes(), S.Context));
-  // As a variable, it takes no number from the program's allocations.
+  // The twin is recorded as a variable, so that it does not shift the numbers
+  // of the program's allocations.
   if (!Twin || !S->Memory.add(S, Twin, A->bytes(), Allocation::Symbol)) {
     S->Device.discard(addressOf(Twin), S.Context);
     return false;
@@ -263,8 +270,8 @@ bool deliverFromArray(Session &S, const Transfer &T) {
   if (std::shared_ptr Own = S->Memory.startingAt(addressOf(Twin)))
     S->Memory.forget(S, *Own);
   S->Device.discard(addressOf(Twin), S.Context);
-  // Copies from arrays are rare, and each would otherwise leave its twin
-  // behind.
+  // Free the twin now, although that waits. Such copies are rare, and each
+  // would otherwise keep a whole array's worth of memory.
   S.unlocked([&] { S->Device.releaseDiscarded(S.Context); });
   return Done;
 }

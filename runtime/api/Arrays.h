@@ -1,7 +1,10 @@
 //===- Arrays.h - Arrays, and copies to and from them -----------*- C++ -*-===//
 //
-// An array has no address. The runtime knows it by a range of the host's
-// address space that is reserved for the purpose.
+// A CUDA array is the opaque memory behind a texture or surface, and has no
+// address. The taint map needs one, so the runtime reserves an inaccessible
+// range of the host's address space for each array. The taint of the array's
+// texels is kept under those addresses, as if its rows followed one another
+// without gaps.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,13 +15,16 @@
 
 namespace gputaint::api {
 
+/// What the runtime knows of one CUDA array.
 struct Array {
   GPU(Array_t) Handle;
   GPU(ChannelFormatDesc) Format;
-  /// In texels, and at least 1.
+  /// The size in texels. Each dimension is at least 1.
   GPU(Extent) Extent;
   bool IsLayered;
+  /// The first of the addresses that stand for the array.
   char *Range;
+  /// The context in which the array was allocated.
   int Owner;
 
   size_t texelBytes() const {
@@ -26,6 +32,7 @@ struct Array {
   }
   size_t pitch() const { return Extent.width * texelBytes(); }
   size_t bytes() const { return pitch() * Extent.height * Extent.depth; }
+  /// Describes linear memory at \p Memory that has the array's shape.
   GPU(PitchedPtr) laidOutAt(void *Memory) const {
     return {Memory, pitch(), pitch(), Extent.height};
   }
@@ -33,15 +40,17 @@ struct Array {
 
 std::optional<Array> findArray(GPU(Array_const_t) Handle);
 
-/// Puts the ranges that stand for its arrays in their place, if it can. With
-/// \p InBytes, the columns of an array count bytes and not texels.
+/// Rewrites \p Copy so that each array in it is replaced by its reserved range.
+/// Returns false if an array is unknown. With \p InBytes, the copy's columns
+/// count bytes and not texels.
 bool resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes);
-/// See Driver::zeroArray().
+/// Implements VendorApi::zeroArray().
 bool zeroArray(uint64_t Begin);
-/// Like blocking::deliver(), for a copy whose source is an array.
+/// Does what blocking::deliver() does, for a copy whose source is an array.
 bool deliverFromArray(Session &S, const Transfer &T);
 
-/// Not compressed, planar or packed.
+/// Whether texels of this format are ordinary numbers, and not compressed,
+/// planar or packed. The runtime follows only such arrays.
 inline bool isPlain(const GPU(ChannelFormatDesc) & F) {
   return F.f <= GPU(ChannelFormatKindFloat) && F.x >= 8;
 }

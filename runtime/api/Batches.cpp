@@ -1,4 +1,10 @@
 //===- Batches.cpp - Batches of copies ------------------------------------===//
+//
+// The handlers for cudaMemcpyBatchAsync and cudaMemcpy3DBatchAsync, and their
+// forms in the driver API and HIP. A batch is followed as a list of ordinary
+// transfers.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/BatchedCopies.h"
 #include "runtime/api/Arrays.h"
@@ -35,13 +41,14 @@ public:
   }
 
   Status run(const Call &C, Queue In) const {
-    // The program may reuse a source as soon as the call returns, so its taint
-    // must have been read by then. For device memory, nothing waits for that.
+    // With this attribute the program may reuse a source as soon as the call
+    // returns, so its taint must have been read by then. The runtime does that
+    // for host memory, but not for device memory, which is therefore reported.
     bool Waits = ReadsDuringCall && !isCapturing(In);
     if (!IsUnderstood || (Waits && std::ranges::any_of(Parts, isFromDevice)))
       reportUnmodelled("a batch of copies with these attributes");
     Status Error = IsUnderstood ? transfer(C, Parts, In, Waits) : C();
-    // Any of them may have run.
+    // After a failure, it is not known which of the copies have run.
     if (Error != Success && Parts.size() > 1)
       reportUnmodelled("a batch of copies that failed");
     return Error;
@@ -52,7 +59,9 @@ private:
     return vendorDriver().isDeviceMemory(T.From);
   }
 
-  /// HIP has further flags, with which a copy swaps or follows a pointer.
+  /// Records the attributes of one copy. Only the flag that prefers overlap is
+  /// understood. HIP has others, with which a copy swaps its sides or follows a
+  /// pointer.
   void note(SourceOrder Order, unsigned Flags) {
     constexpr unsigned PreferOverlap = 1;
     ReadsDuringCall |= Order == SourceOrder::DuringCall;
@@ -63,9 +72,10 @@ private:
   bool IsUnderstood = true, ReadsDuringCall = false;
 };
 
-/// Whether a function has a parameter for the index of the copy that failed.
-/// Each parameter after it then comes one place later. A handler takes the
-/// longer list, whose last word is of no meaning when the list is the shorter.
+/// Says whether a function has a parameter for the index of the copy that
+/// failed, which CUDA 13 removed. Each later parameter then comes one place
+/// further on. A handler takes the longer list, whose last word is meaningless
+/// if the program passed the shorter.
 using HasFailedIndex = bool (*)();
 [[maybe_unused]] bool always() { return true; }
 [[maybe_unused]] bool never() { return false; }

@@ -1,7 +1,17 @@
 //===- Call.h - One call of the program into a vendor -----------*- C++ -*-===//
 //
-// Each row of common/VendorCalls.def names a handler. That takes a Call, which
-// stands for the real function, and then that function's own parameters:
+// This folder is the interposer. It defines functions with the names of the
+// vendor's, and the runtime comes first in the link, so the program's calls
+// arrive here:
+//
+//    the program calls cudaMalloc
+//      -> Entry<"cudaMalloc", ...>::forward   from a row of VendorCalls.def
+//        -> allocate()                        the handler that the row names
+//          -> C()                             the real function (Real.h)
+//          -> Session                         tells runtime/host what happened
+//
+// A handler takes a Call, which stands for the real function, and then that
+// function's own parameters:
 //
 //   Status allocate(const Call &C, void **Out, size_t Size) {
 //     Status Error = C();
@@ -24,6 +34,7 @@
 
 namespace gputaint::api {
 
+/// The real function that the program wanted, bound to its arguments.
 class Call {
 public:
   template <typename Fn>
@@ -33,14 +44,17 @@ public:
           return (*static_cast<const Fn *>(Self))();
         }) {}
 
-  /// Calls the real function. It gets the arguments as they are now, so a
-  /// handler can change one by taking it as a reference.
+  /// Calls the real function, and notes its result as the program's. The
+  /// arguments are read at this moment, so a handler can change one by taking
+  /// it as a reference.
   Status operator()() const { return programCalled(Status(unnoticed())); }
-  /// Likewise, for a function that does not start the vendor's library. It
-  /// returns the register that holds any result.
+  /// Calls the real function, and returns the raw contents of the result
+  /// register. Use this for a function that does not initialise the vendor's
+  /// library, or whose result is not a Status.
   uint64_t unnoticed() const { return Invoke(Closure); }
 
-  /// Says which default stream a null one stands for.
+  /// Returns \p Given, or if that is null, the default stream that this form of
+  /// the function uses: the legacy one, or the thread's own.
   Queue stream(Queue Given = nullptr) const { return Given ? Given : Default; }
 
   const char *const Name;
@@ -51,7 +65,9 @@ private:
   uint64_t (*Invoke)(const void *);
 };
 
-/// The function that the program calls in place of the real \p Name.
+/// Entry::forward is the function that the program calls in place of the real
+/// \p Name. It runs \p Handler, unless the call comes from inside the vendor's
+/// library, or from a forked child that must leave the devices alone.
 template <SymbolName Name, bool IsPerThread, auto Handler> struct Entry;
 
 template <SymbolName Name, bool IsPerThread, typename Result,
@@ -72,6 +88,8 @@ struct Entry<Name, IsPerThread, Handler> {
       return Handler(C, Args...);
   }
 
+  /// Returns the instance of forward() to export. For a handler without
+  /// parameters, it passes on the argument registers and stack as they are.
   static constexpr auto address() {
     using Word = RegisterArgument;
     if constexpr (sizeof...(Params) == 0)
@@ -81,7 +99,8 @@ struct Entry<Name, IsPerThread, Handler> {
   }
 };
 
-/// Has \p Given point to a changed copy for the time of \p Body.
+/// Runs \p Body while \p Given points to a copy that \p Apply has changed. This
+/// lets a handler change a structure that the program passed as const.
 template <typename T, typename Change, typename Fn>
 Status withChanged(const T *&Given, Change Apply, Fn Body) {
   if (!Given)
@@ -94,8 +113,8 @@ Status withChanged(const T *&Given, Change Apply, Fn Body) {
   return Error;
 }
 
-/// Reports something whose effect on taint is not modelled, if there may be a
-/// secret. \p What follows the words "taint does not follow".
+/// Reports something whose effect on taint is not modelled, unless the process
+/// has no secret yet. The finding reads "taint does not follow \p What".
 void reportUnmodelled(const char *What);
 
 } // namespace gputaint::api

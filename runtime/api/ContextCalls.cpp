@@ -1,4 +1,10 @@
 //===- ContextCalls.cpp - Calls on devices and their contexts -------------===//
+//
+// The handlers for the calls that reset or destroy a context, before which its
+// memory must be erased, and for those that change peer access, which the
+// runtime keeps on for the taint map.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Call.h"
 #include "runtime/api/Contexts.h"
@@ -7,17 +13,21 @@ namespace gputaint::api {
 
 namespace {
 
+/// Handles a call that only initialises the vendor's library. Making it through
+/// \p C registers the exit handler that erases.
 Status start(const Call &C) { return C(); }
 
 void leave(int Context) {
-  // This is the last moment at which the thread's context can be identified.
+  // Asking for the current context records its handle, which the vendor will no
+  // longer answer questions about after a reset.
   if (Runtime::get().Mode.isActive())
     currentContext();
   Session S(Session::Plain);
   S->Life.leave(S, Context);
 }
 
-/// This resets the device's primary context, whichever is current.
+/// Handles cudaDeviceReset, which resets the primary context of the current
+/// device, even if another context is current.
 Status resetDevice(const Call &C) {
   {
     KeepLastError Hidden;
@@ -33,7 +43,8 @@ Status resetDevice(const Call &C) {
 }
 
 [[maybe_unused]] Status destroyContext(const Call &C, void *Handle) {
-  // The driver refuses to destroy a primary context.
+  // The vendor refuses to destroy a primary context, so nothing is erased for
+  // one.
   if (int Context = contextNamed(Handle);
       Context >= 0 && Contexts::get().find(Context).Ordinal != Context) {
     leave(Context);

@@ -35,8 +35,9 @@ bool Contexts::create(int Context) {
   RealSlot::preloadAll();
   Scope Hidden(Scope::Current);
   Open New{Context};
-  // ROCm shares a few hardware queues among the streams of one priority. In one
-  // of those, the runtime's work could wait behind a kernel of the program's.
+  // The runtime's stream gets the highest priority. ROCm shares a few hardware
+  // queues among the streams of one priority, so at the default one, the
+  // runtime's work could be stuck behind a long kernel of the program's.
   int Lowest = 0, Highest = 0;
   (void)REAL(DeviceGetStreamPriorityRange)(&Lowest, &Highest);
   if (REAL(GetDevice)(&New.Ordinal) != Success ||
@@ -51,12 +52,15 @@ bool Contexts::create(int Context) {
     List.push_back(New);
     return true;
   }
-  // Another thread has been quicker.
+  // Another thread has opened the context meanwhile, so this stream is not
+  // needed.
   Lock.unlock();
   (void)REAL(StreamDestroy)(New.Own);
   return true;
 }
 
+/// Turns on the access of the device \p From to the memory of \p To. Returns
+/// false unless that works and supports atomics.
 bool Contexts::connect(int From, int To) {
   Scope Hidden(From);
   int HasAtomics = 0;
@@ -71,7 +75,8 @@ bool Contexts::connect(int From, int To) {
   std::scoped_lock Lock(Mutex);
   bool &IsWanted =
       Peers.try_emplace({From, To}, Error != Success).first->second;
-  // Two threads may connect the same pair, and then the second finds it done.
+  // "Already enabled" normally means that the program enabled the access. But
+  // two threads may connect one pair, so it counts only if no thread succeeded.
   IsWanted &= Error != Success;
   return true;
 }
@@ -91,7 +96,8 @@ void Contexts::decideRole(const Open &New) {
   }
   std::scoped_lock Lock(Mutex);
   auto Own = std::ranges::find(List, New.Number, &Open::Number);
-  // If another context has joined meanwhile, the caller tries again.
+  // If another context has joined meanwhile, the role stays undecided, and
+  // open() tries again.
   if (Own == List.end() || Own->Role ||
       std::ranges::count(List, Role::Member, &Open::Role) != std::ssize(Others))
     return;

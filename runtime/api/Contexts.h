@@ -1,8 +1,13 @@
 //===- Contexts.h - The contexts that the runtime uses ----------*- C++ -*-===//
 //
-// All members share one taint map. Its tables are on the first, and each page's
-// shadow is beside it, so the runtime turns on peer access between them. The
-// program does not notice that it is on.
+// runtime/host knows a context only by a number (see VendorApi.h). This file
+// keeps what the runtime needs for each: a stream of its own, and whether the
+// context is a member, that is, shares the taint map.
+//
+// The map's tables are on the first member, and each page's shadow is on the
+// device that owns the page. So every member must reach the memory of every
+// other, and the runtime turns on peer access between them. The program's own
+// calls on peer access still behave as if it were off.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,18 +25,21 @@
 namespace gputaint::api {
 
 /// \name Defined for each vendor
-/// A context is known by a number; see Driver.h.
+/// runtime/cuda/Contexts.cpp and runtime/hip/Contexts.cpp define these.
 /// @{
-/// Returns a negative number if there is no device. It makes no context.
+/// Returns the number of the calling thread's context, or a negative number if
+/// there is no device. This does not create a context.
 int currentContext();
-/// Notes that the calling thread's context has been made, and keeps it alive.
+/// Records that the calling thread's context exists and has the number
+/// \p Context, and keeps it alive.
 void holdCurrentContext(int Context);
-/// Returns a negative number for a handle that has never been current.
+/// Returns the number of a context of the driver API, or a negative number if
+/// the runtime has never seen \p Handle current.
 int contextNamed(void *Handle);
 void forgetContext(int Context);
 
-/// Makes a context current for its lifetime, and then leaves the thread as it
-/// was. A negative number changes nothing.
+/// Makes a context current for the lifetime of this object, and then restores
+/// the thread's own. A negative number changes nothing.
 class ContextSwitch {
 public:
   explicit ContextSwitch(int Context);
@@ -40,22 +48,26 @@ public:
   ~ContextSwitch();
 
 private:
-  /// What is to be undone, or a negative number.
+  /// Negative if the constructor changed nothing. Otherwise it is the context
+  /// that was pushed under CUDA, or the device to go back to under HIP.
   int Undo = -1;
 };
 
-/// As the vendor's compiler names it, as far as that can be found out.
+/// Returns a name such as "sm_90", for an error message. Under HIP only the
+/// start of the name is known.
 std::string architectureOfCurrentDevice();
+/// Allocates host memory that kernels of every context can write.
 Status allocateMapped(void **Out, size_t Size);
 Status freePinned(void *Pointer);
 /// @}
 
-/// Returns 0 if the device does not say.
+/// Returns an attribute of the current device, or 0 if the query fails.
 int currentAttribute(
     std::remove_const_t<decltype(ProcessorCountAttribute)> Which);
 
-/// Hides the runtime's calls from the program: they act on the given context,
-/// are allowed beside a stream capture, and leave no last error behind.
+/// Hides the runtime's own calls from the program, for the lifetime of this
+/// object. They act on the given context, are allowed beside a stream capture,
+/// and leave the program's last error as it was.
 class Scope {
 public:
   static constexpr int Current = -1;
@@ -71,31 +83,35 @@ private:
   GPU(StreamCaptureMode) Mode = GPU(StreamCaptureModeRelaxed);
 };
 
-/// It is thread-safe, and calls nothing of the vendor's under its lock.
+/// The contexts that the runtime has opened. This class is thread-safe, and
+/// never calls the vendor while it holds its lock.
 class Contexts {
 public:
   struct Open {
     int Number = -1, Ordinal = -1, Processors = 0;
+    /// The stream in which the runtime does its own work in this context.
     Queue Own = nullptr;
-    /// It is empty until a tracked module needs to know.
+    /// The role is undecided until the process tracks taint.
     std::optional<Driver::Role> Role{};
   };
 
   static Contexts &get();
 
-  /// See Driver::open().
+  /// Implements VendorApi::open().
   Driver::Role open(int Context, bool SharesMap);
   void close(int Context);
   std::vector<Open> members();
-  /// For a context that is not open, this returns the first member, or else the
-  /// first that is open.
+  /// Returns the open context \p Context. If there is none with that number, it
+  /// returns the first member, or else the first open context.
   Open find(int Context);
 
-  /// The program's own call on the current device's access to \p Peer. Returns
-  /// nothing if the runtime has no use for that access.
+  /// Handles the program's call to enable or disable the current device's
+  /// access to \p Peer. If the runtime keeps that access on for the map, this
+  /// returns the result that the vendor would have given. Otherwise it returns
+  /// std::nullopt, and the call must go to the vendor.
   std::optional<Status> setPeerAccess(int Peer, bool Enables);
 
-  /// See Driver::discard().
+  /// Implements VendorApi::discard().
   void discard(int Context, uint64_t Address);
   std::vector<uint64_t> takeDiscarded(int Context);
 
@@ -107,7 +123,8 @@ private:
   std::mutex Mutex;
   /// Members come first, in the order in which they joined.
   std::vector<Open> List;
-  /// The accesses that the map needs, and whether the program wants them too.
+  /// The pairs of devices between which the runtime needs peer access, and for
+  /// each whether the program has enabled it too.
   std::map<std::pair<int, int>, bool> Peers;
   std::map<int, std::vector<uint64_t>> Discarded;
 };

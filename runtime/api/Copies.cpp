@@ -15,7 +15,8 @@ namespace gputaint::api {
 
 namespace {
 
-/// Slices that follow one another are one transfer.
+/// Returns one transfer for each slice of a 3D copy or fill, or a single
+/// transfer if the slices have no rows between them.
 std::vector<Transfer> slicesOf(const GPU(PitchedPtr) & To, GPU(Pos) ToAt,
                                const GPU(PitchedPtr) & From, GPU(Pos) FromAt,
                                GPU(Extent) Size) {
@@ -36,7 +37,8 @@ std::vector<Transfer> slicesOf(const GPU(PitchedPtr) & To, GPU(Pos) ToAt,
   return Slices;
 }
 
-/// With \p InBytes, the columns of an array count bytes and not texels.
+/// Describes a 3D copy. With \p InBytes, the columns of an array count bytes
+/// and not texels.
 Slices slicesOf(GPU(Memcpy3DParms) Copy, bool InBytes) {
   if ((Copy.srcArray || Copy.dstArray) && !resolveArrays(Copy, InBytes))
     return std::nullopt;
@@ -44,7 +46,8 @@ Slices slicesOf(GPU(Memcpy3DParms) Copy, bool InBytes) {
                   Copy.extent);
 }
 
-/// The vendor is about to load the variable's module, so the runtime may too.
+/// Returns the device address at \p Offset in a variable, and links its module.
+/// That may wait, but the vendor is about to load the module anyway.
 const void *inSymbol(const void *Symbol, size_t Offset) {
   Session S(Session::OnDevice);
   if (S.Context < 0)
@@ -66,7 +69,8 @@ std::vector<Transfer> partsOf(Session &S, const std::vector<Transfer> &All,
   return Parts;
 }
 
-/// Returns whether it has done the call's work itself, to withhold a leak.
+/// Makes all the transfers of a call in the vendor's place, if any of them must
+/// withhold a leak. Returns whether it has done so.
 bool deliver(Session &S, std::vector<Transfer> Parts) {
   if (std::erase_if(Parts, [&](const Transfer &T) {
         return deliverFromArray(S, T) || gputaint::blocking::deliver(S, T);
@@ -77,8 +81,9 @@ bool deliver(Session &S, std::vector<Transfer> Parts) {
   return true;
 }
 
-/// An exit handler that was registered before the vendor's library started runs
-/// after the runtime's.
+/// Reports a copy from device memory that comes after the erasure at exit. That
+/// happens in an exit handler which was registered before the vendor's library
+/// started, and so runs after the runtime's.
 void checkCopyAfterExit(const Slices &What) {
   Session S(Session::WithStack);
   if (!What || (!S->Mode.SecretsLive && !S->Mode.erasesWhole()) ||
@@ -118,10 +123,13 @@ Slices volumeBetweenDevices(const PeerCopy *Copy) {
   return Copy ? slicesOf(Copy->withoutDevices(), false) : std::nullopt;
 }
 
-/// For the driver API's descriptions of a copy.
+/// Describes a copy that is given in one of the driver API's structures.
 template <typename Description> Slices described(const Description *Copy) {
 #ifdef __HIP_PLATFORM_AMD__
-  // ROCm 6 changed these structures, and renumbered their memory types.
+  // ROCm 6 changed these structures, and renumbered their memory types. A
+  // runtime that was built with the headers of ROCm 5 cannot read those of ROCm
+  // 6, or the reverse. This check can go when ROCm 5's headers are no longer
+  // used.
   constexpr int Rocm6 = 60'000'000;
   KeepLastError Hidden;
   if (int Version = 0; REAL(RuntimeGetVersion)(&Version) != Success ||
@@ -147,8 +155,9 @@ Slices fillVolume(GPU(PitchedPtr) To, int /*Value*/, GPU(Extent) Size) {
   return slicesOf(To, {}, {}, {}, Size);
 }
 
-/// This one does not wait, and orders itself like the null streams of both
-/// sides.
+/// Handles cudaMemcpyPeer. That call does not wait, but later work on either
+/// device comes after it. The service kernel runs on only one of them, so a
+/// copy between two devices is treated as blocking.
 Status copyBetweenDevices(const Call &C, void *To, int ToDevice,
                           const void *From, int FromDevice, size_t Size) {
   return transfer(C, linearUntyped(To, From, Size), C.stream(),
@@ -221,7 +230,8 @@ Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
     S->Found.unmodelled(S, "a copy with an unknown array or layout");
     return Success;
   }
-  // Many programs wait for their kernels only by copying a result to the host.
+  // A blocking copy to the host is also a wait for its stream, and is the only
+  // way in which many programs wait for their kernels.
   if (Start && !What->empty() && What->front().From &&
       !S->Device.isDeviceMemory(What->front().To))
     S->Contexts.waited(S, *Start, S.Context, In);

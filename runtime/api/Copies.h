@@ -1,4 +1,11 @@
 //===- Copies.h - Describes and follows copies and fills --------*- C++ -*-===//
+//
+// The vendors have dozens of functions that copy or fill, which differ only in
+// how they describe the bytes. A describer turns one such list of parameters
+// into Transfers, and transfer() does the rest. A row of VendorCalls.def joins
+// the two with `blocking<linear>` or `inStream<linear>`.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_API_COPIES_H
 #define GPUTAINT_RUNTIME_API_COPIES_H
@@ -7,12 +14,14 @@
 
 namespace gputaint::api {
 
-/// The parts of a copy or fill. It is nothing if an unknown array takes part.
+/// The transfers that one call makes. A 3D copy may need one for each slice.
+/// std::nullopt means that the runtime cannot describe the call, for example
+/// because it does not know one of the arrays.
 using Slices = std::optional<std::vector<Transfer>>;
 
 /// \name Describers
-/// Each takes the parameters of some of the vendors' functions, without the
-/// stream, and says what those do.
+/// Each describer takes the parameters of some of the vendors' functions,
+/// without the stream, and returns the transfers that those functions make.
 /// @{
 Slices linear(void *To, const void *From, size_t Size, int Kind);
 Slices toSymbol(const void *Symbol, const void *From, size_t Size,
@@ -22,10 +31,13 @@ Slices fromSymbol(void *To, const void *Symbol, size_t Size, size_t Offset,
 Slices volume(const GPU(Memcpy3DParms) * Copy);
 /// @}
 
-/// Makes the call \p C, and has taint follow it. What is captured is followed
-/// when its graph is instantiated.
+/// Makes the call \p C, which performs \p What in the stream \p In, and has
+/// taint follow it. If the stream is being captured, the copy is followed
+/// later, when its graph is instantiated.
 Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking);
-/// Does, in the vendor's place, a copy that needs no withholding.
+/// Makes and follows the copy \p T with a call of the runtime's. This is for
+/// the harmless pieces of a call that was skipped because another piece would
+/// leak.
 void copyPlainly(Session &S, const Transfer &T);
 
 template <auto Describe> struct TransferHandlers;
@@ -40,8 +52,8 @@ struct TransferHandlers<Describe> {
 };
 
 // NOLINTBEGIN(readability-identifier-naming): these stand for functions.
-/// The handlers for a function with a describer's parameters, and for one that
-/// also takes a stream.
+/// `blocking` is the handler for a function that has a describer's parameters,
+/// and `inStream` for one that takes a stream after them.
 template <auto Describe>
 constexpr auto blocking = &TransferHandlers<Describe>::blocking;
 template <auto Describe>

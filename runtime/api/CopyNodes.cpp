@@ -6,6 +6,7 @@ namespace gputaint::api {
 
 namespace {
 
+/// What each copy node does, under HIP. This class is thread-safe.
 class Notes {
 public:
   static Notes &get() {
@@ -32,8 +33,9 @@ private:
   std::map<GraphNode, std::vector<Transfer>> ByNode;
 };
 
-/// The vendor copies a child graph with its parent, and keeps the order of its
-/// nodes. It does not say which is the twin of which.
+/// Gives the nodes of \p To the notes of their twins in \p From. The vendor can
+/// name the twins in a clone. It cannot for a child graph, which it copies
+/// along with its parent, but it keeps the order of those nodes.
 void copyNotes(Graph To, Graph From, bool IsClone) {
   if (CopyNodesCanBeRead || !To || To == From)
     return;
@@ -63,8 +65,9 @@ template <typename... Params> Slices unknownCopy(Params... /*Args*/) {
   return std::nullopt;
 }
 
-/// Under CUDA these are needed only because describing a copy with a variable
-/// links that variable's module.
+/// The handlers for calls that add or change a copy node. CUDA needs no notes,
+/// but describing a copy to or from a variable also links that variable's
+/// module.
 template <auto Describe> struct NodeHandlers;
 template <typename... Params, Slices (*Describe)(Params...)>
 struct NodeHandlers<Describe> {
@@ -125,7 +128,7 @@ Slices copyOf(GraphNode Node) {
 Status copyCaptured(Status Error, [[maybe_unused]] Queue In,
                     [[maybe_unused]] const Slices &What) {
 #ifdef __HIP_PLATFORM_AMD__
-  // The node that was added last is all that the next one will depend on.
+  // The capture's only current dependency is the node that has just been added.
   KeepLastError Hidden;
   hipStreamCaptureStatus State{};
   unsigned long long Number = 0;

@@ -1,8 +1,10 @@
 //===- CopyNodes.h - What a graph's copy nodes do ---------------*- C++ -*-===//
 //
-// CUDA says what a copy node does. ROCm does not for a linear copy: up to
-// release 6.3 it returns a structure that was never initialised. So under HIP
-// the runtime notes each copy as it is captured or added, and never asks.
+// To follow a graph, the runtime must know what each copy node copies. CUDA can
+// be asked. ROCm cannot, for a linear copy: up to release 6.3 it returns a
+// structure that was never initialised. So under HIP the runtime keeps a note
+// of each copy as it is captured or added, and never asks. The notes can go
+// once every supported release of ROCm answers.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,12 +16,15 @@
 
 namespace gputaint::api {
 
+/// Returns the transfers that a copy node makes.
 Slices copyOf(GraphNode Node);
 
-/// Takes the outcome of a call that has added a copy to the capture of \p In.
+/// Notes that a call has added the copy \p What to the capture of \p In, if its
+/// result \p Error is a success. Returns \p Error.
 Status copyCaptured(Status Error, Queue In, const Slices &What);
 
-/// These two keep the notes in step with the vendor's graphs.
+/// The runtime clones and destroys its own graphs through these two functions,
+/// which keep the notes in step.
 Status cloneGraph(Graph *Out, Graph Original);
 Status destroyGraph(Graph G);
 

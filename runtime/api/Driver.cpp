@@ -1,4 +1,9 @@
-//===- Driver.cpp - The runtime's own use of the vendor's API -------------===//
+//===- Driver.cpp - The runtime's own calls to the vendor -----------------===//
+//
+// This implements runtime/host/VendorApi.h with the real functions. Each
+// function that may wait asserts that the runtime's lock is not held.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Driver.h"
 #include "runtime/api/Arrays.h"
@@ -42,7 +47,9 @@ public:
     }
   }
 
-  /// A copy may go in the stream of any device, and a launch may not.
+  /// The program may queue a copy in a stream of any device, but a kernel can
+  /// only be launched in a stream of the current one. So if that fails, this
+  /// tries the other members.
   bool serve(const abi::Request &Work, Stream In) override {
     assertMayWait();
     return launchService(Work, Scope::Current, In) ||
@@ -188,14 +195,16 @@ private:
                               static_cast<Queue>(In)) == Success;
   }
 
-  /// Members that are not alone are primary contexts, which have their device's
-  /// ordinal.
+  /// Returns the context in which to access \p Address. If there are several
+  /// members, they are all primary contexts, so the ordinal of the device that
+  /// owns the address is also its context's number.
   Contexts::Open ownerOf(uint64_t Address, int Context) const {
     return All.find(Context == First && All.members().size() > 1
                         ? attributes(pointer(Address)).device
                         : Context);
   }
 
+  /// Calls \p Submit with the runtime's stream in \p Owner, and waits for it.
   template <typename Fn>
   static bool complete(const Contexts::Open &Owner, Fn Submit) {
     Scope Hidden(Owner.Number);

@@ -8,7 +8,8 @@ namespace gputaint::api {
 
 namespace {
 
-/// For the functions that say how many nodes there are, and then which.
+/// Returns the nodes from a function of the vendor's that must be called twice:
+/// once for their count, and once for the nodes.
 template <typename Fn> std::vector<GraphNode> list(Fn Get) {
   size_t Count = 0;
   std::vector<GraphNode> Nodes(Get(nullptr, &Count) == Success ? Count : 0);
@@ -17,8 +18,8 @@ template <typename Fn> std::vector<GraphNode> list(Fn Get) {
   return Nodes;
 }
 
-/// Calls a function on a graph's edges, whose last parameter is their count.
-/// Before that, CUDA 13 takes the edges' data, of which the runtime has none.
+/// Calls a function on a graph's edges, whose last parameter is their count. In
+/// CUDA 13 the edges' data comes before the count, and the runtime passes null.
 template <SymbolName Name, typename Last, typename... First>
 Status callOnEdges(Last Count, First... Arguments) {
   (void)IsPreloaded<Name>;
@@ -68,7 +69,8 @@ std::vector<GraphNode> nodesInOrder(Graph G) {
     for (GraphNode Next : dependentsOf(Order[Done]))
       if (--Waiting[Next] == 0)
         Order.push_back(Next);
-  // If the vendor would not list some edge, the rest come last.
+  // If the vendor has refused to list some edges, the nodes that are left go
+  // last.
   for (auto [Node, Count] : Waiting)
     if (Count != 0)
       Order.push_back(Node);

@@ -13,14 +13,14 @@ using Graph = GPU(Graph_t);
 using GraphNode = GPU(GraphNode_t);
 
 std::vector<GraphNode> nodesOf(Graph G);
-/// Each node comes after those that it depends on.
+/// Returns the nodes of \p G, each after those that it depends on.
 std::vector<GraphNode> nodesInOrder(Graph G);
 std::vector<GraphNode> dependenciesOf(GraphNode Node);
 std::vector<GraphNode> dependentsOf(GraphNode Node);
 /// Makes \p To depend on \p From.
 Status addEdge(Graph G, GraphNode From, GraphNode To);
 GPU(GraphNodeType) typeOf(GraphNode Node);
-/// Returns null unless the node runs another graph.
+/// Returns the graph that a child-graph node runs, or null for any other node.
 Graph childOf(GraphNode Node);
 
 } // namespace gputaint::api

@@ -1,4 +1,10 @@
 //===- Graphs.cpp - Calls on executable graphs ----------------------------===//
+//
+// The handlers for the calls that instantiate, change, launch and destroy an
+// executable graph. Each such graph has a ShadowGraph, and these handlers swap
+// the program's graph and nodes for those of its clone.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Launches.h"
 #include "runtime/api/ShadowGraph.h"
@@ -19,14 +25,16 @@ Table &table() {
   return *All;
 }
 
-/// Returns null for a graph that the runtime has not seen instantiated.
+/// Returns the ShadowGraph of \p Exec, or null if the runtime has not seen it
+/// instantiated.
 std::shared_ptr<ShadowGraph> shadowOf(GraphExec Exec) {
   std::scoped_lock Lock(table().Mutex);
   auto Found = table().Shadows.find(Exec);
   return Found == table().Shadows.end() ? nullptr : Found->second;
 }
 
-/// Also turns a node of the program's into the one that the vendor knows.
+/// Returns the ShadowGraph of \p Exec, and changes \p Node from the program's
+/// node to the clone's, which is the one that the vendor knows.
 std::shared_ptr<ShadowGraph> shadowOf(GraphExec Exec, GraphNode &Node) {
   std::shared_ptr Shadow = shadowOf(Exec);
   if (Shadow)
@@ -34,8 +42,8 @@ std::shared_ptr<ShadowGraph> shadowOf(GraphExec Exec, GraphNode &Node) {
   return Shadow;
 }
 
-/// Makes \p G the runtime's copy of it, if it needs one. Returns null if
-/// nothing is tracked.
+/// Builds the ShadowGraph of \p G, and changes \p G to its clone if it has one.
+/// Returns null if the process does not track.
 std::shared_ptr<ShadowGraph> substitute(Graph &G) {
   if (const Policy &Mode = Runtime::get().Mode;
       !G || !Mode.tracks() || Mode.HasFinished)
@@ -64,8 +72,9 @@ Status update(const Call &C, GraphExec Exec, Graph &G, Rest... /*Outcome*/) {
   std::shared_ptr New = Known ? substitute(G) : nullptr;
   Status Error = C();
   if (Error == Success && New) {
-    // Both graphs have one shape, so each node's step keeps its place. The
-    // nodes that name the parts stay those of the first graph.
+    // An update requires both graphs to have the same shape, so each step keeps
+    // its index. Later calls still name the nodes of the first graph, so only
+    // the steps are replaced.
     Known->IsComplete = New->IsComplete;
     Known->Work.Steps = std::move(New->Work.Steps);
   }
@@ -97,7 +106,8 @@ Status launchGraph(const Call &C, GraphExec Exec, Queue In) {
   return Error;
 }
 
-/// Makes a call that gives a node its kernel.
+/// Makes a call that sets the kernel of a node, after preparing the kernel's
+/// module and fitting its shared memory.
 Status withKernel(const Call &C, const GPU(KernelNodeParams) * &Given) {
   if (Given && Runtime::get().Mode.isActive()) {
     Session S(Session::ForLaunch);
@@ -133,7 +143,8 @@ Status changeKernel(const Call &C, GraphExec Exec, GraphNode &Node,
   return Error;
 }
 
-/// The new child needs the same nodes added as the old one had.
+/// Handles a call that replaces a child graph. The new child must have the
+/// shape of the old one, and so needs the same service nodes.
 Status changeChild(const Call &C, GraphExec Exec, GraphNode &Node,
                    Graph &Child) {
   std::shared_ptr Shadow = shadowOf(Exec, Node);
@@ -171,7 +182,8 @@ struct CopyChanger<Describe> {
     Status Error = IsReplaced ? Success : C();
     if (Error != Success)
       return Error;
-    // Even without a shadow, this links the module of a variable.
+    // This comes before the test for a ShadowGraph, since describing a copy
+    // also links the module of any variable in it.
     Slices What = Describe(Args...);
     if (Shadow)
       Shadow->setCopy(Exec, Node, What);
@@ -194,7 +206,8 @@ Status changeInUnknownWay(const Call &C, GraphExec Exec, GraphNode &Node,
   return Error;
 }
 
-/// For a call that means nothing to taint.
+/// Handles a call that does not affect taint, but names a node, which must be
+/// swapped for the clone's.
 Status useNode(const Call &C, GraphExec Exec, GraphNode &Node,
                void * /*Value*/) {
   shadowOf(Exec, Node);

@@ -1,4 +1,12 @@
 //===- Images.cpp - Texture and surface objects ---------------------------===//
+//
+// An image is a texture or surface object. A kernel knows only its handle. To
+// find the taint of a texel, it needs the address and shape of the memory
+// behind that handle, and how coordinates outside it are treated. These
+// handlers put that in a table on the device. An empty abi::Image means that
+// the object cannot be followed, and kernels report its uses as untracked.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Arrays.h"
 
@@ -36,13 +44,16 @@ abi::Image layoutOf(const GPU(ResourceDesc) & Resource) {
   return A ? Layout(A->Format, A->Range, A->pitch(), A->Extent) : abi::Image{};
 }
 
-/// HIP's handles are addresses, so the two kinds never clash.
+/// Returns an object's key in the device's table. CUDA's handles are numbers,
+/// which a texture and a surface may share. HIP's are addresses, and never
+/// clash.
 template <typename Handle> uint64_t keyOf(Handle Object, bool IsSurface) {
   return abi::imageKey(std::bit_cast<uint64_t>(Object),
                        IsSurface && !std::is_pointer_v<Handle>);
 }
 
-/// Whether the axes that have edges agree on them.
+/// Whether all axes that matter have the address mode of the first. See
+/// HasEdgeForEachAxis.
 bool hasOneEdge(const abi::Image &In, const GPU(ResourceDesc) & Resource) {
   std::optional A = Resource.resType == GPU(ResourceTypeArray)
                         ? findArray(Resource.res.array.array)
@@ -54,7 +65,8 @@ bool hasOneEdge(const abi::Image &In, const GPU(ResourceDesc) & Resource) {
   return true;
 }
 
-/// Pass std::nullopt when the object is destroyed.
+/// Records the layout of the object \p Key. Pass std::nullopt when the object
+/// is destroyed.
 void describe(uint64_t Key, std::optional<abi::Image> Layout) {
   if (!Runtime::get().Mode.tracks())
     return;
@@ -69,7 +81,8 @@ Status createTexture(const Call &C, const GPU(TextureObject_t) * Handle,
     return Error;
   abi::Image In =
       View || How->maxAnisotropy > 1 ? abi::Image{} : layoutOf(*Resource);
-  // Linear memory ignores the modes, and only scaled coordinates can repeat.
+  // A texture over linear memory ignores the filter and address modes. For the
+  // others, wrapping and mirroring apply only to normalised coordinates.
   if (Resource->resType == GPU(ResourceTypeLinear)) {
     In.Edges[0] = abi::Image::Border;
   } else {

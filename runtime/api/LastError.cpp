@@ -1,9 +1,13 @@
 //===- LastError.cpp - The program's own last error -----------------------===//
 //
-// Each thread has a last error, which the runtime's own calls would change, and
-// no call sets it to a given value. So the runtime provokes one error, the
-// marker, and remembers which it stands for. The vendor then keeps or clears
-// the marker by its own rules: CUDA keeps an error until it is read, and up to
+// Each thread has a last error, which the program reads with cudaGetLastError.
+// The runtime's own calls would change it, and the vendors have no call that
+// sets it to a given value.
+//
+// To restore an error, the runtime therefore provokes a known one, the
+// stand-in, by selecting device -1, and remembers which error that stands for.
+// The handlers here translate it back. The vendor still keeps or clears the
+// stand-in by its own rules: CUDA keeps an error until it is read, and up to
 // ROCm 6 any call that succeeds clears it.
 //
 //===----------------------------------------------------------------------===//
@@ -18,7 +22,8 @@ namespace {
 
 constexpr Status Marker = GPU(ErrorInvalidDevice);
 
-/// The error that the marker stands for.
+/// The error that StandIn currently stands for, or Success if it stands for
+/// itself.
 thread_local Status Remembered = Success;
 
 Status meaningOf(Status Error) {
@@ -63,7 +68,8 @@ Status programCalled(Status Error) {
     say(concat("error: there is no usable ", VendorName,
                " driver or GPU, so no kernel runs and nothing is checked; "
                "build with --emulate to run without one"));
-  // A program that only erases may have another way to do its work.
+  // This is an error only when tracking. A program that only erases may have a
+  // fallback for a card that it has no code for.
   if (Error == NoImageError && State.Mode.tracks() &&
       !HasSaidNoImage.exchange(true)) {
     std::string Text =

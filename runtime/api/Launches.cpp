@@ -1,4 +1,10 @@
 //===- Launches.cpp - Launches of kernels ---------------------------------===//
+//
+// The handlers for every way to launch a kernel. Each describes its launch as a
+// KernelLaunch, and ends in launch(), which calls LaunchTracker before and
+// after the vendor's function.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Launches.h"
 
@@ -8,7 +14,8 @@ namespace gputaint::api {
 
 namespace {
 
-/// Its number is the same in every API.
+/// The attribute for a kernel's limit on dynamic shared memory, which has the
+/// same number in every API.
 constexpr int MostDynamicShared = GPU(FuncAttributeMaxDynamicSharedMemorySize);
 
 uint64_t sharedPadding(const void *Kernel) {
@@ -18,6 +25,7 @@ uint64_t sharedPadding(const void *Kernel) {
   return Launches::sharedPadding(S, Kernel);
 }
 
+/// Implements fitShared(). \p Ask gets the kernel's limit from the vendor.
 template <typename Fn> size_t fit(const void *Kernel, size_t Wanted, Fn Ask) {
   uint64_t Padding = Wanted ? sharedPadding(Kernel) : 0;
   if (!Padding)
@@ -27,7 +35,8 @@ template <typename Fn> size_t fit(const void *Kernel, size_t Wanted, Fn Ask) {
   return Ask(Most) == Success && Wanted - Most <= Padding ? Most : Wanted;
 }
 
-/// Like fitShared(), for a function of a loaded module.
+/// Does what fitShared() does, for a function of a module that the driver API
+/// has loaded.
 size_t fitSharedOfFunction(void *Function, size_t Wanted) {
   return fit(Function, Wanted, [&](int &Most) {
     return REAL_SYMBOL(GPU_DRIVER(FuncGetAttribute),
@@ -36,6 +45,9 @@ size_t fitSharedOfFunction(void *Function, size_t Wanted) {
   });
 }
 
+/// Lowers a kernel's new limit on dynamic shared memory by what instrumentation
+/// has added, so that a limit which fitted the original kernel is still
+/// accepted.
 Status setKernelAttribute(const Call &C, const void *Kernel, int Which,
                           int &Value) {
   if (int Padding = Which == MostDynamicShared ? int(sharedPadding(Kernel)) : 0;
@@ -63,7 +75,8 @@ Status launch(const Call &C, const KernelLaunch &Launch, Queue In) {
   return Error;
 }
 
-/// A launch stub calls this, and then passes copies of its arguments.
+/// Handles the call that every launch stub makes first. The stub then passes
+/// copies of its arguments, whose own marks mean nothing.
 Status popConfiguration(const Call &C) {
   NextLaunch::get().ArgumentsAreCopies = true;
   return Status(C.unnoticed());
@@ -76,7 +89,8 @@ Status launchKernel(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
   return launch(C, describeLaunch(Stub, Grid, Block, Arguments), In);
 }
 
-/// Both vendors lay this out alike, but older HIP headers lack it.
+/// cudaLaunchConfig_t or hipLaunchConfig_t, which have the same layout. It is
+/// declared here because older HIP headers lack it, and can go when those do.
 struct LaunchConfiguration {
   dim3 Grid, Block;
   size_t Shared;
@@ -123,7 +137,8 @@ Status launchFunctionCooperatively(const Call &C, void *Function,
 }
 
 #ifdef __HIP_PLATFORM_AMD__
-/// Earlier calls have given this launch its shape, stream and arguments.
+/// Handles hipLaunchByPtr. Earlier calls have set its dimensions, stream and
+/// arguments, which the runtime therefore does not know.
 Status launchByPointer(const Call &C, const void *Stub) {
   return launch(C, {Stub}, nullptr);
 }
@@ -135,7 +150,8 @@ Status launchKernelTimed(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
   return launchKernel(C, Stub, Grid, Block, Arguments, Shared, In);
 }
 
-/// Here the grid is counted in threads.
+/// Handles hipExtModuleLaunchKernel, which counts the grid in threads and not
+/// in blocks.
 Status launchFunctionTimed(const Call &C, void *Function, unsigned GridX,
                            unsigned GridY, unsigned GridZ, unsigned BlockX,
                            unsigned BlockY, unsigned BlockZ, size_t &Shared,
@@ -146,7 +162,7 @@ Status launchFunctionTimed(const Call &C, void *Function, unsigned GridX,
   KernelLaunch Launch =
       describeLaunch(Function, dim3(GridX, GridY, GridZ),
                      dim3(BlockX, BlockY, BlockZ), Arguments, Extra);
-  // Where the last block is partial, both sizes count as unknown.
+  // If the last block on an axis is partial, both sizes count as unknown there.
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     uint32_t &Grid = Launch.Grid[Axis], &Block = Launch.Block[Axis];
     if (Block != 0 && Grid % Block == 0)
@@ -191,7 +207,8 @@ size_t fitShared(const void *Stub, size_t Wanted) {
 
 KernelLaunch describeLaunch(const void *Stub, dim3 Grid, dim3 Block,
                             void **Arguments, void **Extra) {
-  // Extra is a list of keys and values. Both vendors number these two alike.
+  // Extra is a list of keys and values. These are the keys of the buffer of
+  // arguments and of its size, which are the same for both vendors.
   constexpr uintptr_t BufferKey = 1, SizeKey = 2;
   const char *Buffer = nullptr;
   const size_t *Size = nullptr;

@@ -1,4 +1,9 @@
 //===- Mappings.cpp - Memory that the program maps itself -----------------===//
+//
+// The handlers for the virtual memory API: cuMemCreate, cuMemMap and their
+// relatives. runtime/host/Mappings.h explains how that memory is followed.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Mappings.h"
 
@@ -11,7 +16,7 @@ namespace gputaint::api {
 
 bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In) {
   Scope Hidden(In.Number);
-  // This gives one device the right to read and write.
+  // This has the layout of CUmemAccessDesc, and lets one device read and write.
   struct {
     int Type = 1, Device, Flags = 3;
   } Access{.Device = In.Ordinal};

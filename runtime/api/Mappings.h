@@ -7,7 +7,7 @@
 
 namespace gputaint::api {
 
-/// See Driver::zeroPhysical().
+/// Implements VendorApi::zeroPhysical(), by mapping the memory for a moment.
 bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In);
 
 } // namespace gputaint::api

@@ -15,7 +15,8 @@ namespace {
 
 constinit std::atomic<RealSlot *> Preloaded;
 
-/// The addresses of the vendor's library and of this one, once they are known.
+/// The first and the end address of the vendor's library, and then of this one.
+/// They are 0 until the first look-up.
 constinit std::atomic<uint64_t> CodeBounds[2][2];
 
 void findCodeBounds() {
@@ -52,7 +53,8 @@ void RealSlot::preloadAll() {
     Each->get();
 }
 
-/// After a tail call in the vendor's library, the caller is this library.
+/// This library counts as the vendor's too. If a real function ends in a tail
+/// call, the inner call returns straight to this library.
 bool InsideVendor::isVendorCode(const void *Address) {
   return std::ranges::any_of(CodeBounds, [&](const auto &Bounds) {
     return Bounds[0] <= addressOf(Address) && addressOf(Address) < Bounds[1];

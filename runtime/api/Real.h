@@ -1,7 +1,13 @@
 //===- Real.h - Reaches the functions that this library hides ---*- C++ -*-===//
 //
-// The files of this folder are compiled once for each vendor. runtime/cuda and
-// runtime/hip hold what differs between the two.
+// The runtime defines functions with the same names as the vendor's, and so
+// cannot call the vendor's by name. It looks each "real" function up at run
+// time, and keeps the address in a RealSlot. `REAL(Free)(Pointer)` calls the
+// real cudaFree or hipFree in that way.
+//
+// The files of this folder are compiled once for each vendor, with GPU(Name)
+// standing for cudaName or hipName. runtime/cuda and runtime/hip hold what
+// differs between the two.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,18 +27,22 @@ using Status = GPU(Error_t);
 using Queue = GPU(Stream_t);
 constexpr Status Success = GPU(Success);
 
-/// The definition in the vendor's libraries or the emulator, or null.
+/// Returns the definition of \p Name in the vendor's libraries or the emulator,
+/// or null.
 void *findReal(const char *Name);
-/// The definition in any loaded library other than this one, or null.
+/// Returns the definition of \p Name in any loaded library other than this one,
+/// or null.
 void *findElsewhere(const char *Name);
 
-/// Remembers where a real function is. It has no guard, since a thread could
-/// hold that while it waits for the loader.
+/// Caches the address of a real function. A local static would not do: a thread
+/// could hold its initialisation guard while waiting for the dynamic loader,
+/// whose lock is held by another thread that needs the same function.
 class RealSlot {
 public:
   constexpr explicit RealSlot(const char *Name) : Name(Name) {}
 
-  /// Returns null if there is no such function.
+  /// Returns the function, or null if the vendor's library has none of that
+  /// name.
   void *get() {
     void *Known = Address.load(std::memory_order_acquire);
     return Known && Known != this ? Known : lookUp();
@@ -47,17 +57,20 @@ private:
   void *lookUp();
 
   const char *Name;
-  /// It points to the slot itself if the function is known to be missing.
+  /// Null until the look-up. If the function is missing, this points to the
+  /// slot itself, so that it is not looked up again.
   std::atomic<void *> Address = nullptr;
   RealSlot *Next = nullptr;
 };
 
 template <SymbolName Name> inline constinit RealSlot SlotOf{Name.Text};
+/// Mentioning IsPreloaded<Name> anywhere enlists that function at start-up.
 template <SymbolName Name>
 inline const bool IsPreloaded = SlotOf<Name>.enlist();
 
-/// Exists while the thread is inside a real function. ROCm implements some
-/// functions by calling others, which lead back to this library.
+/// An object of this class exists while the thread is inside a real function.
+/// ROCm implements some functions by calling others, and those inner calls
+/// arrive at this library too. They must not be followed a second time.
 class InsideVendor {
 public:
   InsideVendor() { ++Depth; }
@@ -65,8 +78,8 @@ public:
   InsideVendor &operator=(const InsideVendor &) = delete;
   ~InsideVendor() { --Depth; }
 
-  /// Whether a call that returns to \p Caller is such an inner one. It is not
-  /// if it comes from a signal handler or a callback of the program's.
+  /// Whether a call that returns to \p Caller is such an inner call. One from a
+  /// signal handler or a callback of the program's is not.
   static bool hasCalled(const void *Caller) {
     return Depth != 0 && isVendorCode(Caller);
   }
@@ -77,6 +90,8 @@ private:
   static inline thread_local unsigned Depth = 0;
 };
 
+/// Names the real function \p Symbol, whose type is the second argument. It is
+/// looked up at its first use, which must be without the runtime's lock.
 template <typename Fn> struct RealFunction;
 template <typename Result, typename... Params>
 struct RealFunction<Result(Params...)> {
@@ -96,8 +111,8 @@ struct RealFunction<Result(Params...)> {
 /// Whether work in \p In is being recorded into a graph, and so does not run.
 bool isCapturing(Queue In);
 
-/// Keeps the calls that are made in its lifetime out of the program's last
-/// error.
+/// Restores the thread's last error when it goes out of scope, so that the
+/// program does not see errors from the runtime's own calls.
 class KeepLastError {
 public:
   KeepLastError();
@@ -109,9 +124,10 @@ private:
   Status Before;
 };
 
-/// Makes \p Error the calling thread's last, and returns it.
+/// Makes \p Error the calling thread's last error, and returns it.
 Status setLastError(Status Error);
-/// Takes the outcome of a call by the program, and returns it.
+/// Notes the result of a call by the program, and returns it. It warns of the
+/// errors after which nothing is checked, such as a missing GPU.
 Status programCalled(Status Error);
 
 } // namespace gputaint::api
@@ -126,13 +142,14 @@ Status programCalled(Status Error);
   gputaint::api::RealFunction<__VA_ARGS__> {                                   \
     gputaint::api::SlotOf<GPUTAINT_QUOTED(Symbol)>.get()                       \
   }
-/// Likewise, for a function that is looked up when a context is opened.
+/// Like REAL_SYMBOL, but the function is looked up when a context is opened,
+/// and so may be called with the lock held.
 #define REAL_PRELOADED(Symbol, ...)                                            \
   ((void)gputaint::api::IsPreloaded<GPUTAINT_QUOTED(Symbol)>,                  \
    REAL_SYMBOL(Symbol, __VA_ARGS__))
 
-/// The function `cuda` or `hip` and then \p Name. If the header overloads it,
-/// REAL_AS picks one by its parameters.
+/// REAL(Free) is the real cudaFree or hipFree. If the vendor's header overloads
+/// a function, use REAL_AS, which takes the list of parameter types.
 #define REAL(Name) REAL_PRELOADED(GPU(Name), decltype(GPU(Name)))
 #define REAL_AS(Name, Params)                                                  \
   REAL_PRELOADED(GPU(Name), gputaint::api::Status Params)

@@ -1,4 +1,4 @@
-//===- Service.cpp - Launches the runtime's own kernel --------------------===//
+//===- Service.cpp - Launches the service kernel --------------------------===//
 
 #include "runtime/api/Service.h"
 
@@ -9,13 +9,15 @@
 
 namespace gputaint::api {
 
-/// Made by gputaint_embed().
+/// The forms of the service kernel that gputaint_embed() puts into this
+/// library. See runtime/CMakeLists.txt.
 extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[],
     ServicePtxBegin[];
 
 namespace {
 
-/// Returns the form of the kernel that the emulator or the driver can load.
+/// Returns the form of the service kernel that the emulator or the GPU can
+/// load.
 const char *serviceImage() {
   if (SlotOf<"gputaintEmulatorVersion">.get())
     return ServiceBitcodeBegin;
@@ -27,9 +29,11 @@ const char *serviceImage() {
   return ServiceFatBinaryBegin;
 }
 
-/// Returns the key by which the kernel is launched.
+/// Registers the service kernel with the vendor, the first time, as
+/// compiler-generated code would. Returns the key by which it is launched.
 const void *serviceStub() {
-  // These are looked up first, as the guard below must not wait for the loader.
+  // The real functions are looked up before call_once, which must not wait for
+  // the dynamic loader while other threads are blocked on it.
   const char *Image = serviceImage();
   auto Register =
       REAL_SYMBOL(GPU_PRIVATE(RegisterFatBinary), void *(const void *));
@@ -37,7 +41,7 @@ const void *serviceStub() {
       REAL_SYMBOL(GPU_PRIVATE(RegisterFunction),
                   void(void *, const void *, const char *, const char *, int,
                        void *, void *, void *, void *, void *));
-  // HIP has no such function.
+  // HIP has no such function, and calling End then does nothing.
   auto End = REAL_SYMBOL(GPU_PRIVATE(RegisterFatBinaryEnd), void(void *));
 
   static struct {

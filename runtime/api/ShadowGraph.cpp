@@ -20,6 +20,8 @@ Slices transfersOf(GraphNode Node) {
              : std::nullopt;
 }
 
+/// Calls \p Use with the parameters of a node that runs the service kernel for
+/// \p Work. Returns whether that call succeeded.
 template <typename Fn> bool withService(abi::Request Work, Fn Use) {
   ServiceLaunch L(Work);
   void *Arguments[] = {&Work};
@@ -60,8 +62,8 @@ PlannedTransfer ShadowGraph::plan(const Slices &What, bool MayDeliver) {
   return Plan.value_or(PlannedTransfer());
 }
 
-/// The service node runs after \p Node, or in its place, and before all that
-/// depends on it.
+/// Adds the service node for the copy or fill \p Node. It runs after \p Node,
+/// or in its place, and before all that depends on it.
 void ShadowGraph::shadow(Graph G, GraphNode Node) {
   PlannedTransfer Plan = plan(transfersOf(Node), true);
   Shadowed New{nullptr, Plan.Step.Work.Op == abi::Request::Deliver};
@@ -92,7 +94,8 @@ void ShadowGraph::setKernel(GraphNode Node, const GPU(KernelNodeParams) & K) {
         Node, Launches::save(S, describeLaunch(K.func, K.gridDim, K.blockDim,
                                                K.kernelParams, K.extra)));
   }
-  // The program has captured a call of gputaint_flow(), or of a library.
+  // This node already runs the service kernel, because the program captured a
+  // flow or a part's return. Its argument is the request.
   PlannedTransfer Plan;
   if (K.kernelParams)
     Plan.Step.Work = *static_cast<const abi::Request *>(K.kernelParams[0]);
@@ -108,7 +111,8 @@ void ShadowGraph::setCopy(GPU(GraphExec_t) Exec, GraphNode Node,
   }
   auto [Service, Replaces] = Found->second;
   PlannedTransfer Plan = plan(What, Replaces);
-  // The program's node has gone, so the service node must move the data.
+  // The program's node was replaced, so the service node must also move the
+  // data.
   if (Replaces && Plan.Step.Work.Op == abi::Request::Copy)
     Plan.Step.Work.Op = abi::Request::Deliver;
   setStep(Node, Plan);
@@ -127,7 +131,9 @@ void ShadowGraph::setChild(GraphNode Node, GraphWork New) {
     IsComplete = false;
 }
 
-/// With \p Changes, \p G is the runtime's own. Returns whether it has to be.
+/// Records the work of \p G and its children. With \p AddsServiceNodes, \p G
+/// must be the runtime's clone, and each copy or fill gets a service node.
+/// Returns true if \p G has a copy or fill, and so needs cloning.
 bool ShadowGraph::visit(Graph G, bool Changes) {
   bool Transfers = false;
   for (GraphNode Node : nodesInOrder(G)) {
@@ -161,7 +167,7 @@ ShadowGraph ShadowGraph::of(Graph Theirs) {
   Graph Own = nullptr;
   if (!AsItIs.visit(Theirs, false))
     return AsItIs;
-  // A graph that allocates cannot be copied.
+  // The vendor refuses to clone a graph that allocates or frees memory.
   if (cloneGraph(&Own, Theirs) != Success) {
     AsItIs.IsComplete = false;
     return AsItIs;

@@ -10,14 +10,16 @@ namespace gputaint::api {
 
 namespace {
 
-/// A tracked frame is taken to be at most this many times the original. With
-/// labels, the shadow of a local array is as large as the array.
+/// Returns how many times larger than the original a tracked frame is assumed
+/// to be. It is more with labels, where a local array's shadow is as large as
+/// the array.
 size_t stackGrowth() { return Runtime::get().Mode.HasLabels ? 6 : 4; }
 
-/// The number of this limit in every API.
+/// cudaLimitStackSize, which has this number in every API.
 constexpr int StackSizeLimit = 0;
 
-/// The program's own limit in each context whose real one is to be larger.
+/// The limit that the program has asked for, in each context whose real limit
+/// is raised or about to be.
 struct Table {
   struct Limit {
     size_t Own;
@@ -40,7 +42,8 @@ std::optional<Table::Limit> limitOf(int Context) {
                                        : std::optional(Found->second);
 }
 
-/// This may wait for the device. Several threads may do it at once.
+/// Sets the real limit to a multiple of the program's. This may wait for the
+/// device, and several threads may call it at once.
 void raiseLimit(int Context, size_t Own) {
   Scope Hidden(Context);
   size_t Factor = stackGrowth();
@@ -81,7 +84,8 @@ void growStacks(int Context) {
     Scope Hidden(Context);
     (void)REAL_SYMBOL(GPU(DeviceGetLimit),
                       Status(size_t *, int))(&Own, StackSizeLimit);
-    // The first thread to get here has read the limit before any raised it.
+    // Keep the value of the first thread to get here. A later thread may have
+    // read a limit that was already raised.
     std::scoped_lock Lock(table().Mutex);
     Own = table().Limits.try_emplace(Context, Own, false).first->second.Own;
   }

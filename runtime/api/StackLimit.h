@@ -1,9 +1,9 @@
 //===- StackLimit.h - Room for the frames of tracked recursion --*- C++ -*-===//
 //
 // Tracking makes each frame of a recursive function larger, and the compiler
-// cannot know how many there will be. So once such code is launched, the device
-// gets a multiple of the stack that the program has asked for. The program
-// still sees and sets its own figure.
+// cannot know how many frames there will be. So once such code is launched, the
+// device gets a multiple of the stack size that the program has asked for. The
+// program still reads and sets its own figure.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,9 +12,9 @@
 
 namespace gputaint::api {
 
-/// See Driver::growStacks().
+/// Implements VendorApi::growStacks().
 void growStacks(int Context);
-/// A reset has given the context its default limit again.
+/// Forgets the raised limit of a context, which a reset has set to the default.
 void forgetStackLimit(int Context);
 
 } // namespace gputaint::api

@@ -1,4 +1,12 @@
 //===- Summary.h - Describes a closed library's call ------------*- C++ -*-===//
+//
+// The kernels of a closed library, such as cuBLAS, are not instrumented. So the
+// runtime interposes on the library's function, and after the real call says
+// how taint has moved. That description is a summary. It is made of flows, as
+// in gputaint_flow(): "clean this view" and "add the taint of that view to this
+// one". runtime/cuda/Cublas.cpp is an example.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_API_SUMMARY_H
 #define GPUTAINT_RUNTIME_API_SUMMARY_H
@@ -8,15 +16,16 @@
 
 namespace gputaint::api {
 
-/// Passes flows to the runtime, and reports the call if one cannot be followed.
+/// Takes the flows of one call to a library, and queues them in the call's
+/// stream. If one cannot be followed, the call is reported as untracked.
 class Summary {
 public:
   Summary(const char *Function, Queue In)
       : Of{Function, Runtime::get().Stacks.capture()}, In(In) {}
 
-  /// Calls \p Real, and then \p Follow if that has returned 0. A library may
-  /// implement one summarised function with another, and only the outermost is
-  /// followed.
+  /// Calls \p Real, and then \p Follow if that has succeeded and the process
+  /// tracks taint. A library may implement one summarised function with
+  /// another, so only the outermost call is followed.
   template <typename RealFn, typename FollowFn>
   static Status around(RealFn Real, FollowFn Follow) {
     Status Error = callUnfollowed(Real);
@@ -25,6 +34,7 @@ public:
     return Error;
   }
 
+  /// Calls \p Real, and follows no summarised function that it calls in turn.
   template <typename RealFn> static Status callUnfollowed(RealFn Real) {
     ++Depth;
     Status Error = Real();
@@ -33,13 +43,16 @@ public:
   }
   static bool isOutermost() { return Depth == 0; }
 
+  /// Clears the taint of \p To.
   void clean(const gputaint_view &To, bool IsListed = false) const {
     check(flow(To, nullptr, In, Of, {IsListed, false}));
   }
+  /// Adds to each line of \p To all the taint of the same line of \p From.
   void add(const gputaint_view &To, const gputaint_view &From,
            ListedSides Listed = {}) const {
     check(flow(To, &From, In, Of, Listed));
   }
+  /// Reports the call as untracked.
   void giveUp() const { reportUnmodelled(Of.Function); }
 
 private:
@@ -60,8 +73,8 @@ private:
 #define UNPACK(...) __VA_ARGS__
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are argument lists.
-/// Defines \p Symbol, which runs \p Body if the real one has returned 0. There
-/// `S` is a Summary for \p Stream.
+/// Defines the exported function \p Symbol, which calls the real one, and runs
+/// \p Body if that has succeeded. In \p Body, `S` is a Summary for \p Stream.
 #define SUMMARIZE(Symbol, Params, Args, Stream, Body)                          \
   extern "C" __attribute__((                                                   \
       visibility("default"))) gputaint::api::Status Symbol Params {            \

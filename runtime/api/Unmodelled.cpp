@@ -1,4 +1,10 @@
 //===- Unmodelled.cpp - Reports a call that taint does not follow ---------===//
+//
+// A row of VendorCalls.def names one of the two handlers here if the runtime
+// does not model that function. The call goes ahead, and is reported as
+// untracked, so that the run does not look clean.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/Text.h"
 #include "runtime/api/Call.h"
@@ -14,11 +20,15 @@ void reportUnmodelled(const char *What) {
 
 namespace {
 
+/// Handles a call that may move secrets now. It is reported if the process has
+/// had a secret.
 Status unmodelled(const Call &C) {
   reportUnmodelled(C.Name);
   return C();
 }
 
+/// Handles a call that lets the program move data unseen from now on. It is
+/// reported even if the first secret comes later.
 Status bypass(const Call &C) {
   {
     Session S(Session::WithStack);

@@ -1,9 +1,15 @@
 //===- Waits.cpp - The program's waits, and the runtime's own -------------===//
 //
+// When the program waits for the device, or polls it, the handlers here read
+// the findings that kernels have made meanwhile.
+//
+// The runtime also has to wait for a context itself, before it erases memory.
 // Neither vendor allows DeviceSynchronize while any stream is being captured,
 // and the attempt spoils the capture. A free also waits for the device, and is
 // allowed beside a capture. So once the program has begun a capture, the
-// runtime waits by freeing a block that it has allocated for the purpose.
+// runtime waits by freeing a byte that it has allocated for the purpose. This
+// is needed for as long as the vendors offer no wait that is safe beside a
+// capture.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,8 +34,10 @@ Driver::Waited outcomeOf(Status Error) {
   return Error == Success ? Driver::Waited::Done : Driver::Waited::Failed;
 }
 
-/// A wait that is under way could still spoil the first capture. It has surely
-/// made its check after a second, so this need not see it end.
+/// Handles the start of a capture. Another thread's DeviceSynchronize for the
+/// runtime could still spoil the first one, so this waits for such calls. It
+/// gives up after a second, by when they are assumed to have passed the
+/// vendor's check for captures.
 Status beginCapture(const Call &C) {
   using namespace std::chrono_literals;
   static std::atomic<bool> IsSafe;
@@ -41,7 +49,8 @@ Status beginCapture(const Call &C) {
   return C();
 }
 
-/// A program that only erases has no events or receipts to look for.
+/// Whether a wait may be followed by new events or receipts. A program that
+/// only erases has none.
 bool mayBringNews() {
   const Runtime &State = Runtime::get();
   return State.Mode.tracks() && !State.Mode.HasFinished;
@@ -54,8 +63,8 @@ void collectAfter(Session &S, Status Error) {
     Devices::collect(S);
 }
 
-/// Handles a call that waits for \p Which, or else for the context, or that
-/// asks whether it has finished.
+/// Handles a call that waits for the stream \p Which, or without one for the
+/// context, or that asks whether that work has finished.
 Status waitFor(const Call &C, std::optional<Stream> Which) {
   if (!mayBringNews())
     return C();
@@ -79,7 +88,8 @@ Status waitForStream(const Call &C, Queue In) {
   return waitFor(C, C.stream(In));
 }
 
-/// The runtime cannot tell which work is over after such a call.
+/// Handles a wait, such as for an event, after which the runtime cannot tell
+/// which work has finished. It reads the findings, and keeps all work pending.
 Status waitForOtherWork(const Call &C) {
   Status Error = C();
   if (!mayBringNews())
@@ -97,7 +107,8 @@ Driver::Waited synchronizeContext(int Context, bool AsFree) {
     Scope Hidden(Context);
     Status Error = REAL(DeviceSynchronize)();
     --DeviceWaits;
-    // Closed code may be capturing, and that is no reason to keep memory.
+    // This never returns Refused. A capture by a closed library, which the
+    // runtime has not seen, must not stop the memory from being released.
     return Error == Success ? Driver::Waited::Done : Driver::Waited::Failed;
   }
   --DeviceWaits;
@@ -108,7 +119,8 @@ Driver::Waited synchronizeContext(int Context, bool AsFree) {
   std::optional<Scope> Relaxed;
   if (!AsFree)
     Relaxed.emplace(Scope::Current);
-  // Without room for one byte, the wait is worth more than a capture.
+  // If not even one byte can be allocated, wait anyway, at the risk of spoiling
+  // a capture.
   Driver::Waited Outcome =
       outcomeOf(Spare ? REAL(Free)(reinterpret_cast<void *>(Spare))
                       : REAL(DeviceSynchronize)());

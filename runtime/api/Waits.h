@@ -7,7 +7,7 @@
 
 namespace gputaint::api {
 
-/// See Driver::synchronizeContext().
+/// Implements VendorApi::synchronizeContext().
 Driver::Waited synchronizeContext(int Context, bool AsFree);
 
 } // namespace gputaint::api

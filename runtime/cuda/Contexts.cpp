@@ -1,9 +1,13 @@
 //===- Contexts.cpp - Tells CUDA's contexts apart -------------------------===//
 //
+// A program can create contexts of its own with the driver API, so under CUDA a
+// context is not the same as a device. This file gives each a number.
+//
 // The runtime's own calls use the runtime API, which acts on whatever context
-// is current. cudaSetDevice would replace a context that the program has made
-// with the primary one, and would make a primary context on a device that the
-// thread has never used. So the runtime pushes and pops contexts instead.
+// is current. It cannot switch with cudaSetDevice, which would replace a
+// context that the program has made with the primary one, and would create a
+// primary context on a device that the thread has never used. It pushes and
+// pops contexts instead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +22,8 @@ namespace {
 
 #define DRIVER(Symbol) REAL_PRELOADED(Symbol, decltype(Symbol))
 
-/// Smaller numbers are the ordinals of devices.
+/// The number of the first context that the program creates itself. Smaller
+/// numbers are primary contexts, which have their device's ordinal.
 constexpr int FirstCreatedContext = 1 << 16;
 
 struct Table {
@@ -41,12 +46,15 @@ CUcontext currentHandle() {
   return Handle;
 }
 
+/// Whether \p Handle is the primary context of the device \p Ordinal. If CUDA
+/// cannot say, it is assumed to be.
 bool isPrimary(CUcontext Handle, int Ordinal) {
   unsigned Flags = 0;
   int IsActive = 0;
   CUcontext Primary = nullptr;
-  // Retaining a primary context that is not active would make it. After a
-  // reset, the thread may still have its handle, which then cannot be queried.
+  // The way to get the primary context's handle is to retain it, but that would
+  // create it if it is not active. In that case, a handle that cannot be
+  // queried is the primary one, left current after a reset.
   if (DRIVER(cuDevicePrimaryCtxGetState)(Ordinal, &Flags, &IsActive) !=
       CUDA_SUCCESS)
     return true;
@@ -55,7 +63,8 @@ bool isPrimary(CUcontext Handle, int Ordinal) {
   if (DRIVER(cuDevicePrimaryCtxRetain)(&Primary, Ordinal) != CUDA_SUCCESS)
     return true;
   (void)DRIVER(cuDevicePrimaryCtxRelease)(Ordinal);
-  // The handle stays current after a reset, when it could not be recognised.
+  // Remember the handle now. It stays current after a reset, when it could no
+  // longer be recognised.
   std::scoped_lock Lock(table().Mutex);
   table().Numbers[Primary] = Ordinal;
   return Primary == Handle;
@@ -66,7 +75,8 @@ bool isPrimary(CUcontext Handle, int Ordinal) {
 int currentContext() {
   KeepLastError Hidden;
   int Ordinal = 0;
-  // This also makes libcudart load the driver's library.
+  // This call also makes libcudart load libcuda, whose functions are used
+  // below.
   if (REAL(GetDevice)(&Ordinal) != Success)
     return -1;
   CUcontext Handle = currentHandle();
@@ -82,8 +92,9 @@ int currentContext() {
       .first->second;
 }
 
-/// If the program released a primary context for the last time, its memory
-/// would go without a call that the runtime sees.
+/// The runtime retains each primary context. Otherwise the program's last
+/// release would free its memory, and the runtime could not tell which release
+/// is the last.
 void holdCurrentContext(int Context) {
   CUcontext Handle = currentHandle();
   if (!Handle)
@@ -104,7 +115,8 @@ int contextNamed(void *Handle) {
   return Found == table().Numbers.end() ? -1 : Found->second;
 }
 
-/// A primary context keeps its handle across a reset.
+/// A primary context keeps its handle across a reset, so its number stays
+/// known.
 void forgetContext(int Context) {
   std::scoped_lock Lock(table().Mutex);
   table().Handles.erase(Context);

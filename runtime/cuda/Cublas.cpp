@@ -1,7 +1,9 @@
 //===- Cublas.cpp - Summaries of cuBLAS and cuBLASLt ----------------------===//
 //
-// This defines each function of common/CublasCalls.def, and cublasLtMatmul. The
-// library's headers are not needed to build it.
+// This file interposes on each function of common/CublasCalls.def, and on
+// cublasLtMatmul. A describer in common/Cublas.h turns the call's parameters
+// into a product, a solve or a copy, and CublasFlows.h says how taint passes
+// through it. The library's headers are not needed to build this.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,7 +18,8 @@ namespace gputaint::api {
 
 namespace {
 
-/// The workspace that each handle has been given. cuBLAS cannot be asked.
+/// The workspace that the program has given each handle. It must be recorded,
+/// since cuBLAS has no function that returns it.
 class Workspaces {
 public:
   static Workspaces &get() {
@@ -24,9 +27,10 @@ public:
     return *Instance;
   }
 
-  /// cuBLAS does not say how much of it a call uses, and tainting tens of
-  /// megabytes in each call would cost more than most products. So only its
-  /// first byte is tainted, which is enough for a free to erase all of it.
+  /// Records only the first byte of a workspace. cuBLAS does not say how much
+  /// of it a call uses, and tainting tens of megabytes in each call would cost
+  /// more than most products. One tainted byte is enough for a free to erase
+  /// all of it.
   void set(void *Handle, const char *Start, size_t Size) {
     std::scoped_lock Lock(Mutex);
     OfHandle[Handle] = {Start, std::min<size_t>(Size, 1)};
@@ -61,8 +65,8 @@ bool hasScalesOnDevice(void *Handle) {
   return Mode != 0;
 }
 
-/// The statuses of cuBLAS are not those of CUDA, so a Call must not interpret
-/// them.
+/// Returns a function that makes the real call. It uses Call::raw(), since the
+/// statuses of cuBLAS must not be read as CUDA's.
 auto realOf(const Call &C) {
   return [&C] { return Status(C.unnoticed()); };
 }
@@ -182,7 +186,7 @@ Status setWorkspace(void *Handle, const char *Start, size_t Size) {
   return Error;
 }
 
-/// This also takes the handle back to the library's own workspace.
+/// cublasSetStream also makes the handle use the library's own workspace again.
 Status setStream(void *Handle, Queue In) {
   Workspaces::get().forget(Handle);
   return REAL_SYMBOL(cublasSetStream_v2, decltype(setStream))(Handle, In);

@@ -12,7 +12,8 @@ using blas::Matrix;
 
 namespace {
 
-/// The flows into one batch of results. Each member is a layer of the views.
+/// Emits the flows into one batch of result matrices. Each matrix of the batch,
+/// called a member, is one layer of the views.
 class ResultFlows {
 public:
   ResultFlows(const Summary &S, const Matrix &Result, blas::Batch Members)
@@ -21,7 +22,7 @@ public:
 
   void clean() const { S.clean(linesOf(Result), IsListed); }
 
-  /// Each row of the result gets the taint of that row of \p From.
+  /// Gives each row of the result the taint of the same row of \p From.
   void addRows(const Matrix &From) const {
     S.add(rowsOf(Result), rowsOf(From), {IsListed, IsListed});
   }
@@ -31,7 +32,8 @@ public:
         .addRows(From.transposed());
   }
 
-  /// Each member of the result gets all the taint of that member of \p From.
+  /// Gives each member of the result all the taint of the same member of
+  /// \p From.
   void addMembers(const Matrix &From) const {
     gputaint_view To = linesOf(Result), Source = linesOf(From);
     S.add(To,
@@ -40,21 +42,24 @@ public:
           {IsListed, IsListed});
   }
 
-  /// Each member of the result gets the taint of \p Size bytes. Those of the
-  /// next member lie \p Step further on.
+  /// Gives each member of the result the taint of \p Size bytes. The bytes for
+  /// the first member are at \p From, and those for each next one \p Step
+  /// further on.
   void addBytes(const void *From, size_t Size, size_t Step = 0) const {
     gputaint_view To = linesOf(Result);
     S.add(To, {From, To.lines, 0, Size, 1, 0, Layers, Step}, {IsListed, false});
   }
 
-  /// What is read or written through a secret pointer is secret.
+  /// In a listed batch, gives each member the taint of its pointer in \p Of,
+  /// since what is read or written through a secret pointer is secret.
   void addPointers(const Matrix &Of) const {
     if (IsListed && Of.Start)
       addBytes(Of.Start, sizeof(void *), sizeof(void *));
   }
 
-  /// Each element gets the taint of the same element of \p From. A view has
-  /// only two axes to match, so the shortest of the three is looped over.
+  /// Gives each element the taint of the same element of \p From. A flow
+  /// matches only two axes, lines and layers, so this loops over the shortest
+  /// of the three.
   void addElements(const Matrix &From) const {
     assert(!IsListed && "no call has this form");
     struct Axis {
@@ -82,8 +87,9 @@ public:
     }
   }
 
-  /// The result's taint is gathered in the workspace's first byte, and spread
-  /// from there in lines that are short enough to keep the device busy.
+  /// Gives all of the workspace the taint of the whole result. That taint is
+  /// gathered in the first byte, and spread from there in lines that are short
+  /// enough to keep many threads busy.
   void spreadTo(Workspace Lent) const {
     if (!Lent.Start || Lent.Size == 0)
       return;
@@ -145,8 +151,8 @@ void follow(const Summary &S, const blas::Product &P, bool ScalesAreOnDevice,
     if (Each->elementBytes() == 0 || ScaleBytes == 0)
       return S.giveUp();
 
-  // A scale on the device cannot be read without waiting, so it may be
-  // anything.
+  // A beta on the device cannot be read without waiting, so it is assumed not
+  // to be 0.
   bool AddsC = ScalesAreOnDevice || !isZero(P.Beta, ScaleBytes),
        IsInPlace = P.C.Start == P.D.Start;
   ResultFlows Into(S, P.D, P.Members);

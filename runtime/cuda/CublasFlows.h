@@ -1,8 +1,8 @@
 //===- CublasFlows.h - How taint passes through linear algebra --*- C++ -*-===//
 //
-// An element of a product has the taint of its row of the first factor, of its
-// column of the second, and of what is added to it. Each step is a request in
-// the call's stream, so nothing here waits or reads device memory.
+// An element of a matrix product gets the taint of its row of the first factor,
+// of its column of the second, and of whatever is added to it. Each flow is a
+// request in the call's stream, so nothing here waits or reads device memory.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,8 +21,11 @@ struct Workspace {
   size_t Size = 0;
 };
 
+/// Passes \p S the flows of a matrix product. \p ScalesAreOnDevice says that
+/// the pointers to alpha and beta are device addresses.
 void follow(const Summary &S, const blas::Product &P, bool ScalesAreOnDevice,
             Workspace Lent);
+/// Passes \p S the flows of a triangular solve.
 void follow(const Summary &S, const blas::Solve &Call, Workspace Lent);
 
 } // namespace gputaint::api

@@ -1,4 +1,9 @@
 //===- Contexts.cpp - HIP has one context for each device -----------------===//
+//
+// Under HIP a context's number is simply its device's ordinal, so most of the
+// vendor's functions in runtime/api/Contexts.h have nothing to do.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Contexts.h"
 #include "common/Text.h"
@@ -26,7 +31,8 @@ ContextSwitch::~ContextSwitch() {
     (void)REAL(SetDevice)(Undo);
 }
 
-/// The host must see this memory change while a kernel runs.
+/// The memory is coherent, since the host must see it change while a kernel
+/// runs.
 Status allocateMapped(void **Out, size_t Size) {
   return REAL_AS(HostMalloc, (void **, size_t, unsigned))(
       Out, Size, hipHostMallocMapped | hipHostMallocCoherent);

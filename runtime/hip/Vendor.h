@@ -1,6 +1,7 @@
 //===- Vendor.h - HIP's names for what both vendors have --------*- C++ -*-===//
 //
-// One binary serves ROCm 6 and 7, so it uses only what their interfaces share.
+// runtime/cuda/Vendor.h defines the same names for CUDA, and explains them. One
+// binary serves ROCm 6 and 7, so it uses only what their interfaces share.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,13 +23,13 @@ namespace gputaint::api {
 constexpr std::string_view VendorName = "AMD";
 constexpr std::string_view VendorLibraries[] = {"libamdhip64.so.7",
                                                 "libamdhip64.so.6"};
-/// ROCm's libraries launch their kernels through libamdhip64, where each is
-/// seen. These also move data by other routes.
+/// ROCm's libraries launch their kernels through libamdhip64, where the runtime
+/// sees each launch. Only these also move data in ways that it cannot see.
 constexpr std::string_view ClosedLibraries[] = {
     "libhipfile", "librccl", "librocdecode", "librocjpeg", "librocshmem"};
-/// The vendor's own files, whose calls are not watched, start so.
+/// The prefixes of the vendor's own files, whose calls are not watched.
 constexpr std::string_view VendorFiles = "libamdhip64 libhsa libamd_comgr";
-/// The functions beneath HIP that move data or run code start so.
+/// The prefixes of the functions beneath HIP that move data or run code.
 constexpr std::string_view LowerCalls[] = {
     "hsa_amd_memory_async_copy", "hsa_memory_copy", "hsa_queue_create"};
 constexpr std::string_view DeviceCodeSection = ".hip_fatbin";
@@ -39,7 +40,8 @@ constexpr hipMemoryType HostMemoryType = hipMemoryTypeHost,
                         ArrayMemoryType = hipMemoryTypeArray;
 constexpr hipError_t NoImageError = hipErrorNoBinaryForGpu;
 constexpr unsigned SparseArrayFlags = 0;
-/// Some releases give every axis of a texture the address mode of the first.
+/// Some releases of ROCm give every axis of a texture the address mode of the
+/// first, so a texture whose axes differ cannot be followed.
 constexpr bool HasEdgeForEachAxis = false;
 
 constexpr unsigned FatBinaryMagic = 0x48495046;
@@ -57,7 +59,8 @@ inline bool hasCuda12Signatures() { return true; }
 
 using PointerAttributes = hipPointerAttribute_t;
 
-/// The memory types were renumbered in ROCm 6; these fields stayed.
+/// This avoids the field for the memory type, whose values were renumbered in
+/// ROCm 6.
 inline bool isDeviceMemory(const PointerAttributes &Of) {
   return Of.isManaged || (Of.devicePointer && !Of.hostPointer);
 }

@@ -1,4 +1,10 @@
 //===- AbruptEnd.cpp - Erases and reports at a signal or _exit ------------===//
+//
+// Exit handlers do not run when a process is killed by a signal, or ends
+// through `_exit` or `quick_exit`. This file catches those endings, and hands
+// the work to the closer thread that Lifetime.h describes.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Runtime.h"
 
@@ -15,12 +21,12 @@ namespace {
 
 constexpr int FatalSignals[] = {SIGTERM, SIGINT, SIGABRT};
 
-/// How long the closer may take, beyond its wait for kernels.
+/// How many seconds the closer may take, on top of its wait for kernels.
 constexpr unsigned SecondsToClose = 20;
 
 void onFatalSignal(int Signal) {
-  // A handler that the program has installed since may pass the signal on to
-  // this one, in the belief that the process will survive.
+  // The program may have installed a handler of its own since, which passes the
+  // signal on to this one and expects the process to survive. Do nothing then.
   struct sigaction Action{};
   if (sigaction(Signal, nullptr, &Action) != 0 ||
       Action.sa_handler != onFatalSignal)
@@ -32,8 +38,9 @@ void onFatalSignal(int Signal) {
   std::raise(Signal);
 }
 
-/// The static runtime can be part of a library that the program unloads, and
-/// the closer and the handlers must not lose their code.
+/// Keeps the file that holds this code from being unloaded. The static runtime
+/// can be part of a library that the program closes, while the closer and the
+/// signal handlers still need their code.
 void keepOwnCodeLoaded() {
   if (Dl_info Own{}; dladdr(reinterpret_cast<void *>(&onFatalSignal), &Own))
     dlopen(Own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
@@ -56,14 +63,14 @@ void Lifetime::watchForEnd() {
   CloserProcess = getpid();
   Watching = this;
 
-  // This handler is not told the status, so a run that fails gets the
-  // runtime's.
+  // A `quick_exit` handler is not told the exit status. So if the run fails,
+  // the runtime's status replaces whichever the program gave.
   std::at_quick_exit([] {
     if (int Status = Runtime::get().Life.closeFromAnywhere(0))
       std::_Exit(Status);
   });
-  // The first process of a container ignores the signals that it has no handler
-  // for, and must go on doing so.
+  // The first process of a container ignores any signal for which it has no
+  // handler. Installing one would make those signals fatal.
   if (getpid() == 1)
     return;
   for (int Signal : FatalSignals)
@@ -86,8 +93,9 @@ void Lifetime::runCloser() {
 }
 
 int Lifetime::closeFromAnywhere(int Status) {
-  // A child has no closer, and one of `vfork` must not even wake its parent's.
-  // A thread that fails while it holds the lock would keep the closer out.
+  // A forked child has no closer, and a child of `vfork` must not wake its
+  // parent's. If this thread holds the runtime's lock, the closer could never
+  // take it.
   if (CloserProcess != getpid() || Session::isHeld())
     return Status;
   if (Verdict < 0)
@@ -106,7 +114,8 @@ int Lifetime::closeFromAnywhere(int Status) {
 
 namespace {
 
-/// The runtime may not exist yet, if it is itself refusing a setting.
+/// Implements `_exit`. It avoids Runtime::get() until the closer exists, since
+/// the runtime's own constructor exits this way when a setting is wrong.
 [[noreturn]] void exitAtOnce(int Status) {
   if (gputaint::Lifetime *Life = gputaint::Lifetime::Watching)
     Status = Life->closeFromAnywhere(Status);
@@ -116,7 +125,8 @@ namespace {
 
 } // namespace
 
-// Worker processes often end through these, which run no exit handler.
+// These replace the C library's functions, through which worker processes often
+// end without running any exit handler.
 #pragma GCC visibility push(default)
 void _exit(int Status) { exitAtOnce(Status); }
 void _Exit(int Status) noexcept { exitAtOnce(Status); }

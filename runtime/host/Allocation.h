@@ -1,4 +1,15 @@
 //===- Allocation.h - Memory that kernels can reach -------------*- C++ -*-===//
+//
+// An Allocation is the runtime's record of one range of memory that kernels can
+// reach, whether it came from cudaMalloc, is a device variable, or is host
+// memory that has been pinned. Some memory has two addresses:
+//
+//    kind of memory       Begin             Alias             on the taint map
+//    registered memory    the device's      the host's        Begin
+//    a constant variable  the vendor API's  the kernels'      Alias
+//    anything else        its only address  0                 Begin
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_ALLOCATION_H
 #define GPUTAINT_RUNTIME_HOST_ALLOCATION_H
@@ -17,87 +28,106 @@ inline uint64_t addressOf(const void *Pointer) {
 }
 
 struct Allocation {
-  /// Mapped memory is device memory that the program has placed itself. An
-  /// array's range is made up, and nothing can be accessed there. A range of
-  /// the device heap also holds bytes that are in no block. A part lies in
-  /// another allocation, and is only listed in Parts.h.
+  /// How the memory was obtained.
   enum KindTy : uint8_t {
+    /// Ordinary device memory, as from cudaMalloc.
     Device,
     Managed,
+    /// Host memory that the vendor allocated, as with cudaMallocHost.
     Pinned,
+    /// The program's own host memory, pinned with cudaHostRegister.
     Registered,
+    /// A variable of a module.
     Symbol,
+    /// Device memory that the program placed itself, as with cuMemMap.
     Mapped,
+    /// A CUDA array. It has no address, so the runtime reserves a range of
+    /// addresses that only the taint map uses.
     Array,
+    /// A range of the device heap, including the bytes between its blocks.
     Heap,
+    /// A range that the program's own pool took from another allocation. Only
+    /// the tree in Parts.h lists these.
     PoolPart
   };
 
   bool isOnHost() const { return Kind == Pinned || Kind == Registered; }
-  /// Whether it is numbered, and listed in the report.
+  /// Whether the allocation gets an Index, and an entry in the JSON report.
   bool isIndexed() const {
     return Kind == Device || Kind == Managed || Kind == Mapped;
   }
-  /// The allocation that a part was taken from, or else this one.
+  /// Returns the allocation that this part was taken from, or this allocation
+  /// itself if it is not a part.
   const Allocation &whole() const { return Pool ? *Pool : *this; }
-  /// CUDA keeps such memory when its context is destroyed or reset.
+  /// Whether the vendor keeps this memory when its context is destroyed or
+  /// reset, as CUDA does for mapped memory and for a stream's pool.
   bool outlivesContext() const { return Kind == Mapped || IsPooled; }
-  /// The address by which the program knows memory that it has registered.
+  /// Returns the address at which the CPU sees pinned or registered memory.
   uint64_t hostAddress() const { return Alias ? Alias : Begin; }
-  /// The taint map knows it by the addresses that kernels use.
+  /// Returns the addresses that kernels use for this memory, which are those
+  /// under which the taint map has it.
   ByteRange rangeOnMap() const {
     uint64_t First = Kind == Symbol && Alias ? Alias : Begin;
     return {First, First + Size};
   }
 
   KindTy Kind = Device;
-  /// An address that the device can read and write.
+  /// Begin is an address that the vendor's API accepts for copies and fills.
   uint64_t Begin = 0, Size = 0;
-  /// A second address for the same bytes, or 0: the host's for registered
-  /// memory, or the one by which kernels know constant memory.
+  /// A second address for the same bytes, or 0. See the table above.
   uint64_t Alias = 0;
+  /// The N of "allocation N" in reports and of `alloc:N` in GPUTAINT_SOURCES.
   uint64_t Index = 0;
-  /// The context that it goes with.
+  /// The number of the context in which the memory was allocated.
   int Owner = 0;
-  /// Whether it comes from a stream's pool, so that a free of it does not wait.
+  /// Whether the memory comes from a stream's pool (cudaMallocAsync) of a
+  /// vendor whose plain free of such memory does not wait for the device.
   bool IsPooled = false;
-  /// For mapped memory: whether another process can reach it, so that it must
-  /// not be zeroed, and whether secrets have got in through another mapping.
+  /// Whether another process can reach mapped memory. The runtime zeroes only
+  /// memory that is Private.
   enum class Sharing : uint8_t { Private, Exported, Imported };
   Sharing Shared = Sharing::Private;
+  /// Whether secrets got into mapped memory through another view of it, and so
+  /// do not show in this allocation's taint.
   bool HasUnseenSecrets = false;
-  /// A variable's symbol or a part's name, and what reports call any of them.
+  /// Name is a variable's symbol or the name that the program gave a part, and
+  /// is otherwise empty. DisplayName is what reports call the allocation.
   std::string Name, Label;
   StackDepot::Id MadeAt = StackDepot::None;
 
   /// For a part, the allocation that holds its first byte.
   std::shared_ptr<Allocation> Pool;
-  /// Whether a part has ever been taken from it.
+  /// Whether the program has ever used this allocation as a pool.
   bool HasParts = false;
 
+  /// The allocation's node in the report's diagram.
   NodeId Node = 0;
-  /// For a variable that is declared secret, its source.
+  /// For a variable that is declared secret, the node of that secret. Otherwise
+  /// it is 0.
   NodeId Declared = 0;
-  /// The entries of GPUTAINT_SOURCES that name it.
+  /// The entries of GPUTAINT_SOURCES that match this allocation.
   std::vector<SourceRule *> Rules;
 
-  /// Whether it belongs to a context that cannot reach the map. Its taint is
-  /// then not known, so it is erased whole.
+  /// Whether the allocation belongs to a context that cannot reach the taint
+  /// map. Its taint is then unknown, so erasure zeroes all of it.
   bool IsOutside = false;
   bool IsOnMap = false;
-  /// Whether a secret may be a finding in any of its bytes.
+  /// Whether any of its bytes may be guarded, so that a secret which arrives
+  /// there is a finding.
   bool HasGuards = false;
-  /// Whether the host may have set any of its bits.
+  /// Whether a copy, a mark or other work that the host submitted may have
+  /// tainted any of its bytes.
   bool TaintedByHost = false;
-  /// How many launches were over when it was made.
+  /// How many launches were known to have finished when the memory was
+  /// allocated. If no others have started, no kernel can have tainted it.
   uint64_t Born = 0;
 };
 
-/// Each allocation is there by each of its addresses.
+/// Allocations by their first address. One that has an Alias is listed twice.
 using AllocationsByAddress = std::map<uint64_t, std::shared_ptr<Allocation>>;
 
-/// For example "allocation 2, allocated at a.cu:7", or "kv_cache, taken at
-/// a.cu:9 from byte 512 of allocation 2".
+/// Describes \p A for a report, for example as "allocation 2, allocated at
+/// a.cu:7" or "kv_cache, taken at a.cu:9 from byte 512 of allocation 2".
 inline std::string describe(const Allocation &A, StackDepot &Stacks) {
   std::string Place = at(Stacks.place(A.MadeAt));
   if (A.Pool && !A.Name.empty())
@@ -108,12 +138,13 @@ inline std::string describe(const Allocation &A, StackDepot &Stacks) {
              : concat(A.Label, A.Pool ? ", taken" : ", allocated", Place);
 }
 
-/// For example "allocation 2, allocated at a.cu:7 (64 bytes)".
+/// Describes \p A as in "allocation 2, allocated at a.cu:7 (64 bytes)".
 inline std::string describeWithSize(const Allocation &A, StackDepot &Stacks) {
   return describe(A, Stacks) + " (" + counted(A.Size, "byte") + ")";
 }
 
-/// A range in an allocation, which it keeps alive. Or, if null, in none.
+/// A position in an allocation, which the Location keeps alive. It converts to
+/// false if the address that was looked up is in no allocation.
 struct Location {
   std::shared_ptr<Allocation> In;
   uint64_t Offset = 0;
@@ -124,18 +155,20 @@ struct Location {
     uint64_t First = In->rangeOnMap().Begin + Offset;
     return {First, First + Size};
   }
-  /// One side of a request, whose rows are \p Pitch bytes apart.
+  /// Describes this position as the source or destination of a request to the
+  /// service kernel, with rows that are \p Pitch bytes apart.
   abi::Request::Side side(uint64_t Pitch) const {
     uint64_t OnMap = rangeOnMap(0).Begin;
     return {OnMap, Pitch, address() - OnMap};
   }
 
-  /// The same allocation, \p Distance bytes further on.
+  /// Returns the position \p Distance bytes further on in the same allocation.
   Location operator+(uint64_t Distance) const {
     return {In, Offset + Distance};
   }
 
-  /// A location that does not keep \p A alive.
+  /// Returns a Location that does not keep \p A alive, for a caller that has no
+  /// shared pointer to it.
   static Location borrowing(Allocation &A, uint64_t Offset = 0) {
     return {{std::shared_ptr<Allocation>(), &A}, Offset};
   }

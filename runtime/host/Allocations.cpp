@@ -37,13 +37,13 @@ std::shared_ptr<Allocation> firstOverlap(const AllocationsByAddress &List,
                                                             : nullptr;
 }
 
-/// Puts \p A on the map, or says why it cannot.
+/// Puts \p A on the map. If that fails, this prints why and returns false.
 bool attach(Session &S, Allocation &A) {
   using Outcome = DeviceMap::Outcome;
   Outcome Result = S->Map ? S->Map->attach(A) : Outcome::NoMemory;
   if (Result == Outcome::Done) {
-    // The next launch updates the device. One that is running may get the new
-    // address through memory, with no further call.
+    // Normally the next launch updates the device. But a kernel that is already
+    // running may find the new address in memory, with no further call.
     if (S->Kernels.mayBeRunning())
       S->Map->update();
     return true;
@@ -61,14 +61,16 @@ bool attach(Session &S, Allocation &A) {
   return false;
 }
 
-/// Host and managed memory can be reached from every context.
+/// Whether \p A belongs to a context that does not share the map. Pinned and
+/// managed memory never does, since every context can reach it.
 bool isOutside(Session &S, const Allocation &A) {
   return S->Mode.tracks() && !S->Contexts.isMember(A.Owner) && !A.isOnHost() &&
          A.Kind != Allocation::Managed;
 }
 
-/// Memory that was just registered keeps its marks. Any on new memory are
-/// out of date.
+/// Moves the taint and permissions of newly registered memory from HostMemory
+/// to the map. For memory that the vendor has just allocated, any marks are
+/// left over from a former owner of the addresses, and are dropped.
 void adoptHostMarks(Session &S, const std::shared_ptr<Allocation> &A) {
   uint64_t Address = A->hostAddress();
   HostMemory &Host = S->Host;
@@ -163,7 +165,8 @@ void Allocations::unlist(Session &S, const Allocation &A) {
   if (startingAt(A.Begin).get() != &A)
     return;
   S->Pooled.forget(S, A);
-  // Registered memory goes back to being ordinary, with its marks.
+  // Registered memory becomes ordinary host memory again, and keeps its
+  // secrets.
   if (A.Kind == Allocation::Registered)
     S->Secrets.move(A.hostAddress(), A.rangeOnMap());
   else
@@ -185,8 +188,9 @@ void Allocations::forget(Session &S, Allocation &A, bool IsClean) {
   unlist(S, A);
 }
 
-/// The vendor has handed out these addresses again, so whatever had them was
-/// freed in a way that the runtime does not see, such as by a graph.
+/// Forgets the allocations that overlap \p New. The vendor has handed out their
+/// addresses again, so they were freed in a way that the runtime does not see,
+/// such as by a graph.
 void Allocations::forgetOverlapping(Session &S, const Allocation &New) {
   for (const AllocationsByAddress *List : {&Tracked, &Outside})
     while (std::shared_ptr Old = firstOverlap(*List, New.Begin, New.Size))
@@ -211,7 +215,8 @@ bool Allocations::add(Session &S, void *Pointer, uint64_t Size,
   if (uint64_t Mapped = A->isOnHost() ? S->Device.mappedAddress(Pointer) : 0;
       Mapped && Mapped != A->Begin)
     A->Alias = std::exchange(A->Begin, Mapped);
-  // The vendor's call has succeeded, so the map is all that can be missing.
+  // Without a map, no context is a member yet. The allocation must then fail in
+  // attach() for lack of memory, and not be taken for an outside one.
   A->IsOutside = S->Map && isOutside(S, *A);
   forgetOverlapping(S, *A);
 
@@ -236,7 +241,8 @@ bool Allocations::add(Session &S, void *Pointer, uint64_t Size,
     S->Found.later([A](Session &S) { say(describeWithSize(*A, S->Stacks)); });
   if (S->Mode.tracks() && (A->isOnHost() || Kind == Allocation::Managed))
     adoptHostMarks(S, A);
-  // Only Mappings knows whether the memory behind a mapping is new.
+  // Mapped memory is left to MappingTable, which alone knows whether the
+  // physical memory behind it is new.
   if (Kind == Allocation::Device || Kind == Allocation::Array)
     S->Unwritten.allocated(S, A, In);
   return true;
@@ -278,7 +284,8 @@ void Allocations::remove(Session &S, const AllocationList &Going,
     if (startingAt(A->Begin) == A)
       Settled.emplace_back(A.get(),
                            Erasure::settle(S, A, DeviceWorks, FreedAt));
-  // A route is read from the map, so it must be written before they leave it.
+  // Routes use the origins on the map, so the findings must be finished before
+  // the allocations leave it.
   S->Found.flush(S);
   for (auto [A, IsClean] : Settled)
     forget(S, *A, IsClean || !DeviceWorks);
@@ -291,12 +298,13 @@ Allocations::free(Session &S, const void *Pointer,
   if (!A || !S->Mode.isActive() || std::ranges::count(Kinds, A->Kind) == 0)
     return nullptr;
   using enum Driver::Waited;
-  // Unlike the other frees, an unmap is allowed beside any capture.
+  // Unlike a free, an unmap is allowed beside any stream capture.
   Driver::Waited Outcome =
       A->IsPooled ? Done
                   : S->Contexts.waitForContext(S, A->Owner,
                                                A->Kind != Allocation::Mapped);
-  // The program's own call will be refused too, and the memory stays in use.
+  // The vendor will refuse the program's own free too, so the memory stays in
+  // use.
   if (Outcome == Refused)
     return A;
   if (!S->Mode.isActive())

@@ -11,45 +11,63 @@ namespace gputaint {
 
 using AllocationList = std::vector<std::shared_ptr<Allocation>>;
 
-/// Lists the allocations by address, and puts them on the map and takes them
-/// off. Those that are outside the map have a list of their own.
+/// Knows every live allocation by its address, puts new ones on the taint map,
+/// and has old ones erased before it takes them off.
+///
+/// There are two lists. The tracked allocations are those that the map covers,
+/// or would cover if the process had a map. The outside ones belong to contexts
+/// that cannot reach the map, and are listed so that they are still erased.
 class Allocations {
 public:
   const AllocationsByAddress &tracked() const { return Tracked; }
   /// Finds the tracked allocation that holds all of a range.
   Location locate(const void *Pointer, uint64_t Size) const;
+  /// Finds the outside allocation that holds all of a range.
   Location locateOutside(const void *Pointer, uint64_t Size) const;
+  /// Whether any byte of the range is in a tracked allocation.
   bool overlaps(const void *Pointer, uint64_t Size) const;
   /// Finds an allocation in either list by its first byte.
   std::shared_ptr<Allocation> startingAt(uint64_t Address) const;
-  /// Those of both lists, each once.
+  /// Returns the allocations of both lists, each once.
   AllocationList all() const;
-  /// How much of the range lies in the mapping of its first byte, if another
-  /// mapping follows. Otherwise all of it.
+  /// A range may run from one mapping (cuMemMap) into the next, and each
+  /// mapping is an allocation. Returns how many of its bytes lie in the first
+  /// mapping, or \p Size if the range does not continue into another
+  /// allocation.
   uint64_t firstPart(const void *Pointer, uint64_t Size) const;
-  /// Whether \p A can be seen to hold no secret without asking the device.
+  /// Whether the host can tell that \p A holds no secret, without reading the
+  /// taint map.
   static bool isKnownClean(Session &S, const Allocation &A);
 
-  /// Returns false if the map has no room, and the allocation must be undone.
-  /// \p In is the stream of an allocation that is made in one.
+  /// Records memory that the vendor has just allocated. Returns false if there
+  /// is no room for its taint, and the caller must then free it. For a
+  /// stream-ordered allocation, \p In is the stream.
   bool add(Session &S, void *Pointer, uint64_t Size, Allocation::KindTy Kind,
            bool IsPooled = false, std::optional<Stream> In = std::nullopt);
+  /// Records a module's variable. Returns false, and reports that, if it could
+  /// not be put on the map.
   bool addVariable(Session &S, const std::shared_ptr<Allocation> &A);
-  /// Puts the allocations on a map that is newer than they are.
+  /// Puts the existing allocations on a map that has just been created.
   void attachAll(Session &S);
 
-  /// Call this before the vendor frees \p Pointer. It waits as that will.
-  /// If a capture forbids the free, it returns the allocation, which stays.
+  /// Erases and forgets the allocation at \p Pointer if it is of one of
+  /// \p Kinds. Call this before the vendor's free. It waits for the context, as
+  /// that free is about to.
+  ///
+  /// Normally returns null. If the vendor refuses the wait because of a stream
+  /// capture, this leaves the allocation as it is and returns it.
   std::shared_ptr<Allocation>
   free(Session &S, const void *Pointer,
        std::initializer_list<Allocation::KindTy> Kinds);
-  /// Erases or reports what these hold, and forgets them. No work may still be
-  /// using them. It may drop the lock.
+  /// Erases or reports the secrets in the allocations \p Going, and forgets
+  /// them. No work may still be using them. Pass false for \p DeviceWorks if
+  /// the wait for that work failed. This may drop the lock.
   void remove(Session &S, const AllocationList &Going, bool DeviceWorks,
               StackDepot::Id FreedAt = StackDepot::None);
   /// Takes \p A off its list and off the map, and leaves its contents alone.
+  /// Pass \p IsClean if its taint is already clear, which saves cleaning it.
   void forget(Session &S, Allocation &A, bool IsClean = false);
-  /// Takes \p A off its list only, if it is still there.
+  /// Takes \p A off its list, if it is still there, but leaves it on the map.
   void unlist(Session &S, const Allocation &A);
 
 private:

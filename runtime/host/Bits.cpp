@@ -12,8 +12,8 @@ namespace {
 
 constexpr uint32_t PerWord = 32;
 
-/// Calls \p Visit(Done, Count) for pieces of a series of bits that each lie
-/// within one word.
+/// Cuts the \p Total bits from the bit \p At on into pieces that each lie
+/// within one word, and calls \p Visit(BitsBefore, Count) for each.
 template <typename Fn>
 void forEachPiece(uint64_t At, uint64_t Total, Fn Visit) {
   for (uint64_t Done = 0; Done < Total;) {
@@ -93,7 +93,7 @@ ByteRange Bits::hull() const {
 }
 
 void Bits::forEachRange(const std::function<void(ByteRange)> &Visit) const {
-  // The run counts bits.
+  // Run is measured in bits, and converted to bytes when it is finished.
   ByteRange Run{0, 0};
   auto Finish = [&] {
     if (Run.End != 0)

@@ -16,40 +16,45 @@ struct ByteRange {
   bool operator==(const ByteRange &) const = default;
 };
 
-/// The taint of a range of bytes, or a choice of some of them. Its words are
-/// laid out as the device's bitmaps are, with one bit or with eight for each
-/// byte. All positions and counts are in bytes of the range, and a byte is
-/// "set" if any of its bits is.
+/// The host's copy of the taint of a range of bytes. It also serves as a plain
+/// set of bytes, such as those that are allowed to receive secrets.
 ///
-/// The two layouts can be mixed. A single bit then stands for abi::EveryLabel,
-/// so that no secret passes for one that it is not.
+/// Its words are laid out as the device's bitmaps are: with one bit for each
+/// byte, or with eight bits of labels. All positions and counts are in bytes of
+/// the range, and a byte is "set" if any of its bits is.
+///
+/// Operations accept operands of different layouts. A single bit then becomes
+/// abi::EveryLabel, so that an unnamed secret is never taken for a named one.
 class Bits {
 public:
-  /// Has one bit for each byte.
+  /// Makes a bitmap with one bit for each of \p Size bytes.
   explicit Bits(uint64_t Size = 0, bool Value = false);
   Bits(uint64_t Size, abi::Layout Map, abi::LabelSet Value = 0);
 
   uint64_t size() const { return Size; }
   abi::Layout layout() const { return Map; }
-  /// Has a spare word at the end. Bits past size() are zero.
+  /// Returns the raw words, for copies to and from the device. There is one
+  /// spare word at the end, and the bits past size() must stay zero.
   uint32_t *words() { return Words.data(); }
   const uint32_t *words() const { return Words.data(); }
 
   bool test(uint64_t Index) const { return at(Index) != 0; }
   abi::LabelSet at(uint64_t Index) const;
-  /// The labels of all bytes together.
+  /// Returns the union of the labels of all bytes.
   abi::LabelSet joined() const;
+  /// Returns the number of set bytes.
   uint64_t count() const;
   bool any() const;
-  /// Whether every byte has just these labels.
+  /// Whether every byte has exactly the labels \p Value.
   bool isAll(abi::LabelSet Value) const;
   bool anyIn(ByteRange Range) const;
-  /// From the first set byte to the last.
+  /// Returns the smallest range that covers all set bytes.
   ByteRange hull() const;
-  /// Calls \p Visit for each run of set bytes, in order. There can be too many
-  /// to list.
+  /// Calls \p Visit for each run of set bytes, in order. Unlike ranges(), this
+  /// needs no memory however many runs there are.
   void forEachRange(const std::function<void(ByteRange)> &Visit) const;
-  /// Likewise for a part of the range, but a run ends where the labels change.
+  /// Calls \p Visit for each run of set bytes in \p Range that have equal
+  /// labels.
   void
   forEachRun(ByteRange Range,
              const std::function<void(ByteRange, abi::LabelSet)> &Visit) const;
@@ -62,16 +67,18 @@ public:
     assign({At, At + Count}, Value ? abi::EveryLabel : 0);
   }
   void assign(ByteRange Range, abi::LabelSet Value);
-  /// ORs in \p Count bytes of \p Other, from its byte \p From to this one's
-  /// \p At. If \p Other has labels, this has them afterwards.
+  /// ORs \p Count bytes of \p Other, starting at its byte \p From, into this
+  /// bitmap at \p At. If only \p Other has labels, this bitmap changes to that
+  /// layout.
   void merge(uint64_t At, const Bits &Other, uint64_t From, uint64_t Count);
-  /// Clears the bytes that are set in \p Other, which is as long.
+  /// Clears the bytes that are set in \p Other, which must have the same size.
   void subtract(const Bits &Other);
   Bits slice(uint64_t From, uint64_t Count) const;
   Bits inLayout(abi::Layout Wanted) const;
 
 private:
-  /// Unlike the rest, this counts in bits.
+  /// Returns \p Count bits, at most 32, from the bit \p At on. This is the only
+  /// function here that counts in bits and not in bytes.
   uint32_t get(uint64_t At, uint32_t Count) const;
   uint64_t bitsFor(uint64_t Bytes) const { return Bytes * Map.bitsPerByte(); }
 
@@ -80,10 +87,10 @@ private:
   std::vector<uint32_t> Words;
 };
 
-/// Makes a short list of ranges that cover a series of runs.
+/// Collects runs of bytes into a list of bounded length that covers them all.
 class RangeList {
 public:
-  /// Past \p Limit ranges, those that lie close together are joined.
+  /// Once there are more than \p Limit ranges, close neighbours are joined.
   explicit RangeList(uint64_t Limit) : Limit(Limit) {}
 
   /// \p Next must lie after all earlier runs.
@@ -95,8 +102,8 @@ private:
   void append(ByteRange Next);
 
   uint64_t Limit;
-  /// Runs with no more than this between them are joined. It doubles whenever
-  /// the list is full.
+  /// Runs with at most this many bytes between them are joined. The gap doubles
+  /// whenever the list overflows.
   uint64_t MaxGap = 0;
 };
 

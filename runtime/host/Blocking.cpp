@@ -12,7 +12,10 @@ using abi::Request;
 
 namespace {
 
-/// The secrets are zeroed on the device, so that they never reach the process.
+/// Copies one row from the map to the host, with zeros for the bytes \p Leaked.
+/// All secrets are first zeroed in a staging buffer on the device, so that
+/// those which leak never reach the process. The allowed ones are then read
+/// separately.
 bool readWithheld(Session &S, char *To, const Location &From, const Bits &Taint,
                   const Bits &Leaked) {
   uint64_t Staging = S->Map->takeStaging();
@@ -38,7 +41,8 @@ bool readWithheld(Session &S, char *To, const Location &From, const Bits &Taint,
   return Done;
 }
 
-/// At most one side is on the map.
+/// Delivers one row of a copy that has ordinary host memory on at least one
+/// side, with zeros for the bytes \p Leaked.
 bool deliverRow(Session &S, const Transfer &T, const Location &To,
                 const Location &From, uint64_t Row, const Bits &Taint,
                 const Bits &Leaked) {
@@ -75,8 +79,9 @@ bool isSuppressed(Session &S, abi::Finding Kind) {
   return S->Results.Accepted.match(Here) != nullptr;
 }
 
-/// Whether each finding that the copy can make is suppressed. That is one of
-/// \p Kind where the destination allows nothing, and elsewhere a crossing.
+/// Whether every finding that the copy could make is suppressed, so that it
+/// need not be blocked. The finding is of \p Kind where the destination allows
+/// nothing, and leak-to-other where it is reserved for some secrets.
 bool isAccepted(Session &S, const Transfer &T, const Location &To,
                 abi::Finding Kind) {
   if (S->Results.Accepted.entries().empty())
@@ -105,7 +110,9 @@ bool deliver(Session &S, const Transfer &T) {
            From = S->Memory.locate(T.From, T.fromSpan());
   if (From && From.In->Kind == Allocation::Array)
     return false;
-  // Managed memory is where a program works, so zeros there would break it.
+  // A copy is blocked only if its destination is guarded or is ordinary host
+  // memory. Kernels compute in managed memory, so zeros there would change the
+  // program's results, and leaks to it are only reported.
   if (To ? !To.In->HasGuards || To.In->Kind == Allocation::Managed
          : !isAccessible(T.To, T.toSpan(), true) ||
                S->Device.isDeviceMemory(T.To))
@@ -115,7 +122,8 @@ bool deliver(Session &S, const Transfer &T) {
   if (isAccepted(S, T, To, Kind) || !S->Map)
     return false;
 
-  // The runtime's kernel does this copy in the program's stream.
+  // Both sides are on the map, so the service kernel can make the copy and
+  // withhold the leak, in the program's stream.
   if (To && From) {
     if (!transfers::copyWithinMap(S, T, To, From, Request::Deliver) ||
         (T.Blocking && !Devices::waitForStream(S, T.In)))

@@ -1,7 +1,8 @@
 //===- Blocking.h - Copies that deliver zeros for secrets -------*- C++ -*-===//
 //
-// With `on_leak=block` or `abort`, a copy that would leak is not passed to the
-// vendor. It is done here, and the program sees it succeed.
+// With `on_leak=block` or `abort`, a copy that would leak is never passed to
+// the vendor. The runtime makes the copy itself, with zeros in place of the
+// bytes that would leak, and the program sees the call succeed.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,7 +13,8 @@
 
 namespace gputaint::blocking {
 
-/// Returns true if \p T would leak, and so has been done here in its place.
+/// Makes the copy \p T, with any leak withheld, if it could leak. Returns true
+/// if it has done so, and the caller must then skip the vendor's function.
 bool deliver(Session &S, const Transfer &T);
 
 } // namespace gputaint::blocking

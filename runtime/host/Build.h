@@ -16,17 +16,19 @@
 
 namespace gputaint::build {
 
+/// Whether this form of the runtime tracks taint as well as erasing.
 bool canTrack();
 
-/// Returns the value of an environment variable.
+/// Returns the value of an environment variable. The static runtime always
+/// returns std::nullopt.
 std::optional<std::string> setting(const char *Name);
 
-/// Returns what llvm-symbolizer prints for an address in a binary, or nothing.
-/// It is not thread-safe.
+/// Returns what llvm-symbolizer prints for an address in a binary, or an empty
+/// string if there is no symbolizer. Only one thread may call this at a time.
 std::string symbolize(const std::string &Binary, uint64_t Offset);
 
-/// Makes the runtime learn of the program's frees of host memory. Returns false
-/// if it cannot, because another allocator comes first.
+/// Arranges for the runtime to see the program's frees of host memory. Returns
+/// false if it cannot, because another allocator comes first in symbol lookup.
 bool watchHostFrees();
 
 } // namespace gputaint::build

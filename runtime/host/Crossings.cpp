@@ -11,12 +11,13 @@ using abi::LabelSet;
 
 namespace {
 
-/// The host reads no more of the map than this for one event.
+/// The most bytes whose taint the host reads for one event.
 constexpr uint64_t MaxBytesRead = 64 << 20;
 
 using Places = std::vector<std::pair<ByteRange, Guard>>;
 
-/// The foreign bytes of all places that allow the same labels.
+/// The foreign bytes found in all memory that allows one particular set of
+/// labels.
 struct Evidence {
   /// The distinct taints of those bytes.
   std::set<LabelSet> Taints;
@@ -24,8 +25,9 @@ struct Evidence {
   uint64_t Bytes = 0;
 };
 
-/// Finds the foreign bytes whose taint lies within \p Arrived, by the labels
-/// that they allow. It finds none if it cannot read them all.
+/// Reads the taint of the reserved ranges \p All, and returns the foreign bytes
+/// whose labels lie within \p Arrived, grouped by the labels that they allow.
+/// The result is empty unless all the ranges could be read.
 std::map<LabelSet, Evidence> search(Session &S, const Places &All,
                                     LabelSet Arrived) {
   std::map<LabelSet, Evidence> Found;
@@ -54,7 +56,8 @@ std::map<LabelSet, Evidence> search(Session &S, const Places &All,
   return Found;
 }
 
-/// Adds what an event would have seen of some evidence to \p Seen.
+/// Adds to \p Seen the labels that an event would have recorded for the bytes
+/// \p Of.
 void join(abi::SeenLabels &Seen, LabelSet Allowed, const Evidence &Of) {
   Seen.Allowed |= Allowed;
   for (LabelSet Taint : Of.Taints) {
@@ -63,7 +66,8 @@ void join(abi::SeenLabels &Seen, LabelSet Allowed, const Evidence &Of) {
   }
 }
 
-/// Stands for all that an event has counted, wherever that was.
+/// Returns one crossing for everything that an event has counted. This is the
+/// fallback for when the map does not tell the places apart.
 PlacedCrossing ofWholeEvent(Session &S, abi::SeenLabels Seen,
                             const std::set<LabelSet> &Permitted,
                             const Provenance &From) {
@@ -107,7 +111,8 @@ std::vector<PlacedCrossing> crossingsOf(Session &S, abi::SeenLabels Seen,
   abi::SeenLabels Sum{};
   for (const auto &[Allowed, Of] : Found)
     join(Sum, Allowed, Of);
-  // The bytes may have been withheld, or overwritten since.
+  // The map does not account for the event if the bytes were withheld, or have
+  // been overwritten since.
   if (Found.empty() || (IsKnown && (Sum.Foreign != Seen.Foreign ||
                                     Sum.Allowed != Seen.Allowed))) {
     PlacedCrossing Whole = ofWholeEvent(S, Seen, Permitted, From);

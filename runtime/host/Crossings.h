@@ -1,10 +1,16 @@
 //===- Crossings.h - Whose secret a kernel put in whose place ---*- C++ -*-===//
 //
-// One event counts all the crossings that a store has made, and joins their
-// labels. If a kernel shifts each tenant's data to the next, it has every label
-// as foreign and every label as allowed. So the host also looks at the map
-// between the event's addresses. If what it finds there adds up to the event's
-// labels, it reports each place by itself.
+// A crossing is a secret that arrives in memory which is reserved for other
+// secrets, and is reported as leak-to-other.
+//
+// The device has one event for each store in the code. That event counts all
+// the crossings which the store has made, and ORs their labels together. If a
+// kernel shifts each tenant's data to the next tenant, the event therefore has
+// every label as foreign and every label as allowed, which names nobody.
+//
+// To do better, the host reads the taint map between the event's lowest and
+// highest address. If the foreign bytes that it finds there account for the
+// event's labels, it reports the memory of each tenant separately.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,16 +21,19 @@
 
 namespace gputaint {
 
+/// A crossing, and the bytes in which it happened.
 struct PlacedCrossing {
   Crossing Which;
-  /// From the first byte that it has reached to the last, on the map.
+  /// The range on the map from the first foreign byte to the last.
   std::optional<ByteRange> Range;
-  /// How many bytes hold it now. It is 0 if this stands for the whole event.
+  /// How many bytes still hold the foreign secret. This is 0 if the event could
+  /// not be split up, and the crossing stands for all of it.
   uint64_t Bytes = 0;
 };
 
-/// Returns at least one crossing for an event that has \p Seen these labels in
-/// \p Range. The work that may have made it had the secrets \p From.
+/// Splits an event of the kind leak-to-other into one or more crossings.
+/// \p Seen and \p Range are the labels and addresses that the event recorded,
+/// and \p From is the provenance of what the suspected launches or copies read.
 std::vector<PlacedCrossing> crossingsOf(Session &S, abi::SeenLabels Seen,
                                         std::optional<ByteRange> Range,
                                         const Provenance &From);

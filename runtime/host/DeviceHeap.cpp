@@ -1,8 +1,10 @@
 //===- DeviceHeap.cpp - Lets kernels put their heap on the map ------------===//
 //
-// The host cannot know where the device's `malloc` will find memory. It hands
-// the kernels a pool of clean shadows, which runtime/device/Heap.cpp installs.
-// A kernel cannot add a table, so the host adds those that the heap may need.
+// The host cannot know where the device's `malloc` will find memory, and so
+// cannot put those pages on the map. It gives the kernels a supply of clean
+// shadows, which runtime/device/Heap.cpp installs as the heap reaches new
+// pages. A kernel cannot add a table, so the host adds every table that the
+// heap may need.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,12 +18,13 @@ namespace gputaint {
 
 namespace {
 
-/// The heap may be in several pieces, each of which ends in part of a page.
+/// How many pages to provide beyond the heap's size. The heap may be in several
+/// pieces, each of which only partly fills the pages at its ends.
 constexpr uint64_t ExtraPages = 12;
 
-/// Addresses near which the heap may be. A vendor reserves it beside its other
-/// device memory, or where the system maps memory. The emulator uses the host's
-/// `malloc`.
+/// Returns addresses near which the heap may be. A vendor reserves it beside
+/// its other device memory, or where the system maps memory. The emulator uses
+/// the host's `malloc`.
 std::vector<uint64_t> likelyPlaces(uint64_t DeviceMemory) {
   std::vector Places{DeviceMemory, reinterpret_cast<uint64_t>(sbrk(0))};
   void *Probe = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -1,4 +1,15 @@
 //===- DeviceMap.cpp - The taint map in device memory ---------------------===//
+//
+// Apart from the tables and the pages' shadows, the map has one allocation for
+// the guard patterns, and one, at Root, for everything else:
+//
+//    +--------------+----------------------+----------------+---------------+
+//    | abi::Runtime | the service kernel's | which scratch  | scratch pools |
+//    |              | events               | is taken       |               |
+//    +--------------+----------------------+----------------+---------------+
+//    0              EventsOffset           EventsEnd
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/DeviceMap.h"
 
@@ -17,8 +28,8 @@ constexpr uint64_t EventsOffset =
 constexpr uint64_t EventsEnd =
     EventsOffset + (DeviceMap::CopyEvents * sizeof(abi::Event));
 
-/// gputaint_forbid() and gputaint_allow() leave this many guard patterns for
-/// the ends of allocations.
+/// gputaint_forbid() and gputaint_allow() leave this many guard patterns free,
+/// so that new allocations still get patterns for their ends.
 constexpr uint32_t PatternsForAllocations = 512;
 
 } // namespace
@@ -28,7 +39,8 @@ std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, abi::Layout Layout,
   std::unique_ptr<DeviceMap> Map(new DeviceMap(Device, Layout, Withholds));
   if (Map->allocateRoot() && Map->publish())
     return Map;
-  // The program may free some memory, and try again.
+  // Give back what was allocated, since the program may free some memory and
+  // try again.
   for (uint64_t Block : {Map->Root, Map->Patterns, Map->Pages.unknownTable()})
     if (Block)
       Device.discard(Block);
@@ -47,7 +59,8 @@ bool DeviceMap::allocateRoot() {
            ScratchBytes = uint64_t(Pools) * abi::ChunksPerPool *
                           abi::scratchChunkBytes(Map);
   Home = Device.members().front();
-  // An access that misses its array may read this far past the last pool.
+  // The scratch pools hold shadows of shared arrays. An access that misses its
+  // array may read this far past the last pool.
   uint64_t Slack =
       abi::shadowBytesFor(Map, abi::MaxSpan) + abi::ShadowAlignment;
   Root = Device.allocate(Zeroed + ScratchBytes + Slack);
@@ -119,7 +132,10 @@ bool DeviceMap::leaveDevice(int Ordinal) {
   return (Ordinal != Home || moveRoot()) && update() && publish();
 }
 
-/// The textures and the service kernel's totals move too. The heap does not.
+/// Allocates the root anew on the first member, because the device that held it
+/// is being reset. The table of textures and the service kernel's events are
+/// copied over. The heap's records are not, since the heap goes with the
+/// device.
 bool DeviceMap::moveRoot() {
   constexpr uint64_t Kept = offsetof(abi::Runtime, Images);
   std::vector<char> Contents(EventsEnd - Kept);
@@ -145,7 +161,8 @@ Guard DeviceMap::guardOf(const Allocation &A, bool Guarded,
     return {.StaySecret = IsSecret};
   if (Allowed == abi::EveryLabel && !ChecksAllEight)
     return {.StaySecret = IsSecret, .Allowed = Allowed};
-  // Managed memory is where a program works, so zeros there would break it.
+  // Kernels compute in managed memory, so zeros there would change the
+  // program's results. Leaks to it are reported but never withheld.
   if (A.Kind == Allocation::Managed)
     return {
         .Reported = true, .Kind = abi::GuardKind::Managed, .Allowed = Allowed};
@@ -170,7 +187,8 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
     return Outcome::OutOfRange;
   if (!ByteGuards.hasRoomFor(Range))
     return Outcome::NoPatterns;
-  // A context that does not share the map can still own host memory.
+  // Pinned memory can belong to a context that is not a member. Its shadow then
+  // goes on the map's home device.
   std::vector Members = Device.members();
   int Near = std::ranges::count(Members, A.Owner) ? A.Owner : Home;
   if (!Pages.add(Range, Near)) {
@@ -190,8 +208,6 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
                                                  : Outcome::NoMemory;
 }
 
-/// The pages that an allocation covers go with it. Those at its ends may stay,
-/// and be used again.
 std::vector<abi::Request> DeviceMap::cleanEnds(Allocation &A) {
   ByteRange Range = A.rangeOnMap();
   uint64_t Head = std::min(A.Size, -Range.Begin % abi::PageBytes),
@@ -239,7 +255,8 @@ bool DeviceMap::withdraw(abi::LabelSet Label) {
   for (const auto &[Range, Old] : ByteGuards.reserved({0, UINT64_MAX})) {
     abi::LabelSet Allowed =
         (Old.Allowed & Label) == Label ? Old.Allowed & ~Label : Old.Allowed;
-    // Neighbours with one guard are one range, even in two allocations.
+    // Adjacent allocations with equal guards form one range, but the new guard
+    // depends on the allocation.
     Owners.forEach(Range, [&](ByteRange Part, const Allocation *Owner) {
       if (Guard New = guardOf(*Owner, true, Allowed); New != Old) {
         Done &= ByteGuards.assign(Part, New);
@@ -251,7 +268,7 @@ bool DeviceMap::withdraw(abi::LabelSet Label) {
 }
 
 bool DeviceMap::checkAllEight() {
-  // Withdrawing no label makes each guard anew.
+  // withdraw(0) removes no label, but computes each guard again.
   return std::exchange(ChecksAllEight, true) || withdraw(0);
 }
 
@@ -289,8 +306,8 @@ void DeviceMap::unlink(uint64_t Link) {
   Events.forget(Link);
 }
 
-/// A destroyed object's entry stays until its slot is needed, since a kernel
-/// that uses it may still be queued.
+/// The device's entry for a destroyed object stays until its slot is needed,
+/// since a kernel that uses the object may still be queued.
 void DeviceMap::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
   Images.resize(abi::ImageSlots);
   ImageSlot *Chosen = nullptr;

@@ -1,4 +1,4 @@
-//===- Devices.cpp - The program's contexts, and waits for them -----------===//
+//===- Devices.cpp - The program's contexts, and waits --------------------===//
 
 #include "runtime/host/Devices.h"
 
@@ -16,7 +16,8 @@ void Devices::enter(Session &S, Driver::Role Role) {
 bool Devices::prepareMap(Session &S) {
   if (!S->Mode.tracks() || S->Mode.HasFinished || Opened.empty())
     return false;
-  // The contexts may have been opened before a tracked library was loaded.
+  // A context that was opened before any tracked library was loaded has no role
+  // yet. Opening it again decides the roles of all.
   if (int Any = *Opened.begin(); !S->Map)
     S.unlocked([&] { S->Device.open(Any, true); });
   for (int Each : S->Device.members())
@@ -34,8 +35,8 @@ bool Devices::prepareMap(Session &S) {
     S->Memory.attachAll(S);
     S->Unwritten.start(S);
   }
-  // Loading a module may wait for its context. That costs nothing now, when the
-  // program has only just begun to use it.
+  // Linking a module may wait for its context. That is harmless now, since the
+  // program has only just begun to use the context.
   for (int Each : std::set(Members))
     if (S->Map && Linked.insert(Each).second)
       S->Code.linkAll(S, Each);
@@ -71,7 +72,8 @@ void Devices::close(Session &S, int Context) {
   dropMap(S);
 }
 
-/// The next call that needs a map makes a new one, in which all is clean.
+/// Drops the map. The next call that needs one makes a new map, in which all
+/// memory is clean.
 void Devices::dropMap(Session &S) {
   S->Code.forgetLinks(S);
   for (const auto &[Address, A] : S->Memory.tracked())
@@ -86,7 +88,8 @@ bool Devices::serve(Session &S, const abi::Request &Work, Stream In) const {
     return false;
   if (isMember(S.Context))
     return S.unlocked([&] { return S->Device.serve(Work, In); });
-  // A kernel in this context could not reach the map.
+  // The service kernel could not reach the map from this context. So wait for
+  // the stream, and then run the request in a member.
   return waitForStream(S, In) && S->Map &&
          S->Device.serveNow(Work, Driver::First);
 }

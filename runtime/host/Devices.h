@@ -1,4 +1,4 @@
-//===- Devices.h - The program's contexts, and waits for them ---*- C++ -*-===//
+//===- Devices.h - The program's contexts, and waits ------------*- C++ -*-===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_DEVICES_H
 #define GPUTAINT_RUNTIME_HOST_DEVICES_H
@@ -10,47 +10,56 @@
 namespace gputaint {
 
 /// Knows which contexts the program has used, and which of them are members,
-/// that is, share the taint map. Every wait of the runtime's goes through here,
-/// drops the lock, and is followed by a look at what the device has reported.
+/// which means that they share the taint map. It creates the map when the first
+/// member is used, and drops it when the last one goes.
+///
+/// The other parts wait for the device through this class. Each wait drops the
+/// lock, and afterwards reads what the device has reported.
 class Devices {
 public:
-  /// Notes the context of a session that has just taken the lock.
+  /// Records the context of a session that has just taken the lock, and
+  /// prepares the map if that context is a new member.
   void enter(Session &S, Driver::Role Role);
   const std::set<int> &opened() const { return Opened; }
   bool isMember(int Context) const { return Members.contains(Context); }
   const std::set<int> &members() const { return Members; }
-  /// Forgets a context that is being destroyed or reset, and whose memory has
-  /// been settled.
+  /// Forgets a context that is being destroyed or reset. Its memory must have
+  /// been erased or reported already.
   void close(Session &S, int Context);
 
   /// Makes the map unless there is one, and links the modules of new members to
   /// it. Returns whether there is a map.
   bool prepareMap(Session &S);
-  /// Makes kernels track taint from now on.
+  /// Records that the process has a secret, so that kernels track taint from
+  /// now on. Returns false if the device has failed.
   static bool announceSecrets(Session &S);
 
-  /// Has the runtime's kernel do \p Work in a stream of the session's context.
+  /// Queues \p Work for the service kernel in the program's stream \p In. This
+  /// drops the lock, and returns false if the launch failed.
   bool serve(Session &S, const abi::Request &Work, Stream In) const;
-  /// Has it do \p Work on the taint of \p A at once. It keeps the lock.
+  /// Runs \p Work, which acts on the taint of \p A, in the runtime's own
+  /// stream, and waits for it. This keeps the lock.
   bool serveNow(Session &S, const abi::Request &Work,
                 const Allocation &A) const;
 
   /// \name Waits
-  /// These return false if the device has failed.
+  /// The first two return false if the device has failed.
   /// @{
   static bool waitForStream(Session &S, Stream Which);
   bool waitForAll(Session &S);
-  /// See Driver::synchronizeContext().
+  /// Waits for one context. VendorApi::synchronizeContext() explains \p AsFree.
   Driver::Waited waitForContext(Session &S, int Context, bool AsFree = false);
   /// @}
 
-  /// The moment before a wait. All work submitted by then is over afterwards.
+  /// A point in time, taken just before a wait. The work that had been
+  /// submitted by then has finished when the wait returns.
   struct Moment {
     uint64_t Clock, Launches;
   };
   static Moment now(Session &S);
-  /// Takes in the end of a wait that began at \p Start: for one stream of
-  /// \p Context, or else for all of it.
+  /// Call this after a successful wait that began at \p Start, for the stream
+  /// \p Which or else for all of \p Context. It collects the device's findings,
+  /// and forgets the pending work that has now finished.
   void waited(Session &S, Moment Start, int Context,
               std::optional<Stream> Which);
   /// Reads the events and receipts that the device has made so far.

@@ -26,7 +26,8 @@ void restoreOnHost(Session &S, const Part &P) {
     S->Map->presetGuard(Run, Of);
 }
 
-/// Returns the requests that give \p Blocks the guards that the host has.
+/// Returns the requests that bring the device's guards for \p Blocks into line
+/// with the host's.
 std::vector<abi::Request> requestsFor(Session &S, const Part &P,
                                       ByteRange Blocks) {
   std::vector<uint16_t> Encoded((Blocks.End - Blocks.Begin) / BlockBytes);
@@ -74,7 +75,7 @@ bool EndingPermissions::begin(Session &S, const Part &P, Stream In,
         Own.assign(Blocks, true);
     });
   }
-  // Serving drops the lock, so all requests are made first.
+  // ContextTable::serve() drops the lock, so all requests are built first.
   std::vector<abi::Request> All;
   Own.forEach([&](ByteRange Blocks, bool) {
     std::ranges::copy(requestsFor(S, P, Blocks), std::back_inserter(All));
@@ -99,7 +100,8 @@ void EndingPermissions::finish(Session &S, const Allocation &P,
   }
   if (!S->Map)
     return;
-  // The pool may have gone meanwhile, and its pages with it.
+  // Only bytes that are still allocated are refreshed, since the pool may have
+  // been freed meanwhile, and its pages with it.
   for (ByteRange Free : Claims.gaps(Blocks))
     for (auto [Run, Of] : listGuards(S->Map->guards(), Free))
       S->Map->refreshGuards(Run);

@@ -13,8 +13,9 @@ namespace gputaint {
 
 namespace {
 
-/// The CPU's stores are not tracked, so a key that the program has wiped itself
-/// still has its taint.
+/// Whether \p From is pinned memory whose tainted bytes are all zero. The CPU's
+/// stores are not tracked, so a key that the program has wiped itself still has
+/// its taint, and must not be reported as residue.
 bool isWipedByHost(const Location &From, const Bits &Taint) {
   if (From.In->Kind != Allocation::Pinned)
     return false;
@@ -49,7 +50,9 @@ void reportResidue(Session &S, const Location &From, const Bits &Taint,
   S->Found.report(std::move(New));
 }
 
-/// Returns how many secret bytes \p A holds, or nothing if the device failed.
+/// Reads the taint of \p A into \p Record, and reports its secrets as residue
+/// if the mode does not erase. Returns the number of secret bytes, or
+/// std::nullopt if the device has failed.
 std::optional<uint64_t> settleTaint(Session &S,
                                     const std::shared_ptr<Allocation> &A,
                                     StackDepot::Id FreedAt,
@@ -74,7 +77,8 @@ std::optional<uint64_t> settleTaint(Session &S,
   if (A->Kind != Allocation::Registered && !S->Mode.erases() && Left.any() &&
       !isWipedByHost(From, Left))
     reportResidue(S, From, Left, FreedAt);
-  // Exported memory cannot be erased, which is no failure if it is only stale.
+  // Exported memory cannot be erased. That is a failure only if it holds a real
+  // secret, so its stale bytes do not count.
   return A->Shared == Allocation::Sharing::Exported ? Left.count() : Count;
 }
 
@@ -100,7 +104,8 @@ bool Erasure::settle(Session &S, const std::shared_ptr<Allocation> &A,
        MustBeZeroed = Erases && (IsWhole || SecretBytes != 0),
        IsSettled = SecretBytes.has_value();
   if (Erases && A->Kind == Allocation::Heap) {
-    // The range also holds the vendor's own data, so settleHeap() zeroes it.
+    // The range also holds the vendor's own data, and must not be zeroed whole.
+    // eraseOrReportHeap() zeroes just its blocks.
     Summary.Erased = SecretBytes.value_or(0);
   } else if (MustBeZeroed && A->Shared == Allocation::Sharing::Exported) {
     S->Eraser.leaveExported(S, SecretBytes != 0 || A->HasUnseenSecrets);
@@ -110,7 +115,8 @@ bool Erasure::settle(Session &S, const std::shared_ptr<Allocation> &A,
     if (IsSettled)
       Summary.Erased = IsWhole ? A->Size : SecretBytes.value_or(A->Size);
   }
-  // With the map out of reach, whatever a kernel could have written is suspect.
+  // The memory could not be examined or zeroed. That is a finding unless no
+  // kernel or copy can have put a secret there.
   if (!IsSettled &&
       (!Mode.tracks() || S->Kernels.Begun != 0 || S->Graph.isReached(A->Node)))
     S->Found.report(
@@ -153,8 +159,8 @@ void Erasure::reportFailure(Session &S, const std::string &Reason) {
                    .From = {S->Secrets.ofAllSources()}});
 }
 
-/// Mode `erase` does not know what is secret, and a program that ships must not
-/// fail only because it shares memory.
+/// Mode `erase` does not know what is secret, and so only warns. A program that
+/// ships must not fail just because it shares memory.
 void Erasure::leaveExported(Session &S, bool HoldsSecrets) {
   constexpr std::string_view Reason =
       "memory that was exported is not erased, since another process may still "

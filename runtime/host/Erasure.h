@@ -1,9 +1,12 @@
 //===- Erasure.h - Zeroes global memory as it goes away ---------*- C++ -*-===//
 //
-// Memory goes away at a free, when its module is unloaded, at a device reset,
-// and at exit. If the taint is known, what holds no secret is left alone.
-// Anything else is zeroed whole: zeros in place of the secret bytes only would
-// show the next owner where they were, and a secret may have chosen that place.
+// Global memory goes away at a free, when its module is unloaded, at a device
+// reset, and at exit. In a mode that erases, the runtime zeroes it then. In
+// mode `track`, it reports any secret that is left as a `residue` finding.
+//
+// If the taint is known, an allocation that holds no secret is left alone. Any
+// other is zeroed whole. Zeroing only the secret bytes would show the next
+// owner where they were, and a secret may have chosen that position.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,36 +21,42 @@ namespace gputaint {
 
 class Erasure {
 public:
-  /// Records what \p A holds as it goes away, and erases that or reports it.
-  /// No work may still be using it. Returns whether no bit of its taint is set.
+  /// Erases \p A as it goes away, or reports its secrets if the mode does not
+  /// erase, and records it for the report. No work may still be using it. Pass
+  /// false for \p DeviceWorks if the wait for that work failed. Returns true if
+  /// \p A is known to have no taint on the map.
   static bool settle(Session &S, const std::shared_ptr<Allocation> &A,
                      bool DeviceWorks, StackDepot::Id FreedAt);
   /// Adds an allocation that has gone to the report.
   static void record(Session &S, const Allocation &A,
                      AllocationSummary Summary);
   static bool zero(Session &S, const Location &At, uint64_t Size);
-  /// Says that memory which may hold secrets could not be zeroed.
+  /// Reports memory that may hold secrets and could not be zeroed.
   static void reportFailure(Session &S, const std::string &Reason);
-  /// Says that memory is left as it is because another process may be using it.
+  /// Says that exported memory is not erased, because another process may be
+  /// using it. That is a finding with \p HoldsSecrets, and otherwise one
+  /// warning.
   void leaveExported(Session &S, bool HoldsSecrets);
 
   /// \name HeapErasure.cpp
   /// @{
-  /// Gets the heap ready for a kernel of \p M, in the session's context.
+  /// Prepares the device heap of the session's context for a launch of a kernel
+  /// from \p M.
   void prepareHeap(Session &S, Module &M);
   /// Returns an allocation that stands for one of DeviceMap::heapRanges().
   static std::shared_ptr<Allocation> partOfHeap(Session &S, ByteRange Range);
   bool usesHeap() const { return UsesHeap; }
-  /// Reports it if a module's kernels have found no room to note a block.
+  /// Reports a failure of erasure if a kernel of this module had no room to
+  /// note one of its heap blocks.
   static void checkHeapUsers(Session &S, const ModuleInstance &I, int Context);
-  /// Settles the blocks that are still allocated when a context goes away.
-  /// With \p WithMap, those that are on the map go with it.
+  /// Erases or reports the heap blocks that are still allocated when a context
+  /// goes away. With \p WithMap, that includes the blocks on the taint map.
   void settleHeap(Session &S, int Context, bool WithMap, bool DeviceWorks);
   /// @}
 
 private:
-  /// By context, where kernels that are not tracked note their blocks of the
-  /// heap, unless they share the records of the map.
+  /// For each context, the table in which code that only erases notes its heap
+  /// blocks. A context has none if that code shares the map's table.
   std::map<int, HeapRecords> OwnHeapRecords;
   bool UsesHeap = false, HasWarnedOfExport = false;
 };

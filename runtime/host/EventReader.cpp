@@ -110,8 +110,8 @@ bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
     if (E.Count == 0)
       continue;
     Seen &Before = A.Happened[Index];
-    // A running thread may be halfway through an event. It rings when it is
-    // done.
+    // A running thread may be halfway through filling in the event. It rings
+    // the doorbell when it is done, so the event is read again then.
     bool MayBeUnfinished =
         !IsFinal && !E.HasThread &&
         (E.Bytes != 0 || A.Descriptions[Index].Kind > abi::Finding::Untracked);
@@ -131,10 +131,13 @@ bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
   return true;
 }
 
-/// Makes an event forget its labels and addresses, so that they are not taken
-/// for those of later occurrences, or of a label's next owner. Returns whether
-/// it is still as it was \p Read. A kernel of the runtime's could do this
-/// atomically, but would have to wait for room on the device.
+/// Clears an event's labels and addresses, so that they are not attributed to
+/// later occurrences, or to the next secret that gets the same label. Returns
+/// false if the event has changed since it was \p Read, in which case newer
+/// labels may have been cleared too.
+///
+/// The service kernel could do this atomically, but would have to wait for room
+/// on a device that may be full of running kernels.
 bool EventReader::startAfresh(const Array &A, uint64_t Index,
                               const abi::Event &Read) {
   uint64_t Address = A.Facts.Events + (Index * sizeof(abi::Event));

@@ -1,4 +1,10 @@
 //===- EventReader.h - Reads the findings that the device made --*- C++ -*-===//
+//
+// A kernel cannot call the host, so it counts each finding in an abi::Event in
+// device memory, and sets a doorbell: a word of mapped host memory. This file
+// only fetches what is new. Events.h turns that into findings.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_EVENTREADER_H
 #define GPUTAINT_RUNTIME_HOST_EVENTREADER_H
@@ -11,43 +17,49 @@
 
 namespace gputaint {
 
-/// An event that has happened since the last reading.
+/// What one event has counted since the host last read it.
 struct Occurrence {
-  /// The key of its array, and its place there.
+  /// The key under which the event's array is watched, and its index there.
   uint64_t Key, Index;
-  /// All that the device knows of it, with the running totals. With labels, its
-  /// labels and addresses are those since the last reading. The labels are 0 if
-  /// they are not known.
+  /// The event as the device has it. Its count and bytes are running totals. In
+  /// a process with labels, its labels and addresses cover only the time since
+  /// the last reading, and the labels are 0 if they were lost.
   abi::Event Totals;
-  /// What has been added to the totals.
+  /// How much the two totals have grown since the last reading.
   uint64_t Count, Bytes;
-  /// For an event of a module, its description and the address of its site.
+  /// For an event of a module, what the pass says about it, and the device
+  /// address of its abi::Site.
   abi::EventSite Description;
   uint64_t Site;
-  /// What the site says. It is empty for an event of a copy.
+  /// The source location of that site. It is empty for an event of the service
+  /// kernel.
   std::shared_ptr<const DeviceSite> Place;
 };
 
-/// Watches arrays of abi::Event, each with a doorbell. It reads a whole array
-/// only when its doorbell has rung, and otherwise only the events that have
-/// happened before.
+/// Watches arrays of abi::Event, each of which has a doorbell. An event rings
+/// only the first time that it happens. So the reader fetches a whole array
+/// when its doorbell has rung, and otherwise only the events that have happened
+/// before.
 class EventReader {
 public:
   EventReader(Driver &Device, abi::Layout Map) : Device(Device), Map(Map) {}
 
-  /// Watches the events of \p Facts under the name \p Key, and returns the
-  /// device address of their doorbell, or 0. For a key that is known, the
-  /// totals that have been read still count.
+  /// Starts to watch the events of \p Facts under \p Key. Returns the device
+  /// address of their doorbell, or 0 on failure. If the key is watched already,
+  /// what has been read before is not returned again.
   uint64_t watch(uint64_t Key, const abi::ModuleFacts &Facts, int Context);
   bool hasRung() const;
   void forget(uint64_t Key);
-  /// Gives each array a new doorbell, as the device that had them is being
-  /// reset. Returns their device addresses by key.
+  /// Gives each array a new doorbell, because the device that owns the old ones
+  /// is being reset. Returns their device addresses by key.
   std::optional<std::map<uint64_t, uint64_t>> replaceDoorbells();
 
-  /// If a doorbell has rung and its array cannot be read, as after a trap, this
-  /// returns the event that rang last and sets \p Lost, since there may be
-  /// more. With \p IsFinal, no kernel is still filling an event in.
+  /// Returns the events that have happened since the last call. Pass \p IsFinal
+  /// if the device is idle, so that no event can be half written.
+  ///
+  /// After a trap, device memory cannot be read. This then returns only the
+  /// event that rang each doorbell last, and sets \p Lost, since there may be
+  /// more.
   std::vector<Occurrence> read(bool IsFinal, bool &Lost);
 
 private:
@@ -55,17 +67,20 @@ private:
     uint32_t *OnHost = nullptr;
     uint64_t OnDevice = 0;
   };
+  /// An event's totals at the last reading.
   struct Seen {
     uint64_t Count = 0, Bytes = 0;
-    /// Whether a running kernel may have added labels that have been lost.
+    /// Whether a running kernel added to the event while the host was clearing
+    /// its labels, so that some may be missing.
     bool HasLostLabels = false;
   };
   struct Array {
     abi::ModuleFacts Facts;
     int Context = Driver::First;
     Doorbell Bell;
-    /// These are read early, as nothing can be read once a kernel has trapped.
-    /// Of the sites, only those of `printf` are, which often precedes a trap.
+    /// The descriptions are read when watching starts, because nothing can be
+    /// read once a kernel has trapped. Places are read on demand, except for
+    /// those of `printf`, which often comes just before a trap.
     std::vector<abi::EventSite> Descriptions;
     std::map<uint64_t, std::shared_ptr<const DeviceSite>> Places;
     /// The events that have happened, by their index.

@@ -1,4 +1,16 @@
 //===- Events.cpp - Turns the device's events into findings ---------------===//
+//
+// Each new occurrence of an event goes through these steps:
+//
+//    suspectsOf()   picks the pending launches or copies that may have made it
+//    outline()      works out its kind, its thread and the bytes it reached
+//    addNamed()     turns its labels into names, and splits up crossings
+//    report()       adds the host's stacks, and applies suppressions
+//
+// The first three run at once, under the lock, while the map and the labels are
+// still as the event left them. The last needs the symbolizer, and is queued.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Events.h"
 
@@ -14,14 +26,16 @@ namespace gputaint {
 
 namespace {
 
-/// The finding for a kernel's store to a reported byte, by abi::GuardKind.
+/// The kind of finding for a kernel's store to a guarded byte, by
+/// abi::GuardKind.
 constexpr abi::Finding FindingOfKind[abi::GuardKinds] = {
     abi::Finding::LeakToUnknown, abi::Finding::LeakToMapped,
     abi::Finding::LeakToMapped, abi::Finding::LeakToSink};
 
-/// From the first byte that the event has leaked to the last, on the map.
+/// Returns the range on the map from the first byte that the event has leaked
+/// to the last, or std::nullopt if it has no address.
 std::optional<ByteRange> leakedRange(const abi::Event &E) {
-  // A running thread may have set only one of the two.
+  // A running thread may have set only one of the two bounds so far.
   uint64_t Least = ~E.InvertedLeast;
   if (E.Greatest < Least)
     return std::nullopt;
@@ -36,14 +50,15 @@ std::array<uint32_t, 3> unpackThread(uint32_t Packed) {
   return {Packed & Mask, Packed >> Bits & Mask, Packed >> 2 * Bits};
 }
 
-/// Keeps the work that passes \p Test, unless none does.
+/// Narrows \p List to the work that passes \p Test, unless none of it does.
 template <typename Fn> void prefer(std::vector<const Work *> &List, Fn Test) {
   if (std::ranges::any_of(List, Test))
     std::erase_if(List, std::not_fn(Test));
 }
 
-/// Returns the work that may have made the event, oldest first. A copy is
-/// known by the first of its events, \p CopyEvent.
+/// Returns the entries of \p List that may have made the event, with the oldest
+/// first. For an event of the service kernel, \p CopyEvent is the index of the
+/// first of its copy's events.
 std::vector<const Work *> suspectsOf(const Occurrence &New,
                                      const DeviceSite &Site, uint64_t CopyEvent,
                                      std::vector<const Work *> List) {
@@ -69,16 +84,17 @@ std::vector<const Work *> suspectsOf(const Occurrence &New,
   return List;
 }
 
-/// An occurrence, with all that must be looked up before the lock is dropped.
+/// An occurrence, with everything that must be looked up before the lock is
+/// dropped.
 struct Explained {
   Occurrence New;
-  /// These are copies, since pending work is soon forgotten.
+  /// The suspects are copied, since pending work is soon forgotten.
   std::vector<Work> Suspects;
-  /// For an event of the runtime's own kernel.
+  /// The program's call, if this is an event of the service kernel.
   std::optional<Events::CopySite> Copy;
-  /// From the first byte that it has leaked to the last, on the map.
+  /// The range on the map from the first leaked byte to the last.
   std::optional<ByteRange> Leaked;
-  /// The first byte that it has leaked. One place may leak into several
+  /// The position of the first leaked byte. One store may leak into several
   /// allocations, and this names the lowest.
   Location To;
   Finding Outline;
@@ -87,7 +103,9 @@ struct Explained {
 void nameLaunch(Finding &F, const Work &W, StackDepot &Stacks) {
   F.Kernel = W.Launch->Kernel->Name;
   F.LaunchFrames = Stacks.read(W.Where);
-  // With line tables alone, the launch's stub has the kernel's name.
+  // If the program was built with line tables alone, the frame of the launch
+  // stub has the kernel's name. Drop it, so that the stack starts at the
+  // launch.
   if (F.LaunchFrames.size() > 1 && !F.Frames.empty() &&
       F.LaunchFrames.front().Function == F.Frames.back().Function)
     F.LaunchFrames.erase(F.LaunchFrames.begin());
@@ -117,9 +135,9 @@ void addLaunch(Finding &F, const Explained &Each, StackDepot &Stacks) {
     F.LaunchFrames.clear();
 }
 
-/// One event counts the stores of every launch that runs its code. So it is
-/// suppressed only if each launch that may have made it is, and otherwise the
-/// finding names one that is not.
+/// Returns the suppression that applies to \p F, or null. One event counts the
+/// stores of every launch that runs its code, so it is suppressed only if every
+/// suspect is. Otherwise \p F is changed to name a launch that is not.
 Suppressions::Entry *suppressionOf(Session &S, Finding &F,
                                    const Explained &Each) {
   Suppressions &Accepted = S->Results.Accepted;
@@ -139,8 +157,8 @@ Suppressions::Entry *suppressionOf(Session &S, Finding &F,
   return Rule;
 }
 
-/// A store picks its event by the kind of its whole block. Where a block has
-/// bytes of several kinds, the address tells which one the store reached.
+/// Corrects the kind of a finding at \p Address. A store picks its event by the
+/// kind of its whole guard block, which may hold several kinds of memory.
 void correctKind(Finding &F, const Guards &All, uint64_t Address) {
   uint16_t OfBlock = 0;
   All.encode(Address - (Address % abi::BlockBytes), {&OfBlock, 1});
@@ -153,6 +171,7 @@ void correctKind(Finding &F, const Guards &All, uint64_t Address) {
   F.Withheld = OfByte.Withheld;
 }
 
+/// Sets the leaked range of \p Each, and finds the allocation or part there.
 void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
   Each.Leaked = Leaked;
   if (!Leaked)
@@ -164,7 +183,7 @@ void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
       S, S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1), Times);
 }
 
-/// Fills in what needs no host stack.
+/// Fills in the fields of the finding that need no stack of the host's.
 void outline(Session &S, Explained &Each) {
   const abi::Event &E = Each.New.Totals;
   Finding &F = Each.Outline;
@@ -174,7 +193,8 @@ void outline(Session &S, Explained &Each) {
   place(S, Each, Leaked);
   if (Each.Copy) {
     F.Kind = Each.Copy->Kind;
-    // The host did not know where a listed flow would write.
+    // A listed flow has no kind, since the host did not know where it would
+    // write.
     if (F.Kind == abi::Finding::None)
       F.Kind =
           Leaked
@@ -209,9 +229,9 @@ Cause causeOf(const Explained &Each) {
   return From;
 }
 
-/// Adds \p Whole to \p Out with the names that its labels stand for, which must
-/// be looked up before a label can change hands. Crossings between different
-/// secrets become findings of their own.
+/// Appends \p Whole to \p Out, with the names that its labels stand for. They
+/// must be looked up now, before a label can pass to another secret. Crossings
+/// between different secrets become separate findings.
 void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
   abi::SeenLabels Seen = Whole.New.Totals.Labels;
   Finding &F = Whole.Outline;
@@ -237,7 +257,8 @@ void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
                                                   Allocation::Managed);
     if (All.size() == 1)
       continue;
-    // The device has counted them together, so each gets its share.
+    // The device counted all the crossings together, so each gets a share of
+    // the totals in proportion to its bytes.
     uint64_t Before = std::exchange(Done, Done + Each.Bytes);
     auto Share = [&](__uint128_t Total) {
       return uint64_t((Total * Done / Bytes) - (Total * Before / Bytes));
@@ -269,7 +290,8 @@ void report(Session &S, const Explained &Each) {
 } // namespace
 
 void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
-  // The last few events stand for all further places, one for each kind.
+  // The last few events are kept for when all others are taken. Each then
+  // stands for all further call sites with one kind of finding.
   uint64_t PerPlace = S->Mode.HasLabels ? 2 : 1,
            MaxPlaces =
                DeviceMap::CopyEvents - (2 * PerPlace * abi::FindingKinds);
@@ -299,8 +321,9 @@ void Events::collect(Session &S, bool IsFinal) {
          suspectsOf(New, *New.Place, New.Index - IsSecond, S->Pending.all()))
       Each.Suspects.push_back(*W);
     outline(S, Each);
-    // The device's range covers all occurrences, so only the first time does it
-    // surely lie in memory whose guards the host still knows.
+    // The kind is fixed at the event's first reading. Later the device's range
+    // may still cover earlier occurrences, in memory that has been freed or has
+    // other guards by now.
     Finding &F = Each.Outline;
     std::pair Own(F.Kind, F.Withheld);
     auto &First =
@@ -310,7 +333,8 @@ void Events::collect(Session &S, bool IsFinal) {
     std::tie(F.Kind, F.Withheld) = First;
     addNamed(S, std::move(Each), All);
   }
-  // Events are numbered in program order, which so decides within a launch.
+  // Findings are reported in the order of their launches. Within one launch,
+  // the index of the event decides, which follows the order of the code.
   std::ranges::sort(All, {}, [](const Explained &Each) {
     return std::tuple(Each.Suspects.empty() ? 0 : Each.Suspects.front().Added,
                       Each.New.Key, Each.New.Index,

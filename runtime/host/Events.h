@@ -8,18 +8,22 @@
 
 namespace gputaint {
 
-/// A kernel, or the runtime's own, counts its findings in events in device
-/// memory. This reads them, and finds out which launch or copy made each.
+/// Turns the events that kernels count in device memory into findings. An event
+/// says only where in the code it happened, so this class also works out which
+/// launch or copy made it, and which secrets were involved.
 class Events {
 public:
-  /// With \p IsFinal, the device is idle. It keeps the lock.
+  /// Reads the new events, and queues a finding for each. Pass \p IsFinal if
+  /// the device is idle. This keeps the lock.
   void collect(Session &S, bool IsFinal = false);
 
-  /// Makes \p Work report, as a finding of the session's call, the secrets that
-  /// it puts where none are allowed.
+  /// Gives the request \p Work an event, in which the service kernel counts the
+  /// secrets that it puts into guarded bytes. They become a finding of \p Kind,
+  /// with the stack of the session's call.
   void addEvent(Session &S, abi::Request &Work, abi::Finding Kind);
 
-  /// The place of a copy whose leak the device will find.
+  /// A call in the program whose leaks the service kernel finds. Each has its
+  /// own event.
   struct CopySite {
     StackDepot::Id Where;
     abi::Finding Kind;
@@ -29,7 +33,7 @@ public:
   };
 
 private:
-  /// By the index of their events, and the reverse.
+  /// The site of each event of the service kernel, and the event of each site.
   std::vector<CopySite> CopySites;
   std::map<CopySite, uint64_t> CopyEvents;
   /// For each event, by its key and index, the kind of its first finding and

@@ -10,7 +10,8 @@ namespace {
 constexpr size_t MaxRoutesShown = 3, MaxNamesShown = 16;
 
 struct KindText {
-  /// What happened to the secret bytes, or else all that happened.
+  /// WhatHappened completes "4 secret bytes ...", or for a check of branches,
+  /// addresses or divisions is the whole message. LastStep ends a route.
   std::string_view Name, WhatHappened, LastStep;
 };
 

@@ -18,13 +18,19 @@ struct Step {
   Frame Where;
 };
 
+/// One way by which the secret Source came from where it was marked to a
+/// finding.
 struct Route {
   std::string Source;
   std::vector<Step> Steps;
 };
 
-/// Nothing in a finding is derived from the contents of memory. All but the
-/// totals, the sources and the routes is about its first occurrence.
+/// A leak, a residue, or another problem, as the report shows it. Repeats at
+/// one place are merged: Count, Bytes, Sources and Routes cover them all, and
+/// the other fields describe the first.
+///
+/// No field is derived from the contents of memory, so a report cannot itself
+/// leak a secret's value.
 struct Finding {
   /// The bytes that leaked from a buffer, or into one.
   struct Extent {
@@ -32,14 +38,15 @@ struct Finding {
     std::optional<uint64_t> Index;
     ByteRange Bytes;
     bool IsDestination;
-    /// Its name, if the buffer is a part of a pool.
+    /// The name of the part, if the buffer is a part of a pool.
     std::string Part;
   };
 
-  /// One line, without the kind.
+  /// Returns a one-line description, without the name of the kind.
   std::string message() const;
-  /// The last step of each route.
+  /// Returns the step with which each of the finding's routes ends.
   Step lastStep() const;
+  /// Returns the lines that are printed for the finding.
   std::vector<std::string> describe() const;
 
   abi::Finding Kind = abi::Finding::None;
@@ -57,20 +64,21 @@ struct Finding {
   Stack LaunchFrames;
   /// @}
 
-  /// Its node in the flow graph.
+  /// The finding's node in the report's diagram.
   NodeId Node = 0;
-  /// All that its sources and routes have been made from.
+  /// The provenance from which Sources and Routes have been made so far. A
+  /// repeat that brings nothing new adds no route.
   Provenance Explained;
-  /// For leak-to-other, these are only the foreign secrets, and Allowed are
-  /// those whose place it is.
+  /// Sources names the secrets involved. For leak-to-other it has only the
+  /// foreign ones, and Allowed names those for which the memory is reserved.
   Names Sources, Allowed;
-  /// The most recent first.
+  /// The routes, with the most recent first.
   std::vector<Route> Routes;
   std::vector<std::string> Notes;
 };
 
 std::string_view nameOf(abi::Finding Kind);
-/// For example `"a", "b"`. A long list is cut short.
+/// Lists names as in `"a", "b"`. A long list is cut short.
 std::string quoted(const Names &All);
 
 } // namespace gputaint

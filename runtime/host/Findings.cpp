@@ -25,7 +25,8 @@ void Findings::add(Session &S, Finding New, const Cause &From,
     Own.Secrets = S->Secrets.narrowed(From.Secrets, Exact);
   S->Results.add(std::move(New), Rule, [&](Finding &Merged) {
     Merged.Sources.insert(Exact.begin(), Exact.end());
-    // With neither names nor a provenance, this names every secret.
+    // explain() names every secret if it gets an empty provenance. That is
+    // wanted only if the labels gave no names either.
     if (Own.Secrets || Exact.empty())
       RouteWriter(S->Stacks, S->Graph, S->Secrets, S->Map.get())
           .explain(Merged, Own);
@@ -63,7 +64,8 @@ void Findings::untracked(Session &S, std::string Reason) {
 void Findings::unmodelled(Session &S, const char *Call) {
   if (S->Mode.followsCopies())
     untracked(S, concat("taint does not follow ", demangled(Call)));
-  // The call may start kernels.
+  // The call may start kernels, so it counts as a launch, and the map must be
+  // up to date.
   ++S->Kernels.Begun;
   if (S->Map)
     S->Map->update();
@@ -79,7 +81,8 @@ void Findings::bypassed(Session &S, std::string Reason) {
   untracked(S, std::move(Reason));
 }
 
-/// Its kernels run their original code, and may put secrets anywhere.
+/// Such a module's kernels run their original code, and may put secrets
+/// anywhere, so the taint can no longer be trusted for erasure.
 void Findings::staleModule(Session &S) {
   S->Mode.TaintIsUnknown = true;
   if (!std::exchange(HasStaleModule, true))

@@ -12,7 +12,7 @@
 
 namespace gputaint {
 
-/// A finding of the host's whose stacks have not been symbolized yet.
+/// A finding that the host has made, before its stacks have been symbolized.
 struct Draft {
   abi::Finding Kind;
   std::string Reason{};
@@ -22,59 +22,72 @@ struct Draft {
   /// The allocation that held the secrets, and where in it they were.
   std::shared_ptr<Allocation> In{};
   ByteRange Range{};
-  /// For a finding that stands for many allocations, the one to name.
+  /// If the finding stands for many allocations, the one that its note names.
   std::shared_ptr<Allocation> FirstAffected{};
   Cause From{};
-  /// With labels, the secrets that it is about. See Findings::add().
+  /// In a process with labels, the names of the secrets involved. If this is
+  /// empty, the names are taken from the provenance in From.
   Names Secrets{};
-  /// For leak-to-other, the secrets whose place it is.
+  /// For leak-to-other, the secrets for which the memory is reserved.
   Names Allowed{};
   std::vector<std::string> Notes{};
 };
 
-/// A finding's text needs the symbolizer, which must not be used under the
-/// lock. So findings wait here until their session ends.
+/// Every finding passes through this queue on its way to the report. A
+/// finding's text needs the symbolizer, which is a child process and so must
+/// not be used under the runtime's lock. Findings therefore wait here until
+/// their session ends, or until a caller that may drop the lock calls flush().
 class Findings {
 public:
-  /// Queues a step that reads stacks.
+  /// Queues a function that needs symbolized stacks.
   void later(std::function<void(Session &)> Step) {
     Queue.push_back(std::move(Step));
   }
-  /// Takes all queued steps. It may drop the lock.
+  /// Symbolizes the stacks, and runs all that is queued. This may drop the
+  /// lock.
   void flush(Session &S);
-  /// For a queued step. Adds a finding to the report, with its routes. If it
-  /// has sources, the labels have told them, and \p From only gives the routes.
+  /// Adds a finding to the report, with its routes. Only a queued function may
+  /// call this. If labels have already given \p New its Sources, \p From
+  /// supplies only the routes of those secrets, and otherwise it supplies the
+  /// names too. \p Rule is the suppression that matches, or null.
   static void add(Session &S, Finding New, const Cause &From,
                   Suppressions::Entry *Rule);
 
+  /// Queues a finding that the host has made.
   void report(Draft New);
-  /// Reports something that taint does not follow, at the session's call.
+  /// Reports, with the stack of the session's call, something that taint cannot
+  /// follow.
   void untracked(Session &S, std::string Reason);
-  /// Reports a call whose effect is not modelled, if there may be a secret.
+  /// Reports a call whose effect on taint the runtime does not model, unless
+  /// the process has no secret yet.
   void unmodelled(Session &S, const char *Call);
-  /// Reports something that leaves a way round the runtime open. That matters
-  /// even if the first secret comes later.
+  /// Reports something that lets the program move data unseen from now on, such
+  /// as exporting memory. That matters even if the first secret comes later, so
+  /// the finding is kept until then.
   void bypassed(Session &S, std::string Reason);
-  /// Reports once that a module was built by another version.
+  /// Reports, once, that a module was built by another version of gputaint.
   void staleModule(Session &S);
-  /// Likewise for a module that needs the other layout of the map.
+  /// Reports, once, that a module was built with labels and the process's map
+  /// without them, or the reverse.
   void moduleOfOtherLayout(Session &S);
-  /// Reports the closed code that has run. With \p IsFinal, that includes all
-  /// that may have run unseen. It drops the lock.
+  /// Reports the functions of closed libraries that have run without a summary.
+  /// With \p IsFinal, that includes all that may have run unseen. This drops
+  /// the lock.
   void reportUnseenWork(Session &S, bool IsFinal);
 
-  /// The cause of a finding in the bytes from \p Address on that have a bit in
-  /// \p Chosen.
+  /// Returns the cause of a finding in the bytes that are set in \p Chosen,
+  /// whose first byte is at \p Address.
   static Cause causeIn(Session &S, uint64_t Address, const Bits &Chosen);
   static Finding::Extent extent(Session &S, const Allocation &A,
                                 ByteRange Bytes, bool IsDestination);
 
-  /// The kernels, functions and libraries that the program has described.
+  /// The kernels, functions and libraries that the program has passed to
+  /// gputaint_summarize(), and that are therefore not reported as untracked.
   std::set<std::string> Summarized;
 
 private:
   std::deque<std::function<void(Session &)>> Queue;
-  /// What bypassed() was told before there was a secret.
+  /// The reasons that reportBypass() was given before there was a secret.
   std::set<std::string> EarlyBypasses;
   std::set<std::string> ReportedClosedCode;
   bool HasStaleModule = false, HasOtherLayout = false;

@@ -34,8 +34,8 @@ Guards::Guards(abi::Layout Map)
     : Map(Map), Patterns(1), Allowed(Map.HasLabels ? 1 : 0), Uses(1) {
   using enum abi::GuardKind;
   Uniform.emplace(Guard(), 0);
-  // Every guard that the runtime uses is here from the start, so that a whole
-  // block can be guarded even when the table is full.
+  // The pattern of every guard that the runtime can use is added now, so that a
+  // whole block can be guarded even when the table is full.
   internUniform(UnknownMemory);
   internUniform({.StaySecret = true});
   for (unsigned Each = 0; Each <= (Map.HasLabels ? abi::EveryLabel : 0);
@@ -48,7 +48,8 @@ Guards::Guards(abi::Layout Map)
         internUniform({true, Withheld, Withheld, Secret, Forbidden, Labels});
     }
   }
-  // See DeviceMap::checkAllEight().
+  // These are for bytes that allow all eight labels, while they still accept
+  // anything. See DeviceMap::checkAllEight().
   if (Map.HasLabels)
     for (bool Secret : {false, true})
       internUniform({.StaySecret = Secret, .Allowed = abi::EveryLabel});

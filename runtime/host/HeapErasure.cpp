@@ -1,4 +1,12 @@
 //===- HeapErasure.cpp - Zeroes the blocks of the device heap -------------===//
+//
+// Kernels allocate from the device heap with `malloc`. A block that they free
+// is zeroed on the device (runtime/device/Heap.cpp). This file deals with the
+// blocks that are still allocated when their context goes away. Kernels note
+// each block in a table, HeapRecords, from which the service kernel can zero
+// them all.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Runtime.h"
 
@@ -23,20 +31,24 @@ void zeroBlocks(Session &S, HeapRecords Records, int Context,
   Work.Op = abi::Request::ZeroHeap;
   Work.To.Address = Records.Address;
   Work.Rows = Records.Count;
-  // A thread takes one word of marks at a time, as it does a word of taint.
+  // The service kernel gives each thread one word of taint, which covers
+  // BytesPerWord bytes. This width gives it one word of a page's marks instead.
   Work.Width = uint64_t(abi::HeapPage::Words) * abi::BytesPerWord;
-  // A context that only erases has not loaded the runtime's kernel yet.
+  // A context that only erases has not loaded the service kernel yet. Loading
+  // may wait, so this call drops the lock.
   if (!DeviceWorks ||
       !S.unlocked([&] { return S->Device.serveNow(Work, Context); }))
     Erasure::reportFailure(
         S, "the device has failed, so its heap was left as it is");
 }
 
-/// The blocks that are still allocated count as one allocation.
+/// Erases or reports the heap blocks on the taint map. They are all zeroed if
+/// any of them holds a secret, as the bytes of one allocation would be.
 void settleTrackedHeap(Session &S, bool DeviceWorks) {
   uint64_t ErasedBefore = S->Results.ErasedBytes;
   std::optional Ranges = DeviceWorks ? S->Map->heapRanges() : std::nullopt;
-  // If they cannot be read, one stands for all.
+  // If the heap's ranges cannot be read, a made-up one stands for them, so that
+  // the failure is reported.
   for (ByteRange Part :
        Ranges.value_or(std::vector{ByteRange{0, abi::PageBytes}})) {
     std::shared_ptr A = Erasure::partOfHeap(S, Part);
@@ -49,10 +61,10 @@ void settleTrackedHeap(Session &S, bool DeviceWorks) {
     zeroBlocks(S, S->Map->heapRecords(), Driver::First, DeviceWorks);
 }
 
-/// Returns the address of an abi::Runtime for tracked code that cannot use the
-/// map, or 0. With it that code notes its blocks in \p Records, and zeroes each
-/// at its free. All memory is unknown there, and has a bitmap of zeros that is
-/// large enough for either layout.
+/// Builds a minimal abi::Runtime for tracked code that cannot use the real map,
+/// and returns its address, or 0. With it, that code notes its heap blocks in
+/// \p Records, and zeroes each at its free. Every address leads to one bitmap
+/// of zeros, which is large enough for either layout.
 uint64_t runtimeForErasure(Driver &Device, HeapRecords Records, int Context) {
   constexpr uint64_t Size = abi::TableBytes;
   static_assert(abi::WithLabels.bitmapBytes() <= Size);
@@ -90,7 +102,8 @@ std::shared_ptr<Allocation> Erasure::partOfHeap(Session &S, ByteRange Range) {
   return A;
 }
 
-/// By the first such launch, the program has chosen the heap's size.
+/// This waits for the first launch that uses the heap, because the program may
+/// change the heap's size until then.
 void Erasure::prepareHeap(Session &S, Module &M) {
   UsesHeap = true;
   DeviceMap *Map = S->Contexts.isMember(S.Context) ? S->Map.get() : nullptr;
@@ -126,7 +139,8 @@ void Erasure::prepareHeap(Session &S, Module &M) {
     if (std::exchange(IsTold, true))
       continue;
     HeapRecords Records = RecordsToUse();
-    // With no records, the kernels say that they have missed a block.
+    // If there was no room for a table, the kernels set MissedBlock, which
+    // checkHeapUsers() reports.
     const uint64_t Fields[] = {Records.Address, Records.Count};
     S->Device.write(Link + offsetof(abi::ErasureLink, HeapPages), Fields,
                     sizeof Fields, S.Context);

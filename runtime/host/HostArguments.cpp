@@ -10,10 +10,12 @@ namespace gputaint {
 
 namespace {
 
-/// An access without bounds is taken to stay this close to its pointer.
+/// An access whose bounds are unknown is assumed to stay within this many bytes
+/// of its pointer.
 constexpr uint64_t MaxReach = uint64_t(1) << 30;
 
-/// Adds the secrets of a range that the CPU has just read.
+/// Adds to \p All the secrets in a range from which the CPU has read an
+/// argument.
 void addSecrets(Session &S, ByteRange Range, Secret &All) {
   uint64_t Size = Range.End - Range.Begin;
   abi::LabelSet Labels = 0;
@@ -62,7 +64,7 @@ Secret secretsReadInPlace(Session &S, const Footprint &Launch) {
   if (!HostMarks::mayHaveAny())
     return All;
   for (const Footprint::Reach &Read : Launch.Reads) {
-    // A pointer may be just past the end of its allocation.
+    // Skip pointers into allocations, including those just past the end of one.
     auto *Base = reinterpret_cast<char *>(Read.Base.value_or(0));
     if (!Base || S->Memory.overlaps(Base - 1, 2) ||
         S->Memory.locateOutside(Base, 1))
@@ -81,8 +83,8 @@ Secret secretsReadInPlace(Session &S, const Footprint &Launch) {
 
 } // namespace gputaint
 
-/// The plugin puts a call of this before a launch, for each argument that is
-/// read from memory which the program could have marked.
+/// The plugin calls this before a launch, once for each argument that is read
+/// from memory which the program could have marked.
 extern "C" __attribute__((visibility("default"))) void
 __gputaint_argument(const void *Original, size_t Size) {
   using namespace gputaint;

@@ -1,8 +1,9 @@
 //===- HostArguments.h - Secrets that come from the host --------*- C++ -*-===//
 //
-// A kernel's arguments have no place on the taint map, and neither has ordinary
-// host memory, which kernels can read on some systems. The device takes both
-// for clean, so the host looks for marks on them before each launch.
+// Two kinds of input reach a kernel without being on the taint map: its
+// arguments, and ordinary host memory, which kernels can read on some systems.
+// The device takes both for clean. So before each launch, the host checks
+// whether either holds a secret.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,7 +14,8 @@
 
 namespace gputaint {
 
-/// What the calling thread has said about the launch that it is about to make.
+/// What the calling thread's instrumented host code has said about the launch
+/// that it is about to make.
 struct NextLaunch {
   static NextLaunch &get();
   void clear() {
@@ -21,17 +23,20 @@ struct NextLaunch {
     ArgumentsAreCopies = false;
   }
 
-  /// The memory that the program's code has read the arguments from.
+  /// The first Count entries are the memory from which the arguments were read.
   std::array<ByteRange, 128> Originals;
   size_t Count;
-  /// Whether a launch stub has copied the arguments to its own frame. A mark
-  /// there can only be one that a function which has returned left behind.
+  /// Whether a launch stub has copied the arguments to its own stack frame.
+  /// Marks on that frame are ignored, since they can only be left over from a
+  /// function that has returned.
   bool ArgumentsAreCopies;
 };
 
-/// These return an empty result if no secret takes that way.
+/// Returns the secrets that the launch gets by value. The result converts to
+/// false if there are none.
 Secret secretsInArguments(Session &S, const KernelSummary &K,
                           const KernelLaunch &Launch);
+/// Returns the secrets that the launch may read from ordinary host memory.
 Secret secretsReadInPlace(Session &S, const Footprint &Launch);
 
 } // namespace gputaint

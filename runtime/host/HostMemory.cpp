@@ -15,14 +15,16 @@ namespace gputaint {
 namespace {
 
 constinit std::mutex SetsMutex;
-/// The dynamic loader may call `free` to set up other kinds of variable.
+/// Whether this thread holds SetsMutex. `free` reads it, so it must use a TLS
+/// model for which the dynamic loader does not itself call the allocator.
 __attribute__((tls_model("initial-exec"))) thread_local bool HoldsLock;
 
-/// For each remainder of a page's number, how many such pages the sets have.
+/// A counting filter for mayOverlap(). Slot N counts the pages, in all sets,
+/// whose number is N modulo FilterSlots.
 constexpr uint64_t FilterSlots = 1 << 13;
 constinit std::atomic<uint32_t> Filter[FilterSlots];
 
-/// Where a range and a page meet, as an offset in each.
+/// The bytes that a range and a page have in common, with their offset in each.
 struct Overlap {
   Overlap(uint64_t Page, uint64_t PageBytes, uint64_t Address, uint64_t Size) {
     uint64_t Begin = std::max(Page * PageBytes, Address);
@@ -33,7 +35,9 @@ struct Overlap {
   uint64_t InPage, InRange, Count;
 };
 
-/// A sandbox may refuse these calls. Only a definite fault counts.
+/// Whether one byte can be read, and with \p ForWriting written, without
+/// risking a fault. A sandbox may refuse these system calls, so only EFAULT
+/// counts as a no.
 bool probe(char *Byte, bool ForWriting) {
   char Copy = 0;
   iovec Local{&Copy, 1}, Remote{Byte, 1};

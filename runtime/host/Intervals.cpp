@@ -1,7 +1,8 @@
 //===- Intervals.cpp - The values that a term can have --------------------===//
 //
-// Each operation is done without overflow, in 128 bits. A result that does not
-// fit its term may have wrapped to anything.
+// Each operation is computed in 128 bits, where it cannot overflow. If the
+// result does not fit the term's own width, the real value may have wrapped
+// around, and so can be anything.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,6 +21,8 @@ using Wide = __int128;
 
 constexpr Interval Empty{1, 0};
 
+/// Converts exact bounds to an interval of \p Bits bit numbers. With
+/// \p CannotWrap, overflow is undefined, so bounds that do not fit are clamped.
 Interval fit(Wide Least, Wide Greatest, unsigned Bits,
              bool CannotWrap = false) {
   Interval All = everyValue(Bits);
@@ -33,7 +36,8 @@ Interval fit(Wide Least, Wide Greatest, unsigned Bits,
           int64_t(std::min<Wide>(Greatest, All.Greatest))};
 }
 
-/// For an operation whose extremes are at the extremes of its operands.
+/// Bounds an operation whose extreme results come from the extremes of its
+/// operands, by applying it to the four combinations.
 template <typename Fn>
 Interval corners(Interval A, Interval B, const Term &T, Fn Apply) {
   auto [Least, Greatest] = std::minmax<Wide>(
@@ -52,7 +56,8 @@ Interval both(Interval A, Interval B) {
   return {std::max(A.Least, B.Least), std::min(A.Greatest, B.Greatest)};
 }
 
-/// The greatest of the \p Bits bit numbers in \p A, read without a sign.
+/// Returns an upper bound for the \p Bits bit numbers in \p A, read as
+/// unsigned.
 Wide greatestUnsigned(Interval A, unsigned Bits) {
   return A.Least >= 0 ? A.Greatest : (Wide(1) << Bits) - 1;
 }
@@ -92,7 +97,8 @@ Interval bitwise(const Term &T, Interval A, Interval B) {
   if (T.Op == Term::And) {
     if (A.Least < 0 && B.Least < 0)
       return everyValue(T.Bits);
-    // A mask that only clears low bits keeps the order.
+    // A mask that only clears low bits is monotonic, so it can be applied to
+    // both bounds.
     if (B.Least == B.Greatest && std::has_single_bit(-uint64_t(B.Least)))
       return {A.Least & B.Least, A.Greatest & B.Least};
     return {0, int64_t(std::min(greatestUnsigned(A, T.Bits),
@@ -105,7 +111,9 @@ Interval bitwise(const Term &T, Interval A, Interval B) {
           int64_t((uint64_t(1) << Width) - 1)};
 }
 
-/// A counter that cannot wrap never passes its start in the other direction.
+/// Bounds a loop counter, from its \p Start, its \p Step and a bound on its
+/// \p Later values. A counter that only rises and cannot wrap is never below
+/// its start, and likewise for one that only falls.
 Interval count(const Term &T, Interval Start, Interval Step, Interval Later) {
   if (Start.isEmpty() || Step.isEmpty() || Later.isEmpty())
     return Start;

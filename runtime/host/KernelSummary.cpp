@@ -26,8 +26,8 @@ bool take(std::string_view &Bytes, uint64_t Count, Container &Out) {
   return true;
 }
 
-/// The summary comes from device memory, which a faulty kernel may have
-/// overwritten. So no index in it is trusted.
+/// Checks every index in a summary. The summary was read from device memory,
+/// which a faulty kernel may have overwritten.
 bool isWellFormed(const KernelSummary &K) {
   for (size_t I = 0; I < K.Terms.size(); ++I) {
     const Term &T = K.Terms[I];

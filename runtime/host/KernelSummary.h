@@ -1,7 +1,15 @@
 //===- KernelSummary.h - What a launch may read and write -------*- C++ -*-===//
 //
-// Reads the pass's summaries (common/abi/Summaries.h), and applies them to the
-// arguments and dimensions of a launch.
+// The pass writes a summary of each kernel (common/abi/Summaries.h), which
+// lists its loads and stores with formulas for their addresses. Putting the
+// arguments and dimensions of one launch into those formulas gives the launch's
+// footprint: the bytes that it may read and write.
+//
+//    KernelSummary + KernelLaunch --> Footprint --> ProvenanceMap
+//
+// Footprints mainly serve to name secrets and their routes. Whether a byte is
+// tainted is decided on the device, unless a secret comes straight from the
+// host (HostArguments.h).
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,56 +25,67 @@
 
 namespace gputaint {
 
-/// A launch as the program describes it. Whatever is 0 or null is not known.
+/// A launch as the program describes it. A field that is 0 or null is unknown.
 struct KernelLaunch {
+  /// The key by which the vendor knows the kernel: its host stub, or a function
+  /// handle of the driver API.
   const void *Stub = nullptr;
   std::array<uint32_t, 3> Grid{}, Block{};
-  /// The address of each argument, or else all of them in one buffer.
+  /// Either Arguments has the address of each argument, or Packed has all their
+  /// values in one buffer.
   void *const *Arguments = nullptr;
   std::span<const char> Packed{};
 };
 
+/// The pass's summary of one kernel, parsed.
 struct KernelSummary {
-  /// Copies the launch's arguments into one buffer. It is empty if they are not
-  /// known.
+  /// Copies the launch's arguments into one buffer. The result is empty if they
+  /// are not known.
   std::vector<char> pack(const KernelLaunch &Launch) const;
 
-  /// The kernel's symbol, and the names of its variables.
+  /// The kernel's symbol and then the names of its variables, each ended by a
+  /// null character.
   std::string Text;
   std::vector<abi::ArgumentPlace> Arguments;
   std::vector<abi::Term> Terms;
   std::vector<abi::Access> Accesses;
+  /// The sites of the secrets that the kernel declares, and of the functions
+  /// that it runs, as offsets from Sites.
   std::vector<uint32_t> Secrets, Functions;
   uint32_t Flags = 0;
   /// The address that the offsets of sites count from.
   uint64_t Sites = 0;
 
   /// \name Read from the device when the kernel is first launched
-  /// A route may be printed when the module has gone.
+  /// The host keeps copies, since a route may be printed after the module has
+  /// been unloaded.
   /// @{
   bool IsResolved = false;
   std::string Name;
   std::set<std::string> FunctionNames;
   std::vector<NodeId> DeclaredSecrets;
-  /// For each access, the place of its store, and the address of its variable
-  /// on the map or 0.
+  /// For each access, the source location of its store, and the address on the
+  /// map of the variable that it uses, or 0.
   std::vector<StackDepot::Id> Places;
   std::vector<uint64_t> VariableAddresses;
   /// @}
 };
 
-/// Returns the kernels up to the first that is malformed.
+/// Parses a module's summaries. It stops at the first that is malformed.
 std::vector<KernelSummary> parseSummaries(std::string_view Bytes);
 
 /// The bytes that one launch may touch.
 struct Footprint {
+  /// The bytes that one load or store of the kernel may touch.
   struct Reach {
-    /// The pointer, unless the access may be anywhere.
+    /// The pointer through which the access goes, or std::nullopt if it may be
+    /// anywhere.
     std::optional<uint64_t> Base;
-    /// It may be far larger than the allocation that Base points into.
+    /// The bounds of the access. They may be far wider than the allocation that
+    /// Base points into.
     ByteRange Range;
     /// For a store, its index in the kernel's accesses, and the origin that it
-    /// leaves where it turns taint on.
+    /// leaves in a block when it taints a byte there. See abi::originOf().
     uint32_t Index, Origin;
   };
 
@@ -76,14 +95,14 @@ struct Footprint {
   std::vector<Reach> CleanWrites{};
 };
 
-/// Works out the footprints of one kernel. Programs mostly repeat a launch, so
-/// it remembers the last.
+/// Computes the footprints of one kernel's launches. Programs mostly repeat a
+/// launch, so it keeps the last result.
 class FootprintCache {
 public:
   explicit FootprintCache(std::shared_ptr<KernelSummary> Kernel)
       : Kernel(std::move(Kernel)) {}
 
-  /// The kernel must be resolved.
+  /// Returns the footprint of \p Launch. Kernel->IsResolved must be set.
   const std::shared_ptr<const Footprint> &of(const KernelLaunch &Launch);
 
   const std::shared_ptr<KernelSummary> Kernel;

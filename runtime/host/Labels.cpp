@@ -11,7 +11,7 @@ using abi::EveryLabel;
 using abi::LabelSet;
 
 /// The fewer bits a label has, the fewer other labels a mix contains by chance.
-/// So this takes the fewest with which there are enough.
+/// So this picks the smallest number of bits that gives enough labels.
 void Labels::setCapacity(unsigned Capacity) {
   assert(Capacity >= 1 && Capacity <= MaxCapacity && Taken.empty());
   for (Weight = 1;; ++Weight) {
@@ -54,8 +54,8 @@ Holders Labels::read(LabelSet Taint,
       (areSingleBits() || std::popcount(Taint) <= Weight))
     return {within(Taint), within(Taint)};
 
-  // The bits that each possible secret accounts for, and those that at least
-  // one and at least two of them do.
+  // Shares has the bits that each possible secret explains. Once has the bits
+  // that at least one secret explains, and Twice those that at least two do.
   std::map<std::string, LabelSet> Shares;
   LabelSet Once = 0, Twice = 0;
   auto Consider = [&](const std::string &Name, LabelSet Wanted) {
@@ -80,7 +80,9 @@ Holders Labels::read(LabelSet Taint,
   Holders Result;
   for (const auto &[Name, Share] : Shares) {
     Result.Possible.insert(Name);
-    // Code that is not understood makes a taint which no secret accounts for.
+    // A secret is certain if it alone explains some bit. That holds only if all
+    // bits are explained, since untracked code makes taint that belongs to no
+    // secret.
     if (Once == Taint && (Share & ~Twice) != 0)
       Result.Certain.insert(Name);
   }

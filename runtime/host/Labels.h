@@ -1,10 +1,17 @@
 //===- Labels.h - Which secret has which label ------------------*- C++ -*-===//
 //
-// A label is a pattern of eight bits that stands for one name. Up to eight
-// names get a bit each, so any mix of them can be told apart. More names get
-// several bits each, but all the same number, so that no label contains
-// another. A foreign secret then still has a bit that its place does not allow,
-// but a mix can contain the labels of secrets that are not in it.
+// A label is a pattern of eight bits that stands for one named secret. Mixing
+// secrets ORs their labels. The option `labels` sets how many there are:
+//
+//    up to  8 names   one bit each     00000001  00000010  00000100 ...
+//    up to 28 names   two bits each    00000011  00000101  00000110 ...
+//    up to 56 names   three bits each
+//    up to 70 names   four bits each
+//
+// With one bit each, any mix can be taken apart exactly. With more, all labels
+// have the same number of bits, so that none contains another. A foreign secret
+// then still has a bit that the destination does not allow, but a mix can
+// contain the labels of secrets that are not in it.
 //
 // A secret can also be without a label, because none was left or because it has
 // been retired. Its bytes have the taint abi::EveryLabel.
@@ -27,37 +34,42 @@ using Names = std::set<std::string>;
 
 /// The secrets that a taint stands for.
 struct Holders {
-  /// No other secret is in the bytes.
+  /// Every secret that may be in the bytes.
   Names Possible;
-  /// The taint cannot have come about without these.
+  /// The secrets without which the taint could not have come about.
   Names Certain;
 };
 
+/// Hands out labels to names, and says which names a taint stands for.
 class Labels {
 public:
-  /// There are this many ways to choose four of eight bits.
+  /// The most labels there can be: the number of ways to choose four of eight
+  /// bits.
   static constexpr unsigned MaxCapacity = 70;
 
-  /// Call this before any label is taken.
+  /// Sets how many labels there are. Call this before any is taken.
   void setCapacity(unsigned Capacity);
-  /// Whether each label is one bit, so that a place can allow several.
+  /// Whether each label is one bit. Only then can a byte allow several secrets
+  /// without also letting in others.
   bool areSingleBits() const { return Weight == 1; }
 
   /// Returns the label of \p Name, or 0 if it has none.
   abi::LabelSet find(const std::string &Name) const;
-  /// Likewise, but gives it one if there is one left.
+  /// Returns the label of \p Name, and gives it a free one if it has none.
+  /// Returns 0 if none is free.
   abi::LabelSet take(const std::string &Name);
   /// Frees the label of \p Name, unless it is lasting.
   void release(const std::string &Name);
 
-  /// Says that code, or a graph, may bring this secret in at any time, with the
-  /// label that it has now.
+  /// Makes the label of \p Name lasting, so that it is never freed. That is
+  /// needed if device code or a graph may bring the secret in at any time, with
+  /// the label that it has now.
   void makeLasting(const std::string &Name) { Lasting.insert(Name); }
   bool isLasting(const std::string &Name) const {
     return Lasting.contains(Name);
   }
 
-  /// Says that some bytes hold this secret as abi::EveryLabel.
+  /// Records that some bytes hold the secret \p Name as abi::EveryLabel.
   void addUnlabelled(const std::string &Name, bool IsRetired) {
     Unlabelled[Name] = IsRetired;
   }
@@ -66,16 +78,17 @@ public:
     return Unlabelled.contains(Name);
   }
   bool hasUnlabelled() const { return !Unlabelled.empty(); }
-  /// Whether all bytes that hold this secret are left from a life that is over.
+  /// Whether \p Name has been retired and not marked again, and some bytes
+  /// still hold it from before.
   bool isRetired(const std::string &Name) const {
     return !find(Name) && isUnlabelled(Name) && Unlabelled.at(Name);
   }
 
-  /// The names whose labels lie within \p Bits.
+  /// Returns the names whose labels have no bit outside \p Bits.
   Names within(abi::LabelSet Bits) const;
-  /// Says which secrets \p Taint stands for. If its bits leave that open,
-  /// \p GetSuspects is asked which secrets may have reached the bytes. It is
-  /// believed as far as those account for the taint.
+  /// Returns the secrets that \p Taint stands for. If its bits are ambiguous,
+  /// this calls \p GetSuspects for the secrets that may have reached the bytes.
+  /// Other secrets are considered only for bits that no suspect explains.
   Holders read(abi::LabelSet Taint,
                const std::function<Names()> &GetSuspects) const;
 
@@ -85,7 +98,8 @@ private:
   std::set<abi::LabelSet> Free;
   std::map<std::string, abi::LabelSet> Taken;
   Names Lasting;
-  /// For each name, whether it has been retired.
+  /// The secrets that some bytes hold as abi::EveryLabel, and for each whether
+  /// that is because it was retired.
   std::map<std::string, bool> Unlabelled;
 };
 

@@ -14,7 +14,8 @@ namespace gputaint {
 
 namespace {
 
-/// Returns why a kernel will not be tracked, or nothing.
+/// Returns the reason why a kernel will not be tracked, or an empty string if
+/// it will be, or if the program has summarised it.
 std::string problemOf(Session &S, const Kernel &K) {
   const std::set<std::string> &Summarized = S->Found.Summarized;
   if (!Summarized.empty() &&
@@ -39,7 +40,8 @@ std::string problemOf(Session &S, const Kernel &K) {
   return "";
 }
 
-/// Reads what the summary's sites and names stand for.
+/// Fills in the fields of \p K that must be read from the device: source
+/// locations, declared secrets and the addresses of variables.
 void resolve(Session &S, KernelSummary &K, const ModuleInstance &I) {
   ModuleMemory Memory{S->Device, S.Context};
   auto Declare = [&](uint64_t Site) {
@@ -81,8 +83,9 @@ void forEachSummary(Session &S, const std::vector<Kernel> &Kernels, Fn Visit) {
   }
 }
 
-/// A kernel's event may be read as soon as the vendor has the launch, so the
-/// launch is noted before that.
+/// Works out what a launch may read, and adds it to the pending work. This
+/// comes before the vendor's call, since another thread may read the kernel's
+/// events as soon as the vendor has the launch.
 void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
           const KernelLaunch &Launch, Ticket &Into) {
   KernelSummary &K = *Cache.Kernel;
@@ -121,6 +124,8 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
   Into.Noted.push_back(S->Pending.add(std::move(New)));
 }
 
+/// Taints, in the stream \p In, all that a launch may write through its
+/// arguments and variables.
 void taintAllWrites(Session &S, const Footprint &Launch, abi::LabelSet Labels,
                     Stream In) {
   for (const auto &[At, Size] : S->Secrets.writtenBy(Launch))
@@ -143,7 +148,8 @@ void Launches::begin(Session &S, const KernelLaunch &Launch, Ticket &Into) {
   if (S.Context < 0)
     return;
   std::vector<Kernel> Kernels = S->Code.linkedKernels(S, Launch.Stub);
-  // Growing the stacks may wait for the device, as the first launch may.
+  // Growing the stacks may wait for the device, so it drops the lock. A
+  // kernel's first launch may wait anyway.
   if (std::ranges::any_of(Kernels,
                           [](const Kernel &K) { return K.Of->Recurses; }))
     S.unlocked([&] { S->Device.growStacks(S.Context); });

@@ -16,8 +16,9 @@ namespace {
 
 std::optional<HostMarks::Lock> HeldAcrossFork;
 
-/// A program may end while its kernels still run, if it has nothing to erase
-/// and no free is waiting in a stream.
+/// Whether the runtime must wait for running kernels before a context goes
+/// away. It need not if there is nothing to erase or report, and no
+/// stream-ordered free is outstanding.
 bool mustWait(Session &S) {
   return S->Mode.SecretsLive || !S->Frees.isEmpty() ||
          (S->Mode.erasesWhole() &&
@@ -52,7 +53,8 @@ void Lifetime::vendorHasStarted() {
   });
 }
 
-/// The locks are taken in the order in which a session takes them.
+/// Takes all the runtime's locks, so that the child gets a consistent state.
+/// The order is that in which a session takes them.
 void Lifetime::beforeFork() {
   Runtime &State = Runtime::get();
   State.Mutex.lock();
@@ -76,7 +78,8 @@ void Lifetime::leave(Session &S, int Context) {
   Devices &All = S->Contexts;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
     return;
-  // Parts of the map may move, and kernels of every member use them.
+  // Pieces of the map may move to another device, so no member's kernels may be
+  // running.
   bool IsMember = All.isMember(Context), Works = true;
   if (IsMember && All.members().size() > 1 && S->Map && S->Map->isRead())
     All.waitForAll(S);
@@ -90,14 +93,16 @@ void Lifetime::leave(Session &S, int Context) {
   S->Planned.fetchAwaited(S, 0, UINT64_MAX);
 
   AllocationList Going = S->Memory.all();
-  // Memory that outlives a failed context cannot be erased later either.
+  // Memory that outlives its context normally stays. If the context has failed,
+  // it could not be erased later either, and so is reported now.
   std::erase_if(Going, [&](const std::shared_ptr<Allocation> &A) {
     return A->Owner != Context || (A->outlivesContext() && Works);
   });
   S->Memory.remove(S, Going, Works);
   S->Eraser.settleHeap(
       S, Context, IsMember && S->Device.members().front() == Context, Works);
-  // After the last reset there may be no secret left, but there has been one.
+  // Closing the last context may clear Policy::SecretsLive, so closed code must
+  // be reported before that.
   if (All.opened().size() == 1)
     S->Found.reportUnseenWork(S, true);
   S->Found.flush(S);
@@ -105,8 +110,10 @@ void Lifetime::leave(Session &S, int Context) {
   All.close(S, Context);
 }
 
-/// The vendor does not wait for kernels at exit, so a program may leave one
-/// that never ends. A thread of its own does the waiting, and may be left too.
+/// Waits for a context until \p Deadline, and returns whether its work
+/// finished. The vendor does not wait for kernels at exit, so a program may
+/// leave one that never ends. A separate thread does the waiting, and is
+/// abandoned at the deadline.
 bool Lifetime::waitAtExit(Session &S, int Context,
                           std::chrono::steady_clock::time_point Deadline) {
   std::packaged_task Wait([&Device = S->Device, Context] {
@@ -127,7 +134,8 @@ bool Lifetime::waitAtExit(Session &S, int Context,
 void Lifetime::finishErasure(Session &S) {
   if (!S->Mode.isActive())
     return;
-  // Memory can outlive the last reset, and is then reached from a new context.
+  // Some memory outlives the last reset. Erasing it needs a context, so open
+  // one.
   if (S->Contexts.opened().empty() && !S->Memory.all().empty())
     S.unlocked([] { const Session Reopened(Session::OnDevice); });
   std::map<int, bool> Works;
@@ -159,7 +167,8 @@ void Lifetime::finishErasure(Session &S) {
     S->Found.reportUnseenWork(S, true);
   S->Found.flush(S);
   S->Mode.HasFinished = true;
-  // The vendor's library is about to shut down, so no origin can be read again.
+  // The vendor's library is about to shut down, so later routes must not try to
+  // read origins from the map.
   for (const auto &[Address, A] : S->Memory.tracked())
     A->IsOnMap = false;
 }

@@ -1,21 +1,31 @@
 //===- Linking.cpp - Reads what modules say of themselves -----------------===//
+//
+// This is the half of ModuleTable that links modules. For each link of a
+// module, and each context that uses it, link() takes three steps:
+//
+//    read()       copies the link from the device, without the lock
+//    connect()    tells tracked code where the map is, and parses its summaries
+//    addFacts()   records the module's variables, for tracking and for erasure
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/Text.h"
 #include "runtime/host/Runtime.h"
 
 namespace gputaint {
 
-/// All that has to be asked of the vendor about one link.
+/// Everything about one link that must be asked of the vendor, and so is
+/// gathered without the lock.
 struct Modules::ReadLink {
   struct Variable {
     std::string Name;
-    /// The address by which the vendor's API knows it, or 0.
+    /// The address by which the vendor's API knows the variable, or 0.
     uint64_t ForHost;
   };
 
   uint64_t Address;
   LinkedUnit Unit;
-  /// One for each of the unit's.
+  /// One entry for each of Unit.Variables.
   std::vector<Variable> Variables;
 };
 
@@ -36,8 +46,8 @@ void addSummaries(ModuleInstance &I, const LinkedUnit &Unit) {
 
 } // namespace
 
-/// Returns nothing if the module has no code for the device, or is still being
-/// registered. It drops the lock.
+/// Reads the link \p Key. Returns std::nullopt if the module has no code for
+/// the device, or is still being registered. This drops the lock.
 std::optional<Modules::ReadLink> Modules::read(Session &S, const Module &M,
                                                const void *Key, int Context) {
   return S.unlocked([&, IsAddress = M.OnlyIn.has_value(),
@@ -51,7 +61,8 @@ std::optional<Modules::ReadLink> Modules::read(Session &S, const Module &M,
     ReadLink New{Address, std::move(*Unit), {}};
     for (const abi::Variable &V : New.Unit.Variables) {
       std::string Name = readString(Memory, V.Name);
-      // HIP ends the process if it is asked for a symbol that is not there.
+      // Ask only for variables that are exported and registered, since HIP ends
+      // the process if it is asked for a symbol that does not exist.
       auto Known = V.IsExported ? Keys.find(Name) : Keys.end();
       New.Variables.push_back(
           {Name, Known == Keys.end()
@@ -62,7 +73,8 @@ std::optional<Modules::ReadLink> Modules::read(Session &S, const Module &M,
   });
 }
 
-/// Takes in the facts that modules give in every mode.
+/// Records what a module says in every mode: its variables, its use of the
+/// heap, and the shared memory that was added to its kernels.
 void Modules::addFacts(Session &S, Module &M, int Context,
                        const ReadLink &New) {
   for (std::string_view Line : split(New.Unit.Padded, '\n'))
@@ -77,7 +89,8 @@ void Modules::addFacts(Session &S, Module &M, int Context,
     if (auto [Known, IsNew] = I.VariableAddresses.try_emplace(Name, V.Address);
         Known->second != V.Address)
       Known->second = 0;
-    // Relocatable files share their inline variables.
+    // Relocatable files share their inline variables, so another file's link
+    // may have added this one.
     if (V.Size == 0 || S->Memory.startingAt(V.Address))
       continue;
     auto A = std::make_shared<Allocation>();
@@ -86,8 +99,8 @@ void Modules::addFacts(Session &S, Module &M, int Context,
     A->Name = Name;
     A->Label = concat("variable '", demangled(Name), "'");
     A->Size = V.Size;
-    // Several modules may define one inline variable, of which the key names
-    // only one.
+    // Several modules may each define one inline variable, but its key leads to
+    // only one of them. The others are known by their kernels' address alone.
     A->Begin = ForHost && !S->Memory.startingAt(ForHost) ? ForHost : V.Address;
     A->Alias = A->Begin == V.Address ? 0 : V.Address;
     A->Declared = V.Secret ? declaredSecret(S, Context, V.Secret).second : 0;
@@ -96,7 +109,8 @@ void Modules::addFacts(Session &S, Module &M, int Context,
   }
 }
 
-/// See abi::EventSite::Kind.
+/// Gives a label to each secret that the module's code declares, and writes it
+/// where that code reads it. See abi::EventSite::Kind.
 bool Modules::labelDeclaredSecrets(Session &S, int Context,
                                    const abi::ModuleFacts &Facts) {
   if (!S->Mode.HasLabels || Facts.EventCount == 0)

@@ -16,8 +16,9 @@ Footprint::Reach reachOf(const abi::Request &R, const abi::Request::Side &S) {
   return {S.Address, {S.Address, S.Address + Span}, 0, 0};
 }
 
-/// All the flows of one place in the program count as one kernel, and so make
-/// one step of a route. The session's lock guards the table.
+/// Returns a made-up kernel for one call site of a library function, so that
+/// all its flows make one step of a route. The Session parameter shows that the
+/// caller holds the lock, which guards the table.
 std::shared_ptr<const KernelSummary>
 kernelOf(Session & /*Locked*/, const char *Function, StackDepot::Id Where) {
   static auto *const Known =
@@ -37,10 +38,12 @@ kernelOf(Session & /*Locked*/, const char *Function, StackDepot::Id Where) {
 std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
                             const char *Function) {
   const abi::Request &R = Step.Work;
-  // Provenance may say too much, so nothing needs to be removed from it.
+  // A flow that cleans needs no tracing, since clean bytes may keep a
+  // provenance.
   if (R.Cleans)
     return nullptr;
-  // An allocation that no launch has followed is taken to be clean.
+  // The flow counts as a launch. AllocationTable::isKnownClean() would
+  // otherwise take the allocations that it writes for clean.
   ++S->Kernels.Begun;
 
   auto Launch = std::make_shared<Footprint>();
@@ -63,7 +66,8 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
 }
 
 bool serve(Session &S, const Update &Step, Stream In, const char *Function) {
-  // Another thread's wait must not count this launch as over before it is made.
+  // This keeps another thread's wait from counting the flow as finished before
+  // it has been submitted.
   ++S->Kernels.Unsubmitted;
   std::shared_ptr Noted = listed::trace(S, Step, In, Function);
   bool Done = S->Contexts.serve(S, Step.Work, In);

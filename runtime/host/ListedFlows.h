@@ -1,10 +1,14 @@
 //===- ListedFlows.h - Flows through arrays of pointers ---------*- C++ -*-===//
 //
-// A batched call of a library finds its matrices through arrays of pointers in
-// device memory. The runtime's kernel reads those when the flow runs, so its
-// taint is exact. The host cannot read them without waiting. It treats the flow
-// as it does a kernel that goes through pointers from memory: as a launch that
-// may read and write anywhere.
+// A flow is what gputaint_flow() describes: taint that passes from one view of
+// memory to another. A view is "listed" if its layers are found through an
+// array of pointers in device memory, as the matrices of a batched cuBLAS call
+// are.
+//
+// The service kernel reads those pointers when the flow runs, so the taint is
+// exact. The host cannot read them without waiting. For provenance it therefore
+// treats the flow like a kernel that follows pointers from memory: as a launch
+// that may read or write anywhere.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,11 +19,12 @@
 
 namespace gputaint::listed {
 
-/// These two do what their namesakes in Transfers.h do, for a request that has
-/// a listed side. Routes name \p Function as the one that made the store. A
-/// graph's node does not know it.
+/// Does what transfers::trace() does, for a request that has a listed side.
+/// Routes name \p Function as the kernel that made the store. The default is
+/// for a graph's node, which does not know the function.
 std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
                             const char *Function = "libraryCall");
+/// Does what transfers::serve() does, for a request that has a listed side.
 bool serve(Session &S, const Update &Step, Stream In, const char *Function);
 
 } // namespace gputaint::listed

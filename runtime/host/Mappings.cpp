@@ -51,7 +51,8 @@ bool Mappings::mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
   std::shared_ptr A = S->Memory.startingAt(addressOf(At));
   if (!A)
     return true;
-  // Code that the runtime does not see has made this handle, and may use it.
+  // An unknown handle was made by code that the runtime does not see. That code
+  // may still use the memory, so it is treated as imported.
   if (!ByHandle.contains(Handle))
     imported(Handle);
   std::shared_ptr P = ByHandle[Handle];
@@ -60,7 +61,8 @@ bool Mappings::mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
         V.Offset < Offset + Size && Offset < V.Offset + V.Size)
       S->Found.bypassed(S, "taint does not follow memory that is mapped twice");
   A->Shared = P->Shared;
-  // Only memory that has never been mapped has no context.
+  // Memory has no context until it is first mapped, so this tests whether it is
+  // new.
   if (P->Context == Driver::First && P->Shared == Sharing::Private)
     S->Unwritten.allocated(S, A);
   P->Context = S.Context;
@@ -86,7 +88,8 @@ bool Mappings::mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
   return true;
 }
 
-/// Takes a view off the map, and leaves its contents alone.
+/// Takes a view off the map without erasing it, since the physical memory lives
+/// on. What it held is kept as Remains.
 void Mappings::keepRemains(Session &S, uint64_t At, const View &V) {
   std::shared_ptr A = S->Memory.startingAt(At);
   if (!A)
@@ -120,7 +123,9 @@ void Mappings::keepRemains(Session &S, uint64_t At, const View &V) {
   V.Of->Left[V.Offset] = std::move(Held);
 }
 
-/// \p Handle is null if the program has none left.
+/// Erases or reports what unmapped views have left in \p P. \p Handle is null
+/// if the program has released its last one, and the memory then cannot be
+/// zeroed.
 void Mappings::settleRemains(Session &S, Physical &P, void *Handle) {
   uint64_t Bytes = 0, SecretBytes = 0;
   for (const auto &[Offset, Held] : std::exchange(P.Left, {})) {

@@ -1,4 +1,17 @@
 //===- Mappings.h - Memory that the program maps itself ---------*- C++ -*-===//
+//
+// With the virtual memory API (cuMemCreate, cuMemMap), the program holds
+// physical memory by handles, and maps it at addresses of its own choice. Each
+// such mapping is called a view here.
+//
+//    handles --> physical memory <-- views, each of which is an Allocation
+//
+// Physical memory lives until its last view has been unmapped and its last
+// handle released, in either order. The program may map it again until then, so
+// it is erased only at that point. While memory has no view it is not on the
+// taint map, and its taint is kept on the host.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_MAPPINGS_H
 #define GPUTAINT_RUNTIME_HOST_MAPPINGS_H
@@ -9,36 +22,40 @@
 
 namespace gputaint {
 
-/// Physical memory lasts until its last view has been unmapped and its last
-/// handle released, in either order. Only then is it erased. Each view is an
-/// allocation, and while there is none, the taint is kept here.
+/// Counts the handles and views of each piece of physical memory.
 class Mappings {
 public:
   void created(void *Handle, uint64_t Size);
-  /// The memory is another process's, so it is never zeroed.
+  /// Records a handle of another process's memory, which is never zeroed.
   void imported(void *Handle);
-  /// Another process may keep the memory alive, so it cannot be zeroed.
+  /// Records that another process may keep the memory alive, so that it cannot
+  /// be zeroed.
   void exported(Session &S, void *Handle);
-  /// The program has got one more handle of the memory that is mapped at \p At.
+  /// Records one more handle of the memory that is mapped at \p At.
   void retained(void *Handle, const void *At);
-  /// Returns false if the map has no room, and the view must be unmapped.
+  /// Records a new view, and restores the taint that the memory had when it was
+  /// last unmapped. Returns false if there is no room on the taint map, and the
+  /// caller must then unmap the view.
   bool mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
               void *Handle);
 
-  /// Call these two before the vendor's function.
+  /// Call unmap() and release() before the vendor's function, since they may
+  /// have to erase the memory.
   void unmap(Session &S, const void *At, uint64_t Size);
   void release(Session &S, void *Handle);
   /// Erases the memory that still has a handle at exit, but no view.
   void settleUnmapped(Session &S);
-  /// Calls \p Visit with the taint of each part of memory that has no view.
+  /// Calls \p Visit with the taint and provenance that each unmapped view left
+  /// behind.
   void
   forEachUnmapped(const std::function<void(Bits &, const Provenance &)> &Visit);
 
 private:
-  /// What a view held when it was unmapped, if that must be erased some day.
+  /// What a view held when it was unmapped. This is kept only if the memory
+  /// will need erasing, or reporting, when it is released.
   struct Remains {
     uint64_t Size;
-    /// These are empty unless the taint is tracked.
+    /// The taint and its provenance are empty unless the process tracks.
     Bits Taint;
     Provenance Secrets;
   };
@@ -48,7 +65,7 @@ private:
     int Context = Driver::First;
     unsigned Handles = 1;
     std::set<uint64_t> Views{};
-    /// By their offset in the memory.
+    /// What unmapped views have left, by their offset in the memory.
     std::map<uint64_t, Remains> Left{};
   };
   struct View {
@@ -60,7 +77,7 @@ private:
   static void settleRemains(Session &S, Physical &P, void *Handle);
 
   std::map<void *, std::shared_ptr<Physical>> ByHandle;
-  /// By their first address.
+  /// All live views, by their first address.
   std::map<uint64_t, View> Views;
 };
 

@@ -36,7 +36,8 @@ std::optional<LinkedUnit> readUnit(ModuleMemory Memory, uint64_t Link) {
   Unit.Kernels = Text(Unit.Facts.Kernels);
   Unit.Padded = Text(Unit.Facts.PaddedKernels);
   Unit.Summaries = Text(Unit.Facts.Summaries);
-  // A former module's kernels have grown too, and must still fit their launch.
+  // A module of FormerVersion also has added shared memory, and its kernels
+  // must still fit their launches. Its link has that list at another offset.
   constexpr uint64_t FormerPaddedOffset = 72;
   if (uint64_t Padded = 0;
       Start.Version == FormerVersion &&
@@ -86,7 +87,8 @@ bool ModuleLinks::publish(const Contents &New) {
   return Done;
 }
 
-/// IsActive is written last, so that no kernel reads a field that is not set.
+/// Writes the host's fields of one link. IsActive goes last, so that no running
+/// kernel reads a field that has not been set.
 bool ModuleLinks::write(uint64_t Link, Known Its) {
   auto Write = [&](size_t Offset, const auto &Value) {
     return Device.write(Link + Offset, &Value, sizeof Value, Its.Context);

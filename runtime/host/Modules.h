@@ -14,46 +14,54 @@ namespace gputaint {
 
 /// A module as it is loaded in one context.
 struct ModuleInstance {
-  /// How many of the module's links of each kind have been read.
+  /// How many entries of Module::Links, and of Module::ErasureLinks, have been
+  /// read.
   size_t Linked = 0, ErasureLinked = 0;
-  /// Where those links are that have been connected to the map.
+  /// The device addresses of the links that have been connected to the map.
   std::vector<uint64_t> Addresses{};
-  /// Whether one of them was built by another version of gputaint.
+  /// Whether one of its files was built by another version of gputaint.
   bool IsStale = false;
-  /// Whether one of them needs the layout that the map does not have.
+  /// Whether one of its files needs labels and the map has none, or the
+  /// reverse.
   bool HasOtherLayout = false;
-  /// For each kernel, how many files track it.
+  /// For each kernel of relocatable code, how many files have a tracked copy.
   std::map<std::string, unsigned> Tracked{};
-  /// By their kernel's symbol, which several files may define.
+  /// The kernels' summaries, by symbol. Several files may define one kernel.
   std::unordered_multimap<std::string, FootprintCache> Summaries{};
   /// The sites of the secrets that are declared outside kernels.
   std::vector<uint64_t> SecretsOfFunctions{};
-  /// By name, on the map. It is 0 if several variables have the name.
+  /// The address on the map of each variable, by name. The address is 0 if
+  /// several variables have that name.
   std::map<std::string, uint64_t> VariableAddresses{};
   std::vector<std::shared_ptr<Allocation>> Variables;
-  /// The abi::ErasureLinks of code that uses the heap, and whether each has
-  /// been told where to note its blocks.
+  /// The addresses of the abi::ErasureLinks of code that uses the heap, and for
+  /// each whether it has been told where to note its blocks.
   std::map<uint64_t, bool> HeapUsers{};
-  /// The abi::ModuleLinks of code of the other layout that uses the heap, until
-  /// they have been told.
+  /// The addresses of the abi::ModuleLinks of code that uses the heap but
+  /// cannot use the map, because of its layout. Each is removed once it has
+  /// been told where to note its blocks.
   std::vector<uint64_t> UnmappedHeapUsers{};
 };
 
+/// One fat binary, or one module that was loaded through the driver API.
 struct Module {
   /// The keys of its abi::ModuleLinks, and of its abi::ErasureLinks.
   std::vector<const void *> Links, ErasureLinks;
-  /// If set, it is in that context alone, and its keys are device addresses.
+  /// For a module of the driver API, the one context that it is loaded in. Its
+  /// keys are then device addresses.
   std::optional<int> OnlyIn;
   bool UsesHeap = false, Recurses = false;
-  /// Whether each of its files has its own link, if it was built to track.
+  /// Whether it is tracked code built with `-fgpu-rdc`, in which each file has
+  /// a link of its own.
   bool Relocatable = false;
   /// For each kernel, how many files register it.
   std::map<std::string, unsigned> Registered;
-  /// The program's own variables that it has registered.
+  /// The keys of the program's variables, by name.
   std::map<std::string, const void *> VariableKeys;
+  /// For each kernel, how much static shared memory instrumentation has added.
   /// See abi::ModuleFacts::Padded.
   std::map<std::string, uint64_t> Padding;
-  /// By context.
+  /// The module's state in each context that has used it.
   std::map<int, ModuleInstance> In;
   bool IsUnloaded = false;
 };
@@ -63,11 +71,15 @@ struct Kernel {
   std::string Name;
 };
 
+/// Knows the program's modules, with their kernels and variables.
+///
 /// The vendor knows a module by a handle, and its kernels and variables by
 /// keys, which are host addresses. Each module that the plugin has built also
-/// has a link: a variable that describes it, and tells it where the map is.
+/// has a link (ModuleLinks.h). To "link" a module is to read that variable,
+/// record the module's variables and summaries, and tell it where the taint map
+/// is.
 ///
-/// To read a link the vendor must load the module, which may wait for the
+/// To read a link, the vendor must load the module, which may wait for the
 /// context. So a module that arrives while the program runs is linked only when
 /// the program itself makes a call that loads it.
 class Modules {
@@ -75,21 +87,22 @@ public:
   /// \name Registration
   /// @{
   void add(void *Handle);
-  /// Says how to register a module's link with the vendor. Key is null if it
-  /// has none.
+  /// The arguments with which the caller must register a module's link with the
+  /// vendor. Key is null if there is no link to register.
   struct LinkVariable {
     const void *Key = nullptr;
     const char *Name = nullptr;
     size_t Size = 0;
   };
+  /// Records the mode and ABI version that a module was built with.
   LinkVariable instrumented(Session &S, void *Handle, abi::Mode BuiltIn,
                             uint32_t Version);
   void addKernel(void *Handle, const void *Key, const char *Name);
-  /// Lets \p Other name the kernel \p Key too.
+  /// Makes the handle \p Other a second key for the kernel \p Key.
   void addKernelHandle(const void *Other, const void *Key);
   void addVariable(void *Handle, const void *Key, const char *Name);
-  /// For the driver API. These are the addresses of the module's
-  /// abi::ModuleLink and of its abi::ErasureLink, or 0.
+  /// Records and links a module that the driver API has loaded. \p Link and
+  /// \p ErasureLink are the device addresses of its links, or 0.
   void loadedAt(Session &S, void *Handle, int Context, uint64_t Link,
                 uint64_t ErasureLink);
   /// Erases the module's variables, and forgets it.
@@ -97,22 +110,24 @@ public:
   /// @}
 
   /// \name Linking
-  /// These may drop the lock.
+  /// Each of these functions may drop the lock.
   /// @{
   void linkAll(Session &S, int Context);
-  /// Links the module that has this variable in the session's context.
+  /// Links, in the session's context, the module that defines a variable.
   void linkOwnerOf(Session &S, const void *VariableKey);
-  /// Returns the kernels that \p Key may run, linked in the session's context.
-  /// Several modules may define one template's kernel.
+  /// Returns the kernels that a launch of \p Key may run, after linking their
+  /// modules in the session's context. There are several if several modules
+  /// instantiate one template.
   std::vector<Kernel> linkedKernels(Session &S, const void *Key);
   /// @}
 
-  /// Forgets all that modules have in a context that goes away.
+  /// Forgets the modules' state in a context that is going away.
   void leave(Session &S, int Context);
-  /// The map has gone, so each module must be linked again.
+  /// Marks every module as unlinked, because the map has been dropped.
   void forgetLinks(Session &S);
 
-  /// Returns the secret that is declared at a site, and its node in the graph.
+  /// Returns the secret that device code declares at \p Site, and its node in
+  /// the report's diagram.
   std::pair<Secret, NodeId> declaredSecret(Session &S, int Context,
                                            uint64_t Site);
 

@@ -1,9 +1,12 @@
 //===- Naming.h - From names to labels, and back ----------------*- C++ -*-===//
 //
-// The taint map and the device's events have only labels, and the provenance of
-// some bytes may have secrets that never got there. These functions put the two
-// together. In a process without labels they cost next to nothing: each secret
-// has abi::EveryLabel, and no names come back.
+// The taint map and the device's events record labels and not names, and a mix
+// of labels can be ambiguous. Provenance has names, but may include secrets
+// that never reached the bytes. These functions combine the two, to name the
+// secrets in a finding as exactly as possible.
+//
+// In a process without labels they cost almost nothing: each secret has the
+// taint abi::EveryLabel, and no names are returned.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +21,8 @@ namespace gputaint {
 
 struct AllocationSummary;
 
-/// One secret or several, as the host puts them into memory.
+/// One or more secrets that the host is about to put into memory: the taint for
+/// the map, and the provenance for routes. It converts to false if empty.
 struct Secret {
   explicit operator bool() const { return Label != 0; }
   Secret &operator|=(const Secret &Other) {
@@ -31,56 +35,63 @@ struct Secret {
   abi::LabelSet Label = 0;
 };
 
-/// What a finding of the kind leak-to-other says.
+/// The names and notes of a leak-to-other finding, in which a secret has
+/// arrived in memory that is reserved for others.
 struct Crossing {
-  /// The secrets that arrived although they are not allowed, and those that
-  /// are allowed.
+  /// The secrets that arrived without being allowed, and those for which the
+  /// memory is reserved.
   Names Foreign, Allowed;
   std::vector<std::string> Notes;
 };
 
 namespace naming {
 
-/// Returns the label of \p Name, which gets one if it has none. It is 0 if none
-/// is left. The process must have labels.
+/// Returns the label of \p Name, and gives it a free one if it has none.
+/// Returns 0 if none is free. The process must have labels.
 abi::LabelSet takeLabel(Session &S, const std::string &Name);
-/// Says that some bytes have \p Name as abi::EveryLabel.
+/// Records that some bytes hold \p Name as abi::EveryLabel, and makes memory
+/// that allows all eight labels refuse that taint from now on.
 void addUnlabelled(Session &S, const std::string &Name, bool IsRetired);
 
-/// Returns the secret \p Name. See Flows::source() for the other parameters.
+/// Returns the secret \p Name, with a label if the process has labels. Its
+/// routes start with \p Verb and \p Where, as in "marked at a.cu:3".
 Secret secret(Session &S, const std::string &Name, const char *Verb,
               StackDepot::Id Where);
-/// Likewise for a secret that code or a setting can bring in at any time, so
-/// that its label is never free again.
+/// Like secret(), for a secret that device code or a setting can bring in at
+/// any time. Its label is therefore never freed.
 Secret lastingSecret(Session &S, const std::string &Name, const char *Verb,
                      StackDepot::Id Where);
 
 using RunVisitor =
     std::function<void(ByteRange, abi::LabelSet, const Holders &)>;
 /// Calls \p Visit for each run of bytes in \p Taint that hold the same secrets.
-/// The taint is that of the bytes from \p Address on, on the map or on the
-/// host.
+/// \p Address is that of the first byte, on the map or in ordinary host memory.
 void forEachRun(Session &S, uint64_t Address, const Bits &Taint,
                 const RunVisitor &Visit);
-/// Likewise for the bytes \p Part, which all have the provenance \p From.
+/// Does the same for the offsets \p Part of \p Taint, given that all those
+/// bytes have the provenance \p From.
 void forEachRun(Session &S, const Provenance &From, const Bits &Taint,
                 ByteRange Part, const RunVisitor &Visit);
 
-/// These return the secrets that a taint stands for.
+/// Returns the secrets that may be in the bytes at \p Address, which have
+/// \p Taint.
 Names namesIn(Session &S, uint64_t Address, const Bits &Taint);
+/// Returns the secrets that \p Taint may stand for in bytes with the provenance
+/// \p From.
 Names namesIn(Session &S, abi::LabelSet Taint, const Provenance &From);
 
-/// Tells which of the secrets that have \p Arrived are foreign. \p Allowed are
-/// those that the labels in \p Seen stand for.
+/// Works out which of the secrets \p Arrived are foreign, given the labels that
+/// were \p Seen. \p Allowed names the secrets for which the memory is reserved.
 Crossing crossingOf(Session &S, const Names &Arrived, abi::SeenLabels Seen,
                     Names Allowed);
 
-/// Gives \p Summary the ranges of \p Taint, and those of each secret in it. The
-/// taint starts at \p Address on the map, and \p Offset bytes into its buffer.
+/// Fills \p Record with the ranges of \p Taint, and with those of each secret
+/// in it. The taint starts at \p Address on the map, which is \p Offset bytes
+/// into its allocation.
 void describe(Session &S, AllocationSummary &Summary, uint64_t Address,
               const Bits &Taint, uint64_t Offset);
-/// Adds the secrets to a summary whose ranges are set, if no more is known than
-/// the joined taint of so many \p Bytes.
+/// Adds the secrets to a \p Record whose ranges are set already, when all that
+/// is known is the union \p Taint of the labels of \p Bytes bytes.
 void describe(Session &S, AllocationSummary &Summary, abi::LabelSet Taint,
               const Provenance &From, uint64_t Bytes);
 

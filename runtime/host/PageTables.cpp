@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t MaxIdlePages = 4;
 
-/// The numbers of the pages that \p Range overlaps.
+/// Returns the numbers of the pages that \p Range overlaps.
 auto pagesOf(ByteRange Range) {
   return std::views::iota(Range.Begin / PageBytes,
                           (Range.End + PageBytes - 1) / PageBytes);
@@ -69,7 +69,8 @@ bool PageTables::allocateTables() {
   HasHeap = false;
   return std::ranges::all_of(Pages, [&](auto &Each) {
     auto &[Number, P] = Each;
-    // A page that has been installed keeps its contents, but needs its entry.
+    // An installed page keeps the contents of its shadow, but the new table
+    // does not have its entry yet.
     if (P.Entry)
       P.Entry = unknownEntry();
     Changed.assign(rangeOfPage(Number), true);
@@ -117,7 +118,8 @@ void PageTables::remove(ByteRange Range, bool IsReused) {
     Page &P = Pages.at(Number);
     if (--P.Users != 0)
       continue;
-    // Only a page that the range covered is known to hold no block of the heap.
+    // A page that the range covered wholly can go at once. Any other may hold
+    // blocks of the heap, and so stays for good if there is a heap.
     if (partInPage(Range, Number) == rangeOfPage(Number))
       dropPage(Number);
     else if (!HasHeap)
@@ -131,7 +133,8 @@ void PageTables::dropPage(uint64_t Number) {
   Page P = Pages.extract(Number).mapped();
   if (!P.IsBorrowed)
     Shadows.giveBack(P.Shadow);
-  // The entry is changed at once, since the shadow may be released or reused.
+  // This write cannot wait for flush(), since the shadow may be freed or given
+  // to another page before then.
   if (uint64_t Entry = unknownEntry(); P.Entry)
     Device.write(entryAddress(Number), &Entry, sizeof Entry);
   Changed.erase(rangeOfPage(Number));
@@ -194,7 +197,8 @@ std::optional<PageShadow> PageTables::shadowOf(uint64_t Number) {
   return Found == Pages.end() ? installedShadow(Number) : Found->second.Shadow;
 }
 
-/// The order makes each thing valid before anything points to it.
+/// Tables and shadows are written before the entries that point to them, since
+/// a running kernel may look at any time.
 bool PageTables::flush() {
   if (!writeBlankTables() || !cleanNewPages())
     return false;
@@ -223,6 +227,9 @@ bool PageTables::writeBlankTables() {
   return true;
 }
 
+/// Zeroes the shadows of the pages that have not been installed yet. If a
+/// kernel has installed a shadow for its heap in such a page, the page adopts
+/// that one.
 bool PageTables::cleanNewPages() {
   bool Done = true;
   // Adjacent shadows are zeroed together.
@@ -258,7 +265,8 @@ bool PageTables::cleanNewPages() {
   return Done;
 }
 
-/// \p Part is whole blocks of the page \p P.
+/// Writes the guards, and clears the origins of freed bytes, in \p Part, which
+/// consists of whole guard blocks of the page \p P.
 bool PageTables::writeNotes(const Page &P, ByteRange Part) {
   bool Done = true;
   // A block that the freed bytes share with others keeps its origin.
@@ -279,13 +287,15 @@ bool PageTables::writeNotes(const Page &P, ByteRange Part) {
 }
 
 bool PageTables::writeEntries() {
-  // The new entries of each run of adjacent ones, by the run's address.
+  // The entries to write, grouped into adjacent runs, each with its address.
   std::vector<std::pair<uint64_t, std::vector<uint64_t>>> Runs;
   Changed.forEach([&](ByteRange Blocks, bool) {
     for (uint64_t Number : pagesOf(Blocks)) {
       Page &P = Pages.at(Number);
-      // Even withheld bytes can be tainted, by gputaint_mark(). A store must
-      // still be checked there, although it changes no bit.
+      // A page with guarded bytes is always checked. A store of a secret to a
+      // byte that is tainted already changes no bit, but is still a leak. That
+      // holds even where leaks are withheld, since gputaint_mark() can taint
+      // such bytes.
       uint64_t Entry =
           P.Shadow.entry(ByteGuards.reportsIn(rangeOfPage(Number)));
       if (std::exchange(P.Entry, Entry) == Entry)

@@ -1,8 +1,21 @@
 //===- PageTables.h - Which page has which shadow ---------------*- C++ -*-===//
 //
+// The taint map divides addresses into pages of 2 MiB. Each page that an
+// allocation overlaps has a shadow in device memory: its bitmap and its notes.
+// All other pages share one shadow, that of unknown memory.
+//
+//    Tables[512]        a table               shadows
+//    +-------+        +---------+        +--------+-------+
+//    |   *---+------> |    *----+------> | bitmap | notes |  a known page
+//    +-------+        +---------+        +--------+-------+
+//    |   *---+--+     |    *----+---+    +--------+-------+
+//    +-------+  |     +---------+   +--> | zeros  | notes |  unknown memory
+//               +---> the unknown --+    +--------+-------+
+//                     table
+//
 // Adding or removing a range reserves or frees device memory at once, so that a
-// lack of it shows at the program's own call. The writes to the device wait for
-// flush(), which lets many allocations share them.
+// lack of memory shows at the program's own call. Most writes to the device
+// wait for flush(), which lets many allocations share them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,48 +32,55 @@ namespace gputaint {
 /// The first level of the map: the device address of each table.
 using TableList = std::array<uint64_t, abi::TableCount>;
 
-/// A function that returns false or nothing met a device error, or found no
-/// room on the device.
+/// Keeps the map's tables and decides which page has which shadow. A function
+/// that returns false or std::nullopt has met a device error, or found no room
+/// on the device.
 class PageTables {
 public:
   PageTables(Driver &Device, Slabs &Shadows, const Guards &ByteGuards)
       : Device(Device), Shadows(Shadows), ByteGuards(ByteGuards) {}
 
-  /// Allocates the table and the shadow of unknown memory, and a table for the
-  /// pages that are known, on the first device. Any earlier ones are forgotten.
+  /// Allocates, on the first member, the table and the shadow of unknown
+  /// memory, and tables for the pages that are known already. Earlier tables
+  /// are forgotten and not freed, since their device is being reset.
   bool allocateTables();
-  /// Makes sure that \p Address has a table of its own.
+  /// Makes sure that \p Address is covered by a real table, and not by the
+  /// shared table of unknown memory.
   bool addTable(uint64_t Address);
 
   /// Gives the pages of \p Range a clean shadow on the device \p Ordinal, if
   /// they have none.
   bool add(ByteRange Range, int Ordinal);
-  /// Takes back one add(). The bits of the range must be clear by now, unless
-  /// it covers whole pages. With \p IsReused, a later add() overlaps it, whose
-  /// origins must stay.
+  /// Undoes one add(). The range must be clean by now, except in pages that it
+  /// covers wholly. Pass \p IsReused if a later add() overlaps it, so that the
+  /// newer allocation keeps its origins.
   void remove(ByteRange Range, bool IsReused = false);
+  /// Makes the next flush() write the guards of \p Range.
   void guardsChanged(ByteRange Range);
   /// Moves the shadows that lie on the device \p From to the device \p To.
   bool evacuate(int From, int To);
 
-  /// From now on, kernels may put pages on the map themselves, and may use any
-  /// page's gaps for their heap.
+  /// Records that kernels may now put pages on the map themselves, and that the
+  /// device heap may use the unallocated bytes of any page.
   void shareWithHeap() {
     HasHeap = true;
     IdlePages.clear();
   }
-  /// Takes a clean shadow whose bytes are all unknown, for a kernel to install.
+  /// Returns a clean shadow whose bytes are all guarded as unknown, for a
+  /// kernel to install when its `malloc` reaches a new page.
   std::optional<PageShadow> takeSpare(int Ordinal);
 
   bool hasNewTables() const { return !BlankTables.empty(); }
+  /// Whether flush() has anything to write.
   bool isBehind() const { return !Changed.empty() || hasNewTables(); }
   /// Brings the device's tables and shadows up to date.
   bool flush();
 
-  /// These read the device, which must be up to date.
+  /// readTaint(), trimClean() and readOrigins() read the device, so call
+  /// flush() first.
   std::optional<Bits> readTaint(ByteRange Range);
-  /// Returns \p Range without the pages at its ends in which it is clean. It
-  /// holds only one page's taint at a time.
+  /// Returns \p Range without the clean pages at its two ends. It reads one
+  /// page's taint at a time, and so needs little memory.
   std::optional<ByteRange> trimClean(ByteRange Range);
   std::optional<std::vector<uint32_t>> readOrigins(ByteRange Range);
 
@@ -71,18 +91,19 @@ public:
 private:
   struct Page {
     PageShadow Shadow;
-    /// How many ranges overlap it.
+    /// How many added ranges overlap the page.
     uint32_t Users = 0;
-    /// What the device's table holds for it, or 0 if the shadow is yet to be
-    /// cleaned and installed.
+    /// The page's entry in the device's table, or 0 if its shadow has not been
+    /// cleaned and installed yet.
     uint64_t Entry = 0;
-    /// Whether a kernel installed the shadow, which then is the heap's.
+    /// Whether the shadow is a spare that a kernel installed. It then belongs
+    /// to the heap, and is not given back with the page.
     bool IsBorrowed = false;
   };
 
   uint64_t entryAddress(uint64_t Number) const;
-  /// The shadow that the device's table gives a page, which a kernel may have
-  /// installed.
+  /// Reads a page's shadow from the device's table, where a kernel may have
+  /// installed one that the host does not know.
   std::optional<PageShadow> installedShadow(uint64_t Number);
   std::optional<PageShadow> shadowOf(uint64_t Number);
   void dropPage(uint64_t Number);
@@ -100,7 +121,7 @@ private:
   TableList Tables{};
   uint64_t UnknownTable = 0;
   PageShadow Unknown;
-  /// By number, which is the address divided by abi::PageBytes.
+  /// The known pages by number, which is the address divided by abi::PageBytes.
   std::map<uint64_t, Page> Pages;
   /// Pages that have no user, oldest first. A few stay on the map, since the
   /// next small allocation is likely to be in one of them.
@@ -112,7 +133,7 @@ private:
   std::vector<uint64_t> BlankTables;
   /// The blocks whose guards, or whose pages' entries, may have changed.
   RangeSet Changed;
-  /// The freed bytes, whose origins are stale.
+  /// The bytes that have been freed, whose origins must be cleared.
   RangeSet Freed;
   /// @}
 };

@@ -5,14 +5,16 @@
 namespace gputaint {
 namespace {
 
-/// The first is about as many launches as a driver queues.
+/// How many entries are kept unmerged, which is about as many launches as a GPU
+/// queues, and how many polling launches are followed.
 constexpr size_t MaxRecent = 1024, MaxPolling = 8;
 
 } // namespace
 
 StreamKey::StreamKey(int Ordinal, Stream Handle)
     : Ordinal(Ordinal), Handle(Handle) {
-  // Both vendors give each thread's own stream this handle.
+  // This is cudaStreamPerThread or hipStreamPerThread, which names a different
+  // stream in each thread.
   constexpr uintptr_t PerThread = 2;
   if (reinterpret_cast<uintptr_t>(Handle) == PerThread)
     Thread = std::this_thread::get_id();
@@ -39,7 +41,7 @@ std::shared_ptr<Work> PendingWork::add(Work New) {
       Recent.emplace_back(std::make_shared<Work>(std::move(New)));
   if (Added->Launch &&
       Added->Launch->Kernel->Flags & abi::KernelHeader::Polls) {
-    // A launch that is queued behind one of the same kernel takes its place.
+    // A repeat of a launch in the same stream replaces the earlier one.
     std::erase_if(Polling, [&](const std::shared_ptr<Work> &Each) {
       return Each->Launch == Added->Launch && Each->In == Added->In;
     });

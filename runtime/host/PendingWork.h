@@ -1,8 +1,9 @@
 //===- PendingWork.h - The work that may have made an event -----*- C++ -*-===//
 //
-// An event says where in the code it happened, but not in which launch. So the
-// host keeps each launch and each guarded copy until it knows that the work is
-// over, and has read the events since.
+// An event says where in the code it happened, but not in which launch. To find
+// the launch, the host lists each launch, and each copy that could leak, from
+// its submission until the work is known to have finished and the events have
+// been read. Whatever is on the list when a new event is read is a suspect.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,8 +18,8 @@
 
 namespace gputaint {
 
-/// Tells streams apart. Each device has default streams of its own, and so has
-/// each thread.
+/// Identifies a stream. A handle is not enough, since each device and each
+/// thread has default streams of its own under the same handles.
 struct StreamKey {
   StreamKey(int Ordinal, Stream Handle);
   bool operator==(const StreamKey &) const = default;
@@ -32,23 +33,28 @@ struct StreamKey {
 struct Work {
   static constexpr uint64_t NotSubmitted = UINT64_MAX;
 
-  /// Nothing if it stands for work in several streams.
+  /// The work's stream, or std::nullopt if this entry merges work from several.
   std::optional<StreamKey> In;
   StackDepot::Id Where = StackDepot::None;
-  /// Null for a copy, which has the index of its event.
+  /// A launch has a footprint. For a copy this is null, and CopyEvent is the
+  /// index of its event.
   std::shared_ptr<const Footprint> Launch{};
   uint64_t CopyEvent = 0;
+  /// The secrets that the work may have read.
   ProvenanceMap::Inputs Read{};
-  /// Whether it stands for several launches, whose footprints differ.
+  /// Whether this entry merges launches whose footprints differ, so that Launch
+  /// describes only the first.
   bool IsMerged = false;
-  /// Whether it was launched before the first secret, and so may be running its
-  /// original code.
+  /// Whether the kernel was launched before the first secret, and so may be
+  /// running its original code.
   bool MayBeUntracked = false;
-  /// The list's clock when the work was added, and when the vendor had it.
+  /// The times, on the list's clock, at which the entry was added and at which
+  /// the vendor accepted the work.
   uint64_t Added = 0, Submitted = NotSubmitted;
 };
 
-/// Its memory is bounded: old work that is still pending is merged by kernel.
+/// The list of pending work. Its size is bounded, since the oldest entries are
+/// merged into one for each kernel or copy site.
 class PendingWork {
 public:
   std::shared_ptr<Work> add(Work New);
@@ -56,20 +62,22 @@ public:
   void remove(const std::shared_ptr<Work> &W);
 
   uint64_t now() const { return Clock; }
-  /// Forgets the work that had been submitted by \p Time and is now over: that
-  /// of one stream, of one device, or with neither of all devices.
+  /// Forgets the work that had been submitted by \p Time, after a wait for it.
+  /// That is the work of one stream if \p Handle is given, of one context if
+  /// only \p Ordinal is, and otherwise all work.
   void retire(uint64_t Time, std::optional<int> Ordinal = std::nullopt,
               std::optional<Stream> Handle = std::nullopt);
 
-  /// The oldest first.
+  /// Returns all entries, with the oldest first.
   std::vector<const Work *> all() const;
-  /// The latest launches that may get data from work that comes after them.
+  /// Returns the latest launches of polling kernels, which may read data from
+  /// work that is submitted after them.
   const std::deque<std::shared_ptr<Work>> &polling() const { return Polling; }
 
 private:
   uint64_t Clock = 0;
   std::deque<std::shared_ptr<Work>> Recent, Polling;
-  /// By the kernel, or by the copy's event.
+  /// The merged entries, by kernel or by the copy's event.
   std::map<std::pair<const KernelSummary *, uint64_t>, Work> Older;
 };
 

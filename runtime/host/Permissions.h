@@ -7,36 +7,41 @@
 
 namespace gputaint {
 
-/// A byte is open to every secret, or is reserved for some, or allows none.
+/// Says, for each byte of a range, which secrets may arrive there. A byte is
+/// open to every secret (gputaint_allow), is reserved for some
+/// (gputaint_allow_only), or allows none.
 struct Permissions {
-  /// Allows nothing.
+  /// Makes permissions for \p Size bytes that allow no secret.
   Permissions(uint64_t Size, abi::Layout Map)
       : Open(Size), Reserved(Map.HasLabels ? Size : 0, Map) {}
 
-  /// Copies \p Count bytes of \p Other, from its byte \p From to this one's
-  /// \p At, which must allow nothing yet.
+  /// Copies the permissions of \p Count bytes of \p Other, starting at its byte
+  /// \p From, to the bytes at \p At, which must allow nothing so far.
   void merge(uint64_t At, const Permissions &Other, uint64_t From,
              uint64_t Count);
-  /// Returns the taint of those bytes in \p Taint that may not arrive here.
+  /// Returns \p Taint with only the bytes left whose secrets may not arrive
+  /// here.
   Bits refuse(Bits Taint) const;
 
-  /// Bytes that have been refused, and that all allow the same labels.
+  /// Refused bytes that all allow the same labels, and so make one finding.
   struct Refusal {
-    /// It is 0 for an ordinary leak, and otherwise this is a crossing.
+    /// The labels that the bytes allow. This is 0 for an ordinary leak, and
+    /// otherwise the finding is a leak-to-other.
     abi::LabelSet Allowed;
     uint64_t Offset;
-    /// Starts at that offset.
+    /// The taint of the refused bytes, from Offset on.
     Bits Taint;
   };
-  /// Splits a result of refuse() by what its bytes allow, and calls \p Visit
-  /// with each part.
+  /// Groups a result of refuse() by what its bytes allow, and calls \p Visit
+  /// with each group.
   void forEachRefusal(const Bits &Refused,
                       const std::function<void(const Refusal &)> &Visit) const;
 
   bool operator==(const Permissions &) const = default;
 
   Bits Open;
-  /// The labels that each byte allows. It is empty in a process without labels.
+  /// The labels that each byte allows. This is empty in a process without
+  /// labels.
   Bits Reserved;
 };
 

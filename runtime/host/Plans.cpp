@@ -1,4 +1,4 @@
-//===- Plans.cpp - Taint follows a graph's copies and fills ---------------===//
+//===- Plans.cpp - Taint follows a graph's copies -------------------------===//
 
 #include "runtime/host/Plans.h"
 
@@ -16,12 +16,15 @@ uint64_t Download::bitmapBytes() const {
   return (abi::wordsFor(Map, Copy.toSpan()) + 1) * sizeof(uint32_t);
 }
 
-/// The device can find the leak, but cannot withhold it.
+/// Plans a copy from the map to ordinary host memory. The service kernel can
+/// find a leak there, but cannot withhold it, so there is no plan if leaks are
+/// blocked.
 std::optional<PlannedTransfer>
 Plans::planDownload(Session &S, const Transfer &T, const Location &From) {
   if (S->Settings.withholds() || S->Device.isDeviceMemory(T.To))
     return std::nullopt;
-  // This is a good time to give up the bitmaps of graphs that have gone.
+  // Free the bitmaps of downloads whose graphs have been destroyed, and whose
+  // taint has been fetched.
   std::erase_if(Downloads, [&](const std::shared_ptr<Download> &Old) {
     bool IsUnused =
         Old.use_count() == 1 &&
@@ -68,7 +71,8 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
                          T.Rows, T.ToPitch);
   if (From) {
     Work.From = From.side(T.FromPitch);
-    // The destination may be forbidden by the time that the graph runs.
+    // The node is replaced even if the destination has no guards yet, since it
+    // may be forbidden by the time that the graph runs.
     if (MayDeliver && S->Settings.withholds() &&
         To.In->Kind != Allocation::Managed &&
         To.In->Kind != Allocation::Array && From.In->Kind != Allocation::Array)
@@ -76,7 +80,8 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
   } else if (T.From) {
     Plan.Upload = T;
   }
-  // These secrets go into every byte, whatever is copied.
+  // The secrets that every byte of the destination gets, whatever is copied:
+  // those of GPUTAINT_SOURCES, and that of a variable which is declared secret.
   Secret Always;
   for (SourceRule *Rule : T.From && (!From || From.In->isOnHost())
                               ? To.In->Rules
@@ -87,7 +92,8 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
         !Devices::announceSecrets(S))
       return std::nullopt;
     Always |= transfers::useRule(S, *Rule);
-    // With one bit, marks on the source make no difference any more.
+    // Without labels the destination is now wholly tainted, so marks on the
+    // source could add nothing.
     if (!S->Mode.HasLabels)
       Plan.Upload.reset();
   }
@@ -106,7 +112,9 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
   return Plan;
 }
 
-/// Gives the node the permissions that are now in force.
+/// Prepares a download for a launch of its graph. It notes that the
+/// destination's taint will be on the device, and writes the current
+/// permissions there.
 bool Plans::startDownload(Session &S, const std::shared_ptr<Download> &D) {
   const Transfer &T = D->Copy;
   if (!D->Bitmaps)
@@ -181,7 +189,8 @@ void Plans::fetchAwaited(Session &S, uint64_t Address, uint64_t Size) {
     if (!S->Device.read(Arrived.words(), D->Bitmaps, D->bitmapBytes(),
                         D->Context))
       Arrived = Bits(T.toSpan(), true);
-    // Other parts of the copy may belong to a launch that is not over yet.
+    // Only the range that was asked for is fetched. The program may not have
+    // waited yet for the launch that writes the rest.
     for (uint64_t Row = 0; Row < T.Rows; ++Row) {
       uint64_t Begin = std::max(Address, T.toRow(Row)),
                End = std::min(Address + Size, T.toRow(Row) + T.Width);

@@ -1,4 +1,15 @@
-//===- Plans.h - Taint follows a graph's copies and fills -------*- C++ -*-===//
+//===- Plans.h - Taint follows a graph's copies -----------------*- C++ -*-===//
+//
+// For an ordinary copy, the host decides what to do when the program makes the
+// call. A CUDA or HIP graph runs later, many times, and without a call for each
+// node. So when a graph is instantiated, each copy and fill gets a plan: a
+// request that a node of the service kernel carries out at every run.
+// runtime/api/ShadowGraph.h adds those nodes.
+//
+// A plan cannot skip work on the grounds that there is no secret or guard yet,
+// since there may be one by the time that the graph runs.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_PLANS_H
 #define GPUTAINT_RUNTIME_HOST_PLANS_H
@@ -10,10 +21,13 @@
 
 namespace gputaint {
 
-/// A node's copy into pageable memory, whose marks and permissions only the
-/// host has. The node gets two bitmaps in device memory: the bytes that have
-/// arrived secret, and those that are allowed to. With labels, a third has
-/// those that each byte is reserved for.
+/// A graph node that copies to ordinary host memory, whose taint and
+/// permissions only the host has. The node gets bitmaps in device memory, which
+/// stand in for them:
+///
+/// The first receives the taint of the bytes that were copied. The second says
+/// which bytes may receive any secret. With labels, a third has the labels for
+/// which each byte is reserved.
 struct Download {
   uint64_t bitmapBytes() const;
   uint64_t totalBytes() const {
@@ -25,40 +39,47 @@ struct Download {
   uint64_t Bitmaps;
   int Context;
   abi::Layout Map;
-  /// What the bitmaps after the first hold.
+  /// The permissions that were last written to the second and third bitmap.
   Permissions Allowed{Copy.toSpan(), Map};
 };
 
-/// What a graph does in place of transfers::follow(), for one of its nodes.
+/// The plan for one copy or fill node, which takes the place of
+/// transfers::follow().
 struct PlannedTransfer {
-  /// With the op Deliver, the request replaces the node.
+  /// The request for the service kernel. If its op is Deliver, it also moves
+  /// the data, and replaces the program's node.
   Update Step;
-  /// Set if the source, or the destination, is pageable memory.
+  /// Upload is set if the source is ordinary host memory, and ToHost if the
+  /// destination is.
   std::optional<Transfer> Upload{};
   std::shared_ptr<Download> ToHost{};
 };
 
 /// What a graph does each time that it runs.
 struct GraphWork {
-  /// In an order in which they may run.
+  /// The graph's launches, copies and fills, each after those it depends on.
   std::vector<std::variant<SavedLaunch, PlannedTransfer>> Steps;
-  /// Whether some of them may have been disabled or replaced.
+  /// Whether a node may have been disabled. A copy or fill then removes no
+  /// provenance, since it may not happen.
   bool MaySkip = false;
 };
 
-/// A graph runs later, and many times, so all the work is the device's, and
-/// none can be left out because there is no secret or guard yet.
+/// Plans the copies and fills of graphs, and follows each launch of a graph.
 class Plans {
 public:
-  /// Returns nothing if taint cannot follow \p T in a graph.
+  /// Plans the node \p T. Returns std::nullopt if taint cannot follow it in a
+  /// graph. With \p MayDeliver, the plan may replace the node in order to
+  /// withhold leaks.
   std::optional<PlannedTransfer> plan(Session &S, const Transfer &T,
                                       bool MayDeliver);
-  /// Like Launches::begin(). The stores have their provenance afterwards.
+  /// Does for a graph what LaunchTracker::begin() does for a kernel. It also
+  /// updates provenance for every step, so pass IsFollowed to
+  /// LaunchTracker::end().
   void begin(Session &S, const GraphWork &Planned, Ticket &Into);
 
-  /// Brings the marks on a range of ordinary memory up to date with the graphs
-  /// that have copied into it. Call this when the program uses that range, by
-  /// which time it must have waited for them.
+  /// Fetches from the device the taint of what graphs have copied into a range
+  /// of ordinary host memory. Call this when the program uses that range, by
+  /// which time it must have waited for those graphs.
   void fetchAwaited(Session &S, uint64_t Address, uint64_t Size);
   /// Forgets the bitmaps that go away with \p Context.
   void forget(int Context);
@@ -68,7 +89,7 @@ private:
                                               const Location &From);
   bool startDownload(Session &S, const std::shared_ptr<Download> &D);
 
-  /// The most recently launched comes last.
+  /// All downloads, with the most recently launched last.
   std::vector<std::shared_ptr<Download>> Downloads;
 };
 

@@ -10,12 +10,14 @@
 
 namespace gputaint {
 
-/// The program's modules say what they were built for as they are loaded, so
-/// the answers can change during a run. They may be read without the runtime's
-/// lock, which lets most calls of a program without secrets go straight on.
+/// Says whether the process tracks, erases, or does both. The program's modules
+/// say what they were built for as they are loaded, so the answers can change
+/// during a run. They may be read without the runtime's lock, which lets most
+/// calls of a program without secrets go straight to the vendor.
 struct Policy {
-  /// With GPUTAINT_SOURCES, copies are followed even in a program that was
-  /// built without the plugin. Its kernels are then reported as untracked.
+  /// Whether the runtime tracks taint. With GPUTAINT_SOURCES it follows copies
+  /// even in a program that was built without the plugin, whose kernels are
+  /// then reported as untracked.
   bool tracks() const {
     return !IsInert && build::canTrack() &&
            (BuiltToTrack || (!BuiltToErase && HasSources));
@@ -26,6 +28,7 @@ struct Policy {
   bool erasesWhole() const {
     return erases() && (ErasesEverything || !tracks() || TaintIsUnknown);
   }
+  /// Whether the runtime has anything to do at the program's calls.
   bool isActive() const { return !HasFinished && (tracks() || erases()); }
   /// Whether a copy can move a secret, or bring one in.
   bool followsCopies() const {
@@ -33,15 +36,19 @@ struct Policy {
   }
 
   abi::Layout layout() const { return {HasLabels}; }
-  /// The process has one map, so the first to ask decides its layout. Returns
-  /// whether that is \p Wanted. This needs the runtime's lock.
+  /// Asks for the layout \p Wanted. The process has one map, so the first
+  /// request decides. Returns whether the map has that layout. The caller must
+  /// hold the runtime's lock.
   bool chooseLayout(abi::Layout Wanted) {
     if (!HasLayout.exchange(true))
       HasLabels = Wanted.HasLabels;
     return layout() == Wanted;
   }
 
+  /// Whether the map's layout has been decided, and whether it has labels.
   std::atomic<bool> HasLayout, HasLabels;
+  /// Whether any module was built to track, to erase, or in mode `erase`, and
+  /// whether GPUTAINT_SOURCES has an entry.
   std::atomic<bool> BuiltToTrack, BuiltToErase, ErasesEverything, HasSources;
   /// Whether the process has had a secret, or a kernel may make one. Until
   /// then, kernels run their original code.

@@ -10,7 +10,8 @@ namespace {
 
 /// A route shows this many hops at each end.
 constexpr size_t HopsAtEachEnd = 6;
-/// A trail is cut when it has this many, so that cutting is rare.
+/// A trail is shortened when it reaches this many hops. The limit is well above
+/// what a route shows, so that shortening is rare.
 constexpr uint32_t MaxLength = 48;
 constexpr size_t MaxTrailsOfOneSecret = 3;
 
@@ -115,7 +116,8 @@ Provenance Provenance::operator|(const Provenance &Other) const {
         }))
       Both.Trails.push_back(Next);
   }
-  // Ranges that share one provenance can be joined.
+  // Return an operand if the union equals it. Provenances are compared by
+  // identity, and neighbouring ranges can be joined only if they share one.
   for (const Provenance *Same : {this, &Other})
     if (Same->Shared->Trails == Both.Trails &&
         *Same->Shared->Secrets == *Both.Secrets)
@@ -128,11 +130,12 @@ Provenance Provenance::then(const Hop &Next) const {
     return {};
   Contents After{Shared->Secrets, {}};
   for (Trail Last : Shared->Trails) {
-    // After a copy, the origins of its source can still tell which way the
-    // bytes came. After a kernel, only the most recent is kept.
+    // A copy keeps all trails of a secret, since the origins of its source can
+    // still tell which way the bytes came. A kernel's store keeps only the most
+    // recent.
     if (Next.Kind == Hop::Stored && countOfSecret(After.Trails, Last->Secret))
       continue;
-    // A kernel that works in place, again and again, is one hop.
+    // Repeated launches of a kernel that works in place count as one hop.
     if (Next.Kind == Hop::Stored && Last->Kind == Hop::Stored &&
         Last->Launch->Kernel == Next.Launch->Kernel &&
         Last->Into == Next.Into && Last->Range == Next.Range)

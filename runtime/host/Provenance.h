@@ -1,12 +1,20 @@
 //===- Provenance.h - The secrets that some bytes may hold ------*- C++ -*-===//
 //
-// A provenance names every secret that may be in some bytes. For the most
-// recent of them it also has a trail: the list of hops by which the secret
-// came, from the last back to its source. Nothing here changes once it is made,
-// so ranges and trails share what they have in common.
+// Taint says that a byte is secret. Provenance says which secrets it may hold,
+// and how they got there. Only the host has it, and reports turn it into
+// routes.
 //
-// A provenance has few trails, and a trail few hops, however long the program
-// runs.
+// A provenance names every secret that may be in some bytes. For the most
+// recent of them it also has a trail: a linked list of hops, from the latest
+// back to the secret's source.
+//
+//    provenance of B --> stored into B --+
+//                                        +--> copied into A --> source "key"
+//    provenance of C --> copied into C --+
+//
+// Hops and provenances never change once they are made, so they can share what
+// they have in common. A provenance has few trails, and a trail few hops,
+// however long the program runs.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,25 +26,29 @@
 
 namespace gputaint {
 
+/// One step that a secret took: its source, a mark, a copy, or a kernel's
+/// store.
 struct Hop {
-  /// Omitted stands for the middle of a long trail.
+  /// An Omitted hop stands for the middle of a long trail.
   enum KindTy : uint8_t { Source, Marked, Copied, Stored, Omitted };
 
-  /// Whether both are one step of the program, with one secret.
+  /// Whether \p Other is the same step of the program, taken by the same
+  /// secret, perhaps at another time.
   bool repeats(const Hop &Other) const;
 
   KindTy Kind;
   /// Where a copy or a mark was made.
   StackDepot::Id Where = StackDepot::None;
-  /// The memory that the secret entered, by its addresses on the map. Into is
-  /// null for ordinary host memory, and for a store that may be anywhere.
+  /// The allocation that the secret entered, and the addresses on the map. Into
+  /// is null for ordinary host memory, and for a store that may be anywhere.
   std::shared_ptr<Allocation> Into{};
   ByteRange Range{};
-  /// For a copy of one row, what to add to an address to get its source's.
+  /// For a copy of one row, what to add to an address in Range to get the
+  /// address that it was copied from.
   std::optional<uint64_t> ToSource{};
   /// The launch that made a store.
   std::shared_ptr<const Footprint> Launch{};
-  /// Later hops have greater times.
+  /// The time on ProvenanceMap's clock. Later hops have greater times.
   uint64_t Time = 0;
   /// How many hops an Omitted one stands for.
   uint64_t Count = 1;
@@ -51,26 +63,30 @@ struct Hop {
 
 using Trail = std::shared_ptr<const Hop>;
 
-/// The node of the flow graph that a secret is in after \p Last. For memory
-/// that has none, it is the one before.
+/// Returns the node of the report's diagram that holds the secret after the hop
+/// \p Last. Ordinary host memory has no node, so for it this returns the last
+/// node that the secret passed through.
 NodeId nodeOf(const Hop &Last);
 
-/// The hops of \p Last from its source on. If there are many, an Omitted one
-/// stands for those in the middle.
+/// Returns the hops of a trail, starting at its source. If there are many, one
+/// Omitted hop stands for those in the middle.
 std::vector<Hop> hopsOf(const Trail &Last);
 
-/// It is cheap to copy, and empty by default.
+/// A set of secrets, with trails for the most recent. It is cheap to copy, and
+/// converts to false if it is empty, as it is by default.
 class Provenance {
 public:
-  /// A process with labels raises this, to keep a trail of each live secret.
+  /// The most trails that one provenance keeps. A process with labels raises
+  /// this, to keep a trail for each live secret.
   static inline size_t MaxTrails = 16;
 
   Provenance() = default;
-  /// Of the secret \p Node alone. Secrets are numbered from 0.
+  /// Returns the provenance of the secret \p Node at its source. \p Number is
+  /// the secret's position among all secrets, counted from 0.
   static Provenance ofSource(NodeId Node, uint32_t Number, uint64_t Time);
 
   explicit operator bool() const { return Shared != nullptr; }
-  /// Only compares identity, so equal ones may differ.
+  /// Compares identity only, so provenances with equal contents may be unequal.
   bool operator==(const Provenance &) const = default;
 
   Provenance operator|(const Provenance &Other) const;
@@ -80,19 +96,21 @@ public:
   /// Returns the provenance of bytes that \p Next has made from these.
   Provenance then(const Hop &Next) const;
 
-  /// Returns it with only the secrets for which \p Keeps holds. \p Sources has
-  /// their nodes by number.
+  /// Returns this provenance with only the secrets for which \p Keeps is true.
+  /// \p Sources has the node of each secret, by number.
   Provenance only(std::span<const NodeId> Sources,
                   const std::function<bool(NodeId)> &Keeps) const;
 
-  /// The numbers of its secrets.
+  /// Returns the numbers of its secrets.
   std::vector<uint32_t> secrets() const;
+  /// Whether every secret of \p Other is in this provenance too.
   bool hasSecretsOf(const Provenance &Other) const;
-  /// The most recent first. A secret that came by several ways has several.
+  /// Returns the trails, with the most recent first. A secret that came by
+  /// several ways has several.
   std::span<const Trail> trails() const;
 
 private:
-  /// It has a bit for each secret's number.
+  /// A bit for each secret, by its number.
   using SecretSet = std::vector<uint64_t>;
   struct Contents {
     std::shared_ptr<const SecretSet> Secrets;

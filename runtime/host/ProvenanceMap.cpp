@@ -7,13 +7,15 @@ namespace {
 
 /// Past this many ranges, neighbours are joined, which loses only precision.
 constexpr size_t MaxRanges = 1 << 15;
-/// More rows than this count as one range with its gaps.
+/// A transfer with more rows than this is treated as one range that includes
+/// the gaps between them.
 constexpr uint64_t MaxRows = 256;
-/// An access whose bounds pass an end of its allocation by no more than this is
-/// taken to overflow into the neighbours. Wider bounds are taken to be loose.
+/// If an access's bounds pass the end of its allocation by at most this much,
+/// it is assumed to overflow into the neighbours. If they pass it by more, the
+/// bounds are assumed to be imprecise, and are clipped to the allocation.
 constexpr uint64_t MaxOverflow = 64 << 10;
 
-/// Returns the rows as one, if nothing lies between them.
+/// Returns \p R as a single row, if there are no gaps between its rows.
 Rows joined(Rows R) {
   return R.Count > 1 && R.Pitch == R.Width ? Rows{R.Address, R.Width * R.Count}
                                            : R;
@@ -148,8 +150,8 @@ void ProvenanceMap::forget(const std::string &Name, const RangeSet &Left) {
       for (ByteRange Gap : Left.gaps(Part))
         Changes.emplace_back(Gap, After);
   });
-  // These ranges have not been replaced, so what is scattered must still reach
-  // them, and assign() will not do.
+  // assign() is not used here. It would mark these ranges as overwritten, and
+  // they would then miss the secrets in Scattered.
   for (const auto &[Part, New] : Changes)
     New ? Known.assign(Part, New) : Known.erase(Part);
   Scattered = Without(Scattered);
@@ -172,7 +174,8 @@ void ProvenanceMap::assign(ByteRange Range, const Provenance &New) {
 void ProvenanceMap::merge(ByteRange Range, const Provenance &New) {
   if (Everything && allocationAt(Range.Begin))
     *Everything |= New;
-  // Neighbours that were alike must stay so, or they could not be joined.
+  // Reuse the last result for an equal input, so that neighbours which shared a
+  // provenance still do, and can be joined.
   Provenance Before, After = New;
   Known.update(Range, [&](const Provenance &Old) {
     if (Old != Before)
@@ -256,7 +259,8 @@ void ProvenanceMap::copy(Rows To, Rows From, StackDepot::Id Where) {
   Hop Next = hopInto(To.span(), Hop::Copied, Where);
   if (To.Count == 1)
     Next.ToSource = From.Address - To.Address;
-  // All is read before anything is replaced, as the two sides may overlap.
+  // The source is read completely before anything is replaced, as the two sides
+  // may overlap.
   std::vector<std::pair<ByteRange, Provenance>> Arriving;
   Provenance Before, After;
   for (uint64_t Index = 0; Index < To.Count; ++Index) {
@@ -286,7 +290,8 @@ void ProvenanceMap::move(uint64_t To, ByteRange From) {
     assign({To + (Part.Begin - From.Begin), To + (Part.End - From.Begin)}, Own);
 }
 
-/// Returns nothing if the access may be anywhere.
+/// Returns the bytes that an access is assumed to reach, or std::nullopt if it
+/// may be anywhere.
 std::optional<ByteRange>
 ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
   if (!R.Base)
@@ -294,7 +299,8 @@ ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
   const std::shared_ptr<Allocation> *Home = allocationAt(*R.Base);
   if (!Home)
     Home = allocationAt(*R.Base - 1);
-  // The pointer may be into the heap, or be biased to lie outside its buffer.
+  // A pointer that is in no allocation may point into the heap, or the program
+  // may have offset it so that only pointer plus index is in a buffer.
   constexpr uint64_t MaxBounded = uint64_t(1) << 31;
   ByteRange Range = R.Range;
   if (!Home)
@@ -302,7 +308,7 @@ ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
                ? std::nullopt
                : std::optional(Range);
 
-  // A pool that grows by mapping is several allocations.
+  // Adjacent mappings count as one buffer, since a pool may grow by mapping.
   ByteRange Own = (*Home)->rangeOnMap();
   auto IsMapped = [&](uint64_t Address) {
     const std::shared_ptr<Allocation> *Next =
@@ -375,7 +381,8 @@ ProvenanceMap::Inputs ProvenanceMap::inputsOf(const Footprint &Launch) {
         if (InputNodes.empty() || InputNodes.back() != Buffer)
           InputNodes.push_back(Buffer);
       };
-      // In a pool, only the last hop says which node the secret has entered.
+      // In a pool, the secret may be in the node of a part, which only the
+      // trail's last hop knows.
       if (!(*Each.In)->HasParts)
         AddInput((*Each.In)->Node);
       else

@@ -30,7 +30,7 @@ public:
     return Found != Spans.end() && Found->first < Range.End;
   }
 
-  /// Calls \p Visit(Part, Value) for each part of \p Range that has a value.
+  /// Calls \p Visit(Run, Value) for each run of \p Range that has a value.
   template <typename Fn> void forEach(ByteRange Range, Fn Visit) const {
     for (auto Each = firstEndingAfter(Range.Begin);
          Each != Spans.end() && Each->first < Range.End; ++Each)
@@ -42,7 +42,7 @@ public:
     forEach({0, UINT64_MAX}, Visit);
   }
 
-  /// The parts of \p Range that have no value.
+  /// Returns the runs of \p Range that have no value.
   std::vector<ByteRange> gaps(ByteRange Range) const {
     std::vector<ByteRange> Found;
     uint64_t Next = Range.Begin;
@@ -76,8 +76,8 @@ public:
         Spans.emplace(Range.Begin, Span{Range.End, std::move(Value)}).first);
   }
 
-  /// Gives each part of \p Range the value `Change(Old)`. Old is `T()` for the
-  /// parts that have none.
+  /// Gives each run of \p Range the value `Change(Old)`. Old is `T()` where
+  /// there was no value.
   template <typename Fn> void update(ByteRange Range, Fn Change) {
     while (Range.Begin < Range.End) {
       auto Next = firstEndingAfter(Range.Begin);
@@ -106,7 +106,8 @@ private:
                : After;
   }
 
-  /// Returns the first span that starts at or after \p Address.
+  /// Splits the span that crosses \p Address, if there is one, and returns the
+  /// first span that starts at or after that address.
   SpanMap::iterator splitAt(uint64_t Address) {
     auto After = Spans.lower_bound(Address);
     if (After == Spans.begin() || std::prev(After)->second.End <= Address)

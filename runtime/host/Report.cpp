@@ -13,16 +13,18 @@
 namespace gputaint {
 namespace {
 
-/// Findings at further places are counted under one of each kind.
+/// Past this many distinct findings, further ones are merged into one for each
+/// kind.
 constexpr size_t MaxFindings = 4096;
 
-/// A report lists this many ranges of one allocation, and this many in all.
-/// Past that it joins neighbours.
+/// The JSON lists at most this many ranges for one allocation, and this many in
+/// all. Past that, neighbouring ranges are joined.
 constexpr uint64_t MaxRanges = 4096, MaxRangesInAll = 1 << 18;
-/// It lists this many allocations, and then as many again that held a secret.
+/// The JSON lists this many allocations, and then up to as many more that held
+/// a secret.
 constexpr size_t MaxAllocations = 1 << 16;
 
-/// It lists this many names of parts, and this many secrets for each.
+/// The JSON lists this many names of parts, and this many secrets for each.
 constexpr size_t MaxParts = 4096, MaxLabelsOfPart = 256;
 
 std::string withProcessId(std::string Path, bool IsForked) {
@@ -35,6 +37,7 @@ std::string withProcessId(std::string Path, bool IsForked) {
   return Path;
 }
 
+/// Returns the key under which repeats of a finding are merged.
 std::string placeOf(const Finding &F) {
   std::string Place =
       concat(nameOf(F.Kind), F.Withheld, F.Suppressed, '\n', F.Reason);
@@ -53,7 +56,8 @@ std::string placeOf(const Finding &F) {
 
 void Report::add(Finding New, Suppressions::Entry *Rule,
                  const std::function<void(Finding &)> &Explain) {
-  // The program got zeros, which must not pass in silence.
+  // A withheld leak cannot be suppressed, since the program got zeros in place
+  // of its data.
   if (New.Withheld)
     Rule = nullptr;
   New.Suppressed = Rule != nullptr;

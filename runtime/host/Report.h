@@ -1,4 +1,10 @@
 //===- Report.h - All that a run found, as text and as JSON -----*- C++ -*-===//
+//
+// The report prints each new finding as soon as it is added. At exit it prints
+// the totals, and writes the JSON file if the option `report` asks for one.
+// Every list in it has a limit, so that a long run cannot exhaust memory.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_REPORT_H
 #define GPUTAINT_RUNTIME_HOST_REPORT_H
@@ -13,28 +19,31 @@
 
 namespace gputaint {
 
+/// What one allocation held when it went away, for the JSON report. Ranges are
+/// offsets in the allocation.
 struct AllocationSummary {
   /// The bytes that hold one secret.
   struct Share {
     uint64_t Bytes = 0;
     std::vector<ByteRange> Ranges;
-    /// Whether those ranges also cover bytes that do not hold it.
+    /// Whether the ranges also cover bytes that do not hold the secret.
     bool IsSummarised = false;
   };
 
   uint64_t Size = 0, Erased = 0;
   std::vector<ByteRange> Tainted{};
-  /// Whether those ranges also cover bytes that are clean.
+  /// Whether the ranges in Tainted also cover bytes that are clean.
   bool IsSummarised = false;
   StackDepot::Id MadeAt = StackDepot::None;
-  /// With labels, by the secret's name.
+  /// In a process with labels, the bytes of each secret, by its name.
   std::map<std::string, Share> Labels{};
 };
 
-/// The secrets that the parts with one name held as they went back to a pool.
+/// The totals of what all parts with one name held when they went back to their
+/// pool.
 struct PartSummary {
   uint64_t Returns = 0, Bytes = 0, Erased = 0;
-  /// These have no ranges.
+  /// The bytes of each secret, by its name. No ranges are kept for parts.
   std::map<std::string, AllocationSummary::Share> Labels;
 };
 
@@ -43,36 +52,41 @@ public:
   Report(const Options &Settings, StackDepot &Stacks, Flows &Graph)
       : Settings(Settings), Stacks(Stacks), Graph(Graph) {}
 
-  /// Merges findings of one kind, place and reason, and prints the first.
-  /// Crossings are merged only if they are between the same secrets.
-  /// \p Rule is the suppression that matches, if any. \p Explain gets the
-  /// merged finding before it is printed.
+  /// Adds a finding, and prints it if it is new. A finding with the same kind,
+  /// stack and reason as an earlier one is merged into that, except that
+  /// leak-to-other findings must also be between the same secrets.
+  ///
+  /// \p Rule is the suppression that matches, or null. \p Explain is called
+  /// with the merged finding before any printing, to add its routes.
   void add(Finding New, Suppressions::Entry *Rule,
            const std::function<void(Finding &)> &Explain);
   /// Prints, once, a reason why the run has checked less than it should.
   void addError(const std::string &Text);
-  /// The number of distinct findings that fail the run.
+  /// Returns the number of distinct findings that fail the run.
   size_t failures() const;
   bool hasFailed() const { return failures() != 0 || !Errors.empty(); }
   bool hasLeak() const { return Leaked; }
 
-  /// Gives \p Summary the ranges of \p Taint, which starts \p Offset bytes into
-  /// its allocation.
+  /// Fills \p Record with the ranges of \p Taint, which starts \p Offset bytes
+  /// into its allocation.
   void describeTaint(AllocationSummary &Summary, const Bits &Taint,
                      uint64_t Offset) const;
-  /// How many ranges the next list may have.
+  /// Returns how many ranges the next allocation may list.
   uint64_t rangeLimit() const;
   void addAllocation(uint64_t Index, AllocationSummary Summary);
-  /// Adds so many returns of a part, which held \p Bytes secret bytes in all.
+  /// Adds \p Returns returns of the part \p Name, which held \p Bytes secret
+  /// bytes in all.
   void addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
                const AllocationSummary &Summary);
 
-  /// Prints the summary and writes the JSON. False if that could not be done.
-  /// A process that was forked puts its id into the file's name.
+  /// Prints the totals and writes the JSON file. Returns false if the file
+  /// could not be written. With \p IsForked, the file's name gets the process
+  /// id, so that a child does not overwrite its parent's report.
   bool finish(const std::vector<SourceRule> &Rules, bool IsForked);
 
   Suppressions Accepted;
-  /// A launch that needs nothing else is counted without the lock.
+  /// The number of launches. It is atomic so that a launch which needs nothing
+  /// else from the runtime can be counted without the lock.
   std::atomic<uint64_t> Launches = 0;
   uint64_t ErasedBytes = 0;
   bool HasLabels = false;

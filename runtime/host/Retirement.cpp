@@ -15,29 +15,31 @@ using abi::Request;
 
 namespace {
 
-/// The host holds the taint of this many bytes at a time.
+/// The host reads the taint of this many bytes at a time.
 constexpr uint64_t ChunkBytes = 16 << 20;
-/// The bytes of a chunk that are left keep their routes as this many ranges.
+/// The bytes of a chunk that still hold the secret afterwards keep their
+/// provenance, in at most this many ranges.
 constexpr uint64_t RangesOfChunk = 1024;
 
-/// The bytes of a range that may hold the secret.
+/// The bytes of a range that may hold the secret, all of which are in All.
 struct Remains {
   explicit Remains(uint64_t Size) : All(Size), Sure(Size), Alone(Size) {}
 
   Bits All;
-  /// Those whose taint cannot have come about without it, and those that hold
-  /// no other live secret.
+  /// Sure has the bytes whose taint cannot have come about without the secret.
+  /// Alone has those that hold no other secret, apart from retired ones.
   Bits Sure, Alone;
 };
 
-/// It keeps the lock throughout.
+/// One call of gputaint_retire(). It holds the lock from start to end, so that
+/// no other thread sees a half-retired secret.
 class Retirement {
 public:
   Retirement(Session &S, const std::string &Name)
       : S(S), Name(Name), Label(S->Named.find(Name)),
         IsLasting(S->Named.isLasting(Name)) {}
 
-  /// These two return false if the device has failed.
+  /// sweepDevice() and sweep() return false if the device has failed.
   bool sweepDevice();
   bool sweep(const std::shared_ptr<Allocation> &A, uint64_t Counter);
   void sweepUnmapped();
@@ -46,7 +48,7 @@ public:
   int finish();
 
 private:
-  /// Every byte that holds the secret has all of these bits.
+  /// Returns the bits that every byte which holds the secret has.
   LabelSet bits() const { return Label ? Label : EveryLabel; }
   naming::RunVisitor collectInto(Remains &Found) const;
   bool settle(const Location &At, const Bits &Taint);
@@ -57,8 +59,9 @@ private:
   const std::string &Name;
   const LabelSet Label;
   const bool IsLasting;
-  /// The bytes that still hold the secret afterwards. If some are in memory
-  /// that has no provenance of its own, this is all memory.
+  /// The bytes that still hold the secret afterwards, and so keep it in their
+  /// provenance. If some are in the heap or in unmapped memory, whose
+  /// provenance is not kept by address, this covers all addresses.
   RangeSet Left;
 };
 
@@ -96,6 +99,7 @@ void Retirement::reportResidue(const Location &At, const Bits &Bytes,
   S->Found.report(std::move(New));
 }
 
+/// Reports, erases or relabels the secret in one chunk, which has \p Taint.
 bool Retirement::settle(const Location &At, const Bits &Taint) {
   const Allocation &A = *At.In;
   uint64_t Address = At.rangeOnMap(0).Begin, Size = Taint.size();
@@ -140,8 +144,9 @@ bool Retirement::settle(const Location &At, const Bits &Taint) {
   return transfers::addTaintNow(S, At, Kept);
 }
 
-/// The device finds the first and the last byte that can hold the secret, so
-/// that the host need not read the whole map. \p Counter is a blank abi::Event.
+/// Removes the secret from \p A. The service kernel first finds the first and
+/// last byte that can hold it, so that the host need not read the whole map.
+/// \p Counter is the address of a zeroed abi::Event for that search.
 bool Retirement::sweep(const std::shared_ptr<Allocation> &A, uint64_t Counter) {
   Request Work = S->Map->request(Request::Tally, {A, 0}, A->Size);
   Work.Labels = bits();
@@ -189,7 +194,8 @@ bool Retirement::sweepDevice() {
   return Done;
 }
 
-/// Memory that is mapped nowhere is erased when it is released.
+/// Reports and relabels the secret in physical memory that has no view. That
+/// memory cannot be erased now, but will be when it is released.
 void Retirement::sweepUnmapped() {
   S->Mapped.forEachUnmapped([&](Bits &Taint, const Provenance &From) {
     Remains Found(Taint.size());

@@ -1,9 +1,12 @@
 //===- Retirement.h - Ends the life of one secret ---------------*- C++ -*-===//
 //
-// The next secret will get this one's label, so no byte may keep it. Device
-// bytes that hold the secret are residue, and are erased if the mode erases and
-// if they surely hold it. All others that may hold it, also on the host, get
-// abi::EveryLabel: they stay secret, and are foreign to every place.
+// gputaint_retire() frees a secret's label for the next secret, so no byte may
+// keep that label. The runtime sweeps all memory for it.
+//
+// Device bytes that still hold the secret are reported as residue. They are
+// erased if the mode erases and they surely hold it. Every other byte that may
+// hold it, on the device or on the host, gets abi::EveryLabel. It stays secret,
+// and is foreign to all memory that is reserved for particular secrets.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,7 +17,7 @@
 
 namespace gputaint {
 
-/// Does what gputaint_retire() says, and returns one of that header's codes.
+/// Implements gputaint_retire(), and returns one of the codes of gputaint.h.
 int retire(Session &S, const std::string &Name);
 
 } // namespace gputaint

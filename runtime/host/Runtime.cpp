@@ -13,8 +13,9 @@ namespace {
 
 constexpr int BadSettingsStatus = 2;
 
-/// A setting under one of these names would be ignored, and the run would then
-/// look clean.
+/// Likely misspellings of the runtime's variables, each with the right name.
+/// They are refused, since the setting would be ignored, and the run would look
+/// clean.
 constexpr std::pair<const char *, const char *> Misspellings[] = {
     {"GPUTAINT_OPTION", "GPUTAINT_OPTIONS"},
     {"GPUTAINT_OPTS", "GPUTAINT_OPTIONS"},
@@ -27,8 +28,9 @@ void refuseIfWrong(const char *Variable, const std::string &Problem) {
   std::_Exit(BadSettingsStatus);
 }
 
-/// Bad settings stop the program before it runs, and the exit handler that
-/// writes the report, being the first registered, runs last.
+/// Creates the runtime before `main`. Bad settings then stop the program before
+/// it does any work. The exit handler that writes the report is also registered
+/// first, and so runs last.
 __attribute__((constructor)) void initialise() { Runtime::get(); }
 
 } // namespace
@@ -55,7 +57,7 @@ Runtime::Runtime() {
   if (!Settings.Suppressions.empty())
     refuseIfWrong("suppressions", Results.Accepted.load(Settings.Suppressions));
   if (!Settings.Report.empty()) {
-    // The program may change its directory.
+    // Make the path absolute now, since the program may change its directory.
     std::error_code Ignored;
     Settings.Report = std::filesystem::absolute(Settings.Report, Ignored);
   }

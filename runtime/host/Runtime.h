@@ -1,33 +1,54 @@
 //===- Runtime.h - The vendor-neutral host runtime --------------*- C++ -*-===//
 //
-// The interposer (runtime/api) calls the vendor's function, and tells these
-// parts what it has done. Each part has one job, and its own header:
+// The host runtime keeps the taint map in step with everything that the program
+// does from the CPU, erases global memory as it goes away, and writes the
+// report. Nothing in this folder knows a vendor or uses LLVM.
 //
-//   Devices       the program's contexts, the map's set-up, and all waiting
-//   Modules       device code: its kernels, variables and links to the map
-//   Allocations   the memory that kernels can reach
-//   StreamFrees   frees that happen in a stream
-//   Pools         the parts that the program's own pools hand out
-//   StaleMemory   memory that its owner has not written
-//   Mappings      physical memory that the program maps itself
-//   Erasure       zeroes memory as it goes away, or reports what it held
-//   Launches      kernels
-//   transfers     copies and fills
-//   blocking      copies that withhold a leak
-//   Plans         graphs
-//   naming        the labels of secrets, and the secrets that labels stand for
-//   Events        the findings that the device makes
-//   Findings      the queue through which every finding is reported
-//   Lifetime      resets, forks, signals and exit
+//    the program
+//        |  cudaMemcpy(...)
+//        v
+//    a handler in runtime/api ------------> the vendor's library
+//        |  opens a Session                        ^
+//        v                                         |
+//    the parts of Runtime --> VendorApi -----------+
+//        |                    (the runtime's own reads, writes and launches)
+//        v
+//    FindingQueue --> Report
+//
+// Each part has one job, and a header that explains it:
+//
+//   ContextTable     the program's contexts, the map's set-up, and all waiting
+//   ModuleTable      device code: its kernels, variables and links to the map
+//   AllocationTable  the memory that kernels can reach
+//   DeviceMap        the taint map in device memory
+//   HostMemory       taint and permissions of ordinary host memory
+//   ProvenanceMap    which secrets may be in which bytes, and how they came
+//   StreamFrees      frees that happen in a stream
+//   PoolTable        the parts that the program's own pools hand out
+//   StaleMemory      memory that its owner has not written
+//   MappingTable     physical memory that the program maps itself
+//   Erasure          zeroes memory as it goes away, or reports what it held
+//   LaunchTracker    launches of kernels
+//   transfers::      copies and fills
+//   blocking::       copies that deliver zeros in place of a leak
+//   GraphPlanner     CUDA and HIP graphs
+//   naming::         from the names of secrets to labels, and back
+//   EventCollector   the findings that the device makes
+//   FindingQueue     the queue through which every finding is reported
+//   Lifetime         resets, forks, signals and exit
 //
 // All of them keep four rules:
 //
-// 1. The runtime waits for no more than the program's own call would, and never
-//    inside a capture. Erasure and taint updates go into the program's stream.
-// 2. No lock is held across a call that can wait for the program's work, the
-//    dynamic loader or a child process. See Session.h.
-// 3. It zeroes only memory that this process owns and nothing can still reach.
-// 4. What it cannot follow, it reports.
+// - Do not add waits. The runtime waits for no more than the program's own call
+//   would, and never inside a stream capture. Erasure and updates of taint go
+//   into the program's stream.
+// - Do not wait with the lock. No lock is held across a call that can wait for
+//   the program's work, the dynamic loader or a child process. See Session.h.
+// - Zero only what is ours: memory that this process owns, and that nothing can
+//   still reach.
+// - Report what cannot be followed, as a finding of the kind `untracked`.
+//
+// docs/design/runtime.md follows one call through these parts.
 //
 //===----------------------------------------------------------------------===//
 
@@ -55,8 +76,10 @@
 
 namespace gputaint {
 
+/// All the state of the host runtime. There is one in a process.
 struct Runtime {
-  /// It is never destroyed, as the program's static destructors may still call.
+  /// Returns the process's runtime. The object is never destroyed, because the
+  /// program's static destructors may still call the vendor's API.
   static Runtime &get();
 
   /// \name Usable without a Session
@@ -70,9 +93,11 @@ struct Runtime {
 
   /// \name What the parts share
   /// @{
+  /// The runtime's lock. A Session holds it while it uses any member below.
   std::mutex Mutex;
+  /// The entries of GPUTAINT_SOURCES.
   std::vector<SourceRule> Rules;
-  /// It is null until a tracked program uses a device.
+  /// The taint map, or null until a tracked program uses a device.
   std::unique_ptr<DeviceMap> Map;
   Labels Named;
   Flows Graph{Stacks};

@@ -13,14 +13,16 @@ constexpr uint64_t shadowBytes(abi::Layout Map) {
   return Map.bitmapBytes() + sizeof(abi::PageNotes);
 }
 
-/// The vendors round a large allocation up to whole pages, and align it to one.
-/// The smallest slab fills one page, or has one shadow if that is larger.
+/// Returns how many shadows the smallest slab has. The vendors round a large
+/// allocation up to whole pages of 2 MiB, and align it to one. So the smallest
+/// slab fills one page, or has one shadow if that is larger.
 constexpr uint64_t fewestShadows(abi::Layout Map) {
   return std::max<uint64_t>(abi::PageBytes / shadowBytes(Map), 1);
 }
 
-/// The largest fills its pages almost exactly. With labels, each bitmap is a
-/// page, and the notes of them all share one more.
+/// Returns how many shadows the largest slab has, chosen to fill its pages
+/// almost exactly. With labels, each bitmap is a page, and all their notes
+/// share one more.
 constexpr uint64_t mostShadows(abi::Layout Map) {
   return Map.HasLabels ? abi::PageBytes / sizeof(abi::PageNotes)
                        : 7 * abi::PageBytes / shadowBytes(Map);

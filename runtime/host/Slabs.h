@@ -1,7 +1,9 @@
 //===- Slabs.h - Device memory for the shadows of pages ---------*- C++ -*-===//
 //
-// A bitmap must be aligned to its size, and its notes must follow it closely.
-// So shadows are allocated several at a time, in slabs:
+// Each page on the taint map has a shadow, which is its bitmap and its notes. A
+// bitmap must be aligned to its own size, and the page's table entry has only a
+// few bits for the distance to the notes. To meet both needs without waste,
+// shadows are allocated several at a time, in slabs:
 //
 //    +----------+----------+-----+---------+---------+-----+
 //    | bitmap 0 | bitmap 1 | ... | notes 0 | notes 1 | ... |
@@ -22,12 +24,13 @@
 
 namespace gputaint {
 
-/// Device memory that starts at Begin. Block is the address to release.
+/// Aligned device memory that starts at Begin. Block is the address of the
+/// allocation that contains it, and the one to free.
 struct AlignedMemory {
   uint64_t Block = 0, Begin = 0;
 };
 
-/// Begin is 0 if the device has no room.
+/// Allocates aligned device memory. Begin is 0 if the device has no room.
 AlignedMemory allocateAligned(Driver &Device, uint64_t Size, uint64_t Alignment,
                               int Ordinal = Driver::First);
 
@@ -40,7 +43,7 @@ struct PageShadow {
   }
 };
 
-/// Hands out shadows. It never looks at their contents.
+/// Hands out the memory for shadows. It never reads or writes their contents.
 class Slabs {
 public:
   Slabs(Driver &Device, abi::Layout Map) : Device(Device), Map(Map) {}
@@ -53,14 +56,15 @@ public:
   /// adjacent ones.
   PageShadow take(int Ordinal);
   void giveBack(PageShadow Shadow);
+  /// Returns the device on which a shadow lies.
   int ownerOf(PageShadow Shadow) const;
   /// Cuts a range of shadow memory where two slabs meet, since one call of the
   /// vendor's must stay within one allocation.
   std::vector<ByteRange> splitAtSlabs(ByteRange Range) const;
 
-  /// If much is free, discards empty slabs.
+  /// Discards empty slabs, but keeps a few free shadows on each device.
   void trim();
-  /// Forgets the slabs of a device, which its reset frees.
+  /// Forgets the slabs of a device that is being reset, which frees them.
   void forget(int Ordinal);
 
 private:
@@ -74,9 +78,9 @@ private:
   const abi::Layout Map;
   /// How many shadows are in use.
   uint64_t Taken = 0;
-  /// By the address of the first bitmap.
+  /// All slabs, by the address of their first bitmap.
   std::map<uint64_t, Slab> All;
-  /// The first bitmaps of the slabs of which nothing is taken.
+  /// The addresses of the slabs in which no shadow is in use.
   std::set<uint64_t> Empty;
   /// For each device, the bitmaps that are free.
   std::map<int, std::set<uint64_t>> Free;

@@ -12,7 +12,8 @@ namespace {
 
 constexpr size_t None = std::string_view::npos;
 
-/// Takes `[A:B]` off the end of \p Entry.
+/// Removes `[A:B]` from the end of \p Entry, and stores it in \p Rule. Returns
+/// an error message, or an empty string.
 std::string parseRange(std::string_view &Entry, SourceRule &Rule) {
   if (Entry.find_first_of("[]") == None)
     return "";

@@ -52,7 +52,8 @@ void StaleMemory::allocated(Session &S, const std::shared_ptr<Allocation> &A,
   if (!appliesTo(S, *A))
     return;
   addProvenance(S, *A);
-  // A stream may get addresses whose last owner it is yet to free.
+  // A stream-ordered allocation may reuse addresses whose free is still queued,
+  // so it must be marked in its stream.
   abi::Request Work = S->Map->adding(InGlobal.Label, {A, 0}, A->Size);
   if (!(In ? S->Contexts.serve(S, Work, *In)
            : S->Contexts.serveNow(S, Work, *A)))
@@ -111,7 +112,8 @@ Bits StaleMemory::without(Session &S, uint64_t Address, Bits Taint) const {
 }
 
 std::vector<ByteRange> StaleMemory::others(Session &S, ByteRange Range) const {
-  // Each range costs a launch.
+  // The caller launches the service kernel once for each range, so keep them
+  // few.
   constexpr uint64_t MaxRanges = 64;
   if (!InGlobal || ownLabel())
     return {Range};

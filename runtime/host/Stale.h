@@ -1,12 +1,13 @@
 //===- Stale.h - Memory that its owner has not written ----------*- C++ -*-===//
 //
 // gputaint erases what a program leaves behind, and so hides the bug that reads
-// it. The option `stale` asks whether the build without gputaint would leak.
-// Once the process has had a secret, new memory holds the secret "stale memory"
-// until it is written, whatever its bytes are.
+// it. The option `stale` finds such bugs, by asking whether the program would
+// leak if it were built without gputaint. Once the process has had a secret,
+// new memory holds a secret named "stale memory" until it is written, whatever
+// its bytes are.
 //
-// That applies to memory which only the device writes. The CPU's stores are not
-// tracked, so pinned and managed memory would stay stale for ever.
+// Only memory that the device alone writes is treated so. The CPU's stores are
+// not tracked, so pinned and managed memory would stay stale for ever.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,43 +20,52 @@
 
 namespace gputaint {
 
-/// Without the option, or before the first secret, these functions do nothing.
-/// Those that return false have met a failed device.
+/// Marks new memory as stale. Without the option, or before the first secret,
+/// its functions do nothing. They return false if the device has failed.
 class StaleMemory {
 public:
-  /// Call this at the first secret, and for each map that is made after it. It
-  /// tells the modules the taint of their shared and local memory.
+  /// Creates the secret, and tells the modules to give it to their shared and
+  /// local memory. Call this at the first secret, and for each map that is made
+  /// later.
   bool start(Session &S);
-  /// Adds the secret to what a launch may read, since only the device knows
-  /// whether it has read shared or local memory before writing that.
+  /// Adds stale shared and local memory to what a launch may \p Read. Only the
+  /// device knows whether the launch really reads such memory before writing
+  /// it.
   void addOnChip(Session &S, Provenance &Read) const;
 
-  /// \p In is the stream of an allocation that is made in one.
+  /// Marks a new allocation as stale. For a stream-ordered allocation, \p In is
+  /// the stream.
   void allocated(Session &S, const std::shared_ptr<Allocation> &A,
                  std::optional<Stream> In = std::nullopt);
-  /// A take has no stream, and the last owner's work may still be running. So
-  /// bytes become stale as they are returned, and a take waits only to mark
-  /// those that have not come back that way.
+  /// Makes a part stale as its pool hands it out.
+  ///
+  /// A take has no stream, and the previous owner's work may still be running.
+  /// So bytes become stale in the stream of their return, in onReturn(). A take
+  /// only has to wait for the device, and mark them, if some did not come back
+  /// that way.
   bool taken(Session &S, const std::shared_ptr<Allocation> &Part);
   bool returned(Session &S, const Allocation &Part, Stream In);
-  /// A graph that returns \p Part is being launched.
+  /// Updates the provenance of \p Part when a graph that returns it is
+  /// launched.
   void replayed(Session &S, const Allocation &Part) const;
   void forget(ByteRange Range) { Returned.erase(Range); }
 
   /// \name Stale bytes are no residue
-  /// With a label of its own the secret is told apart exactly. Otherwise a byte
-  /// is only stale if its provenance has no other secret.
+  /// Memory that is freed unwritten holds no real secret, and must not be
+  /// reported. If the stale secret has a label of its own, the taint tells
+  /// exactly. Otherwise a byte is "only stale" if its provenance has no other
+  /// secret.
   /// @{
-  /// That label, or 0.
+  /// Returns the label of the stale secret, or 0 if it has none of its own.
   abi::LabelSet ownLabel() const {
     return InGlobal.Label == abi::EveryLabel ? 0 : InGlobal.Label;
   }
   bool isOnlyStale(const Provenance &Of) const;
-  /// Returns \p Taint, which is that of the bytes from \p Address on, without
-  /// those that are only stale.
+  /// Returns \p Taint, whose first byte is at \p Address, with the bytes that
+  /// are only stale cleaned.
   Bits without(Session &S, uint64_t Address, Bits Taint) const;
-  /// Returns a few ranges that cover all of \p Range but for bytes which the
-  /// host knows to be only stale.
+  /// Returns a few ranges that cover \p Range, except for bytes which the host
+  /// knows to be only stale.
   std::vector<ByteRange> others(Session &S, ByteRange Range) const;
   /// @}
 
@@ -64,7 +74,8 @@ private:
   void addProvenance(Session &S, const Allocation &A) const;
   abi::Request marking(Session &S, const Allocation &A, ByteRange Range) const;
 
-  /// These two have one name and one label, but routes tell them apart.
+  /// The stale secret in global memory, and in shared and local memory. Both
+  /// have one name and one label, but their routes start differently.
   Secret InGlobal, OnChip;
   /// The bytes that a return has made stale, and that have not been taken
   /// again.

@@ -48,7 +48,9 @@ bool StreamFrees::tally(Session &S, const Free &F, const Location &At,
   Request Work = S->Map->request(Request::Tally, At, F.A->Size);
   Work.Event = F.Used.Counter;
   Work.Ignored = S->Unwritten.ownLabel();
-  // The host's view of what is only stale is not sure enough to spare erasure.
+  // Bytes that the host believes to be only stale are left out of the count,
+  // but only in a mode that does not erase. That belief is not sure enough to
+  // skip erasure, and may no longer hold when a graph runs.
   for (ByteRange Each : S->Mode.erases() || F.IsCaptured
                             ? std::vector{Whole}
                             : S->Unwritten.others(S, Whole)) {
@@ -92,7 +94,8 @@ bool StreamFrees::free(Session &S, const void *Pointer, Stream In) {
 
   std::optional Used = takeSlot(S);
   if (!Used) {
-    // There is no room for a receipt, so the runtime has to wait and look.
+    // There is no room for a receipt, so the runtime waits for the stream, and
+    // treats this like a plain free.
     bool Works = Devices::waitForStream(S, In);
     S->Memory.remove(S, {A}, Works, S.Here);
     return true;
@@ -112,7 +115,8 @@ bool StreamFrees::returnPart(Session &S, const std::shared_ptr<Part> &P,
                              Stream In) {
   const Allocation &Pool = *P->Pool;
   Location At{P->Pool, P->Begin - Pool.rangeOnMap().Begin};
-  // There may be secrets by the time that a graph runs.
+  // A captured return is always followed, since there may be secrets by the
+  // time that its graph runs.
   bool IsCaptured = S->Device.isCapturing(In),
        MayHoldSecrets = S->Mode.SecretsLive || IsCaptured,
        IsFollowed = MayHoldSecrets && S->Map && Pool.IsOnMap &&
@@ -173,7 +177,8 @@ void StreamFrees::readReceipt(Session &S, Free &F) {
            Total = std::atomic_ref(Held.Bytes).load(),
            Times = Signatures - std::exchange(F.Signatures, Signatures),
            Bytes = Total - std::exchange(F.Bytes, Total);
-  // A label may belong to another secret by the time of the next replay.
+  // The labels are cleared for the next replay, by when they may belong to
+  // other secrets.
   abi::LabelSet Labels = std::atomic_ref(Held.Labels).exchange(0);
   AllocationSummary Summary;
   if (S->Mode.erases())
@@ -226,7 +231,8 @@ void StreamFrees::collect(Session &S) {
 
 void StreamFrees::collectOldest(Session &S) {
   for (; !Waiting.empty() && Waiting.front().isSigned(); Waiting.pop_front()) {
-    // A finding about this memory must be read while it can still be named.
+    // Read the events first, so that a leak into this guarded memory can still
+    // name its allocation.
     if (Waiting.front().IsDeferred)
       S->Recorded.collect(S);
     finish(S, Waiting.front());
@@ -244,7 +250,7 @@ void StreamFrees::abandon(Session &S, int Context) {
       return false;
     if (F.EndsPermissions)
       Ending.finish(S, *F.A, false);
-    // What a part still holds is settled with its pool.
+    // What a part still holds is erased or reported with its pool.
     if (F.A->Pool)
       return true;
     Erasure::settle(S, F.A, false, F.Where);

@@ -35,8 +35,8 @@ bool matches(std::string_view Pattern, std::string_view Text) {
   }
 }
 
-/// A pattern that ends in a line's number names that line, and not also those
-/// whose numbers start with the same digits.
+/// Matches a pattern against `file:line`. A pattern that ends in a line number
+/// must match all of it, so that `a.cu:1` does not match `a.cu:12`.
 bool matchesLocation(std::string_view Pattern, const std::string &Location) {
   size_t Colon = Pattern.rfind(':');
   bool NamesLine =

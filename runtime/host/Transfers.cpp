@@ -19,7 +19,8 @@ bool hasMarkedSource(Session &S, const Transfer &T) {
   return S->Host.Taint.overlaps(T.fromRow(0), T.fromSpan());
 }
 
-/// The bytes also get the taint \p Added.
+/// Follows a fill, or a copy from memory that is not on the map, into an
+/// allocation. The destination also gets the taint \p Added.
 bool upload(Session &S, const Transfer &T, const Location &To,
             abi::LabelSet Added) {
   if (!hasMarkedSource(S, T)) {
@@ -43,7 +44,8 @@ bool upload(Session &S, const Transfer &T, const Location &To,
   return true;
 }
 
-/// The destination is ordinary host memory, or device memory of unknown origin.
+/// Follows a transfer whose destination is not on the map: ordinary host
+/// memory, or device memory that the runtime has not seen allocated.
 bool download(Session &S, const Transfer &T, const Location &From) {
   std::optional<Bits> Whole = taintOfSource(S, T, From);
   if (!Whole)
@@ -68,9 +70,9 @@ bool download(Session &S, const Transfer &T, const Location &From) {
   return true;
 }
 
-/// For each rule of GPUTAINT_SOURCES that names bytes of the destination, calls
-/// \p Visit with its secret and a request that marks those. It stops at a
-/// failure.
+/// For each entry of GPUTAINT_SOURCES that covers bytes of the destination,
+/// calls \p Visit with its secret and a request that marks those bytes. Returns
+/// false at the first failure.
 template <typename Fn>
 bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
   for (SourceRule *Rule : To.In->Rules) {
@@ -97,8 +99,9 @@ bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
 bool arrive(Session &S, const Transfer &T, const Location &To,
             const Location &From, bool FromHost) {
   // Some secrets go into every byte, whatever is copied: that of a variable
-  // which is declared secret, and those of GPUTAINT_SOURCES. They come with the
-  // copy's own taint, as a running kernel must not see the bytes clean.
+  // which is declared secret, and those of GPUTAINT_SOURCES. They are set by
+  // the same request as the copy's own taint, so that a running kernel never
+  // sees the bytes clean.
   abi::LabelSet Declared = S->Map->declaredLabel(*To.In), OfRules = 0;
   for (SourceRule *Rule : To.In->Rules)
     if (FromHost && !To.In->HasGuards && Rule->Begin <= To.Offset &&
@@ -108,7 +111,8 @@ bool arrive(Session &S, const Transfer &T, const Location &To,
     return false;
 
   bool Done = true;
-  // With one bit, the rule's own request leaves nothing else to do.
+  // Without labels, the entry's own request below taints every byte, so only
+  // the provenance has to be copied.
   if (OfRules && !S->Mode.HasLabels)
     S->Secrets.copy(rowsOf(T, To, false), rowsOf(T, From, true), S.Here);
   else if (From)
@@ -161,7 +165,8 @@ void announce(Session &S, const Transfer &T) {
   };
   Location From = S->Memory.locate(T.From, T.fromSpan());
   if (From ? S->Mode.SecretsLive.load() : hasMarkedSource(S, T)) {
-    // If only some of the host's bytes are marked, follow() cleans the others.
+    // This taints the whole destination. If only some of the source is marked,
+    // follow() cleans the rest afterwards.
     Request Work = S->Map->request(From ? Request::Copy : Request::Set, To,
                                    T.Width, T.Rows, T.ToPitch);
     if (From)
@@ -192,7 +197,8 @@ void follow(Session &S, const Transfer &T) {
   bool Done = To ? arrive(S, T, To, From, FromHost) : download(S, T, From);
   if (To && S->Mode.SecretsLive)
     Launches::checkResidentKernels(S, {S.Context, T.In});
-  // The program may rely on the copy being complete, in any stream.
+  // After a synchronous copy, the program may use the data in any stream, so
+  // its taint must have arrived too.
   if (To && T.Blocking && S->Mode.SecretsLive &&
       (FromHost || To.In->Kind != Allocation::Device ||
        S->Contexts.opened().size() > 1))

@@ -1,9 +1,20 @@
 //===- Transfers.h - Taint follows copies and fills -------------*- C++ -*-===//
 //
-// Between allocations, the runtime's kernel copies the bits in the program's
-// stream and finds leaks itself, so nothing waits. Ordinary host memory has its
-// marks on the host; a copy with it may wait for its stream, as the vendor's
-// may.
+// A transfer is a copy or a fill that the program makes through the vendor's
+// API. What the runtime does depends on where its two sides are:
+//
+//    from        to          how the taint moves            who finds a leak
+//    the map     the map     the service kernel copies it   the service kernel
+//    host        the map     the service kernel sets it     the service kernel
+//    the map     host        the host reads it              the host
+//    host        host        the host copies its marks      the host
+//
+// Here "host" is ordinary host memory, whose taint is in HostMemory. Pinned and
+// managed memory are on the map.
+//
+// The service kernel runs in the program's stream, right after the copy, so the
+// runtime does not wait. Only a transfer with ordinary host memory may wait for
+// its stream, as the vendor's own copy may.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,7 +32,8 @@ struct Transfer {
   const void *To = nullptr, *From = nullptr;
   uint64_t Width = 0, Rows = 1, ToPitch = 0, FromPitch = 0;
   Stream In = nullptr;
-  /// Whether the call is complete on return if host memory takes part.
+  /// Whether the program's call is a synchronous one, which has finished on
+  /// return if host memory takes part.
   bool Blocking = false;
 
   /// The bytes from the start of the first row to the end of the last.
@@ -33,7 +45,8 @@ struct Transfer {
   }
 };
 
-/// A request to the runtime's kernel, with what the host needs to follow it.
+/// A request to the service kernel, with what the host needs in order to follow
+/// it in the provenance map.
 struct Update {
   abi::Request Work{};
   /// The secrets that the destination gets whatever is copied.
@@ -41,65 +54,77 @@ struct Update {
   StackDepot::Id Where = StackDepot::None;
 };
 
-/// The functions here that return false have met a failed device.
+/// A function in this namespace that returns false has met a device error.
 namespace transfers {
 
-/// Splits a transfer where two mappings meet, so that each part lies in one
-/// allocation.
+/// Splits a transfer of one row where two mappings meet, so that each side of
+/// each piece lies in one allocation.
 std::vector<Transfer> partsOf(Session &S, Transfer Whole);
 
-/// Call this before the vendor's function. A kernel that polls in another
-/// stream may read the data as soon as it arrives, so its taint goes first.
+/// Adds the taint of \p T to its destination ahead of the data, if a polling
+/// kernel in another stream may read the data as soon as it arrives. Call this
+/// before the vendor's function.
 void announce(Session &S, const Transfer &T);
-/// Call this after it.
+/// Makes taint and provenance follow \p T, and reports any leak. Call this
+/// after the vendor's function has succeeded.
 void follow(Session &S, const Transfer &T);
 
 /// \name For the other parts
 /// @{
-/// Does to the provenance of bytes what \p Step does to their taint. If it has
-/// an event, returns the pending work, which is yet to be submitted.
+/// Does to the provenance of bytes what \p Step does to their taint. With
+/// \p MaySkip the step may not run, so it removes nothing. If the request has
+/// an event, this adds it to the pending work and returns that entry, which the
+/// caller must mark as submitted.
 std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
                             bool MaySkip = false);
-/// Traces the request, and has the device serve it.
+/// Calls trace() for a request, and queues it in the stream \p In.
 bool serve(Session &S, const abi::Request &Work, Stream In,
            const Provenance &Added = {});
-/// Makes \p Work report the secrets that it puts where \p To allows none. If it
-/// runs later, \p To may have been forbidden by then.
+/// Returns \p Work with an event, so that it reports the secrets that it puts
+/// into guarded bytes of \p To. An allocation without guards needs none, unless
+/// the request \p RunsLater, in a graph, by when it may have some.
 abi::Request guarded(Session &S, abi::Request Work, const Allocation &To,
                      bool RunsLater = false);
-/// Marks a range in a stream, whatever its guards. With \p Replaces, the bytes
-/// lose the secrets that they had.
+/// Marks a range as secret, in the stream \p In and regardless of its guards.
+/// With \p Replaces, the bytes lose the secrets that they had.
 bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
           Stream In, bool Replaces = false);
-/// The bytes also get the taint \p Added.
+/// Queues a Copy or a Deliver request for a transfer whose two sides are on the
+/// map. The destination also gets the taint \p Added.
 bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
                    const Location &From, abi::Request::OpTy Op,
                    abi::LabelSet Added = 0);
-/// Replaces the taint of a range, whose bytes must have their provenance
-/// already. With \p Checks, a secret in a reported byte is a finding. A
+/// Replaces the taint of a range, in the stream \p In. The caller must have set
+/// its provenance. With \p Checks, a secret in a guarded byte is a finding. A
 /// variable that is declared secret stays so.
 bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
                 bool Checks);
-/// Likewise, outside the program's streams.
+/// Replaces the taint of a range at once, in the runtime's own stream.
 bool writeTaintNow(Session &S, const Location &To, const Bits &New);
-/// Likewise, but the bytes keep the taint that they have.
+/// Adds \p New to the taint of a range at once, in the runtime's own stream.
 bool addTaintNow(Session &S, const Location &To, const Bits &New);
 /// Zeroes and cleans those of the \p Chosen bytes that have all of \p Labels.
 bool eraseNow(Session &S, const Location &At, const Bits &Chosen,
               abi::LabelSet Labels);
-/// Of the source's whole span. It is empty if the source is known to be clean.
+/// Returns the taint of the source's whole span, and waits for the stream if
+/// that needs the map. The bitmap is empty if the source is known to be clean,
+/// and std::nullopt means that the device has failed.
 std::optional<Bits> taintOfSource(Session &S, const Transfer &T,
                                   const Location &From);
-/// The rows of one side of \p T, which is at \p At if it is on the map.
+/// Returns the rows of the source or the destination of \p T. \p At is that
+/// side's position, or null for ordinary host memory.
 Rows rowsOf(const Transfer &T, const Location &At, bool IsSource);
-/// Says that a source has brought a secret in, and returns that secret.
+/// Records that an entry of GPUTAINT_SOURCES has matched a copy, and returns
+/// its secret.
 Secret useRule(Session &S, SourceRule &Rule);
-/// What the destination allows, by the offsets of the source's bytes. Those
-/// between its rows are open.
+/// Returns what the destination allows, laid out like the source's span so that
+/// it can be compared with taintOfSource(). The gaps between rows count as
+/// open.
 Permissions permissionsOf(Session &S, const Transfer &T, const Location &To);
-/// Reports a copy whose bytes \p Leaked have been refused by \p Place. It is of
-/// the \p Kind given where that allows nothing. Call this before the copy is
-/// traced.
+/// Reports the bytes \p Leaked of a copy, which the permissions \p Place have
+/// refused. The finding is of \p Kind where the destination allows nothing, and
+/// leak-to-other where it is reserved for other secrets. Call this before the
+/// copy changes any provenance.
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
                 const Location &From, const Permissions &Place,
                 const Bits &Leaked, bool Withheld);

@@ -1,4 +1,10 @@
-//===- Updates.cpp - Sends requests to the runtime's kernel ---------------===//
+//===- Updates.cpp - Sends requests to the service kernel -----------------===//
+//
+// These are the functions of Transfers.h that change taint on the map. Each
+// request has two halves: trace() applies it to the host's provenance, and
+// ContextTable::serve() has the service kernel apply it to the taint.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/ListedFlows.h"
 #include "runtime/host/Runtime.h"
@@ -29,10 +35,12 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   if (To.Width == 0 || To.Count == 0)
     return nullptr;
   ProvenanceMap &Secrets = S->Secrets;
-  // The finding's own last step is the copy, so its cause is the source.
+  // A finding's routes end with this copy, so its cause is the provenance from
+  // before the copy.
   Provenance Copied =
       R.Event ? Secrets.of(R.From.Address ? RowsOf(R.From) : To) : Provenance();
-  // The rows that stand for a view with runs or layers cover more than it does.
+  // For a flow with runs or layers, To covers more bytes than the flow writes.
+  // Its provenance may therefore only be added to.
   bool Replaces = !MaySkip && (R.Op != Request::Spread ||
                                (R.Cleans && R.Layers == 1 && R.To.Runs == 1));
   if (R.From.Address && Replaces)
@@ -86,8 +94,9 @@ bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
 
 namespace {
 
-/// Passes \p Serve a request of the kind \p Op for each part of \p Bitmap that
-/// fits a staging buffer. It must wait for each, since the buffer is reused.
+/// Uploads \p Bitmap through a staging buffer, one chunk at a time, and passes
+/// \p Serve a request of the kind \p Op for each. \p Serve must wait for its
+/// request, since the buffer is reused.
 template <typename Fn>
 bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
                    const Bits &Bitmap, Fn Serve) {
@@ -111,8 +120,8 @@ bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
   return true;
 }
 
-/// Makes the requests that give a range the taint \p New, and passes each to
-/// \p Serve. If one reads a staging buffer, that must wait for it.
+/// Builds the requests that give a range the taint \p New, and passes each to
+/// \p Serve. \p Serve must wait for any request that has a staging buffer.
 template <typename Fn>
 bool forEachRequest(Session &S, const Location &To, const Bits &New, Fn Serve) {
   abi::LabelSet Joined = New.joined();

@@ -1,4 +1,9 @@
 //===- Build.cpp - The runtime as a shared library ------------------------===//
+//
+// The shared library's answers to runtime/host/Build.h. HostFrees.cpp and
+// Symbolizer.cpp define the two that are longer.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Build.h"
 

@@ -1,13 +1,12 @@
 //===- HostFrees.cpp - Marks end when their host memory does --------------===//
 //
 // An allocator hands a freed address to other code, which must inherit neither
-// a mark nor the permission to receive secrets. So this library stands before
-// the C library's `free`, `realloc`, `munmap` and `mremap`, which C++'s
-// `delete` also ends in. While no host byte is marked, each costs one load
-// more.
+// a mark nor the permission to receive secrets. So this library interposes on
+// the C library's `free`, `realloc`, `munmap` and `mremap`. C++'s `delete` ends
+// in `free` too. While no host byte is marked, each call costs one extra load.
 //
 // These functions can be called before any constructor has run, even that of a
-// sanitizer.
+// sanitizer. They are therefore built without sanitizer checks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -53,14 +52,15 @@ size_t wholePages(size_t Size) {
 }
 
 /// Resizes a block through \p Resize, which returns the new address, or
-/// \p Failed. The marks go with the bytes. A permission is for a place, and so
-/// stays only if the block does.
+/// \p Failed. Taint moves with the bytes. A permission belongs to an address,
+/// and so is kept only if the block does not move.
 template <typename Fn>
 void *resize(void *Old, size_t OldSize, size_t NewSize, void *Failed,
              Fn Resize) {
   if (!HostMarks::mayOverlap(addressOf(Old), OldSize))
     return Resize();
-  // Another thread may get the old address at once, so its marks go first.
+  // Another thread may get the old address as soon as the block has moved, so
+  // the marks are taken off it first.
   HostMemory &Host = Runtime::get().Host;
   uint64_t From = addressOf(Old);
   Bits Taint = Host.Taint.read(From, OldSize),
@@ -124,8 +124,9 @@ EXPORTED void *mremap(void *Begin, size_t OldSize, size_t NewSize, int Flags,
 bool build::watchHostFrees() {
   if (watchSanitizerFrees())
     return true;
-  // Only a test tells: a program that is not position-independent can define a
-  // stub for `free` that leads here.
+  // Test whether the program's `free` leads here, by marking a byte and freeing
+  // it. Comparing addresses would not work, since a program that is not
+  // position-independent can have a stub for `free` that leads here.
   constexpr size_t Size = 1;
   void *volatile Probe = std::malloc(Size);
   uint64_t Address = addressOf(Probe);

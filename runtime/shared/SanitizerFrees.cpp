@@ -23,11 +23,13 @@ __attribute__((weak)) void __tsan_init();
 
 namespace {
 
-/// The hooks allocate too, and must not take that for the program's.
+/// What the two hooks remember for one thread. The hooks allocate too, and
+/// IsInHook keeps them from taking that for the program's doing.
 struct ThreadState {
   bool IsInHook;
   ByteRange LastAllocation;
-  /// The marks of a block whose new address is yet to be reported.
+  /// The taint of a block that `realloc` has freed, until its new address is
+  /// reported.
   Bits *Moving;
 };
 __attribute__((
@@ -77,7 +79,8 @@ void freed(const void *Pointer) {
   Own.IsInHook = true;
   HostMemory &Host = Runtime::get().Host;
   if (Host.Taint.overlaps(Address, Size) && isInRealloc()) {
-    // ThreadSanitizer reports the free first, and the others the allocation.
+    // For a `realloc`, ThreadSanitizer calls the free hook first. The other
+    // sanitizers call the allocation hook first.
     if (__tsan_init)
       Own.Moving = new Bits(Host.Taint.read(Address, Size));
     else

@@ -1,8 +1,9 @@
 //===- SanitizerFrees.h - Frees under a sanitizer's allocator ---*- C++ -*-===//
 //
-// A sanitizer's allocator is part of the program, and so comes before this
-// library. It offers hooks instead, but reports a `realloc` only as one
-// allocation and one free. The call stack shows that the two belong together.
+// A sanitizer's allocator is linked into the program, and so its `free` comes
+// before this library's (HostFrees.cpp). The sanitizers offer hooks instead.
+// Those report a `realloc` only as one allocation and one free, so the runtime
+// looks at the call stack to see that the two belong together.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,8 +12,8 @@
 
 namespace gputaint {
 
-/// Makes marks and permissions end at such frees, and marks move at a
-/// `realloc`. Returns false if the program has no sanitizer.
+/// Installs the hooks, so that marks and permissions end at a free, and marks
+/// move at a `realloc`. Returns false if the program has no sanitizer.
 bool watchSanitizerFrees();
 
 } // namespace gputaint

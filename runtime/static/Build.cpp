@@ -1,4 +1,9 @@
 //===- Build.cpp - The runtime that is linked into a program --------------===//
+//
+// The static runtime's answers to runtime/host/Build.h. It only erases, and
+// nothing outside the program can change what it does.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Build.h"
 

@@ -1,16 +1,17 @@
 //===- Lookup.cpp - Finds the vendor's functions in a static link ---------===//
 //
-// Here the runtime's functions have the names that the linker's `--wrap` option
-// calls for, and the vendor's keep their own. Assemble.cmake renames them, and
-// writes the table of the vendor's functions.
+// In a static link, the runtime's functions have the prefix `__wrap_`, to which
+// the linker's `--wrap` option sends the program's calls, and the vendor's
+// functions keep their own names. `dlsym` cannot find those, so Assemble.cmake
+// writes a table of them.
 //
 //===----------------------------------------------------------------------===//
 
 #include <cstring>
 #include <dlfcn.h>
 
-/// The table ends with a null name. An address is null if the program is not
-/// linked with that function.
+/// One entry of that table, which ends with a null name. The address is null if
+/// the program is not linked with the function.
 struct LinkedFunction { // NOLINT(misc-use-internal-linkage)
   const char *Name;
   void *Address;
