@@ -2,19 +2,19 @@ add_library(gputaint_host OBJECT
   host/AbruptEnd.cpp
   host/Allocations.cpp
   host/Api.cpp
-  host/Bits.cpp
+  host/TaintBitmap.cpp
   host/Blocking.cpp
   host/Crossings.cpp
   host/DeviceHeap.cpp
   host/DeviceMap.cpp
-  host/Devices.cpp
+  host/ContextTable.cpp
   host/EndingPermissions.cpp
   host/Erasure.cpp
   host/EventReader.cpp
   host/Events.cpp
   host/Finding.cpp
   host/Findings.cpp
-  host/Flows.cpp
+  host/ReportDiagram.cpp
   host/Guards.cpp
   host/HeapErasure.cpp
   host/HostArguments.cpp
@@ -35,7 +35,7 @@ add_library(gputaint_host OBJECT
   host/Parts.cpp
   host/PendingWork.cpp
   host/Permissions.cpp
-  host/Plans.cpp
+  host/GraphPlanner.cpp
   host/Pools.cpp
   host/Provenance.cpp
   host/ProvenanceMap.cpp
@@ -77,7 +77,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Contexts.cpp
     api/Copies.cpp
     api/CopyNodes.cpp
-    api/Driver.cpp
+    api/VendorApi.cpp
     api/GraphNodes.cpp
     api/Graphs.cpp
     api/Images.cpp

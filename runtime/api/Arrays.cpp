@@ -214,7 +214,7 @@ bool zeroArray(uint64_t Begin) {
   std::optional A = Arrays::get().at(reinterpret_cast<void *>(Begin));
   if (!A)
     return false;
-  Scope Hidden(A->Owner);
+  HiddenCallScope Hidden(A->Owner);
   void *Zeros =
       mmap(nullptr, A->bytes(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (Zeros == MAP_FAILED)
@@ -224,11 +224,11 @@ bool zeroArray(uint64_t Begin) {
   Copy.srcPtr = A->laidOutAt(Zeros);
   Copy.extent = A->Extent;
   Copy.kind = GPU(MemcpyHostToDevice);
-  Queue Own = Contexts::get().find(A->Owner).Own;
-  bool Done = REAL(Memcpy3DAsync)(&Copy, Own) == Success &&
-              REAL(StreamSynchronize)(Own) == Success;
+  VendorStream RuntimeStream = Contexts::get().find(A->Owner).RuntimeStream;
+  bool Succeeded = REAL(Memcpy3DAsync)(&Copy, RuntimeStream) == Success &&
+                   REAL(StreamSynchronize)(RuntimeStream) == Success;
   munmap(Zeros, A->bytes());
-  return Done;
+  return Succeeded;
 }
 
 /// The service kernel cannot read an array's data. So the array is first copied
@@ -241,11 +241,11 @@ bool deliverFromArray(Session &S, const Transfer &T) {
   if (T.fromSpan() > A->bytes() - Offset)
     return false;
   auto *Twin =
-      reinterpret_cast<char *>(S->Device.allocate(A->bytes(), S.Context));
+      reinterpret_cast<char *>(S->Vendor.allocate(A->bytes(), S.Context));
   // The twin is recorded as a variable, so that it does not shift the numbers
   // of the program's allocations.
-  if (!Twin || !S->Memory.add(S, Twin, A->bytes(), Allocation::Symbol)) {
-    S->Device.discard(addressOf(Twin), S.Context);
+  if (!Twin || !S->Allocations.add(S, Twin, A->bytes(), Allocation::Symbol)) {
+    S->Vendor.discard(addressOf(Twin), S.Context);
     return false;
   }
   GPU(Memcpy3DParms) Copy{};
@@ -253,27 +253,28 @@ bool deliverFromArray(Session &S, const Transfer &T) {
   Copy.dstPtr = A->laidOutAt(Twin);
   Copy.extent = A->Extent;
   Copy.kind = GPU(MemcpyDeviceToDevice);
-  bool Done = S.unlocked([&] {
-    Scope Hidden(Scope::Current);
-    return REAL(Memcpy3DAsync)(&Copy, static_cast<Queue>(T.In)) == Success;
+  bool Succeeded = S.unlocked([&] {
+    HiddenCallScope Hidden(HiddenCallScope::Current);
+    return REAL(Memcpy3DAsync)(&Copy, static_cast<VendorStream>(T.In)) ==
+           Success;
   });
-  if (Done) {
+  if (Succeeded) {
     transfers::follow(S, {Twin, A->Range, A->bytes(), 1, 0, 0, T.In});
     Transfer Rest = T;
     Rest.From = Twin + Offset;
     if (!gputaint::blocking::deliver(S, Rest))
       copyPlainly(S, Rest);
   }
-  Devices::waitForStream(S, T.In);
-  S->Found.flush(S);
-  S->Device.fill(addressOf(Twin), 0, A->bytes(), S.Context);
-  if (std::shared_ptr Own = S->Memory.startingAt(addressOf(Twin)))
-    S->Memory.forget(S, *Own);
-  S->Device.discard(addressOf(Twin), S.Context);
+  ContextTable::waitForStream(S, T.In);
+  S->Findings.flush(S);
+  S->Vendor.fill(addressOf(Twin), 0, A->bytes(), S.Context);
+  if (std::shared_ptr OfTwin = S->Allocations.startingAt(addressOf(Twin)))
+    S->Allocations.forget(S, *OfTwin);
+  S->Vendor.discard(addressOf(Twin), S.Context);
   // Free the twin now, although that waits. Such copies are rare, and each
   // would otherwise keep a whole array's worth of memory.
-  S.unlocked([&] { S->Device.releaseDiscarded(S.Context); });
-  return Done;
+  S.unlocked([&] { S->Vendor.releaseDiscarded(S.Context); });
+  return Succeeded;
 }
 
 #define VENDOR_CALLS_OF_ARRAYS

@@ -32,15 +32,15 @@ public:
     for (const BatchedCopy &Each : std::span(Copies, Copies ? Count : 0)) {
       std::optional A = findArray(Each.array());
       GPU(Memcpy3DParms) Copy = Each.alone(A ? A->texelBytes() : 1);
-      if (Slices Own = volume(&Copy))
-        Parts.insert(Parts.end(), Own->begin(), Own->end());
+      if (Slices OfCopy = volume(&Copy))
+        Parts.insert(Parts.end(), OfCopy->begin(), OfCopy->end());
       else
         IsUnderstood = false;
       note(Each.Order, Each.Flags);
     }
   }
 
-  Status run(const Call &C, Queue In) const {
+  Status run(const Call &C, VendorStream In) const {
     // With this attribute the program may reuse a source as soon as the call
     // returns, so its taint must have been read by then. The runtime does that
     // for host memory, but not for device memory, which is therefore reported.
@@ -56,7 +56,7 @@ public:
 
 private:
   static bool isFromDevice(const Transfer &T) {
-    return vendorDriver().isDeviceMemory(T.From);
+    return vendorApi().isDeviceMemory(T.From);
   }
 
   /// Records the attributes of one copy. Only the flag that prefers overlap is
@@ -83,15 +83,16 @@ using HasFailedIndex = bool (*)();
 template <HasFailedIndex IsLonger>
 Status copyBatch(const Call &C, void *const *To, const void *const *From,
                  const size_t *Sizes, size_t Count, const CopyAttributes *How,
-                 size_t * /*Firsts*/, size_t Kinds, Queue InShorter,
-                 Queue InLonger) {
+                 size_t * /*Firsts*/, size_t Kinds, VendorStream InShorter,
+                 VendorStream InLonger) {
   return Batch(To, From, Sizes, Count, How, Kinds)
       .run(C, C.stream(IsLonger() ? InLonger : InShorter));
 }
 
 template <HasFailedIndex IsLonger>
 Status copyVolumes(const Call &C, size_t Count, const BatchedCopy *Copies,
-                   uint64_t /*FlagsOrIndex*/, Queue InShorter, Queue InLonger) {
+                   uint64_t /*FlagsOrIndex*/, VendorStream InShorter,
+                   VendorStream InLonger) {
   return Batch(Copies, Count)
       .run(C, C.stream(IsLonger() ? InLonger : InShorter));
 }

@@ -38,7 +38,7 @@ namespace gputaint::api {
 class Call {
 public:
   template <typename Fn>
-  Call(const char *Name, Queue Default, const Fn &Real)
+  Call(const char *Name, VendorStream Default, const Fn &Real)
       : Name(Name), Default(Default), Closure(&Real),
         Invoke([](const void *Self) -> uint64_t {
           return (*static_cast<const Fn *>(Self))();
@@ -47,20 +47,22 @@ public:
   /// Calls the real function, and notes its result as the program's. The
   /// arguments are read at this moment, so a handler can change one by taking
   /// it as a reference.
-  Status operator()() const { return programCalled(Status(unnoticed())); }
+  Status operator()() const { return noteProgramResult(Status(raw())); }
   /// Calls the real function, and returns the raw contents of the result
   /// register. Use this for a function that does not initialise the vendor's
   /// library, or whose result is not a Status.
-  uint64_t unnoticed() const { return Invoke(Closure); }
+  uint64_t raw() const { return Invoke(Closure); }
 
   /// Returns \p Given, or if that is null, the default stream that this form of
   /// the function uses: the legacy one, or the thread's own.
-  Queue stream(Queue Given = nullptr) const { return Given ? Given : Default; }
+  VendorStream stream(VendorStream Given = nullptr) const {
+    return Given ? Given : Default;
+  }
 
   const char *const Name;
 
 private:
-  Queue Default;
+  VendorStream Default;
   const void *Closure;
   uint64_t (*Invoke)(const void *);
 };

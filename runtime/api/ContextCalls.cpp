@@ -23,7 +23,7 @@ void leave(int Context) {
   if (Runtime::get().Mode.isActive())
     currentContext();
   Session S(Session::Plain);
-  S->Life.leave(S, Context);
+  S->Lifecycle.leave(S, Context);
 }
 
 /// Handles cudaDeviceReset, which resets the primary context of the current

@@ -15,7 +15,7 @@
 #define GPUTAINT_RUNTIME_API_CONTEXTS_H
 
 #include "runtime/api/Real.h"
-#include "runtime/host/Driver.h"
+#include "runtime/host/VendorApi.h"
 
 #include <map>
 #include <mutex>
@@ -68,14 +68,14 @@ int currentAttribute(
 /// Hides the runtime's own calls from the program, for the lifetime of this
 /// object. They act on the given context, are allowed beside a stream capture,
 /// and leave the program's last error as it was.
-class Scope {
+class HiddenCallScope {
 public:
   static constexpr int Current = -1;
 
-  explicit Scope(int Context);
-  Scope(const Scope &) = delete;
-  Scope &operator=(const Scope &) = delete;
-  ~Scope();
+  explicit HiddenCallScope(int Context);
+  HiddenCallScope(const HiddenCallScope &) = delete;
+  HiddenCallScope &operator=(const HiddenCallScope &) = delete;
+  ~HiddenCallScope();
 
 private:
   KeepLastError Errors;
@@ -87,23 +87,23 @@ private:
 /// never calls the vendor while it holds its lock.
 class Contexts {
 public:
-  struct Open {
+  struct OpenContext {
     int Number = -1, Ordinal = -1, Processors = 0;
     /// The stream in which the runtime does its own work in this context.
-    Queue Own = nullptr;
+    VendorStream RuntimeStream = nullptr;
     /// The role is undecided until the process tracks taint.
-    std::optional<Driver::Role> Role{};
+    std::optional<VendorApi::Role> Role{};
   };
 
   static Contexts &get();
 
   /// Implements VendorApi::open().
-  Driver::Role open(int Context, bool SharesMap);
+  VendorApi::Role open(int Context, bool SharesMap);
   void close(int Context);
-  std::vector<Open> members();
+  std::vector<OpenContext> members();
   /// Returns the open context \p Context. If there is none with that number, it
   /// returns the first member, or else the first open context.
-  Open find(int Context);
+  OpenContext find(int Context);
 
   /// Handles the program's call to enable or disable the current device's
   /// access to \p Peer. If the runtime keeps that access on for the map, this
@@ -117,12 +117,12 @@ public:
 
 private:
   bool create(int Context);
-  void decideRole(const Open &New);
+  void decideRole(const OpenContext &New);
   bool connect(int From, int To);
 
   std::mutex Mutex;
   /// Members come first, in the order in which they joined.
-  std::vector<Open> List;
+  std::vector<OpenContext> List;
   /// The pairs of devices between which the runtime needs peer access, and for
   /// each whether the program has enabled it too.
   std::map<std::pair<int, int>, bool> Peers;

@@ -52,19 +52,20 @@ const void *inSymbol(const void *Symbol, size_t Offset) {
   Session S(Session::OnDevice);
   if (S.Context < 0)
     return nullptr;
-  S->Code.linkOwnerOf(S, Symbol);
+  S->Modules.linkOwnerOf(S, Symbol);
   return reinterpret_cast<void *>(S.unlocked([&] {
-    return S->Device.symbolAddress(Symbol, S.Context);
+    return S->Vendor.symbolAddress(Symbol, S.Context);
   }) + Offset);
 }
 
 std::vector<Transfer> partsOf(Session &S, const std::vector<Transfer> &All,
-                              Queue In, bool Blocking) {
+                              VendorStream In, bool Blocking) {
   std::vector<Transfer> Parts;
   for (Transfer Each : All) {
     Each.In = In;
     Each.Blocking = Blocking;
-    std::ranges::copy(transfers::partsOf(S, Each), std::back_inserter(Parts));
+    std::ranges::copy(transfers::splitAtMappings(S, Each),
+                      std::back_inserter(Parts));
   }
   return Parts;
 }
@@ -88,10 +89,10 @@ void checkCopyAfterExit(const Slices &What) {
   Session S(Session::WithStack);
   if (!What || (!S->Mode.SecretsLive && !S->Mode.erasesWhole()) ||
       std::ranges::none_of(*What, [&](const Transfer &T) {
-        return bool(S->Memory.locate(T.From, 1));
+        return bool(S->Allocations.locate(T.From, 1));
       }))
     return;
-  S->Found.untracked(
+  S->Findings.reportUntracked(
       S,
       concat(
           "device memory was copied after the runtime's work at exit",
@@ -165,7 +166,8 @@ Status copyBetweenDevices(const Call &C, void *To, int ToDevice,
 }
 
 [[maybe_unused]] Status copyAndWait(const Call &C, void *To, const void *From,
-                                    size_t Size, int /*Kind*/, Queue In) {
+                                    size_t Size, int /*Kind*/,
+                                    VendorStream In) {
   return transfer(C, linearUntyped(To, From, Size), C.stream(In), true);
 }
 
@@ -190,7 +192,7 @@ Slices volume(const GPU(Memcpy3DParms) * Copy) {
 }
 
 void copyPlainly(Session &S, const Transfer &T) {
-  auto *In = static_cast<Queue>(T.In);
+  auto *In = static_cast<VendorStream>(T.In);
   if (S.unlocked([&] {
         return REAL(Memcpy2DAsync)(const_cast<void *>(T.To),
                                    std::max(T.ToPitch, T.Width), T.From,
@@ -201,7 +203,8 @@ void copyPlainly(Session &S, const Transfer &T) {
     transfers::follow(S, T);
 }
 
-Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
+Status transfer(const Call &C, const Slices &What, VendorStream In,
+                bool Blocking) {
   const Runtime &State = Runtime::get();
   if (State.Mode.HasFinished)
     checkCopyAfterExit(What);
@@ -210,31 +213,31 @@ Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
   if (!Blocking && isCapturing(In))
     return copyCaptured(C(), In, What);
 
-  std::optional<Devices::Moment> Start;
-  if (What && (State.Kernels.HasPolled ||
+  std::optional<ContextTable::Moment> Start;
+  if (What && (State.Launches.HasPolled ||
                (State.Settings.withholds() && State.Mode.followsCopies()))) {
     Session S(Session::OnDeviceWithStack);
     std::vector<Transfer> Parts = partsOf(S, *What, In, Blocking);
     if (State.Settings.withholds() && deliver(S, Parts))
       return Success;
     for (const Transfer &Part : Parts)
-      transfers::announce(S, Part);
+      transfers::addTaintEarly(S, Part);
     if (Blocking && !S->Pending.polling().empty())
-      Start = Devices::now(S);
+      Start = ContextTable::now(S);
   }
   Status Error = C();
   if (Error != Success || (!State.Mode.followsCopies() && !Start))
     return Error;
   Session S(Session::OnDeviceWithStack);
   if (!What) {
-    S->Found.unmodelled(S, "a copy with an unknown array or layout");
+    S->Findings.reportUnmodelled(S, "a copy with an unknown array or layout");
     return Success;
   }
   // A blocking copy to the host is also a wait for its stream, and is the only
   // way in which many programs wait for their kernels.
   if (Start && !What->empty() && What->front().From &&
-      !S->Device.isDeviceMemory(What->front().To))
-    S->Contexts.waited(S, *Start, S.Context, In);
+      !S->Vendor.isDeviceMemory(What->front().To))
+    S->Contexts.onWaitFinished(S, *Start, S.Context, In);
   if (State.Mode.followsCopies())
     for (const Transfer &Part : partsOf(S, *What, In, Blocking))
       transfers::follow(S, Part);

@@ -34,7 +34,8 @@ Slices volume(const GPU(Memcpy3DParms) * Copy);
 /// Makes the call \p C, which performs \p What in the stream \p In, and has
 /// taint follow it. If the stream is being captured, the copy is followed
 /// later, when its graph is instantiated.
-Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking);
+Status transfer(const Call &C, const Slices &What, VendorStream In,
+                bool Blocking);
 /// Makes and follows the copy \p T with a call of the runtime's. This is for
 /// the harmless pieces of a call that was skipped because another piece would
 /// leak.
@@ -46,7 +47,7 @@ struct TransferHandlers<Describe> {
   static Status blocking(const Call &C, Params... Args) {
     return transfer(C, Describe(Args...), C.stream(), true);
   }
-  static Status inStream(const Call &C, Params... Args, Queue In) {
+  static Status inStream(const Call &C, Params... Args, VendorStream In) {
     return transfer(C, Describe(Args...), C.stream(In), false);
   }
 };

@@ -125,7 +125,7 @@ Slices copyOf(GraphNode Node) {
                                                                 : std::nullopt;
 }
 
-Status copyCaptured(Status Error, [[maybe_unused]] Queue In,
+Status copyCaptured(Status Error, [[maybe_unused]] VendorStream In,
                     [[maybe_unused]] const Slices &What) {
 #ifdef __HIP_PLATFORM_AMD__
   // The capture's only current dependency is the node that has just been added.

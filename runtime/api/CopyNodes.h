@@ -21,7 +21,7 @@ Slices copyOf(GraphNode Node);
 
 /// Notes that a call has added the copy \p What to the capture of \p In, if its
 /// result \p Error is a success. Returns \p Error.
-Status copyCaptured(Status Error, Queue In, const Slices &What);
+Status copyCaptured(Status Error, VendorStream In, const Slices &What);
 
 /// The runtime clones and destroys its own graphs through these two functions,
 /// which keep the notes in step.

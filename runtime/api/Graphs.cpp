@@ -38,7 +38,7 @@ std::shared_ptr<ShadowGraph> shadowOf(GraphExec Exec) {
 std::shared_ptr<ShadowGraph> shadowOf(GraphExec Exec, GraphNode &Node) {
   std::shared_ptr Shadow = shadowOf(Exec);
   if (Shadow)
-    Node = Shadow->ownNode(Node);
+    Node = Shadow->nodeInClone(Node);
   return Shadow;
 }
 
@@ -49,8 +49,8 @@ std::shared_ptr<ShadowGraph> substitute(Graph &G) {
       !G || !Mode.tracks() || Mode.HasFinished)
     return nullptr;
   auto New = std::make_shared<ShadowGraph>(ShadowGraph::of(G));
-  if (New->Own)
-    G = New->Own.get();
+  if (New->Clone)
+    G = New->Clone.get();
   return New;
 }
 
@@ -68,15 +68,15 @@ Status instantiate(const Call &C, GraphExec *Exec, Graph &G,
 
 template <typename... Rest>
 Status update(const Call &C, GraphExec Exec, Graph &G, Rest... /*Outcome*/) {
-  std::shared_ptr Known = shadowOf(Exec);
-  std::shared_ptr New = Known ? substitute(G) : nullptr;
+  std::shared_ptr Existing = shadowOf(Exec);
+  std::shared_ptr New = Existing ? substitute(G) : nullptr;
   Status Error = C();
   if (Error == Success && New) {
     // An update requires both graphs to have the same shape, so each step keeps
     // its index. Later calls still name the nodes of the first graph, so only
     // the steps are replaced.
-    Known->IsComplete = New->IsComplete;
-    Known->Work.Steps = std::move(New->Work.Steps);
+    Existing->IsComplete = New->IsComplete;
+    Existing->Work.Steps = std::move(New->Work.Steps);
   }
   return Error;
 }
@@ -90,19 +90,19 @@ Status destroyExecutable(const Call &C, GraphExec Exec) {
   return C();
 }
 
-Status launchGraph(const Call &C, GraphExec Exec, Queue In) {
-  Ticket Begun;
-  Begun.In = C.stream(In);
+Status launchGraph(const Call &C, GraphExec Exec, VendorStream In) {
+  Ticket Launched;
+  Launched.In = C.stream(In);
   if (Runtime::get().Mode.isActive()) {
     static const GraphWork &Unknown = *new GraphWork;
     std::shared_ptr Shadow = shadowOf(Exec);
     Session S(Session::OnDeviceWithStack);
-    S->Planned.begin(S, Shadow ? Shadow->Work : Unknown, Begun);
+    S->Graphs.begin(S, Shadow ? Shadow->Work : Unknown, Launched);
     if ((!Shadow || !Shadow->IsComplete) && S->Mode.followsCopies())
-      Begun.Problems.emplace_back("taint does not follow a node of a graph");
+      Launched.Problems.emplace_back("taint does not follow a node of a graph");
   }
   Status Error = C();
-  Launches::end(Begun, Error == Success, true);
+  LaunchTracker::end(Launched, Error == Success, true);
   return Error;
 }
 
@@ -111,7 +111,7 @@ Status launchGraph(const Call &C, GraphExec Exec, Queue In) {
 Status withKernel(const Call &C, const GPU(KernelNodeParams) * &Given) {
   if (Given && Runtime::get().Mode.isActive()) {
     Session S(Session::ForLaunch);
-    Launches::prepareForGraph(
+    LaunchTracker::prepareForGraph(
         S, describeLaunch(Given->func, Given->gridDim, Given->blockDim,
                           Given->kernelParams, Given->extra));
   }

@@ -20,22 +20,20 @@ namespace gputaint::api {
 
 namespace {
 
-constexpr Status Marker = GPU(ErrorInvalidDevice);
+constexpr Status StandIn = GPU(ErrorInvalidDevice);
 
 /// The error that StandIn currently stands for, or Success if it stands for
 /// itself.
 thread_local Status Remembered = Success;
 
 Status meaningOf(Status Error) {
-  return Error == Marker && Remembered != Success ? Remembered : Error;
+  return Error == StandIn && Remembered != Success ? Remembered : Error;
 }
 
-Status peekAtLastError(const Call &C) {
-  return meaningOf(Status(C.unnoticed()));
-}
+Status peekAtLastError(const Call &C) { return meaningOf(Status(C.raw())); }
 
 Status getLastError(const Call &C) {
-  Status Error = meaningOf(Status(C.unnoticed()));
+  Status Error = meaningOf(Status(C.raw()));
   Remembered = Success;
   return Error;
 }
@@ -57,21 +55,21 @@ KeepLastError::~KeepLastError() {
     (void)setLastError(meaningOf(Before));
 }
 
-Status programCalled(Status Error) {
+Status noteProgramResult(Status Error) {
   Runtime &State = Runtime::get();
-  State.Life.vendorHasStarted();
+  State.Lifecycle.vendorHasStarted();
   if (Error == Success || Error == GPU(ErrorNotReady))
     return Error;
   Remembered = Success;
-  static std::atomic<bool> HasSaidNoDevice, HasSaidNoImage;
+  static std::atomic<bool> HasSaidNoDevice, HasSaidNoCode;
   if (meansNoDevice(Error) && !HasSaidNoDevice.exchange(true))
     say(concat("error: there is no usable ", VendorName,
                " driver or GPU, so no kernel runs and nothing is checked; "
                "build with --emulate to run without one"));
   // This is an error only when tracking. A program that only erases may have a
   // fallback for a card that it has no code for.
-  if (Error == NoImageError && State.Mode.tracks() &&
-      !HasSaidNoImage.exchange(true)) {
+  if (Error == NoKernelCodeError && State.Mode.tracks() &&
+      !HasSaidNoCode.exchange(true)) {
     std::string Text =
         concat("the program has no code for this card (",
                architectureOfCurrentDevice(),

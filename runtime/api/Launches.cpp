@@ -22,7 +22,7 @@ uint64_t sharedPadding(const void *Kernel) {
   if (!Runtime::get().Mode.isActive())
     return 0;
   Session S(Session::OnDevice);
-  return Launches::sharedPadding(S, Kernel);
+  return LaunchTracker::sharedPadding(S, Kernel);
 }
 
 /// Implements fitShared(). \p Ask gets the kernel's limit from the vendor.
@@ -56,22 +56,22 @@ Status setKernelAttribute(const Call &C, const void *Kernel, int Which,
   return C();
 }
 
-Status launch(const Call &C, const KernelLaunch &Launch, Queue In) {
-  Ticket Begun;
-  Begun.In = C.stream(In);
+Status launch(const Call &C, const KernelLaunch &Launch, VendorStream In) {
+  Ticket Launched;
+  Launched.In = C.stream(In);
   bool Runs = true;
   if (Runtime::get().Mode.isActive()) {
     Runs = !isCapturing(C.stream(In));
     Session S(Session::ForLaunch);
     if (Runs)
-      S->Kernels.begin(S, Launch, Begun);
+      S->Launches.begin(S, Launch, Launched);
     else
-      Launches::prepareForGraph(S, Launch);
+      LaunchTracker::prepareForGraph(S, Launch);
   }
   NextLaunch::get().clear();
   Status Error = C();
   if (Runs)
-    Launches::end(Begun, Error == Success);
+    LaunchTracker::end(Launched, Error == Success);
   return Error;
 }
 
@@ -79,12 +79,12 @@ Status launch(const Call &C, const KernelLaunch &Launch, Queue In) {
 /// copies of its arguments, whose own marks mean nothing.
 Status popConfiguration(const Call &C) {
   NextLaunch::get().ArgumentsAreCopies = true;
-  return Status(C.unnoticed());
+  return Status(C.raw());
 }
 
 template <typename Size>
 Status launchKernel(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
-                    void **Arguments, Size &Shared, Queue In) {
+                    void **Arguments, Size &Shared, VendorStream In) {
   Shared = fitShared(Stub, Shared);
   return launch(C, describeLaunch(Stub, Grid, Block, Arguments), In);
 }
@@ -94,7 +94,7 @@ Status launchKernel(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
 struct LaunchConfiguration {
   dim3 Grid, Block;
   size_t Shared;
-  Queue In;
+  VendorStream In;
   void *Attributes;
   unsigned AttributeCount;
 };
@@ -103,8 +103,8 @@ Status launchAsConfigured(const Call &C, const LaunchConfiguration *&Given,
                           const void *Stub, void **Arguments) {
   return withChanged(
       Given,
-      [&](LaunchConfiguration &Own) {
-        Own.Shared = fitShared(Stub, Own.Shared);
+      [&](LaunchConfiguration &Fitted) {
+        Fitted.Shared = fitShared(Stub, Fitted.Shared);
       },
       [&] {
         return Given ? launch(C,
@@ -118,7 +118,7 @@ Status launchAsConfigured(const Call &C, const LaunchConfiguration *&Given,
 Status launchFunction(const Call &C, void *Function, unsigned GridX,
                       unsigned GridY, unsigned GridZ, unsigned BlockX,
                       unsigned BlockY, unsigned BlockZ, unsigned &Shared,
-                      Queue In, void **Arguments, void **Extra) {
+                      VendorStream In, void **Arguments, void **Extra) {
   Shared = fitSharedOfFunction(Function, Shared);
   return launch(C,
                 describeLaunch(Function, dim3(GridX, GridY, GridZ),
@@ -130,7 +130,7 @@ Status launchFunctionCooperatively(const Call &C, void *Function,
                                    unsigned GridX, unsigned GridY,
                                    unsigned GridZ, unsigned BlockX,
                                    unsigned BlockY, unsigned BlockZ,
-                                   unsigned &Shared, Queue In,
+                                   unsigned &Shared, VendorStream In,
                                    void **Arguments) {
   return launchFunction(C, Function, GridX, GridY, GridZ, BlockX, BlockY,
                         BlockZ, Shared, In, Arguments, nullptr);
@@ -144,7 +144,7 @@ Status launchByPointer(const Call &C, const void *Stub) {
 }
 
 Status launchKernelTimed(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
-                         void **Arguments, size_t &Shared, Queue In,
+                         void **Arguments, size_t &Shared, VendorStream In,
                          hipEvent_t /*Start*/, hipEvent_t /*Stop*/,
                          int /*Flags*/) {
   return launchKernel(C, Stub, Grid, Block, Arguments, Shared, In);
@@ -155,7 +155,7 @@ Status launchKernelTimed(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
 Status launchFunctionTimed(const Call &C, void *Function, unsigned GridX,
                            unsigned GridY, unsigned GridZ, unsigned BlockX,
                            unsigned BlockY, unsigned BlockZ, size_t &Shared,
-                           Queue In, void **Arguments, void **Extra,
+                           VendorStream In, void **Arguments, void **Extra,
                            hipEvent_t /*Start*/, hipEvent_t /*Stop*/,
                            unsigned /*Flags*/) {
   Shared = fitSharedOfFunction(Function, Shared);
@@ -178,8 +178,9 @@ Status launchFunctionAsConfigured(const Call &C, const CUlaunchConfig *&Given,
                                   void **Extra) {
   return withChanged(
       Given,
-      [&](CUlaunchConfig &Own) {
-        Own.sharedMemBytes = fitSharedOfFunction(Function, Own.sharedMemBytes);
+      [&](CUlaunchConfig &Fitted) {
+        Fitted.sharedMemBytes =
+            fitSharedOfFunction(Function, Fitted.sharedMemBytes);
       },
       [&] {
         if (!Given)

@@ -8,7 +8,7 @@
 namespace gputaint::api {
 
 /// Implements VendorApi::zeroPhysical(), by mapping the memory for a moment.
-bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In);
+bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::OpenContext &In);
 
 } // namespace gputaint::api
 

@@ -24,7 +24,7 @@
 namespace gputaint::api {
 
 using Status = GPU(Error_t);
-using Queue = GPU(Stream_t);
+using VendorStream = GPU(Stream_t);
 constexpr Status Success = GPU(Success);
 
 /// Returns the definition of \p Name in the vendor's libraries or the emulator,
@@ -44,8 +44,8 @@ public:
   /// Returns the function, or null if the vendor's library has none of that
   /// name.
   void *get() {
-    void *Known = Address.load(std::memory_order_acquire);
-    return Known && Known != this ? Known : lookUp();
+    void *Cached = Address.load(std::memory_order_acquire);
+    return Cached && Cached != this ? Cached : lookUp();
   }
 
   /// Puts the slot on the list of those that preloadAll() fills.
@@ -109,7 +109,7 @@ struct RealFunction<Result(Params...)> {
 };
 
 /// Whether work in \p In is being recorded into a graph, and so does not run.
-bool isCapturing(Queue In);
+bool isCapturing(VendorStream In);
 
 /// Restores the thread's last error when it goes out of scope, so that the
 /// program does not see errors from the runtime's own calls.
@@ -128,7 +128,7 @@ private:
 Status setLastError(Status Error);
 /// Notes the result of a call by the program, and returns it. It warns of the
 /// errors after which nothing is checked, such as a missing GPU.
-Status programCalled(Status Error);
+Status noteProgramResult(Status Error);
 
 } // namespace gputaint::api
 

@@ -2,7 +2,7 @@
 
 #include "runtime/api/Service.h"
 
-#include "runtime/host/Driver.h"
+#include "runtime/host/VendorApi.h"
 
 #include <algorithm>
 #include <mutex>
@@ -18,12 +18,13 @@ namespace {
 
 /// Returns the form of the service kernel that the emulator or the GPU can
 /// load.
-const char *serviceImage() {
+const char *serviceBinary() {
   if (SlotOf<"gputaintEmulatorVersion">.get())
     return ServiceBitcodeBegin;
 #ifndef __HIP_PLATFORM_AMD__
-  if (int Driver = 0; REAL(DriverGetVersion)(&Driver) == Success &&
-                      Driver < OldestDriverForService)
+  if (int DriverVersion = 0;
+      REAL(DriverGetVersion)(&DriverVersion) == Success &&
+      DriverVersion < OldestDriverForService)
     return ServicePtxBegin;
 #endif
   return ServiceFatBinaryBegin;
@@ -34,7 +35,7 @@ const char *serviceImage() {
 const void *serviceStub() {
   // The real functions are looked up before call_once, which must not wait for
   // the dynamic loader while other threads are blocked on it.
-  const char *Image = serviceImage();
+  const char *Binary = serviceBinary();
   auto Register =
       REAL_SYMBOL(GPU_PRIVATE(RegisterFatBinary), void *(const void *));
   auto AddKernel =
@@ -50,7 +51,7 @@ const void *serviceStub() {
   } Wrapper;
   static std::once_flag Once;
   std::call_once(Once, [&] {
-    Wrapper.Data = Image;
+    Wrapper.Data = Binary;
     void *Handle = Register(&Wrapper);
     AddKernel(Handle, &Wrapper, abi::ServiceKernelSymbol,
               abi::ServiceKernelSymbol, -1, nullptr, nullptr, nullptr, nullptr,
@@ -76,7 +77,7 @@ ServiceLaunch::ServiceLaunch(const abi::Request &Work) : Stub(serviceStub()) {
         Work.Rows * Work.Layers * (abi::hasLongLines(Work) ? MaxThreads : 1);
   else if (Work.Op == abi::Request::Sign)
     Wanted = 1;
-  uint64_t Processors = std::max(vendorDriver().processorCount(), 1U);
+  uint64_t Processors = std::max(vendorApi().processorCount(), 1U);
   Block.x = std::clamp<uint64_t>(Wanted, 1, MaxThreads);
   Grid.x = std::clamp<uint64_t>((Wanted + Block.x - 1) / Block.x, 1,
                                 Processors * BlocksPerProcessor);

@@ -43,12 +43,12 @@ Slices filledBy(const GPU(MemsetParams) * Fill) {
 template <typename Step> void ShadowGraph::setStep(GraphNode Node, Step New) {
   // After an update of the whole graph, there may be fewer steps than there
   // were.
-  auto [Known, IsNew] = Steps.try_emplace(Node, Work.Steps.size());
-  if (Known->second < Work.Steps.size()) {
-    Work.Steps[Known->second] = std::move(New);
+  auto [Entry, IsNew] = Steps.try_emplace(Node, Work.Steps.size());
+  if (Entry->second < Work.Steps.size()) {
+    Work.Steps[Entry->second] = std::move(New);
     return;
   }
-  Known->second = Work.Steps.size();
+  Entry->second = Work.Steps.size();
   Work.Steps.emplace_back(std::move(New));
 }
 
@@ -56,7 +56,7 @@ PlannedTransfer ShadowGraph::plan(const Slices &What, bool MayDeliver) {
   std::optional<PlannedTransfer> Plan;
   if (What && What->size() == 1) {
     Session S(Session::OnDeviceWithStack);
-    Plan = S->Planned.plan(S, What->front(), MayDeliver);
+    Plan = S->Graphs.plan(S, What->front(), MayDeliver);
   }
   IsComplete &= Plan.has_value();
   return Plan.value_or(PlannedTransfer());
@@ -70,19 +70,19 @@ void ShadowGraph::shadow(Graph G, GraphNode Node) {
   std::vector Before = dependenciesOf(Node), After = dependentsOf(Node);
   if (!New.Replaces)
     Before = {Node};
-  bool Done = withService(Plan.Step.Work, [&](auto *Parameters) {
+  bool Succeeded = withService(Plan.Step.Work, [&](auto *Parameters) {
     return REAL(GraphAddKernelNode)(&New.Service, G, Before.data(),
                                     Before.size(), Parameters);
   });
   for (GraphNode Next : After)
-    Done = Done && addEdge(G, New.Service, Next) == Success;
-  if (Done && New.Replaces) {
-    Done = REAL(GraphDestroyNode)(Node) == Success;
-    for (auto &[Theirs, Twin] : Nodes)
+    Succeeded = Succeeded && addEdge(G, New.Service, Next) == Success;
+  if (Succeeded && New.Replaces) {
+    Succeeded = REAL(GraphDestroyNode)(Node) == Success;
+    for (auto &[Original, Twin] : Nodes)
       Twin = Twin == Node ? New.Service : Twin;
     Node = New.Service;
   }
-  IsComplete &= Done;
+  IsComplete &= Succeeded;
   Copies[Node] = New;
   setStep(Node, Plan);
 }
@@ -90,8 +90,8 @@ void ShadowGraph::shadow(Graph G, GraphNode Node) {
 void ShadowGraph::setKernel(GraphNode Node, const GPU(KernelNodeParams) & K) {
   if (K.func != ServiceLaunch({}).Stub) {
     Session S(Session::OnDevice);
-    return setStep(
-        Node, Launches::save(S, describeLaunch(K.func, K.gridDim, K.blockDim,
+    return setStep(Node, LaunchTracker::save(
+                             S, describeLaunch(K.func, K.gridDim, K.blockDim,
                                                K.kernelParams, K.extra)));
   }
   // This node already runs the service kernel, because the program captured a
@@ -134,7 +134,7 @@ void ShadowGraph::setChild(GraphNode Node, GraphWork New) {
 /// Records the work of \p G and its children. With \p AddsServiceNodes, \p G
 /// must be the runtime's clone, and each copy or fill gets a service node.
 /// Returns true if \p G has a copy or fill, and so needs cloning.
-bool ShadowGraph::visit(Graph G, bool Changes) {
+bool ShadowGraph::visit(Graph G, bool AddsServiceNodes) {
   bool Transfers = false;
   for (GraphNode Node : nodesInOrder(G)) {
     GPU(GraphNodeType) Type = typeOf(Node);
@@ -145,11 +145,11 @@ bool ShadowGraph::visit(Graph G, bool Changes) {
     } else if (Type == GPU(GraphNodeTypeMemcpy) ||
                Type == GPU(GraphNodeTypeMemset)) {
       Transfers = true;
-      if (Changes)
+      if (AddsServiceNodes)
         shadow(G, Node);
     } else if (Graph Child = childOf(Node)) {
       size_t First = Work.Steps.size();
-      Transfers |= visit(Child, Changes);
+      Transfers |= visit(Child, AddsServiceNodes);
       Children[Node] = {First, Work.Steps.size()};
     } else {
       IsComplete &= Type == GPU(GraphNodeTypeHost) ||
@@ -161,30 +161,30 @@ bool ShadowGraph::visit(Graph G, bool Changes) {
   return Transfers;
 }
 
-ShadowGraph ShadowGraph::of(Graph Theirs) {
+ShadowGraph ShadowGraph::of(Graph Original) {
   KeepLastError Hidden;
   ShadowGraph AsItIs, Copied;
-  Graph Own = nullptr;
-  if (!AsItIs.visit(Theirs, false))
+  Graph Clone = nullptr;
+  if (!AsItIs.visit(Original, false))
     return AsItIs;
   // The vendor refuses to clone a graph that allocates or frees memory.
-  if (cloneGraph(&Own, Theirs) != Success) {
+  if (cloneGraph(&Clone, Original) != Success) {
     AsItIs.IsComplete = false;
     return AsItIs;
   }
-  Copied.Own.reset(Own, [](Graph G) {
+  Copied.Clone.reset(Clone, [](Graph G) {
     KeepLastError Hidden;
     (void)destroyGraph(G);
   });
-  for (GraphNode Node : nodesOf(Theirs))
-    (void)REAL(GraphNodeFindInClone)(&Copied.Nodes[Node], Node, Own);
-  Copied.visit(Own, true);
+  for (GraphNode Node : nodesOf(Original))
+    (void)REAL(GraphNodeFindInClone)(&Copied.Nodes[Node], Node, Clone);
+  Copied.visit(Clone, true);
   return Copied;
 }
 
-GraphNode ShadowGraph::ownNode(GraphNode Theirs) const {
-  auto Found = Nodes.find(Theirs);
-  return Found == Nodes.end() ? Theirs : Found->second;
+GraphNode ShadowGraph::nodeInClone(GraphNode Original) const {
+  auto Found = Nodes.find(Original);
+  return Found == Nodes.end() ? Original : Found->second;
 }
 
 } // namespace gputaint::api

@@ -36,11 +36,11 @@ struct ShadowGraph {
 
   /// Records the work of the program's graph, and clones it if it has a copy or
   /// fill.
-  static ShadowGraph of(Graph Theirs);
+  static ShadowGraph of(Graph Original);
 
   /// Returns the clone's node for one of the program's, or the same node if
   /// there is no clone.
-  GraphNode ownNode(GraphNode Theirs) const;
+  GraphNode nodeInClone(GraphNode Original) const;
   /// These three record what a node of the executable graph does from now on.
   /// They take a result of nodeInClone().
   void setKernel(GraphNode Node, const GPU(KernelNodeParams) & K);
@@ -48,7 +48,7 @@ struct ShadowGraph {
   void setChild(GraphNode Node, GraphWork New);
 
   /// The clone, or null if the program's own graph is used.
-  std::shared_ptr<std::remove_pointer_t<Graph>> Own;
+  std::shared_ptr<std::remove_pointer_t<Graph>> Clone;
   /// The service node for each of the clone's copies and fills.
   std::map<GraphNode, Shadowed> Copies;
   GraphWork Work;
@@ -59,7 +59,7 @@ private:
   template <typename Step> void setStep(GraphNode Node, Step New);
   PlannedTransfer plan(const Slices &What, bool MayDeliver);
   void shadow(Graph G, GraphNode Node);
-  bool visit(Graph G, bool Changes);
+  bool visit(Graph G, bool AddsServiceNodes);
 
   /// The clone's node for each of the program's.
   std::map<GraphNode, GraphNode> Nodes;

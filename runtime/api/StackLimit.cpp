@@ -22,7 +22,7 @@ constexpr int StackSizeLimit = 0;
 /// is raised or about to be.
 struct Table {
   struct Limit {
-    size_t Own;
+    size_t Requested;
     bool IsRaised;
   };
 
@@ -44,18 +44,18 @@ std::optional<Table::Limit> limitOf(int Context) {
 
 /// Sets the real limit to a multiple of the program's. This may wait for the
 /// device, and several threads may call it at once.
-void raiseLimit(int Context, size_t Own) {
-  Scope Hidden(Context);
+void raiseLimit(int Context, size_t Requested) {
+  HiddenCallScope Hidden(Context);
   size_t Factor = stackGrowth();
   while (Factor > 1 && REAL_SYMBOL(GPU(DeviceSetLimit), Status(int, size_t))(
-                           StackSizeLimit, Own * Factor) != Success)
+                           StackSizeLimit, Requested * Factor) != Success)
     --Factor;
   if (Factor != stackGrowth())
     say(concat("warning: the device has no room for stacks of ",
-               Own * stackGrowth(),
+               Requested * stackGrowth(),
                " bytes, so deep recursion may overflow when it is tracked"));
   std::scoped_lock Lock(table().Mutex);
-  table().Limits[Context] = {Own, true};
+  table().Limits[Context] = {Requested, true};
 }
 
 Status setLimit(const Call &C, int Limit, size_t Value) {
@@ -69,27 +69,29 @@ Status setLimit(const Call &C, int Limit, size_t Value) {
 Status getLimit(const Call &C, size_t *Value, int Limit) {
   Status Error = C();
   if (Error == Success && Limit == StackSizeLimit)
-    if (std::optional Known = limitOf(currentContext()))
-      *Value = Known->Own;
+    if (std::optional Recorded = limitOf(currentContext()))
+      *Value = Recorded->Requested;
   return Error;
 }
 
 } // namespace
 
 void growStacks(int Context) {
-  if (std::optional Known = limitOf(Context); Known && Known->IsRaised)
+  if (std::optional Recorded = limitOf(Context); Recorded && Recorded->IsRaised)
     return;
-  size_t Own = 0;
+  size_t Requested = 0;
   {
-    Scope Hidden(Context);
+    HiddenCallScope Hidden(Context);
     (void)REAL_SYMBOL(GPU(DeviceGetLimit),
-                      Status(size_t *, int))(&Own, StackSizeLimit);
+                      Status(size_t *, int))(&Requested, StackSizeLimit);
     // Keep the value of the first thread to get here. A later thread may have
     // read a limit that was already raised.
     std::scoped_lock Lock(table().Mutex);
-    Own = table().Limits.try_emplace(Context, Own, false).first->second.Own;
+    Requested = table()
+                    .Limits.try_emplace(Context, Requested, false)
+                    .first->second.Requested;
   }
-  raiseLimit(Context, Own);
+  raiseLimit(Context, Requested);
 }
 
 void forgetStackLimit(int Context) {

@@ -20,7 +20,7 @@ namespace gputaint::api {
 /// stream. If one cannot be followed, the call is reported as untracked.
 class Summary {
 public:
-  Summary(const char *Function, Queue In)
+  Summary(const char *Function, VendorStream In)
       : Of{Function, Runtime::get().Stacks.capture()}, In(In) {}
 
   /// Calls \p Real, and then \p Follow if that has succeeded and the process
@@ -65,7 +65,7 @@ private:
   static inline thread_local unsigned Depth = 0;
 
   SummarizedCall Of;
-  Queue In;
+  VendorStream In;
 };
 
 } // namespace gputaint::api

@@ -82,8 +82,8 @@ int currentContext() {
   CUcontext Handle = currentHandle();
   if (!Handle)
     return Ordinal;
-  if (int Known = contextNamed(Handle); Known >= 0)
-    return Known;
+  if (int Number = contextNamed(Handle); Number >= 0)
+    return Number;
   if (isPrimary(Handle, Ordinal))
     return Ordinal;
   std::scoped_lock Lock(table().Mutex);

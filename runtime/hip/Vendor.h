@@ -38,7 +38,7 @@ constexpr bool PoolsAreApart = false;
 constexpr bool CopyNodesCanBeRead = false;
 constexpr hipMemoryType HostMemoryType = hipMemoryTypeHost,
                         ArrayMemoryType = hipMemoryTypeArray;
-constexpr hipError_t NoImageError = hipErrorNoBinaryForGpu;
+constexpr hipError_t NoKernelCodeError = hipErrorNoBinaryForGpu;
 constexpr unsigned SparseArrayFlags = 0;
 /// Some releases of ROCm give every axis of a texture the address mode of the
 /// first, so a texture whose axes differ cannot be followed.

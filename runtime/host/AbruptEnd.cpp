@@ -31,7 +31,7 @@ void onFatalSignal(int Signal) {
   if (sigaction(Signal, nullptr, &Action) != 0 ||
       Action.sa_handler != onFatalSignal)
     return;
-  Runtime::get().Life.closeFromAnywhere(0);
+  Runtime::get().Lifecycle.closeFromAnywhere(0);
   // The signal is blocked until this handler returns, and then ends the
   // process.
   std::signal(Signal, SIG_DFL);
@@ -42,8 +42,9 @@ void onFatalSignal(int Signal) {
 /// can be part of a library that the program closes, while the closer and the
 /// signal handlers still need their code.
 void keepOwnCodeLoaded() {
-  if (Dl_info Own{}; dladdr(reinterpret_cast<void *>(&onFatalSignal), &Own))
-    dlopen(Own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (Dl_info ThisFile{};
+      dladdr(reinterpret_cast<void *>(&onFatalSignal), &ThisFile))
+    dlopen(ThisFile.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 } // namespace
@@ -66,7 +67,7 @@ void Lifetime::watchForEnd() {
   // A `quick_exit` handler is not told the exit status. So if the run fails,
   // the runtime's status replaces whichever the program gave.
   std::at_quick_exit([] {
-    if (int Status = Runtime::get().Life.closeFromAnywhere(0))
+    if (int Status = Runtime::get().Lifecycle.closeFromAnywhere(0))
       std::_Exit(Status);
   });
   // The first process of a container ignores any signal for which it has no
@@ -89,7 +90,7 @@ void Lifetime::runCloser() {
   Session S(Session::Plain);
   EndingThread = std::this_thread::get_id();
   finishErasure(S);
-  Verdict = finishReport(S);
+  FinalStatus = finishReport(S);
 }
 
 int Lifetime::closeFromAnywhere(int Status) {
@@ -98,16 +99,16 @@ int Lifetime::closeFromAnywhere(int Status) {
   // take it.
   if (CloserProcess != getpid() || Session::isHeld())
     return Status;
-  if (Verdict < 0)
+  if (FinalStatus < 0)
     sem_post(&CloseRequest);
   constexpr uint64_t TicksPerSecond = 200;
   unsigned ExitWait = Runtime::get().Settings.ExitWait;
   for (uint64_t Tick = 0;
-       Verdict < 0 &&
+       FinalStatus < 0 &&
        (ExitWait == 0 || Tick < (ExitWait + SecondsToClose) * TicksPerSecond);
        ++Tick)
     poll(nullptr, 0, 1000 / TicksPerSecond);
-  return (Status & 0xff) == 0 && Verdict > 0 ? Verdict.load() : Status;
+  return (Status & 0xff) == 0 && FinalStatus > 0 ? FinalStatus.load() : Status;
 }
 
 } // namespace gputaint
@@ -117,8 +118,8 @@ namespace {
 /// Implements `_exit`. It avoids Runtime::get() until the closer exists, since
 /// the runtime's own constructor exits this way when a setting is wrong.
 [[noreturn]] void exitAtOnce(int Status) {
-  if (gputaint::Lifetime *Life = gputaint::Lifetime::Watching)
-    Status = Life->closeFromAnywhere(Status);
+  if (gputaint::Lifetime *Lifecycle = gputaint::Lifetime::Watching)
+    Status = Lifecycle->closeFromAnywhere(Status);
   while (true)
     syscall(SYS_exit_group, Status);
 }

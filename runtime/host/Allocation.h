@@ -16,8 +16,8 @@
 
 #include "common/Text.h"
 #include "common/abi/Service.h"
-#include "runtime/host/Bits.h"
 #include "runtime/host/Sources.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <memory>
 
@@ -92,7 +92,7 @@ struct Allocation {
   bool HasUnseenSecrets = false;
   /// Name is a variable's symbol or the name that the program gave a part, and
   /// is otherwise empty. DisplayName is what reports call the allocation.
-  std::string Name, Label;
+  std::string Name, DisplayName;
   StackDepot::Id MadeAt = StackDepot::None;
 
   /// For a part, the allocation that holds its first byte.
@@ -104,7 +104,7 @@ struct Allocation {
   NodeId Node = 0;
   /// For a variable that is declared secret, the node of that secret. Otherwise
   /// it is 0.
-  NodeId Declared = 0;
+  NodeId DeclaredSource = 0;
   /// The entries of GPUTAINT_SOURCES that match this allocation.
   std::vector<SourceRule *> Rules;
 
@@ -120,7 +120,7 @@ struct Allocation {
   bool TaintedByHost = false;
   /// How many launches were known to have finished when the memory was
   /// allocated. If no others have started, no kernel can have tainted it.
-  uint64_t Born = 0;
+  uint64_t LaunchesBefore = 0;
 };
 
 /// Allocations by their first address. One that has an Alias is listed twice.
@@ -131,11 +131,12 @@ using AllocationsByAddress = std::map<uint64_t, std::shared_ptr<Allocation>>;
 inline std::string describe(const Allocation &A, StackDepot &Stacks) {
   std::string Place = at(Stacks.place(A.MadeAt));
   if (A.Pool && !A.Name.empty())
-    return concat(A.Label, ", taken", Place, " from byte ",
-                  A.Begin - A.Pool->rangeOnMap().Begin, " of ", A.Pool->Label);
+    return concat(A.DisplayName, ", taken", Place, " from byte ",
+                  A.Begin - A.Pool->rangeOnMap().Begin, " of ",
+                  A.Pool->DisplayName);
   return Place.empty()
-             ? A.Label
-             : concat(A.Label, A.Pool ? ", taken" : ", allocated", Place);
+             ? A.DisplayName
+             : concat(A.DisplayName, A.Pool ? ", taken" : ", allocated", Place);
 }
 
 /// Describes \p A as in "allocation 2, allocated at a.cu:7 (64 bytes)".

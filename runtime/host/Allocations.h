@@ -4,8 +4,8 @@
 #define GPUTAINT_RUNTIME_HOST_ALLOCATIONS_H
 
 #include "runtime/host/Allocation.h"
-#include "runtime/host/Driver.h"
 #include "runtime/host/Session.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
@@ -17,7 +17,7 @@ using AllocationList = std::vector<std::shared_ptr<Allocation>>;
 /// There are two lists. The tracked allocations are those that the map covers,
 /// or would cover if the process had a map. The outside ones belong to contexts
 /// that cannot reach the map, and are listed so that they are still erased.
-class Allocations {
+class AllocationTable {
 public:
   const AllocationsByAddress &tracked() const { return Tracked; }
   /// Finds the tracked allocation that holds all of a range.
@@ -34,7 +34,7 @@ public:
   /// mapping is an allocation. Returns how many of its bytes lie in the first
   /// mapping, or \p Size if the range does not continue into another
   /// allocation.
-  uint64_t firstPart(const void *Pointer, uint64_t Size) const;
+  uint64_t sizeInFirstMapping(const void *Pointer, uint64_t Size) const;
   /// Whether the host can tell that \p A holds no secret, without reading the
   /// taint map.
   static bool isKnownClean(Session &S, const Allocation &A);
@@ -59,10 +59,10 @@ public:
   std::shared_ptr<Allocation>
   free(Session &S, const void *Pointer,
        std::initializer_list<Allocation::KindTy> Kinds);
-  /// Erases or reports the secrets in the allocations \p Going, and forgets
+  /// Erases or reports the secrets in the allocations \p Removed, and forgets
   /// them. No work may still be using them. Pass false for \p DeviceWorks if
   /// the wait for that work failed. This may drop the lock.
-  void remove(Session &S, const AllocationList &Going, bool DeviceWorks,
+  void remove(Session &S, const AllocationList &Removed, bool DeviceWorks,
               StackDepot::Id FreedAt = StackDepot::None);
   /// Takes \p A off its list and off the map, and leaves its contents alone.
   /// Pass \p IsClean if its taint is already clear, which saves cleaning it.

@@ -34,22 +34,22 @@ constexpr uint32_t PatternsForAllocations = 512;
 
 } // namespace
 
-std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, abi::Layout Layout,
-                                             bool Withholds) {
-  std::unique_ptr<DeviceMap> Map(new DeviceMap(Device, Layout, Withholds));
+std::unique_ptr<DeviceMap>
+DeviceMap::create(VendorApi &Vendor, abi::Layout Layout, bool Withholds) {
+  std::unique_ptr<DeviceMap> Map(new DeviceMap(Vendor, Layout, Withholds));
   if (Map->allocateRoot() && Map->publish())
     return Map;
   // Give back what was allocated, since the program may free some memory and
   // try again.
   for (uint64_t Block : {Map->Root, Map->Patterns, Map->Pages.unknownTable()})
     if (Block)
-      Device.discard(Block);
+      Vendor.discard(Block);
   return nullptr;
 }
 
 bool DeviceMap::allocateRoot() {
   uint64_t Alignment = abi::scratchChunkBytes(Map);
-  uint32_t Pools = Device.processorCount() * abi::PoolsPerProcessor;
+  uint32_t Pools = Vendor.processorCount() * abi::PoolsPerProcessor;
   uint64_t Zeroed = (EventsEnd + (Pools * sizeof(uint64_t)) + Alignment - 1) /
                     Alignment * Alignment,
            PatternBytes =
@@ -58,13 +58,13 @@ bool DeviceMap::allocateRoot() {
                               : 0),
            ScratchBytes = uint64_t(Pools) * abi::ChunksPerPool *
                           abi::scratchChunkBytes(Map);
-  Home = Device.members().front();
+  Home = Vendor.members().front();
   // The scratch pools hold shadows of shared arrays. An access that misses its
   // array may read this far past the last pool.
   uint64_t Slack =
       abi::shadowBytesFor(Map, abi::MaxSpan) + abi::ShadowAlignment;
-  Root = Device.allocate(Zeroed + ScratchBytes + Slack);
-  Patterns = Root ? Device.allocate(PatternBytes) : 0;
+  Root = Vendor.allocate(Zeroed + ScratchBytes + Slack);
+  Patterns = Root ? Vendor.allocate(PatternBytes) : 0;
   if (!Patterns || !Pages.allocateTables())
     return false;
 
@@ -73,9 +73,9 @@ bool DeviceMap::allocateRoot() {
   Service.EventCount = CopyEvents;
   CopyDoorbell = Events.watch(CopyKey, Service, Home);
   auto Set = [&](size_t Offset, auto Value) {
-    return Device.write(Root + Offset, &Value, sizeof Value);
+    return Vendor.write(Root + Offset, &Value, sizeof Value);
   };
-  return CopyDoorbell && Device.fill(Root, 0, Zeroed) &&
+  return CopyDoorbell && Vendor.fill(Root, 0, Zeroed) &&
          Set(offsetof(abi::Runtime, GuardPatterns), Patterns) &&
          Set(offsetof(abi::Runtime, ScratchTaken), Root + EventsEnd) &&
          Set(offsetof(abi::Runtime, Scratch), Root + Zeroed) &&
@@ -98,7 +98,7 @@ bool DeviceMap::writePatterns() {
     return true;
   auto Write = [&](uint64_t Address, auto Table) {
     auto Part = Table.subspan(*New.begin(), *New.rbegin() + 1 - *New.begin());
-    return Device.write(Address + (*New.begin() * sizeof Table.front()),
+    return Vendor.write(Address + (*New.begin() * sizeof Table.front()),
                         Part.data(), Part.size_bytes());
   };
   if (!Write(Patterns, ByteGuards.patterns()) ||
@@ -115,7 +115,7 @@ bool DeviceMap::update() {
   bool HasNewTables = Pages.hasNewTables();
   return writePatterns() && Pages.flush() &&
          (!HasNewTables ||
-          (Device.write(Root + offsetof(abi::Runtime, Tables),
+          (Vendor.write(Root + offsetof(abi::Runtime, Tables),
                         Pages.tables().data(), sizeof(TableList)) &&
            publish()));
 }
@@ -126,7 +126,7 @@ bool DeviceMap::activate() {
 }
 
 bool DeviceMap::leaveDevice(int Ordinal) {
-  if (!Pages.evacuate(Ordinal, Device.members().front()))
+  if (!Pages.evacuate(Ordinal, Vendor.members().front()))
     return false;
   Shadows.forget(Ordinal);
   return (Ordinal != Home || moveRoot()) && update() && publish();
@@ -141,9 +141,9 @@ bool DeviceMap::moveRoot() {
   std::vector<char> Contents(EventsEnd - Kept);
   std::optional Doorbells = Events.replaceDoorbells();
   if (!Doorbells ||
-      !Device.read(Contents.data(), Root + Kept, Contents.size()) ||
+      !Vendor.read(Contents.data(), Root + Kept, Contents.size()) ||
       !allocateRoot() ||
-      !Device.write(Root + Kept, Contents.data(), Contents.size()))
+      !Vendor.write(Root + Kept, Contents.data(), Contents.size()))
     return false;
   Heap = {};
   Staging.clear();
@@ -156,7 +156,7 @@ bool DeviceMap::moveRoot() {
 
 Guard DeviceMap::guardOf(const Allocation &A, bool Guarded,
                          abi::LabelSet Allowed) const {
-  bool IsSecret = A.Declared != 0;
+  bool IsSecret = A.DeclaredSource != 0;
   if (!Guarded)
     return {.StaySecret = IsSecret};
   if (Allowed == abi::EveryLabel && !ChecksAllEight)
@@ -175,9 +175,9 @@ Guard DeviceMap::guardOf(const Allocation &A, bool Guarded,
 }
 
 abi::LabelSet DeviceMap::declaredLabel(const Allocation &A) const {
-  if (!A.Declared)
+  if (!A.DeclaredSource)
     return 0;
-  auto Found = DeclaredLabels.find(A.Declared);
+  auto Found = DeclaredLabels.find(A.DeclaredSource);
   return Found == DeclaredLabels.end() ? abi::EveryLabel : Found->second;
 }
 
@@ -189,9 +189,9 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
     return Outcome::NoPatterns;
   // Pinned memory can belong to a context that is not a member. Its shadow then
   // goes on the map's home device.
-  std::vector Members = Device.members();
-  int Near = std::ranges::count(Members, A.Owner) ? A.Owner : Home;
-  if (!Pages.add(Range, Near)) {
+  std::vector Members = Vendor.members();
+  int ShadowDevice = std::ranges::count(Members, A.Owner) ? A.Owner : Home;
+  if (!Pages.add(Range, ShadowDevice)) {
     Shadows.trim();
     return Outcome::NoMemory;
   }
@@ -199,13 +199,13 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
   A.HasGuards = A.isOnHost() || A.Kind == Allocation::Managed;
   ByteGuards.assign(Range, guardOf(A, A.HasGuards));
   Owners.assign(Range, &A);
-  if (!A.Declared)
+  if (!A.DeclaredSource)
     return Outcome::Done;
   abi::Request Work =
       request(abi::Request::Set, Location::borrowing(A), A.Size);
   Work.Labels = declaredLabel(A);
-  return update() && Device.serveNow(Work, Near) ? Outcome::Done
-                                                 : Outcome::NoMemory;
+  return update() && Vendor.serveNow(Work, ShadowDevice) ? Outcome::Done
+                                                         : Outcome::NoMemory;
 }
 
 std::vector<abi::Request> DeviceMap::cleanEnds(Allocation &A) {
@@ -225,16 +225,16 @@ void DeviceMap::detach(Allocation &A) {
   if (!std::exchange(A.IsOnMap, false))
     return;
   ByteRange Range = A.rangeOnMap();
-  std::vector<ByteRange> Own;
+  std::vector<ByteRange> StillOwned;
   Owners.forEach(Range, [&](ByteRange Part, const Allocation *Owner) {
     if (Owner == &A)
-      Own.push_back(Part);
+      StillOwned.push_back(Part);
   });
-  for (ByteRange Part : Own) {
+  for (ByteRange Part : StillOwned) {
     ByteGuards.assign(Part, std::nullopt);
     Owners.erase(Part);
   }
-  Pages.remove(Range, Own != std::vector{Range});
+  Pages.remove(Range, StillOwned != std::vector{Range});
   Shadows.trim();
 }
 
@@ -251,7 +251,7 @@ DeviceMap::Outcome DeviceMap::setGuard(const Location &At, uint64_t Size,
 }
 
 bool DeviceMap::withdraw(abi::LabelSet Label) {
-  bool Done = true;
+  bool Succeeded = true;
   for (const auto &[Range, Old] : ByteGuards.reserved({0, UINT64_MAX})) {
     abi::LabelSet Allowed =
         (Old.Allowed & Label) == Label ? Old.Allowed & ~Label : Old.Allowed;
@@ -259,12 +259,12 @@ bool DeviceMap::withdraw(abi::LabelSet Label) {
     // depends on the allocation.
     Owners.forEach(Range, [&](ByteRange Part, const Allocation *Owner) {
       if (Guard New = guardOf(*Owner, true, Allowed); New != Old) {
-        Done &= ByteGuards.assign(Part, New);
+        Succeeded &= ByteGuards.assign(Part, New);
         Pages.guardsChanged(Part);
       }
     });
   }
-  return Done;
+  return Succeeded;
 }
 
 bool DeviceMap::checkAllEight() {
@@ -272,9 +272,10 @@ bool DeviceMap::checkAllEight() {
   return std::exchange(ChecksAllEight, true) || withdraw(0);
 }
 
-std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
+std::optional<TaintBitmap> DeviceMap::readTaint(const Location &At,
+                                                uint64_t Size) {
   if (!IsRead)
-    return Bits(Size, Map);
+    return TaintBitmap(Size, Map);
   return update() ? Pages.readTaint(At.rangeOnMap(Size)) : std::nullopt;
 }
 
@@ -324,7 +325,7 @@ void DeviceMap::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
   if (!Layout)
     return;
   Layout->Key = Key;
-  Device.write(Root + offsetof(abi::Runtime, Images) +
+  Vendor.write(Root + offsetof(abi::Runtime, Images) +
                    ((Chosen - Images.data()) * sizeof(abi::Image)),
                &*Layout, sizeof(abi::Image));
 }
@@ -364,7 +365,7 @@ uint64_t DeviceMap::eventOf(const abi::Request &Work) {
 
 uint64_t DeviceMap::takeStaging() {
   if (Staging.empty())
-    return Device.allocate(StagingBytes);
+    return Vendor.allocate(StagingBytes);
   uint64_t Buffer = Staging.back();
   Staging.pop_back();
   return Buffer;

@@ -38,7 +38,7 @@ namespace gputaint {
 struct HeapRecords {
   /// Allocates an empty table that is large enough for the heaps of \p Devices
   /// devices. Its Count is 0 if there is no room.
-  static HeapRecords allocate(Driver &Device, int Ordinal, size_t Devices);
+  static HeapRecords allocate(VendorApi &Vendor, int Ordinal, size_t Devices);
 
   uint64_t Address = 0, Count = 0;
 };
@@ -52,7 +52,7 @@ public:
 
   /// Allocates a map, or returns null if there is no room. With \p Withholds,
   /// kernels store zeros in place of bytes that would leak.
-  static std::unique_ptr<DeviceMap> create(Driver &Device, abi::Layout Map,
+  static std::unique_ptr<DeviceMap> create(VendorApi &Vendor, abi::Layout Map,
                                            bool Withholds);
 
   abi::Layout layout() const { return Map; }
@@ -116,7 +116,7 @@ public:
   void presetGuard(ByteRange Range, Guard Of) { ByteGuards.assign(Range, Of); }
   void refreshGuards(ByteRange Range) { Pages.guardsChanged(Range); }
   const Guards &guards() const { return ByteGuards; }
-  std::optional<Bits> readTaint(const Location &At, uint64_t Size);
+  std::optional<TaintBitmap> readTaint(const Location &At, uint64_t Size);
   /// Returns a range of offsets in \p A outside which it is clean.
   std::optional<ByteRange> findTaint(const Allocation &A);
   /// Returns the origin of each block that \p Range overlaps on the map. See
@@ -186,8 +186,8 @@ public:
   /// @}
 
 private:
-  DeviceMap(Driver &Device, abi::Layout Map, bool Withholds)
-      : Device(Device), Map(Map), Withholds(Withholds) {}
+  DeviceMap(VendorApi &Vendor, abi::Layout Map, bool Withholds)
+      : Vendor(Vendor), Map(Map), Withholds(Withholds) {}
 
   /// Allocates, on the first member, everything that belongs to no page: the
   /// abi::Runtime, the guard patterns and the tables.
@@ -198,14 +198,14 @@ private:
   bool publish();
   bool writePatterns();
 
-  Driver &Device;
+  VendorApi &Vendor;
   const abi::Layout Map;
   const bool Withholds;
-  Slabs Shadows{Device, Map};
+  Slabs Shadows{Vendor, Map};
   Guards ByteGuards{Map};
-  PageTables Pages{Device, Shadows, ByteGuards};
-  ModuleLinks Links{Device};
-  EventReader Events{Device, Map};
+  PageTables Pages{Vendor, Shadows, ByteGuards};
+  ModuleLinks Links{Vendor};
+  EventReader Events{Vendor, Map};
   /// For each byte, the allocation that was attached there last. An address can
   /// be reused before its former allocation is detached.
   RangeMap<const Allocation *> Owners;

@@ -60,9 +60,10 @@ void EndingPermissions::endNow(Session &S, const Part &P) {
 bool EndingPermissions::begin(Session &S, const Part &P, Stream In,
                               bool IsCaptured) {
   restoreOnHost(S, P);
-  RangeSet Own;
+  RangeSet ChangedInStream;
   if (IsCaptured) {
-    Own.assign({roundUp(P.Begin), roundDown(P.Begin + P.Size)}, true);
+    ChangedInStream.assign({roundUp(P.Begin), roundDown(P.Begin + P.Size)},
+                           true);
   } else {
     StreamKey Key(S.Context, In);
     Claims.update(blocksAround(P), [&](const Claim &Old) {
@@ -72,12 +73,12 @@ bool EndingPermissions::begin(Session &S, const Part &P, Stream In,
     });
     Claims.forEach(blocksAround(P), [&](ByteRange Blocks, const Claim &Each) {
       if (Each.In)
-        Own.assign(Blocks, true);
+        ChangedInStream.assign(Blocks, true);
     });
   }
   // ContextTable::serve() drops the lock, so all requests are built first.
   std::vector<abi::Request> All;
-  Own.forEach([&](ByteRange Blocks, bool) {
+  ChangedInStream.forEach([&](ByteRange Blocks, bool) {
     std::ranges::copy(requestsFor(S, P, Blocks), std::back_inserter(All));
   });
   return std::ranges::all_of(All, [&](const abi::Request &Work) {
@@ -89,12 +90,12 @@ void EndingPermissions::finish(Session &S, const Allocation &P,
                                bool IsCaptured) {
   ByteRange Blocks = blocksAround(P);
   if (!IsCaptured) {
-    std::vector<std::pair<ByteRange, Claim>> Own;
+    std::vector<std::pair<ByteRange, Claim>> OldClaims;
     Claims.forEach(Blocks, [&](ByteRange Run, const Claim &Each) {
-      Own.emplace_back(Run, Each);
+      OldClaims.emplace_back(Run, Each);
     });
     Claims.erase(Blocks);
-    for (const auto &[Run, Each] : Own)
+    for (const auto &[Run, Each] : OldClaims)
       if (Each.Count > 1)
         Claims.assign(Run, {Each.Count - 1, Each.In});
   }
@@ -102,8 +103,8 @@ void EndingPermissions::finish(Session &S, const Allocation &P,
     return;
   // Only bytes that are still allocated are refreshed, since the pool may have
   // been freed meanwhile, and its pages with it.
-  for (ByteRange Free : Claims.gaps(Blocks))
-    for (auto [Run, Of] : listGuards(S->Map->guards(), Free))
+  for (ByteRange Unclaimed : Claims.gaps(Blocks))
+    for (auto [Run, Of] : listGuards(S->Map->guards(), Unclaimed))
       S->Map->refreshGuards(Run);
 }
 

@@ -25,11 +25,10 @@ public:
   /// erase, and records it for the report. No work may still be using it. Pass
   /// false for \p DeviceWorks if the wait for that work failed. Returns true if
   /// \p A is known to have no taint on the map.
-  static bool settle(Session &S, const std::shared_ptr<Allocation> &A,
-                     bool DeviceWorks, StackDepot::Id FreedAt);
+  static bool eraseOrReport(Session &S, const std::shared_ptr<Allocation> &A,
+                            bool DeviceWorks, StackDepot::Id FreedAt);
   /// Adds an allocation that has gone to the report.
-  static void record(Session &S, const Allocation &A,
-                     AllocationSummary Summary);
+  static void record(Session &S, const Allocation &A, AllocationRecord Record);
   static bool zero(Session &S, const Location &At, uint64_t Size);
   /// Reports memory that may hold secrets and could not be zeroed.
   static void reportFailure(Session &S, const std::string &Reason);
@@ -44,14 +43,16 @@ public:
   /// from \p M.
   void prepareHeap(Session &S, Module &M);
   /// Returns an allocation that stands for one of DeviceMap::heapRanges().
-  static std::shared_ptr<Allocation> partOfHeap(Session &S, ByteRange Range);
+  static std::shared_ptr<Allocation> allocationForHeap(Session &S,
+                                                       ByteRange Range);
   bool usesHeap() const { return UsesHeap; }
   /// Reports a failure of erasure if a kernel of this module had no room to
   /// note one of its heap blocks.
   static void checkHeapUsers(Session &S, const ModuleInstance &I, int Context);
   /// Erases or reports the heap blocks that are still allocated when a context
   /// goes away. With \p WithMap, that includes the blocks on the taint map.
-  void settleHeap(Session &S, int Context, bool WithMap, bool DeviceWorks);
+  void eraseOrReportHeap(Session &S, int Context, bool WithMap,
+                         bool DeviceWorks);
   /// @}
 
 private:

@@ -42,7 +42,7 @@ struct Occurrence {
 /// before.
 class EventReader {
 public:
-  EventReader(Driver &Device, abi::Layout Map) : Device(Device), Map(Map) {}
+  EventReader(VendorApi &Vendor, abi::Layout Map) : Vendor(Vendor), Map(Map) {}
 
   /// Starts to watch the events of \p Facts under \p Key. Returns the device
   /// address of their doorbell, or 0 on failure. If the key is watched already,
@@ -68,7 +68,7 @@ private:
     uint64_t OnDevice = 0;
   };
   /// An event's totals at the last reading.
-  struct Seen {
+  struct EventTotals {
     uint64_t Count = 0, Bytes = 0;
     /// Whether a running kernel added to the event while the host was clearing
     /// its labels, so that some may be missing.
@@ -76,7 +76,7 @@ private:
   };
   struct Array {
     abi::ModuleFacts Facts;
-    int Context = Driver::First;
+    int Context = VendorApi::FirstMember;
     Doorbell Bell;
     /// The descriptions are read when watching starts, because nothing can be
     /// read once a kernel has trapped. Places are read on demand, except for
@@ -84,16 +84,17 @@ private:
     std::vector<abi::EventSite> Descriptions;
     std::map<uint64_t, std::shared_ptr<const DeviceSite>> Places;
     /// The events that have happened, by their index.
-    std::map<uint64_t, Seen> Happened;
+    std::map<uint64_t, EventTotals> LastTotals;
   };
 
   Doorbell takeDoorbell();
   Occurrence describe(uint64_t Key, Array &A, uint64_t Index);
   bool readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
                  std::vector<Occurrence> &Out);
-  bool startAfresh(const Array &A, uint64_t Index, const abi::Event &Read);
+  bool clearLabelsAndRange(const Array &A, uint64_t Index,
+                           const abi::Event &Read);
 
-  Driver &Device;
+  VendorApi &Vendor;
   const abi::Layout Map;
   std::map<uint64_t, Array> Arrays;
   std::vector<Doorbell> SpareDoorbells;

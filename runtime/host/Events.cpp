@@ -51,7 +51,8 @@ std::array<uint32_t, 3> unpackThread(uint32_t Packed) {
 }
 
 /// Narrows \p List to the work that passes \p Test, unless none of it does.
-template <typename Fn> void prefer(std::vector<const Work *> &List, Fn Test) {
+template <typename Fn>
+void prefer(std::vector<const WorkItem *> &List, Fn Test) {
   if (std::ranges::any_of(List, Test))
     std::erase_if(List, std::not_fn(Test));
 }
@@ -59,11 +60,12 @@ template <typename Fn> void prefer(std::vector<const Work *> &List, Fn Test) {
 /// Returns the entries of \p List that may have made the event, with the oldest
 /// first. For an event of the service kernel, \p CopyEvent is the index of the
 /// first of its copy's events.
-std::vector<const Work *> suspectsOf(const Occurrence &New,
-                                     const DeviceSite &Site, uint64_t CopyEvent,
-                                     std::vector<const Work *> List) {
+std::vector<const WorkItem *> suspectsOf(const Occurrence &New,
+                                         const DeviceSite &Site,
+                                         uint64_t CopyEvent,
+                                         std::vector<const WorkItem *> List) {
   bool IsOfCopy = New.Key == DeviceMap::CopyKey;
-  std::erase_if(List, [&](const Work *W) {
+  std::erase_if(List, [&](const WorkItem *W) {
     if (IsOfCopy || !W->Launch)
       return !IsOfCopy || W->Launch || W->CopyEvent != CopyEvent;
     const KernelSummary &K = *W->Launch->Kernel;
@@ -72,9 +74,9 @@ std::vector<const Work *> suspectsOf(const Occurrence &New,
             !K.FunctionNames.contains(Site.Frames.back().Function));
   });
   if (New.Description.Kind != abi::Finding::Untracked)
-    prefer(List, [](const Work *W) { return bool(W->Read.Secrets); });
+    prefer(List, [](const WorkItem *W) { return bool(W->Read.Secrets); });
   if (std::optional Leaked = leakedRange(New.Totals); Leaked && !IsOfCopy)
-    prefer(List, [&](const Work *W) {
+    prefer(List, [&](const WorkItem *W) {
       return W->IsMerged ||
              std::ranges::any_of(W->Launch->Writes, [&](const auto &Store) {
                return Store.Range.Begin < Leaked->End &&
@@ -86,12 +88,12 @@ std::vector<const Work *> suspectsOf(const Occurrence &New,
 
 /// An occurrence, with everything that must be looked up before the lock is
 /// dropped.
-struct Explained {
+struct AnalysedEvent {
   Occurrence New;
   /// The suspects are copied, since pending work is soon forgotten.
-  std::vector<Work> Suspects;
+  std::vector<WorkItem> Suspects;
   /// The program's call, if this is an event of the service kernel.
-  std::optional<Events::CopySite> Copy;
+  std::optional<EventCollector::CopySite> Copy;
   /// The range on the map from the first leaked byte to the last.
   std::optional<ByteRange> Leaked;
   /// The position of the first leaked byte. One store may leak into several
@@ -100,7 +102,7 @@ struct Explained {
   Finding Outline;
 };
 
-void nameLaunch(Finding &F, const Work &W, StackDepot &Stacks) {
+void nameLaunch(Finding &F, const WorkItem &W, StackDepot &Stacks) {
   F.Kernel = W.Launch->Kernel->Name;
   F.LaunchFrames = Stacks.read(W.Where);
   // If the program was built with line tables alone, the frame of the launch
@@ -113,25 +115,25 @@ void nameLaunch(Finding &F, const Work &W, StackDepot &Stacks) {
 
 /// Names the kernel of the first occurrence, and the place of its launch, if
 /// all the launches that may have made it agree.
-void addLaunch(Finding &F, const Explained &Each, StackDepot &Stacks) {
-  std::vector<const Work *> List;
+void addLaunch(Finding &F, const AnalysedEvent &Each, StackDepot &Stacks) {
+  std::vector<const WorkItem *> List;
   List.reserve(Each.Suspects.size());
-  for (const Work &W : Each.Suspects)
+  for (const WorkItem &W : Each.Suspects)
     List.push_back(&W);
-  prefer(List, [&](const Work *W) {
+  prefer(List, [&](const WorkItem *W) {
     return W->IsMerged ||
            std::ranges::count(W->Launch->Writes, Each.New.Totals.Origin,
-                              &Footprint::Reach::Origin) != 0;
+                              &Footprint::AccessRange::Origin) != 0;
   });
   auto AllAgree = [&](auto Get) {
-    return !List.empty() && std::ranges::all_of(List, [&](const Work *W) {
+    return !List.empty() && std::ranges::all_of(List, [&](const WorkItem *W) {
       return Get(*W) == Get(*List.front());
     });
   };
-  if (!AllAgree([](const Work &W) { return W.Launch->Kernel->Name; }))
+  if (!AllAgree([](const WorkItem &W) { return W.Launch->Kernel->Name; }))
     return;
   nameLaunch(F, *List.front(), Stacks);
-  if (!AllAgree([](const Work &W) { return W.Where; }))
+  if (!AllAgree([](const WorkItem &W) { return W.Where; }))
     F.LaunchFrames.clear();
 }
 
@@ -139,12 +141,12 @@ void addLaunch(Finding &F, const Explained &Each, StackDepot &Stacks) {
 /// stores of every launch that runs its code, so it is suppressed only if every
 /// suspect is. Otherwise \p F is changed to name a launch that is not.
 Suppressions::Entry *suppressionOf(Session &S, Finding &F,
-                                   const Explained &Each) {
+                                   const AnalysedEvent &Each) {
   Suppressions &Accepted = S->Results.Accepted;
   if (Each.Copy || Each.Suspects.empty() || Accepted.entries().empty())
     return Accepted.match(F);
   Suppressions::Entry *Rule = nullptr;
-  for (const Work &W : Each.Suspects) {
+  for (const WorkItem &W : Each.Suspects) {
     Finding OfLaunch = F;
     nameLaunch(OfLaunch, W, S->Stacks);
     Rule = Accepted.match(OfLaunch);
@@ -172,19 +174,20 @@ void correctKind(Finding &F, const Guards &All, uint64_t Address) {
 }
 
 /// Sets the leaked range of \p Each, and finds the allocation or part there.
-void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
+void place(Session &S, AnalysedEvent &Each, std::optional<ByteRange> Leaked) {
   Each.Leaked = Leaked;
   if (!Leaked)
     return;
   std::set<uint64_t> Times;
-  for (const Work &W : Each.Suspects)
+  for (const WorkItem &W : Each.Suspects)
     Times.insert(W.Added);
-  Each.To = S->Pooled.narrowLeak(
-      S, S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1), Times);
+  Each.To = S->Pools.narrowLeak(
+      S, S->Allocations.locate(reinterpret_cast<void *>(Leaked->Begin), 1),
+      Times);
 }
 
 /// Fills in the fields of the finding that need no stack of the host's.
-void outline(Session &S, Explained &Each) {
+void outline(Session &S, AnalysedEvent &Each) {
   const abi::Event &E = Each.New.Totals;
   Finding &F = Each.Outline;
   F.Count = Each.New.Count;
@@ -219,9 +222,9 @@ void outline(Session &S, Explained &Each) {
   }
 }
 
-Cause causeOf(const Explained &Each) {
+Cause causeOf(const AnalysedEvent &Each) {
   Cause From;
-  for (const Work &W : Each.Suspects) {
+  for (const WorkItem &W : Each.Suspects) {
     From.Secrets |= W.Read.Secrets;
     if (W.Read.Node)
       From.Kernels.insert(W.Read.Node);
@@ -232,7 +235,8 @@ Cause causeOf(const Explained &Each) {
 /// Appends \p Whole to \p Out, with the names that its labels stand for. They
 /// must be looked up now, before a label can pass to another secret. Crossings
 /// between different secrets become separate findings.
-void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
+void addNamed(Session &S, AnalysedEvent Whole,
+              std::vector<AnalysedEvent> &Out) {
   abi::SeenLabels Seen = Whole.New.Totals.Labels;
   Finding &F = Whole.Outline;
   if (F.Kind != abi::Finding::LeakToOther) {
@@ -242,60 +246,62 @@ void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
     return;
   }
   std::vector All = crossingsOf(S, Seen, Whole.Leaked, causeOf(Whole).Secrets);
-  uint64_t Bytes = 0, Done = 0;
+  uint64_t Bytes = 0, BytesSoFar = 0;
   for (const PlacedCrossing &Each : All)
     Bytes += Each.Bytes;
   for (PlacedCrossing &Each : All) {
-    Explained &Part = Out.emplace_back(Whole);
+    AnalysedEvent &Part = Out.emplace_back(Whole);
     place(S, Part, Each.Range);
-    Finding &Own = Part.Outline;
-    Own.Sources = std::move(Each.Which.Foreign);
-    Own.Allowed = std::move(Each.Which.Allowed);
-    std::ranges::move(Each.Which.Notes, std::back_inserter(Own.Notes));
+    Finding &OfCrossing = Part.Outline;
+    OfCrossing.Sources = std::move(Each.Which.Foreign);
+    OfCrossing.Allowed = std::move(Each.Which.Allowed);
+    std::ranges::move(Each.Which.Notes, std::back_inserter(OfCrossing.Notes));
     // Managed memory is never withheld.
-    Own.Withheld = F.Withheld && (!Part.To || Part.To.In->whole().Kind !=
-                                                  Allocation::Managed);
+    OfCrossing.Withheld = F.Withheld && (!Part.To || Part.To.In->whole().Kind !=
+                                                         Allocation::Managed);
     if (All.size() == 1)
       continue;
     // The device counted all the crossings together, so each gets a share of
     // the totals in proportion to its bytes.
-    uint64_t Before = std::exchange(Done, Done + Each.Bytes);
+    uint64_t Before = std::exchange(BytesSoFar, BytesSoFar + Each.Bytes);
     auto Share = [&](__uint128_t Total) {
-      return uint64_t((Total * Done / Bytes) - (Total * Before / Bytes));
+      return uint64_t((Total * BytesSoFar / Bytes) - (Total * Before / Bytes));
     };
-    Own.Count = std::max<uint64_t>(Share(F.Count), 1);
-    Own.Bytes = Share(F.Bytes);
+    OfCrossing.Count = std::max<uint64_t>(Share(F.Count), 1);
+    OfCrossing.Bytes = Share(F.Bytes);
     if (!Whole.Copy)
-      Own.Notes.emplace_back("this store made other crossings too, and the "
-                             "thread is that of the first of all");
+      OfCrossing.Notes.emplace_back(
+          "this store made other crossings too, and the "
+          "thread is that of the first of all");
   }
 }
 
-void report(Session &S, const Explained &Each) {
+void report(Session &S, const AnalysedEvent &Each) {
   Finding F = Each.Outline;
   if (std::optional Leaked = Each.Leaked; Leaked && Each.To) {
     const Location &To = Each.To;
     uint64_t End = To.Offset + (Leaked->End - Leaked->Begin);
-    F.Range = Findings::extent(S, *To.In,
-                               {To.Offset, std::min(To.In->Size, End)}, true);
+    F.Range = FindingQueue::extent(
+        S, *To.In, {To.Offset, std::min(To.In->Size, End)}, true);
   }
   if (Each.Copy)
     F.Frames = S->Stacks.read(Each.Copy->Where);
   else
     addLaunch(F, Each, S->Stacks);
   Suppressions::Entry *Rule = suppressionOf(S, F, Each);
-  Findings::add(S, std::move(F), causeOf(Each), Rule);
+  FindingQueue::add(S, std::move(F), causeOf(Each), Rule);
 }
 
 } // namespace
 
-void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
+void EventCollector::addEvent(Session &S, abi::Request &Work,
+                              abi::Finding Kind) {
   // The last few events are kept for when all others are taken. Each then
   // stands for all further call sites with one kind of finding.
   uint64_t PerPlace = S->Mode.HasLabels ? 2 : 1,
            MaxPlaces =
                DeviceMap::CopyEvents - (2 * PerPlace * abi::FindingKinds);
-  CopySite Site{S.Here, Kind, Work.Op == abi::Request::Deliver};
+  CopySite Site{S.CallStack, Kind, Work.Op == abi::Request::Deliver};
   if (CopySites.size() >= MaxPlaces && !CopyEvents.contains(Site))
     Site.Where = StackDepot::None;
   auto [Entry, IsNew] = CopyEvents.try_emplace(Site, CopySites.size());
@@ -306,18 +312,18 @@ void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
   S->Map->addEvent(Work, Entry->second);
 }
 
-void Events::collect(Session &S, bool IsFinal) {
+void EventCollector::collect(Session &S, bool IsFinal) {
   if (!S->Map || S->Mode.HasFinished)
     return;
   bool Lost = false;
-  std::vector<Explained> All;
+  std::vector<AnalysedEvent> All;
   for (const Occurrence &New : S->Map->readEvents(IsFinal, Lost)) {
-    Explained Each;
+    AnalysedEvent Each;
     Each.New = New;
     if (New.Key == DeviceMap::CopyKey)
       Each.Copy = CopySites[New.Index];
     bool IsSecond = Each.Copy && Each.Copy->Kind == abi::Finding::LeakToOther;
-    for (const Work *W :
+    for (const WorkItem *W :
          suspectsOf(New, *New.Place, New.Index - IsSecond, S->Pending.all()))
       Each.Suspects.push_back(*W);
     outline(S, Each);
@@ -325,27 +331,28 @@ void Events::collect(Session &S, bool IsFinal) {
     // may still cover earlier occurrences, in memory that has been freed or has
     // other guards by now.
     Finding &F = Each.Outline;
-    std::pair Own(F.Kind, F.Withheld);
+    std::pair Current(F.Kind, F.Withheld);
     auto &First =
-        FirstKinds.try_emplace({New.Key, New.Index}, Own).first->second;
+        FirstKinds.try_emplace({New.Key, New.Index}, Current).first->second;
     if (New.Count == New.Totals.Count && New.Bytes == New.Totals.Bytes)
-      First = Own;
+      First = Current;
     std::tie(F.Kind, F.Withheld) = First;
     addNamed(S, std::move(Each), All);
   }
   // Findings are reported in the order of their launches. Within one launch,
   // the index of the event decides, which follows the order of the code.
-  std::ranges::sort(All, {}, [](const Explained &Each) {
+  std::ranges::sort(All, {}, [](const AnalysedEvent &Each) {
     return std::tuple(Each.Suspects.empty() ? 0 : Each.Suspects.front().Added,
                       Each.New.Key, Each.New.Index,
                       Each.Leaked ? Each.Leaked->Begin : 0);
   });
-  for (Explained &Each : All)
-    S->Found.later([Each = std::move(Each)](Session &S) { report(S, Each); });
+  for (AnalysedEvent &Each : All)
+    S->Findings.defer(
+        [Each = std::move(Each)](Session &S) { report(S, Each); });
   if (Lost)
-    S->Found.report({abi::Finding::Untracked,
-                     "a kernel made a finding, but the device failed before "
-                     "it could be read"});
+    S->Findings.report({abi::Finding::Untracked,
+                        "a kernel made a finding, but the device failed before "
+                        "it could be read"});
 }
 
 } // namespace gputaint

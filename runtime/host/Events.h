@@ -11,7 +11,7 @@ namespace gputaint {
 /// Turns the events that kernels count in device memory into findings. An event
 /// says only where in the code it happened, so this class also works out which
 /// launch or copy made it, and which secrets were involved.
-class Events {
+class EventCollector {
 public:
   /// Reads the new events, and queues a finding for each. Pass \p IsFinal if
   /// the device is idle. This keeps the lock.

@@ -4,9 +4,9 @@
 #define GPUTAINT_RUNTIME_HOST_FINDING_H
 
 #include "common/abi/Events.h"
-#include "runtime/host/Bits.h"
 #include "runtime/host/Labels.h"
 #include "runtime/host/Provenance.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <array>
 

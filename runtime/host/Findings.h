@@ -13,7 +13,7 @@
 namespace gputaint {
 
 /// A finding that the host has made, before its stacks have been symbolized.
-struct Draft {
+struct FindingDraft {
   abi::Finding Kind;
   std::string Reason{};
   uint64_t Bytes = 0;
@@ -37,10 +37,10 @@ struct Draft {
 /// finding's text needs the symbolizer, which is a child process and so must
 /// not be used under the runtime's lock. Findings therefore wait here until
 /// their session ends, or until a caller that may drop the lock calls flush().
-class Findings {
+class FindingQueue {
 public:
   /// Queues a function that needs symbolized stacks.
-  void later(std::function<void(Session &)> Step) {
+  void defer(std::function<void(Session &)> Step) {
     Queue.push_back(std::move(Step));
   }
   /// Symbolizes the stacks, and runs all that is queued. This may drop the
@@ -54,22 +54,22 @@ public:
                   Suppressions::Entry *Rule);
 
   /// Queues a finding that the host has made.
-  void report(Draft New);
+  void report(FindingDraft New);
   /// Reports, with the stack of the session's call, something that taint cannot
   /// follow.
-  void untracked(Session &S, std::string Reason);
+  void reportUntracked(Session &S, std::string Reason);
   /// Reports a call whose effect on taint the runtime does not model, unless
   /// the process has no secret yet.
-  void unmodelled(Session &S, const char *Call);
+  void reportUnmodelled(Session &S, const char *Call);
   /// Reports something that lets the program move data unseen from now on, such
   /// as exporting memory. That matters even if the first secret comes later, so
   /// the finding is kept until then.
-  void bypassed(Session &S, std::string Reason);
+  void reportBypass(Session &S, std::string Reason);
   /// Reports, once, that a module was built by another version of gputaint.
-  void staleModule(Session &S);
+  void reportOtherVersion(Session &S);
   /// Reports, once, that a module was built with labels and the process's map
   /// without them, or the reverse.
-  void moduleOfOtherLayout(Session &S);
+  void reportOtherLayout(Session &S);
   /// Reports the functions of closed libraries that have run without a summary.
   /// With \p IsFinal, that includes all that may have run unseen. This drops
   /// the lock.
@@ -77,7 +77,7 @@ public:
 
   /// Returns the cause of a finding in the bytes that are set in \p Chosen,
   /// whose first byte is at \p Address.
-  static Cause causeIn(Session &S, uint64_t Address, const Bits &Chosen);
+  static Cause causeIn(Session &S, uint64_t Address, const TaintBitmap &Chosen);
   static Finding::Extent extent(Session &S, const Allocation &A,
                                 ByteRange Bytes, bool IsDestination);
 
@@ -90,7 +90,7 @@ private:
   /// The reasons that reportBypass() was given before there was a secret.
   std::set<std::string> EarlyBypasses;
   std::set<std::string> ReportedClosedCode;
-  bool HasStaleModule = false, HasOtherLayout = false;
+  bool HasOtherVersion = false, HasOtherLayout = false;
 };
 
 } // namespace gputaint

@@ -33,7 +33,7 @@ void Guards::Pattern::paint(uint64_t Begin, uint64_t End, Guard Of) {
 Guards::Guards(abi::Layout Map)
     : Map(Map), Patterns(1), Allowed(Map.HasLabels ? 1 : 0), Uses(1) {
   using enum abi::GuardKind;
-  Uniform.emplace(Guard(), 0);
+  UniformBlocks.emplace(Guard(), 0);
   // The pattern of every guard that the runtime can use is added now, so that a
   // whole block can be guarded even when the table is full.
   internUniform(UnknownMemory);
@@ -58,7 +58,7 @@ Guards::Guards(abi::Layout Map)
 void Guards::internUniform(Guard Of) {
   Pattern Whole;
   Whole.paint(0, BlockBytes, Of);
-  Uniform.emplace(Of, abi::makeGuard(Of.Kind, intern(Whole)));
+  UniformBlocks.emplace(Of, abi::makeGuard(Of.Kind, intern(Whole)));
 }
 
 std::string Guards::keyOf(const Pattern &Of) const {
@@ -110,23 +110,23 @@ bool Guards::hasRoomFor(ByteRange Range, uint32_t Spare) const {
 
 bool Guards::assign(ByteRange Range, std::optional<Guard> New) {
   if (New)
-    Known.assign(Range, *New);
+    GuardOfByte.assign(Range, *New);
   else
-    Known.erase(Range);
+    GuardOfByte.erase(Range);
   if (New && New->Reported)
-    Reporting.assign(Range, true);
+    ReportedBytes.assign(Range, true);
   else
-    Reporting.erase(Range);
+    ReportedBytes.erase(Range);
 
-  for (auto Inside = Mixed.lower_bound(Range.Begin);
-       Inside != Mixed.end() && Inside->first + BlockBytes <= Range.End;
-       Inside = Mixed.erase(Inside))
+  for (auto Inside = MixedBlocks.lower_bound(Range.Begin);
+       Inside != MixedBlocks.end() && Inside->first + BlockBytes <= Range.End;
+       Inside = MixedBlocks.erase(Inside))
     release(Inside->second);
-  bool Done = true;
+  bool Succeeded = true;
   for (uint64_t Edge : {Range.Begin, Range.End})
     if (Edge % BlockBytes != 0)
-      Done &= refreshBlock(blockOf(Edge));
-  return Done;
+      Succeeded &= refreshBlock(blockOf(Edge));
+  return Succeeded;
 }
 
 bool Guards::refreshBlock(uint64_t Block) {
@@ -139,28 +139,28 @@ bool Guards::refreshBlock(uint64_t Block) {
     Kind = std::max(Kind, Of.Kind);
     ++Parts;
   };
-  Known.forEach(Whole, Add);
-  for (ByteRange Gap : Known.gaps(Whole))
+  GuardOfByte.forEach(Whole, Add);
+  for (ByteRange Gap : GuardOfByte.gaps(Whole))
     Add(Gap, UnknownMemory);
 
   uint32_t Index = Parts == 1 ? 0 : intern(New);
   if (Parts != 1 && !Index)
     return false;
-  if (auto Old = Mixed.extract(Block))
+  if (auto Old = MixedBlocks.extract(Block))
     release(Old.mapped());
   if (Index)
-    Mixed[Block] = abi::makeGuard(Kind, Index);
+    MixedBlocks[Block] = abi::makeGuard(Kind, Index);
   return true;
 }
 
 Guard Guards::at(uint64_t Address) const {
-  const Guard *Found = Known.find(Address);
+  const Guard *Found = GuardOfByte.find(Address);
   return Found ? *Found : UnknownMemory;
 }
 
 Permissions Guards::permissions(ByteRange Range) const {
   Permissions Result(Range.End - Range.Begin, Map);
-  Known.forEach(Range, [&](ByteRange Part, Guard Of) {
+  GuardOfByte.forEach(Range, [&](ByteRange Part, Guard Of) {
     ByteRange Offsets{Part.Begin - Range.Begin, Part.End - Range.Begin};
     if (!Of.Reported)
       Result.Open.assign(Offsets, abi::EveryLabel);
@@ -173,7 +173,7 @@ Permissions Guards::permissions(ByteRange Range) const {
 std::vector<std::pair<ByteRange, Guard>>
 Guards::reserved(ByteRange Range) const {
   std::vector<std::pair<ByteRange, Guard>> Parts;
-  Known.forEach(Range, [&](ByteRange Part, Guard Of) {
+  GuardOfByte.forEach(Range, [&](ByteRange Part, Guard Of) {
     if (Of.Allowed)
       Parts.emplace_back(Part, Of);
   });
@@ -183,13 +183,13 @@ Guards::reserved(ByteRange Range) const {
 void Guards::encode(uint64_t First, std::span<uint16_t> Out) const {
   ByteRange Whole{First, First + (Out.size() * BlockBytes)};
   std::ranges::fill(Out, unknownGuard());
-  Known.forEach(Whole, [&](ByteRange Part, Guard Of) {
+  GuardOfByte.forEach(Whole, [&](ByteRange Part, Guard Of) {
     uint64_t Begin = (Part.Begin - First) / BlockBytes,
              End = (Part.End - First + BlockBytes - 1) / BlockBytes;
     std::ranges::fill(Out.subspan(Begin, End - Begin), uniformGuard(Of));
   });
-  for (auto Each = Mixed.lower_bound(First);
-       Each != Mixed.end() && Each->first < Whole.End; ++Each)
+  for (auto Each = MixedBlocks.lower_bound(First);
+       Each != MixedBlocks.end() && Each->first < Whole.End; ++Each)
     Out[(Each->first - First) / BlockBytes] = Each->second;
 }
 

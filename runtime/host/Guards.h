@@ -63,17 +63,19 @@ public:
   /// Calls \p Visit(Piece, Guard) for each piece of \p Range that is in an
   /// allocation.
   template <typename Fn> void forEach(ByteRange Range, Fn Visit) const {
-    Known.forEach(Range, Visit);
+    GuardOfByte.forEach(Range, Visit);
   }
   /// Returns the pieces of \p Range that allow only some labels, each with its
   /// guard.
   std::vector<std::pair<ByteRange, Guard>> reserved(ByteRange Range) const;
   /// Returns the pieces of \p Range that are in no allocation.
   std::vector<ByteRange> gaps(ByteRange Range) const {
-    return Known.gaps(Range);
+    return GuardOfByte.gaps(Range);
   }
   /// Whether a secret would be a finding in any allocated byte of \p Range.
-  bool reportsIn(ByteRange Range) const { return Reporting.overlaps(Range); }
+  bool reportsIn(ByteRange Range) const {
+    return ReportedBytes.overlaps(Range);
+  }
 
   /// Fills \p Out with the device's values for consecutive blocks, of which the
   /// first starts at the address \p First.
@@ -100,7 +102,7 @@ private:
   /// Returns the bytes by which equal patterns are recognised. They include the
   /// allowed labels only in a process with labels.
   std::string keyOf(const Pattern &Of) const;
-  uint16_t uniformGuard(Guard Of) const { return Uniform.at(Of); }
+  uint16_t uniformGuard(Guard Of) const { return UniformBlocks.at(Of); }
   /// Finds or adds a pattern, counts one more use of it, and returns its index.
   /// Returns 0 if the table is full.
   uint32_t intern(const Pattern &New);
@@ -110,13 +112,13 @@ private:
 
   const abi::Layout Map;
   /// The guard of every byte that is in an allocation.
-  RangeMap<Guard> Known;
-  RangeSet Reporting;
+  RangeMap<Guard> GuardOfByte;
+  RangeSet ReportedBytes;
   /// The device's value for a block whose bytes all have one guard. There are
   /// few such guards, and their patterns are never released.
-  std::map<Guard, uint16_t> Uniform;
+  std::map<Guard, uint16_t> UniformBlocks;
   /// The device's value for each block that has several guards, by its address.
-  std::map<uint64_t, uint16_t> Mixed;
+  std::map<uint64_t, uint16_t> MixedBlocks;
 
   std::vector<abi::GuardPattern> Patterns;
   std::vector<abi::AllowedLabels> Allowed;

@@ -41,11 +41,11 @@ struct Overlap {
 bool probe(char *Byte, bool ForWriting) {
   char Copy = 0;
   iovec Local{&Copy, 1}, Remote{Byte, 1};
-  bool Done = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0) == 1 &&
-              (!ForWriting ||
-               process_vm_writev(getpid(), &Local, 1, &Remote, 1, 0) == 1);
+  bool Succeeded = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0) == 1 &&
+                   (!ForWriting ||
+                    process_vm_writev(getpid(), &Local, 1, &Remote, 1, 0) == 1);
   explicit_bzero(&Copy, 1);
-  return Done || errno != EFAULT;
+  return Succeeded || errno != EFAULT;
 }
 
 } // namespace
@@ -100,8 +100,8 @@ abi::LabelSet HostMarks::joined(uint64_t Address, uint64_t Size) const {
   return All;
 }
 
-Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
-  Bits Result(Size);
+TaintBitmap HostMarks::read(uint64_t Address, uint64_t Size) const {
+  TaintBitmap Result(Size);
   Lock Held;
   for (auto Page = Pages.lower_bound(Address / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Address + Size;
@@ -112,7 +112,7 @@ Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
   return Result;
 }
 
-void HostMarks::add(uint64_t Address, const Bits &New) {
+void HostMarks::add(uint64_t Address, const TaintBitmap &New) {
   uint64_t Size = New.size();
   Lock Held;
   for (uint64_t Page = Address / PageBytes; Page * PageBytes < Address + Size;
@@ -143,13 +143,13 @@ void HostMarks::replace(ByteRange Range, abi::LabelSet Old, abi::LabelSet New) {
   for (auto Page = Pages.lower_bound(Range.Begin / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Range.End;) {
     Overlap Part(Page->first, PageBytes, Range.Begin, Range.End - Range.Begin);
-    Bits &Own = Page->second;
-    Own.forEachRun({Part.InPage, Part.InPage + Part.Count},
-                   [&](ByteRange Run, abi::LabelSet Labels) {
-                     if (Labels == Old)
-                       Own.assign(Run, New);
-                   });
-    bool IsEmpty = !New && !Own.any();
+    TaintBitmap &Marks = Page->second;
+    Marks.forEachRun({Part.InPage, Part.InPage + Part.Count},
+                     [&](ByteRange Run, abi::LabelSet Labels) {
+                       if (Labels == Old)
+                         Marks.assign(Run, New);
+                     });
+    bool IsEmpty = !New && !Marks.any();
     count(Page->first, -int(IsEmpty));
     Page = IsEmpty ? Pages.erase(Page) : std::next(Page);
   }
@@ -159,7 +159,7 @@ std::vector<ByteRange> HostMarks::pages() const {
   Lock Held;
   std::vector<ByteRange> All;
   All.reserve(Pages.size());
-  for (const auto &[Page, Own] : Pages)
+  for (const auto &[Page, Marks] : Pages)
     All.push_back({Page * PageBytes, (Page + 1) * PageBytes});
   return All;
 }

@@ -28,8 +28,8 @@ public:
   bool overlaps(uint64_t Address, uint64_t Size) const;
   /// Returns the union of the labels of all bytes in the range.
   abi::LabelSet joined(uint64_t Address, uint64_t Size) const;
-  Bits read(uint64_t Address, uint64_t Size) const;
-  void add(uint64_t Address, const Bits &New);
+  TaintBitmap read(uint64_t Address, uint64_t Size) const;
+  void add(uint64_t Address, const TaintBitmap &New);
   void clear(uint64_t Address, uint64_t Size);
   /// Changes the labels to \p New for each byte of \p Range that has exactly
   /// the labels \p Old. Unlike add(), this cannot bring back a byte that
@@ -63,21 +63,22 @@ private:
   static inline uint64_t PagesInUse = 0;
   static constexpr uint64_t PageBytes = 1 << 13;
   /// The bytes of the set, by page number.
-  std::map<uint64_t, Bits> Pages;
+  std::map<uint64_t, TaintBitmap> Pages;
 };
 
 /// All that the runtime knows of ordinary host memory.
 struct HostMemory {
   /// Forgets a range that has been freed or unmapped.
   void release(uint64_t Address, uint64_t Size) {
-    for (HostMarks *Each : {&Taint, &Allowed, &Reserved, &Awaited, &Retired})
+    for (HostMarks *Each :
+         {&Taint, &Allowed, &Reserved, &TaintOnDevice, &Retired})
       Each->clear(Address, Size);
   }
 
   /// Cleans a range that has been overwritten. Its permissions stay.
   void overwrite(uint64_t Address, uint64_t Size) {
     Taint.clear(Address, Size);
-    Awaited.clear(Address, Size);
+    TaintOnDevice.clear(Address, Size);
     Retired.clear(Address, Size);
   }
 
@@ -98,7 +99,7 @@ struct HostMemory {
   HostMarks Retired;
   /// The bytes that a graph has copied to, and whose new taint has not been
   /// fetched from the device yet. See GraphPlanner::fetchDownloadedTaint().
-  HostMarks Awaited;
+  HostMarks TaintOnDevice;
 };
 
 /// Whether the range is mapped, and its first and last byte can be read, or

@@ -16,9 +16,9 @@
 #ifndef GPUTAINT_RUNTIME_HOST_KERNELSUMMARY_H
 #define GPUTAINT_RUNTIME_HOST_KERNELSUMMARY_H
 
-#include "runtime/host/Bits.h"
 #include "runtime/host/Intervals.h"
 #include "runtime/host/Sources.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <array>
 #include <memory>
@@ -77,7 +77,7 @@ std::vector<KernelSummary> parseSummaries(std::string_view Bytes);
 /// The bytes that one launch may touch.
 struct Footprint {
   /// The bytes that one load or store of the kernel may touch.
-  struct Reach {
+  struct AccessRange {
     /// The pointer through which the access goes, or std::nullopt if it may be
     /// anywhere.
     std::optional<uint64_t> Base;
@@ -90,9 +90,9 @@ struct Footprint {
   };
 
   std::shared_ptr<const KernelSummary> Kernel;
-  std::vector<Reach> Reads, Writes;
+  std::vector<AccessRange> Reads, Writes;
   /// The stores that carry no secret unless the arguments do.
-  std::vector<Reach> CleanWrites{};
+  std::vector<AccessRange> CleanWrites{};
 };
 
 /// Computes the footprints of one kernel's launches. Programs mostly repeat a

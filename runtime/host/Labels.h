@@ -33,7 +33,7 @@ namespace gputaint {
 using Names = std::set<std::string>;
 
 /// The secrets that a taint stands for.
-struct Holders {
+struct SecretCandidates {
   /// Every secret that may be in the bytes.
   Names Possible;
   /// The secrets without which the taint could not have come about.
@@ -41,7 +41,7 @@ struct Holders {
 };
 
 /// Hands out labels to names, and says which names a taint stands for.
-class Labels {
+class LabelTable {
 public:
   /// The most labels there can be: the number of ways to choose four of eight
   /// bits.
@@ -89,8 +89,8 @@ public:
   /// Returns the secrets that \p Taint stands for. If its bits are ambiguous,
   /// this calls \p GetSuspects for the secrets that may have reached the bytes.
   /// Other secrets are considered only for bits that no suspect explains.
-  Holders read(abi::LabelSet Taint,
-               const std::function<Names()> &GetSuspects) const;
+  SecretCandidates read(abi::LabelSet Taint,
+                        const std::function<Names()> &GetSuspects) const;
 
 private:
   /// How many bits each label has.

@@ -28,7 +28,7 @@ namespace gputaint {
 /// Carries what LaunchTracker::begin() found out about a launch, or a graph, to
 /// LaunchTracker::end().
 struct Ticket {
-  bool isEmpty() const { return Noted.empty() && Problems.empty(); }
+  bool isEmpty() const { return PendingItems.empty() && Problems.empty(); }
 
   /// Takes the session's context and stack, and counts the ticket in
   /// LaunchTracker::Unsubmitted unless it is open already.
@@ -39,7 +39,7 @@ struct Ticket {
   Stream In = nullptr;
   StackDepot::Id Where = StackDepot::None;
   /// The entries that have been added to the pending work for this ticket.
-  std::vector<std::shared_ptr<Work>> Noted;
+  std::vector<std::shared_ptr<WorkItem>> PendingItems;
   /// The reasons why taint cannot follow the launch. They are reported only if
   /// the vendor accepts it.
   std::vector<std::string> Problems;
@@ -57,7 +57,7 @@ struct SavedLaunch {
   std::vector<char> Packed{};
 };
 
-class Launches {
+class LaunchTracker {
 public:
   /// Prepares for a launch. Call this before the vendor's function, and end()
   /// after it.
@@ -65,7 +65,8 @@ public:
   /// Finishes a launch, which the vendor has accepted if \p Succeeded. This
   /// opens its own session. Pass \p IsFollowed if the launch's stores have
   /// their provenance already, as those of a graph do.
-  static void end(const Ticket &Begun, bool Succeeded, bool IsFollowed = false);
+  static void end(const Ticket &Launched, bool Succeeded,
+                  bool IsFollowed = false);
   /// Takes the place of begin() for a launch that goes into a graph. It links
   /// the kernel's module, and reports a secret among the arguments, which the
   /// graph copies now.
@@ -83,10 +84,12 @@ public:
   /// reports the polling kernels that may read it but were launched before the
   /// first secret, and so run without tracking.
   static void checkResidentKernels(Session &S, StreamKey In);
-  bool mayBeRunning() const { return Begun != Over || HasUnseen; }
+  bool mayBeRunning() const {
+    return StartedCount != FinishedCount || HasUnseen;
+  }
 
   /// How many launches have started, and how many are known to have finished.
-  uint64_t Begun = 0, Over = 0;
+  uint64_t StartedCount = 0, FinishedCount = 0;
   /// How many launches are between begin() and end(). A wait that starts now
   /// may not cover them, since the vendor may not have them yet.
   std::atomic<unsigned> Unsubmitted;

@@ -22,7 +22,7 @@ std::optional<HostMarks::Lock> HeldAcrossFork;
 bool mustWait(Session &S) {
   return S->Mode.SecretsLive || !S->Frees.isEmpty() ||
          (S->Mode.erasesWhole() &&
-          (!S->Memory.all().empty() || S->Eraser.usesHeap()));
+          (!S->Allocations.all().empty() || S->Eraser.usesHeap()));
 }
 
 } // namespace
@@ -34,7 +34,7 @@ void Lifetime::registerHandlers() {
         int Replacement = 0;
         {
           Session S(Session::Plain);
-          Replacement = S->Life.finishReport(S);
+          Replacement = S->Lifecycle.finishReport(S);
         }
         if ((Status & 0xff) == 0 && Replacement != 0) {
           std::fflush(nullptr);
@@ -49,7 +49,7 @@ void Lifetime::vendorHasStarted() {
     return;
   std::atexit([] {
     Session S(Session::Plain);
-    S->Life.finishErasure(S);
+    S->Lifecycle.finishErasure(S);
   });
 }
 
@@ -65,9 +65,9 @@ void Lifetime::beforeFork() {
 void Lifetime::afterFork(bool InChild) {
   Runtime &State = Runtime::get();
   if (InChild) {
-    State.Life.IsForked = true;
-    State.Life.EndingThread.reset();
-    State.Mode.IsInert = State.Life.HasStarted.load();
+    State.Lifecycle.IsForked = true;
+    State.Lifecycle.EndingThread.reset();
+    State.Mode.IsInert = State.Lifecycle.HasStarted.load();
   }
   HeldAcrossFork.reset();
   State.Stacks.afterFork(InChild);
@@ -75,38 +75,39 @@ void Lifetime::afterFork(bool InChild) {
 }
 
 void Lifetime::leave(Session &S, int Context) {
-  Devices &All = S->Contexts;
+  ContextTable &All = S->Contexts;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
     return;
   // Pieces of the map may move to another device, so no member's kernels may be
   // running.
-  bool IsMember = All.isMember(Context), Works = true;
+  bool IsMember = All.isMember(Context), DeviceWorks = true;
   if (IsMember && All.members().size() > 1 && S->Map && S->Map->isRead())
     All.waitForAll(S);
-  bool Waits = mustWait(S);
-  if (Waits)
-    Works = All.waitForContext(S, Context) == Driver::Waited::Done;
+  bool NeedsWait = mustWait(S);
+  if (NeedsWait)
+    DeviceWorks = All.waitForContext(S, Context) == VendorApi::WaitResult::Done;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
     return;
-  S->Recorded.collect(S, Waits && IsMember);
+  S->Events.collect(S, NeedsWait && IsMember);
   S->Frees.abandon(S, Context);
-  S->Planned.fetchAwaited(S, 0, UINT64_MAX);
+  S->Graphs.fetchDownloadedTaint(S, 0, UINT64_MAX);
 
-  AllocationList Going = S->Memory.all();
+  AllocationList Removed = S->Allocations.all();
   // Memory that outlives its context normally stays. If the context has failed,
   // it could not be erased later either, and so is reported now.
-  std::erase_if(Going, [&](const std::shared_ptr<Allocation> &A) {
-    return A->Owner != Context || (A->outlivesContext() && Works);
+  std::erase_if(Removed, [&](const std::shared_ptr<Allocation> &A) {
+    return A->Owner != Context || (A->outlivesContext() && DeviceWorks);
   });
-  S->Memory.remove(S, Going, Works);
-  S->Eraser.settleHeap(
-      S, Context, IsMember && S->Device.members().front() == Context, Works);
+  S->Allocations.remove(S, Removed, DeviceWorks);
+  S->Eraser.eraseOrReportHeap(
+      S, Context, IsMember && S->Vendor.members().front() == Context,
+      DeviceWorks);
   // Closing the last context may clear Policy::SecretsLive, so closed code must
   // be reported before that.
   if (All.opened().size() == 1)
-    S->Found.reportUnseenWork(S, true);
-  S->Found.flush(S);
-  S->Code.leave(S, Context);
+    S->Findings.reportUnseenWork(S, true);
+  S->Findings.flush(S);
+  S->Modules.leave(S, Context);
   All.close(S, Context);
 }
 
@@ -116,8 +117,8 @@ void Lifetime::leave(Session &S, int Context) {
 /// abandoned at the deadline.
 bool Lifetime::waitAtExit(Session &S, int Context,
                           std::chrono::steady_clock::time_point Deadline) {
-  std::packaged_task Wait([&Device = S->Device, Context] {
-    return Device.synchronizeContext(Context, false);
+  std::packaged_task Wait([&Vendor = S->Vendor, Context] {
+    return Vendor.synchronizeContext(Context, false);
   });
   std::future Outcome = Wait.get_future();
   bool IsOver = S.unlocked([&] {
@@ -128,7 +129,7 @@ bool Lifetime::waitAtExit(Session &S, int Context,
     return InTime;
   });
   HasGivenUp |= !IsOver;
-  return IsOver && Outcome.get() == Driver::Waited::Done;
+  return IsOver && Outcome.get() == VendorApi::WaitResult::Done;
 }
 
 void Lifetime::finishErasure(Session &S) {
@@ -136,50 +137,51 @@ void Lifetime::finishErasure(Session &S) {
     return;
   // Some memory outlives the last reset. Erasing it needs a context, so open
   // one.
-  if (S->Contexts.opened().empty() && !S->Memory.all().empty())
+  if (S->Contexts.opened().empty() && !S->Allocations.all().empty())
     S.unlocked([] { const Session Reopened(Session::OnDevice); });
-  std::map<int, bool> Works;
-  bool Waits = mustWait(S);
+  std::map<int, bool> DeviceWorks;
+  bool NeedsWait = mustWait(S);
   auto Deadline = std::chrono::steady_clock::now() +
                   std::chrono::seconds(S->Settings.ExitWait);
   for (int Context : std::set(S->Contexts.opened()))
-    Works[Context] = !Waits || waitAtExit(S, Context, Deadline);
+    DeviceWorks[Context] = !NeedsWait || waitAtExit(S, Context, Deadline);
   if (!S->Mode.isActive())
     return;
-  S->Recorded.collect(S, Waits && !HasGivenUp);
-  for (auto [Context, Unused] : Works)
+  S->Events.collect(S, NeedsWait && !HasGivenUp);
+  for (auto [Context, Unused] : DeviceWorks)
     S->Frees.abandon(S, Context);
 
-  for (const std::shared_ptr<Allocation> &A : S->Memory.all()) {
-    if (!Works.contains(A->Owner))
-      A->Owner = Driver::First;
-    Erasure::settle(S, A, A->Owner == Driver::First || Works[A->Owner],
-                    StackDepot::None);
+  for (const std::shared_ptr<Allocation> &A : S->Allocations.all()) {
+    if (!DeviceWorks.contains(A->Owner))
+      A->Owner = VendorApi::FirstMember;
+    Erasure::eraseOrReport(
+        S, A, A->Owner == VendorApi::FirstMember || DeviceWorks[A->Owner],
+        StackDepot::None);
   }
   if (!HasGivenUp)
-    S->Mapped.settleUnmapped(S);
-  for (auto [Context, DeviceWorks] : Works) {
-    S->Eraser.settleHeap(S, Context, S->Contexts.isMember(Context),
-                         DeviceWorks);
-    S->Code.leave(S, Context);
+    S->Mappings.eraseOrReportUnmapped(S);
+  for (auto [Context, DeviceWorks] : DeviceWorks) {
+    S->Eraser.eraseOrReportHeap(S, Context, S->Contexts.isMember(Context),
+                                DeviceWorks);
+    S->Modules.leave(S, Context);
   }
-  if (!Works.empty())
-    S->Found.reportUnseenWork(S, true);
-  S->Found.flush(S);
+  if (!DeviceWorks.empty())
+    S->Findings.reportUnseenWork(S, true);
+  S->Findings.flush(S);
   S->Mode.HasFinished = true;
   // The vendor's library is about to shut down, so later routes must not try to
   // read origins from the map.
-  for (const auto &[Address, A] : S->Memory.tracked())
+  for (const auto &[Address, A] : S->Allocations.tracked())
     A->IsOnMap = false;
 }
 
 int Lifetime::finishReport(Session &S) {
   const Policy &Mode = S->Mode;
-  S->Found.flush(S);
+  S->Findings.flush(S);
   if (!S->Settings.Report.empty() && !Mode.IsInert)
     S.symbolize();
-  if (Verdict >= 0)
-    return Mode.IsInert ? 0 : Verdict.load();
+  if (FinalStatus >= 0)
+    return Mode.IsInert ? 0 : FinalStatus.load();
   if (Mode.BuiltToTrack && !build::canTrack() && !IsForked)
     say("warning: some of this program was built for tracking, but it is "
         "linked "
@@ -190,11 +192,11 @@ int Lifetime::finishReport(Session &S) {
   S->Results.HasLabels = Mode.tracks() && Mode.HasLabels;
   bool Written = S->Results.finish(S->Rules, IsForked);
   int Status = S->Results.hasFailed() ? int(S->Settings.ExitCode) : 0;
-  return Verdict = Status == 0 && !Written ? EXIT_FAILURE : Status;
+  return FinalStatus = Status == 0 && !Written ? EXIT_FAILURE : Status;
 }
 
 void Lifetime::abortRun(Session &S) {
-  if (EndingThread || Verdict >= 0 || S->Mode.IsInert)
+  if (EndingThread || FinalStatus >= 0 || S->Mode.IsInert)
     return;
   EndingThread = std::this_thread::get_id();
   say("on_leak=abort: erasing the secrets and ending the process");

@@ -77,7 +77,7 @@ private:
   std::atomic<pid_t> CloserProcess;
   sem_t CloseRequest{};
   /// The result of finishReport(), or -1 until it has run.
-  std::atomic<int> Verdict = -1;
+  std::atomic<int> FinalStatus = -1;
 
   std::optional<std::thread::id> EndingThread;
   bool IsForked = false, HasGivenUp = false;

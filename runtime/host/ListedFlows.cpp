@@ -8,7 +8,8 @@ namespace gputaint::listed {
 
 namespace {
 
-Footprint::Reach reachOf(const abi::Request &R, const abi::Request::Side &S) {
+Footprint::AccessRange reachOf(const abi::Request &R,
+                               const abi::Request::Side &S) {
   if (S.IsListed)
     return {std::nullopt, {0, UINT64_MAX}, 0, 0};
   uint64_t Span = ((R.Rows - 1) * S.Pitch) + ((R.Layers - 1) * S.LayerPitch) +
@@ -21,10 +22,10 @@ Footprint::Reach reachOf(const abi::Request &R, const abi::Request::Side &S) {
 /// caller holds the lock, which guards the table.
 std::shared_ptr<const KernelSummary>
 kernelOf(Session & /*Locked*/, const char *Function, StackDepot::Id Where) {
-  static auto *const Known =
+  static auto *const KernelsBySite =
       new std::map<std::pair<const char *, StackDepot::Id>,
                    std::shared_ptr<KernelSummary>>;
-  std::shared_ptr<KernelSummary> &Kernel = (*Known)[{Function, Where}];
+  std::shared_ptr<KernelSummary> &Kernel = (*KernelsBySite)[{Function, Where}];
   if (!Kernel) {
     Kernel = std::make_shared<KernelSummary>();
     Kernel->Name = Function;
@@ -35,8 +36,8 @@ kernelOf(Session & /*Locked*/, const char *Function, StackDepot::Id Where) {
 
 } // namespace
 
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            const char *Function) {
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                const char *Function) {
   const abi::Request &R = Step.Work;
   // A flow that cleans needs no tracing, since clean bytes may keep a
   // provenance.
@@ -44,21 +45,21 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
     return nullptr;
   // The flow counts as a launch. AllocationTable::isKnownClean() would
   // otherwise take the allocations that it writes for clean.
-  ++S->Kernels.Begun;
+  ++S->Launches.StartedCount;
 
   auto Launch = std::make_shared<Footprint>();
   Launch->Kernel = kernelOf(S, Function, Step.Where);
   Launch->Writes = {reachOf(R, R.To)};
   if (R.From.Address)
     Launch->Reads = {reachOf(R, R.From)};
-  ProvenanceMap::Inputs Read = S->Secrets.inputsOf(*Launch);
+  ProvenanceMap::Inputs Read = S->Provenances.inputsOf(*Launch);
   Read.Secrets |= Step.Added;
   if (Read.Secrets && !Read.Node)
-    Read.Node = S->Graph.kernel(Function, {});
-  S->Secrets.store(Launch, Read);
+    Read.Node = S->Diagram.kernel(Function, {});
+  S->Provenances.store(Launch, Read);
 
   StreamKey Key(S.Context, In);
-  Launches::followPolling(S, Key);
+  LaunchTracker::followPolling(S, Key);
   if (!R.Event)
     return nullptr;
   return S->Pending.add(
@@ -68,13 +69,13 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
 bool serve(Session &S, const Update &Step, Stream In, const char *Function) {
   // This keeps another thread's wait from counting the flow as finished before
   // it has been submitted.
-  ++S->Kernels.Unsubmitted;
-  std::shared_ptr Noted = listed::trace(S, Step, In, Function);
-  bool Done = S->Contexts.serve(S, Step.Work, In);
-  if (Noted)
-    S->Pending.submitted(*Noted);
-  --S->Kernels.Unsubmitted;
-  return Done;
+  ++S->Launches.Unsubmitted;
+  std::shared_ptr Item = listed::trace(S, Step, In, Function);
+  bool Succeeded = S->Contexts.serve(S, Step.Work, In);
+  if (Item)
+    S->Pending.submitted(*Item);
+  --S->Launches.Unsubmitted;
+  return Succeeded;
 }
 
 } // namespace gputaint::listed

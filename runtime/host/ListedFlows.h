@@ -22,8 +22,8 @@ namespace gputaint::listed {
 /// Does what transfers::trace() does, for a request that has a listed side.
 /// Routes name \p Function as the kernel that made the store. The default is
 /// for a graph's node, which does not know the function.
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            const char *Function = "libraryCall");
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                const char *Function = "libraryCall");
 /// Does what transfers::serve() does, for a request that has a listed side.
 bool serve(Session &S, const Update &Step, Stream In, const char *Function);
 

@@ -16,39 +16,39 @@
 #ifndef GPUTAINT_RUNTIME_HOST_MAPPINGS_H
 #define GPUTAINT_RUNTIME_HOST_MAPPINGS_H
 
-#include "runtime/host/Driver.h"
 #include "runtime/host/Provenance.h"
 #include "runtime/host/Session.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
 /// Counts the handles and views of each piece of physical memory.
-class Mappings {
+class MappingTable {
 public:
-  void created(void *Handle, uint64_t Size);
+  void onCreate(void *Handle, uint64_t Size);
   /// Records a handle of another process's memory, which is never zeroed.
-  void imported(void *Handle);
+  void onImport(void *Handle);
   /// Records that another process may keep the memory alive, so that it cannot
   /// be zeroed.
-  void exported(Session &S, void *Handle);
+  void onExport(Session &S, void *Handle);
   /// Records one more handle of the memory that is mapped at \p At.
-  void retained(void *Handle, const void *At);
+  void onRetain(void *Handle, const void *At);
   /// Records a new view, and restores the taint that the memory had when it was
   /// last unmapped. Returns false if there is no room on the taint map, and the
   /// caller must then unmap the view.
-  bool mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
-              void *Handle);
+  bool onMap(Session &S, void *At, uint64_t Size, uint64_t Offset,
+             void *Handle);
 
   /// Call unmap() and release() before the vendor's function, since they may
   /// have to erase the memory.
   void unmap(Session &S, const void *At, uint64_t Size);
   void release(Session &S, void *Handle);
   /// Erases the memory that still has a handle at exit, but no view.
-  void settleUnmapped(Session &S);
+  void eraseOrReportUnmapped(Session &S);
   /// Calls \p Visit with the taint and provenance that each unmapped view left
   /// behind.
-  void
-  forEachUnmapped(const std::function<void(Bits &, const Provenance &)> &Visit);
+  void forEachUnmapped(
+      const std::function<void(TaintBitmap &, const Provenance &)> &Visit);
 
 private:
   /// What a view held when it was unmapped. This is kept only if the memory
@@ -56,17 +56,17 @@ private:
   struct Remains {
     uint64_t Size;
     /// The taint and its provenance are empty unless the process tracks.
-    Bits Taint;
+    TaintBitmap Taint;
     Provenance Secrets;
   };
   struct Physical {
     uint64_t Size = 0;
     Allocation::Sharing Shared = Allocation::Sharing::Private;
-    int Context = Driver::First;
+    int Context = VendorApi::FirstMember;
     unsigned Handles = 1;
     std::set<uint64_t> Views{};
     /// What unmapped views have left, by their offset in the memory.
-    std::map<uint64_t, Remains> Left{};
+    std::map<uint64_t, Remains> RemainsByOffset{};
   };
   struct View {
     std::shared_ptr<Physical> Of;
@@ -74,7 +74,7 @@ private:
   };
 
   void keepRemains(Session &S, uint64_t At, const View &V);
-  static void settleRemains(Session &S, Physical &P, void *Handle);
+  static void eraseOrReportRemains(Session &S, Physical &P, void *Handle);
 
   std::map<void *, std::shared_ptr<Physical>> ByHandle;
   /// All live views, by their first address.

@@ -81,21 +81,21 @@ bool ModuleLinks::publish(const Contents &New) {
   if (New == Current)
     return true;
   Current = New;
-  bool Done = true;
-  for (auto [Link, Its] : Links)
-    Done &= write(Link, Its);
-  return Done;
+  bool Succeeded = true;
+  for (auto [Link, State] : Links)
+    Succeeded &= write(Link, State);
+  return Succeeded;
 }
 
 /// Writes the host's fields of one link. IsActive goes last, so that no running
 /// kernel reads a field that has not been set.
-bool ModuleLinks::write(uint64_t Link, Known Its) {
+bool ModuleLinks::write(uint64_t Link, LinkState State) {
   auto Write = [&](size_t Offset, const auto &Value) {
-    return Device.write(Link + Offset, &Value, sizeof Value, Its.Context);
+    return Vendor.write(Link + Offset, &Value, sizeof Value, State.Context);
   };
   using abi::ModuleLink;
   const uint64_t Addresses[] = {Current.Runtime, Current.GuardPatterns,
-                                Its.Doorbell};
+                                State.Doorbell};
   const uint32_t Flags[] = {Current.Withholds, Current.IsActive};
   static_assert(offsetof(ModuleLink, Runtime) + sizeof Addresses ==
                     offsetof(ModuleLink, Withholds) &&

@@ -67,7 +67,7 @@ public:
     bool operator==(const Contents &) const = default;
   };
 
-  explicit ModuleLinks(Driver &Device) : Device(Device) {}
+  explicit ModuleLinks(VendorApi &Vendor) : Vendor(Vendor) {}
 
   void add(uint64_t Link, int Context) { Links[Link].Context = Context; }
   /// Sets the doorbell of a link, and writes all the host's fields to it.
@@ -77,17 +77,17 @@ public:
   bool publish(const Contents &New);
 
 private:
-  struct Known {
-    int Context = Driver::First;
+  struct LinkState {
+    int Context = VendorApi::FirstMember;
     /// The device address of the module's doorbell.
     uint64_t Doorbell = 0;
   };
 
-  bool write(uint64_t Link, Known Its);
+  bool write(uint64_t Link, LinkState State);
 
-  Driver &Device;
+  VendorApi &Vendor;
   Contents Current;
-  std::map<uint64_t, Known> Links;
+  std::map<uint64_t, LinkState> Links;
 };
 
 } // namespace gputaint

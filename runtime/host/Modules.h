@@ -20,7 +20,7 @@ struct ModuleInstance {
   /// The device addresses of the links that have been connected to the map.
   std::vector<uint64_t> Addresses{};
   /// Whether one of its files was built by another version of gputaint.
-  bool IsStale = false;
+  bool HasOtherVersion = false;
   /// Whether one of its files needs labels and the map has none, or the
   /// reverse.
   bool HasOtherLayout = false;
@@ -82,7 +82,7 @@ struct Kernel {
 /// To read a link, the vendor must load the module, which may wait for the
 /// context. So a module that arrives while the program runs is linked only when
 /// the program itself makes a call that loads it.
-class Modules {
+class ModuleTable {
 public:
   /// \name Registration
   /// @{

@@ -19,7 +19,7 @@
 
 namespace gputaint {
 
-struct AllocationSummary;
+struct AllocationRecord;
 
 /// One or more secrets that the host is about to put into memory: the taint for
 /// the map, and the provenance for routes. It converts to false if empty.
@@ -63,19 +63,19 @@ Secret lastingSecret(Session &S, const std::string &Name, const char *Verb,
                      StackDepot::Id Where);
 
 using RunVisitor =
-    std::function<void(ByteRange, abi::LabelSet, const Holders &)>;
+    std::function<void(ByteRange, abi::LabelSet, const SecretCandidates &)>;
 /// Calls \p Visit for each run of bytes in \p Taint that hold the same secrets.
 /// \p Address is that of the first byte, on the map or in ordinary host memory.
-void forEachRun(Session &S, uint64_t Address, const Bits &Taint,
+void forEachRun(Session &S, uint64_t Address, const TaintBitmap &Taint,
                 const RunVisitor &Visit);
 /// Does the same for the offsets \p Part of \p Taint, given that all those
 /// bytes have the provenance \p From.
-void forEachRun(Session &S, const Provenance &From, const Bits &Taint,
+void forEachRun(Session &S, const Provenance &From, const TaintBitmap &Taint,
                 ByteRange Part, const RunVisitor &Visit);
 
 /// Returns the secrets that may be in the bytes at \p Address, which have
 /// \p Taint.
-Names namesIn(Session &S, uint64_t Address, const Bits &Taint);
+Names namesIn(Session &S, uint64_t Address, const TaintBitmap &Taint);
 /// Returns the secrets that \p Taint may stand for in bytes with the provenance
 /// \p From.
 Names namesIn(Session &S, abi::LabelSet Taint, const Provenance &From);
@@ -88,11 +88,11 @@ Crossing crossingOf(Session &S, const Names &Arrived, abi::SeenLabels Seen,
 /// Fills \p Record with the ranges of \p Taint, and with those of each secret
 /// in it. The taint starts at \p Address on the map, which is \p Offset bytes
 /// into its allocation.
-void describe(Session &S, AllocationSummary &Summary, uint64_t Address,
-              const Bits &Taint, uint64_t Offset);
+void describe(Session &S, AllocationRecord &Record, uint64_t Address,
+              const TaintBitmap &Taint, uint64_t Offset);
 /// Adds the secrets to a \p Record whose ranges are set already, when all that
 /// is known is the union \p Taint of the labels of \p Bytes bytes.
-void describe(Session &S, AllocationSummary &Summary, abi::LabelSet Taint,
+void describe(Session &S, AllocationRecord &Record, abi::LabelSet Taint,
               const Provenance &From, uint64_t Bytes);
 
 } // namespace naming

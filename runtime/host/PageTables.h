@@ -37,8 +37,8 @@ using TableList = std::array<uint64_t, abi::TableCount>;
 /// on the device.
 class PageTables {
 public:
-  PageTables(Driver &Device, Slabs &Shadows, const Guards &ByteGuards)
-      : Device(Device), Shadows(Shadows), ByteGuards(ByteGuards) {}
+  PageTables(VendorApi &Vendor, Slabs &Shadows, const Guards &ByteGuards)
+      : Vendor(Vendor), Shadows(Shadows), ByteGuards(ByteGuards) {}
 
   /// Allocates, on the first member, the table and the shadow of unknown
   /// memory, and tables for the pages that are known already. Earlier tables
@@ -78,7 +78,7 @@ public:
 
   /// readTaint(), trimClean() and readOrigins() read the device, so call
   /// flush() first.
-  std::optional<Bits> readTaint(ByteRange Range);
+  std::optional<TaintBitmap> readTaint(ByteRange Range);
   /// Returns \p Range without the clean pages at its two ends. It reads one
   /// page's taint at a time, and so needs little memory.
   std::optional<ByteRange> trimClean(ByteRange Range);
@@ -113,7 +113,7 @@ private:
   bool writeNotes(const Page &P, ByteRange Part);
   bool writeEntries();
 
-  Driver &Device;
+  VendorApi &Vendor;
   Slabs &Shadows;
   const Guards &ByteGuards;
   const abi::Layout Map = Shadows.layout();

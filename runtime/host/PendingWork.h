@@ -10,8 +10,8 @@
 #ifndef GPUTAINT_RUNTIME_HOST_PENDINGWORK_H
 #define GPUTAINT_RUNTIME_HOST_PENDINGWORK_H
 
-#include "runtime/host/Driver.h"
 #include "runtime/host/ProvenanceMap.h"
+#include "runtime/host/VendorApi.h"
 
 #include <deque>
 #include <thread>
@@ -30,7 +30,7 @@ struct StreamKey {
 };
 
 /// A launch, or a copy that has an event.
-struct Work {
+struct WorkItem {
   static constexpr uint64_t NotSubmitted = UINT64_MAX;
 
   /// The work's stream, or std::nullopt if this entry merges work from several.
@@ -57,28 +57,30 @@ struct Work {
 /// merged into one for each kernel or copy site.
 class PendingWork {
 public:
-  std::shared_ptr<Work> add(Work New);
-  void submitted(Work &W) { W.Submitted = ++Clock; }
-  void remove(const std::shared_ptr<Work> &W);
+  std::shared_ptr<WorkItem> add(WorkItem New);
+  void submitted(WorkItem &W) { W.Submitted = ++Clock; }
+  void remove(const std::shared_ptr<WorkItem> &W);
 
   uint64_t now() const { return Clock; }
   /// Forgets the work that had been submitted by \p Time, after a wait for it.
   /// That is the work of one stream if \p Handle is given, of one context if
   /// only \p Ordinal is, and otherwise all work.
-  void retire(uint64_t Time, std::optional<int> Ordinal = std::nullopt,
-              std::optional<Stream> Handle = std::nullopt);
+  void forgetFinished(uint64_t Time, std::optional<int> Ordinal = std::nullopt,
+                      std::optional<Stream> Handle = std::nullopt);
 
   /// Returns all entries, with the oldest first.
-  std::vector<const Work *> all() const;
+  std::vector<const WorkItem *> all() const;
   /// Returns the latest launches of polling kernels, which may read data from
   /// work that is submitted after them.
-  const std::deque<std::shared_ptr<Work>> &polling() const { return Polling; }
+  const std::deque<std::shared_ptr<WorkItem>> &polling() const {
+    return Polling;
+  }
 
 private:
   uint64_t Clock = 0;
-  std::deque<std::shared_ptr<Work>> Recent, Polling;
+  std::deque<std::shared_ptr<WorkItem>> Recent, Polling;
   /// The merged entries, by kernel or by the copy's event.
-  std::map<std::pair<const KernelSummary *, uint64_t>, Work> Older;
+  std::map<std::pair<const KernelSummary *, uint64_t>, WorkItem> Older;
 };
 
 } // namespace gputaint

@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_PERMISSIONS_H
 #define GPUTAINT_RUNTIME_HOST_PERMISSIONS_H
 
-#include "runtime/host/Bits.h"
+#include "runtime/host/TaintBitmap.h"
 
 namespace gputaint {
 
@@ -21,7 +21,7 @@ struct Permissions {
              uint64_t Count);
   /// Returns \p Taint with only the bytes left whose secrets may not arrive
   /// here.
-  Bits refuse(Bits Taint) const;
+  TaintBitmap refuse(TaintBitmap Taint) const;
 
   /// Refused bytes that all allow the same labels, and so make one finding.
   struct Refusal {
@@ -30,19 +30,19 @@ struct Permissions {
     abi::LabelSet Allowed;
     uint64_t Offset;
     /// The taint of the refused bytes, from Offset on.
-    Bits Taint;
+    TaintBitmap Taint;
   };
   /// Groups a result of refuse() by what its bytes allow, and calls \p Visit
   /// with each group.
-  void forEachRefusal(const Bits &Refused,
+  void forEachRefusal(const TaintBitmap &Refused,
                       const std::function<void(const Refusal &)> &Visit) const;
 
   bool operator==(const Permissions &) const = default;
 
-  Bits Open;
+  TaintBitmap Open;
   /// The labels that each byte allows. This is empty in a process without
   /// labels.
-  Bits Reserved;
+  TaintBitmap Reserved;
 };
 
 } // namespace gputaint

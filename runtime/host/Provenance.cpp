@@ -76,11 +76,11 @@ Provenance Provenance::ofSource(NodeId Node, uint32_t Number, uint64_t Time) {
 bool Provenance::hasSecretsOf(const Provenance &Other) const {
   if (!Shared || !Other)
     return !Other;
-  const SecretSet &Own = *Shared->Secrets, &Theirs = *Other.Shared->Secrets;
-  return &Own == &Theirs ||
-         (Own.size() >= Theirs.size() &&
+  const SecretSet &Ours = *Shared->Secrets, &Theirs = *Other.Shared->Secrets;
+  return &Ours == &Theirs ||
+         (Ours.size() >= Theirs.size() &&
           std::equal(
-              Theirs.begin(), Theirs.end(), Own.begin(),
+              Theirs.begin(), Theirs.end(), Ours.begin(),
               [](uint64_t Some, uint64_t All) { return !(Some & ~All); }));
 }
 

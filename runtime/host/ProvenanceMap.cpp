@@ -38,13 +38,13 @@ template <typename Fn> void cover(Rows R, Fn Visit) {
 } // namespace
 
 Provenance ProvenanceMap::ofSource(NodeId Source) {
-  Provenance &Own = OfSources[Source];
-  if (!Own) {
-    Own = Provenance::ofSource(Source, Sources.size(), ++Clock);
+  Provenance &Current = OfSources[Source];
+  if (!Current) {
+    Current = Provenance::ofSource(Source, Sources.size(), ++Clock);
     Sources.push_back(Source);
-    AllSources |= Own;
+    AllSources |= Current;
   }
-  return Own;
+  return Current;
 }
 
 const std::shared_ptr<Allocation> *
@@ -65,11 +65,11 @@ ProvenanceMap::bufferOf(const std::shared_ptr<Allocation> &In,
 
 template <typename Fn> void ProvenanceMap::forEach(ByteRange Range, Fn Visit) {
   if (Scattered && allocationAt(Range.Begin))
-    for (ByteRange Gap : Settled.gaps(Range)) {
+    for (ByteRange Gap : HasScattered.gaps(Range)) {
       merge(Gap, Scattered);
-      Settled.assign(Gap, true);
+      HasScattered.assign(Gap, true);
     }
-  Known.forEach(Range, Visit);
+  ByRange.forEach(Range, Visit);
 }
 
 Provenance ProvenanceMap::of(Rows Bytes) {
@@ -80,12 +80,12 @@ Provenance ProvenanceMap::of(Rows Bytes) {
   return All;
 }
 
-Provenance ProvenanceMap::of(uint64_t Address, const Bits &Chosen) {
+Provenance ProvenanceMap::of(uint64_t Address, const TaintBitmap &Chosen) {
   Provenance All;
   forEach({Address, Address + Chosen.size()},
-          [&](ByteRange Part, const Provenance &Own) {
+          [&](ByteRange Part, const Provenance &Current) {
             if (Chosen.anyIn({Part.Begin - Address, Part.End - Address}))
-              All |= Own;
+              All |= Current;
           });
   return All;
 }
@@ -93,11 +93,11 @@ Provenance ProvenanceMap::of(uint64_t Address, const Bits &Chosen) {
 Provenance ProvenanceMap::ofEverything() {
   if (!Everything) {
     Provenance All;
-    Known.forEach([&](ByteRange Part, const Provenance &Own) {
+    ByRange.forEach([&](ByteRange Part, const Provenance &Current) {
       auto Next = Allocations.lower_bound(Part.Begin);
       if (allocationAt(Part.Begin) ||
           (Next != Allocations.end() && Next->first < Part.End))
-        All |= Own;
+        All |= Current;
     });
     Everything = All;
   }
@@ -105,16 +105,16 @@ Provenance ProvenanceMap::ofEverything() {
 }
 
 std::vector<std::pair<ByteRange, Provenance>>
-ProvenanceMap::partsOf(ByteRange Range) {
+ProvenanceMap::runsOf(ByteRange Range) {
   std::vector<std::pair<ByteRange, Provenance>> Parts;
   uint64_t Next = Range.Begin;
   auto AddGap = [&](uint64_t End) {
     if (Next < End)
       Parts.emplace_back(ByteRange{Next, End}, Provenance());
   };
-  forEach(Range, [&](ByteRange Part, const Provenance &Own) {
+  forEach(Range, [&](ByteRange Part, const Provenance &Current) {
     AddGap(Part.Begin);
-    Parts.emplace_back(Part, Own);
+    Parts.emplace_back(Part, Current);
     Next = Part.End;
   });
   AddGap(Range.End);
@@ -124,50 +124,50 @@ ProvenanceMap::partsOf(ByteRange Range) {
 Names ProvenanceMap::namesOf(const Provenance &Some) const {
   Names All;
   for (uint32_t Number : Some.secrets())
-    All.insert(Graph.node(Sources[Number]).Name);
+    All.insert(Diagram.node(Sources[Number]).Name);
   return All;
 }
 
 Provenance ProvenanceMap::narrowed(const Provenance &All,
                                    const Names &Wanted) const {
   return All.only(Sources, [&](NodeId Source) {
-    return Wanted.contains(Graph.node(Source).Name);
+    return Wanted.contains(Diagram.node(Source).Name);
   });
 }
 
 void ProvenanceMap::forget(const std::string &Name, const RangeSet &Left) {
   auto Without = [&](const Provenance &Old) {
     return Old.only(Sources, [&](NodeId Source) {
-      return Graph.node(Source).Name != Name;
+      return Diagram.node(Source).Name != Name;
     });
   };
   std::vector<std::pair<ByteRange, Provenance>> Changes;
   Provenance Before, After;
-  Known.forEach([&](ByteRange Part, const Provenance &Own) {
-    if (Own != Before)
-      After = Without(Before = Own);
-    if (After != Own)
+  ByRange.forEach([&](ByteRange Part, const Provenance &Current) {
+    if (Current != Before)
+      After = Without(Before = Current);
+    if (After != Current)
       for (ByteRange Gap : Left.gaps(Part))
         Changes.emplace_back(Gap, After);
   });
   // assign() is not used here. It would mark these ranges as overwritten, and
   // they would then miss the secrets in Scattered.
   for (const auto &[Part, New] : Changes)
-    New ? Known.assign(Part, New) : Known.erase(Part);
+    New ? ByRange.assign(Part, New) : ByRange.erase(Part);
   Scattered = Without(Scattered);
   Everything.reset();
   limitSize();
 }
 
 void ProvenanceMap::assign(ByteRange Range, const Provenance &New) {
-  if (New || Known.overlaps(Range))
+  if (New || ByRange.overlaps(Range))
     Everything.reset();
   if (New)
-    Known.assign(Range, New);
+    ByRange.assign(Range, New);
   else
-    Known.erase(Range);
+    ByRange.erase(Range);
   if (Scattered)
-    Settled.assign(Range, true);
+    HasScattered.assign(Range, true);
   limitSize();
 }
 
@@ -177,7 +177,7 @@ void ProvenanceMap::merge(ByteRange Range, const Provenance &New) {
   // Reuse the last result for an equal input, so that neighbours which shared a
   // provenance still do, and can be joined.
   Provenance Before, After = New;
-  Known.update(Range, [&](const Provenance &Old) {
+  ByRange.update(Range, [&](const Provenance &Old) {
     if (Old != Before)
       After = (Before = Old) | New;
     return After;
@@ -185,27 +185,27 @@ void ProvenanceMap::merge(ByteRange Range, const Provenance &New) {
 }
 
 void ProvenanceMap::limitSize() {
-  if (Settled.size() > MaxRanges)
-    Settled.clear();
-  if (Known.size() <= MaxRanges)
+  if (HasScattered.size() > MaxRanges)
+    HasScattered.clear();
+  if (ByRange.size() <= MaxRanges)
     return;
   // The closest neighbours are joined first.
-  for (uint64_t MaxGap = 0; Known.size() > MaxRanges / 4 * 3;
+  for (uint64_t MaxGap = 0; ByRange.size() > MaxRanges / 4 * 3;
        MaxGap = (MaxGap << 4) + 15) {
     RangeMap<Provenance> Coarser;
     ByteRange Left{};
     Provenance OfLeft;
-    Known.forEach([&](ByteRange Part, const Provenance &Own) {
+    ByRange.forEach([&](ByteRange Part, const Provenance &Current) {
       if (OfLeft && Part.Begin - Left.End <= MaxGap) {
-        Coarser.assign({Left.Begin, Part.End}, OfLeft | Own);
+        Coarser.assign({Left.Begin, Part.End}, OfLeft | Current);
         OfLeft = {};
         return;
       }
-      Coarser.assign(Part, Own);
+      Coarser.assign(Part, Current);
       Left = Part;
-      OfLeft = Own;
+      OfLeft = Current;
     });
-    Known = std::move(Coarser);
+    ByRange = std::move(Coarser);
   }
 }
 
@@ -228,10 +228,10 @@ void ProvenanceMap::addEdges(const Provenance &From, const Hop &Next) {
   if (!Next.Into)
     return;
   for (const Trail &Each : From.trails())
-    Graph.connect(
-        nodeOf(*Each), Next.Into->Node,
-        {Next.Kind == Hop::Marked ? Flows::Edge::Marked : Flows::Edge::Copied,
-         Next.Where});
+    Diagram.connect(nodeOf(*Each), Next.Into->Node,
+                    {Next.Kind == Hop::Marked ? ReportDiagram::Edge::Marked
+                                              : ReportDiagram::Edge::Copied,
+                     Next.Where});
 }
 
 void ProvenanceMap::add(Rows To, const Provenance &New, Hop::KindTy How,
@@ -265,10 +265,10 @@ void ProvenanceMap::copy(Rows To, Rows From, StackDepot::Id Where) {
   Provenance Before, After;
   for (uint64_t Index = 0; Index < To.Count; ++Index) {
     uint64_t Shift = rowOf(To, Index).Begin - rowOf(From, Index).Begin;
-    forEach(rowOf(From, Index), [&](ByteRange Part, const Provenance &Own) {
-      if (Own != Before) {
-        After = (Before = Own).then(Next);
-        addEdges(Own, Next);
+    forEach(rowOf(From, Index), [&](ByteRange Part, const Provenance &Current) {
+      if (Current != Before) {
+        After = (Before = Current).then(Next);
+        addEdges(Current, Next);
       }
       Arriving.emplace_back(ByteRange{Part.Begin + Shift, Part.End + Shift},
                             After);
@@ -281,19 +281,20 @@ void ProvenanceMap::copy(Rows To, Rows From, StackDepot::Id Where) {
 
 void ProvenanceMap::move(uint64_t To, ByteRange From) {
   std::vector<std::pair<ByteRange, Provenance>> Parts;
-  forEach(From, [&](ByteRange Part, const Provenance &Own) {
-    Parts.emplace_back(Part, Own);
+  forEach(From, [&](ByteRange Part, const Provenance &Current) {
+    Parts.emplace_back(Part, Current);
   });
   assign(From, {});
   assign({To, To + (From.End - From.Begin)}, {});
-  for (const auto &[Part, Own] : Parts)
-    assign({To + (Part.Begin - From.Begin), To + (Part.End - From.Begin)}, Own);
+  for (const auto &[Part, Current] : Parts)
+    assign({To + (Part.Begin - From.Begin), To + (Part.End - From.Begin)},
+           Current);
 }
 
 /// Returns the bytes that an access is assumed to reach, or std::nullopt if it
 /// may be anywhere.
 std::optional<ByteRange>
-ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
+ProvenanceMap::plausibleRange(const Footprint::AccessRange &R) const {
   if (!R.Base)
     return std::nullopt;
   const std::shared_ptr<Allocation> *Home = allocationAt(*R.Base);
@@ -309,30 +310,31 @@ ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
                : std::optional(Range);
 
   // Adjacent mappings count as one buffer, since a pool may grow by mapping.
-  ByteRange Own = (*Home)->rangeOnMap();
+  ByteRange Buffer = (*Home)->rangeOnMap();
   auto IsMapped = [&](uint64_t Address) {
     const std::shared_ptr<Allocation> *Next =
         (*Home)->Kind == Allocation::Mapped ? allocationAt(Address) : nullptr;
     return Next && (*Next)->Kind == Allocation::Mapped ? Next->get() : nullptr;
   };
-  while (Allocation *Next = Range.End > Own.End ? IsMapped(Own.End) : nullptr)
-    Own.End += Next->Size;
   while (Allocation *Next =
-             Range.Begin < Own.Begin ? IsMapped(Own.Begin - 1) : nullptr)
-    Own.Begin -= Next->Size;
-  if (Range.End <= Own.Begin || Range.Begin >= Own.End)
+             Range.End > Buffer.End ? IsMapped(Buffer.End) : nullptr)
+    Buffer.End += Next->Size;
+  while (Allocation *Next =
+             Range.Begin < Buffer.Begin ? IsMapped(Buffer.Begin - 1) : nullptr)
+    Buffer.Begin -= Next->Size;
+  if (Range.End <= Buffer.Begin || Range.Begin >= Buffer.End)
     return Range;
-  if (Range.Begin + MaxOverflow < Own.Begin)
-    Range.Begin = Own.Begin;
-  if (Range.End > Own.End + MaxOverflow)
-    Range.End = Own.End;
+  if (Range.Begin + MaxOverflow < Buffer.Begin)
+    Range.Begin = Buffer.Begin;
+  if (Range.End > Buffer.End + MaxOverflow)
+    Range.End = Buffer.End;
   return Range;
 }
 
-bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
+bool ProvenanceMap::findPieces(std::span<const Footprint::AccessRange> All) {
   bool IsAnywhere = false;
   Pieces.clear();
-  for (const Footprint::Reach &R : All) {
+  for (const Footprint::AccessRange &R : All) {
     std::optional Range = plausibleRange(R);
     if (!Range) {
       IsAnywhere = true;
@@ -342,10 +344,10 @@ bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
     if (Each != Allocations.begin())
       --Each;
     for (; Each != Allocations.end() && Each->first < Range->End; ++Each) {
-      ByteRange Own = Each->second->rangeOnMap();
-      ByteRange Part{std::max(Own.Begin, Range->Begin),
-                     std::min(Own.End, Range->End)};
-      if (Each->first == Own.Begin && Part.Begin < Part.End)
+      ByteRange OfAllocation = Each->second->rangeOnMap();
+      ByteRange Part{std::max(OfAllocation.Begin, Range->Begin),
+                     std::min(OfAllocation.End, Range->End)};
+      if (Each->first == OfAllocation.Begin && Part.Begin < Part.End)
         Pieces.push_back(
             {&Each->second, Part, R.Index, bufferOf(Each->second, Part)});
     }
@@ -392,7 +394,7 @@ ProvenanceMap::Inputs ProvenanceMap::inputsOf(const Footprint &Launch) {
   std::ranges::sort(InputNodes);
   InputNodes.erase(std::ranges::unique(InputNodes).begin(), InputNodes.end());
   if (Read.Secrets)
-    Read.Node = Graph.kernel(Launch.Kernel->Name, InputNodes);
+    Read.Node = Diagram.kernel(Launch.Kernel->Name, InputNodes);
   return Read;
 }
 
@@ -414,15 +416,16 @@ void ProvenanceMap::store(const std::shared_ptr<const Footprint> &Launch,
   Hop Next{.Kind = Hop::Stored, .Launch = Launch, .Time = ++Clock};
   if (findPieces(Launch->Writes)) {
     Scattered |= Read.Secrets.then(Next);
-    Settled.clear();
-    Graph.connect(Read.Node, HeapNode, {Flows::Edge::Stored});
+    HasScattered.clear();
+    Diagram.connect(Read.Node, HeapNode, {ReportDiagram::Edge::Stored});
   }
   for (const Piece &Each : Pieces) {
     Next.Into = Each.Buffer;
     Next.Range = Each.Range;
     merge(Each.Range, Read.Secrets.then(Next));
-    Graph.connect(Read.Node, Next.Into->Node,
-                  {Flows::Edge::Stored, Launch->Kernel->Places[Each.Access]});
+    Diagram.connect(
+        Read.Node, Next.Into->Node,
+        {ReportDiagram::Edge::Stored, Launch->Kernel->Places[Each.Access]});
   }
   limitSize();
 }

@@ -16,11 +16,11 @@
 #ifndef GPUTAINT_RUNTIME_HOST_PROVENANCEMAP_H
 #define GPUTAINT_RUNTIME_HOST_PROVENANCEMAP_H
 
-#include "runtime/host/Flows.h"
 #include "runtime/host/Labels.h"
 #include "runtime/host/Parts.h"
 #include "runtime/host/Provenance.h"
 #include "runtime/host/RangeMap.h"
+#include "runtime/host/ReportDiagram.h"
 
 namespace gputaint {
 
@@ -39,8 +39,8 @@ struct Rows {
 class ProvenanceMap {
 public:
   ProvenanceMap(const AllocationsByAddress &Allocations, const Parts &OfPools,
-                Flows &Graph)
-      : Allocations(Allocations), OfPools(OfPools), Graph(Graph) {}
+                ReportDiagram &Diagram)
+      : Allocations(Allocations), OfPools(OfPools), Diagram(Diagram) {}
 
   const Parts &parts() const { return OfPools; }
   /// The time of the latest hop.
@@ -56,12 +56,12 @@ public:
   Provenance of(Rows Bytes);
   /// Returns the provenance of the bytes that are set in \p Chosen, whose first
   /// byte is at \p Address.
-  Provenance of(uint64_t Address, const Bits &Chosen);
+  Provenance of(uint64_t Address, const TaintBitmap &Chosen);
   /// Returns the provenance of all memory that kernels can reach.
   Provenance ofEverything();
   /// Cuts \p Range into consecutive runs that each have one provenance, which
   /// may be empty.
-  std::vector<std::pair<ByteRange, Provenance>> partsOf(ByteRange Range);
+  std::vector<std::pair<ByteRange, Provenance>> runsOf(ByteRange Range);
 
   Names namesOf(const Provenance &Some) const;
   /// Returns \p All with only the secrets that are named in \p Wanted.
@@ -114,10 +114,11 @@ private:
   const std::shared_ptr<Allocation> *allocationAt(uint64_t Address) const;
   std::shared_ptr<Allocation> bufferOf(const std::shared_ptr<Allocation> &In,
                                        ByteRange Range) const;
-  std::optional<ByteRange> plausibleRange(const Footprint::Reach &R) const;
+  std::optional<ByteRange>
+  plausibleRange(const Footprint::AccessRange &R) const;
   /// Sets Pieces to the ranges of allocations that the accesses \p All reach.
   /// Returns whether any of those accesses may be anywhere.
-  bool findPieces(std::span<const Footprint::Reach> All);
+  bool findPieces(std::span<const Footprint::AccessRange> All);
 
   /// Calls \p Visit(Run, Provenance) for each run of \p Range that has one.
   template <typename Fn> void forEach(ByteRange Range, Fn Visit);
@@ -128,19 +129,19 @@ private:
 
   const AllocationsByAddress &Allocations;
   const Parts &OfPools;
-  Flows &Graph;
+  ReportDiagram &Diagram;
   uint64_t Clock = 0;
   std::vector<NodeId> Sources;
   std::map<NodeId, Provenance> OfSources;
   Provenance AllSources;
 
-  RangeMap<Provenance> Known;
+  RangeMap<Provenance> ByRange;
   /// Scattered has the secrets that kernels stored through pointers from
   /// memory, which may be anywhere. Adding them to every range at once would be
   /// slow, so a range gets them when it is next looked at. HasScattered has the
   /// ranges that have got them, or have been overwritten since.
   Provenance Scattered;
-  RangeSet Settled;
+  RangeSet HasScattered;
   /// The cached result of ofEverything(). Removing any provenance resets it.
   std::optional<Provenance> Everything;
   /// Scratch lists, which are kept between launches to save allocating them.

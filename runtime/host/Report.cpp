@@ -29,8 +29,8 @@ constexpr size_t MaxParts = 4096, MaxLabelsOfPart = 256;
 
 std::string withProcessId(std::string Path, bool IsForked) {
   if (IsForked && Path.find("%p") == std::string::npos) {
-    std::filesystem::path Own(Path);
-    Path = Own.replace_extension("%p" + Own.extension().string());
+    std::filesystem::path Given(Path);
+    Path = Given.replace_extension("%p" + Given.extension().string());
   }
   for (size_t At = 0; (At = Path.find("%p", At)) != std::string::npos;)
     Path.replace(At, 2, std::to_string(getpid()));
@@ -38,7 +38,7 @@ std::string withProcessId(std::string Path, bool IsForked) {
 }
 
 /// Returns the key under which repeats of a finding are merged.
-std::string placeOf(const Finding &F) {
+std::string mergeKeyOf(const Finding &F) {
   std::string Place =
       concat(nameOf(F.Kind), F.Withheld, F.Suppressed, '\n', F.Reason);
   for (const Frame &Each : F.Frames)
@@ -61,26 +61,27 @@ void Report::add(Finding New, Suppressions::Entry *Rule,
   if (New.Withheld)
     Rule = nullptr;
   New.Suppressed = Rule != nullptr;
-  if (Findings.size() >= MaxFindings && !ByPlace.contains(placeOf(New))) {
+  if (Findings.size() >= MaxFindings && !ByPlace.contains(mergeKeyOf(New))) {
     New.Frames.clear();
     New.Reason =
         concat("more of this kind, beyond the first ", MaxFindings, " places");
   }
-  Finding *&Known = ByPlace[placeOf(New)];
-  bool IsFirst = !Known;
+  Finding *&Merged = ByPlace[mergeKeyOf(New)];
+  bool IsFirst = !Merged;
   if (IsFirst) {
-    New.Node = Graph.add({Flows::Node::Sink, std::string(nameOf(New.Kind))});
-    Known = &Findings.emplace_back(std::move(New));
+    New.Node =
+        Diagram.add({ReportDiagram::Node::Sink, std::string(nameOf(New.Kind))});
+    Merged = &Findings.emplace_back(std::move(New));
   } else {
-    Known->Count += New.Count;
-    Known->Bytes += New.Bytes;
+    Merged->Count += New.Count;
+    Merged->Bytes += New.Bytes;
   }
-  Explain(*Known);
+  Explain(*Merged);
   if (IsFirst && Rule) {
     ++Rule->Matches;
   } else if (IsFirst) {
-    Leaked |= abi::isLeak(Known->Kind);
-    sayLines(Known->describe());
+    Leaked |= abi::isLeak(Merged->Kind);
+    sayLines(Merged->describe());
   }
 }
 
@@ -100,48 +101,47 @@ uint64_t Report::rangeLimit() const {
   return ListedRanges < MaxRangesInAll ? MaxRanges : 1;
 }
 
-void Report::describeTaint(AllocationSummary &Summary, const Bits &Taint,
+void Report::describeTaint(AllocationRecord &Record, const TaintBitmap &Taint,
                            uint64_t Offset) const {
   if (Settings.Report.empty())
     return;
   uint64_t Covered = 0;
   for (auto [Begin, End] : Taint.ranges(rangeLimit())) {
-    Summary.Tainted.push_back({Offset + Begin, Offset + End});
+    Record.Tainted.push_back({Offset + Begin, Offset + End});
     Covered += End - Begin;
   }
-  Summary.IsSummarised = Covered != Taint.count();
+  Record.IsApproximate = Covered != Taint.count();
 }
 
-void Report::addAllocation(uint64_t Index, AllocationSummary Summary) {
+void Report::addAllocation(uint64_t Index, AllocationRecord Record) {
   if (Settings.Report.empty())
     return;
-  if (Allocations.size() >=
-      MaxAllocations * (Summary.Tainted.empty() ? 1 : 2)) {
+  if (Allocations.size() >= MaxAllocations * (Record.Tainted.empty() ? 1 : 2)) {
     ++OmittedAllocations;
     return;
   }
-  ListedRanges += Summary.Tainted.size();
-  for (const auto &[Name, Own] : Summary.Labels)
-    ListedRanges += Own.Ranges.size();
-  Allocations[Index] = std::move(Summary);
+  ListedRanges += Record.Tainted.size();
+  for (const auto &[Name, OfSecret] : Record.Labels)
+    ListedRanges += OfSecret.Ranges.size();
+  Allocations[Index] = std::move(Record);
 }
 
 void Report::addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
-                     const AllocationSummary &Summary) {
+                     const AllocationRecord &Record) {
   if (Settings.Report.empty())
     return;
   if (Parts.size() >= MaxParts && !Parts.contains(Name)) {
     ++OmittedAllocations;
     return;
   }
-  PartSummary &All = Parts[Name];
+  PartRecord &All = Parts[Name];
   All.Returns += Returns;
   All.Bytes += Bytes;
-  All.Erased += Summary.Erased;
-  for (const auto &[Secret, Own] : Summary.Labels)
+  All.Erased += Record.Erased;
+  for (const auto &[Secret, OfSecret] : Record.Labels)
     if (All.Labels.size() < MaxLabelsOfPart || All.Labels.contains(Secret)) {
-      All.Labels[Secret].Bytes += Own.Bytes;
-      All.Labels[Secret].IsSummarised |= Summary.Labels.size() > 1;
+      All.Labels[Secret].Bytes += OfSecret.Bytes;
+      All.Labels[Secret].IsApproximate |= Record.Labels.size() > 1;
     }
 }
 

@@ -9,8 +9,8 @@
 #ifndef GPUTAINT_RUNTIME_HOST_REPORT_H
 #define GPUTAINT_RUNTIME_HOST_REPORT_H
 
-#include "runtime/host/Flows.h"
 #include "runtime/host/Options.h"
+#include "runtime/host/ReportDiagram.h"
 #include "runtime/host/Suppressions.h"
 
 #include <atomic>
@@ -21,19 +21,19 @@ namespace gputaint {
 
 /// What one allocation held when it went away, for the JSON report. Ranges are
 /// offsets in the allocation.
-struct AllocationSummary {
+struct AllocationRecord {
   /// The bytes that hold one secret.
   struct Share {
     uint64_t Bytes = 0;
     std::vector<ByteRange> Ranges;
     /// Whether the ranges also cover bytes that do not hold the secret.
-    bool IsSummarised = false;
+    bool IsApproximate = false;
   };
 
   uint64_t Size = 0, Erased = 0;
   std::vector<ByteRange> Tainted{};
   /// Whether the ranges in Tainted also cover bytes that are clean.
-  bool IsSummarised = false;
+  bool IsApproximate = false;
   StackDepot::Id MadeAt = StackDepot::None;
   /// In a process with labels, the bytes of each secret, by its name.
   std::map<std::string, Share> Labels{};
@@ -41,16 +41,16 @@ struct AllocationSummary {
 
 /// The totals of what all parts with one name held when they went back to their
 /// pool.
-struct PartSummary {
+struct PartRecord {
   uint64_t Returns = 0, Bytes = 0, Erased = 0;
   /// The bytes of each secret, by its name. No ranges are kept for parts.
-  std::map<std::string, AllocationSummary::Share> Labels;
+  std::map<std::string, AllocationRecord::Share> Labels;
 };
 
 class Report {
 public:
-  Report(const Options &Settings, StackDepot &Stacks, Flows &Graph)
-      : Settings(Settings), Stacks(Stacks), Graph(Graph) {}
+  Report(const Options &Settings, StackDepot &Stacks, ReportDiagram &Diagram)
+      : Settings(Settings), Stacks(Stacks), Diagram(Diagram) {}
 
   /// Adds a finding, and prints it if it is new. A finding with the same kind,
   /// stack and reason as an earlier one is merged into that, except that
@@ -69,15 +69,15 @@ public:
 
   /// Fills \p Record with the ranges of \p Taint, which starts \p Offset bytes
   /// into its allocation.
-  void describeTaint(AllocationSummary &Summary, const Bits &Taint,
+  void describeTaint(AllocationRecord &Record, const TaintBitmap &Taint,
                      uint64_t Offset) const;
   /// Returns how many ranges the next allocation may list.
   uint64_t rangeLimit() const;
-  void addAllocation(uint64_t Index, AllocationSummary Summary);
+  void addAllocation(uint64_t Index, AllocationRecord Record);
   /// Adds \p Returns returns of the part \p Name, which held \p Bytes secret
   /// bytes in all.
   void addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
-               const AllocationSummary &Summary);
+               const AllocationRecord &Record);
 
   /// Prints the totals and writes the JSON file. Returns false if the file
   /// could not be written. With \p IsForked, the file's name gets the process
@@ -97,11 +97,11 @@ private:
 
   const Options &Settings;
   StackDepot &Stacks;
-  Flows &Graph;
+  ReportDiagram &Diagram;
   std::deque<Finding> Findings;
   std::map<std::string, Finding *> ByPlace;
-  std::map<uint64_t, AllocationSummary> Allocations;
-  std::map<std::string, PartSummary> Parts;
+  std::map<uint64_t, AllocationRecord> Allocations;
+  std::map<std::string, PartRecord> Parts;
   uint64_t ListedRanges = 0, OmittedAllocations = 0;
   std::set<std::string> Errors;
   bool Leaked = false;

@@ -14,9 +14,9 @@
 #ifndef GPUTAINT_RUNTIME_HOST_STALE_H
 #define GPUTAINT_RUNTIME_HOST_STALE_H
 
-#include "runtime/host/Driver.h"
 #include "runtime/host/Naming.h"
 #include "runtime/host/RangeMap.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
@@ -35,19 +35,19 @@ public:
 
   /// Marks a new allocation as stale. For a stream-ordered allocation, \p In is
   /// the stream.
-  void allocated(Session &S, const std::shared_ptr<Allocation> &A,
-                 std::optional<Stream> In = std::nullopt);
+  void onAllocate(Session &S, const std::shared_ptr<Allocation> &A,
+                  std::optional<Stream> In = std::nullopt);
   /// Makes a part stale as its pool hands it out.
   ///
   /// A take has no stream, and the previous owner's work may still be running.
   /// So bytes become stale in the stream of their return, in onReturn(). A take
   /// only has to wait for the device, and mark them, if some did not come back
   /// that way.
-  bool taken(Session &S, const std::shared_ptr<Allocation> &Part);
-  bool returned(Session &S, const Allocation &Part, Stream In);
+  bool onTake(Session &S, const std::shared_ptr<Allocation> &Part);
+  bool onReturn(Session &S, const Allocation &Part, Stream In);
   /// Updates the provenance of \p Part when a graph that returns it is
   /// launched.
-  void replayed(Session &S, const Allocation &Part) const;
+  void onReplay(Session &S, const Allocation &Part) const;
   void forget(ByteRange Range) { Returned.erase(Range); }
 
   /// \name Stale bytes are no residue
@@ -63,10 +63,11 @@ public:
   bool isOnlyStale(const Provenance &Of) const;
   /// Returns \p Taint, whose first byte is at \p Address, with the bytes that
   /// are only stale cleaned.
-  Bits without(Session &S, uint64_t Address, Bits Taint) const;
+  TaintBitmap withoutStale(Session &S, uint64_t Address,
+                           TaintBitmap Taint) const;
   /// Returns a few ranges that cover \p Range, except for bytes which the host
   /// knows to be only stale.
-  std::vector<ByteRange> others(Session &S, ByteRange Range) const;
+  std::vector<ByteRange> rangesNotOnlyStale(Session &S, ByteRange Range) const;
   /// @}
 
 private:

@@ -74,10 +74,10 @@ std::string Suppressions::parse(std::string_view Text) {
         Colon == std::string_view::npos ? "" : trim(Line.substr(Colon + 1));
     if (Pattern.empty())
       return concat(Number, ": expected kind:pattern");
-    bool Known = false;
+    bool IsValidKind = false;
     for (uint32_t Each = 1; Each < abi::FindingKinds; ++Each)
-      Known |= covers(Kind, abi::Finding(Each));
-    if (!Known)
+      IsValidKind |= covers(Kind, abi::Finding(Each));
+    if (!IsValidKind)
       return concat(Number, ": '", Kind,
                     "' is neither a kind of finding nor 'leak'");
     Entries.push_back({std::string(Kind), std::string(Pattern)});

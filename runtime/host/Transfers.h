@@ -59,12 +59,12 @@ namespace transfers {
 
 /// Splits a transfer of one row where two mappings meet, so that each side of
 /// each piece lies in one allocation.
-std::vector<Transfer> partsOf(Session &S, Transfer Whole);
+std::vector<Transfer> splitAtMappings(Session &S, Transfer Whole);
 
 /// Adds the taint of \p T to its destination ahead of the data, if a polling
 /// kernel in another stream may read the data as soon as it arrives. Call this
 /// before the vendor's function.
-void announce(Session &S, const Transfer &T);
+void addTaintEarly(Session &S, const Transfer &T);
 /// Makes taint and provenance follow \p T, and reports any leak. Call this
 /// after the vendor's function has succeeded.
 void follow(Session &S, const Transfer &T);
@@ -75,8 +75,8 @@ void follow(Session &S, const Transfer &T);
 /// \p MaySkip the step may not run, so it removes nothing. If the request has
 /// an event, this adds it to the pending work and returns that entry, which the
 /// caller must mark as submitted.
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            bool MaySkip = false);
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                bool MaySkip = false);
 /// Calls trace() for a request, and queues it in the stream \p In.
 bool serve(Session &S, const abi::Request &Work, Stream In,
            const Provenance &Added = {});
@@ -97,20 +97,20 @@ bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
 /// Replaces the taint of a range, in the stream \p In. The caller must have set
 /// its provenance. With \p Checks, a secret in a guarded byte is a finding. A
 /// variable that is declared secret stays so.
-bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
-                bool Checks);
+bool writeTaint(Session &S, const Location &To, const TaintBitmap &New,
+                Stream In, bool Checks);
 /// Replaces the taint of a range at once, in the runtime's own stream.
-bool writeTaintNow(Session &S, const Location &To, const Bits &New);
+bool writeTaintNow(Session &S, const Location &To, const TaintBitmap &New);
 /// Adds \p New to the taint of a range at once, in the runtime's own stream.
-bool addTaintNow(Session &S, const Location &To, const Bits &New);
+bool addTaintNow(Session &S, const Location &To, const TaintBitmap &New);
 /// Zeroes and cleans those of the \p Chosen bytes that have all of \p Labels.
-bool eraseNow(Session &S, const Location &At, const Bits &Chosen,
+bool eraseNow(Session &S, const Location &At, const TaintBitmap &Chosen,
               abi::LabelSet Labels);
 /// Returns the taint of the source's whole span, and waits for the stream if
 /// that needs the map. The bitmap is empty if the source is known to be clean,
 /// and std::nullopt means that the device has failed.
-std::optional<Bits> taintOfSource(Session &S, const Transfer &T,
-                                  const Location &From);
+std::optional<TaintBitmap> taintOfSource(Session &S, const Transfer &T,
+                                         const Location &From);
 /// Returns the rows of the source or the destination of \p T. \p At is that
 /// side's position, or null for ordinary host memory.
 Rows rowsOf(const Transfer &T, const Location &At, bool IsSource);
@@ -121,13 +121,13 @@ Secret useRule(Session &S, SourceRule &Rule);
 /// it can be compared with taintOfSource(). The gaps between rows count as
 /// open.
 Permissions permissionsOf(Session &S, const Transfer &T, const Location &To);
-/// Reports the bytes \p Leaked of a copy, which the permissions \p Place have
-/// refused. The finding is of \p Kind where the destination allows nothing, and
-/// leak-to-other where it is reserved for other secrets. Call this before the
-/// copy changes any provenance.
+/// Reports the bytes \p Leaked of a copy, which the permissions \p Allowance
+/// have refused. The finding is of \p Kind where the destination allows
+/// nothing, and leak-to-other where it is reserved for other secrets. Call this
+/// before the copy changes any provenance.
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
-                const Location &From, const Permissions &Place,
-                const Bits &Leaked, bool Withheld);
+                const Location &From, const Permissions &Allowance,
+                const TaintBitmap &Leaked, bool Withheld);
 /// @}
 
 } // namespace transfers

@@ -16,8 +16,8 @@ namespace gputaint::transfers {
 
 using abi::Request;
 
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            bool MaySkip) {
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                bool MaySkip) {
   const Request &R = Step.Work;
   if (R.To.IsListed || R.From.IsListed)
     return listed::trace(S, Step, In);
@@ -34,7 +34,7 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   Rows To = RowsOf(R.To);
   if (To.Width == 0 || To.Count == 0)
     return nullptr;
-  ProvenanceMap &Secrets = S->Secrets;
+  ProvenanceMap &Secrets = S->Provenances;
   // A finding's routes end with this copy, so its cause is the provenance from
   // before the copy.
   Provenance Copied =
@@ -52,7 +52,7 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   Secrets.add(To, Step.Added, Hop::Copied, Step.Where);
 
   StreamKey Key(S.Context, In);
-  Launches::followPolling(S, Key);
+  LaunchTracker::followPolling(S, Key);
   if (!R.Event)
     return nullptr;
   return S->Pending.add(
@@ -61,21 +61,21 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
 
 bool serve(Session &S, const Request &Work, Stream In,
            const Provenance &Added) {
-  std::shared_ptr Noted = trace(S, {Work, Added, S.Here}, In);
-  bool Done = S->Contexts.serve(S, Work, In);
-  if (Noted)
-    S->Pending.submitted(*Noted);
-  return Done;
+  std::shared_ptr Item = trace(S, {Work, Added, S.CallStack}, In);
+  bool Succeeded = S->Contexts.serve(S, Work, In);
+  if (Item)
+    S->Pending.submitted(*Item);
+  return Succeeded;
 }
 
 Request guarded(Session &S, Request Work, const Allocation &To,
                 bool RunsLater) {
   using enum abi::Finding;
   if (To.HasGuards || RunsLater)
-    S->Recorded.addEvent(S, Work,
-                         To.isOnHost()                    ? LeakToHost
-                         : To.Kind == Allocation::Managed ? LeakToMapped
-                                                          : LeakToSink);
+    S->Events.addEvent(S, Work,
+                       To.isOnHost()                    ? LeakToHost
+                       : To.Kind == Allocation::Managed ? LeakToMapped
+                                                        : LeakToSink);
   return Work;
 }
 
@@ -83,9 +83,9 @@ bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
           Stream In, bool Replaces) {
   Rows Bytes{At.rangeOnMap(0).Begin, Size};
   if (Replaces)
-    S->Secrets.clear(Bytes);
-  S->Secrets.add(Bytes, New.Origin, Hop::Marked, S.Here);
-  if (!At.In->IsOnMap || !Devices::announceSecrets(S))
+    S->Provenances.clear(Bytes);
+  S->Provenances.add(Bytes, New.Origin, Hop::Marked, S.CallStack);
+  if (!At.In->IsOnMap || !ContextTable::announceSecrets(S))
     return false;
   Request Work = S->Map->adding(New.Label, At, Size);
   Work.OnlyAdds = !Replaces;
@@ -99,7 +99,7 @@ namespace {
 /// request, since the buffer is reused.
 template <typename Fn>
 bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
-                   const Bits &Bitmap, Fn Serve) {
+                   const TaintBitmap &Bitmap, Fn Serve) {
   abi::Layout Map = S->Map->layout();
   if (Bitmap.layout() != Map)
     return forEachStaged(S, Op, To, Bitmap.inLayout(Map), Serve);
@@ -111,7 +111,7 @@ bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
     Request Work = S->Map->request(Op, To + Done,
                                    std::min(ChunkBytes, Bitmap.size() - Done));
     Work.Staged = Staging;
-    if (!S->Device.write(Staging, Bitmap.words() + abi::wordsFor(Map, Done),
+    if (!S->Vendor.write(Staging, Bitmap.words() + abi::wordsFor(Map, Done),
                          abi::wordsFor(Map, Work.Width) * sizeof(uint32_t)) ||
         !Serve(Work) || !To.In->IsOnMap)
       return false;
@@ -123,9 +123,10 @@ bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
 /// Builds the requests that give a range the taint \p New, and passes each to
 /// \p Serve. \p Serve must wait for any request that has a staging buffer.
 template <typename Fn>
-bool forEachRequest(Session &S, const Location &To, const Bits &New, Fn Serve) {
+bool forEachRequest(Session &S, const Location &To, const TaintBitmap &New,
+                    Fn Serve) {
   abi::LabelSet Joined = New.joined();
-  if (!To.In->IsOnMap || (Joined && !Devices::announceSecrets(S)))
+  if (!To.In->IsOnMap || (Joined && !ContextTable::announceSecrets(S)))
     return false;
   abi::LabelSet Declared = S->Map->declaredLabel(*To.In);
   if (!New.isAll(Joined))
@@ -141,28 +142,28 @@ bool forEachRequest(Session &S, const Location &To, const Bits &New, Fn Serve) {
 
 } // namespace
 
-bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
-                bool Checks) {
+bool writeTaint(Session &S, const Location &To, const TaintBitmap &New,
+                Stream In, bool Checks) {
   return forEachRequest(S, To, New, [&](const Request &Work) {
     return serve(S, Checks ? guarded(S, Work, *To.In) : Work, In) &&
-           (!Work.Staged || Devices::waitForStream(S, In));
+           (!Work.Staged || ContextTable::waitForStream(S, In));
   });
 }
 
-bool writeTaintNow(Session &S, const Location &To, const Bits &New) {
+bool writeTaintNow(Session &S, const Location &To, const TaintBitmap &New) {
   return forEachRequest(S, To, New, [&](const Request &Work) {
     return S->Contexts.serveNow(S, Work, *To.In);
   });
 }
 
-bool addTaintNow(Session &S, const Location &To, const Bits &New) {
+bool addTaintNow(Session &S, const Location &To, const TaintBitmap &New) {
   return forEachRequest(S, To, New, [&](Request Work) {
     Work.OnlyAdds = true;
     return S->Contexts.serveNow(S, Work, *To.In);
   });
 }
 
-bool eraseNow(Session &S, const Location &At, const Bits &Chosen,
+bool eraseNow(Session &S, const Location &At, const TaintBitmap &Chosen,
               abi::LabelSet Labels) {
   return forEachStaged(S, Request::Erase, At, Chosen, [&](Request Work) {
     Work.Labels = Labels;

@@ -29,15 +29,15 @@ namespace {
 
 /// Returns the next definition of a function, or null while `dlsym` is looking
 /// for it, since that may itself call `free`.
-template <typename Fn> UNCHECKED Fn *next(Fn *&Known, const char *Name) {
+template <typename Fn> UNCHECKED Fn *next(Fn *&Cache, const char *Name) {
   __attribute__((tls_model("initial-exec"))) static thread_local bool IsLooking;
-  Fn *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
+  Fn *Found = __atomic_load_n(&Cache, __ATOMIC_RELAXED);
   if (Found || IsLooking)
     return Found;
   IsLooking = true;
   Found = reinterpret_cast<Fn *>(dlsym(RTLD_NEXT, Name));
   IsLooking = false;
-  __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
+  __atomic_store_n(&Cache, Found, __ATOMIC_RELAXED);
   return Found;
 }
 
@@ -63,10 +63,10 @@ void *resize(void *Old, size_t OldSize, size_t NewSize, void *Failed,
   // the marks are taken off it first.
   HostMemory &Host = Runtime::get().Host;
   uint64_t From = addressOf(Old);
-  Bits Taint = Host.Taint.read(From, OldSize),
-       Allowed = Host.Allowed.read(From, OldSize),
-       Reserved = Host.Reserved.read(From, OldSize),
-       Retired = Host.Retired.read(From, OldSize);
+  TaintBitmap Taint = Host.Taint.read(From, OldSize),
+              Allowed = Host.Allowed.read(From, OldSize),
+              Reserved = Host.Reserved.read(From, OldSize),
+              Retired = Host.Retired.read(From, OldSize);
   Host.release(From, OldSize);
   void *New = Resize();
   bool HasFailed = New == Failed && NewSize != 0;
@@ -130,8 +130,8 @@ bool build::watchHostFrees() {
   constexpr size_t Size = 1;
   void *volatile Probe = std::malloc(Size);
   uint64_t Address = addressOf(Probe);
-  HostMarks &Marks = Runtime::get().Host.Awaited;
-  Marks.add(Address, Bits(Size, true));
+  HostMarks &Marks = Runtime::get().Host.TaintOnDevice;
+  Marks.add(Address, TaintBitmap(Size, true));
   reinterpret_cast<void (*)(void *)>(dlsym(RTLD_DEFAULT, "free"))(Probe);
   bool IsWatched = !Marks.overlaps(Address, Size);
   Marks.clear(Address, Size);

@@ -30,10 +30,10 @@ struct ThreadState {
   ByteRange LastAllocation;
   /// The taint of a block that `realloc` has freed, until its new address is
   /// reported.
-  Bits *Moving;
+  TaintBitmap *Moving;
 };
 __attribute__((
-    tls_model("initial-exec"))) constinit thread_local ThreadState Own{};
+    tls_model("initial-exec"))) constinit thread_local ThreadState ThisThread{};
 
 bool isInRealloc() {
   struct Search {
@@ -51,50 +51,51 @@ bool isInRealloc() {
   return State.Found;
 }
 
-void moveMarks(const Bits &Taint, ByteRange To) {
+void moveMarks(const TaintBitmap &Taint, ByteRange To) {
   Runtime::get().Host.Taint.add(
       To.Begin, Taint.slice(0, std::min(Taint.size(), To.End - To.Begin)));
 }
 
-void allocated(const void *Pointer, size_t Size) {
-  if (Own.IsInHook)
+void onAllocate(const void *Pointer, size_t Size) {
+  if (ThisThread.IsInHook)
     return;
-  Own.LastAllocation = {addressOf(Pointer), addressOf(Pointer) + Size};
-  if (!Own.Moving)
+  ThisThread.LastAllocation = {addressOf(Pointer), addressOf(Pointer) + Size};
+  if (!ThisThread.Moving)
     return;
-  Own.IsInHook = true;
-  moveMarks(*std::unique_ptr<Bits>(std::exchange(Own.Moving, nullptr)),
-            Own.LastAllocation);
-  Own.IsInHook = false;
+  ThisThread.IsInHook = true;
+  moveMarks(
+      *std::unique_ptr<TaintBitmap>(std::exchange(ThisThread.Moving, nullptr)),
+      ThisThread.LastAllocation);
+  ThisThread.IsInHook = false;
 }
 
-void freed(const void *Pointer) {
-  if (Own.IsInHook || !HostMarks::mayHaveAny() ||
+void onFree(const void *Pointer) {
+  if (ThisThread.IsInHook || !HostMarks::mayHaveAny() ||
       !__sanitizer_get_ownership(Pointer))
     return;
   uint64_t Address = addressOf(Pointer),
            Size = __sanitizer_get_allocated_size(Pointer);
   if (!HostMarks::mayOverlap(Address, Size))
     return;
-  Own.IsInHook = true;
+  ThisThread.IsInHook = true;
   HostMemory &Host = Runtime::get().Host;
   if (Host.Taint.overlaps(Address, Size) && isInRealloc()) {
     // For a `realloc`, ThreadSanitizer calls the free hook first. The other
     // sanitizers call the allocation hook first.
     if (__tsan_init)
-      Own.Moving = new Bits(Host.Taint.read(Address, Size));
+      ThisThread.Moving = new TaintBitmap(Host.Taint.read(Address, Size));
     else
-      moveMarks(Host.Taint.read(Address, Size), Own.LastAllocation);
+      moveMarks(Host.Taint.read(Address, Size), ThisThread.LastAllocation);
   }
   Host.release(Address, Size);
-  Own.IsInHook = false;
+  ThisThread.IsInHook = false;
 }
 
 } // namespace
 
 bool watchSanitizerFrees() {
   return __sanitizer_install_malloc_and_free_hooks &&
-         __sanitizer_install_malloc_and_free_hooks(allocated, freed) != 0;
+         __sanitizer_install_malloc_and_free_hooks(onAllocate, onFree) != 0;
 }
 
 } // namespace gputaint

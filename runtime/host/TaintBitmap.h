@@ -1,4 +1,4 @@
-//===- Bits.h - A bit, or a set of labels, for each byte --------*- C++ -*-===//
+//===- TaintBitmap.h - A bit, or a set of labels, for each byte -*- C++ -*-===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_BITS_H
 #define GPUTAINT_RUNTIME_HOST_BITS_H
@@ -25,11 +25,11 @@ struct ByteRange {
 ///
 /// Operations accept operands of different layouts. A single bit then becomes
 /// abi::EveryLabel, so that an unnamed secret is never taken for a named one.
-class Bits {
+class TaintBitmap {
 public:
   /// Makes a bitmap with one bit for each of \p Size bytes.
-  explicit Bits(uint64_t Size = 0, bool Value = false);
-  Bits(uint64_t Size, abi::Layout Map, abi::LabelSet Value = 0);
+  explicit TaintBitmap(uint64_t Size = 0, bool Value = false);
+  TaintBitmap(uint64_t Size, abi::Layout Map, abi::LabelSet Value = 0);
 
   uint64_t size() const { return Size; }
   abi::Layout layout() const { return Map; }
@@ -61,7 +61,7 @@ public:
   /// Returns at most \p Limit ranges that cover the set bytes. If there are
   /// more runs than that, those that lie close together are joined.
   std::vector<ByteRange> ranges(uint64_t Limit = UINT64_MAX) const;
-  bool operator==(const Bits &) const = default;
+  bool operator==(const TaintBitmap &) const = default;
 
   void fill(uint64_t At, uint64_t Count, bool Value) {
     assign({At, At + Count}, Value ? abi::EveryLabel : 0);
@@ -70,11 +70,12 @@ public:
   /// ORs \p Count bytes of \p Other, starting at its byte \p From, into this
   /// bitmap at \p At. If only \p Other has labels, this bitmap changes to that
   /// layout.
-  void merge(uint64_t At, const Bits &Other, uint64_t From, uint64_t Count);
+  void merge(uint64_t At, const TaintBitmap &Other, uint64_t From,
+             uint64_t Count);
   /// Clears the bytes that are set in \p Other, which must have the same size.
-  void subtract(const Bits &Other);
-  Bits slice(uint64_t From, uint64_t Count) const;
-  Bits inLayout(abi::Layout Wanted) const;
+  void subtract(const TaintBitmap &Other);
+  TaintBitmap slice(uint64_t From, uint64_t Count) const;
+  TaintBitmap inLayout(abi::Layout Wanted) const;
 
 private:
   /// Returns \p Count bits, at most 32, from the bit \p At on. This is the only

@@ -1,4 +1,4 @@
-//===- Driver.h - What the runtime needs of a vendor ------------*- C++ -*-===//
+//===- VendorApi.h - What the runtime needs of a vendor ---------*- C++ -*-===//
 //
 // VendorApi is the only way in which runtime/host reaches CUDA or HIP.
 // runtime/api/VendorApi.cpp implements it, and unit tests replace it with a
@@ -31,20 +31,20 @@ namespace gputaint {
 /// A cudaStream_t or hipStream_t.
 using Stream = void *;
 
-class Driver {
+class VendorApi {
 public:
   /// Pass this as a context to choose the first member. In a read, write or
   /// fill it chooses the device that owns the address, which must then be
   /// memory of the taint map.
-  static constexpr int First = -1;
+  static constexpr int FirstMember = -1;
 
   /// What the runtime can do in a context: nothing, erase but not track
   /// (Alone), or also use the taint map (Member).
   enum class Role : uint8_t { Unusable, Alone, Member };
   /// A wait is Refused if the vendor forbids it because of a stream capture.
-  enum class Waited : uint8_t { Done, Refused, Failed };
+  enum class WaitResult : uint8_t { Done, Refused, Failed };
 
-  virtual ~Driver() = default;
+  virtual ~VendorApi() = default;
 
   /// \name Calls that may wait
   /// @{
@@ -70,7 +70,7 @@ public:
   /// Waits for all of the context's work that is not being captured. With
   /// \p AsFree, the wait is refused exactly when a stream capture would make
   /// the vendor refuse a free by the program.
-  virtual Waited synchronizeContext(int Context, bool AsFree) = 0;
+  virtual WaitResult synchronizeContext(int Context, bool AsFree) = 0;
 
   /// Returns the device address of the variable that was registered as \p Key,
   /// or 0 if there is none. This makes the vendor load the variable's module.
@@ -98,24 +98,24 @@ public:
   virtual uint64_t heapSize(int Context) = 0;
 
   /// Allocates device memory for the runtime. Returns 0 if there is no room.
-  virtual uint64_t allocate(uint64_t Size, int Context = First) = 0;
+  virtual uint64_t allocate(uint64_t Size, int Context = FirstMember) = 0;
   /// Allocates host memory that kernels can write. Returns null if there is no
   /// room.
   virtual uint32_t *allocateMappedWords(uint64_t Count) = 0;
   /// Gives up what allocate() has returned. A free would wait for the device,
   /// so the memory stays until releaseDiscarded() is called.
-  virtual void discard(uint64_t Address, int Context = First) = 0;
+  virtual void discard(uint64_t Address, int Context = FirstMember) = 0;
   /// Frees memory that the program allocated, in the runtime's own stream.
   virtual void releaseAsync(uint64_t Address, int Context) = 0;
 
   /// read(), write(), fill(), zeroArray() and serveNow() work in the runtime's
   /// own stream, and have finished when they return.
   virtual bool read(void *To, uint64_t From, uint64_t Size,
-                    int Context = First) = 0;
+                    int Context = FirstMember) = 0;
   virtual bool write(uint64_t To, const void *From, uint64_t Size,
-                     int Context = First) = 0;
+                     int Context = FirstMember) = 0;
   virtual bool fill(uint64_t To, uint8_t Byte, uint64_t Size,
-                    int Context = First) = 0;
+                    int Context = FirstMember) = 0;
   /// Zeroes the CUDA array whose Allocation starts at \p Begin.
   virtual bool zeroArray(uint64_t Begin) = 0;
   virtual bool serveNow(const abi::Request &Work, int Context) = 0;
@@ -133,18 +133,18 @@ public:
 /// the context.
 struct ModuleMemory {
   bool read(void *To, uint64_t From, uint64_t Size) const {
-    return Device.read(To, From, Size, Context);
+    return Vendor.read(To, From, Size, Context);
   }
   bool write(uint64_t To, const void *From, uint64_t Size) const {
-    return Device.write(To, From, Size, Context);
+    return Vendor.write(To, From, Size, Context);
   }
 
-  Driver &Device;
+  VendorApi &Vendor;
   int Context;
 };
 
 /// Returns the implementation for the vendor that this runtime was built for.
-Driver &vendorDriver();
+VendorApi &vendorApi();
 
 } // namespace gputaint
 

@@ -1,11 +1,11 @@
-//===- Devices.h - The program's contexts, and waits ------------*- C++ -*-===//
+//===- ContextTable.h - The program's contexts, and waits -------*- C++ -*-===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_DEVICES_H
 #define GPUTAINT_RUNTIME_HOST_DEVICES_H
 
 #include "runtime/host/Allocation.h"
-#include "runtime/host/Driver.h"
 #include "runtime/host/Session.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
@@ -15,11 +15,11 @@ namespace gputaint {
 ///
 /// The other parts wait for the device through this class. Each wait drops the
 /// lock, and afterwards reads what the device has reported.
-class Devices {
+class ContextTable {
 public:
   /// Records the context of a session that has just taken the lock, and
   /// prepares the map if that context is a new member.
-  void enter(Session &S, Driver::Role Role);
+  void enter(Session &S, VendorApi::Role Role);
   const std::set<int> &opened() const { return Opened; }
   bool isMember(int Context) const { return Members.contains(Context); }
   const std::set<int> &members() const { return Members; }
@@ -48,7 +48,8 @@ public:
   static bool waitForStream(Session &S, Stream Which);
   bool waitForAll(Session &S);
   /// Waits for one context. VendorApi::synchronizeContext() explains \p AsFree.
-  Driver::Waited waitForContext(Session &S, int Context, bool AsFree = false);
+  VendorApi::WaitResult waitForContext(Session &S, int Context,
+                                       bool AsFree = false);
   /// @}
 
   /// A point in time, taken just before a wait. The work that had been
@@ -60,8 +61,8 @@ public:
   /// Call this after a successful wait that began at \p Start, for the stream
   /// \p Which or else for all of \p Context. It collects the device's findings,
   /// and forgets the pending work that has now finished.
-  void waited(Session &S, Moment Start, int Context,
-              std::optional<Stream> Which);
+  void onWaitFinished(Session &S, Moment Start, int Context,
+                      std::optional<Stream> Which);
   /// Reads the events and receipts that the device has made so far.
   static void collect(Session &S);
 

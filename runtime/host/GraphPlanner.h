@@ -1,4 +1,4 @@
-//===- Plans.h - Taint follows a graph's copies -----------------*- C++ -*-===//
+//===- GraphPlanner.h - Taint follows a graph's copies ----------*- C++ -*-===//
 //
 // For an ordinary copy, the host decides what to do when the program makes the
 // call. A CUDA or HIP graph runs later, many times, and without a call for each
@@ -65,7 +65,7 @@ struct GraphWork {
 };
 
 /// Plans the copies and fills of graphs, and follows each launch of a graph.
-class Plans {
+class GraphPlanner {
 public:
   /// Plans the node \p T. Returns std::nullopt if taint cannot follow it in a
   /// graph. With \p MayDeliver, the plan may replace the node in order to
@@ -80,7 +80,7 @@ public:
   /// Fetches from the device the taint of what graphs have copied into a range
   /// of ordinary host memory. Call this when the program uses that range, by
   /// which time it must have waited for those graphs.
-  void fetchAwaited(Session &S, uint64_t Address, uint64_t Size);
+  void fetchDownloadedTaint(Session &S, uint64_t Address, uint64_t Size);
   /// Forgets the bitmaps that go away with \p Context.
   void forget(int Context);
 
