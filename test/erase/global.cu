@@ -1,5 +1,5 @@
-// What is left of a buffer after it is freed, in each mode. In mode both, one
-// secret word makes all of it go, since holes would show where the secrets were.
+// Checks what is left of a buffer after it is freed, in each mode. In mode both, one secret word
+// has the whole buffer zeroed, since zeros in only some places would show where the secrets were.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && %exits 0 %t | FileCheck %s --check-prefix=BOTH

@@ -1,5 +1,5 @@
-// Tiles of cooperative groups that are wider than a warp keep partial results in
-// shared memory that the driver reserves. It is tracked and wiped like any other.
+// Tiles of cooperative groups that are wider than a warp keep partial results in shared memory that
+// CUDA reserves. That memory is tracked and wiped like any other.
 //
 // TARGETS: cuda
 // RUN: %emulate -O2 --gputaint-mode=off %s -o %t && %run %t | FileCheck %s --check-prefix=LEFT

@@ -1,5 +1,5 @@
-// A kernel wipes the shared memory of a callee in another file, and on NVIDIA
-// that which inline PTX declares.
+// A kernel also wipes shared memory that it does not declare itself: that of a callee in another
+// file, and on NVIDIA that which inline PTX declares.
 //
 // DEFINE: %{build} = %emulate
 // DEFINE: %{mode} = erase

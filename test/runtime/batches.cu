@@ -1,4 +1,4 @@
-// Batched copies.
+// Taint follows each copy of a batch, whether the batch is of linear or of 3-D copies.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s %if cuda %{ -lcuda %} -o %t

@@ -1,5 +1,5 @@
-// What a report costs does not outgrow the work: one symbolizer serves the run, and long lists are
-// summarised. bench/growth.py measures the times.
+// The cost of a report grows no faster than the program's work: one symbolizer serves the whole
+// run, and long lists are shortened. bench/growth.py measures the times.
 //
 // TARGETS: cuda
 // RUN: %emulate -O1 %s -o %t

@@ -1,4 +1,5 @@
-// A way round the runtime counts even if it was opened before the first secret.
+// Some calls let a program move data unseen from then on. Such a call is reported even if it was
+// made before the first secret.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s %if cuda %{ -lcuda %} -o %t

@@ -1,4 +1,4 @@
-// The driver API's allocations, copies, modules and virtual memory.
+// Taint follows the allocations, copies, modules and virtual memory of CUDA's driver API.
 //
 // TARGETS: cuda
 // RUN: %emulate -O2 -DMODULE --offload-device-only -c %s -o %t.module

@@ -1,4 +1,4 @@
-// The 2-D, 3-D and array copies and fills in the style of the driver API.
+// Taint follows the 2-D, 3-D and array copies and fills that are described in the driver API's way.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s %if cuda %{ -lcuda %} -o %t

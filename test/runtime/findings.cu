@@ -1,4 +1,4 @@
-// Each finding, as text and as JSON, beside a case that must stay silent.
+// Each kind of finding is reported, as text and as JSON, and a harmless case beside it is not.
 //
 // RUN: %emulate -O2 %s -o %t
 // RUN: env GPUTAINT_OPTIONS=report=%t.json %exits 66 %t > %t.out

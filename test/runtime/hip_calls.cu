@@ -1,4 +1,4 @@
-// The calls that only HIP has.
+// The runtime follows the functions that HIP has and CUDA lacks.
 //
 // TARGETS: gfx942
 // RUN: %emulate -O2 %s -o %t && %run %t

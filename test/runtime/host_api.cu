@@ -1,4 +1,5 @@
-// The host API, copies, erasure on request, and the sinks that reach the host.
+// The host functions of gputaint.h mark, query and erase taint. Copies carry it, and a secret that
+// reaches the host is reported.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O0 %s -o %t && env GPUTAINT_OPTIONS=exitcode=0 %run %t

@@ -1,4 +1,4 @@
-// Secrets are erased at exit and at a reset; a failure to is never silent.
+// Secrets are erased at exit and at a device reset. If that fails, the failure is reported.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t

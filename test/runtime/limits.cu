@@ -1,4 +1,5 @@
-// Launches at the limits stay valid, and those beyond them do not become so.
+// Instrumentation keeps a launch valid that is at the device's limits, and does not make one valid
+// that is beyond them.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && %run %t

@@ -1,4 +1,4 @@
-// Modules that the program loads itself.
+// Modules that the program loads itself, through the driver API, are tracked.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 -DMODULE --offload-device-only -c %s -o %t.module

@@ -1,5 +1,5 @@
-// With stale=1, global memory that its present owner has not written is a secret, once the process
-// has had one. It is no residue.
+// With stale=1, global memory that its present owner has not written counts as a secret, once the
+// process has had one. Freeing such memory is not reported as residue.
 //
 // TARGETS: cuda gfx942
 // DEFINE: %{build} = %emulate -O1 %s -o %t

@@ -1,4 +1,4 @@
-// Rule 9 at run time. Nothing is said while the process holds no secret.
+// What the runtime cannot follow is reported as untracked, but only once the process has a secret.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 --gputaint-mode=off -DPLAIN -c %s -o %t.o

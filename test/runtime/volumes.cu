@@ -1,4 +1,5 @@
-// 3-D and peer copies, pools, and per-thread default streams.
+// Taint follows 3-D copies, copies between devices, memory from a stream's pool, and calls that use
+// per-thread default streams.
 //
 // TARGETS: cuda gfx942
 // RUN: %emulate -O2 %s -o %t && env GPUTAINT_OPTIONS=strict=1 %exits 0 %t

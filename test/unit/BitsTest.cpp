@@ -1,3 +1,5 @@
+// Tests TaintBitmap, and compares HostMarks with a plain array under random operations.
+
 #include "runtime/host/HostMemory.h"
 
 #include <gtest/gtest.h>
@@ -7,7 +9,7 @@
 
 using namespace gputaint;
 
-TEST(Bits, RangesMergeAcrossWords) {
+TEST(TaintBitmap, RangesMergeAcrossWords) {
   TaintBitmap B(200);
   B.fill(30, 70, true);
   B.fill(64, 1, false);

@@ -1,3 +1,6 @@
+// Checks that the interval computed for a term of a kernel's summary contains every value that the
+// term can have.
+
 #include "runtime/host/Intervals.h"
 
 #include <gtest/gtest.h>

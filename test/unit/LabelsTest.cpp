@@ -1,3 +1,6 @@
+// Checks that no label contains another, that reading a mix of labels misses no secret, and that
+// bitmaps with labels agree with a plain array.
+
 #include "runtime/host/Labels.h"
 #include "runtime/host/TaintBitmap.h"
 

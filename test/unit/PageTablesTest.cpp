@@ -1,3 +1,5 @@
+// Tests the taint map's pages, slabs and guards, on a fake device that is ordinary host memory.
+
 #include "runtime/host/PageTables.h"
 
 #include <gtest/gtest.h>

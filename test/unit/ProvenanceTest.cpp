@@ -1,3 +1,6 @@
+// Compares ProvenanceMap with a plain set of secrets for each byte, and checks that its limits on
+// size lose no secret.
+
 #include "runtime/host/ProvenanceMap.h"
 
 #include <gtest/gtest.h>

@@ -1,3 +1,6 @@
+// Checks that the parser of inline PTX resolves scopes and operands, refuses what it cannot read,
+// and survives mutated text.
+
 #include "ptx/Parser.h"
 
 #include <gtest/gtest.h>

@@ -1,3 +1,6 @@
+// Checks that GPUTAINT_OPTIONS and GPUTAINT_SOURCES are parsed, and that a malformed entry is
+// refused and not ignored.
+
 #include "runtime/host/Options.h"
 #include "runtime/host/Sources.h"
 
