@@ -90,8 +90,8 @@ Status registerHostMemory(const Call &C, void *Host, size_t Size,
 Status allocateInStream(const Call &C, void **Out, size_t Size,
                         VendorStream In) {
   Status Error = C();
-  // Memory that a captured graph allocates is not recorded, since it exists
-  // only while the graph runs.
+  // A captured allocation is made by the graph at each run, with no call that
+  // the runtime sees. It therefore stays unknown memory.
   if (Error != Success || isCapturing(C.stream(In)) ||
       addAllocation(*Out, Size, Allocation::Device, PoolsAreApart,
                     C.stream(In)))

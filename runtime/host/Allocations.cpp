@@ -219,8 +219,8 @@ bool AllocationTable::add(Session &S, void *Pointer, uint64_t Size,
   if (uint64_t Mapped = A->isOnHost() ? S->Vendor.mappedAddress(Pointer) : 0;
       Mapped && Mapped != A->Begin)
     A->Alias = std::exchange(A->Begin, Mapped);
-  // Without a map, no context is a member yet. The allocation must then fail in
-  // attach() for lack of memory, and not be taken for an outside one.
+  // If a tracked process has no map by now, there was no room for one. The
+  // allocation must then fail in attach(), and not be taken for an outside one.
   A->IsOutside = S->Map && isOutside(S, *A);
   forgetOverlapping(S, *A);
 

@@ -11,10 +11,9 @@
 //    Guards       -------> the guards in those notes, and their patterns
 //    EventReader  <------- the events, in which kernels count findings
 //
-// The host never changes taint bits directly, apart from clearing a new page.
-// It builds an abi::Request, which the service kernel
-// (runtime/device/Service.cpp) carries out, usually in the program's own
-// stream.
+// The host only clears or moves whole bitmaps. For any other change of taint it
+// builds an abi::Request, which the service kernel (runtime/device/Service.cpp)
+// carries out, usually in the program's own stream.
 //
 // Memory for the map is reserved as the program allocates, but its pages and
 // tables are not written until something may read them. That starts with the

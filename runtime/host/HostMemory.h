@@ -22,7 +22,8 @@ namespace gputaint {
 ///
 /// The program's `free` removes bytes from these sets, at any time and in any
 /// thread, even in one that the holder of the runtime's lock is waiting for. So
-/// all sets share a lock of their own, under which no other lock is taken.
+/// all sets share a lock of their own, under which nothing waits for other
+/// work.
 class HostMarks {
 public:
   bool overlaps(uint64_t Address, uint64_t Size) const;

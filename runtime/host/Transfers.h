@@ -12,9 +12,9 @@
 // Here "host" is ordinary host memory, whose taint is in HostMemory. Pinned and
 // managed memory are on the map.
 //
-// The service kernel runs in the program's stream, right after the copy, so the
-// runtime does not wait. Only a transfer with ordinary host memory may wait for
-// its stream, as the vendor's own copy may.
+// The service kernel runs in the program's stream, right after the copy. The
+// runtime waits for that stream only where the vendor's own call may: in a
+// synchronous copy, or in one with ordinary host memory.
 //
 //===----------------------------------------------------------------------===//
 
@@ -85,10 +85,6 @@ bool serve(Session &S, const abi::Request &Work, Stream In,
 /// the request \p RunsLater, in a graph, by when it may have some.
 abi::Request guarded(Session &S, abi::Request Work, const Allocation &To,
                      bool RunsLater = false);
-/// Marks a range as secret, in the stream \p In and regardless of its guards.
-/// With \p Replaces, the bytes lose the secrets that they had.
-bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
-          Stream In, bool Replaces = false);
 /// Queues a Copy or a Deliver request for a transfer whose two sides are on the
 /// map. The destination also gets the taint \p Added.
 bool copyWithinMap(Session &S, const Transfer &T, const Location &To,

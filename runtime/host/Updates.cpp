@@ -79,19 +79,6 @@ Request guarded(Session &S, Request Work, const Allocation &To,
   return Work;
 }
 
-bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
-          Stream In, bool Replaces) {
-  Rows Bytes{At.rangeOnMap(0).Begin, Size};
-  if (Replaces)
-    S->Provenances.clear(Bytes);
-  S->Provenances.add(Bytes, New.Origin, Hop::Marked, S.CallStack);
-  if (!At.In->IsOnMap || !ContextTable::announceSecrets(S))
-    return false;
-  Request Work = S->Map->adding(New.Label, At, Size);
-  Work.OnlyAdds = !Replaces;
-  return serve(S, Work, In);
-}
-
 namespace {
 
 /// Uploads \p Bitmap through a staging buffer, one chunk at a time, and passes
