@@ -1,7 +1,7 @@
 //===- ContextTable.h - The program's contexts, and waits -------*- C++ -*-===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_DEVICES_H
-#define GPUTAINT_RUNTIME_HOST_DEVICES_H
+#ifndef GPUTAINT_RUNTIME_HOST_CONTEXTTABLE_H
+#define GPUTAINT_RUNTIME_HOST_CONTEXTTABLE_H
 
 #include "runtime/host/Allocation.h"
 #include "runtime/host/Session.h"

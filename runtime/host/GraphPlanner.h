@@ -11,8 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_PLANS_H
-#define GPUTAINT_RUNTIME_HOST_PLANS_H
+#ifndef GPUTAINT_RUNTIME_HOST_GRAPHPLANNER_H
+#define GPUTAINT_RUNTIME_HOST_GRAPHPLANNER_H
 
 #include "runtime/host/Launches.h"
 #include "runtime/host/Transfers.h"

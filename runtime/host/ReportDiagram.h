@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_FLOWS_H
-#define GPUTAINT_RUNTIME_HOST_FLOWS_H
+#ifndef GPUTAINT_RUNTIME_HOST_REPORTDIAGRAM_H
+#define GPUTAINT_RUNTIME_HOST_REPORTDIAGRAM_H
 
 #include "runtime/host/Sources.h"
 

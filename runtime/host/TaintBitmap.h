@@ -1,7 +1,7 @@
 //===- TaintBitmap.h - A bit, or a set of labels, for each byte -*- C++ -*-===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_BITS_H
-#define GPUTAINT_RUNTIME_HOST_BITS_H
+#ifndef GPUTAINT_RUNTIME_HOST_TAINTBITMAP_H
+#define GPUTAINT_RUNTIME_HOST_TAINTBITMAP_H
 
 #include "common/abi/TaintWords.h"
 

@@ -17,8 +17,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_DRIVER_H
-#define GPUTAINT_RUNTIME_HOST_DRIVER_H
+#ifndef GPUTAINT_RUNTIME_HOST_VENDORAPI_H
+#define GPUTAINT_RUNTIME_HOST_VENDORAPI_H
 
 #include "common/abi/Service.h"
 
