@@ -41,8 +41,8 @@ struct ShadowGraph {
   /// Returns the clone's node for one of the program's, or the same node if
   /// there is no clone.
   GraphNode nodeInClone(GraphNode Original) const;
-  /// These three record what a node of the executable graph does from now on.
-  /// They take a result of nodeInClone().
+  /// setKernel(), setCopy() and setChild() record what a node of the executable
+  /// graph does from now on. They take a result of nodeInClone().
   void setKernel(GraphNode Node, const GPU(KernelNodeParams) & K);
   void setCopy(GPU(GraphExec_t) Exec, GraphNode Node, const Slices &What);
   void setChild(GraphNode Node, GraphWork New);

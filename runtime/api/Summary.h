@@ -73,8 +73,8 @@ private:
 #define UNPACK(...) __VA_ARGS__
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are argument lists.
-/// Defines the exported function \p Symbol, which calls the real one, and runs
-/// \p Body if that has succeeded. In \p Body, `S` is a Summary for \p Stream.
+/// Defines \p Symbol, which runs \p Body if the real one has returned 0. There
+/// `S` is a Summary for \p Stream.
 #define SUMMARIZE(Symbol, Params, Args, Stream, Body)                          \
   extern "C" __attribute__((                                                   \
       visibility("default"))) gputaint::api::Status Symbol Params {            \

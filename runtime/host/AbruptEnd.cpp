@@ -126,8 +126,8 @@ namespace {
 
 } // namespace
 
-// These replace the C library's functions, through which worker processes often
-// end without running any exit handler.
+// Worker processes often end through `_exit` or `_Exit`, which run no exit
+// handler. So the runtime replaces the C library's definitions.
 #pragma GCC visibility push(default)
 void _exit(int Status) { exitAtOnce(Status); }
 void _Exit(int Status) noexcept { exitAtOnce(Status); }

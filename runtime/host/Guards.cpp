@@ -48,8 +48,8 @@ Guards::Guards(abi::Layout Map)
         internUniform({true, Withheld, Withheld, Secret, Forbidden, Labels});
     }
   }
-  // These are for bytes that allow all eight labels, while they still accept
-  // anything. See DeviceMap::checkAllEight().
+  // Bytes that allow all eight labels need two more patterns, for as long as
+  // they accept anything. See DeviceMap::checkAllEight().
   if (Map.HasLabels)
     for (bool Secret : {false, true})
       internUniform({.StaySecret = Secret, .Allowed = abi::EveryLabel});

@@ -20,7 +20,8 @@ extern "C" const LinkedFunction GputaintLinkedFunctions[];
 
 namespace gputaint::api {
 
-// These two are declared in runtime/api/Real.h, which needs a vendor's headers.
+// findElsewhere() and findReal() are declared in runtime/api/Real.h, which
+// cannot be included here because it needs a vendor's headers.
 void *findElsewhere(const char *Name);
 
 // NOLINTNEXTLINE(misc-use-internal-linkage)
