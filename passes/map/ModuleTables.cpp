@@ -3,11 +3,11 @@
 #include "passes/map/ModuleTables.h"
 
 #include "common/abi/Module.h"
-#include "passes/support/DeviceCalls.h"
-#include "passes/support/Diagnostics.h"
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/filter/Pointees.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"

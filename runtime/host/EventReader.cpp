@@ -85,7 +85,7 @@ std::vector<Occurrence> EventReader::read(bool IsFinal, bool &Lost) {
   for (auto &[Key, A] : Arrays) {
     std::atomic_ref Bell(*A.Bell.OnHost);
     uint32_t Ring = Bell.load() != 0 ? Bell.exchange(0) : 0;
-    if ((!Ring && A.Happened.empty()) ||
+    if ((!Ring && A.LastTotals.empty()) ||
         readArray(Key, A, Ring != 0, IsFinal, New) || !Ring)
       continue;
     Lost = true;
@@ -99,8 +99,9 @@ std::vector<Occurrence> EventReader::read(bool IsFinal, bool &Lost) {
 bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
                             std::vector<Occurrence> &Out) {
   bool ReadsAll = HasRung || IsFinal;
-  uint64_t First = ReadsAll ? 0 : A.Happened.begin()->first,
-           End = ReadsAll ? A.Facts.EventCount : A.Happened.rbegin()->first + 1;
+  uint64_t First = ReadsAll ? 0 : A.LastTotals.begin()->first,
+           End =
+               ReadsAll ? A.Facts.EventCount : A.LastTotals.rbegin()->first + 1;
   std::vector<abi::Event> Events(End - First);
   if (!Vendor.read(Events.data(), A.Facts.Events + (First * sizeof(abi::Event)),
                    Events.size() * sizeof(abi::Event), A.Context))
@@ -109,9 +110,9 @@ bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
     const abi::Event &E = Events[Index - First];
     if (E.Count == 0)
       continue;
-    Seen &Before = A.Happened[Index];
-    // A running thread may be halfway through an event. It rings when it is
-    // done.
+    EventTotals &Before = A.LastTotals[Index];
+    // A running thread may be halfway through filling in the event. It rings
+    // the doorbell when it is done, so the event is read again then.
     bool MayBeUnfinished =
         !IsFinal && !E.HasThread &&
         (E.Bytes != 0 || A.Descriptions[Index].Kind > abi::Finding::Untracked);
@@ -126,17 +127,20 @@ bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
     if (Before.HasLostLabels)
       New.Totals.Labels = {};
     if (Map.HasLabels && New.Description.Kind != abi::Finding::Untracked)
-      Before.HasLostLabels = !startAfresh(A, Index, E);
+      Before.HasLostLabels = !clearLabelsAndRange(A, Index, E);
   }
   return true;
 }
 
-/// Makes an event forget its labels and addresses, so that they are not taken
-/// for those of later occurrences, or of a label's next owner. Returns whether
-/// it is still as it was \p Read. A kernel of the runtime's could do this
-/// atomically, but would have to wait for room on the device.
-bool EventReader::startAfresh(const Array &A, uint64_t Index,
-                              const abi::Event &Read) {
+/// Clears an event's labels and addresses, so that they are not attributed to
+/// later occurrences, or to the next secret that gets the same label. Returns
+/// false if the event has changed since it was \p Read, in which case newer
+/// labels may have been cleared too.
+///
+/// The service kernel could do this atomically, but would have to wait for room
+/// on a device that may be full of running kernels.
+bool EventReader::clearLabelsAndRange(const Array &A, uint64_t Index,
+                                      const abi::Event &Read) {
   uint64_t Address = A.Facts.Events + (Index * sizeof(abi::Event));
   abi::Event Now{};
   ModuleMemory Memory{Vendor, A.Context};

@@ -16,8 +16,9 @@ namespace {
 
 std::optional<HostMarks::Lock> HeldAcrossFork;
 
-/// A program may end while its kernels still run, if it has nothing to erase
-/// and no free is waiting in a stream.
+/// Whether the runtime must wait for running kernels before a context goes
+/// away. It need not if there is nothing to erase or report, and no
+/// stream-ordered free is outstanding.
 bool mustWait(Session &S) {
   return S->Mode.SecretsLive || !S->Frees.isEmpty() ||
          (S->Mode.erasesWhole() &&
@@ -52,7 +53,8 @@ void Lifetime::vendorHasStarted() {
   });
 }
 
-/// The locks are taken in the order in which a session takes them.
+/// Takes all the runtime's locks, so that the child gets a consistent state.
+/// The order is that in which a session takes them.
 void Lifetime::beforeFork() {
   Runtime &State = Runtime::get();
   State.Mutex.lock();
@@ -76,28 +78,32 @@ void Lifetime::leave(Session &S, int Context) {
   ContextTable &All = S->Contexts;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
     return;
-  // Parts of the map may move, and kernels of every member use them.
-  bool IsMember = All.isMember(Context), Works = true;
+  // Pieces of the map may move to another device, so no member's kernels may be
+  // running.
+  bool IsMember = All.isMember(Context), DeviceWorks = true;
   if (IsMember && All.members().size() > 1 && S->Map && S->Map->isRead())
     All.waitForAll(S);
-  bool Waits = mustWait(S);
-  if (Waits)
-    Works = All.waitForContext(S, Context) == VendorApi::WaitResult::Done;
+  bool NeedsWait = mustWait(S);
+  if (NeedsWait)
+    DeviceWorks = All.waitForContext(S, Context) == VendorApi::WaitResult::Done;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
     return;
-  S->Events.collect(S, Waits && IsMember);
+  S->Events.collect(S, NeedsWait && IsMember);
   S->Frees.abandon(S, Context);
   S->Graphs.fetchDownloadedTaint(S, 0, UINT64_MAX);
 
-  AllocationList Going = S->Allocations.all();
-  // Memory that outlives a failed context cannot be erased later either.
-  std::erase_if(Going, [&](const std::shared_ptr<Allocation> &A) {
-    return A->Owner != Context || (A->outlivesContext() && Works);
+  AllocationList Removed = S->Allocations.all();
+  // Memory that outlives its context normally stays. If the context has failed,
+  // it could not be erased later either, and so is reported now.
+  std::erase_if(Removed, [&](const std::shared_ptr<Allocation> &A) {
+    return A->Owner != Context || (A->outlivesContext() && DeviceWorks);
   });
-  S->Allocations.remove(S, Going, Works);
+  S->Allocations.remove(S, Removed, DeviceWorks);
   S->Eraser.eraseOrReportHeap(
-      S, Context, IsMember && S->Vendor.members().front() == Context, Works);
-  // After the last reset there may be no secret left, but there has been one.
+      S, Context, IsMember && S->Vendor.members().front() == Context,
+      DeviceWorks);
+  // Closing the last context may clear Policy::SecretsLive, so closed code must
+  // be reported before that.
   if (All.opened().size() == 1)
     S->Findings.reportUnseenWork(S, true);
   S->Findings.flush(S);
@@ -105,8 +111,10 @@ void Lifetime::leave(Session &S, int Context) {
   All.close(S, Context);
 }
 
-/// The vendor does not wait for kernels at exit, so a program may leave one
-/// that never ends. A thread of its own does the waiting, and may be left too.
+/// Waits for a context until \p Deadline, and returns whether its work
+/// finished. The vendor does not wait for kernels at exit, so a program may
+/// leave one that never ends. A separate thread does the waiting, and is
+/// abandoned at the deadline.
 bool Lifetime::waitAtExit(Session &S, int Context,
                           std::chrono::steady_clock::time_point Deadline) {
   std::packaged_task Wait([&Vendor = S->Vendor, Context] {
@@ -127,40 +135,42 @@ bool Lifetime::waitAtExit(Session &S, int Context,
 void Lifetime::finishErasure(Session &S) {
   if (!S->Mode.isActive())
     return;
-  // Memory can outlive the last reset, and is then reached from a new context.
+  // Some memory outlives the last reset. Erasing it needs a context, so open
+  // one.
   if (S->Contexts.opened().empty() && !S->Allocations.all().empty())
     S.unlocked([] { const Session Reopened(Session::OnDevice); });
-  std::map<int, bool> Works;
-  bool Waits = mustWait(S);
+  std::map<int, bool> DeviceWorks;
+  bool NeedsWait = mustWait(S);
   auto Deadline = std::chrono::steady_clock::now() +
                   std::chrono::seconds(S->Settings.ExitWait);
   for (int Context : std::set(S->Contexts.opened()))
-    Works[Context] = !Waits || waitAtExit(S, Context, Deadline);
+    DeviceWorks[Context] = !NeedsWait || waitAtExit(S, Context, Deadline);
   if (!S->Mode.isActive())
     return;
-  S->Events.collect(S, Waits && !HasGivenUp);
-  for (auto [Context, Unused] : Works)
+  S->Events.collect(S, NeedsWait && !HasGivenUp);
+  for (auto [Context, Unused] : DeviceWorks)
     S->Frees.abandon(S, Context);
 
   for (const std::shared_ptr<Allocation> &A : S->Allocations.all()) {
-    if (!Works.contains(A->Owner))
+    if (!DeviceWorks.contains(A->Owner))
       A->Owner = VendorApi::FirstMember;
     Erasure::eraseOrReport(
-        S, A, A->Owner == VendorApi::FirstMember || Works[A->Owner],
+        S, A, A->Owner == VendorApi::FirstMember || DeviceWorks[A->Owner],
         StackDepot::None);
   }
   if (!HasGivenUp)
     S->Mappings.eraseOrReportUnmapped(S);
-  for (auto [Context, DeviceWorks] : Works) {
+  for (auto [Context, DeviceWorks] : DeviceWorks) {
     S->Eraser.eraseOrReportHeap(S, Context, S->Contexts.isMember(Context),
                                 DeviceWorks);
     S->Modules.leave(S, Context);
   }
-  if (!Works.empty())
+  if (!DeviceWorks.empty())
     S->Findings.reportUnseenWork(S, true);
   S->Findings.flush(S);
   S->Mode.HasFinished = true;
-  // The vendor's library is about to shut down, so no origin can be read again.
+  // The vendor's library is about to shut down, so later routes must not try to
+  // read origins from the map.
   for (const auto &[Address, A] : S->Allocations.tracked())
     A->IsOnMap = false;
 }
@@ -170,8 +180,8 @@ int Lifetime::finishReport(Session &S) {
   S->Findings.flush(S);
   if (!S->Settings.Report.empty() && !Mode.IsInert)
     S.symbolize();
-  if (Verdict >= 0)
-    return Mode.IsInert ? 0 : Verdict.load();
+  if (FinalStatus >= 0)
+    return Mode.IsInert ? 0 : FinalStatus.load();
   if (Mode.BuiltToTrack && !build::canTrack() && !IsForked)
     say("warning: some of this program was built for tracking, but it is "
         "linked "
@@ -185,11 +195,11 @@ int Lifetime::finishReport(Session &S) {
   S->Results.HasLabels = Mode.tracks() && Mode.HasLabels;
   bool Written = S->Results.finish(S->Rules, IsForked);
   int Status = S->Results.hasFailed() ? int(S->Settings.ExitCode) : 0;
-  return Verdict = Status == 0 && !Written ? EXIT_FAILURE : Status;
+  return FinalStatus = Status == 0 && !Written ? EXIT_FAILURE : Status;
 }
 
 void Lifetime::abortRun(Session &S) {
-  if (EndingThread || Verdict >= 0 || S->Mode.IsInert)
+  if (EndingThread || FinalStatus >= 0 || S->Mode.IsInert)
     return;
   EndingThread = std::this_thread::get_id();
   say("on_leak=abort: erasing the secrets and ending the process");

@@ -36,7 +36,8 @@ std::optional<LinkedUnit> readUnit(ModuleMemory Memory, uint64_t Link) {
   Unit.Kernels = Text(Unit.Facts.Kernels);
   Unit.Padded = Text(Unit.Facts.PaddedKernels);
   Unit.Summaries = Text(Unit.Facts.Summaries);
-  // A former module's kernels have grown too, and must still fit their launch.
+  // A module of FormerVersion also has added shared memory, and its kernels
+  // must still fit their launches. Its link has that list at another offset.
   constexpr uint64_t FormerPaddedOffset = 72;
   if (uint64_t Padded = 0;
       Start.Version == FormerVersion &&
@@ -80,20 +81,21 @@ bool ModuleLinks::publish(const Contents &New) {
   if (New == Current)
     return true;
   Current = New;
-  bool Done = true;
-  for (auto [Link, Its] : Links)
-    Done &= write(Link, Its);
-  return Done;
+  bool Succeeded = true;
+  for (auto [Link, State] : Links)
+    Succeeded &= write(Link, State);
+  return Succeeded;
 }
 
-/// IsActive is written last, so that no kernel reads a field that is not set.
-bool ModuleLinks::write(uint64_t Link, Known Its) {
+/// Writes the host's fields of one link. IsActive goes last, so that no running
+/// kernel reads a field that has not been set.
+bool ModuleLinks::write(uint64_t Link, LinkState State) {
   auto Write = [&](size_t Offset, const auto &Value) {
-    return Vendor.write(Link + Offset, &Value, sizeof Value, Its.Context);
+    return Vendor.write(Link + Offset, &Value, sizeof Value, State.Context);
   };
   using abi::ModuleLink;
   const uint64_t Addresses[] = {Current.Runtime, Current.GuardPatterns,
-                                Its.Doorbell};
+                                State.Doorbell};
   const uint32_t Flags[] = {Current.Withholds, Current.IsActive};
   static_assert(offsetof(ModuleLink, Runtime) + sizeof Addresses ==
                     offsetof(ModuleLink, Withholds) &&

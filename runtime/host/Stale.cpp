@@ -52,7 +52,8 @@ void StaleMemory::onAllocate(Session &S, const std::shared_ptr<Allocation> &A,
   if (!appliesTo(S, *A))
     return;
   addProvenance(S, *A);
-  // A stream may get addresses whose last owner it is yet to free.
+  // A stream-ordered allocation may reuse addresses whose free is still queued,
+  // so it must be marked in its stream.
   abi::Request Work = S->Map->adding(InGlobal.Label, {A, 0}, A->Size);
   if (!(In ? S->Contexts.serve(S, Work, *In)
            : S->Contexts.serveNow(S, Work, *A)))
@@ -97,10 +98,11 @@ TaintBitmap StaleMemory::withoutStale(Session &S, uint64_t Address,
     return Taint;
   std::vector<ByteRange> Stale;
   if (ownLabel())
-    Taint.forEachRun({0, Taint.size()}, [&](ByteRange Run, abi::LabelSet Own) {
-      if (Own == ownLabel())
-        Stale.push_back(Run);
-    });
+    Taint.forEachRun({0, Taint.size()},
+                     [&](ByteRange Run, abi::LabelSet Labels) {
+                       if (Labels == ownLabel())
+                         Stale.push_back(Run);
+                     });
   else
     for (const auto &[Run, From] :
          S->Provenances.runsOf({Address, Address + Taint.size()}))
@@ -113,7 +115,8 @@ TaintBitmap StaleMemory::withoutStale(Session &S, uint64_t Address,
 
 std::vector<ByteRange> StaleMemory::rangesNotOnlyStale(Session &S,
                                                        ByteRange Range) const {
-  // Each range costs a launch.
+  // The caller launches the service kernel once for each range, so keep them
+  // few.
   constexpr uint64_t MaxRanges = 64;
   if (!InGlobal || ownLabel())
     return {Range};

@@ -19,7 +19,8 @@ bool hasMarkedSource(Session &S, const Transfer &T) {
   return S->Host.Taint.overlaps(T.fromRow(0), T.fromSpan());
 }
 
-/// The bytes also get the taint \p Added.
+/// Follows a fill, or a copy from memory that is not on the map, into an
+/// allocation. The destination also gets the taint \p Added.
 bool upload(Session &S, const Transfer &T, const Location &To,
             abi::LabelSet Added) {
   if (!hasMarkedSource(S, T)) {
@@ -43,7 +44,8 @@ bool upload(Session &S, const Transfer &T, const Location &To,
   return true;
 }
 
-/// The destination is ordinary host memory, or device memory of unknown origin.
+/// Follows a transfer whose destination is not on the map: ordinary host
+/// memory, or device memory that the runtime has not seen allocated.
 bool download(Session &S, const Transfer &T, const Location &From) {
   std::optional<TaintBitmap> Whole = taintOfSource(S, T, From);
   if (!Whole)
@@ -61,16 +63,16 @@ bool download(Session &S, const Transfer &T, const Location &From) {
       S->Provenances.clear(rowsOf(T, {}, false));
     return true;
   }
-  Permissions Place = permissionsOf(S, T, {});
+  Permissions Allowance = permissionsOf(S, T, {});
   reportLeak(S, ToHost ? abi::Finding::LeakToHost : abi::Finding::LeakToUnknown,
-             T, From, Place, Place.refuse(std::move(*Whole)), false);
+             T, From, Allowance, Allowance.refuse(std::move(*Whole)), false);
   S->Provenances.copy(rowsOf(T, {}, false), rowsOf(T, From, true), S.CallStack);
   return true;
 }
 
-/// For each rule of GPUTAINT_SOURCES that names bytes of the destination, calls
-/// \p Visit with its secret and a request that marks those. It stops at a
-/// failure.
+/// For each entry of GPUTAINT_SOURCES that covers bytes of the destination,
+/// calls \p Visit with its secret and a request that marks those bytes. Returns
+/// false at the first failure.
 template <typename Fn>
 bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
   for (SourceRule *Rule : To.In->Rules) {
@@ -94,11 +96,12 @@ bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
 }
 
 /// Follows a copy or a fill into an allocation.
-bool arrive(Session &S, const Transfer &T, const Location &To,
-            const Location &From, bool FromHost) {
+bool followIntoMap(Session &S, const Transfer &T, const Location &To,
+                   const Location &From, bool FromHost) {
   // Some secrets go into every byte, whatever is copied: that of a variable
-  // which is declared secret, and those of GPUTAINT_SOURCES. They come with the
-  // copy's own taint, as a running kernel must not see the bytes clean.
+  // which is declared secret, and those of GPUTAINT_SOURCES. They are set by
+  // the same request as the copy's own taint, so that a running kernel never
+  // sees the bytes clean.
   abi::LabelSet Declared = S->Map->declaredLabel(*To.In), OfRules = 0;
   for (SourceRule *Rule : To.In->Rules)
     if (FromHost && !To.In->HasGuards && Rule->Begin <= To.Offset &&
@@ -107,25 +110,27 @@ bool arrive(Session &S, const Transfer &T, const Location &To,
   if (OfRules && !ContextTable::announceSecrets(S))
     return false;
 
-  bool Done = true;
-  // With one bit, the rule's own request leaves nothing else to do.
+  bool Succeeded = true;
+  // Without labels, the entry's own request below taints every byte, so only
+  // the provenance has to be copied.
   if (OfRules && !S->Mode.HasLabels)
     S->Provenances.copy(rowsOf(T, To, false), rowsOf(T, From, true),
                         S.CallStack);
   else if (From)
-    Done = copyWithinMap(S, T, To, From, Request::Copy, OfRules);
+    Succeeded = copyWithinMap(S, T, To, From, Request::Copy, OfRules);
   else
-    Done = upload(S, T, To, Declared | OfRules);
+    Succeeded = upload(S, T, To, Declared | OfRules);
   if (Declared)
     S->Provenances.add(rowsOf(T, To, false),
                        S->Provenances.ofSource(To.In->DeclaredSource),
                        Hop::Copied, S.CallStack);
   if (FromHost)
-    Done &= forEachRule(S, T, To, [&](const Secret &New, const Request &Work) {
-      return serve(S, S->Mode.HasLabels ? guarded(S, Work, *To.In) : Work, T.In,
-                   New.Origin);
-    });
-  return Done;
+    Succeeded &=
+        forEachRule(S, T, To, [&](const Secret &New, const Request &Work) {
+          return serve(S, S->Mode.HasLabels ? guarded(S, Work, *To.In) : Work,
+                       T.In, New.Origin);
+        });
+  return Succeeded;
 }
 
 bool isFromHost(Session &S, const Transfer &T, const Location &From) {
@@ -150,7 +155,7 @@ std::vector<Transfer> splitAtMappings(Session &S, Transfer Whole) {
   return Parts;
 }
 
-void announce(Session &S, const Transfer &T) {
+void addTaintEarly(Session &S, const Transfer &T) {
   Location To = S->Allocations.locate(T.To, T.toSpan());
   if (!To || !T.From || !S->Map ||
       std::ranges::all_of(S->Pending.polling(), [&](const auto &Each) {
@@ -163,7 +168,8 @@ void announce(Session &S, const Transfer &T) {
   };
   Location From = S->Allocations.locate(T.From, T.fromSpan());
   if (From ? S->Mode.SecretsLive.load() : hasMarkedSource(S, T)) {
-    // If only some of the host's bytes are marked, follow() cleans the others.
+    // This taints the whole destination. If only some of the source is marked,
+    // follow() cleans the rest afterwards.
     Request Work = S->Map->request(From ? Request::Copy : Request::Set, To,
                                    T.Width, T.Rows, T.ToPitch);
     if (From)
@@ -191,15 +197,17 @@ void follow(Session &S, const Transfer &T) {
     S->Findings.reportUntracked(
         S, "a copy used memory that is not within one known allocation");
 
-  bool Done = To ? arrive(S, T, To, From, FromHost) : download(S, T, From);
+  bool Succeeded =
+      To ? followIntoMap(S, T, To, From, FromHost) : download(S, T, From);
   if (To && S->Mode.SecretsLive)
     LaunchTracker::checkResidentKernels(S, {S.Context, T.In});
-  // The program may rely on the copy being complete, in any stream.
+  // After a synchronous copy, the program may use the data in any stream, so
+  // its taint must have arrived too.
   if (To && T.Blocking && S->Mode.SecretsLive &&
       (FromHost || To.In->Kind != Allocation::Device ||
        S->Contexts.opened().size() > 1))
-    Done &= ContextTable::waitForStream(S, T.In);
-  if (!Done)
+    Succeeded &= ContextTable::waitForStream(S, T.In);
+  if (!Succeeded)
     S->Findings.reportUntracked(S, "the taint map could not follow a copy");
 }
 
@@ -259,9 +267,9 @@ Permissions permissionsOf(Session &S, const Transfer &T, const Location &To) {
 }
 
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
-                const Location &From, const Permissions &Place,
+                const Location &From, const Permissions &Allowance,
                 const TaintBitmap &Leaked, bool Withheld) {
-  Place.forEachRefusal(Leaked, [&](const Permissions::Refusal &Part) {
+  Allowance.forEachRefusal(Leaked, [&](const Permissions::Refusal &Part) {
     uint64_t Address = rowsOf(T, From, true).Address + Part.Offset,
              Offset = From.Offset + Part.Offset;
     auto [Begin, End] = Part.Taint.hull();

@@ -116,7 +116,9 @@ std::string markerText(uint16_t Marker) {
 
 class NVPTXTarget final : public Target {
 public:
-  bool fixClangOutput(Module &M) const override { return fixClangOutputForNVPTX(M); }
+  bool fixClangOutput(Module &M) const override {
+    return fixClangOutputForNVPTX(M);
+  }
 
   unsigned globalSpace() const override {
     return NVPTXAS::ADDRESS_SPACE_GLOBAL;
