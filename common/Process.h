@@ -9,14 +9,15 @@
 
 namespace gputaint {
 
-/// The program's standard output, or nothing if it could not start. It gets no
-/// input.
+/// Runs \p Command with no input, and returns its standard output. Returns
+/// std::nullopt if it could not be started.
 std::optional<std::string> outputOf(std::vector<std::string> Command);
 
-/// Returns the exit status as a shell would.
+/// Runs \p Command, and returns its exit status as a shell would report it.
 int runAndWait(std::vector<std::string> Command);
 
-/// Returns only if the program could not start.
+/// Replaces this process by \p Command. Returns only if that could not be
+/// started.
 void replaceProcess(std::vector<std::string> Command);
 
 } // namespace gputaint

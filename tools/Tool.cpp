@@ -36,7 +36,8 @@ std::string usage() {
          "                      [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
          "doctor checks the installation, or with --gpu the card.\n" +
-         std::string(verify::Usage) + report::Usage + compile::Usage + run::Usage +
+         std::string(verify::Usage) + report::Usage + compile::Usage +
+         run::Usage +
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
          BuildOptions::help();

@@ -1,4 +1,10 @@
 //===- Modules.cpp - Modules that the program loads itself ----------------===//
+//
+// These calls load device code from a file or a buffer, and look up its kernels
+// and variables by name. The module goes into the same Registry as those that
+// the compiler registers, but belongs to the current context alone.
+//
+//===----------------------------------------------------------------------===//
 
 #include "emulator/api/Call.h"
 
@@ -8,7 +14,9 @@ using namespace gputaint::emu;
 
 namespace {
 
-/// The addresses of its names are the keys of its kernels and variables.
+/// What the handle of a loaded module points to. Its kernels and variables have
+/// no counterpart in host code, so the address of each string in Names serves
+/// as the key.
 struct LoadedModule {
   std::string Binary;
   Registry::Module *Registered = nullptr;

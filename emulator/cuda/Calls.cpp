@@ -1,4 +1,9 @@
 //===- Calls.cpp - The calls that only CUDA has in this form --------------===//
+//
+// The functions that CUDA's runtime API shares with HIP are in api/. These are
+// the ones that HIP lacks, or has with other parameters or other behaviour.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/ExportedCall.h"
 #include "emulator/api/Captures.h"
@@ -31,7 +36,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
     }
     if (!Out)
       return cudaErrorInvalidValue;
-    // The structure of CUDA 12 ends here. CUDA 13 has only added spare room.
+    // Write only as far as CUDA 12's structure goes, since the program may have
+    // been built with it. CUDA 13 has only added reserved space.
     std::memcpy(Out, &Result,
                 offsetof(cudaPointerAttributes, hostPointer) + sizeof(void *));
     return Success;
@@ -48,8 +54,8 @@ cudaError_t cudaFreeHost(void *Pointer) {
 
 EMULATOR_EXPORT void __cudaRegisterFatBinaryEnd(void ** /*Handle*/) {}
 
-// The registration of relocatable code names these, whether it calls them or
-// not.
+// The registration code of a relocatable program refers to these functions even
+// if it never calls them, so they must exist for it to link.
 EMULATOR_EXPORT void __cudaRegisterManagedVar() {
   printError("__managed__ variables are not supported");
 }
@@ -64,7 +70,8 @@ cudaError_t cudaGetKernel(cudaKernel_t *Out, const void *Stub) {
   });
 }
 
-// A function, unlike a kernel, is code that a context has loaded.
+// The handle of a function, unlike that of a kernel, stands for code that a
+// context has loaded. Asking for the attributes loads it.
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Out, const void *Stub) {
   cudaFuncAttributes Unused;
   if (Status Error = cudaFuncGetAttributes(&Unused, Stub))
@@ -104,8 +111,8 @@ cudaError_t cudaLaunchCooperativeKernel(const void *Key, dim3 Grid, dim3 Block,
   return launch(Key, Grid, Block, Arguments, SharedBytes, Stream, true);
 }
 
-// CUDA 12 has two forms of this call, and CUDA 13 gives the later one the plain
-// name.
+// CUDA 12 has two forms of this call, `_v2` and `_v3`. CUDA 13 gives the later
+// one the plain name.
 UNTYPED(cudaStreamGetCaptureInfo_v2, cudaStream_t Stream,
         cudaStreamCaptureStatus *State, unsigned long long *Id,
         cudaGraph_t *Into, const cudaGraphNode_t **Last, size_t *Count) {

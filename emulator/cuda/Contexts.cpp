@@ -13,8 +13,9 @@ namespace {
 
 constexpr auto InvalidContext = Status(CUDA_ERROR_INVALID_CONTEXT);
 
-/// The rest of the stack. It has no destructor, since static destructors, which
-/// run later, may still use contexts.
+/// The thread's stack of contexts, without its top. It is a plain array,
+/// because static destructors may use contexts after a thread-local vector
+/// would have been destroyed.
 thread_local std::array<Context *, 64> Below;
 thread_local size_t Depth = 0;
 

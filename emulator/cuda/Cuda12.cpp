@@ -1,10 +1,11 @@
 //===- Cuda12.cpp - Serves programs that were built with CUDA 12 ----------===//
 //
-// One emulator serves both major versions, whichever headers it was compiled
-// with. Where they give a function two names, it has both. Where one name has
-// two lists of parameters, it has to know which the program means. A real
-// program says so by the libcudart that it loads, so an emulated one of CUDA 12
-// loads an empty library in that place.
+// One emulator serves both major versions of CUDA, whichever headers it was
+// compiled with. Where the two give a function different names, the emulator
+// defines both. Where one name has two lists of parameters, the emulator must
+// know which the program means. A real program shows that by the libcudart that
+// it loads. So an emulated program of CUDA 12 is linked with an empty library,
+// whose name the emulator looks for.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,7 +30,8 @@ int isLibraryOfCuda12(dl_phdr_info *File, size_t /*Size*/, void * /*Unused*/) {
 
 int gputaint::emu::runtimeVersion() {
   constexpr int Cuda12 = 12090, Cuda13 = std::max(CUDART_VERSION, 13000);
-  // A guard on this could be held while the loader's lock is waited for.
+  // An ordinary static variable has a guard, which would be held while this
+  // waits for the dynamic loader's lock. That could deadlock.
   static constinit std::atomic<int> Version;
   if (Version == 0)
     Version = dl_iterate_phdr(isLibraryOfCuda12, nullptr) ? Cuda12 : Cuda13;

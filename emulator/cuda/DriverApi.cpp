@@ -1,12 +1,18 @@
 //===- DriverApi.cpp - The driver calls that only CUDA has in this form ---===//
+//
+// Most functions of CUDA's driver API are passed on to their counterparts in
+// the runtime API, whose handles and error numbers are the same here. Contexts
+// are in Contexts.cpp, and modules in api/Modules.cpp.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/DriverCopies.h"
 #include "emulator/api/Call.h"
 
 using namespace gputaint::emu;
 
-// The headers of CUDA 13 turn these into the later forms. The emulator has
-// both.
+// The headers of CUDA 13 rename these functions with macros. The emulator
+// defines both names of each.
 #undef cuMemAdvise
 #undef cuMemPrefetchAsync
 

@@ -19,8 +19,8 @@ constexpr bool HasHeadersOf12 = CUDART_VERSION < 13000;
 static_assert(sizeof(cudaDeviceProp) ==
               (HasHeadersOf12 ? BytesIn12 : BytesIn13));
 
-/// Where a field is in each layout. No number is at offset 0, which stands for
-/// a field that the layout lacks.
+/// The offset of a field in each layout. No numeric field is at offset 0, so
+/// that stands for a field which the layout lacks.
 struct Field {
   size_t OffsetIn12, OffsetIn13, Bytes;
 };
@@ -49,7 +49,8 @@ struct Property {
 
 unsigned busOf(int Ordinal) { return Ordinal + 1; }
 
-/// Every other property is zero, which says that the feature is absent.
+/// Returns the properties that are not zero. A zero says that a feature is
+/// absent.
 std::vector<Property> properties(const Device &D, int Ordinal) {
   constexpr uint64_t Kilohertz = 1'000'000;
   // clang-format off

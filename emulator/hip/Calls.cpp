@@ -1,4 +1,9 @@
 //===- Calls.cpp - The calls that only HIP has in this form ---------------===//
+//
+// The functions that HIP shares with CUDA are in api/. These are the ones that
+// CUDA lacks, or has with other parameters or other behaviour.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/DriverCopies.h"
 #include "emulator/api/Captures.h"
@@ -26,7 +31,8 @@ hipDeviceProp_t properties(const Device &D) {
   Architecture Card = architecture();
   std::snprintf(P.name, sizeof P.name, "gputaint emulator");
   std::snprintf(P.gcnArchName, sizeof P.gcnArchName, "%s", Card.Name.c_str());
-  // Two hexadecimal digits follow the major version.
+  // In a name such as gfx942, the last two digits are hexadecimal, and those
+  // before them are the major version.
   llvm::StringRef Digits = llvm::StringRef(Card.Name).substr(3);
   llvm::to_integer(Digits.drop_back(2), P.major);
   llvm::to_integer(Digits.take_back(2).take_front(), P.minor, 16);
@@ -46,7 +52,8 @@ hipDeviceProp_t properties(const Device &D) {
   return P;
 }
 
-/// Zero says of every other attribute that the feature is absent.
+/// Returns the value of the attribute \p Wanted. Any that is not listed is
+/// zero, which says that the feature is absent.
 int attribute(const hipDeviceProp_t &P, hipDeviceAttribute_t Wanted) {
   const std::pair<hipDeviceAttribute_t, size_t> Values[] = {
       {hipDeviceAttributeComputeCapabilityMajor, P.major},
@@ -112,7 +119,7 @@ Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
                                const void *Pointer) {
   return call([&](Device &D) {
     hipPointerAttribute_t Result = {};
-    // The first field was renamed in ROCm 6.
+    // ROCm 6 renamed the first field, so the fields are bound by position.
     auto &[Type, Ordinal, OnDevice, OnHost, IsManaged, Flags] = Result;
     std::optional<Heap::Block> B = D.Memory.find(addressOf(Pointer));
     if (!B) {

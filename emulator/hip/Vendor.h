@@ -1,11 +1,17 @@
 //===- Vendor.h - The emulated AMD card -------------------------*- C++ -*-===//
+//
+// This is HIP's counterpart of cuda/Vendor.h, which explains the macros and the
+// constants.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_EMULATOR_HIP_VENDOR_H
 #define GPUTAINT_EMULATOR_HIP_VENDOR_H
 
 #include "emulator/exec/State.h"
 
-// The per-thread twins are declared with C++ linkage in some releases.
+// This keeps out the header that declares the per-thread twins. Some releases
+// of ROCm give them C++ linkage there, which would clash with the emulator's.
 #define HIP_INCLUDE_HIP_HIP_RUNTIME_PT_API_H
 #pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
@@ -29,11 +35,11 @@ using MappedProperties = hipMemAllocationProp;
 using CacheKind = hipFuncCache_t;
 
 inline int runtimeVersion() { return HIP_VERSION; }
-/// HIP's functions on edges and its batches of copies are like CUDA 12's.
+/// HIP's functions on a graph's edges, and its batched copies, have the same
+/// parameters as those of CUDA 12.
 inline bool hasCuda12Signatures() { return true; }
 
 constexpr bool SuccessClearsLastError = HIP_VERSION_MAJOR < 7;
-// cuda/Vendor.h says what these mean.
 constexpr bool LoadsLazily = false;
 constexpr bool PoolsOutliveContexts = false;
 constexpr bool ReplaysKeepGridId = false;
@@ -51,7 +57,8 @@ constexpr int ThreadsPerProcessor = 2048, BlocksPerProcessor = 32;
 constexpr unsigned MaxBlockDepth = 1024, MaxGridHeight = 1 << 16;
 constexpr uint64_t MaxGridThreads = UINT32_MAX;
 
-/// The card is the one that the program's first module was built for.
+/// Returns the wave size of the emulated card, which is the one that the
+/// program's first module was built for.
 unsigned warpSize();
 inline hipStream_t legacyHandle() { return reinterpret_cast<hipStream_t>(1); }
 

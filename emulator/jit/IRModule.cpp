@@ -161,7 +161,8 @@ std::optional<uint64_t> IRModule::evaluate(const Constant &C) const {
   std::optional<uint64_t> Base = evaluate(*Expr->getOperand(0));
   if (Base == 0 && C.getType()->isPointerTy() &&
       Source->getDataLayout().getTypeStoreSize(C.getType()) == 4)
-    return UINT32_MAX; // AMDGPU's null pointer into a window.
+    // This is AMDGPU's null pointer to shared or private memory.
+    return UINT32_MAX;
   if (!Base || Expr->isCast())
     return Base;
   APInt Offset(64, 0);

@@ -15,10 +15,12 @@ namespace gputaint::emu {
 
 namespace {
 
-/// Pattern matches the name after `llvm.nvvm.`, and the first match wins. In
-/// Ptx, `\N` is a group of the pattern; `<r>` is the result's type and `<a>`
-/// the first argument's, with an `s`, `u` or `b` in front for integers. Without
-/// a semicolon, the results and the arguments follow in order.
+/// Says how to write some intrinsics as PTX. Pattern is a regular expression
+/// for the name after `llvm.nvvm.`, and the first row that matches is used. In
+/// Ptx, `\N` stands for a group of the pattern, `<r>` for the result's type,
+/// and `<a>` for the first argument's. For an integer those give only the
+/// width, so they need an `s`, `u` or `b` in front. If Ptx has no semicolon,
+/// the results and then the arguments are appended as its operands.
 struct Spelling {
   StringLiteral Pattern, Ptx;
 };

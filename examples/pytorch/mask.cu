@@ -11,7 +11,8 @@ __global__ void keep(const float *Values, const bool *IsKept, float *Out,
 }
 
 /// Returns \p Values with zeros wherever \p IsKept is false.
-static torch::Tensor mask(const torch::Tensor &Values, const torch::Tensor &IsKept) {
+static torch::Tensor mask(const torch::Tensor &Values,
+                          const torch::Tensor &IsKept) {
   TORCH_CHECK(Values.is_cuda() && Values.is_contiguous() && IsKept.is_cuda() &&
               IsKept.is_contiguous() && IsKept.numel() == Values.numel());
   constexpr int Threads = 128;

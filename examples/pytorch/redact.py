@@ -1,7 +1,7 @@
 """A record is redacted on the GPU before it is logged, but the mask is off by one.
 
-    gputaint run --emulate python redact.py            # reports 4 secret bytes at .cpu()
-    gputaint run --emulate python redact.py --fixed    # is silent
+gputaint run --emulate python redact.py            # reports 4 secret bytes at .cpu()
+gputaint run --emulate python redact.py --fixed    # is silent
 """
 
 import sys

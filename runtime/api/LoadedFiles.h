@@ -30,14 +30,16 @@ struct LoadedFile {
   /// another thread is still loading the file, this waits for it.
   void *open() const;
 
-  /// These two need the file to be open.
+  /// Call open() before imports() or redirect(), so that the file stays loaded.
   std::vector<Import> imports() const;
-  /// Returns false if the slot cannot be made writable.
+  /// Points an import's slot at \p Target. Returns false if the slot cannot be
+  /// made writable.
   bool redirect(void **Slot, void *Target) const;
-  /// Reads the file itself, since the names of sections are not loaded.
+  /// Whether the file has a section of this name. This reads the file from
+  /// disk, since the names of sections are not loaded.
   bool hasSection(std::string_view Name) const;
 
-  /// It is empty for the program.
+  /// The file's path, which is empty for the program itself.
   std::string Path;
   uint64_t Base = 0;
   const Elf64_Dyn *Dynamic = nullptr;
@@ -46,7 +48,7 @@ struct LoadedFile {
 };
 
 std::vector<LoadedFile> loadedFiles();
-/// It changes whenever a file is loaded.
+/// Returns a number that changes whenever a file is loaded.
 uint64_t countOfLoads();
 /// Whether a function is in the same file as the runtime.
 bool isOwnFunction(const void *Function);

@@ -52,8 +52,8 @@ Status unloadModule(const Call &C, void *Handle) {
   return C();
 }
 
-/// The first session on a device makes the map. So the module whose link is at
-/// \p Link must say which layout it needs before that.
+/// Lets the module whose link is at \p Link choose the map's layout. This must
+/// come before the first session on a device, which makes the map.
 void chooseLayoutFor(uint64_t Link, int Context) {
   Runtime &State = Runtime::get();
   uint64_t Version = 0;

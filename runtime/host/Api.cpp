@@ -1,4 +1,11 @@
 //===- Api.cpp - The functions of gputaint.h ------------------------------===//
+//
+// Each host function of gputaint.h takes a range, which may be in an allocation
+// or in ordinary host memory. forEachPart() finds out which, and waits for the
+// device if kernels can reach the range. A small function then changes the
+// taint map or HostMemory.
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/Text.h"
 #include "include/gputaint.h"
@@ -14,11 +21,11 @@ namespace {
 
 /// A range that lies in one allocation, or in ordinary host memory.
 struct Target {
-  /// The range as Provenance.h knows it.
+  /// Returns the range by the addresses that ProvenanceMap uses.
   Rows rows() const { return {At ? At.rangeOnMap(Size).Begin : Address, Size}; }
 
   uint64_t Address, Size;
-  /// It is null for ordinary host memory.
+  /// The position in an allocation, or null for ordinary host memory.
   Location At;
 };
 
@@ -29,8 +36,8 @@ bool serveNow(Session &S, Request::OpTy Op, const Target &T) {
          S->Contexts.serveNow(S, S->Map->request(Op, T.At, T.Size), *T.At.In);
 }
 
-/// Finds the range. If the device can reach it, this waits for the work that
-/// has been submitted.
+/// Sets T.At, and returns one of the codes of gputaint.h. If the device can
+/// reach the range, this waits for the work that has been submitted.
 int resolve(Session &S, Target &T, bool ForErasure) {
   const void *P = reinterpret_cast<void *>(T.Address);
   auto Locate = [&] {
@@ -52,7 +59,7 @@ int resolve(Session &S, Target &T, bool ForErasure) {
   bool HasMap = S->Contexts.prepareMap(S);
   if (!S->Contexts.waitForAll(S))
     return GPUTAINT_DEVICE_ERROR;
-  // It may be a variable of a module that has not been used yet.
+  // The range may be in a variable of a module that has not been linked yet.
   if (!Locate())
     for (int Context : std::set(S->Contexts.opened()))
       S->Modules.linkAll(S, Context);
@@ -90,7 +97,8 @@ int forEachPart(const void *P, size_t Size, Fn Visit, bool ForErasure = false) {
   return GPUTAINT_OK;
 }
 
-/// Call this before ordinary host memory gets a mark or a permission.
+/// Starts to watch the program's frees. Call this before ordinary host memory
+/// gets a mark or a permission, which must end when that memory is freed.
 void watchHostFrees(Session &S) {
   static std::atomic<bool> IsWatching;
   if (!IsWatching.exchange(true) && !S.unlocked(build::watchHostFrees))
@@ -151,7 +159,8 @@ int setGuard(Session &S, const Location &At, uint64_t Size, bool Guarded,
   return GPUTAINT_OUT_OF_MEMORY;
 }
 
-/// Registered memory goes back to being ordinary, with what it was allowed.
+/// Whether HostMemory keeps the range's permissions. It does for registered
+/// memory too, which keeps them when it becomes ordinary again.
 bool hasHostPermissions(const Target &T) {
   return !T.At || T.At.In->Kind == Allocation::Registered;
 }
@@ -185,8 +194,8 @@ RangeMap<abi::LabelSet> reservationsOf(Session &S, const Target &T) {
   return All;
 }
 
-/// If no label is left for the name, the range is closed to all others all the
-/// same, so that no crossing goes unreported.
+/// Reserves the range for the secret \p Name. If no label is left for it, the
+/// range is still closed to all others, so that no crossing goes unreported.
 int allowOnly(Session &S, const Target &T, const std::string &Name) {
   if (hasHostPermissions(T))
     watchHostFrees(S);
@@ -222,7 +231,7 @@ int allowOnly(Session &S, const Target &T, const std::string &Name) {
 }
 
 /// Gives \p Label to the bytes of the range that are in HostMemory::Retired, in
-/// place of the secrets that they have kept.
+/// place of the retired secrets that they have kept.
 bool replaceRetired(Session &S, const Target &T, abi::LabelSet Label) {
   HostMemory &Host = S->Host;
   uint64_t Address = T.At ? T.At.In->hostAddress() + T.At.Offset : T.Address;
@@ -267,7 +276,8 @@ int mark(Session &S, const Target &T, const char *Name, bool &HasNoLabel) {
   return status(Works);
 }
 
-/// For the functions that need labels.
+/// Checks the preconditions of a function that takes the name of a labelled
+/// secret.
 int checkName(const char *Name) {
   const Policy &Mode = Runtime::get().Mode;
   if (!Mode.tracks())

@@ -11,8 +11,9 @@ namespace gputaint {
 
 namespace {
 
-/// The runtime that only erases reads such a link for the module's variables,
-/// and never writes it. The kernels then run their original code.
+/// Adds the link of tracked code to \p M. The runtime that only erases reads it
+/// for the module's variables, and never writes it, so the kernels run their
+/// original code.
 const void *addLinkForTracking(Module &M, const void *Key) {
   return (build::canTrack() ? M.Links : M.ErasureLinks).emplace_back(Key);
 }
@@ -46,11 +47,13 @@ ModuleTable::LinkVariable ModuleTable::instrumented(Session &S, void *Handle,
     S->Mode.ErasesEverything = true;
   std::optional Layout = layoutOf(Version);
   bool NeedsMap = abi::tracks(BuiltIn) && Layout && build::canTrack();
-  // Every file comes without a handle first, even one that has no kernels, and
-  // a relocatable one never has a real handle. That decides nothing yet.
+  // Every file first registers without a handle, even one that has no kernels,
+  // and a relocatable one never has a real handle. So this is only a
+  // preference, until a module with a handle decides the layout.
   if (NeedsMap && Layout->HasLabels && !S->Mode.HasLayout)
     S->Mode.HasLabels = true;
-  // All that a relocatable file can check is that some fat binary has come.
+  // A relocatable file has no handle to look up. It can only check that the
+  // runtime has seen some fat binary.
   if (!Handle ||
       (reinterpret_cast<uintptr_t>(Handle) == abi::RelocatableHandle &&
        !ByHandle.empty()))

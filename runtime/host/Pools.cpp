@@ -55,7 +55,8 @@ bool reports(Session &S, const Part &P, uint64_t Address) {
   });
 }
 
-/// Call this before the permissions of a part end.
+/// Saves the guards of a part, and of those inside it, before they end.
+/// Findings that are read later need them.
 void recordGuards(Session &S, Part &Ending) {
   if (S->Map)
     Ending.forEach([&](Part &Each) {
@@ -63,7 +64,8 @@ void recordGuards(Session &S, Part &Ending) {
     });
 }
 
-/// The call's stack is only wanted for reports that name a part.
+/// Returns the kind of session for a take or return. Only tracking needs the
+/// stack.
 Session::Kind sessionKind() {
   return Runtime::get().Mode.tracks() ? Session::OnDeviceWithStack
                                       : Session::OnDevice;
@@ -78,7 +80,8 @@ int PoolTable::makeRoom(Session &S, ByteRange Range) {
     return EndingPermissions::hasAny(S, *Each);
   };
   Parts::Room Found = All.roomFor(Range);
-  // A take has no stream in which permissions could end.
+  // A take has no stream in which the old parts' permissions could end, so it
+  // waits for all work that may depend on them.
   if (std::ranges::any_of(Found.Overlapped, HasPermissions)) {
     if (!S->Contexts.waitForAll(S))
       return GPUTAINT_DEVICE_ERROR;
@@ -103,7 +106,7 @@ int PoolTable::take(Session &S, const void *Pointer, uint64_t Size,
                     const char *Name) {
   AllocationList Under = allocationsOf(S, addressOf(Pointer), Size);
   if (Under.empty()) {
-    // It may be a variable of a module that has not been used yet.
+    // The pool may be a variable of a module that has not been linked yet.
     for (int Context : std::set(S->Contexts.opened()))
       S->Modules.linkAll(S, Context);
     Under = allocationsOf(S, addressOf(Pointer), Size);
@@ -195,7 +198,8 @@ Location PoolTable::narrowLeak(Session &S, const Location &At,
     std::shared_ptr Then = All.heldAt(Byte, &Part::Moment::Work, Time);
     if (!Then || Then == Only || !reports(S, *Then, Byte.Begin))
       continue;
-    // The event does not say during which of them it happened.
+    // Several parts held the byte in turn, and the event does not say in whose
+    // time it happened.
     if (Only)
       return At;
     Only = Then;

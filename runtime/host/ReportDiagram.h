@@ -1,14 +1,9 @@
 //===- ReportDiagram.h - Which secrets may have gone where ------*- C++ -*-===//
 //
-// The report's diagram is the picture in a report. Its nodes are the places
-// that a secret can be in, and an edge says that a secret may have moved along
-// it:
-//
-//   source --marked--> buffer --read--> kernel --stored--> buffer --> sink
-//
-// The graph records whole buffers, and no order of events. The routes of a
-// finding are more exact, and come from ProvenanceMap.h. The graph's size is
-// bounded however long the program runs.
+// The graph of sources, buffers, kernels and sinks that a report draws, and
+// that the JSON has under `flows`. An edge means that a secret may have passed
+// that way. The diagram knows nothing of bytes or of time; routes come from
+// ProvenanceMap.h.
 //
 //===----------------------------------------------------------------------===//
 

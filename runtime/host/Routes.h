@@ -42,7 +42,8 @@ public:
   Route likeliestRoute(const Cause &From);
 
 private:
-  /// Whether the origins name a hop's store, or another one, or say nothing.
+  /// Whether the origins on the map name a hop's store, name only other stores,
+  /// or are missing.
   enum class Evidence : uint8_t { Confirmed, Contradicted, None };
 
   Evidence writeRoute(const Trail &Last, std::optional<ByteRange> Bytes,

@@ -32,6 +32,8 @@
 //   transfers::      copies and fills
 //   blocking::       copies that deliver zeros in place of a leak
 //   GraphPlanner     CUDA and HIP graphs
+//   operators::      the untracked operators of a framework such as PyTorch
+//   ranks::          taint that leaves for another process, or comes from one
 //   naming::         from the names of secrets to labels, and back
 //   EventCollector   the findings that the device makes
 //   FindingQueue     the queue through which every finding is reported

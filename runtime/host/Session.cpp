@@ -13,10 +13,11 @@ namespace {
 
 thread_local bool HoldsLock = false;
 
-/// About half of these are the runtime's own.
+/// How many frames are captured for a launch. About half are the runtime's own.
 constexpr int LaunchFrames = 10;
 
-/// A signal that reports a fault must not be blocked.
+/// Returns all signals except those that report a fault, which must not be
+/// blocked.
 sigset_t blockableSignals() {
   sigset_t All;
   sigfillset(&All);

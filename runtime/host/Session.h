@@ -26,17 +26,19 @@ struct Runtime;
 
 class Session {
 public:
-  /// What a session finds out before it takes the lock.
+  /// What a session gathers before it takes the lock. Capturing a stack and
+  /// opening a context may both wait, so neither can be done later.
   enum Kind : uint8_t {
-    /// Nothing. It makes no context.
+    /// Gathers nothing, and so never creates a context.
     Plain,
     /// The stack of the program's call.
     WithStack,
     /// The calling thread's context, which it opens unless that has been done.
     OnDevice,
-    /// Both.
+    /// The context and the stack.
     OnDeviceWithStack,
-    /// The context, and the few frames that name a launch if there is a secret.
+    /// The context and, if there is a secret, the few frames that name a
+    /// launch.
     ForLaunch,
   };
 
@@ -60,15 +62,17 @@ public:
     return Body();
   }
 
-  /// Makes every stack that has been captured readable. It may drop the lock.
+  /// Symbolizes every stack that has been captured, so that StackDepot::read()
+  /// can be used. This may drop the lock.
   void symbolize();
 
   /// Whether the calling thread holds the runtime's lock.
   static bool isHeld();
 
-  /// The calling thread's context, if it has been asked for and can be used.
-  /// Otherwise it is negative.
+  /// The calling thread's context, or a negative number if the session's Kind
+  /// did not ask for it or it cannot be used.
   int Context = -1;
+  /// The stack of the program's call, if the session's Kind asked for it.
   StackDepot::Id CallStack = StackDepot::None;
 
 private:

@@ -18,16 +18,17 @@ namespace gputaint {
 
 namespace {
 
-/// Stacks leave out the frames of binaries with these in their paths: gputaint's
-/// library for MPI, and Python's own modules, such as ctypes.
-constexpr std::string_view HiddenBinaries[] = {"libgputaint_mpi", "/lib-dynload/"};
+/// Stacks leave out the frames of binaries with these in their paths:
+/// gputaint's library for MPI, and Python's own modules, such as ctypes.
+constexpr std::string_view HiddenBinaries[] = {"libgputaint_mpi",
+                                               "/lib-dynload/"};
 
 /// Source files with these in their paths belong to libraries, and so are not
 /// the place of a finding.
 constexpr std::string_view LibraryPaths[] = {
     "/__clang_",       "/amd_detail/",           "_atomic_functions.hpp",
     "_intrinsics.hpp", "gputaint/nvcc_compat.h", "gputaint/hip_compat.h",
-    "/lib/python3.", "/site-packages/", "/dist-packages/"};
+    "/lib/python3.",   "/site-packages/",        "/dist-packages/"};
 
 /// A stack is cut to this many frames once the depot is full. Half of the
 /// native ones are the runtime's own.
@@ -180,7 +181,7 @@ StackDepot::captureNative(int MaxDepth) {
                                                : _URC_END_OF_STACK;
       },
       &New);
-  // The first is this function's own.
+  // The first return address is in this function itself.
   if (!New.Slots.empty())
     New.Slots.erase(New.Slots.begin());
   std::vector<void *> Returns;
@@ -297,7 +298,8 @@ Frame StackDepot::place(Id Which) {
 }
 
 void StackDepot::afterFork(bool InChild) {
-  // The thread that may have held it is not in the child.
+  // A thread that does not exist in the child may have held the symbolizer's
+  // lock.
   if (InChild)
     std::construct_at(&SymbolizerMutex);
   Mutex.unlock();

@@ -64,7 +64,7 @@ public:
   Id capture(int MaxDepth = MaxFrames, bool WithPython = true);
   /// Returns the calling thread's Python frames alone.
   Id capturePython();
-  /// Keeps a stack that is already known.
+  /// Stores a stack whose frames are already known, such as one of device code.
   Id add(Stack Frames);
 
   /// Returns a stack that reads as \p Caller does, and also records that the
@@ -85,7 +85,7 @@ public:
   /// Whether some stacks have been cut short.
   bool isFull();
 
-  /// Keeps the depot whole across a fork.
+  /// Locks the depot across a fork, so that the child gets a consistent copy.
   void beforeFork() { Mutex.lock(); }
   void afterFork(bool InChild);
 
@@ -101,7 +101,8 @@ private:
     std::string Operator;
   };
 
-  /// Where on a thread's stack the return addresses of an entry were.
+  /// Where on a thread's stack an entry's return addresses were. If they are
+  /// all still there, the stack is the same, and need not be unwound again.
   struct Trace {
     bool isCurrent() const;
 
@@ -124,8 +125,8 @@ private:
   /// The stacks that have Python frames or an operator.
   std::map<Entry, Id> CompositeIds;
   std::deque<Entry> Entries;
-  /// Each return address is in Symbolized or in Unsymbolized. It has several
-  /// frames if functions were inlined there, and none if it is the runtime's.
+  /// Each return address is in one of these two. It has several frames if
+  /// functions were inlined there, and none if it is the runtime's own.
   std::unordered_map<void *, Stack> Symbolized;
   std::set<void *> Unsymbolized;
 };

@@ -13,9 +13,9 @@ namespace {
 
 uint64_t atLeastOne(size_t Count) { return std::max<uint64_t>(Count, 1); }
 
-/// Returns where the view enters each allocation that it covers, or nothing if
-/// any of it lies outside them. A pool that grows by mapping is several
-/// allocations. Of a listed view, only the pointers are looked for.
+/// Returns where the view enters each allocation that it covers, or an empty
+/// list if any of it lies outside them. There are several if it spans mappings.
+/// For a listed view, this looks only at the pointers.
 std::vector<Location> partsOf(Session &S, const gputaint_view &V,
                               bool IsListed) {
   uint64_t Left = IsListed ? spanOf({V.start, 1, 0, sizeof(void *), 1, 0,

@@ -1,4 +1,11 @@
 //===- Summaries.h - Taint through code that is not tracked -----*- C++ -*-===//
+//
+// The runtime cannot see what a closed library's kernels do. A summary
+// describes such a call with flows, each of which cleans a view of memory or
+// adds the taint of one view to another. The service kernel carries them out in
+// the call's stream.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_SUMMARIES_H
 #define GPUTAINT_RUNTIME_HOST_SUMMARIES_H
@@ -9,9 +16,9 @@
 
 namespace gputaint {
 
-/// Says which views of a flow are listed. The layers of such a view do not lie
-/// at `start` and `layer_pitch` apart. Pointers to them lie there, in device
-/// memory, and are read when the flow runs.
+/// Says which views of a flow are listed. The layers of such a view are found
+/// through pointers in device memory, which lie at `start`, `layer_pitch`
+/// apart, and are read when the flow runs.
 struct ListedSides {
   bool To = false, From = false;
 };
@@ -34,7 +41,7 @@ enum class FlowKind : uint8_t {
   Copy,
 };
 
-/// Does what gputaint_flow() says, and returns one of that header's codes.
+/// Implements gputaint_flow(), and returns one of the codes of gputaint.h.
 int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
          const SummarizedCall &Call, ListedSides Listed = {},
          FlowKind Kind = FlowKind::Join);

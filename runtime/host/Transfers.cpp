@@ -38,7 +38,7 @@ bool upload(Session &S, const Transfer &T, const Location &To,
     TaintBitmap New = S->Host.Taint.read(T.fromRow(Row), T.Width);
     if (Added)
       New.merge(0, TaintBitmap(T.Width, S->Mode.layout(), Added), 0, T.Width);
-    if (!writeTaint(S, To + (Row * T.ToPitch), New, T.In, true))
+    if (!writeTaint(S, To + (Row * T.ToPitch), New, T.In))
       return false;
   }
   return true;

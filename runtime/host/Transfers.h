@@ -91,10 +91,10 @@ bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
                    const Location &From, abi::Request::OpTy Op,
                    abi::LabelSet Added = 0);
 /// Replaces the taint of a range, in the stream \p In. The caller must have set
-/// its provenance. With \p Checks, a secret in a guarded byte is a finding. A
+/// its provenance. A secret in a guarded byte is a finding. A
 /// variable that is declared secret stays so.
 bool writeTaint(Session &S, const Location &To, const TaintBitmap &New,
-                Stream In, bool Checks);
+                Stream In);
 /// Replaces the taint of a range at once, in the runtime's own stream.
 bool writeTaintNow(Session &S, const Location &To, const TaintBitmap &New);
 /// Adds \p New to the taint of a range at once, in the runtime's own stream.

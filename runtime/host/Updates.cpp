@@ -130,9 +130,9 @@ bool forEachRequest(Session &S, const Location &To, const TaintBitmap &New,
 } // namespace
 
 bool writeTaint(Session &S, const Location &To, const TaintBitmap &New,
-                Stream In, bool Checks) {
+                Stream In) {
   return forEachRequest(S, To, New, [&](const Request &Work) {
-    return serve(S, Checks ? guarded(S, Work, *To.In) : Work, In) &&
+    return serve(S, guarded(S, Work, *To.In), In) &&
            (!Work.Staged || ContextTable::waitForStream(S, In));
   });
 }

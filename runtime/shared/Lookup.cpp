@@ -38,10 +38,12 @@ void *vendorLibrary() {
   void *Loaded = loadedVendorLibrary();
   if (dlsym(RTLD_NEXT, GPUTAINT_QUOTED(GPU(Malloc))))
     return RTLD_NEXT;
-  // A plugin may have brought it, without making its symbols global.
+  // A library that the program opened may have loaded the vendor's, without
+  // making its symbols global.
   if (Loaded)
     return Loaded;
-  // `--as-needed` drops it if this library defines all that is used.
+  // The linker's `--as-needed` drops the vendor's library if this one defines
+  // all that the program uses, so it may have to be loaded here.
   for (std::string_view Folder : {"", GPUTAINT_BUILD_VENDOR_LIB "/"})
     for (std::string_view Name : VendorLibraries)
       if (void *Library =
@@ -54,7 +56,8 @@ void *vendorLibrary() {
 } // namespace
 
 void *findReal(const char *Name) {
-  // A guard on this could be held while the loader's lock is waited for.
+  // This is not initialised in its declaration, since a thread could then hold
+  // the initialisation guard while it waits for the dynamic loader's lock.
   static constinit std::atomic<void *> Library;
   if (!Library)
     Library = vendorLibrary();

@@ -45,7 +45,9 @@ class Both(unittest.TestCase):
         self.assertEqual((len(tainted(broadcast)), gputaint.count(broadcast)), (6, 2))
         overlapping = whole.view(0, 3, 2, item=2, strides=(3, 2))
         self.assertEqual(gputaint.count(overlapping), 2)
-        self.assertEqual((gputaint.count(Array(0, address=1)), tainted(Array(0, address=1))), (0, []))
+        self.assertEqual(
+            (gputaint.count(Array(0, address=1)), tainted(Array(0, address=1))), (0, [])
+        )
 
     def test_other_kinds_of_array(self):
         numbers = array.array("I", range(6))
@@ -82,7 +84,9 @@ class Both(unittest.TestCase):
         _, released_at = library.download(host, secret.address, 8), line()
         _, kept_at = library_with_gil.download(host, secret.address, 8), line()
         self.assertEqual(gputaint.findings(), before + 2)
-        for finding, number in zip(gputaint.report()["findings"][-2:], (released_at, kept_at), strict=True):
+        for finding, number in zip(
+            gputaint.report()["findings"][-2:], (released_at, kept_at), strict=True
+        ):
             native, python = finding["stack"][:2]
             self.assertEqual((finding["kind"], native["function"]), ("leak-to-host", "download"))
             self.assertEqual((python["file"], python["line"]), (__file__, number))
@@ -121,7 +125,9 @@ class Labels(unittest.TestCase):
         cache, reply = Array(8), Array(8)
         gputaint.mark(cache.view(0, 4), "alice")
         gputaint.mark(cache.view(4, 2, strides=(2,)), "bob")
-        self.assertEqual([gputaint.count(cache, name) for name in ("alice", "bob", None)], [4, 2, 6])
+        self.assertEqual(
+            [gputaint.count(cache, name) for name in ("alice", "bob", None)], [4, 2, 6]
+        )
         gputaint.allow_only(reply, "alice")
         library.launch(cache.address, reply.address, 8)
         finding = last_finding()

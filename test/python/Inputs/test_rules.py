@@ -96,5 +96,7 @@ class Rules(unittest.TestCase):
         _operators.mix([_layout.of(log)], [_layout.of(secret)], "test::mix", LEGACY_STREAM)
         library.download(ctypes.create_string_buffer(4), clean.address, 4)
         _operators.reveal([_layout.of(secret)], "test::equal", LEGACY_STREAM)
-        found = [(each["kind"], each["bytes"], each["sources"]) for each in gputaint.report()["findings"]]
+        found = [
+            (each["kind"], each["bytes"], each["sources"]) for each in gputaint.report()["findings"]
+        ]
         self.assertEqual(found[-2:], [("leak-to-sink", 64, ["b"]), ("leak-to-host", 1, ["b"])])

@@ -119,7 +119,9 @@ class Rules(unittest.TestCase):
 
     def test_other_results_take_the_taint_of_their_inputs(self):
         for is_inference in False, True:
-            for number, compute in enumerate(COMPUTATIONS + [weights_after_a_step] * (not is_inference)):
+            for number, compute in enumerate(
+                COMPUTATIONS + [weights_after_a_step] * (not is_inference)
+            ):
                 with self.subTest((is_inference, number)), torch.inference_mode(is_inference):
                     x, mask = self.partly_secret()
                     self.assertTrue(is_all_secret(compute(x)))
@@ -162,16 +164,23 @@ class Rules(unittest.TestCase):
     def test_a_tensor_that_has_no_address_is_reported(self):
         secret(2, 2).to_mkldnn()
         finding = gputaint.report()["findings"][-1]
-        self.assertRegex(finding["reason"], "does not follow aten::to_mkldnn on a tensor of torch._mkldnn")
+        self.assertRegex(
+            finding["reason"], "does not follow aten::to_mkldnn on a tensor of torch._mkldnn"
+        )
 
     def test_the_route_names_the_operator_and_the_lines(self):
         x = secret(4)
         y = x.exp()
         emulator, device, back = ctypes.CDLL(None), ctypes.c_void_p(), torch.zeros(4)
         emulator.cudaMalloc(ctypes.byref(device), ctypes.c_size_t(16))
-        for to, source in (device, ctypes.c_void_p(y.data_ptr())), (ctypes.c_void_p(back.data_ptr()), device):
+        for to, source in (
+            (device, ctypes.c_void_p(y.data_ptr())),
+            (ctypes.c_void_p(back.data_ptr()), device),
+        ):
             emulator.cudaMemcpy(to, source, ctypes.c_size_t(16), 4)
         steps = gputaint.report()["findings"][-1]["routes"][0]["steps"]
-        self.assertRegex(steps[1]["text"], "^computed by aten::exp .* takes the taint of all its inputs$")
+        self.assertRegex(
+            steps[1]["text"], "^computed by aten::exp .* takes the taint of all its inputs$"
+        )
         start = self.test_the_route_names_the_operator_and_the_lines.__code__.co_firstlineno
         self.assertEqual((steps[1]["file"], steps[1]["line"]), (__file__, start + 2))
