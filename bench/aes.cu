@@ -20,7 +20,8 @@ __device__ uint32_t rotate(uint32_t Word, int Bytes) {
   return __builtin_rotateleft32(Word, 8 * Bytes);
 }
 
-/// Words are little-endian columns. Table holds 2s, s, s, 3s for the S-box's s.
+/// Each word is one column of the AES state, in little-endian order. For the
+/// S-box's value s, an entry of the table has the bytes 2s, s, s and 3s.
 __global__ void encrypt(const uint32_t *Tables, const uint32_t *Keys,
                         const uint32_t *Plain, uint32_t *Cipher,
                         unsigned Connections, int Blocks) {
@@ -77,7 +78,8 @@ __global__ void encrypt(const uint32_t *Tables, const uint32_t *Keys,
   }
 }
 
-/// The field's inverse, found through powers of 3, and then the affine map.
+/// Computes the S-box. Each entry is an inverse in the AES field, found through
+/// powers of 3, to which the affine map is applied.
 std::array<uint8_t, TableSize> makeSBox() {
   std::array<uint8_t, TableSize> Powers{1}, Box{0x63};
   for (int I = 1; I < TableSize; ++I)
@@ -90,7 +92,7 @@ std::array<uint8_t, TableSize> makeSBox() {
   return Box;
 }
 
-/// Byte by byte, as FIPS 197 states it.
+/// Encrypts one block on the CPU, byte by byte, as FIPS 197 describes it.
 Block referenceEncrypt(Block State, Block Key) {
   static const std::array<uint8_t, TableSize> Box = makeSBox();
   uint8_t Constant = 1;
@@ -113,7 +115,7 @@ Block referenceEncrypt(Block State, Block Key) {
   return State;
 }
 
-/// Appendix C.1 of FIPS 197.
+/// Checks the reference against the example in appendix C.1 of FIPS 197.
 bool referenceIsAes() {
   Block Key, Plain;
   for (int I = 0; I < 16; ++I)

@@ -1,5 +1,5 @@
-// European call and put prices: three loads and two stores around much
-// arithmetic, which the register shadow does not have to follow step by step.
+// Prices European call and put options. The kernel has three loads and two
+// stores around much arithmetic, which costs nothing to track.
 
 #include "workload.h"
 
@@ -7,7 +7,8 @@ namespace {
 
 constexpr float Rate = 0.02F, Volatility = 0.3F;
 
-/// The normal distribution, by formula 26.2.17 of Abramowitz and Stegun.
+/// The cumulative normal distribution, by formula 26.2.17 of Abramowitz and
+/// Stegun.
 __device__ float normalBelow(float X) {
   float T = 1 / (1 + (0.2316419F * fabsf(X)));
   float Series = 1.330274429F;

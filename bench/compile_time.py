@@ -7,13 +7,14 @@ import tempfile
 
 from counts import output_of
 
-# A load or two, some arithmetic, and now and then a branch or a store.
+# A generated kernel repeats these statements: a load or two, some arithmetic, and a guarded store.
 STEPS = [
     "x = fmaf(x, in[i + {n} * n], y) * 0.{n}1f;",
     "y = fmaxf(y - x, x * x + {n}.5f) + tile[(i + {n}) % 256];",
     "x = x * y + y * {n}.25f - fabsf(x - y);",
     "if (x > {n}.f) out[i + {n} * n] = y;",
 ]
+# Each case is a number of kernels, and the number of statements in each.
 CASES = {"one kernel": (1, 200), "ten times as long": (1, 2000), "a large module": (410, 40)}
 MODES = ["erase", "track", "both", "both -Ofc=mid"]
 

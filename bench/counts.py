@@ -1,4 +1,4 @@
-"""Prints what tracking costs in counts, which need no GPU. They are not times.
+"""Prints what tracking and erasure cost, as counts and not times, which needs no GPU.
 
 Each workload is built for sm_90 in mode off and in another mode, and gputaint-machine executes
 both. Instructions are those that warps issue in the program's own kernels. Registers, spills and
@@ -73,7 +73,10 @@ def code_bytes(program: bytes) -> int:
 
 
 def resident_warps(registers: float) -> int:
-    """Each quarter of a multiprocessor has 512 registers for each lane, given out in eights."""
+    """Returns how many warps a multiprocessor has registers for.
+
+    Each quarter of a multiprocessor has 512 registers for each lane, and gives them out in eights.
+    """
     return min(64, 4 * (512 // (math.ceil(registers / 8) * 8)))
 
 
@@ -136,7 +139,10 @@ class Build:
 
 
 def native_figures(build: Build) -> Figures:
-    """Mode off does not change with gputaint, so a folder that is kept remembers its figures."""
+    """Returns the figures of a build in mode off.
+
+    They do not depend on gputaint's code, so they are cached in the folder of --keep.
+    """
     sources = [FOLDER / f"{build.name}.cu", pathlib.Path(__file__), *sorted(FOLDER.glob("*.h"))]
     inputs = [build.sizes, build.options.flag, build.options.amd, [s.read_text() for s in sources]]
     record = build.folder / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}.json"
@@ -186,7 +192,11 @@ def measure(options: argparse.Namespace, name: str, sizes: list[str]) -> Figures
 
 
 def mean(column: str, values: list[float]) -> float:
-    """Ratios get a geometric mean, unless one is zero, as the runtime's share often is."""
+    """Returns a column's mean, which is geometric for ratios and arithmetic for differences.
+
+    A column of ratios that has a zero, as the runtime's share often does, is averaged
+    arithmetically too.
+    """
     is_geometric = column.endswith(" x") and all(values)
     return statistics.geometric_mean(values) if is_geometric else statistics.mean(values)
 

@@ -1,4 +1,4 @@
-// How many threads a second the emulator runs on each processor.
+// Measures how many threads a second the emulator runs on each core.
 
 #include "workload.h"
 

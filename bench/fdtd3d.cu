@@ -1,7 +1,7 @@
-// Time steps of a star-shaped 3-D stencil on a cube, with zeros outside it. A
-// block walks up through the planes: the current one is a tile in shared
-// memory, each thread keeps its column in registers, and the weights are
-// constant memory.
+// Runs time steps of a star-shaped 3-D stencil on a cube, with zeros outside
+// it. A block walks up through the planes. The current plane is a tile in
+// shared memory, each thread keeps its column in registers, and the weights are
+// in constant memory.
 
 #include "workload.h"
 

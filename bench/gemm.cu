@@ -1,4 +1,5 @@
-// A matrix product in tiles of shared memory. One secret taints one row.
+// Multiplies matrices through tiles in shared memory. One secret element taints
+// one row of the product.
 
 #include "workload.h"
 

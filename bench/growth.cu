@@ -1,5 +1,7 @@
-// growth CASE SIZE: work whose cost in the runtime must grow no faster than its
-// size. growth.py times it.
+// Usage: growth CASE SIZE
+//
+// Each case is a pattern of work whose cost in gputaint's runtime must grow no
+// faster than its size. growth.py times the cases.
 #include "../test/portable.h"
 
 #include <gputaint.h>
@@ -44,7 +46,7 @@ unsigned *copyOfKey() {
   return Twin;
 }
 
-/// Makes every other byte of a buffer of that many KiB secret.
+/// Makes every other byte of a buffer secret. The size is in KiB.
 void stripes(size_t Kibibytes) {
   unsigned *Out = allocate(Kibibytes << 10);
   stripe<<<64, 256>>>(Key, Out, Kibibytes << 8);
@@ -72,7 +74,7 @@ void names(size_t Requests) {
   leak(Key);
 }
 
-/// Keeps that many allocations alive until the exit, each with a secret.
+/// Keeps many allocations alive until the exit, each with a secret.
 void allocations(size_t Count) {
   for (size_t I = 1; I < Count; ++I)
     copyOfKey();

@@ -54,7 +54,7 @@ def cost_of(command: list[str], environment: dict[str, str], cap: int | None = N
 
 
 def run_case(folder: pathlib.Path, name: str, size: int, cap: int | None = None) -> Cost:
-    """Leaves the case's report in the folder. Every case leaks, so the report must say so."""
+    """Runs one case, and leaves its report in the folder. It fails if the report has no leak."""
     report = folder / "report.json"
     report.unlink(missing_ok=True)
     environment = {
@@ -63,14 +63,15 @@ def run_case(folder: pathlib.Path, name: str, size: int, cap: int | None = None)
         "GPUTAINT_EMULATOR": "memory_mb=512:processors=2",
     }
     cost = cost_of([str(folder / "growth"), name, str(size)], environment, cap)
-    # Python would grow by reading a large report, and the next child's peak starts from Python's.
+    # Check the report in another process. Reading a large one would make this process grow, and
+    # each child's peak memory starts from its parent's.
     check = "import json, sys; sys.exit(not json.load(open(sys.argv[1]))['findings'])"
     output_of([sys.executable, "-c", check, str(report)])
     return cost
 
 
 def print_row(name: str, size: str, small: Cost, large: Cost) -> bool:
-    """Returns whether the case grows slowly enough."""
+    """Prints a row of the table, and returns whether the case grows slowly enough."""
     ratio = large.seconds / small.seconds
     print(
         f"| {name} | {size} | {small.seconds:.2f} | {large.seconds:.2f} | {ratio:.1f} "

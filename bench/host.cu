@@ -1,5 +1,6 @@
-// What the runtime costs the host, in microseconds: for a launch, for an
-// allocation among many, and for marking and freeing a large one.
+// Measures what gputaint's runtime costs the host, in microseconds: for a
+// launch, for an allocation among many, and for marking and freeing a large
+// allocation.
 
 #include "workload.h"
 
@@ -9,7 +10,8 @@ namespace {
 
 __global__ void nothing() {}
 
-/// The median of 9 runs of \p Count calls. The device catches up between runs.
+/// Returns the median time of a call, over 9 runs of \p Count calls. The device
+/// catches up between runs.
 template <typename Fn> double microseconds(int Count, Fn Call) {
   std::vector<double> Runs(9);
   for (double &Run : Runs) {
@@ -67,6 +69,6 @@ int main() {
         MiB, Time, (100 * double(Taken) / double(MiB << 20)) - 100);
   }
   std::fflush(stdout);
-  // Settling 100,000 allocations at exit is not what this measures.
+  // Skip the erasure of 100,000 allocations at exit, which is not measured.
   std::_Exit(0);
 }

@@ -27,7 +27,7 @@ __device__ inline float maxOfLanes(float X) {
   return X;
 }
 
-/// The reference's softmax of \p Count values, in place.
+/// Replaces \p Count values by their softmax, for a CPU reference.
 inline void softmaxOf(Shadowed<float> *Row, int Count) {
   Shadowed<float> Sum;
   for (int I = 0; I < Count; ++I) {

@@ -1,4 +1,4 @@
-// The maximum of each 3x3 window, at a stride of 2, and where it was found. The
+// Finds the maximum of each 3x3 window, at a stride of 2, and its index. The
 // index is tainted only through control flow.
 
 #include "workload.h"
@@ -34,7 +34,8 @@ __global__ void maxPool(const float *Image, float *Maxima, int *Places,
   Places[Output] = Place;
 }
 
-/// Every element of a window takes part in choosing its maximum.
+/// The CPU reference. Every element of a window takes part in choosing its
+/// maximum, so any secret one taints both results.
 void reference(const Shadowed<float> *Plane, int Height, int Width,
                Data<float> &Maxima, Data<int> &Places) {
   for (int Top = 0; Top < Height; Top += Stride)

@@ -9,7 +9,8 @@ namespace {
 
 constexpr int Tile = 16, Alphabet = 20, GapPenalty = 4;
 
-/// Scores has a border row and column, and so Tiles * Tile + 1 of each.
+/// Scores has a border row and a border column, so its side is Tiles * Tile +
+/// 1.
 __global__ void fillDiagonal(const int *Down, const int *Across,
                              const int *Similarity, int *Scores, int Tiles,
                              int Diagonal) {

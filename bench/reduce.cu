@@ -1,4 +1,4 @@
-// The sum of each block's values, by shuffles and shared memory.
+// Sums each block's values, with shuffles and shared memory.
 
 #include "lanes.h"
 

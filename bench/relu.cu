@@ -1,5 +1,5 @@
-// Leaky ReLU: the cheapest kernel there is, and so the hardest to track
-// cheaply.
+// Leaky ReLU. The kernel does almost nothing, so the fixed costs of tracking
+// and erasure weigh most here.
 
 #include "workload.h"
 

@@ -1,4 +1,4 @@
-// The softmax of each row, by a group of 32 lanes.
+// Computes the softmax of each row, with a group of 32 lanes for each.
 
 #include "lanes.h"
 

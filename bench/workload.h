@@ -1,13 +1,14 @@
-// What the workloads share.
+// The harness that every workload uses.
 //
-// Each runs its kernels on seeded random input, with one element secret. Its
-// CPU reference computes on Shadowed values, which carry a taint flag by the
-// documented rules, and so gives both the expected result and the expected
-// taint without any of gputaint's code.
+// By default a workload checks itself. It runs its kernels on seeded random
+// input, with one element secret. Its CPU reference computes on Shadowed
+// values, which carry a taint flag by the rules of docs/taint-rules.md. So the
+// reference gives both the expected result and the expected taint, without any
+// of gputaint's code.
 //
-// With BENCH_SECRETS set to `all`, `some` (1%), `none` or `other` (another
-// buffer), it measures instead: its inputs get that taint, and it times its
-// launches and exits.
+// If BENCH_SECRETS is set, the workload times its launches and exits instead.
+// The variable says what is secret: `all` of the input, `some` of it (1%),
+// `none`, or only an `other` buffer that the kernels do not read.
 
 #ifndef GPUTAINT_BENCH_WORKLOAD_H
 #define GPUTAINT_BENCH_WORKLOAD_H
@@ -66,7 +67,8 @@ inline void parseSizes(int Count, char **Values,
   std::exit(2);
 }
 
-/// The kernels index with `int`.
+/// Returns the product of \p Dimensions. It exits if that is too large for an
+/// `int`, with which the kernels index.
 inline size_t elementCount(std::initializer_list<int> Dimensions) {
   double Count = 1;
   for (int Dimension : Dimensions)
@@ -78,6 +80,7 @@ inline size_t elementCount(std::initializer_list<int> Dimensions) {
   return size_t(Count);
 }
 
+/// A value of the CPU reference, together with whether it depends on a secret.
 template <typename T> struct Shadowed {
   Shadowed(T Value = T(), bool Secret = false) : Value(Value), Secret(Secret) {}
 
@@ -105,12 +108,14 @@ Data<T> randomData(size_t Count, double Low, double High) {
   return Result;
 }
 
-/// Empty unless it is measuring.
+/// Returns BENCH_SECRETS, which is empty when the workload checks itself.
 inline std::string benchSecrets() {
   const char *Text = std::getenv("BENCH_SECRETS");
   return Text ? Text : "";
 }
 
+/// Marks an input of \p Count elements, of \p Element bytes each, as
+/// BENCH_SECRETS asks.
 inline void markForBench(void *Start, size_t Count, size_t Element) {
   constexpr size_t Period = 1 << 14;
   if (benchSecrets() == "all")
@@ -121,7 +126,8 @@ inline void markForBench(void *Start, size_t Count, size_t Element) {
   }
   if (benchSecrets() != "some")
     return;
-  // A random pattern, repeated.
+  // Marking each element would be slow for a large input. So mark a random 1%
+  // of the first period, and copy that taint to the other periods.
   Data<double> Odds = randomData<double>(std::min(Count, Period), 0, 100);
   for (size_t I = 0; I < Odds.size(); ++I)
     if (Odds[I].Value < 1)
@@ -135,8 +141,9 @@ inline void markForBench(void *Start, size_t Count, size_t Element) {
     gputaint_flow(&To, &From, nullptr);
 }
 
-/// Calls \p Launch once. When measuring, prints the milliseconds of that call,
-/// in which the output's taint changes, and of BENCH_REPEATS more.
+/// Calls \p Launch once. If BENCH_SECRETS is set, it then calls it
+/// BENCH_REPEATS more times, prints the milliseconds of each call, and exits.
+/// Only the first call changes the output's taint.
 template <typename Fn> void launchOrMeasure(Fn Launch) {
   if (benchSecrets().empty())
     return Launch();
@@ -160,9 +167,10 @@ template <typename Fn> void launchOrMeasure(Fn Launch) {
   std::exit(0);
 }
 
+/// An array in device memory.
 template <typename T> class Buffer {
 public:
-  /// Marks the elements that are secret in \p Contents.
+  /// Uploads \p Contents, and marks the elements that are secret in it.
   explicit Buffer(const Data<T> &Contents, bool IsInput = true)
       : Count(Contents.size()) {
     std::vector<T> Values(Count);
@@ -184,8 +192,9 @@ public:
 
   T *get() const { return Pointer; }
 
-  /// Prints a hash of the contents, and whether they and their taint are as
-  /// expected. \p Tolerance is relative, for values above 1.
+  /// Prints a hash of the contents, and returns whether they and their taint
+  /// are as expected. \p Tolerance is relative for values above 1, and absolute
+  /// for smaller ones.
   bool check(const char *Name, const Data<T> &Expected,
              double Tolerance = 0) const {
     must(GPU(GetLastError)());

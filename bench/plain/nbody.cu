@@ -1,5 +1,5 @@
-// The pull of the first few bodies on every body. A body is a position and a
-// mass.
+// Computes the gravitational pull of the first few bodies on every body. A body
+// is a position and a mass.
 
 #include "../workload.h"
 

@@ -14,7 +14,7 @@ constexpr int Blocks = 64, Rounds = 10;
 
 __device__ uint8_t twice(uint8_t X) { return X << 1 ^ (X >> 7) * 0x1b; }
 
-/// Entry X of the S-box: X to the power 254, and then the affine map.
+/// Computes entry X of the S-box: X to the power 254, and then the affine map.
 __device__ uint8_t substitute(uint8_t X) {
   uint8_t Power = 1;
   for (int Step = 0; Step < 254; ++Step) {

@@ -1,5 +1,5 @@
-// Counts the copies of the example's own key that a later kernel can find in
-// memory which it never wrote.
+// Searches for the example's own key in memory that the searching kernel never
+// wrote. It finds copies only if earlier work has left them there.
 
 #ifndef GPUTAINT_EXAMPLES_KEY_SCAN_H
 #define GPUTAINT_EXAMPLES_KEY_SCAN_H
@@ -10,7 +10,8 @@
 
 constexpr int KeyBytes = 16;
 
-/// Computed, so that the search itself holds no copy.
+/// Returns byte I of the key. It is computed, so that the search does not
+/// itself put a copy of the key in memory.
 __host__ __device__ inline uint8_t keyByte(int I) { return 0xa5 ^ (I * 29); }
 
 inline void must(cudaError_t Error) {
@@ -46,7 +47,8 @@ static __global__ void scan(const uint8_t *Reused, Copies *Result) {
     Result->Global = countKeys(Reused, KeyBytes);
 }
 
-/// Call it just after freeing the key, whose memory it asks for again.
+/// Prints how many copies of the key are left. Call this just after freeing the
+/// key, so that the first allocation here reuses the key's memory.
 inline void scanForKey() {
   uint8_t *Reused = nullptr;
   Copies Found{}, *Result = nullptr;

@@ -40,7 +40,8 @@ struct Layer {
   float *Values = nullptr;
 };
 
-/// Only taint is drawn. The values never leave the device.
+/// Draws which of a layer's values are tainted. The values themselves never
+/// leave the device.
 void draw(std::FILE *Svg, const Layer &L, int Left) {
   std::vector<unsigned char> Taint(sizeof(float) * L.Width * L.Width);
   gputaint_query(L.Values, Taint.size(), Taint.data());

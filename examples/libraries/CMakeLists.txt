@@ -7,7 +7,7 @@ set_source_files_properties(mix.cu scramble.cu store.cu PROPERTIES LANGUAGE ${GP
 add_library(store SHARED store.cu)
 target_compile_options(store PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -lineinfo>)
 
-# One file's kernel calls the other's function.
+# A kernel in one file calls a device function in the other.
 add_library(cipher STATIC mix.cu scramble.cu)
 set_target_properties(cipher PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 target_compile_options(cipher PRIVATE $<$<COMPILE_LANGUAGE:HIP>:-fgpu-rdc>)

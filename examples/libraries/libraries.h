@@ -10,7 +10,7 @@
 
 constexpr unsigned Words = 4;
 
-/// Returns a copy on the device.
+/// Copies the words to new device memory, and returns that.
 unsigned *upload(const unsigned *Host);
 void download(unsigned *Host, const unsigned *Device);
 /// Mixes the first word into the last.

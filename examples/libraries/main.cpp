@@ -1,4 +1,6 @@
-// With GPUTAINT_SOURCES='alloc:0[0:4]', the first word and the last leak.
+// A program whose device code is in libraries. Run it with
+// GPUTAINT_SOURCES='alloc:0[0:4]', which makes the first word secret. That word
+// leaks, and so does the last, into which it is mixed.
 
 #include "libraries.h"
 

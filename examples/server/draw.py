@@ -5,7 +5,8 @@
     GPUTAINT_OPTIONS=report=mask.json ./server mask
     draw.py replies.txt mask.json... > server.svg
 
-A report's name stands for its bug. No bug changes the schedule, so one list of replies serves all.
+Name each report after its bug, since the picture uses that name. No bug changes the schedule, so
+one file of replies serves for all of them.
 """
 
 import html
@@ -54,7 +55,10 @@ def draw_bar(tenant, slot, first, last, colour):
 
 
 def draw_arrow(source, victim, colour):
-    """The arrow is at the last step in which both are served, or else at their nearest ends."""
+    """Draws an arrow from one tenant's bar to another's.
+
+    It is at the last step in which both are served, or else between their nearest ends.
+    """
     step = min(source[2], victim[2])
     x0, x1 = (LEFT + max(step, first) * STEP_WIDTH + 9 for _, first, _ in (source, victim))
     down = 1 if victim[0] > source[0] else -1

@@ -27,8 +27,9 @@ inline void check(GPU(Error_t) Error) {
     fail(GPU(GetErrorString)(Error));
 }
 
-/// In a build that is not tracked, the calls of gputaint.h do nothing, and say
-/// so. That is no error, so they can stay in the code that ships.
+/// Checks the result of a call of gputaint.h. In a build that is not tracked,
+/// those calls return GPUTAINT_INACTIVE. That is not treated as an error, so
+/// they can stay in the code that ships.
 inline void checkTaint(int Error) {
   if (Error != GPUTAINT_OK && Error != GPUTAINT_INACTIVE)
     fail(gputaint_error_string(Error));

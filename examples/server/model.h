@@ -13,7 +13,7 @@
 #include <cmath>
 
 constexpr int Layers = 2, Width = 16, HeadWidth = 8, Vocabulary = 26;
-/// A token attends to this many, itself included.
+/// A token attends to this many tokens, itself included.
 constexpr int Window = 12;
 /// A block of the cache has room for this many tokens.
 constexpr int BlockTokens = 4;
@@ -37,7 +37,7 @@ struct CacheBlock {
 /// A request's prompt, and then its reply.
 struct Sequence {
   int Tokens[MaxTokens];
-  /// Of the reply so far.
+  /// The log-probability of the reply so far.
   float LogProbability;
 };
 
@@ -45,13 +45,13 @@ struct Sequence {
 struct Row {
   /// The index of its request's Sequence, and the token's place in that.
   int Slot, Position;
-  /// The block that gets its key and value.
+  /// The cache block that gets the token's key and value.
   int Block;
   /// Where its request's blocks start in the block table.
   int Table;
-  /// The first position that it attends to.
+  /// The first position that the token attends to.
   int FirstVisible;
-  /// Whether the next token is to be sampled, and not part of the prompt.
+  /// Whether the next token must be sampled, because the prompt has ended.
   bool Samples;
   unsigned Seed;
 };
@@ -67,7 +67,7 @@ struct DeviceState {
   CacheBlock *Cache;
   Sequence *Sequences;
   Activations *Work;
-  /// The output of attention, which is the only kernel that joins rows.
+  /// The output of attend(), the only kernel that reads other tokens' data.
   Vector *Attended;
   Row *Rows;
   int *BlockTable;
@@ -187,15 +187,16 @@ inline void forward(const DeviceState &On, unsigned Rows) {
     fillCache<<<Rows, Width>>>(On, Layer);
     attend<<<Rows, Width>>>(On, Layer);
     feedForward<<<Rows, Width>>>(On, Layer);
-    // Findings are read at each wait. With this one, a crossing is reported
-    // before what it causes in the next layer.
+    // gputaint reports findings when the program waits. Waiting here makes it
+    // report a crossing before the ones that it causes in the next layer.
     check(GPU(StreamSynchronize)(nullptr));
   }
   sample<<<Rows, 1>>>(On);
   check(GPU(GetLastError)());
 }
 
-/// The model is not trained, so its replies are gibberish.
+/// Makes up the weights. The model is not trained, so its replies are
+/// gibberish.
 inline Weights *loadWeights() {
   std::vector<float> Values(sizeof(Weights) / sizeof(float));
   for (unsigned I = 0; I < Values.size(); ++I)

@@ -30,13 +30,14 @@ struct Request {
 
 class Scheduler {
 public:
-  /// Eight labels are exact. The other four stay with tenants that have left.
+  /// The size of a batch. Of the eight labels that gputaint has by default, the
+  /// other four stay with tenants that have left.
   static constexpr int Slots = 4;
 
   Scheduler(Bugs Wrong, size_t LabelCount) : Wrong(Wrong), Live(LabelCount) {
     for (int Block = AllBlocks; Block-- > 0;)
       FreeBlocks.push_back(Block);
-    // A part that covers a whole allocation gives that a name in reports.
+    // Taking the whole allocation as one part gives it a name in reports.
     checkTaint(gputaint_pool_take(On.Cache, AllBlocks * sizeof(CacheBlock),
                                   "kv_cache"));
   }
@@ -64,9 +65,9 @@ private:
   /// A slot of the batch.
   struct Running {
     Request *Of = nullptr;
-    /// How many tokens it has, and how many of them are in the cache.
+    /// How many tokens the request has, and how many of them are in the cache.
     int Known = 0, Done = 0;
-    /// Its blocks in order, of which the first few have been released.
+    /// The request's cache blocks in order. The first Released have gone back.
     std::vector<int> Blocks{};
     int Released = 0;
   };

@@ -6,13 +6,14 @@
 //   ./server                    # no finding
 //   ./server block-table        # or uncleared-block, or mask, or several
 //
-// With zero=finite, a value that a mask has hidden does not count as used. Mode
-// `track` erases nothing, so the replies are those of a build without gputaint.
+// With --gputaint-zero=finite, a value that the attention mask hides does not
+// taint the result. Mode `track` erases nothing, so the replies are those of a
+// build without gputaint.
 //
 // Two more arguments are for experiments:
 //
 //   vary=N      gives tenant N another prompt, which must change no other reply
-//   labels=N    keeps N tenants' labels; give GPUTAINT_OPTIONS the same
+//   labels=N    uses N labels; also set GPUTAINT_OPTIONS=labels=N
 
 #include "scheduler.h"
 
@@ -22,7 +23,8 @@ namespace {
 
 constexpr int Tenants = 32;
 
-/// Most requests are short. The bugs need one of the three that are not usual.
+/// Makes one request for each tenant. Most are short. Each bug shows only with
+/// a request that is cancelled or long, so there are three of those.
 std::vector<Request> makeRequests(int Varied) {
   constexpr int Longest = 0, Cancelled = 12, Long = 18;
   std::vector<Request> All(Tenants);

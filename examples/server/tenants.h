@@ -1,4 +1,5 @@
-// Tells gputaint which data is whose. A server of your own needs about as much.
+// Tells gputaint which data belongs to which tenant. A server of your own needs
+// about this much code.
 
 #ifndef SERVER_TENANTS_H
 #define SERVER_TENANTS_H
@@ -8,9 +9,10 @@
 #include <deque>
 #include <string>
 
-/// Gives each tenant's prompt a label. Only a few labels can be live at once,
-/// so a tenant that has left gives up its own, but not before that is needed.
-/// Until then, whatever it has left behind is still known to be its own.
+/// Marks each tenant's prompt with a label. Only a few labels can be live at
+/// once, so those of tenants that have left are retired and used again. That is
+/// put off until a label is needed, because until then gputaint can still name
+/// the owner of whatever a tenant has left behind.
 class Labels {
 public:
   explicit Labels(size_t Count) : Free(Count) {}
@@ -47,8 +49,8 @@ void handOut(const std::string &Tenant, const char *What, T *Memory,
   checkTaint(gputaint_allow_only(Memory, Count * sizeof(T), Tenant.c_str()));
 }
 
-/// Clears such memory, and says that it is back in its pool. A secret that is
-/// still there would be erased, or in mode `track` reported.
+/// Clears memory from handOut(), and says that it is back in its pool. A secret
+/// that was still there would be erased, or in mode `track` reported.
 template <typename T> void takeBack(T *Memory, size_t Count = 1) {
   clear(Memory, Count);
   checkTaint(gputaint_pool_return(Memory, nullptr));

@@ -1,5 +1,6 @@
 // A kernel that should only authenticate a message also hides the key in the
-// statistics that it writes to mapped host memory. No copy ever shows it.
+// statistics that it writes to mapped host memory. No cudaMemcpy carries the
+// key, but gputaint finds the store, and can block it.
 //
 //   gputaint-clang++ --emulate -O2 smuggled_key.cu -o smuggled_key
 //   GPUTAINT_OPTIONS=on_leak=block ./smuggled_key
@@ -16,7 +17,8 @@ struct Statistics {
   unsigned Messages, Padding;
 };
 
-/// A toy. What matters is that its result may be published.
+/// Computes a toy authentication tag. The tag depends on the key but may be
+/// published, so the function is declared to declassify.
 GPUTAINT_DECLASSIFY __device__ unsigned tagOf(unsigned Key, unsigned Message) {
   return ((Key ^ Message) * 2654435761U) >> 16;
 }

@@ -35,14 +35,16 @@ using Properties = cudaDeviceProp;
 
 constexpr int kRegisters = 96, kArrayWords = 256, kThreads = 128, kRounds = 8;
 
-/// The low bits number the copies, so that each needs a register of its own.
+/// The pattern is a tag in the high bits of a word. The low bits number its copies, so that each
+/// copy needs a register of its own.
 constexpr int kTagShift = 7;
 
 struct Counts {
   unsigned registers, shared, local, checksum;
 };
 
-/// Compares the complement, so that the search holds no copy of the tag.
+/// Whether a word has the tag. It takes the tag's complement, so that the searching kernel does not
+/// itself hold a copy of the tag.
 __device__ bool isOurs(unsigned word, unsigned complement) {
   return (word ^ complement) >> kTagShift == ~0U >> kTagShift;
 }
@@ -146,7 +148,8 @@ static void checkSums() {
     std::printf("taint %s\n", taintIsRight ? "right" : "wrong");
 }
 
-/// Both kernels fill every multiprocessor, so that they meet on each.
+/// Has one kernel leave the pattern, and another search for it. Both fill every multiprocessor, so
+/// that the second runs wherever the first did.
 static bool countResidue(int processors) {
   // Each run has its own tag, and so does not count what an earlier one left.
   unsigned tag = (0x1400000 | (getpid() & 0x3fffff)) << kTagShift;

@@ -1,4 +1,4 @@
-"""Checks random kernels against several oracles, at every -O level.
+"""Generates random kernels, and checks these properties of their taint at every -O level.
 
 1. Non-interference: if two runs with different secrets store to the same
    addresses, each output byte that differs is tainted in both.
@@ -35,7 +35,7 @@ ABLATIONS = [
     ["--gputaint-filter=none"],
     ["--gputaint-pack=off", "--gputaint-inline=none"],
 ]
-# These are tables for bytes.translate().
+# These tables for bytes.translate() say whether a byte of taint has any label, or several.
 HAS_ANY = bytes(labels != 0 for labels in range(256))
 HAS_SEVERAL = bytes(labels.bit_count() > 1 for labels in range(256))
 
@@ -72,7 +72,7 @@ class Batch:
         common += ["-DTHREE_SECRETS"] if self.options.labels else []
         common += [f"--offload-arch={target or self.options.target}"]
         command = [self.options.compiler, *common, *flags, self.source, "-o", self.binary]
-        # ptxas and the patcher both warn of a recursive kernel's unknown stack size.
+        # ptxas and the patch step both warn of a recursive kernel's unknown stack size.
         execute(command, may_warn=not emulate)
 
     def run(self, emulator="", runner=()):
@@ -173,7 +173,7 @@ def as_one_bit(kernels):
 
 
 def comparable(first, second):
-    """The ranges of output whose writers stored to the same addresses in both runs."""
+    """Yields the ranges of output whose writers stored to the same addresses in both runs."""
     for block in range(BLOCKS):
         own = slice(block * TRACE_BYTES, (block + 1) * TRACE_BYTES)
         if first[own] == second[own]:

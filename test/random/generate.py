@@ -27,7 +27,11 @@ class Function:
         self.tastes = {}
 
     def pick(self, *weighted):
-        """Each function has its own tastes, so that rare forms are common in some."""
+        """Picks one of several (choice, weight) pairs.
+
+        Each function scales the weights by random factors of its own, so that a rare form is common
+        in some functions.
+        """
         choices, weights = zip(*weighted, strict=True)
         tastes = self.tastes.setdefault(weights, self.rng.choices([0.1, 1, 6], k=len(weights)))
         return self.rng.choices(choices, [a * b for a, b in zip(weights, tastes, strict=True)])[0]
@@ -58,7 +62,7 @@ class Function:
         return f"{self.rng.choice(masks)}u"
 
     def often_zero(self):
-        """A value whose bytes are often zero, or all ones, at run time. It may be secret."""
+        """Returns a value, maybe secret, whose bytes are often zero or all ones at run time."""
         value = self.expression(0)
         return self.rng.choice(
             [
@@ -70,7 +74,7 @@ class Function:
         )
 
     def merged_tests(self):
-        """Two tests of a form that the optimiser makes one comparison of."""
+        """Returns two tests that the optimiser merges into one comparison."""
         test = self.rng.choice(["== 0", "!= 0", "< 2", ">> 31 != 0", "== ~0u"])
         first, second = (f"((u32){self.often_zero()} {test})" for _ in range(2))
         return f"({first} {self.rng.choice(['&&', '||'])} {second})"
@@ -94,7 +98,7 @@ class Function:
         )
 
     def expression(self, depth=2):
-        """An expression of type u32 or u64."""
+        """Returns an expression of type u32 or u64."""
         rng = self.rng
         if depth == 0:
             leaf = self.pick(
@@ -160,7 +164,10 @@ class Function:
         return f"*{target} = {self.expression()};"
 
     def twin_stores(self):
-        """Both arms store to one address, so the oracle applies to either."""
+        """Returns a branch whose arms store to the same address.
+
+        Runs that take different arms can then still be compared for non-interference.
+        """
         target = self.target(self.rng.choice(list(WIDTHS)))
         return (
             f"if {self.condition(1)} {{ *{target} = {self.expression(1)}; {self.assignment()} }}"
@@ -220,7 +227,10 @@ class Function:
         return f"if {self.condition(1)} {self.block(depth)}{otherwise}"
 
     def repeated(self, depth):
-        """One arm computes what the code after it does, so the optimiser copies it to the other."""
+        """Returns a branch in which one arm computes what the code after the branch does too.
+
+        The optimiser then copies that computation into the other arm.
+        """
         value = self.expression(1)
         arm = f"{self.variable()} += {value}; {self.block(depth, 1)}"
         return f"{{ if {self.condition(1)} {{ {arm} }} {self.variable()} ^= {value}; }}"
@@ -246,7 +256,7 @@ class Function:
         )
 
     def tangle(self, depth):
-        """A loop with two ways in, which LoopInfo does not see."""
+        """Returns a loop with two entries, which LLVM's LoopInfo does not recognise as a loop."""
         self.labels += 1
         first, second = f"first{self.labels}", f"second{self.labels}"
         return (
@@ -257,7 +267,8 @@ class Function:
 
     def statement(self, depth):
         nested = 1 if depth > 0 else 0
-        # Stores under a branch often put a run beyond the first oracle.
+        # Keep stores under branches rare. They make runs store to different addresses, and such
+        # runs cannot be compared for non-interference.
         writes = 1 if depth == 2 else 0.25
         return self.pick(
             (self.assignment, 6),
@@ -300,7 +311,7 @@ def helper(rng, name, earlier):
 
 
 def exchange(body):
-    """Reads what other threads of the block wrote."""
+    """Returns statements that read what other threads of the block wrote."""
     rng = body.rng
     slots = [f"{name}s" for name in ("tile", "dynamic") if name in body.writable]
     if not slots:

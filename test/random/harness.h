@@ -1,6 +1,7 @@
-// Runs generated kernels with several values of the secrets, and writes for
-// each run its output, the output's taint, and the store trace of each block.
-// The trace exists only in the build with -DTRACE_STORES.
+// Runs the kernels of generate.py for check.py. Each kernel runs with several values of the
+// secrets, called variants. For each run this writes the output, the output's taint, and a trace of
+// the addresses that each thread stored to. The trace is filled in only in the build with
+// -DTRACE_STORES.
 
 #ifndef GPUTAINT_TEST_RANDOM_HARNESS_H
 #define GPUTAINT_TEST_RANDOM_HARNESS_H
@@ -20,7 +21,7 @@ using u64 = unsigned long long;
 using V4 = u32 __attribute__((ext_vector_type(4)));
 using H4 = u16 __attribute__((ext_vector_type(4)));
 
-// These agree with check.py.
+// check.py has the same numbers.
 constexpr u32 Blocks = 3, Threads = 12, Variants = 6;
 constexpr u32 SlotBytes = 32, ThreadBytes = 256, InputBytes = 512;
 constexpr u32 BlockBytes = (Threads + 1) * ThreadBytes;
@@ -39,7 +40,7 @@ __constant__ __align__(16) u8 Constants[2 * SlotBytes];
 __device__ __align__(16) u8 Variable[Blocks * Threads * SlotBytes];
 __device__ u64 Trace[Blocks * Threads];
 
-/// Every generated store passes its address through this.
+/// Adds an address to the thread's trace, and returns it. Every generated store uses this.
 template <typename T> __device__ __forceinline__ T *stored(T *Address) {
 #ifdef TRACE_STORES
   u64 &Own = Trace[(blockIdx.x * Threads) + threadIdx.x];
@@ -49,7 +50,7 @@ template <typename T> __device__ __forceinline__ T *stored(T *Address) {
   return Address;
 }
 
-/// A NaN's payload may depend on the order of operands.
+/// Returns the bits of X, or 1 for any NaN, whose payload may depend on the order of operands.
 __device__ __forceinline__ u32 bitsOf(float X) { return X == X ? __float_as_uint(X) : 1; }
 
 #ifdef __HIP__
@@ -74,7 +75,8 @@ __device__ inline u32 addWithCarry(u32 A, u32 B, u32 C) {
   return C;
 }
 
-// The shuffle with itself makes the pass take the statement apart.
+// Moves B to C under a predicate, in inline PTX. The shuffle changes no value, but makes the pass
+// track the statement's instructions one by one.
 __device__ inline u32 guardedMove(u32 A, u32 B, u32 C) {
   asm volatile("{.reg .pred p; .reg .u32 own; mov.u32 own, %%lanemask_eq; setp.lt.u32 p, %1, 99;"
                "@p mov.u32 %0, %2; shfl.sync.bfly.b32 %0, %0, 0, 31, own;}"
@@ -129,7 +131,7 @@ constexpr u32 Secrets = 1;
 #endif
 constexpr const char *SecretNames[] = {"secret", "second secret", "third secret"};
 
-/// The first variants change every byte of a secret, and later ones a few.
+/// Fills the input. The first variants change every byte of a secret, and later ones only a few.
 inline void makeInput(u32 Seed, u32 Variant, u8 *Bytes, u32 Size) {
   u64 Public = Seed, Secret = (Seed * Variants) + Variant;
   gputaint_declassify(Bytes, Size);

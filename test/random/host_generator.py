@@ -1,8 +1,11 @@
 """Makes a random host program that obeys the vendors' rules and has no races.
 
-Commands are made in one order and dealt out to threads. Two things keep the outcome fixed. A thread
-starts a command only after the earlier commands that share a buffer, stream, event or graph with
-it. And before a stream or the host touches a buffer, it waits for the last work on that buffer.
+Commands are made in one order and dealt out to threads. Two rules keep the outcome the same under
+every schedule:
+
+- A thread starts a command only after the earlier commands that share a buffer, stream, event or
+  graph with it. Each of those objects is known by a number, called its slot.
+- Before a stream or the host touches a buffer, it waits for the last work on that buffer.
 """
 
 import dataclasses
@@ -39,7 +42,7 @@ class Command:
     thread: int
     after: list
     arguments: tuple
-    # The bytes that it reads, in each of the model's variants.
+    # The bytes that the command reads, for each of the model's variants of the data.
     result: list | None
 
     def __str__(self):
@@ -48,7 +51,7 @@ class Command:
 
 @dataclasses.dataclass
 class Graph:
-    """While it is being captured, `stream` and `mode` say how."""
+    """A graph. While it is being captured, `stream` and `mode` describe the capture."""
 
     stream: int
     mode: int
@@ -64,10 +67,11 @@ class Program:
         self.commands, self.slots = [], itertools.count(1 + THREADS)
         self.threads = self.rng.randint(1, THREADS)
         self.thread, self.counts = 0, [0] * THREADS
-        # These give the thread and the count of the last command that used each slot, and the
-        # counts at the last command that all threads wait for.
+        # `last_use` has, for each slot, the thread and the number of the last command that used it.
+        # `barrier` has each thread's count of commands at the last command that all threads wait
+        # for.
         self.last_use, self.barrier = {}, [0] * THREADS
-        # The stream or the event that each buffer's unfinished work is known by.
+        # For each buffer with unfinished work, the stream or event through which to wait for it.
         self.pending = {}
         self.streams, self.events, self.graphs = {}, [], {}
         # The open capture of each thread that has one.
@@ -117,7 +121,7 @@ class Program:
         return stream - 1 if self.streams[stream] == PER_THREAD else self.thread
 
     def free_streams(self):
-        """The streams to which this thread may submit work now."""
+        """Returns the streams to which this thread may submit work now."""
         busy = {s for graph in self.captures.values() for s in (graph.stream, *graph.joined)}
         busy |= {LEGACY_STREAM} if self.captures else set()
         return [s for s in self.streams if s not in busy and self.owner(s) == self.thread]
@@ -135,7 +139,7 @@ class Program:
         return event
 
     def replace_by_event(self, stream):
-        """From now on, the work that is in the stream is waited for through an event."""
+        """Records an event, through which the stream's pending work is waited for from now on."""
         if slots := [slot for slot, where in self.pending.items() if where == stream]:
             self.pending.update(dict.fromkeys(slots, self.record(stream)))
 
@@ -264,7 +268,8 @@ class Program:
     def remap(self):
         if (slot := self.pick_to_change(lambda buffer: buffer.kind == MAPPED)) is not None:
             self.wait_on_host(slot)
-            # Taint belongs to the memory and so lasts. No rule says whether a view's guards do.
+            # Taint belongs to the physical memory, and so outlives a view. It is not specified
+            # whether the view's permissions do, so they are reset here.
             self.emit("allow", slot, 0, self.model.buffers[slot].size, uses=[slot])
             self.emit("remap", slot, uses=[slot])
 
@@ -326,11 +331,11 @@ class Program:
             self.emit("stream", stream, kind, uses=[stream])
 
     def own_streams(self):
-        """The free streams that the program has created."""
+        """Returns those of free_streams() that the program has created."""
         return [s for s in self.free_streams() if self.streams[s] not in (LEGACY, PER_THREAD)]
 
     def destroy_stream(self):
-        """Its work goes on, and a new stream may get the same handle."""
+        """Destroys a stream. Its work goes on, and a new stream may get the same handle."""
         if self.may_block() and (streams := self.own_streams()):
             stream = self.rng.choice(streams)
             self.replace_by_event(stream)
@@ -419,7 +424,10 @@ class Program:
     # gputaint.h, and checks.
 
     def is_ready_for_api(self, slot):
-        """The functions wait for earlier work by themselves, except on pageable memory."""
+        """Returns whether a function of gputaint.h may be called on a buffer, after any wait.
+
+        Those functions wait for earlier work by themselves, except on pageable memory.
+        """
         if self.model.buffers[slot].is_pageable and slot in self.pending:
             if not self.may_block():
                 return False
@@ -463,7 +471,10 @@ class Program:
         self.emit("last_error")
 
     def fork(self):
-        """The child only exits. It runs exit handlers only if no other thread can hold a lock."""
+        """Forks a child that only exits.
+
+        The child runs exit handlers only if no other thread can be holding a lock.
+        """
         runs_handlers = self.rng.randrange(2)
         if not self.captures:
             self.emit("fork", runs_handlers, is_barrier=runs_handlers)

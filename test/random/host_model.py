@@ -11,7 +11,8 @@ THREADS, LARGEST_BUFFER, SYNCHRONOUS = 3, 8192, -1
 DEVICE, POOLED, PINNED, HEAP, PAGES, MAPPED = range(6)
 BLOCKING, NON_BLOCKING, URGENT, LEGACY, PER_THREAD = range(5)
 
-# gputaint_erase does nothing, zeroes everything or zeroes secrets, so data has three variants.
+# Depending on the mode, gputaint_erase does nothing, zeroes everything or zeroes only secrets. So
+# the model keeps three variants of each buffer's data.
 VARIANT = {"off": 0, "erase": 1, "track": 2, "both": 2}
 
 
@@ -48,7 +49,7 @@ def add(array, at, size, label):
 
 
 def label_of(size):
-    """The size of a range picks one of three secrets, as in host_programs.cu."""
+    """Returns the label for a range of this size, as host_programs.cu picks it."""
     return 1 << size % 3
 
 
@@ -94,7 +95,7 @@ class Model:
         self.buffers[slot].is_registered = False
 
     def do_write(self, slot, at, size, first):
-        """The CPU's stores are not tracked, so the marks stay."""
+        """Writes a pattern from the CPU, whose stores are not tracked, so the marks stay."""
         pattern = bytes((first + 37 * i) % 256 for i in range(size))
         for data in self.buffers[slot].data:
             data[at : at + size] = pattern

@@ -52,7 +52,7 @@ enum MemoryKind : Byte { kDevice, kPooled, kPinned, kHeap, kPages, kMapped };
 enum StreamKind : Byte { kBlocking, kNonBlocking, kUrgent, kLegacy, kPerThread };
 /// In place of a stream, this asks for the call that takes none.
 constexpr int kSynchronous = -1;
-/// The size of a range picks its secret.
+/// The names of the secrets. The size of a range, modulo 3, picks one.
 constexpr const char *kNames[] = {"first", "second", "third"};
 
 struct Command;
@@ -79,7 +79,7 @@ static GPU(Stream_t) streams[kSlots];
 static GPU(Event_t) events[kSlots];
 static GPU(GraphExec_t) graphs[kSlots];
 
-/// The address that two arguments name: a buffer, and an offset in it.
+/// Returns the address that two arguments name: a buffer, and an offset in it.
 static Byte *place(const Command &c, int first) { return buffers[c[first]].start + c[first + 1]; }
 
 static int allocate(Command &c) {
@@ -105,7 +105,8 @@ static int allocate(Command &c) {
   }
 }
 
-/// The second argument is a stream, or for mapped memory whether its handle goes before its view.
+/// Frees a buffer. The second argument is a stream, or for mapped memory says whether the handle is
+/// released before the view is unmapped.
 static int release(Command &c) {
   const Buffer &b = buffers[c[0]];
   switch (b.kind) {
@@ -202,7 +203,8 @@ static int createStream(Command &c) {
   return GPU(StreamCreateWithFlags)(&stream, c[1] == kBlocking ? 0 : GPU(StreamNonBlocking));
 }
 
-/// Asks until the answer is final. How often that takes varies, so it clears the last error.
+/// Polls a stream or an event until it is ready. The number of polls varies, so this clears the
+/// last error that they leave.
 template <typename Handle> static int poll(GPU(Error_t) (*query)(Handle), Handle handle) {
   int status = 0;
   while ((status = query(handle)) == GPU(ErrorNotReady))
@@ -287,7 +289,7 @@ static const std::map<std::string, Handler> kHandlers = {
     {"last_error", DOES(GPU(GetLastError)())},
 };
 
-/// Reads the next program. It is empty at the end of the input.
+/// Reads the next program, or returns an empty one at the end of the input.
 static std::vector<Command> readProgram() {
   std::vector<Command> program;
   char line[256];
@@ -305,7 +307,7 @@ static std::vector<Command> readProgram() {
   return program;
 }
 
-/// Threads wait for each other only where a command says so, and otherwise run side by side.
+/// Runs one program. Its threads run side by side, and wait only where a command says so.
 static void runProgram(std::vector<Command> &program) {
   std::mutex mutex;
   std::condition_variable progress;

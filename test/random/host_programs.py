@@ -23,7 +23,8 @@ from host_model import DEVICE, MAPPED, PINNED, POOLED, VARIANT
 HERE = pathlib.Path(__file__).parent
 INACTIVE = "1"
 LEAKS = ("leak-to-host", "leak-to-mapped", "leak-to-sink", "leak-to-other")
-# Batches take turns: in the process itself, or in a forked worker that ends in one of two ways.
+# Successive batches run in the process itself, in a forked worker that calls exit, and in one that
+# calls _exit.
 ENDINGS = [[], ["exit"], ["_exit"]]
 
 

@@ -28,7 +28,7 @@ __device__ inline void startCopy(u32 *To, const u32 *From) {
 }
 #endif
 
-/// This zeroes what it has seen, so that each case stands alone.
+/// Counts the tagged words that are left in shared memory, and zeroes them for the next case.
 __global__ void scan(u32 *Found) {
   extern __shared__ u32 cells[];
   volatile u32 *Cells = cells;

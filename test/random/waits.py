@@ -30,7 +30,11 @@ def assembly(text):
 
 
 class Kernel:
-    """Knows which threads are still running after each statement, so that none has a race."""
+    """One random kernel.
+
+    It keeps track of which threads are still running after each statement, so that no statement has
+    a race.
+    """
 
     def __init__(self, seed, is_nvidia):
         self.rng = random.Random(seed)
@@ -41,7 +45,7 @@ class Kernel:
         self.helpers = []
 
     def barrier(self):
-        """AMD's barrier with a count reads lanes that have left."""
+        """Returns a barrier. On AMD it is the plain one, as the counting one reads exited lanes."""
         if not self.is_nvidia or self.rng.random() < 0.3:
             return "__syncthreads();"
         counting = "v += __syncthreads_count(v & 1);"
@@ -51,7 +55,10 @@ class Kernel:
         return f"v = v * {self.rng.randrange(3, 999, 2)} + in[(t + {self.rng.randrange(9)}) % 128];"
 
     def leave(self):
-        """The input is its own index, which the compiler cannot know."""
+        """Returns an early exit for some threads.
+
+        The condition may use in[t], which equals t although the compiler cannot know that.
+        """
         bound, step = self.rng.randrange(1, self.threads), self.rng.randrange(2, 6)
         own = self.rng.choice(["t", "in[t]"])
         condition, leaves = self.rng.choice(
@@ -87,7 +94,7 @@ class Kernel:
         return f"cells[t] = v | Tag; {barrier()} v += cells[{other}]; {barrier()}"
 
     def named_barrier(self):
-        """A barrier counts whole warps, whichever of their lanes are left."""
+        """Returns a use of a named barrier, whose count includes all of each warp that is left."""
         warps = sorted({t // 32 for t in self.running})
         if not warps:
             return self.compute()
@@ -103,7 +110,7 @@ class Kernel:
         )
 
     def copy(self):
-        """A copy that nothing waits for may land after the thread has left."""
+        """Returns an asynchronous copy, which may land after the thread exits if nothing waits."""
         start = f"startCopy(staged + t, in + 128 + (t + {self.rng.randrange(9)}) % 128);"
         finish = f"{assembly('cp.async.wait_all;')} v += staged[t];"
         return f"{finish} {start} {finish if self.rng.random() < 0.5 else ''}"

@@ -13,7 +13,7 @@ int main(int Count, char **Values) try {
   if (Count != 3)
     throw UsageError("usage: fuzzer FILE ROUNDS");
   std::string Original = readFile(Values[1])->getBuffer().str();
-  // Headers, and tables at the end of each image, are where a reader goes wrong.
+  // Headers, and tables at the end of each binary, are where a reader goes wrong.
   std::vector<size_t> Hot{0, Original.size() - 1500};
   for (llvm::StringRef Magic :
        {"\177ELF", "\x50\xed\x55\xba", ".nv.info", "__CLANG_OFFLOAD", "amdhsa."})

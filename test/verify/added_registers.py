@@ -1,4 +1,8 @@
-"""added_registers.py SOURCE OUTPUT TARGETS: mode erase verifies, and adds at most two VGPRs."""
+"""Usage: added_registers.py SOURCE OUTPUT TARGETS
+
+Builds SOURCE for each AMD target in modes off and erase. It fails unless the erased build passes
+`gputaint verify`, and no kernel gains more than two VGPRs or any scratch.
+"""
 
 import re
 import subprocess

@@ -1,6 +1,8 @@
-"""amd_mutate.py CODE_OBJECT: it verifies, and no mutant of its wipe does.
+"""Usage: amd_mutate.py CODE_OBJECT
 
-Each mutant changes one instruction, or all of a kind, which llvm-objdump finds.
+Checks that the code object passes `gputaint verify`, and that no mutant of it does. A mutant is a
+copy in which one instruction of the wipe, or all of one kind, have been changed. llvm-objdump finds
+the instructions.
 """
 
 import pathlib
@@ -33,7 +35,7 @@ address, offset = re.search(
     r"\.text +\w+ +(\w+) (\w+)", output("llvm-readelf", "-S", path)
 ).groups()
 listing = output("llvm-objdump", "--disassemble-symbols=victim", path)
-# Each is its text, its place in the file, and its words.
+# Each instruction is its text, its offset in the file, and its words.
 code = [
     (
         text.strip(),

@@ -1,4 +1,4 @@
-"""The rows of common/Architectures.h. Run as a program, it prints names with commas between them.
+"""Reads the tables of common/Architectures.h. As a program, it prints a comma-separated list.
 
     architectures.py nvidia|suffixed|amd
 

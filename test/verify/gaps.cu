@@ -1,5 +1,5 @@
-// What cannot be wiped in full is named, is an error in mode erase unless it is
-// accepted, and never verifies.
+// A kernel that cannot be wiped in full gets a diagnostic that names the cause. In mode erase that
+// is an error, unless it is accepted. Such a kernel never passes `gputaint verify`.
 //
 // TARGETS: cuda
 // DEFINE: %{build} = gputaint-clang++ -O2 --offload-arch=sm_90a %s -o %t

@@ -1,5 +1,5 @@
-// Kernels that end in a product of matrices, or in a store that reads its
-// operands late, get a wipe that waits for it.
+// Some instructions read their registers long after they are issued, as matrix products and some
+// stores do. If a kernel ends in one, its wipe waits for it.
 //
 // TARGETS: cuda
 // RUN: %cxx -O3 --gputaint-mode=erase --gputaint-wipe=patch --offload-arch=sm_90,sm_100,sm_120 %s -c -o %t 2>&1 | count 0

@@ -1,4 +1,6 @@
-"""mutate.py CUBIN SCRATCH NVDISASM: each way of breaking a wipe must fail `gputaint verify`.
+"""Usage: mutate.py CUBIN SCRATCH NVDISASM
+
+Breaks a wipe in many ways, and checks that each mutant fails `gputaint verify`.
 
 CUBIN holds one patched kernel, whose stack is large enough to be wiped by a loop and then by single
 stores. NVDISASM, if it exists, says which instructions write uniform registers.
@@ -59,7 +61,10 @@ def verify(data):
 
 
 def uniform_writers():
-    """Tries each opcode with register 12 as its destination, and with predicates 1 and 2."""
+    """Asks nvdisasm which opcodes write a uniform register or predicate.
+
+    Each opcode is tried with register 12 as its destination, and with predicates 1 and 2.
+    """
     words = [
         (opcode | 0x7000 | 12 << 16 | 16 << 24 | 20 << 32, 0xFC0 << 40 | 0x220018 | uniform << 27)
         for opcode in range(4096)

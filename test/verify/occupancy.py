@@ -1,4 +1,8 @@
-"""occupancy.py SOURCE OUTPUT [TARGETS]: no kernel keeps fewer warps resident in mode erase."""
+"""Usage: occupancy.py SOURCE OUTPUT [TARGETS]
+
+Builds SOURCE for NVIDIA in modes off and erase. It fails if erasure leaves room for fewer warps or
+blocks of any kernel on a multiprocessor.
+"""
 
 import re
 import subprocess
@@ -15,7 +19,7 @@ def round_up(value, unit):
 
 
 def residency(mode):
-    """For each kernel, the warps that registers allow and the blocks that shared memory does."""
+    """Returns, for each kernel, how many warps its registers allow and blocks its shared memory."""
     command = ["gputaint-clang++", "-O3", f"--gputaint-mode={mode}", "-Xcuda-ptxas", "-v", "-c"]
     command += [f"--offload-arch={TARGETS}", sys.argv[1], "-o", sys.argv[2]]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -1,4 +1,4 @@
-// `gputaint verify --release` passes only what erases in production.
+// `gputaint verify --release` passes only a build that always erases, and so is fit to ship.
 //
 // TARGETS: cuda gfx942
 // RUN: %cxx -O2 --gputaint-mode=erase %oldest --offload-arch=%architecture %s -o %t && gputaint verify --release %t
@@ -32,8 +32,8 @@
 // RUN: %exits 1 gputaint verify --release %t | FileCheck %s --check-prefix=BARE
 // BARE: NOT ERASED: the program's calls do not pass through gputaint's runtime
 //
-// PTX that nvcc's options ask for is left out, with a word. Other PTX matters
-// only for the architectures that can run it.
+// PTX that nvcc's options ask for is left out, with a warning. Any other PTX fails the check only
+// for the architectures that could run it.
 // RUN: %if cuda %{ %cxx -O2 --gputaint-mode=erase -gencode 'arch=compute_90,code=[sm_90,compute_90]' -c %s -o %t.o 2>&1 \
 // RUN:   | grep 'the PTX that was asked for is left out' %}
 // RUN: %if cuda %{ %cxx -O2 --gputaint-mode=erase --gputaint-incomplete=accept --offload-arch=sm_80,sm_90 \

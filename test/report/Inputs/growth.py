@@ -21,7 +21,7 @@ def finding(line, **fields):
 
 
 def chain(count):
-    """One secret is copied through many buffers."""
+    """Makes a report in which one secret is copied through many buffers."""
     steps = [{**frame(i), "text": "copied"} for i in range(count)]
     nodes = [{"id": i + 1, "kind": "buffer", "name": f"allocation {i}"} for i in range(count)]
     edges = [{"from": i, "to": i + 1} for i in range(1, count)]
@@ -36,7 +36,7 @@ def findings(count):
 
 
 def names(count):
-    """All of these merge into one finding."""
+    """Makes findings with different secrets at one place, which all merge into one finding."""
     return {"findings": [finding(0, sources=[f"request {i}"]) for i in range(count)]}
 
 

@@ -1,4 +1,5 @@
-// Leaks a key that is written in its source, under a name that tries to be markup.
+// Leaks a key whose value is in this source file, under a name that contains markup. A report must
+// show neither the value nor live markup.
 #include "check.h"
 
 KERNEL(expand) { out[tid() * 8] = in[tid()] + 1; }
