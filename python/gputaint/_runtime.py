@@ -51,7 +51,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "report": (c_char_p,),
 }
 
-# Other calls release the GIL, since they may wait for the device. These two never wait, and the
+# Other calls release the GIL, since they may wait for the device. These two do not, and the
 # first reads the Python stack, which is quickest with the GIL held.
 _KEEP_THE_GIL = ("enter", "leave")
 

@@ -80,6 +80,8 @@ bool isVendorFile(const LoadedFile &File) {
 
 /// What the names of a library's functions start with.
 std::string_view prefixOf(std::string_view Library) {
+  if (Library == "libcufile")
+    return "cuFile";
   return Library == "librccl" ? "nccl" : Library.substr(3);
 }
 
@@ -172,7 +174,7 @@ public:
     std::scoped_lock Lock(Mutex);
     std::set<Named> Found = IsFinal ? Unwatched : std::set<Named>();
     for (const auto &[Key, Index] : Watched)
-      if (Records[Index].HasRun)
+      if (Records[Index].HasRun.exchange(false))
         Found.insert(Key.first);
     // If nothing imports from a library, its functions are looked up by name.
     for (const Named &File : LibraryFiles)

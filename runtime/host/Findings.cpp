@@ -63,7 +63,7 @@ void FindingQueue::reportUntracked(Session &S, std::string Reason) {
 }
 
 void FindingQueue::reportUnmodelled(Session &S, const char *Call) {
-  if (S->Mode.followsCopies() && !operators::IsRunning)
+  if (S->Mode.followsCopies() && !operators::isRunning())
     reportUntracked(S, concat("taint does not follow ", demangled(Call)));
   // The call may start kernels, so it counts as a launch, and the map must be
   // up to date.

@@ -165,7 +165,7 @@ void LaunchTracker::begin(Session &S, const KernelLaunch &Launch,
     return;
 
   // The Python package describes what a framework's own kernels do.
-  bool NeedsTracking = S->Mode.SecretsLive && !operators::IsRunning;
+  bool NeedsTracking = S->Mode.SecretsLive && !operators::isRunning();
   if (NeedsTracking && Kernels.empty())
     Into.Problems.emplace_back("a kernel that was not built with tracking ran");
   for (const Kernel &K : Kernels)

@@ -10,9 +10,10 @@
 
 namespace gputaint::operators {
 
-thread_local bool IsRunning = false;
-
 namespace {
+
+thread_local bool IsRunning = false;
+std::atomic<int> RunningThreads;
 
 /// Calls \p Visit with the offset of each line of \p View, and that of the same
 /// line in \p Other, which has as many.
@@ -209,6 +210,26 @@ bool mayMeetSecrets(std::optional<Stream> In) {
 }
 
 } // namespace
+
+bool isRunning() { return IsRunning; }
+
+/// The watch on closed libraries records which functions have run, but not in
+/// which thread. So those that ran before an operator are reported as it
+/// begins, and those that ran during it are dropped as it ends.
+void setRunning(bool Enters) {
+  if (std::exchange(IsRunning, Enters) == Enters)
+    return;
+  bool IsFirst = RunningThreads.fetch_add(Enters ? 1 : -1) == 0;
+  Runtime &State = Runtime::get();
+  if (!State.Mode.SecretsLive || !State.Mode.isActive())
+    return;
+  if (!Enters) {
+    State.Vendor.closedCodeInUse(false);
+  } else if (IsFirst) {
+    Session S(Session::Plain);
+    S->Findings.reportUnseenWork(S, false);
+  }
+}
 
 int copy(const gputaint_view &To, const gputaint_view &From, bool Converts,
          std::optional<Stream> In) {

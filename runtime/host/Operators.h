@@ -27,8 +27,11 @@ namespace gputaint::operators {
 using Views = std::span<const gputaint_view>;
 
 /// Whether the calling thread is inside an operator that the Python package
-/// will describe. The kernels that it launches are then not `untracked`.
-extern thread_local bool IsRunning;
+/// will describe. Its kernels, and its calls of closed libraries, are then not
+/// `untracked`.
+bool isRunning();
+/// Says that the calling thread enters such an operator, or leaves it.
+void setRunning(bool Enters);
 
 /// \name The rules
 /// They return a code of gputaint.h. \p In is the operator's stream, or

@@ -138,7 +138,7 @@ int PoolTable::take(Session &S, const void *Pointer, uint64_t Size,
   for (const std::shared_ptr<Allocation> &Each : Under) {
     Each->HasParts = true;
     // An operator may leave secrets in scratch memory that no rule describes.
-    Each->HasUnseenSecrets |= operators::IsRunning;
+    Each->HasUnseenSecrets |= operators::isRunning();
   }
   All.add(New);
   return S->Stale.onTake(S, New) ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;

@@ -39,16 +39,17 @@ EXPORTED void __gputaint_start(bool Tracks, bool Erases, bool HasLabels) {
 /// as its stack. Returns the number that __gputaint_leave() needs.
 EXPORTED uint64_t __gputaint_enter(bool IsOperator) {
   uint64_t Outer =
-      StackDepot::Pinned | (operators::IsRunning ? OperatorBit : 0);
+      StackDepot::Pinned | (operators::isRunning() ? OperatorBit : 0);
   if (Runtime::get().Mode.tracks())
     StackDepot::Pinned = Runtime::get().Stacks.capturePython();
-  operators::IsRunning |= IsOperator;
+  if (IsOperator)
+    operators::setRunning(true);
   return Outer;
 }
 
 EXPORTED void __gputaint_leave(uint64_t Outer) {
   StackDepot::Pinned = StackDepot::Id(Outer);
-  operators::IsRunning = (Outer & OperatorBit) != 0;
+  operators::setRunning((Outer & OperatorBit) != 0);
 }
 
 EXPORTED int __gputaint_copy_taint(const gputaint_view *To,

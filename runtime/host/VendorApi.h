@@ -82,8 +82,8 @@ public:
   /// libraries. This is cheap if no file has been loaded since the last time.
   virtual void watchClosedCode() = 0;
   /// Returns the functions of closed libraries that have been called since
-  /// watching began, each with the name of its library. With \p IsFinal, it
-  /// adds the functions and libraries whose calls cannot be watched.
+  /// the last call of this, each with the name of its library. With \p IsFinal,
+  /// it adds the functions and libraries whose calls cannot be watched.
   virtual std::vector<std::pair<std::string, std::string>>
   closedCodeInUse(bool IsFinal) = 0;
   /// @}

@@ -15,15 +15,17 @@ from .._settings import Settings
 
 
 def _build(settings: Settings, *, for_gpu: bool) -> ctypes.CDLL:
-    flags = ["-O1"]
+    flags, headers = ["-O1"], [f"{settings.prefix}/include"]
     if for_gpu:
+        # The PyTorch of conda-forge does not add the toolkit's headers by itself.
+        headers.append(f"{cpp_extension.CUDA_HOME}/include")
         flags.append(f"-DPYTORCH_CUDA_MAJOR={str(torch.version.cuda).partition('.')[0]}")
     try:
         path = cpp_extension.load(
             "gputaint_allocators",
             [str(Path(__file__).with_name("allocators.cpp"))],
             extra_cflags=flags,
-            extra_include_paths=[str(settings.prefix / "include")],
+            extra_include_paths=headers,
             with_cuda=for_gpu,
             is_python_module=False,
         )

@@ -28,10 +28,6 @@ _DispatchKey = torch._C.DispatchKey
 # The namespaces whose kernels belong to PyTorch. Any other operator is an extension's.
 _OWN_NAMESPACES = {"aten", "prims", "quantized", "_quantized", "mkldnn", "mkl", "onednn"}
 
-# These libraries are loaded with PyTorch in ways that hide their calls from the runtime, which
-# would therefore report them. The mode describes the operators that call them.
-_CLOSED_LIBRARIES: tuple[str, ...] = ()
-
 
 def _is_composite(operator: OpOverload) -> bool:
     """Returns whether the operator only calls other operators.
@@ -115,19 +111,32 @@ class TaintMode(TorchDispatchMode):
             return call.operator.redispatch(backend, *call.args, **call.kwargs)
 
 
+_this_thread = threading.local()
+
+
+def _enter() -> None:
+    """Puts the calling thread into the mode for good."""
+    # Printing a tensor takes the mode off PyTorch's stack for a moment, and PyTorch 2.10 then goes
+    # on using it without owning it. So a reference must be kept here.
+    _this_thread.mode = TaintMode()
+    _this_thread.mode.__enter__()
+
+
 def _enter_in_new_threads() -> None:
     """Has each new thread enter the mode as it starts, since a mode belongs to one thread."""
     former: Callable[..., Any] | None = threading.getprofile()
 
     def enter(*_: object) -> None:
         sys.setprofile(former)
-        TaintMode().__enter__()
+        _enter()
 
     threading.setprofile(enter)
 
 
 def install() -> None:
-    for library in _CLOSED_LIBRARIES:
-        _runtime.function("summarize")(library.encode())
-    TaintMode().__enter__()
+    # PyTorch loads these libraries in ways that hide their calls, so the runtime would report them
+    # for being there. The mode describes the operators that use them.
+    for library in b"libcurand", b"libcudss.so.0":
+        _runtime.function("summarize")(library)
+    _enter()
     _enter_in_new_threads()

@@ -1,6 +1,7 @@
 """The rules for PyTorch's own operators, on tensors of the CPU, in mode both with labels."""
 
 import ctypes
+import gc
 import threading
 import unittest
 
@@ -153,6 +154,12 @@ class Rules(unittest.TestCase):
         thread.start()
         thread.join()
         self.assertTrue(is_all_secret(results[0]))
+
+    def test_the_rules_outlive_printing(self):
+        for _ in range(20):
+            self.assertEqual(str(torch.ones(1)), "tensor([1.])")
+            gc.collect(0)
+        self.assertTrue(is_all_secret(secret(4) + 1))
 
     def test_an_operator_of_the_program(self):
         @torch.library.custom_op("tests::double", mutates_args=())
