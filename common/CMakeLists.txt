@@ -1,1 +1,1 @@
-add_library(gputaint_common STATIC Process.cpp Text.cpp)
+add_library(gputaint_common STATIC Text.cpp)

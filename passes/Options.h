@@ -9,8 +9,11 @@
 
 namespace gputaint {
 
+/// The settings that all the passes share. common/Options.def describes the
+/// options from which they come.
 struct PassOptions {
-  /// Reads the `-gputaint-*` options, which have been parsed by then.
+  /// Reads the `-gputaint-*` options. Clang has parsed them by the time that it
+  /// builds its pipeline.
   static PassOptions fromCommandLine();
 
   bool tracks() const { return abi::tracks(Mode); }
@@ -18,7 +21,8 @@ struct PassOptions {
 
   abi::Mode Mode;
   TrackOptions Tracking;
-  /// Whether kernels keep a copy to run while there is no secret.
+  /// Whether each kernel keeps an untracked copy, which runs while the process
+  /// has no secret.
   bool NativePaths;
   /// Whether mode `erase` refuses a kernel that it cannot erase in full.
   bool RejectsIncomplete;
@@ -26,7 +30,8 @@ struct PassOptions {
   bool IsPatched;
   WipeMethod Wipe;
   bool ForEmulator;
-  /// If false, the calls to the device runtime stay as they were emitted.
+  /// Whether the device runtime is linked in. Tests turn this off, to see the
+  /// calls to it as they were emitted.
   bool Links;
   llvm::ArrayRef<std::string> IgnoreLists;
 };

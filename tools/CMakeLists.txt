@@ -1,5 +1,16 @@
-add_library(gputaint_flags STATIC common/Flags.cpp common/Toolchain.cpp)
-target_link_libraries(gputaint_flags PUBLIC gputaint_common)
+# This library uses only LLVM's Option and Support, so that the compiler drivers can link it.
+add_library(gputaint_tools_common STATIC
+  common/Files.cpp
+  common/Flags.cpp
+  common/OptionParser.cpp
+  common/Process.cpp
+  common/Toolchain.cpp
+)
+target_link_libraries(gputaint_tools_common PUBLIC gputaint_common)
+target_include_directories(gputaint_tools_common SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(gputaint_tools_common PUBLIC -fno-rtti)
+endif()
 set_source_files_properties(common/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
 
@@ -18,19 +29,16 @@ add_library(gputaint_drivers STATIC
   driver/Targets.cpp
 )
 target_compile_definitions(gputaint_drivers PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gputaint_drivers PUBLIC gputaint_flags)
-target_include_directories(gputaint_drivers SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-if(NOT LLVM_ENABLE_RTTI)
-  target_compile_options(gputaint_drivers PRIVATE -fno-rtti)
-endif()
+target_link_libraries(gputaint_drivers PUBLIC gputaint_tools_common)
 gputaint_precompile(gputaint_drivers)
+target_precompile_headers(gputaint_drivers PRIVATE <filesystem> <llvm/Support/Error.h>)
 
 # Loading LLVM's shared library would take longer than all else that a driver does. So the drivers
 # take the little that they need from its archives, and leave objects for `gputaint` to read.
 function(gputaint_add_driver target name main)
   add_executable(${target} driver/${main})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
-  target_link_libraries(${target} PRIVATE gputaint_drivers
+  target_link_libraries(${target} PRIVATE gputaint_drivers gputaint_tools_common
     $<TARGET_FILE:LLVMOption> $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle> Threads::Threads
     ${CMAKE_DL_LIBS})
   install(TARGETS ${target} RUNTIME DESTINATION bin)
@@ -43,30 +51,35 @@ add_library(gputaint_verify STATIC
   common/SassWrites.cpp
   verify/CodeObject.cpp
   verify/Command.cpp
-  verify/Cubins.cpp
+  verify/Cubin.cpp
   verify/Gcn.cpp
   verify/GcnProof.cpp
   verify/GcnVerdicts.cpp
-  verify/Images.cpp
-  verify/Proof.cpp
+  verify/DeviceCode.cpp
+  verify/SassProof.cpp
   verify/PtxWipes.cpp
   verify/Sass.cpp
   verify/SassVerdicts.cpp
   verify/Verify.cpp
 )
-target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
+target_link_libraries(gputaint_verify PUBLIC gputaint_tools_common gputaint_llvm)
+gputaint_precompile(gputaint_verify)
+target_precompile_headers(gputaint_verify PRIVATE <llvm/Object/ELF.h>)
 
-add_executable(gputaint driver/Binaries.cpp driver/Doctor.cpp driver/EmulatorLink.cpp driver/SelfTest.cpp Tool.cpp
+add_executable(gputaint Tool.cpp
+  driver/Doctor.cpp driver/EmulatorLink.cpp driver/InputSummary.cpp driver/SelfTest.cpp
   module/Command.cpp module/Import.cpp
   patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Sleds.cpp patch/Wipe.cpp
-  report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
-  report/Terminal.cpp)
+  report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Rules.cpp
+  report/Sarif.cpp report/Terminal.cpp)
 gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 target_compile_definitions(gputaint PRIVATE GPUTAINT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gputaint PRIVATE gputaint_drivers gputaint_verify
   nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 gputaint_precompile(gputaint)
+target_precompile_headers(gputaint PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:<filesystem$<ANGLE-R>;<llvm/Support/Error.h$<ANGLE-R>>")
 
 install(TARGETS gputaint RUNTIME DESTINATION bin)
 gputaint_install_file(../test/gpu/self_test.cu share/gputaint/self_test.cu)

@@ -15,6 +15,7 @@ namespace {
 /// Each processor may map 1,024 stacks, and Linux allows 65,530 mappings.
 constexpr unsigned MaxProcessors = 24;
 
+/// One key of GPUTAINT_EMULATOR, the range of its value, and where that goes.
 struct Setting {
   StringLiteral Key;
   uint64_t Min, Max;

@@ -43,7 +43,9 @@ StringRef findBitcode(const char *Data, uint64_t Size) {
   if (Part(0, Entry).empty() ||
       std::strncmp(Data, Bundle.data(), Bundle.size()) != 0)
     return {};
-  // Each entry is an offset, a size, and a name with its length.
+  // Each entry of a bundle is an offset, a size, and a name with its length.
+  // LLVM's OffloadBundleFatBin reads these only from a buffer of known size,
+  // and the program may have given us nothing but a pointer.
   StringRef Found;
   for (uint64_t Left = read64le(Data + Bundle.size()); Left != 0; --Left) {
     if (Part(Entry, 24).empty())

@@ -2,6 +2,7 @@
 // error; a crash or a hang fails the test.
 
 #include "tools/common/Errors.h"
+#include "tools/common/Files.h"
 #include "tools/verify/Verify.h"
 
 #include <cstring>
@@ -9,10 +10,10 @@
 
 using namespace gputaint;
 
-int main(int Count, char **Values) try {
+int main(int Count, char **Values) {
   if (Count != 3)
-    throw UsageError("usage: fuzzer FILE ROUNDS");
-  std::string Original = readFile(Values[1])->getBuffer().str();
+    exitWithError("usage: fuzzer FILE ROUNDS");
+  std::string Original = ExitOnErr(readFile(Values[1]))->getBuffer().str();
   // Headers, and tables at the end of each image, are where a reader goes wrong.
   std::vector<size_t> Hot{0, Original.size() - 1500};
   for (llvm::StringRef Magic :
@@ -32,16 +33,11 @@ int main(int Count, char **Values) try {
       uint64_t Value = Random() % 2 ? Random() >> Random() % 64 : -(Random() % 17);
       std::memcpy(Copy->getBufferStart() + (At % (Size - 8)), &Value, 1 << Random() % 4);
     }
-    try {
-      ++Outcomes[verify::judgeFile(Copy->getMemBufferRef().getBuffer(), {}).passes() ? 0 : 1];
-    } catch (const UsageError &) {
-      ++Outcomes[2];
-    }
+    std::optional<verify::Judgement> Result =
+        expectedToOptional(verify::judgeFile(Copy->getMemBufferRef().getBuffer(), {}));
+    ++Outcomes[!Result ? 2 : Result->passes() ? 0 : 1];
   }
   llvm::outs() << Outcomes[0] << " erased, " << Outcomes[1] << " not erased, " << Outcomes[2]
                << " unreadable\n";
   return 0;
-} catch (const std::exception &Error) {
-  llvm::errs() << Error.what() << '\n';
-  return 1;
 }

@@ -1,62 +1,52 @@
-//===- Errors.h - LLVM's errors as the tools' exceptions --------*- C++ -*-===//
+//===- Errors.h - How the tools report a failure ----------------*- C++ -*-===//
+//
+// Every failure in the tools is an llvm::Error whose message tells the user
+// what to mend. There are two kinds of code:
+//
+//   - Code whose caller may want to go on returns `Error` or `Expected`. This
+//     is true of the readers of files, of the verifier, and of the searches
+//     for clang and the toolkits.
+//   - Code that carries out a command has nothing left to do after a failure.
+//     It passes the error to ExitOnErr, or calls exitWithError(). This is true
+//     of the compiler drivers and of the patch step.
+//
+// Both functions end the process with exit(), so destructors of local objects
+// do not run. A TemporaryFolder is removed all the same.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_COMMON_ERRORS_H
 #define GPUTAINT_TOOLS_COMMON_ERRORS_H
 
-#include "tools/common/Toolchain.h"
-
-#include "llvm/Object/Archive.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/raw_ostream.h"
+
+#include <exception>
 
 namespace gputaint {
 
 /// Returns the value of an `Expected`, or prints its error and ends the
-/// command.
-inline llvm::ExitOnError ExitOnErr("gputaint: error: ", 2);
+/// process. runTool() sets the program's name and the exit status.
+inline llvm::ExitOnError ExitOnErr;
 
-/// Prints \p Message as ExitOnErr prints an error, and ends the command.
+/// Prints \p Message as ExitOnErr prints an error, and ends the process.
 [[noreturn]] inline void exitWithError(const llvm::Twine &Message) {
   ExitOnErr(llvm::createStringError(Message));
   llvm_unreachable("ExitOnErr has ended the process");
 }
 
-inline void orThrow(llvm::Error Failure) {
-  if (Failure)
-    throw UsageError(toString(std::move(Failure)));
-}
-
-template <typename T> T orThrow(llvm::Expected<T> Result) {
-  if (!Result)
-    orThrow(Result.takeError());
-  return std::move(*Result);
-}
-
-inline std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string &Path) {
-  return orThrow(
-      errorOrToExpected(llvm::MemoryBuffer::getFile(Path, false, false)));
-}
-
-inline void
-forEachMember(llvm::StringRef Archive,
-              llvm::function_ref<void(llvm::MemoryBufferRef)> Visit) {
-  std::unique_ptr<llvm::object::Archive> Members =
-      orThrow(llvm::object::Archive::create({Archive, ""}));
-  llvm::Error Failure = llvm::Error::success();
-  std::vector<llvm::object::Archive::Child> Children;
-  for (const llvm::object::Archive::Child &Member : Members->children(Failure))
-    Children.push_back(Member);
-  orThrow(std::move(Failure));
-  for (const llvm::object::Archive::Child &Member : Children)
-    Visit(orThrow(Member.getMemoryBufferRef()));
-}
-
-inline void writeFile(const std::string &Path, llvm::StringRef Contents) {
-  orThrow(llvm::writeToOutput(Path, [&](llvm::raw_ostream &OS) {
-    OS << Contents;
-    return llvm::Error::success();
-  }));
+/// Calls \p Body, which is the work of a tool's main(), and returns its exit
+/// status. After an error, the message is printed under \p Name and the process
+/// ends with \p FailureStatus.
+inline int runTool(const std::string &Name, int FailureStatus,
+                   llvm::function_ref<int()> Body) {
+  ExitOnErr = llvm::ExitOnError(Name + ": error: ", FailureStatus);
+  // The tools throw nothing, but the standard library does, as when the current
+  // folder has been deleted or memory runs out.
+  try {
+    return Body();
+  } catch (const std::exception &Failure) {
+    exitWithError(Failure.what());
+  }
 }
 
 } // namespace gputaint

@@ -4,9 +4,12 @@
 
 #include "common/Architectures.h"
 #include "common/Text.h"
+#include "tools/common/Errors.h"
+#include "tools/common/OptionParser.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace gputaint {
 
@@ -14,75 +17,58 @@ namespace {
 
 constexpr std::string_view Prefix = "--gputaint-";
 
+/// A row of common/Options.def, which explains the kinds.
 struct Option {
-  /// Choices with the default first, a list to pick from, or a file.
+  enum KindTy : uint8_t { Choice, LinkChoice, Set, File } Kind;
   std::string_view Name, Values, Help;
 };
 
 constexpr Option Options[] = {
-    {"mode", "both|track|erase|off", "track secrets, erase them, or both"},
-    {"filter", "both|forward|backward|none", "which reachability filters run"},
-    {"pack", "on|off", "pack register taint into words"},
-    {"native", "on|off",
-     "kernels skip tracking until the process has a secret"},
-    {"inline", "auto|all|none",
-     "which global accesses are tracked inline: faster, but slower to compile"},
-    {"labels", "off|on", "each byte records which secrets it holds"},
-    {"zero", "strict|finite",
-     "with finite, a clean zero or infinity hides a finite secret"},
-    {"address", "on|loads|off",
-     "a secret address taints what it loads and stores, or only what it loads"},
-    {"control", "on|off", "a secret condition taints what it chooses"},
-    {"incomplete", "reject|accept",
-     "in mode erase, what cannot be erased is an error, or a warning"},
-    {"wipe", "auto|patch|ptx",
-     "how NVIDIA registers are wiped; auto is patch up to sm_90, then ptx"},
-    {"runtime", "shared|static",
-     "static links a runtime that only erases into the program; for mode "
-     "erase"},
-    {"check", "branch,address,division,all",
-     "also report branches, addresses or divisions that depend on a secret"},
-    {"ignorelist", "FILE", "functions and files not to track"},
+#define CHOICE_OPTION(Id, ...) {Option::Choice, __VA_ARGS__},
+#define LINK_OPTION(Id, ...) {Option::LinkChoice, __VA_ARGS__},
+#define SET_OPTION(Id, ...) {Option::Set, __VA_ARGS__},
+#define FILE_OPTION(Id, ...) {Option::File, __VA_ARGS__},
+#include "common/Options.def"
 };
 
-bool allows(const Option &O, const std::string &Value) {
-  if (O.Values == "FILE")
-    return !Value.empty();
-  bool IsList = O.Values.find(',') != std::string_view::npos;
-  auto Choices = std::views::split(O.Values, IsList ? ',' : '|');
-  auto IsChoice = [&](auto Given) {
-    return std::ranges::any_of(Choices, [&](auto Choice) {
-      return std::ranges::equal(Choice, Given);
-    });
+bool isValidValue(const Option &O, llvm::StringRef Value) {
+  auto IsListed = [&](llvm::StringRef Item) {
+    return llvm::is_contained(
+        llvm::split(O.Values, O.Kind == Option::Set ? ',' : '|'), Item);
   };
-  return IsList
-             ? !Value.empty() &&
-                   std::ranges::all_of(std::views::split(Value, ','), IsChoice)
-             : IsChoice(Value);
+  if (O.Kind == Option::File)
+    return !Value.empty();
+  if (O.Kind != Option::Set)
+    return IsListed(Value);
+  llvm::SmallVector<llvm::StringRef> Items;
+  Value.split(Items, ',');
+  return llvm::all_of(Items, IsListed);
 }
 
-/// Laid out like a toolkit, with the patch step or stand-ins for its tools.
-std::filesystem::path hooks(bool Emulate) {
+/// Returns the folder that has the hooks, or with \p Emulate the emulator's
+/// stand-ins. It is laid out like a toolkit, so that clang can be pointed at
+/// it.
+std::filesystem::path hookFolder(bool Emulate) {
   return installPrefix() / "libexec/gputaint" / (Emulate ? "emulate" : "patch");
 }
 
+/// Adds the flags that give \p Option to the plugin.
 void addPluginOption(Arguments &Flags, const std::string &Option) {
   // A plain -mllvm would also be handed to linkers that lack the plugin.
   Flags.insert(Flags.end(),
                {"-Xclang", "-mllvm", "-Xclang", "-gputaint-" + Option});
 }
 
-/// Whether the hooks would find \p Kit by themselves. They do under a driver,
-/// which names it in the environment.
+/// Whether the hooks would find \p Kit without being told. They always do under
+/// a compiler driver, which names the toolkit in the environment.
 bool isDefaultToolkit(const Toolkit &Kit) {
-  try {
-    return Toolkit::find(Vendor::Cuda).Root == Kit.Root;
-  } catch (const UsageError &) {
-    return false;
-  }
+  std::optional<Toolkit> Default =
+      expectedToOptional(Toolkit::find(Vendor::Cuda));
+  return Default && Default->Root == Kit.Root;
 }
 
-/// Returns the linker's flag that takes each of \p Libraries, needed or not.
+/// Returns one linker flag that applies \p Flag and then links each of \p
+/// Libraries, even those from which the program uses no symbol.
 std::string linkEach(std::string Flag, const Arguments &Libraries) {
   for (const std::string &Name : Libraries)
     Flag += ",-l" + Name;
@@ -92,7 +78,7 @@ std::string linkEach(std::string Flag, const Arguments &Libraries) {
 } // namespace
 
 std::string useHooks(bool Emulate) {
-  return "-B" + (hooks(Emulate) / "bin").string();
+  return "-B" + (hookFolder(Emulate) / "bin").string();
 }
 
 void BuildOptions::observe(const std::string &Argument,
@@ -107,21 +93,21 @@ void BuildOptions::observe(const std::string &Argument,
                     Argument.find("-generic") != std::string::npos;
   if (Spelling == "-xhip" || Argument.ends_with(".hip") ||
       Argument == "--hip-link" || Argument.starts_with("--offload-arch=gfx"))
-    OfSources = Vendor::Hip;
-  else if (!OfSources && (Spelling == "-xcuda" || Spelling == "-xcu" ||
-                          Argument.ends_with(".cu")))
-    OfSources = Vendor::Cuda;
+    SourceVendor = Vendor::Hip;
+  else if (!SourceVendor && (Spelling == "-xcuda" || Spelling == "-xcu" ||
+                             Argument.ends_with(".cu")))
+    SourceVendor = Vendor::Cuda;
 }
 
 Vendor BuildOptions::vendor() const {
   bool OnlyRocm =
       ToolkitPaths.size() == 1 && ToolkitPaths.contains(Vendor::Hip);
-  Vendor Which = OfSources.value_or(OfObjects.value_or(
+  Vendor Which = SourceVendor.value_or(ObjectVendor.value_or(
       OnlyRocm || !hasBackEnd(Vendor::Cuda) ? Vendor::Hip : Vendor::Cuda));
   if (!hasBackEnd(Which))
-    throw UsageError(std::string("this gputaint was built without ") +
-                     namesOf(Which).Language + "; build it again where a " +
-                     namesOf(Which).Toolkit + " is installed");
+    exitWithError(std::string("this gputaint was built without ") +
+                  namesOf(Which).Language + "; build it again where a " +
+                  namesOf(Which).Toolkit + " is installed");
   return Which;
 }
 
@@ -144,55 +130,61 @@ bool BuildOptions::take(const std::string &Argument) {
     return Spelling == std::string(Prefix).append(O.Name);
   });
   if (Found == std::end(Options))
-    throw UsageError("unknown option '" + Spelling + "'. The options are:\n" +
-                     help());
+    exitWithError("unknown option '" + Spelling + "'. The options are:\n" +
+                  help());
 
-  if (!allows(*Found, Value))
-    throw UsageError(Spelling + " takes " + std::string(Found->Values) +
-                     ", not '" + Value + "'");
-  if (Found->Name == "ignorelist")
-    IgnoreLists.push_back(std::filesystem::absolute(Value));
-  else if (Found->Name == "runtime")
-    LinksStatically = Value == "static";
-  else if (Found->Name == "check" && Values.contains("check"))
-    Values["check"] += ',' + Value;
+  if (!isValidValue(*Found, Value))
+    exitWithError(Spelling + " takes " + std::string(Found->Values) +
+                  ", not '" + Value + "'");
+  std::string Name(Found->Name);
+  if (Found->Kind == Option::File)
+    PluginFiles.emplace_back(Name, std::filesystem::absolute(Value));
+  else if (Found->Kind == Option::LinkChoice)
+    LinkValues[Name] = Value;
+  else if (Found->Kind == Option::Set && PluginValues.contains(Name))
+    PluginValues[Name] += ',' + Value;
   else
-    Values[std::string(Found->Name)] = Value;
+    PluginValues[Name] = Value;
   return true;
 }
 
-std::string BuildOptions::mode() const {
-  auto Found = Values.find("mode");
-  return Found == Values.end() ? "both" : Found->second;
+std::string BuildOptions::choice(const std::string &Name) const {
+  const Option *Row = std::ranges::find(Options, Name, &Option::Name);
+  assert(Row != std::end(Options) && "common/Options.def has this option");
+  const auto &Given =
+      Row->Kind == Option::LinkChoice ? LinkValues : PluginValues;
+  auto Found = Given.find(Name);
+  return Found != Given.end() ? Found->second
+                              : std::string(split(Row->Values, '|').front());
 }
 
 bool BuildOptions::rejectsGaps() const {
-  auto Incomplete = Values.find("incomplete");
-  return mode() == "erase" &&
-         (Incomplete == Values.end() || Incomplete->second == "reject");
+  return mode() == "erase" && choice("incomplete") == "reject";
 }
 
 Toolkit BuildOptions::toolkit() const {
   auto Chosen = ToolkitPaths.find(vendor());
-  return Toolkit::find(vendor(),
-                       Chosen == ToolkitPaths.end() ? "" : Chosen->second);
+  return ExitOnErr(Toolkit::find(
+      vendor(), Chosen == ToolkitPaths.end() ? "" : Chosen->second));
 }
 
 void BuildOptions::addCudaFlags(Arguments &Flags) const {
   Flags.emplace_back("-Wno-unknown-cuda-version");
   // Clang 22 chooses the version of PTX that suits CUDA 12.8 or 12.9 by itself.
-  // It takes CUDA 13 for 12.9, whose PTX lacks sm_110.
+  // It takes CUDA 13 for 12.9, whose PTX lacks sm_110. This and the flag above
+  // can go once clang knows CUDA 13.
   if (toolkit().Major >= 13)
     Flags.emplace_back("--cuda-feature=+ptx90");
   Flags.insert(Flags.end(), {"-include", installPrefix() /
                                              "include/gputaint/nvcc_compat.h"});
   for (const char *Headers : {"include", "include/cccl"})
     Flags.insert(Flags.end(), {"-isystem", toolkit().Root / Headers});
-  // The options for fatbinary, CMake's too, have no use until the link.
+  // Relocatable code is not passed to fatbinary until the link, so clang would
+  // warn that the options for it, such as CMake's, are unused.
   if (Relocatable)
     Flags.emplace_back("-Wno-unused-command-line-argument");
-  // What lets 1,024 threads run; see keepLaunchable() in
-  // passes/target/nvptx/NVPTX.cpp.
+  // Tracking needs more registers. With 64 for each thread, a block of 1,024
+  // threads still fits; see keepLaunchable() in passes/target/nvptx/NVPTX.cpp.
   if (Relocatable && tracks() && !Emulate)
     Flags.insert(Flags.end(), {"-Xcuda-ptxas", "-maxrregcount=64"});
   if (Emulate || !erases())
@@ -217,16 +209,19 @@ void BuildOptions::addHipFlags(Arguments &Flags) const {
     Flags.push_back(ChosenCodeObject);
   else if (!HasGenericChip)
     Flags.push_back(concat(CodeObjectFlag, '5'));
-  // Clang looks there last, after any HIP headers of the system's.
+  // Clang searches the toolkit's headers last, so it would prefer any HIP
+  // headers that the system has.
   if (toolkit().Root != "/usr")
     Flags.insert(Flags.end(), {"-isystem", toolkit().Root / "include"});
 }
 
 Arguments BuildOptions::compileFlags() const {
-  std::filesystem::path Home = installPrefix();
-  std::string Plugin = Home / "lib/libGPUTaint.so";
+  std::filesystem::path Installation = installPrefix();
+  std::string Plugin = Installation / "lib/libGPUTaint.so";
   std::error_code Missing;
-  // Neither build systems nor compiler caches look at a plugin by themselves.
+  // Build systems and compiler caches do not know that an object depends on the
+  // plugin. The entry in the dependency file tells the former, and the macro
+  // with the plugin's time tells the latter.
   Arguments Flags{"-fpass-plugin=" + Plugin,
                   "-Xclang",
                   "-fdepfile-entry=" + Plugin,
@@ -237,12 +232,12 @@ Arguments BuildOptions::compileFlags() const {
                               .count())),
                   namesOf(vendor()).PathOption + toolkit().Root.string(),
                   "-isystem",
-                  Home / "include"};
-  for (const auto &[Name, Value] : Values)
-    addPluginOption(Flags, std::string(Name).append("=").append(Value));
-  for (const std::string &List : IgnoreLists) {
-    addPluginOption(Flags, "ignorelist=" + List);
-    Flags.insert(Flags.end(), {"-Xclang", "-fdepfile-entry=" + List});
+                  Installation / "include"};
+  for (const auto &[Name, Value] : PluginValues)
+    addPluginOption(Flags, concat(Name, '=', Value));
+  for (const auto &[Name, Path] : PluginFiles) {
+    addPluginOption(Flags, concat(Name, '=', Path));
+    Flags.insert(Flags.end(), {"-Xclang", "-fdepfile-entry=" + Path});
   }
   if (tracks())
     Flags.emplace_back("-gline-tables-only");
@@ -257,10 +252,11 @@ Arguments BuildOptions::compileFlags() const {
 Arguments BuildOptions::librariesUnderRuntime() const {
   const VendorNames &Names = namesOf(vendor());
   if (!Emulate)
-    return {LinksStatically && vendor() == Vendor::Cuda ? "cudart_static"
-                                                        : Names.VendorRuntime};
-  // By this empty library, the emulator knows that the program means CUDA 12's
-  // signatures.
+    return {linksStatically() && vendor() == Vendor::Cuda
+                ? "cudart_static"
+                : Names.VendorRuntime};
+  // The second library is empty. Its presence tells the emulator that the
+  // program calls functions with CUDA 12's signatures.
   if (vendor() == Vendor::Cuda && toolkit().Major == 12)
     return {Names.Emulator, "gputaint_emulator_cuda12"};
   return {Names.Emulator};
@@ -268,31 +264,32 @@ Arguments BuildOptions::librariesUnderRuntime() const {
 
 Arguments BuildOptions::sharedRuntimeFlags() const {
   const VendorNames &Names = namesOf(vendor());
-  std::string Own = installPrefix() / "lib";
-  Arguments Flags{"-L" + Own, "-Wl,-rpath," + Own};
+  std::string OurLibraries = installPrefix() / "lib";
+  Arguments Flags{"-L" + OurLibraries, "-Wl,-rpath," + OurLibraries};
   if (!Emulate) {
     std::string Libraries = toolkit().Libraries;
     Flags.insert(Flags.end(), {"-L" + Libraries, "-Wl,-rpath," + Libraries});
   }
-  // The runtime defines most of what programs call, and finds the real
-  // functions in the library after it.
+  // gputaint's runtime defines most of the vendor's functions, and finds the
+  // real ones in the library that follows it.
   Flags.push_back(linkEach(mode() == "off" ? "" : concat(",-l", Names.Runtime),
                            librariesUnderRuntime()));
   return Flags;
 }
 
-/// The program gets no path of this machine, unless it needs the emulator.
-/// These flags come before the program's objects, so archives are taken whole.
+/// A program with the static runtime is shipped, so it gets no run path of this
+/// machine unless it needs the emulator. These flags come before the program's
+/// objects, so the archives are linked whole.
 Arguments BuildOptions::staticRuntimeFlags() const {
   if (mode() != "erase")
-    throw UsageError("--gputaint-runtime=static only erases, so it needs "
-                     "--gputaint-mode=erase");
+    exitWithError("--gputaint-runtime=static only erases, so it needs "
+                  "--gputaint-mode=erase");
   bool IsCuda = vendor() == Vendor::Cuda;
-  std::string Own = installPrefix() / "lib",
+  std::string OurLibraries = installPrefix() / "lib",
               Runtime = IsCuda ? "gputaint_erase_cuda" : "gputaint_erase_hip";
-  Arguments Flags{"-L" + Own,
-                  concat("-Wl,@", Own, "/lib", Runtime, ".options")};
-  Flags.push_back(Emulate ? "-Wl,-rpath," + Own
+  Arguments Flags{"-L" + OurLibraries,
+                  concat("-Wl,@", OurLibraries, "/lib", Runtime, ".options")};
+  Flags.push_back(Emulate ? "-Wl,-rpath," + OurLibraries
                           : "-L" + toolkit().Libraries.string());
   Flags.push_back(
       linkEach(",--whole-archive,-l" + Runtime, librariesUnderRuntime()));
@@ -304,10 +301,10 @@ Arguments BuildOptions::linkFlags() const {
   const VendorNames &Names = namesOf(vendor());
   bool HasDeviceLink = LinksDeviceCode.value_or(Relocatable);
   Arguments Flags =
-      LinksStatically ? staticRuntimeFlags() : sharedRuntimeFlags();
+      linksStatically() ? staticRuntimeFlags() : sharedRuntimeFlags();
   // In that folder, names such as -lcublas lead to the emulator.
   if (vendor() == Vendor::Cuda && Emulate)
-    Flags.push_back("-L" + (hooks(true) / "lib").string());
+    Flags.push_back("-L" + (hookFolder(true) / "lib").string());
   if (vendor() == Vendor::Hip) {
     Flags.emplace_back("-no-hip-rt");
     if (HasDeviceLink)
@@ -315,13 +312,18 @@ Arguments BuildOptions::linkFlags() const {
     if (HasDeviceLink && Emulate)
       Flags.push_back(useHooks(true));
   } else if (HasDeviceLink) {
-    // The second clang, which runs nvlink, is not told of the toolkit.
+    // Clang's linker wrapper starts a second clang to run nvlink, and does not
+    // tell it of the toolkit. `--device-compiler` does that, for as long as the
+    // wrapper does not.
     std::string Root = Names.PathOption + toolkit().Root.string();
     Flags.insert(Flags.end(),
                  {"--offload-link", Root, "-Wl,--device-compiler=" + Root,
-                  // It gets the options for ptxas, which it seldom runs.
+                  // The second clang also gets the options for ptxas, and would
+                  // warn when it has no use for them.
                   "-Wl,--device-compiler=-Qunused-arguments"});
-    // Clang's linker wrapper would leave a static library's device code behind.
+    // Clang 22's linker wrapper would leave behind the device code of a static
+    // library, unless each architecture is named here. It takes no pattern;
+    // when it does, one flag will do.
     for (const NvidiaArchitecture &Chip : NvidiaArchitectures) {
       Flags.push_back(concat("-Wl,--should-extract=", Chip.Name));
       for (char Suffix : Chip.Suffixes)
@@ -331,7 +333,7 @@ Arguments BuildOptions::linkFlags() const {
   if (vendor() == Vendor::Cuda && HasDeviceLink && (Emulate || erases())) {
     // This reaches clang's linker wrapper, which only such links go through.
     Flags.push_back(std::string("-Wl,") + Names.PathOption +
-                    hooks(Emulate).string());
+                    hookFolder(Emulate).string());
     if (Emulate)
       Flags.push_back("-Wl,--device-compiler=" + useHooks(true));
   }
@@ -339,19 +341,19 @@ Arguments BuildOptions::linkFlags() const {
 }
 
 std::vector<std::filesystem::path> BuildOptions::sharedLibraries() const {
-  std::filesystem::path Own = installPrefix() / "lib";
+  std::filesystem::path OurLibraries = installPrefix() / "lib";
   const VendorNames &Names = namesOf(vendor());
   std::vector<std::filesystem::path> Files;
   auto Add = [&](const std::filesystem::path &Folder, const std::string &Name) {
     Files.push_back(Folder / ("lib" + Name + ".so"));
   };
   if (mode() != "off")
-    Add(Own, Names.Runtime);
+    Add(OurLibraries, Names.Runtime);
   if (!Emulate)
     Add(toolkit().Libraries, Names.VendorRuntime);
   else
     for (const std::string &Name : librariesUnderRuntime())
-      Add(Own, Name);
+      Add(OurLibraries, Name);
   return Files;
 }
 
@@ -360,7 +362,7 @@ Arguments BuildOptions::record() const {
   if (mode() != "both")
     Text += "\t--gputaint-mode=" + mode();
   // A program with the static runtime must hold no path of this machine.
-  if (LinksStatically)
+  if (linksStatically())
     Text += "\t--gputaint-runtime=static";
   else if (ToolkitPaths.contains(vendor()))
     Text += concat('\t', namesOf(vendor()).PathOption, toolkit().Root.string());
@@ -371,16 +373,10 @@ Arguments BuildOptions::record() const {
 }
 
 std::string BuildOptions::help() {
-  std::string Text = "  --emulate\n      build to run without a GPU\n";
+  std::string Text =
+      describeOption({"--emulate", "build to run without a GPU"});
   for (const Option &O : Options)
-    Text.append("  ")
-        .append(Prefix)
-        .append(O.Name)
-        .append("=")
-        .append(O.Values)
-        .append("\n      ")
-        .append(O.Help)
-        .append("\n");
+    Text += describeOption({concat(Prefix, O.Name, '=', O.Values), O.Help});
   return Text;
 }
 

@@ -17,6 +17,7 @@ namespace gputaint {
 
 namespace {
 
+/// Which uniform registers an instruction writes, from the one that it names.
 enum class Destination : uint8_t {
   None,
   Single,
@@ -26,6 +27,7 @@ enum class Destination : uint8_t {
   Loaded,
 };
 
+/// What the instructions in one range of opcodes write.
 struct Row {
   uint16_t FirstOpcode, LastOpcode;
   Destination Writes;
@@ -71,6 +73,8 @@ constexpr Row Opcodes[] = {
 /// This form of UMOV, which the wipe itself uses, takes a constant of 32 bits.
 constexpr uint64_t MovesOneWord = 0x882;
 
+/// Returns how many registers an instruction writes, starting at \p First. \p
+/// High is the instruction's upper 64 bits.
 unsigned registersWritten(Destination Writes, unsigned First, uint64_t High) {
   constexpr unsigned Loads64Bits = 5;
   if (Writes == Destination::Loaded) {

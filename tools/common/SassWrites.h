@@ -1,8 +1,13 @@
 //===- SassWrites.h - What NVIDIA machine code may write --------*- C++ -*-===//
 //
-// The wipe clears only the uniform registers and predicates that a kernel may
-// write, and `gputaint verify` asks the same question. This is all that the two
-// share. The tests check its table against NVIDIA's disassembler.
+// SASS is NVIDIA's machine code. Besides each thread's own registers, it has
+// "uniform" registers and predicates, which belong to a whole warp. A cubin
+// does not say how many of these a kernel uses, so this file works it out from
+// the instructions.
+//
+// The patch step clears only the uniform state that a kernel may write, and
+// `gputaint verify` demands the same. This table is all that the two share, and
+// a test checks it against NVIDIA's disassembler.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,14 +32,16 @@ struct UniformSet {
   std::bitset<PredicateCount> Predicates;
 };
 
-/// Returns at least those that \p Code writes. For an instruction that it does
-/// not know, and for a call to code elsewhere, that is all of them.
+/// Returns the uniform registers and predicates that \p Code may write. The set
+/// may be too large, but never too small: an unknown instruction, or a call to
+/// code elsewhere, counts as writing all of them.
 UniformSet uniformWrites(llvm::StringRef Code, const NvidiaArchitecture &Chip);
 
 /// Whether this opcode, the low nine bits of an instruction, multiplies
 /// matrices. Such an instruction writes its result late, with no scoreboard.
 bool isMatrixOpcode(unsigned Opcode);
-/// That write is over this many cycles after the instruction was issued.
+/// A matrix instruction has written its result this many cycles after it was
+/// issued.
 constexpr unsigned MatrixLatency = 22;
 
 } // namespace gputaint

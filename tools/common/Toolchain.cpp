@@ -1,19 +1,22 @@
 //===- Toolchain.cpp - Finds clang, the toolkits and gputaint -------------===//
 
 #include "tools/common/Toolchain.h"
-#include "common/Process.h"
 #include "common/Text.h"
+#include "tools/common/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <cstring>
+
 #include <fstream>
 #include <optional>
 #include <unistd.h>
 #include <vector>
 
 namespace fs = std::filesystem;
+using llvm::createStringError;
+using llvm::Expected;
 
 namespace gputaint {
 
@@ -21,22 +24,23 @@ namespace {
 
 constexpr char ClangVersion[] = GPUTAINT_CLANG_MAJOR;
 
-std::string environment(const char *Name) {
-  const char *Text = std::getenv(Name);
-  return Text ? Text : "";
-}
-
-/// Empty if \p Program does not run.
+/// Returns the major version of the compiler \p Program, which is empty if the
+/// program does not run.
 std::string majorVersion(const std::string &Program) {
   std::string Output = outputOf({Program, "-dumpversion"}).value_or("");
   return Output.substr(0, Output.find_first_not_of("0123456789"));
 }
 
-using Contents = std::vector<const char *>;
+/// Describes the toolkit in \p Root. Fails if it is a CUDA toolkit whose
+/// version is unknown or not supported.
+Expected<Toolkit> readToolkit(Vendor Which, const fs::path &Root) {
+  std::error_code Ignored;
+  bool HasLib64 = fs::exists(Root / "lib64/libcudart.so", Ignored);
+  Toolkit Kit{fs::absolute(Root),
+              fs::absolute(Root) / (HasLib64 ? "lib64" : "lib")};
+  if (Which != Vendor::Cuda)
+    return Kit;
 
-/// Fills in the version of a CUDA toolkit, and refuses one that is not
-/// supported.
-void readCudaVersion(Toolkit &Kit) {
   constexpr std::string_view Definition = "#define CUDART_VERSION";
   constexpr uint64_t Oldest = 12080;
   fs::path Path = Kit.Root / "include/cuda_runtime_api.h";
@@ -46,34 +50,23 @@ void readCudaVersion(Toolkit &Kit) {
     if (Line.starts_with(Definition))
       Number = parseNumber(trim(Line.substr(Definition.size())));
   if (!Number)
-    throw UsageError("cannot tell the version of the CUDA toolkit, since " +
-                     Path.string() + " does not define CUDART_VERSION");
+    return createStringError(
+        "cannot tell the version of the CUDA toolkit, since " + Path.string() +
+        " does not define CUDART_VERSION");
   Kit.Major = *Number / 1000;
   Kit.Minor = *Number % 1000 / 10;
   if (*Number < Oldest)
-    throw UsageError("the CUDA toolkit in '" + Kit.Root.string() +
-                     "' is version " + Kit.release() +
-                     "; gputaint needs 12.8 or later");
+    return createStringError("the CUDA toolkit in '" + Kit.Root.string() +
+                             "' is version " + Kit.release() +
+                             "; gputaint needs 12.8 or later");
   // Signatures change between major versions, so the runtime would misread the
   // arguments of a later one.
   if (Kit.Major > 13)
-    throw UsageError("the CUDA toolkit in '" + Kit.Root.string() +
-                     "' is version " + Kit.release() +
-                     "; this gputaint knows the functions of CUDA 12 and 13 "
-                     "only");
-}
-
-std::optional<Toolkit> toolkitAt(Vendor Which, const fs::path &Root,
-                                 const Contents &Needed) {
-  std::error_code Ignored;
-  auto Has = [&](const char *File) { return fs::exists(Root / File, Ignored); };
-  if (Root.empty() || !std::ranges::all_of(Needed, Has))
-    return std::nullopt;
-  fs::path Absolute = fs::absolute(Root);
-  Toolkit Kit{Absolute,
-              Absolute / (Has("lib64/libcudart.so") ? "lib64" : "lib")};
-  if (Which == Vendor::Cuda)
-    readCudaVersion(Kit);
+    return createStringError(
+        "the CUDA toolkit in '" + Kit.Root.string() + "' is version " +
+        Kit.release() +
+        "; this gputaint knows the functions of CUDA 12 and 13 "
+        "only");
   return Kit;
 }
 
@@ -97,24 +90,14 @@ fs::path installPrefix() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
 
-TemporaryFolder::TemporaryFolder()
-    : Path(fs::temp_directory_path() / "gputaint-XXXXXX") {
-  if (!mkdtemp(Path.data()))
-    throw UsageError("cannot make " + Path + ": " + std::strerror(errno));
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code Ignored;
-  fs::remove_all(Path, Ignored);
-}
-
-fs::path findClang() {
+Expected<fs::path> findClang() {
   std::string Wanted = std::string("clang ") + ClangVersion;
-  if (std::string Chosen = environment("GPUTAINT_CLANG"); !Chosen.empty()) {
+  if (std::string Chosen = environmentVariable("GPUTAINT_CLANG");
+      !Chosen.empty()) {
     std::string Version = majorVersion(Chosen);
     if (Version == ClangVersion)
       return Chosen;
-    throw UsageError(
+    return createStringError(
         "GPUTAINT_CLANG is '" + Chosen + "', which " +
         (Version.empty() ? "does not run" : "is version " + Version) +
         "; gputaint needs " + Wanted);
@@ -125,45 +108,53 @@ fs::path findClang() {
        {std::string("clang++-") + ClangVersion, std::string("clang++")})
     if (majorVersion(Name) == ClangVersion)
       return Name;
-  throw UsageError(Wanted +
-                   " was not found; install it, or name it in GPUTAINT_CLANG");
+  return createStringError(
+      Wanted + " was not found; install it, or name it in GPUTAINT_CLANG");
 }
 
 std::string Toolkit::release() const { return concat(Major, '.', Minor); }
 
-Toolkit Toolkit::find(Vendor Which, std::string Chosen) {
+Expected<Toolkit> Toolkit::find(Vendor Which, std::string Chosen) {
   const VendorNames &Names = namesOf(Which);
   bool IsCuda = Which == Vendor::Cuda;
-  Contents Needed = IsCuda
-                        ? Contents{"include/cuda_runtime.h", "nvvm/libdevice"}
-                        : Contents{"include/hip/hip_runtime.h"};
+  Arguments Needed = IsCuda
+                         ? Arguments{"include/cuda_runtime.h", "nvvm/libdevice"}
+                         : Arguments{"include/hip/hip_runtime.h"};
+  auto HasToolkit = [&](const fs::path &Root) {
+    std::error_code Ignored;
+    return !Root.empty() &&
+           std::ranges::all_of(Needed, [&](const std::string &File) {
+             return fs::exists(Root / File, Ignored);
+           });
+  };
   if (Chosen.empty())
-    Chosen = environment(Names.PathVariable);
+    Chosen = environmentVariable(Names.PathVariable);
   if (!Chosen.empty()) {
-    if (std::optional<Toolkit> Found = toolkitAt(Which, Chosen, Needed))
-      return *Found;
-    std::string Lacking;
-    for (const char *File : Needed)
-      Lacking.append(Lacking.empty() ? "" : " or ").append(File);
-    throw UsageError(std::string("there is no ") + Names.Toolkit + " in '" +
-                     Chosen + "': it lacks " + Lacking);
+    if (HasToolkit(Chosen))
+      return readToolkit(Which, Chosen);
+    return createStringError(std::string("there is no ") + Names.Toolkit +
+                             " in '" + Chosen + "': it lacks " +
+                             llvm::join(Needed, " or "));
   }
+  // A toolkit of the wrong version matters only if no later one will do.
   std::string FirstRefusal;
   for (const char *Root :
        IsCuda ? std::array{GPUTAINT_BUILD_CUDA, "/usr/local/cuda", "/opt/cuda"}
-              : std::array{GPUTAINT_BUILD_ROCM, "/opt/rocm", "/usr"})
-    try {
-      if (std::optional<Toolkit> Found = toolkitAt(Which, Root, Needed))
-        return *Found;
-    } catch (const UsageError &WrongVersion) {
-      if (FirstRefusal.empty())
-        FirstRefusal = WrongVersion.what();
-    }
+              : std::array{GPUTAINT_BUILD_ROCM, "/opt/rocm", "/usr"}) {
+    if (!HasToolkit(Root))
+      continue;
+    Expected<Toolkit> Found = readToolkit(Which, Root);
+    if (Found)
+      return Found;
+    std::string Refusal = toString(Found.takeError());
+    if (FirstRefusal.empty())
+      FirstRefusal = Refusal;
+  }
   if (!FirstRefusal.empty())
-    throw UsageError(FirstRefusal);
-  throw UsageError(std::string("no ") + Names.Toolkit +
-                   " was found; name one with " + Names.PathOption + " or " +
-                   Names.PathVariable);
+    return createStringError(FirstRefusal);
+  return createStringError(std::string("no ") + Names.Toolkit +
+                           " was found; name one with " + Names.PathOption +
+                           " or " + Names.PathVariable);
 }
 
 } // namespace gputaint

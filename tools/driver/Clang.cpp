@@ -2,13 +2,14 @@
 
 #include "tools/driver/Clang.h"
 
-#include "common/Process.h"
+#include "tools/common/Errors.h"
+#include "tools/common/Files.h"
+#include "tools/common/Process.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/Targets.h"
 
 #include <algorithm>
 #include <cstring>
-#include <iostream>
 
 namespace fs = std::filesystem;
 
@@ -29,8 +30,9 @@ Arguments takeOptions(const Arguments &Given, BuildOptions &Options) {
   return Words;
 }
 
-/// The driver links the runtime, and then the vendor's library or the emulator,
-/// in that order. A static libcudart would bypass the runtime.
+/// Whether \p Word links the vendor's runtime. Such words are dropped, since
+/// gputaint's runtime must come first, and a static libcudart would bypass it.
+/// BuildOptions::linkFlags() adds both libraries in the right order.
 bool isVendorRuntime(const std::string &Word) {
   std::string File = fs::path(Word).filename();
   return isOneOf(Word, {"-lcudart", "-lcudart_static", "-lamdhip64"}) ||
@@ -38,27 +40,33 @@ bool isVendorRuntime(const std::string &Word) {
          File.starts_with("libamdhip64.so");
 }
 
-/// The emulator has the driver API too.
+/// Whether \p Word links CUDA's driver API, which the emulator provides itself.
 bool isInEmulator(const std::string &Word) {
   return Word == "-lcuda" ||
          fs::path(Word).filename().string().starts_with("libcuda.so");
 }
 
-/// Clang takes a `.cu` file for CUDA even in a HIP build, and an object for
-/// source after `-x hip`, as when that is part of a Makefile's `CC`.
+/// Inserts `-x` where clang would guess wrongly. It takes a `.cu` file for CUDA
+/// even in a HIP build. After `-x hip`, which may be part of a Makefile's `CC`,
+/// it takes even an object for source.
 Arguments withRightLanguages(const Arguments &Words, Vendor Which) {
   return withLanguages(Words, [&](const std::string &Path,
                                   const std::string &Named) {
-    if (roleOfFile(Path) == Role::Binary)
+    if (roleOfFile(Path) == Role::LinkerInput)
       return std::string();
     bool IsHip = Named.empty() && Which == Vendor::Hip && Path.ends_with(".cu");
     return IsHip ? "hip" : Named;
   });
 }
 
-/// Beside a CUDA file, clang would give a C++ file its CUDA wrappers of the
-/// standard headers. So each is compiled first, by itself.
-std::optional<int> buildApart(Arguments Given) {
+/// If \p Given has both CUDA and host sources, compiles each host source by
+/// itself, runs the rest of the command, and returns the exit status. Otherwise
+/// it does nothing and returns std::nullopt.
+///
+/// In a command that has a CUDA file, clang 22 gives even the C++ files its
+/// CUDA wrappers of the standard headers. This can go once it keeps those to
+/// the CUDA files.
+std::optional<int> compileHostSourcesApart(Arguments Given) {
   std::vector<Role> Roles = rolesOf(Given);
   Arguments Options;
   std::vector<size_t> Sources;
@@ -75,7 +83,8 @@ std::optional<int> buildApart(Arguments Given) {
   if (!HasCuda || Sources.empty())
     return std::nullopt;
 
-  // With these and -fopenmp, clang would offload the C++ files too.
+  // Given an architecture and -fopenmp, clang would compile the host sources
+  // for the device too.
   if (optionsOf(Given).vendor() == Vendor::Cuda)
     std::erase_if(Options, namesArchitectures);
   TemporaryFolder Folder;
@@ -107,7 +116,8 @@ BuildOptions optionsOf(const Arguments &Words) {
 
 Arguments clangCommand(const Arguments &Given, DeviceLink When) {
   BuildOptions Options;
-  Arguments Words = takeOptions(Given, Options), Command{findClang()};
+  Arguments Words = takeOptions(Given, Options),
+            Command{ExitOnErr(findClang())};
   std::erase_if(Words, isVendorRuntime);
   bool HasInput = std::ranges::any_of(Words, [](const std::string &Word) {
     return Word == "-" || !Word.starts_with('-');
@@ -119,17 +129,18 @@ Arguments clangCommand(const Arguments &Given, DeviceLink When) {
 
   bool Links = links(Words);
   if (Links)
-    LinkInputs(Words).fit(Words, Options, When);
+    LinkInputs(Words).adjustLink(Words, Options, When);
   if (Options.emulates())
     std::erase_if(Words, isInEmulator);
-  // For the patch step, which runs the toolkit's own tools.
+  // The hooks read this variable to find the real ptxas and fatbinary.
   const VendorNames &Names = namesOf(Options.vendor());
   setenv(Names.PathVariable, Options.toolkit().Root.c_str(), 1);
 
   Arguments Added = Options.compileFlags();
   if (std::ranges::count(Words, "-frecord-command-line") == 0)
     append(Added, Options.record());
-  // Anywhere else, an architecture would turn -fopenmp into offloading.
+  // A default architecture is added only where there is device code. In any
+  // other command, it would make -fopenmp mean offloading.
   bool NeedsArchitecture =
       hasRole(Words, Role::DeviceSource) ||
       (Options.vendor() == Vendor::Hip && Options.compilesRelocatable());
@@ -143,20 +154,18 @@ Arguments clangCommand(const Arguments &Given, DeviceLink When) {
 }
 
 int runClang(const Arguments &Given) {
-  if (std::optional<int> Status = buildApart(Given))
+  if (std::optional<int> Status = compileHostSourcesApart(Given))
     return *Status;
   Arguments Command = clangCommand(Given);
   replaceProcess(Command);
-  throw UsageError("cannot run " + Command.front() + ": " +
-                   std::strerror(errno));
+  exitWithError("cannot run " + Command.front() + ": " + std::strerror(errno));
 }
 
 int runDriver(const char *Name, int Count, char **Values,
-              const std::function<int(const Arguments &)> &Run) try {
-  return Run(expandResponseFiles({Values + 1, Values + Count}));
-} catch (const std::exception &Error) {
-  std::cerr << Name << ": error: " << Error.what() << '\n';
-  return 1;
+              llvm::function_ref<int(const Arguments &)> Run) {
+  return runTool(Name, 1, [&] {
+    return Run(expandResponseFiles({Values + 1, Values + Count}));
+  });
 }
 
 } // namespace gputaint

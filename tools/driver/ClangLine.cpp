@@ -2,6 +2,8 @@
 
 #include "tools/driver/ClangLine.h"
 
+#include "tools/common/Errors.h"
+
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/StringSaver.h"
@@ -63,7 +65,7 @@ Role roleOfFile(const std::string &Path) {
     return Role::HostSource;
   return isOneOf(Extension, {".o", ".obj", ".a", ".so"}) ||
                  File.string().find(".so.") != std::string::npos
-             ? Role::Binary
+             ? Role::LinkerInput
              : Role::OtherInput;
 }
 
@@ -77,7 +79,7 @@ std::vector<Role> rolesOf(const Arguments &Words) {
       Roles.push_back(Role::Option);
       followLanguage(Words, I, Language);
     } else if (Role ByName = roleOfFile(Words[I]);
-               Language.empty() || ByName == Role::Binary) {
+               Language.empty() || ByName == Role::LinkerInput) {
       Roles.push_back(ByName);
     } else {
       bool IsForDevice =
@@ -133,8 +135,8 @@ Arguments expandResponseFiles(const Arguments &Words) {
   if (llvm::Error Failure =
           llvm::cl::ExpansionContext(Storage, llvm::cl::TokenizeGNUCommandLine)
               .expandResponseFiles(Pointers))
-    throw UsageError("cannot read a response file: " +
-                     toString(std::move(Failure)));
+    exitWithError("cannot read a response file: " +
+                  toString(std::move(Failure)));
   return {Pointers.begin(), Pointers.end()};
 }
 
@@ -149,8 +151,7 @@ Arguments shellWords(std::string_view Text) {
 }
 
 Arguments wordsOfVariable(const char *Name) {
-  const char *Text = std::getenv(Name);
-  return shellWords(Text ? Text : "");
+  return shellWords(environmentVariable(Name));
 }
 
 std::string shellLine(const Arguments &Words) {

@@ -1,7 +1,9 @@
 //===- ClangLine.h - What the words of a command line are -------*- C++ -*-===//
 //
-// Every driver ends up with command lines for clang. This tells their inputs
-// from their options, which is all of clang's grammar that the drivers need.
+// Every compiler driver ends up with command lines for clang. This file tells
+// their inputs from their options, which is all of clang's grammar that the
+// drivers need. Clang's own table of options would take its shared library,
+// which is slow to load.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +16,7 @@
 
 namespace gputaint {
 
+/// What one word of a command line is.
 enum class Role : uint8_t {
   Option,
   /// The word after an option such as `-o`.
@@ -21,7 +24,7 @@ enum class Role : uint8_t {
   DeviceSource,
   HostSource,
   /// An object, an archive or a shared library.
-  Binary,
+  LinkerInput,
   /// A file of any other kind.
   OtherInput,
 };
@@ -33,7 +36,8 @@ inline void append(Arguments &To, const Arguments &More) {
   To.insert(To.end(), More.begin(), More.end());
 }
 
-/// Appends flags that a driver adds, of which clang may need only some.
+/// Appends \p More between the flags that keep clang from warning of unused
+/// arguments. A user should get no warning about flags that gputaint has added.
 void appendQuietly(Arguments &To, const Arguments &More);
 
 /// Whether clang takes the word after \p Option as its value.
@@ -45,15 +49,17 @@ Role roleOfFile(const std::string &Path);
 /// Returns the role of each of \p Words.
 std::vector<Role> rolesOf(const Arguments &Words);
 
+/// Whether any of \p Words has the role \p Wanted.
 bool hasRole(const Arguments &Words, Role Wanted);
+/// Whether \p Words names a source file, for the host or for the device.
 bool hasSource(const Arguments &Words);
 
-/// Whether clang goes on to link.
+/// Whether the command \p Words links, and does not stop at an earlier phase.
 bool links(const Arguments &Words);
 
-/// Returns the language, as for `-x`, in which to compile the file at \p Path.
-/// \p Named is the one that the command line has named. Empty means that the
-/// file's extension decides.
+/// A function that returns the language, as `-x` names it, in which to compile
+/// the file at \p Path. \p Named is the language that the command line has
+/// given it. In both, an empty string means that the file's extension decides.
 using LanguageChooser = std::function<std::string(const std::string &Path,
                                                   const std::string &Named)>;
 

@@ -1,4 +1,9 @@
 //===- ClangMain.cpp - gputaint-clang++ -----------------------------------===//
+//
+// This compiler driver takes clang++'s options, gputaint's, and those of nvcc's
+// that clang lacks.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tools/driver/Clang.h"
 #include "tools/driver/ClangLine.h"

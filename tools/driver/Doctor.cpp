@@ -2,20 +2,24 @@
 
 #include "tools/driver/Doctor.h"
 
-#include "common/Process.h"
 #include "common/Text.h"
-#include "tools/common/Flags.h"
+#include "tools/common/Files.h"
+#include "tools/common/Process.h"
 
 #include <dlfcn.h>
-#include <fstream>
-#include <functional>
+
 #include <iostream>
+
+using llvm::createStringError;
+using llvm::Expected;
 
 namespace gputaint {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// The smallest program that shows that tracking works. It exits with 0 if
+/// taint has followed the kernel's copy.
 constexpr char Probe[] = R"(
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
@@ -34,18 +38,49 @@ int main() {
 }
 )";
 
-std::string findFile(const fs::path &Path, const std::string &Advice) {
-  require(fs::exists(Path), Path.string() + " is missing; " + Advice);
-  return Path;
+Expected<std::string> findFile(const fs::path &Path,
+                               const std::string &Advice) {
+  if (!fs::exists(Path))
+    return createStringError(Path.string() + " is missing; " + Advice);
+  return Path.string();
 }
 
-/// Describes a CUDA toolkit, or throws if gputaint cannot build with it.
+Expected<std::string> describeClang() {
+  Expected<fs::path> Clang = findClang();
+  if (!Clang)
+    return Clang.takeError();
+  return Clang->string();
+}
+
+Expected<std::string> findPlugin() {
+  constexpr char Advice[] = "install gputaint again";
+  if (llvm::Error Missing =
+          findFile(installPrefix() / "lib/libGPUTaintClang.so", Advice)
+              .takeError())
+    return Missing;
+  return findFile(installPrefix() / "lib/libGPUTaint.so", Advice);
+}
+
+Expected<std::string> findSymbolizer() {
+  Expected<fs::path> Clang = findClang();
+  if (!Clang)
+    return Clang.takeError();
+  for (const std::string &Name :
+       Arguments{Clang->parent_path() / "llvm-symbolizer", "llvm-symbolizer"})
+    if (outputOf({Name, "--version"}))
+      return Name;
+  return createStringError(
+      "reports will have no host lines; install "
+      "llvm-symbolizer, or name it in GPUTAINT_SYMBOLIZER");
+}
+
+/// Describes a CUDA toolkit, or fails if it lacks a part that builds need.
 /// Toolkit::find() has already refused one that is too old or too new.
-std::string judgeCudaToolkit(const Toolkit &Kit) {
+Expected<std::string> describeCudaToolkit(const Toolkit &Kit) {
   std::string Description =
       concat(Kit.Root.string(), ", version ", Kit.release());
   std::string Lacking;
-  // Clang's own headers include the one of cuRAND.
+  // The last header is cuRAND's, which clang's own CUDA headers include.
   for (const fs::path &File :
        {Kit.Root / "bin/ptxas", Kit.Root / "bin/fatbinary",
         Kit.Root / "bin/nvlink", Kit.Root / "nvvm/libdevice/libdevice.10.bc",
@@ -55,124 +90,131 @@ std::string judgeCudaToolkit(const Toolkit &Kit) {
     if (!fs::exists(File))
       Lacking += (Lacking.empty() ? "" : ", ") +
                  File.lexically_relative(Kit.Root).string();
-  require(Lacking.empty(),
-          Description + ", is incomplete: it lacks " + Lacking);
-  // A path can mix the packages of several releases.
-  require(outputOf({Kit.Root / "bin/ptxas", "--version"})
-                  .value_or("")
-                  .find("release " + Kit.release() + ',') != std::string::npos,
-          Description +
-              ", has a ptxas that does not run, or is of another version");
+  if (!Lacking.empty())
+    return createStringError(Description + ", is incomplete: it lacks " +
+                             Lacking);
+  // One folder can mix the packages of several releases.
+  if (!llvm::StringRef(
+           outputOf({Kit.Root / "bin/ptxas", "--version"}).value_or(""))
+           .contains("release " + Kit.release() + ','))
+    return createStringError(
+        Description +
+        ", has a ptxas that does not run, or is of another version");
   return Description;
+}
+
+Expected<std::string> describeToolkit(Vendor Which) {
+  if (!hasBackEnd(Which))
+    return createStringError("this gputaint was built without it; build it "
+                             "again where one is installed");
+  Expected<Toolkit> Kit = Toolkit::find(Which);
+  if (!Kit)
+    return Kit.takeError();
+  if (Which == Vendor::Cuda)
+    return describeCudaToolkit(*Kit);
+  return Kit->Root.string();
+}
+
+/// Builds the probe into \p Program, with gputaint's \p Option.
+llvm::Error buildProbe(Vendor Which, const char *Option,
+                       const std::string &Program) {
+  std::string Source = Program + (Which == Vendor::Hip ? ".hip" : ".cu");
+  if (llvm::Error Failure = writeFile(Source, Probe))
+    return Failure;
+  return buildWithDriver({"-O1", Option, Source, "-o", Program});
+}
+
+Expected<std::string> checkTracking(Vendor Which, const std::string &Program) {
+  if (llvm::Error Failure = buildProbe(Which, "--emulate", Program))
+    return Failure;
+  if (runAndWait({Program}) != 0)
+    return createStringError("taint was not followed; unset the GPUTAINT_ "
+                             "variables, or install again");
+  return "taint follows a kernel";
+}
+
+Expected<std::string> checkErasure(Vendor Which, const std::string &Program) {
+  if (llvm::Error Failure = buildProbe(Which, "--gputaint-mode=erase", Program))
+    return Failure;
+  if (!outputOf({installPrefix() / "bin/gputaint", "verify", Program})
+           .value_or("")
+           .ends_with("1 of 1 kernels erased\n"))
+    return createStringError(
+        "the kernel is not erased; use a toolkit that gputaint supports");
+  return "a kernel is erased";
 }
 
 bool checkBuilds(Vendor Which) {
   TemporaryFolder Folder;
-  std::string Source = Folder.Path +
-                       (Which == Vendor::Hip ? "/probe.hip" : "/probe.cu"),
-              Program = Folder.Path + "/probe",
+  std::string Program = Folder.Path + "/probe",
               Language = namesOf(Which).Language;
-  std::ofstream(Source) << Probe;
-  auto Build = [&](const char *Option) {
-    require(runAndWait({installPrefix() / "bin/gputaint-clang++", "-O1", Option,
-                        Source, "-o", Program}) == 0,
-            "clang failed, and its messages are above");
-  };
-  bool Emulates = check(Language + " in the emulator", true, [&] {
-    Build("--emulate");
-    require(runAndWait({Program}) == 0,
-            "taint was not followed; unset the GPUTAINT_ variables, or install "
-            "again");
-    return "taint follows a kernel";
-  });
-  return check(Language + " for a GPU", true,
-               [&] {
-                 Build("--gputaint-mode=erase");
-                 require(outputOf({installPrefix() / "bin/gputaint", "verify",
-                                   Program})
-                             .value_or("")
-                             .ends_with("1 of 1 kernels erased\n"),
-                         "the kernel is not erased; use a toolkit that "
-                         "gputaint supports");
-                 return "a kernel is erased";
-               }) &&
-         Emulates;
+  bool Tracks = printCheck(Language + " in the emulator", true,
+                           checkTracking(Which, Program));
+  bool Erases =
+      printCheck(Language + " for a GPU", true, checkErasure(Which, Program));
+  return Tracks && Erases;
 }
 
 } // namespace
 
-bool check(const std::string &Name, bool IsNeeded,
-           const std::function<std::string()> &Test) {
-  try {
-    std::string Found = Test();
-    std::cout << "ok       " << Name << ": " << Found << '\n' << std::flush;
+bool printCheck(const std::string &Name, bool IsNeeded,
+                Expected<std::string> Outcome) {
+  if (Outcome) {
+    std::cout << "ok       " << Name << ": " << *Outcome << '\n' << std::flush;
     return true;
-  } catch (const UsageError &Problem) {
-    std::cout << (IsNeeded ? "PROBLEM  " : "note     ") << Name << ": "
-              << Problem.what() << '\n'
-              << std::flush;
-    return false;
   }
+  std::cout << (IsNeeded ? "PROBLEM  " : "note     ") << Name << ": "
+            << toString(Outcome.takeError()) << '\n'
+            << std::flush;
+  return false;
 }
 
-void require(bool Holds, const std::string &Otherwise) {
-  if (!Holds)
-    throw UsageError(Otherwise);
+llvm::Error buildWithDriver(Arguments Words) {
+  Words.insert(Words.begin(), installPrefix() / "bin/gputaint-clang++");
+  if (runAndWait(Words) != 0)
+    return createStringError("clang failed, and its messages are above");
+  return llvm::Error::success();
 }
 
-std::string findDriver(Vendor Which) {
+Expected<std::string> describeDriverApi(Vendor Which) {
   if (Which == Vendor::Hip)
     return findFile("/dev/kfd",
                     "install the amdgpu driver, or build with --emulate");
-  // A driver serves every toolkit of its own major version or an earlier one.
-  unsigned Major = Toolkit::find(Which).Major;
+  Expected<Toolkit> Kit = Toolkit::find(Which);
+  if (!Kit)
+    return Kit.takeError();
   void *Library = dlopen("libcuda.so.1", RTLD_LAZY);
-  void *Ask = Library ? dlsym(Library, "cuDriverGetVersion") : nullptr;
+  auto *GetVersion = reinterpret_cast<int (*)(int *)>(
+      Library ? dlsym(Library, "cuDriverGetVersion") : nullptr);
+  // The driver API serves every toolkit of its own major version or an earlier
+  // one.
   int Version = 0;
-  require(Ask && reinterpret_cast<int (*)(int *)>(Ask)(&Version) == 0 &&
-              unsigned(Version) / 1000 >= Major,
-          concat("there is none for CUDA ", Major, "; install NVIDIA's driver ",
-                 Major == 12 ? "570" : "580",
-                 " or later, or build with --emulate"));
+  if (!GetVersion || GetVersion(&Version) != 0 ||
+      unsigned(Version) / 1000 < Kit->Major)
+    return createStringError(concat("there is none for CUDA ", Kit->Major,
+                                    "; install NVIDIA's driver ",
+                                    Kit->Major == 12 ? "570" : "580",
+                                    " or later, or build with --emulate"));
   return "for CUDA " + std::to_string(Version / 1000);
 }
 
 bool runDoctor() {
-  bool Works = check("clang", true, [] { return findClang().string(); });
-  Works &= check("plugin", true, [] {
-    findFile(installPrefix() / "lib/libGPUTaintClang.so",
-             "install gputaint again");
-    return findFile(installPrefix() / "lib/libGPUTaint.so",
-                    "install gputaint again");
-  });
-  check("symbolizer", false, [] {
-    for (const std::string &Name :
-         {(findClang().parent_path() / "llvm-symbolizer").string(),
-          std::string("llvm-symbolizer")})
-      if (outputOf({Name, "--version"}))
-        return Name;
-    throw UsageError("reports will have no host lines; install "
-                     "llvm-symbolizer, or name it in GPUTAINT_SYMBOLIZER");
-  });
+  bool Works = printCheck("clang", true, describeClang());
+  Works &= printCheck("plugin", true, findPlugin());
+  printCheck("symbolizer", false, findSymbolizer());
   bool CanBuild = Works, HasToolkit = false;
   for (Vendor Which : {Vendor::Cuda, Vendor::Hip}) {
     const VendorNames &Names = namesOf(Which);
     // One vendor is enough, unless the user has named the other's toolkit.
     bool IsNamed = std::getenv(Names.PathVariable) != nullptr;
-    if (!check(Names.Toolkit, IsNamed, [&] {
-          require(hasBackEnd(Which), "this gputaint was built without it; "
-                                     "build it again where one is installed");
-          Toolkit Kit = Toolkit::find(Which);
-          return Which == Vendor::Cuda ? judgeCudaToolkit(Kit)
-                                       : Kit.Root.string();
-        })) {
+    if (!printCheck(Names.Toolkit, IsNamed, describeToolkit(Which))) {
       Works &= !IsNamed;
       continue;
     }
     HasToolkit = true;
     Works &= CanBuild && checkBuilds(Which);
-    check(std::string(Names.Language) + " driver", false,
-          [&] { return findDriver(Which); });
+    printCheck(concat(Names.Language, " driver"), false,
+               describeDriverApi(Which));
   }
   return Works && HasToolkit;
 }

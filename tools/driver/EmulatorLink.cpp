@@ -3,13 +3,14 @@
 #include "tools/driver/EmulatorLink.h"
 
 #include "common/EmulatorImage.h"
+#include "tools/common/Archives.h"
 #include "tools/common/Errors.h"
+#include "tools/common/Files.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
-#include "llvm/Object/Archive.h"
 
 using namespace llvm;
 
@@ -19,15 +20,14 @@ void linkForEmulator(const Arguments &Given) {
   LLVMContext Context;
   Module Whole("", Context);
   auto Add = [&](MemoryBufferRef Input) {
-    // That of a file with no device code.
+    // A source file that has no device code leaves an empty input.
     if (Input.getBuffer().empty())
       return;
     std::unique_ptr<MemoryBuffer> Aligned =
         MemoryBuffer::getMemBufferCopy(Input.getBuffer());
     if (Linker::linkModules(Whole,
-                            orThrow(parseBitcodeFile(*Aligned, Context))))
-      throw UsageError("cannot link '" + Input.getBufferIdentifier().str() +
-                       "'");
+                            ExitOnErr(parseBitcodeFile(*Aligned, Context))))
+      exitWithError("cannot link '" + Input.getBufferIdentifier().str() + "'");
   };
   std::string Output;
   for (auto Each = Given.begin(); Each != Given.end(); ++Each) {
@@ -37,9 +37,9 @@ void linkForEmulator(const Arguments &Given) {
       Output = *Each == "-o" ? Each[1] : Output;
       ++Each;
     } else if (!Each->starts_with('-')) {
-      std::unique_ptr<MemoryBuffer> Input = readFile(*Each);
+      std::unique_ptr<MemoryBuffer> Input = ExitOnErr(readFile(*Each));
       if (Input->getBuffer().starts_with(object::ArchiveMagic))
-        forEachMember(Input->getBuffer(), Add);
+        for_each(ExitOnErr(membersOf(Input->getBuffer())), Add);
       else
         Add(*Input);
     }
@@ -47,8 +47,9 @@ void linkForEmulator(const Arguments &Given) {
   std::string Bitcode;
   raw_string_ostream OS(Bitcode);
   WriteBitcodeToFile(Whole, OS);
-  writeFile(Output, Whole.getTargetTriple().isNVPTX() ? emulatorImage(Bitcode)
-                                                      : Bitcode);
+  ExitOnErr(writeFile(Output, Whole.getTargetTriple().isNVPTX()
+                                  ? emulatorImage(Bitcode)
+                                  : Bitcode));
 }
 
 } // namespace gputaint

@@ -7,8 +7,9 @@
 
 namespace gputaint {
 
-/// Stands in for the `lld` that clang runs on AMDGPU code. The inputs are
-/// bitcode, and so is the output.
+/// Stands in for the device linker that clang runs, which is `lld` for AMD and
+/// `clang-nvlink-wrapper` for NVIDIA. \p Given is that linker's command line.
+/// Under `--emulate` the inputs are bitcode, and so is the output.
 void linkForEmulator(const Arguments &Given);
 
 } // namespace gputaint

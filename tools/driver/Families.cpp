@@ -4,6 +4,9 @@
 
 #include "common/Architectures.h"
 #include "common/Text.h"
+#include "tools/common/Errors.h"
+#include "tools/driver/ClangLine.h"
+#include "tools/driver/Targets.h"
 
 #include <set>
 
@@ -12,8 +15,7 @@ namespace gputaint {
 void replaceFamilies(Arguments &ForClang, bool ForGPU) {
   std::set<std::string> Families, Others;
   for (std::string &Word : ForClang) {
-    if (!Word.starts_with("--offload-arch=") &&
-        !Word.starts_with("--cuda-gpu-arch="))
+    if (!namesArchitectures(Word))
       continue;
     size_t Start = Word.find('=') + 1;
     std::string Names;
@@ -32,13 +34,11 @@ void replaceFamilies(Arguments &ForClang, bool ForGPU) {
   }
   for (const std::string &Name : ForGPU ? Families : std::set<std::string>()) {
     if (Others.contains(Name))
-      throw UsageError(
+      exitWithError(
           concat("one build cannot have both ", Name, " and ", Name, "f"));
     std::string Flag = FamilyFlag + Name;
-    ForClang.insert(ForClang.end(),
-                    {"--start-no-unused-arguments", useHooks(false),
-                     "-Xcuda-ptxas", Flag, "-Xcuda-fatbinary", Flag,
-                     "--end-no-unused-arguments"});
+    appendQuietly(ForClang, {useHooks(false), "-Xcuda-ptxas", Flag,
+                             "-Xcuda-fatbinary", Flag});
   }
 }
 

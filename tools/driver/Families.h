@@ -13,8 +13,9 @@
 
 namespace gputaint {
 
-/// Replaces each family in clang's arguments by its plain architecture. With
-/// \p ForGPU, it adds the arguments that tell the hooks.
+/// Replaces each family in clang's arguments by its plain architecture. With \p
+/// ForGPU, it also adds the arguments that tell the hooks to restore the
+/// family. The emulator has no use for them.
 void replaceFamilies(Arguments &ForClang, bool ForGPU);
 
 } // namespace gputaint

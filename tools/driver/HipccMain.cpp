@@ -1,11 +1,14 @@
 //===- HipccMain.cpp - gputaint-hipcc -------------------------------------===//
 //
-// hipcc passes nearly all of its command line on to clang. What it adds is a
-// few options and variables, its defaults, and that C++ files are HIP.
+// hipcc passes nearly all of its command line on to clang, and so does this
+// compiler driver. It adds what hipcc adds: a few options and environment
+// variables, the default of -O3, and the rule that C++ files are compiled as
+// HIP.
 //
 //===----------------------------------------------------------------------===//
 
 #include "common/Text.h"
+#include "tools/common/Errors.h"
 #include "tools/driver/Clang.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/Targets.h"
@@ -18,8 +21,9 @@ using namespace gputaint;
 
 namespace {
 
-/// An option that only hipcc has. One that ends in `=` keeps its value, and an
-/// empty replacement drops the option.
+/// An option that only hipcc has, and clang's option for the same purpose. If
+/// the name ends in `=`, the value is kept. If Clang is empty, the option is
+/// dropped.
 struct Renaming {
   std::string_view Hipcc, Clang;
 };
@@ -35,11 +39,6 @@ constexpr Renaming Renamings[] = {
     {"-use-staticlib", ""},
     {"-use-sharedlib", ""},
 };
-
-std::string variable(const char *Name) {
-  const char *Text = std::getenv(Name);
-  return Text ? Text : "";
-}
 
 Arguments renameOptions(const Arguments &Given) {
   std::vector<Role> Roles = rolesOf(Given);
@@ -59,23 +58,25 @@ Arguments renameOptions(const Arguments &Given) {
   return Words;
 }
 
+/// Chooses the language of a file as hipcc does; see LanguageChooser.
 std::string languageOf(const std::string &Path, const std::string &Named) {
   std::string Extension = std::filesystem::path(Path).extension();
-  if (roleOfFile(Path) == Role::Binary)
+  if (roleOfFile(Path) == Role::LinkerInput)
     return "";
   if (!Named.empty())
     return Named;
   if (Extension == ".c")
     return "c";
-  bool IsHip = variable("HIP_COMPILE_CXX_AS_HIP") != "0" &&
+  bool IsHip = environmentVariable("HIP_COMPILE_CXX_AS_HIP") != "0" &&
                isOneOf(Extension, {".cpp", ".cxx", ".cc", ".C", ".cu", ".cuh"});
   return IsHip ? "hip" : "";
 }
 
-/// Without an option, hipcc builds for what a variable names, and otherwise for
-/// the cards of this machine.
+/// Returns the flags for the architectures of a build that names none. hipcc
+/// takes them from HCC_AMDGPU_TARGET, or else from the cards of this machine.
 Arguments defaultArchitectures(const BuildOptions &Options) {
-  if (std::string Named = variable("HCC_AMDGPU_TARGET"); !Named.empty())
+  if (std::string Named = environmentVariable("HCC_AMDGPU_TARGET");
+      !Named.empty())
     return {ArchitectureFlag + Named};
   Arguments Flags;
   if (!Options.emulates())
@@ -95,8 +96,8 @@ std::string hipVersion(const Toolkit &Kit) {
         Header >> Number)
       Version += (Version.empty() ? "" : ".") + Number;
   if (Version.empty())
-    throw UsageError("cannot tell the version of the ROCm in '" +
-                     Kit.Root.string() + "'");
+    exitWithError("cannot tell the version of the ROCm in '" +
+                  Kit.Root.string() + "'");
   return Version;
 }
 
@@ -122,23 +123,23 @@ bool answerQuestions(const Arguments &Words, const BuildOptions &Options) {
 }
 
 int run(const Arguments &Given) {
-  if (std::string Platform = variable("HIP_PLATFORM");
+  if (std::string Platform = environmentVariable("HIP_PLATFORM");
       !isOneOf(Platform, {"", "amd", "hcc"}))
-    throw UsageError("HIP_PLATFORM is '" + Platform +
-                     "', but only 'amd' is supported; for NVIDIA's cards, use "
-                     "gputaint-nvcc");
+    exitWithError("HIP_PLATFORM is '" + Platform +
+                  "', but only 'amd' is supported; for NVIDIA's cards, use "
+                  "gputaint-nvcc");
   if (Given.empty())
-    throw UsageError("no input files; --help lists the options");
+    exitWithError("no input files; --help lists the options");
 
   // As in hipcc, the command line overrides the variables. --hip-link also
   // tells that the build is for HIP, whatever the inputs are.
-  Arguments Own = renameOptions(Given), Words{"-O3"};
+  Arguments CommandLine = renameOptions(Given), Words{"-O3"};
   appendQuietly(Words, {"--hip-link"});
-  if (hasSource(Own) || hasRole(Own, Role::OtherInput))
+  if (hasSource(CommandLine) || hasRole(CommandLine, Role::OtherInput))
     append(Words, wordsOfVariable("HIPCC_COMPILE_FLAGS_APPEND"));
-  if (links(Own))
+  if (links(CommandLine))
     append(Words, wordsOfVariable("HIPCC_LINK_FLAGS_APPEND"));
-  append(Words, Own);
+  append(Words, CommandLine);
   Words = withLanguages(renameOptions(Words), languageOf);
 
   BuildOptions Options = optionsOf(Words);
@@ -148,12 +149,13 @@ int run(const Arguments &Given) {
     if (std::ranges::none_of(Words, namesArchitectures))
       append(Words, defaultArchitectures(Options));
     append(Words, runtimeCheckFlags(Options));
-    // Each pass would print its own rule.
+    // With -M, the compiles for the host and for each architecture would each
+    // print a rule.
     if (std::ranges::count(Words, "-M") != 0)
       Words.emplace_back("--cuda-host-only");
   }
   fitArchitectures(Words);
-  if (parseNumber(variable("HIPCC_VERBOSE")).value_or(0) & 1)
+  if (parseNumber(environmentVariable("HIPCC_VERBOSE")).value_or(0) & 1)
     std::cout << "hipcc-cmd: " << shellLine(clangCommand(Words)) << '\n'
               << std::flush;
   return runClang(Words);

@@ -2,8 +2,9 @@
 
 #include "tools/driver/Link.h"
 
-#include "common/Process.h"
 #include "common/Text.h"
+#include "tools/common/Errors.h"
+#include "tools/common/Process.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/Targets.h"
 
@@ -40,7 +41,7 @@ Arguments linkerWords(const Arguments &Words) {
     std::string_view Word = Words[I];
     if (Roles[I] == Role::Option && Word.starts_with("-Wl,"))
       std::ranges::for_each(split(Word.substr(4), ','), Add);
-    else if (Roles[I] == Role::Binary || Roles[I] == Role::OtherInput ||
+    else if (Roles[I] == Role::LinkerInput || Roles[I] == Role::OtherInput ||
              (Roles[I] == Role::Option &&
               (Word.starts_with("-l") || Word.starts_with("-L"))) ||
              (Roles[I] == Role::Value &&
@@ -67,6 +68,7 @@ std::optional<std::string> findLibrary(const std::string &Name,
   return std::nullopt;
 }
 
+/// Returns each file that the link \p Words reads, as far as it can be found.
 Arguments filesOfLink(const Arguments &Words) {
   Arguments ForLinker = linkerWords(Words), Folders, Files;
   for (const std::string &Word : ForLinker)
@@ -92,20 +94,21 @@ Arguments filesOfLink(const Arguments &Words) {
   return Files;
 }
 
-/// Parses what printBinaries() prints.
-std::vector<Binary> readBinaries(const Arguments &Paths) {
-  std::vector<Binary> Binaries;
+/// Runs `gputaint --as-reader` on \p Paths, and parses what
+/// printInputSummaries() prints there.
+std::vector<InputSummary> readSummaries(const Arguments &Paths) {
+  std::vector<InputSummary> Inputs;
   if (Paths.empty())
-    return Binaries;
+    return Inputs;
   Arguments Command{installPrefix() / "bin/gputaint", "--as-reader"};
   append(Command, Paths);
   std::string Output = outputOf(Command).value_or("");
   if (!Output.ends_with("end \n"))
-    throw UsageError(Command.front() + " failed to read the link's inputs");
+    exitWithError(Command.front() + " failed to read the link's inputs");
   std::istringstream Lines(Output);
   for (std::string Key, Value; std::getline(Lines, Key, ' ') &&
                                std::getline(Lines, Value) && Key != "end";) {
-    Binary &Last = Key == "path" ? Binaries.emplace_back() : Binaries.back();
+    InputSummary &Last = Key == "path" ? Inputs.emplace_back() : Inputs.back();
     for (auto [Name, Text] : {std::pair("path", &Last.Path),
                               {"member", &Last.Member},
                               {"language", &Last.Language}})
@@ -122,27 +125,30 @@ std::vector<Binary> readBinaries(const Arguments &Paths) {
     Last.HasPlugin |= Key == "plugin";
     Last.NeedsLibomp |= Key == "libomp";
   }
-  return Binaries;
+  return Inputs;
 }
 
-bool isRelocatable(const Binary &Each) { return !Each.Architectures.empty(); }
-bool isDeviceLink(const Binary &Each) { return !Each.Defines.empty(); }
+bool isRelocatable(const InputSummary &Each) {
+  return !Each.Architectures.empty();
+}
+bool isDeviceLink(const InputSummary &Each) { return !Each.Defines.empty(); }
 
-std::string describe(const Binary &Each) {
+std::string describe(const InputSummary &Each) {
   return concat(Each.Path, Each.Member.empty() ? "" : "(" + Each.Member + ")",
                 " has code for ", joined(Each.Architectures));
 }
 
-/// Code for gfx90a links with code for gfx90a:xnack-.
-bool hasCodeFor(const Binary &Each, std::string_view Architecture) {
-  return std::ranges::any_of(Each.Architectures, [&](std::string_view Own) {
-    return withoutFeatures(Own) == withoutFeatures(Architecture);
+/// Whether \p Each has relocatable code for \p Architecture. Features do not
+/// count, since code for gfx90a links with code for gfx90a:xnack-.
+bool hasCodeFor(const InputSummary &Each, std::string_view Architecture) {
+  return std::ranges::any_of(Each.Architectures, [&](std::string_view Present) {
+    return withoutFeatures(Present) == withoutFeatures(Architecture);
   });
 }
 
-/// Clang compiles OpenMP for LLVM's runtime, which also serves gcc's objects.
-/// With both runtimes in a program, a thread would ask the wrong one for its
-/// number.
+/// Makes the link use LLVM's OpenMP runtime in place of gcc's. Clang's objects
+/// need it, and it also serves gcc's objects. With both runtimes in a program,
+/// a thread would ask the wrong one for its number.
 void useLibomp(Arguments &Words) {
   std::erase_if(Words, [](const std::string &Word) {
     return Word == "-lgomp" || Word == "-fopenmp=libgomp" ||
@@ -173,15 +179,15 @@ Arguments runtimeCheckFlags(const BuildOptions &Options) {
 }
 
 LinkInputs::LinkInputs(const Arguments &Words)
-    : Binaries(readBinaries(filesOfLink(Words))) {}
+    : Inputs(readSummaries(filesOfLink(Words))) {}
 
 bool LinkInputs::hasRelocatableCode() const {
-  return std::ranges::any_of(Binaries, isRelocatable);
+  return std::ranges::any_of(Inputs, isRelocatable);
 }
 
 Arguments LinkInputs::sharedOptions() const {
   std::optional<Arguments> Shared;
-  for (const Binary &Each : Binaries) {
+  for (const InputSummary &Each : Inputs) {
     if (Each.IsShared || isDeviceLink(Each) ||
         (!Each.HasPlugin && Each.Recorded.empty()))
       continue;
@@ -194,12 +200,14 @@ Arguments LinkInputs::sharedOptions() const {
   return Shared.value_or(Arguments());
 }
 
-/// A program can have only one device link, since each registers every kernel.
+/// Whether exactly one input is a device link, and it includes all the
+/// relocatable code. A program can have only one, since each registers every
+/// kernel.
 bool LinkInputs::isDeviceLinked() const {
-  if (std::ranges::count_if(Binaries, isDeviceLink) != 1)
+  if (std::ranges::count_if(Inputs, isDeviceLink) != 1)
     return false;
-  const Binary &Link = *std::ranges::find_if(Binaries, isDeviceLink);
-  return std::ranges::all_of(Binaries, [&](const Binary &Each) {
+  const InputSummary &Link = *std::ranges::find_if(Inputs, isDeviceLink);
+  return std::ranges::all_of(Inputs, [&](const InputSummary &Each) {
     return !isRelocatable(Each) ||
            (!Each.Needs.empty() &&
             std::ranges::all_of(Each.Needs, [&](const std::string &Symbol) {
@@ -208,14 +216,15 @@ bool LinkInputs::isDeviceLinked() const {
   });
 }
 
-/// Clang links each architecture by itself, from the objects that have it. So
-/// on any but these, the program would lack the kernels of some object.
-/// \p Named are those that the command line asks for, if any.
+/// Returns the architectures for which every relocatable input has code. Clang
+/// links each architecture by itself, so on any other the program would lack
+/// the kernels of some object. \p Named are the ones that the command line asks
+/// for, if any.
 Arguments LinkInputs::commonArchitectures(const Arguments &Named) const {
   Arguments Common = Named, All = Named;
-  std::string Story =
+  std::string Explanation =
       Named.empty() ? "" : "the command line asks for " + joined(Named);
-  for (const Binary &Each : Binaries) {
+  for (const InputSummary &Each : Inputs) {
     if (!isRelocatable(Each))
       continue;
     size_t Before = Common.size();
@@ -226,18 +235,19 @@ Arguments LinkInputs::commonArchitectures(const Arguments &Named) const {
     });
     append(All, Each.Architectures);
     if (Common.size() != Before)
-      Story += (Story.empty() ? "" : ", and ") + describe(Each);
+      Explanation += (Explanation.empty() ? "" : ", and ") + describe(Each);
     if (Common.empty())
-      throw UsageError("the relocatable device code has no architecture in "
-                       "common: " +
-                       Story);
+      exitWithError("the relocatable device code has no architecture in "
+                    "common: " +
+                    Explanation);
     if (Common.size() < Before)
       say("warning: the device code is whole only for " + joined(Common) +
-          ": " + Story);
+          ": " + Explanation);
   }
   return Common;
 }
 
+/// Makes the command \p Words do the device link of all the inputs.
 void LinkInputs::linkDeviceCode(Arguments &Words, BuildOptions &Options) const {
   bool IsHip = Options.vendor() == Vendor::Hip;
   // For CUDA, the named architectures apply to the sources alone.
@@ -254,13 +264,13 @@ void LinkInputs::linkDeviceCode(Arguments &Words, BuildOptions &Options) const {
   Options.linkDeviceCode();
   if (IsHip)
     Words.emplace_back("-fgpu-rdc");
-  if (IsHip && std::ranges::any_of(Binaries, &Binary::IsForNewDriver))
+  if (IsHip && std::ranges::any_of(Inputs, &InputSummary::IsForNewDriver))
     Words.emplace_back("--offload-new-driver");
 
   // This link replaces any earlier ones. Its symbols come first, so that the
   // linker does not take an earlier one from an archive.
   std::set<std::string> Symbols;
-  for (const Binary &Each : Binaries) {
+  for (const InputSummary &Each : Inputs) {
     Symbols.insert(Each.Needs.begin(), Each.Needs.end());
     if (isDeviceLink(Each) && Each.Member.empty())
       std::erase(Words, Each.Path);
@@ -269,19 +279,19 @@ void LinkInputs::linkDeviceCode(Arguments &Words, BuildOptions &Options) const {
     Words.insert(Words.begin(), "-Wl,--defsym=" + Symbol + "=0");
 }
 
-void LinkInputs::fit(Arguments &Words, BuildOptions &Options,
-                     DeviceLink When) const {
+void LinkInputs::adjustLink(Arguments &Words, BuildOptions &Options,
+                            DeviceLink When) const {
   // A library's vendor counts only if no object has one.
   for (bool Shared : {false, true})
-    for (const Binary &Each : Binaries)
+    for (const InputSummary &Each : Inputs)
       if (Each.IsShared == Shared && !Each.Language.empty())
         Options.observeObject(Each.Language == "HIP" ? Vendor::Hip
                                                      : Vendor::Cuda);
   // Kernels that were compiled for the emulator can run nowhere else.
-  for (const Binary &Each : Binaries)
+  for (const InputSummary &Each : Inputs)
     if (contains(Each.Recorded, "--emulate") && !Each.Language.empty())
       Options.take("--emulate");
-  if (std::ranges::any_of(Binaries, &Binary::NeedsLibomp))
+  if (std::ranges::any_of(Inputs, &InputSummary::NeedsLibomp))
     useLibomp(Words);
 
   bool AddsCode =

@@ -1,18 +1,23 @@
 //===- Link.h - Fits a link to what its inputs hold -------------*- C++ -*-===//
 //
-// Builds seldom repeat their compile options when they link. Clang would then
-// link relocatable device code into a program that has none, and say nothing.
-// So the drivers read the objects and archives, and add what these need.
+// Builds seldom repeat their compile options when they link. Without them,
+// clang would leave relocatable device code out of the program and say nothing.
+// So a compiler driver reads the objects and archives of a link, and adds the
+// options that they need.
+//
+// A "device link" is the step that joins the relocatable device code of several
+// objects into code that a card can run.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_DRIVER_LINK_H
 #define GPUTAINT_TOOLS_DRIVER_LINK_H
 
-#include "tools/driver/Binaries.h"
+#include "tools/driver/InputSummary.h"
 
 namespace gputaint {
 
+/// Whether a link includes the device link.
 enum class DeviceLink : uint8_t {
   /// Device code is linked, unless an input is a device link of all of it.
   IfNeeded,
@@ -27,10 +32,11 @@ enum class DeviceLink : uint8_t {
 /// others.
 Arguments deviceLinkFlags(const Arguments &Identity);
 
-/// Returns the compile options that make a program warn if it lacks the
-/// runtime, where the plugin does not see to that.
+/// Returns the compile options that make a program in mode `erase` warn if it
+/// was linked without the runtime. Other modes need none.
 Arguments runtimeCheckFlags(const BuildOptions &Options);
 
+/// The objects, archives and libraries of one link.
 class LinkInputs {
 public:
   /// Reads the files that clang's command line \p Words names, and the
@@ -42,16 +48,17 @@ public:
   /// Returns the options that all of gputaint's objects were compiled with.
   Arguments sharedOptions() const;
 
-  /// Changes \p Words and \p Options so that no device code is lost. Throws if
-  /// the inputs cannot make one program.
-  void fit(Arguments &Words, BuildOptions &Options, DeviceLink When) const;
+  /// Changes \p Words and \p Options so that no device code is lost. It is an
+  /// error if the inputs cannot make one program.
+  void adjustLink(Arguments &Words, BuildOptions &Options,
+                  DeviceLink When) const;
 
 private:
   bool isDeviceLinked() const;
   Arguments commonArchitectures(const Arguments &Named) const;
   void linkDeviceCode(Arguments &Words, BuildOptions &Options) const;
 
-  std::vector<Binary> Binaries;
+  std::vector<InputSummary> Inputs;
 };
 
 } // namespace gputaint

@@ -2,8 +2,10 @@
 
 #include "tools/driver/Nvcc.h"
 
-#include "common/Process.h"
 #include "common/Text.h"
+#include "tools/common/Errors.h"
+#include "tools/common/Files.h"
+#include "tools/common/Process.h"
 #include "tools/driver/Clang.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/NvccQuestions.h"
@@ -19,7 +21,8 @@ namespace fs = std::filesystem;
 namespace gputaint {
 namespace {
 
-/// Where a build stops. Up to Object, each source has an output of its own.
+/// The phase at which a build stops. Up to Object, each source has an output of
+/// its own. From there on, the whole build has one.
 enum class Phase : uint8_t {
   Dependencies,
   Preprocessed,
@@ -33,6 +36,7 @@ enum class Phase : uint8_t {
   Program,
 };
 
+/// An option of nvcc's that chooses the final phase, by its long name.
 struct PhaseRow {
   std::string_view Option;
   Phase Stop;
@@ -58,16 +62,13 @@ constexpr PhaseRow Phases[] = {
     {"", Phase::Program, "a.out"},
 };
 
-/// A step has failed, and has said why.
-struct StepFailure {
-  int Status;
-};
-
 struct Source {
   std::string Path;
   Scope Language;
 };
 
+/// The steps of one nvcc command line. If a step fails, the process ends with
+/// that step's exit status.
 class Build {
 public:
   explicit Build(const Arguments &Given);
@@ -87,7 +88,7 @@ private:
   void compile(const Source &Each, const fs::path &Output,
                const Arguments &Flags);
   void compileObject(const Source &Each, const fs::path &Output);
-  void compileAlone(const Source &Each);
+  void compileWithoutLink(const Source &Each);
   Arguments linkWords();
   void link();
   void linkDeviceCode();
@@ -95,23 +96,24 @@ private:
 
   NvccLine Line;
   BuildOptions Options;
-  PhaseRow Last;
+  PhaseRow FinalPhase;
   bool IsDryRun, IsVerbose;
   Arguments Inputs;
   std::vector<Source> Sources;
-  /// This is null if there are no sources.
-  std::unique_ptr<SourceFlags> Shared;
+  /// The flags that all the sources share. This is null if there are no
+  /// sources.
+  std::unique_ptr<SourceFlags> CommonFlags;
   std::optional<TemporaryFolder> Folder;
   unsigned TemporaryCount = 0;
 };
 
 Build::Build(const Arguments &Given)
     : Line(Given, Grammar::Nvcc),
-      Last(*std::ranges::find_if(Phases,
-                                 [&](const PhaseRow &Row) {
-                                   return Row.Option.empty() ||
-                                          Line.has(Row.Option);
-                                 })),
+      FinalPhase(*std::ranges::find_if(Phases,
+                                       [&](const PhaseRow &Row) {
+                                         return Row.Option.empty() ||
+                                                Line.has(Row.Option);
+                                       })),
       IsDryRun(Line.has("dryrun") || Line.has("###")),
       IsVerbose(IsDryRun || Line.has("verbose")),
       Inputs(wordsFor(Line, AsGiven)) {
@@ -122,20 +124,20 @@ Build::Build(const Arguments &Given)
       Sources.push_back(*Found);
 }
 
-/// Returns nothing if the file is for the linker.
+/// Returns std::nullopt if the file at \p Path is for the linker.
 std::optional<Source> Build::asSource(const std::string &Path) const {
   Role Kind = roleOfFile(Path);
   std::string Named = Line.value("x"), Extension = fs::path(Path).extension();
-  if (Kind == Role::Binary)
+  if (Kind == Role::LinkerInput)
     return std::nullopt;
   if (!Named.empty())
     return Source{Path, Named == "c"     ? ForC
                         : Named == "c++" ? ForCxx
                                          : ForCuda};
   if (isOneOf(Extension, {".ptx", ".cubin", ".fatbin", ".gpu", ".ltoir"}))
-    throw UsageError("'" + Path +
-                     "' is compiled device code, which cannot be tracked or "
-                     "erased; give its CUDA source");
+    exitWithError("'" + Path +
+                  "' is compiled device code, which cannot be tracked or "
+                  "erased; give its CUDA source");
   if (Kind == Role::OtherInput)
     return std::nullopt;
   if (Kind == Role::DeviceSource)
@@ -145,11 +147,11 @@ std::optional<Source> Build::asSource(const std::string &Path) const {
 }
 
 DeviceOutput Build::deviceOutput() const {
-  if (Last.Stop <= Phase::Preprocessed ||
+  if (FinalPhase.Stop <= Phase::Preprocessed ||
       std::ranges::count(Sources, ForCuda, &Source::Language) == 0)
     return DeviceOutput::None;
-  if (Last.Stop <= Phase::Cubin)
-    return DeviceOutput::OneImage;
+  if (FinalPhase.Stop <= Phase::Cubin)
+    return DeviceOutput::OneArchitecture;
   return isRelocatable(Line) ? DeviceOutput::Relocatable
                              : DeviceOutput::FatBinary;
 }
@@ -159,81 +161,87 @@ fs::path Build::inOutputFolder(const fs::path &Name) const {
 }
 
 fs::path Build::outputOf(const Source &Each) const {
-  if (Line.has("output-file") || Last.Output.empty())
+  if (Line.has("output-file") || FinalPhase.Output.empty())
     return Line.value("output-file");
   return inOutputFolder(
-      fs::path(Each.Path).filename().replace_extension(Last.Output));
+      fs::path(Each.Path).filename().replace_extension(FinalPhase.Output));
 }
 
 fs::path Build::finalOutput() const {
   return Line.has("output-file") ? fs::path(Line.value("output-file"))
-                                 : inOutputFolder(Last.Output);
+                                 : inOutputFolder(FinalPhase.Output);
 }
 
-/// An archive's members keep these names, so each is its source's.
+/// Returns a new path for the object of \p Each. The file is named after its
+/// source, since a member of an archive keeps that name.
 fs::path Build::temporaryObject(const Source &Each) {
   if (!Folder)
     Folder.emplace();
-  fs::path Own = fs::path(Folder->Path) / std::to_string(TemporaryCount++);
-  fs::create_directory(Own);
-  return Own / fs::path(Each.Path).filename().replace_extension(".o");
+  fs::path Subfolder =
+      fs::path(Folder->Path) / std::to_string(TemporaryCount++);
+  fs::create_directory(Subfolder);
+  return Subfolder / fs::path(Each.Path).filename().replace_extension(".o");
 }
 
 void Build::execute(const Arguments &Command) const {
-  constexpr int CannotStart = 127;
+
   if (IsVerbose)
     std::cerr << "#$ " << shellLine(Command) << '\n';
   int Status = IsDryRun ? 0 : runAndWait(Command);
-  if (Status == CannotStart)
-    throw UsageError("cannot run " + Command.front());
+  if (Status == CannotStartStatus)
+    exitWithError("cannot run " + Command.front());
+  // The step has printed its own message.
   if (Status != 0)
-    throw StepFailure{Status};
+    std::exit(Status);
 }
 
-/// Refuses a `-ptx`, `-cubin` or `-fatbin` that cannot be served.
+/// Ends the process if `-ptx`, `-cubin` or `-fatbin` cannot be done as asked.
 void Build::checkDeviceOutput() const {
-  std::string Option = concat('-', Last.Option);
+  std::string Option = concat('-', FinalPhase.Option);
   for (const Source &Each : Sources)
     if (Each.Language != ForCuda)
-      throw UsageError(Option + " needs CUDA sources, and '" + Each.Path +
-                       "' is not one");
-  if (Last.Stop != Phase::FatBinary && Shared->architectures().size() > 1)
-    throw UsageError(Option + " takes one architecture, not " +
-                     joined(Shared->architectures()));
-  if (Last.Stop == Phase::FatBinary && isRelocatable(Line))
-    throw UsageError("-fatbin cannot hold relocatable device code; use -dc");
-  if (Last.Stop != Phase::Ptx || Options.emulates() || !Options.erases())
+      exitWithError(Option + " needs CUDA sources, and '" + Each.Path +
+                    "' is not one");
+  if (FinalPhase.Stop != Phase::FatBinary &&
+      CommonFlags->architectures().size() > 1)
+    exitWithError(Option + " takes one architecture, not " +
+                  joined(CommonFlags->architectures()));
+  if (FinalPhase.Stop == Phase::FatBinary && isRelocatable(Line))
+    exitWithError("-fatbin cannot hold relocatable device code; use -dc");
+  if (FinalPhase.Stop != Phase::Ptx || Options.emulates() || !Options.erases())
     return;
   std::string Gap = "the driver compiles PTX without the wipe of registers and "
                     "stack; use -cubin or -fatbin, or --gputaint-mode=track";
   if (Options.rejectsGaps())
-    throw UsageError("incomplete erasure: " + Gap +
-                     " (--gputaint-incomplete=accept allows this)");
+    exitWithError("incomplete erasure: " + Gap +
+                  " (--gputaint-incomplete=accept allows this)");
   if (!Line.has("disable-warnings"))
     say("warning: incomplete erasure: " + Gap);
 }
 
-/// Clang would name a dependency file and its rule after a temporary object.
+/// Returns the flags that name the dependency file of \p Each and its rule as
+/// nvcc does. Clang would name both after the temporary object.
 Arguments Build::dependencyFlags(const Source &Each) const {
-  bool IsBeside = Line.has("generate-dependencies-with-compile") ||
-                  Line.has("generate-nonsystem-dependencies-with-compile");
-  if (!IsBeside && Last.Stop != Phase::Dependencies)
+  bool IsWithCompile = Line.has("generate-dependencies-with-compile") ||
+                       Line.has("generate-nonsystem-dependencies-with-compile");
+  if (!IsWithCompile && FinalPhase.Stop != Phase::Dependencies)
     return {};
   fs::path Target =
       inOutputFolder(fs::path(Each.Path).filename().replace_extension(".o"));
-  if (IsBeside && (Last.Stop <= Phase::Object || Line.has("output-file")))
+  if (IsWithCompile &&
+      (FinalPhase.Stop <= Phase::Object || Line.has("output-file")))
     Target = outputOf(Each);
   Arguments Flags;
   if (!Line.has("dependency-target-name"))
     append(Flags, {"-MQ", Target});
-  if (IsBeside && !Line.has("dependency-output"))
+  if (IsWithCompile && !Line.has("dependency-output"))
     append(Flags, {"-MF", Target.replace_extension(".d")});
   return Flags;
 }
 
 void Build::compile(const Source &Each, const fs::path &Output,
                     const Arguments &Flags) {
-  Arguments Words = Shared->flagsFor(Each.Language);
+  Arguments Words = CommonFlags->flagsFor(Each.Language);
   append(Words, Flags);
   append(Words, dependencyFlags(Each));
   if (!Output.empty())
@@ -262,28 +270,29 @@ void Build::compileObject(const Source &Each, const fs::path &Output) {
 }
 
 /// Makes the output of one source, in a build that does not link.
-void Build::compileAlone(const Source &Each) {
+void Build::compileWithoutLink(const Source &Each) {
   fs::path Output = outputOf(Each);
-  if (Last.Stop == Phase::Object)
+  if (FinalPhase.Stop == Phase::Object)
     return compileObject(Each, Output);
-  if (Last.Stop == Phase::FatBinary) {
-    // Clang makes a fat binary only for an object.
+  if (FinalPhase.Stop == Phase::FatBinary) {
+    // Clang makes a fat binary only as a section of an object, so it is copied
+    // out of one.
     fs::path Object = temporaryObject(Each);
     compileObject(Each, Object);
     execute({"objcopy", "-O", "binary", "-j", ".nv_fatbin", Object, Output});
     if (std::error_code NotPlain;
         !IsDryRun && fs::file_size(Output, NotPlain) == 0 && fs::remove(Output))
-      throw UsageError("'" + Each.Path + "' has no kernel or device variable");
+      exitWithError("'" + Each.Path + "' has no kernel or device variable");
     return;
   }
-  if (Last.Stop == Phase::Dependencies)
+  if (FinalPhase.Stop == Phase::Dependencies)
     return compile(Each, Output, {"--cuda-host-only"});
-  Arguments Flags{Last.Stop == Phase::Preprocessed ? "-E"
-                  : Last.Stop == Phase::Ptx        ? "-S"
-                                                   : "-c"};
+  Arguments Flags{FinalPhase.Stop == Phase::Preprocessed ? "-E"
+                  : FinalPhase.Stop == Phase::Ptx        ? "-S"
+                                                         : "-c"};
   if (Each.Language == ForCuda)
     append(Flags, {"--cuda-device-only", "--no-offload-arch=all",
-                   ArchitectureFlag + Shared->architectures().back()});
+                   ArchitectureFlag + CommonFlags->architectures().back()});
   compile(Each, Output, Flags);
 }
 
@@ -297,8 +306,8 @@ Arguments Build::linkWords() {
     compileObject(Each, Object);
     *std::ranges::find(Words, Each.Path) = Object;
   }
-  // A link seldom repeats gputaint's options. Any that it has come later, and
-  // so override the objects'.
+  // A link seldom repeats gputaint's options, so they are taken from the
+  // objects. Any that the link does have come later, and override those.
   Arguments Result = LinkInputs(Words).sharedOptions();
   append(Result, {"-Qunused-arguments", "-Wno-unknown-warning-option",
                   "-Wno-ignored-optimization-argument"});
@@ -310,37 +319,41 @@ void Build::link() {
   // In nvcc, a library may come before the objects that need it.
   Arguments Words{"-Wl,--start-group"};
   append(Words, linkWords());
-  BuildOptions OfLink = optionsOf(Words);
+  BuildOptions LinkOptions = optionsOf(Words);
   // CMake passes back what printHostLink() has named, even if the objects ask
   // for the static runtime.
-  for (const fs::path &Library : OfLink.sharedLibraries())
+  for (const fs::path &Library : LinkOptions.sharedLibraries())
     std::erase(Words, Library.string());
-  std::string Libraries = OfLink.toolkit().Libraries;
+  std::string Libraries = LinkOptions.toolkit().Libraries;
   append(Words,
          {"-Wl,--end-group", "-L" + Libraries, "-L" + Libraries + "/stubs",
           "-lrt", "-lpthread", "-ldl", "-o", finalOutput()});
   // For a library that the emulator lacks, such as cuRAND's.
-  if (OfLink.emulates())
+  if (LinkOptions.emulates())
     Words.push_back("-Wl,-rpath," + Libraries);
   execute(clangCommand(Words, Line.has("no-device-link")
                                   ? DeviceLink::Never
                                   : DeviceLink::IfNeeded));
   if (IsVerbose)
-    printHostLink(OfLink);
+    printHostLink(LinkOptions);
 }
 
-/// Clang links device code only on its way to the host's linker. A stand-in for
-/// that linker keeps the object that registers the device code.
+/// Does the device link alone, for `-dlink`. Clang does it only on its way to
+/// the host's linker, so tools/shims/device-link stands in for that linker and
+/// keeps the object that registers the device code. This can go if clang gets
+/// an option that stops there.
 void Build::linkDeviceCode() {
   Arguments Words = linkWords();
   if (!IsDryRun && !LinkInputs(Words).hasRelocatableCode()) {
     for (const std::string &Path : Inputs)
       if (!fs::exists(Path))
-        throw UsageError("there is no file '" + Path + "'");
-    return execute(
-        {findClang(), "-c", "-xc", "/dev/null", "-o", finalOutput()});
+        exitWithError("there is no file '" + Path + "'");
+    return execute({ExitOnErr(findClang()), "-c", "-xc", "/dev/null", "-o",
+                    finalOutput()});
   }
-  // Linkers take two definitions of a number for one if they are equal.
+  // Each device link defines this symbol with a value of its own. Linkers
+  // reject two definitions that differ, so a program cannot have two device
+  // links.
   size_t Identity = std::hash<std::string>()(fs::absolute(finalOutput()));
   append(Words,
          {concat("-Wl,--defsym=gputaint_allows_one_device_link_in_a_program=",
@@ -351,23 +364,24 @@ void Build::linkDeviceCode() {
   execute(clangCommand(Words, DeviceLink::Only));
 }
 
+/// Joins the objects into an archive for `-lib`, or into one object for `-r`.
 void Build::archive() {
   Arguments Words = linkWords(), Command;
-  if (Last.Stop == Phase::Archive) {
+  if (FinalPhase.Stop == Phase::Archive) {
     Command = {Line.has("archiver-binary") ? Line.value("archiver-binary")
                                            : "ar",
                "qcs"};
     append(Command, Line.values("archive-options"));
-    // An archive would keep its old members.
+    // `ar` would add to an existing archive, and keep its old members.
     if (!IsDryRun && fs::is_regular_file(finalOutput()))
       fs::remove(finalOutput());
   } else {
-    Command = {findClang(), "-r", "-o"};
+    Command = {ExitOnErr(findClang()), "-r", "-o"};
   }
   Command.push_back(finalOutput());
   std::vector<Role> Roles = rolesOf(Words);
   for (size_t I = 0; I < Words.size(); ++I)
-    if (Roles[I] == Role::Binary || Roles[I] == Role::OtherInput)
+    if (Roles[I] == Role::LinkerInput || Roles[I] == Role::OtherInput)
       Command.push_back(Words[I]);
   execute(Command);
 }
@@ -376,26 +390,26 @@ void Build::run() {
   if (answerQuestion(Line, Options))
     return;
   if (!Sources.empty())
-    Shared = std::make_unique<SourceFlags>(Line, Options, deviceOutput());
+    CommonFlags = std::make_unique<SourceFlags>(Line, Options, deviceOutput());
   if (IsVerbose)
     printSettings(Options.toolkit(),
-                  Shared ? Shared->architectures() : Arguments());
-  bool IsAlone = Last.Stop <= Phase::Object;
-  if (IsAlone ? Sources.empty() : Inputs.empty() && !Line.has("library"))
-    throw UsageError(concat("there is no ", IsAlone ? "source" : "input",
-                            " file; --help lists the options"));
-  if (IsAlone && Sources.size() > 1 &&
+                  CommonFlags ? CommonFlags->architectures() : Arguments());
+  bool IsPerSource = FinalPhase.Stop <= Phase::Object;
+  if (IsPerSource ? Sources.empty() : Inputs.empty() && !Line.has("library"))
+    exitWithError(concat("there is no ", IsPerSource ? "source" : "input",
+                         " file; --help lists the options"));
+  if (IsPerSource && Sources.size() > 1 &&
       (Line.has("output-file") || Line.has("dependency-output")))
-    throw UsageError("-o and -MF take one source, unless the build links");
-  if (Last.Stop >= Phase::Ptx && Last.Stop <= Phase::FatBinary)
+    exitWithError("-o and -MF take one source, unless the build links");
+  if (FinalPhase.Stop >= Phase::Ptx && FinalPhase.Stop <= Phase::FatBinary)
     checkDeviceOutput();
 
-  if (IsAlone) {
+  if (IsPerSource) {
     for (const Source &Each : Sources)
-      compileAlone(Each);
-  } else if (Last.Stop == Phase::DeviceLink) {
+      compileWithoutLink(Each);
+  } else if (FinalPhase.Stop == Phase::DeviceLink) {
     linkDeviceCode();
-  } else if (Last.Stop != Phase::Program) {
+  } else if (FinalPhase.Stop != Phase::Program) {
     archive();
   } else {
     // nvcc runs a program that is its only input as it is.
@@ -414,12 +428,8 @@ void Build::run() {
 } // namespace
 
 int runNvcc(const Arguments &Given) {
-  try {
-    Build(Given).run();
-    return 0;
-  } catch (const StepFailure &Failure) {
-    return Failure.Status;
-  }
+  Build(Given).run();
+  return 0;
 }
 
 } // namespace gputaint

@@ -3,19 +3,13 @@
 #include "tools/driver/NvccLine.h"
 
 #include "common/Text.h"
+#include "tools/common/Errors.h"
+#include "tools/common/OptionParser.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/NvccOptions.h"
 
-#include "llvm/Option/Arg.h"
-#include "llvm/Option/ArgList.h"
-#include "llvm/Option/OptTable.h"
-#include "llvm/Option/Option.h"
-#include "llvm/Support/OptionStrCmp.h"
-
 #include <algorithm>
 #include <fstream>
-
-namespace opt = llvm::opt;
 
 namespace gputaint {
 namespace {
@@ -28,94 +22,46 @@ std::string_view longName(const NvccOption &Option) {
   return withoutMarks(split(Option.Names, ' ').front());
 }
 
-/// One way to write an option: one of its names, in one of LLVM's forms.
-struct Spelling {
-  bool hasMark(char Mark) const { return Marked.find(Mark) != Marked.npos; }
+/// One of an option's names, with the marks that NvccOption::Names explains.
+struct MarkedName {
+  bool hasMark(char Mark) const { return Text.find(Mark) != Text.npos; }
 
   const NvccOption *Option;
-  std::string_view Marked;
-  std::string Name;
-  opt::Option::OptionClass Kind;
+  std::string_view Text;
 };
 
-/// The rows of NvccOptions.cpp, in the arrays that LLVM's parser searches.
-class Spellings {
-public:
-  Spellings();
+/// Every way to write each option in NvccOptions.cpp. The two lists are
+/// parallel: Names has the name from which each spelling comes.
+struct NvccSpellings {
+  NvccSpellings();
 
-  opt::OptTable &parser() { return *Parser; }
-  /// Returns null for an input, or an option that the table lacks.
-  const Spelling *find(const opt::Arg &Parsed) const {
-    unsigned Id = Parsed.getOption().getID();
-    return Id < FirstId ? nullptr : &All[Id - FirstId];
-  }
-
-private:
-  struct Table : opt::GenericOptTable {
-    Table(const llvm::StringTable &Strings,
-          llvm::ArrayRef<llvm::StringTable::Offset> Prefixes,
-          llvm::ArrayRef<Info> Infos)
-        : GenericOptTable(Strings, Prefixes, Infos) {}
-  };
-
-  void addInfo(std::string_view Name, unsigned PrefixSet,
-               opt::Option::OptionClass Kind);
-
-  /// The first two stand for an input and for an unknown option.
-  static constexpr unsigned FirstId = 3;
-  /// Each set of prefixes is a count, and then offsets into Text. Every name
-  /// takes one dash or two, but a joined value comes only after one.
-  static constexpr llvm::StringTable::Offset Prefixes[] = {0, 1, 1, 2, 1, 3};
-  static constexpr unsigned NoDash = 0, OneDash = 1, AnyDashes = 3;
-
-  char Text[16384] = "\0-\0--";
-  unsigned TextSize = sizeof "\0-\0--";
-  llvm::StringTable Strings{Text};
-  std::vector<Spelling> All;
-  std::vector<opt::OptTable::Info> Infos;
-  std::unique_ptr<Table> Parser;
+  std::vector<OptionSpelling> Spellings;
+  std::vector<MarkedName> Names;
 };
 
-Spellings::Spellings() {
+NvccSpellings::NvccSpellings() {
+  using enum OptionSpelling::DashesTy;
+  using enum OptionSpelling::FormTy;
   for (const NvccOption &Option : nvccOptions())
     for (std::string_view Marked : split(Option.Names, ' ')) {
       std::string Name(withoutMarks(Marked));
       if (Name.empty())
         continue;
       if (Option.Form == NvccOption::Flag) {
-        All.push_back({&Option, Marked, Name, opt::Option::FlagClass});
-        continue;
+        Spellings.push_back({Name, AnyDashes, Flag});
+      } else {
+        Spellings.push_back({Name + "=", AnyDashes, Joined});
+        // A value that is joined with no `=` follows only one dash, or else
+        // `--library` would also be `-l` with the value "ibrary". The name `x`
+        // has no longer form, so it takes two dashes as well.
+        if (Marked.ends_with('+'))
+          Spellings.push_back(
+              {Name, Name == "x" ? AnyDashes : OneDash, JoinedOrSeparate});
+        else
+          Spellings.push_back({Name, AnyDashes, Separate});
       }
-      All.push_back({&Option, Marked, Name + "=", opt::Option::JoinedClass});
-      All.push_back({&Option, Marked, Name,
-                     Marked.ends_with('+') ? opt::Option::JoinedOrSeparateClass
-                                           : opt::Option::SeparateClass});
+      Names.resize(Spellings.size(), {&Option, Marked});
     }
-  std::ranges::sort(All, [](const Spelling &A, const Spelling &B) {
-    return llvm::StrCmpOptionName(A.Name, B.Name) < 0;
-  });
-  addInfo("", NoDash, opt::Option::InputClass);
-  addInfo("", NoDash, opt::Option::UnknownClass);
-  for (const Spelling &Each : All)
-    addInfo("-" + Each.Name,
-            Each.Kind == opt::Option::JoinedOrSeparateClass && Each.Name != "x"
-                ? OneDash
-                : AnyDashes,
-            Each.Kind);
-  Parser = std::make_unique<Table>(Strings, Prefixes, Infos);
-}
-
-void Spellings::addInfo(std::string_view Name, unsigned PrefixSet,
-                        opt::Option::OptionClass Kind) {
-  if (TextSize + Name.size() >= sizeof Text)
-    throw std::logic_error("the names of nvcc's options have outgrown Text");
-  opt::OptTable::Info &Info = Infos.emplace_back();
-  Info.PrefixesOffset = PrefixSet;
-  Info.PrefixedNameOffset = TextSize;
-  Info.ID = Infos.size();
-  Info.Kind = Kind;
-  Info.Visibility = opt::DefaultVis;
-  TextSize += Name.copy(Text + TextSize, Name.size()) + 1;
 }
 
 /// Returns the rows of the option that starts at \p First.
@@ -137,7 +83,8 @@ const NvccOption *rowFor(const NvccOption &Option, std::string_view Value) {
   return nullptr;
 }
 
-/// nvcc splits a list at each comma that is neither escaped nor in quotes.
+/// Splits \p List as nvcc does, at each comma that is neither escaped nor in
+/// quotes.
 Arguments splitList(std::string_view List) {
   Arguments Items(1);
   bool IsQuoted = false;
@@ -155,7 +102,8 @@ Arguments splitList(std::string_view List) {
   return Items;
 }
 
-/// nvcc runs its tools through a shell. That removes the quotes of all but a
+/// Returns the items in the \p Value of \p Option, as nvcc's tools would see
+/// them. nvcc runs those through a shell, which removes the quotes of all but a
 /// macro's definition, and splits the options for a tool at spaces.
 Arguments itemsOf(const NvccOption &Option, const std::string &Value) {
   if (Option.Form != NvccOption::List)
@@ -208,7 +156,8 @@ constexpr HostRule HostRules[] = {
      0},
     {"-std=c++ -std=gnu++", ForCuda | ForCxx},
     {"-std=", ForC},
-    // These change what the source means, on which both sides must agree.
+    // These change what the source means, on which host and device code must
+    // agree.
     {"-fsigned-char -funsigned-char -fno-signed-char -fshort- -fpack-struct "
      "-fexceptions -fno-exceptions -frtti -fno-rtti -fpermissive -fms- "
      "-ftemplate- -fconstexpr- -fchar8_t -fno-char8_t -fcoroutines "
@@ -229,9 +178,9 @@ NvccLine::NvccLine(const Arguments &Given, Grammar Which)
   if (!FirstUnknown.empty() && !has("forward-unknown-opts") &&
       !has("forward-unknown-to-host-compiler") &&
       !has("forward-unknown-to-host-linker"))
-    throw UsageError("unknown option '" + FirstUnknown +
-                     "'; pass an option for host code with -Xcompiler, and see "
-                     "--help for nvcc's");
+    exitWithError("unknown option '" + FirstUnknown +
+                  "'; pass an option for host code with -Xcompiler, and see "
+                  "--help for nvcc's");
 }
 
 std::string NvccLine::value(std::string_view Name) const {
@@ -242,24 +191,18 @@ Arguments NvccLine::values(std::string_view Name) const {
   return has(Name) ? Values.at(Name) : Arguments();
 }
 
+/// Parses \p Given. \p Depth counts the options files that have led here.
 void NvccLine::parse(const Arguments &Given, unsigned Depth) {
-  static Spellings Table;
-  std::vector<const char *> Pointers;
-  for (const std::string &Word : Given)
-    Pointers.push_back(Word.c_str());
-  opt::InputArgList List(Pointers.data(), Pointers.data() + Pointers.size());
-
+  static const NvccSpellings Table;
+  static const OptionParser Parser(Table.Spellings);
   for (unsigned Index = 0; Index < Given.size();) {
     const std::string &Word = Given[Index];
-    unsigned Next = Index;
-    std::unique_ptr<opt::Arg> Parsed;
-    if (!Word.empty())
-      Parsed = Table.parser().ParseOneArg(List, Next);
-    const Spelling *Found = Parsed ? Table.find(*Parsed) : nullptr;
+    OptionParser::Match Parsed = Parser.match(std::span(Given).subspan(Index));
+    const MarkedName *Found =
+        Parsed.Spelling ? &Table.Names[*Parsed.Spelling] : nullptr;
     Arguments Items;
     if (Found)
-      Items = itemsOf(*Found->Option,
-                      Parsed->getNumValues() ? Parsed->getValue() : "");
+      Items = itemsOf(*Found->Option, Parsed.Value);
     if (Found && Found->hasMark('?') &&
         !std::ranges::all_of(Items, [&](const std::string &Item) {
           return rowFor(*Found->Option, Item);
@@ -270,14 +213,14 @@ void NvccLine::parse(const Arguments &Given, unsigned Depth) {
 
     if (Found) {
       IsForNvcc |= !Found->hasMark('?');
-      std::string Spelled(Parsed->getSpelling().rtrim('='));
+      std::string Spelled(llvm::StringRef(Parsed.Name).rtrim('='));
       for (const std::string &Item : Items)
         apply(*Found->Option, Spelled, Item, Depth);
-      Index = Next;
+      Index += Parsed.Length;
       continue;
     }
-    if (Next > Given.size() && Which == Grammar::Nvcc && Word != "-Werror")
-      throw UsageError("'" + Word + "' needs a value");
+    if (Parsed.LacksValue && Which == Grammar::Nvcc && Word != "-Werror")
+      exitWithError("'" + Word + "' needs a value");
     addUnknown(Given[Index++]);
     if (takesNextWord(Word) && Index < Given.size())
       Pieces.push_back({Given[Index++], Pieces.back().Scopes});
@@ -291,11 +234,11 @@ void NvccLine::apply(const NvccOption &Option, const std::string &Spelling,
     std::string Choices;
     for (const NvccOption &Each : rowsOf(Option))
       Choices += concat(Choices.empty() ? "" : "|", Each.Values);
-    throw UsageError(Spelling + " takes " + Choices + ", not '" + Value + "'");
+    exitWithError(Spelling + " takes " + Choices + ", not '" + Value + "'");
   }
   if (Row->Effect == NvccOption::Refused)
-    throw UsageError(concat(Spelling, Value.empty() ? "" : "=", Value,
-                            " is not supported: ", Row->Text));
+    exitWithError(concat(Spelling, Value.empty() ? "" : "=", Value,
+                         " is not supported: ", Row->Text));
 
   std::string_view Name = longName(Option);
   Values[Name].push_back(Value);
@@ -311,13 +254,15 @@ void NvccLine::apply(const NvccOption &Option, const std::string &Spelling,
   } else if (Name == "options-file") {
     constexpr unsigned MaxDepth = 16;
     if (!std::ifstream(Value))
-      throw UsageError("cannot read the options file '" + Value + "'");
+      exitWithError("cannot read the options file '" + Value + "'");
     if (Depth == MaxDepth)
-      throw UsageError("the options file '" + Value + "' includes itself");
+      exitWithError("the options file '" + Value + "' includes itself");
     parse(expandResponseFiles({"@" + Value}), Depth + 1);
   }
 }
 
+/// Adds an option for the host's compiler, with \p Scopes unless HostRules has
+/// a row for it.
 void NvccLine::addForHost(const std::string &Word, unsigned Scopes) {
   auto Fits = [&](const HostRule &Rule) {
     return std::ranges::any_of(
@@ -330,6 +275,8 @@ void NvccLine::addForHost(const std::string &Word, unsigned Scopes) {
   Pieces.push_back({Word, Scopes});
 }
 
+/// Adds a word that is not in the table: an input, one of gputaint's options,
+/// or an option that may be forwarded to the host's compiler.
 void NvccLine::addUnknown(const std::string &Word) {
   if (Which == Grammar::Clang || !Word.starts_with('-')) {
     Pieces.push_back({Word, AsGiven});

@@ -1,4 +1,9 @@
 //===- NvccMain.cpp - gputaint-nvcc ---------------------------------------===//
+//
+// This compiler driver takes nvcc's options and gputaint's. As nvcc does, it
+// also takes options from two environment variables.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tools/driver/Clang.h"
 #include "tools/driver/ClangLine.h"

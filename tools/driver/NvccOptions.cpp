@@ -115,7 +115,7 @@ constexpr NvccOption Options[] = {
   {"nvasm-options Xnvasm", List, "", Harmless, NotRun},
   {"nvdisasm-options Xnvdisasm", List, "", Harmless, NotRun},
 
-  // The driver itself.
+  // The compiler driver itself.
   {"static-global-template-stub", Value, Boolean, Harmless, "a program has one definition of each kernel"},
   {"device-entity-has-hidden-visibility", Value, Boolean, Harmless, "all of a program's libraries share one libcudart"},
   {"forward-unknown-to-host-compiler", Flag, "", Combined, "unknown options are for host code"},

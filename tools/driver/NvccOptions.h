@@ -9,6 +9,8 @@
 
 namespace gputaint {
 
+/// A row of the table: one of nvcc's options, and how clang is made to do the
+/// same.
 struct NvccOption {
   enum FormTy : uint8_t {
     Flag,

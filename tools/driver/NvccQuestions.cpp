@@ -67,11 +67,12 @@ void printSettings(const Toolkit &Kit, const Arguments &Architectures) {
   std::cerr << '\n';
 }
 
-/// CMake adds what follows each `-l` on the line for `ld` to the targets that
-/// it links with the C++ compiler, and keeps nothing else of that line. A name
-/// that starts with a dash arrives as an option. There is no `-lcudart`, which
-/// CMake would put ahead of the runtime. The first word of the last line
-/// becomes the linker of the CUDA targets.
+/// CMake learns how to link from what `nvcc --verbose` prints, so the two lines
+/// here are written for its parser. It adds what follows each `-l` on the line
+/// for `ld` to the targets that it links with the C++ compiler, and keeps
+/// nothing else of that line. A name that starts with a dash arrives as an
+/// option. There is no `-lcudart`, which CMake would put ahead of the runtime.
+/// The first word of the last line becomes the linker of the CUDA targets.
 void printHostLink(const BuildOptions &Options) {
   std::string Libraries, RunPaths;
   for (const std::filesystem::path &Library : Options.sharedLibraries()) {

@@ -14,7 +14,8 @@
 namespace gputaint {
 namespace {
 
-/// Clang rejects this code or warns of it, though nvcc and gcc take it.
+/// A flag that makes clang accept code that nvcc and gcc accept, and a mask of
+/// the Scopes that need it.
 struct Leniency {
   unsigned Languages;
   const char *Flag;

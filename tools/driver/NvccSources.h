@@ -1,4 +1,10 @@
 //===- NvccSources.h - Compiles a source as nvcc would ----------*- C++ -*-===//
+//
+// Source that was written for nvcc expects nvcc's macros, and may use
+// constructs that only nvcc and gcc accept. SourceFlags gives clang the flags
+// for both, along with the translated options of the command line.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_DRIVER_NVCCSOURCES_H
 #define GPUTAINT_TOOLS_DRIVER_NVCCSOURCES_H
@@ -10,7 +16,7 @@ namespace gputaint {
 /// The options that all the sources of one nvcc command line share.
 class SourceFlags {
 public:
-  /// Chooses the architectures, with any warnings about them.
+  /// Chooses the architectures, and prints any warnings about them.
   SourceFlags(const NvccLine &Line, const BuildOptions &Options,
               DeviceOutput Output);
 
@@ -18,7 +24,7 @@ public:
   /// is ForCuda, ForCxx or ForC.
   Arguments flagsFor(Scope Language) const;
 
-  /// The names that clang knows the architectures by.
+  /// Returns the architectures of the build, by the names that clang knows.
   Arguments architectures() const;
 
 private:
@@ -27,6 +33,7 @@ private:
 
   const NvccLine &Line;
   const BuildOptions &Options;
+  /// Clang's options for the architectures.
   Arguments TargetFlags;
   /// The architectures as they were named, with any family's suffix.
   Arguments Requested;

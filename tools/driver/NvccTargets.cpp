@@ -10,6 +10,7 @@
 #include "tools/driver/NvccTargets.h"
 
 #include "common/Text.h"
+#include "tools/common/Errors.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/Targets.h"
 
@@ -18,8 +19,9 @@
 namespace gputaint {
 namespace {
 
-/// An image that nvcc would embed.
-struct Image {
+/// An entry that nvcc would put in the fat binary: machine code for Real,
+/// compiled with the macros of Virtual. IsPtx says that PTX is wanted too.
+struct FatBinaryEntry {
   SmName Virtual, Real;
   bool IsPtx = false;
 };
@@ -27,10 +29,12 @@ struct Image {
 SmName parseName(const std::string &Text, const std::string &Option) {
   if (std::optional<SmName> Name = SmName::parse(Text))
     return *Name;
-  throw UsageError(Option + " takes a name such as sm_90 or compute_90, not '" +
-                   Text + "'");
+  exitWithError(Option + " takes a name such as sm_90 or compute_90, not '" +
+                Text + "'");
 }
 
+/// Lists the entries that the command line asks for, and turns them into
+/// clang's options.
 class TargetChooser {
 public:
   TargetChooser(const NvccLine &Line, const BuildOptions &Options,
@@ -56,7 +60,7 @@ private:
   const BuildOptions &Options;
   DeviceOutput Output;
   bool IsQuiet;
-  std::vector<Image> Images;
+  std::vector<FatBinaryEntry> Entries;
   /// Names that are for clang as they are.
   Arguments OtherNames;
 };
@@ -64,9 +68,9 @@ private:
 void TargetChooser::addCode(const SmName &Virtual, const std::string &Code) {
   SmName Real = parseName(Code, "-code");
   if (Real.Number < Virtual.Number)
-    throw UsageError(concat("code for compute_", Virtual.Number,
-                            " cannot be built for the older ", Code));
-  Images.push_back({Virtual, Real, Code.starts_with("compute_")});
+    exitWithError(concat("code for compute_", Virtual.Number,
+                         " cannot be built for the older ", Code));
+  Entries.push_back({Virtual, Real, Code.starts_with("compute_")});
 }
 
 /// Adds what `-arch` means without `-code`.
@@ -78,11 +82,11 @@ void TargetChooser::addShorthand(const std::string &Text) {
   if (Text.starts_with("gfx") && Line.grammar() == Grammar::Clang)
     return OtherNames.push_back(Text);
   SmName Name = parseName(Text, "-arch");
-  Images.push_back({Name, Name, !Text.starts_with("lto_")});
+  Entries.push_back({Name, Name, !Text.starts_with("lto_")});
   // So that later cards can run it, -arch=sm_90a also embeds compute_90.
   if (Text.starts_with("sm_") && Name.Suffix == "a" && !Options.emulates() &&
       !Options.erases() && Output == DeviceOutput::FatBinary)
-    Images.push_back({{Name.Number}, {Name.Number}, true});
+    Entries.push_back({{Name.Number}, {Name.Number}, true});
 }
 
 void TargetChooser::addAll(bool OnlyMajor) {
@@ -90,7 +94,7 @@ void TargetChooser::addAll(bool OnlyMajor) {
   unsigned LastMajor = Names.back().Number / 10 * 10;
   for (const SmName &Name : Names)
     if (!OnlyMajor || Name.Number % 10 == 0 || Name == Names.front())
-      Images.push_back({Name, Name, Name.Number == LastMajor});
+      Entries.push_back({Name, Name, Name.Number == LastMajor});
 }
 
 void TargetChooser::addNative() {
@@ -123,27 +127,28 @@ void TargetChooser::addPair(const std::string &Text) {
     Lists[Key].emplace_back(Item);
   }
   if (Lists["arch"].size() != 1 || Lists["code"].empty() || Lists.size() != 2)
-    throw UsageError("-gencode takes a pair such as "
-                     "arch=compute_90,code=sm_90, not '" +
-                     Text + "'");
+    exitWithError("-gencode takes a pair such as "
+                  "arch=compute_90,code=sm_90, not '" +
+                  Text + "'");
   for (const std::string &Code : Lists["code"])
     addCode(parseName(Lists["arch"].front(), "-gencode"), Code);
 }
 
-/// Builds for CUDA 12 often list every architecture that its nvcc has, which
-/// should not stop them. Any other that gputaint lacks is an error.
+/// Leaves out, with a warning, the architectures of CUDA 12 that gputaint
+/// lacks. Builds often list every one that their nvcc has, which should not
+/// stop them. Any other unsupported architecture is an error.
 void TargetChooser::removeUnsupported() {
   Toolkit Kit = Options.toolkit();
   SmName Oldest = supportedArchitectures(Kit).front();
   Arguments LeftOut;
   bool HadOldPtx = false;
-  std::erase_if(Images, [&](const Image &Each) {
+  std::erase_if(Entries, [&](const FatBinaryEntry &Each) {
     if (Each.Real.isSupported(Kit))
       return false;
     bool IsOld = Each.Real.Number < Oldest.Number;
     if (Kit.Major != 12 ||
         !(IsOld ? Each.Real.Number >= 50 : Each.Real.Number == 101))
-      throw UsageError(refusalOf(Each.Real, Kit));
+      exitWithError(refusalOf(Each.Real, Kit));
     HadOldPtx |= IsOld && Each.IsPtx;
     if (std::ranges::count(LeftOut, Each.Real.text()) == 0)
       LeftOut.push_back(Each.Real.text());
@@ -153,17 +158,18 @@ void TargetChooser::removeUnsupported() {
     return;
   // Old PTX would have run on the cards that gputaint supports.
   if (HadOldPtx)
-    Images.push_back({Oldest, Oldest, true});
-  if (Images.empty())
-    throw UsageError(refusalOf(parseName(LeftOut.front(), "-arch"), Kit));
+    Entries.push_back({Oldest, Oldest, true});
+  if (Entries.empty())
+    exitWithError(refusalOf(parseName(LeftOut.front(), "-arch"), Kit));
   warn("gputaint does not support " + joined(LeftOut) + ", which " +
        (HadOldPtx ? Oldest.text() + " replaces" : "this build leaves out"));
 }
 
-/// Returns whether the PTX that was asked for is embedded, or says why not.
+/// Returns whether the PTX that was asked for can be embedded, and warns if it
+/// cannot.
 bool TargetChooser::embedsPtx() const {
-  if (Output == DeviceOutput::OneImage ||
-      std::ranges::none_of(Images, &Image::IsPtx))
+  if (Output == DeviceOutput::OneArchitecture ||
+      std::ranges::none_of(Entries, &FatBinaryEntry::IsPtx))
     return false;
   constexpr char Advice[] = "name each architecture that the program must run "
                             "on, as in -gencode arch=compute_90,code=sm_90";
@@ -197,18 +203,18 @@ Arguments TargetChooser::choose() {
     addPair(Text);
   bool IsNamed =
       std::ranges::any_of(Line.pieces(), namesArchitectures, &Piece::Word);
-  if (Line.grammar() == Grammar::Nvcc && Images.empty() && OtherNames.empty() &&
-      !IsNamed)
+  if (Line.grammar() == Grammar::Nvcc && Entries.empty() &&
+      OtherNames.empty() && !IsNamed)
     addShorthand(supportedArchitectures(Options.toolkit()).front().text());
 
   Arguments Flags;
   for (const std::string &Name : OtherNames)
     Flags.push_back(ArchitectureFlag + Name);
-  if (Images.empty())
+  if (Entries.empty())
     return Flags;
   if (Options.emulates()) {
     // There is no machine code, so the macros can be the virtual one's.
-    for (const Image &Each : Images)
+    for (const FatBinaryEntry &Each : Entries)
       Flags.push_back(ArchitectureFlag +
                       (Each.Virtual.isSupported(Options.toolkit())
                            ? Each.Virtual
@@ -219,7 +225,7 @@ Arguments TargetChooser::choose() {
 
   removeUnsupported();
   bool EmbedsPtx = embedsPtx();
-  for (const Image &Each : Images) {
+  for (const FatBinaryEntry &Each : Entries) {
     Flags.push_back(ArchitectureFlag + Each.Real.text());
     // Clang knows a family such as sm_100f by the name of its first member.
     if (EmbedsPtx && Each.IsPtx)

@@ -9,10 +9,10 @@ namespace gputaint {
 
 /// What is to become of the device code.
 enum class DeviceOutput : uint8_t {
-  /// Nothing: the sources are only preprocessed, or have no device code.
+  /// The sources are only preprocessed, or have no device code.
   None,
-  /// It is written by itself, for one architecture.
-  OneImage,
+  /// The code for one architecture is written by itself, as PTX or as a cubin.
+  OneArchitecture,
   FatBinary,
   Relocatable,
 };

@@ -2,8 +2,8 @@
 
 #include "tools/driver/NvccTranslation.h"
 
-#include "common/Process.h"
 #include "common/Text.h"
+#include "tools/common/Process.h"
 #include "tools/driver/Clang.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/NvccTargets.h"
@@ -23,6 +23,7 @@ void addForBackEnd(Arguments &Flags, const char *Flag) {
   append(Flags, {"-Xclang", "-mllvm", "-Xclang", Flag});
 }
 
+/// Adds the flags that give device code nvcc's floating-point arithmetic.
 void addArithmetic(const NvccLine &Line, Arguments &Flags) {
   bool IsFast = Line.has("use_fast_math");
   auto IsOn = [&](const char *Name, bool Default) {
@@ -36,7 +37,8 @@ void addArithmetic(const NvccLine &Line, Arguments &Flags) {
   if (!IsOn("prec-div", !IsFast))
     addForBackEnd(Flags,
                   IsFast ? "-nvptx-prec-divf32=0" : "-nvptx-prec-divf32=1");
-  // Clang by itself has libdevice take the approximate square root.
+  // nvcc's default is the exact square root, but clang 22 has libdevice take
+  // the approximate one. This can go if clang's default changes.
   if (IsOn("prec-sqrt", !IsFast))
     addForBackEnd(Flags, "-nvvm-reflect-add=__CUDA_PREC_SQRT=1");
   if (!IsOn("fmad", true)) {
@@ -45,7 +47,8 @@ void addArithmetic(const NvccLine &Line, Arguments &Flags) {
   }
 }
 
-/// The scope of the one command that \p Given, in clang's grammar, stands for.
+/// Returns the Scopes of the one command that \p Given, in clang's grammar,
+/// stands for.
 unsigned scopesOf(const Arguments &Given) {
   if (hasRole(Given, Role::DeviceSource))
     return ForCuda | ForLink;
@@ -70,7 +73,7 @@ void addForDeviceSources(const NvccLine &Line, Arguments &Words,
   };
   DeviceOutput Output = DeviceOutput::FatBinary;
   if (Has("--cuda-device-only") || Has("--offload-device-only"))
-    Output = DeviceOutput::OneImage;
+    Output = DeviceOutput::OneArchitecture;
   else if (Options.compilesRelocatable())
     Output = DeviceOutput::Relocatable;
   Arguments Added = translateTargets(Line, Options, Output, Has("-w"));

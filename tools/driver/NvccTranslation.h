@@ -1,4 +1,10 @@
 //===- NvccTranslation.h - nvcc's options as clang's ------------*- C++ -*-===//
+//
+// The table in NvccOptions.cpp translates the options that stand alone. The
+// functions here translate those whose meaning depends on others, and put the
+// result together. Both gputaint-nvcc and gputaint-clang++ use them.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_DRIVER_NVCCTRANSLATION_H
 #define GPUTAINT_TOOLS_DRIVER_NVCCTRANSLATION_H
@@ -27,9 +33,10 @@ std::string fullVersion(const Toolkit &Kit);
 /// Returns the definitions of `__CUDACC_VER_MAJOR__` and its kin.
 Arguments versionMacros(const Toolkit &Kit);
 
-/// Turns \p Line, which is in clang's grammar, into one without nvcc's options,
-/// and fits its architectures to the build. \p ForDriver is false if plain
-/// clang will link the result.
+/// Turns \p Line, which is in clang's grammar, into a command line without
+/// nvcc's options, and fits its architectures to the build. \p ForDriver is
+/// true if one of gputaint's compiler drivers will link the result, and false
+/// if plain clang will.
 Arguments translateForClang(const NvccLine &Line, bool ForDriver = true);
 
 } // namespace gputaint

@@ -1,18 +1,20 @@
 //===- SelfTest.cpp - gputaint doctor --gpu -------------------------------===//
 //
-// This builds test/gpu/self_test.cu for the user's card: without gputaint, to
-// see whether the card shows residue at all, and then for erasure and for
-// tracking.
+// The self-test builds test/gpu/self_test.cu for the user's card, and runs it
+// three times. The build without gputaint shows whether a later kernel can find
+// what an earlier one left on this card. The build in mode `erase` must then
+// leave nothing, and the build in mode `both` must taint the right bytes.
 //
 //===----------------------------------------------------------------------===//
 
 #include "tools/driver/Doctor.h"
 
 #include "common/Architectures.h"
-#include "common/Process.h"
 #include "common/Text.h"
-#include "tools/common/Errors.h"
-#include "tools/common/Flags.h"
+#include "tools/common/Files.h"
+#include "tools/common/Process.h"
+
+#include <map>
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Program.h"
@@ -22,8 +24,22 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// The program prints pairs of a name and a value.
-using Printed = std::map<std::string, std::string>;
+/// What the test program has measured. It prints pairs of a name and a value.
+using Measurements = std::map<std::string, std::string>;
+
+/// Judges one kind of storage from the counts of words that a later kernel has
+/// found there, with erasure and without it.
+Expected<std::string> judgeResidue(const std::string &WithErasure,
+                                   const std::string &WithoutErasure) {
+  if (WithErasure != "0")
+    return createStringError("a later kernel finds " + WithErasure +
+                             " words of the pattern; please report this");
+  if (WithoutErasure == "0")
+    return createStringError(
+        "nothing is left, but neither is it without erasure");
+  return "nothing is left, against " + WithoutErasure +
+         " words without erasure";
+}
 
 class SelfTest {
 public:
@@ -31,79 +47,84 @@ public:
       : Which(Which), Architecture(std::move(Architecture)) {}
 
   bool run() {
-    if (!check("the card", true, [&] {
-          Unerased = buildAndRun({"--gputaint-mode=off"});
-          return Architecture = Unerased["architecture"];
-        }))
-      return false;
-    bool Works = checkErasure("mode erase", true, "--gputaint-wipe=auto");
+    if (Error Failure = buildAndRun({"--gputaint-mode=off"}).moveInto(Baseline))
+      return printCheck("the card", true, std::move(Failure));
+    Architecture = Baseline["architecture"];
+    printCheck("the card", true, Architecture);
+    bool Erases = checkErasure("mode erase", true, "--gputaint-wipe=auto");
+    // Where the wipe in PTX is the default, the user may still want to know
+    // whether the card loads a patched cubin.
     if (const NvidiaArchitecture *Chip = findArchitecture(
             NvidiaArchitectures, &NvidiaArchitecture::Name, Architecture);
         Chip && Chip->hasMercury())
       checkErasure("--gputaint-wipe=patch", false, "--gputaint-wipe=patch");
-    return check("tracking", true,
-                 [&] {
-                   require(buildAndRun({"--gputaint-mode=both"})["taint"] ==
-                               "right",
-                           "the wrong bytes are tainted; please report this");
-                   return "the results and their taint are right";
-                 }) &&
-           Works;
+    return printCheck("tracking", true, checkTracking()) && Erases;
   }
 
 private:
-  Printed buildAndRun(const Arguments &Flags) const {
+  /// Builds the test with \p Flags and runs it. Fails unless its kernels have
+  /// computed the right results.
+  Expected<Measurements> buildAndRun(const Arguments &Flags) const {
     constexpr unsigned MostSeconds = 20;
     std::string Program = Folder.Path + "/test", Output = Folder.Path + "/out";
-    Arguments Command{installPrefix() / "bin/gputaint-clang++",
-                      "-O2",
-                      "--offload-arch=" + Architecture,
-                      Which == Vendor::Hip ? "-xhip" : "-xcuda",
-                      installPrefix() / "share/gputaint/self_test.cu",
-                      "-o",
-                      Program};
-    append_range(Command, Flags);
-    require(runAndWait(Command) == 0,
-            "clang failed, and its messages are above");
+    Arguments Words{"-O2",
+                    "--offload-arch=" + Architecture,
+                    Which == Vendor::Hip ? "-xhip" : "-xcuda",
+                    installPrefix() / "share/gputaint/self_test.cu",
+                    "-o",
+                    Program};
+    append_range(Words, Flags);
+    if (Error Failure = buildWithDriver(Words))
+      return Failure;
     std::string Problem;
     int Status =
         sys::ExecuteAndWait(Program, {Program}, std::nullopt,
                             {StringRef(), StringRef(Output), std::nullopt},
                             MostSeconds, 0, &Problem);
-    require(Status == 0, Status < 0
-                             ? "the test did not finish: " + Problem
-                             : concat("the test ended with status ", Status));
-    std::unique_ptr<MemoryBuffer> Text = readFile(Output);
-    SmallVector<StringRef> Words;
-    SplitString(Text->getBuffer(), Words);
-    Printed Result;
-    for (size_t I = 0; I + 1 < Words.size(); I += 2)
-      Result[Words[I].str()] = Words[I + 1];
-    require(Result["results"] == "right",
-            "a kernel's results are wrong; please report this");
+    if (Status != 0)
+      return createStringError(
+          Status < 0 ? "the test did not finish: " + Problem
+                     : concat("the test ended with status ", Status));
+    std::unique_ptr<MemoryBuffer> Text;
+    if (Error Failure = readFile(Output).moveInto(Text))
+      return Failure;
+    SmallVector<StringRef> Fields;
+    SplitString(Text->getBuffer(), Fields);
+    Measurements Result;
+    for (size_t I = 0; I + 1 < Fields.size(); I += 2)
+      Result[Fields[I].str()] = Fields[I + 1];
+    if (Result["results"] != "right")
+      return createStringError(
+          "a kernel's results are wrong; please report this");
     return Result;
   }
 
+  Expected<std::string> checkTracking() const {
+    Measurements Tracked;
+    if (Error Failure = buildAndRun({"--gputaint-mode=both"}).moveInto(Tracked))
+      return Failure;
+    if (Tracked["taint"] != "right")
+      return createStringError(
+          "the wrong bytes are tainted; please report this");
+    return "the results and their taint are right";
+  }
+
+  /// Prints the lines for the build in mode `erase` with \p Flag, and returns
+  /// whether it has left nothing.
   bool checkErasure(const std::string &Name, bool IsNeeded, const char *Flag) {
-    Printed Erased;
-    if (!check(Name, IsNeeded, [&] {
-          Erased = buildAndRun({"--gputaint-mode=erase", Flag});
-          return "the results are right";
-        }))
-      return false;
+    Measurements Erased;
+    if (Error Failure =
+            buildAndRun({"--gputaint-mode=erase", Flag}).moveInto(Erased))
+      return printCheck(Name, IsNeeded, std::move(Failure));
+    printCheck(Name, IsNeeded, "the results are right");
     bool Works = true;
     for (const char *Place : {"registers", "shared", "local"}) {
-      // A card that leaves nothing anyway proves nothing, and fails nothing.
+      // If the card leaves nothing even without erasure, the test shows
+      // nothing. That gets a note, and is not a failure.
       bool IsLeft = Erased[Place] != "0";
-      bool Passes = check(concat(Name, ", ", Place), IsNeeded && IsLeft, [&] {
-        require(!IsLeft, "a later kernel finds " + Erased[Place] +
-                             " words of the pattern; please report this");
-        require(Unerased[Place] != "0",
-                "nothing is left, but neither is it without erasure");
-        return "nothing is left, against " + Unerased[Place] +
-               " words without erasure";
-      });
-      Works &= Passes || !IsLeft;
+      printCheck(concat(Name, ", ", Place), IsNeeded && IsLeft,
+                 judgeResidue(Erased[Place], Baseline[Place]));
+      Works &= !IsLeft;
     }
     return Works;
   }
@@ -111,7 +132,8 @@ private:
   Vendor Which;
   std::string Architecture;
   TemporaryFolder Folder;
-  Printed Unerased;
+  /// What the build without gputaint has measured.
+  Measurements Baseline;
 };
 
 } // namespace
@@ -124,15 +146,15 @@ bool runSelfTest(const std::string &Architecture) {
         .run();
   bool Works = true, HasCard = false;
   for (Vendor Which : {Vendor::Cuda, Vendor::Hip})
-    if (hasBackEnd(Which) && check(concat(namesOf(Which).Language, " driver"),
-                                   false, [&] { return findDriver(Which); })) {
+    if (hasBackEnd(Which) &&
+        printCheck(concat(namesOf(Which).Language, " driver"), false,
+                   describeDriverApi(Which))) {
       HasCard = true;
       Works &= SelfTest(Which, "native").run();
     }
   if (!HasCard)
-    check("the card", true, []() -> std::string {
-      throw UsageError("there is no driver, so nothing was tested");
-    });
+    printCheck("the card", true,
+               createStringError("there is no driver, so nothing was tested"));
   return Works && HasCard;
 }
 

@@ -3,11 +3,14 @@
 #include "tools/driver/Targets.h"
 
 #include "common/Architectures.h"
-#include "common/Process.h"
 #include "common/Text.h"
+#include "tools/common/Errors.h"
+#include "tools/common/Process.h"
 #include "tools/driver/Clang.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/Families.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace gputaint {
 namespace {
@@ -32,8 +35,9 @@ void replaceArchitectures(Arguments &Words, const Arguments &Names) {
     Words.push_back(ArchitectureFlag + Name);
 }
 
-/// The emulator runs one image. Returns the one nearest to the chip that it
-/// presents, with older ones first.
+/// Returns the one of \p Names to build for, since the emulator runs the code
+/// of only one architecture. That is the newest up to sm_90, which the emulator
+/// presents, or else the oldest after it.
 Arguments emulatedForCuda(const Arguments &Names, const Toolkit &Kit) {
   constexpr unsigned Presented = 90;
   auto Rank = [](const SmName &Name) {
@@ -49,6 +53,7 @@ Arguments emulatedForCuda(const Arguments &Names, const Toolkit &Kit) {
   return Best ? Arguments{Best->text()} : Arguments();
 }
 
+/// Returns those of \p Names that the emulator can run.
 Arguments emulatedForHip(Arguments Names) {
   std::erase_if(Names, [](const std::string &Name) {
     return !findArchitecture(AmdArchitectures, &AmdArchitecture::Name,
@@ -122,7 +127,7 @@ std::string refusalOf(const SmName &Name, const Toolkit &Kit) {
 
 Arguments architecturesOfThisMachine(Vendor Which) {
   std::filesystem::path Tool =
-      findClang().parent_path() /
+      ExitOnErr(findClang()).parent_path() /
       (Which == Vendor::Cuda ? "nvptx-arch" : "amdgpu-arch");
   Arguments Names = shellWords(outputOf({Tool}).value_or(""));
   std::ranges::sort(Names);
@@ -156,12 +161,7 @@ std::string_view withoutFeatures(std::string_view Name) {
   return Name.substr(0, Name.find(':'));
 }
 
-std::string joined(const Arguments &Names) {
-  std::string Text;
-  for (const std::string &Name : Names)
-    Text += (Text.empty() ? "" : ", ") + Name;
-  return Text;
-}
+std::string joined(const Arguments &Names) { return llvm::join(Names, ", "); }
 
 void fitArchitectures(Arguments &Words, const BuildOptions &Options,
                       bool IsQuiet) {
@@ -173,7 +173,7 @@ void fitArchitectures(Arguments &Words, const BuildOptions &Options,
     for (const std::string &Text : architecturesIn(Words))
       if (std::optional<SmName> Name = SmName::parse(Text);
           Name && Name->Number < NvidiaArchitectures[0].Number)
-        throw UsageError(refusalOf(*Name, Options.toolkit()));
+        exitWithError(refusalOf(*Name, Options.toolkit()));
   replaceFamilies(Words, !Options.emulates());
 }
 

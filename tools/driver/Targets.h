@@ -1,4 +1,10 @@
 //===- Targets.h - Chooses the architectures of a build ---------*- C++ -*-===//
+//
+// A build names the GPU architectures that it is for. These functions read
+// those names from clang's command line, check them against the toolkit, and
+// replace them where the emulator or clang cannot take them as they are.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_DRIVER_TARGETS_H
 #define GPUTAINT_TOOLS_DRIVER_TARGETS_H
@@ -29,10 +35,12 @@ struct SmName {
 /// oldest first.
 std::vector<SmName> supportedArchitectures(const Toolkit &Kit);
 
-/// Says why \p Name cannot be built for, and what can.
+/// Returns a message that says why \p Name is not supported, and which
+/// architectures are.
 std::string refusalOf(const SmName &Name, const Toolkit &Kit);
 
-/// Asks the vendor's driver. Returns none if there is no card.
+/// Returns the architectures of this machine's cards, of which there may be
+/// none.
 Arguments architecturesOfThisMachine(Vendor Which);
 
 /// Whether \p Word is one of clang's options that add architectures.
@@ -48,12 +56,12 @@ std::string_view withoutFeatures(std::string_view Name);
 std::string joined(const Arguments &Names);
 
 /// Changes the architectures in clang's command line \p Words to ones that the
-/// emulator runs, or for a GPU to ones that clang knows. Throws if one is too
-/// old for a GPU. Unless \p IsQuiet, a replacement gets a note.
+/// emulator runs, or for a GPU to ones that clang knows. One that is too old
+/// for a GPU build is an error. Unless \p IsQuiet, a replacement gets a note.
 void fitArchitectures(Arguments &Words, const BuildOptions &Options,
                       bool IsQuiet);
 
-/// Likewise for a whole command line, which has the options itself.
+/// Does the same, and takes the options from \p Words itself.
 void fitArchitectures(Arguments &Words);
 
 } // namespace gputaint

@@ -2,8 +2,8 @@
 
 #include "tools/module/Command.h"
 
-#include "common/Process.h"
 #include "tools/common/Errors.h"
+#include "tools/common/Files.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/Targets.h"
 #include "tools/module/Import.h"
@@ -14,6 +14,7 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/SHA256.h"
 #include "llvm/Support/SourceMgr.h"
@@ -80,7 +81,7 @@ Request parseArguments(const Arguments &Given) {
 /// an image for the emulator, or a linked code object for AMD.
 Arguments clangCommand(const Request &R) {
   Arguments Command{
-      findClang(), "--target=" + R.Import.Machine.str(),
+      ExitOnErr(findClang()), "--target=" + R.Import.Machine.str(),
       (R.isForCuda() ? "-march=" : "-mcpu=") + R.Import.Architecture,
       R.Import.Contracts ? "-ffp-contract=fast" : "-ffp-contract=on"};
   // The JIT has already chosen the shape of its loops and vectors.
@@ -137,8 +138,9 @@ int assemble(const Request &R, const std::string &Ptx,
              const std::string &Cubin) {
   // For IR with line tables, the back end marks the PTX as a debug build, which
   // ptxas refuses to optimise.
-  writeFile(Ptx, Regex("(\n\\.target [a-z0-9_]+), debug")
-                     .sub("\\1", readFile(Ptx)->getBuffer()));
+  ExitOnErr(
+      writeFile(Ptx, Regex("(\n\\.target [a-z0-9_]+), debug")
+                         .sub("\\1", ExitOnErr(readFile(Ptx))->getBuffer())));
   Arguments Options{ToolkitFlag + R.Build.toolkit().Root.string(), "-lineinfo"};
   append(Options, R.ForPtxas);
   append(Options,
@@ -146,7 +148,7 @@ int assemble(const Request &R, const std::string &Ptx,
   int Status = patch::runPtxas(Options);
   if (Status == 0 && R.Build.rejectsGaps())
     for (const std::string &Gap :
-         verify::findGaps(readFile(Cubin)->getBuffer()))
+         ExitOnErr(verify::findGaps(ExitOnErr(readFile(Cubin))->getBuffer())))
       errs() << "gputaint: warning: incomplete erasure: " << Gap << '\n';
   return Status;
 }
@@ -163,7 +165,7 @@ int run(const Arguments &Given) {
   TemporaryFolder Folder;
   std::string Bitcode = Folder.Path + "/module.bc",
               Ptx = Folder.Path + "/module.s", Result = Folder.Path + "/module";
-  writeFile(Bitcode, ExitOnErr(importInput(R)));
+  ExitOnErr(writeFile(Bitcode, ExitOnErr(importInput(R))));
   Arguments Command = clangCommand(R);
   append(Command, {Bitcode, "-o", R.needsPtxas() ? Ptx : Result});
   int Status = runAndWait(Command);
@@ -171,7 +173,7 @@ int run(const Arguments &Given) {
     Status = assemble(R, Ptx, Result);
   // After a failure, no cubin without its patch may be left to be loaded.
   if (Status == 0)
-    writeFile(R.Output, readFile(Result)->getBuffer());
+    ExitOnErr(writeFile(R.Output, ExitOnErr(readFile(Result))->getBuffer()));
   return Status;
 }
 

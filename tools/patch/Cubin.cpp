@@ -3,9 +3,11 @@
 #include "tools/patch/Cubin.h"
 
 #include "tools/common/Errors.h"
+#include "tools/common/Files.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Object/ELF.h"
+#include "llvm/Support/Alignment.h"
 #include "llvm/Support/Endian.h"
 
 using namespace llvm;
@@ -21,13 +23,14 @@ constexpr uint8_t MinStackSizeAttribute = 0x12, ExitOffsetsAttribute = 0x1c,
 constexpr uint64_t MercuryFlag = 0x10000000;
 
 ELF64LEFile open(const WritableMemoryBuffer &Bytes) {
-  return orThrow(ELF64LEFile::create(Bytes.getMemBufferRef().getBuffer()));
+  return ExitOnErr(ELF64LEFile::create(Bytes.getMemBufferRef().getBuffer()));
 }
 
-/// The file's buffer is writable, although LLVM's reader does not know that.
+/// Returns \p Part as a writable array. LLVM's reader hands out constant bytes,
+/// but they lie in our own writable buffer.
 template <typename T> MutableArrayRef<T> writable(ArrayRef<uint8_t> Part) {
   if (!isAddrAligned(Align::Of<T>(), Part.data()))
-    throw UsageError("a cubin has a misaligned section");
+    exitWithError("a cubin has a misaligned section");
   return {reinterpret_cast<T *>(const_cast<uint8_t *>(Part.data())),
           Part.size() / sizeof(T)};
 }
@@ -50,7 +53,7 @@ template <typename Fn> void forEachAttribute(ArrayRef<uint8_t> Rest, Fn Visit) {
 
 Cubin::Cubin(const std::string &Path)
     : Path(Path),
-      Bytes(orThrow(errorOrToExpected(WritableMemoryBuffer::getFile(Path)))) {
+      Bytes(ExitOnErr(errorOrToExpected(WritableMemoryBuffer::getFile(Path)))) {
   const auto &Header = open(*Bytes).getHeader();
   // CUDA 12 uses an earlier layout of the flags up to sm_90.
   unsigned Shift =
@@ -65,21 +68,21 @@ Cubin::Cubin(const std::string &Path)
 
 void Cubin::readSymbols() {
   ELF64LEFile File = open(*Bytes);
-  for (const auto &Table : orThrow(File.sections())) {
+  for (const auto &Table : ExitOnErr(File.sections())) {
     if (Table.sh_type != ELF::SHT_SYMTAB)
       continue;
-    StringRef Names = orThrow(File.getStringTableForSymtab(Table));
-    auto Symbols = orThrow(File.symbols(&Table));
+    StringRef Names = ExitOnErr(File.getStringTableForSymtab(Table));
+    auto Symbols = ExitOnErr(File.symbols(&Table));
     std::map<uint32_t, Function *> BySection;
     for (auto [Index, Symbol] : enumerate(Symbols)) {
       if (Symbol.getType() != ELF::STT_FUNC || Symbol.isUndefined())
         continue;
-      const auto &Section = *orThrow(File.getSection(Symbol.st_shndx));
-      StringRef Name = orThrow(Symbol.getName(Names));
-      if (orThrow(File.getSectionName(Section)) != (".text." + Name).str())
+      const auto &Section = *ExitOnErr(File.getSection(Symbol.st_shndx));
+      StringRef Name = ExitOnErr(Symbol.getName(Names));
+      if (ExitOnErr(File.getSectionName(Section)) != (".text." + Name).str())
         continue;
       auto Code =
-          writable<Instruction>(orThrow(File.getSectionContents(Section)));
+          writable<Instruction>(ExitOnErr(File.getSectionContents(Section)));
       BySection[Symbol.st_shndx] =
           &(Functions[Index] = {.Name = Name.str(),
                                 .IsKernel = (Symbol.st_other & EntryPoint) != 0,
@@ -109,13 +112,13 @@ void Cubin::readAttributes() {
       (Tag == RegisterCountAttribute ? F->second.RegisterCount
                                      : F->second.StackBytes) = Words[1];
   };
-  for (const auto &Section : orThrow(File.sections())) {
-    StringRef Name = orThrow(File.getSectionName(Section));
+  for (const auto &Section : ExitOnErr(File.sections())) {
+    StringRef Name = ExitOnErr(File.getSectionName(Section));
     if (Name == ".nv.info")
-      forEachAttribute(orThrow(File.getSectionContents(Section)), ReadSize);
+      forEachAttribute(ExitOnErr(File.getSectionContents(Section)), ReadSize);
     else if (Function *F = Name.consume_front(".nv.info.") ? ByName.lookup(Name)
                                                            : nullptr)
-      forEachAttribute(orThrow(File.getSectionContents(Section)),
+      forEachAttribute(ExitOnErr(File.getSectionContents(Section)),
                        [&](uint8_t Tag, ArrayRef<uint8_t> Value) {
                          if (Tag == ExitOffsetsAttribute)
                            F->Exits = writable<uint32_t>(Value);
@@ -123,6 +126,8 @@ void Cubin::readAttributes() {
   }
 }
 
+/// Sets HasCallers for each function to which a relocation outside its own code
+/// refers.
 void Cubin::findCallers() {
   ELF64LEFile File = open(*Bytes);
   auto Note = [&](StringRef Section, auto Relocations) {
@@ -132,33 +137,34 @@ void Cubin::findCallers() {
         Callee->second.HasCallers |=
             !Section.ends_with(".text." + Callee->second.Name);
   };
-  for (const auto &Section : orThrow(File.sections())) {
-    StringRef Name = orThrow(File.getSectionName(Section));
+  for (const auto &Section : ExitOnErr(File.sections())) {
+    StringRef Name = ExitOnErr(File.getSectionName(Section));
     if (Section.sh_type == ELF::SHT_REL && !Name.contains("debug"))
-      Note(Name, orThrow(File.rels(Section)));
+      Note(Name, ExitOnErr(File.rels(Section)));
     else if (Section.sh_type == ELF::SHT_RELA && !Name.contains("debug"))
-      Note(Name, orThrow(File.relas(Section)));
+      Note(Name, ExitOnErr(File.relas(Section)));
   }
 }
 
-/// These sections come last, so a lower count of sections removes them. Their
-/// bytes must stay, since some share them with the module's constants.
+/// The Mercury sections come last, so a lower count of sections removes them.
+/// Their bytes must stay, since some of them are shared with the module's
+/// constants.
 void Cubin::removeMercury() {
-  auto Sections = orThrow(open(*Bytes).sections());
+  auto Sections = ExitOnErr(open(*Bytes).sections());
   auto IsMercury = [](const auto &S) {
     return (S.sh_flags & MercuryFlag) != 0;
   };
   const auto *First = find_if(Sections, IsMercury);
   if (!std::all_of(First, Sections.end(), IsMercury))
-    throw UsageError("cannot remove the Mercury sections of a cubin, since "
-                     "others follow them; build with --gputaint-wipe=ptx");
+    exitWithError("cannot remove the Mercury sections of a cubin, since "
+                  "others follow them; build with --gputaint-wipe=ptx");
   support::endian::write16le(Bytes->getBufferStart() +
                                  offsetof(ELF::Elf64_Ehdr, e_shnum),
                              First - Sections.begin());
 }
 
 void Cubin::save() const {
-  writeFile(Path, Bytes->getMemBufferRef().getBuffer());
+  ExitOnErr(writeFile(Path, Bytes->getMemBufferRef().getBuffer()));
 }
 
 } // namespace gputaint::patch

@@ -4,6 +4,7 @@
 
 #include "common/abi/Markers.h"
 #include "tools/common/Errors.h"
+#include "tools/common/Files.h"
 #include "tools/patch/PtxWipe.h"
 #include "tools/patch/Sleds.h"
 
@@ -18,9 +19,11 @@ namespace gputaint::patch {
 
 namespace {
 
-/// Runs a tool of the toolkit that a ToolkitFlag in \p Given names, or else of
-/// the usual one.
-int runReal(const char *Tool, const Arguments &Given, bool Quietly = false) {
+/// Runs the real \p Tool with the arguments \p Given, and returns its exit
+/// status. The toolkit is the one that a ToolkitFlag names, or else the usual
+/// one.
+int runToolkitProgram(const char *Tool, const Arguments &Given,
+                      bool Quietly = false) {
   SmallVector<StringRef> Command(1);
   std::string Chosen, Problem;
   for (StringRef Argument : Given)
@@ -28,13 +31,14 @@ int runReal(const char *Tool, const Arguments &Given, bool Quietly = false) {
       Chosen = Argument;
     else
       Command.push_back(Argument);
-  std::string Program = Toolkit::find(Vendor::Cuda, Chosen).Root / "bin" / Tool;
+  std::string Program =
+      ExitOnErr(Toolkit::find(Vendor::Cuda, Chosen)).Root / "bin" / Tool;
   Command.front() = Program;
   SmallVector<std::optional<StringRef>> Redirects(Quietly ? 3 : 0, StringRef());
   int Status = sys::ExecuteAndWait(Program, Command, std::nullopt, Redirects, 0,
                                    0, &Problem);
   if (Status < 0)
-    throw UsageError("cannot run " + Program + ": " + Problem);
+    exitWithError("cannot run " + Program + ": " + Problem);
   return Status;
 }
 
@@ -43,7 +47,8 @@ std::string valueOf(const Arguments &Given, StringRef Option) {
   return Found != Given.end() && Found + 1 != Given.end() ? Found[1] : "";
 }
 
-/// ptxas would also take the last, but with a warning.
+/// Removes all but the last `-O` from \p Given. ptxas would also use the last,
+/// but with a warning.
 void keepLastLevel(Arguments &Given) {
   auto IsLevel = [](StringRef A) {
     return A.size() == 3 && A.starts_with("-O");
@@ -52,14 +57,16 @@ void keepLastLevel(Arguments &Given) {
     Given.erase(find_if(Given, IsLevel));
 }
 
-/// Returns the exit status.
-int report(const Gaps &Result) {
+/// Prints each gap as a warning or an error, and returns the exit status that
+/// follows from them.
+int printGaps(const Gaps &Result) {
   for (const std::string &Gap : Result.Causes)
-    errs() << "gputaint: " << (Result.Strict ? "error" : "warning")
+    errs() << "gputaint: " << (Result.AreErrors ? "error" : "warning")
            << ": incomplete erasure: " << Gap
-           << (Result.Strict ? " (--gputaint-incomplete=accept allows this)\n"
-                             : "\n");
-  return Result.Strict && !Result.Causes.empty();
+           << (Result.AreErrors
+                   ? " (--gputaint-incomplete=accept allows this)\n"
+                   : "\n");
+  return Result.AreErrors && !Result.Causes.empty();
 }
 
 void warnOfPtxWipe(StringRef Architecture, bool Relocatable) {
@@ -89,29 +96,32 @@ std::string replaceFirst(StringRef Text, const std::string &Old,
   return Text.contains(Old) ? (Before + New + After).str() : Text.str();
 }
 
-/// \p Input is the file that \p Given names, which this overwrites.
+/// Runs ptxas on \p Ptx with the wipe added, and returns its exit status. \p
+/// Input and \p Output are the files that \p Given names, and both are
+/// overwritten.
 int assembleWithPtxWipe(const Arguments &Given, const std::string &Input,
                         StringRef Ptx, const std::string &Output) {
-  // The wipe depends on the registers and the stack, and can change them.
+  // The wipe depends on each kernel's registers and stack, and adding it can
+  // change them. So ptxas runs quietly until they settle.
   constexpr unsigned MaxRounds = 5;
   ResourcesByKernel Assumed, Actual;
   for (unsigned Round = 0;
        Round == 0 || (Actual != Assumed && Round < MaxRounds); ++Round) {
     Assumed = Actual;
-    writeFile(Input, expandMarkers(Ptx, Assumed));
-    if (runReal("ptxas", Given, true) != 0)
+    ExitOnErr(writeFile(Input, expandMarkers(Ptx, Assumed)));
+    if (runToolkitProgram("ptxas", Given, true) != 0)
       break;
     Actual = resourcesIn(Cubin(Output));
   }
-  // Once more, for its messages.
-  return runReal("ptxas", Given);
+  // The last run is repeated so that the user sees its messages.
+  return runToolkitProgram("ptxas", Given);
 }
 
 } // namespace
 
 int runFatbinary(Arguments Given, Checker Check) {
-  Gaps OfPtx;
-  OfPtx.Strict = std::erase(Given, StrictFlag) != 0;
+  Gaps PtxGaps;
+  PtxGaps.AreErrors = std::erase(Given, StrictFlag) != 0;
   bool HasPtx = false;
   std::string Kernel;
   StringSet<> Families = takeFamilies(Given);
@@ -125,27 +135,27 @@ int runFatbinary(Arguments Given, Checker Check) {
     if (!Argument.starts_with("--image3=kind=elf"))
       continue;
     std::string Path = Argument.split(",file=").second.str();
-    Cubin Image(Path);
-    if (int Status = report(patchSleds(Image)))
+    Cubin Binary(Path);
+    if (int Status = printGaps(patchSleds(Binary)))
       return Status;
-    // The pass and the patch refuse what they know that they cannot wipe. This
-    // finds anything else that ptxas may have done.
-    if (OfPtx.Strict)
-      report({Check(readFile(Path)->getBuffer())});
-    for (const auto &[Index, F] : Image.functions())
+    // The plugin and the patch report the gaps that they know of. The verifier
+    // finds any other that ptxas may have made.
+    if (PtxGaps.AreErrors)
+      printGaps({ExitOnErr(Check(ExitOnErr(readFile(Path))->getBuffer()))});
+    for (const auto &[Index, F] : Binary.functions())
       if (F.IsKernel)
         Kernel = F.Name;
   }
   if (HasPtx && !Kernel.empty())
-    OfPtx.Causes.push_back(
+    PtxGaps.Causes.push_back(
         "kernel '" + demangle(Kernel) +
         "' is also embedded as PTX, which the driver could compile without the "
         "wipe of registers and stack; build with --no-cuda-include-ptx=all");
-  if (int Status = report(OfPtx))
+  if (int Status = printGaps(PtxGaps))
     return Status;
-  // So that `gputaint verify` can read it.
+  // `gputaint verify` cannot read a compressed fat binary.
   Given.emplace_back("--compress=false");
-  return runReal("fatbinary", Given);
+  return runToolkitProgram("fatbinary", Given);
 }
 
 int runPtxas(Arguments Given) {
@@ -155,8 +165,8 @@ int runPtxas(Arguments Given) {
               Output = valueOf(Given, "--output-file");
   auto Input = find_if(Given, [](StringRef A) { return A.ends_with(".s"); });
   if (Input == Given.end() || Output.empty())
-    return runReal("ptxas", Given);
-  std::string Ptx = readFile(*Input)->getBuffer().str();
+    return runToolkitProgram("ptxas", Given);
+  std::string Ptx = ExitOnErr(readFile(*Input))->getBuffer().str();
   bool Relocatable = is_contained(Given, "-c"), HasWipe = asksForPtxWipe(Ptx);
   if (StringRef(Ptx).contains(marker::EraseModeComment))
     warnOfPtxWipe(Name, Relocatable);
@@ -168,14 +178,14 @@ int runPtxas(Arguments Given) {
   if (Families.contains(Name)) {
     Ptx = replaceFirst(Ptx, ".target " + Name, ".target " + Name + "f");
     replace(Given, Name, Name + "f");
-    writeFile(*Input, Ptx);
+    ExitOnErr(writeFile(*Input, Ptx));
   }
   int Status = HasWipe ? assembleWithPtxWipe(Given, *Input, Ptx, Output)
-                       : runReal("ptxas", Given);
+                       : runToolkitProgram("ptxas", Given);
   if (Status != 0 || Relocatable)
     return Status;
   Cubin Result(Output);
-  return report(patchSleds(Result));
+  return printGaps(patchSleds(Result));
 }
 
 } // namespace gputaint::patch

@@ -14,7 +14,8 @@ namespace gputaint::patch {
 
 namespace {
 
-/// Two hold the program counter, and one is the stack pointer.
+/// Of the registers that a cubin counts, two hold the program counter and one
+/// is the stack pointer. The wipe cannot fill these.
 constexpr unsigned UnusableRegisters = 3;
 /// A thread has seven predicates. The last one guards the exit.
 constexpr unsigned GuardPredicates = 6;
@@ -27,14 +28,15 @@ bool isSledMarker(StringRef Line) {
          (Mask == marker::Sled || Mask == marker::StrictSled);
 }
 
-/// A run of markers is a sled for the patch.
+/// Whether the line at \p Index is a lone marker, which asks for this wipe. A
+/// run of markers is a sled for the patch.
 bool isSingleMarker(ArrayRef<StringRef> Lines, size_t Index) {
   return Index != 0 && Index + 1 < Lines.size() && isSledMarker(Lines[Index]) &&
          !isSledMarker(Lines[Index - 1]) && !isSledMarker(Lines[Index + 1]);
 }
 
-/// Returns by how much the kernel's own code lowers the stack pointer, or
-/// nothing if it also aligns it.
+/// Returns by how many bytes the kernel's own code lowers the stack pointer, or
+/// std::nullopt if it also aligns it, which makes the amount unknown.
 std::optional<uint32_t> frameOf(const Cubin::Function &Kernel) {
   // These have an immediate operand: IADD3, VIADD and LOP3.
   constexpr uint64_t Adds[] = {0x810, 0x836}, Masks = 0x812;
@@ -51,12 +53,15 @@ std::optional<uint32_t> frameOf(const Cubin::Function &Kernel) {
   return Frame;
 }
 
-/// The top of the stack is a multiple of 16, and its size one of 8.
+/// Emits the stores that zero the stack, from its top down. The top is aligned
+/// to 16 bytes and the size is a multiple of 8, so only the last store can be
+/// narrow.
 void emitStackWipe(raw_ostream &OS, const Resources &Used) {
-  if (Used.Above + Used.Below == 0)
+  if (Used.FrameBytes + Used.CalleeBytes == 0)
     return;
   OS << ".reg .b32 %gputaint_stack; stacksave.u32 %gputaint_stack;\n";
-  for (int64_t End = Used.Above, Bottom = -int64_t(Used.Below); End > Bottom;) {
+  for (int64_t End = Used.FrameBytes, Bottom = -int64_t(Used.CalleeBytes);
+       End > Bottom;) {
     bool IsWide = End - Bottom >= 16;
     End -= IsWide ? 16 : 8;
     OS << formatv("st.local.{0}.u32 [%gputaint_stack+{1}], {2};\n",
@@ -65,8 +70,9 @@ void emitStackWipe(raw_ostream &OS, const Resources &Used) {
   }
 }
 
-/// ptxas cannot tell that the code after the exit never runs, and cannot move
-/// a reading of the clock past a marker. No memory is needed.
+/// Emits the wipe in place of \p Marker. It relies on two limits of ptxas: it
+/// cannot tell that the code after the exit never runs, and it cannot move a
+/// reading of the clock past a marker.
 void emitWipe(raw_ostream &OS, StringRef Marker, const Resources &Used) {
   unsigned Values =
       std::max(Used.Registers, UnusableRegisters + 1) - UnusableRegisters;
@@ -101,13 +107,13 @@ void emitWipe(raw_ostream &OS, StringRef Marker, const Resources &Used) {
 ResourcesByKernel resourcesIn(const Cubin &File) {
   ResourcesByKernel All;
   for (const auto &[Index, F] : File.functions()) {
-    Resources &Own = All[F.Name];
-    Own.Registers = F.RegisterCount;
+    Resources &Used = All[F.Name];
+    Used.Registers = F.RegisterCount;
     // Before the link, the size leaves out the callees and may be missing.
     if (std::optional<uint32_t> Frame = frameOf(F);
         File.isLinked() && Frame && *Frame <= F.StackBytes &&
         F.StackBytes <= LargestPtxStack)
-      Own.Above = *Frame, Own.Below = F.StackBytes - *Frame;
+      Used.FrameBytes = *Frame, Used.CalleeBytes = F.StackBytes - *Frame;
   }
   return All;
 }
@@ -118,16 +124,16 @@ bool asksForPtxWipe(StringRef Ptx) {
                 [&](size_t Index) { return isSingleMarker(Lines, Index); });
 }
 
-std::string expandMarkers(StringRef Ptx, const ResourcesByKernel &Known) {
+std::string expandMarkers(StringRef Ptx, const ResourcesByKernel &Kernels) {
   std::string Result;
   raw_string_ostream OS(Result);
   const Resources *Used = nullptr;
   auto Lines = to_vector(split(Ptx, '\n'));
   for (auto [Index, Line] : enumerate(Lines)) {
     if (Line.contains(".entry ") || Line.contains(".func ")) {
-      auto Found = Known.find(
+      auto Found = Kernels.find(
           Line.split(".entry ").second.split('(').first.trim().str());
-      Used = Found == Known.end() ? nullptr : &Found->second;
+      Used = Found == Kernels.end() ? nullptr : &Found->second;
     }
     if (Used && isSingleMarker(Lines, Index))
       emitWipe(OS, Line, *Used);

@@ -15,16 +15,18 @@ namespace {
 
 using Sled = MutableArrayRef<Instruction>;
 
-/// An unpredicated PMTRIG.
+/// Whether \p I is the marker \p Mask: a PMTRIG instruction with no predicate.
 bool isMarker(const Instruction &I, uint16_t Mask) {
   return I.Low == (uint64_t(Mask) << 32 | 0x7801);
 }
 
-/// An EXIT with neither of its two predicates.
+/// Whether \p I is an EXIT that uses neither of its two predicates, and so is
+/// always taken.
 bool isPlainExit(const Instruction &I) {
   return I.Low == 0x794d && uint32_t(I.High) == 0x03800000;
 }
 
+/// Returns the sleds of \p F, and notes in \p Result whether any is strict.
 SmallVector<Sled> findSleds(const Cubin::Function &F, Gaps &Result) {
   SmallVector<Sled> Sleds;
   for (Sled Rest = F.Code; !Rest.empty();) {
@@ -33,13 +35,13 @@ SmallVector<Sled> findSleds(const Cubin::Function &F, Gaps &Result) {
       return isMarker(I, IsStrict ? marker::StrictSled : marker::Sled);
     });
     Rest = Rest.drop_front(std::max<size_t>(Run.size(), 1));
-    Result.Strict |= IsStrict;
+    Result.AreErrors |= IsStrict;
     // ptxas may move a sled's first markers ahead of a point of reconvergence.
     if (Run.size() >= marker::LongestWipe)
       Sleds.push_back(Run);
     else if (Run.size() > marker::SledLength - marker::LongestWipe)
-      throw UsageError("ptxas has broken up the erasure sled of '" +
-                       demangle(F.Name) + "'");
+      exitWithError("ptxas has broken up the erasure sled of '" +
+                    demangle(F.Name) + "'");
   }
   return Sleds;
 }
@@ -56,8 +58,9 @@ KernelState stateOf(const Cubin &File, const Cubin::Function &Kernel) {
           uniformWrites(Code, *File.chip()), Multiplies(Kernel)};
 }
 
-/// The exit moves up to the end of the wipe, unless ptxas has put something in
-/// front of it, as it does in a debug build.
+/// Writes the wipe over the sled \p Place. If the exit follows the sled
+/// directly, a copy of it ends the wipe, which saves a branch. Otherwise, as in
+/// a debug build, the wipe ends in a branch over the rest of the sled.
 void replace(Sled Place, const Cubin &File, const Cubin::Function &Kernel,
              const KernelState &State) {
   std::vector<Instruction> Wipe =
@@ -76,7 +79,8 @@ void replace(Sled Place, const Cubin &File, const Cubin::Function &Kernel,
   copy(Wipe, Place.begin());
 }
 
-/// Returns whether it has changed \p F.
+/// Rewrites the sleds of \p F, adds to \p Result what it cannot wipe, and
+/// returns whether it has changed \p F.
 bool patchFunction(const Cubin &File, const Cubin::Function &F, Gaps &Result) {
   constexpr unsigned FewestRegisters = 3, MostRegisters = 255;
   SmallVector<Sled> Sleds = findSleds(F, Result);
@@ -86,9 +90,9 @@ bool patchFunction(const Cubin &File, const Cubin::Function &F, Gaps &Result) {
   if (!File.chip() || !File.isLinked() ||
       (F.IsKernel &&
        (F.RegisterCount < FewestRegisters || F.RegisterCount > MostRegisters)))
-    throw UsageError("cannot erase the registers of '" + Name +
-                     "': this is not a linked cubin for one of " +
-                     architectureNames(NvidiaArchitectures));
+    exitWithError("cannot erase the registers of '" + Name +
+                  "': this is not a linked cubin for one of " +
+                  architectureNames(NvidiaArchitectures));
   if (!F.IsKernel) {
     Result.Causes.push_back(
         "function '" + Name +

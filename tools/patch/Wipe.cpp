@@ -1,9 +1,16 @@
 //===- Wipe.cpp - Machine code that clears a thread's state ---------------===//
 //
-// NVIDIA does not document these encodings; the tests check them against
-// nvdisasm. The high word also holds the scheduling: stall cycles in bits 41 to
-// 44, the scoreboards that a write (46) and a read (49) release, and a mask of
-// those to wait for (52). The stalls are at least those that ptxas uses.
+// NVIDIA does not document these encodings, so the tests check them against
+// nvdisasm.
+//
+// The hardware does not track the dependences between instructions. Each
+// instruction says in its high word how long to stall after it, and uses six
+// counters, the "scoreboards", to wait for results whose time is not fixed:
+//
+//   bits 41 to 44  the cycles to stall, here at least as many as ptxas uses
+//   bits 46 to 48  the scoreboard that is released once the result is written
+//   bits 49 to 51  the scoreboard that is released once the operands are read
+//   bits 52 to 57  a mask of the scoreboards to wait for before starting
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,8 +23,8 @@ namespace gputaint::patch {
 
 namespace {
 
-/// After 15 cycles, all earlier arithmetic has written its result. A product of
-/// matrices needs 7 more.
+/// These NOPs stall until earlier instructions have written their results.
+/// Arithmetic takes at most 15 cycles, and a product of matrices 7 more.
 constexpr Instruction DrainPipelines{0x7918, 0x000fde0000000000};
 constexpr Instruction DrainMatrices{0x7918, 0x000fee0000000000};
 constexpr Instruction Branch{0x7947, 0x000fea0003800000};
@@ -25,7 +32,8 @@ constexpr Instruction BranchIfP0{0x0947, Branch.High};
 constexpr Instruction BranchIfDivergent{0x200007947, Branch.High};
 
 constexpr uint64_t WaitsForScoreboard0 = uint64_t(1) << 52;
-/// Clearing these makes an instruction release scoreboard 0, and not none.
+/// All ones in these fields means no scoreboard, so clearing one makes an
+/// instruction release scoreboard 0.
 constexpr uint64_t WriteScoreboard = uint64_t(7) << 46,
                    ReadScoreboard = uint64_t(7) << 49;
 
@@ -34,7 +42,8 @@ constexpr unsigned ReservedRegisters = 2;
 constexpr uint64_t StackPointer = 1;
 constexpr uint32_t StoreBytes = 16, StoresInLoop = 4;
 
-/// The distance counts instructions, from the next one.
+/// Returns the branch \p I with its target set. \p Distance counts
+/// instructions, starting from the one after the branch.
 Instruction withDistance(const NvidiaArchitecture &Chip, Instruction I,
                          int64_t Distance) {
   int64_t Words = Distance * 4;
@@ -47,7 +56,7 @@ Instruction withDistance(const NvidiaArchitecture &Chip, Instruction I,
   return I;
 }
 
-/// STL.128 or STL.64 [Base + Offset], RZ
+/// Returns `STL.128 [Base + Offset], RZ`, or `STL.64` if \p Bytes is 8.
 Instruction storeZeros(uint64_t Base, int32_t Offset, uint32_t Bytes) {
   return {0xff00007387 | Base << 24 | uint64_t(Offset) << 40,
           Bytes == StoreBytes ? 0x000fe80000100c00U : 0x000fe80000100a00U};
@@ -68,8 +77,9 @@ public:
                     0x03ffe40000000800});
   }
 
-  /// This comes right after start(), and takes at most \p Room instructions.
-  /// The top of the stack is a multiple of 16.
+  /// Zeroes \p Bytes of stack, with a loop if single stores would not fit into
+  /// \p Room instructions. It must come right after start(). The top of the
+  /// stack is aligned to 16 bytes.
   void wipeStack(uint32_t Bytes, unsigned Room) {
     constexpr uint32_t Turn = StoresInLoop * StoreBytes;
     Code.back().High &= ~WriteScoreboard;
@@ -86,6 +96,8 @@ public:
     Code[First].High |= WaitsForScoreboard0;
   }
 
+  /// Zeroes the first \p Count registers except R1, two at a time where it can,
+  /// and then the predicates.
   void clearRegisters(unsigned Count) {
     auto Move = [](uint64_t R) {
       return Instruction{0xff00007202 | R << 16, 0x000fe40000000f00};
@@ -98,7 +110,8 @@ public:
     Code.push_back({0x7fff007804, 0x000fe40000000000}); // R2P PR, RZ, 0x7f
   }
 
-  /// These belong to the whole warp, so lanes that leave early skip them.
+  /// Zeroes the uniform registers and predicates. They belong to the whole
+  /// warp, so lanes that leave while others still run branch over this.
   void clearUniformState(const UniformSet &Written) {
     size_t Count = Written.Registers.count() + Written.Predicates.count();
     if (Count != 0)

@@ -1,4 +1,10 @@
 //===- Wipe.h - Machine code that clears a thread's state -------*- C++ -*-===//
+//
+// This is a small assembler for the few instructions that a wipe needs. A wipe
+// waits for all earlier instructions, zeroes the stack, and then zeroes the
+// registers, since the stores to the stack need some of them.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_PATCH_WIPE_H
 #define GPUTAINT_TOOLS_PATCH_WIPE_H
@@ -17,17 +23,18 @@ struct Instruction {
   uint64_t Low, High;
 };
 
-/// What a kernel may leave behind.
+/// The storage in which a kernel may leave data behind.
 struct KernelState {
   unsigned RegisterCount;
   uint32_t StackBytes;
   UniformSet Uniform;
+  /// Whether the kernel has matrix instructions, which need a longer wait.
   bool MultipliesMatrices;
 };
 
-/// Returns instructions that zero the stack, the general registers but for the
-/// stack pointer, the predicates, and the uniform state. There are fewer than
-/// \p Room, which is at least marker::LongestWipe.
+/// Returns instructions that zero the stack, every general register except the
+/// stack pointer, the predicates, and the uniform state. The result is shorter
+/// than \p Room, which must be at least marker::LongestWipe.
 std::vector<Instruction> assembleWipe(const NvidiaArchitecture &Chip,
                                       const KernelState &State, unsigned Room);
 

@@ -14,17 +14,20 @@ namespace {
 
 constexpr uint64_t LinesAround = 2, MaxFileBytes = 16 << 20, MaxColumns = 240;
 
-using Wanted = std::map<std::string, std::set<uint64_t>>;
+using LinesByFile = std::map<std::string, std::set<uint64_t>>;
 
-void collect(const Json &Value, Wanted &Lines) {
+/// Adds to \p Lines the place of every frame anywhere in \p Value.
+void collectLines(const Json &Value, LinesByFile &Lines) {
   if (Value.contains("line") && Value["line"] != 0)
     Lines[Value["file"]].insert(Value["line"].get<uint64_t>());
   else if (Value.is_structured())
     for (const Json &Inner : Value)
-      collect(Inner, Lines);
+      collectLines(Inner, Lines);
 }
 
-/// A report can come from anywhere, and must not get any other file published.
+/// Whether \p Path is a source file of a reasonable size. A report can come
+/// from anywhere, and must not be able to get any other file copied into a
+/// page.
 bool isSource(const std::filesystem::path &Path) {
   std::error_code Failed;
   std::filesystem::path Real = canonical(Path, Failed);
@@ -38,7 +41,8 @@ bool isSource(const std::filesystem::path &Path) {
 
 bool isInWord(char C) { return isAlnum(C) || C == '_'; }
 
-/// The length of the literal or comment that starts \p Text, or 0.
+/// Returns the length of the literal or comment at the start of \p Text, or 0
+/// if there is none. \p IsRaw says that an `R` comes before it.
 size_t hiddenLength(StringRef Text, bool IsRaw) {
   auto Through = [&](StringRef End, size_t From) {
     return std::min(Text.find(End, From), Text.size() - End.size()) +
@@ -65,7 +69,8 @@ size_t hiddenLength(StringRef Text, bool IsRaw) {
   return std::min(At, Text.size());
 }
 
-/// Test keys are often written in the source. This keeps the lines' numbers.
+/// Returns \p Text with its literals and comments hidden, since test keys are
+/// often written in the source. Each line keeps its number.
 std::string masked(StringRef Text) {
   std::string Result;
   while (!Text.empty()) {
@@ -88,9 +93,9 @@ std::string masked(StringRef Text) {
 } // namespace
 
 Json readExcerpts(const Json &Report, const Settings &Options) {
-  Wanted Lines;
+  LinesByFile Lines;
   if (Options.Source != Settings::None)
-    collect(Report["findings"], Lines);
+    collectLines(Report["findings"], Lines);
   Json Files = Json::array();
   for (const auto &[Name, Numbers] : Lines) {
     std::filesystem::path Path = Options.SourceRoot / Name;

@@ -3,10 +3,13 @@
 #include "tools/report/Format.h"
 
 #include "common/Text.h"
-#include "tools/common/Toolchain.h"
 
 #include <map>
 #include <set>
+
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
 
 namespace gputaint::report {
 namespace {
@@ -48,15 +51,15 @@ constexpr char ShapeText[] = R"({
   "edge": {"from!": 0, "to!": 0, "kind": "", "place": "@frame"}
 })";
 
-[[noreturn]] void reject(const std::string &Path, std::string_view Problem) {
-  throw UsageError(concat("it is not a gputaint report: ",
-                          Path.empty() ? "the top level" : Path.substr(1), ' ',
-                          Problem));
+Error reject(const std::string &Path, std::string_view Problem) {
+  return createStringError(
+      concat("it is not a gputaint report: ",
+             Path.empty() ? "the top level" : Path.substr(1), ' ', Problem));
 }
 
 /// The library can check this in a callback, but it then searches the whole of
 /// an array after each object in it.
-void checkNesting(std::string_view Text) {
+Error checkNesting(std::string_view Text) {
   constexpr int64_t MaxDepth = 64;
   int64_t Depth = 0;
   bool InString = false;
@@ -69,27 +72,31 @@ void checkNesting(std::string_view Text) {
     else if (C == ']' || C == '}')
       --Depth;
     else if ((C == '[' || C == '{') && ++Depth > MaxDepth)
-      reject("", "is nested too deeply");
+      return reject("", "is nested too deeply");
   }
+  return Error::success();
 }
 
 /// With no \p Value, gives the default. Fields of later releases are dropped.
-Json conform(const Unchecked *Value, const Json &Shape,
-             const std::string &Path) {
+Expected<Json> conform(const Unchecked *Value, const Json &Shape,
+                       const std::string &Path) {
   static const Json Shapes = Json::parse(ShapeText);
   if (Shape.is_string() && !Shape.get_ref<const std::string &>().empty())
     return conform(Value, Shapes.at(Shape.get<std::string>().substr(1)), Path);
   if (Value && Value->type() != Shape.type())
-    reject(Path, concat("should be ", Shape.is_structured() ? "an " : "a ",
-                        Shape.is_number() ? "whole " : "", Shape.type_name()));
+    return reject(Path,
+                  concat("should be ", Shape.is_structured() ? "an " : "a ",
+                         Shape.is_number() ? "whole " : "", Shape.type_name()));
   if (Shape.is_primitive())
     return Value ? Json(*Value) : Shape;
 
   Json Result(Shape.type());
   if (Shape.is_array()) {
     for (size_t I = 0; Value && I < Value->size(); ++I)
-      Result.push_back(conform(&(*Value)[I], Shape.front(),
-                               Path + '[' + std::to_string(I) + ']'));
+      if (Error Failure = conform(&(*Value)[I], Shape.front(),
+                                  Path + '[' + std::to_string(I) + ']')
+                              .moveInto(Result.emplace_back()))
+        return Failure;
     return Result;
   }
   for (const auto &[Key, Inner] : Shape.items()) {
@@ -97,37 +104,44 @@ Json conform(const Unchecked *Value, const Json &Shape,
     const Unchecked *Given =
         Value && Value->contains(Name) ? &Value->at(Name) : nullptr;
     if (!Given && Key.ends_with('!'))
-      reject(Path, concat("has no \"", Name, '"'));
+      return reject(Path, concat("has no \"", Name, '"'));
     if (Given || !Key.ends_with('?'))
-      Result[Name] = conform(Given, Inner, concat(Path, '.', Name));
+      if (Error Failure = conform(Given, Inner, concat(Path, '.', Name))
+                              .moveInto(Result[Name]))
+        return Failure;
   }
   return Result;
 }
 
-void checkAllocation(const Json &Allocation, size_t Processes) {
+Error checkAllocation(const Json &Allocation, size_t Processes) {
   std::string Path = concat(".allocation ", Allocation["index"]);
-  auto CheckRanges = [&](const Json &Ranges) {
+  auto CheckRanges = [&](const Json &Ranges) -> Error {
     for (const Json &Range : Ranges)
       if (Range.size() != 2 || Range[0] > Range[1] ||
           Range[1] > Allocation["size"])
-        reject(Path, concat("has no bytes ", Range));
+        return reject(Path, concat("has no bytes ", Range));
+    return Error::success();
   };
-  CheckRanges(Allocation["tainted"]);
+  if (Error Failure = CheckRanges(Allocation["tainted"]))
+    return Failure;
   for (const Json &Label : Allocation["labels"])
-    CheckRanges(Label["ranges"]);
+    if (Error Failure = CheckRanges(Label["ranges"]))
+      return Failure;
   if (Allocation["process"] >= Processes)
-    reject(Path, "is of an unknown process");
+    return reject(Path, "is of an unknown process");
+  return Error::success();
 }
 
-void completeFinding(Json &Finding, size_t Processes) {
+Error completeFinding(Json &Finding, size_t Processes) {
   if (Finding["processes"].empty())
     Finding["processes"].push_back(0U);
   for (const Json &Process : Finding["processes"])
     if (Process >= Processes)
-      reject(".a finding", "is of an unknown process");
+      return reject(".a finding", "is of an unknown process");
   if (Finding["message"].get_ref<std::string &>().empty())
     Finding["message"] =
         Finding.value("reason", counted(Finding["bytes"], "secret byte"));
+  return Error::success();
 }
 
 void addTo(Json &Total, const Json &More) {
@@ -239,52 +253,59 @@ private:
 
 } // namespace
 
-Json parse(std::string_view Text) {
+Expected<Json> parse(std::string_view Text) {
   if (trim(Text).empty())
-    throw UsageError("it is empty");
-  checkNesting(Text);
+    return createStringError("it is empty");
+  if (Error Failure = checkNesting(Text))
+    return Failure;
   Unchecked Given;
   try {
     Given = Unchecked::parse(Text);
-  } catch (const Json::parse_error &Error) {
+  } catch (const Json::parse_error &Failure) {
     // The library's message would quote the file, which may be anything.
-    throw UsageError(Error.byte > Text.size()
-                         ? "it is truncated"
-                         : concat("it is not JSON, from byte ", Error.byte));
+    return createStringError(
+        Failure.byte > Text.size()
+            ? "it is truncated"
+            : concat("it is not JSON, from byte ", Failure.byte));
   } catch (const Json::out_of_range &) {
-    reject(".a number", "is too large");
+    return reject(".a number", "is too large");
   }
   if (Given.contains("version") && Given["version"].is_number() &&
       Given["version"] > NewestVersion)
-    throw UsageError(concat("it has format version ", Given["version"],
-                            ", and this gputaint reads up to version ",
-                            NewestVersion, "; use a newer gputaint"));
+    return createStringError(concat("it has format version ", Given["version"],
+                                    ", and this gputaint reads up to version ",
+                                    NewestVersion, "; use a newer gputaint"));
 
-  Json Report = conform(&Given, "@report", "");
+  Json Report;
+  if (Error Failure = conform(&Given, "@report", "").moveInto(Report))
+    return Failure;
   if (Report["version"] == 0)
-    reject(".version", "is 0");
+    return reject(".version", "is 0");
   if (Report["processes"].empty()) {
-    Json Own = Report.value("process", conform(nullptr, "@process", ""));
+    Json Own =
+        Report.value("process", cantFail(conform(nullptr, "@process", "")));
     Report["processes"].push_back(Own);
   }
   uint64_t Erased = 0;
   for (const Json &Allocation : std::as_const(Report)["allocations"]) {
-    checkAllocation(Allocation, Report["processes"].size());
+    if (Error Failure = checkAllocation(Allocation, Report["processes"].size()))
+      return Failure;
     Erased += Allocation["erased"].get<uint64_t>();
   }
   Report.emplace("erased", Erased);
   for (const Json &Part : std::as_const(Report)["parts"])
     if (Part["process"] >= Report["processes"].size())
-      reject(".a part", "is of an unknown process");
+      return reject(".a part", "is of an unknown process");
   for (const char *List : {"findings", "suppressed"})
     for (Json &Finding : Report[List])
-      completeFinding(Finding, Report["processes"].size());
+      if (Error Failure = completeFinding(Finding, Report["processes"].size()))
+        return Failure;
   return Report;
 }
 
 Json merge(const std::vector<Json> &Reports) {
-  Json Whole =
-      parse(R"({"version":1,"launches":0,"findings":[],"allocations":[]})");
+  Json Whole = cantFail(
+      parse(R"({"version":1,"launches":0,"findings":[],"allocations":[]})"));
   Whole["processes"].clear();
   Merger Into(Whole);
   for (const Json &Report : Reports)

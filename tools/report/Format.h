@@ -3,15 +3,17 @@
 #ifndef GPUTAINT_TOOLS_REPORT_FORMAT_H
 #define GPUTAINT_TOOLS_REPORT_FORMAT_H
 
+#include "llvm/Support/Error.h"
+
 #include <nlohmann/json.hpp>
 
 namespace gputaint::report {
 
 using Json = nlohmann::ordered_json;
 
-/// Checks every field, and fills in those that an older writer left out, so
-/// that later steps need no checks. Throws a UsageError.
-Json parse(std::string_view Text);
+/// Parses a report, checks every field, and fills in those that an older writer
+/// left out, so that later steps need no checks.
+llvm::Expected<Json> parse(std::string_view Text);
 
 /// The result is a report too. It has the `processes` of all, to which the
 /// findings, allocations and parts refer by index.

@@ -1,7 +1,9 @@
 //===- Html.cpp - A report as one page ------------------------------------===//
 //
-// The script in page.js builds the page from data, and only ever makes text of
-// it.
+// The page has the report as JSON data, and the script in page.js, which builds
+// all that the reader sees. The script only ever makes text nodes of the data.
+// The page's security policy allows just that script and its style, so the page
+// loads nothing and a report cannot inject code.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +21,8 @@ namespace gputaint::report {
 std::string renderHtml(const Json &Report, const Settings &Options) {
   std::string Style(PageStyleBegin, PageStyleEnd),
       Script(PageScriptBegin, PageScriptEnd), Data;
-  // Nothing in the data can then end its element, or start a comment.
+  // With `<` and `>` escaped, the data cannot end its element or start a
+  // comment.
   for (char C : serialize({{"report", Report},
                            {"excerpts", readExcerpts(Report, Options)},
                            {"rowWidths", Options.RowWidths},

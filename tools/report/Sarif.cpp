@@ -1,8 +1,15 @@
 //===- Sarif.cpp - A report as SARIF 2.1.0 --------------------------------===//
+//
+// SARIF is the format in which code-scanning services take the results of
+// analysis tools. Each kind of finding becomes a rule, each finding a result,
+// and each of its routes a code flow.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tools/report/Render.h"
 
 #include "common/Text.h"
+#include "tools/report/Rules.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MD5.h"
@@ -12,23 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::map<std::string, const char *> RuleTitles = {
-    {"leak-to-host", "A secret is copied to host memory"},
-    {"leak-to-mapped", "A secret is stored in mapped or managed memory"},
-    {"leak-to-printf", "A kernel prints a secret"},
-    {"leak-to-sink", "A secret is stored in a forbidden buffer or a sink"},
-    {"leak-to-unknown", "A secret is stored outside every known allocation"},
-    {"leak-to-other", "A secret arrives where only other secrets are allowed"},
-    {"residue", "A secret is left in memory"},
-    {"erase-failed", "Secrets could not be erased"},
-    {"secret-branch", "A branch depends on a secret"},
-    {"secret-address", "An address depends on a secret"},
-    {"secret-division", "A division or remainder depends on a secret"},
-    {"run-error", "The run could not be checked"},
-    {"untracked", "Taint could not be followed"},
-};
-
-/// In SARIF's plain text, braces are placeholders and `[a](b)` is a link.
+/// Returns \p Text as a SARIF message. It is escaped, since there braces are
+/// placeholders and `[a](b)` is a link.
 Json message(std::string_view Text) {
   std::string Escaped;
   for (char C : Text) {
@@ -46,6 +38,23 @@ std::string uriOf(const fs::path &Path) {
       Result += C;
     else
       Result += '%' + llvm::utohexstr(uint8_t(C), false, 2);
+  return Result;
+}
+
+/// Returns SARIF's description of the findings of one \p Kind. Its level is
+/// what they get unless the run was strict.
+Json describeRule(const std::string &Kind) {
+  const Rule *Row = findRule(Kind);
+  Json Result = {{"id", Kind},
+                 {"shortDescription", message(Row ? Row->Title : Kind)},
+                 {"defaultConfiguration",
+                  {{"level", Kind == "untracked" ? "warning" : "error"}}},
+                 {"properties", {{"tags", Json::array({"security"})}}}};
+  if (Row) {
+    Result["fullDescription"] = message(Row->Meaning);
+    Result["help"] = message(concat(Row->Meaning, ' ', Row->Advice));
+    Result["properties"]["security-severity"] = Row->Severity;
+  }
   return Result;
 }
 
@@ -88,6 +97,8 @@ public:
   }
 
 private:
+  /// Returns the file of \p Frame, relative to the source root if it lies
+  /// inside.
   Json artifact(const Json &Frame) const {
     fs::path Whole =
                  (Root / Frame["file"].get<std::string>()).lexically_normal(),
@@ -129,15 +140,12 @@ private:
           {{"threadFlows", Json::array({{{"locations", Steps}}})}});
   }
 
+  /// Returns the position of the rule for \p Kind, which is added at its first
+  /// use.
   size_t ruleIndex(const std::string &Kind) {
     auto [Entry, IsNew] = RuleIndices.try_emplace(Kind, Rules.size());
-    auto Title = RuleTitles.find(Kind);
     if (IsNew)
-      Rules.push_back(
-          {{"id", Kind},
-           {"shortDescription",
-            message(Title == RuleTitles.end() ? Kind : Title->second)},
-           {"properties", {{"tags", Json::array({"security"})}}}});
+      Rules.push_back(describeRule(Kind));
     return Entry->second;
   }
 
@@ -158,7 +166,8 @@ private:
         {"properties", {{"bytes", F["bytes"]}, {"sources", F["sources"]}}}};
     if (F.contains("range"))
       Result["properties"]["range"] = describeRange(F["range"]);
-    // With no line in it, so that an edit elsewhere keeps the alert's identity.
+    // The fingerprint leaves out the line number, so that an edit elsewhere in
+    // the file keeps the alert's identity.
     Json Identity = {Kind, F.value("reason", "")};
     if (IsCrossing) {
       Result["properties"]["allowed"] = F["allowed"];
@@ -170,7 +179,7 @@ private:
     }
     Result["partialFingerprints"]["gputaintSite/v1"] =
         concat(llvm::utohexstr(llvm::MD5Hash(serialize(Identity)), true, 16),
-               ':', ++Alike[Identity]);
+               ':', ++IdentityCounts[Identity]);
     addStack(Result, F["stack"], "where it happened");
     if (F.contains("kernel"))
       addStack(Result, F["kernel"]["launch"], "where the kernel was launched");
@@ -183,7 +192,7 @@ private:
   fs::path Root;
   Json Rules = Json::array();
   std::map<std::string, size_t> RuleIndices;
-  std::map<Json, unsigned> Alike;
+  std::map<Json, unsigned> IdentityCounts;
 };
 
 } // namespace

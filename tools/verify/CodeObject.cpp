@@ -2,6 +2,8 @@
 
 #include "tools/verify/CodeObject.h"
 
+#include "tools/verify/CheckedReader.h"
+
 #include "llvm/BinaryFormat/MsgPackReader.h"
 #include "llvm/Support/JSON.h"
 
@@ -13,36 +15,8 @@ using object::ELF64LEFile;
 namespace gputaint::verify {
 namespace {
 
-[[noreturn]] void corrupt() {
-  throw UsageError("a code object's metadata is corrupt");
-}
-
-/// LLVM's own document class trusts its input.
-json::Value readValue(msgpack::Reader &From, unsigned Depth = 0) {
-  constexpr unsigned MaxDepth = 16;
-  msgpack::Object Next;
-  if (Depth == MaxDepth || !orThrow(From.read(Next)))
-    corrupt();
-  if (Next.Kind == msgpack::Type::UInt)
-    return Next.UInt;
-  if (Next.Kind == msgpack::Type::String)
-    return json::isUTF8(Next.Raw) ? Next.Raw.str() : json::fixUTF8(Next.Raw);
-  if (Next.Kind == msgpack::Type::Array) {
-    json::Array Items;
-    while (Items.size() < Next.Length)
-      Items.push_back(readValue(From, Depth + 1));
-    return Items;
-  }
-  json::Object Entries;
-  for (size_t I = 0; Next.Kind == msgpack::Type::Map && I < Next.Length; ++I) {
-    std::string Key =
-        readValue(From, Depth + 1).getAsString().value_or("").str();
-    Entries[Key] = readValue(From, Depth + 1);
-  }
-  return Entries;
-}
-
-/// Null if \p Map is none, or lacks \p Key.
+/// Returns the value of \p Key in \p Map, which is JSON's null if there is no
+/// such key or \p Map is not a map.
 const json::Value &entry(const json::Value &Map, StringRef Key) {
   static const json::Value Missing = nullptr;
   const json::Value *Found =
@@ -56,70 +30,105 @@ ArrayRef<json::Value> items(const json::Value &List) {
                : ArrayRef<json::Value>();
 }
 
-template <typename T> T required(std::optional<T> Value) {
-  if (!Value)
-    corrupt();
-  return *Value;
-}
-
-class Reader {
+class CodeObjectReader : CheckedReader {
 public:
-  explicit Reader(const ELF64LEFile &File)
-      : File(File), Sections(orThrow(File.sections())) {}
+  explicit CodeObjectReader(const ELF64LEFile &File)
+      : File(File), Sections(checked(File.sections())) {}
 
-  CodeObject read() {
+  Expected<CodeObject> read() {
     unsigned Machine = File.getHeader().e_flags & ELF::EF_AMDGPU_MACH;
     Result.Chip = findArchitecture(AmdArchitectures,
                                    &AmdArchitecture::ElfMachine, Machine);
-    if (File.getHeader().e_machine != ELF::EM_AMDGPU || !Result.Chip)
-      throw UsageError(
-          "a code object is for an architecture whose encodings have not been "
-          "checked; those of " +
-          architectureNames(AmdArchitectures) + " have");
+    if (File.getHeader().e_machine != ELF::EM_AMDGPU || !Result.Chip) {
+      fail("a code object is for an architecture whose encodings have not been "
+           "checked; those of " +
+           architectureNames(AmdArchitectures) + " have");
+      return finish(std::move(Result));
+    }
     Result.Linked = File.getHeader().e_type == ELF::ET_DYN;
 
     for (const auto &Section : Sections)
       if (Section.sh_type == ELF::SHT_SYMTAB ||
           Section.sh_type == ELF::SHT_DYNSYM) {
-        StringRef Names = orThrow(File.getStringTableForSymtab(Section));
-        for (const auto &Symbol : orThrow(File.symbols(&Section)))
-          Symbols[orThrow(Symbol.getName(Names))] = &Symbol;
+        StringRef Names = checked(File.getStringTableForSymtab(Section));
+        for (const auto &Symbol : checked(File.symbols(&Section)))
+          Symbols[checked(Symbol.getName(Names))] = &Symbol;
       }
     for (StringRef Name : make_first_range(Symbols))
-      Result.Purpose.addSymbol(Name);
+      Result.Modes.addSymbol(Name);
     for (const auto &Section : Sections)
       if (Section.sh_type == ELF::SHT_NOTE)
-        readNotes(contents(Section));
+        readNotes(contents(File, Section));
     // The loader finds a kernel by its descriptor alone.
     if (size_t(count_if(Symbols, [](const auto &S) {
           return S.first.ends_with(".kd");
         })) != Result.Kernels.size())
-      throw UsageError("a code object's metadata does not list its kernels");
+      fail("a code object's metadata does not list its kernels");
     for (const auto &Section : Sections)
-      if (Section.sh_flags & ELF::SHF_EXECINSTR)
+      if ((Section.sh_flags & ELF::SHF_EXECINSTR) && !hasFailed())
         readFunctions(Section);
-    return std::move(Result);
+    return finish(std::move(Result));
   }
 
 private:
   using Section = ELF64LEFile::Elf_Shdr;
 
-  StringRef contents(const Section &Of) const {
-    return toStringRef(orThrow(File.getSectionContents(Of)));
+  void failOnMetadata() { fail("a code object's metadata is corrupt"); }
+
+  /// Returns the value of an entry that the metadata must have.
+  template <typename T> T required(std::optional<T> Value) {
+    if (!Value)
+      failOnMetadata();
+    return Value.value_or(T());
   }
 
-  StringRef bytesOf(StringRef Name) const {
+  /// Reads one MessagePack value as JSON. LLVM 22's msgpack::Document would do
+  /// this, but it trusts its input; it can replace this function once it
+  /// survives test/verify/Fuzzer.cpp.
+  json::Value readValue(msgpack::Reader &From, unsigned Depth = 0) {
+    constexpr unsigned MaxDepth = 16;
+    msgpack::Object Next;
+    if (Depth == MaxDepth || !checked(From.read(Next))) {
+      failOnMetadata();
+      return nullptr;
+    }
+    if (Next.Kind == msgpack::Type::UInt)
+      return Next.UInt;
+    if (Next.Kind == msgpack::Type::String)
+      return json::isUTF8(Next.Raw) ? Next.Raw.str() : json::fixUTF8(Next.Raw);
+    if (Next.Kind == msgpack::Type::Array) {
+      json::Array Items;
+      while (Items.size() < Next.Length && !hasFailed())
+        Items.push_back(readValue(From, Depth + 1));
+      return Items;
+    }
+    json::Object Entries;
+    for (size_t I = 0;
+         Next.Kind == msgpack::Type::Map && I < Next.Length && !hasFailed();
+         ++I) {
+      std::string Key =
+          readValue(From, Depth + 1).getAsString().value_or("").str();
+      Entries[Key] = readValue(From, Depth + 1);
+    }
+    return Entries;
+  }
+
+  /// Returns the bytes of the symbol \p Name.
+  StringRef bytesOf(StringRef Name) {
     auto Found = Symbols.find(Name);
-    if (Found == Symbols.end() || Found->second->st_shndx >= Sections.size())
-      throw UsageError("a code object lacks a kernel's symbol");
+    if (Found == Symbols.end() || Found->second->st_shndx >= Sections.size()) {
+      fail("a code object lacks a kernel's symbol");
+      return {};
+    }
     const Section &In = Sections[Found->second->st_shndx];
-    return slice(contents(In), Found->second->st_value - In.sh_addr,
+    return slice(contents(File, In), Found->second->st_value - In.sh_addr,
                  Found->second->st_size);
   }
 
-  /// A link that is split into partitions has one note for each.
+  /// Reads the kernels in each note of metadata. A link that is split into
+  /// partitions has one note for each partition.
   void readNotes(StringRef Notes) {
-    while (!Notes.empty()) {
+    while (!Notes.empty() && !hasFailed()) {
       uint64_t Start = 12 + alignTo(field<uint32_t>(Notes, 0), 4);
       StringRef Body = slice(Notes, Start, field<uint32_t>(Notes, 4));
       if (field<uint32_t>(Notes, 8) == ELF::NT_AMDGPU_METADATA) {
@@ -157,26 +166,28 @@ private:
     K.InitialisedScalars = (Setup >> 1 & 31) + popcount(Setup & 0x781);
     K.IsWave32 = Properties >> 10 & 1;
     K.HasDynamicStack = Properties >> 11 & 1;
+    if (hasFailed())
+      return;
     if (Result.Linked &&
         Symbols.at(Symbol)->st_value + field<uint64_t>(Descriptor, 16) !=
             Symbols.at(K.Name)->st_value)
-      throw UsageError("a kernel's descriptor does not lead to its code");
-    K.Code = disassemble(Code, *Result.Chip, K.IsWave32);
+      fail("a kernel's descriptor does not lead to its code");
+    K.Code = checked(disassemble(Code, *Result.Chip, K.IsWave32));
     KernelEnds[Code.data()] = Code.end();
   }
 
-  /// Local symbols may have been stripped, so this is what lies between
-  /// kernels.
+  /// Disassembles the functions in \p Text. Their symbols may have been
+  /// stripped, so they are taken to be all that lies between the kernels.
   void readFunctions(const Section &Text) {
     bool IsWave32 = !Result.Kernels.empty() && Result.Kernels.front().IsWave32;
-    StringRef All = contents(Text);
+    StringRef All = contents(File, Text);
     for (const char *At = All.begin(); At < All.end();) {
       auto Next = KernelEnds.lower_bound(At);
       bool IsLast = Next == KernelEnds.end() || Next->first >= All.end();
-      append_range(
-          Result.Functions,
-          disassemble(StringRef(At, (IsLast ? All.end() : Next->first) - At),
-                      *Result.Chip, IsWave32));
+      append_range(Result.Functions,
+                   checked(disassemble(
+                       StringRef(At, (IsLast ? All.end() : Next->first) - At),
+                       *Result.Chip, IsWave32)));
       At = IsLast ? All.end() : std::max(Next->second, Next->first + 4);
     }
   }
@@ -190,8 +201,11 @@ private:
 
 } // namespace
 
-CodeObject readCodeObject(const ELF64LEFile &File) {
-  return Reader(File).read();
+Expected<CodeObject> readCodeObject(StringRef Data) {
+  Expected<ELF64LEFile> File = openElf(Data);
+  if (!File)
+    return File.takeError();
+  return CodeObjectReader(*File).read();
 }
 
 } // namespace gputaint::verify

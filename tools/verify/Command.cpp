@@ -2,8 +2,12 @@
 
 #include "tools/verify/Command.h"
 
+#include "tools/common/Errors.h"
+#include "tools/common/Files.h"
+#include "tools/common/OptionParser.h"
 #include "tools/verify/Verify.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -14,10 +18,22 @@ namespace gputaint::verify {
 
 namespace {
 
+constexpr CommandOption VerifyOptions[] = {
+    {"--release",
+     "also demand mode erase, and the runtime in a linked program"},
+    {"--arch=LIST",
+     "judge only these architectures, each of which must be there"},
+    {"--accept-ptx-wipe",
+     "pass the uniform registers that the wipe in PTX leaves"},
+    {"--json", "print the verdicts as JSON"},
+};
+
+/// The word for each Verdict::LevelTy.
 constexpr StringLiteral LevelNames[] = {"proved", "present", "not needed",
                                         "not erased"};
 
-/// Returns the name in the table, which has no suffix.
+/// Returns \p Name without its suffix. An unknown architecture ends the process
+/// with an error.
 std::string architectureNamed(StringRef Name) {
   for (const NvidiaArchitecture &Chip : NvidiaArchitectures)
     if (StringRef Suffix = Name; Suffix.consume_front(Chip.Name) &&
@@ -26,7 +42,7 @@ std::string architectureNamed(StringRef Name) {
       return std::string(Chip.Name);
   if (findArchitecture(AmdArchitectures, &AmdArchitecture::Name, Name))
     return Name.str();
-  throw UsageError(
+  exitWithError(
       "--arch takes some of " + architectureNames(NvidiaArchitectures) + ", " +
       architectureNames(AmdArchitectures) + ", not '" + Name.str() + "'");
 }
@@ -79,38 +95,51 @@ void printJson(const Judgement &Result, raw_ostream &OS) {
                                          {"notes", Result.Notes}}));
 }
 
+Expected<Judgement> judgePath(const std::string &Path, const Options &Opts) {
+  Expected<std::unique_ptr<MemoryBuffer>> File = readFile(Path);
+  if (!File)
+    return File.takeError();
+  return judgeFile((*File)->getBuffer(), Opts);
+}
+
 } // namespace
 
+std::string usage() {
+  return "verify checks in the machine code that each kernel is erased. It "
+         "takes:\n" +
+         describeOptions(VerifyOptions);
+}
+
 bool run(const Arguments &Given) {
-  Options Asked;
+  Options Opts;
   bool AsJson = false;
   std::vector<std::string> Files;
-  for (StringRef Argument : Given) {
-    if (Argument == "--release")
-      Asked.Release = true;
-    else if (Argument == "--accept-ptx-wipe")
-      Asked.AcceptsPtxWipe = true;
-    else if (Argument == "--json")
+  for (const auto &[Name, Value, Word] : parseCommand(VerifyOptions, Given)) {
+    if (Name == "--release") {
+      Opts.Release = true;
+    } else if (Name == "--accept-ptx-wipe") {
+      Opts.AcceptsPtxWipe = true;
+    } else if (Name == "--json") {
       AsJson = true;
-    else if (Argument.consume_front("--arch=")) {
+    } else if (Name == "--arch=") {
       SmallVector<StringRef> Names;
-      Argument.split(Names, ',');
-      for (StringRef Name : Names)
-        Asked.Architectures.insert(architectureNamed(Name));
-    } else if (Argument.starts_with("--"))
-      throw UsageError("unknown option '" + Argument.str() + "'\n" + Usage);
-    else
-      Files.push_back(Argument.str());
+      StringRef(Value).split(Names, ',');
+      for (StringRef Each : Names)
+        Opts.Architectures.insert(architectureNamed(Each));
+    } else if (Word.starts_with("--")) {
+      exitWithError("unknown option '" + Word + "'\n" + usage());
+    } else {
+      Files.push_back(Word);
+    }
   }
   if (Files.size() != 1)
-    throw UsageError("verify takes one file");
-  try {
-    Judgement Result = judgeFile(readFile(Files.front())->getBuffer(), Asked);
-    (AsJson ? printJson : printText)(Result, outs());
-    return Result.passes();
-  } catch (const UsageError &Error) {
-    throw UsageError("cannot read '" + Files.front() + "': " + Error.what());
-  }
+    exitWithError("verify takes one file");
+  Expected<Judgement> Result = judgePath(Files.front(), Opts);
+  if (!Result)
+    exitWithError("cannot read '" + Files.front() +
+                  "': " + toString(Result.takeError()));
+  (AsJson ? printJson : printText)(*Result, outs());
+  return Result->passes();
 }
 
 } // namespace gputaint::verify

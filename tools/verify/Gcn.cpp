@@ -2,8 +2,6 @@
 
 #include "tools/verify/Gcn.h"
 
-#include "tools/common/Toolchain.h"
-
 #include "llvm-c/Disassembler.h"
 #include "llvm-c/Target.h"
 #include "llvm/ADT/StringExtras.h"
@@ -17,11 +15,13 @@ using namespace llvm;
 namespace gputaint::verify {
 namespace {
 
+/// Returns a disassembler, which is kept for later calls, or null if this LLVM
+/// has none for \p Chip.
 void *disassemblerFor(const AmdArchitecture &Chip, bool IsWave32) {
   using Context = std::unique_ptr<void, decltype(&LLVMDisasmDispose)>;
-  static std::map<std::pair<std::string, bool>, Context> Known;
-  auto [Entry, IsNew] = Known.try_emplace({std::string(Chip.Name), IsWave32},
-                                          nullptr, LLVMDisasmDispose);
+  static std::map<std::pair<std::string, bool>, Context> Disassemblers;
+  auto [Entry, IsNew] = Disassemblers.try_emplace(
+      {std::string(Chip.Name), IsWave32}, nullptr, LLVMDisasmDispose);
   if (IsNew) {
     CrashRecoveryContext::Enable();
     LLVMInitializeAMDGPUTargetInfo();
@@ -32,8 +32,6 @@ void *disassemblerFor(const AmdArchitecture &Chip, bool IsWave32) {
         "amdgcn-amd-amdhsa", Entry->first.first.c_str(),
         Chip.isCDNA() ? "" : Waves, nullptr, 0, nullptr, nullptr));
   }
-  if (!Entry->second)
-    throw UsageError("this LLVM cannot disassemble " + Entry->first.first);
   return Entry->second.get();
 }
 
@@ -52,20 +50,24 @@ std::optional<uint64_t> Gcn::target() const {
                : std::nullopt;
 }
 
-std::vector<Gcn> disassemble(StringRef Code, const AmdArchitecture &Chip,
-                             bool IsWave32) {
+Expected<std::vector<Gcn>>
+disassemble(StringRef Code, const AmdArchitecture &Chip, bool IsWave32) {
   void *Context = disassemblerFor(Chip, IsWave32);
+  if (!Context)
+    return createStringError("this LLVM cannot disassemble " +
+                             Twine(Chip.Name));
   std::vector<Gcn> Result;
   for (uint64_t At = 0; At + 4 <= Code.size();) {
     char Text[512] = "";
     size_t Size = 0;
-    // The disassembler crashes on some words that are no instruction.
+    // LLVM 22's disassembler crashes on some words that are not instructions.
+    // This guard can go once test/verify/amd_mutants.cu passes without it.
     if (!CrashRecoveryContext().RunSafely([&] {
           Size = LLVMDisasmInstruction(
               Context, const_cast<uint8_t *>(Code.bytes_begin() + At),
               Code.size() - At, At, Text, sizeof Text);
         }))
-      throw UsageError(
+      return createStringError(
           "a code object holds an instruction that cannot be read");
     SmallVector<StringRef> Words;
     SplitString(Size ? Text : "", Words, " \t,");

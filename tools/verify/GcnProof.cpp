@@ -9,15 +9,17 @@ using namespace llvm;
 namespace gputaint::verify {
 namespace {
 
-/// The longest that a matrix instruction goes on writing its result.
+/// The most wait states for which a matrix instruction goes on writing its
+/// result.
 constexpr unsigned MatrixWaitStates = 20;
 constexpr unsigned MaxSteps = 1 << 20;
 
-/// RDNA 4 has renamed the instruction.
+/// Whether \p I adds two scalars. RDNA 4 has renamed that instruction.
 bool isScalarAdd(const Gcn &I) {
   return I.Mnemonic == "s_add_u32" || I.Mnemonic == "s_add_co_u32";
 }
 
+/// Simulates the tail of one exit.
 class Tail {
 public:
   Tail(ArrayRef<Gcn> Code, const AmdArchitecture &Chip, bool UsesMatrices)
@@ -53,6 +55,7 @@ private:
                                                                   : nullptr;
   }
 
+  /// Simulates \p I, and returns false if it is not understood.
   bool execute(const Gcn &I) {
     StringRef Name = I.Mnemonic;
     std::optional<uint32_t> A = value(I, 1), B = value(I, 2);
@@ -93,20 +96,23 @@ private:
     return true;
   }
 
-  /// Until earlier instructions have finished, one of them could overwrite it.
+  /// Records a write of \p Value to \p Register. The value counts as known only
+  /// once all earlier instructions have finished, since one of them could still
+  /// overwrite it. Returns false for the registers on which the wipe itself
+  /// depends.
   bool set(StringRef Register, std::optional<uint32_t> Value) {
     if (Value && Pending.empty() && WaitStates == 0)
-      State.Known[Register.str()] = *Value;
+      State.Values[Register.str()] = *Value;
     else
-      State.Known.erase(Register.str());
+      State.Values.erase(Register.str());
     return !Register.starts_with("exec") &&
            !Register.starts_with("flat_scratch");
   }
 
   std::optional<uint32_t> lookUp(StringRef Register) const {
-    auto Found = State.Known.find(std::string_view(Register));
-    return Found == State.Known.end() ? std::nullopt
-                                      : std::optional(Found->second);
+    auto Found = State.Values.find(std::string_view(Register));
+    return Found == State.Values.end() ? std::nullopt
+                                       : std::optional(Found->second);
   }
 
   std::optional<uint32_t> value(const Gcn &I, size_t Operand) const {
@@ -120,10 +126,12 @@ private:
   std::set<StringRef> Pending{"vm", "exp", "lgkm"};
 };
 
-/// A jump too far for a branch adds a constant to the program counter.
+/// Returns the target of the `s_setpc` that ends \p UpToJump, if the code
+/// before it adds a constant to the program counter. That is how LLVM writes a
+/// jump that is too far for a branch.
 std::optional<uint64_t> farTarget(ArrayRef<Gcn> UpToJump) {
-  constexpr size_t Reach = 8;
-  ArrayRef<Gcn> Before = UpToJump.take_back(Reach);
+  constexpr size_t LongestSequence = 8;
+  ArrayRef<Gcn> Before = UpToJump.take_back(LongestSequence);
   const Gcn *Start = find_if(Before, [&](const Gcn &I) {
     return I.is("s_getpc") && I.operand(0) == Before.back().operand(0);
   });
@@ -147,7 +155,8 @@ GcnProof::GcnProof(const CodeObject &Object, const CodeObject::Kernel &Kernel) {
     else if (Target || I.is("s_setpc") || I.Mnemonic.empty())
       LostAt = I.Offset;
   }
-  // Past its last instruction lies other code.
+  // A kernel that could run past its last instruction would go on into other
+  // code.
   if (Code.empty() ||
       none_of(ArrayRef<StringRef>{"s_endpgm", "s_branch", "s_setpc", "s_trap"},
               [&](StringRef End) { return Code.back().is(End); }))

@@ -1,9 +1,11 @@
 //===- GcnProof.h - What is zero at the exit of an AMD kernel ---*- C++ -*-===//
 //
-// Each exit has a tail: the code from the last instruction that enables all
-// lanes. If nothing jumps into it, every path to the exit runs it from its
-// start. So the tail is run here, with all registers unknown. A few
-// instructions are understood; any other one wipes out all that is known.
+// The "tail" of an exit is the code that leads to it from the last instruction
+// that enables all lanes. If nothing jumps into the tail, every path to the
+// exit runs it from its start. So it is enough to simulate the tail, starting
+// with all registers unknown. The simulation understands only the few
+// instructions that a wipe needs. If it meets any other, nothing is known at
+// that exit.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,22 +18,26 @@
 
 namespace gputaint::verify {
 
+/// What is known at one exit.
 struct GcnExit {
   uint64_t Offset = 0;
   /// By name, the registers that hold a known value in all lanes.
-  std::map<std::string, uint32_t, std::less<>> Known;
+  std::map<std::string, uint32_t, std::less<>> Values;
   /// How much scratch has been zeroed, from its start.
   uint32_t ScratchBytes = 0;
-  /// Whether the run took a register that it did not know to hold this size.
+  /// A wipe may get the size of scratch from the launch. The simulation then
+  /// tries it with SampleSize, and sets this.
   bool AssumedSize = false;
   static constexpr uint32_t SampleSize = 1028;
 };
 
+/// The result of the analysis of one kernel, which the constructor runs.
 struct GcnProof {
   GcnProof(const CodeObject &Object, const CodeObject::Kernel &Kernel);
 
   std::vector<GcnExit> Exits;
-  /// Where control goes that the analysis cannot follow, if anywhere.
+  /// The offset of an instruction that the analysis cannot follow, if there is
+  /// one.
   std::optional<uint64_t> LostAt;
 };
 

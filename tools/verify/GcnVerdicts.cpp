@@ -19,7 +19,7 @@ constexpr uint64_t MaxRegisters = 256;
 class KernelJudge {
 public:
   KernelJudge(const CodeObject &Object, const CodeObject::Kernel &Kernel)
-      : Object(Object), Kernel(Kernel), Paths(Object, Kernel),
+      : Object(Object), Kernel(Kernel), Proof(Object, Kernel),
         Calls(has(
             [](const Gcn &I) { return I.is("s_swappc") || I.is("s_call"); })) {}
 
@@ -45,9 +45,12 @@ public:
   }
 
 private:
+  /// Whether an instruction of the kernel itself passes \p Test.
   bool has(function_ref<bool(const Gcn &)> Test) const {
     return any_of(Kernel.Code, Test);
   }
+  /// Whether an instruction of the kernel, or of a function that it may call,
+  /// passes \p Test.
   bool reaches(function_ref<bool(const Gcn &)> Test) const {
     return has(Test) || (Calls && any_of(Object.Functions, Test));
   }
@@ -59,6 +62,8 @@ private:
     });
   }
 
+  /// Returns why no part of the kernel can be judged erased, if there is such a
+  /// reason.
   std::optional<std::string> obstacle() const {
     if (!Object.Linked)
       return "the code is not linked yet";
@@ -66,8 +71,8 @@ private:
         std::max(Kernel.Vectors - Kernel.Accumulators, Kernel.Scalars) >
             MaxRegisters)
       return "the register counts are impossible";
-    if (Paths.LostAt)
-      return formatv("the code at {0:x} cannot be followed", *Paths.LostAt)
+    if (Proof.LostAt)
+      return formatv("the code at {0:x} cannot be followed", *Proof.LostAt)
           .str();
     for (auto [Index, I] : enumerate(Object.Functions))
       if (Calls && I.is("s_endpgm") &&
@@ -79,18 +84,20 @@ private:
   }
 
   Verdict allZero(ArrayRef<std::string> Names, std::string Summary) const {
-    for (const GcnExit &Exit : Paths.Exits)
+    for (const GcnExit &Exit : Proof.Exits)
       for (const std::string &Name : Names)
-        if (auto Found = Exit.Known.find(Name);
-            Found == Exit.Known.end() || Found->second != 0)
+        if (auto Found = Exit.Values.find(Name);
+            Found == Exit.Values.end() || Found->second != 0)
           return {Verdict::NotErased,
                   formatv("{0} is not known to be zero at the exit at {1:x}",
                           Name, Exit.Offset)};
     return {Verdict::Proved, std::move(Summary)};
   }
 
-  /// Those from \p First up to \p Count, which cover callees, and any other
-  /// that the kernel names. The ones below hold what the launch put there.
+  /// Judges the registers whose names start with \p File. Those from \p First
+  /// up to \p Count must be zero, which covers the callees, and so must any
+  /// other that the kernel names. The ones below \p First hold only what the
+  /// launch put there.
   Verdict registers(char File, uint64_t First, uint64_t Count) const {
     std::set<uint64_t> Used;
     for (uint64_t Number = First; Number < Count; ++Number)
@@ -122,7 +129,8 @@ private:
     return allZero({"vcc_lo", "vcc_hi", "m0", "scc"}, "VCC, M0 and SCC");
   }
 
-  /// On RDNA it is a hardware register, and not an operand.
+  /// Whether the kernel sets one \p Half of the base address of scratch. On
+  /// RDNA that is a hardware register, and not an operand.
   bool setsFlatScratch(StringRef Half) const {
     return has([&](const Gcn &I) {
       return I.operand(0) == ("flat_scratch_" + Half).str() ||
@@ -137,7 +145,7 @@ private:
         !(setsFlatScratch("lo") && setsFlatScratch("hi")))
       return {Verdict::NotErased, "flat scratch is not set up"};
     bool Assumed = false;
-    for (const GcnExit &Exit : Paths.Exits) {
+    for (const GcnExit &Exit : Proof.Exits) {
       Assumed |= Exit.AssumedSize;
       if (Kernel.HasDynamicStack && !Exit.AssumedSize)
         return {Verdict::NotErased, "its size is not known until the launch"};
@@ -160,7 +168,7 @@ private:
     if ((hasMarker(marker::SharedWipe) ||
          hasMarker(marker::FormerSharedWipe)) &&
         reaches([&](const Gcn &I) { return Stores(I) || I.is("flat_store"); }))
-      return sharedMemoryIsWiped(Object.Purpose);
+      return sharedMemoryIsWiped(Object.Modes);
     if (hasMarker(marker::SharedIsPublic))
       return {Verdict::NotNeeded,
               "the compiler found that no secret reaches it"};
@@ -171,7 +179,7 @@ private:
 
   const CodeObject &Object;
   const CodeObject::Kernel &Kernel;
-  GcnProof Paths;
+  GcnProof Proof;
   bool Calls;
 };
 

@@ -42,7 +42,8 @@ ArrayRef<Sass> runBefore(uint64_t Exit, ArrayRef<Sass> Code,
   return End == 0 ? ArrayRef<Sass>() : Code.slice(First, End - First);
 }
 
-/// Returns how far below the top the kernel's own code keeps its stack pointer.
+/// Returns how far below the top of the stack the kernel's own code keeps its
+/// stack pointer, or std::nullopt if that is not one constant.
 std::optional<int64_t> frameOf(const Routine &Kernel, ArrayRef<Sass> Code,
                                const NvidiaArchitecture &Chip) {
   for (uint64_t Start : Kernel.Functions)
@@ -60,6 +61,8 @@ std::optional<int64_t> frameOf(const Routine &Kernel, ArrayRef<Sass> Code,
   return Frame;
 }
 
+/// Returns how many bytes from the top of the stack \p Run zeroes without a
+/// gap. The stack pointer is \p Frame bytes below the top.
 uint64_t zeroedStack(ArrayRef<Sass> Run, int64_t Frame) {
   std::set<unsigned> StackPointers{StackPointer};
   // This maps the distance of each range's end from the top to its start's.
@@ -84,9 +87,9 @@ uint64_t zeroedStack(ArrayRef<Sass> Run, int64_t Frame) {
 
 } // namespace
 
-Overwritten overwrittenBefore(uint64_t Exit, const Routine &Kernel,
-                              ArrayRef<Sass> Code,
-                              const NvidiaArchitecture &Chip) {
+PtxWipeCoverage coverageBefore(uint64_t Exit, const Routine &Kernel,
+                               ArrayRef<Sass> Code,
+                               const NvidiaArchitecture &Chip) {
   constexpr unsigned NoPredicate = 7;
   ArrayRef<Sass> Run = runBefore(Exit, Code, Chip.Number);
   std::set<unsigned> Registers, Predicates;

@@ -1,4 +1,19 @@
 //===- Sass.h - Decodes what the proof needs of machine code ----*- C++ -*-===//
+//
+// SASS is NVIDIA's machine code. NVIDIA does not document it, so this decodes
+// only what the verifier needs. From sm_75 on, an instruction has 128 bits:
+//
+//     0 to   8  opcode                   105 to 108  cycles to stall
+//     9 to  11  kinds of the operands    110 to 112  scoreboard for the result
+//    12 to  15  guarding predicate       113 to 115  scoreboard for operands
+//    16 to  23  destination register     116 to 121  scoreboards to wait for
+//    24 to  31  first source register
+//    32 to  63  second source, a register or a constant
+//
+// A scoreboard is one of six counters by which an instruction waits for an
+// earlier one whose time is not fixed, such as a load.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_VERIFY_SASS_H
 #define GPUTAINT_TOOLS_VERIFY_SASS_H
@@ -19,7 +34,6 @@ constexpr unsigned InstructionBytes = 16, ZeroRegister = 255, StackPointer = 1;
 enum class Op : uint16_t {
   Mov = 0x002,
   Pmtrig = 0x001,
-  R2p = 0x004,
   Cs2r = 0x005,
   Sel = 0x007,
   Isetp = 0x00c,
@@ -29,8 +43,6 @@ enum class Op : uint16_t {
   Imad = 0x024,
   Viadd = 0x036,
   Stsm = 0x044,
-  Umov = 0x082,
-  Uplop3 = 0x09c,
   Nop = 0x118,
   Bar = 0x11d,
   CallAbsolute = 0x143,
@@ -76,6 +88,7 @@ public:
   Op op() const { return Op(bits(0, 9)); }
   bool is(std::initializer_list<Op> Ops) const;
   bool hasImmediate() const { return bits(9, 3) == 4; }
+  /// Whether a predicate decides if the instruction runs.
   bool isGuarded() const { return bits(12, 4) != 7; }
 
   unsigned destination() const { return bits(16, 8); }
@@ -83,7 +96,9 @@ public:
   unsigned secondSource() const { return bits(32, 8); }
   int32_t immediate() const { return int32_t(bits(32, 32)); }
 
-  /// Whether all but the scheduling and the \p Free bits equals the pattern.
+  /// Whether the instruction equals the pattern \p Low and \p High. The bits
+  /// for scheduling are ignored, and so are those in \p FreeLow and \p
+  /// FreeHigh.
   bool matches(uint64_t Low, uint64_t High, uint64_t FreeLow = 0,
                uint64_t FreeHigh = 0) const;
 
@@ -99,7 +114,7 @@ public:
   bool isBranchIfDivergent() const {
     return op() == Op::Bra && bits(32, 2) == 2;
   }
-  /// In bytes, from the next instruction.
+  /// Returns how far a branch or call goes, in bytes from the next instruction.
   int64_t distance(unsigned Architecture) const;
 
   bool isMarker(uint16_t Mask) const {
@@ -107,7 +122,7 @@ public:
   }
   /// Whether it reads the word at \p Offset in constant bank 0.
   bool readsConstant(unsigned Offset) const;
-  /// If it only copies a register, this returns which.
+  /// Returns the source register if the instruction only copies one.
   std::optional<unsigned> copiedRegister() const;
   /// Whether it writes R1 in one of the ways in which ptxas does.
   bool writesStackPointer() const;
@@ -115,13 +130,15 @@ public:
   /// The units that read a store's operands some time after it was issued. Each
   /// works in order, but apart from the others.
   enum Unit : uint8_t { NoUnit = 0, Memory = 1, Surfaces = 2, BulkCopies = 4 };
-  /// Returns NoUnit if this instruction is no such store.
+  /// Returns the unit that reads this store's operands, or NoUnit for any other
+  /// instruction.
   Unit lateReader() const;
 
-  /// The range of an STL of RZ, from the address in its first source.
+  /// A range of the stack, relative to the address in the first source.
   struct LocalRange {
     int64_t Offset, Size;
   };
+  /// Returns the range that is zeroed, if the instruction is an STL of RZ.
   std::optional<LocalRange> localZeros() const;
 
 private:

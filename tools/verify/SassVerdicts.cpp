@@ -3,8 +3,8 @@
 #include "tools/verify/Verdicts.h"
 
 #include "common/abi/Markers.h"
-#include "tools/verify/Proof.h"
 #include "tools/verify/PtxWipes.h"
+#include "tools/verify/SassProof.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -24,12 +24,12 @@ constexpr unsigned PredicateCount = 7;
 
 class KernelJudge {
 public:
-  KernelJudge(const Image &Cubin, const Routine &Kernel)
-      : Cubin(Cubin), Kernel(Kernel), Code(Sass::decode(Kernel.Code)),
-        All(Code), Paths(Kernel, Code, *Cubin.Chip) {
+  KernelJudge(const Cubin &Binary, const Routine &Kernel)
+      : Binary(Binary), Kernel(Kernel), Code(Sass::decode(Kernel.Code)),
+        All(Code), Proof(Kernel, Code, *Binary.Chip) {
     // Any function that was compiled apart may be the one that is called.
     if (any_of(Code, [](const Sass &I) { return I.op() == Op::CallAbsolute; }))
-      for (const Routine &Other : Cubin.Routines)
+      for (const Routine &Other : Binary.Routines)
         if (!Other.IsKernel && Other.IsReferenced)
           append_range(All, Sass::decode(Other.Code));
   }
@@ -43,7 +43,7 @@ public:
               {"uniform registers", uniformRegisters()},
               {"stack", stack(Verdict::Proved, provedStackBytes())},
               {"shared memory", sharedMemory()}};
-    Overwritten Least = overwrittenAtEveryExit();
+    PtxWipeCoverage Least = coverageAtEveryExit();
     return {{"registers", overwritten(Least.Registers, usableRegisters() - 1)},
             {"predicates", overwritten(Least.Predicates, PredicateCount)},
             {"uniform registers",
@@ -55,17 +55,19 @@ public:
 
 private:
   bool isWipedByPtx() const {
-    return Cubin.HasMercury || hasMarker(marker::PtxWipe);
+    return Binary.HasMercury || hasMarker(marker::PtxWipe);
   }
 
   bool hasMarker(uint16_t Mask) const {
     return any_of(Code, [&](const Sass &I) { return I.isMarker(Mask); });
   }
 
+  /// Returns why no part of the kernel can be judged erased, if there is such a
+  /// reason.
   std::optional<std::string> obstacle() const {
-    if (!Cubin.Linked)
+    if (!Binary.Linked)
       return "the code is not linked yet";
-    if (Cubin.HasMercury && any_of(Paths.AtExits, [](const auto &Exit) {
+    if (Binary.HasMercury && any_of(Proof.AtExits, [](const auto &Exit) {
           return Exit.second.Predicates;
         }))
       return "the driver can undo the patch, from the Mercury sections";
@@ -73,8 +75,8 @@ private:
       return "the register count is missing";
     if (Kernel.ChangesRegisterCount)
       return "the kernel changes its register count (setmaxnreg)";
-    if (Paths.LostAt)
-      return formatv("the jump at {0:x} cannot be followed", *Paths.LostAt)
+    if (Proof.LostAt)
+      return formatv("the jump at {0:x} cannot be followed", *Proof.LostAt)
           .str();
     if (calleeExits())
       return "a separately compiled function can end the thread";
@@ -83,7 +85,9 @@ private:
     return std::nullopt;
   }
 
-  /// An exit right behind a trap is never reached.
+  /// Whether a separately compiled callee can end the thread, and so skip the
+  /// wipe. An exit right after a trap does not count, since it is never
+  /// reached.
   bool calleeExits() const {
     return any_of(seq(Code.size(), All.size()), [&](size_t I) {
       return All[I].op() == Op::Exit &&
@@ -91,10 +95,11 @@ private:
     });
   }
 
-  /// \p Fault says what is wrong at one exit, or nothing.
+  /// Returns \p IfGood unless \p Fault objects to some exit. \p Fault returns
+  /// what is wrong there, or an empty string.
   Verdict atEveryExit(Verdict IfGood,
                       function_ref<std::string(const Facts &)> Fault) const {
-    for (const auto &[Offset, Known] : Paths.AtExits)
+    for (const auto &[Offset, Known] : Proof.AtExits)
       if (std::string Problem = Fault(Known); !Problem.empty())
         return {Verdict::NotErased,
                 formatv("{0} at the exit at {1:x}", Problem, Offset)};
@@ -124,7 +129,7 @@ private:
 
   /// The clears of the wipe count as writes too, which does no harm.
   Verdict uniformRegisters() const {
-    UniformSet Written = uniformWrites(Kernel.Code, *Cubin.Chip);
+    UniformSet Written = uniformWrites(Kernel.Code, *Binary.Chip);
     if (Written == UniformSet())
       return {Verdict::NotNeeded, "the kernel writes none"};
     return atEveryExit(
@@ -142,18 +147,19 @@ private:
 
   uint64_t provedStackBytes() const {
     uint64_t Least = UINT64_MAX;
-    for (const auto &[Offset, Known] : Paths.AtExits)
+    for (const auto &[Offset, Known] : Proof.AtExits)
       Least = std::min<uint64_t>(Least, Known.StackBytes);
     return Least;
   }
 
-  Overwritten overwrittenAtEveryExit() const {
-    Overwritten Least{usableRegisters() - 1, PredicateCount, UINT64_MAX};
-    for (const auto &[Offset, Known] : Paths.AtExits) {
-      Overwritten Own = overwrittenBefore(Offset, Kernel, Code, *Cubin.Chip);
-      Least = {std::min(Least.Registers, Own.Registers),
-               std::min(Least.Predicates, Own.Predicates),
-               std::min(Least.StackBytes, Own.StackBytes)};
+  PtxWipeCoverage coverageAtEveryExit() const {
+    PtxWipeCoverage Least{usableRegisters() - 1, PredicateCount, UINT64_MAX};
+    for (const auto &[Offset, Known] : Proof.AtExits) {
+      PtxWipeCoverage AtExit =
+          coverageBefore(Offset, Kernel, Code, *Binary.Chip);
+      Least = {std::min(Least.Registers, AtExit.Registers),
+               std::min(Least.Predicates, AtExit.Predicates),
+               std::min(Least.StackBytes, AtExit.StackBytes)};
     }
     return Least;
   }
@@ -174,7 +180,7 @@ private:
     std::set<std::pair<uint64_t, uint64_t>> Calls;
     for (auto [Index, I] : enumerate(Code)) {
       uint64_t Target =
-          ((Index + 1) * InstructionBytes) + I.distance(Cubin.Architecture);
+          ((Index + 1) * InstructionBytes) + I.distance(Binary.Architecture);
       if (I.op() == Op::CallRelative && I.hasImmediate() &&
           Starts.contains(Target))
         Calls.emplace(Owner(Index * InstructionBytes), Target);
@@ -189,11 +195,12 @@ private:
     return !Calls.empty();
   }
 
-  /// The cubin states too small a size for recursion and for dynamic `alloca`.
+  /// Whether the stack stays within \p Size, which the cubin states. That size
+  /// is too small if there is recursion or a dynamic `alloca`.
   bool stackIsBounded(uint32_t Size) const {
     auto Fits = [&](const Sass &I) {
       return !I.writesStackPointer() ||
-             I.readsConstant(Cubin.Chip->stackTopOffset()) ||
+             I.readsConstant(Binary.Chip->stackTopOffset()) ||
              (I.is({Op::Iadd3, Op::Viadd}) && I.hasImmediate() &&
               I.firstSource() == StackPointer) ||
              // A function's size includes what aligning its frame may skip.
@@ -224,17 +231,17 @@ private:
              (I.op() == Op::Sts && I.secondSource() == ZeroRegister);
     });
     if (StoresZeros && hasMarker(marker::SharedWipe))
-      return sharedMemoryIsWiped(Cubin.Purpose);
+      return sharedMemoryIsWiped(Binary.Modes);
     if (!hasMarker(marker::SharedIsPublic) &&
-        Cubin.Chip->reservedSharedBytes() != 0 &&
+        Binary.Chip->reservedSharedBytes() != 0 &&
         any_of(All, [&](const Sass &I) {
-          return I.readsConstant(Cubin.Chip->reservedSharedOffset());
+          return I.readsConstant(Binary.Chip->reservedSharedOffset());
         }))
       return {Verdict::NotErased,
               "the area that cooperative groups use is not wiped"};
     if (StoresZeros && hasMarker(marker::FormerSharedWipe))
       return All.size() == Code.size()
-                 ? sharedMemoryIsWiped(Cubin.Purpose)
+                 ? sharedMemoryIsWiped(Binary.Modes)
                  : Verdict{Verdict::NotErased,
                            "the wipe is an earlier release's, which misses the "
                            "variables of other files; rebuild it"};
@@ -252,21 +259,22 @@ private:
     return {Verdict::NotNeeded, "there is none"};
   }
 
-  const Image &Cubin;
+  const Cubin &Binary;
   const Routine &Kernel;
-  /// The kernel's own section; and that with the functions it may call.
+  /// Code is the kernel's own section. All is that, followed by the functions
+  /// that it may call.
   std::vector<Sass> Code, All;
-  Proof Paths;
+  SassProof Proof;
 };
 
 } // namespace
 
-Verdicts judge(const Image &Cubin, const Routine &Kernel) {
-  if (!Cubin.Chip)
+Verdicts judge(const Cubin &Binary, const Routine &Kernel) {
+  if (!Binary.Chip)
     return {{"all",
              {Verdict::NotErased,
               "the encodings of this architecture have not been checked"}}};
-  return KernelJudge(Cubin, Kernel).verdicts();
+  return KernelJudge(Binary, Kernel).verdicts();
 }
 
 } // namespace gputaint::verify

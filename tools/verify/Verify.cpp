@@ -2,6 +2,7 @@
 
 #include "tools/verify/Verify.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -11,34 +12,36 @@ namespace gputaint::verify {
 
 namespace {
 
-bool fails(const Verdict &V, const Options &Asked) {
+bool fails(const Verdict &V, const Options &Opts) {
   return V.Level == Verdict::NotErased &&
-         !(V.IsBeyondPtx && Asked.AcceptsPtxWipe);
+         !(V.IsBeyondPtx && Opts.AcceptsPtxWipe);
 }
 
-/// A driver can compile PTX for its own architecture and for any later one.
-bool canReplaceJudgedCode(unsigned PtxArchitecture, const Options &Asked) {
-  return Asked.Architectures.empty() ||
+/// Whether embedded PTX for \p PtxArchitecture could run in place of the code
+/// that is judged. CUDA compiles PTX at run time for that architecture or any
+/// later one, and the result has no wipe.
+bool canReplaceJudgedCode(unsigned PtxArchitecture, const Options &Opts) {
+  return Opts.Architectures.empty() ||
          any_of(NvidiaArchitectures, [&](const NvidiaArchitecture &Chip) {
            return Chip.Number >= PtxArchitecture &&
-                  Asked.Architectures.contains(std::string(Chip.Name));
+                  Opts.Architectures.contains(std::string(Chip.Name));
          });
 }
 
 class FileJudge {
 public:
-  FileJudge(StringRef File, const Options &Asked)
-      : Asked(Asked), Found(readContents(File, Asked.Architectures)) {}
+  FileJudge(const DeviceCode &Code, const Options &Opts)
+      : Opts(Opts), Code(Code) {}
 
   Judgement run() {
-    for (const Image &Cubin : Found.Cubins)
-      for (const Routine &Kernel : Cubin.Routines)
+    for (const Cubin &Binary : Code.Cubins)
+      for (const Routine &Kernel : Binary.Routines)
         if (Kernel.IsKernel)
-          add("sm_" + utostr(Cubin.Architecture), Kernel.Name, Cubin.Purpose,
-              judge(Cubin, Kernel));
-    for (const CodeObject &Object : Found.CodeObjects)
+          add("sm_" + utostr(Binary.Architecture), Kernel.Name, Binary.Modes,
+              judge(Binary, Kernel));
+    for (const CodeObject &Object : Code.CodeObjects)
       for (const CodeObject::Kernel &Kernel : Object.Kernels)
-        add(std::string(Object.Chip->Name), Kernel.Name, Object.Purpose,
+        add(std::string(Object.Chip->Name), Kernel.Name, Object.Modes,
             judge(Object, Kernel));
     addProblemsOfFile();
     return std::move(Result);
@@ -46,52 +49,54 @@ public:
 
 private:
   void add(const std::string &Architecture, const std::string &Symbol,
-           BuiltFor Purpose, Verdicts Parts) {
-    if (!Asked.Architectures.empty() &&
-        !Asked.Architectures.contains(Architecture))
+           BuildModes Modes, Verdicts Parts) {
+    if (!Opts.Architectures.empty() &&
+        !Opts.Architectures.contains(Architecture))
       return;
     bool IsErased = none_of(make_second_range(Parts),
-                            [&](const Verdict &V) { return fails(V, Asked); });
+                            [&](const Verdict &V) { return fails(V, Opts); });
     Result.Kernels.push_back(
         {Architecture, Symbol, std::move(Parts), IsErased});
-    IsTracked |= Purpose.Tracking;
-    LacksLink |= !Purpose.Tracking && !Purpose.Erasure;
+    IsTracked |= Modes.Tracking;
+    LacksLink |= !Modes.Tracking && !Modes.Erasure;
   }
 
   void addProblemsOfFile() {
     std::vector<std::string> &Problems = Result.Problems;
-    if (any_of(Found.PtxImages, [&](unsigned Architecture) {
-          return canReplaceJudgedCode(Architecture, Asked);
+    if (any_of(Code.PtxArchitectures, [&](unsigned Architecture) {
+          return canReplaceJudgedCode(Architecture, Opts);
         }))
       Problems.emplace_back(
           "there is embedded PTX, which the driver could compile instead");
-    if (Found.OtherImages != 0)
+    if (Code.UncompiledEntries != 0)
       Problems.emplace_back("a bundle holds code that is not compiled yet, as "
                             "with --emulate or SPIR-V");
-    for (const std::string &Name : Asked.Architectures)
+    for (const std::string &Name : Opts.Architectures)
       if (none_of(Result.Kernels, [&](const Judgement::Kernel &K) {
             return K.Architecture == Name;
           }))
         Problems.push_back("there is no kernel for " + Name);
 
     if (IsTracked)
-      (Asked.Release ? Problems : Result.Notes)
+      (Opts.Release ? Problems : Result.Notes)
           .emplace_back("this was built for tracking, so shared and global "
                         "memory are wiped only where a marked secret has been; "
                         "to ship, build with --gputaint-mode=erase");
-    if (Asked.Release && LacksLink)
+    if (Opts.Release && LacksLink)
       Problems.emplace_back(
           "some code was not built in mode erase by this release, so its "
           "variables and its blocks of the device heap are not erased");
-    if (Asked.Release && Found.LacksRuntime && !Result.Kernels.empty())
+    if (Opts.Release && Code.LacksRuntime && !Result.Kernels.empty())
       Problems.emplace_back(
           "the program's calls do not pass through gputaint's runtime, so no "
           "global memory is erased; link it with gputaint-clang++");
   }
 
-  const Options &Asked;
-  Contents Found;
+  const Options &Opts;
+  const DeviceCode &Code;
   Judgement Result;
+  /// Whether any judged kernel was built for tracking, and whether any has
+  /// neither of the symbols that BuildModes looks for.
   bool IsTracked = false, LacksLink = false;
 };
 
@@ -101,17 +106,23 @@ size_t Judgement::erasedKernels() const {
   return count_if(Kernels, [](const Kernel &K) { return K.IsErased; });
 }
 
-Judgement judgeFile(StringRef File, const Options &Asked) {
-  return FileJudge(File, Asked).run();
+Expected<Judgement> judgeFile(StringRef File, const Options &Opts) {
+  Expected<DeviceCode> Code = readDeviceCode(File, Opts.Architectures);
+  if (!Code)
+    return Code.takeError();
+  return FileJudge(*Code, Opts).run();
 }
 
-std::vector<std::string> findGaps(StringRef Cubin) {
-  Options Asked;
-  Asked.AcceptsPtxWipe = true;
+Expected<std::vector<std::string>> findGaps(StringRef Binary) {
+  Options Opts;
+  Opts.AcceptsPtxWipe = true;
+  Expected<Judgement> Result = judgeFile(Binary, Opts);
+  if (!Result)
+    return Result.takeError();
   std::vector<std::string> Gaps;
-  for (const Judgement::Kernel &K : judgeFile(Cubin, Asked).Kernels)
+  for (const Judgement::Kernel &K : Result->Kernels)
     for (const auto &[Part, V] : K.Parts)
-      if (fails(V, Asked))
+      if (fails(V, Opts))
         Gaps.push_back(formatv("kernel '{0}' does not verify for {1}: {2}: {3}",
                                demangle(K.Symbol), K.Architecture, Part,
                                V.Detail));

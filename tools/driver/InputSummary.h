@@ -1,12 +1,14 @@
-//===- Binaries.h - What the inputs of a link hold --------------*- C++ -*-===//
+//===- InputSummary.h - What the inputs of a link hold ----------*- C++ -*-===//
 //
-// Reading objects takes LLVM's shared library, which is slow to load. So the
-// drivers, which seldom need it, leave the reading to `gputaint --as-reader`.
+// A compiler driver must know which device code the inputs of a link hold.
+// Reading objects takes LLVM's shared library, which is slow to load and which
+// a compile does not need. So the driver runs `gputaint --as-reader`, which
+// prints a summary of each input, and Link.cpp parses that text.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_TOOLS_DRIVER_BINARIES_H
-#define GPUTAINT_TOOLS_DRIVER_BINARIES_H
+#ifndef GPUTAINT_TOOLS_DRIVER_INPUTSUMMARY_H
+#define GPUTAINT_TOOLS_DRIVER_INPUTSUMMARY_H
 
 #include "tools/common/Flags.h"
 
@@ -20,8 +22,9 @@ constexpr char DeviceLinkPrefix[] = "gputaint_device_link_is_missing_";
 /// This many hexadecimal digits follow the prefix.
 constexpr unsigned DeviceLinkDigits = 16;
 
-/// An object, a member of an archive, or a shared library.
-struct Binary {
+/// What a link needs to know of an object, an archive's member or a shared
+/// library.
+struct InputSummary {
   /// The file, as the command line names it, and the member if any.
   std::string Path, Member;
   /// "CUDA" or "HIP" if it has device code, and otherwise empty.
@@ -37,16 +40,18 @@ struct Binary {
   /// Whether its relocatable code is in the form of clang's newer offloading
   /// driver, which is the default for CUDA but not for HIP.
   bool IsForNewDriver = false;
-  /// Whether it tells gputaint's runtime of itself.
+  /// Whether it was compiled with the plugin, and so registers itself with
+  /// gputaint's runtime.
   bool HasPlugin = false;
   /// Whether it calls LLVM's OpenMP runtime.
   bool NeedsLibomp = false;
 };
 
-/// Prints what each of \p Paths holds. Each line has a key, a space and a
-/// value. The key `path` starts another Binary, and `end` is the last. A file
-/// that cannot be read is left for the linker to object to.
-void printBinaries(const Arguments &Paths);
+/// Prints a summary of each of \p Paths, or of each member if it is an archive.
+/// Each line has a key, a space and a value. The key `path` starts another
+/// InputSummary, and `end` is the last line. A file that cannot be read is
+/// skipped, and left for the linker to report.
+void printInputSummaries(const Arguments &Paths);
 
 } // namespace gputaint
 

@@ -1,6 +1,8 @@
-//===- Cubins.cpp - The kernels of an NVIDIA cubin ------------------------===//
+//===- Cubin.cpp - The kernels of an NVIDIA cubin -------------------------===//
 
-#include "tools/verify/Cubins.h"
+#include "tools/verify/Cubin.h"
+
+#include "tools/verify/CheckedReader.h"
 
 #include <map>
 
@@ -10,44 +12,33 @@ using object::ELF64LEFile;
 namespace gputaint::verify {
 namespace {
 
-/// Calls \p Visit(Tag, Value) for each record of an `.nv.info` section.
-template <typename Fn> void forEachAttribute(StringRef Data, Fn Visit) {
-  constexpr uint8_t HasLength = 4;
-  for (uint64_t At = 0; At < Data.size();) {
-    uint64_t Length = field<uint8_t>(Data, At) == HasLength
-                          ? field<uint16_t>(Data, At + 2)
-                          : 0;
-    Visit(field<uint8_t>(Data, At + 1), slice(Data, At + 4, Length));
-    At += 4 + Length;
-  }
-}
-
-class CubinReader {
+class CubinReader : CheckedReader {
 public:
   explicit CubinReader(const ELF64LEFile &File) : File(File) {}
 
-  Image read() {
+  Expected<Cubin> read() {
     // The earlier layout has the toolkit's release in place of ELF's version.
     constexpr unsigned OldestRelease = 128;
     if (hasEarlierLayout() && File.getHeader().e_version < OldestRelease)
-      throw UsageError("a cubin comes from a toolkit older than CUDA 12.8");
-    auto Sections = orThrow(File.sections());
+      return createStringError(
+          "a cubin comes from a toolkit older than CUDA 12.8");
+    auto Sections = checked(File.sections());
     for (auto [Index, Section] : enumerate(Sections))
-      if (StringRef Name = orThrow(File.getSectionName(Section));
+      if (StringRef Name = checked(File.getSectionName(Section));
           Name.consume_front(".text.")) {
         BySection[Index].Name = Name;
-        BySection[Index].Code = contents(Section);
+        BySection[Index].Code = contents(File, Section);
       }
     for (const auto &Section : Sections)
       if (Section.sh_type == ELF::SHT_SYMTAB)
         readSymbols(Section);
     for (const auto &Section : Sections)
-      if (StringRef Name = orThrow(File.getSectionName(Section));
+      if (StringRef Name = checked(File.getSectionName(Section));
           Name == ".nv.info")
-        readSizes(contents(Section));
+        readSizes(contents(File, Section));
       else if (Name.starts_with(".nv.info.") &&
                BySection.contains(Section.sh_info))
-        readOwnAttributes(contents(Section), BySection[Section.sh_info]);
+        readOwnAttributes(contents(File, Section), BySection[Section.sh_info]);
       else if (Name.starts_with(".rel") && !Name.contains("debug"))
         readRelocations(Section);
       else if (Name.starts_with(".nv.shared.") &&
@@ -60,15 +51,16 @@ public:
                                    &NvidiaArchitecture::Number, architecture());
     Result.Linked = File.getHeader().e_type == ELF::ET_EXEC;
     Result.HasMercury = any_of(Sections, [&](const auto &Section) {
-      return orThrow(File.getSectionName(Section)).starts_with(".nv.capmerc");
+      return checked(File.getSectionName(Section)).starts_with(".nv.capmerc");
     });
     for (auto &[Index, R] : BySection)
       Result.Routines.push_back(std::move(R));
-    return std::move(Result);
+    return finish(std::move(Result));
   }
 
 private:
-  /// CUDA 12 uses this layout up to sm_90, and CUDA 13 never.
+  /// Whether the ELF header has its earlier layout, which CUDA 12 uses up to
+  /// sm_90 and CUDA 13 never uses.
   bool hasEarlierLayout() const {
     return File.getHeader().e_ident[ELF::EI_ABIVERSION] <
            ELF::ELFABIVERSION_CUDA_V2;
@@ -76,18 +68,27 @@ private:
   unsigned architecture() const {
     return File.getHeader().e_flags >> (hasEarlierLayout() ? 0 : 8) & 0xff;
   }
+  /// Returns the bytes of shared memory that NVIDIA reserves in every kernel.
   uint64_t reservedShared() const { return architecture() >= 90 ? 1024 : 0; }
 
-  StringRef contents(const ELF64LEFile::Elf_Shdr &Section) const {
-    return toStringRef(orThrow(File.getSectionContents(Section)));
+  /// Calls \p Visit(Tag, Value) for each record of an `.nv.info` section.
+  template <typename Fn> void forEachAttribute(StringRef Data, Fn Visit) {
+    constexpr uint8_t HasLength = 4;
+    for (uint64_t At = 0; At < Data.size();) {
+      uint64_t Length = field<uint8_t>(Data, At) == HasLength
+                            ? field<uint16_t>(Data, At + 2)
+                            : 0;
+      Visit(field<uint8_t>(Data, At + 1), slice(Data, At + 4, Length));
+      At += 4 + Length;
+    }
   }
 
   void readSymbols(const ELF64LEFile::Elf_Shdr &Table) {
     constexpr uint8_t IsEntry = 0x10;
-    auto Symbols = orThrow(File.symbols(&Table));
-    StringRef Names = orThrow(File.getStringTableForSymtab(Table));
+    auto Symbols = checked(File.symbols(&Table));
+    StringRef Names = checked(File.getStringTableForSymtab(Table));
     for (auto [Index, Symbol] : enumerate(Symbols)) {
-      Result.Purpose.addSymbol(orThrow(Symbol.getName(Names)));
+      Result.Modes.addSymbol(checked(Symbol.getName(Names)));
       auto Found = BySection.find(Symbol.st_shndx);
       if (Symbol.getType() != ELF::STT_FUNC || Found == BySection.end())
         continue;
@@ -98,11 +99,12 @@ private:
     }
   }
 
-  /// A function's references to itself are only its return addresses.
+  /// Sets IsReferenced for each routine that \p Section refers to. A routine's
+  /// references to itself do not count, since they are only return addresses.
   void readRelocations(const ELF64LEFile::Elf_Shdr &Section) {
     constexpr uint64_t SymbolField = 12;
     uint64_t EntrySize = Section.sh_type == ELF::SHT_REL ? 16 : 24;
-    StringRef Data = contents(Section);
+    StringRef Data = contents(File, Section);
     auto Owner = BySection.find(Section.sh_info);
     for (uint64_t At = 0; At < Data.size(); At += EntrySize)
       if (auto Target = BySymbol.find(field<uint32_t>(Data, At + SymbolField));
@@ -124,7 +126,7 @@ private:
     });
   }
 
-  static void readOwnAttributes(StringRef Data, Routine &R) {
+  void readOwnAttributes(StringRef Data, Routine &R) {
     constexpr uint8_t IndirectBranchTargets = 0x34,
                       RegisterReconfiguration = 0x54;
     forEachAttribute(Data, [&](uint8_t Tag, StringRef Value) {
@@ -134,20 +136,25 @@ private:
       for (uint64_t At = 0;
            Tag == IndirectBranchTargets && At < Value.size();) {
         auto Count = field<uint32_t>(Value, At + 8);
-        for (At += 12; Count-- != 0; At += 4)
+        for (At += 12; Count-- != 0 && !hasFailed(); At += 4)
           R.IndirectTargets.push_back(field<uint32_t>(Value, At));
       }
     });
   }
 
   const ELF64LEFile &File;
-  Image Result;
+  Cubin Result;
   std::map<uint64_t, Routine> BySection;
   std::map<uint64_t, Routine *> BySymbol;
 };
 
 } // namespace
 
-Image readCubin(const ELF64LEFile &File) { return CubinReader(File).read(); }
+Expected<Cubin> readCubin(StringRef Data) {
+  Expected<ELF64LEFile> File = openElf(Data);
+  if (!File)
+    return File.takeError();
+  return CubinReader(*File).read();
+}
 
 } // namespace gputaint::verify

@@ -1,6 +1,6 @@
-//===- Binaries.cpp - What the inputs of a link hold ----------------------===//
+//===- InputSummary.cpp - What the inputs of a link hold ------------------===//
 
-#include "tools/driver/Binaries.h"
+#include "tools/driver/InputSummary.h"
 
 #include "common/abi/Module.h"
 
@@ -19,20 +19,22 @@ void print(StringRef Key, StringRef Value = "") {
   outs() << Key << ' ' << Value << '\n';
 }
 
+/// Returns the value in \p Result, or an empty one if it is an error.
 template <typename T> T orEmpty(Expected<T> Result) {
   return expectedToOptional(std::move(Result)).value_or(T());
 }
 
-/// Prints the relocatable code that clang's newer driver embeds.
-void printOffloadImages(MemoryBufferRef Contents) {
-  SmallVector<object::OffloadFile> Images;
-  consumeError(object::extractOffloadBinaries(Contents, Images));
-  for (const object::OffloadFile &Image : Images) {
-    object::OffloadKind Kind = Image.getBinary()->getOffloadKind();
+/// Prints the language and the architecture of the relocatable code that
+/// clang's newer offloading driver has embedded in \p Contents.
+void printRelocatableCode(MemoryBufferRef Contents) {
+  SmallVector<object::OffloadFile> Entries;
+  consumeError(object::extractOffloadBinaries(Contents, Entries));
+  for (const object::OffloadFile &Entry : Entries) {
+    object::OffloadKind Kind = Entry.getBinary()->getOffloadKind();
     if (Kind != object::OFK_Cuda && Kind != object::OFK_HIP)
       continue;
     print("language", Kind == object::OFK_Cuda ? "CUDA" : "HIP");
-    print("architecture", Image.getBinary()->getArch());
+    print("architecture", Entry.getBinary()->getArch());
     print("new-driver");
   }
 }
@@ -64,7 +66,7 @@ void printElf(const object::ELFObjectFileBase &Object) {
     printSection(Section, IsShared);
   if (IsShared)
     return print("shared");
-  printOffloadImages(Object.getMemoryBufferRef());
+  printRelocatableCode(Object.getMemoryBufferRef());
   for (const object::ELFSymbolRef &Symbol : Object.symbols()) {
     StringRef Name = orEmpty(Symbol.getName());
     bool IsUndefined =
@@ -78,8 +80,9 @@ void printElf(const object::ELFObjectFileBase &Object) {
   }
 }
 
-/// With `-flto`, an object is bitcode or a bundle of it, whose names are plain
-/// text.
+/// Prints the summary of an object that was compiled with `-flto`. It is
+/// bitcode or a bundle of bitcode, where the names of symbols can be found as
+/// plain text.
 void printBitcode(MemoryBufferRef Contents) {
   StringRef Bytes = Contents.getBuffer();
   if (Bytes.contains("__hipRegisterFatBinary") ||
@@ -89,14 +92,14 @@ void printBitcode(MemoryBufferRef Contents) {
     print("language", "CUDA");
   if (Bytes.contains(abi::RegisterSymbol))
     print("plugin");
-  printOffloadImages(Contents);
+  printRelocatableCode(Contents);
   for (size_t At = 0; (At = Bytes.find(DeviceLinkPrefix, At)) != Bytes.npos;
        ++At)
     print("needs", Bytes.substr(At, StringRef(DeviceLinkPrefix).size() +
                                         DeviceLinkDigits));
 }
 
-void printBinary(StringRef Path, StringRef Member, MemoryBufferRef Contents) {
+void printSummary(StringRef Path, StringRef Member, MemoryBufferRef Contents) {
   print("path", Path);
   print("member", Member);
   if (!Contents.getBuffer().starts_with(ELF::ElfMagic))
@@ -118,14 +121,14 @@ void printArchive(StringRef Path, MemoryBufferRef Contents) {
     return;
   Error Failure = Error::success();
   for (const object::Archive::Child &Member : Members->children(Failure))
-    printBinary(Path, orEmpty(Member.getName()),
-                orEmpty(Member.getMemoryBufferRef()));
+    printSummary(Path, orEmpty(Member.getName()),
+                 orEmpty(Member.getMemoryBufferRef()));
   consumeError(std::move(Failure));
 }
 
 } // namespace
 
-void printBinaries(const Arguments &Paths) {
+void printInputSummaries(const Arguments &Paths) {
   for (const std::string &Path : Paths) {
     auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
                                       /*RequiresNullTerminator=*/false);
@@ -134,7 +137,7 @@ void printBinaries(const Arguments &Paths) {
     if (identify_magic((*File)->getBuffer()) == file_magic::archive)
       printArchive(Path, **File);
     else
-      printBinary(Path, "", **File);
+      printSummary(Path, "", **File);
   }
   print("end");
 }

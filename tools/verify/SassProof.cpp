@@ -1,6 +1,6 @@
-//===- Proof.cpp - What is zero at every exit of a kernel -----------------===//
+//===- SassProof.cpp - What is zero at every exit of a kernel -------------===//
 
-#include "tools/verify/Proof.h"
+#include "tools/verify/SassProof.h"
 
 #include "llvm/ADT/SmallVector.h"
 
@@ -21,16 +21,16 @@ bool Facts::meet(const Facts &Other) {
   ReadsTop |= Other.ReadsTop;
   PipelinesDrained &= Other.PipelinesDrained;
   CyclesSinceProduct = std::min(CyclesSinceProduct, Other.CyclesSinceProduct);
-  Awaited &= Other.Awaited;
-  Untracked |= Other.Untracked;
+  AwaitedScoreboards &= Other.AwaitedScoreboards;
+  LateReaders |= Other.LateReaders;
   return *this != Before;
 }
 
 namespace {
 
 constexpr unsigned AllScoreboards = 0x3f, LongestStall = 15;
-/// So many cycles pass until a scoreboard is set, until a result can be used,
-/// and until a predicate can.
+/// The cycles that pass until a scoreboard is set, until a result can be used,
+/// and until a predicate can be used.
 constexpr unsigned ScoreboardDelay = 2, ResultDelay = 6, PredicateDelay = 13;
 constexpr uint64_t DestinationField = 0xff0000,
                    ImmediateField = 0xffffffff00000000;
@@ -39,17 +39,20 @@ constexpr uint64_t DestinationField = 0xff0000,
 /// issued.
 bool isQuiet(const Facts &F, const Sass &Next) {
   return F.PipelinesDrained && F.CyclesSinceProduct == MatrixLatency &&
-         (F.Awaited | Next.waits()) == AllScoreboards && F.Untracked == 0;
+         (F.AwaitedScoreboards | Next.waits()) == AllScoreboards &&
+         F.LateReaders == 0;
 }
 
-/// A plain store reads its uniform registers when it is issued.
+/// Whether \p Store may read a register after it has been issued. A plain store
+/// with only RZ and uniform registers does not, since it reads those at once.
 bool readsRegistersLate(const Sass &Store) {
   return Store.firstSource() != ZeroRegister ||
          Store.secondSource() != ZeroRegister ||
          !Store.is({Op::St, Op::Stg, Op::Stl, Op::Sts, Op::Red, Op::Redg});
 }
 
-/// Returns false if \p I is not a part of a wipe.
+/// If \p I is one of the instructions that a wipe uses, records in \p F what it
+/// clears and returns true.
 bool applyClear(const Sass &I, Facts &F, const NvidiaArchitecture &Chip) {
   unsigned R = I.destination();
   bool IsPair = I.matches(0x7805, 0x1ff00, DestinationField) && R % 2 == 0;
@@ -81,33 +84,35 @@ bool applyClear(const Sass &I, Facts &F, const NvidiaArchitecture &Chip) {
   return true;
 }
 
-/// Any instruction that is not understood wipes out what is known to be zero.
+/// Applies an instruction that is not understood, which may write any register.
+/// \p F keeps only which stores and matrix products may still be running.
 void applyOther(const Sass &I, Facts &F) {
   // A unit reads operands in order, so its last scoreboard serves for all that
   // went before. For memory, so does a barrier.
-  unsigned Untracked = F.Untracked | (F.ReadsTop ? Sass::Memory : 0);
+  unsigned LateReaders = F.LateReaders | (F.ReadsTop ? Sass::Memory : 0);
   bool HasBarrier = I.readBarrier() | I.writeBarrier();
   if (Sass::Unit Reader = I.lateReader(); Reader && HasBarrier)
-    Untracked &= ~Reader;
+    LateReaders &= ~Reader;
   else if (Reader && readsRegistersLate(I))
-    Untracked |= Reader;
+    LateReaders |= Reader;
   else if ((I.is({Op::Ld, Op::Ldg, Op::Ldl, Op::Lds}) && HasBarrier) ||
            (I.op() == Op::Bar && !I.isGuarded()))
-    Untracked &= ~Sass::Memory;
+    LateReaders &= ~Sass::Memory;
   unsigned Cycles = isMatrixOpcode(unsigned(I.op())) ? 0 : F.CyclesSinceProduct;
   F = {};
-  F.Untracked = Untracked;
+  F.LateReaders = LateReaders;
   F.CyclesSinceProduct = Cycles;
 }
 
 void apply(const Sass &I, Facts &F, const NvidiaArchitecture &Chip) {
   bool IsQuiet = isQuiet(F, I);
-  F.Awaited = (F.Awaited | I.waits()) & ~I.writeBarrier() & ~I.readBarrier();
+  F.AwaitedScoreboards =
+      (F.AwaitedScoreboards | I.waits()) & ~I.writeBarrier() & ~I.readBarrier();
   if (I.is({Op::Nop, Op::Bra, Op::Exit, Op::Membar, Op::Errbar, Op::Cctl,
             Op::Pmtrig})) {
     F.PipelinesDrained |= I.op() == Op::Nop && I.stall() == LongestStall;
     if (I.op() == Op::Membar && !I.isGuarded())
-      F.Untracked &= Sass::BulkCopies;
+      F.LateReaders &= Sass::BulkCopies;
   } else if (!IsQuiet || !applyClear(I, F, Chip)) {
     applyOther(I, F);
   }
@@ -118,7 +123,7 @@ void apply(const Sass &I, Facts &F, const NvidiaArchitecture &Chip) {
 class Analysis {
 public:
   Analysis(const Routine &Kernel, const std::vector<Sass> &Code,
-           const NvidiaArchitecture &Chip, Proof &Result)
+           const NvidiaArchitecture &Chip, SassProof &Result)
       : Kernel(Kernel), Code(Code), Chip(Chip), Architecture(Chip.Number),
         Result(Result), Before(Code.size()) {}
 
@@ -132,6 +137,8 @@ public:
   }
 
 private:
+  /// Passes \p F on to the instruction at \p Offset, and queues that
+  /// instruction if its facts have changed.
   void flow(uint64_t Offset, const Facts &F) {
     size_t Index = Offset / InstructionBytes;
     if (Offset % InstructionBytes != 0 || Index >= Code.size()) {
@@ -192,7 +199,7 @@ private:
             F.KnowsTop && isQuiet(F, I) ? stackLoop() : std::nullopt) {
       F.Registers.reset(0);
       F.Predicates = false;
-      F.Awaited = AllScoreboards;
+      F.AwaitedScoreboards = AllScoreboards;
       F.StackBytes = std::max(F.StackBytes, Loop->Bytes);
       return flow((At + Loop->Length) * InstructionBytes, F);
     }
@@ -264,7 +271,7 @@ private:
   const std::vector<Sass> &Code;
   const NvidiaArchitecture &Chip;
   unsigned Architecture;
-  Proof &Result;
+  SassProof &Result;
   std::vector<std::optional<Facts>> Before;
   std::set<size_t> Work;
   size_t At = 0;
@@ -272,8 +279,8 @@ private:
 
 } // namespace
 
-Proof::Proof(const Routine &Kernel, const std::vector<Sass> &Code,
-             const NvidiaArchitecture &Chip) {
+SassProof::SassProof(const Routine &Kernel, const std::vector<Sass> &Code,
+                     const NvidiaArchitecture &Chip) {
   Analysis(Kernel, Code, Chip, *this).run();
 }
 
