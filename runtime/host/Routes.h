@@ -14,7 +14,7 @@ struct Cause {
   Provenance Secrets{};
   /// The bytes that held them, on the map, if the host knows.
   std::optional<ByteRange> Bytes{};
-  /// The kernels that made it, as nodes of the flow graph.
+  /// The kernels that made it, as nodes of the report's diagram.
   std::set<NodeId> Kernels{};
 };
 
@@ -23,9 +23,9 @@ struct Cause {
 class RouteWriter {
 public:
   /// \p Map may be null.
-  RouteWriter(StackDepot &Stacks, Flows &Graph, const ProvenanceMap &Secrets,
-              DeviceMap *Map)
-      : Stacks(Stacks), Graph(Graph), Secrets(Secrets), Map(Map) {}
+  RouteWriter(StackDepot &Stacks, ReportDiagram &Diagram,
+              const ProvenanceMap &Secrets, DeviceMap *Map)
+      : Stacks(Stacks), Diagram(Diagram), Secrets(Secrets), Map(Map) {}
 
   /// Adds the sources and the routes of \p New that \p F does not have yet.
   void explain(Finding &F, const Cause &New);
@@ -40,7 +40,7 @@ private:
   Evidence findStore(const Hop &H, ByteRange Bytes, Frame &Place);
 
   StackDepot &Stacks;
-  Flows &Graph;
+  ReportDiagram &Diagram;
   const ProvenanceMap &Secrets;
   DeviceMap *Map;
 };

@@ -2,7 +2,7 @@
 
 #include "tools/driver/EmulatorLink.h"
 
-#include "common/EmulatorImage.h"
+#include "common/BitcodeWrapper.h"
 #include "tools/common/Archives.h"
 #include "tools/common/Errors.h"
 #include "tools/common/Files.h"
@@ -48,7 +48,7 @@ void linkForEmulator(const Arguments &Given) {
   raw_string_ostream OS(Bitcode);
   WriteBitcodeToFile(Whole, OS);
   ExitOnErr(writeFile(Output, Whole.getTargetTriple().isNVPTX()
-                                  ? emulatorImage(Bitcode)
+                                  ? wrapBitcode(Bitcode)
                                   : Bitcode));
 }
 

@@ -1,12 +1,12 @@
-//===- Flows.h - Which secrets may have gone where --------------*- C++ -*-===//
+//===- ReportDiagram.h - Which secrets may have gone where ------*- C++ -*-===//
 //
 // A graph of sources, buffers, kernels and sinks, for the picture in a report.
 // It knows nothing of bytes or of time. Routes come from ProvenanceMap.h.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_FLOWS_H
-#define GPUTAINT_RUNTIME_HOST_FLOWS_H
+#ifndef GPUTAINT_RUNTIME_HOST_REPORTDIAGRAM_H
+#define GPUTAINT_RUNTIME_HOST_REPORTDIAGRAM_H
 
 #include "runtime/host/Sources.h"
 
@@ -14,7 +14,7 @@
 
 namespace gputaint {
 
-class Flows {
+class ReportDiagram {
 public:
   struct Edge {
     /// A kernel reads a buffer; the others put something in one.
@@ -31,7 +31,7 @@ public:
     std::map<NodeId, Edge> From{};
   };
 
-  explicit Flows(StackDepot &Stacks) : Stacks(Stacks) {}
+  explicit ReportDiagram(StackDepot &Stacks) : Stacks(Stacks) {}
 
   NodeId add(Node New);
   /// The same name and place give the same node.
