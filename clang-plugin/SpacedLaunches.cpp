@@ -19,7 +19,7 @@ std::string joinBrackets(StringRef Text, const LangOptions &Language) {
     size_t End = Tokens.getBufferLocation() - Text.begin();
     size_t Next = std::min(Text.find_first_not_of(" \t", End), Text.size());
     StringRef Rest = Text.substr(Next);
-    // Only `operator<< <T>` has the first pair with another meaning.
+    // `<<` followed by `<` starts a launch everywhere but in `operator<< <T>`.
     bool Opens = Each.is(tok::lessless) && Rest.starts_with('<') &&
                  !FollowsOperator,
          Closes = Each.is(tok::greatergreater) && IsInLaunch &&
@@ -38,8 +38,9 @@ class BracketJoiner final : public PPCallbacks {
 public:
   explicit BracketJoiner(Preprocessor &Reader) : Reader(Reader) {}
 
-  void mend(OptionalFileEntryRef File) {
-    // Clang may still be reading a file that has been included before.
+  void joinBracketsIn(OptionalFileEntryRef File) {
+    // A file is rewritten only when it is first seen. Later, clang may still be
+    // reading its old contents.
     if (!File || !Seen.insert(*File).second)
       return;
     SourceManager &Sources = Reader.getSourceManager();
@@ -60,7 +61,7 @@ public:
                           SrcMgr::CharacteristicKind Kind) override {
     if (SrcMgr::isSystem(Kind) && File)
       Seen.insert(*File);
-    mend(File);
+    joinBracketsIn(File);
   }
 
 private:
@@ -74,7 +75,7 @@ void acceptSpacedLaunches(Preprocessor &Reader) {
   const SourceManager &Sources = Reader.getSourceManager();
   auto Joiner = std::make_unique<BracketJoiner>(Reader);
   if (FileID Main = Sources.getMainFileID(); Main.isValid())
-    Joiner->mend(Sources.getFileEntryRefForID(Main));
+    Joiner->joinBracketsIn(Sources.getFileEntryRefForID(Main));
   Reader.addPPCallbacks(std::move(Joiner));
 }
 

@@ -19,6 +19,7 @@
 #include "tools/module/Command.h"
 #include "tools/patch/Hooks.h"
 #include "tools/report/Command.h"
+#include "tools/run/Command.h"
 #include "tools/verify/Command.h"
 #include "tools/verify/Verify.h"
 
@@ -53,12 +54,13 @@ std::string usage() {
          "       gputaint report [OPTION...] REPORT.json...\n"
          "       gputaint compile --offload-arch=NAME [OPTION...] IR -o "
          "MODULE\n"
+         "       gputaint run [OPTION...] COMMAND...\n"
          "       gputaint doctor [--gpu[=ARCHITECTURE]]\n"
          "       gputaint flags [--cuda-path=DIR | --rocm-path=DIR] "
          "[OPTION...]\n"
          "doctor checks the installation. Its options are:\n" +
          describeOptions(DoctorOptions) + verify::usage() + report::usage() +
-         compile::Usage +
+         compile::Usage + run::Usage +
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
          describeOptions(FlagsOptions) + BuildOptions::help();
@@ -116,6 +118,8 @@ int launch(const Arguments &Given) {
 
 /// Runs \p Command with the arguments \p Rest, and returns the exit status.
 int runCommand(const std::string &Command, const Arguments &Rest) {
+  if (Command == "run")
+    run::start(Rest);
   if (Command == "verify")
     return verify::run(Rest) ? 0 : 1;
   if (Command == "compile")

@@ -7,7 +7,7 @@
 
 namespace gputaint::api {
 
-/// See VendorApi::synchronizeContext().
+/// Implements VendorApi::synchronizeContext().
 VendorApi::WaitResult synchronizeContext(int Context, bool AsFree);
 
 } // namespace gputaint::api

@@ -12,42 +12,48 @@ using abi::Request;
 
 namespace {
 
-/// The secrets are zeroed on the device, so that they never reach the process.
+/// Copies one row from the map to the host, with zeros for the bytes \p Leaked.
+/// All secrets are first zeroed in a staging buffer on the device, so that
+/// those which leak never reach the process. The allowed ones are then read
+/// separately.
 bool readWithheld(Session &S, char *To, const Location &From,
                   const TaintBitmap &Taint, const TaintBitmap &Leaked) {
   uint64_t Staging = S->Map->takeStaging();
-  bool Done = Staging != 0;
-  for (uint64_t At = 0; Done && At < Taint.size();
+  bool Succeeded = Staging != 0;
+  for (uint64_t At = 0; Succeeded && At < Taint.size();
        At += DeviceMap::StagingBytes) {
     Request Work =
         S->Map->request(Request::Redact, From,
                         std::min(DeviceMap::StagingBytes, Taint.size() - At));
     Work.From = (From + At).side(0);
     Work.To = {Staging};
-    Done = S->Contexts.serveNow(S, Work, *From.In) &&
-           S->Vendor.read(To + At, Staging, Work.Width);
+    Succeeded = S->Contexts.serveNow(S, Work, *From.In) &&
+                S->Vendor.read(To + At, Staging, Work.Width);
   }
   if (Staging)
     S->Map->returnStaging(Staging);
   TaintBitmap Allowed = Taint;
   Allowed.subtract(Leaked);
   Allowed.forEachRange([&](ByteRange Part) {
-    Done = Done && S->Vendor.read(To + Part.Begin, From.address() + Part.Begin,
-                                  Part.End - Part.Begin, From.In->Owner);
+    Succeeded = Succeeded &&
+                S->Vendor.read(To + Part.Begin, From.address() + Part.Begin,
+                               Part.End - Part.Begin, From.In->Owner);
   });
-  return Done;
+  return Succeeded;
 }
 
-/// At most one side is on the map.
+/// Delivers one row of a copy that has ordinary host memory on at least one
+/// side, with zeros for the bytes \p Leaked.
 bool deliverRow(Session &S, const Transfer &T, const Location &To,
                 const Location &From, uint64_t Row, const TaintBitmap &Taint,
                 const TaintBitmap &Leaked) {
   auto *Target = reinterpret_cast<char *>(T.toRow(Row));
   TaintBitmap Arrives = Taint;
   Arrives.subtract(Leaked);
-  bool Done = true;
+  bool Succeeded = true;
   if (From) {
-    Done = readWithheld(S, Target, From + (Row * T.FromPitch), Taint, Leaked);
+    Succeeded =
+        readWithheld(S, Target, From + (Row * T.FromPitch), Taint, Leaked);
   } else {
     std::vector<char> Data(T.Width);
     for (uint64_t At = 0; At < T.Width; ++At)
@@ -55,28 +61,30 @@ bool deliverRow(Session &S, const Transfer &T, const Location &To,
                      ? '\0'
                      : reinterpret_cast<const char *>(T.fromRow(Row))[At];
     if (To)
-      Done = S->Vendor.write(To.address() + (Row * T.ToPitch), Data.data(),
-                             T.Width, To.In->Owner);
+      Succeeded = S->Vendor.write(To.address() + (Row * T.ToPitch), Data.data(),
+                                  T.Width, To.In->Owner);
     else
       std::memcpy(Target, Data.data(), T.Width);
     explicit_bzero(Data.data(), T.Width);
   }
   if (To)
-    return Done && transfers::writeTaintNow(S, To + (Row * T.ToPitch), Arrives);
+    return Succeeded &&
+           transfers::writeTaintNow(S, To + (Row * T.ToPitch), Arrives);
   S->Host.overwrite(T.toRow(Row), T.Width);
   S->Host.Taint.add(T.toRow(Row), Arrives);
-  return Done;
+  return Succeeded;
 }
 
 bool isSuppressed(Session &S, abi::Finding Kind) {
-  Finding Here;
-  Here.Kind = Kind;
-  Here.Frames = S->Stacks.read(S.CallStack);
-  return S->Results.Accepted.match(Here) != nullptr;
+  Finding Candidate;
+  Candidate.Kind = Kind;
+  Candidate.Frames = S->Stacks.read(S.CallStack);
+  return S->Results.Accepted.match(Candidate) != nullptr;
 }
 
-/// Whether each finding that the copy can make is suppressed. That is one of
-/// \p Kind where the destination allows nothing, and elsewhere a crossing.
+/// Whether every finding that the copy could make is suppressed, so that it
+/// need not be blocked. The finding is of \p Kind where the destination allows
+/// nothing, and leak-to-other where it is reserved for some secrets.
 bool isAccepted(Session &S, const Transfer &T, const Location &To,
                 abi::Finding Kind) {
   if (S->Results.Accepted.entries().empty())
@@ -84,10 +92,10 @@ bool isAccepted(Session &S, const Transfer &T, const Location &To,
   S.symbolize();
   if (!S->Mode.HasLabels || !S->Map)
     return isSuppressed(S, Kind);
-  Permissions Place = transfers::permissionsOf(S, T, To);
+  Permissions Allowance = transfers::permissionsOf(S, T, To);
   bool IsAccepted = true;
-  Place.forEachRefusal(
-      Place.refuse(TaintBitmap(T.fromSpan(), true)),
+  Allowance.forEachRefusal(
+      Allowance.refuse(TaintBitmap(T.fromSpan(), true)),
       [&](const Permissions::Refusal &Part) {
         IsAccepted &=
             isSuppressed(S, Part.Allowed ? abi::Finding::LeakToOther : Kind);
@@ -105,7 +113,9 @@ bool deliver(Session &S, const Transfer &T) {
            From = S->Allocations.locate(T.From, T.fromSpan());
   if (From && From.In->Kind == Allocation::Array)
     return false;
-  // Managed memory is where a program works, so zeros there would break it.
+  // A copy is blocked only if its destination is guarded or is ordinary host
+  // memory. Kernels compute in managed memory, so zeros there would change the
+  // program's results, and leaks to it are only reported.
   if (To ? !To.In->HasGuards || To.In->Kind == Allocation::Managed
          : !isAccessible(T.To, T.toSpan(), true) ||
                S->Vendor.isDeviceMemory(T.To))
@@ -115,7 +125,8 @@ bool deliver(Session &S, const Transfer &T) {
   if (isAccepted(S, T, To, Kind) || !S->Map)
     return false;
 
-  // The runtime's kernel does this copy in the program's stream.
+  // Both sides are on the map, so the service kernel can make the copy and
+  // withhold the leak, in the program's stream.
   if (To && From) {
     if (!transfers::copyWithinMap(S, T, To, From, Request::Deliver) ||
         (T.Blocking && !ContextTable::waitForStream(S, T.In)))
@@ -124,23 +135,23 @@ bool deliver(Session &S, const Transfer &T) {
     return true;
   }
 
-  std::optional<TaintBitmap> Whole = transfers::taintOfSource(S, T, From);
-  if (!Whole || !S->Map || !Whole->any())
+  std::optional<TaintBitmap> SourceTaint = transfers::taintOfSource(S, T, From);
+  if (!SourceTaint || !S->Map || !SourceTaint->any())
     return false;
-  Permissions Place = transfers::permissionsOf(S, T, To);
-  TaintBitmap Leaked = Place.refuse(*Whole);
+  Permissions Allowance = transfers::permissionsOf(S, T, To);
+  TaintBitmap Leaked = Allowance.refuse(*SourceTaint);
   if (!Leaked.any())
     return false;
 
-  bool Done = ContextTable::waitForStream(S, T.In) && S->Map;
-  transfers::reportLeak(S, Kind, T, From, Place, Leaked, true);
+  bool Succeeded = ContextTable::waitForStream(S, T.In) && S->Map;
+  transfers::reportLeak(S, Kind, T, From, Allowance, Leaked, true);
   S->Provenances.copy(transfers::rowsOf(T, To, false),
                       transfers::rowsOf(T, From, true), S.CallStack);
-  for (uint64_t Row = 0; Done && Row < T.Rows; ++Row)
-    Done = deliverRow(S, T, To, From, Row,
-                      Whole->slice(Row * T.FromPitch, T.Width),
-                      Leaked.slice(Row * T.FromPitch, T.Width));
-  if (!Done)
+  for (uint64_t Row = 0; Succeeded && Row < T.Rows; ++Row)
+    Succeeded = deliverRow(S, T, To, From, Row,
+                           SourceTaint->slice(Row * T.FromPitch, T.Width),
+                           Leaked.slice(Row * T.FromPitch, T.Width));
+  if (!Succeeded)
     S->Findings.reportUntracked(S, "a copy that withheld a secret failed");
   return true;
 }

@@ -1,4 +1,16 @@
 //===- Events.cpp - Turns the device's events into findings ---------------===//
+//
+// Each new occurrence of an event goes through these steps:
+//
+//    suspectsOf()   picks the pending launches or copies that may have made it
+//    outline()      works out its kind, its thread and the bytes it reached
+//    addNamed()     turns its labels into names, and splits up crossings
+//    report()       adds the host's stacks, and applies suppressions
+//
+// The first three run at once, under the lock, while the map and the labels are
+// still as the event left them. The last needs the symbolizer, and is queued.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Events.h"
 
@@ -14,14 +26,16 @@ namespace gputaint {
 
 namespace {
 
-/// The finding for a kernel's store to a reported byte, by abi::GuardKind.
+/// The kind of finding for a kernel's store to a guarded byte, by
+/// abi::GuardKind.
 constexpr abi::Finding FindingOfKind[abi::GuardKinds] = {
     abi::Finding::LeakToUnknown, abi::Finding::LeakToMapped,
     abi::Finding::LeakToMapped, abi::Finding::LeakToSink};
 
-/// From the first byte that the event has leaked to the last, on the map.
+/// Returns the range on the map from the first byte that the event has leaked
+/// to the last, or std::nullopt if it has no address.
 std::optional<ByteRange> leakedRange(const abi::Event &E) {
-  // A running thread may have set only one of the two.
+  // A running thread may have set only one of the two bounds so far.
   uint64_t Least = ~E.InvertedLeast;
   if (E.Greatest < Least)
     return std::nullopt;
@@ -36,15 +50,16 @@ std::array<uint32_t, 3> unpackThread(uint32_t Packed) {
   return {Packed & Mask, Packed >> Bits & Mask, Packed >> 2 * Bits};
 }
 
-/// Keeps the work that passes \p Test, unless none does.
+/// Narrows \p List to the work that passes \p Test, unless none of it does.
 template <typename Fn>
 void prefer(std::vector<const WorkItem *> &List, Fn Test) {
   if (std::ranges::any_of(List, Test))
     std::erase_if(List, std::not_fn(Test));
 }
 
-/// Returns the work that may have made the event, oldest first. A copy is
-/// known by the first of its events, \p CopyEvent.
+/// Returns the entries of \p List that may have made the event, with the oldest
+/// first. For an event of the service kernel, \p CopyEvent is the index of the
+/// first of its copy's events.
 std::vector<const WorkItem *> suspectsOf(const Occurrence &New,
                                          const DeviceSite &Site,
                                          uint64_t CopyEvent,
@@ -71,16 +86,17 @@ std::vector<const WorkItem *> suspectsOf(const Occurrence &New,
   return List;
 }
 
-/// An occurrence, with all that must be looked up before the lock is dropped.
-struct Explained {
+/// An occurrence, with everything that must be looked up before the lock is
+/// dropped.
+struct AnalysedEvent {
   Occurrence New;
-  /// These are copies, since pending work is soon forgotten.
+  /// The suspects are copied, since pending work is soon forgotten.
   std::vector<WorkItem> Suspects;
-  /// For an event of the runtime's own kernel.
+  /// The program's call, if this is an event of the service kernel.
   std::optional<EventCollector::CopySite> Copy;
-  /// From the first byte that it has leaked to the last, on the map.
+  /// The range on the map from the first leaked byte to the last.
   std::optional<ByteRange> Leaked;
-  /// The first byte that it has leaked. One place may leak into several
+  /// The position of the first leaked byte. One store may leak into several
   /// allocations, and this names the lowest.
   Location To;
   Finding Outline;
@@ -89,7 +105,9 @@ struct Explained {
 void nameLaunch(Finding &F, const WorkItem &W, StackDepot &Stacks) {
   F.Kernel = W.Launch->Kernel->Name;
   F.LaunchFrames = Stacks.read(W.Where);
-  // With line tables alone, the launch's stub has the kernel's name.
+  // If the program was built with line tables alone, the frame of the launch
+  // stub has the kernel's name. Drop it, so that the stack starts at the
+  // launch.
   if (F.LaunchFrames.size() > 1 && !F.Frames.empty() &&
       F.LaunchFrames.front().Function == F.Frames.back().Function)
     F.LaunchFrames.erase(F.LaunchFrames.begin());
@@ -97,7 +115,7 @@ void nameLaunch(Finding &F, const WorkItem &W, StackDepot &Stacks) {
 
 /// Names the kernel of the first occurrence, and the place of its launch, if
 /// all the launches that may have made it agree.
-void addLaunch(Finding &F, const Explained &Each, StackDepot &Stacks) {
+void addLaunch(Finding &F, const AnalysedEvent &Each, StackDepot &Stacks) {
   std::vector<const WorkItem *> List;
   List.reserve(Each.Suspects.size());
   for (const WorkItem &W : Each.Suspects)
@@ -119,11 +137,11 @@ void addLaunch(Finding &F, const Explained &Each, StackDepot &Stacks) {
     F.LaunchFrames.clear();
 }
 
-/// One event counts the stores of every launch that runs its code. So it is
-/// suppressed only if each launch that may have made it is, and otherwise the
-/// finding names one that is not.
+/// Returns the suppression that applies to \p F, or null. One event counts the
+/// stores of every launch that runs its code, so it is suppressed only if every
+/// suspect is. Otherwise \p F is changed to name a launch that is not.
 Suppressions::Entry *suppressionOf(Session &S, Finding &F,
-                                   const Explained &Each) {
+                                   const AnalysedEvent &Each) {
   Suppressions &Accepted = S->Results.Accepted;
   if (Each.Copy || Each.Suspects.empty() || Accepted.entries().empty())
     return Accepted.match(F);
@@ -141,8 +159,8 @@ Suppressions::Entry *suppressionOf(Session &S, Finding &F,
   return Rule;
 }
 
-/// A store picks its event by the kind of its whole block. Where a block has
-/// bytes of several kinds, the address tells which one the store reached.
+/// Corrects the kind of a finding at \p Address. A store picks its event by the
+/// kind of its whole guard block, which may hold several kinds of memory.
 void correctKind(Finding &F, const Guards &All, uint64_t Address) {
   uint16_t OfBlock = 0;
   All.encode(Address - (Address % abi::BlockBytes), {&OfBlock, 1});
@@ -155,7 +173,8 @@ void correctKind(Finding &F, const Guards &All, uint64_t Address) {
   F.Withheld = OfByte.Withheld;
 }
 
-void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
+/// Sets the leaked range of \p Each, and finds the allocation or part there.
+void place(Session &S, AnalysedEvent &Each, std::optional<ByteRange> Leaked) {
   Each.Leaked = Leaked;
   if (!Leaked)
     return;
@@ -167,8 +186,8 @@ void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
       Times);
 }
 
-/// Fills in what needs no host stack.
-void outline(Session &S, Explained &Each) {
+/// Fills in the fields of the finding that need no stack of the host's.
+void outline(Session &S, AnalysedEvent &Each) {
   const abi::Event &E = Each.New.Totals;
   Finding &F = Each.Outline;
   F.Count = Each.New.Count;
@@ -177,7 +196,8 @@ void outline(Session &S, Explained &Each) {
   place(S, Each, Leaked);
   if (Each.Copy) {
     F.Kind = Each.Copy->Kind;
-    // The host did not know where a listed flow would write.
+    // A listed flow has no kind, since the host did not know where it would
+    // write.
     if (F.Kind == abi::Finding::None)
       F.Kind =
           Leaked
@@ -202,7 +222,7 @@ void outline(Session &S, Explained &Each) {
   }
 }
 
-Cause causeOf(const Explained &Each) {
+Cause causeOf(const AnalysedEvent &Each) {
   Cause From;
   for (const WorkItem &W : Each.Suspects) {
     From.Secrets |= W.Read.Secrets;
@@ -212,10 +232,11 @@ Cause causeOf(const Explained &Each) {
   return From;
 }
 
-/// Adds \p Whole to \p Out with the names that its labels stand for, which must
-/// be looked up before a label can change hands. Crossings between different
-/// secrets become findings of their own.
-void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
+/// Appends \p Whole to \p Out, with the names that its labels stand for. They
+/// must be looked up now, before a label can pass to another secret. Crossings
+/// between different secrets become separate findings.
+void addNamed(Session &S, AnalysedEvent Whole,
+              std::vector<AnalysedEvent> &Out) {
   abi::SeenLabels Seen = Whole.New.Totals.Labels;
   Finding &F = Whole.Outline;
   if (F.Kind != abi::Finding::LeakToOther) {
@@ -225,35 +246,37 @@ void addNamed(Session &S, Explained Whole, std::vector<Explained> &Out) {
     return;
   }
   std::vector All = crossingsOf(S, Seen, Whole.Leaked, causeOf(Whole).Secrets);
-  uint64_t Bytes = 0, Done = 0;
+  uint64_t Bytes = 0, BytesSoFar = 0;
   for (const PlacedCrossing &Each : All)
     Bytes += Each.Bytes;
   for (PlacedCrossing &Each : All) {
-    Explained &Part = Out.emplace_back(Whole);
+    AnalysedEvent &Part = Out.emplace_back(Whole);
     place(S, Part, Each.Range);
-    Finding &Own = Part.Outline;
-    Own.Sources = std::move(Each.Which.Foreign);
-    Own.Allowed = std::move(Each.Which.Allowed);
-    std::ranges::move(Each.Which.Notes, std::back_inserter(Own.Notes));
+    Finding &OfCrossing = Part.Outline;
+    OfCrossing.Sources = std::move(Each.Which.Foreign);
+    OfCrossing.Allowed = std::move(Each.Which.Allowed);
+    std::ranges::move(Each.Which.Notes, std::back_inserter(OfCrossing.Notes));
     // Managed memory is never withheld.
-    Own.Withheld = F.Withheld && (!Part.To || Part.To.In->whole().Kind !=
-                                                  Allocation::Managed);
+    OfCrossing.Withheld = F.Withheld && (!Part.To || Part.To.In->whole().Kind !=
+                                                         Allocation::Managed);
     if (All.size() == 1)
       continue;
-    // The device has counted them together, so each gets its share.
-    uint64_t Before = std::exchange(Done, Done + Each.Bytes);
+    // The device counted all the crossings together, so each gets a share of
+    // the totals in proportion to its bytes.
+    uint64_t Before = std::exchange(BytesSoFar, BytesSoFar + Each.Bytes);
     auto Share = [&](__uint128_t Total) {
-      return uint64_t((Total * Done / Bytes) - (Total * Before / Bytes));
+      return uint64_t((Total * BytesSoFar / Bytes) - (Total * Before / Bytes));
     };
-    Own.Count = std::max<uint64_t>(Share(F.Count), 1);
-    Own.Bytes = Share(F.Bytes);
+    OfCrossing.Count = std::max<uint64_t>(Share(F.Count), 1);
+    OfCrossing.Bytes = Share(F.Bytes);
     if (!Whole.Copy)
-      Own.Notes.emplace_back("this store made other crossings too, and the "
-                             "thread is that of the first of all");
+      OfCrossing.Notes.emplace_back(
+          "this store made other crossings too, and the "
+          "thread is that of the first of all");
   }
 }
 
-void report(Session &S, const Explained &Each) {
+void report(Session &S, const AnalysedEvent &Each) {
   Finding F = Each.Outline;
   if (std::optional Leaked = Each.Leaked; Leaked && Each.To) {
     const Location &To = Each.To;
@@ -273,7 +296,8 @@ void report(Session &S, const Explained &Each) {
 
 void EventCollector::addEvent(Session &S, abi::Request &Work,
                               abi::Finding Kind) {
-  // The last few events stand for all further places, one for each kind.
+  // The last few events are kept for when all others are taken. Each then
+  // stands for all further call sites with one kind of finding.
   uint64_t PerPlace = S->Mode.HasLabels ? 2 : 1,
            MaxPlaces =
                DeviceMap::CopyEvents - (2 * PerPlace * abi::FindingKinds);
@@ -292,9 +316,9 @@ void EventCollector::collect(Session &S, bool IsFinal) {
   if (!S->Map || S->Mode.HasFinished)
     return;
   bool Lost = false;
-  std::vector<Explained> All;
+  std::vector<AnalysedEvent> All;
   for (const Occurrence &New : S->Map->readEvents(IsFinal, Lost)) {
-    Explained Each;
+    AnalysedEvent Each;
     Each.New = New;
     if (New.Key == DeviceMap::CopyKey)
       Each.Copy = CopySites[New.Index];
@@ -303,24 +327,26 @@ void EventCollector::collect(Session &S, bool IsFinal) {
          suspectsOf(New, *New.Place, New.Index - IsSecond, S->Pending.all()))
       Each.Suspects.push_back(*W);
     outline(S, Each);
-    // The device's range covers all occurrences, so only the first time does it
-    // surely lie in memory whose guards the host still knows.
+    // The kind is fixed at the event's first reading. Later the device's range
+    // may still cover earlier occurrences, in memory that has been freed or has
+    // other guards by now.
     Finding &F = Each.Outline;
-    std::pair Own(F.Kind, F.Withheld);
+    std::pair Current(F.Kind, F.Withheld);
     auto &First =
-        FirstKinds.try_emplace({New.Key, New.Index}, Own).first->second;
+        FirstKinds.try_emplace({New.Key, New.Index}, Current).first->second;
     if (New.Count == New.Totals.Count && New.Bytes == New.Totals.Bytes)
-      First = Own;
+      First = Current;
     std::tie(F.Kind, F.Withheld) = First;
     addNamed(S, std::move(Each), All);
   }
-  // Events are numbered in program order, which so decides within a launch.
-  std::ranges::sort(All, {}, [](const Explained &Each) {
+  // Findings are reported in the order of their launches. Within one launch,
+  // the index of the event decides, which follows the order of the code.
+  std::ranges::sort(All, {}, [](const AnalysedEvent &Each) {
     return std::tuple(Each.Suspects.empty() ? 0 : Each.Suspects.front().Added,
                       Each.New.Key, Each.New.Index,
                       Each.Leaked ? Each.Leaked->Begin : 0);
   });
-  for (Explained &Each : All)
+  for (AnalysedEvent &Each : All)
     S->Findings.defer(
         [Each = std::move(Each)](Session &S) { report(S, Each); });
   if (Lost)

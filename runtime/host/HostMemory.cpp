@@ -15,14 +15,16 @@ namespace gputaint {
 namespace {
 
 constinit std::mutex SetsMutex;
-/// The dynamic loader may call `free` to set up other kinds of variable.
+/// Whether this thread holds SetsMutex. `free` reads it, so it must use a TLS
+/// model for which the dynamic loader does not itself call the allocator.
 __attribute__((tls_model("initial-exec"))) thread_local bool HoldsLock;
 
-/// For each remainder of a page's number, how many such pages the sets have.
+/// A counting filter for mayOverlap(). Slot N counts the pages, in all sets,
+/// whose number is N modulo FilterSlots.
 constexpr uint64_t FilterSlots = 1 << 13;
 constinit std::atomic<uint32_t> Filter[FilterSlots];
 
-/// Where a range and a page meet, as an offset in each.
+/// The bytes that a range and a page have in common, with their offset in each.
 struct Overlap {
   Overlap(uint64_t Page, uint64_t PageBytes, uint64_t Address, uint64_t Size) {
     uint64_t Begin = std::max(Page * PageBytes, Address);
@@ -33,15 +35,17 @@ struct Overlap {
   uint64_t InPage, InRange, Count;
 };
 
-/// A sandbox may refuse these calls. Only a definite fault counts.
+/// Whether one byte can be read, and with \p ForWriting written, without
+/// risking a fault. A sandbox may refuse these system calls, so only EFAULT
+/// counts as a no.
 bool probe(char *Byte, bool ForWriting) {
   char Copy = 0;
   iovec Local{&Copy, 1}, Remote{Byte, 1};
-  bool Done = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0) == 1 &&
-              (!ForWriting ||
-               process_vm_writev(getpid(), &Local, 1, &Remote, 1, 0) == 1);
+  bool Succeeded = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0) == 1 &&
+                   (!ForWriting ||
+                    process_vm_writev(getpid(), &Local, 1, &Remote, 1, 0) == 1);
   explicit_bzero(&Copy, 1);
-  return Done || errno != EFAULT;
+  return Succeeded || errno != EFAULT;
 }
 
 } // namespace
@@ -139,13 +143,13 @@ void HostMarks::replace(ByteRange Range, abi::LabelSet Old, abi::LabelSet New) {
   for (auto Page = Pages.lower_bound(Range.Begin / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Range.End;) {
     Overlap Part(Page->first, PageBytes, Range.Begin, Range.End - Range.Begin);
-    TaintBitmap &Own = Page->second;
-    Own.forEachRun({Part.InPage, Part.InPage + Part.Count},
-                   [&](ByteRange Run, abi::LabelSet Labels) {
-                     if (Labels == Old)
-                       Own.assign(Run, New);
-                   });
-    bool IsEmpty = !New && !Own.any();
+    TaintBitmap &Marks = Page->second;
+    Marks.forEachRun({Part.InPage, Part.InPage + Part.Count},
+                     [&](ByteRange Run, abi::LabelSet Labels) {
+                       if (Labels == Old)
+                         Marks.assign(Run, New);
+                     });
+    bool IsEmpty = !New && !Marks.any();
     count(Page->first, -int(IsEmpty));
     Page = IsEmpty ? Pages.erase(Page) : std::next(Page);
   }
@@ -155,7 +159,7 @@ std::vector<ByteRange> HostMarks::pages() const {
   Lock Held;
   std::vector<ByteRange> All;
   All.reserve(Pages.size());
-  for (const auto &[Page, Own] : Pages)
+  for (const auto &[Page, Marks] : Pages)
     All.push_back({Page * PageBytes, (Page + 1) * PageBytes});
   return All;
 }

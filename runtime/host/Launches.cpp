@@ -4,6 +4,7 @@
 
 #include "common/Text.h"
 #include "runtime/host/HostArguments.h"
+#include "runtime/host/Operators.h"
 #include "runtime/host/Runtime.h"
 #include "runtime/host/Transfers.h"
 
@@ -14,8 +15,9 @@ namespace gputaint {
 
 namespace {
 
-/// Returns why a kernel will not be tracked, or nothing.
-std::string problemOf(Session &S, const Kernel &K) {
+/// Returns the reason why a kernel will not be tracked, or an empty string if
+/// it will be, or if the program has summarised it.
+std::string whyUntracked(Session &S, const Kernel &K) {
   const std::set<std::string> &Summarized = S->Findings.Summarized;
   if (!Summarized.empty() &&
       (Summarized.contains(K.Name) ||
@@ -39,7 +41,8 @@ std::string problemOf(Session &S, const Kernel &K) {
   return "";
 }
 
-/// Reads what the summary's sites and names stand for.
+/// Fills in the fields of \p K that must be read from the device: source
+/// locations, declared secrets and the addresses of variables.
 void resolve(Session &S, KernelSummary &K, const ModuleInstance &I) {
   ModuleMemory Memory{S->Vendor, S.Context};
   auto Declare = [&](uint64_t Site) {
@@ -81,10 +84,11 @@ void forEachSummary(Session &S, const std::vector<Kernel> &Kernels, Fn Visit) {
   }
 }
 
-/// A kernel's event may be read as soon as the vendor has the launch, so the
-/// launch is noted before that.
-void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
-          const KernelLaunch &Launch, Ticket &Into) {
+/// Works out what a launch may read, and adds it to the pending work. This
+/// comes before the vendor's call, since another thread may read the kernel's
+/// events as soon as the vendor has the launch.
+void addPending(Session &S, FootprintCache &Cache, const ModuleInstance &I,
+                const KernelLaunch &Launch, Ticket &Into) {
   KernelSummary &K = *Cache.Kernel;
   bool Polls = (K.Flags & abi::KernelHeader::Polls) != 0;
   if (!S->Mode.SecretsLive && !Polls)
@@ -118,9 +122,11 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
   }
   if (New.Read.Secrets && !New.Read.Node)
     New.Read.Node = S->Diagram.kernel(K.Name, {});
-  Into.Noted.push_back(S->Pending.add(std::move(New)));
+  Into.PendingItems.push_back(S->Pending.add(std::move(New)));
 }
 
+/// Taints, in the stream \p In, all that a launch may write through its
+/// arguments and variables.
 void taintAllWrites(Session &S, const Footprint &Launch, abi::LabelSet Labels,
                     Stream In) {
   for (const auto &[At, Size] : S->Provenances.writtenBy(Launch))
@@ -144,11 +150,12 @@ void LaunchTracker::begin(Session &S, const KernelLaunch &Launch,
   if (S.Context < 0)
     return;
   std::vector<Kernel> Kernels = S->Modules.linkedKernels(S, Launch.Stub);
-  // Growing the stacks may wait for the device, as the first launch may.
+  // Growing the stacks may wait for the device, so it drops the lock. A
+  // kernel's first launch may wait anyway.
   if (std::ranges::any_of(Kernels,
                           [](const Kernel &K) { return K.Of->Recurses; }))
     S.unlocked([&] { S->Vendor.growStacks(S.Context); });
-  ++Begun;
+  ++StartedCount;
   for (const Kernel &K : Kernels)
     if (K.Of->UsesHeap)
       S->Eraser.prepareHeap(S, *K.Of);
@@ -157,27 +164,30 @@ void LaunchTracker::begin(Session &S, const KernelLaunch &Launch,
   if (!S->Mode.tracks())
     return;
 
-  if (S->Mode.SecretsLive && Kernels.empty())
+  // The Python package describes what a framework's own kernels do.
+  bool NeedsTracking = S->Mode.SecretsLive && !operators::IsRunning;
+  if (NeedsTracking && Kernels.empty())
     Into.Problems.emplace_back("a kernel that was not built with tracking ran");
   for (const Kernel &K : Kernels)
-    if (std::string Problem = S->Mode.SecretsLive ? problemOf(S, K) : "";
+    if (std::string Problem = NeedsTracking ? whyUntracked(S, K) : "";
         !Problem.empty())
       Into.Problems.push_back(std::move(Problem));
   forEachSummary(S, Kernels,
                  [&](FootprintCache &Cache, const ModuleInstance &I) {
-                   note(S, Cache, I, Launch, Into);
+                   addPending(S, Cache, I, Launch, Into);
                  });
 }
 
-void LaunchTracker::end(const Ticket &Begun, bool Succeeded, bool IsFollowed) {
+void LaunchTracker::end(const Ticket &Launched, bool Succeeded,
+                        bool IsFollowed) {
   Runtime::get().Results.Launches += Succeeded;
-  Runtime::get().Launches.Unsubmitted -= Begun.IsOpen;
-  if (Begun.isEmpty())
+  Runtime::get().Launches.Unsubmitted -= Launched.IsOpen;
+  if (Launched.isEmpty())
     return;
   Session S(Session::Plain);
-  S.Context = Begun.Context;
-  S.CallStack = Begun.Where;
-  for (const std::shared_ptr<WorkItem> &Each : Begun.Noted) {
+  S.Context = Launched.Context;
+  S.CallStack = Launched.Where;
+  for (const std::shared_ptr<WorkItem> &Each : Launched.PendingItems) {
     if (!Succeeded) {
       S->Pending.remove(Each);
       continue;
@@ -188,11 +198,11 @@ void LaunchTracker::end(const Ticket &Begun, bool Succeeded, bool IsFollowed) {
   }
   if (!Succeeded)
     return;
-  followPolling(S, {S.Context, Begun.In});
-  for (const std::string &Problem : Begun.Problems)
+  followPolling(S, {S.Context, Launched.In});
+  for (const std::string &Problem : Launched.Problems)
     S->Findings.reportUntracked(S, Problem);
-  for (const auto &[Launch, Labels] : Begun.AssumedTainted)
-    taintAllWrites(S, *Launch, Labels, Begun.In);
+  for (const auto &[Launch, Labels] : Launched.AssumedTainted)
+    taintAllWrites(S, *Launch, Labels, Launched.In);
 }
 
 void LaunchTracker::prepareForGraph(Session &S, const KernelLaunch &Launch) {

@@ -35,8 +35,8 @@ bool matches(std::string_view Pattern, std::string_view Text) {
   }
 }
 
-/// A pattern that ends in a line's number names that line, and not also those
-/// whose numbers start with the same digits.
+/// Matches a pattern against `file:line`. A pattern that ends in a line number
+/// must match all of it, so that `a.cu:1` does not match `a.cu:12`.
 bool matchesLocation(std::string_view Pattern, const std::string &Location) {
   size_t Colon = Pattern.rfind(':');
   bool NamesLine =
@@ -74,10 +74,10 @@ std::string Suppressions::parse(std::string_view Text) {
         Colon == std::string_view::npos ? "" : trim(Line.substr(Colon + 1));
     if (Pattern.empty())
       return concat(Number, ": expected kind:pattern");
-    bool Known = false;
+    bool IsValidKind = false;
     for (uint32_t Each = 1; Each < abi::FindingKinds; ++Each)
-      Known |= covers(Kind, abi::Finding(Each));
-    if (!Known)
+      IsValidKind |= covers(Kind, abi::Finding(Each));
+    if (!IsValidKind)
       return concat(Number, ": '", Kind,
                     "' is neither a kind of finding nor 'leak'");
     Entries.push_back({std::string(Kind), std::string(Pattern)});

@@ -27,10 +27,11 @@ namespace {
 /// row's own length if that is less.
 constexpr unsigned RowAlignment = 16;
 
-/// The operands of a store that hold the matrix.
+/// Returns the operands of \p Store that hold the matrix.
 MutableArrayRef<Use> storedRegisters(CallInst &Store, const ptx::Runs &Layout) {
   unsigned Count = Layout.ToRegisters.Bytes / Layout.RegisterBytes;
-  // An address in assembly may take any number of operands.
+  // In assembly the address may take any number of operands, so the registers
+  // are counted from the end.
   return {Store.isInlineAsm() ? Store.arg_end() - Count : Store.arg_begin() + 1,
           Count};
 }
@@ -48,10 +49,10 @@ void modelRuns(CallInst &Real, StringRef Name, Value *Address,
   };
   if (!storesFragment(Name)) {
     MoveAfterReal();
-    Value *Own =
+    Value *LaneRun =
         asModel(B.CreateAlignedLoad(Run, Address, Alignment), RunModel);
-    Real.replaceAllUsesWith(
-        asModel(emitExchangeModel(B, Real.getType(), Own, Name), ResultModel));
+    Real.replaceAllUsesWith(asModel(
+        emitExchangeModel(B, Real.getType(), LaneRun, Name), ResultModel));
     return;
   }
   auto Registers = to_vector_of<Value *>(storedRegisters(Real, Layout));
@@ -59,8 +60,8 @@ void modelRuns(CallInst &Real, StringRef Name, Value *Address,
       B.getContext(),
       map_to_vector(Registers, [](Value *V) { return V->getType(); }));
   emitWarpSync(B);
-  Value *Own = emitExchangeModel(B, Run, pack(B, Record, Registers), Name);
-  asModel(B.CreateAlignedStore(Own, Address, Alignment), RunModel);
+  Value *LaneRun = emitExchangeModel(B, Run, pack(B, Record, Registers), Name);
+  asModel(B.CreateAlignedStore(LaneRun, Address, Alignment), RunModel);
   MoveAfterReal();
   emitWarpSync(B);
 }
@@ -109,9 +110,10 @@ void modelRowAccess(CallInst &Real, StringRef Mnemonic, Value *Row) {
   // valid. Those lanes repeat the runs of the first.
   if (unsigned Rows = 2 * runsOf(Mnemonic).ToRegisters.Bytes; Rows < 32) {
     IRBuilder<> B(&Real);
-    Value *Own = B.CreatePtrToInt(Row, B.getInt32Ty());
-    Value *Used = emitShuffle(B, Own, B.CreateAnd(emitLane(B), Rows - 1));
-    Row = B.CreatePtrAdd(Row, B.CreateSub(Used, Own));
+    Value *RowAddress = B.CreatePtrToInt(Row, B.getInt32Ty());
+    Value *Used =
+        emitShuffle(B, RowAddress, B.CreateAnd(emitLane(B), Rows - 1));
+    Row = B.CreatePtrAdd(Row, B.CreateSub(Used, RowAddress));
   }
   modelRuns(Real, Mnemonic, Row, Align(RowAlignment));
 }
@@ -124,7 +126,8 @@ CallInst *emitExchangeModel(IRBuilderBase &B, Type *Result,
 }
 
 void withholdFragment(CallInst &Real, Value *Run) {
-  // Nothing is withheld from an array, unless it is a declared sink.
+  // A constant means that tracking has added no code to withhold bytes. That is
+  // so for a store to an array, unless it goes through a declared sink.
   if (isa<Constant>(Run))
     return;
   ptx::Runs Layout = runsOf(textOf(Real, ModelledMetadata));
@@ -137,8 +140,8 @@ void withholdFragment(CallInst &Real, Value *Run) {
       Any, &Real, false,
       MDBuilder(B.getContext()).createUnlikelyBranchWeights()));
 
-  // A product by Gather brings the lowest bit of each byte of a word into its
-  // top byte, and one by Scatter takes four bits to a byte each.
+  // Multiplying by Gather collects the lowest bit of each byte of a word in its
+  // top byte. Multiplying by Scatter spreads four bits out to a byte each.
   constexpr uint32_t LowBits = 0x01010101, Gather = 0x01020408,
                      Scatter = 0x00204081;
   SmallVector<Value *> Parts;
