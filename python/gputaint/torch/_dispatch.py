@@ -16,6 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._ops import OpOverload
+from torch.overrides import enable_reentrant_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .. import _runtime
@@ -39,6 +40,18 @@ def _is_composite(operator: OpOverload) -> bool:
     return has_in_cpp(operator.name(), "CompositeImplicitAutograd") and not any(
         map(has, (_DispatchKey.CPU, _DispatchKey.CUDA, _DispatchKey.CompositeExplicitAutograd))
     )
+
+
+def _with_lazy_flags() -> torch._C._ForceDispatchKeyGuard:
+    """Returns a context in which a tensor that is flagged as conjugated, negated or zero is so.
+
+    PyTorch ignores these flags while a mode runs, which would change the result of a kernel that
+    sets one on its own temporaries.
+    """
+    ignored = torch._C._dispatch_tls_local_exclude_set()
+    for key in _DispatchKey.Conjugate, _DispatchKey.Negative, _DispatchKey.ZeroTensor:
+        ignored = ignored.remove(key)
+    return torch._C._ForceDispatchKeyGuard(torch._C._dispatch_tls_local_include_set(), ignored)
 
 
 def _mix(call: Call, result: object) -> None:
@@ -67,19 +80,31 @@ class TaintMode(TorchDispatchMode):
             return func(*args, **kwargs)
         call = Call(func, args, kwargs)
         if all(map(is_plain, call.tensors())) and _is_composite(func):
-            return self._run_inside(call, _DispatchKey.CompositeImplicitAutograd)
-        if func.namespace not in _OWN_NAMESPACES:
-            return self._run_extension(call)
-        if _copies.needs_steps(call):
-            with self:
-                return _copies.run_in_steps(call)
-        with _runtime.Scope(is_operator=True):
-            return self._run_own(call)
+            return self._run_composite(call)
+        with _with_lazy_flags():
+            if func.namespace not in _OWN_NAMESPACES:
+                return self._run_extension(call)
+            if _copies.needs_steps(call):
+                with self:
+                    return _copies.run_in_steps(call)
+            with _runtime.Scope(is_operator=True):
+                return self._run_own(call)
 
-    def _run_inside(self, call: Call, key: Any) -> Any:
-        """Runs the operator's kernel for `key`, and sees the operators which that calls."""
-        with self:
-            return call.operator._op_dk(key, *call.args, **call.kwargs)
+    def _run_composite(self, call: Call) -> Any:
+        """Runs the operator as the program's own call would, and sees the operators it calls."""
+        # If autocast or the bookkeeping of views has a rule for this operator, it has applied
+        # that already, and must stay out of the inner calls.
+        applied = torch._C.DispatchKeySet(_DispatchKey.Undefined)
+        for key in (
+            _DispatchKey.AutocastCPU,
+            _DispatchKey.AutocastCUDA,
+            _DispatchKey.ADInplaceOrView,
+        ):
+            if call.operator.has_kernel_for_dispatch_key(key):
+                applied = applied.add(key)
+        with self, enable_reentrant_dispatch(), torch._C._ExcludeDispatchKeyGuard(applied):
+            kernel = _DispatchKey.CompositeImplicitAutograd
+            return call.operator._op_dk(kernel, *call.args, **call.kwargs)
 
     @staticmethod
     def _run_own(call: Call) -> Any:

@@ -155,6 +155,23 @@ class Rules(unittest.TestCase):
         thread.join()
         self.assertTrue(is_all_secret(results[0]))
 
+    def test_results_do_not_change(self):
+        x = torch.rand(4, 4, dtype=torch.complex64)
+
+        def compute():
+            with torch.autocast("cpu"):
+                mixed = (
+                    torch.linalg.multi_dot([x.real] * 2),
+                    torch.cdist(*[x.real.repeat(9, 1)] * 2),
+                )
+            return torch.fft.hfft2(x), torch.linalg.pinv(x), x.conj().narrow(0, 1, 2), *mixed
+
+        for is_inference in False, True:
+            with torch.inference_mode(is_inference):
+                with torch.utils._python_dispatch._disable_current_modes():
+                    expected = compute()
+                torch.testing.assert_close(compute(), expected, rtol=0, atol=0)
+
     def test_the_rules_outlive_printing(self):
         for _ in range(20):
             self.assertEqual(str(torch.ones(1)), "tensor([1.])")
