@@ -110,7 +110,8 @@ foreach(vendor ${GPUTAINT_VENDORS})
   gputaint_use_vendor(gputaint_${vendor}_calls ${vendor} runtime)
 
   # The shared form.
-  add_library(gputaint_${vendor} SHARED api/Nccl.cpp shared/Build.cpp shared/HostFrees.cpp
+  add_library(gputaint_${vendor} SHARED api/Nccl.cpp api/NcclCommunicators.cpp
+    api/NcclExchange.cpp api/NcclMailboxes.cpp api/NcclSummary.cpp shared/Build.cpp shared/HostFrees.cpp
     shared/Lookup.cpp shared/SanitizerFrees.cpp shared/Symbolizer.cpp)
   gputaint_use_vendor(gputaint_${vendor} ${vendor} runtime)
   target_compile_definitions(gputaint_${vendor} PRIVATE

@@ -59,7 +59,8 @@ target_link_libraries(gputaint_verify PUBLIC gputaint_llvm)
 add_executable(gputaint driver/Binaries.cpp driver/Doctor.cpp driver/EmulatorLink.cpp driver/SelfTest.cpp Tool.cpp
   module/Command.cpp module/Import.cpp
   patch/Cubin.cpp patch/Hooks.cpp patch/PtxWipe.cpp patch/Sleds.cpp patch/Wipe.cpp
-  report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Sarif.cpp
+  report/Command.cpp report/Excerpts.cpp report/Format.cpp report/Html.cpp report/Ranks.cpp
+  report/Sarif.cpp
   report/Terminal.cpp)
 gputaint_embed(gputaint PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 gputaint_embed(gputaint PageScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)

@@ -79,17 +79,19 @@ bool deliver(Session &S, std::vector<Transfer> Parts) {
 }
 
 /// Follows a copy that a communication library has made for its own purposes.
-/// Only a copy between unguarded allocations is followed, since it cannot make
-/// a finding, and the library's own device buffers must be erased too.
+/// Only a copy from the device into unguarded memory is followed. That cannot
+/// make a finding, and lets the library's own device buffers be erased.
 Status copyForLibrary(Status Error, const Slices &What, Queue In,
                       bool Blocking) {
   if (Error != Success || !What || !Runtime::get().Mode.followsCopies())
     return Error;
   Session S(Session::OnDeviceWithStack);
-  for (const Transfer &Part : partsOf(S, *What, In, Blocking))
-    if (Location To = S->Memory.locate(Part.To, Part.toSpan());
-        To && !To.In->HasGuards && S->Memory.locate(Part.From, Part.fromSpan()))
+  for (const Transfer &Part : partsOf(S, *What, In, Blocking)) {
+    Location To = S->Memory.locate(Part.To, Part.toSpan()),
+             From = S->Memory.locate(Part.From, Part.fromSpan());
+    if (To && From && !To.In->HasGuards && !From.In->isOnHost())
       transfers::follow(S, Part);
+  }
   return Success;
 }
 

@@ -57,22 +57,4 @@ private:
 
 } // namespace gputaint::api
 
-#define UNPACK(...) __VA_ARGS__
-
-// NOLINTBEGIN(bugprone-macro-parentheses): these are argument lists.
-/// Defines \p Symbol, which runs \p Body if the real one has returned 0. There
-/// `S` is a Summary for \p Stream.
-#define SUMMARIZE(Symbol, Params, Args, Stream, Body)                          \
-  extern "C" __attribute__((                                                   \
-      visibility("default"))) gputaint::api::Status Symbol Params {            \
-    using namespace gputaint::api;                                             \
-    return Summary::around(                                                    \
-        [&] { return REAL_SYMBOL(Symbol, Status Params) Args; },               \
-        [&] {                                                                  \
-          const Summary S(#Symbol, Stream);                                    \
-          Body;                                                                \
-        });                                                                    \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-
 #endif

@@ -1,9 +1,16 @@
 //===- Format.cpp - Reads and merges stored reports -----------------------===//
+//
+// A report may come from any release, or from anywhere at all. It is checked
+// against the shape below as it is read, so that the code which merges and
+// renders it can use its fields without checks of its own.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tools/report/Format.h"
 
 #include "common/Text.h"
 #include "tools/common/Toolchain.h"
+#include "tools/report/Ranks.h"
 
 #include <map>
 #include <set>
@@ -13,28 +20,33 @@ namespace {
 
 constexpr uint64_t NewestVersion = 1;
 
-/// A file is first read into this type. Json keeps its fields in order, and so
-/// would search all of an object's fields to add each one.
+/// A file is first parsed into this type, whose objects are sorted maps. Json
+/// keeps fields in a list, so parsing a huge object into it would be quadratic.
 using Unchecked = nlohmann::json;
 
-/// A value gives its field's type and default, and an array the type of its
-/// elements; "@name" stands for another entry. A field that ends in `!` is
-/// required, and one that ends in `?` has no default.
+/// The shape of a report. Each value gives its field's type and default, and
+/// the one element of an array gives the shape of all its elements. "@name"
+/// refers to another entry here. A field whose name ends in `!` is required,
+/// and one that ends in `?` is left out if the file lacks it.
 constexpr char ShapeText[] = R"({
   "report": {"version!": 0, "launches!": 0, "findings!": ["@finding"],
     "allocations!": ["@allocation"], "unmatched_sources": [""],
     "suppressed": ["@finding"], "erased?": 0, "strict": false,
     "errors": [""], "omitted_allocations": 0, "labels": 0, "parts": ["@part"],
     "process?": "@process", "processes": ["@process"],
+    "sends?": [{"id!": "@send", "node": 0, "route!": "@route"}],
     "flows": {"nodes": ["@node"], "edges": ["@edge"], "complete": true}},
-  "process": {"program": "", "id": 0, "report": ""},
+  "process": {"program": "", "id": 0, "report": "", "rank?": 0},
+  "send": {"token!": "", "number!": 0, "rank?": 0},
+  "route": {"source": "", "rank?": 0, "from?": "@send",
+    "steps": [{"function": "", "file": "", "line": 0, "text": "", "rank?": 0,
+      "missing?": false}]},
   "frame": {"function": "", "file": "", "line": 0},
   "finding": {"kind!": "", "count!": 0, "bytes": 0, "sources": [""],
     "allowed?": [""],
     "stack": ["@frame"], "place?": "@frame", "notes": [""], "reason?": "",
     "message": "", "withheld": false, "node": 0, "processes": [0],
-    "routes": [{"source": "", "steps": [
-      {"function": "", "file": "", "line": 0, "text": ""}]}],
+    "routes": ["@route"],
     "range?": {"buffer": "", "begin": 0, "end": 0, "allocation?": 0,
       "part?": ""},
     "kernel?": {"name": "", "block": [0], "thread": [0], "launch": ["@frame"]}},
@@ -44,7 +56,8 @@ constexpr char ShapeText[] = R"({
       "summarised?": false}]},
   "part": {"name!": "", "returns": 0, "bytes": 0, "erased": 0, "process": 0,
     "labels": [{"name!": "", "bytes": 0, "summarised?": false}]},
-  "node": {"id!": 0, "kind!": "", "name": "", "place": "@frame"},
+  "node": {"id!": 0, "kind!": "", "name": "", "place": "@frame", "rank?": 0,
+    "from?": "@send"},
   "edge": {"from!": 0, "to!": 0, "kind": "", "place": "@frame"}
 })";
 
@@ -54,8 +67,8 @@ constexpr char ShapeText[] = R"({
                           Problem));
 }
 
-/// The library can check this in a callback, but it then searches the whole of
-/// an array after each object in it.
+/// Rejects text that is nested deeply enough to overflow the stack. The JSON
+/// library could check this in a callback, but parsing with one is quadratic.
 void checkNesting(std::string_view Text) {
   constexpr int64_t MaxDepth = 64;
   int64_t Depth = 0;
@@ -73,7 +86,8 @@ void checkNesting(std::string_view Text) {
   }
 }
 
-/// With no \p Value, gives the default. Fields of later releases are dropped.
+/// Returns \p Value in the form of \p Shape, or the default if it is null.
+/// Fields that the shape lacks, such as those of later releases, are dropped.
 Json conform(const Unchecked *Value, const Json &Shape,
              const std::string &Path) {
   static const Json Shapes = Json::parse(ShapeText);
@@ -125,6 +139,10 @@ void completeFinding(Json &Finding, size_t Processes) {
   for (const Json &Process : Finding["processes"])
     if (Process >= Processes)
       reject(".a finding", "is of an unknown process");
+  // A route that stays in one rank is the same in all, and is shown once.
+  for (Json &Route : Finding["routes"])
+    if (!Route.contains("from"))
+      Route.erase("rank");
   if (Finding["message"].get_ref<std::string &>().empty())
     Finding["message"] =
         Finding.value("reason", counted(Finding["bytes"], "secret byte"));
@@ -134,6 +152,7 @@ void addTo(Json &Total, const Json &More) {
   Total = Total.get<uint64_t>() + More.get<uint64_t>();
 }
 
+/// Adds reports to a merged one, and renumbers their processes and nodes.
 class Merger {
 public:
   explicit Merger(Json &Whole) : Whole(Whole) {}
@@ -162,7 +181,12 @@ public:
           addTo(Process, FirstProcess);
         addFinding(List, std::move(Finding));
       }
-    addFlows(Report["flows"]);
+    addFlows(Report["flows"], Report.value("process", Json::object()));
+    for (Json Send : Report.value("sends", Json::array())) {
+      uint64_t Node = NewIds[Send["node"]];
+      Send["node"] = Listed.contains(Node) ? Node : 0;
+      Whole["sends"].push_back(std::move(Send));
+    }
   }
 
 private:
@@ -200,14 +224,19 @@ private:
     NewIds[Node] = Whole[List][Entry->second]["node"];
   }
 
-  /// Processes of one program share the nodes that they name alike. Within a
-  /// process, such nodes are told apart by their order.
-  void addFlows(const Json &Flows) {
+  /// Adds the flow graph of \p Process. Runs of one program share the nodes
+  /// that have the same name and place, and within a run such nodes are told
+  /// apart by their order. Ranks share none, since secrets flow from one to
+  /// another.
+  void addFlows(const Json &Flows, const Json &Process) {
     Json &All = Whole["flows"];
     All["complete"] = All["complete"] == true && Flows["complete"] == true;
     std::map<Json, uint64_t> Alike;
     for (Json Node : Flows["nodes"]) {
-      Json Key{Node["kind"], Node["name"], Node["place"]};
+      if (Process.contains("rank"))
+        Node["rank"] = Process["rank"];
+      Json Key{Node["kind"], Node["name"], Node["place"],
+               Node.value("rank", Json()), Node.value("from", Json())};
       Key.push_back(Alike[Key]++);
       uint64_t &Id = NewIds[Node["id"]];
       if (Id == 0)
@@ -228,9 +257,11 @@ private:
   }
 
   Json &Whole;
+  /// The index of each finding and the id of each node, by what identifies it.
   std::map<Json, uint64_t> Findings, Nodes;
+  /// The merged id of each node of the report that is being added.
   std::map<uint64_t, uint64_t> NewIds;
-  /// What each list that unite() has added to holds.
+  /// The elements of each list that unite() has extended, for a quick search.
   std::map<std::pair<uint64_t, std::string_view>, std::set<Json>> Members;
   std::set<uint64_t> Listed;
   std::set<std::pair<uint64_t, uint64_t>> Edges;
@@ -289,6 +320,7 @@ Json merge(const std::vector<Json> &Reports) {
   Merger Into(Whole);
   for (const Json &Report : Reports)
     Into.add(Report);
+  joinRanks(Whole);
   return Whole;
 }
 

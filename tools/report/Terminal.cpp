@@ -1,4 +1,10 @@
 //===- Terminal.cpp - A report as text ------------------------------------===//
+//
+// Prints the findings with their routes, then the buffers that held secrets,
+// and a summary. Names and paths come from the report's file, so each line is
+// cleared of the characters that a terminal would act on.
+//
+//===----------------------------------------------------------------------===//
 
 #include "tools/report/Render.h"
 
@@ -52,6 +58,7 @@ private:
     Text += printable(concat(plain(Values)...)) + '\n';
   }
 
+  /// Returns a value as text, without the quotes of a JSON string.
   template <typename T> static std::string plain(const T &Value) {
     if constexpr (std::is_same_v<T, Json>)
       if (Value.is_string())
@@ -73,6 +80,9 @@ private:
 
   std::string nameOfProcess(size_t Index) const {
     const Json &Process = Report["processes"][Index];
+    if (Process.contains("rank"))
+      return concat("rank ", Process["rank"], " (", plain(Process["report"]),
+                    ')');
     return Process["id"] == 0 ? plain(Process["report"])
                               : concat(plain(Process["report"]), " (process ",
                                        Process["id"], ')');
@@ -113,6 +123,7 @@ private:
                : "";
   }
 
+  /// Says how many of the \p Buffers were not printed.
   void printRest(size_t Buffers) {
     if (Buffers > MaxBuffersShown)
       line("... and ", Buffers - MaxBuffersShown,

@@ -1,4 +1,6 @@
-// Builds the page from the embedded report. Names and paths only ever become text nodes.
+// Builds the HTML page from the report that Html.cpp has embedded in it. The page has the findings,
+// a table of which secret reached which buffer, the flow graph, and a picture of each buffer's taint.
+// A report may come from anywhere, so its names and paths only ever become text, and never markup.
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
@@ -125,7 +127,7 @@ function reachedBuffers() {
 function reachTable() {
   const all = reachedBuffers();
   if (all.length === 0) return null;
-  // If not all fit, those of findings are kept.
+  // If the table cannot show all buffers or secrets, it keeps those that have a finding.
   const choose = (list, most, isFound) =>
     [...list.filter(isFound), ...list.filter((each) => !isFound(each))].slice(0, most);
   const foundIn = (row) => [...row.cells].filter(([, { found }]) => found).map(([name]) => name);
@@ -177,7 +179,7 @@ function flows() {
   return { nodes: [...nodes.values()], edges };
 }
 
-// The distance from the nearest of `starts`, for each node that they reach.
+// Returns, for each node that `starts` reach, its distance in edges from the nearest of them.
 function distances(starts, edges, from, to) {
   const next = new Map();
   for (const edge of edges) next.get(edge[from])?.push(edge[to]) ?? next.set(edge[from], [edge[to]]);
@@ -233,13 +235,14 @@ function graph() {
     const { x, y } = corners.get(node.id);
     const found = findings.get(node.id);
     const place = (found && placeOf(found)) ?? node.place;
+    const owner = node.rank === undefined || found ? "" : `rank ${node.rank}: `;
     const style = ["source", "kernel", "sink"].includes(node.kind) ? node.kind : "buffer";
     return svg("a", found ? { class: style, href: `#finding-${found.node}` } : { class: style },
       svg("title", {}, `${node.name} ${where(place)}`),
       coloured(svg("rect", { x, y, width, height, rx: node.kind === "kernel" ? 14 : 3 }),
         "stroke", node.kind === "source" && report.labels > 0 && (colours.get(node.name) ?? "gray")),
       svg("text", { x: x + 10, y: y + 18 }, cut(node.name.replace("(anonymous namespace)::", ""), 29)),
-      svg("text", { x: x + 10, y: y + 34 }, cut(`${node.kind} ${briefly(place)}`, 34)));
+      svg("text", { x: x + 10, y: y + 34 }, cut(`${owner}${node.kind} ${briefly(place)}`, 34)));
   };
   const head = svg("marker", { id: "head", markerWidth: 8, markerHeight: 8, refX: 8, refY: 4, orient: "auto" },
     svg("path", { d: "M0,0 L8,4 L0,8 z" }));
