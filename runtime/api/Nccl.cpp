@@ -288,7 +288,7 @@ int endGroup(bool Launches, const RealCall &Real) {
   }
 /// Defines a function that moves data. \p Listing is a call on its Pieces.
 #define NCCL_TRANSFER(Symbol, Kind, Params, Args, Listing)                     \
-  NCCL_CALL(Symbol, (UNPACK Params, void *Handle, Queue In),                   \
+  NCCL_CALL(Symbol, (UNPACK Params, void *Handle, VendorStream In),            \
             (UNPACK Args, Handle, In),                                         \
             transfer({#Symbol, Operation::Kind, In}, Handle, Type, Real,       \
                      [&](Pieces List) {                                        \

@@ -56,7 +56,7 @@ struct Operation {
 
   const char *Function;
   KindTy Kind;
-  api::Queue In;
+  api::VendorStream In;
   StackDepot::Id Where = StackDepot::None;
   int Rank = 0, Ranks = 0;
   /// The context that the stream is in, or -1 for the calling thread's.

@@ -45,9 +45,10 @@ bool canExchange(const Operation &Op) {
     return true;
   if (Op.Ranks > 1) {
     Session S(Session::Plain);
-    S.Here = Op.Where;
-    S->Found.untracked(S, concat(Op.Function, Obstacle,
-                                 ", so it carries no taint between ranks"));
+    S.CallStack = Op.Where;
+    S->Findings.reportUntracked(
+        S, concat(Op.Function, Obstacle,
+                  ", so it carries no taint between ranks"));
   }
   return false;
 }
@@ -68,7 +69,7 @@ bool checkMail(const Operation &Op) {
 void waitForStream(const Operation &Op) {
   unsigned Seconds = Runtime::get().Settings.NcclWait;
   if (!pollFor(Seconds, [&] {
-        const api::Scope Hidden(Op.Context);
+        const api::HiddenCallScope Hidden(Op.Context);
         return REAL(StreamQuery)(Op.In) != GPU(ErrorNotReady);
       }))
     Op.Among->Mail->giveUp(
@@ -104,7 +105,7 @@ void Exchange::readTaint(Step &Each) {
   waitForStream(Op);
   Each.HasWaited = true;
   Session S(Session::Plain);
-  S.Here = Op.Where;
+  S.CallStack = Op.Where;
   for (size_t I = 0; I < Op.Sends.size(); ++I) {
     abi::RankRange Range{Op.Sends[I].Start, Op.Sends[I].Size};
     // Most collectives send the same piece to every rank.
@@ -138,7 +139,7 @@ void Exchange::takeLetters(Step &Each) {
 void Exchange::writeTaint(const Step &Each) {
   const Operation &Op = Each.Op;
   Session S(Session::Plain);
-  S.Here = Op.Where;
+  S.CallStack = Op.Where;
   std::vector<abi::RankMessage> Messages;
   for (size_t I = 0; I < Op.Receives.size(); ++I) {
     const Piece &Part = Op.Receives[I];

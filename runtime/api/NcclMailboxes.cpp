@@ -131,15 +131,15 @@ std::optional<Letter> Mailboxes::take(int From, uint64_t Topic,
   if (!pollFor(Seconds, [&] {
         std::scoped_lock Lock(Mutex);
         checkHellos();
-        std::deque<Letter> &Queue = Peers[From].Letters[Topic];
-        if (Queue.empty() && From != Rank)
+        std::deque<Letter> &VendorStream = Peers[From].Letters[Topic];
+        if (VendorStream.empty() && From != Rank)
           readFrom(From);
-        if (Queue.empty() && Peers[From].HasLeft)
+        if (VendorStream.empty() && Peers[From].HasLeft)
           fail(concat("rank ", From, " has ended, or has given up"));
-        if (!Problem.empty() || Queue.empty())
+        if (!Problem.empty() || VendorStream.empty())
           return !Problem.empty();
-        Next = std::move(Queue.front());
-        Queue.pop_front();
+        Next = std::move(VendorStream.front());
+        VendorStream.pop_front();
         return true;
       }))
     giveUp(concat("rank ", From, " did not make its call within ",

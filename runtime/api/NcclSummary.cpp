@@ -50,8 +50,9 @@ Names secretsSent(Session &S, const Operation &Op) {
   bool HasUnknown = false;
   for (const ranks::Segment &Part : ranks::segmentsOf(
            S, {Ranges.data(), Ranges.size(), Op.Function}, HasUnknown))
-    Sent |= S->Secrets.of(Part.rows());
-  return S->Secrets.namesOf(HasUnknown ? S->Secrets.ofAllSources() : Sent);
+    Sent |= S->Provenances.of(Part.rows());
+  return S->Provenances.namesOf(HasUnknown ? S->Provenances.ofAllSources()
+                                           : Sent);
 }
 
 } // namespace
@@ -64,28 +65,28 @@ void summarize(const Operation &Op) {
     return;
   {
     Session S(Session::Plain);
-    S.Here = Op.Where;
+    S.CallStack = Op.Where;
     Names Handed = IsPair || Op.Kind == Operation::Composite
                        ? secretsSent(S, Op)
                        : Names();
     if (!Handed.empty())
-      S->Found.untracked(S,
-                         concat(Op.Function, " may send ", quoted(Handed),
-                                " without its taint; see the option `nccl`"));
+      S->Findings.reportUntracked(
+          S, concat(Op.Function, " may send ", quoted(Handed),
+                    " without its taint; see the option `nccl`"));
     std::string Lost = IsPair ? Op.Function
                               : "a collective between ranks: the others' data "
                                 "is taken to be as secret as this one's";
     // A graph may run once the process has a secret, or its buffer has one.
     if (IsCaptured && (IsPair || Op.Ranks > 1))
-      S->Found.bypassed(S, "taint does not follow " + Lost);
+      S->Findings.reportBypass(S, "taint does not follow " + Lost);
     else if (IsPair ? !Op.Receives.empty() : Op.Ranks > 1)
-      S->Found.unmodelled(S, Lost.c_str());
+      S->Findings.reportUnmodelled(S, Lost.c_str());
   }
   auto Own = std::ranges::find(Op.Sends, Op.Rank, &Piece::Peer);
   if (Own != Op.Sends.end() && !spread(Op, *Own)) {
     Session S(Session::Plain);
-    S.Here = Op.Where;
-    S->Found.unmodelled(S, Op.Function);
+    S.CallStack = Op.Where;
+    S->Findings.reportUnmodelled(S, Op.Function);
   }
 }
 
