@@ -4,7 +4,6 @@
 
 #include "common/BitcodeWrapper.h"
 #include "common/abi/AlsoErases.h"
-#include "passes/support/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/LaunchArguments.h"
 #include "passes/Options.h"
@@ -13,6 +12,7 @@
 #include "passes/prepare/Duplication.h"
 #include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"

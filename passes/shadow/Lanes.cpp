@@ -1,7 +1,12 @@
 //===- Lanes.cpp - Taint between the lanes of a warp ----------------------===//
 //
-// A value that another lane computed under a secret condition is tainted, since
-// this lane's paths do not rejoin with it.
+// Shuffles, votes and matrix products move data between the lanes of a warp.
+// Each gets a twin that moves the taint in the same way, which the Target
+// emits.
+//
+// A lane sends its control taint along with its data. The lane that receives
+// the value may be on another path, which never rejoins with the sender's, so
+// no phi would add that taint later.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,7 +32,7 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
   for (unsigned Operand : E.Moved) {
     Shadow Bytes = shadowOf(Call.getArgOperand(Operand));
     taintAll(Bytes, control());
-    Sent.push_back(Bits.masks(Bytes));
+    Sent.push_back(RootWords.masks(Bytes));
     Size = Bytes.size();
   }
   unsigned ResultSize = taintBytes(Call.getType(), DL);
@@ -37,7 +42,8 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
     Size = ResultSize;
   Shadow Result;
   for (unsigned Index = 0; Result.size() < Size; ++Index) {
-    unsigned Count = std::min<unsigned>(Size - Result.size(), Bits.perWord());
+    unsigned Count =
+        std::min<unsigned>(Size - Result.size(), RootWords.perWord());
     auto Shuffled = [&] {
       Value *Moved = Context.T.emitSameShuffle(
           B, Call, map_to_vector(Sent, [&](const Target::Words &OfOperand) {
@@ -47,26 +53,28 @@ void FunctionTracker::trackCrossLane(CallBase &Call, const Effect &E) {
                          abi::lowBits(Count * Context.Map.bitsPerByte()));
     };
     Result.append(
-        Bits.addAlone(IsExchange ? Received[Index] : Shuffled(), Count));
+        RootWords.addAlone(IsExchange ? Received[Index] : Shuffled(), Count));
   }
   Result.resize(ResultSize);
   taintAll(Result, Others);
   setShadow(Call, std::move(Result));
 }
 
-/// A vote carries one bit, so with labels there is a vote for each.
+/// Returns the OR of \p OfLane over all the threads that take part in
+/// \p Collective. A vote carries one bit, so with labels each label takes a
+/// vote.
 Taint FunctionTracker::joinMembers(const CallBase &Collective,
-                                   const Taint &Own) {
-  Value *Labels = Bits.hasLabels() ? Bits.alone(Own) : nullptr;
+                                   const Taint &OfLane) {
+  Value *Labels = RootWords.hasLabels() ? RootWords.alone(OfLane) : nullptr;
   SmallVector<Value *> Votes;
   for (unsigned Bit : seq(Context.Map.bitsPerByte())) {
     Value *Holds = Labels ? B.CreateIsNotNull(B.CreateAnd(Labels, 1U << Bit))
-                          : Bits.test(Own);
+                          : RootWords.test(OfLane);
     Value *Vote = B.CreateZExt(Context.T.emitAnyMember(B, Collective, Holds),
                                B.getInt32Ty());
     Votes.push_back(Bit == 0 ? Vote : B.CreateShl(Vote, Bit));
   }
-  return Bits.add(B.CreateOr(Votes), 1).front();
+  return RootWords.add(B.CreateOr(Votes), 1).front();
 }
 
 Taint FunctionTracker::factorTaint(const CallBase &Product,
@@ -77,19 +85,21 @@ Taint FunctionTracker::factorTaint(const CallBase &Product,
   return Any;
 }
 
-/// Returns what each of some equal parts of the result gets from the factors.
-/// Sets \p Sums to what each of some others gets from the accumulator, unless
-/// that is in the result already.
+/// Divides this lane's result of \p Product into equal parts, and returns the
+/// taint that each gets from the factors. Sets \p Sums to the taint that the
+/// accumulator adds, for which the result may be divided in another way. If the
+/// two divisions agree, that taint is already in what is returned, and \p Sums
+/// is clean.
 Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
                                          const Effect &E, Shadow &Sums) {
   auto OfFactor = [&](ArrayRef<unsigned> Operands) {
     Taint Any = factorTaint(Product, Operands);
-    Value *&Known = FactorTests[{Product.getParent(), Any}];
-    if (!Known)
-      Known = Bits.hasLabels() ? Bits.alone(Any) : Bits.test(Any);
-    return Known;
+    Value *&Test = FactorTests[{Product.getParent(), Any}];
+    if (!Test)
+      Test = RootWords.hasLabels() ? RootWords.alone(Any) : RootWords.test(Any);
+    return Test;
   };
-  auto [Words, Parts] = Bits.hasLabels()
+  auto [Words, Parts] = RootWords.hasLabels()
                             ? Context.T.emitMatrixLabels(B, Product, OfFactor)
                             : Context.T.emitMatrixFlags(B, Product, OfFactor);
   Shadow Added;
@@ -100,21 +110,22 @@ Shadow FunctionTracker::taintFromFactors(const CallBase &Product,
   for (auto [Index, Sum] : enumerate(Sums))
     Sum = anyOf(ArrayRef(Added).slice(Index * Each, Each));
   if (Sums.size() != Parts || anyOf(Sums).isClean())
-    return Bits.addWords(Words, Parts);
+    return RootWords.addWords(Words, Parts);
 
-  // A chain of products then costs one OR each. Shifted in and out of shared
-  // words, it would take InstCombine minutes.
+  // The result's roots get words of their own, so that a chain of products
+  // costs one OR for each. If they were shifted in and out of shared words,
+  // InstCombine would take minutes on a long chain.
   Shadow Chained;
   for (auto [Word, Before] :
-       zip_equal(Words, Bits.masks(std::exchange(Sums, Shadow(Parts)))))
-    Chained.append(Bits.addAlone(
+       zip_equal(Words, RootWords.masks(std::exchange(Sums, Shadow(Parts)))))
+    Chained.append(RootWords.addAlone(
         B.CreateOr(Word, Before),
-        std::min<unsigned>(Parts - Chained.size(), Bits.perWord())));
+        std::min<unsigned>(Parts - Chained.size(), RootWords.perWord())));
   return Chained;
 }
 
-/// A result depends on its row of one factor, its column of the other, and its
-/// own element of the accumulator.
+/// Each element of the result depends on its row of the first factor, its
+/// column of the second, and its own element of the accumulator.
 void FunctionTracker::trackMatrix(CallBase &Call, const Effect &E) {
   Shadow Sums, Factors = taintFromFactors(Call, E, Sums);
   Shadow Result(taintBytes(Call.getType(), DL));

@@ -1,11 +1,13 @@
 //===- Merges.cpp - Phis and control taint --------------------------------===//
 //
-// All that a block receives along its edges travels in i32 phis, which update
-// in parallel. A few values get a phi each, and more are packed.
+// All the taint that a block receives along its edges travels in i32 phis,
+// which update in parallel just as the program's own phis do. If the block
+// receives only a few values, each gets a phi. More are packed into shared
+// words.
 //
-// Control taint travels the same way: a branch
-// ORs its condition into its region's bit, the bit is carried to each block of
-// the region, and at the join it taints the phis and is dropped.
+// Control taint travels in the same way. A branch ORs the taint of its
+// condition into the root of its region. That root is carried to each block of
+// the region, and at the join it taints the program's phis and is dropped.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,10 +20,10 @@ namespace gputaint {
 
 void FunctionTracker::trackBranch(Instruction &Branch) {
   Join End = Regions.joinOf(*Branch.getParent());
-  if (!End || !Context.Kept.keeps(End, Filter::Region))
+  if (!End || !Context.ValueFilter.keeps(End, Filter::Region))
     return;
   Shadow Bit{Control[End] | taintOf(Branch.getOperand(0))};
-  Bits.limit(Bit);
+  RootWords.limit(Bit);
   Control[End] = Bit.front();
 }
 
@@ -32,8 +34,9 @@ Taint FunctionTracker::localControl() const {
   return Any;
 }
 
-/// Whether, whatever happens at run time, the bytes of each lane agree. The
-/// result of arithmetic then costs a loop one bit and not one for each byte.
+/// Whether all bytes of each vector lane of \p Phi always have the same taint,
+/// as the results of arithmetic do. A loop then needs to carry only one root
+/// for each lane, and not one for each byte.
 bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
   constexpr unsigned MaxSteps = 64;
   if (Phi.getType()->isAggregateType())
@@ -41,7 +44,7 @@ bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
   SmallPtrSet<const Value *, 16> Seen{&Phi};
   for (SmallVector<const Value *> Work{&Phi}; !Work.empty();) {
     const Value *V = Work.pop_back_val();
-    if (isa<Constant>(V) || (isa<Argument>(V) && !Own))
+    if (isa<Constant>(V) || (isa<Argument>(V) && !OwnSignature))
       continue;
     const auto *I = dyn_cast<Instruction>(V);
     if (!I || Seen.size() > MaxSteps)
@@ -63,8 +66,9 @@ bool FunctionTracker::hasUniformLanes(const PHINode &Phi) const {
   return true;
 }
 
-/// Whether all that uses \p I in the end is arithmetic, which needs only to
-/// know if a lane has any taint.
+/// Whether \p I only ever reaches arithmetic that mixes all the bytes of a
+/// lane. One root for each lane is then enough, since no user tells its bytes
+/// apart.
 bool FunctionTracker::isOnlyMixed(const Instruction &I) const {
   constexpr unsigned MaxSteps = 64;
   if (I.getType()->isAggregateType())
@@ -81,7 +85,7 @@ bool FunctionTracker::isOnlyMixed(const Instruction &I) const {
   for (SmallVector<const Value *> Work{&I}; !Work.empty();)
     for (const Use &U : Work.pop_back_val()->uses()) {
       const auto *By = cast<Instruction>(U.getUser());
-      // Instrumentation uses only the value, and not its taint.
+      // A user that the pass has added needs only the value, and not its taint.
       if (!Positions.contains(By))
         continue;
       if (Ignored.of(U) != 0 || Seen.size() > MaxSteps)
@@ -97,12 +101,12 @@ bool FunctionTracker::isOnlyMixed(const Instruction &I) const {
 }
 
 void FunctionTracker::enterBlock(BasicBlock &BB) {
-  Bits.startAfresh();
+  RootWords.stopSharingWords();
   Control.clear();
   SmallVector<MergedBit> Wanted;
   SmallVector<std::pair<PHINode *, unsigned>> BytesPerBit;
   for (PHINode &Phi : BB.phis()) {
-    if (!Context.Kept.keeps(&Phi))
+    if (!Context.ValueFilter.keeps(&Phi))
       continue;
     unsigned Size = taintBytes(Phi.getType(), DL);
     unsigned Step = hasUniformLanes(Phi) || isOnlyMixed(Phi)
@@ -115,7 +119,7 @@ void FunctionTracker::enterBlock(BasicBlock &BB) {
   }
   size_t FirstRegion = Wanted.size();
   for (Join Open : Regions.openAt(BB))
-    if (Context.Kept.keeps(Open, Filter::Region))
+    if (Context.ValueFilter.keeps(Open, Filter::Region))
       Wanted.push_back({nullptr, 0, 0, Open, false});
   size_t FirstDirect = Wanted.size();
   if (tellsCauses())
@@ -133,7 +137,7 @@ void FunctionTracker::enterBlock(BasicBlock &BB) {
   for (size_t I = FirstRegion; I < FirstDirect; ++I)
     Control[Wanted[I].Region] = Merged[I];
   for (size_t I = FirstDirect; I < Wanted.size(); ++I)
-    Direct[Wanted[I].Phi] = Merged[I];
+    DirectTaints[Wanted[I].Phi] = Merged[I];
 }
 
 Taint FunctionTracker::arriving(const MergedBit &Bit, BasicBlock &From) const {
@@ -156,8 +160,9 @@ Shadow FunctionTracker::merge(BasicBlock &BB, ArrayRef<MergedBit> Wanted) {
               [&](BasicBlock *From) { return ControlAtEnd.contains(From); }))
     return addMergeWords(BB, Wanted);
 
-  // With every edge known, a bit needs no root if the edges agree, and bits
-  // that differ in the same way share one.
+  // All the predecessors have been visited, so the arriving taints are known.
+  // One that is the same along every edge needs no new root, and those that
+  // differ in the same way share one.
   Shadow Result(Wanted.size());
   std::map<Shadow, unsigned> Patterns;
   SmallVector<MergedBit> Distinct;
@@ -189,7 +194,7 @@ Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
     return A.Phi == Other.Phi && A.Region == Other.Region;
   };
   // Packing labels saves fewer registers, and costs more instructions.
-  size_t MaxLoose = Bits.hasLabels() ? 16 : 4;
+  size_t MaxLoose = RootWords.hasLabels() ? 16 : 4;
   size_t Values = Wanted.empty() ? 0 : 1;
   for (auto [Before, Next] : zip(Wanted, drop_begin(Wanted, Values)))
     Values += !OfOneValue(Before, Next);
@@ -198,14 +203,16 @@ Shadow FunctionTracker::addMergeWords(BasicBlock &BB,
   Shadow Result;
   while (!Wanted.empty()) {
     ArrayRef<MergedBit> Part =
-        Wanted.take_front(Bits.perWord()).take_while([&](const MergedBit &Bit) {
-          return Packs || OfOneValue(Bit, Wanted.front());
-        });
+        Wanted.take_front(RootWords.perWord())
+            .take_while([&](const MergedBit &Bit) {
+              return Packs || OfOneValue(Bit, Wanted.front());
+            });
     PHINode *Word =
         PHINode::Create(B.getInt32Ty(), 2, "merged", BB.getFirstNonPHIIt());
     MergeWords.push_back({Word, to_vector(Part), Part.size() == 1});
-    Result.append(MergeWords.back().IsAny ? Shadow{Bits.addAnyAlone(Word)}
-                                          : Bits.addAlone(Word, Part.size()));
+    Result.append(MergeWords.back().IsAny
+                      ? Shadow{RootWords.addAnyAlone(Word)}
+                      : RootWords.addAlone(Word, Part.size()));
     Wanted = Wanted.drop_front(Part.size());
   }
   return Result;
@@ -222,8 +229,9 @@ void FunctionTracker::fillMergeWords() {
       B.SetInsertPoint(From->getTerminator());
       Shadow Arriving = map_to_vector<4>(
           Wanted, [&](const MergedBit &Bit) { return arriving(Bit, *From); });
-      Word->addIncoming(
-          IsAny ? Bits.any(Arriving.front()) : Bits.mask(Arriving), From);
+      Word->addIncoming(IsAny ? RootWords.any(Arriving.front())
+                              : RootWords.mask(Arriving),
+                        From);
     }
 }
 

@@ -37,14 +37,15 @@ bool Contexts::create(int Context) {
   RealSlot::preloadAll();
   HiddenCallScope Hidden(HiddenCallScope::Current);
   OpenContext New{Context};
-  // ROCm shares a few hardware queues among the streams of one priority. In one
-  // of those, the runtime's work could wait behind a kernel of the program's.
+  // The runtime's stream gets the highest priority. ROCm shares a few hardware
+  // queues among the streams of one priority, so at the default one, the
+  // runtime's work could be stuck behind a long kernel of the program's.
   int Lowest = 0, Highest = 0;
   (void)REAL(DeviceGetStreamPriorityRange)(&Lowest, &Highest);
   if (REAL(GetDevice)(&New.Ordinal) != Success ||
       REAL(DeviceGetAttribute)(&New.Processors, ProcessorCountAttribute,
                                New.Ordinal) != Success ||
-      REAL(StreamCreateWithPriority)(&New.Own, GPU(StreamNonBlocking),
+      REAL(StreamCreateWithPriority)(&New.RuntimeStream, GPU(StreamNonBlocking),
                                      Highest) != Success)
     return false;
   holdCurrentContext(Context);
@@ -53,12 +54,15 @@ bool Contexts::create(int Context) {
     List.push_back(New);
     return true;
   }
-  // Another thread has been quicker.
+  // Another thread has opened the context meanwhile, so this stream is not
+  // needed.
   Lock.unlock();
-  (void)REAL(StreamDestroy)(New.Own);
+  (void)REAL(StreamDestroy)(New.RuntimeStream);
   return true;
 }
 
+/// Turns on the access of the device \p From to the memory of \p To. Returns
+/// false unless that works and supports atomics.
 bool Contexts::connect(int From, int To) {
   HiddenCallScope Hidden(From);
   int HasAtomics = 0;
@@ -73,7 +77,8 @@ bool Contexts::connect(int From, int To) {
   std::scoped_lock Lock(Mutex);
   bool &IsWanted =
       Peers.try_emplace({From, To}, Error != Success).first->second;
-  // Two threads may connect the same pair, and then the second finds it done.
+  // "Already enabled" normally means that the program enabled the access. But
+  // two threads may connect one pair, so it counts only if no thread succeeded.
   IsWanted &= Error != Success;
   return true;
 }
@@ -92,25 +97,26 @@ void Contexts::decideRole(const OpenContext &New) {
     loadService();
   }
   std::scoped_lock Lock(Mutex);
-  auto Own = std::ranges::find(List, New.Number, &OpenContext::Number);
-  // If another context has joined meanwhile, the caller tries again.
-  if (Own == List.end() || Own->Role ||
+  auto Entry = std::ranges::find(List, New.Number, &OpenContext::Number);
+  // If another context has joined meanwhile, the role stays undecided, and
+  // open() tries again.
+  if (Entry == List.end() || Entry->Role ||
       std::ranges::count(List, Role::Member, &OpenContext::Role) !=
           std::ssize(Others))
     return;
-  Own->Role = Joins ? Role::Member : Role::Alone;
+  Entry->Role = Joins ? Role::Member : Role::Alone;
   if (Joins)
-    std::rotate(List.begin() + std::ssize(Others), Own, Own + 1);
+    std::rotate(List.begin() + std::ssize(Others), Entry, Entry + 1);
 }
 
 Role Contexts::open(int Context, bool SharesMap) {
   if (Context < 0)
     return Role::Unusable;
   for (std::unique_lock Lock(Mutex);; Lock.lock()) {
-    auto Own = std::ranges::find(List, Context, &OpenContext::Number);
+    auto Entry = std::ranges::find(List, Context, &OpenContext::Number);
     auto Undecided =
         std::ranges::find(List, std::optional<Role>(), &OpenContext::Role);
-    if (Own == List.end()) {
+    if (Entry == List.end()) {
       Lock.unlock();
       if (!create(Context))
         return Role::Unusable;
@@ -119,7 +125,7 @@ Role Contexts::open(int Context, bool SharesMap) {
       Lock.unlock();
       decideRole(Next);
     } else {
-      return Own->Role.value_or(Role::Alone);
+      return Entry->Role.value_or(Role::Alone);
     }
   }
 }

@@ -1,21 +1,31 @@
 //===- Linking.cpp - Reads what modules say of themselves -----------------===//
+//
+// This is the half of ModuleTable that links modules. For each link of a
+// module, and each context that uses it, link() takes three steps:
+//
+//    read()       copies the link from the device, without the lock
+//    connect()    tells tracked code where the map is, and parses its summaries
+//    addFacts()   records the module's variables, for tracking and for erasure
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/Text.h"
 #include "runtime/host/Runtime.h"
 
 namespace gputaint {
 
-/// All that has to be asked of the vendor about one link.
+/// Everything about one link that must be asked of the vendor, and so is
+/// gathered without the lock.
 struct ModuleTable::ReadLink {
   struct Variable {
     std::string Name;
-    /// The address by which the vendor's API knows it, or 0.
+    /// The address by which the vendor's API knows the variable, or 0.
     uint64_t ForHost;
   };
 
   uint64_t Address;
   LinkedUnit Unit;
-  /// One for each of the unit's.
+  /// One entry for each of Unit.Variables.
   std::vector<Variable> Variables;
 };
 
@@ -36,8 +46,8 @@ void addSummaries(ModuleInstance &I, const LinkedUnit &Unit) {
 
 } // namespace
 
-/// Returns nothing if the module has no code for the device, or is still being
-/// registered. It drops the lock.
+/// Reads the link \p Key. Returns std::nullopt if the module has no code for
+/// the device, or is still being registered. This drops the lock.
 std::optional<ModuleTable::ReadLink>
 ModuleTable::read(Session &S, const Module &M, const void *Key, int Context) {
   return S.unlocked([&, IsAddress = M.OnlyIn.has_value(),
@@ -51,18 +61,20 @@ ModuleTable::read(Session &S, const Module &M, const void *Key, int Context) {
     ReadLink New{Address, std::move(*Unit), {}};
     for (const abi::Variable &V : New.Unit.Variables) {
       std::string Name = readString(Memory, V.Name);
-      // HIP ends the process if it is asked for a symbol that is not there.
-      auto Known = V.IsExported ? Keys.find(Name) : Keys.end();
+      // Ask only for variables that are exported and registered, since HIP ends
+      // the process if it is asked for a symbol that does not exist.
+      auto Registered = V.IsExported ? Keys.find(Name) : Keys.end();
       New.Variables.push_back(
-          {Name, Known == Keys.end()
+          {Name, Registered == Keys.end()
                      ? 0
-                     : S->Vendor.symbolAddress(Known->second, Context)});
+                     : S->Vendor.symbolAddress(Registered->second, Context)});
     }
     return New;
   });
 }
 
-/// Takes in the facts that modules give in every mode.
+/// Records what a module says in every mode: its variables, its use of the
+/// heap, and the shared memory that was added to its kernels.
 void ModuleTable::addFacts(Session &S, Module &M, int Context,
                            const ReadLink &New) {
   for (std::string_view Line : split(New.Unit.Padded, '\n'))
@@ -74,10 +86,11 @@ void ModuleTable::addFacts(Session &S, Module &M, int Context,
   for (size_t Index = 0; Index < New.Variables.size(); ++Index) {
     const abi::Variable &V = New.Unit.Variables[Index];
     const auto &[Name, ForHost] = New.Variables[Index];
-    if (auto [Known, IsNew] = I.VariableAddresses.try_emplace(Name, V.Address);
-        Known->second != V.Address)
-      Known->second = 0;
-    // Relocatable files share their inline variables.
+    if (auto [Entry, IsNew] = I.VariableAddresses.try_emplace(Name, V.Address);
+        Entry->second != V.Address)
+      Entry->second = 0;
+    // Relocatable files share their inline variables, so another file's link
+    // may have added this one.
     if (V.Size == 0 || S->Allocations.startingAt(V.Address))
       continue;
     auto A = std::make_shared<Allocation>();
@@ -86,8 +99,8 @@ void ModuleTable::addFacts(Session &S, Module &M, int Context,
     A->Name = Name;
     A->DisplayName = concat("variable '", demangled(Name), "'");
     A->Size = V.Size;
-    // Several modules may define one inline variable, of which the key names
-    // only one.
+    // Several modules may each define one inline variable, but its key leads to
+    // only one of them. The others are known by their kernels' address alone.
     A->Begin =
         ForHost && !S->Allocations.startingAt(ForHost) ? ForHost : V.Address;
     A->Alias = A->Begin == V.Address ? 0 : V.Address;
@@ -98,7 +111,8 @@ void ModuleTable::addFacts(Session &S, Module &M, int Context,
   }
 }
 
-/// See abi::EventSite::Kind.
+/// Gives a label to each secret that the module's code declares, and writes it
+/// where that code reads it. See abi::EventSite::Kind.
 bool ModuleTable::labelDeclaredSecrets(Session &S, int Context,
                                        const abi::ModuleFacts &Facts) {
   if (!S->Mode.HasLabels || Facts.EventCount == 0)
@@ -111,12 +125,12 @@ bool ModuleTable::labelDeclaredSecrets(Session &S, int Context,
   for (size_t Index = 0; Index < Sites.size(); ++Index) {
     if (Sites[Index].Kind != abi::Finding::None)
       continue;
-    abi::SeenLabels Own{};
-    Own.Arrived =
+    abi::SeenLabels OfSecret{};
+    OfSecret.Arrived =
         declaredSecret(S, Context, Facts.Sites + Sites[Index].Site).first.Label;
     if (!Memory.write(Facts.Events + (Index * sizeof(abi::Event)) +
                           offsetof(abi::Event, Labels),
-                      &Own, sizeof Own))
+                      &OfSecret, sizeof OfSecret))
       return false;
   }
   return true;
@@ -160,21 +174,21 @@ void ModuleTable::link(Session &S, const std::shared_ptr<Module> &M,
   };
   for (bool Tracks : {false, true}) {
     const std::vector<const void *> &Keys = Tracks ? M->Links : M->ErasureLinks;
-    auto Done = [&]() -> size_t & {
+    auto LinksRead = [&]() -> size_t & {
       ModuleInstance &I = M->In[Context];
       return Tracks ? I.Linked : I.ErasureLinked;
     };
-    while (MayGoOn() && Done() < Keys.size()) {
-      size_t Index = Done();
+    while (MayGoOn() && LinksRead() < Keys.size()) {
+      size_t Index = LinksRead();
       std::optional New = read(S, *M, Keys[Index], Context);
       if (!New || !MayGoOn())
         return;
       // Another thread may have linked it meanwhile.
-      if (Done() != Index)
+      if (LinksRead() != Index)
         continue;
       if (Tracks && IsMember && !connect(S, *M, Context, *New))
         return;
-      ++Done();
+      ++LinksRead();
       addFacts(S, *M, Context, *New);
       const abi::ModuleFacts &Facts = New->Unit.Facts;
       if (Facts.UsesHeap && !Facts.IsTracked && !Tracks)
@@ -218,11 +232,11 @@ std::pair<Secret, NodeId> ModuleTable::declaredSecret(Session &S, int Context,
   StackDepot::Id &Where = Declarations[Place.location()];
   if (!Where)
     Where = S->Stacks.add({Place});
-  Secret Own = naming::lastingSecret(S, Declared.Note, Verb, Where);
+  Secret Result = naming::lastingSecret(S, Declared.Note, Verb, Where);
   NodeId Source = S->Diagram.source(Declared.Note, Verb, Where);
   if (S->Map)
-    S->Map->setDeclared(Source, Own.Label);
-  return {Own, Source};
+    S->Map->setDeclared(Source, Result.Label);
+  return {Result, Source};
 }
 
 } // namespace gputaint

@@ -38,8 +38,8 @@ Secret secret(Session &S, const std::string &Name, const char *Verb,
   S->Mode.chooseLayout(S->Mode.layout());
   if (!S->Mode.HasLabels)
     return New;
-  if (LabelSet Own = takeLabel(S, Name))
-    New.Label = Own;
+  if (LabelSet Taken = takeLabel(S, Name))
+    New.Label = Taken;
   else
     addUnlabelled(S, Name, false);
   return New;
@@ -61,13 +61,13 @@ Secret lastingSecret(Session &S, const std::string &Name, const char *Verb,
 
 void forEachRun(Session &S, const Provenance &From, const TaintBitmap &Taint,
                 ByteRange Part, const RunVisitor &Visit) {
-  std::map<LabelSet, SecretCandidates> Known;
-  Taint.forEachRun(Part, [&](ByteRange Run, LabelSet Own) {
-    auto [Entry, IsNew] = Known.try_emplace(Own);
+  std::map<LabelSet, SecretCandidates> Cache;
+  Taint.forEachRun(Part, [&](ByteRange Run, LabelSet Labels) {
+    auto [Entry, IsNew] = Cache.try_emplace(Labels);
     if (IsNew)
       Entry->second =
-          S->Labels.read(Own, [&] { return S->Provenances.namesOf(From); });
-    Visit(Run, Own, Entry->second);
+          S->Labels.read(Labels, [&] { return S->Provenances.namesOf(From); });
+    Visit(Run, Labels, Entry->second);
   });
 }
 
@@ -145,12 +145,12 @@ void describe(Session &S, AllocationRecord &Record, uint64_t Address,
                }
              });
   for (auto &[Name, List] : Lists) {
-    AllocationRecord::Share &Own = Record.Labels[Name];
+    AllocationRecord::Share &OfSecret = Record.Labels[Name];
     uint64_t Covered = 0;
     for (auto [Begin, End] : List.Ranges)
       Covered += End - Begin;
-    Own.Ranges = std::move(List.Ranges);
-    Own.IsApproximate = Covered != Own.Bytes;
+    OfSecret.Ranges = std::move(List.Ranges);
+    OfSecret.IsApproximate = Covered != OfSecret.Bytes;
   }
 }
 
