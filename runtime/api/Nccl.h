@@ -82,20 +82,26 @@ public:
 
 private:
   struct Step {
+    /// Whether its taint is exchanged, and its mailboxes still work.
+    bool isLive() const {
+      return IsExchanged && Op.Among->Mail->problem().empty();
+    }
+
     Operation Op;
     /// Whether the real taint is exchanged. If not, Op is summarised.
     bool IsExchanged = false;
-    /// Whether the stream's earlier work was over before the launch.
-    bool HasWaited = false;
     /// The message for each piece that is sent, and for each that is received.
     std::vector<std::string> Sent{}, Received{};
   };
 
+  void waitForStreams() const;
   static void readTaint(Step &Each);
   static void takeLetters(Step &Each);
   static void writeTaint(const Step &Each);
 
   std::vector<Step> Steps;
+  /// Whether the streams' earlier work was over before the launch.
+  bool HasWaited;
 };
 
 /// \name The communicators of a rank that has opted in

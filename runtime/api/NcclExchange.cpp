@@ -88,22 +88,31 @@ bool staysInPlace(const Operation &Op) {
 
 } // namespace
 
-Exchange::Exchange(std::vector<Operation> Operations) {
+Exchange::Exchange(std::vector<Operation> Operations)
+    : HasWaited(Runtime::get().Mode.SecretsLive) {
   for (Operation &Op : Operations) {
     Step &New = Steps.emplace_back(Step{std::move(Op)});
     New.IsExchanged = canExchange(New.Op);
-    if (New.IsExchanged && New.Op.Among->Mail->problem().empty())
-      readTaint(New);
+    New.Sent.resize(New.IsExchanged ? New.Op.Sends.size() : 0);
   }
+  if (!HasWaited)
+    return;
+  waitForStreams();
+  for (Step &Each : Steps)
+    if (Each.isLive())
+      readTaint(Each);
+}
+
+/// NCCL starts a group only when all its streams are ready, so an operation may
+/// depend on work in another operation's stream.
+void Exchange::waitForStreams() const {
+  for (const Step &Each : Steps)
+    if (Each.isLive())
+      waitForStream(Each.Op);
 }
 
 void Exchange::readTaint(Step &Each) {
   const Operation &Op = Each.Op;
-  Each.Sent.resize(Op.Sends.size());
-  if (!Runtime::get().Mode.SecretsLive)
-    return;
-  waitForStream(Op);
-  Each.HasWaited = true;
   Session S(Session::Plain);
   S.CallStack = Op.Where;
   for (size_t I = 0; I < Op.Sends.size(); ++I) {
@@ -158,35 +167,32 @@ void Exchange::writeTaint(const Step &Each) {
 
 void Exchange::finish() {
   for (const Step &Each : Steps)
-    for (size_t I = 0;
-         I < Each.Sent.size() && Each.Op.Among->Mail->problem().empty(); ++I) {
+    for (size_t I = 0; I < Each.Sent.size(); ++I) {
       const Piece &Part = Each.Op.Sends[I];
-      Each.Op.Among->Mail->post(Each.Op.Among->Members[Part.Peer],
-                                topicOf(Each.Op), {Part.Size, Each.Sent[I]});
+      if (Each.isLive())
+        Each.Op.Among->Mail->post(Each.Op.Among->Members[Part.Peer],
+                                  topicOf(Each.Op), {Part.Size, Each.Sent[I]});
     }
 
-  bool BringsSecret = false;
+  bool Receives = false, BringsSecret = false;
   for (Step &Each : Steps) {
     if (Each.IsExchanged)
       takeLetters(Each);
+    Receives |= !Each.Received.empty();
     BringsSecret |= !std::ranges::all_of(Each.Received, &std::string::empty);
   }
 
+  // The taint is written at once, so earlier work must be done with the
+  // buffers. To withhold a leak, the data must have arrived too.
   const Runtime &State = Runtime::get();
-  for (const Step &Each : Steps) {
-    const Operation &Op = Each.Op;
-    bool Writes =
-        !Op.Receives.empty() && (BringsSecret || State.Mode.SecretsLive);
-    // The taint is written at once, so earlier work must be done with the
-    // buffer. To withhold a leak, the data must have arrived too.
-    if (Each.IsExchanged && Writes && checkMail(Op) &&
-        (!Each.HasWaited || (BringsSecret && State.Settings.withholds())))
-      waitForStream(Op);
-    if (!Each.IsExchanged || !checkMail(Op))
-      summarize(Op);
+  bool Writes = BringsSecret || (Receives && State.Mode.SecretsLive);
+  if (Writes && (!HasWaited || (BringsSecret && State.Settings.withholds())))
+    waitForStreams();
+  for (const Step &Each : Steps)
+    if (!Each.IsExchanged || !checkMail(Each.Op))
+      summarize(Each.Op);
     else if (Writes)
       writeTaint(Each);
-  }
 }
 
 } // namespace gputaint::nccl
