@@ -58,6 +58,7 @@ add_library(gputaint_host OBJECT
   host/Slabs.cpp
   host/Sources.cpp
   host/Stacks.cpp
+  host/Staging.cpp
   host/Stale.cpp
   host/StreamFrees.cpp
   host/Summaries.cpp
@@ -77,11 +78,14 @@ set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
 
 add_library(gputaint_static_build OBJECT static/Build.cpp static/Lookup.cpp)
 
+add_subdirectory(mpi)
+
 foreach(vendor ${GPUTAINT_VENDORS})
   # These files define the vendor's API functions, to intercept them. Both forms contain them.
   add_library(gputaint_${vendor}_calls OBJECT
     api/Allocation.cpp
     api/Arrays.cpp
+    api/BareMpi.cpp
     api/Batches.cpp
     api/ClosedCode.cpp
     api/ContextCalls.cpp

@@ -3,6 +3,7 @@
 #include "runtime/api/ClosedCode.h"
 
 #include "common/Text.h"
+#include "runtime/api/BareMpi.h"
 #include "runtime/api/LoadedFiles.h"
 #include "runtime/api/Real.h"
 #include "runtime/host/Allocation.h"
@@ -105,9 +106,10 @@ struct Scan {
       });
       if (Library != Libraries.end())
         Imported.insert(*Library);
+      bool IsMpi = bare_mpi::sendsData(Name);
       if (Library != Libraries.end()
               ? isHarmless(Name)
-              : std::ranges::none_of(LowerCalls, [&](auto Prefix) {
+              : !IsMpi && std::ranges::none_of(LowerCalls, [&](auto Prefix) {
                   return Name.starts_with(Prefix);
                 }))
         continue;
@@ -123,17 +125,18 @@ struct Scan {
       // slot.
       if (Target && File.contains(addressOf(Target)))
         Target = findElsewhere(Each.Name);
-      if (Target && !isOwnFunction(Target))
-        Uses.push_back(
-            {{Each.Name,
-              Library == Libraries.end() ? "" : std::string(*Library)},
-             Each,
-             Target,
-             IsBound});
+      if (Target && !isOwnFunction(Target) && !bare_mpi::isFollowed(Target))
+        (IsMpi ? MpiUses : Uses)
+            .push_back(
+                {{Each.Name,
+                  Library == Libraries.end() ? "" : std::string(*Library)},
+                 Each,
+                 Target,
+                 IsBound});
     }
   }
 
-  std::vector<Use> Uses;
+  std::vector<Use> Uses, MpiUses;
   std::set<std::string_view> Imported;
   bool RegistersModules = false;
 };
@@ -194,6 +197,11 @@ private:
       if (!Each.Import.IsInOffsetTable || !watch(File, Each) ||
           (IsLate && IsNew && Each.IsBound))
         Unwatched.insert(Each.Function);
+    for (const Scan::Use &Each : Found.MpiUses)
+      if (void *Check = bare_mpi::checkFor(Each.Import.Name, Each.Target);
+          !Check || !File.redirect(Each.Import.Slot, Check) ||
+          (IsLate && IsNew && Each.IsBound))
+        Unwatched.emplace("MPI", "");
   }
 
   bool watch(const LoadedFile &File, const Scan::Use &Use) {
