@@ -130,9 +130,9 @@ inline Matmul describeMatmul(const Descriptor &How, const Descriptor &A,
   Matmul Call;
   Product &P = Call.What;
   for (const Descriptor *Each : {&How, &A, &B, &C, &D})
-    for (const Attribute &Known : Each->Attributes)
-      if (Known.MustBeDefault && Each->valueOf(Known) != Known.Default)
-        Call.Unknown = Known.Name;
+    for (const Attribute &Row : Each->Attributes)
+      if (Row.MustBeDefault && Each->valueOf(Row) != Row.Default)
+        Call.Unknown = Row.Name;
 
   P.Members.Count = int32_t(D["BATCH_COUNT"]);
   auto MatrixOf = [&](const Descriptor &Layout, bool IsTransposed) {

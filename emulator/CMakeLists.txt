@@ -7,7 +7,7 @@ add_library(gputaint_emulator_device OBJECT
   device/Device.cpp
   device/Heap.cpp
   device/Options.cpp
-  device/Queue.cpp
+  device/StreamSet.cpp
   device/Registry.cpp
   exec/Printf.cpp
   exec/Rounding.cpp
@@ -26,12 +26,12 @@ add_library(gputaint_emulator_core OBJECT
   exec/Collectives.cpp
   exec/Fragments.cpp
   exec/Images.cpp
-  exec/Mapping.cpp
+  exec/GuardedPages.cpp
   exec/Matrix.cpp
   exec/Processor.cpp
   exec/ProcessorPool.cpp
   exec/Reconvergence.cpp
-  exec/Services.cpp
+  exec/Builtins.cpp
   exec/Signals.cpp
   jit/Arithmetic.cpp
   jit/BlockOrder.cpp
@@ -39,7 +39,7 @@ add_library(gputaint_emulator_core OBJECT
   jit/DeviceCalls.cpp
   jit/Engine.cpp
   jit/Extract.cpp
-  jit/Image.cpp
+  jit/IRModule.cpp
   jit/KeepLlvm.cpp
   jit/Lockstep.cpp
   jit/Memory.cpp

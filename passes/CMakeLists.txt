@@ -1,8 +1,5 @@
 # The plugin, which clang loads with -fpass-plugin= and opt with -load-pass-plugin=.
 add_library(GPUTaint MODULE
-  Additions.cpp
-  DeviceCalls.cpp
-  Diagnostics.cpp
   HostRegistration.cpp
   LaunchArguments.cpp
   Options.cpp
@@ -35,6 +32,7 @@ add_library(GPUTaint MODULE
   map/Scopes.cpp
   map/ShadowMemory.cpp
   map/Windows.cpp
+  prepare/Additions.cpp
   prepare/Annotations.cpp
   prepare/Boundaries.cpp
   prepare/CloseRegions.cpp
@@ -60,6 +58,8 @@ add_library(GPUTaint MODULE
   shadow/Values.cpp
   shadow/Withholding.cpp
   shadow/Zeros.cpp
+  support/DeviceCalls.cpp
+  support/Diagnostics.cpp
   target/Arithmetic.cpp
   target/Target.cpp
   target/amdgpu/AMDGPU.cpp
@@ -70,10 +70,10 @@ add_library(GPUTaint MODULE
   target/nvptx/NVPTX.cpp
   target/nvptx/NVPTXArithmetic.cpp
   target/nvptx/NVPTXBackEnd.cpp
+  target/nvptx/NVPTXClangFixes.cpp
   target/nvptx/NVPTXDescriptor.cpp
   target/nvptx/NVPTXFragments.cpp
   target/nvptx/NVPTXLanes.cpp
-  target/nvptx/NVPTXMending.cpp
   target/nvptx/NVPTXModels.cpp
   target/nvptx/NVPTXProducts.cpp
   target/nvptx/NVPTXShared.cpp

@@ -2,9 +2,9 @@
 
 #include "passes/Pipeline.h"
 
-#include "common/EmulatorImage.h"
+#include "common/BitcodeWrapper.h"
 #include "common/abi/AlsoErases.h"
-#include "passes/Diagnostics.h"
+#include "passes/support/Diagnostics.h"
 #include "passes/HostRegistration.h"
 #include "passes/LaunchArguments.h"
 #include "passes/Options.h"
@@ -46,7 +46,7 @@ void annotate(const Job &J) {
   bool Tracks = J.T && J.Options.tracks();
   takeAnnotations(J.M, Tracks ? J.T : nullptr);
   if (J.T)
-    J.T->mend(J.M);
+    J.T->fixClangOutput(J.M);
   if (Tracks)
     holdBackDuplication(J.M);
   if (Tracks && J.Options.Tracking.Filtering.ChecksDivisions)
@@ -100,7 +100,7 @@ EraseOptions eraseOptions(const Job &J) {
   return {.Markers = J.T->needsPatchStep() ? J.Options.IsPatched
                                            : !J.Options.ForEmulator,
           .Strict = IsAlone && J.Options.RejectsIncomplete,
-          .Alone = IsAlone,
+          .WithoutTracking = IsAlone,
           .ForEmulator = J.Options.ForEmulator,
           .Method = J.Options.Wipe};
 }
@@ -144,7 +144,7 @@ void link(const Job &J) {
   if (J.Options.Links)
     linkDeviceRuntime(J.M, *J.T, J.functions());
   if (J.Options.tracks() && !J.Options.ForEmulator)
-    J.T->spareBackEnd(J.M);
+    J.T->disableHarmfulPasses(J.M);
   J.T->finish(J.M, J.Options.erases(), !J.Options.ForEmulator);
 }
 
@@ -261,7 +261,7 @@ bool emitForEmulator(Module &M, raw_ostream &OS) {
   SmallString<0> Bitcode;
   raw_svector_ostream Stream(Bitcode);
   WriteBitcodeToFile(M, Stream);
-  OS << emulatorImage(Bitcode.str());
+  OS << wrapBitcode(Bitcode.str());
   return true;
 }
 

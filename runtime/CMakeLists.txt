@@ -6,19 +6,18 @@ add_library(gputaint_host OBJECT
   host/AbruptEnd.cpp
   host/Allocations.cpp
   host/Api.cpp
-  host/Bits.cpp
   host/Blocking.cpp
+  host/ContextTable.cpp
   host/Crossings.cpp
   host/DeviceHeap.cpp
   host/DeviceMap.cpp
-  host/Devices.cpp
   host/EndingPermissions.cpp
   host/Erasure.cpp
   host/EventReader.cpp
   host/Events.cpp
   host/Finding.cpp
   host/Findings.cpp
-  host/Flows.cpp
+  host/GraphPlanner.cpp
   host/Guards.cpp
   host/HeapErasure.cpp
   host/HostArguments.cpp
@@ -39,7 +38,6 @@ add_library(gputaint_host OBJECT
   host/Parts.cpp
   host/PendingWork.cpp
   host/Permissions.cpp
-  host/Plans.cpp
   host/Pools.cpp
   host/Provenance.cpp
   host/ProvenanceMap.cpp
@@ -50,6 +48,7 @@ add_library(gputaint_host OBJECT
   host/RankMessage.cpp
   host/Ranks.cpp
   host/Report.cpp
+  host/ReportDiagram.cpp
   host/ReportJson.cpp
   host/Retirement.cpp
   host/Routes.cpp
@@ -63,6 +62,7 @@ add_library(gputaint_host OBJECT
   host/StreamFrees.cpp
   host/Summaries.cpp
   host/Suppressions.cpp
+  host/TaintBitmap.cpp
   host/Transfers.cpp
   host/Updates.cpp
 )
@@ -92,7 +92,6 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/Contexts.cpp
     api/Copies.cpp
     api/CopyNodes.cpp
-    api/Driver.cpp
     api/EarlyAllocations.cpp
     api/GraphNodes.cpp
     api/Graphs.cpp
@@ -107,6 +106,7 @@ foreach(vendor ${GPUTAINT_VENDORS})
     api/ShadowGraph.cpp
     api/StackLimit.cpp
     api/Unmodelled.cpp
+    api/VendorApi.cpp
     api/Waits.cpp
     ${vendor}/Contexts.cpp
   )

@@ -19,8 +19,8 @@ add_executable(gputaint_unit_tests
   unit/ProvenanceTest.cpp
   unit/PtxParserTest.cpp
   unit/SettingsTest.cpp
-  ../runtime/host/Bits.cpp
-  ../runtime/host/Flows.cpp
+  ../runtime/host/TaintBitmap.cpp
+  ../runtime/host/ReportDiagram.cpp
   ../runtime/host/Guards.cpp
   ../runtime/host/HostMemory.cpp
   ../runtime/host/Intervals.cpp

@@ -47,7 +47,7 @@ struct ModuleFacts {
   uint64_t Events, EventSites, EventCount;
   /// A string of lines `KERNEL BYTES`. Each has got at most that much more
   /// static shared memory, and has no use for dynamic.
-  uint64_t Padded;
+  uint64_t PaddedKernels;
   /// A string that says what each kernel may read and write, or 0.
   uint64_t Summaries;
   /// Whether it has a tracked function that may call itself. Tracking makes

@@ -96,7 +96,7 @@ struct Receipt {
   LabelSet Labels;
   /// Set last. The stream no longer uses the memory or its part of the map. A
   /// graph signs each time that it runs, and this and Bytes then add up.
-  uint64_t IsSigned;
+  uint64_t TimesSigned;
 };
 
 /// Whether a whole block works on each line of a Spread, or one thread.

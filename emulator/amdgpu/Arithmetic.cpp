@@ -123,7 +123,7 @@ const Rule Table[] = {
     {"cos", circular<Intrinsic::cos>},
     {"trig.preop",
      [](Lowering &L) -> Value * {
-       return L.service("trig_preop", L.type(), {L.arg(0), L.arg(1)});
+       return L.callBuiltin("trig_preop", L.type(), {L.arg(0), L.arg(1)});
      }},
     {"fmed3", median},
     {"class",

@@ -141,9 +141,9 @@ Value *descriptorBits(Emitter &E, Value *Pointer) {
 }
 
 Value *descriptorPointer(Emitter &E, Value *Bits) {
-  return E.service("descriptor", E.getPtrTy(DescriptorSpace),
-                   {E.CreateTrunc(Bits, E.getInt64Ty()),
-                    E.CreateTrunc(E.CreateLShr(Bits, 64), E.getInt64Ty())});
+  return E.callBuiltin("descriptor", E.getPtrTy(DescriptorSpace),
+                       {E.CreateTrunc(Bits, E.getInt64Ty()),
+                        E.CreateTrunc(E.CreateLShr(Bits, 64), E.getInt64Ty())});
 }
 
 } // namespace gputaint::emu::amdgpu

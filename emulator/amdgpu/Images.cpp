@@ -11,9 +11,9 @@ namespace gputaint::emu::amdgpu {
 Value *lowerImageCall(Lowering &L, const ImageCall &Image) {
   SmallVector<Value *> Args{L.CreatePtrToInt(L.arg(0), L.getInt64Ty())};
   if (Image.Kind >= ImageCall::ChannelType)
-    return L.service(Image.Kind == ImageCall::ChannelType ? "channel_type"
-                                                          : "channel_order",
-                     L.getInt32Ty(), Args);
+    return L.callBuiltin(Image.Kind == ImageCall::ChannelType ? "channel_type"
+                                                              : "channel_order",
+                         L.getInt32Ty(), Args);
   for (unsigned Axis = 0; Axis < 3; ++Axis) {
     std::optional<unsigned> Lane = Image.laneOf(Axis);
     Value *At = Lane ? L.arg(Image.coordinates()) : L.getInt32(0);
@@ -28,9 +28,9 @@ Value *lowerImageCall(Lowering &L, const ImageCall &Image) {
   if (Image.Kind == ImageCall::Store) {
     Value *Texel = L.CreateBitCast(L.arg(2), Words);
     for (unsigned Word = 0; Word < 4; ++Word)
-      L.service("store_channel", L.getVoidTy(),
-                {Args[0], Args[1], Args[2], Args[3], L.getInt32(Word),
-                 L.CreateExtractElement(Texel, Word)});
+      L.callBuiltin("store_channel", L.getVoidTy(),
+                    {Args[0], Args[1], Args[2], Args[3], L.getInt32(Word),
+                     L.CreateExtractElement(Texel, Word)});
     return nullptr;
   }
   uint32_t Flags = Image.hasSampler() ? 0 : IntegerCoordinates;
@@ -42,7 +42,7 @@ Value *lowerImageCall(Lowering &L, const ImageCall &Image) {
   for (unsigned Word = 0; Word < 4; ++Word) {
     Args.back() = L.getInt32(Word);
     Texel = L.CreateInsertElement(
-        Texel, L.service("sample", L.getInt32Ty(), Args), Word);
+        Texel, L.callBuiltin("sample", L.getInt32Ty(), Args), Word);
   }
   return L.CreateBitCast(Texel, L.type());
 }

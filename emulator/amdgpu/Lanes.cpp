@@ -16,9 +16,9 @@ namespace {
 
 Value *collective(Lowering &L, Value *Lanes, WarpOp Op, Value *Input,
                   Value *Selector = nullptr) {
-  return L.service("collective", L.getInt64Ty(),
-                   {L.getInt32(uint32_t(Op)), Lanes, L.wide(Input),
-                    Selector ? Selector : L.getInt32(0), L.getInt32(0)});
+  return L.callBuiltin("collective", L.getInt64Ty(),
+                       {L.getInt32(uint32_t(Op)), Lanes, L.wide(Input),
+                        Selector ? Selector : L.getInt32(0), L.getInt32(0)});
 }
 
 struct Moved {

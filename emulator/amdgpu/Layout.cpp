@@ -127,9 +127,9 @@ private:
     if (!Ty->isAggregateType())
       return pointer(load(DL.getIntPtrType(Ty), From, A), Ty);
     Value *Whole = PoisonValue::get(Ty);
-    forEachMember(Ty, From, A, [&](unsigned Index, Value *At, Align Own) {
+    forEachMember(Ty, From, A, [&](unsigned Index, Value *At, Align AtAlign) {
       Whole = CreateInsertValue(
-          Whole, load(ExtractValueInst::getIndexedType(Ty, Index), At, Own),
+          Whole, load(ExtractValueInst::getIndexedType(Ty, Index), At, AtAlign),
           Index);
     });
     return Whole;
@@ -142,8 +142,8 @@ private:
       store(bits(V), To, A);
     else
       forEachMember(V->getType(), To, A,
-                    [&](unsigned Index, Value *At, Align Own) {
-                      store(CreateExtractValue(V, Index), At, Own);
+                    [&](unsigned Index, Value *At, Align AtAlign) {
+                      store(CreateExtractValue(V, Index), At, AtAlign);
                     });
   }
 

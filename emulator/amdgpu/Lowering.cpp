@@ -17,8 +17,8 @@ size_t axisOffset(const Lowering &L) {
 
 Value *barrier(Lowering &L) {
   Value *Zero = L.getInt32(0);
-  return L.service("barrier", L.getInt64Ty(),
-                   {Zero, Zero, Zero, L.getInt32(1)});
+  return L.callBuiltin("barrier", L.getInt64Ty(),
+                       {Zero, Zero, Zero, L.getInt32(1)});
 }
 
 Value *address(Lowering &L) {
@@ -75,9 +75,11 @@ const Rule Table[] = {
     {"wave.barrier",
      [](Lowering &L) -> Value * { return L.reconverge(Meeting::CrossLane); }},
     {"s.sleep",
-     [](Lowering &L) -> Value * { return L.service("poll", L.getVoidTy()); }},
+     [](Lowering &L) -> Value * {
+       return L.callBuiltin("poll", L.getVoidTy());
+     }},
     {"s.memtime s.memrealtime",
-     [](Lowering &L) -> Value * { return L.service("clock", L.type()); }},
+     [](Lowering &L) -> Value * { return L.callBuiltin("clock", L.type()); }},
     {"s.waitcnt s.wait. s.nop s.setprio sched. iglp.opt buffer.wbinvl1 "
      "buffer.wbinvl1.vol",
      [](Lowering &) -> Value * { return nullptr; }},
@@ -109,8 +111,8 @@ const Rule *findRule(StringRef Name) {
   for (ArrayRef<Rule> Rules :
        {threadRules(), arithmeticRules(), laneRules(), bufferRules()})
     for (const Rule &R : Rules)
-      for (StringRef Known : split(R.Names, ' '))
-        if (Known.ends_with('.') ? Name.starts_with(Known) : Name == Known)
+      for (StringRef Listed : split(R.Names, ' '))
+        if (Listed.ends_with('.') ? Name.starts_with(Listed) : Name == Listed)
           return &R;
   return nullptr;
 }
@@ -132,7 +134,7 @@ AmdArchitecture::FamilyTy Lowering::family() const {
 
 void Lowering::require(Value *Holds, StringRef Failure) {
   SetInsertPoint(SplitBlockAndInsertIfThen(CreateNot(Holds), &Call, true));
-  service(Failure, getVoidTy());
+  callBuiltin(Failure, getVoidTy());
   SetInsertPoint(&Call);
 }
 

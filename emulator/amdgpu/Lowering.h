@@ -4,7 +4,7 @@
 #define GPUTAINT_EMULATOR_AMDGPU_LOWERING_H
 
 #include "common/Architectures.h"
-#include "emulator/jit/Emitter.h"
+#include "emulator/ir/Emitter.h"
 #include "ptx/OcklImages.h"
 
 namespace gputaint::emu::amdgpu {

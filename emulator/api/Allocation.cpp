@@ -36,15 +36,16 @@ std::optional<Heap::Block> liveBlock(Device &D, const void *Pointer,
              : std::nullopt;
 }
 
-void freeInStream(Device &D, const Queue::Stream &In, const Heap::Block &B) {
+void freeInStream(Device &D, const StreamSet::Stream &In,
+                  const Heap::Block &B) {
   PendingFrees &All = pendingFrees();
-  std::array<uint64_t, 3> Offer{In.Id, B.Reach, B.Address};
+  std::array<uint64_t, 3> Offer{In.Id, B.OriginalSize, B.Address};
   std::unique_lock Lock(All.Mutex);
   uint64_t Number = All.ByAddress[B.Address] = ++All.Count;
   if (B.Type == Kind::Pooled)
     All.Reusable.insert(Offer);
   Lock.unlock();
-  D.Work.submit(In, [=, &D, &All] {
+  D.Streams.submit(In, [=, &D, &All] {
     std::scoped_lock Lock(All.Mutex);
     auto Found = All.ByAddress.find(B.Address);
     if (Found == All.ByAddress.end() || Found->second != Number)
@@ -57,13 +58,13 @@ void freeInStream(Device &D, const Queue::Stream &In, const Heap::Block &B) {
 
 /// Returns the smallest block that \p In has freed and that holds \p Size
 /// bytes, or 0.
-uint64_t reuseFreed(Device &D, const Queue::Stream &In, size_t Size) {
+uint64_t reuseFreed(Device &D, const StreamSet::Stream &In, size_t Size) {
   PendingFrees &All = pendingFrees();
   std::scoped_lock Lock(All.Mutex);
   auto Found = All.Reusable.lower_bound({In.Id, Size, 0});
   if (Found == All.Reusable.end())
     return 0;
-  auto [Stream, Reach, Address] = *Found;
+  auto [Stream, OriginalSize, Address] = *Found;
   if (Stream != In.Id || !D.Memory.reuse(Address, Size))
     return 0;
   All.Reusable.erase(Found);
@@ -102,7 +103,7 @@ Status gputaint::emu::release(void *Pointer, std::initializer_list<Kind> Types,
     if (!B)
       return IfUnknown;
     if (B->Type != Kind::Pooled || !PoolsOutliveContexts)
-      D.Work.waitForAll(*B->Owner);
+      D.Streams.waitForAll(*B->Owner);
     D.Memory.release(B->Address);
     return stickyError(*CurrentContext);
   });
@@ -114,14 +115,14 @@ EMULATOR_EXPORT Status GPU(Malloc)(void **Out, size_t Size) {
 
 EMULATOR_EXPORT Status GPU(MallocPitch)(void **Out, size_t *Pitch, size_t Width,
                                         size_t Height) {
-  if (Status Error = answer(Pitch, llvm::alignTo(Width, 512)))
+  if (Status Error = succeedWith(Pitch, llvm::alignTo(Width, 512)))
     return Error;
   return allocate(Out, llvm::SaturatingMultiply(*Pitch, Height), Kind::Device);
 }
 
 EMULATOR_EXPORT Status GPU(MallocAsync)(void **Out, size_t Size,
                                         GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+  return call(Stream, [&](Device &D, const StreamSet::Stream &In) {
     if (isCapturing(In))
       return GPU(ErrorNotSupported);
     return provide(D, Out, Size, [&] {
@@ -162,7 +163,7 @@ EMULATOR_EXPORT Status GPU(HostRegister)(void *Pointer, size_t Size,
 }
 
 EMULATOR_EXPORT Status GPU(FreeAsync)(void *Pointer, GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+  return call(Stream, [&](Device &D, const StreamSet::Stream &In) {
     if (isCapturing(In))
       return GPU(ErrorNotSupported);
     std::optional<Heap::Block> B =
@@ -183,14 +184,14 @@ EMULATOR_EXPORT Status GPU(HostGetDevicePointer)(void **Out, void *Host,
   return call([&](Device &D) {
     bool Mapped =
         !(addressOf(Host) & DeviceTag) && D.Memory.find(addressOf(Host));
-    return Mapped && Flags == 0 ? give(Out, Host) : GPU(ErrorInvalidValue);
+    return Mapped && Flags == 0 ? setOutput(Out, Host) : GPU(ErrorInvalidValue);
   });
 }
 
 EMULATOR_EXPORT Status GPU(MemGetInfo)(size_t *Free, size_t *Total) {
   return call([&](Device &D) {
-    (void)give(Free, D.Memory.available());
-    (void)give(Total, D.Memory.capacity());
+    (void)setOutput(Free, D.Memory.available());
+    (void)setOutput(Total, D.Memory.capacity());
     return Success;
   });
 }
@@ -199,7 +200,8 @@ EMULATOR_EXPORT Status GPU(GetSymbolAddress)(void **Out, const void *Symbol) {
   return call([&](Device &D) {
     Variable Found{};
     Status Error = findSymbol(D, Symbol, Found);
-    return Error ? Error : give(Out, reinterpret_cast<void *>(Found.Address));
+    return Error ? Error
+                 : setOutput(Out, reinterpret_cast<void *>(Found.Address));
   });
 }
 
@@ -207,13 +209,13 @@ EMULATOR_EXPORT Status GPU(GetSymbolSize)(size_t *Out, const void *Symbol) {
   return call([&](Device &D) {
     Variable Found{};
     Status Error = findSymbol(D, Symbol, Found);
-    return Error ? Error : give(Out, Found.Size);
+    return Error ? Error : setOutput(Out, Found.Size);
   });
 }
 
 EMULATOR_EXPORT Status GPU(Malloc3D)(GPU(PitchedPtr) * Out, GPU(Extent) Size) {
-  if (Status Error =
-          answer(Out, GPU(PitchedPtr){nullptr, 0, Size.width, Size.height}))
+  if (Status Error = succeedWith(
+          Out, GPU(PitchedPtr){nullptr, 0, Size.width, Size.height}))
     return Error;
   return GPU(MallocPitch)(&Out->ptr, &Out->pitch, Size.width,
                           llvm::SaturatingMultiply(Size.height, Size.depth));
@@ -223,7 +225,7 @@ EMULATOR_EXPORT Status GPU(Malloc3D)(GPU(PitchedPtr) * Out, GPU(Extent) Size) {
 EMULATOR_EXPORT Status GPU(DeviceGetDefaultMemPool)(GPU(MemPool_t) * Out,
                                                     int Ordinal) {
   return onDevice(Ordinal, [&](Device &D) {
-    return give(Out, reinterpret_cast<GPU(MemPool_t)>(&D.Memory));
+    return setOutput(Out, reinterpret_cast<GPU(MemPool_t)>(&D.Memory));
   });
 }
 EMULATOR_EXPORT Status GPU(MemPoolCreate)(GPU(MemPool_t) * Out,
@@ -232,16 +234,16 @@ EMULATOR_EXPORT Status GPU(MemPoolCreate)(GPU(MemPool_t) * Out,
   return GPU(DeviceGetDefaultMemPool)(Out, 0);
 }
 EMULATOR_EXPORT Status GPU(MemPoolDestroy)(GPU(MemPool_t) /*Pool*/) {
-  return accept();
+  return succeed();
 }
 EMULATOR_EXPORT Status GPU(MemPoolTrimTo)(GPU(MemPool_t) /*Pool*/,
                                           size_t /*Kept*/) {
-  return accept();
+  return succeed();
 }
 EMULATOR_EXPORT Status GPU(MemPoolSetAttribute)(GPU(MemPool_t) /*Pool*/,
                                                 GPU(MemPoolAttr) /*Attribute*/,
                                                 void * /*Value*/) {
-  return accept();
+  return succeed();
 }
 EMULATOR_EXPORT Status GPU(MallocFromPoolAsync)(void **Out, size_t Size,
                                                 GPU(MemPool_t) /*Pool*/,

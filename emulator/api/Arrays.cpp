@@ -37,7 +37,7 @@ template <typename Handle>
 Status createImage(Handle *Out, const GPU(ResourceDesc) * Resource,
                    const GPU(TextureDesc) & How) {
   if (!Out || !Resource)
-    return record(GPU(ErrorInvalidValue));
+    return recordError(GPU(ErrorInvalidValue));
   Texture In;
   GPU(ChannelFormatDesc) Format{};
   void *Data = nullptr;
@@ -67,17 +67,17 @@ Status createImage(Handle *Out, const GPU(ResourceDesc) * Resource,
     In.Pitch = int64_t(A->Memory.pitch);
   }
   if (!isPlain(Format) || How.sRGB || llvm::is_contained(In.Size, 0))
-    return record(GPU(ErrorNotSupported));
+    return recordError(GPU(ErrorNotSupported));
   In.Data = untagged(static_cast<char *>(Data));
   In.Type = Texture::Format(Format.f);
   In.ChannelBytes = Format.x / 8;
   In.Channels = texelBytes(Format) / In.ChannelBytes;
-  return answer(Out, newHandle<Handle>(new Texture(In)));
+  return succeedWith(Out, newHandle<Handle>(new Texture(In)));
 }
 
 template <typename T> Status destroy(T *Object) {
   return call([&](Device &D) {
-    D.Work.waitForAll(*CurrentContext);
+    D.Streams.waitForAll(*CurrentContext);
     delete Object;
     return Success;
   });
@@ -108,9 +108,9 @@ Status GPU(Malloc3DArray)(GPU(Array_t) * Out,
                           const GPU(ChannelFormatDesc) * Format,
                           GPU(Extent) Extent, unsigned Flags) {
   if (!Out || !Format || Extent.width == 0)
-    return record(GPU(ErrorInvalidValue));
+    return recordError(GPU(ErrorInvalidValue));
   if (!isPlain(*Format))
-    return record(GPU_ERROR_BAD_FORMAT);
+    return recordError(GPU_ERROR_BAD_FORMAT);
   size_t Pitch = llvm::SaturatingMultiply(Extent.width, texelBytes(*Format)),
          Rows = std::max<size_t>(Extent.height, 1);
   void *Memory = nullptr;
@@ -142,11 +142,11 @@ EMULATOR_EXPORT Status GPU(ArrayGetInfo)(GPU(ChannelFormatDesc) * Format,
                                          GPU(Array_t) Handle) {
   const Array *A = arrayOf(Handle);
   if (!A)
-    return record(GPU(ErrorInvalidResourceHandle));
-  (void)give(Format, A->Format);
-  (void)give(Extent, A->Extent);
-  (void)give(Flags, A->Flags);
-  return accept();
+    return recordError(GPU(ErrorInvalidResourceHandle));
+  (void)setOutput(Format, A->Format);
+  (void)setOutput(Extent, A->Extent);
+  (void)setOutput(Flags, A->Flags);
+  return succeed();
 }
 
 Status GPU(GetChannelDesc)(GPU(ChannelFormatDesc) * Format,
@@ -210,7 +210,7 @@ Status GPU(CreateTextureObject)(GPU(TextureObject_t) * Out,
                                 const GPU(TextureDesc) * How,
                                 const GPU(ResourceViewDesc) * View) {
   if (!How || View)
-    return record(How ? GPU(ErrorNotSupported) : GPU(ErrorInvalidValue));
+    return recordError(How ? GPU(ErrorNotSupported) : GPU(ErrorInvalidValue));
   return createImage(Out, Resource, *How);
 }
 
@@ -220,7 +220,7 @@ Status GPU(CreateSurfaceObject)(GPU(SurfaceObject_t) * Out,
   llvm::fill(How.addressMode, GPU(AddressModeBorder));
   return Resource && Resource->resType == GPU(ResourceTypeArray)
              ? createImage(Out, Resource, How)
-             : record(GPU(ErrorInvalidValue));
+             : recordError(GPU(ErrorInvalidValue));
 }
 
 Status GPU(DestroyTextureObject)(GPU(TextureObject_t) Handle) {

@@ -17,8 +17,8 @@ Status finish(llvm::ArrayRef<Described> All, GPU(Stream_t) Stream) {
   });
   if (!Waits)
     return Success;
-  return withStream(Stream, [](Device &D, const Queue::Stream &In) {
-    return waitFor(D, D.Work.last(In.Id), *In.Owner);
+  return withStream(Stream, [](Device &D, const StreamSet::Stream &In) {
+    return waitFor(D, D.Streams.last(In.Id), *In.Owner);
   });
 }
 
@@ -29,7 +29,7 @@ struct BatchEnd {
                               : nullptr),
         Rest(Words.begin() + HasFailedIndex, Words.end()) {
     // This value says that an error concerns no copy in particular.
-    (void)give(Failed, SIZE_MAX);
+    (void)setOutput(Failed, SIZE_MAX);
   }
 
   GPU(Stream_t) stream(size_t Place) const {
@@ -44,11 +44,11 @@ Status copyEach(void *const *To, const void *const *From, const size_t *Sizes,
                 size_t Count, llvm::ArrayRef<CopyAttributes> How,
                 GPU(Stream_t) Stream, size_t *Failed) {
   if (!To || !From || !Sizes)
-    return record(GPU(ErrorInvalidValue));
+    return recordError(GPU(ErrorInvalidValue));
   for (size_t I = 0; I < Count; ++I)
     if (Status Error = GPU(MemcpyAsync)(To[I], From[I], Sizes[I],
                                         GPU(MemcpyDefault), Stream)) {
-      (void)give(Failed, I);
+      (void)setOutput(Failed, I);
       return Error;
     }
   return finish(How, Stream);
@@ -62,7 +62,7 @@ Status copyEach(llvm::ArrayRef<BatchedCopy> Copies, GPU(Stream_t) Stream,
       (void)GPU(GetChannelDesc)(&F, Each.array());
     if (Status Error =
             copyVolume(Each.alone(texelBytes(F)), Stream, true, false)) {
-      (void)give(Failed, Index);
+      (void)setOutput(Failed, Index);
       return Error;
     }
   }
@@ -87,7 +87,7 @@ Status copyEach(llvm::ArrayRef<BatchedCopy> Copies, GPU(Stream_t) Stream,
     bool HasFlags = End.Rest[0] != nullptr;                                    \
     return Copies && !HasFlags                                                 \
                ? copyEach({Copies, Count}, End.stream(1), End.Failed)          \
-               : record(GPU(ErrorInvalidValue));                               \
+               : recordError(GPU(ErrorInvalidValue));                          \
   }
 
 DEFINE_BATCHES(GPU(MemcpyBatchAsync), GPU(Memcpy3DBatchAsync),

@@ -36,7 +36,7 @@ constexpr ErrorText ErrorTexts[] = {
                "launch without a configuration"),
     ERROR_TEXT(GPU(ErrorInvalidDeviceFunction), "invalid device function"),
     ERROR_TEXT(GPU(ErrorInvalidDevice), "invalid device ordinal"),
-    ERROR_TEXT(GPU_ERROR_BAD_IMAGE, "device kernel image is invalid"),
+    ERROR_TEXT(GPU_ERROR_BAD_BINARY, "device kernel image is invalid"),
     ERROR_TEXT(GPU(ErrorInvalidResourceHandle), "invalid resource handle"),
     ERROR_TEXT(GPU(ErrorNotReady), "device not ready"),
     ERROR_TEXT(GPU(ErrorIllegalAddress), "illegal memory access"),
@@ -51,7 +51,7 @@ constexpr ErrorText ErrorTexts[] = {
     ERROR_TEXT(GPU_ERROR_STACK_OVERFLOW, "stack overflow"),
     ERROR_TEXT(GPU(ErrorLaunchFailure), "unspecified launch failure"),
     ERROR_TEXT(GPU(ErrorNotSupported), "operation not supported"),
-    ERROR_TEXT(GPU_ERROR_NO_IMAGE,
+    ERROR_TEXT(GPU_ERROR_NO_BINARY,
                "no kernel image is available for the device"),
     ERROR_TEXT(GPU(ErrorIllegalState), "not allowed in the present state"),
     ERROR_TEXT(GPU(ErrorContextIsDestroyed), "the context is destroyed"),
@@ -88,7 +88,7 @@ bool start() {
   std::atexit([] {
     // In a forked child, a thread that is gone may hold the queue's lock.
     if (Unusable.exchange(GPU_ERROR_UNLOADING) == Success)
-      Device::get().Work.stopBackground();
+      Device::get().Streams.stopBackground();
   });
   pthread_atfork(nullptr, nullptr,
                  [] { Unusable.store(GPU(ErrorInitializationError)); });
@@ -99,12 +99,12 @@ Status lastingError() {
   return CurrentContext ? stickyError(*CurrentContext) : Unusable.load();
 }
 
-std::optional<Queue::Stream> findStream(Device &D, GPU(Stream_t) Handle) {
+std::optional<StreamSet::Stream> findStream(Device &D, GPU(Stream_t) Handle) {
   if (Handle == GPU(StreamPerThread) || (!Handle && NullStreamIsPerThread))
-    return D.Work.perThreadStream(*CurrentContext);
+    return D.Streams.perThreadStream(*CurrentContext);
   if (!Handle || Handle == legacyHandle())
-    return D.Work.legacyStream(*CurrentContext);
-  return D.Work.findStream(addressOf(Handle));
+    return D.Streams.legacyStream(*CurrentContext);
+  return D.Streams.findStream(addressOf(Handle));
 }
 
 } // namespace
@@ -116,7 +116,7 @@ Status initialize() {
 
 bool isUsable() { return Unusable == Success; }
 
-Status record(Status Error) {
+Status recordError(Status Error) {
   if ((Error != Success || SuccessClearsLastError) &&
       Error != GPU(ErrorNotReady))
     LastError = Error;
@@ -134,15 +134,15 @@ Status stickyError(const Context &C) {
   return Kind ? Codes[*Kind] : Success;
 }
 
-Status waitFor(Device &D, const Queue::Ticket &Op, const Context &C) {
-  D.Work.wait(Op);
+Status waitFor(Device &D, const StreamSet::Ticket &Op, const Context &C) {
+  D.Streams.wait(Op);
   return stickyError(C);
 }
 
 Status callWithoutContext(llvm::function_ref<Status(Device &)> Body) {
   Device &D = Device::get();
   Status Error = initialize();
-  return record(Error ? Error : Body(D));
+  return recordError(Error ? Error : Body(D));
 }
 
 Status onDevice(int64_t Ordinal, llvm::function_ref<Status(Device &)> Body) {
@@ -152,7 +152,7 @@ Status onDevice(int64_t Ordinal, llvm::function_ref<Status(Device &)> Body) {
   });
 }
 
-Status accept() {
+Status succeed() {
   return call([](Device &) { return Success; });
 }
 
@@ -171,13 +171,13 @@ Status call(llvm::function_ref<Status(Device &)> Body) {
 
 Status withStream(GPU(Stream_t) Stream, StreamBody Body) {
   return call([&](Device &D) {
-    std::optional<Queue::Stream> Found = findStream(D, Stream);
+    std::optional<StreamSet::Stream> Found = findStream(D, Stream);
     return Found ? Body(D, *Found) : GPU(ErrorInvalidResourceHandle);
   });
 }
 
 Status call(GPU(Stream_t) Stream, StreamBody Body) {
-  return withStream(Stream, [&](Device &D, const Queue::Stream &In) {
+  return withStream(Stream, [&](Device &D, const StreamSet::Stream &In) {
     Status Error = checkSubmission(In);
     return Error ? Error : Body(D, In);
   });

@@ -14,14 +14,14 @@
 #define EMULATOR_EXPORT extern "C" __attribute__((visibility("default")))
 
 #define EMULATOR_QUOTE(Symbol) #Symbol
-#define EMULATOR_OWN(Symbol) gputaintEmulated##Symbol
+#define EMULATED(Symbol) gputaintEmulated##Symbol
 /// Starts the definition of \p Symbol, whatever types the headers give it. The
 /// vendors' handles are passed alike, and their common errors have the same
 /// numbers. Trailing parameters that are of no use may be left out.
 #define UNTYPED(Symbol, ...)                                                   \
-  EMULATOR_EXPORT Status EMULATOR_OWN(Symbol)(__VA_ARGS__) asm(                \
+  EMULATOR_EXPORT Status EMULATED(Symbol)(__VA_ARGS__) asm(                    \
       EMULATOR_QUOTE(Symbol));                                                 \
-  Status EMULATOR_OWN(Symbol)(__VA_ARGS__)
+  Status EMULATED(Symbol)(__VA_ARGS__)
 
 namespace gputaint::emu {
 
@@ -32,7 +32,8 @@ constexpr Status Success = GPU(Success);
 /// So is the stream of a call that takes none.
 inline thread_local bool NullStreamIsPerThread = false;
 
-using StreamBody = llvm::function_ref<Status(Device &, const Queue::Stream &)>;
+using StreamBody =
+    llvm::function_ref<Status(Device &, const StreamSet::Stream &)>;
 
 /// Starts the library if this is the process's first call. It fails during
 /// exit, and in a child that was forked after the start.
@@ -52,31 +53,31 @@ Status callWithoutContext(llvm::function_ref<Status(Device &)> Body);
 /// Likewise, for a call that names a device.
 Status onDevice(int64_t Ordinal, llvm::function_ref<Status(Device &)> Body);
 /// For tuning hints, which change nothing here.
-Status accept();
+Status succeed();
 
 /// Records \p Error as the thread's last, by the vendor's rule.
-Status record(Status Error);
+Status recordError(Status Error);
 
 /// The error of the kernel that killed the context, if one has.
 Status stickyError(const Context &C);
 /// Waits for \p Op, and returns the error of \p C if it is dead by then.
-Status waitFor(Device &D, const Queue::Ticket &Op, const Context &C);
+Status waitFor(Device &D, const StreamSet::Ticket &Op, const Context &C);
 
 /// Stores \p Value through an output parameter.
-template <typename T, typename U> Status give(T *Out, const U &Value) {
+template <typename T, typename U> Status setOutput(T *Out, const U &Value) {
   if (!Out)
     return GPU(ErrorInvalidValue);
   *Out = Value;
   return Success;
 }
 
-template <typename T, typename U> Status answer(T *Out, const U &Value) {
-  return call([&](Device &) { return give(Out, Value); });
+template <typename T, typename U> Status succeedWith(T *Out, const U &Value) {
+  return call([&](Device &) { return setOutput(Out, Value); });
 }
 
 /// Returns the handle by which the program knows the new \p Object.
 template <typename Handle, typename T> Handle newHandle(T *Object) {
-  return reinterpret_cast<Handle>(keptByDevice(Object));
+  return reinterpret_cast<Handle>(exemptFromLeakCheck(Object));
 }
 
 inline uint64_t addressOf(const void *P) {
@@ -113,17 +114,17 @@ Status launch(const void *Key, dim3 Grid, dim3 Block, void **Arguments,
 /// launch does not wait for its own stream \p In, which it will follow anyway.
 llvm::Expected<std::shared_ptr<Registry::LoadedKernel>>
 loadKernel(Device &D, const Registry::Kernel &K,
-           const Queue::Stream *In = nullptr);
+           const StreamSet::Stream *In = nullptr);
 /// Says whether the card has no code for \p M.
-inline bool lacksImage(const Device &D, const Registry::Module &M) {
-  return D.Settings.MissingImage && !M.HoldsService;
+inline bool lacksBinary(const Device &D, const Registry::Module &M) {
+  return D.Settings.MissingImage && !M.HasServiceKernel;
 }
 /// Waits for the contexts that use \p M, and removes it.
 void unloadModule(Device &D, Registry::Module &M);
 
 inline Status refuseClusters() {
-  complain("cluster launches are not supported");
-  return record(GPU(ErrorNotSupported));
+  printError("cluster launches are not supported");
+  return recordError(GPU(ErrorNotSupported));
 }
 
 /// Looks up a device variable by the address of its host counterpart.

@@ -20,7 +20,7 @@ thread_local Mode ThreadMode = Global;
 struct Capture {
   uint64_t Id;
   Mode How;
-  Queue::StreamId Origin;
+  StreamSet::StreamId Origin;
   std::thread::id Thread = std::this_thread::get_id();
   std::unique_ptr<Graph> Into = std::make_unique<Graph>();
   bool IsValid = true;
@@ -29,21 +29,22 @@ struct Capture {
 /// Where a stream, or an event, is in a capture.
 struct Position {
   std::shared_ptr<Capture> In;
-  Queue::Stream Of;
+  StreamSet::Stream Of;
   /// The next node depends on these.
   std::vector<NodeHandle> Last{};
 };
 
 /// All the captures of the process. The mutex guards their graphs too.
 struct Table {
-  Position *find(const Queue::Stream &In) {
+  Position *find(const StreamSet::Stream &In) {
     auto Found = Streams.find(In.Id);
     return Found == Streams.end() ? nullptr : &Found->second;
   }
 
   /// Invalidates the capture of each stream that passes \p Test, and returns
   /// \p Error if there is one.
-  Status spoil(Status Error, llvm::function_ref<bool(const Position &)> Test) {
+  Status invalidate(Status Error,
+                    llvm::function_ref<bool(const Position &)> Test) {
     Status Result = Success;
     for (const auto &[Id, At] : Streams)
       if (Test(At)) {
@@ -60,7 +61,7 @@ struct Table {
   }
 
   std::mutex Mutex;
-  std::map<Queue::StreamId, Position> Streams;
+  std::map<StreamSet::StreamId, Position> Streams;
   std::map<GPU(Event_t), Position> Events;
   uint64_t Begun = 0;
 };
@@ -70,15 +71,16 @@ Table &table() {
   return *All;
 }
 
-Status spoil(Status Error, llvm::function_ref<bool(const Position &)> Test) {
+Status invalidate(Status Error,
+                  llvm::function_ref<bool(const Position &)> Test) {
   std::scoped_lock Lock(table().Mutex);
-  return table().spoil(Error, Test);
+  return table().invalidate(Error, Test);
 }
 
 /// Says whether \p In is a legacy stream whose work would wait for \p At.
-bool wouldDependOn(const Queue::Stream &In, const Position &At) {
-  return In.Order == Queue::Ordering::Legacy && At.Of.Owner == In.Owner &&
-         At.Of.Order == Queue::Ordering::Blocking;
+bool wouldDependOn(const StreamSet::Stream &In, const Position &At) {
+  return In.Order == StreamSet::Ordering::Legacy && At.Of.Owner == In.Owner &&
+         At.Of.Order == StreamSet::Ordering::Blocking;
 }
 
 /// Says whether the stream at \p End depends on all that its capture's other
@@ -102,10 +104,10 @@ bool isJoined(const Position &End) {
   });
 }
 
-Status begin(const Queue::Stream &In, Mode How) {
+Status begin(const StreamSet::Stream &In, Mode How) {
   if (unsigned(How) > Relaxed)
     return GPU(ErrorInvalidValue);
-  if (In.Order == Queue::Ordering::Legacy)
+  if (In.Order == StreamSet::Ordering::Legacy)
     return Unsupported;
   std::scoped_lock Lock(table().Mutex);
   if (table().find(In))
@@ -115,8 +117,8 @@ Status begin(const Queue::Stream &In, Mode How) {
   return Success;
 }
 
-Status end(const Queue::Stream &In, GPU(Graph_t) * Out) {
-  (void)give(Out, nullptr);
+Status end(const StreamSet::Stream &In, GPU(Graph_t) * Out) {
+  (void)setOutput(Out, nullptr);
   std::scoped_lock Lock(table().Mutex);
   const Position *At = table().find(In);
   if (!At)
@@ -141,45 +143,45 @@ Status end(const Queue::Stream &In, GPU(Graph_t) * Out) {
 
 } // namespace
 
-Status checkSubmission(const Queue::Stream &In) {
+Status checkSubmission(const StreamSet::Stream &In) {
   std::scoped_lock Lock(table().Mutex);
   if (const Position *At = table().find(In))
     return At->In->IsValid ? Success : Invalidated;
-  return table().spoil(
+  return table().invalidate(
       Implicit, [&](const Position &At) { return wouldDependOn(In, At); });
 }
 
 Status checkUnsafeCall() {
   if (ThreadMode == Relaxed)
     return Success;
-  return spoil(Unsupported, [](const Position &At) {
+  return invalidate(Unsupported, [](const Position &At) {
     return At.In->Thread == std::this_thread::get_id()
                ? At.In->How != Relaxed
                : At.In->How == Global && ThreadMode == Global;
   });
 }
 
-Status checkUncaptured(const Queue::Stream &In) {
-  return spoil(Unsupported,
-               [&](const Position &At) { return At.Of.Id == In.Id; });
+Status checkUncaptured(const StreamSet::Stream &In) {
+  return invalidate(Unsupported,
+                    [&](const Position &At) { return At.Of.Id == In.Id; });
 }
 
-Status checkWait(const Queue::Stream &In) {
+Status checkWait(const StreamSet::Stream &In) {
   if (Status Error = checkUncaptured(In))
     return Error;
   Status Error = checkSubmission(In);
   return Error ? Error : checkUnsafeCall();
 }
 
-Status checkSynchronousTransfer(const Queue::Stream &In) {
-  return WaitsSpoilAllCaptures
-             ? spoil(Implicit, [](const Position &) { return true; })
+Status checkSynchronousTransfer(const StreamSet::Stream &In) {
+  return WaitsInvalidateAllCaptures
+             ? invalidate(Implicit, [](const Position &) { return true; })
              : checkWait(In);
 }
 
 Status checkWait(const Context &C) {
-  Status Error = spoil(Unsupported, [&](const Position &At) {
-    return WaitsSpoilAllCaptures || At.Of.Owner == &C;
+  Status Error = invalidate(Unsupported, [&](const Position &At) {
+    return WaitsInvalidateAllCaptures || At.Of.Owner == &C;
   });
   return Error ? Error : checkUnsafeCall();
 }
@@ -194,29 +196,30 @@ Status checkWait(GPU(Event_t) Event) {
   return checkUnsafeCall();
 }
 
-bool isCapturing(const Queue::Stream &In) {
+bool isCapturing(const StreamSet::Stream &In) {
   std::scoped_lock Lock(table().Mutex);
   return table().find(In) != nullptr;
 }
 
-bool capture(const Queue::Stream &In, llvm::function_ref<Work()> Make) {
+bool capture(const StreamSet::Stream &In,
+             llvm::function_ref<NodeAction()> Make) {
   if (!isCapturing(In))
     return false;
-  Work Does = Make();
+  NodeAction Action = Make();
   std::scoped_lock Lock(table().Mutex);
   Position *At = table().find(In);
   if (!At)
     return false;
   Graph &Into = *At->In->Into;
   Graph::Node &New =
-      Into.Nodes.emplace_back(Graph::Node{&Into, std::move(Does), {}});
+      Into.Nodes.emplace_back(Graph::Node{&Into, std::move(Action), {}});
   for (NodeHandle Earlier : At->Last)
     New.After.push_back(&nodeOf(Earlier));
   At->Last = {handleOf(New)};
   return true;
 }
 
-bool captureRecord(const Queue::Stream &In, GPU(Event_t) Event) {
+bool captureRecord(const StreamSet::Stream &In, GPU(Event_t) Event) {
   std::scoped_lock Lock(table().Mutex);
   table().Events.erase(Event);
   const Position *At = table().find(In);
@@ -225,8 +228,8 @@ bool captureRecord(const Queue::Stream &In, GPU(Event_t) Event) {
   return At != nullptr;
 }
 
-std::optional<Status> captureWait(const Queue::Stream &In, GPU(Event_t) Event,
-                                  bool IsOutside) {
+std::optional<Status> captureWait(const StreamSet::Stream &In,
+                                  GPU(Event_t) Event, bool IsOutside) {
   std::scoped_lock Lock(table().Mutex);
   Position *At = table().find(In);
   auto Found = table().Events.find(Event);
@@ -237,7 +240,7 @@ std::optional<Status> captureWait(const Queue::Stream &In, GPU(Event_t) Event,
     return IsOutside ? GPU(ErrorStreamCaptureIsolation) : Success;
   }
   const Position &Recorded = Found->second;
-  if (In.Order == Queue::Ordering::Legacy) {
+  if (In.Order == StreamSet::Ordering::Legacy) {
     Recorded.In->IsValid = false;
     return Implicit;
   }
@@ -260,7 +263,7 @@ void dropCaptures(const Context &C) {
       table().forget(At.In);
 }
 
-void dropCapture(const Queue::Stream &In) {
+void dropCapture(const StreamSet::Stream &In) {
   std::scoped_lock Lock(table().Mutex);
   const Position *At = table().find(In);
   if (At && At->In->Origin == In.Id)
@@ -271,7 +274,7 @@ void dropCapture(const Queue::Stream &In) {
 Status describeCapture(GPU(Stream_t) Stream, GPU(StreamCaptureStatus) * State,
                        unsigned long long *Id, GPU(Graph_t) * Into,
                        const NodeHandle **Last, size_t *Count) {
-  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
     std::scoped_lock Lock(table().Mutex);
     // Asking about the legacy stream fails, but invalidates nothing.
     if (llvm::any_of(table().Streams, [&](const auto &Entry) {
@@ -280,13 +283,13 @@ Status describeCapture(GPU(Stream_t) Stream, GPU(StreamCaptureStatus) * State,
       return Implicit;
     const Position *At = table().find(In);
     if (!At || !At->In->IsValid)
-      return give(State, At ? GPU(StreamCaptureStatusInvalidated)
-                            : GPU(StreamCaptureStatusNone));
-    (void)give(Id, At->In->Id);
-    (void)give(Into, reinterpret_cast<GPU(Graph_t)>(At->In->Into.get()));
-    (void)give(Last, At->Last.data());
-    (void)give(Count, At->Last.size());
-    return give(State, GPU(StreamCaptureStatusActive));
+      return setOutput(State, At ? GPU(StreamCaptureStatusInvalidated)
+                                 : GPU(StreamCaptureStatusNone));
+    (void)setOutput(Id, At->In->Id);
+    (void)setOutput(Into, reinterpret_cast<GPU(Graph_t)>(At->In->Into.get()));
+    (void)setOutput(Last, At->Last.data());
+    (void)setOutput(Count, At->Last.size());
+    return setOutput(State, GPU(StreamCaptureStatusActive));
   });
 }
 
@@ -295,15 +298,16 @@ Status describeCapture(GPU(Stream_t) Stream, GPU(StreamCaptureStatus) * State,
 using namespace gputaint::emu;
 
 EMULATOR_EXPORT Status GPU(StreamBeginCapture)(GPU(Stream_t) Stream, Mode How) {
-  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
     return begin(In, How);
   });
 }
 
 EMULATOR_EXPORT Status GPU(StreamEndCapture)(GPU(Stream_t) Stream,
                                              GPU(Graph_t) * Out) {
-  return withStream(
-      Stream, [&](Device &, const Queue::Stream &In) { return end(In, Out); });
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
+    return end(In, Out);
+  });
 }
 
 EMULATOR_EXPORT Status GPU(StreamIsCapturing)(GPU(Stream_t) Stream,

@@ -14,35 +14,36 @@
 namespace gputaint::emu {
 
 /// Checks a call that puts work in \p In.
-Status checkSubmission(const Queue::Stream &In);
+Status checkSubmission(const StreamSet::Stream &In);
 /// Checks a call that the vendors name potentially unsafe, such as an
 /// allocation. The modes of the thread and of the captures decide.
 Status checkUnsafeCall();
 /// Checks a call that waits for \p In, or asks whether it is idle.
-Status checkWait(const Queue::Stream &In);
+Status checkWait(const StreamSet::Stream &In);
 /// Checks a copy or fill in \p In whose name does not end in `Async`.
-Status checkSynchronousTransfer(const Queue::Stream &In);
+Status checkSynchronousTransfer(const StreamSet::Stream &In);
 /// Checks a call that waits for all the work of \p C.
 Status checkWait(const Context &C);
 /// Checks a call that waits for \p Event, or asks whether it has happened.
 Status checkWait(GPU(Event_t) Event);
 /// Checks a call that cannot be captured.
-Status checkUncaptured(const Queue::Stream &In);
+Status checkUncaptured(const StreamSet::Stream &In);
 
-bool isCapturing(const Queue::Stream &In);
+bool isCapturing(const StreamSet::Stream &In);
 /// Returns false, and does nothing, unless \p In is being captured.
-bool capture(const Queue::Stream &In, llvm::function_ref<Work()> Make);
+bool capture(const StreamSet::Stream &In,
+             llvm::function_ref<NodeAction()> Make);
 /// Returns false unless \p In is being captured. The event then belongs to no
 /// capture.
-bool captureRecord(const Queue::Stream &In, GPU(Event_t) Event);
+bool captureRecord(const StreamSet::Stream &In, GPU(Event_t) Event);
 /// Returns nothing if neither \p In nor \p Event belongs to a capture.
 /// \p IsOutside says that the event stands for work that is not captured.
-std::optional<Status> captureWait(const Queue::Stream &In, GPU(Event_t) Event,
-                                  bool IsOutside);
+std::optional<Status> captureWait(const StreamSet::Stream &In,
+                                  GPU(Event_t) Event, bool IsOutside);
 
 /// Forgets the captures of a context or a stream that is being destroyed.
 void dropCaptures(const Context &C);
-void dropCapture(const Queue::Stream &In);
+void dropCapture(const StreamSet::Stream &In);
 
 /// Each output but the first may be null.
 Status describeCapture(GPU(Stream_t) Stream, GPU(StreamCaptureStatus) * State,

@@ -27,7 +27,7 @@ bool fitsDirection(const Side &To, const Side &From, GPU(MemcpyKind) Kind) {
 /// Makes the copy \p P, in which no array is left. A capture gets \p AsNode.
 Status copy(const GPU(Memcpy3DParms) & P, const CopyCall &AsNode,
             GPU(Stream_t) Stream, bool Async) {
-  return transfer(Stream, Async, [&](Device &D, const Queue::Stream &In) {
+  return transfer(Stream, Async, [&](Device &D, const StreamSet::Stream &In) {
     size_t Width = P.extent.width, Height = P.extent.height;
     if (unsigned(P.kind) > GPU(MemcpyDefault))
       return GPU(ErrorInvalidMemcpyDirection);
@@ -52,7 +52,7 @@ Status copy(const GPU(Memcpy3DParms) & P, const CopyCall &AsNode,
     }
     if (capture(In, [&] { return AsNode; }))
       return Success;
-    Queue::Ticket Op = D.submit(In, [=, Slices = std::move(Slices)] {
+    StreamSet::Ticket Op = D.submit(In, [=, Slices = std::move(Slices)] {
       for (const auto &[To, From] : Slices)
         for (size_t Row = 0; Row < Height; ++Row)
           std::memmove(To.row(Row), From.row(Row), Width);
@@ -87,7 +87,7 @@ void *const ExportedCopy =
 /// itself, and otherwise makes a second call that an interposer sees.
 Status copySymbol(void *To, const void *From, size_t Size, GPU(MemcpyKind) Kind,
                   GPU(Stream_t) Stream) {
-  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
     if (!ExportedCopy || isCapturing(In))
       return copyBytes(To, From, Size, Kind, Stream, true);
     llvm::SaveAndRestore WasPerThread(NullStreamIsPerThread, false);
@@ -100,13 +100,13 @@ Status copySymbol(void *To, const void *From, size_t Size, GPU(MemcpyKind) Kind,
 Status copyVolume(const GPU(Memcpy3DParms) * Given, GPU(Stream_t) Stream,
                   bool Async) {
   return Given ? gputaint::emu::copyVolume(*Given, Stream, Async, false)
-               : record(GPU(ErrorInvalidValue));
+               : recordError(GPU(ErrorInvalidValue));
 }
 
 Status copyToPeer(const gputaint::PeerCopy *Given, GPU(Stream_t) Stream,
                   bool Async) {
   if (!Given)
-    return record(GPU(ErrorInvalidValue));
+    return recordError(GPU(ErrorInvalidValue));
   return onDevice(std::max<unsigned>(Given->To.Device, Given->From.Device),
                   [&](Device &) {
                     return gputaint::emu::copyVolume(Given->withoutDevices(),

@@ -10,7 +10,7 @@ struct EventState {
   const Context *Owner;
   uint32_t Generation;
   /// The latest recording, which is null before the first.
-  Queue::Ticket Recording{};
+  StreamSet::Ticket Recording{};
 };
 
 struct EventTable {
@@ -68,13 +68,13 @@ EMULATOR_EXPORT Status GPU(EventDestroy)(GPU(Event_t) Event) {
 
 EMULATOR_EXPORT Status GPU(EventRecord)(GPU(Event_t) Event,
                                         GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &, const Queue::Stream &In) {
+  return call(Stream, [&](Device &, const StreamSet::Stream &In) {
     return withEvent(Event, [&](Device &D, const EventState &State) {
       if (EventsKeepToContext && State.Owner != In.Owner)
         return GPU(ErrorInvalidResourceHandle);
       if (captureRecord(In, Event))
         return Success;
-      Queue::Ticket Recording = D.Work.submit(In, nullptr);
+      StreamSet::Ticket Recording = D.Streams.submit(In, nullptr);
       std::scoped_lock Lock(events().Mutex);
       if (auto Found = events().Events.find(Event);
           Found != events().Events.end())
@@ -87,7 +87,7 @@ EMULATOR_EXPORT Status GPU(EventRecord)(GPU(Event_t) Event,
 EMULATOR_EXPORT Status GPU(StreamWaitEvent)(GPU(Stream_t) Stream,
                                             GPU(Event_t) Event,
                                             unsigned Flags) {
-  return call(Stream, [&](Device &, const Queue::Stream &In) {
+  return call(Stream, [&](Device &, const StreamSet::Stream &In) {
     return withEvent(Event, [&](Device &D, const EventState &State) {
       // The flag asks for a node that waits for the event at each replay.
       if (Flags != 0 && isCapturing(In))
@@ -95,7 +95,7 @@ EMULATOR_EXPORT Status GPU(StreamWaitEvent)(GPU(Stream_t) Stream,
       if (std::optional<Status> Captured =
               captureWait(In, Event, State.Recording != nullptr))
         return *Captured;
-      D.Work.submit(In, nullptr, State.Recording);
+      D.Streams.submit(In, nullptr, State.Recording);
       return Success;
     });
   });
@@ -105,8 +105,8 @@ EMULATOR_EXPORT Status GPU(EventQuery)(GPU(Event_t) Event) {
   return withEvent(Event, [&](Device &D, const EventState &State) {
     if (Status Error = checkWait(Event))
       return Error;
-    return D.Work.isDone(State.Recording) ? stickyError(*State.Owner)
-                                          : GPU(ErrorNotReady);
+    return D.Streams.isDone(State.Recording) ? stickyError(*State.Owner)
+                                             : GPU(ErrorNotReady);
   });
 }
 
@@ -124,12 +124,13 @@ EMULATOR_EXPORT Status GPU(EventElapsedTime)(float *Milliseconds,
     return withEvent(End, [&](Device &D, const EventState &Second) {
       if (!First.Recording || !Second.Recording)
         return GPU(ErrorInvalidResourceHandle);
-      if (!D.Work.isDone(First.Recording) || !D.Work.isDone(Second.Recording))
+      if (!D.Streams.isDone(First.Recording) ||
+          !D.Streams.isDone(Second.Recording))
         return GPU(ErrorNotReady);
       std::chrono::duration<float, std::milli> Elapsed =
-          D.Work.finishTime(Second.Recording) -
-          D.Work.finishTime(First.Recording);
-      return give(Milliseconds, Elapsed.count());
+          D.Streams.finishTime(Second.Recording) -
+          D.Streams.finishTime(First.Recording);
+      return setOutput(Milliseconds, Elapsed.count());
     });
   });
 }

@@ -48,7 +48,7 @@ void fillRow(char *Row, const GPU(MemsetParams) & Shape) {
 
 Status gputaint::emu::fill(const GPU(MemsetParams) & Shape,
                            GPU(Stream_t) Stream, bool Async) {
-  return transfer(Stream, Async, [&](Device &D, const Queue::Stream &In) {
+  return transfer(Stream, Async, [&](Device &D, const StreamSet::Stream &In) {
     if (Shape.width == 0 || Shape.height == 0)
       return Success;
     size_t Bytes =
@@ -61,7 +61,7 @@ Status gputaint::emu::fill(const GPU(MemsetParams) & Shape,
       return Error;
     if (capture(In, [&] { return Shape; }))
       return Success;
-    Queue::Ticket Op = D.submit(In, [=] {
+    StreamSet::Ticket Op = D.submit(In, [=] {
       for (size_t Row = 0; Row < Shape.height; ++Row)
         fillRow(To.row(Row), Shape);
     });

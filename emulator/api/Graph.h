@@ -39,7 +39,7 @@ struct LibraryCall {
 
 struct Graph;
 using Subgraph = std::shared_ptr<Graph>;
-using Work =
+using NodeAction =
     std::variant<std::monostate, KernelCall, CopyCall, GPU(MemsetParams),
                  GPU(HostNodeParams), Subgraph, LibraryCall>;
 
@@ -47,7 +47,7 @@ using Work =
 struct Graph {
   struct Node {
     Graph *Owner;
-    Work Does;
+    NodeAction Action;
     std::vector<Node *> After;
     /// The node that this is a copy of.
     const Node *Origin = nullptr;

@@ -17,30 +17,30 @@ Node *findCopy(Graph &In, NodeHandle Original) {
 }
 
 Status add(NodeHandle *Out, GPU(Graph_t) To, const NodeHandle *After,
-           size_t Count, Work Does) {
+           size_t Count, NodeAction Action) {
   if (!Out || !To)
-    return record(GPU(ErrorInvalidValue));
+    return recordError(GPU(ErrorInvalidValue));
   Node &New =
-      graphOf(To).Nodes.emplace_back(Node{&graphOf(To), std::move(Does), {}});
+      graphOf(To).Nodes.emplace_back(Node{&graphOf(To), std::move(Action), {}});
   for (NodeHandle Earlier : llvm::ArrayRef(After, Count))
     New.After.push_back(&nodeOf(Earlier));
-  return answer(Out, handleOf(New));
+  return succeedWith(Out, handleOf(New));
 }
 
-Status change(Node *N, Work Does) {
-  if (!N || N->Does.index() != Does.index())
-    return record(GPU(ErrorInvalidValue));
-  N->Does = std::move(Does);
-  return accept();
+Status change(Node *N, NodeAction Action) {
+  if (!N || N->Action.index() != Action.index())
+    return recordError(GPU(ErrorInvalidValue));
+  N->Action = std::move(Action);
+  return succeed();
 }
 
-Status change(GPU(GraphExec_t) Exec, NodeHandle Original, Work Does) {
-  return change(findCopy(graphOf(Exec), Original), std::move(Does));
+Status change(GPU(GraphExec_t) Exec, NodeHandle Original, NodeAction Action) {
+  return change(findCopy(graphOf(Exec), Original), std::move(Action));
 }
 
 template <typename T> Status read(NodeHandle N, T *Out) {
-  T *Found = std::get_if<T>(&nodeOf(N).Does);
-  return Found ? answer(Out, *Found) : record(GPU(ErrorInvalidValue));
+  T *Found = std::get_if<T>(&nodeOf(N).Action);
+  return Found ? succeedWith(Out, *Found) : recordError(GPU(ErrorInvalidValue));
 }
 
 /// The nodes of \p G that pass \p Test.
@@ -53,7 +53,7 @@ Status select(Graph &G, NodeHandle *Out, size_t *Count,
         Out[Found] = handleOf(N);
       ++Found;
     }
-  return answer(Count, Found);
+  return succeedWith(Count, Found);
 }
 
 /// A function on edges takes their count last. CUDA 13 has put a parameter for
@@ -111,7 +111,7 @@ EMULATOR_EXPORT Status GPU(GraphMemcpyNodeSetParams)(NodeHandle N,
                                                      const GPU(Memcpy3DParms) *
                                                          Copy) {
   return Copy ? change(&nodeOf(N), CopyCall{*Copy})
-              : record(GPU(ErrorInvalidValue));
+              : recordError(GPU(ErrorInvalidValue));
 }
 EMULATOR_EXPORT Status GPU(GraphMemcpyNodeSetParams1D)(NodeHandle N, void *To,
                                                        const void *From,
@@ -141,7 +141,7 @@ UNTYPED(GPU(GraphAddDependencies), GPU(Graph_t) /*G*/, const NodeHandle *From,
   size_t Count = edgeCount(CountIn12, CountIn13);
   for (size_t I = 0; I < Count; ++I)
     nodeOf(To[I]).After.push_back(&nodeOf(From[I]));
-  return accept();
+  return succeed();
 }
 
 EMULATOR_EXPORT Status GPU(GraphDestroyNode)(NodeHandle N) {
@@ -149,7 +149,7 @@ EMULATOR_EXPORT Status GPU(GraphDestroyNode)(NodeHandle N) {
   for (Node &Other : All)
     std::erase(Other.After, &nodeOf(N));
   All.remove_if([&](Node &Each) { return handleOf(Each) == N; });
-  return accept();
+  return succeed();
 }
 
 EMULATOR_EXPORT Status GPU(GraphGetNodes)(GPU(Graph_t) G, NodeHandle *Out,
@@ -172,7 +172,8 @@ EMULATOR_EXPORT Status GPU(GraphNodeFindInClone)(NodeHandle *Out,
                                                  NodeHandle Original,
                                                  GPU(Graph_t) Clone) {
   Node *Found = findCopy(graphOf(Clone), Original);
-  return Found ? answer(Out, handleOf(*Found)) : record(GPU(ErrorInvalidValue));
+  return Found ? succeedWith(Out, handleOf(*Found))
+               : recordError(GPU(ErrorInvalidValue));
 }
 
 EMULATOR_EXPORT Status GPU(GraphNodeGetType)(NodeHandle N,
@@ -183,7 +184,7 @@ EMULATOR_EXPORT Status GPU(GraphNodeGetType)(NodeHandle N,
                  GPU(GraphNodeTypeMemcpy), GPU(GraphNodeTypeMemset),
                  GPU(GraphNodeTypeHost),   GPU(GraphNodeTypeGraph),
                  GPU(GraphNodeTypeHost)};
-  return answer(Out, Types[nodeOf(N).Does.index()]);
+  return succeedWith(Out, Types[nodeOf(N).Action.index()]);
 }
 EMULATOR_EXPORT Status GPU(GraphMemcpyNodeGetParams)(NodeHandle N,
                                                      GPU(Memcpy3DParms) * Out) {
@@ -193,7 +194,7 @@ EMULATOR_EXPORT Status GPU(GraphMemcpyNodeGetParams)(NodeHandle N,
   // ROCm returns a structure that it has never initialised.
   if (Copy.IsLinear && !DescribesLinearCopies)
     std::memset(&Copy.Shape, 0xa5, sizeof Copy.Shape);
-  return answer(Out, Copy.Shape);
+  return succeedWith(Out, Copy.Shape);
 }
 EMULATOR_EXPORT Status GPU(GraphMemsetNodeGetParams)(NodeHandle N,
                                                      GPU(MemsetParams) * Out) {
@@ -202,16 +203,16 @@ EMULATOR_EXPORT Status GPU(GraphMemsetNodeGetParams)(NodeHandle N,
 EMULATOR_EXPORT Status GPU(GraphKernelNodeGetParams)(NodeHandle N,
                                                      GPU(KernelNodeParams) *
                                                          Out) {
-  auto *Call = std::get_if<KernelCall>(&nodeOf(N).Does);
+  auto *Call = std::get_if<KernelCall>(&nodeOf(N).Action);
   if (!Call)
-    return record(GPU(ErrorInvalidValue));
+    return recordError(GPU(ErrorInvalidValue));
   Call->Shape.kernelParams = Call->pointers();
-  return answer(Out, Call->Shape);
+  return succeedWith(Out, Call->Shape);
 }
 EMULATOR_EXPORT Status GPU(GraphChildGraphNodeGetGraph)(NodeHandle N,
                                                         GPU(Graph_t) * Out) {
   Subgraph Child;
   Status Error = read(N, &Child);
   return Error ? Error
-               : answer(Out, reinterpret_cast<GPU(Graph_t)>(Child.get()));
+               : succeedWith(Out, reinterpret_cast<GPU(Graph_t)>(Child.get()));
 }

@@ -27,27 +27,27 @@ std::vector<Node *> inOrder(Graph &G) {
 
 Status run(Graph &G, GPU(Stream_t) Stream);
 
-Status run(Work &Does, GPU(Stream_t) Stream) {
-  if (auto *K = std::get_if<KernelCall>(&Does))
+Status run(NodeAction &Action, GPU(Stream_t) Stream) {
+  if (auto *K = std::get_if<KernelCall>(&Action))
     return launch(K->Shape.func, K->Shape.gridDim, K->Shape.blockDim,
                   K->pointers(), K->Shape.sharedMemBytes, Stream,
                   K->Cooperative, ReplaysKeepGridId ? &K->GridId : nullptr);
-  if (auto *Copy = std::get_if<CopyCall>(&Does))
+  if (auto *Copy = std::get_if<CopyCall>(&Action))
     return copyVolume(Copy->Shape, Stream, true, false);
-  if (auto *Fill = std::get_if<GPU(MemsetParams)>(&Does))
+  if (auto *Fill = std::get_if<GPU(MemsetParams)>(&Action))
     return fill(*Fill, Stream, true);
-  if (auto *Host = std::get_if<GPU(HostNodeParams)>(&Does))
+  if (auto *Host = std::get_if<GPU(HostNodeParams)>(&Action))
     return GPU(LaunchHostFunc)(Stream, Host->fn, Host->userData);
-  if (auto *Child = std::get_if<Subgraph>(&Does))
+  if (auto *Child = std::get_if<Subgraph>(&Action))
     return run(**Child, Stream);
-  if (auto *Library = std::get_if<LibraryCall>(&Does))
+  if (auto *Library = std::get_if<LibraryCall>(&Action))
     return submit(*Library, Stream);
   return Success;
 }
 
 Status run(Graph &G, GPU(Stream_t) Stream) {
   for (Node *N : inOrder(G))
-    if (Status Error = run(N->Does, Stream))
+    if (Status Error = run(N->Action, Stream))
       return Error;
   return Success;
 }
@@ -77,7 +77,7 @@ std::unique_ptr<Graph> Graph::clone() const {
   for (auto [Old, Copy] : llvm::zip(Nodes, New->Nodes)) {
     Copies[Copy.Origin = &Old] = &Copy;
     Copy.Owner = New.get();
-    if (auto *Child = std::get_if<Subgraph>(&Copy.Does))
+    if (auto *Child = std::get_if<Subgraph>(&Copy.Action))
       *Child = (*Child)->clone();
   }
   for (Node &Copy : New->Nodes)
@@ -87,7 +87,7 @@ std::unique_ptr<Graph> Graph::clone() const {
 }
 
 Status submit(const LibraryCall &Call, GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+  return call(Stream, [&](Device &D, const StreamSet::Stream &In) {
     if (!capture(In, [&] { return Call; }))
       D.submit(In, Call.Run);
     return Success;
@@ -97,21 +97,21 @@ Status submit(const LibraryCall &Call, GPU(Stream_t) Stream) {
 Status instantiate(GPU(GraphExec_t) * Out, GPU(Graph_t) From) {
   if (!Out || !From ||
       inOrder(graphOf(From)).size() != graphOf(From).Nodes.size())
-    return record(GPU(ErrorInvalidValue));
-  return answer(Out,
-                newHandle<GPU(GraphExec_t)>(graphOf(From).clone().release()));
+    return recordError(GPU(ErrorInvalidValue));
+  return succeedWith(
+      Out, newHandle<GPU(GraphExec_t)>(graphOf(From).clone().release()));
 }
 
 bool update(GPU(GraphExec_t) Exec, GPU(Graph_t) From) {
   std::unique_ptr<Graph> New = graphOf(From).clone();
   if (!llvm::equal(New->Nodes, graphOf(Exec).Nodes,
                    [](const Node &A, const Node &B) {
-                     return A.Does.index() == B.Does.index() &&
+                     return A.Action.index() == B.Action.index() &&
                             A.After.size() == B.After.size();
                    }))
     return false;
   for (auto [Old, Fresh] : llvm::zip(graphOf(Exec).Nodes, New->Nodes))
-    Old.Does = std::move(Fresh.Does);
+    Old.Action = std::move(Fresh.Action);
   return true;
 }
 
@@ -121,8 +121,8 @@ using namespace gputaint::emu;
 
 EMULATOR_EXPORT Status GPU(GraphCreate)(GPU(Graph_t) * Out,
                                         unsigned /*Flags*/) {
-  return Out ? answer(Out, newHandle<GPU(Graph_t)>(new Graph))
-             : record(GPU(ErrorInvalidValue));
+  return Out ? succeedWith(Out, newHandle<GPU(Graph_t)>(new Graph))
+             : recordError(GPU(ErrorInvalidValue));
 }
 EMULATOR_EXPORT Status GPU(GraphClone)(GPU(Graph_t) * Out, GPU(Graph_t) From) {
   return instantiate(reinterpret_cast<GPU(GraphExec_t) *>(Out), From);
@@ -133,14 +133,14 @@ EMULATOR_EXPORT Status GPU(GraphInstantiateWithFlags)(
 }
 EMULATOR_EXPORT Status GPU(GraphDestroy)(GPU(Graph_t) G) {
   delete reinterpret_cast<Graph *>(G);
-  return accept();
+  return succeed();
 }
 EMULATOR_EXPORT Status GPU(GraphExecDestroy)(GPU(GraphExec_t) Exec) {
   return GPU(GraphDestroy)(reinterpret_cast<GPU(Graph_t)>(Exec));
 }
 EMULATOR_EXPORT Status GPU(GraphLaunch)(GPU(GraphExec_t) Exec,
                                         GPU(Stream_t) Stream) {
-  return call(Stream, [&](Device &, const Queue::Stream &) {
+  return call(Stream, [&](Device &, const StreamSet::Stream &) {
     return Exec ? run(graphOf(Exec), Stream) : GPU(ErrorInvalidValue);
   });
 }

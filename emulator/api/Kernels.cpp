@@ -24,30 +24,30 @@ thread_local size_t Depth = 0;
 using Loaded = Registry::LoadedKernel;
 
 Status refuse(const Registry::Kernel &K, llvm::Error Reason) {
-  complain("cannot run kernel '" + llvm::demangle(K.Name) +
-           "': " + toString(std::move(Reason)));
+  printError("cannot run kernel '" + llvm::demangle(K.Name) +
+             "': " + toString(std::move(Reason)));
   return GPU(ErrorNotSupported);
 }
 
 Status
 withKernel(const void *Key,
            llvm::function_ref<Status(const Registry::Kernel &, Loaded &)> Body,
-           const Queue::Stream *In = nullptr) {
+           const StreamSet::Stream *In = nullptr) {
   return call([&](Device &D) {
-    std::shared_ptr<Registry::Kernel> K = D.Program.kernel(Key);
+    std::shared_ptr<Registry::Kernel> K = D.Modules.kernel(Key);
     if (!K)
       return GPU(ErrorInvalidDeviceFunction);
-    if (lacksImage(D, *K->Owner))
-      return GPU_ERROR_NO_IMAGE;
-    std::shared_ptr<Loaded> Here;
-    if (llvm::Error Failure = loadKernel(D, *K, In).moveInto(Here))
+    if (lacksBinary(D, *K->Owner))
+      return GPU_ERROR_NO_BINARY;
+    std::shared_ptr<Loaded> InContext;
+    if (llvm::Error Failure = loadKernel(D, *K, In).moveInto(InContext))
       return refuse(*K, std::move(Failure));
-    if (Here->Info.StaticSharedBytes > DefaultSharedLimit)
+    if (InContext->Info.StaticSharedBytes > DefaultSharedLimit)
       return refuse(
           *K, llvm::createStringError("it has more than " +
                                       llvm::Twine(DefaultSharedLimit >> 10) +
                                       " KiB of static shared memory"));
-    return Body(*K, *Here);
+    return Body(*K, *InContext);
   });
 }
 
@@ -73,7 +73,7 @@ EMULATOR_EXPORT Status GPU_PRIVATE(PushCallConfiguration)(dim3 Grid, dim3 Block,
                                                           GPU(Stream_t)
                                                               Stream) {
   if (Depth == Configurations.size())
-    return record(GPU(ErrorInvalidConfiguration));
+    return recordError(GPU(ErrorInvalidConfiguration));
   Configurations[Depth++] = {Grid, Block, SharedBytes, Stream};
   return Success;
 }
@@ -81,7 +81,7 @@ EMULATOR_EXPORT Status GPU_PRIVATE(PushCallConfiguration)(dim3 Grid, dim3 Block,
 EMULATOR_EXPORT Status GPU_PRIVATE(PopCallConfiguration)(
     dim3 *Grid, dim3 *Block, size_t *SharedBytes, GPU(Stream_t) * Stream) {
   if (Depth == 0)
-    return record(GPU(ErrorMissingConfiguration));
+    return recordError(GPU(ErrorMissingConfiguration));
   const Configuration &Top = Configurations[--Depth];
   *Grid = Top.Grid;
   *Block = Top.Block;
@@ -92,28 +92,29 @@ EMULATOR_EXPORT Status GPU_PRIVATE(PopCallConfiguration)(
 
 Status gputaint::emu::describeCall(const GPU(KernelNodeParams) & Shape,
                                    KernelCall &Out) {
-  return withKernel(Shape.func, [&](const Registry::Kernel &, Loaded &Here) {
-    const KernelInfo &Info = Here.Info;
-    if (!Shape.kernelParams && !Info.Parameters.empty())
-      return GPU(ErrorInvalidValue);
-    Out = {Shape, {}};
-    for (auto [Index, Slot] : llvm::enumerate(Info.Parameters)) {
-      auto *Bytes = static_cast<const char *>(Shape.kernelParams[Index]);
-      Out.Arguments.emplace_back(Bytes, Bytes + Slot.Size);
-    }
-    return Success;
-  });
+  return withKernel(
+      Shape.func, [&](const Registry::Kernel &, Loaded &InContext) {
+        const KernelInfo &Info = InContext.Info;
+        if (!Shape.kernelParams && !Info.Parameters.empty())
+          return GPU(ErrorInvalidValue);
+        Out = {Shape, {}};
+        for (auto [Index, Slot] : llvm::enumerate(Info.Parameters)) {
+          auto *Bytes = static_cast<const char *>(Shape.kernelParams[Index]);
+          Out.Arguments.emplace_back(Bytes, Bytes + Slot.Size);
+        }
+        return Success;
+      });
 }
 
 Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
                              void **Arguments, size_t SharedBytes,
                              GPU(Stream_t) Stream, bool Cooperative,
                              uint32_t *GridId) {
-  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+  return call(Stream, [&](Device &D, const StreamSet::Stream &In) {
     return withKernel(
         Key,
-        [&](const Registry::Kernel &K, Loaded &Here) {
-          const KernelInfo &Info = Here.Info;
+        [&](const Registry::Kernel &K, Loaded &InContext) {
+          const KernelInfo &Info = InContext.Info;
           if (In.Owner != CurrentContext)
             return GPU(ErrorInvalidResourceHandle);
           if (!isValidShape(Grid, Block))
@@ -122,7 +123,7 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
           Work.Grid = {Grid.x, Grid.y, Grid.z};
           Work.Block = {Block.x, Block.y, Block.z};
           if (Work.threads() > Info.MaxThreads ||
-              SharedBytes > dynamicSharedLimit(Here) ||
+              SharedBytes > dynamicSharedLimit(InContext) ||
               (!Arguments && !Info.Parameters.empty()))
             return GPU(ErrorInvalidValue);
           if (Cooperative && Work.blocks() > uint64_t(D.Settings.Processors) *
@@ -144,7 +145,7 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
           Work.Cooperative = Cooperative;
           uint64_t Threads =
               llvm::SaturatingMultiply<uint64_t>(Work.blocks(), Work.threads());
-          llvm::Expected<Runner> Run = D.Program.code(K, Info, Threads);
+          llvm::Expected<Runner> Run = D.Modules.code(K, Info, Threads);
           if (!Run)
             return refuse(K, Run.takeError());
           Work.WarpSize = Info.WarpSize;
@@ -155,8 +156,8 @@ Status gputaint::emu::launch(const void *Key, dim3 Grid, dim3 Block,
             std::memcpy(Work.Arguments.data() + Slot.Offset, Arguments[Index],
                         Slot.Size);
           Work.GridId = GridId ? *GridId : 0;
-          (void)give(GridId,
-                     D.launch(In, K.Name, std::move(*Run), std::move(Work)));
+          (void)setOutput(
+              GridId, D.launch(In, K.Name, std::move(*Run), std::move(Work)));
           return Success;
         },
         &In);
@@ -180,8 +181,8 @@ Status gputaint::emu::launchFunction(const void *Key, dim3 Grid, dim3 Block,
       Buffer = static_cast<char *>(Extra[1]);
     else
       Size = *static_cast<size_t *>(Extra[1]);
-  return withKernel(Key, [&](const Registry::Kernel &, Loaded &Here) {
-    const KernelInfo &Info = Here.Info;
+  return withKernel(Key, [&](const Registry::Kernel &, Loaded &InContext) {
+    const KernelInfo &Info = InContext.Info;
     std::vector<void *> Each;
     for (const auto &Slot : Info.Parameters) {
       if (Arguments || !Buffer || Slot.Offset + Slot.Size > Size)
@@ -201,33 +202,33 @@ EMULATOR_EXPORT Status GPU(LaunchKernel)(const void *Key, dim3 Grid, dim3 Block,
 
 EMULATOR_EXPORT Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * Out,
                                               const void *Key) {
-  return withKernel(Key, [&](const Registry::Kernel &K, Loaded &Here) {
-    const KernelInfo &Info = Here.Info;
+  return withKernel(Key, [&](const Registry::Kernel &K, Loaded &InContext) {
+    const KernelInfo &Info = InContext.Info;
     // Programs ask in order to load a kernel early. If it cannot be compiled,
     // its launch says so.
-    llvm::consumeError(Device::get().Program.code(K, Info, 0).takeError());
+    llvm::consumeError(Device::get().Modules.code(K, Info, 0).takeError());
     GPU(FuncAttributes) Result = {};
     Result.sharedSizeBytes = Info.StaticSharedBytes;
     Result.localSizeBytes = Info.LocalBytes;
     Result.numRegs = int(Info.Registers);
     Result.maxThreadsPerBlock = int(Info.MaxThreads);
-    Result.maxDynamicSharedSizeBytes = int(dynamicSharedLimit(Here));
+    Result.maxDynamicSharedSizeBytes = int(dynamicSharedLimit(InContext));
     Result.ptxVersion = int(Info.PtxVersion);
     Result.binaryVersion = 90;
-    return give(Out, Result);
+    return setOutput(Out, Result);
   });
 }
 
 EMULATOR_EXPORT Status GPU(FuncSetAttribute)(const void *Key,
                                              GPU(FuncAttribute) Attribute,
                                              int Value) {
-  return withKernel(Key, [&](const Registry::Kernel &, Loaded &Here) {
-    const KernelInfo &Info = Here.Info;
+  return withKernel(Key, [&](const Registry::Kernel &, Loaded &InContext) {
+    const KernelInfo &Info = InContext.Info;
     if (Attribute != GPU(FuncAttributeMaxDynamicSharedMemorySize))
       return Success;
     if (unsigned(Value) > OptInSharedLimit - Info.StaticSharedBytes)
       return GPU(ErrorInvalidValue);
-    Here.DynamicSharedLimit = Value;
+    InContext.DynamicSharedLimit = Value;
     return Success;
   });
 }

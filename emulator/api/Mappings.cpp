@@ -119,7 +119,7 @@ bool isShareable([[maybe_unused]] const MappedProperties &Kind) {
 #define VIRTUAL(Name, ...) UNTYPED(GPU_VIRTUAL(Name), __VA_ARGS__)
 
 VIRTUAL(GetAllocationGranularity, size_t *Out) {
-  return answer(Out, Granularity);
+  return succeedWith(Out, Granularity);
 }
 
 VIRTUAL(Create, uint64_t *Out, size_t Size, const MappedProperties *Kind) {
@@ -134,7 +134,8 @@ VIRTUAL(Create, uint64_t *Out, size_t Size, const MappedProperties *Kind) {
       close(File);
       return GPU(ErrorMemoryAllocation);
     }
-    return give(Out, All.add({File, Size, &D.primaryContext(Kind->location.id),
+    return setOutput(Out,
+                     All.add({File, Size, &D.primaryContext(Kind->location.id),
                               isShareable(*Kind)}));
   });
 }
@@ -183,8 +184,8 @@ VIRTUAL(ImportFromShareableHandle, uint64_t *Out, intptr_t Descriptor,
       return Invalid;
     int File = fcntl(int(Descriptor), F_DUPFD_CLOEXEC, 0);
     return File < 0 ? GPU(ErrorMemoryAllocation)
-                    : give(Out, All.add({File, size_t(Facts.st_size),
-                                         CurrentContext, true}));
+                    : setOutput(Out, All.add({File, size_t(Facts.st_size),
+                                              CurrentContext, true}));
   });
 }
 
@@ -195,7 +196,7 @@ VIRTUAL(AddressReserve, uint64_t *Out, size_t Size) {
     uint64_t Address = addressOf(Pages) | DeviceTag;
     return Pages != MAP_FAILED &&
                    D.Memory.adopt(Address, Size, Heap::Kind::Reserved)
-               ? give(Out, Address)
+               ? setOutput(Out, Address)
                : Invalid;
   });
 }
@@ -239,7 +240,7 @@ VIRTUAL(SetAccess, void *At, size_t Size) {
 VIRTUAL(Unmap, void *At, size_t Size) {
   return call([&](Device &D) {
     if (std::optional<Heap::Block> B = reservation(D, At, Size))
-      D.Work.waitForAll(*B->Owner);
+      D.Streams.waitForAll(*B->Owner);
     return withTable([&](Device &, Table &All) {
       if (!All.isTiled(At, Size) ||
           mmap(untagged(At), Size, PROT_NONE, Reserved | MAP_FIXED, -1, 0) ==

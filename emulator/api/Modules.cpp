@@ -10,27 +10,27 @@ namespace {
 
 /// The addresses of its names are the keys of its kernels and variables.
 struct LoadedModule {
-  std::string Image;
+  std::string Binary;
   Registry::Module *Registered = nullptr;
   std::set<std::string> Names{};
 };
 
-constexpr auto BadImage = Status(200), NoFile = Status(301),
+constexpr auto BadBinary = Status(200), NoFile = Status(301),
                NotFound = Status(500);
 
 Status load(LoadedModule **Out, const char *Data, uint64_t Limit = UINT64_MAX) {
   return call([&](Device &D) {
     if (D.Settings.MissingImage)
-      return GPU_ERROR_NO_IMAGE;
-    std::string Image = D.Kernels->copyImage(Data, Limit);
-    if (Image.empty()) {
-      complain("the module is cut short, or was built without --emulate");
-      return BadImage;
+      return GPU_ERROR_NO_BINARY;
+    std::string Binary = D.CodeEngine->copyBinary(Data, Limit);
+    if (Binary.empty()) {
+      printError("the module is cut short, or was built without --emulate");
+      return BadBinary;
     }
-    auto *Module = keptByDevice(new LoadedModule{std::move(Image)});
+    auto *Module = exemptFromLeakCheck(new LoadedModule{std::move(Binary)});
     Module->Registered =
-        D.Program.addModule(Module->Image.data(), CurrentContext);
-    return give(Out, Module);
+        D.Modules.addModule(Module->Binary.data(), CurrentContext);
+    return setOutput(Out, Module);
   });
 }
 
@@ -42,11 +42,11 @@ UNTYPED(GPU_DRIVER(ModuleLoad), LoadedModule **Out, const char *Path) {
               : NoFile;
 }
 
-UNTYPED(GPU_DRIVER(ModuleLoadData), LoadedModule **Out, const char *Image) {
-  return load(Out, Image);
+UNTYPED(GPU_DRIVER(ModuleLoadData), LoadedModule **Out, const char *Binary) {
+  return load(Out, Binary);
 }
-UNTYPED(GPU_DRIVER(ModuleLoadDataEx), LoadedModule **Out, const char *Image) {
-  return load(Out, Image);
+UNTYPED(GPU_DRIVER(ModuleLoadDataEx), LoadedModule **Out, const char *Binary) {
+  return load(Out, Binary);
 }
 
 UNTYPED(GPU_DRIVER(ModuleUnload), LoadedModule *Module) {
@@ -61,12 +61,13 @@ UNTYPED(GPU_DRIVER(ModuleGetFunction), const void **Out, LoadedModule *Module,
         const char *Name) {
   return call([&](Device &D) {
     const void *Key = &*Module->Names.insert(Name).first;
-    D.Program.addKernel(Module->Registered, Key, Name);
-    std::shared_ptr<Registry::Kernel> K = D.Program.kernel(Key);
+    D.Modules.addKernel(Module->Registered, Key, Name);
+    std::shared_ptr<Registry::Kernel> K = D.Modules.kernel(Key);
     if (!K)
       return GPU(ErrorInvalidResourceHandle);
-    return llvm::errorToBool(loadKernel(D, *K).takeError()) ? NotFound
-                                                            : give(Out, Key);
+    return llvm::errorToBool(loadKernel(D, *K).takeError())
+               ? NotFound
+               : setOutput(Out, Key);
   });
 }
 
@@ -74,12 +75,12 @@ UNTYPED(GPU_DRIVER(ModuleGetGlobal), uint64_t *Address, size_t *Size,
         LoadedModule *Module, const char *Name) {
   return call([&](Device &D) {
     const void *Key = &*Module->Names.insert(Name).first;
-    D.Program.addVariable(Module->Registered, Key, Name);
+    D.Modules.addVariable(Module->Registered, Key, Name);
     Variable Found{};
     if (findSymbol(D, Key, Found) != Success)
       return NotFound;
-    (void)give(Address, Found.Address);
-    (void)give(Size, Found.Size);
+    (void)setOutput(Address, Found.Address);
+    (void)setOutput(Size, Found.Size);
     return Success;
   });
 }
@@ -98,5 +99,5 @@ UNTYPED(GPU_DRIVER(FuncGetAttribute), int *Out, unsigned Wanted,
                          Of.binaryVersion,
                          Of.cacheModeCA,
                          Of.maxDynamicSharedSizeBytes};
-  return answer(Out, Wanted < std::size(InOrder) ? InOrder[Wanted] : 0);
+  return succeedWith(Out, Wanted < std::size(InOrder) ? InOrder[Wanted] : 0);
 }

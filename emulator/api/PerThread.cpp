@@ -12,10 +12,10 @@ namespace gputaint::emu {
 namespace {
 
 /// Finds a function of this library, and not the runtime's of the same name.
-void *findOwn(const char *Name) {
-  Dl_info Own{};
-  dladdr(reinterpret_cast<void *>(&findOwn), &Own);
-  return dlsym(dlopen(Own.dli_fname, RTLD_LAZY | RTLD_NOLOAD), Name);
+void *findInThisLibrary(const char *Name) {
+  Dl_info Library{};
+  dladdr(reinterpret_cast<void *>(&findInThisLibrary), &Library);
+  return dlsym(dlopen(Library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), Name);
 }
 
 using Word = RegisterArgument;
@@ -27,9 +27,9 @@ Status twinOf(Word A, Word B, Word C, Word D, Word E, Word F,
               StackArguments Rest) {
   static constinit std::atomic<void *> Plain;
   if (!Plain)
-    Plain = findOwn(Name.Text);
+    Plain = findInThisLibrary(Name.Text);
   if (!Plain)
-    return record(GPU(ErrorNotSupported));
+    return recordError(GPU(ErrorNotSupported));
   llvm::SaveAndRestore Meaning(NullStreamIsPerThread, true);
   return reinterpret_cast<decltype(&twinOf<Name>)>(Plain.load())(A, B, C, D, E,
                                                                  F, Rest);

@@ -9,11 +9,11 @@ constexpr auto StackLimit = LimitKind(0);
 
 EMULATOR_EXPORT Status GPU(GetDeviceCount)(int *Count) {
   return callWithoutContext(
-      [&](Device &D) { return give(Count, D.Settings.Devices); });
+      [&](Device &D) { return setOutput(Count, D.Settings.Devices); });
 }
 EMULATOR_EXPORT Status GPU(GetDevice)(int *Ordinal) {
   return callWithoutContext(
-      [&](Device &) { return give(Ordinal, currentDevice()); });
+      [&](Device &) { return setOutput(Ordinal, currentDevice()); });
 }
 
 EMULATOR_EXPORT Status GPU(SetDevice)(int Ordinal) {
@@ -25,22 +25,22 @@ EMULATOR_EXPORT Status GPU(SetDevice)(int Ordinal) {
 }
 
 EMULATOR_EXPORT Status GPU(DriverGetVersion)(int *Version) {
-  return record(give(Version, runtimeVersion()));
+  return recordError(setOutput(Version, runtimeVersion()));
 }
 
 EMULATOR_EXPORT Status GPU(RuntimeGetVersion)(int *Version) {
-  return record(give(Version, runtimeVersion()));
+  return recordError(setOutput(Version, runtimeVersion()));
 }
 
 EMULATOR_EXPORT Status GPU(DeviceGetStreamPriorityRange)(int *Least,
                                                          int *Greatest) {
-  (void)give(Least, LeastPriority);
-  (void)give(Greatest, GreatestPriority);
-  return accept();
+  (void)setOutput(Least, LeastPriority);
+  (void)setOutput(Greatest, GreatestPriority);
+  return succeed();
 }
 
 EMULATOR_EXPORT Status GPU(SetDeviceFlags)(unsigned /*Flags*/) {
-  return accept();
+  return succeed();
 }
 EMULATOR_EXPORT Status GPU(DeviceSetLimit)(LimitKind Limit, size_t Value) {
   return call([&](Device &) {
@@ -54,14 +54,16 @@ EMULATOR_EXPORT Status GPU(DeviceSetLimit)(LimitKind Limit, size_t Value) {
 }
 EMULATOR_EXPORT Status GPU(DeviceGetLimit)(size_t *Out, LimitKind Limit) {
   if (Limit == StackLimit)
-    return call(
-        [&](Device &) { return give(Out, CurrentContext->StackLimit.load()); });
-  return answer(Out, Limit == GPU(LimitMallocHeapSize) ? 8 << 20 : 1 << 20);
+    return call([&](Device &) {
+      return setOutput(Out, CurrentContext->StackLimit.load());
+    });
+  return succeedWith(Out,
+                     Limit == GPU(LimitMallocHeapSize) ? 8 << 20 : 1 << 20);
 }
 EMULATOR_EXPORT Status GPU(DeviceCanAccessPeer)(int *Can, int Ordinal,
                                                 int Peer) {
   return onDevice(std::max<unsigned>(Ordinal, Peer), [&](Device &D) {
-    return give(Can, D.Settings.Peers && Ordinal != Peer);
+    return setOutput(Can, D.Settings.Peers && Ordinal != Peer);
   });
 }
 EMULATOR_EXPORT Status GPU(DeviceGetP2PAttribute)(int *Out,
@@ -84,20 +86,20 @@ EMULATOR_EXPORT Status GPU(DeviceDisablePeerAccess)(int Peer) {
   });
 }
 EMULATOR_EXPORT Status GPU(DeviceSetCacheConfig)(CacheKind /*Config*/) {
-  return accept();
+  return succeed();
 }
 EMULATOR_EXPORT Status GPU(FuncSetCacheConfig)(const void * /*Kernel*/,
                                                CacheKind /*Config*/) {
-  return accept();
+  return succeed();
 }
 EMULATOR_EXPORT Status GPU(StreamAttachMemAsync)(GPU(Stream_t) /*Stream*/,
                                                  void * /*Pointer*/,
                                                  size_t /*Size*/,
                                                  unsigned /*Flags*/) {
-  return accept();
+  return succeed();
 }
-EMULATOR_EXPORT Status GPU(ProfilerStart)() { return accept(); }
-EMULATOR_EXPORT Status GPU(ProfilerStop)() { return accept(); }
+EMULATOR_EXPORT Status GPU(ProfilerStart)() { return succeed(); }
+EMULATOR_EXPORT Status GPU(ProfilerStop)() { return succeed(); }
 
 EMULATOR_EXPORT Status GPU(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags)(
     int *Blocks, const void *Kernel, int Threads, size_t DynamicShared,
@@ -106,12 +108,12 @@ EMULATOR_EXPORT Status GPU(OccupancyMaxActiveBlocksPerMultiprocessorWithFlags)(
   if (Status Error = GPU(FuncGetAttributes)(&Attributes, Kernel))
     return Error;
   if (Threads <= 0)
-    return record(GPU(ErrorInvalidValue));
+    return recordError(GPU(ErrorInvalidValue));
   size_t Shared = Attributes.sharedSizeBytes + DynamicShared + ReservedShared;
-  return answer(Blocks,
-                std::min({BlocksPerProcessor, int(SharedPerProcessor / Shared),
-                          ThreadsPerProcessor /
-                              int(llvm::alignTo(Threads, warpSize()))}));
+  return succeedWith(
+      Blocks, std::min({BlocksPerProcessor, int(SharedPerProcessor / Shared),
+                        ThreadsPerProcessor /
+                            int(llvm::alignTo(Threads, warpSize()))}));
 }
 
 EMULATOR_EXPORT Status GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(

@@ -19,38 +19,38 @@ Registry::Module *moduleOf(void **Handle) {
 
 /// Loading code lazily may synchronise the context, and here it always does.
 /// That is legal during a capture, whose work is in no stream.
-void waitBeforeLoading(Device &D, const Queue::Stream *Except = nullptr) {
+void waitBeforeLoading(Device &D, const StreamSet::Stream *Except = nullptr) {
   static const bool IsEager =
       llvm::StringRef(std::getenv("CUDA_MODULE_LOADING")) == "EAGER";
   if (LoadsLazily && !IsEager)
-    D.Work.waitForAll(*CurrentContext, Except);
+    D.Streams.waitForAll(*CurrentContext, Except);
 }
 
 } // namespace
 
 llvm::Expected<std::shared_ptr<Registry::LoadedKernel>>
 gputaint::emu::loadKernel(Device &D, const Registry::Kernel &K,
-                          const Queue::Stream *In) {
+                          const StreamSet::Stream *In) {
   if (!Registry::isLoaded(K))
     waitBeforeLoading(D, In);
-  return D.Program.load(K);
+  return D.Modules.load(K);
 }
 
 Status gputaint::emu::findSymbol(Device &D, const void *Symbol,
                                  Variable &Found) {
-  std::optional<Registry::Symbol> S = D.Program.symbol(Symbol);
+  std::optional<Registry::Symbol> S = D.Modules.symbol(Symbol);
   if (!S)
     return GPU(ErrorInvalidSymbol);
-  if (lacksImage(D, *S->Owner))
-    return GPU_ERROR_NO_IMAGE;
+  if (lacksBinary(D, *S->Owner))
+    return GPU_ERROR_NO_BINARY;
   if (!Registry::isLoaded(*S->Owner))
     waitBeforeLoading(D);
   std::optional<Variable> Result;
-  if (llvm::Error Failure = D.Program.load(*S).moveInto(Result)) {
-    complain(toString(std::move(Failure)));
-    return GPU_ERROR_BAD_IMAGE;
+  if (llvm::Error Failure = D.Modules.load(*S).moveInto(Result)) {
+    printError(toString(std::move(Failure)));
+    return GPU_ERROR_BAD_BINARY;
   }
-  return Result ? give(&Found, *Result) : GPU(ErrorInvalidSymbol);
+  return Result ? setOutput(&Found, *Result) : GPU(ErrorInvalidSymbol);
 }
 
 Status gputaint::emu::withSymbol(const void *Symbol, size_t Size, size_t Offset,
@@ -69,19 +69,19 @@ bool gputaint::emu::hasUnknownOwner(Device &D, const Heap::Block &B,
                                     uint64_t Address) {
   return !KnowsModuleMemory && D.Settings.Devices > 1 &&
          B.Type == Heap::Kind::Variables &&
-         !D.Program.isRegistered(Address, *B.Owner);
+         !D.Modules.isRegistered(Address, *B.Owner);
 }
 
 void gputaint::emu::unloadModule(Device &D, Registry::Module &M) {
   for (const Context *User : Registry::users(M))
-    D.Work.waitForAll(*User);
-  D.Program.removeModule(&M);
+    D.Streams.waitForAll(*User);
+  D.Modules.removeModule(&M);
 }
 
 EMULATOR_EXPORT void **
 GPU_PRIVATE(RegisterFatBinary)(FatBinaryWrapper *Wrapper) {
   return reinterpret_cast<void **>(
-      Device::get().Program.addModule(Wrapper->Data));
+      Device::get().Modules.addModule(Wrapper->Data));
 }
 
 EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
@@ -94,10 +94,10 @@ EMULATOR_EXPORT void GPU_PRIVATE(UnregisterFatBinary)(void **Handle) {
 EMULATOR_EXPORT void GPU_PRIVATE(RegisterFunction)(void **Handle,
                                                    const void *Stub,
                                                    const char *Name) {
-  Device::get().Program.addKernel(moduleOf(Handle), Stub, Name);
+  Device::get().Modules.addKernel(moduleOf(Handle), Stub, Name);
 }
 
 EMULATOR_EXPORT void GPU_PRIVATE(RegisterVar)(void **Handle, const void *Host,
                                               const char *Name) {
-  Device::get().Program.addVariable(moduleOf(Handle), Host, Name);
+  Device::get().Modules.addVariable(moduleOf(Handle), Host, Name);
 }

@@ -9,7 +9,7 @@ EMULATOR_EXPORT Status GPU(DeviceSynchronize)() {
     Context &C = *CurrentContext;
     if (Status Error = checkWait(C))
       return Error;
-    D.Work.waitForAll(C);
+    D.Streams.waitForAll(C);
     return stickyError(C);
   });
 }
@@ -20,9 +20,10 @@ EMULATOR_EXPORT Status GPU(StreamCreateWithPriority)(GPU(Stream_t) * Out,
   return call([&](Device &D) {
     if (!Out || Flags > GPU(StreamNonBlocking))
       return GPU(ErrorInvalidValue);
-    *Out = reinterpret_cast<GPU(Stream_t)>(D.Work.createStream(
+    *Out = reinterpret_cast<GPU(Stream_t)>(D.Streams.createStream(
         {CurrentContext,
-         Flags ? Queue::Ordering::NonBlocking : Queue::Ordering::Blocking,
+         Flags ? StreamSet::Ordering::NonBlocking
+               : StreamSet::Ordering::Blocking,
          std::clamp(Priority, GreatestPriority, LeastPriority)}));
     return Success;
   });
@@ -38,57 +39,57 @@ EMULATOR_EXPORT Status GPU(StreamCreate)(GPU(Stream_t) * Out) {
 }
 
 EMULATOR_EXPORT Status GPU(StreamDestroy)(GPU(Stream_t) Stream) {
-  return withStream(Stream, [&](Device &D, const Queue::Stream &In) {
+  return withStream(Stream, [&](Device &D, const StreamSet::Stream &In) {
     // The handle of a default stream is not its identifier.
     if (In.Id != addressOf(Stream))
       return GPU(ErrorInvalidResourceHandle);
     dropCapture(In);
-    D.Work.destroyStream(In.Id);
+    D.Streams.destroyStream(In.Id);
     return Success;
   });
 }
 
 EMULATOR_EXPORT Status GPU(StreamGetFlags)(GPU(Stream_t) Stream,
                                            unsigned *Flags) {
-  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
-    return give(Flags, In.Order == Queue::Ordering::NonBlocking
-                           ? GPU(StreamNonBlocking)
-                           : 0);
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
+    return setOutput(Flags, In.Order == StreamSet::Ordering::NonBlocking
+                                ? GPU(StreamNonBlocking)
+                                : 0);
   });
 }
 
 EMULATOR_EXPORT Status GPU(StreamGetPriority)(GPU(Stream_t) Stream,
                                               int *Priority) {
-  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
-    return give(Priority, In.Priority);
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
+    return setOutput(Priority, In.Priority);
   });
 }
 
 EMULATOR_EXPORT Status GPU(StreamGetDevice)(GPU(Stream_t) Stream,
                                             int *Ordinal) {
-  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
-    return give(Ordinal, In.Owner->Ordinal);
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
+    return setOutput(Ordinal, In.Owner->Ordinal);
   });
 }
 
 EMULATOR_EXPORT Status GPU(StreamSynchronize)(GPU(Stream_t) Stream) {
-  return withStream(Stream, [](Device &D, const Queue::Stream &In) {
+  return withStream(Stream, [](Device &D, const StreamSet::Stream &In) {
     Status Error = checkWait(In);
-    return Error ? Error : waitFor(D, D.Work.submit(In, nullptr), *In.Owner);
+    return Error ? Error : waitFor(D, D.Streams.submit(In, nullptr), *In.Owner);
   });
 }
 
 EMULATOR_EXPORT Status GPU(StreamQuery)(GPU(Stream_t) Stream) {
-  return withStream(Stream, [](Device &D, const Queue::Stream &In) {
+  return withStream(Stream, [](Device &D, const StreamSet::Stream &In) {
     if (Status Error = checkWait(In))
       return Error;
-    return D.Work.last(In.Id) ? GPU(ErrorNotReady) : stickyError(*In.Owner);
+    return D.Streams.last(In.Id) ? GPU(ErrorNotReady) : stickyError(*In.Owner);
   });
 }
 
 EMULATOR_EXPORT Status GPU(LaunchHostFunc)(GPU(Stream_t) Stream,
                                            GPU(HostFn_t) Function, void *Data) {
-  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+  return call(Stream, [&](Device &D, const StreamSet::Stream &In) {
     if (!Function)
       return GPU(ErrorInvalidValue);
     if (!capture(In, [&] { return GPU(HostNodeParams){Function, Data}; }))
@@ -100,12 +101,13 @@ EMULATOR_EXPORT Status GPU(LaunchHostFunc)(GPU(Stream_t) Stream,
 EMULATOR_EXPORT Status GPU(StreamAddCallback)(GPU(Stream_t) Stream,
                                               GPU(StreamCallback_t) Callback,
                                               void *Data, unsigned Flags) {
-  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+  return call(Stream, [&](Device &D, const StreamSet::Stream &In) {
     if (!Callback || Flags != 0)
       return GPU(ErrorInvalidValue);
     if (Status Error = checkUncaptured(In))
       return Error;
-    D.Work.submit(In, [=] { Callback(Stream, stickyError(*In.Owner), Data); });
+    D.Streams.submit(In,
+                     [=] { Callback(Stream, stickyError(*In.Owner), Data); });
     return Success;
   });
 }

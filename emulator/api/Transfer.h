@@ -32,10 +32,10 @@ struct Side {
   char *row(size_t Index) const { return Native + (Index * Pitch); }
 
   /// Complains, and fails, if the device of \p In cannot reach this memory.
-  Status checkReach(const Queue::Stream &In) const {
+  Status checkReach(const StreamSet::Stream &In) const {
     if (!OnlyFrom || OnlyFrom == In.Owner)
       return Success;
-    complain("a stream of one device accessed the module memory of another");
+    printError("a stream of one device accessed the module memory of another");
     return GPU(ErrorIllegalAddress);
   }
 
@@ -48,7 +48,7 @@ struct Side {
 
 /// Runs the \p Body of a copy or fill, if captures allow it.
 inline Status transfer(GPU(Stream_t) Stream, bool Async, StreamBody Body) {
-  return withStream(Stream, [&](Device &D, const Queue::Stream &In) {
+  return withStream(Stream, [&](Device &D, const StreamSet::Stream &In) {
     Status Error = Async ? checkSubmission(In) : checkSynchronousTransfer(In);
     return Error ? Error : Body(D, In);
   });

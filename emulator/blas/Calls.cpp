@@ -8,13 +8,13 @@ namespace gputaint::blas {
 namespace {
 
 cublasStatus_t run(const char *Function, const Products &Call) {
-  const Handle *Own = Handle::find(Call.Handle);
-  if (!Own)
+  const Handle *Settings = Handle::find(Call.Handle);
+  if (!Settings)
     return NotInitialized;
   if (!Call.IsWellFormed)
     return refuse(Function, InvalidValue,
                   "the group count is negative, or an array is null");
-  bool OnDevice = Own->PointerMode == CUBLAS_POINTER_MODE_DEVICE;
+  bool OnDevice = Settings->PointerMode == CUBLAS_POINTER_MODE_DEVICE;
   if (Call.IsGrouped && OnDevice)
     return refuse(Function, NotSupported,
                   "cuBLAS takes the scales of groups only from the host");
@@ -22,19 +22,21 @@ cublasStatus_t run(const char *Function, const Products &Call) {
     if (cublasStatus_t Error = check(Function, Each))
       return Error;
   for (const Product &Each : Call.Groups)
-    if (cublasStatus_t Error = enqueue(Function, Each, OnDevice, Own->Stream))
+    if (cublasStatus_t Error =
+            enqueue(Function, Each, OnDevice, Settings->Stream))
       return Error;
   return Done;
 }
 
 cublasStatus_t run(const char *Function, const Solve &Call) {
-  const Handle *Own = Handle::find(Call.Handle);
-  if (!Own)
+  const Handle *Settings = Handle::find(Call.Handle);
+  if (!Settings)
     return NotInitialized;
   if (cublasStatus_t Error = check(Function, Call))
     return Error;
-  return enqueue(Function, Call, Own->PointerMode == CUBLAS_POINTER_MODE_DEVICE,
-                 Own->Stream);
+  return enqueue(Function, Call,
+                 Settings->PointerMode == CUBLAS_POINTER_MODE_DEVICE,
+                 Settings->Stream);
 }
 
 cublasStatus_t run(const char *Function, const Copy &Call) {

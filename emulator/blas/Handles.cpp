@@ -44,25 +44,25 @@ bool destroy(const void *Given) {
   return LiveHandles::get().All.erase(Given) != 0;
 }
 
-template <typename T> cublasStatus_t give(T *Out, T Value) {
-  return emu::give(Out, Value) ? InvalidValue : Done;
+template <typename T> cublasStatus_t setOutput(T *Out, T Value) {
+  return emu::setOutput(Out, Value) ? InvalidValue : Done;
 }
 
 template <typename T>
 cublasStatus_t getSetting(cublasHandle_t Given, T Handle::*Setting, T *Out) {
-  const Handle *Own = Handle::find(Given);
-  return Own ? give(Out, Own->*Setting) : NotInitialized;
+  const Handle *Settings = Handle::find(Given);
+  return Settings ? setOutput(Out, Settings->*Setting) : NotInitialized;
 }
 
 template <typename T>
 cublasStatus_t setSetting(cublasHandle_t Given, T Handle::*Setting, T Value,
                           bool IsValid) {
-  Handle *Own = Handle::find(Given);
-  if (!Own)
+  Handle *Settings = Handle::find(Given);
+  if (!Settings)
     return NotInitialized;
   if (!IsValid)
     return InvalidValue;
-  Own->*Setting = Value;
+  Settings->*Setting = Value;
   return Done;
 }
 
@@ -118,7 +118,7 @@ Handle *Handle::find(const void *Given) {
 
 cublasStatus_t blas::refuse(const char *Function, cublasStatus_t Error,
                             const llvm::Twine &Reason) {
-  emu::complain(llvm::Twine(Function) + ": " + Reason);
+  emu::printError(llvm::Twine(Function) + ": " + Reason);
   return Error;
 }
 
@@ -127,7 +127,7 @@ bool blas::callPrivately(llvm::function_ref<emu::Status()> Body) {
   if (Body() == emu::Success)
     return true;
   (void)cudaGetLastError();
-  (void)emu::record(Before);
+  (void)emu::recordError(Before);
   return false;
 }
 
@@ -196,7 +196,7 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t Given, void *Workspace,
 }
 
 cublasStatus_t cublasGetVersion_v2(cublasHandle_t /*Given*/, int *Out) {
-  return give(Out, libraryVersion());
+  return setOutput(Out, libraryVersion());
 }
 size_t cublasLtGetVersion() { return libraryVersion(); }
 size_t cublasGetCudartVersion() { return cudartVersion(); }
@@ -205,7 +205,7 @@ size_t cublasLtGetCudartVersion() { return cudartVersion(); }
 cublasStatus_t cublasGetProperty(libraryPropertyType Which, int *Out) {
   int Version = libraryVersion(),
       Parts[] = {Version / 10000, Version / 100 % 100, Version % 100};
-  return unsigned(Which) < std::size(Parts) ? give(Out, Parts[Which])
+  return unsigned(Which) < std::size(Parts) ? setOutput(Out, Parts[Which])
                                             : InvalidValue;
 }
 cublasStatus_t cublasLtGetProperty(libraryPropertyType Which, int *Out) {

@@ -15,7 +15,7 @@ namespace {
 constexpr int NotSupported = 15;
 
 [[gnu::noinline]] int refuse(const char *Function) {
-  gputaint::emu::complain(llvm::Twine(Function) + " is not emulated");
+  gputaint::emu::printError(llvm::Twine(Function) + " is not emulated");
   return NotSupported;
 }
 

@@ -31,13 +31,13 @@ public:
     const char *Problem = nullptr;
     if (!Block)
       Problem = " is not in memory that the device can reach";
-    else if (Bytes > Block->Address + Block->Reach - Address)
+    else if (Bytes > Block->Address + Block->OriginalSize - Address)
       Problem = " runs past the end of its allocation";
     else if (Address % Alignment != 0)
       Problem = " is misaligned";
     else
       return untagged(reinterpret_cast<const char *>(Address));
-    complain(Twine(Function) + ": " + Name + Problem);
+    printError(Twine(Function) + ": " + Name + Problem);
     Owner.Faulted = Fault::BadAddress;
     return nullptr;
   }
@@ -106,10 +106,10 @@ struct Scale {
 cublasStatus_t submitWork(const char *Function, cudaStream_t Stream,
                           const std::function<void(Memory &)> &Run) {
   bool IsTaken = callPrivately([&] {
-    return withStream(Stream, [&](Device &, const Queue::Stream &In) {
+    return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
       return submit({[=, Owner = In.Owner] {
-                      Memory Seen(Function, *Owner);
-                      Run(Seen);
+                      Memory DeviceMemory(Function, *Owner);
+                      Run(DeviceMemory);
                     }},
                     Stream);
     });
@@ -132,12 +132,13 @@ cublasStatus_t enqueue(const char *Function, const Product &P,
       (P.Auxiliary.Columns && !P.Auxiliary.Start))
     return refuse(Function, InvalidValue, "a result or the bias is null");
 
-  return submitWork(Function, Stream, [=](Memory &Seen) {
-    double OfProduct = Alpha.value(Seen), OfSum = Beta.value(Seen);
+  return submitWork(Function, Stream, [=](Memory &DeviceMemory) {
+    double OfProduct = Alpha.value(DeviceMemory),
+           OfSum = Beta.value(DeviceMemory);
     for (int64_t Index = 0; Index < P.Members.Count; ++Index) {
       Product One = P;
       auto Find = [&](const char *Name, Matrix &M) {
-        M = Seen.member(Name, M, P.Members, Index);
+        M = DeviceMemory.member(Name, M, P.Members, Index);
       };
       if (OfProduct != 0) {
         Find("A", One.A);
@@ -148,7 +149,7 @@ cublasStatus_t enqueue(const char *Function, const Product &P,
         Find("C", One.C);
       Find("the bias", One.Bias);
       Find("the auxiliary result", One.Auxiliary);
-      if (Seen.hasFaulted())
+      if (DeviceMemory.hasFaulted())
         return;
       multiply(One, OfProduct, OfSum);
     }
@@ -163,14 +164,14 @@ cublasStatus_t enqueue(const char *Function, const Solve &S,
   if (cublasStatus_t Error = Alpha.check(Function))
     return Error;
 
-  return submitWork(Function, Stream, [=](Memory &Seen) {
-    double Factor = Alpha.value(Seen);
+  return submitWork(Function, Stream, [=](Memory &DeviceMemory) {
+    double Factor = Alpha.value(DeviceMemory);
     for (int64_t Index = 0; Index < S.Members.Count; ++Index) {
       Solve One = S;
       if (Factor != 0)
-        One.A = Seen.member("A", S.A, S.Members, Index);
-      One.B = Seen.member("B", S.B, S.Members, Index);
-      if (Seen.hasFaulted())
+        One.A = DeviceMemory.member("A", S.A, S.Members, Index);
+      One.B = DeviceMemory.member("B", S.B, S.Members, Index);
+      if (DeviceMemory.hasFaulted())
         return;
       solve(One, Factor);
     }

@@ -9,10 +9,10 @@ using namespace gputaint::emu;
 using Kind = Heap::Kind;
 
 // These hints have other parameters in each major version, and change nothing.
-UNTYPED(cudaMemPrefetchAsync, ) { return accept(); }
-UNTYPED(cudaMemPrefetchAsync_v2, ) { return accept(); }
-UNTYPED(cudaMemAdvise, ) { return accept(); }
-UNTYPED(cudaMemAdvise_v2, ) { return accept(); }
+UNTYPED(cudaMemPrefetchAsync, ) { return succeed(); }
+UNTYPED(cudaMemPrefetchAsync_v2, ) { return succeed(); }
+UNTYPED(cudaMemAdvise, ) { return succeed(); }
+UNTYPED(cudaMemAdvise_v2, ) { return succeed(); }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Out,
                                      const void *Pointer) {
@@ -51,15 +51,15 @@ EMULATOR_EXPORT void __cudaRegisterFatBinaryEnd(void ** /*Handle*/) {}
 // The registration of relocatable code names these, whether it calls them or
 // not.
 EMULATOR_EXPORT void __cudaRegisterManagedVar() {
-  complain("__managed__ variables are not supported");
+  printError("__managed__ variables are not supported");
 }
 EMULATOR_EXPORT void __cudaRegisterSurface() {}
 EMULATOR_EXPORT void __cudaRegisterTexture() {}
 
 cudaError_t cudaGetKernel(cudaKernel_t *Out, const void *Stub) {
   return callWithoutContext([&](Device &D) {
-    std::shared_ptr<Registry::Kernel> K = D.Program.kernel(Stub);
-    return K ? give(Out, reinterpret_cast<cudaKernel_t>(&K->KernelHandle))
+    std::shared_ptr<Registry::Kernel> K = D.Modules.kernel(Stub);
+    return K ? setOutput(Out, reinterpret_cast<cudaKernel_t>(&K->KernelHandle))
              : cudaErrorInvalidDeviceFunction;
   });
 }
@@ -69,8 +69,9 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Out, const void *Stub) {
   cudaFuncAttributes Unused;
   if (Status Error = cudaFuncGetAttributes(&Unused, Stub))
     return Error;
-  return answer(Out, reinterpret_cast<cudaFunction_t>(
-                         &Device::get().Program.kernel(Stub)->FunctionHandle));
+  return succeedWith(Out,
+                     reinterpret_cast<cudaFunction_t>(
+                         &Device::get().Modules.kernel(Stub)->FunctionHandle));
 }
 
 // nvcc 13 makes these two calls for each launch with `<<<>>>`.
@@ -85,7 +86,7 @@ UNTYPED(__cudaLaunchKernel, cudaKernel_t Kernel, dim3 Grid, dim3 Block,
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                                 const void *Key, void **Arguments) {
   if (!Config)
-    return record(cudaErrorInvalidValue);
+    return recordError(cudaErrorInvalidValue);
   bool Cooperative = false;
   for (const cudaLaunchAttribute &A :
        llvm::ArrayRef(Config->attrs, Config->numAttrs)) {
@@ -122,11 +123,11 @@ UNTYPED(cudaStreamGetCaptureInfo, cudaStream_t Stream,
     Defaults.resize(Found);
     *Edges = Defaults.data();
   }
-  (void)give(Count, Found);
+  (void)setOutput(Count, Found);
   return Error;
 }
 GPUTAINT_EXPORT_AS("cudaStreamGetCaptureInfo_v3",
-                   &EMULATOR_OWN(cudaStreamGetCaptureInfo))
+                   &EMULATED(cudaStreamGetCaptureInfo))
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Out, cudaGraph_t From,
                                  unsigned long long /*Flags*/) {
@@ -136,9 +137,9 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *Out, cudaGraph_t From,
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t Exec, cudaGraph_t From,
                                 cudaGraphExecUpdateResultInfo *Outcome) {
   bool Done = update(Exec, From);
-  (void)give(Outcome, cudaGraphExecUpdateResultInfo{
-                          Done ? cudaGraphExecUpdateSuccess
-                               : cudaGraphExecUpdateErrorTopologyChanged,
-                          nullptr, nullptr});
-  return record(Done ? Success : cudaErrorGraphExecUpdateFailure);
+  (void)setOutput(Outcome, cudaGraphExecUpdateResultInfo{
+                               Done ? cudaGraphExecUpdateSuccess
+                                    : cudaGraphExecUpdateErrorTopologyChanged,
+                               nullptr, nullptr});
+  return recordError(Done ? Success : cudaErrorGraphExecUpdateFailure);
 }

@@ -67,11 +67,11 @@ UNTYPED(cuCtxCreate_v4, Context **Out, const void * /*Parameters*/,
 
 // The headers of CUDA 12 choose these forms.
 UNTYPED(cuCtxCreate_v2, Context **Out, unsigned Flags, int Ordinal) {
-  return EMULATOR_OWN(cuCtxCreate_v4)(Out, nullptr, Flags, Ordinal);
+  return EMULATED(cuCtxCreate_v4)(Out, nullptr, Flags, Ordinal);
 }
 UNTYPED(cuCtxCreate_v3, Context **Out, const void * /*Affinities*/,
         int /*Count*/, unsigned Flags, int Ordinal) {
-  return EMULATOR_OWN(cuCtxCreate_v4)(Out, nullptr, Flags, Ordinal);
+  return EMULATED(cuCtxCreate_v4)(Out, nullptr, Flags, Ordinal);
 }
 
 UNTYPED(cuCtxDestroy_v2, const void *Handle) {
@@ -87,13 +87,13 @@ UNTYPED(cuCtxDestroy_v2, const void *Handle) {
 
 UNTYPED(cuCtxGetCurrent, Context **Out) {
   Status Error = initialize();
-  return Error ? Error : give(Out, CurrentContext);
+  return Error ? Error : setOutput(Out, CurrentContext);
 }
 
 UNTYPED(cuCtxSetCurrent, const void *Handle) {
   if (Handle)
-    return withContext(Handle,
-                       [](Context &C) { return give(&CurrentContext, &C); });
+    return withContext(
+        Handle, [](Context &C) { return setOutput(&CurrentContext, &C); });
   pop();
   return initialize();
 }
@@ -106,16 +106,16 @@ UNTYPED(cuCtxPopCurrent_v2, Context **Out) {
   if (Status Error = initialize())
     return Error;
   Context *Top = pop();
-  (void)give(Out, Top);
+  (void)setOutput(Out, Top);
   return Top ? Success : InvalidContext;
 }
 
 UNTYPED(cuCtxGetDevice_v2, int *Out, const void *Handle) {
   return withContext(Handle ? Handle : CurrentContext,
-                     [&](Context &C) { return give(Out, C.Ordinal); });
+                     [&](Context &C) { return setOutput(Out, C.Ordinal); });
 }
 UNTYPED(cuCtxGetDevice, int *Out) {
-  return EMULATOR_OWN(cuCtxGetDevice_v2)(Out, nullptr);
+  return EMULATED(cuCtxGetDevice_v2)(Out, nullptr);
 }
 
 UNTYPED(cuCtxSynchronize, ) {
@@ -124,8 +124,8 @@ UNTYPED(cuCtxSynchronize, ) {
 }
 
 UNTYPED(cuStreamGetCtx, cudaStream_t Stream, Context **Out) {
-  return withStream(Stream, [&](Device &, const Queue::Stream &In) {
-    return give(Out, In.Owner);
+  return withStream(Stream, [&](Device &, const StreamSet::Stream &In) {
+    return setOutput(Out, In.Owner);
   });
 }
 
@@ -135,7 +135,7 @@ UNTYPED(cuDevicePrimaryCtxRetain, Context **Out, int Ordinal) {
       return cudaErrorInvalidValue;
     ++C.Retains;
     C.IsActive = true;
-    return give(Out, &C);
+    return setOutput(Out, &C);
   });
 }
 
@@ -159,7 +159,7 @@ UNTYPED(cuDevicePrimaryCtxReset_v2, int Ordinal) {
 UNTYPED(cuDevicePrimaryCtxGetState, int Ordinal, unsigned *Flags,
         int *IsActive) {
   return withPrimary(Ordinal, [&](Context &C) {
-    (void)give(Flags, 0);
-    return give(IsActive, C.IsActive.load());
+    (void)setOutput(Flags, 0);
+    return setOutput(IsActive, C.IsActive.load());
   });
 }

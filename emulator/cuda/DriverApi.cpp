@@ -17,7 +17,7 @@ Status copy(const Described *Copy, cudaStream_t Stream, bool Async) {
   return Copy ? copyVolume(gputaint::fromDriverCopy(*Copy, CU_MEMORYTYPE_HOST,
                                                     CU_MEMORYTYPE_ARRAY),
                            Stream, Async, true)
-              : record(cudaErrorInvalidValue);
+              : recordError(cudaErrorInvalidValue);
 }
 
 Status createArray(cudaArray_t *Out, const CUDA_ARRAY3D_DESCRIPTOR &As) {
@@ -33,12 +33,12 @@ UNTYPED(cuInit, ) { return initialize(); }
 UNTYPED(cuDriverGetVersion, int *Out) { return cudaDriverGetVersion(Out); }
 UNTYPED(cuDeviceGetCount, int *Out) { return cudaGetDeviceCount(Out); }
 UNTYPED(cuDeviceGet, int *Out, int Ordinal) {
-  return onDevice(Ordinal, [&](Device &) { return give(Out, Ordinal); });
+  return onDevice(Ordinal, [&](Device &) { return setOutput(Out, Ordinal); });
 }
 UNTYPED(cuDeviceGetAttribute, int *Out, cudaDeviceAttr Wanted, int Ordinal) {
   constexpr int HasVirtualMemory = 102, ExportsDescriptors = 103;
   return llvm::is_contained({HasVirtualMemory, ExportsDescriptors}, int(Wanted))
-             ? onDevice(Ordinal, [&](Device &) { return give(Out, 1); })
+             ? onDevice(Ordinal, [&](Device &) { return setOutput(Out, 1); })
              : cudaDeviceGetAttribute(Out, Wanted, Ordinal);
 }
 UNTYPED(cuDeviceGetName, char *Out, int Size) {
@@ -46,10 +46,10 @@ UNTYPED(cuDeviceGetName, char *Out, int Size) {
   return initialize();
 }
 UNTYPED(cuGetErrorName, Status Error, const char **Out) {
-  return give(Out, cudaGetErrorName(Error));
+  return setOutput(Out, cudaGetErrorName(Error));
 }
 UNTYPED(cuGetErrorString, Status Error, const char **Out) {
-  return give(Out, cudaGetErrorString(Error));
+  return setOutput(Out, cudaGetErrorString(Error));
 }
 
 UNTYPED(cuStreamCreate, cudaStream_t *Out, unsigned Flags) {
@@ -77,10 +77,10 @@ UNTYPED(cuThreadExchangeStreamCaptureMode, cudaStreamCaptureMode *How) {
 }
 
 // These hints change nothing. The headers of CUDA 12 choose the plain names.
-UNTYPED(cuMemPrefetchAsync, ) { return accept(); }
-UNTYPED(cuMemPrefetchAsync_v2, ) { return accept(); }
-UNTYPED(cuMemAdvise, ) { return accept(); }
-UNTYPED(cuMemAdvise_v2, ) { return accept(); }
+UNTYPED(cuMemPrefetchAsync, ) { return succeed(); }
+UNTYPED(cuMemPrefetchAsync_v2, ) { return succeed(); }
+UNTYPED(cuMemAdvise, ) { return succeed(); }
+UNTYPED(cuMemAdvise_v2, ) { return succeed(); }
 
 UNTYPED(cuMemAlloc_v2, void **Out, size_t Size) {
   return cudaMalloc(Out, Size);
@@ -101,7 +101,8 @@ UNTYPED(cuPointerGetAttribute, void **Out, CUpointer_attribute Wanted,
   cudaPointerAttributes Of{};
   if (Status Error = cudaPointerGetAttributes(&Of, Pointer))
     return Error;
-  return Of.devicePointer ? give(Out, Of.devicePointer) : cudaErrorInvalidValue;
+  return Of.devicePointer ? setOutput(Out, Of.devicePointer)
+                          : cudaErrorInvalidValue;
 }
 
 UNTYPED(cuMemAllocPitch_v2, void **Out, size_t *Pitch, size_t Width,

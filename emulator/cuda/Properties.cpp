@@ -134,8 +134,8 @@ cudaError_t cudaDeviceGetAttribute(int *Out, cudaDeviceAttr Wanted,
   return onDevice(Ordinal, [&](Device &D) {
     for (const Property &Each : properties(D, Ordinal))
       if (Each.Attribute == Wanted)
-        return give(Out, int(Each.Value));
-    return give(Out, 0);
+        return setOutput(Out, int(Each.Value));
+    return setOutput(Out, 0);
   });
 }
 

@@ -19,11 +19,10 @@
 /// A function of the driver API. Its header adds any version to the name.
 #define GPU_DRIVER(Name) cu##Name
 #define GPU_VIRTUAL(Name) cuMem##Name
-#define GPU_TWIN(Name, Suffix) "cuda" #Name #Suffix
 #define GPU_ERROR_UNLOADING cudaErrorCudartUnloading
 #define GPU_ERROR_BAD_FORMAT cudaErrorInvalidChannelDescriptor
-#define GPU_ERROR_BAD_IMAGE cudaErrorInvalidKernelImage
-#define GPU_ERROR_NO_IMAGE cudaErrorNoKernelImageForDevice
+#define GPU_ERROR_BAD_BINARY cudaErrorInvalidKernelImage
+#define GPU_ERROR_NO_BINARY cudaErrorNoKernelImageForDevice
 #define GPU_ERROR_TIMEOUT cudaErrorLaunchTimeout
 #define GPU_ERROR_STACK_OVERFLOW cudaErrorHardwareStackError
 
@@ -50,7 +49,7 @@ constexpr bool ReplaysKeepGridId = true;
 constexpr bool EventsKeepToContext = true;
 /// Whether a device-wide wait or a synchronous copy spoils every capture of the
 /// process, whatever its mode and its device.
-constexpr bool WaitsSpoilAllCaptures = false;
+constexpr bool WaitsInvalidateAllCaptures = false;
 /// Whether the parameters of a node that makes a linear copy can be read.
 constexpr bool DescribesLinearCopies = true;
 /// Whether the API knows which device owns the memory of a module that lies

@@ -13,7 +13,7 @@ using namespace llvm;
 
 namespace gputaint::emu {
 
-void complain(const Twine &Message) {
+void printError(const Twine &Message) {
   std::fprintf(stderr, "gputaint emulator: error: %s\n", Message.str().c_str());
 }
 
@@ -22,7 +22,7 @@ Device &Device::get() {
     Expected<Options> Settings =
         Options::parse(std::getenv("GPUTAINT_EMULATOR"));
     if (!Settings) {
-      complain("GPUTAINT_EMULATOR: " + toString(Settings.takeError()));
+      printError("GPUTAINT_EMULATOR: " + toString(Settings.takeError()));
       std::_Exit(2);
     }
     return new Device(*Settings);
@@ -44,9 +44,9 @@ Context *Device::findContext(const void *Handle) {
 }
 
 void Device::reset(Context &C, bool KeepsPooled) {
-  Work.waitForAll(C);
-  Work.destroyStreams(C);
-  Program.unloadAll(C);
+  Streams.waitForAll(C);
+  Streams.destroyStreams(C);
+  Modules.unloadAll(C);
   Memory.releaseAll(C, KeepsPooled);
   C.IsActive = C.HeldByRuntime = false;
   ++C.Generation;
@@ -59,9 +59,9 @@ void Device::reset(Context &C, bool KeepsPooled) {
   });
 }
 
-Queue::Ticket Device::submit(const Queue::Stream &In,
-                             std::function<void()> Run) {
-  return Work.submit(In, [Owner = In.Owner, Run = std::move(Run)] {
+StreamSet::Ticket Device::submit(const StreamSet::Stream &In,
+                                 std::function<void()> Run) {
+  return Streams.submit(In, [Owner = In.Owner, Run = std::move(Run)] {
     if (!Owner->Faulted.load())
       Run();
   });
@@ -83,8 +83,8 @@ std::optional<Fault> Device::checkArguments(const Launch &Grid,
   return std::nullopt;
 }
 
-uint32_t Device::launch(const Queue::Stream &In, std::string Name, Runner Run,
-                        Launch Grid) {
+uint32_t Device::launch(const StreamSet::Stream &In, std::string Name,
+                        Runner Run, Launch Grid) {
   Grid.Seed = Settings.Seed;
   Grid.Number = ++Launches;
   uint32_t GridId = Grid.GridId = Grid.GridId ? Grid.GridId : Grid.Number;
@@ -111,7 +111,7 @@ uint32_t Device::launch(const Queue::Stream &In, std::string Name, Runner Run,
           demangle(Name).c_str());
     if (!Failure)
       return;
-    complain("kernel '" + demangle(Name) + "': " + Failure->Message);
+    printError("kernel '" + demangle(Name) + "': " + Failure->Message);
     Owner->Faulted = Failure->Kind;
   });
   return GridId;

@@ -5,13 +5,13 @@
 
 #include "emulator/device/Heap.h"
 #include "emulator/device/Options.h"
-#include "emulator/device/Queue.h"
 #include "emulator/device/Registry.h"
+#include "emulator/device/StreamSet.h"
 
 namespace gputaint::emu {
 
 /// Prints a message of the emulator to standard error.
-void complain(const llvm::Twine &Message);
+void printError(const llvm::Twine &Message);
 
 /// All the GPUs. This is thread-safe, and is never destroyed, because static
 /// destructors may still call in.
@@ -27,9 +27,10 @@ public:
   void reset(Context &C, bool KeepsPooled);
 
   /// Queues \p Run, which is skipped if the stream's context is dead by then.
-  Queue::Ticket submit(const Queue::Stream &In, std::function<void()> Run);
+  StreamSet::Ticket submit(const StreamSet::Stream &In,
+                           std::function<void()> Run);
   /// Returns the grid's identifier, which is a new one unless \p Grid has one.
-  uint32_t launch(const Queue::Stream &In, std::string Name, Runner Run,
+  uint32_t launch(const StreamSet::Stream &In, std::string Name, Runner Run,
                   Launch Grid);
 
   /// Returns false if the current GPU's access to \p Peer was so already.
@@ -37,9 +38,9 @@ public:
 
   const Options Settings;
   Heap Memory{Settings.MemoryBytes};
-  const std::unique_ptr<Engine> Kernels = Engine::create(Settings, Memory);
-  Registry Program{*Kernels, Memory};
-  Queue Work;
+  const std::unique_ptr<Engine> CodeEngine = Engine::create(Settings, Memory);
+  Registry Modules{*CodeEngine, Memory};
+  StreamSet Streams;
 
 private:
   explicit Device(const Options &Settings) : Settings(Settings) {

@@ -78,7 +78,7 @@ public:
   load(const void *Data) = 0;
   /// Copies a module of at most \p Limit bytes, in a form that load() takes.
   /// The copy is empty if the module is cut short, or is for another engine.
-  virtual std::string copyImage(const char *Data, uint64_t Limit) const = 0;
+  virtual std::string copyBinary(const char *Data, uint64_t Limit) const = 0;
 };
 
 } // namespace gputaint::emu

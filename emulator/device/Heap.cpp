@@ -105,7 +105,7 @@ bool Heap::adopt(uint64_t Address, uint64_t Size, Kind Type) {
 bool Heap::reuse(uint64_t Address, uint64_t Size) {
   std::scoped_lock Lock(Mutex);
   auto Found = Blocks.find(Address);
-  if (Found == Blocks.end() || Size > Found->second.Reach)
+  if (Found == Blocks.end() || Size > Found->second.OriginalSize)
     return false;
   Found->second.Size = Size;
   return true;
@@ -124,8 +124,8 @@ void Heap::release(uint64_t Address) {
     return;
   const Block &B = Node.mapped();
   if (inArena(B.Type)) {
-    addHole((Address & ~DeviceTag) - Arena, alignTo(B.Reach, Granule));
-    Used -= alignTo(B.Reach, Granule);
+    addHole((Address & ~DeviceTag) - Arena, alignTo(B.OriginalSize, Granule));
+    Used -= alignTo(B.OriginalSize, Granule);
   } else if (B.Type == Kind::Managed || B.Type == Kind::Pinned) {
     munmap(reinterpret_cast<void *>(Address), B.Size);
   }
@@ -147,7 +147,7 @@ std::optional<Heap::Block> Heap::find(uint64_t Address) const {
   if (After == Blocks.begin())
     return std::nullopt;
   const Block &B = std::prev(After)->second;
-  return Address - B.Address < B.Reach ? std::optional(B) : std::nullopt;
+  return Address - B.Address < B.OriginalSize ? std::optional(B) : std::nullopt;
 }
 
 uint64_t Heap::available() const {

@@ -34,7 +34,7 @@ public:
     Context *Owner = CurrentContext;
     /// The size that the block first had. Work that was queued before
     /// reuse() may still access that much.
-    uint64_t Reach = Size;
+    uint64_t OriginalSize = Size;
   };
 
   explicit Heap(uint64_t Capacity);

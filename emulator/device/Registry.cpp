@@ -11,15 +11,16 @@ namespace gputaint::emu {
 namespace {
 
 bool isUsable(const Registry::Module &M) {
-  return !M.Only || M.Only == CurrentContext;
+  return !M.OnlyContext || M.OnlyContext == CurrentContext;
 }
 
 } // namespace
 
-Registry::Module *Registry::addModule(const void *Data, const Context *Only) {
+Registry::Module *Registry::addModule(const void *Data,
+                                      const Context *OnlyContext) {
   auto New = std::make_shared<Module>();
   New->Data = Data;
-  New->Only = Only;
+  New->OnlyContext = OnlyContext;
   std::scoped_lock Lock(Mutex);
   return Modules.emplace_back(std::move(New)).get();
 }
@@ -28,7 +29,7 @@ void Registry::addKernel(Module *Owner, const void *Key, StringRef Name) {
   auto New = std::make_shared<Kernel>(
       Kernel{Owner->shared_from_this(), Key, Name.str()});
   if (Name == abi::ServiceKernelSymbol)
-    Owner->HoldsService = true;
+    Owner->HasServiceKernel = true;
   std::scoped_lock Lock(Mutex);
   if (Kernels.emplace(Key, New).second)
     Kernels[&New->KernelHandle] = Kernels[&New->FunctionHandle] = New;

@@ -33,9 +33,9 @@ public:
   struct Module : std::enable_shared_from_this<Module> {
     const void *Data = nullptr;
     /// If this is set, no other context can use the module.
-    const Context *Only = nullptr;
+    const Context *OnlyContext = nullptr;
     /// Whether the module is the taint runtime's, and not the program's.
-    std::atomic<bool> HoldsService = false;
+    std::atomic<bool> HasServiceKernel = false;
     /// This guards the instances and their code.
     std::mutex Loading;
     std::map<const Context *, Instance> Instances;
@@ -56,7 +56,7 @@ public:
 
   Registry(Engine &Loader, Heap &Memory) : Loader(Loader), Memory(Memory) {}
 
-  Module *addModule(const void *Data, const Context *Only = nullptr);
+  Module *addModule(const void *Data, const Context *OnlyContext = nullptr);
   void addKernel(Module *Owner, const void *Key, llvm::StringRef Name);
   void addVariable(Module *Owner, const void *Key, llvm::StringRef Name);
   /// Returns the contexts into which \p M has been loaded.

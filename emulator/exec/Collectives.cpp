@@ -13,20 +13,22 @@ namespace {
 using LaneInputs = std::span<const LaneInput>;
 
 uint64_t shuffle(LaneInputs Inputs, LaneMask Members, int Lane) {
-  const LaneInput &Own = Inputs[Lane];
-  int Selector = int(Own.Selector & 31), Segment = int(Own.Bounds >> 8 & 31);
-  int First = Lane & Segment, Limit = First | (int(Own.Bounds & 31) & ~Segment);
+  const LaneInput &Input = Inputs[Lane];
+  int Selector = int(Input.Selector & 31),
+      Segment = int(Input.Bounds >> 8 & 31);
+  int First = Lane & Segment,
+      Limit = First | (int(Input.Bounds & 31) & ~Segment);
   int Source = First | (Selector & ~Segment);
-  if (Own.Op == WarpOp::ShuffleUp)
+  if (Input.Op == WarpOp::ShuffleUp)
     Source = Lane - Selector;
-  else if (Own.Op == WarpOp::ShuffleDown)
+  else if (Input.Op == WarpOp::ShuffleDown)
     Source = Lane + Selector;
-  else if (Own.Op == WarpOp::ShuffleButterfly)
+  else if (Input.Op == WarpOp::ShuffleButterfly)
     Source = Lane ^ Selector;
   bool InRange =
-      Own.Op == WarpOp::ShuffleUp ? Source >= Limit : Source <= Limit;
+      Input.Op == WarpOp::ShuffleUp ? Source >= Limit : Source <= Limit;
   if (!InRange)
-    return uint32_t(Own.Value);
+    return uint32_t(Input.Value);
   // PTX leaves the value of an absent lane undefined.
   uint32_t Value = Members >> Source & 1 ? Inputs[Source].Value : 0;
   return Value | uint64_t(1) << 32;

@@ -10,7 +10,7 @@
 #ifndef GPUTAINT_EMULATOR_EXEC_FIBER_H
 #define GPUTAINT_EMULATOR_EXEC_FIBER_H
 
-#include "emulator/exec/Mapping.h"
+#include "emulator/exec/GuardedPages.h"
 
 #include <cstdint>
 
@@ -21,9 +21,9 @@ using Continuation = void *;
 
 /// Suspends the caller, stores its continuation in \p Own, and goes on at
 /// \p Next.
-[[gnu::always_inline]] inline void switchStacks(Continuation &Own,
+[[gnu::always_inline]] inline void switchStacks(Continuation &Current,
                                                 Continuation Next) {
-  Continuation *Saved = &Own;
+  Continuation *Saved = &Current;
   // The first step skips the 128 bytes that the caller may use below its stack.
   asm volatile("lea -128(%%rsp), %%rsp\n"
                "push %%rbp\n"
@@ -63,7 +63,7 @@ public:
   }
 
 private:
-  Mapping Stack{StackBytes};
+  GuardedPages Stack{StackBytes};
 };
 
 } // namespace gputaint::emu

@@ -12,7 +12,7 @@ namespace gputaint::emu {
 /// Returns \p Object, which is on the host's heap but stands for something that
 /// a GPU or its driver holds until the context ends. LeakSanitizer does not
 /// report such a thing with a real card, and is told not to here.
-template <typename T> T *keptByDevice(T *Object) {
+template <typename T> T *exemptFromLeakCheck(T *Object) {
   if (__lsan_ignore_object && Object)
     __lsan_ignore_object(Object);
   return Object;

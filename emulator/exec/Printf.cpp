@@ -83,7 +83,7 @@ size_t print(std::FILE *To, StringRef Rest, ArgumentReader &Args) {
   return std::fwrite(Text.data(), 1, Text.size(), To);
 }
 
-uint64_t sent(Message *M, bool IsLast) {
+uint64_t printIfLast(Message *M, bool IsLast) {
   if (!IsLast)
     return reinterpret_cast<uint64_t>(M);
   std::unique_ptr<Message> Done(M);
@@ -110,7 +110,7 @@ uint64_t appendString(Message *M, const char *Text, uint64_t Size,
   M->Strings.emplace_back(Text ? untagged(Text) : "", Text ? Size : 0);
   if (M->Strings.size() > 1)
     M->Values.push_back(reinterpret_cast<uint64_t>(M->Strings.back().c_str()));
-  return sent(M, IsLast);
+  return printIfLast(M, IsLast);
 }
 
 uint64_t appendValues(Message *M, uint32_t Count, uint64_t V0, uint64_t V1,
@@ -119,7 +119,7 @@ uint64_t appendValues(Message *M, uint32_t Count, uint64_t V0, uint64_t V1,
   const uint64_t Values[] = {V0, V1, V2, V3, V4, V5, V6};
   M->Values.insert(M->Values.end(), Values,
                    Values + std::min<size_t>(Count, std::size(Values)));
-  return sent(M, IsLast);
+  return printIfLast(M, IsLast);
 }
 
 } // namespace gputaint::emu

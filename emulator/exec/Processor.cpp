@@ -54,7 +54,7 @@ void Processor::describeLaunch() {
 void Processor::begin(const Launch &NewWork, const std::atomic<bool> &NewStop) {
   Work = &NewWork;
   Stop = &NewStop;
-  IsImpatient = BrokeLockstep = false;
+  AssumesSpinning = BrokeLockstep = false;
   describeLaunch();
 
   Threads.assign(Work->threads(), Thread());
@@ -96,7 +96,7 @@ std::optional<Fault> Processor::runBlock(uint64_t Number) {
 
   Current = this;
   if (!runCatchingBadAccess([this] { schedule(); }))
-    record(Fault::BadAddress, "accessed an invalid or misaligned address");
+    recordFault(Fault::BadAddress, "accessed an invalid or misaligned address");
   if (Live != 0) {
     // Some fibers are stuck inside the kernel.
     Fibers.clear();
@@ -123,9 +123,9 @@ void Processor::schedule() {
     Polling.clear();
     if (Ready.empty()) {
       Running = &*std::ranges::find_if(
-          Threads, [](const Thread &T) { return T.Carrier != nullptr; });
-      record(Fault::Deadlock,
-             "waits at a barrier or warp collective that cannot complete");
+          Threads, [](const Thread &T) { return T.OnFiber != nullptr; });
+      recordFault(Fault::Deadlock,
+                  "waits at a barrier or warp collective that cannot complete");
     }
   }
 }
@@ -144,17 +144,17 @@ Continuation Processor::enter(Thread *Next) {
   if (!Next)
     return Scheduler;
   Running = Next;
-  if (Next->Carrier)
+  if (Next->OnFiber)
     return Next->Suspended;
   if (IdleFibers.empty())
     IdleFibers.push_back(Fibers.emplace_back(std::make_unique<Fiber>()).get());
-  Next->Carrier = IdleFibers.back();
+  Next->OnFiber = IdleFibers.back();
   IdleFibers.pop_back();
-  return Next->Carrier->restart([] { Current->carry(); });
+  return Next->OnFiber->restart([] { Current->runThreads(); });
 }
 
-void Processor::carry() {
-  Fiber *Self = Running->Carrier;
+void Processor::runThreads() {
+  Fiber *Self = Running->OnFiber;
   for (;;) {
     Running->State.LocalUsed = Running->StackUsed = Running->Polls = 0;
     Work->Entry(Work->Arguments.data());
@@ -162,13 +162,13 @@ void Processor::carry() {
       exitThread();
     retire(*Running);
     Running = &Threads[NextUnstarted++];
-    Running->Carrier = Self;
+    Running->OnFiber = Self;
   }
 }
 
 /// A thread that has left counts as arrived wherever the others wait.
 void Processor::retire(Thread &Done) {
-  Done.Carrier = nullptr;
+  Done.OnFiber = nullptr;
   --Live;
   Warp &W = Warps[Done.State.Warp];
   W.Live &= ~laneBit(Done.State.Lane);
@@ -290,7 +290,7 @@ void Processor::chargeStack(int32_t Bytes) {
 }
 
 void Processor::exitThread() {
-  Fiber *Self = Running->Carrier;
+  Fiber *Self = Running->OnFiber;
   retire(*Running);
   // The fiber is still in use here, so the next thread must not restart it.
   Continuation Next = enter(takeReady());
@@ -299,11 +299,11 @@ void Processor::exitThread() {
 }
 
 void Processor::fail(Fault::KindTy Kind, const std::string &What) {
-  record(Kind, What);
+  recordFault(Kind, What);
   leaveFor(Scheduler);
 }
 
-void Processor::record(Fault::KindTy Kind, const std::string &What) {
+void Processor::recordFault(Fault::KindTy Kind, const std::string &What) {
   const uint32_t *Index = Running->State.Index;
   Failure = Fault{
       Kind, llvm::formatv("thread ({0},{1},{2}) of block ({3},{4},{5}) {6}",

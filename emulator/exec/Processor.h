@@ -14,8 +14,8 @@
 
 #include "emulator/exec/Collectives.h"
 #include "emulator/exec/Fiber.h"
+#include "emulator/exec/GuardedPages.h"
 #include "emulator/exec/Launch.h"
-#include "emulator/exec/Mapping.h"
 
 #include <array>
 #include <atomic>
@@ -37,9 +37,9 @@ public:
   void begin(const Launch &Work, const std::atomic<bool> &Stop);
   std::optional<Fault> runBlock(uint64_t Number);
   /// Takes over the residue in the shared and local memory of \p Other.
-  void absorb(const Processor &Other) {
-    SharedMemory.absorb(Other.SharedMemory);
-    LocalMemory.absorb(Other.LocalMemory);
+  void mergeResidue(const Processor &Other) {
+    SharedMemory.mergeResidue(Other.SharedMemory);
+    LocalMemory.mergeResidue(Other.LocalMemory);
   }
   /// Says whether lanes have left the rest of their warp behind since begin(),
   /// where a GPU might not have let them.
@@ -73,7 +73,7 @@ public:
 private:
   struct Thread {
     ThreadState State{};
-    Fiber *Carrier = nullptr;
+    Fiber *OnFiber = nullptr;
     Continuation Suspended = nullptr;
     LaneMask WaitMask = 0;
     uint32_t StackUsed = 0;
@@ -124,7 +124,7 @@ private:
   /// Makes \p Next the running thread, and returns where it goes on. For null,
   /// that is the scheduler.
   Continuation enter(Thread *Next);
-  [[noreturn]] void carry();
+  [[noreturn]] void runThreads();
   void suspend();
   void retire(Thread &Done);
   bool isComplete(const Barrier &B) const;
@@ -136,12 +136,12 @@ private:
   /// Lets a stuck warp go on, unless its next lanes yield to the other warps.
   void advanceWarp(unsigned WarpIndex);
   void releaseParked(unsigned WarpIndex);
-  void record(Fault::KindTy Kind, const std::string &What);
+  void recordFault(Fault::KindTy Kind, const std::string &What);
 
   __attribute__((
       tls_model("initial-exec"))) static inline thread_local Processor *Current;
 
-  Mapping SharedMemory, LocalMemory;
+  GuardedPages SharedMemory, LocalMemory;
   BlockState Block{};
   const Launch *Work = nullptr;
   const std::atomic<bool> *Stop = nullptr;
@@ -158,7 +158,7 @@ private:
   std::vector<Thread *> Polling;
   uint32_t NextUnstarted = 0, Live = 0, AtBarriers = 0, Polls = 0;
   /// Once this is set, every lane that polls is taken to be spinning.
-  bool IsImpatient = false;
+  bool AssumesSpinning = false;
   bool BrokeLockstep = false;
   std::minstd_rand Random;
   std::optional<Fault> Failure;

@@ -15,26 +15,26 @@ std::unique_ptr<ProcessorPool::Set> ProcessorPool::takeSet() {
   Lock.unlock();
   if (All.empty())
     return std::make_unique<Set>(Count);
-  auto &Own = All.front()->Processors;
+  auto &Taken = All.front()->Processors;
   for (const std::unique_ptr<Set> &Other : llvm::drop_begin(All))
     for (auto [Number, P] : llvm::enumerate(Other->Processors))
-      if (Number < Own.size())
-        Own[Number]->absorb(*P);
+      if (Number < Taken.size())
+        Taken[Number]->mergeResidue(*P);
       else
-        Own.push_back(std::move(P));
+        Taken.push_back(std::move(P));
   return std::move(All.front());
 }
 
 std::optional<Fault> ProcessorPool::run(Launch &Work) {
-  std::unique_ptr<Set> Own = takeSet();
-  std::optional<Fault> Failure = runOn(*Own, Work);
+  std::unique_ptr<Set> Taken = takeSet();
+  std::optional<Fault> Failure = runOn(*Taken, Work);
   std::scoped_lock Lock(Mutex);
-  Idle.push_back(std::move(Own));
+  Idle.push_back(std::move(Taken));
   return Failure;
 }
 
-std::optional<Fault> ProcessorPool::runOn(Set &Own, Launch &Work) const {
-  auto &Processors = Own.Processors;
+std::optional<Fault> ProcessorPool::runOn(Set &Taken, Launch &Work) const {
+  auto &Processors = Taken.Processors;
   unsigned Used = Work.Cooperative ? Work.blocks()
                                    : std::min<uint64_t>(Count, Work.blocks());
   while (Processors.size() < Used)
@@ -61,10 +61,10 @@ std::optional<Fault> ProcessorPool::runOn(Set &Own, Launch &Work) const {
     if (Work.Cooperative)
       Extra.emplace_back(Drain, Number);
     else
-      Own.Helpers.async(Drain, Number);
+      Taken.Helpers.async(Drain, Number);
   Drain(0);
   Extra.clear();
-  Own.Helpers.wait();
+  Taken.Helpers.wait();
   for (unsigned Number = 0; Number < Used; ++Number)
     Work.BrokeLockstep |= Processors[Number]->brokeLockstep();
   return First;

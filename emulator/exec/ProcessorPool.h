@@ -33,7 +33,7 @@ private:
   };
 
   std::unique_ptr<Set> takeSet();
-  std::optional<Fault> runOn(Set &Own, Launch &Work) const;
+  std::optional<Fault> runOn(Set &Taken, Launch &Work) const;
 
   const unsigned Count;
   std::mutex Mutex;

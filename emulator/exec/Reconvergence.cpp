@@ -21,7 +21,7 @@ constexpr uint32_t PollsPerSwitch = 256;
 /// A lane that polls this often without a store is taken to be spinning.
 constexpr uint32_t PollsOfASpin = 256;
 /// Lanes wait for at most this many polls by the rest of their warp.
-constexpr uint32_t Patience = 1 << 22;
+constexpr uint32_t MaxPollsWaited = 1 << 22;
 
 } // namespace
 
@@ -54,7 +54,8 @@ void Processor::notePoll(bool MaySpin) {
   Warp &W = Warps[Running->State.Warp];
   ++W.PollsWaited;
   Running->Polls += MaySpin;
-  if (IsImpatient || (Running->Polls >= PollsOfASpin && Work->YieldsToSpins))
+  if (AssumesSpinning ||
+      (Running->Polls >= PollsOfASpin && Work->YieldsToSpins))
     W.Spinning |= laneBit(Running->State.Lane);
 }
 
@@ -113,7 +114,7 @@ void Processor::releaseParked(unsigned WarpIndex) {
   Warp &W = Warps[WarpIndex];
   if (!W.Parked)
     W.PollsWaited = 0;
-  IsImpatient |= W.PollsWaited > Patience;
+  AssumesSpinning |= W.PollsWaited > MaxPollsWaited;
   LaneMask Earlier = std::exchange(W.Polling, 0);
   for (LaneMask Rest = W.Parked; Rest && !(Earlier & ~W.Spinning);) {
     LaneMask Group = W.earliest(Rest);
@@ -121,7 +122,7 @@ void Processor::releaseParked(unsigned WarpIndex) {
     // A cross-lane operation waits for every lane that may still come.
     if (Group & W.AtCrossLane && Earlier)
       continue;
-    BrokeLockstep |= Earlier && IsImpatient;
+    BrokeLockstep |= Earlier && AssumesSpinning;
     releaseGroup(WarpIndex, Group);
     Earlier |= Group;
   }

@@ -18,7 +18,7 @@ Architecture architecture() {
   Device &D = Device::get();
   llvm::SaveAndRestore Asking(CurrentContext,
                               &D.primaryContext(currentDevice()));
-  return D.Program.architecture().value_or(Architecture{"gfx942", MaxWarpSize});
+  return D.Modules.architecture().value_or(Architecture{"gfx942", MaxWarpSize});
 }
 
 hipDeviceProp_t properties(const Device &D) {
@@ -84,7 +84,7 @@ Status copy(const Described *Copy, hipStream_t Stream, bool Async) {
   return Copy ? copyVolume(gputaint::fromDriverCopy(*Copy, hipMemoryTypeHost,
                                                     hipMemoryTypeArray),
                            Stream, Async, true)
-              : record(hipErrorInvalidValue);
+              : recordError(hipErrorInvalidValue);
 }
 
 Status releaseAny(void *Pointer) {
@@ -97,13 +97,14 @@ Status releaseAny(void *Pointer) {
 unsigned gputaint::emu::warpSize() { return architecture().WarpSize; }
 
 Status hipGetDeviceProperties(hipDeviceProp_t *Out, int Ordinal) {
-  return onDevice(Ordinal, [&](Device &D) { return give(Out, properties(D)); });
+  return onDevice(Ordinal,
+                  [&](Device &D) { return setOutput(Out, properties(D)); });
 }
 
 Status hipDeviceGetAttribute(int *Out, hipDeviceAttribute_t Wanted,
                              int Ordinal) {
   return onDevice(Ordinal, [&](Device &D) {
-    return give(Out, attribute(properties(D), Wanted));
+    return setOutput(Out, attribute(properties(D), Wanted));
   });
 }
 
@@ -116,7 +117,8 @@ Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
     std::optional<Heap::Block> B = D.Memory.find(addressOf(Pointer));
     if (!B) {
       Ordinal = hipInvalidDeviceId;
-      return HIP_VERSION_MAJOR < 6 ? hipErrorInvalidValue : give(Out, Result);
+      return HIP_VERSION_MAJOR < 6 ? hipErrorInvalidValue
+                                   : setOutput(Out, Result);
     }
     OnDevice = const_cast<void *>(Pointer);
     OnHost = B->Address & DeviceTag ? nullptr : OnDevice;
@@ -124,7 +126,7 @@ Status hipPointerGetAttributes(hipPointerAttribute_t *Out,
     Ordinal =
         hasUnknownOwner(D, *B, addressOf(Pointer)) ? 0 : B->Owner->Ordinal;
     IsManaged = B->Type == Kind::Managed;
-    return give(Out, Result);
+    return setOutput(Out, Result);
   });
 }
 
@@ -134,21 +136,21 @@ Status hipPointerGetAttribute(void *Out, hipPointer_attribute Wanted,
     if (Wanted != HIP_POINTER_ATTRIBUTE_DEVICE_POINTER)
       return hipErrorNotSupported;
     return D.Memory.find(addressOf(Pointer))
-               ? give(static_cast<void **>(Out), Pointer)
+               ? setOutput(static_cast<void **>(Out), Pointer)
                : hipErrorInvalidValue;
   });
 }
 
-Status hipInit(unsigned /*Flags*/) { return accept(); }
+Status hipInit(unsigned /*Flags*/) { return succeed(); }
 
 Status hipMemPrefetchAsync(const void * /*Pointer*/, size_t /*Size*/,
                            int /*To*/, hipStream_t /*Stream*/) {
-  return accept();
+  return succeed();
 }
 
 Status hipMemAdvise(const void * /*Pointer*/, size_t /*Size*/,
                     hipMemoryAdvise /*Advice*/, int /*Where*/) {
-  return accept();
+  return succeed();
 }
 
 Status hipHostMalloc(void **Out, size_t Size, unsigned /*Flags*/) {
@@ -165,10 +167,11 @@ Status hipHostFree(void *Pointer) { return releaseAny(Pointer); }
 
 Status hipMemcpyWithStream(void *To, const void *From, size_t Size,
                            hipMemcpyKind Direction, hipStream_t Stream) {
-  return call(Stream, [&](Device &D, const Queue::Stream &In) {
+  return call(Stream, [&](Device &D, const StreamSet::Stream &In) {
     Status Error = hipMemcpyAsync(To, From, Size, Direction, Stream);
-    return Error || isCapturing(In) ? Error
-                                    : waitFor(D, D.Work.last(In.Id), *In.Owner);
+    return Error || isCapturing(In)
+               ? Error
+               : waitFor(D, D.Streams.last(In.Id), *In.Owner);
   });
 }
 
@@ -226,7 +229,7 @@ Status hipGraphExecUpdate(hipGraphExec_t Exec, hipGraph_t From,
                           hipGraphNode_t * /*Bad*/,
                           hipGraphExecUpdateResult *Outcome) {
   bool Done = update(Exec, From);
-  (void)give(Outcome, Done ? hipGraphExecUpdateSuccess
-                           : hipGraphExecUpdateErrorTopologyChanged);
-  return record(Done ? Success : hipErrorGraphExecUpdateFailure);
+  (void)setOutput(Outcome, Done ? hipGraphExecUpdateSuccess
+                                : hipGraphExecUpdateErrorTopologyChanged);
+  return recordError(Done ? Success : hipErrorGraphExecUpdateFailure);
 }

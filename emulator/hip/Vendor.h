@@ -15,11 +15,10 @@
 #define GPU_PRIVATE(Name) __hip##Name
 #define GPU_DRIVER(Name) hip##Name
 #define GPU_VIRTUAL(Name) hipMem##Name
-#define GPU_TWIN(Name, Suffix) "hip" #Name "_spt"
 #define GPU_ERROR_UNLOADING hipErrorDeinitialized
 #define GPU_ERROR_BAD_FORMAT hipErrorInvalidValue
-#define GPU_ERROR_BAD_IMAGE hipErrorInvalidImage
-#define GPU_ERROR_NO_IMAGE hipErrorNoBinaryForGpu
+#define GPU_ERROR_BAD_BINARY hipErrorInvalidImage
+#define GPU_ERROR_NO_BINARY hipErrorNoBinaryForGpu
 #define GPU_ERROR_TIMEOUT hipErrorLaunchTimeOut
 #define GPU_ERROR_STACK_OVERFLOW hipErrorIllegalAddress
 
@@ -39,7 +38,7 @@ constexpr bool LoadsLazily = false;
 constexpr bool PoolsOutliveContexts = false;
 constexpr bool ReplaysKeepGridId = false;
 constexpr bool EventsKeepToContext = false;
-constexpr bool WaitsSpoilAllCaptures = true;
+constexpr bool WaitsInvalidateAllCaptures = true;
 constexpr bool DescribesLinearCopies = false;
 constexpr bool KnowsModuleMemory = false;
 constexpr bool SymbolCopiesReenter = true;

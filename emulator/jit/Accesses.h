@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_EMULATOR_JIT_ACCESSES_H
 #define GPUTAINT_EMULATOR_JIT_ACCESSES_H
 
-#include "emulator/jit/Emitter.h"
+#include "emulator/ir/Emitter.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -27,8 +27,9 @@ void guardDivision(Instruction &Division) {
                     B.CreateICmpEQ(Divisor, Constant::getAllOnesValue(Ty))),
         Faults);
   }
-  if (auto *Known = dyn_cast<Constant>(Divisor);
-      Known && !Known->isNullValue() && !Known->isAllOnesValue())
+  if (auto *ConstantDivisor = dyn_cast<Constant>(Divisor);
+      ConstantDivisor && !ConstantDivisor->isNullValue() &&
+      !ConstantDivisor->isAllOnesValue())
     return;
   Division.setOperand(1,
                       B.CreateSelect(Faults, ConstantInt::get(Ty, 1), Divisor));

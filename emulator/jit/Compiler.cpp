@@ -3,7 +3,7 @@
 #include "emulator/jit/Compiler.h"
 
 #include "emulator/amdgpu/Lowering.h"
-#include "emulator/exec/Services.h"
+#include "emulator/exec/Builtins.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
@@ -39,11 +39,11 @@ void dropDeviceAttributes(Function &F, StringRef Entry) {
 }
 
 Error retarget(Module &M, const TargetMachine &Machine, StringRef Entry,
-               unsigned WarpSize, Schedule Turns) {
+               unsigned WarpSize, Schedule Policy) {
   limitRecursion(M);
   if (Error Failure = lowerDeviceCalls(M, WarpSize))
     return Failure;
-  addSchedulingPoints(M, Turns);
+  addSchedulingPoints(M, Policy);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
@@ -101,7 +101,7 @@ Expected<std::unique_ptr<Compiler>> Compiler::create() {
     return Failure;
 
   orc::SymbolMap Symbols;
-  for (const Service &S : services())
+  for (const Builtin &S : builtins())
     Symbols[Result->Jit->mangleAndIntern(S.Name)] = {
         orc::ExecutorAddr::fromPtr(S.Address),
         JITSymbolFlags::Exported | JITSymbolFlags::Callable};
@@ -111,13 +111,13 @@ Expected<std::unique_ptr<Compiler>> Compiler::create() {
   return Result;
 }
 
-Expected<KernelEntry> Compiler::compile(const Image &From,
+Expected<KernelEntry> Compiler::compile(const IRModule &From,
                                         const KernelInfo &Kernel, bool Optimize,
-                                        Schedule Turns) {
+                                        Schedule Policy) {
   std::string Entry = "kernel." + std::to_string(Compiled++);
   std::unique_ptr<Module> M = From.extract(Kernel, Entry);
   TargetMachine &Machine = *Machines[Optimize];
-  if (Error Failure = retarget(*M, Machine, Entry, Kernel.WarpSize, Turns))
+  if (Error Failure = retarget(*M, Machine, Entry, Kernel.WarpSize, Policy))
     return Failure;
   Expected<std::unique_ptr<MemoryBuffer>> Object =
       orc::SimpleCompiler(Machine)(*M);

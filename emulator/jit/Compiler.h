@@ -4,7 +4,7 @@
 #define GPUTAINT_EMULATOR_JIT_COMPILER_H
 
 #include "emulator/exec/State.h"
-#include "emulator/jit/Image.h"
+#include "emulator/jit/IRModule.h"
 #include "emulator/jit/Retarget.h"
 
 namespace llvm {
@@ -24,9 +24,9 @@ public:
 
   /// Without \p Optimize, compiling is about ten times quicker. Results are
   /// the same either way.
-  llvm::Expected<KernelEntry> compile(const Image &From,
+  llvm::Expected<KernelEntry> compile(const IRModule &From,
                                       const KernelInfo &Kernel, bool Optimize,
-                                      Schedule Turns);
+                                      Schedule Policy);
 
 private:
   Compiler();

@@ -1,7 +1,7 @@
 //===- DeviceCalls.cpp - Replaces calls that only a GPU can make ----------===//
 
 #include "emulator/amdgpu/Lowering.h"
-#include "emulator/exec/Services.h"
+#include "emulator/exec/Builtins.h"
 #include "emulator/jit/Retarget.h"
 #include "emulator/ptx/Intrinsics.h"
 #include "emulator/ptx/Translator.h"
@@ -57,7 +57,7 @@ private:
       return Error::success();
 
     std::string Name = Traps ? "emu.trap" : ("emu." + Callee->getName()).str();
-    if (none_of(services(), [&](const Service &S) { return S.Name == Name; }))
+    if (none_of(builtins(), [&](const Builtin &S) { return S.Name == Name; }))
       return createStringError("call to undefined function '" +
                                demangle(Callee->getName()) + "'");
     Call.setCalledFunction(M.getOrInsertFunction(Name, Call.getFunctionType()));

@@ -2,7 +2,7 @@
 
 #include "emulator/device/Engine.h"
 
-#include "common/EmulatorImage.h"
+#include "common/BitcodeWrapper.h"
 #include "emulator/device/Heap.h"
 #include "emulator/device/Options.h"
 #include "emulator/exec/ProcessorPool.h"
@@ -33,9 +33,9 @@ public:
 
   Expected<std::unique_ptr<DeviceCode>> load(const void *Data) override;
 
-  std::string copyImage(const char *Data, uint64_t Limit) const override {
+  std::string copyBinary(const char *Data, uint64_t Limit) const override {
     StringRef Bitcode = findBitcode(Data, Limit);
-    return Bitcode.empty() ? "" : emulatorImage(Bitcode);
+    return Bitcode.empty() ? "" : wrapBitcode(Bitcode);
   }
 
   Schedule schedule() const {
@@ -45,8 +45,8 @@ public:
   }
 
   /// Compiles the kernel, unless \p Code is good enough for \p Threads threads.
-  Error compile(const Image &From, const KernelInfo &Kernel, uint64_t Threads,
-                CompiledKernel &Code) {
+  Error compile(const IRModule &From, const KernelInfo &Kernel,
+                uint64_t Threads, CompiledKernel &Code) {
     bool Optimize = Settings.Optimize.value_or(
         Threads >= ManyThreads || Code.NanosecondsRun >= LongRunNanoseconds);
     if (Code.Entry && (Code.Optimized || !Optimize))
@@ -82,7 +82,7 @@ private:
 
 class JitCode final : public DeviceCode {
 public:
-  JitCode(JitEngine &Owner, std::unique_ptr<Image> Source)
+  JitCode(JitEngine &Owner, std::unique_ptr<IRModule> Source)
       : Owner(Owner), Source(std::move(Source)) {}
 
   uint64_t variableStorage() const override {
@@ -117,13 +117,13 @@ public:
 
 private:
   JitEngine &Owner;
-  std::unique_ptr<Image> Source;
+  std::unique_ptr<IRModule> Source;
   std::map<std::string, std::shared_ptr<CompiledKernel>> Kernels;
 };
 
 Expected<std::unique_ptr<DeviceCode>> JitEngine::load(const void *Data) {
-  Expected<std::unique_ptr<Image>> Source =
-      Image::load(Data, [&](uint64_t Size) {
+  Expected<std::unique_ptr<IRModule>> Source =
+      IRModule::load(Data, [&](uint64_t Size) {
         return Memory.allocate(Size, Heap::Kind::Variables);
       });
   if (!Source)

@@ -1,7 +1,7 @@
 //===- Extract.cpp - Cuts one kernel out of an image ----------------------===//
 
-#include "emulator/jit/Emitter.h"
-#include "emulator/jit/Image.h"
+#include "emulator/ir/Emitter.h"
+#include "emulator/jit/IRModule.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -15,7 +15,7 @@ using namespace llvm;
 namespace gputaint::emu {
 
 /// What a kernel reaches, and where its shared variables lie in the window.
-struct Image::Footprint {
+struct IRModule::Footprint {
   SetVector<const Function *> Functions;
   MapVector<const GlobalVariable *, uint64_t> Shared;
   SetVector<const GlobalVariable *> Variables;
@@ -98,7 +98,7 @@ void addEntry(Function &Kernel, const KernelInfo &Info, StringRef Name) {
 
 } // namespace
 
-Image::Footprint Image::footprint(const Function &Kernel) const {
+IRModule::Footprint IRModule::footprint(const Function &Kernel) const {
   Footprint Result;
   Result.Functions.insert(&Kernel);
   for (size_t Next = 0; Next < Result.Functions.size(); ++Next)
@@ -118,22 +118,22 @@ Image::Footprint Image::footprint(const Function &Kernel) const {
   return Result;
 }
 
-Expected<KernelInfo> Image::describe(StringRef Name) const {
+Expected<KernelInfo> IRModule::describe(StringRef Name) const {
   const Function *Kernel = Source->getFunction(Name);
   if (!Kernel || Kernel->isDeclaration())
     return createStringError("the device code has no such kernel");
-  Footprint Reach = footprint(*Kernel);
+  Footprint Used = footprint(*Kernel);
   // A weak variable that nobody defines is at address 0. `threadIdx` is one,
   // and unoptimised code passes that address to its member functions.
-  for (const GlobalVariable *G : Reach.Variables)
-    if (!Addresses.contains(G) && !Reach.Shared.contains(G) &&
+  for (const GlobalVariable *G : Used.Variables)
+    if (!Addresses.contains(G) && !Used.Shared.contains(G) &&
         !G->hasExternalWeakLinkage())
       return createStringError("use of undefined variable '" + G->getName() +
                                "'");
 
   KernelInfo Info;
   Info.Name = Name;
-  Info.StaticSharedBytes = Reach.StaticSharedBytes;
+  Info.StaticSharedBytes = Used.StaticSharedBytes;
   Info.MaxThreads = MaxBlockThreads;
   if (StringRef Chip = Kernel->getFnAttribute("target-cpu").getValueAsString();
       Chip.consume_front("sm_"))
@@ -162,14 +162,14 @@ Expected<KernelInfo> Image::describe(StringRef Name) const {
   return Info;
 }
 
-std::unique_ptr<Module> Image::extract(const KernelInfo &Info,
-                                       StringRef Entry) const {
+std::unique_ptr<Module> IRModule::extract(const KernelInfo &Info,
+                                          StringRef Entry) const {
   const Function *Kernel = Source->getFunction(Info.Name);
-  Footprint Reach = footprint(*Kernel);
+  Footprint Used = footprint(*Kernel);
   ValueToValueMapTy Copies;
   std::unique_ptr<Module> M =
       CloneModule(*Source, Copies, [&](const GlobalValue *G) {
-        return isa<Function>(G) && Reach.Functions.contains(cast<Function>(G));
+        return isa<Function>(G) && Used.Functions.contains(cast<Function>(G));
       });
 
   // A cast between address spaces needs the running block, so it cannot stay a
@@ -184,7 +184,7 @@ std::unique_ptr<Module> Image::extract(const KernelInfo &Info,
     const GlobalObject *Object = Original->getAliaseeObject();
     uint64_t Address = Addresses.lookup(Object);
     if (const auto *G = dyn_cast<GlobalVariable>(Object))
-      Address += Reach.Shared.lookup(G);
+      Address += Used.Shared.lookup(G);
     Constant *Pointer = ConstantExpr::getIntToPtr(
         ConstantInt::get(Word, Address), Copy->getType());
     for (Use &U : make_early_inc_range(Copy->uses())) {
@@ -194,7 +194,7 @@ std::unique_ptr<Module> Image::extract(const KernelInfo &Info,
     }
   }
 
-  if (Reach.CallsIndirectly) {
+  if (Used.CallsIndirectly) {
     auto *Pointer = PointerType::getUnqual(*Context);
     SmallVector<Constant *> Targets{ConstantPointerNull::get(Pointer)};
     for (const Function *F : Indirect)

@@ -150,12 +150,12 @@ void Lockstep::orderLoads(Function &F) const {
     for (Instruction &I : *BB) {
       // Meeting once before a loop spares a meeting in each iteration.
       bool EntersLoop = I.isTerminator() && any_of(successors(BB), IsHeader);
-      Effect Does = effectOf(I);
-      if (Pending && (Does == Effect::Loads || EntersLoop))
+      Effect ItsEffect = effectOf(I);
+      if (Pending && (ItsEffect == Effect::Loads || EntersLoop))
         Emitter(&I).reconverge(Meeting::Access);
-      if (Does != Effect::None || gathersLanes(I))
-        Pending = Does == Effect::Stores;
-      StoresSoFar += Does == Effect::Stores;
+      if (ItsEffect != Effect::None || gathersLanes(I))
+        Pending = ItsEffect == Effect::Stores;
+      StoresSoFar += ItsEffect == Effect::Stores;
     }
     Ends[BB] = {Pending, StoresSoFar};
   }

@@ -1,6 +1,6 @@
 //===- Memory.cpp - Frames, address spaces and native addresses -----------===//
 
-#include "emulator/jit/Emitter.h"
+#include "emulator/ir/Emitter.h"
 #include "emulator/jit/Retarget.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -83,7 +83,7 @@ Error lowerFrame(Function &F) {
   Value *Overflows = E.CreateICmpUGT(After, E.getInt64(LocalBytesPerThread));
   E.SetInsertPoint(
       SplitBlockAndInsertIfThen(Overflows, E.GetInsertPoint(), true));
-  E.service("overflow", E.getVoidTy());
+  E.callBuiltin("overflow", E.getVoidTy());
   for (auto [Alloca, Offset] : Slots)
     Alloca->eraseFromParent();
   for (BasicBlock &BB : F)

@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "emulator/jit/Emitter.h"
+#include "emulator/ir/Emitter.h"
 #include "emulator/jit/Retarget.h"
 
 #include "llvm/ADT/SCCIterator.h"
@@ -49,9 +49,9 @@ void chargeCalls(Function &F, const SmallPtrSetImpl<Function *> &Cycle) {
         mayBecomeJump(*Call))
       continue;
     Emitter E(Call);
-    E.service("charge_stack", E.getVoidTy(), E.getInt32(Frame));
+    E.callBuiltin("charge_stack", E.getVoidTy(), E.getInt32(Frame));
     E.SetInsertPoint(Call->getNextNode());
-    E.service("charge_stack", E.getVoidTy(), E.getInt32(-Frame));
+    E.callBuiltin("charge_stack", E.getVoidTy(), E.getInt32(-Frame));
   }
 }
 

@@ -34,7 +34,7 @@ llvm::Error lowerDeviceCalls(llvm::Module &M, unsigned WarpSize);
 void lowerArithmetic(llvm::Function &F);
 
 /// Adds the points at which other threads get to run.
-void addSchedulingPoints(llvm::Module &M, Schedule Turns);
+void addSchedulingPoints(llvm::Module &M, Schedule Policy);
 
 /// Moves allocas to local memory, and turns device addresses into native ones.
 llvm::Error lowerMemory(llvm::Function &F);

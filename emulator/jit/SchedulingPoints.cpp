@@ -105,7 +105,7 @@ bool mayPoll(const Instruction &I) {
 
 /// Numbers the meetings of \p F from \p Place on, and adds the calls that let
 /// other warps run.
-void numberPlaces(Function &F, uint32_t &Place, Schedule Turns,
+void numberPlaces(Function &F, uint32_t &Place, Schedule Policy,
                   function_ref<bool(const Instruction &)> MaySpin) {
   CycleInfo Cycles;
   Cycles.compute(F);
@@ -115,18 +115,18 @@ void numberPlaces(Function &F, uint32_t &Place, Schedule Turns,
       if (isMeeting(I))
         I.setOperand(0, E.getInt32(Place++));
       if (mayPoll(I) && (F.hasLocalLinkage() || Cycles.getCycle(BB)))
-        E.service("poll", E.getVoidTy(), E.getInt32(MaySpin(I)));
-      if (Turns == Schedule::Random &&
+        E.callBuiltin("poll", E.getVoidTy(), E.getInt32(MaySpin(I)));
+      if (Policy == Schedule::Random &&
           (writtenAddress(I) || readsFromOthers(I)))
-        E.service("switch", E.getVoidTy());
+        E.callBuiltin("switch", E.getVoidTy());
     }
 }
 
 } // namespace
 
-void addSchedulingPoints(Module &M, Schedule Turns) {
+void addSchedulingPoints(Module &M, Schedule Policy) {
   inlineReconvergence(M);
-  bool InLockstep = Turns == Schedule::Lockstep;
+  bool InLockstep = Policy == Schedule::Lockstep;
   // Lanes give way to any repeated read, unless they have an order to lose.
   Spins Reads = InLockstep ? findSpins(M) : Spins();
   auto MaySpin = [&](const Instruction &I) {
@@ -146,7 +146,7 @@ void addSchedulingPoints(Module &M, Schedule Turns) {
     meetAtLatches(*F, InLockstep);
     if (InLockstep)
       Accesses.orderLoads(*F);
-    numberPlaces(*F, Place, Turns, MaySpin);
+    numberPlaces(*F, Place, Policy, MaySpin);
   }
 }
 

@@ -21,7 +21,7 @@ public:
   /// \p Source is a read, or a call that returns what a read gave.
   bool mayEndLoop(Instruction &Source) {
     // The entry is false while it is worked out, which ends a recursion.
-    auto [Entry, IsNew] = Known.emplace(&Source, false);
+    auto [Entry, IsNew] = Answers.emplace(&Source, false);
     if (IsNew)
       Entry->second = follow(Source);
     return Entry->second;
@@ -69,7 +69,7 @@ private:
     return false;
   }
 
-  std::map<const Instruction *, bool> Known;
+  std::map<const Instruction *, bool> Answers;
   std::map<const Function *, CycleInfo> Cycles;
 };
 

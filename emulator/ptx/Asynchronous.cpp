@@ -15,8 +15,8 @@ Value *barrierAt(Translator &T, unsigned Index) {
 /// Returns the state before.
 Value *update(Translator &T, Value *Barrier, Value *Arrivals, Value *Bytes,
               Value *Drops) {
-  return T.service("mbarrier.update", T.getInt64Ty(),
-                   {Barrier, Arrivals, Bytes, Drops});
+  return T.callBuiltin("mbarrier.update", T.getInt64Ty(),
+                       {Barrier, Arrivals, Bytes, Drops});
 }
 
 void copyBulk(Translator &T) {
@@ -51,15 +51,16 @@ void mbarrier(Translator &T) {
   if (T.has("inval"))
     return;
   if (T.has("init")) {
-    T.service("mbarrier.init", T.getVoidTy(), {barrierAt(T, 0), T.readWord(1)});
+    T.callBuiltin("mbarrier.init", T.getVoidTy(),
+                  {barrierAt(T, 0), T.readWord(1)});
   } else if (T.has("test_wait") || T.has("try_wait")) {
     Value *Parity =
         T.has("parity")
             ? T.readWord(2)
             : T.CreateTrunc(T.CreateLShr(T.read(2, Translator::DoubleWord), 63),
                             T.getInt32Ty());
-    T.result(T.CreateIsNotNull(
-        T.service("mbarrier.test", T.getInt32Ty(), {barrierAt(T, 1), Parity})));
+    T.result(T.CreateIsNotNull(T.callBuiltin("mbarrier.test", T.getInt32Ty(),
+                                             {barrierAt(T, 1), Parity})));
   } else if (T.has("arrive") || T.has("arrive_drop")) {
     bool Expects = T.has("expect_tx");
     Value *Count =

@@ -76,7 +76,7 @@ void barrier(Translator &T) {
   unsigned Reduces = T.has("red");
   bool Counted = T.operandCount() == 2 + (2 * Reduces);
   Value *Vote = Reduces ? T.readPredicate(T.operandCount() - 1) : T.getFalse();
-  Value *Outcome = T.service(
+  Value *Outcome = T.callBuiltin(
       "barrier", T.getInt64Ty(),
       {T.readWord(Reduces), Counted ? T.readWord(Reduces + 1) : T.getInt32(0),
        T.CreateZExt(Vote, T.getInt32Ty()), T.getInt32(!T.has("arrive"))});
@@ -110,9 +110,11 @@ const Opcode Table[] = {
        T.result(Leader,
                 T.CreateICmpEQ(Leader, readSpecialRegister(T, "%laneid")));
      }},
-    {"exit", "", [](Translator &T) { T.service("exit", T.getVoidTy()); }},
-    {"trap brkpt", "", [](Translator &T) { T.service("trap", T.getVoidTy()); }},
-    {"nanosleep", "", [](Translator &T) { T.service("poll", T.getVoidTy()); }},
+    {"exit", "", [](Translator &T) { T.callBuiltin("exit", T.getVoidTy()); }},
+    {"trap brkpt", "",
+     [](Translator &T) { T.callBuiltin("trap", T.getVoidTy()); }},
+    {"nanosleep", "",
+     [](Translator &T) { T.callBuiltin("poll", T.getVoidTy()); }},
     // A dependent grid never starts early here, so there is nothing to wait
     // for.
     {"griddepcontrol pmevent", "wait launch_dependents mask",

@@ -73,7 +73,7 @@ Value *readLane(Translator &T, unsigned Index, ptx::Type Ty, uint64_t Lane) {
 }
 
 Value *convertBits(Translator &T, Value *Bits, Format From, ptx::Type To) {
-  Value *Converted = T.service(
+  Value *Converted = T.callBuiltin(
       "convert", T.getInt64Ty(),
       {T.getInt32(uint32_t(formatOf(To))), T.getInt32(uint32_t(From)),
        T.getInt32(uint32_t(rounding(T))),
@@ -131,7 +131,7 @@ template <unsigned Inputs, LaneFn Compute> void lanewise(Translator &T) {
 
 Value *rounded(Translator &T, RoundedOp Op, Value *A, Value *B, Value *C) {
   if (rounding(T) != Rounding::Nearest)
-    return T.service(
+    return T.callBuiltin(
         A->getType()->isFloatTy() ? "rounded.f32" : "rounded.f64", A->getType(),
         {T.getInt32(uint32_t(Op)), T.getInt32(uint32_t(rounding(T))), A, B, C});
   switch (Op) {
@@ -242,17 +242,17 @@ void convertNarrow(Translator &T) {
   if (!T.has("satfinite")) {
     Value *Pair = T.readWord(1);
     return writeLanes(T, Other, [&](unsigned Lane) {
-      return T.service("from_fp8", T.getFloatTy(),
-                       {T.CreateLShr(Pair, uint64_t(8) * Lane), IsE5M2});
+      return T.callBuiltin("from_fp8", T.getFloatTy(),
+                           {T.CreateLShr(Pair, uint64_t(8) * Lane), IsE5M2});
     });
   }
   Value *Pair = T.getInt32(0);
   for (unsigned Lane = 0; Lane < 2; ++Lane) {
     Value *Real = Other.Lanes == 2 ? readLane(T, 1, Other, Lane)
                                    : readLane(T, 2 - Lane, Other, 0);
-    Value *Byte = T.service("to_fp8", T.getInt32Ty(),
-                            {T.CreateFPCast(Real, T.getFloatTy()), IsE5M2,
-                             T.getInt32(T.has("relu"))});
+    Value *Byte = T.callBuiltin("to_fp8", T.getInt32Ty(),
+                                {T.CreateFPCast(Real, T.getFloatTy()), IsE5M2,
+                                 T.getInt32(T.has("relu"))});
     Pair = T.CreateOr(Pair, T.CreateShl(Byte, uint64_t(8) * Lane));
   }
   T.result(Pair);

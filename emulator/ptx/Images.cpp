@@ -18,7 +18,7 @@ void sample(Translator &T, const ImageAccess &A, SmallVector<Value *> Args) {
   Args.append({T.getInt32(A.Axes), T.getInt32(Flags), nullptr});
   for (auto [Word, Register] : enumerate(A.Elements)) {
     Args.back() = T.getInt32(Word);
-    T.write(Register, T.service("sample", T.getInt32Ty(), Args));
+    T.write(Register, T.callBuiltin("sample", T.getInt32Ty(), Args));
   }
 }
 
@@ -27,7 +27,7 @@ void accessSurface(Translator &T, const ImageAccess &A,
   Outside Mode = T.has("zero") ? Outside::Zero : Outside::Trap;
   Args.append({T.getInt32(A.Elements.size() * A.ElementBytes),
                T.getInt32(uint32_t(T.has("clamp") ? Outside::Clamp : Mode))});
-  Value *First = T.service("surface", T.getPtrTy(), Args);
+  Value *First = T.callBuiltin("surface", T.getPtrTy(), Args);
   for (auto [Index, Register] : enumerate(A.Elements)) {
     Value *At = T.CreatePtrAdd(First, T.getInt64(Index * A.ElementBytes));
     if (A.Kind == ImageAccess::Store)

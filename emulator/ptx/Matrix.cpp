@@ -37,11 +37,11 @@ void multiply(Translator &T) {
   if (!Shape || Shape->A.Element == ptx::Number::B1)
     return T.reject();
   BasicBlock &Entry = T.GetInsertBlock()->getParent()->getEntryBlock();
-  Value *Own = T.native(
+  Value *Operands = T.native(
       new AllocaInst(ArrayType::get(T.getInt8Ty(), sizeof(Fragments)), 0,
                      nullptr, Align(alignof(Fragments)), "", Entry.begin()));
   auto At = [&](size_t Offset) {
-    return T.CreatePtrAdd(Own, T.getInt64(Offset));
+    return T.CreatePtrAdd(Operands, T.getInt64(Offset));
   };
   auto Bits = [](const ptx::Fragment &F) {
     return ptx::Type{ptx::Type::Bits, F.Registers * F.registerBits(), 1};
@@ -57,8 +57,8 @@ void multiply(Translator &T) {
   Put(offsetof(Fragments, B), T.read(2, Bits(Shape->B)));
   Put(offsetof(Fragments, C), T.read(3, Bits(Shape->C)));
   Value *Whole = T.collective(WarpOp::Product, T.getInt32(~0U),
-                              T.CreatePtrToInt(Own, T.getInt64Ty()));
-  T.service("whole_warp", T.getVoidTy(), Whole);
+                              T.CreatePtrToInt(Operands, T.getInt64Ty()));
+  T.callBuiltin("whole_warp", T.getVoidTy(), Whole);
   T.result(T.native(T.CreateAlignedLoad(T.getIntNTy(Bits(Shape->D).bits()),
                                         At(offsetof(Fragments, D)), Align(1))));
 }

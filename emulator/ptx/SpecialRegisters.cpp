@@ -38,13 +38,14 @@ constexpr std::pair<StringLiteral, uint32_t> Constants[] = {
 };
 
 Value *laneMask(Emitter &E, StringRef Relation) {
-  Value *Own = E.CreateShl(E.getInt32(1), readSpecialRegister(E, "%laneid"));
-  Value *Below = E.CreateSub(Own, E.getInt32(1));
+  Value *LaneBit =
+      E.CreateShl(E.getInt32(1), readSpecialRegister(E, "%laneid"));
+  Value *Below = E.CreateSub(LaneBit, E.getInt32(1));
   if (Relation == "eq")
-    return Own;
+    return LaneBit;
   if (Relation == "lt" || Relation == "ge")
     return Relation == "lt" ? Below : E.CreateNot(Below);
-  Value *UpTo = E.CreateOr(Below, Own);
+  Value *UpTo = E.CreateOr(Below, LaneBit);
   if (Relation == "le" || Relation == "gt")
     return Relation == "le" ? UpTo : E.CreateNot(UpTo);
   return nullptr;
@@ -56,9 +57,9 @@ Value *readSpecialRegister(Emitter &E, StringRef Name) {
   if (Name.consume_front("%lanemask_"))
     return laneMask(E, Name);
   if (Name == "%clock" || Name == "%clock64" || Name == "%globaltimer")
-    return E.service("clock", E.getInt64Ty());
-  for (auto [Known, Number] : Constants)
-    if (Name == Known)
+    return E.callBuiltin("clock", E.getInt64Ty());
+  for (auto [ConstantName, Number] : Constants)
+    if (Name == ConstantName)
       return E.getInt32(Number);
 
   auto [Base, Component] = Name.split('.');

@@ -46,10 +46,10 @@ Value *Translator::readName(StringRef Name) {
 Value *Translator::collective(WarpOp Op, Value *Mask, Value *Input,
                               Value *Selector, Value *Bounds) {
   Value *Zero = getInt32(0);
-  return service("collective", getInt64Ty(),
-                 {getInt32(uint32_t(Op)), CreateZExt(Mask, getInt64Ty()),
-                  CreateZExtOrTrunc(Input, getInt64Ty()),
-                  Selector ? Selector : Zero, Bounds ? Bounds : Zero});
+  return callBuiltin("collective", getInt64Ty(),
+                     {getInt32(uint32_t(Op)), CreateZExt(Mask, getInt64Ty()),
+                      CreateZExtOrTrunc(Input, getInt64Ty()),
+                      Selector ? Selector : Zero, Bounds ? Bounds : Zero});
 }
 
 void writeComparison(Translator &T, ArrayRef<Value *> Holds) {

@@ -9,7 +9,7 @@
 #ifndef GPUTAINT_EMULATOR_PTX_TRANSLATOR_H
 #define GPUTAINT_EMULATOR_PTX_TRANSLATOR_H
 
-#include "emulator/jit/Emitter.h"
+#include "emulator/ir/Emitter.h"
 #include "ptx/Expander.h"
 
 namespace gputaint::emu {

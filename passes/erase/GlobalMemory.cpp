@@ -9,7 +9,7 @@
 
 #include "passes/erase/Erase.h"
 
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
 #include "passes/map/ModuleTables.h"
 

@@ -10,9 +10,9 @@
 #include "passes/erase/Erase.h"
 
 #include "common/abi/Markers.h"
-#include "passes/Additions.h"
-#include "passes/DeviceCalls.h"
-#include "passes/Diagnostics.h"
+#include "passes/prepare/Additions.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
 #include "passes/prepare/Prepare.h"

@@ -3,7 +3,7 @@
 #include "passes/link/Link.h"
 
 #include "common/abi/Module.h"
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
 #include "passes/link/Inlining.h"
 

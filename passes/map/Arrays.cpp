@@ -2,7 +2,7 @@
 
 #include "passes/map/Arrays.h"
 
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 
 using namespace llvm;
 

@@ -3,8 +3,8 @@
 #include "passes/map/ModuleTables.h"
 
 #include "common/abi/Module.h"
-#include "passes/DeviceCalls.h"
-#include "passes/Diagnostics.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 #include "passes/analysis/Declarations.h"
 #include "passes/analysis/Effects.h"
 #include "passes/filter/Pointees.h"
@@ -110,7 +110,7 @@ uint32_t ModuleTables::siteOffset(const Instruction &I, StringRef Note) {
 }
 
 uint32_t ModuleTables::declarationOffset(const Instruction &I) {
-  StringRef Name = markerOf(I).value_or(Marker()).Name;
+  StringRef Name = markerOf(I).value_or(AnnotationMarker()).Name;
   return siteOffset(I, Name.empty() ? "unnamed" : Name);
 }
 
@@ -308,7 +308,7 @@ Constant *ModuleTables::defineFacts() {
   Fact(&abi::ModuleFacts::Events) = generic(Slots);
   Fact(&abi::ModuleFacts::EventSites) = EventSites;
   Fact(&abi::ModuleFacts::EventCount) = B.getInt64(Events.size());
-  Fact(&abi::ModuleFacts::Padded) = Text(Padded);
+  Fact(&abi::ModuleFacts::PaddedKernels) = Text(Padded);
   Fact(&abi::ModuleFacts::Summaries) = Text(Summaries);
   Fact(&abi::ModuleFacts::Recurses) = B.getInt64(Recurses);
   Fact(&abi::ModuleFacts::IsTracked) = B.getInt64(IsTracked);

@@ -2,8 +2,8 @@
 
 #include "passes/map/Places.h"
 
-#include "passes/Additions.h"
-#include "passes/DeviceCalls.h"
+#include "passes/prepare/Additions.h"
+#include "passes/support/DeviceCalls.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 

@@ -3,7 +3,7 @@
 #include "passes/map/Scopes.h"
 
 #include "common/abi/Annotations.h"
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 #include "passes/analysis/Effects.h"
 
 using namespace llvm;

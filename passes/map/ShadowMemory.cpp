@@ -3,7 +3,7 @@
 #include "passes/map/ShadowMemory.h"
 
 #include "common/abi/TaintWords.h"
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 #include "passes/prepare/NativePaths.h"
 #include "passes/prepare/Prepare.h"
 

@@ -92,7 +92,7 @@ uint64_t sizeOf(const AllocaInst &Slot) {
 /// 0 unless \p F is a function of the device API.
 uint64_t sizeOfValue(const Function &F) {
   for (const Instruction &I : instructions(F))
-    if (markerOf(I).value_or(Marker()).Kind == annotation::SizeOfValue)
+    if (markerOf(I).value_or(AnnotationMarker()).Kind == annotation::SizeOfValue)
       return sizeOf(*cast<AllocaInst>(I.getOperand(0)->stripPointerCasts()));
   return 0;
 }

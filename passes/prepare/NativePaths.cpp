@@ -2,9 +2,9 @@
 
 #include "passes/prepare/NativePaths.h"
 
-#include "passes/Additions.h"
-#include "passes/DeviceCalls.h"
-#include "passes/Diagnostics.h"
+#include "passes/prepare/Additions.h"
+#include "passes/support/DeviceCalls.h"
+#include "passes/support/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/analysis/Footprint.h"
 

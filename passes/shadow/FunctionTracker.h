@@ -9,7 +9,7 @@
 #ifndef GPUTAINT_PASSES_SHADOW_FUNCTIONTRACKER_H
 #define GPUTAINT_PASSES_SHADOW_FUNCTIONTRACKER_H
 
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 #include "passes/analysis/IgnoredBytes.h"
 #include "passes/map/Scopes.h"
 #include "passes/shadow/Context.h"

@@ -2,7 +2,7 @@
 
 #include "passes/shadow/Shadow.h"
 
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 
 #include <map>
 #include <set>

@@ -2,8 +2,8 @@
 
 #include "passes/shadow/Track.h"
 
-#include "passes/Additions.h"
-#include "passes/Diagnostics.h"
+#include "passes/prepare/Additions.h"
+#include "passes/support/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/map/KernelSummaries.h"
 #include "passes/prepare/Prepare.h"

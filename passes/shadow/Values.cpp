@@ -1,7 +1,7 @@
 //===- Values.cpp - The walk over a function, and taint in registers ------===//
 
-#include "passes/Additions.h"
-#include "passes/Diagnostics.h"
+#include "passes/prepare/Additions.h"
+#include "passes/support/Diagnostics.h"
 #include "passes/analysis/Effects.h"
 #include "passes/shadow/FunctionTracker.h"
 

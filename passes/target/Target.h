@@ -23,7 +23,7 @@ public:
 
   /// Runs first, in every mode. Mends what clang gets wrong for the target, and
   /// returns whether there was any.
-  virtual bool mend(llvm::Module &) const { return false; }
+  virtual bool fixClangOutput(llvm::Module &) const { return false; }
 
   virtual unsigned globalSpace() const = 0;
   virtual unsigned sharedSpace() const = 0;
@@ -175,7 +175,7 @@ public:
   /// Finishes a function of the device runtime once it is linked.
   virtual void adaptRuntime(llvm::Function &F) const = 0;
   /// Turns off those of the back end's passes that do tracked code harm.
-  virtual void spareBackEnd(llvm::Module &) const {}
+  virtual void disableHarmfulPasses(llvm::Module &) const {}
   /// The last step. The emulator has no registers to wipe.
   virtual void finish(llvm::Module &, bool /*Erases*/, bool /*ForGPU*/) const {}
 

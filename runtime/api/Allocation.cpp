@@ -15,7 +15,7 @@ bool addAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
     return true;
   }
   Session S(Session::OnDeviceWithStack);
-  return S->Memory.add(S, Pointer, Size, Kind, IsPooled, In);
+  return S->Allocations.add(S, Pointer, Size, Kind, IsPooled, In);
 }
 
 Status releaseAllocation(const Call &C, const void *Pointer,
@@ -26,16 +26,16 @@ Status releaseAllocation(const Call &C, const void *Pointer,
   std::shared_ptr<Allocation> Refused;
   {
     Session S(Session::WithStack);
-    Refused = S->Memory.free(S, Pointer, Kinds);
+    Refused = S->Allocations.free(S, Pointer, Kinds);
   }
   Status Error = C();
   if (Refused && Error == Success) {
     Session S(Session::WithStack);
-    if (S->Mode.erasesWhole() || !Allocations::isKnownClean(S, *Refused))
+    if (S->Mode.erasesWhole() || !AllocationTable::isKnownClean(S, *Refused))
       Erasure::reportFailure(S,
                              "a stream capture kept the runtime from waiting "
                              "for memory, which was then freed as it is");
-    S->Memory.forget(S, *Refused);
+    S->Allocations.forget(S, *Refused);
   }
   return Error;
 }
@@ -88,7 +88,8 @@ Status registerHostMemory(const Call &C, void *Host, size_t Size,
   return allocate<Allocation::Registered>(C, &Host, Size);
 }
 
-Status allocateInStream(const Call &C, void **Out, size_t Size, Queue In) {
+Status allocateInStream(const Call &C, void **Out, size_t Size,
+                        VendorStream In) {
   Status Error = C();
   // A graph's own memory stays unknown.
   if (Error != Success || isCapturing(C.stream(In)) ||
@@ -100,7 +101,7 @@ Status allocateInStream(const Call &C, void **Out, size_t Size, Queue In) {
 }
 
 Status allocateFromPool(const Call &C, void **Out, size_t Size, void * /*Pool*/,
-                        Queue In) {
+                        VendorStream In) {
   return allocateInStream(C, Out, Size, In);
 }
 
@@ -109,7 +110,7 @@ Status release(const Call &C, void *Pointer) {
   return releaseAllocation(C, Pointer, {Kinds...});
 }
 
-Status releaseInStream(const Call &C, void *Pointer, Queue In) {
+Status releaseInStream(const Call &C, void *Pointer, VendorStream In) {
   forgetEarlyAllocation(Pointer);
   if (Pointer && Runtime::get().Mode.isActive() && !isCapturing(C.stream(In))) {
     Session S(Session::OnDeviceWithStack);

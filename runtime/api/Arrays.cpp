@@ -209,7 +209,7 @@ bool zeroArray(uint64_t Begin) {
   std::optional A = Arrays::get().at(reinterpret_cast<void *>(Begin));
   if (!A)
     return false;
-  Scope Hidden(A->Owner);
+  HiddenCallScope Hidden(A->Owner);
   void *Zeros =
       mmap(nullptr, A->bytes(), PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (Zeros == MAP_FAILED)
@@ -219,7 +219,7 @@ bool zeroArray(uint64_t Begin) {
   Copy.srcPtr = A->laidOutAt(Zeros);
   Copy.extent = A->Extent;
   Copy.kind = GPU(MemcpyHostToDevice);
-  Queue Own = Contexts::get().find(A->Owner).Own;
+  VendorStream Own = Contexts::get().find(A->Owner).Own;
   bool Done = REAL(Memcpy3DAsync)(&Copy, Own) == Success &&
               REAL(StreamSynchronize)(Own) == Success;
   munmap(Zeros, A->bytes());
@@ -235,10 +235,10 @@ bool deliverFromArray(Session &S, const Transfer &T) {
   if (T.fromSpan() > A->bytes() - Offset)
     return false;
   auto *Twin =
-      reinterpret_cast<char *>(S->Device.allocate(A->bytes(), S.Context));
+      reinterpret_cast<char *>(S->Vendor.allocate(A->bytes(), S.Context));
   // As a variable, it takes no number from the program's allocations.
-  if (!Twin || !S->Memory.add(S, Twin, A->bytes(), Allocation::Symbol)) {
-    S->Device.discard(addressOf(Twin), S.Context);
+  if (!Twin || !S->Allocations.add(S, Twin, A->bytes(), Allocation::Symbol)) {
+    S->Vendor.discard(addressOf(Twin), S.Context);
     return false;
   }
   GPU(Memcpy3DParms) Copy{};
@@ -247,8 +247,9 @@ bool deliverFromArray(Session &S, const Transfer &T) {
   Copy.extent = A->Extent;
   Copy.kind = GPU(MemcpyDeviceToDevice);
   bool Done = S.unlocked([&] {
-    Scope Hidden(Scope::Current);
-    return REAL(Memcpy3DAsync)(&Copy, static_cast<Queue>(T.In)) == Success;
+    HiddenCallScope Hidden(HiddenCallScope::Current);
+    return REAL(Memcpy3DAsync)(&Copy, static_cast<VendorStream>(T.In)) ==
+           Success;
   });
   if (Done) {
     transfers::follow(S, {Twin, A->Range, A->bytes(), 1, 0, 0, T.In});
@@ -257,15 +258,15 @@ bool deliverFromArray(Session &S, const Transfer &T) {
     if (!gputaint::blocking::deliver(S, Rest))
       copyPlainly(S, Rest);
   }
-  Devices::waitForStream(S, T.In);
-  S->Found.flush(S);
-  S->Device.fill(addressOf(Twin), 0, A->bytes(), S.Context);
-  if (std::shared_ptr Own = S->Memory.startingAt(addressOf(Twin)))
-    S->Memory.forget(S, *Own);
-  S->Device.discard(addressOf(Twin), S.Context);
+  ContextTable::waitForStream(S, T.In);
+  S->Findings.flush(S);
+  S->Vendor.fill(addressOf(Twin), 0, A->bytes(), S.Context);
+  if (std::shared_ptr Own = S->Allocations.startingAt(addressOf(Twin)))
+    S->Allocations.forget(S, *Own);
+  S->Vendor.discard(addressOf(Twin), S.Context);
   // Copies from arrays are rare, and each would otherwise leave its twin
   // behind.
-  S.unlocked([&] { S->Device.releaseDiscarded(S.Context); });
+  S.unlocked([&] { S->Vendor.releaseDiscarded(S.Context); });
   return Done;
 }
 

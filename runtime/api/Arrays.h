@@ -36,7 +36,7 @@ std::optional<Array> findArray(GPU(Array_const_t) Handle);
 /// Puts the ranges that stand for its arrays in their place, if it can. With
 /// \p InBytes, the columns of an array count bytes and not texels.
 bool resolveArrays(GPU(Memcpy3DParms) & Copy, bool InBytes);
-/// See Driver::zeroArray().
+/// See VendorApi::zeroArray().
 bool zeroArray(uint64_t Begin);
 /// Like blocking::deliver(), for a copy whose source is an array.
 bool deliverFromArray(Session &S, const Transfer &T);

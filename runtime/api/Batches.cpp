@@ -34,7 +34,7 @@ public:
     }
   }
 
-  Status run(const Call &C, Queue In) const {
+  Status run(const Call &C, VendorStream In) const {
     // The program may reuse a source as soon as the call returns, so its taint
     // must have been read by then. For device memory, nothing waits for that.
     bool Waits = ReadsDuringCall && !isCapturing(In);
@@ -49,7 +49,7 @@ public:
 
 private:
   static bool isFromDevice(const Transfer &T) {
-    return vendorDriver().isDeviceMemory(T.From);
+    return vendorApi().isDeviceMemory(T.From);
   }
 
   /// HIP has further flags, with which a copy swaps or follows a pointer.
@@ -73,15 +73,16 @@ using HasFailedIndex = bool (*)();
 template <HasFailedIndex IsLonger>
 Status copyBatch(const Call &C, void *const *To, const void *const *From,
                  const size_t *Sizes, size_t Count, const CopyAttributes *How,
-                 size_t * /*Firsts*/, size_t Kinds, Queue InShorter,
-                 Queue InLonger) {
+                 size_t * /*Firsts*/, size_t Kinds, VendorStream InShorter,
+                 VendorStream InLonger) {
   return Batch(To, From, Sizes, Count, How, Kinds)
       .run(C, C.stream(IsLonger() ? InLonger : InShorter));
 }
 
 template <HasFailedIndex IsLonger>
 Status copyVolumes(const Call &C, size_t Count, const BatchedCopy *Copies,
-                   uint64_t /*FlagsOrIndex*/, Queue InShorter, Queue InLonger) {
+                   uint64_t /*FlagsOrIndex*/, VendorStream InShorter,
+                   VendorStream InLonger) {
   return Batch(Copies, Count)
       .run(C, C.stream(IsLonger() ? InLonger : InShorter));
 }

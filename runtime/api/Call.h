@@ -27,7 +27,7 @@ namespace gputaint::api {
 class Call {
 public:
   template <typename Fn>
-  Call(const char *Name, Queue Default, const Fn &Real)
+  Call(const char *Name, VendorStream Default, const Fn &Real)
       : Name(Name), Default(Default), Closure(&Real),
         Invoke([](const void *Self) -> uint64_t {
           return (*static_cast<const Fn *>(Self))();
@@ -35,18 +35,20 @@ public:
 
   /// Calls the real function. It gets the arguments as they are now, so a
   /// handler can change one by taking it as a reference.
-  Status operator()() const { return programCalled(Status(unnoticed())); }
+  Status operator()() const { return noteProgramResult(Status(raw())); }
   /// Likewise, for a function that does not start the vendor's library. It
   /// returns the register that holds any result.
-  uint64_t unnoticed() const { return Invoke(Closure); }
+  uint64_t raw() const { return Invoke(Closure); }
 
   /// Says which default stream a null one stands for.
-  Queue stream(Queue Given = nullptr) const { return Given ? Given : Default; }
+  VendorStream stream(VendorStream Given = nullptr) const {
+    return Given ? Given : Default;
+  }
 
   const char *const Name;
 
 private:
-  Queue Default;
+  VendorStream Default;
   const void *Closure;
   uint64_t (*Invoke)(const void *);
 };

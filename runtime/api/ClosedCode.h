@@ -19,7 +19,7 @@
 
 namespace gputaint::api {
 
-/// See the functions of these names in Driver.h.
+/// See the functions of these names in VendorApi.h.
 void watchClosedCode();
 std::vector<std::pair<std::string, std::string>> closedCodeInUse(bool IsFinal);
 

@@ -16,7 +16,7 @@ void leave(int Context) {
     currentContext();
   Session S(Session::Plain);
   forgetEarlyAllocationsOf(S, Context);
-  S->Life.leave(S, Context);
+  S->Lifecycle.leave(S, Context);
 }
 
 /// This resets the device's primary context, whichever is current.

@@ -9,13 +9,15 @@
 
 namespace gputaint::api {
 
-using Role = Driver::Role;
+using Role = VendorApi::Role;
 
-Scope::Scope(int Context) : Switch(Context) {
+HiddenCallScope::HiddenCallScope(int Context) : Switch(Context) {
   (void)REAL(ThreadExchangeStreamCaptureMode)(&Mode);
 }
 
-Scope::~Scope() { (void)REAL(ThreadExchangeStreamCaptureMode)(&Mode); }
+HiddenCallScope::~HiddenCallScope() {
+  (void)REAL(ThreadExchangeStreamCaptureMode)(&Mode);
+}
 
 int currentAttribute(
     std::remove_const_t<decltype(ProcessorCountAttribute)> Which) {
@@ -33,8 +35,8 @@ Contexts &Contexts::get() {
 
 bool Contexts::create(int Context) {
   RealSlot::preloadAll();
-  Scope Hidden(Scope::Current);
-  Open New{Context};
+  HiddenCallScope Hidden(HiddenCallScope::Current);
+  OpenContext New{Context};
   // ROCm shares a few hardware queues among the streams of one priority. In one
   // of those, the runtime's work could wait behind a kernel of the program's.
   int Lowest = 0, Highest = 0;
@@ -47,7 +49,7 @@ bool Contexts::create(int Context) {
     return false;
   holdCurrentContext(Context);
   std::unique_lock Lock(Mutex);
-  if (std::ranges::count(List, Context, &Open::Number) == 0) {
+  if (std::ranges::count(List, Context, &OpenContext::Number) == 0) {
     List.push_back(New);
     return true;
   }
@@ -58,7 +60,7 @@ bool Contexts::create(int Context) {
 }
 
 bool Contexts::connect(int From, int To) {
-  Scope Hidden(From);
+  HiddenCallScope Hidden(From);
   int HasAtomics = 0;
   if (REAL(DeviceGetP2PAttribute)(&HasAtomics,
                                   GPU(DevP2PAttrNativeAtomicSupported), From,
@@ -76,24 +78,25 @@ bool Contexts::connect(int From, int To) {
   return true;
 }
 
-void Contexts::decideRole(const Open &New) {
-  std::vector<Open> Others = members();
+void Contexts::decideRole(const OpenContext &New) {
+  std::vector<OpenContext> Others = members();
   // Only primary contexts can be given access to one another by their ordinals.
-  bool Joins = std::ranges::all_of(Others, [&](const Open &Other) {
+  bool Joins = std::ranges::all_of(Others, [&](const OpenContext &Other) {
     return New.Number == Other.Number ||
            (New.Number == New.Ordinal && Other.Number == Other.Ordinal &&
             connect(New.Number, Other.Number) &&
             connect(Other.Number, New.Number));
   });
   if (Joins) {
-    Scope Hidden(New.Number);
+    HiddenCallScope Hidden(New.Number);
     loadService();
   }
   std::scoped_lock Lock(Mutex);
-  auto Own = std::ranges::find(List, New.Number, &Open::Number);
+  auto Own = std::ranges::find(List, New.Number, &OpenContext::Number);
   // If another context has joined meanwhile, the caller tries again.
   if (Own == List.end() || Own->Role ||
-      std::ranges::count(List, Role::Member, &Open::Role) != std::ssize(Others))
+      std::ranges::count(List, Role::Member, &OpenContext::Role) !=
+          std::ssize(Others))
     return;
   Own->Role = Joins ? Role::Member : Role::Alone;
   if (Joins)
@@ -104,15 +107,15 @@ Role Contexts::open(int Context, bool SharesMap) {
   if (Context < 0)
     return Role::Unusable;
   for (std::unique_lock Lock(Mutex);; Lock.lock()) {
-    auto Own = std::ranges::find(List, Context, &Open::Number);
+    auto Own = std::ranges::find(List, Context, &OpenContext::Number);
     auto Undecided =
-        std::ranges::find(List, std::optional<Role>(), &Open::Role);
+        std::ranges::find(List, std::optional<Role>(), &OpenContext::Role);
     if (Own == List.end()) {
       Lock.unlock();
       if (!create(Context))
         return Role::Unusable;
     } else if (SharesMap && Undecided != List.end()) {
-      Open Next = *Undecided;
+      OpenContext Next = *Undecided;
       Lock.unlock();
       decideRole(Next);
     } else {
@@ -124,29 +127,30 @@ Role Contexts::open(int Context, bool SharesMap) {
 void Contexts::close(int Context) {
   forgetContext(Context);
   std::scoped_lock Lock(Mutex);
-  std::erase_if(List, [&](const Open &Each) { return Each.Number == Context; });
+  std::erase_if(
+      List, [&](const OpenContext &Each) { return Each.Number == Context; });
   std::erase_if(Peers, [&](const auto &Access) {
     return Access.first.first == Context || Access.first.second == Context;
   });
   Discarded.erase(Context);
   // With no member left, any of the others can start a new map.
   if (!List.empty() && List.front().Role != Role::Member)
-    for (Open &Each : List)
+    for (OpenContext &Each : List)
       Each.Role.reset();
 }
 
-std::vector<Contexts::Open> Contexts::members() {
+std::vector<Contexts::OpenContext> Contexts::members() {
   std::scoped_lock Lock(Mutex);
-  return {List.begin(),
-          List.begin() + std::ranges::count(List, Role::Member, &Open::Role)};
+  return {List.begin(), List.begin() + std::ranges::count(List, Role::Member,
+                                                          &OpenContext::Role)};
 }
 
-Contexts::Open Contexts::find(int Context) {
+Contexts::OpenContext Contexts::find(int Context) {
   std::scoped_lock Lock(Mutex);
-  if (auto Found = std::ranges::find(List, Context, &Open::Number);
+  if (auto Found = std::ranges::find(List, Context, &OpenContext::Number);
       Found != List.end())
     return *Found;
-  return List.empty() ? Open() : List.front();
+  return List.empty() ? OpenContext() : List.front();
 }
 
 std::optional<Status> Contexts::setPeerAccess(int Peer, bool Enables) {

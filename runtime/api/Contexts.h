@@ -10,7 +10,7 @@
 #define GPUTAINT_RUNTIME_API_CONTEXTS_H
 
 #include "runtime/api/Real.h"
-#include "runtime/host/Driver.h"
+#include "runtime/host/VendorApi.h"
 
 #include <map>
 #include <mutex>
@@ -20,7 +20,7 @@
 namespace gputaint::api {
 
 /// \name Defined for each vendor
-/// A context is known by a number; see Driver.h.
+/// A context is known by a number; see VendorApi.h.
 /// @{
 /// Returns a negative number if there is no device. It makes no context.
 int currentContext();
@@ -56,14 +56,14 @@ int currentAttribute(
 
 /// Hides the runtime's calls from the program: they act on the given context,
 /// are allowed beside a stream capture, and leave no last error behind.
-class Scope {
+class HiddenCallScope {
 public:
   static constexpr int Current = -1;
 
-  explicit Scope(int Context);
-  Scope(const Scope &) = delete;
-  Scope &operator=(const Scope &) = delete;
-  ~Scope();
+  explicit HiddenCallScope(int Context);
+  HiddenCallScope(const HiddenCallScope &) = delete;
+  HiddenCallScope &operator=(const HiddenCallScope &) = delete;
+  ~HiddenCallScope();
 
 private:
   KeepLastError Errors;
@@ -74,39 +74,39 @@ private:
 /// It is thread-safe, and calls nothing of the vendor's under its lock.
 class Contexts {
 public:
-  struct Open {
+  struct OpenContext {
     int Number = -1, Ordinal = -1, Processors = 0;
-    Queue Own = nullptr;
+    VendorStream Own = nullptr;
     /// It is empty until a tracked module needs to know.
-    std::optional<Driver::Role> Role{};
+    std::optional<VendorApi::Role> Role{};
   };
 
   static Contexts &get();
 
-  /// See Driver::open().
-  Driver::Role open(int Context, bool SharesMap);
+  /// See VendorApi::open().
+  VendorApi::Role open(int Context, bool SharesMap);
   void close(int Context);
-  std::vector<Open> members();
+  std::vector<OpenContext> members();
   /// For a context that is not open, this returns the first member, or else the
   /// first that is open.
-  Open find(int Context);
+  OpenContext find(int Context);
 
   /// The program's own call on the current device's access to \p Peer. Returns
   /// nothing if the runtime has no use for that access.
   std::optional<Status> setPeerAccess(int Peer, bool Enables);
 
-  /// See Driver::discard().
+  /// See VendorApi::discard().
   void discard(int Context, uint64_t Address);
   std::vector<uint64_t> takeDiscarded(int Context);
 
 private:
   bool create(int Context);
-  void decideRole(const Open &New);
+  void decideRole(const OpenContext &New);
   bool connect(int From, int To);
 
   std::mutex Mutex;
   /// Members come first, in the order in which they joined.
-  std::vector<Open> List;
+  std::vector<OpenContext> List;
   /// The accesses that the map needs, and whether the program wants them too.
   std::map<std::pair<int, int>, bool> Peers;
   std::map<int, std::vector<uint64_t>> Discarded;

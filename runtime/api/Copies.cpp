@@ -50,19 +50,20 @@ const void *inSymbol(const void *Symbol, size_t Offset) {
   Session S(Session::OnDevice);
   if (S.Context < 0)
     return nullptr;
-  S->Code.linkOwnerOf(S, Symbol);
+  S->Modules.linkOwnerOf(S, Symbol);
   return reinterpret_cast<void *>(S.unlocked([&] {
-    return S->Device.symbolAddress(Symbol, S.Context);
+    return S->Vendor.symbolAddress(Symbol, S.Context);
   }) + Offset);
 }
 
 std::vector<Transfer> partsOf(Session &S, const std::vector<Transfer> &All,
-                              Queue In, bool Blocking) {
+                              VendorStream In, bool Blocking) {
   std::vector<Transfer> Parts;
   for (Transfer Each : All) {
     Each.In = In;
     Each.Blocking = Blocking;
-    std::ranges::copy(transfers::partsOf(S, Each), std::back_inserter(Parts));
+    std::ranges::copy(transfers::splitAtMappings(S, Each),
+                      std::back_inserter(Parts));
   }
   return Parts;
 }
@@ -81,14 +82,15 @@ bool deliver(Session &S, std::vector<Transfer> Parts) {
 /// Follows a copy that a communication library has made for its own purposes.
 /// Only a copy between unguarded allocations is followed, since it cannot make
 /// a finding, and the library's own device buffers must be erased too.
-Status copyForLibrary(Status Error, const Slices &What, Queue In,
+Status copyForLibrary(Status Error, const Slices &What, VendorStream In,
                       bool Blocking) {
   if (Error != Success || !What || !Runtime::get().Mode.followsCopies())
     return Error;
   Session S(Session::OnDeviceWithStack);
   for (const Transfer &Part : partsOf(S, *What, In, Blocking))
-    if (Location To = S->Memory.locate(Part.To, Part.toSpan());
-        To && !To.In->HasGuards && S->Memory.locate(Part.From, Part.fromSpan()))
+    if (Location To = S->Allocations.locate(Part.To, Part.toSpan());
+        To && !To.In->HasGuards &&
+        S->Allocations.locate(Part.From, Part.fromSpan()))
       transfers::follow(S, Part);
   return Success;
 }
@@ -99,10 +101,10 @@ void checkCopyAfterExit(const Slices &What) {
   Session S(Session::WithStack);
   if (!What || (!S->Mode.SecretsLive && !S->Mode.erasesWhole()) ||
       std::ranges::none_of(*What, [&](const Transfer &T) {
-        return bool(S->Memory.locate(T.From, 1));
+        return bool(S->Allocations.locate(T.From, 1));
       }))
     return;
-  S->Found.untracked(
+  S->Findings.reportUntracked(
       S,
       concat(
           "device memory was copied after the runtime's work at exit",
@@ -172,7 +174,8 @@ Status copyBetweenDevices(const Call &C, void *To, int ToDevice,
 }
 
 [[maybe_unused]] Status copyAndWait(const Call &C, void *To, const void *From,
-                                    size_t Size, int /*Kind*/, Queue In) {
+                                    size_t Size, int /*Kind*/,
+                                    VendorStream In) {
   return transfer(C, linearUntyped(To, From, Size), C.stream(In), true);
 }
 
@@ -197,7 +200,7 @@ Slices volume(const GPU(Memcpy3DParms) * Copy) {
 }
 
 void copyPlainly(Session &S, const Transfer &T) {
-  auto *In = static_cast<Queue>(T.In);
+  auto *In = static_cast<VendorStream>(T.In);
   if (S.unlocked([&] {
         return REAL(Memcpy2DAsync)(const_cast<void *>(T.To),
                                    std::max(T.ToPitch, T.Width), T.From,
@@ -208,7 +211,8 @@ void copyPlainly(Session &S, const Transfer &T) {
     transfers::follow(S, T);
 }
 
-Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
+Status transfer(const Call &C, const Slices &What, VendorStream In,
+                bool Blocking) {
   const Runtime &State = Runtime::get();
   if (State.Mode.HasFinished)
     checkCopyAfterExit(What);
@@ -219,8 +223,8 @@ Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
   if (ranks::isInLibrary())
     return copyForLibrary(C(), What, In, Blocking);
 
-  std::optional<Devices::Moment> Start;
-  if (What && (State.Kernels.HasPolled ||
+  std::optional<ContextTable::Moment> Start;
+  if (What && (State.Launches.HasPolled ||
                (State.Settings.withholds() && State.Mode.followsCopies()))) {
     Session S(Session::OnDeviceWithStack);
     std::vector<Transfer> Parts = partsOf(S, *What, In, Blocking);
@@ -229,20 +233,20 @@ Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking) {
     for (const Transfer &Part : Parts)
       transfers::announce(S, Part);
     if (Blocking && !S->Pending.polling().empty())
-      Start = Devices::now(S);
+      Start = ContextTable::now(S);
   }
   Status Error = C();
   if (Error != Success || (!State.Mode.followsCopies() && !Start))
     return Error;
   Session S(Session::OnDeviceWithStack);
   if (!What) {
-    S->Found.unmodelled(S, "a copy with an unknown array or layout");
+    S->Findings.reportUnmodelled(S, "a copy with an unknown array or layout");
     return Success;
   }
   // Many programs wait for their kernels only by copying a result to the host.
   if (Start && !What->empty() && What->front().From &&
-      !S->Device.isDeviceMemory(What->front().To))
-    S->Contexts.waited(S, *Start, S.Context, In);
+      !S->Vendor.isDeviceMemory(What->front().To))
+    S->Contexts.onWaitFinished(S, *Start, S.Context, In);
   if (State.Mode.followsCopies())
     for (const Transfer &Part : partsOf(S, *What, In, Blocking))
       transfers::follow(S, Part);

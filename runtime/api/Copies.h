@@ -24,7 +24,8 @@ Slices volume(const GPU(Memcpy3DParms) * Copy);
 
 /// Makes the call \p C, and has taint follow it. What is captured is followed
 /// when its graph is instantiated.
-Status transfer(const Call &C, const Slices &What, Queue In, bool Blocking);
+Status transfer(const Call &C, const Slices &What, VendorStream In,
+                bool Blocking);
 /// Does, in the vendor's place, a copy that needs no withholding.
 void copyPlainly(Session &S, const Transfer &T);
 
@@ -34,7 +35,7 @@ struct TransferHandlers<Describe> {
   static Status blocking(const Call &C, Params... Args) {
     return transfer(C, Describe(Args...), C.stream(), true);
   }
-  static Status inStream(const Call &C, Params... Args, Queue In) {
+  static Status inStream(const Call &C, Params... Args, VendorStream In) {
     return transfer(C, Describe(Args...), C.stream(In), false);
   }
 };

@@ -122,7 +122,7 @@ Slices copyOf(GraphNode Node) {
                                                                 : std::nullopt;
 }
 
-Status copyCaptured(Status Error, [[maybe_unused]] Queue In,
+Status copyCaptured(Status Error, [[maybe_unused]] VendorStream In,
                     [[maybe_unused]] const Slices &What) {
 #ifdef __HIP_PLATFORM_AMD__
   // The node that was added last is all that the next one will depend on.

@@ -17,7 +17,7 @@ namespace gputaint::api {
 Slices copyOf(GraphNode Node);
 
 /// Takes the outcome of a call that has added a copy to the capture of \p In.
-Status copyCaptured(Status Error, Queue In, const Slices &What);
+Status copyCaptured(Status Error, VendorStream In, const Slices &What);
 
 /// These two keep the notes in step with the vendor's graphs.
 Status cloneGraph(Graph *Out, Graph Original);

@@ -61,10 +61,11 @@ void adoptEarlyAllocations(Session &S) {
       return;
     Next = Found->first;
     EarlyAllocation Early = listed(S).extract(Found).mapped();
-    if (!S->Memory.add(S, reinterpret_cast<void *>(Next), Early.Size,
-                       Early.Kind, Early.IsPooled))
-      S->Found.untracked(S, "memory that was allocated before the first module "
-                            "was loaded could not be put on the taint map");
+    if (!S->Allocations.add(S, reinterpret_cast<void *>(Next), Early.Size,
+                            Early.Kind, Early.IsPooled))
+      S->Findings.reportUntracked(
+          S, "memory that was allocated before the first module "
+             "was loaded could not be put on the taint map");
   }
 }
 

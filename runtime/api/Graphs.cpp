@@ -30,7 +30,7 @@ std::shared_ptr<ShadowGraph> shadowOf(GraphExec Exec) {
 std::shared_ptr<ShadowGraph> shadowOf(GraphExec Exec, GraphNode &Node) {
   std::shared_ptr Shadow = shadowOf(Exec);
   if (Shadow)
-    Node = Shadow->ownNode(Node);
+    Node = Shadow->nodeInClone(Node);
   return Shadow;
 }
 
@@ -81,19 +81,19 @@ Status destroyExecutable(const Call &C, GraphExec Exec) {
   return C();
 }
 
-Status launchGraph(const Call &C, GraphExec Exec, Queue In) {
+Status launchGraph(const Call &C, GraphExec Exec, VendorStream In) {
   Ticket Begun;
   Begun.In = C.stream(In);
   if (Runtime::get().Mode.isActive()) {
     static const GraphWork &Unknown = *new GraphWork;
     std::shared_ptr Shadow = shadowOf(Exec);
     Session S(Session::OnDeviceWithStack);
-    S->Planned.begin(S, Shadow ? Shadow->Work : Unknown, Begun);
+    S->Graphs.begin(S, Shadow ? Shadow->Work : Unknown, Begun);
     if ((!Shadow || !Shadow->IsComplete) && S->Mode.followsCopies())
       Begun.Problems.emplace_back("taint does not follow a node of a graph");
   }
   Status Error = C();
-  Launches::end(Begun, Error == Success, true);
+  LaunchTracker::end(Begun, Error == Success, true);
   return Error;
 }
 
@@ -101,7 +101,7 @@ Status launchGraph(const Call &C, GraphExec Exec, Queue In) {
 Status withKernel(const Call &C, const GPU(KernelNodeParams) * &Given) {
   if (Given && Runtime::get().Mode.isActive()) {
     Session S(Session::ForLaunch);
-    Launches::prepareForGraph(
+    LaunchTracker::prepareForGraph(
         S, describeLaunch(Given->func, Given->gridDim, Given->blockDim,
                           Given->kernelParams, Given->extra));
   }

@@ -25,12 +25,10 @@ Status meaningOf(Status Error) {
   return Error == Marker && Remembered != Success ? Remembered : Error;
 }
 
-Status peekAtLastError(const Call &C) {
-  return meaningOf(Status(C.unnoticed()));
-}
+Status peekAtLastError(const Call &C) { return meaningOf(Status(C.raw())); }
 
 Status getLastError(const Call &C) {
-  Status Error = meaningOf(Status(C.unnoticed()));
+  Status Error = meaningOf(Status(C.raw()));
   Remembered = Success;
   return Error;
 }
@@ -52,9 +50,9 @@ KeepLastError::~KeepLastError() {
     (void)setLastError(meaningOf(Before));
 }
 
-Status programCalled(Status Error) {
+Status noteProgramResult(Status Error) {
   Runtime &State = Runtime::get();
-  State.Life.vendorHasStarted();
+  State.Lifecycle.vendorHasStarted();
   if (Error == Success || Error == GPU(ErrorNotReady))
     return Error;
   Remembered = Success;
@@ -64,7 +62,7 @@ Status programCalled(Status Error) {
                " driver or GPU, so no kernel runs and nothing is checked; "
                "build with --emulate to run without one"));
   // A program that only erases may have another way to do its work.
-  if (Error == NoImageError && State.Mode.tracks() &&
+  if (Error == NoKernelCodeError && State.Mode.tracks() &&
       !HasSaidNoImage.exchange(true)) {
     std::string Text =
         concat("the program has no code for this card (",

@@ -15,7 +15,7 @@ uint64_t sharedPadding(const void *Kernel) {
   if (!Runtime::get().Mode.isActive())
     return 0;
   Session S(Session::OnDevice);
-  return Launches::sharedPadding(S, Kernel);
+  return LaunchTracker::sharedPadding(S, Kernel);
 }
 
 template <typename Fn> size_t fit(const void *Kernel, size_t Wanted, Fn Ask) {
@@ -44,7 +44,7 @@ Status setKernelAttribute(const Call &C, const void *Kernel, int Which,
   return C();
 }
 
-Status launch(const Call &C, const KernelLaunch &Launch, Queue In) {
+Status launch(const Call &C, const KernelLaunch &Launch, VendorStream In) {
   Ticket Begun;
   Begun.In = C.stream(In);
   bool Runs = true;
@@ -52,26 +52,26 @@ Status launch(const Call &C, const KernelLaunch &Launch, Queue In) {
     Runs = !isCapturing(C.stream(In));
     Session S(Session::ForLaunch);
     if (Runs)
-      S->Kernels.begin(S, Launch, Begun);
+      S->Launches.begin(S, Launch, Begun);
     else
-      Launches::prepareForGraph(S, Launch);
+      LaunchTracker::prepareForGraph(S, Launch);
   }
   NextLaunch::get().clear();
   Status Error = C();
   if (Runs)
-    Launches::end(Begun, Error == Success);
+    LaunchTracker::end(Begun, Error == Success);
   return Error;
 }
 
 /// A launch stub calls this, and then passes copies of its arguments.
 Status popConfiguration(const Call &C) {
   NextLaunch::get().ArgumentsAreCopies = true;
-  return Status(C.unnoticed());
+  return Status(C.raw());
 }
 
 template <typename Size>
 Status launchKernel(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
-                    void **Arguments, Size &Shared, Queue In) {
+                    void **Arguments, Size &Shared, VendorStream In) {
   Shared = fitShared(Stub, Shared);
   return launch(C, describeLaunch(Stub, Grid, Block, Arguments), In);
 }
@@ -80,7 +80,7 @@ Status launchKernel(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
 struct LaunchConfiguration {
   dim3 Grid, Block;
   size_t Shared;
-  Queue In;
+  VendorStream In;
   void *Attributes;
   unsigned AttributeCount;
 };
@@ -104,7 +104,7 @@ Status launchAsConfigured(const Call &C, const LaunchConfiguration *&Given,
 Status launchFunction(const Call &C, void *Function, unsigned GridX,
                       unsigned GridY, unsigned GridZ, unsigned BlockX,
                       unsigned BlockY, unsigned BlockZ, unsigned &Shared,
-                      Queue In, void **Arguments, void **Extra) {
+                      VendorStream In, void **Arguments, void **Extra) {
   Shared = fitSharedOfFunction(Function, Shared);
   return launch(C,
                 describeLaunch(Function, dim3(GridX, GridY, GridZ),
@@ -116,7 +116,7 @@ Status launchFunctionCooperatively(const Call &C, void *Function,
                                    unsigned GridX, unsigned GridY,
                                    unsigned GridZ, unsigned BlockX,
                                    unsigned BlockY, unsigned BlockZ,
-                                   unsigned &Shared, Queue In,
+                                   unsigned &Shared, VendorStream In,
                                    void **Arguments) {
   return launchFunction(C, Function, GridX, GridY, GridZ, BlockX, BlockY,
                         BlockZ, Shared, In, Arguments, nullptr);
@@ -129,7 +129,7 @@ Status launchByPointer(const Call &C, const void *Stub) {
 }
 
 Status launchKernelTimed(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
-                         void **Arguments, size_t &Shared, Queue In,
+                         void **Arguments, size_t &Shared, VendorStream In,
                          hipEvent_t /*Start*/, hipEvent_t /*Stop*/,
                          int /*Flags*/) {
   return launchKernel(C, Stub, Grid, Block, Arguments, Shared, In);
@@ -139,7 +139,7 @@ Status launchKernelTimed(const Call &C, const void *Stub, dim3 Grid, dim3 Block,
 Status launchFunctionTimed(const Call &C, void *Function, unsigned GridX,
                            unsigned GridY, unsigned GridZ, unsigned BlockX,
                            unsigned BlockY, unsigned BlockZ, size_t &Shared,
-                           Queue In, void **Arguments, void **Extra,
+                           VendorStream In, void **Arguments, void **Extra,
                            hipEvent_t /*Start*/, hipEvent_t /*Stop*/,
                            unsigned /*Flags*/) {
   Shared = fitSharedOfFunction(Function, Shared);

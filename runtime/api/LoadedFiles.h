@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_API_LOADEDFILES_H
 #define GPUTAINT_RUNTIME_API_LOADEDFILES_H
 
-#include "runtime/host/Bits.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <elf.h>
 #include <string>

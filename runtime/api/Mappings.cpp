@@ -9,8 +9,9 @@ namespace gputaint::api {
 
 #define VIRTUAL(Name, ...) REAL_SYMBOL(GPU_VIRTUAL(Name), Status(__VA_ARGS__))
 
-bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In) {
-  Scope Hidden(In.Number);
+bool zeroPhysical(void *Handle, uint64_t Size,
+                  const Contexts::OpenContext &In) {
+  HiddenCallScope Hidden(In.Number);
   // This gives one device the right to read and write.
   struct {
     int Type = 1, Device, Flags = 3;
@@ -24,7 +25,7 @@ bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In) {
   if (Done) {
     Done = VIRTUAL(SetAccess, void *, size_t, void *, size_t)(At, Size, &Access,
                                                               1) == Success &&
-           vendorDriver().fill(addressOf(At), 0, Size, In.Number);
+           vendorApi().fill(addressOf(At), 0, Size, In.Number);
     (void)VIRTUAL(Unmap, void *, size_t)(At, Size);
   }
   (void)VIRTUAL(AddressFree, void *, size_t)(At, Size);
@@ -37,7 +38,7 @@ Status create(const Call &C, void **Handle, size_t Size,
               const void * /*Properties*/, uint64_t /*Flags*/) {
   Status Error = C();
   if (Error == Success)
-    Session(Session::Plain)->Mapped.created(*Handle, Size);
+    Session(Session::Plain)->Mappings.onCreate(*Handle, Size);
   return Error;
 }
 
@@ -46,8 +47,8 @@ Status exportHandle(const Call &C, void * /*Out*/, void *Handle, int /*Type*/,
   Status Error = C();
   if (Error == Success) {
     Session S(Session::WithStack);
-    S->Mapped.exported(S, Handle);
-    S->Found.bypassed(S, concat("taint does not follow ", C.Name));
+    S->Mappings.onExport(S, Handle);
+    S->Findings.reportBypass(S, concat("taint does not follow ", C.Name));
   }
   return Error;
 }
@@ -57,8 +58,8 @@ Status importHandle(const Call &C, void **Handle, void * /*Shared*/,
   Status Error = C();
   if (Error == Success) {
     Session S(Session::WithStack);
-    S->Mapped.imported(*Handle);
-    S->Found.bypassed(S, concat("taint does not follow ", C.Name));
+    S->Mappings.onImport(*Handle);
+    S->Findings.reportBypass(S, concat("taint does not follow ", C.Name));
   }
   return Error;
 }
@@ -66,14 +67,14 @@ Status importHandle(const Call &C, void **Handle, void * /*Shared*/,
 Status retainHandle(const Call &C, void **Handle, void *At) {
   Status Error = C();
   if (Error == Success)
-    Session(Session::Plain)->Mapped.retained(*Handle, At);
+    Session(Session::Plain)->Mappings.onRetain(*Handle, At);
   return Error;
 }
 
 Status releaseHandle(const Call &C, void *Handle) {
   {
     Session S(Session::WithStack);
-    S->Mapped.release(S, Handle);
+    S->Mappings.release(S, Handle);
   }
   return C();
 }
@@ -83,7 +84,7 @@ Status map(const Call &C, void *At, size_t Size, size_t Offset, void *Handle,
   if (Status Error = C(); Error != Success)
     return Error;
   if (Session S(Session::OnDeviceWithStack);
-      S->Mapped.mapped(S, At, Size, Offset, Handle))
+      S->Mappings.onMap(S, At, Size, Offset, Handle))
     return Success;
   (void)VIRTUAL(Unmap, void *, size_t)(At, Size);
   return GPU(ErrorMemoryAllocation);
@@ -92,7 +93,7 @@ Status map(const Call &C, void *At, size_t Size, size_t Offset, void *Handle,
 Status unmap(const Call &C, void *At, size_t Size) {
   {
     Session S(Session::WithStack);
-    S->Mapped.unmap(S, At, Size);
+    S->Mappings.unmap(S, At, Size);
   }
   return C();
 }

@@ -7,8 +7,8 @@
 
 namespace gputaint::api {
 
-/// See Driver::zeroPhysical().
-bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::Open &In);
+/// See VendorApi::zeroPhysical().
+bool zeroPhysical(void *Handle, uint64_t Size, const Contexts::OpenContext &In);
 
 } // namespace gputaint::api
 

@@ -10,8 +10,8 @@ namespace gputaint::api {
 namespace {
 
 void *registerModule(const Call &C, const void * /*Wrapper*/) {
-  auto *Handle = reinterpret_cast<void *>(C.unnoticed());
-  Session(Session::Plain)->Code.add(Handle);
+  auto *Handle = reinterpret_cast<void *>(C.raw());
+  Session(Session::Plain)->Modules.add(Handle);
   return Handle;
 }
 
@@ -22,8 +22,8 @@ Status registerKernel(const Call &C, void *Handle, const void *Stub,
                       int /*ThreadLimit*/, void * /*Thread*/, void * /*Block*/,
                       void * /*BlockSize*/, void * /*GridSize*/,
                       void * /*WarpSize*/) {
-  C.unnoticed();
-  Session(Session::Plain)->Code.addKernel(Handle, Stub, Name);
+  C.raw();
+  Session(Session::Plain)->Modules.addKernel(Handle, Stub, Name);
   return Success;
 }
 
@@ -31,19 +31,19 @@ Status registerVariable(const Call &C, void *Handle, const void *Key,
                         const char * /*DeviceAddress*/, const char *Name,
                         int /*External*/, size_t /*Size*/, int /*Constant*/,
                         int /*Global*/) {
-  C.unnoticed();
-  Session(Session::Plain)->Code.addVariable(Handle, Key, Name);
+  C.raw();
+  Session(Session::Plain)->Modules.addVariable(Handle, Key, Name);
   return Success;
 }
 
 void unload(void *Handle) {
   Session S(Session::Plain);
-  S->Code.unload(S, Handle);
+  S->Modules.unload(S, Handle);
 }
 
 Status unregisterModule(const Call &C, void *Handle) {
   unload(Handle);
-  C.unnoticed();
+  C.raw();
   return Success;
 }
 
@@ -58,8 +58,8 @@ void chooseLayoutFor(uint64_t Link, int Context) {
   Runtime &State = Runtime::get();
   uint64_t Version = 0;
   if (State.Mode.HasLayout || !build::canTrack() ||
-      State.Device.open(Context, true) == Driver::Role::Unusable ||
-      !State.Device.read(&Version, Link + offsetof(abi::ModuleFacts, Version),
+      State.Vendor.open(Context, true) == VendorApi::Role::Unusable ||
+      !State.Vendor.read(&Version, Link + offsetof(abi::ModuleFacts, Version),
                          sizeof Version, Context))
     return;
   if (std::optional Layout = layoutOf(Version))
@@ -93,7 +93,7 @@ Status loadModule(const Call &C, void **Handle, const void * /*Source*/) {
   }
   Session S(Session::OnDevice);
   adoptEarlyAllocations(S);
-  S->Code.loadedAt(S, *Handle, Context, Link, ErasureLink);
+  S->Modules.loadedAt(S, *Handle, Context, Link, ErasureLink);
   return Success;
 }
 
@@ -107,14 +107,14 @@ Status findFunction(const Call &C, void **Function, void *Handle,
                     const char *Name) {
   Status Error = C();
   if (Error == Success)
-    Session(Session::Plain)->Code.addKernel(Handle, *Function, Name);
+    Session(Session::Plain)->Modules.addKernel(Handle, *Function, Name);
   return Error;
 }
 
 Status findKernelHandle(const Call &C, void **Handle, const void *Stub) {
   Status Error = C();
   if (Error == Success)
-    Session(Session::Plain)->Code.addKernelHandle(*Handle, Stub);
+    Session(Session::Plain)->Modules.addKernelHandle(*Handle, Stub);
   return Error;
 }
 
@@ -122,7 +122,7 @@ Status findVariable(const Call &C, void ** /*Address*/, const void *Symbol) {
   Status Error = C();
   if (Error == Success) {
     Session S(Session::OnDevice);
-    S->Code.linkOwnerOf(S, Symbol);
+    S->Modules.linkOwnerOf(S, Symbol);
   }
   return Error;
 }
@@ -136,10 +136,10 @@ Status findVariable(const Call &C, void ** /*Address*/, const void *Symbol) {
 /// abi::RegisterSymbol.
 extern "C" __attribute__((visibility("default"))) void
 __gputaint_register(void *Handle, uint32_t Mode, uint32_t Version) {
-  Modules::LinkVariable Link;
+  ModuleTable::LinkVariable Link;
   {
     Session S(Session::Plain);
-    Link = S->Code.instrumented(S, Handle, abi::Mode(Mode), Version);
+    Link = S->Modules.instrumented(S, Handle, abi::Mode(Mode), Version);
   }
   if (Link.Key)
     REAL_SYMBOL(GPU_PRIVATE(RegisterVar),

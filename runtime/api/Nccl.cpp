@@ -66,7 +66,7 @@ private:
 
 #define BUFFERS const char *From, char *To, size_t Count, unsigned Type
 #define COLLECTIVE(Symbol, Params, Args, Step)                                 \
-  SUMMARIZE(Symbol, (UNPACK Params, void *Communicator, Queue In),             \
+  SUMMARIZE(Symbol, (UNPACK Params, void *Communicator, VendorStream In),      \
             (UNPACK Args, Communicator, In), In,                               \
             Collective(S, Communicator, Count, Type).Step)
 

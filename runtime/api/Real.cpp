@@ -69,7 +69,7 @@ void *findElsewhere(const char *Name) {
   return nullptr;
 }
 
-bool isCapturing(Queue In) {
+bool isCapturing(VendorStream In) {
   if (In == legacyStream())
     return false;
   KeepLastError Hidden;

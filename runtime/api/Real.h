@@ -18,7 +18,7 @@
 namespace gputaint::api {
 
 using Status = GPU(Error_t);
-using Queue = GPU(Stream_t);
+using VendorStream = GPU(Stream_t);
 constexpr Status Success = GPU(Success);
 
 /// The definition in the vendor's libraries or the emulator, or null.
@@ -94,7 +94,7 @@ struct RealFunction<Result(Params...)> {
 };
 
 /// Whether work in \p In is being recorded into a graph, and so does not run.
-bool isCapturing(Queue In);
+bool isCapturing(VendorStream In);
 
 /// Keeps the calls that are made in its lifetime out of the program's last
 /// error.
@@ -112,7 +112,7 @@ private:
 /// Makes \p Error the calling thread's last, and returns it.
 Status setLastError(Status Error);
 /// Takes the outcome of a call by the program, and returns it.
-Status programCalled(Status Error);
+Status noteProgramResult(Status Error);
 
 } // namespace gputaint::api
 

@@ -2,7 +2,7 @@
 
 #include "runtime/api/Service.h"
 
-#include "runtime/host/Driver.h"
+#include "runtime/host/VendorApi.h"
 
 #include <algorithm>
 #include <mutex>
@@ -16,7 +16,7 @@ extern "C" const char ServiceFatBinaryBegin[], ServiceBitcodeBegin[],
 namespace {
 
 /// Returns the form of the kernel that the emulator or the driver can load.
-const char *serviceImage() {
+const char *serviceBinary() {
   if (SlotOf<"gputaintEmulatorVersion">.get())
     return ServiceBitcodeBegin;
 #ifndef __HIP_PLATFORM_AMD__
@@ -30,7 +30,7 @@ const char *serviceImage() {
 /// Returns the key by which the kernel is launched.
 const void *serviceStub() {
   // These are looked up first, as the guard below must not wait for the loader.
-  const char *Image = serviceImage();
+  const char *Image = serviceBinary();
   auto Register =
       REAL_SYMBOL(GPU_PRIVATE(RegisterFatBinary), void *(const void *));
   auto AddKernel =
@@ -72,7 +72,7 @@ ServiceLaunch::ServiceLaunch(const abi::Request &Work) : Stub(serviceStub()) {
         Work.Rows * Work.Layers * (abi::hasLongLines(Work) ? MaxThreads : 1);
   else if (Work.Op == abi::Request::Sign)
     Wanted = 1;
-  uint64_t Processors = std::max(vendorDriver().processorCount(), 1U);
+  uint64_t Processors = std::max(vendorApi().processorCount(), 1U);
   Block.x = std::clamp<uint64_t>(Wanted, 1, MaxThreads);
   Grid.x = std::clamp<uint64_t>((Wanted + Block.x - 1) / Block.x, 1,
                                 Processors * BlocksPerProcessor);

@@ -54,7 +54,7 @@ PlannedTransfer ShadowGraph::plan(const Slices &What, bool MayDeliver) {
   std::optional<PlannedTransfer> Plan;
   if (What && What->size() == 1) {
     Session S(Session::OnDeviceWithStack);
-    Plan = S->Planned.plan(S, What->front(), MayDeliver);
+    Plan = S->Graphs.plan(S, What->front(), MayDeliver);
   }
   IsComplete &= Plan.has_value();
   return Plan.value_or(PlannedTransfer());
@@ -88,8 +88,8 @@ void ShadowGraph::shadow(Graph G, GraphNode Node) {
 void ShadowGraph::setKernel(GraphNode Node, const GPU(KernelNodeParams) & K) {
   if (K.func != ServiceLaunch({}).Stub) {
     Session S(Session::OnDevice);
-    return setStep(
-        Node, Launches::save(S, describeLaunch(K.func, K.gridDim, K.blockDim,
+    return setStep(Node, LaunchTracker::save(
+                             S, describeLaunch(K.func, K.gridDim, K.blockDim,
                                                K.kernelParams, K.extra)));
   }
   // The program has captured a call of gputaint_flow(), or of a library.
@@ -176,7 +176,7 @@ ShadowGraph ShadowGraph::of(Graph Theirs) {
   return Copied;
 }
 
-GraphNode ShadowGraph::ownNode(GraphNode Theirs) const {
+GraphNode ShadowGraph::nodeInClone(GraphNode Theirs) const {
   auto Found = Nodes.find(Theirs);
   return Found == Nodes.end() ? Theirs : Found->second;
 }

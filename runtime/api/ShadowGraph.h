@@ -25,7 +25,7 @@ struct ShadowGraph {
   static ShadowGraph of(Graph Theirs);
 
   /// The node that stands for one of the program's.
-  GraphNode ownNode(GraphNode Theirs) const;
+  GraphNode nodeInClone(GraphNode Theirs) const;
   /// These say what one of those nodes does from now on.
   void setKernel(GraphNode Node, const GPU(KernelNodeParams) & K);
   void setCopy(GPU(GraphExec_t) Exec, GraphNode Node, const Slices &What);

@@ -42,7 +42,7 @@ std::optional<Table::Limit> limitOf(int Context) {
 
 /// This may wait for the device. Several threads may do it at once.
 void raiseLimit(int Context, size_t Own) {
-  Scope Hidden(Context);
+  HiddenCallScope Hidden(Context);
   size_t Factor = stackGrowth();
   while (Factor > 1 && REAL_SYMBOL(GPU(DeviceSetLimit), Status(int, size_t))(
                            StackSizeLimit, Own * Factor) != Success)
@@ -78,7 +78,7 @@ void growStacks(int Context) {
     return;
   size_t Own = 0;
   {
-    Scope Hidden(Context);
+    HiddenCallScope Hidden(Context);
     (void)REAL_SYMBOL(GPU(DeviceGetLimit),
                       Status(size_t *, int))(&Own, StackSizeLimit);
     // The first thread to get here has read the limit before any raised it.

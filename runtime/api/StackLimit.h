@@ -12,7 +12,7 @@
 
 namespace gputaint::api {
 
-/// See Driver::growStacks().
+/// See VendorApi::growStacks().
 void growStacks(int Context);
 /// A reset has given the context its default limit again.
 void forgetStackLimit(int Context);

@@ -11,7 +11,7 @@ namespace gputaint::api {
 /// Passes flows to the runtime, and reports the call if one cannot be followed.
 class Summary {
 public:
-  Summary(const char *Function, Queue In)
+  Summary(const char *Function, VendorStream In)
       : Of{Function, Runtime::get().Stacks.capture()}, In(In) {}
 
   /// Calls \p Real, and then \p Follow if that has returned 0. A library may
@@ -52,7 +52,7 @@ private:
   static inline thread_local unsigned Depth = 0;
 
   SummarizedCall Of;
-  Queue In;
+  VendorStream In;
 };
 
 } // namespace gputaint::api

@@ -9,7 +9,7 @@ void reportUnmodelled(const char *What) {
   if (!Runtime::get().Mode.tracks())
     return;
   Session S(Session::WithStack);
-  S->Found.unmodelled(S, What);
+  S->Findings.reportUnmodelled(S, What);
 }
 
 namespace {
@@ -22,7 +22,7 @@ Status unmodelled(const Call &C) {
 Status bypass(const Call &C) {
   {
     Session S(Session::WithStack);
-    S->Found.bypassed(S, concat("taint does not follow ", C.Name));
+    S->Findings.reportBypass(S, concat("taint does not follow ", C.Name));
   }
   return C();
 }

@@ -22,10 +22,11 @@ std::atomic<bool> HasCaptured;
 /// How many of the runtime's calls of DeviceSynchronize are in progress.
 std::atomic<unsigned> DeviceWaits;
 
-Driver::Waited outcomeOf(Status Error) {
+VendorApi::WaitResult outcomeOf(Status Error) {
   if (Error == GPU(ErrorStreamCaptureUnsupported))
-    return Driver::Waited::Refused;
-  return Error == Success ? Driver::Waited::Done : Driver::Waited::Failed;
+    return VendorApi::WaitResult::Refused;
+  return Error == Success ? VendorApi::WaitResult::Done
+                          : VendorApi::WaitResult::Failed;
 }
 
 /// A wait that is under way could still spoil the first capture. It has surely
@@ -51,7 +52,7 @@ bool mayBringNews() {
 /// while its work is not ready, this looks only if a doorbell has rung.
 void collectAfter(Session &S, Status Error) {
   if (Error != GPU(ErrorNotReady) || (S->Map && S->Map->hasNewEvents()))
-    Devices::collect(S);
+    ContextTable::collect(S);
 }
 
 /// Handles a call that waits for \p Which, or else for the context, or that
@@ -59,23 +60,23 @@ void collectAfter(Session &S, Status Error) {
 Status waitFor(const Call &C, std::optional<Stream> Which) {
   if (!mayBringNews())
     return C();
-  Devices::Moment Start{};
+  ContextTable::Moment Start{};
   {
     Session S(Session::Plain);
-    Start = Devices::now(S);
+    Start = ContextTable::now(S);
   }
   Status Error = C();
   int Context = Error == Success ? currentContext() : -1;
   Session S(Session::Plain);
   if (Context >= 0)
-    S->Contexts.waited(S, Start, Context, Which);
+    S->Contexts.onWaitFinished(S, Start, Context, Which);
   else
     collectAfter(S, Error);
   return Error;
 }
 
 Status waitForDevice(const Call &C) { return waitFor(C, std::nullopt); }
-Status waitForStream(const Call &C, Queue In) {
+Status waitForStream(const Call &C, VendorStream In) {
   return waitFor(C, C.stream(In));
 }
 
@@ -91,28 +92,29 @@ Status waitForOtherWork(const Call &C) {
 
 } // namespace
 
-Driver::Waited synchronizeContext(int Context, bool AsFree) {
+VendorApi::WaitResult synchronizeContext(int Context, bool AsFree) {
   ++DeviceWaits;
   if (!HasCaptured) {
-    Scope Hidden(Context);
+    HiddenCallScope Hidden(Context);
     Status Error = REAL(DeviceSynchronize)();
     --DeviceWaits;
     // Closed code may be capturing, and that is no reason to keep memory.
-    return Error == Success ? Driver::Waited::Done : Driver::Waited::Failed;
+    return Error == Success ? VendorApi::WaitResult::Done
+                            : VendorApi::WaitResult::Failed;
   }
   --DeviceWaits;
 
-  uint64_t Spare = vendorDriver().allocate(1, Context);
+  uint64_t Spare = vendorApi().allocate(1, Context);
   KeepLastError Hidden;
   const ContextSwitch Switch(Context);
-  std::optional<Scope> Relaxed;
+  std::optional<HiddenCallScope> Relaxed;
   if (!AsFree)
-    Relaxed.emplace(Scope::Current);
+    Relaxed.emplace(HiddenCallScope::Current);
   // Without room for one byte, the wait is worth more than a capture.
-  Driver::Waited Outcome =
+  VendorApi::WaitResult Outcome =
       outcomeOf(Spare ? REAL(Free)(reinterpret_cast<void *>(Spare))
                       : REAL(DeviceSynchronize)());
-  if (Spare && Outcome == Driver::Waited::Refused)
+  if (Spare && Outcome == VendorApi::WaitResult::Refused)
     Contexts::get().discard(Context, Spare);
   return Outcome;
 }

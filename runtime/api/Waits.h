@@ -3,12 +3,12 @@
 #ifndef GPUTAINT_RUNTIME_API_WAITS_H
 #define GPUTAINT_RUNTIME_API_WAITS_H
 
-#include "runtime/host/Driver.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint::api {
 
-/// See Driver::synchronizeContext().
-Driver::Waited synchronizeContext(int Context, bool AsFree);
+/// See VendorApi::synchronizeContext().
+VendorApi::WaitResult synchronizeContext(int Context, bool AsFree);
 
 } // namespace gputaint::api
 

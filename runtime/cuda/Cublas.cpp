@@ -48,9 +48,10 @@ private:
   std::map<void *, Workspace> OfHandle;
 };
 
-Queue streamOf(void *Handle) {
-  Queue In = nullptr;
-  (void)REAL_SYMBOL(cublasGetStream_v2, Status(void *, Queue *))(Handle, &In);
+VendorStream streamOf(void *Handle) {
+  VendorStream In = nullptr;
+  (void)REAL_SYMBOL(cublasGetStream_v2, Status(void *, VendorStream *))(Handle,
+                                                                        &In);
   return In;
 }
 
@@ -64,7 +65,7 @@ bool hasScalesOnDevice(void *Handle) {
 /// The statuses of cuBLAS are not those of CUDA, so a Call must not interpret
 /// them.
 auto realOf(const Call &C) {
-  return [&C] { return Status(C.unnoticed()); };
+  return [&C] { return Status(C.raw()); };
 }
 
 Status summarize(const blas::Products &What, const Call &C) {
@@ -102,7 +103,7 @@ Status summarize(const blas::Copy &What, const Call &C) {
     return Result == Success ? Success : cudaErrorUnknown;
   };
   (void)transfer(Call(C.Name, legacyStream(), Copy), {{Lines}},
-                 C.stream(static_cast<Queue>(What.Stream)), What.Waits);
+                 C.stream(static_cast<VendorStream>(What.Stream)), What.Waits);
   return Result;
 }
 
@@ -148,7 +149,7 @@ size_t workspaceUsed(void *Handle, void *How, void *A, void *B, void *C,
 Status matmul(void *Handle, void *How, const void *Alpha, void *A, void *OfA,
               void *B, void *OfB, const void *Beta, void *C, void *OfC, void *D,
               void *OfD, void *Algorithm, const char *Lent, size_t LentSize,
-              Queue In) {
+              VendorStream In) {
   auto Real = [&] {
     return REAL_SYMBOL(cublasLtMatmul, decltype(matmul))(
         Handle, How, Alpha, A, OfA, B, OfB, Beta, C, OfC, D, OfD, Algorithm,
@@ -183,7 +184,7 @@ Status setWorkspace(void *Handle, const char *Start, size_t Size) {
 }
 
 /// This also takes the handle back to the library's own workspace.
-Status setStream(void *Handle, Queue In) {
+Status setStream(void *Handle, VendorStream In) {
   Workspaces::get().forget(Handle);
   return REAL_SYMBOL(cublasSetStream_v2, decltype(setStream))(Handle, In);
 }

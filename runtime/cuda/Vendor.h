@@ -38,7 +38,7 @@ constexpr bool PoolsAreApart = true;
 constexpr bool CopyNodesCanBeRead = true;
 constexpr CUmemorytype HostMemoryType = CU_MEMORYTYPE_HOST,
                        ArrayMemoryType = CU_MEMORYTYPE_ARRAY;
-constexpr cudaError_t NoImageError = cudaErrorNoKernelImageForDevice;
+constexpr cudaError_t NoKernelCodeError = cudaErrorNoKernelImageForDevice;
 constexpr unsigned SparseArrayFlags =
     cudaArraySparse | cudaArrayDeferredMapping;
 constexpr bool HasEdgeForEachAxis = true;

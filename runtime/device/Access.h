@@ -59,7 +59,7 @@ struct Cells {
   Access Bytes;
 };
 
-constexpr uint32_t BytesPerShadowByte = abi::bytesPerShadowByte(OwnLayout);
+constexpr uint32_t BytesPerShadowByte = abi::bytesPerShadowByte(MapLayout);
 
 } // namespace gputaint::device
 

@@ -11,21 +11,22 @@ extern "C" {
 Taints __gputaint_load(const void *Pointer, uint32_t Size, uint32_t Align,
                        uint32_t Flags, const abi::Area *Areas,
                        abi::Event *Unknown) {
-  return loadAnywhere({number(Pointer), Size, Align, Flags}, Areas, Unknown);
+  return loadAnywhere({addressOf(Pointer), Size, Align, Flags}, Areas, Unknown);
 }
 
 Taints __gputaint_load_series(const void *Pointer, uint32_t Size,
                               uint32_t Flags, uint32_t Count, uint32_t Stride) {
   return Flags & AccessFlags::MayBeIdle && !isActive()
              ? Taints{}
-             : loadSeries({number(Pointer), Size, Size, Flags}, Count, Stride);
+             : loadSeries({addressOf(Pointer), Size, Size, Flags}, Count,
+                          Stride);
 }
 
 uint32_t __gputaint_store(const void *Pointer, uint32_t Size, uint32_t Align,
                           uint32_t Flags, Taints Set, uint32_t Covered,
                           const abi::Area *Areas, abi::Event *Unknown,
                           abi::Event *Leaks, uint32_t Origin) {
-  return storeAnywhere({number(Pointer), Size, Align, Flags},
+  return storeAnywhere({addressOf(Pointer), Size, Align, Flags},
                        {Set, Covered, Leaks, Origin}, Areas, Unknown);
 }
 
@@ -33,7 +34,7 @@ abi::StoredWords __gputaint_store_value(
     const void *Pointer, uint32_t Size, uint32_t Align, uint32_t Flags,
     Taints Set, uint32_t Covered, const abi::Area *Areas, abi::Event *Unknown,
     abi::Event *Leaks, uint32_t Origin, abi::StoredWords Data) {
-  storeAnywhere({number(Pointer), Size, Align, Flags},
+  storeAnywhere({addressOf(Pointer), Size, Align, Flags},
                 {Set, Covered, Leaks, Origin, &Data}, Areas, Unknown);
   return Data;
 }

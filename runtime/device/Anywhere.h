@@ -38,12 +38,12 @@ GPUTAINT_INLINE Taints loadAnywhere(const Access &A, const abi::Area *Areas,
   if (A.has(AccessFlags::IsBuffer) && A.Address <= abi::UnknownAccess)
     return A.Address == abi::DroppedAccess
                ? Taints{}
-               : uniformly(giveUp(*Unknown), A.Size);
+               : spreadOver(reportUntracked(*Unknown), A.Size);
   if (isOnChip(A)) {
     if (Cells C = findCells(Areas, A); C.First)
       return loadOnChip(C);
     recordMiss(*Unknown);
-    return uniformly(~0U, A.Size);
+    return spreadOver(~0U, A.Size);
   }
   if (A.has(AccessFlags::FenceBefore))
     deviceFence();
@@ -59,7 +59,7 @@ GPUTAINT_INLINE uint32_t storeAnywhere(const Access &A, const Update &U,
     return 0;
   if (A.has(AccessFlags::IsBuffer) && A.Address <= abi::UnknownAccess) {
     if (A.Address == abi::UnknownAccess)
-      giveUp(*Unknown);
+      reportUntracked(*Unknown);
     return 0;
   }
   if (isOnChip(A)) {

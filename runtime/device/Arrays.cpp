@@ -30,7 +30,7 @@ void __gputaint_store_array(uint8_t *Cell, uint32_t Phase, uint32_t Size,
 
 void __gputaint_mark_array(uint32_t *Tail, uint32_t Set) {
   // Choosing the address takes fewer instructions than a branch.
-  Tail[Set ? abi::hasHeldSecretWord(OwnLayout) : 0] = Set;
+  Tail[Set ? abi::hasHeldSecretWord(MapLayout) : 0] = Set;
 }
 
 void __gputaint_compute_now(uint32_t Value) { computeNow(Value); }

@@ -12,7 +12,7 @@ namespace {
 /// With no \p From, fills with \p Byte.
 GPUTAINT_INLINE void deliver(unsigned char *To, const unsigned char *From,
                              uint32_t Byte, uint32_t Size, uint64_t Zeros) {
-  bool Backwards = number(To) - number(From) < Size;
+  bool Backwards = addressOf(To) - addressOf(From) < Size;
 #pragma nounroll
   for (uint32_t Done = 0; Done < Size; ++Done) {
     uint32_t At = Backwards ? Size - 1 - Done : Done;
@@ -41,31 +41,34 @@ GPUTAINT_OUTLINED uint32_t __gputaint_copy(
     return false;
   // Whether a byte is withheld shows only when its turn comes, so when leaks
   // are blocked this moves all that may go to global memory.
-  bool Moves = withholds() && (Flags & CopyFlags::ToSink ||
-                               !(isLocal(number(To)) || isShared(number(To))));
-  bool Backwards = number(To) - number(From) < Size;
-  abi::Event *Own = Events + abi::storeEventCount(OwnLayout);
+  bool MovesData =
+      withholds() && (Flags & CopyFlags::ToSink ||
+                      !(isLocal(addressOf(To)) || isShared(addressOf(To))));
+  bool Backwards = addressOf(To) - addressOf(From) < Size;
+  abi::Event *CopyEvents = Events + abi::storeEventCount(MapLayout);
 #pragma nounroll
   for (uint64_t Done = 0; Done < Size;) {
     uint32_t Step = Size - Done < abi::MaxAccessBytes ? Size - Done
                                                       : abi::MaxAccessBytes,
              All = abi::lowBits(Step), Zeros = 0;
     uint64_t At = Backwards ? Size - Done - Step : Done;
-    Taints Set = uniformly(Added, Step);
+    Taints Set = spreadOver(Added, Step);
     if (Flags & CopyFlags::TracksFrom)
-      Set |= loadAnywhere({number(From) + At, Step, 1, AccessFlags::Cautious},
-                          FromAreas, Own + CopyEvent::MissedLoad);
+      Set |=
+          loadAnywhere({addressOf(From) + At, Step, 1, AccessFlags::Cautious},
+                       FromAreas, CopyEvents + CopyEvent::MissedLoad);
     if (Flags & CopyFlags::ToSink)
-      Zeros = storeToSink(number(To) + At, Set, Own[CopyEvent::Sink]);
+      Zeros = storeToSink(addressOf(To) + At, Set, CopyEvents[CopyEvent::Sink]);
     if (Flags & CopyFlags::TracksTo)
-      Zeros |= storeAnywhere({number(To) + At, Step, 1, AccessFlags::Cautious},
-                             {without(Set, Zeros), All, Events, Origin},
-                             ToAreas, Own + CopyEvent::MissedStore);
-    if (Moves)
+      Zeros |=
+          storeAnywhere({addressOf(To) + At, Step, 1, AccessFlags::Cautious},
+                        {without(Set, Zeros), All, Events, Origin}, ToAreas,
+                        CopyEvents + CopyEvent::MissedStore);
+    if (MovesData)
       deliver(To + At, From ? From + At : nullptr, Byte, Step, Zeros);
     Done += Step;
   }
-  return Moves;
+  return MovesData;
 }
 
 } // extern "C"

@@ -21,7 +21,7 @@ template <typename T> GPUTAINT_INLINE T *inGlobalMemory(uint64_t Address) {
   return (T *)(reinterpret_cast<GPUTAINT_GLOBAL T *>(Address));
 }
 
-GPUTAINT_INLINE uint64_t number(const void *Pointer) {
+GPUTAINT_INLINE uint64_t addressOf(const void *Pointer) {
   return reinterpret_cast<uint64_t>(Pointer);
 }
 

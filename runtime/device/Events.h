@@ -14,7 +14,7 @@
 namespace gputaint::device {
 
 /// Tells the host to read the events, after what this thread has put in them.
-GPUTAINT_INLINE void ring(uint64_t Doorbell, const abi::Event &E) {
+GPUTAINT_INLINE void ringDoorbell(uint64_t Doorbell, const abi::Event &E) {
   deviceFence();
   *inGlobalMemory<uint32_t>(Doorbell) =
       abi::ringOf(reinterpret_cast<uint64_t>(&E));
@@ -22,7 +22,7 @@ GPUTAINT_INLINE void ring(uint64_t Doorbell, const abi::Event &E) {
 
 /// Adds an abi::seenLabels() to \p E. It is 0 without labels.
 GPUTAINT_INLINE void noteLabels(abi::Event &E, uint32_t Seen) {
-  if constexpr (OwnLayout.HasLabels)
+  if constexpr (MapLayout.HasLabels)
     __atomic_fetch_or(reinterpret_cast<uint32_t *>(&E.Labels), Seen,
                       __ATOMIC_RELAXED);
 }
@@ -42,7 +42,7 @@ GPUTAINT_INLINE void countEvent(abi::Event &E, uint64_t Doorbell,
                  (Thread.Z << 2 * abi::ThreadIndexBits);
   First.Origin = Origin;
   First.HasThread = 1;
-  ring(Doorbell, E);
+  ringDoorbell(Doorbell, E);
 }
 
 /// Counts one occurrence, which involves \p Bytes secret bytes. \p Seen is an
@@ -69,12 +69,12 @@ GPUTAINT_INLINE void recordLeak(abi::Event &E, uint64_t Doorbell,
 /// Says only that an access has missed its array, in as little code as can be.
 GPUTAINT_INLINE void recordMiss(abi::Event &E) {
   E.Count = 1;
-  ring(link().Doorbell, E);
+  ringDoorbell(link().Doorbell, E);
 }
 
 /// Reports something that is not understood. Returns the taint to assume for
 /// it: all bits, unless there is no secret at all.
-GPUTAINT_INLINE uint32_t giveUp(abi::Event &E) {
+GPUTAINT_INLINE uint32_t reportUntracked(abi::Event &E) {
   if (!isActive())
     return 0;
   countEvent(E, link().Doorbell);

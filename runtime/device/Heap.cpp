@@ -61,7 +61,7 @@ GPUTAINT_OUTLINED void __gputaint_allocated(uint64_t Begin, uint64_t Size) {
        At += abi::BlockBytes) {
     volatile uint16_t &Guard =
         inGlobalMemory<abi::PageNotes>(
-            OwnLayout.notesOf(entryOf(RT->Tables, At, true)))
+            MapLayout.notesOf(entryOf(RT->Tables, At, true)))
             ->Guards[abi::blockIndex(At)];
     if (Guard == RT->Heap.UnknownGuard)
       Guard = 0;

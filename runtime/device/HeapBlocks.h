@@ -24,7 +24,8 @@ public:
 
   /// Returns null if the page of \p Address has no record. With \p Takes, that
   /// only happens when the records are used up.
-  GPUTAINT_INLINE abi::HeapPage *pageOf(uint64_t Address, bool Takes) const {
+  GPUTAINT_INLINE abi::HeapPage *pageOf(uint64_t Address,
+                                        bool MayCreate) const {
     uint64_t Begin = Address & -abi::PageBytes;
     auto Number = uint32_t(Address >> abi::PageShift);
 #pragma nounroll
@@ -32,11 +33,11 @@ public:
       abi::HeapPage *Page =
           inGlobalMemory<abi::HeapPage>(Pages) + ((Number + Probe) % Count);
       uint64_t Owner = loadRelaxed(&Page->Begin);
-      if (Takes && Owner == 0)
+      if (MayCreate && Owner == 0)
         __atomic_compare_exchange_n(&Page->Begin, &Owner, Begin, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);
       if (Owner == 0 || Owner == Begin)
-        return Owner || Takes ? Page : nullptr;
+        return Owner || MayCreate ? Page : nullptr;
     }
     return nullptr;
   }
@@ -52,11 +53,11 @@ public:
       abi::HeapPage *Page = pageOf(At, true);
       if (!Page)
         return false;
-      uint32_t Own = -bitOf(At);
+      uint32_t BlockBits = -bitOf(At);
       if (Last <= (At | (WordBytes - 1)))
-        Own &= (2 * bitOf(Last)) - 1;
-      clear(Page->Firsts[wordOf(At)], Own);
-      clear(Page->Lasts[wordOf(At)], Own);
+        BlockBits &= (2 * bitOf(Last)) - 1;
+      clear(Page->Firsts[wordOf(At)], BlockBits);
+      clear(Page->Lasts[wordOf(At)], BlockBits);
     }
     __atomic_fetch_or(&pageOf(Begin, false)->Firsts[wordOf(Begin)],
                       bitOf(Begin), __ATOMIC_RELAXED);

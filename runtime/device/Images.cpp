@@ -78,7 +78,7 @@ GPUTAINT_OUTLINED Taints __gputaint_sample(uint64_t Handle, uint32_t X,
                                            uint32_t Axes, abi::Event *Unknown) {
   const Image *In = findImage(Handle, Lookup(How));
   if (!In)
-    return uniformly(giveUp(*Unknown), SampleBytes);
+    return spreadOver(reportUntracked(*Unknown), SampleBytes);
   auto Along = [&](uint32_t Axis, uint32_t Bits) -> Span {
     int32_t Index = clamped(int32_t(Bits & 0xffff), In->Size[Axis]);
     return Axis < Axes ? spanOf(*In, Axis, Bits, Lookup(How))
@@ -86,7 +86,7 @@ GPUTAINT_OUTLINED Taints __gputaint_sample(uint64_t Handle, uint32_t X,
   };
   Span Xs = Along(0, X), Ys = Along(1, Y), Zs = Along(2, Z);
   if (Xs.First > Xs.Last || Ys.First > Ys.Last || Zs.First > Zs.Last)
-    return uniformly(giveUp(*Unknown), SampleBytes);
+    return spreadOver(reportUntracked(*Unknown), SampleBytes);
 
   uint32_t Wide = Xs.Last - Xs.First + 1, High = Ys.Last - Ys.First + 1;
   Taints Bytes{}, Result{};
@@ -103,12 +103,12 @@ GPUTAINT_OUTLINED Taints __gputaint_sample(uint64_t Handle, uint32_t X,
                            In->TexelBytes, 1, 0});
   }
   if (Lookup(How) == Lookup::Gather)
-    return uniformly(join(Bytes), SampleBytes);
+    return spreadOver(join(Bytes), SampleBytes);
 #pragma nounroll
   for (uint32_t At = 0; At < SampleBytes;
        At += WordBytes, Bytes = movedDown(Bytes, In->ChannelBytes))
     Result |= movedUp(
-        uniformly(join(firstOf(Bytes, In->ChannelBytes)), WordBytes), At);
+        spreadOver(join(firstOf(Bytes, In->ChannelBytes)), WordBytes), At);
   return Result;
 }
 
@@ -119,14 +119,14 @@ GPUTAINT_OUTLINED Taints __gputaint_surface(uint64_t Handle, int32_t X,
                                             uint32_t Origin) {
   const Image *In = findImage(Handle, Lookup(How));
   if (!In)
-    return uniformly(giveUp(*Unknown), Size);
+    return spreadOver(reportUntracked(*Unknown), Size);
   if (Lookup(How) == Lookup::Texel) {
     Taints Words = Set;
     Size = In->TexelBytes, Set = Taints{};
     for (uint32_t Byte = 0; Byte < Size;
          Byte += In->ChannelBytes, Words = movedDown(Words, WordBytes))
       Set |= movedUp(
-          uniformly(join(firstOf(Words, WordBytes)), In->ChannelBytes), Byte);
+          spreadOver(join(firstOf(Words, WordBytes)), In->ChannelBytes), Byte);
     X = uint32_t(X) < In->Size[0] ? X * int32_t(Size) : -1;
   }
   int32_t I = clamped(X, In->Pitch - Size + 1), J = clamped(Y, In->Size[1]),

@@ -16,9 +16,9 @@
 namespace gputaint::device {
 
 #ifdef GPUTAINT_LABELS
-constexpr abi::Layout OwnLayout = abi::WithLabels;
+constexpr abi::Layout MapLayout = abi::WithLabels;
 #else
-constexpr abi::Layout OwnLayout = abi::OneBit;
+constexpr abi::Layout MapLayout = abi::OneBit;
 #endif
 
 /// Returns the address of an element in an array of \p Bytes bytes, which is
@@ -59,7 +59,7 @@ GPUTAINT_INLINE abi::LabelSet *labelsOf(uint64_t Entry, uint64_t Address) {
       Entry, uint32_t(Address));
 }
 
-template <abi::Layout Map = OwnLayout>
+template <abi::Layout Map = MapLayout>
 GPUTAINT_INLINE const uint16_t *guardSlot(uint64_t Entry, uint64_t Address) {
   // The distance from the bitmap is summed in 32 bits, which is cheaper.
   uint32_t Distance = ((uint32_t(Entry) & Map.notesMask()) << abi::NotesShift) +
@@ -67,7 +67,7 @@ GPUTAINT_INLINE const uint16_t *guardSlot(uint64_t Entry, uint64_t Address) {
   return inGlobalMemory<abi::PageNotes>(Map.bitmapOf(Entry) + Distance)->Guards;
 }
 
-template <abi::Layout Map = OwnLayout>
+template <abi::Layout Map = MapLayout>
 GPUTAINT_INLINE uint32_t guardOf(uint64_t Entry, uint64_t Address) {
   return *guardSlot<Map>(Entry, Address);
 }

@@ -33,7 +33,7 @@ struct PrintfScanner {
   GPUTAINT_INLINE void check(uint64_t Address, uint32_t Size,
                              uint32_t Declared = 0) {
     Taints Bytes =
-        taintOf(Address, Size, Areas, Unknown) | uniformly(Declared, Size);
+        taintOf(Address, Size, Areas, Unknown) | spreadOver(Declared, Size);
     Tainted += __builtin_popcount(taintedBytes(Bytes));
     Joined |= join(Bytes);
   }
@@ -46,11 +46,11 @@ struct PrintfScanner {
   }
 
   GPUTAINT_INLINE void string(const char *Text, uint32_t Limit) {
-    const abi::Scope *In = findScope(Areas, number(Text), false);
+    const abi::Scope *In = findScope(Areas, addressOf(Text), false);
     uint32_t Declared =
-        OwnLayout.HasLabels ? __gputaint_scope_labels(In) : In != nullptr;
+        MapLayout.HasLabels ? __gputaint_scope_labels(In) : In != nullptr;
     for (uint32_t I = 0; Text && I < Limit; ++I) {
-      check(number(Text + I), 1, Declared);
+      check(addressOf(Text + I), 1, Declared);
       if (!Text[I])
         break;
     }
@@ -102,7 +102,7 @@ GPUTAINT_OUTLINED uint32_t __gputaint_printf(const abi::Area *Areas,
                                              abi::Event *Unknown) {
   if (!Format || !isActive())
     return false;
-  PrintfScanner Scanner{Areas, Unknown, number(Values)};
+  PrintfScanner Scanner{Areas, Unknown, addressOf(Values)};
   Scanner.string(Format, ~0U);
   for (const char *At = Format; *At; ++At)
     if (*At == '%')

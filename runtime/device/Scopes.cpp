@@ -14,16 +14,16 @@ void __gputaint_add_scope(abi::Scope *New, const abi::Area *Next,
   *New = {{0, 0, nullptr, Next}, nullptr, IsSink, 0};
 }
 
-void __gputaint_start_scope(abi::Scope *Own, abi::Scope *Outer) {
-  if (!Own)
+void __gputaint_start_scope(abi::Scope *Inner, abi::Scope *Outer) {
+  if (!Inner)
     return;
-  Own->Hull.Size = 0;
-  Own->Outer = Outer == Own ? nullptr : Outer;
+  Inner->Hull.Size = 0;
+  Inner->Outer = Outer == Inner ? nullptr : Outer;
 }
 
-void __gputaint_label_scope(abi::Scope *Own, const abi::Scope *Outer,
+void __gputaint_label_scope(abi::Scope *Inner, const abi::Scope *Outer,
                             uint32_t Label) {
-  Own->Labels = Label | __gputaint_scope_labels(Outer);
+  Inner->Labels = Label | __gputaint_scope_labels(Outer);
 }
 
 uint32_t __gputaint_scope_labels(const abi::Scope *In) {
@@ -51,8 +51,8 @@ void __gputaint_leave_scope(abi::Scope *In, uint64_t Address) {
 
 void __gputaint_hand_over(const abi::Scope *In, const void *To,
                           abi::Event *Unknown) {
-  if (__builtin_expect(In && !(To && isLocal(number(To))), false))
-    giveUp(*Unknown);
+  if (__builtin_expect(In && !(To && isLocal(addressOf(To))), false))
+    reportUntracked(*Unknown);
 }
 
 void __gputaint_hand_over_half(const abi::Area *Areas, uint32_t Word,
@@ -60,21 +60,21 @@ void __gputaint_hand_over_half(const abi::Area *Areas, uint32_t Word,
   for (; Areas; Areas = Areas->Next)
     if (!Areas->Shadow && Areas->Size && Word >= Areas->Begin >> 32 &&
         Word <= (Areas->Begin + Areas->Size - 1) >> 32)
-      giveUp(*Unknown);
+      reportUntracked(*Unknown);
 }
 
 void __gputaint_hand_over_copy(const abi::Area *Areas, const void *To,
                                const uint8_t *From, uint64_t Size,
                                abi::Event *Unknown) {
   // A pointer in any other memory was reported when it was put there.
-  if (!isLocal(number(From)) || isLocal(number(To)))
+  if (!isLocal(addressOf(From)) || isLocal(addressOf(To)))
     return;
 #pragma nounroll
   for (uint64_t Offset = 0; Offset + sizeof(uint64_t) <= Size; ++Offset) {
     uint64_t Word = 0;
     __builtin_memcpy(&Word, From + Offset, sizeof Word);
     if (findScope(Areas, Word, false) || findScope(Areas, Word, true)) {
-      giveUp(*Unknown);
+      reportUntracked(*Unknown);
       return;
     }
   }
@@ -82,7 +82,7 @@ void __gputaint_hand_over_copy(const abi::Area *Areas, const void *To,
 
 uint32_t __gputaint_store_to_sink(const abi::Scope *In, const void *Pointer,
                                   Taints Set, abi::Event *Leak) {
-  return In ? storeToSink(number(Pointer), Set, *Leak) : 0;
+  return In ? storeToSink(addressOf(Pointer), Set, *Leak) : 0;
 }
 
 } // extern "C"

@@ -115,7 +115,7 @@ GPUTAINT_INLINE void reportCopy(const Request &R, uint64_t Address,
       continue;
     __atomic_fetch_add(&E.Count, 1, __ATOMIC_RELAXED);
     E.HasThread = 1;
-    ring(R.Doorbell, E);
+    ringDoorbell(R.Doorbell, E);
   }
 }
 
@@ -135,7 +135,7 @@ GPUTAINT_INLINE void finishCopy(const Request &R) {
     __atomic_store_n(&eventOf(R, 1).Origin, 0, __ATOMIC_RELAXED);
 }
 
-GPUTAINT_INLINE void sign(const Request &R) {
+GPUTAINT_INLINE void signReceipt(const Request &R) {
   abi::Event &E = eventOf(R);
   auto &Out = *inGlobalMemory<abi::Receipt>(R.Doorbell);
   if (E.Bytes != 0) {
@@ -146,7 +146,7 @@ GPUTAINT_INLINE void sign(const Request &R) {
   }
   E.Bytes = E.InvertedLeast = E.Greatest = 0;
   E.Labels.Arrived = 0;
-  __atomic_store_n(&Out.IsSigned, Out.IsSigned + 1, __ATOMIC_RELEASE);
+  __atomic_store_n(&Out.TimesSigned, Out.TimesSigned + 1, __ATOMIC_RELEASE);
 }
 
 /// Changes some bits of a word from \p Old to \p New, and leaves the others.
@@ -249,8 +249,9 @@ GPUTAINT_INLINE WordGuard guardOfDownload(const Request &R, uint64_t First) {
 
 /// Handles the \p Count bytes at \p Address, which share one word. They get the
 /// taint \p Added, besides any that is copied.
-GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
-                           uint32_t Count, abi::LabelSet Added) {
+GPUTAINT_INLINE void serveWord(const Request &R, uint64_t Address,
+                               uint64_t From, uint32_t Count,
+                               abi::LabelSet Added) {
   uint32_t Phase = phaseOf(R, Address), Bit = Phase * R.Map.bitsPerByte(),
            Range = abi::lowBits(Count * R.Map.bitsPerByte()) << Bit;
   uint64_t First = Address - Phase;
@@ -268,7 +269,8 @@ GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
     return;
   }
 
-  uint32_t Own = abi::wordOfLabels(R.Map, Added) & Range, New = Read | Own;
+  uint32_t AddedBits = abi::wordOfLabels(R.Map, Added) & Range,
+           New = Read | AddedBits;
   WordGuard Guard;
   if (R.Op == Request::Redact)
     Guard.Reported = ~0U;
@@ -279,7 +281,7 @@ GPUTAINT_INLINE void serve(const Request &R, uint64_t Address, uint64_t From,
   if (MovesData) {
     moveBytes(Address + R.To.DataOffset, From + R.From.DataOffset, Count,
               abi::maskOfBytes(R.Map, Leaked) >> Phase);
-    New = (Read & ~Leaked) | Own;
+    New = (Read & ~Leaked) | AddedBits;
   }
   if (R.Op == Request::Redact)
     return;
@@ -337,7 +339,8 @@ GPUTAINT_INLINE void spread(const Request &R, uint64_t Thread,
     }
     if (Any || R.Cleans)
       ForLine(R.To, [&](uint64_t Address, uint32_t Count, uint64_t, uint64_t) {
-        serve(R, Address, 0, Count, R.Cleans ? 0 : abi::labelsIn(R.Map, Any));
+        serveWord(R, Address, 0, Count,
+                  R.Cleans ? 0 : abi::labelsIn(R.Map, Any));
       });
   }
 }
@@ -348,18 +351,18 @@ GPUTAINT_KERNEL void __gputaint_service(Request R) {
   uint64_t Threads = uint64_t(gridWidth()) * blockThreads(),
            Thread = (uint64_t(blockIndex().X) * blockThreads()) + threadRank();
   if (R.Op == Request::Sign)
-    return sign(R);
+    return signReceipt(R);
   if (R.Op == Request::ZeroHeap)
     return HeapBlocks(R.To.Address, R.Rows).zeroAll(Thread, Threads);
-  bool Filters = R.Op == Request::Tally || R.Op == Request::Erase;
+  bool LabelsSelect = R.Op == Request::Tally || R.Op == Request::Erase;
   if (R.Op == Request::Spread)
     spread(R, Thread, Threads);
   else
     forWords(
         R, R.To.Address, R.Width, R.Rows, R.To.Pitch, Thread, Threads,
         [&](uint64_t Address, uint32_t Count, uint64_t Row, uint64_t Offset) {
-          serve(R, Address, R.From.Address + (Row * R.From.Pitch) + Offset,
-                Count, Filters ? 0 : R.Labels);
+          serveWord(R, Address, R.From.Address + (Row * R.From.Pitch) + Offset,
+                    Count, LabelsSelect ? 0 : R.Labels);
         });
   if (R.Event && R.Doorbell)
     finishCopy(R);

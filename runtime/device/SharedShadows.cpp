@@ -12,14 +12,14 @@ namespace {
 using Chunk16 =
     uint32_t __attribute__((vector_size(abi::ShadowAlignment), may_alias));
 
-constexpr uint32_t ChunkBytes = abi::scratchChunkBytes(OwnLayout);
+constexpr uint32_t ChunkBytes = abi::scratchChunkBytes(MapLayout);
 
 /// A lease starts with its counter, which is padded to keep the shadow aligned.
 constexpr uint32_t LeaseHeader = abi::ShadowAlignment;
 
 /// An access that has missed its array may still read a whole span of this.
 alignas(abi::ShadowAlignment) GPUTAINT_GLOBAL uint8_t
-    SpareShadow[abi::shadowBytesFor(OwnLayout, abi::MaxSpan) +
+    SpareShadow[abi::shadowBytesFor(MapLayout, abi::MaxSpan) +
                 abi::ShadowAlignment];
 
 /// \p Count is from 1 to abi::ChunksPerPool.
@@ -94,7 +94,7 @@ void __gputaint_return_shared_shadow(uint8_t *Shadow, uint32_t Bytes) {
   if (!Shadow || !isLastOut(reinterpret_cast<uint32_t *>(Shadow - LeaseHeader)))
     return;
   abi::Runtime &RT = *runtime();
-  uint64_t Chunk = (number(Shadow) - RT.Scratch) / ChunkBytes;
+  uint64_t Chunk = (addressOf(Shadow) - RT.Scratch) / ChunkBytes;
   deviceFence();
   __atomic_fetch_and(inGlobalMemory<uint64_t>(RT.ScratchTaken) +
                          (Chunk / abi::ChunksPerPool),

@@ -38,6 +38,8 @@ void __gputaint_check(abi::Event *Finding, uint32_t Tainted) {
   }
 }
 
-uint32_t __gputaint_untracked(abi::Event *Finding) { return giveUp(*Finding); }
+uint32_t __gputaint_untracked(abi::Event *Finding) {
+  return reportUntracked(*Finding);
+}
 
 } // extern "C"

@@ -31,7 +31,7 @@ using TaintsAsNumber = unsigned __int128;
 
 /// Returns the set of labels that the join \p Joined stands for.
 GPUTAINT_INLINE uint32_t labelsIn(uint32_t Joined) {
-  return abi::labelsIn(OwnLayout, Joined);
+  return abi::labelsIn(MapLayout, Joined);
 }
 
 GPUTAINT_INLINE uint32_t join(Taints Bytes) {
@@ -40,7 +40,7 @@ GPUTAINT_INLINE uint32_t join(Taints Bytes) {
 
 /// Returns a mask of the bytes of \p Word that are not zero.
 GPUTAINT_INLINE uint32_t taintedBytes(uint32_t Word) {
-  return abi::maskOfBytes(OwnLayout, Word);
+  return abi::maskOfBytes(MapLayout, Word);
 }
 
 GPUTAINT_INLINE uint32_t taintedBytes(Taints Bytes) {
@@ -55,7 +55,7 @@ GPUTAINT_INLINE Taints without(Taints Bytes, uint32_t Mask) {
 }
 
 GPUTAINT_INLINE Taints allBytesWith(uint32_t Joined) {
-  return Taints{} + abi::wordOfLabels(OwnLayout, labelsIn(Joined));
+  return Taints{} + abi::wordOfLabels(MapLayout, labelsIn(Joined));
 }
 
 #else
@@ -81,7 +81,7 @@ GPUTAINT_INLINE Taints firstOf(Taints Bytes, uint32_t Size) {
 }
 
 /// Returns \p Size bytes, each of which has all the taint of \p Joined.
-GPUTAINT_INLINE Taints uniformly(uint32_t Joined, uint32_t Size) {
+GPUTAINT_INLINE Taints spreadOver(uint32_t Joined, uint32_t Size) {
   return firstOf(allBytesWith(Joined), Size);
 }
 
@@ -89,11 +89,11 @@ GPUTAINT_INLINE Taints uniformly(uint32_t Joined, uint32_t Size) {
 /// the first byte or away from it.
 GPUTAINT_INLINE Taints movedDown(Taints Bytes, uint32_t Places) {
   return __builtin_bit_cast(Taints, __builtin_bit_cast(TaintsAsNumber, Bytes) >>
-                                        Places * OwnLayout.bitsPerByte());
+                                        Places * MapLayout.bitsPerByte());
 }
 GPUTAINT_INLINE Taints movedUp(Taints Bytes, uint32_t Places) {
   return __builtin_bit_cast(Taints, __builtin_bit_cast(TaintsAsNumber, Bytes)
-                                        << Places * OwnLayout.bitsPerByte());
+                                        << Places * MapLayout.bitsPerByte());
 }
 
 } // namespace gputaint::device

@@ -37,7 +37,7 @@ constexpr bool PoolsAreApart = false;
 constexpr bool CopyNodesCanBeRead = false;
 constexpr hipMemoryType HostMemoryType = hipMemoryTypeHost,
                         ArrayMemoryType = hipMemoryTypeArray;
-constexpr hipError_t NoImageError = hipErrorNoBinaryForGpu;
+constexpr hipError_t NoKernelCodeError = hipErrorNoBinaryForGpu;
 constexpr unsigned SparseArrayFlags = 0;
 /// Some releases give every axis of a texture the address mode of the first.
 constexpr bool HasEdgeForEachAxis = false;

@@ -25,7 +25,7 @@ void onFatalSignal(int Signal) {
   if (sigaction(Signal, nullptr, &Action) != 0 ||
       Action.sa_handler != onFatalSignal)
     return;
-  Runtime::get().Life.closeFromAnywhere(0);
+  Runtime::get().Lifecycle.closeFromAnywhere(0);
   // The signal is blocked until this handler returns, and then ends the
   // process.
   std::signal(Signal, SIG_DFL);
@@ -59,7 +59,7 @@ void Lifetime::watchForEnd() {
   // This handler is not told the status, so a run that fails gets the
   // runtime's.
   std::at_quick_exit([] {
-    if (int Status = Runtime::get().Life.closeFromAnywhere(0))
+    if (int Status = Runtime::get().Lifecycle.closeFromAnywhere(0))
       std::_Exit(Status);
   });
   // The first process of a container ignores the signals that it has no handler

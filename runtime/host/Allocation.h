@@ -5,8 +5,8 @@
 
 #include "common/Text.h"
 #include "common/abi/Service.h"
-#include "runtime/host/Bits.h"
 #include "runtime/host/Sources.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <memory>
 
@@ -67,7 +67,7 @@ struct Allocation {
   Sharing Shared = Sharing::Private;
   bool HasUnseenSecrets = false;
   /// A variable's symbol or a part's name, and what reports call any of them.
-  std::string Name, Label;
+  std::string Name, DisplayName;
   StackDepot::Id MadeAt = StackDepot::None;
 
   /// For a part, the allocation that holds its first byte.
@@ -77,7 +77,7 @@ struct Allocation {
 
   NodeId Node = 0;
   /// For a variable that is declared secret, its source.
-  NodeId Declared = 0;
+  NodeId DeclaredSource = 0;
   /// The entries of GPUTAINT_SOURCES that name it.
   std::vector<SourceRule *> Rules;
 
@@ -90,7 +90,7 @@ struct Allocation {
   /// Whether the host may have set any of its bits.
   bool TaintedByHost = false;
   /// How many launches were over when it was made.
-  uint64_t Born = 0;
+  uint64_t LaunchesBefore = 0;
 };
 
 /// Each allocation is there by each of its addresses.
@@ -101,11 +101,12 @@ using AllocationsByAddress = std::map<uint64_t, std::shared_ptr<Allocation>>;
 inline std::string describe(const Allocation &A, StackDepot &Stacks) {
   std::string Place = at(Stacks.place(A.MadeAt));
   if (A.Pool && !A.Name.empty())
-    return concat(A.Label, ", taken", Place, " from byte ",
-                  A.Begin - A.Pool->rangeOnMap().Begin, " of ", A.Pool->Label);
+    return concat(A.DisplayName, ", taken", Place, " from byte ",
+                  A.Begin - A.Pool->rangeOnMap().Begin, " of ",
+                  A.Pool->DisplayName);
   return Place.empty()
-             ? A.Label
-             : concat(A.Label, A.Pool ? ", taken" : ", allocated", Place);
+             ? A.DisplayName
+             : concat(A.DisplayName, A.Pool ? ", taken" : ", allocated", Place);
 }
 
 /// For example "allocation 2, allocated at a.cu:7 (64 bytes)".

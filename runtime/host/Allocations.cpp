@@ -44,7 +44,7 @@ bool attach(Session &S, Allocation &A) {
   if (Result == Outcome::Done) {
     // The next launch updates the device. One that is running may get the new
     // address through memory, with no further call.
-    if (S->Kernels.mayBeRunning())
+    if (S->Launches.mayBeRunning())
       S->Map->update();
     return true;
   }
@@ -74,7 +74,7 @@ void adoptHostMarks(Session &S, const std::shared_ptr<Allocation> &A) {
   HostMemory &Host = S->Host;
   if (A->Kind != Allocation::Registered)
     return Host.release(Address, A->Size);
-  S->Planned.fetchAwaited(S, Address, A->Size);
+  S->Graphs.fetchDownloadedTaint(S, Address, A->Size);
   bool Done = true;
   if (Host.Allowed.overlaps(Address, A->Size))
     Host.Allowed.read(Address, A->Size).forEachRange([&](ByteRange Part) {
@@ -91,33 +91,35 @@ void adoptHostMarks(Session &S, const std::shared_ptr<Allocation> &A) {
     Done &=
         transfers::writeTaintNow(S, {A, 0}, Host.Taint.read(Address, A->Size));
   if (!Done)
-    S->Found.untracked(
+    S->Findings.reportUntracked(
         S, "the marks on registered memory could not be put on the taint map");
   Host.Taint.clear(Address, A->Size);
 }
 
 } // namespace
 
-Location Allocations::locate(const void *Pointer, uint64_t Size) const {
+Location AllocationTable::locate(const void *Pointer, uint64_t Size) const {
   return locateIn(Tracked, addressOf(Pointer), Size);
 }
 
-Location Allocations::locateOutside(const void *Pointer, uint64_t Size) const {
+Location AllocationTable::locateOutside(const void *Pointer,
+                                        uint64_t Size) const {
   return locateIn(Outside, addressOf(Pointer), Size);
 }
 
-bool Allocations::overlaps(const void *Pointer, uint64_t Size) const {
+bool AllocationTable::overlaps(const void *Pointer, uint64_t Size) const {
   return firstOverlap(Tracked, addressOf(Pointer), Size) != nullptr;
 }
 
-std::shared_ptr<Allocation> Allocations::startingAt(uint64_t Address) const {
+std::shared_ptr<Allocation>
+AllocationTable::startingAt(uint64_t Address) const {
   for (const AllocationsByAddress *List : {&Tracked, &Outside})
     if (auto Found = List->find(Address); Found != List->end())
       return Found->second;
   return nullptr;
 }
 
-AllocationList Allocations::all() const {
+AllocationList AllocationTable::all() const {
   AllocationList All;
   for (const AllocationsByAddress *List : {&Tracked, &Outside})
     for (const auto &[Address, A] : *List)
@@ -126,7 +128,8 @@ AllocationList Allocations::all() const {
   return All;
 }
 
-uint64_t Allocations::firstPart(const void *Pointer, uint64_t Size) const {
+uint64_t AllocationTable::sizeInFirstMapping(const void *Pointer,
+                                             uint64_t Size) const {
   Location At = locate(Pointer, 1);
   return At && At.In->Kind == Allocation::Mapped &&
                  Tracked.contains(At.In->Begin + At.In->Size)
@@ -134,14 +137,14 @@ uint64_t Allocations::firstPart(const void *Pointer, uint64_t Size) const {
              : Size;
 }
 
-bool Allocations::isKnownClean(Session &S, const Allocation &A) {
+bool AllocationTable::isKnownClean(Session &S, const Allocation &A) {
   return !S->Mode.SecretsLive ||
-         (!A.TaintedByHost && A.Born == S->Kernels.Begun &&
-          !S->Kernels.HasUnseen && A.Kind != Allocation::Symbol &&
+         (!A.TaintedByHost && A.LaunchesBefore == S->Launches.StartedCount &&
+          !S->Launches.HasUnseen && A.Kind != Allocation::Symbol &&
           A.Kind != Allocation::Heap);
 }
 
-void Allocations::list(Session &S, const std::shared_ptr<Allocation> &A) {
+void AllocationTable::list(Session &S, const std::shared_ptr<Allocation> &A) {
   AllocationsByAddress &List = A->IsOutside ? Outside : Tracked;
   List[A->Begin] = A;
   if (A->Alias)
@@ -159,140 +162,144 @@ void Allocations::list(Session &S, const std::shared_ptr<Allocation> &A) {
       A->Rules.push_back(&Rule);
 }
 
-void Allocations::unlist(Session &S, const Allocation &A) {
+void AllocationTable::unlist(Session &S, const Allocation &A) {
   if (startingAt(A.Begin).get() != &A)
     return;
-  S->Pooled.forget(S, A);
+  S->Pools.forget(S, A);
   // Registered memory goes back to being ordinary, with its marks.
   if (A.Kind == Allocation::Registered)
-    S->Secrets.move(A.hostAddress(), A.rangeOnMap());
+    S->Provenances.move(A.hostAddress(), A.rangeOnMap());
   else
-    S->Secrets.assign(A.rangeOnMap(), {});
+    S->Provenances.assign(A.rangeOnMap(), {});
   AllocationsByAddress &List = A.IsOutside ? Outside : Tracked;
   uint64_t Begin = A.Begin;
   List.erase(A.Alias);
   List.erase(Begin);
 }
 
-void Allocations::forget(Session &S, Allocation &A, bool IsClean) {
+void AllocationTable::forget(Session &S, Allocation &A, bool IsClean) {
   if (S->Map) {
     for (const abi::Request &Work :
          IsClean ? std::vector<abi::Request>() : S->Map->cleanEnds(A))
       S->Contexts.serveNow(S, Work, A);
     S->Map->detach(A);
   }
-  S->Graph.release(A.Node);
+  S->Diagram.release(A.Node);
   unlist(S, A);
 }
 
 /// The vendor has handed out these addresses again, so whatever had them was
 /// freed in a way that the runtime does not see, such as by a graph.
-void Allocations::forgetOverlapping(Session &S, const Allocation &New) {
+void AllocationTable::forgetOverlapping(Session &S, const Allocation &New) {
   for (const AllocationsByAddress *List : {&Tracked, &Outside})
     while (std::shared_ptr Old = firstOverlap(*List, New.Begin, New.Size))
       forget(S, *Old);
 }
 
-bool Allocations::add(Session &S, void *Pointer, uint64_t Size,
-                      Allocation::KindTy Kind, bool IsPooled,
-                      std::optional<Stream> In) {
+bool AllocationTable::add(Session &S, void *Pointer, uint64_t Size,
+                          Allocation::KindTy Kind, bool IsPooled,
+                          std::optional<Stream> In) {
   if (!Pointer || Size == 0 || S.Context < 0)
     return true;
   if (std::ranges::count(S->Rules, SourceRule::Site, &SourceRule::Kind) != 0)
     S.symbolize();
   auto A = std::make_shared<Allocation>();
   A->Owner = S.Context;
-  A->Born = S->Kernels.Over;
+  A->LaunchesBefore = S->Launches.FinishedCount;
   A->Kind = Kind;
   A->IsPooled = IsPooled;
   A->Size = Size;
   A->Begin = addressOf(Pointer);
-  A->MadeAt = S.Here;
-  if (uint64_t Mapped = A->isOnHost() ? S->Device.mappedAddress(Pointer) : 0;
+  A->MadeAt = S.CallStack;
+  if (uint64_t Mapped = A->isOnHost() ? S->Vendor.mappedAddress(Pointer) : 0;
       Mapped && Mapped != A->Begin)
     A->Alias = std::exchange(A->Begin, Mapped);
   // The vendor's call has succeeded, so the map is all that can be missing.
   A->IsOutside = S->Map && isOutside(S, *A);
   forgetOverlapping(S, *A);
 
-  A->Label = A->isOnHost() ? "pinned host memory" : "an array";
+  A->DisplayName = A->isOnHost() ? "pinned host memory" : "an array";
   if (A->isIndexed())
-    A->Label = "allocation " + std::to_string(NextIndex);
-  A->Node = S->Graph.add({Flows::Node::Buffer, A->Label, A->MadeAt});
+    A->DisplayName = "allocation " + std::to_string(NextIndex);
+  A->Node =
+      S->Diagram.add({ReportDiagram::Node::Buffer, A->DisplayName, A->MadeAt});
   if (A->IsOutside) {
-    S->Found.bypassed(S, std::string(OutsideReason));
+    S->Findings.reportBypass(S, std::string(OutsideReason));
   } else if (S->Mode.tracks() && !attach(S, *A)) {
-    S->Graph.release(A->Node);
+    S->Diagram.release(A->Node);
     return false;
   }
   if (A->isIndexed())
     A->Index = NextIndex++;
   if (Kind == Allocation::Registered)
-    S->Secrets.move(A->Begin, {A->hostAddress(), A->hostAddress() + Size});
+    S->Provenances.move(A->Begin, {A->hostAddress(), A->hostAddress() + Size});
   else
-    S->Secrets.assign(A->rangeOnMap(), {});
+    S->Provenances.assign(A->rangeOnMap(), {});
   list(S, A);
   if (S->Settings.Verbosity > 1)
-    S->Found.later([A](Session &S) { say(describeWithSize(*A, S->Stacks)); });
+    S->Findings.defer(
+        [A](Session &S) { say(describeWithSize(*A, S->Stacks)); });
   if (S->Mode.tracks() && (A->isOnHost() || Kind == Allocation::Managed))
     adoptHostMarks(S, A);
   // Only Mappings knows whether the memory behind a mapping is new.
   if (Kind == Allocation::Device || Kind == Allocation::Array)
-    S->Unwritten.allocated(S, A, In);
+    S->Stale.onAllocate(S, A, In);
   return true;
 }
 
-bool Allocations::addVariable(Session &S,
-                              const std::shared_ptr<Allocation> &A) {
+bool AllocationTable::addVariable(Session &S,
+                                  const std::shared_ptr<Allocation> &A) {
   A->IsOutside = isOutside(S, *A);
   if (S->Map && !A->IsOutside && !attach(S, *A)) {
-    S->Found.untracked(S, A->Label + " could not be put on the taint map");
+    S->Findings.reportUntracked(S, A->DisplayName +
+                                       " could not be put on the taint map");
     return false;
   }
-  A->Node = S->Graph.add({Flows::Node::Buffer, A->Label});
+  A->Node = S->Diagram.add({ReportDiagram::Node::Buffer, A->DisplayName});
   list(S, A);
-  S->Secrets.assign(A->rangeOnMap(), {});
-  if (A->Declared)
-    S->Secrets.add({A->rangeOnMap().Begin, A->Size},
-                   S->Secrets.ofSource(A->Declared), Hop::Marked,
-                   StackDepot::None);
+  S->Provenances.assign(A->rangeOnMap(), {});
+  if (A->DeclaredSource)
+    S->Provenances.add({A->rangeOnMap().Begin, A->Size},
+                       S->Provenances.ofSource(A->DeclaredSource), Hop::Marked,
+                       StackDepot::None);
   return true;
 }
 
-void Allocations::attachAll(Session &S) {
+void AllocationTable::attachAll(Session &S) {
   for (const std::shared_ptr<Allocation> &A : all()) {
     if (A->IsOutside ||
         ((A->outlivesContext() || !isOutside(S, *A)) && attach(S, *A)))
       continue;
-    S->Found.untracked(S, A->Label + " could not be put on the taint map");
+    S->Findings.reportUntracked(S, A->DisplayName +
+                                       " could not be put on the taint map");
     unlist(S, *A);
     A->IsOutside = true;
     Outside[A->Begin] = A;
   }
 }
 
-void Allocations::remove(Session &S, const AllocationList &Going,
-                         bool DeviceWorks, StackDepot::Id FreedAt) {
+void AllocationTable::remove(Session &S, const AllocationList &Going,
+                             bool DeviceWorks, StackDepot::Id FreedAt) {
   std::vector<std::pair<Allocation *, bool>> Settled;
   for (const std::shared_ptr<Allocation> &A : Going)
     if (startingAt(A->Begin) == A)
       Settled.emplace_back(A.get(),
-                           Erasure::settle(S, A, DeviceWorks, FreedAt));
+                           Erasure::eraseOrReport(S, A, DeviceWorks, FreedAt));
   // A route is read from the map, so it must be written before they leave it.
-  S->Found.flush(S);
+  S->Findings.flush(S);
   for (auto [A, IsClean] : Settled)
     forget(S, *A, IsClean || !DeviceWorks);
 }
 
 std::shared_ptr<Allocation>
-Allocations::free(Session &S, const void *Pointer,
-                  std::initializer_list<Allocation::KindTy> Kinds) {
+AllocationTable::free(Session &S, const void *Pointer,
+                      std::initializer_list<Allocation::KindTy> Kinds) {
   std::shared_ptr A = startingAt(addressOf(Pointer));
   if (!A || !S->Mode.isActive() || std::ranges::count(Kinds, A->Kind) == 0)
     return nullptr;
-  using enum Driver::Waited;
+  using enum VendorApi::WaitResult;
   // Unlike the other frees, an unmap is allowed beside any capture.
-  Driver::Waited Outcome =
+  VendorApi::WaitResult Outcome =
       A->IsPooled ? Done
                   : S->Contexts.waitForContext(S, A->Owner,
                                                A->Kind != Allocation::Mapped);
@@ -302,10 +309,10 @@ Allocations::free(Session &S, const void *Pointer,
   if (!S->Mode.isActive())
     return nullptr;
   if (A->IsPooled)
-    Devices::collect(S);
-  remove(S, {A}, Outcome == Done, S.Here);
+    ContextTable::collect(S);
+  remove(S, {A}, Outcome == Done, S.CallStack);
   if (!A->IsPooled && S->Map)
-    S.unlocked([&] { S->Device.releaseDiscarded(A->Owner); });
+    S.unlocked([&] { S->Vendor.releaseDiscarded(A->Owner); });
   return nullptr;
 }
 

@@ -4,8 +4,8 @@
 #define GPUTAINT_RUNTIME_HOST_ALLOCATIONS_H
 
 #include "runtime/host/Allocation.h"
-#include "runtime/host/Driver.h"
 #include "runtime/host/Session.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
@@ -13,7 +13,7 @@ using AllocationList = std::vector<std::shared_ptr<Allocation>>;
 
 /// Lists the allocations by address, and puts them on the map and takes them
 /// off. Those that are outside the map have a list of their own.
-class Allocations {
+class AllocationTable {
 public:
   const AllocationsByAddress &tracked() const { return Tracked; }
   /// Finds the tracked allocation that holds all of a range.
@@ -26,7 +26,7 @@ public:
   AllocationList all() const;
   /// How much of the range lies in the mapping of its first byte, if another
   /// mapping follows. Otherwise all of it.
-  uint64_t firstPart(const void *Pointer, uint64_t Size) const;
+  uint64_t sizeInFirstMapping(const void *Pointer, uint64_t Size) const;
   /// Whether \p A can be seen to hold no secret without asking the device.
   static bool isKnownClean(Session &S, const Allocation &A);
 

@@ -34,16 +34,16 @@ bool serveNow(Session &S, Request::OpTy Op, const Target &T) {
 int resolve(Session &S, Target &T, bool ForErasure) {
   const void *P = reinterpret_cast<void *>(T.Address);
   auto Locate = [&] {
-    T.At = S->Memory.locate(P, T.Size);
+    T.At = S->Allocations.locate(P, T.Size);
     if (!T.At)
-      T.At = S->Memory.locateOutside(P, T.Size);
+      T.At = S->Allocations.locateOutside(P, T.Size);
     return bool(T.At);
   };
-  if (!Locate() && !S->Memory.overlaps(P, T.Size) &&
+  if (!Locate() && !S->Allocations.overlaps(P, T.Size) &&
       isAccessible(P, T.Size, ForErasure)) {
-    if (S->Host.Awaited.overlaps(T.Address, T.Size) && S->Map) {
+    if (S->Host.TaintOnDevice.overlaps(T.Address, T.Size) && S->Map) {
       S->Contexts.waitForAll(S);
-      S->Planned.fetchAwaited(S, T.Address, T.Size);
+      S->Graphs.fetchDownloadedTaint(S, T.Address, T.Size);
     }
     return GPUTAINT_OK;
   }
@@ -55,13 +55,14 @@ int resolve(Session &S, Target &T, bool ForErasure) {
   // It may be a variable of a module that has not been used yet.
   if (!Locate())
     for (int Context : std::set(S->Contexts.opened()))
-      S->Code.linkAll(S, Context);
+      S->Modules.linkAll(S, Context);
   if (!Locate())
     return GPUTAINT_BAD_ADDRESS;
   if (T.At.In->IsOutside && !ForErasure) {
-    S->Found.untracked(S, T.At.In->Label +
-                              " is in a second context, or on a device that is "
-                              "not a peer of the others, and so has no taint");
+    S->Findings.reportUntracked(
+        S, T.At.In->DisplayName +
+               " is in a second context, or on a device that is "
+               "not a peer of the others, and so has no taint");
     return GPUTAINT_BAD_ADDRESS;
   }
   return HasMap || !S->Mode.tracks() ? GPUTAINT_OK : GPUTAINT_OUT_OF_MEMORY;
@@ -79,8 +80,8 @@ int forEachPart(const void *P, size_t Size, Fn Visit, bool ForErasure = false) {
   Session S(Session::WithStack);
   for (uint64_t Done = 0; Done < Size;) {
     Target T{addressOf(P) + Done, 0, {}};
-    T.Size =
-        S->Memory.firstPart(reinterpret_cast<void *>(T.Address), Size - Done);
+    T.Size = S->Allocations.sizeInFirstMapping(
+        reinterpret_cast<void *>(T.Address), Size - Done);
     int Error = resolve(S, T, ForErasure);
     if (Error = Error ? Error : Visit(S, T); Error)
       return Error;
@@ -93,23 +94,24 @@ int forEachPart(const void *P, size_t Size, Fn Visit, bool ForErasure = false) {
 void watchHostFrees(Session &S) {
   static std::atomic<bool> IsWatching;
   if (!IsWatching.exchange(true) && !S.unlocked(build::watchHostFrees))
-    S->Found.bypassed(S, "another allocator comes before this runtime, so a "
-                         "mark or permission on host memory outlives its free; "
-                         "put the runtime first with LD_PRELOAD");
+    S->Findings.reportBypass(
+        S, "another allocator comes before this runtime, so a "
+           "mark or permission on host memory outlives its free; "
+           "put the runtime first with LD_PRELOAD");
 }
 
-std::optional<Bits> taintOf(Session &S, const Target &T) {
+std::optional<TaintBitmap> taintOf(Session &S, const Target &T) {
   return T.At ? S->Map->readTaint(T.At, T.Size)
               : S->Host.Taint.read(T.Address, T.Size);
 }
 
-int query(const void *P, size_t Size, Bits &Whole) {
+int query(const void *P, size_t Size, TaintBitmap &Whole) {
   return forEachPart(P, Size, [&](Session &S, const Target &T) {
-    std::optional<Bits> Own = taintOf(S, T);
+    std::optional<TaintBitmap> Own = taintOf(S, T);
     if (Own && T.Size == Size) {
       Whole = std::move(*Own);
     } else if (Own) {
-      Bits Grown(Whole.size() + T.Size);
+      TaintBitmap Grown(Whole.size() + T.Size);
       Grown.merge(0, Whole, 0, Whole.size());
       Grown.merge(Whole.size(), *Own, 0, T.Size);
       Whole = std::move(Grown);
@@ -119,7 +121,7 @@ int query(const void *P, size_t Size, Bits &Whole) {
 }
 
 int erase(Session &S, const Target &T) {
-  S->Secrets.clear(T.rows());
+  S->Provenances.clear(T.rows());
   bool IsWhole = S->Mode.erasesWhole();
   if (T.At && T.At.In->IsOutside)
     return status(Erasure::zero(S, T.At, T.Size));
@@ -163,7 +165,7 @@ int guard(Session &S, const Target &T, bool Forbidden) {
     S->Host.Allowed.clear(T.Address, T.Size);
   } else {
     watchHostFrees(S);
-    S->Host.Allowed.add(T.Address, Bits(T.Size, true));
+    S->Host.Allowed.add(T.Address, TaintBitmap(T.Size, true));
   }
   return GPUTAINT_OK;
 }
@@ -193,10 +195,10 @@ int allowOnly(Session &S, const Target &T, const std::string &Name) {
   RangeMap<abi::LabelSet> Parts = reservationsOf(S, T);
   bool HasOtherName = false;
   Parts.forEach([&](ByteRange, abi::LabelSet Allowed) {
-    HasOtherName |= Allowed != S->Named.find(Name);
+    HasOtherName |= Allowed != S->Labels.find(Name);
   });
   // Two labels of several bits together would let in others that they contain.
-  if (HasOtherName && !S->Named.areSingleBits()) {
+  if (HasOtherName && !S->Labels.areSingleBits()) {
     say("error: with more than 8 labels, a range allows only one name; call "
         "gputaint_forbid() before giving it another");
     return GPUTAINT_TOO_MANY_LABELS;
@@ -213,7 +215,8 @@ int allowOnly(Session &S, const Target &T, const std::string &Name) {
   });
   if (!Error && hasHostPermissions(T)) {
     S->Host.Allowed.clear(T.Address, T.Size);
-    S->Host.Reserved.add(T.Address, Bits(T.Size, abi::WithLabels, Label));
+    S->Host.Reserved.add(T.Address,
+                         TaintBitmap(T.Size, abi::WithLabels, Label));
   }
   return Error || Label ? Error : GPUTAINT_TOO_MANY_LABELS;
 }
@@ -225,7 +228,7 @@ bool replaceRetired(Session &S, const Target &T, abi::LabelSet Label) {
   uint64_t Address = T.At ? T.At.In->hostAddress() + T.At.Offset : T.Address;
   if (!S->Mode.HasLabels || !Host.Retired.overlaps(Address, T.Size))
     return true;
-  std::optional<Bits> Taint = taintOf(S, T);
+  std::optional<TaintBitmap> Taint = taintOf(S, T);
   if (!Taint)
     return false;
   Host.Retired.read(Address, T.Size).forEachRange([&](ByteRange Part) {
@@ -234,7 +237,7 @@ bool replaceRetired(Session &S, const Target &T, abi::LabelSet Label) {
       if (Old != abi::EveryLabel)
         return;
       Taint->assign(Run, Label);
-      S->Secrets.clear({T.rows().Address + Run.Begin, Run.End - Run.Begin});
+      S->Provenances.clear({T.rows().Address + Run.Begin, Run.End - Run.Begin});
       Host.Taint.replace({Address + Run.Begin, Address + Run.End}, Old, Label);
     });
   });
@@ -247,17 +250,20 @@ int mark(Session &S, const Target &T, const char *Name, bool &HasNoLabel) {
     return GPUTAINT_BAD_ADDRESS;
   if (!T.At)
     watchHostFrees(S);
-  Secret New = naming::secret(S, Name ? Name : "unnamed", "marked", S.Here);
+  Secret New =
+      naming::secret(S, Name ? Name : "unnamed", "marked", S.CallStack);
   HasNoLabel |= S->Mode.HasLabels && New.Label == abi::EveryLabel;
   // A kernel that starts now may get this secret later, so it must be tracked
   // even while the secret is only on the host.
-  bool Works = Devices::announceSecrets(S) && replaceRetired(S, T, New.Label);
-  S->Secrets.add(T.rows(), New.Origin, Hop::Marked, S.Here);
+  bool Works =
+      ContextTable::announceSecrets(S) && replaceRetired(S, T, New.Label);
+  S->Provenances.add(T.rows(), New.Origin, Hop::Marked, S.CallStack);
   if (T.At)
     return status(Works && T.At.In->IsOnMap &&
                   S->Contexts.serveNow(
                       S, S->Map->adding(New.Label, T.At, T.Size), *T.At.In));
-  S->Host.Taint.add(T.Address, Bits(T.Size, S->Mode.layout(), New.Label));
+  S->Host.Taint.add(T.Address,
+                    TaintBitmap(T.Size, S->Mode.layout(), New.Label));
   return status(Works);
 }
 
@@ -291,7 +297,7 @@ int __gputaint_mark(const void *P, size_t Size, const char *Name) {
 
 int __gputaint_declassify(const void *P, size_t Size) {
   return forEachPart(P, Size, [](Session &S, const Target &T) {
-    S->Secrets.clear(T.rows());
+    S->Provenances.clear(T.rows());
     if (!T.At)
       S->Host.Taint.clear(T.Address, T.Size);
     return status(!T.At || !S->Mode.SecretsLive ||
@@ -300,7 +306,7 @@ int __gputaint_declassify(const void *P, size_t Size) {
 }
 
 int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
-  Bits Found;
+  TaintBitmap Found;
   int Error = query(P, Size, Found);
   Error = Error ? Error : checkOutput(Taint, Size);
   bool HasLabels = Runtime::get().Mode.HasLabels;
@@ -310,7 +316,7 @@ int __gputaint_query(const void *P, size_t Size, unsigned char *Taint) {
 }
 
 int __gputaint_count(const void *P, size_t Size, size_t *Tainted) {
-  Bits Found;
+  TaintBitmap Found;
   int Error = query(P, Size, Found);
   Error = Error ? Error : checkOutput(Tainted, sizeof *Tainted);
   if (!Error)
@@ -343,12 +349,12 @@ int __gputaint_count_named(const void *P, size_t Size, const char *Name,
                            size_t *Tainted) {
   size_t Count = 0;
   auto Add = [&](Session &S, const Target &T) {
-    std::optional<Bits> Taint = taintOf(S, T);
+    std::optional<TaintBitmap> Taint = taintOf(S, T);
     if (Taint)
       naming::forEachRun(
           S, T.rows().Address, *Taint,
           [&, Wanted = std::string(Name)](ByteRange Run, abi::LabelSet,
-                                          const Holders &Of) {
+                                          const SecretCandidates &Of) {
             Count += Of.Possible.contains(Wanted) ? Run.End - Run.Begin : 0;
           });
     return status(Taint.has_value());
@@ -372,8 +378,8 @@ size_t __gputaint_findings() {
   Session S(Session::Plain);
   if (S->Map && S->Mode.isActive()) {
     S->Contexts.waitForAll(S);
-    S->Found.reportUnseenWork(S, false);
+    S->Findings.reportUnseenWork(S, false);
   }
-  S->Found.flush(S);
+  S->Findings.flush(S);
   return S->Results.failures();
 }

@@ -13,8 +13,8 @@ using abi::Request;
 namespace {
 
 /// The secrets are zeroed on the device, so that they never reach the process.
-bool readWithheld(Session &S, char *To, const Location &From, const Bits &Taint,
-                  const Bits &Leaked) {
+bool readWithheld(Session &S, char *To, const Location &From,
+                  const TaintBitmap &Taint, const TaintBitmap &Leaked) {
   uint64_t Staging = S->Map->takeStaging();
   bool Done = Staging != 0;
   for (uint64_t At = 0; Done && At < Taint.size();
@@ -25,14 +25,14 @@ bool readWithheld(Session &S, char *To, const Location &From, const Bits &Taint,
     Work.From = (From + At).side(0);
     Work.To = {Staging};
     Done = S->Contexts.serveNow(S, Work, *From.In) &&
-           S->Device.read(To + At, Staging, Work.Width);
+           S->Vendor.read(To + At, Staging, Work.Width);
   }
   if (Staging)
     S->Map->returnStaging(Staging);
-  Bits Allowed = Taint;
+  TaintBitmap Allowed = Taint;
   Allowed.subtract(Leaked);
   Allowed.forEachRange([&](ByteRange Part) {
-    Done = Done && S->Device.read(To + Part.Begin, From.address() + Part.Begin,
+    Done = Done && S->Vendor.read(To + Part.Begin, From.address() + Part.Begin,
                                   Part.End - Part.Begin, From.In->Owner);
   });
   return Done;
@@ -40,10 +40,10 @@ bool readWithheld(Session &S, char *To, const Location &From, const Bits &Taint,
 
 /// At most one side is on the map.
 bool deliverRow(Session &S, const Transfer &T, const Location &To,
-                const Location &From, uint64_t Row, const Bits &Taint,
-                const Bits &Leaked) {
+                const Location &From, uint64_t Row, const TaintBitmap &Taint,
+                const TaintBitmap &Leaked) {
   auto *Target = reinterpret_cast<char *>(T.toRow(Row));
-  Bits Arrives = Taint;
+  TaintBitmap Arrives = Taint;
   Arrives.subtract(Leaked);
   bool Done = true;
   if (From) {
@@ -55,7 +55,7 @@ bool deliverRow(Session &S, const Transfer &T, const Location &To,
                      ? '\0'
                      : reinterpret_cast<const char *>(T.fromRow(Row))[At];
     if (To)
-      Done = S->Device.write(To.address() + (Row * T.ToPitch), Data.data(),
+      Done = S->Vendor.write(To.address() + (Row * T.ToPitch), Data.data(),
                              T.Width, To.In->Owner);
     else
       std::memcpy(Target, Data.data(), T.Width);
@@ -71,7 +71,7 @@ bool deliverRow(Session &S, const Transfer &T, const Location &To,
 bool isSuppressed(Session &S, abi::Finding Kind) {
   Finding Here;
   Here.Kind = Kind;
-  Here.Frames = S->Stacks.read(S.Here);
+  Here.Frames = S->Stacks.read(S.CallStack);
   return S->Results.Accepted.match(Here) != nullptr;
 }
 
@@ -87,7 +87,7 @@ bool isAccepted(Session &S, const Transfer &T, const Location &To,
   Permissions Place = transfers::permissionsOf(S, T, To);
   bool IsAccepted = true;
   Place.forEachRefusal(
-      Place.refuse(Bits(T.fromSpan(), true)),
+      Place.refuse(TaintBitmap(T.fromSpan(), true)),
       [&](const Permissions::Refusal &Part) {
         IsAccepted &=
             isSuppressed(S, Part.Allowed ? abi::Finding::LeakToOther : Kind);
@@ -101,14 +101,14 @@ bool deliver(Session &S, const Transfer &T) {
   bool Fits = T.Rows == 1 || (T.Width <= T.ToPitch && T.Width <= T.FromPitch);
   if (!T.From || !T.To || !Fits || !S->Mode.SecretsLive)
     return false;
-  Location To = S->Memory.locate(T.To, T.toSpan()),
-           From = S->Memory.locate(T.From, T.fromSpan());
+  Location To = S->Allocations.locate(T.To, T.toSpan()),
+           From = S->Allocations.locate(T.From, T.fromSpan());
   if (From && From.In->Kind == Allocation::Array)
     return false;
   // Managed memory is where a program works, so zeros there would break it.
   if (To ? !To.In->HasGuards || To.In->Kind == Allocation::Managed
          : !isAccessible(T.To, T.toSpan(), true) ||
-               S->Device.isDeviceMemory(T.To))
+               S->Vendor.isDeviceMemory(T.To))
     return false;
   abi::Finding Kind = !To || To.In->isOnHost() ? abi::Finding::LeakToHost
                                                : abi::Finding::LeakToSink;
@@ -118,29 +118,30 @@ bool deliver(Session &S, const Transfer &T) {
   // The runtime's kernel does this copy in the program's stream.
   if (To && From) {
     if (!transfers::copyWithinMap(S, T, To, From, Request::Deliver) ||
-        (T.Blocking && !Devices::waitForStream(S, T.In)))
-      S->Found.untracked(S, "a copy that was to be checked for leaks failed");
+        (T.Blocking && !ContextTable::waitForStream(S, T.In)))
+      S->Findings.reportUntracked(
+          S, "a copy that was to be checked for leaks failed");
     return true;
   }
 
-  std::optional<Bits> Whole = transfers::taintOfSource(S, T, From);
+  std::optional<TaintBitmap> Whole = transfers::taintOfSource(S, T, From);
   if (!Whole || !S->Map || !Whole->any())
     return false;
   Permissions Place = transfers::permissionsOf(S, T, To);
-  Bits Leaked = Place.refuse(*Whole);
+  TaintBitmap Leaked = Place.refuse(*Whole);
   if (!Leaked.any())
     return false;
 
-  bool Done = Devices::waitForStream(S, T.In) && S->Map;
+  bool Done = ContextTable::waitForStream(S, T.In) && S->Map;
   transfers::reportLeak(S, Kind, T, From, Place, Leaked, true);
-  S->Secrets.copy(transfers::rowsOf(T, To, false),
-                  transfers::rowsOf(T, From, true), S.Here);
+  S->Provenances.copy(transfers::rowsOf(T, To, false),
+                      transfers::rowsOf(T, From, true), S.CallStack);
   for (uint64_t Row = 0; Done && Row < T.Rows; ++Row)
     Done = deliverRow(S, T, To, From, Row,
                       Whole->slice(Row * T.FromPitch, T.Width),
                       Leaked.slice(Row * T.FromPitch, T.Width));
   if (!Done)
-    S->Found.untracked(S, "a copy that withheld a secret failed");
+    S->Findings.reportUntracked(S, "a copy that withheld a secret failed");
   return true;
 }
 

@@ -32,7 +32,8 @@ std::map<LabelSet, Evidence> search(Session &S, const Places &All,
   uint64_t BytesRead = 0;
   for (auto [Part, Of] : All)
     while (Part.Begin < Part.End) {
-      Location At = S->Memory.locate(reinterpret_cast<void *>(Part.Begin), 1);
+      Location At =
+          S->Allocations.locate(reinterpret_cast<void *>(Part.Begin), 1);
       uint64_t Size =
           At ? std::min(Part.End - Part.Begin, At.In->Size - At.Offset) : 0;
       std::optional Taint = At && (BytesRead += Size) <= MaxBytesRead
@@ -69,14 +70,15 @@ PlacedCrossing ofWholeEvent(Session &S, abi::SeenLabels Seen,
                             const Provenance &From) {
   Names Allowed;
   for (LabelSet Each : Permitted)
-    Allowed.merge(S->Named.within(Each));
+    Allowed.merge(S->Labels.within(Each));
   if (Allowed.empty())
-    Allowed = S->Named.within(Seen.Allowed);
+    Allowed = S->Labels.within(Seen.Allowed);
   if (!Seen.Arrived) {
     Seen = {EveryLabel, EveryLabel, 0, 0};
     if (Permitted.size() == 1)
       Seen.Foreign = abi::foreignLabels(EveryLabel, *Permitted.begin());
-    return {naming::crossingOf(S, S->Secrets.namesOf(From), Seen, Allowed), {}};
+    return {naming::crossingOf(S, S->Provenances.namesOf(From), Seen, Allowed),
+            {}};
   }
   Crossing Which = naming::crossingOf(S, naming::namesIn(S, Seen.Arrived, From),
                                       Seen, Allowed);
@@ -102,7 +104,7 @@ std::vector<PlacedCrossing> crossingsOf(Session &S, abi::SeenLabels Seen,
     Permitted.insert(Of.Allowed);
 
   std::map<LabelSet, Evidence> Found;
-  if (!IsKnown || Permitted.size() > 1 || !S->Named.areSingleBits())
+  if (!IsKnown || Permitted.size() > 1 || !S->Labels.areSingleBits())
     Found = search(S, All, IsKnown ? Seen.Arrived : EveryLabel);
   abi::SeenLabels Sum{};
   for (const auto &[Allowed, Of] : Found)
@@ -123,7 +125,7 @@ std::vector<PlacedCrossing> crossingsOf(Session &S, abi::SeenLabels Seen,
     for (LabelSet Taint : Of.Taints)
       Arrived.merge(naming::namesIn(S, Taint, From));
     Each.push_back(
-        {naming::crossingOf(S, Arrived, Own, S->Named.within(Allowed)),
+        {naming::crossingOf(S, Arrived, Own, S->Labels.within(Allowed)),
          Of.Range, Of.Bytes});
   }
   return Each;

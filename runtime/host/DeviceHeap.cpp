@@ -34,19 +34,20 @@ std::vector<uint64_t> likelyPlaces(uint64_t DeviceMemory) {
 
 } // namespace
 
-HeapRecords HeapRecords::allocate(Driver &Device, int Ordinal, size_t Devices) {
-  uint64_t Count = ((Device.heapSize(Ordinal) / abi::PageBytes) + ExtraPages) *
+HeapRecords HeapRecords::allocate(VendorApi &Vendor, int Ordinal,
+                                  size_t Devices) {
+  uint64_t Count = ((Vendor.heapSize(Ordinal) / abi::PageBytes) + ExtraPages) *
                    Devices,
            Bytes = Count * sizeof(abi::HeapPage),
-           Address = Device.allocate(Bytes, Ordinal);
-  return Address && Device.fill(Address, 0, Bytes, Ordinal)
+           Address = Vendor.allocate(Bytes, Ordinal);
+  return Address && Vendor.fill(Address, 0, Bytes, Ordinal)
              ? HeapRecords{Address, Count}
              : HeapRecords();
 }
 
 bool DeviceMap::setHeapErasure(abi::HeapPool::ErasesTy Erases) {
   return std::exchange(Heap.Erases, Erases) == Erases ||
-         Device.write(Root + offsetof(abi::Runtime, Heap), &Heap, sizeof Heap);
+         Vendor.write(Root + offsetof(abi::Runtime, Heap), &Heap, sizeof Heap);
 }
 
 bool DeviceMap::addHeap(abi::HeapPool::ErasesTy Erases) {
@@ -56,14 +57,14 @@ bool DeviceMap::addHeap(abi::HeapPool::ErasesTy Erases) {
         !Pages.addTable(Place + Margin))
       return false;
 
-  auto [Records, Count] =
-      HeapRecords::allocate(Device, Driver::First, Device.members().size());
+  auto [Records, Count] = HeapRecords::allocate(Vendor, VendorApi::FirstMember,
+                                                Vendor.members().size());
   if (!Records || !Shadows.reserve(Count, Home))
     return false;
   for (uint64_t I = 0; I < Count; ++I) {
     std::optional Spare = Pages.takeSpare(Home);
     uint64_t Entry = Spare ? Spare->entry() : 0;
-    if (!Entry || !Device.write(Records + (I * sizeof(abi::HeapPage)) +
+    if (!Entry || !Vendor.write(Records + (I * sizeof(abi::HeapPage)) +
                                     offsetof(abi::HeapPage, SpareEntry),
                                 &Entry, sizeof Entry))
       return false;
@@ -77,14 +78,14 @@ bool DeviceMap::addHeap(abi::HeapPool::ErasesTy Erases) {
           Pages.unknownEntry(),
           ByteGuards.unknownGuard()};
   return update() &&
-         Device.write(Root + offsetof(abi::Runtime, Heap), &Heap, sizeof Heap);
+         Vendor.write(Root + offsetof(abi::Runtime, Heap), &Heap, sizeof Heap);
 }
 
 std::optional<std::vector<ByteRange>> DeviceMap::heapRanges() {
   std::vector<ByteRange> Ranges;
   for (uint64_t I = 0; I < Heap.Count; ++I) {
     uint64_t Begin = 0;
-    if (!Device.read(&Begin, Heap.Pages + (I * sizeof(abi::HeapPage)),
+    if (!Vendor.read(&Begin, Heap.Pages + (I * sizeof(abi::HeapPage)),
                      sizeof Begin))
       return std::nullopt;
     if (Begin)

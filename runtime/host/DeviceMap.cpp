@@ -23,21 +23,21 @@ constexpr uint32_t PatternsForAllocations = 512;
 
 } // namespace
 
-std::unique_ptr<DeviceMap> DeviceMap::create(Driver &Device, abi::Layout Layout,
-                                             bool Withholds) {
-  std::unique_ptr<DeviceMap> Map(new DeviceMap(Device, Layout, Withholds));
+std::unique_ptr<DeviceMap>
+DeviceMap::create(VendorApi &Vendor, abi::Layout Layout, bool Withholds) {
+  std::unique_ptr<DeviceMap> Map(new DeviceMap(Vendor, Layout, Withholds));
   if (Map->allocateRoot() && Map->publish())
     return Map;
   // The program may free some memory, and try again.
   for (uint64_t Block : {Map->Root, Map->Patterns, Map->Pages.unknownTable()})
     if (Block)
-      Device.discard(Block);
+      Vendor.discard(Block);
   return nullptr;
 }
 
 bool DeviceMap::allocateRoot() {
   uint64_t Alignment = abi::scratchChunkBytes(Map);
-  uint32_t Pools = Device.processorCount() * abi::PoolsPerProcessor;
+  uint32_t Pools = Vendor.processorCount() * abi::PoolsPerProcessor;
   uint64_t Zeroed = (EventsEnd + (Pools * sizeof(uint64_t)) + Alignment - 1) /
                     Alignment * Alignment,
            PatternBytes =
@@ -46,12 +46,12 @@ bool DeviceMap::allocateRoot() {
                               : 0),
            ScratchBytes = uint64_t(Pools) * abi::ChunksPerPool *
                           abi::scratchChunkBytes(Map);
-  Home = Device.members().front();
+  Home = Vendor.members().front();
   // An access that misses its array may read this far past the last pool.
   uint64_t Slack =
       abi::shadowBytesFor(Map, abi::MaxSpan) + abi::ShadowAlignment;
-  Root = Device.allocate(Zeroed + ScratchBytes + Slack);
-  Patterns = Root ? Device.allocate(PatternBytes) : 0;
+  Root = Vendor.allocate(Zeroed + ScratchBytes + Slack);
+  Patterns = Root ? Vendor.allocate(PatternBytes) : 0;
   if (!Patterns || !Pages.allocateTables())
     return false;
 
@@ -60,9 +60,9 @@ bool DeviceMap::allocateRoot() {
   Service.EventCount = CopyEvents;
   CopyDoorbell = Events.watch(CopyKey, Service, Home);
   auto Set = [&](size_t Offset, auto Value) {
-    return Device.write(Root + Offset, &Value, sizeof Value);
+    return Vendor.write(Root + Offset, &Value, sizeof Value);
   };
-  return CopyDoorbell && Device.fill(Root, 0, Zeroed) &&
+  return CopyDoorbell && Vendor.fill(Root, 0, Zeroed) &&
          Set(offsetof(abi::Runtime, GuardPatterns), Patterns) &&
          Set(offsetof(abi::Runtime, ScratchTaken), Root + EventsEnd) &&
          Set(offsetof(abi::Runtime, Scratch), Root + Zeroed) &&
@@ -85,7 +85,7 @@ bool DeviceMap::writePatterns() {
     return true;
   auto Write = [&](uint64_t Address, auto Table) {
     auto Part = Table.subspan(*New.begin(), *New.rbegin() + 1 - *New.begin());
-    return Device.write(Address + (*New.begin() * sizeof Table.front()),
+    return Vendor.write(Address + (*New.begin() * sizeof Table.front()),
                         Part.data(), Part.size_bytes());
   };
   if (!Write(Patterns, ByteGuards.patterns()) ||
@@ -102,7 +102,7 @@ bool DeviceMap::update() {
   bool HasNewTables = Pages.hasNewTables();
   return writePatterns() && Pages.flush() &&
          (!HasNewTables ||
-          (Device.write(Root + offsetof(abi::Runtime, Tables),
+          (Vendor.write(Root + offsetof(abi::Runtime, Tables),
                         Pages.tables().data(), sizeof(TableList)) &&
            publish()));
 }
@@ -113,7 +113,7 @@ bool DeviceMap::activate() {
 }
 
 bool DeviceMap::leaveDevice(int Ordinal) {
-  if (!Pages.evacuate(Ordinal, Device.members().front()))
+  if (!Pages.evacuate(Ordinal, Vendor.members().front()))
     return false;
   Shadows.forget(Ordinal);
   return (Ordinal != Home || moveRoot()) && update() && publish();
@@ -125,9 +125,9 @@ bool DeviceMap::moveRoot() {
   std::vector<char> Contents(EventsEnd - Kept);
   std::optional Doorbells = Events.replaceDoorbells();
   if (!Doorbells ||
-      !Device.read(Contents.data(), Root + Kept, Contents.size()) ||
+      !Vendor.read(Contents.data(), Root + Kept, Contents.size()) ||
       !allocateRoot() ||
-      !Device.write(Root + Kept, Contents.data(), Contents.size()))
+      !Vendor.write(Root + Kept, Contents.data(), Contents.size()))
     return false;
   Heap = {};
   Staging.clear();
@@ -140,7 +140,7 @@ bool DeviceMap::moveRoot() {
 
 Guard DeviceMap::guardOf(const Allocation &A, bool Guarded,
                          abi::LabelSet Allowed) const {
-  bool IsSecret = A.Declared != 0;
+  bool IsSecret = A.DeclaredSource != 0;
   if (!Guarded)
     return {.StaySecret = IsSecret};
   if (Allowed == abi::EveryLabel && !ChecksAllEight)
@@ -158,9 +158,9 @@ Guard DeviceMap::guardOf(const Allocation &A, bool Guarded,
 }
 
 abi::LabelSet DeviceMap::declaredLabel(const Allocation &A) const {
-  if (!A.Declared)
+  if (!A.DeclaredSource)
     return 0;
-  auto Found = DeclaredLabels.find(A.Declared);
+  auto Found = DeclaredLabels.find(A.DeclaredSource);
   return Found == DeclaredLabels.end() ? abi::EveryLabel : Found->second;
 }
 
@@ -171,7 +171,7 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
   if (!ByteGuards.hasRoomFor(Range))
     return Outcome::NoPatterns;
   // A context that does not share the map can still own host memory.
-  std::vector Members = Device.members();
+  std::vector Members = Vendor.members();
   int Near = std::ranges::count(Members, A.Owner) ? A.Owner : Home;
   if (!Pages.add(Range, Near)) {
     Shadows.trim();
@@ -181,12 +181,12 @@ DeviceMap::Outcome DeviceMap::attach(Allocation &A) {
   A.HasGuards = A.isOnHost() || A.Kind == Allocation::Managed;
   ByteGuards.assign(Range, guardOf(A, A.HasGuards));
   Owners.assign(Range, &A);
-  if (!A.Declared)
+  if (!A.DeclaredSource)
     return Outcome::Done;
   abi::Request Work =
       request(abi::Request::Set, Location::borrowing(A), A.Size);
   Work.Labels = declaredLabel(A);
-  return update() && Device.serveNow(Work, Near) ? Outcome::Done
+  return update() && Vendor.serveNow(Work, Near) ? Outcome::Done
                                                  : Outcome::NoMemory;
 }
 
@@ -255,9 +255,10 @@ bool DeviceMap::checkAllEight() {
   return std::exchange(ChecksAllEight, true) || withdraw(0);
 }
 
-std::optional<Bits> DeviceMap::readTaint(const Location &At, uint64_t Size) {
+std::optional<TaintBitmap> DeviceMap::readTaint(const Location &At,
+                                                uint64_t Size) {
   if (!IsRead)
-    return Bits(Size, Map);
+    return TaintBitmap(Size, Map);
   return update() ? Pages.readTaint(At.rangeOnMap(Size)) : std::nullopt;
 }
 
@@ -307,7 +308,7 @@ void DeviceMap::describeImage(uint64_t Key, std::optional<abi::Image> Layout) {
   if (!Layout)
     return;
   Layout->Key = Key;
-  Device.write(Root + offsetof(abi::Runtime, Images) +
+  Vendor.write(Root + offsetof(abi::Runtime, Images) +
                    ((Chosen - Images.data()) * sizeof(abi::Image)),
                &*Layout, sizeof(abi::Image));
 }
@@ -347,7 +348,7 @@ uint64_t DeviceMap::eventOf(const abi::Request &Work) {
 
 uint64_t DeviceMap::takeStaging() {
   if (Staging.empty())
-    return Device.allocate(StagingBytes);
+    return Vendor.allocate(StagingBytes);
   uint64_t Buffer = Staging.back();
   Staging.pop_back();
   return Buffer;

@@ -23,7 +23,7 @@ namespace gputaint {
 struct HeapRecords {
   /// Returns a table that is empty, and large enough for the heaps of so many
   /// devices. It has no records if there is no room.
-  static HeapRecords allocate(Driver &Device, int Ordinal, size_t Devices);
+  static HeapRecords allocate(VendorApi &Vendor, int Ordinal, size_t Devices);
 
   uint64_t Address = 0, Count = 0;
 };
@@ -35,7 +35,7 @@ public:
   enum class Outcome : uint8_t { Done, NoMemory, NoPatterns, OutOfRange };
 
   /// With \p Withholds, kernels store zeros in place of bytes that would leak.
-  static std::unique_ptr<DeviceMap> create(Driver &Device, abi::Layout Map,
+  static std::unique_ptr<DeviceMap> create(VendorApi &Vendor, abi::Layout Map,
                                            bool Withholds);
 
   abi::Layout layout() const { return Map; }
@@ -86,7 +86,7 @@ public:
   void presetGuard(ByteRange Range, Guard Of) { ByteGuards.assign(Range, Of); }
   void refreshGuards(ByteRange Range) { Pages.guardsChanged(Range); }
   const Guards &guards() const { return ByteGuards; }
-  std::optional<Bits> readTaint(const Location &At, uint64_t Size);
+  std::optional<TaintBitmap> readTaint(const Location &At, uint64_t Size);
   /// Returns offsets in \p A between which all its taint lies.
   std::optional<ByteRange> findTaint(const Allocation &A);
   /// One for each block that \p Range overlaps on the map.
@@ -105,7 +105,7 @@ public:
   std::vector<Occurrence> readEvents(bool IsFinal, bool &Lost) {
     return Events.read(IsFinal, Lost);
   }
-  /// See Allocations::describeImage(). An object that finds no room is
+  /// See AllocationTable::describeImage(). An object that finds no room is
   /// untracked.
   void describeImage(uint64_t Key, std::optional<abi::Image> Layout);
   /// @}
@@ -144,8 +144,8 @@ public:
   /// @}
 
 private:
-  DeviceMap(Driver &Device, abi::Layout Map, bool Withholds)
-      : Device(Device), Map(Map), Withholds(Withholds) {}
+  DeviceMap(VendorApi &Vendor, abi::Layout Map, bool Withholds)
+      : Vendor(Vendor), Map(Map), Withholds(Withholds) {}
 
   /// Allocates all that belongs to no page, on the first device.
   bool allocateRoot();
@@ -155,14 +155,14 @@ private:
   bool publish();
   bool writePatterns();
 
-  Driver &Device;
+  VendorApi &Vendor;
   const abi::Layout Map;
   const bool Withholds;
-  Slabs Shadows{Device, Map};
+  Slabs Shadows{Vendor, Map};
   Guards ByteGuards{Map};
-  PageTables Pages{Device, Shadows, ByteGuards};
-  ModuleLinks Links{Device};
-  EventReader Events{Device, Map};
+  PageTables Pages{Vendor, Shadows, ByteGuards};
+  ModuleLinks Links{Vendor};
+  EventReader Events{Vendor, Map};
   /// The latest allocation that each byte has been attached for.
   RangeMap<const Allocation *> Owners;
 

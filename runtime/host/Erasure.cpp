@@ -15,7 +15,7 @@ namespace {
 
 /// The CPU's stores are not tracked, so a key that the program has wiped itself
 /// still has its taint.
-bool isWipedByHost(const Location &From, const Bits &Taint) {
+bool isWipedByHost(const Location &From, const TaintBitmap &Taint) {
   if (From.In->Kind != Allocation::Pinned)
     return false;
   const auto *Data =
@@ -28,49 +28,50 @@ bool isWipedByHost(const Location &From, const Bits &Taint) {
   return IsWiped;
 }
 
-void reportResidue(Session &S, const Location &From, const Bits &Taint,
+void reportResidue(Session &S, const Location &From, const TaintBitmap &Taint,
                    StackDepot::Id FreedAt) {
   const Allocation &A = *From.In;
   auto [Begin, End] = Taint.hull();
-  Draft New{.Kind = abi::Finding::Residue,
-            .Bytes = Taint.count(),
-            .Where = FreedAt ? FreedAt : A.MadeAt,
-            .In = From.In,
-            .Range = {From.Offset + Begin, From.Offset + End},
-            .From =
-                A.Kind == Allocation::Heap
-                    ? Cause{S->Secrets.ofEverything()}
-                    : Findings::causeIn(S, From.rangeOnMap(0).Begin, Taint)};
+  FindingDraft New{
+      .Kind = abi::Finding::Residue,
+      .Bytes = Taint.count(),
+      .Where = FreedAt ? FreedAt : A.MadeAt,
+      .In = From.In,
+      .Range = {From.Offset + Begin, From.Offset + End},
+      .From = A.Kind == Allocation::Heap
+                  ? Cause{S->Provenances.ofEverything()}
+                  : FindingQueue::causeIn(S, From.rangeOnMap(0).Begin, Taint)};
   New.Secrets = A.Kind == Allocation::Heap
                     ? naming::namesIn(S, Taint.joined(), New.From.Secrets)
                     : naming::namesIn(S, From.rangeOnMap(0).Begin, Taint);
   if (A.Kind == Allocation::Symbol || A.Kind == Allocation::Heap)
     New.Where = S->Stacks.add({{demangled(A.Name), "(device variable)", 0}});
-  S->Found.report(std::move(New));
+  S->Findings.report(std::move(New));
 }
 
 /// Returns how many secret bytes \p A holds, or nothing if the device failed.
-std::optional<uint64_t> settleTaint(Session &S,
-                                    const std::shared_ptr<Allocation> &A,
-                                    StackDepot::Id FreedAt,
-                                    AllocationSummary &Summary) {
-  if (Allocations::isKnownClean(S, *A))
+std::optional<uint64_t> inspectTaint(Session &S,
+                                     const std::shared_ptr<Allocation> &A,
+                                     StackDepot::Id FreedAt,
+                                     AllocationRecord &Record) {
+  if (AllocationTable::isKnownClean(S, *A))
     return 0;
   std::optional Part = S->Map->findTaint(*A);
   if (!Part)
     return std::nullopt;
   Location From{A, Part->Begin};
-  std::optional<Bits> Taint = S->Map->readTaint(From, Part->End - Part->Begin);
+  std::optional<TaintBitmap> Taint =
+      S->Map->readTaint(From, Part->End - Part->Begin);
   if (!Taint)
     return std::nullopt;
   uint64_t Count = Taint->count();
   if (Count == 0)
     return 0;
-  naming::describe(S, Summary, From.rangeOnMap(0).Begin, *Taint, From.Offset);
+  naming::describe(S, Record, From.rangeOnMap(0).Begin, *Taint, From.Offset);
   if (A->Kind == Allocation::Registered)
     S->Host.Taint.add(A->hostAddress() + From.Offset, *Taint);
-  Bits Left =
-      S->Unwritten.without(S, From.rangeOnMap(0).Begin, std::move(*Taint));
+  TaintBitmap Left =
+      S->Stale.withoutStale(S, From.rangeOnMap(0).Begin, std::move(*Taint));
   if (A->Kind != Allocation::Registered && !S->Mode.erases() && Left.any() &&
       !isWipedByHost(From, Left))
     reportResidue(S, From, Left, FreedAt);
@@ -80,19 +81,19 @@ std::optional<uint64_t> settleTaint(Session &S,
 
 } // namespace
 
-bool Erasure::settle(Session &S, const std::shared_ptr<Allocation> &A,
-                     bool DeviceWorks, StackDepot::Id FreedAt) {
+bool Erasure::eraseOrReport(Session &S, const std::shared_ptr<Allocation> &A,
+                            bool DeviceWorks, StackDepot::Id FreedAt) {
   const Policy &Mode = S->Mode;
   if (A->Shared == Allocation::Sharing::Imported) {
     record(S, *A, {});
     return false;
   }
-  AllocationSummary Summary;
+  AllocationRecord Record;
   bool HasTaint = Mode.tracks() && Mode.SecretsLive;
   std::optional<uint64_t> SecretBytes = 0;
   if (HasTaint && !A->IsOutside)
     SecretBytes = DeviceWorks && S->Map && A->IsOnMap
-                      ? settleTaint(S, A, FreedAt, Summary)
+                      ? inspectTaint(S, A, FreedAt, Record)
                       : std::nullopt;
   bool Erases = Mode.erases() && A->Kind != Allocation::Registered,
        IsWhole = Mode.erasesWhole() ||
@@ -100,57 +101,58 @@ bool Erasure::settle(Session &S, const std::shared_ptr<Allocation> &A,
        MustBeZeroed = Erases && (IsWhole || SecretBytes != 0),
        IsSettled = SecretBytes.has_value();
   if (Erases && A->Kind == Allocation::Heap) {
-    // The range also holds the vendor's own data, so settleHeap() zeroes it.
-    Summary.Erased = SecretBytes.value_or(0);
+    // The range also holds the vendor's own data, so eraseOrReportHeap() zeroes
+    // it.
+    Record.Erased = SecretBytes.value_or(0);
   } else if (MustBeZeroed && A->Shared == Allocation::Sharing::Exported) {
     S->Eraser.leaveExported(S, SecretBytes != 0 || A->HasUnseenSecrets);
     IsSettled = true;
   } else if (MustBeZeroed) {
     IsSettled = DeviceWorks && zero(S, {A, 0}, A->Size);
     if (IsSettled)
-      Summary.Erased = IsWhole ? A->Size : SecretBytes.value_or(A->Size);
+      Record.Erased = IsWhole ? A->Size : SecretBytes.value_or(A->Size);
   }
   // With the map out of reach, whatever a kernel could have written is suspect.
-  if (!IsSettled &&
-      (!Mode.tracks() || S->Kernels.Begun != 0 || S->Graph.isReached(A->Node)))
-    S->Found.report(
+  if (!IsSettled && (!Mode.tracks() || S->Launches.StartedCount != 0 ||
+                     S->Diagram.isReached(A->Node)))
+    S->Findings.report(
         {.Kind = Erases ? abi::Finding::EraseFailed : abi::Finding::Untracked,
-         .Reason = concat(
-             S->Life.hasGivenUpWaiting() ? "a kernel was still running at exit"
-                                         : "the device has failed",
-             ", so memory that may hold secrets was left as it is"),
+         .Reason =
+             concat(S->Lifecycle.hasGivenUpWaiting()
+                        ? "a kernel was still running at exit"
+                        : "the device has failed",
+                    ", so memory that may hold secrets was left as it is"),
          .Where = FreedAt,
          .FirstAffected = A,
-         .From = {S->Secrets.ofAllSources()}});
-  record(S, *A, std::move(Summary));
+         .From = {S->Provenances.ofAllSources()}});
+  record(S, *A, std::move(Record));
   return SecretBytes == 0;
 }
 
-void Erasure::record(Session &S, const Allocation &A,
-                     AllocationSummary Summary) {
-  Summary.Size = A.Size;
-  Summary.MadeAt = A.MadeAt;
-  S->Results.ErasedBytes += Summary.Erased;
+void Erasure::record(Session &S, const Allocation &A, AllocationRecord Record) {
+  Record.Size = A.Size;
+  Record.MadeAt = A.MadeAt;
+  S->Results.ErasedBytes += Record.Erased;
   if (A.isIndexed())
-    S->Results.addAllocation(A.Index, std::move(Summary));
+    S->Results.addAllocation(A.Index, std::move(Record));
 }
 
 bool Erasure::zero(Session &S, const Location &At, uint64_t Size) {
   if (At.In->Kind == Allocation::Array)
-    return S->Device.zeroArray(At.In->Begin);
+    return S->Vendor.zeroArray(At.In->Begin);
   if (!At.In->isOnHost())
-    return S->Device.fill(At.address(), 0, Size, At.In->Owner);
+    return S->Vendor.fill(At.address(), 0, Size, At.In->Owner);
   explicit_bzero(reinterpret_cast<void *>(At.In->hostAddress() + At.Offset),
                  Size);
   return true;
 }
 
 void Erasure::reportFailure(Session &S, const std::string &Reason) {
-  S->Found.report({.Kind = S->Mode.erases() ? abi::Finding::EraseFailed
-                                            : abi::Finding::Residue,
-                   .Reason = Reason,
-                   .Where = S.Here,
-                   .From = {S->Secrets.ofAllSources()}});
+  S->Findings.report({.Kind = S->Mode.erases() ? abi::Finding::EraseFailed
+                                               : abi::Finding::Residue,
+                      .Reason = Reason,
+                      .Where = S.CallStack,
+                      .From = {S->Provenances.ofAllSources()}});
 }
 
 /// Mode `erase` does not know what is secret, and a program that ships must not

@@ -20,11 +20,10 @@ class Erasure {
 public:
   /// Records what \p A holds as it goes away, and erases that or reports it.
   /// No work may still be using it. Returns whether no bit of its taint is set.
-  static bool settle(Session &S, const std::shared_ptr<Allocation> &A,
-                     bool DeviceWorks, StackDepot::Id FreedAt);
+  static bool eraseOrReport(Session &S, const std::shared_ptr<Allocation> &A,
+                            bool DeviceWorks, StackDepot::Id FreedAt);
   /// Adds an allocation that has gone to the report.
-  static void record(Session &S, const Allocation &A,
-                     AllocationSummary Summary);
+  static void record(Session &S, const Allocation &A, AllocationRecord Record);
   static bool zero(Session &S, const Location &At, uint64_t Size);
   /// Says that memory which may hold secrets could not be zeroed.
   static void reportFailure(Session &S, const std::string &Reason);
@@ -36,13 +35,15 @@ public:
   /// Gets the heap ready for a kernel of \p M, in the session's context.
   void prepareHeap(Session &S, Module &M);
   /// Returns an allocation that stands for one of DeviceMap::heapRanges().
-  static std::shared_ptr<Allocation> partOfHeap(Session &S, ByteRange Range);
+  static std::shared_ptr<Allocation> allocationForHeap(Session &S,
+                                                       ByteRange Range);
   bool usesHeap() const { return UsesHeap; }
   /// Reports it if a module's kernels have found no room to note a block.
   static void checkHeapUsers(Session &S, const ModuleInstance &I, int Context);
   /// Settles the blocks that are still allocated when a context goes away.
   /// With \p WithMap, those that are on the map go with it.
-  void settleHeap(Session &S, int Context, bool WithMap, bool DeviceWorks);
+  void eraseOrReportHeap(Session &S, int Context, bool WithMap,
+                         bool DeviceWorks);
   /// @}
 
 private:

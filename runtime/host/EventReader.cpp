@@ -10,8 +10,8 @@ namespace gputaint {
 EventReader::Doorbell EventReader::takeDoorbell() {
   constexpr uint64_t WordsAtOnce = 1024;
   if (SpareDoorbells.empty())
-    if (uint32_t *Words = Device.allocateMappedWords(WordsAtOnce)) {
-      uint64_t Mapped = Device.mappedAddress(Words);
+    if (uint32_t *Words = Vendor.allocateMappedWords(WordsAtOnce)) {
+      uint64_t Mapped = Vendor.mappedAddress(Words);
       for (uint64_t I = 0; I < WordsAtOnce; ++I)
         SpareDoorbells.push_back({Words + I, Mapped + (I * sizeof *Words)});
     }
@@ -27,7 +27,7 @@ uint64_t EventReader::watch(uint64_t Key, const abi::ModuleFacts &Facts,
                             int Context) {
   std::vector<abi::EventSite> Descriptions(Facts.EventCount);
   if (Facts.EventSites && Facts.EventCount &&
-      !Device.read(Descriptions.data(), Facts.EventSites,
+      !Vendor.read(Descriptions.data(), Facts.EventSites,
                    Facts.EventCount * sizeof(abi::EventSite), Context))
     return 0;
   if (!Arrays.contains(Key)) {
@@ -58,7 +58,7 @@ Occurrence EventReader::describe(uint64_t Key, Array &A, uint64_t Index) {
   std::shared_ptr<const DeviceSite> &Place = A.Places[Index];
   if (!Place)
     Place = std::make_shared<DeviceSite>(
-        A.Facts.EventSites ? readSite({Device, A.Context}, Site)
+        A.Facts.EventSites ? readSite({Vendor, A.Context}, Site)
                            : DeviceSite());
   return {Key, Index, {}, 1, 0, Description, Site, Place};
 }
@@ -102,7 +102,7 @@ bool EventReader::readArray(uint64_t Key, Array &A, bool HasRung, bool IsFinal,
   uint64_t First = ReadsAll ? 0 : A.Happened.begin()->first,
            End = ReadsAll ? A.Facts.EventCount : A.Happened.rbegin()->first + 1;
   std::vector<abi::Event> Events(End - First);
-  if (!Device.read(Events.data(), A.Facts.Events + (First * sizeof(abi::Event)),
+  if (!Vendor.read(Events.data(), A.Facts.Events + (First * sizeof(abi::Event)),
                    Events.size() * sizeof(abi::Event), A.Context))
     return false;
   for (uint64_t Index = First; Index < End; ++Index) {
@@ -139,7 +139,7 @@ bool EventReader::startAfresh(const Array &A, uint64_t Index,
                               const abi::Event &Read) {
   uint64_t Address = A.Facts.Events + (Index * sizeof(abi::Event));
   abi::Event Now{};
-  ModuleMemory Memory{Device, A.Context};
+  ModuleMemory Memory{Vendor, A.Context};
   return Memory.write(Address + offsetof(abi::Event, Labels), &Now.Labels,
                       sizeof Now.Labels) &&
          Memory.write(Address + offsetof(abi::Event, InvertedLeast), &Now,

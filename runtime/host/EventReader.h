@@ -33,7 +33,7 @@ struct Occurrence {
 /// happened before.
 class EventReader {
 public:
-  EventReader(Driver &Device, abi::Layout Map) : Device(Device), Map(Map) {}
+  EventReader(VendorApi &Vendor, abi::Layout Map) : Vendor(Vendor), Map(Map) {}
 
   /// Watches the events of \p Facts under the name \p Key, and returns the
   /// device address of their doorbell, or 0. For a key that is known, the
@@ -62,7 +62,7 @@ private:
   };
   struct Array {
     abi::ModuleFacts Facts;
-    int Context = Driver::First;
+    int Context = VendorApi::FirstMember;
     Doorbell Bell;
     /// These are read early, as nothing can be read once a kernel has trapped.
     /// Of the sites, only those of `printf` are, which often precedes a trap.
@@ -78,7 +78,7 @@ private:
                  std::vector<Occurrence> &Out);
   bool startAfresh(const Array &A, uint64_t Index, const abi::Event &Read);
 
-  Driver &Device;
+  VendorApi &Vendor;
   const abi::Layout Map;
   std::map<uint64_t, Array> Arrays;
   std::vector<Doorbell> SpareDoorbells;

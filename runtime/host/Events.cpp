@@ -37,18 +37,20 @@ std::array<uint32_t, 3> unpackThread(uint32_t Packed) {
 }
 
 /// Keeps the work that passes \p Test, unless none does.
-template <typename Fn> void prefer(std::vector<const Work *> &List, Fn Test) {
+template <typename Fn>
+void prefer(std::vector<const WorkItem *> &List, Fn Test) {
   if (std::ranges::any_of(List, Test))
     std::erase_if(List, std::not_fn(Test));
 }
 
 /// Returns the work that may have made the event, oldest first. A copy is
 /// known by the first of its events, \p CopyEvent.
-std::vector<const Work *> suspectsOf(const Occurrence &New,
-                                     const DeviceSite &Site, uint64_t CopyEvent,
-                                     std::vector<const Work *> List) {
+std::vector<const WorkItem *> suspectsOf(const Occurrence &New,
+                                         const DeviceSite &Site,
+                                         uint64_t CopyEvent,
+                                         std::vector<const WorkItem *> List) {
   bool IsOfCopy = New.Key == DeviceMap::CopyKey;
-  std::erase_if(List, [&](const Work *W) {
+  std::erase_if(List, [&](const WorkItem *W) {
     if (IsOfCopy || !W->Launch)
       return !IsOfCopy || W->Launch || W->CopyEvent != CopyEvent;
     const KernelSummary &K = *W->Launch->Kernel;
@@ -57,9 +59,9 @@ std::vector<const Work *> suspectsOf(const Occurrence &New,
             !K.FunctionNames.contains(Site.Frames.back().Function));
   });
   if (New.Description.Kind != abi::Finding::Untracked)
-    prefer(List, [](const Work *W) { return bool(W->Read.Secrets); });
+    prefer(List, [](const WorkItem *W) { return bool(W->Read.Secrets); });
   if (std::optional Leaked = leakedRange(New.Totals); Leaked && !IsOfCopy)
-    prefer(List, [&](const Work *W) {
+    prefer(List, [&](const WorkItem *W) {
       return W->IsMerged ||
              std::ranges::any_of(W->Launch->Writes, [&](const auto &Store) {
                return Store.Range.Begin < Leaked->End &&
@@ -73,9 +75,9 @@ std::vector<const Work *> suspectsOf(const Occurrence &New,
 struct Explained {
   Occurrence New;
   /// These are copies, since pending work is soon forgotten.
-  std::vector<Work> Suspects;
+  std::vector<WorkItem> Suspects;
   /// For an event of the runtime's own kernel.
-  std::optional<Events::CopySite> Copy;
+  std::optional<EventCollector::CopySite> Copy;
   /// From the first byte that it has leaked to the last, on the map.
   std::optional<ByteRange> Leaked;
   /// The first byte that it has leaked. One place may leak into several
@@ -84,7 +86,7 @@ struct Explained {
   Finding Outline;
 };
 
-void nameLaunch(Finding &F, const Work &W, StackDepot &Stacks) {
+void nameLaunch(Finding &F, const WorkItem &W, StackDepot &Stacks) {
   F.Kernel = W.Launch->Kernel->Name;
   F.LaunchFrames = Stacks.read(W.Where);
   // With line tables alone, the launch's stub has the kernel's name.
@@ -96,24 +98,24 @@ void nameLaunch(Finding &F, const Work &W, StackDepot &Stacks) {
 /// Names the kernel of the first occurrence, and the place of its launch, if
 /// all the launches that may have made it agree.
 void addLaunch(Finding &F, const Explained &Each, StackDepot &Stacks) {
-  std::vector<const Work *> List;
+  std::vector<const WorkItem *> List;
   List.reserve(Each.Suspects.size());
-  for (const Work &W : Each.Suspects)
+  for (const WorkItem &W : Each.Suspects)
     List.push_back(&W);
-  prefer(List, [&](const Work *W) {
+  prefer(List, [&](const WorkItem *W) {
     return W->IsMerged ||
            std::ranges::count(W->Launch->Writes, Each.New.Totals.Origin,
-                              &Footprint::Reach::Origin) != 0;
+                              &Footprint::AccessRange::Origin) != 0;
   });
   auto AllAgree = [&](auto Get) {
-    return !List.empty() && std::ranges::all_of(List, [&](const Work *W) {
+    return !List.empty() && std::ranges::all_of(List, [&](const WorkItem *W) {
       return Get(*W) == Get(*List.front());
     });
   };
-  if (!AllAgree([](const Work &W) { return W.Launch->Kernel->Name; }))
+  if (!AllAgree([](const WorkItem &W) { return W.Launch->Kernel->Name; }))
     return;
   nameLaunch(F, *List.front(), Stacks);
-  if (!AllAgree([](const Work &W) { return W.Where; }))
+  if (!AllAgree([](const WorkItem &W) { return W.Where; }))
     F.LaunchFrames.clear();
 }
 
@@ -126,7 +128,7 @@ Suppressions::Entry *suppressionOf(Session &S, Finding &F,
   if (Each.Copy || Each.Suspects.empty() || Accepted.entries().empty())
     return Accepted.match(F);
   Suppressions::Entry *Rule = nullptr;
-  for (const Work &W : Each.Suspects) {
+  for (const WorkItem &W : Each.Suspects) {
     Finding OfLaunch = F;
     nameLaunch(OfLaunch, W, S->Stacks);
     Rule = Accepted.match(OfLaunch);
@@ -158,10 +160,11 @@ void place(Session &S, Explained &Each, std::optional<ByteRange> Leaked) {
   if (!Leaked)
     return;
   std::set<uint64_t> Times;
-  for (const Work &W : Each.Suspects)
+  for (const WorkItem &W : Each.Suspects)
     Times.insert(W.Added);
-  Each.To = S->Pooled.narrowLeak(
-      S, S->Memory.locate(reinterpret_cast<void *>(Leaked->Begin), 1), Times);
+  Each.To = S->Pools.narrowLeak(
+      S, S->Allocations.locate(reinterpret_cast<void *>(Leaked->Begin), 1),
+      Times);
 }
 
 /// Fills in what needs no host stack.
@@ -201,7 +204,7 @@ void outline(Session &S, Explained &Each) {
 
 Cause causeOf(const Explained &Each) {
   Cause From;
-  for (const Work &W : Each.Suspects) {
+  for (const WorkItem &W : Each.Suspects) {
     From.Secrets |= W.Read.Secrets;
     if (W.Read.Node)
       From.Kernels.insert(W.Read.Node);
@@ -255,25 +258,26 @@ void report(Session &S, const Explained &Each) {
   if (std::optional Leaked = Each.Leaked; Leaked && Each.To) {
     const Location &To = Each.To;
     uint64_t End = To.Offset + (Leaked->End - Leaked->Begin);
-    F.Range = Findings::extent(S, *To.In,
-                               {To.Offset, std::min(To.In->Size, End)}, true);
+    F.Range = FindingQueue::extent(
+        S, *To.In, {To.Offset, std::min(To.In->Size, End)}, true);
   }
   if (Each.Copy)
     F.Frames = S->Stacks.read(Each.Copy->Where);
   else
     addLaunch(F, Each, S->Stacks);
   Suppressions::Entry *Rule = suppressionOf(S, F, Each);
-  Findings::add(S, std::move(F), causeOf(Each), Rule);
+  FindingQueue::add(S, std::move(F), causeOf(Each), Rule);
 }
 
 } // namespace
 
-void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
+void EventCollector::addEvent(Session &S, abi::Request &Work,
+                              abi::Finding Kind) {
   // The last few events stand for all further places, one for each kind.
   uint64_t PerPlace = S->Mode.HasLabels ? 2 : 1,
            MaxPlaces =
                DeviceMap::CopyEvents - (2 * PerPlace * abi::FindingKinds);
-  CopySite Site{S.Here, Kind, Work.Op == abi::Request::Deliver};
+  CopySite Site{S.CallStack, Kind, Work.Op == abi::Request::Deliver};
   if (CopySites.size() >= MaxPlaces && !CopyEvents.contains(Site))
     Site.Where = StackDepot::None;
   auto [Entry, IsNew] = CopyEvents.try_emplace(Site, CopySites.size());
@@ -284,7 +288,7 @@ void Events::addEvent(Session &S, abi::Request &Work, abi::Finding Kind) {
   S->Map->addEvent(Work, Entry->second);
 }
 
-void Events::collect(Session &S, bool IsFinal) {
+void EventCollector::collect(Session &S, bool IsFinal) {
   if (!S->Map || S->Mode.HasFinished)
     return;
   bool Lost = false;
@@ -295,7 +299,7 @@ void Events::collect(Session &S, bool IsFinal) {
     if (New.Key == DeviceMap::CopyKey)
       Each.Copy = CopySites[New.Index];
     bool IsSecond = Each.Copy && Each.Copy->Kind == abi::Finding::LeakToOther;
-    for (const Work *W :
+    for (const WorkItem *W :
          suspectsOf(New, *New.Place, New.Index - IsSecond, S->Pending.all()))
       Each.Suspects.push_back(*W);
     outline(S, Each);
@@ -317,11 +321,12 @@ void Events::collect(Session &S, bool IsFinal) {
                       Each.Leaked ? Each.Leaked->Begin : 0);
   });
   for (Explained &Each : All)
-    S->Found.later([Each = std::move(Each)](Session &S) { report(S, Each); });
+    S->Findings.defer(
+        [Each = std::move(Each)](Session &S) { report(S, Each); });
   if (Lost)
-    S->Found.report({abi::Finding::Untracked,
-                     "a kernel made a finding, but the device failed before "
-                     "it could be read"});
+    S->Findings.report({abi::Finding::Untracked,
+                        "a kernel made a finding, but the device failed before "
+                        "it could be read"});
 }
 
 } // namespace gputaint

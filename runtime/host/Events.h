@@ -10,7 +10,7 @@ namespace gputaint {
 
 /// A kernel, or the runtime's own, counts its findings in events in device
 /// memory. This reads them, and finds out which launch or copy made each.
-class Events {
+class EventCollector {
 public:
   /// With \p IsFinal, the device is idle. It keeps the lock.
   void collect(Session &S, bool IsFinal = false);

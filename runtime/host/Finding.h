@@ -4,9 +4,9 @@
 #define GPUTAINT_RUNTIME_HOST_FINDING_H
 
 #include "common/abi/Events.h"
-#include "runtime/host/Bits.h"
 #include "runtime/host/Labels.h"
 #include "runtime/host/Provenance.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <array>
 
@@ -21,7 +21,7 @@ struct Step {
 struct Route {
   std::string Source;
   std::vector<Step> Steps;
-  /// The source at which the route starts, as a node of the flow graph.
+  /// The source at which the route starts, as a node of the report's diagram.
   NodeId Start = 0;
 };
 
@@ -59,7 +59,7 @@ struct Finding {
   Stack LaunchFrames;
   /// @}
 
-  /// Its node in the flow graph.
+  /// Its node in the report's diagram.
   NodeId Node = 0;
   /// All that its sources and routes have been made from.
   Provenance Explained;

@@ -9,7 +9,7 @@
 
 namespace gputaint {
 
-void Findings::flush(Session &S) {
+void FindingQueue::flush(Session &S) {
   while (!Queue.empty()) {
     S.symbolize();
     for (const auto &Step : std::exchange(Queue, {}))
@@ -17,23 +17,23 @@ void Findings::flush(Session &S) {
   }
 }
 
-void Findings::add(Session &S, Finding New, const Cause &From,
-                   Suppressions::Entry *Rule) {
+void FindingQueue::add(Session &S, Finding New, const Cause &From,
+                       Suppressions::Entry *Rule) {
   Names Exact = New.Sources;
   Cause Own = From;
   if (!Exact.empty())
-    Own.Secrets = S->Secrets.narrowed(From.Secrets, Exact);
+    Own.Secrets = S->Provenances.narrowed(From.Secrets, Exact);
   S->Results.add(std::move(New), Rule, [&](Finding &Merged) {
     Merged.Sources.insert(Exact.begin(), Exact.end());
     // With neither names nor a provenance, this names every secret.
     if (Own.Secrets || Exact.empty())
-      RouteWriter(S->Stacks, S->Graph, S->Secrets, S->Map.get())
+      RouteWriter(S->Stacks, S->Diagram, S->Provenances, S->Map.get())
           .explain(Merged, Own);
   });
 }
 
-void Findings::report(Draft New) {
-  later([New = std::move(New)](Session &S) {
+void FindingQueue::report(FindingDraft New) {
+  defer([New = std::move(New)](Session &S) {
     Finding F;
     F.Kind = New.Kind;
     F.Reason = New.Reason;
@@ -44,7 +44,7 @@ void Findings::report(Draft New) {
     F.Notes = New.Notes;
     F.Frames = S->Stacks.read(New.Where);
     uint64_t Size = New.Range.End - New.Range.Begin;
-    if (Location At = S->Pooled.narrow({New.In, New.Range.Begin}, Size))
+    if (Location At = S->Pools.narrow({New.In, New.Range.Begin}, Size))
       F.Range = extent(S, *At.In, {At.Offset, At.Offset + Size}, false);
     if (New.FirstAffected)
       F.Notes.push_back("the first is " +
@@ -54,33 +54,33 @@ void Findings::report(Draft New) {
   });
 }
 
-void Findings::untracked(Session &S, std::string Reason) {
+void FindingQueue::reportUntracked(Session &S, std::string Reason) {
   report({.Kind = abi::Finding::Untracked,
           .Reason = std::move(Reason),
-          .Where = S.Here});
+          .Where = S.CallStack});
 }
 
-void Findings::unmodelled(Session &S, const char *Call) {
+void FindingQueue::reportUnmodelled(Session &S, const char *Call) {
   if (S->Mode.followsCopies())
-    untracked(S, concat("taint does not follow ", demangled(Call)));
+    reportUntracked(S, concat("taint does not follow ", demangled(Call)));
   // The call may start kernels.
-  ++S->Kernels.Begun;
+  ++S->Launches.StartedCount;
   if (S->Map)
     S->Map->update();
 }
 
-void Findings::bypassed(Session &S, std::string Reason) {
-  S->Kernels.HasUnseen = true;
+void FindingQueue::reportBypass(Session &S, std::string Reason) {
+  S->Launches.HasUnseen = true;
   if (!S->Mode.followsCopies()) {
     EarlyBypasses.insert(std::move(Reason));
     return;
   }
   EarlyBypasses.erase(Reason);
-  untracked(S, std::move(Reason));
+  reportUntracked(S, std::move(Reason));
 }
 
 /// Its kernels run their original code, and may put secrets anywhere.
-void Findings::staleModule(Session &S) {
+void FindingQueue::reportOtherVersion(Session &S) {
   S->Mode.TaintIsUnknown = true;
   if (!std::exchange(HasStaleModule, true))
     report({abi::Finding::Untracked,
@@ -88,7 +88,7 @@ void Findings::staleModule(Session &S) {
             "have it tracked"});
 }
 
-void Findings::moduleOfOtherLayout(Session &S) {
+void FindingQueue::reportOtherLayout(Session &S) {
   S->Mode.TaintIsUnknown = true;
   if (!std::exchange(HasOtherLayout, true))
     report(
@@ -99,13 +99,13 @@ void Findings::moduleOfOtherLayout(Session &S) {
                 " them; build all with the same --gputaint-labels")});
 }
 
-void Findings::reportUnseenWork(Session &S, bool IsFinal) {
+void FindingQueue::reportUnseenWork(Session &S, bool IsFinal) {
   if (!S->Mode.SecretsLive)
     return;
   for (const std::string &Reason : std::exchange(EarlyBypasses, {}))
     report({abi::Finding::Untracked, Reason});
   for (const auto &[Name, Library] :
-       S.unlocked([&] { return S->Device.closedCodeInUse(IsFinal); }))
+       S.unlocked([&] { return S->Vendor.closedCodeInUse(IsFinal); }))
     if (!Summarized.contains(Name) && !Summarized.contains(Library) &&
         ReportedClosedCode.insert(Name).second)
       report({abi::Finding::Untracked,
@@ -113,17 +113,18 @@ void Findings::reportUnseenWork(Session &S, bool IsFinal) {
                      "' is in use, and its work on the device is not seen")});
 }
 
-Cause Findings::causeIn(Session &S, uint64_t Address, const Bits &Chosen) {
+Cause FindingQueue::causeIn(Session &S, uint64_t Address,
+                            const TaintBitmap &Chosen) {
   auto [Begin, End] = Chosen.hull();
-  return {S->Secrets.of(Address, Chosen),
+  return {S->Provenances.of(Address, Chosen),
           ByteRange{Address + Begin, Address + End}};
 }
 
-Finding::Extent Findings::extent(Session &S, const Allocation &A,
-                                 ByteRange Bytes, bool IsDestination) {
+Finding::Extent FindingQueue::extent(Session &S, const Allocation &A,
+                                     ByteRange Bytes, bool IsDestination) {
   return {describeWithSize(A, S->Stacks),
           A.isIndexed() ? std::optional(A.Index) : std::nullopt, Bytes,
-          IsDestination, A.Pool ? A.Label : ""};
+          IsDestination, A.Pool ? A.DisplayName : ""};
 }
 
 } // namespace gputaint

@@ -13,7 +13,7 @@
 namespace gputaint {
 
 /// A finding of the host's whose stacks have not been symbolized yet.
-struct Draft {
+struct FindingDraft {
   abi::Finding Kind;
   std::string Reason{};
   uint64_t Bytes = 0;
@@ -25,7 +25,7 @@ struct Draft {
   /// For a finding that stands for many allocations, the one to name.
   std::shared_ptr<Allocation> FirstAffected{};
   Cause From{};
-  /// With labels, the secrets that it is about. See Findings::add().
+  /// With labels, the secrets that it is about. See FindingQueue::add().
   Names Secrets{};
   /// For leak-to-other, the secrets whose place it is.
   Names Allowed{};
@@ -34,10 +34,10 @@ struct Draft {
 
 /// A finding's text needs the symbolizer, which must not be used under the
 /// lock. So findings wait here until their session ends.
-class Findings {
+class FindingQueue {
 public:
   /// Queues a step that reads stacks.
-  void later(std::function<void(Session &)> Step) {
+  void defer(std::function<void(Session &)> Step) {
     Queue.push_back(std::move(Step));
   }
   /// Takes all queued steps. It may drop the lock.
@@ -47,25 +47,25 @@ public:
   static void add(Session &S, Finding New, const Cause &From,
                   Suppressions::Entry *Rule);
 
-  void report(Draft New);
+  void report(FindingDraft New);
   /// Reports something that taint does not follow, at the session's call.
-  void untracked(Session &S, std::string Reason);
+  void reportUntracked(Session &S, std::string Reason);
   /// Reports a call whose effect is not modelled, if there may be a secret.
-  void unmodelled(Session &S, const char *Call);
+  void reportUnmodelled(Session &S, const char *Call);
   /// Reports something that leaves a way round the runtime open. That matters
   /// even if the first secret comes later.
-  void bypassed(Session &S, std::string Reason);
+  void reportBypass(Session &S, std::string Reason);
   /// Reports once that a module was built by another version.
-  void staleModule(Session &S);
+  void reportOtherVersion(Session &S);
   /// Likewise for a module that needs the other layout of the map.
-  void moduleOfOtherLayout(Session &S);
+  void reportOtherLayout(Session &S);
   /// Reports the closed code that has run. With \p IsFinal, that includes all
   /// that may have run unseen. It drops the lock.
   void reportUnseenWork(Session &S, bool IsFinal);
 
   /// The cause of a finding in the bytes from \p Address on that have a bit in
   /// \p Chosen.
-  static Cause causeIn(Session &S, uint64_t Address, const Bits &Chosen);
+  static Cause causeIn(Session &S, uint64_t Address, const TaintBitmap &Chosen);
   static Finding::Extent extent(Session &S, const Allocation &A,
                                 ByteRange Bytes, bool IsDestination);
 

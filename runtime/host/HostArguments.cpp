@@ -18,18 +18,19 @@ void addSecrets(Session &S, ByteRange Range, Secret &All) {
   uint64_t Size = Range.End - Range.Begin;
   abi::LabelSet Labels = 0;
   if (Location At =
-          S->Memory.locate(reinterpret_cast<void *>(Range.Begin), Size)) {
+          S->Allocations.locate(reinterpret_cast<void *>(Range.Begin), Size)) {
     Range = At.rangeOnMap(Size);
-    std::optional Taint = At.In->IsOnMap && S->Secrets.of({Range.Begin, Size})
-                              ? S->Map->readTaint(At, Size)
-                              : std::nullopt;
+    std::optional Taint =
+        At.In->IsOnMap && S->Provenances.of({Range.Begin, Size})
+            ? S->Map->readTaint(At, Size)
+            : std::nullopt;
     Labels = Taint ? Taint->joined() : 0;
   } else {
-    S->Planned.fetchAwaited(S, Range.Begin, Size);
+    S->Graphs.fetchDownloadedTaint(S, Range.Begin, Size);
     Labels = S->Host.Taint.joined(Range.Begin, Size);
   }
   if (Labels)
-    All |= {S->Secrets.of({Range.Begin, Size}), Labels};
+    All |= {S->Provenances.of({Range.Begin, Size}), Labels};
 }
 
 } // namespace
@@ -61,19 +62,19 @@ Secret secretsReadInPlace(Session &S, const Footprint &Launch) {
   Secret All;
   if (!HostMarks::mayHaveAny())
     return All;
-  for (const Footprint::Reach &Read : Launch.Reads) {
+  for (const Footprint::AccessRange &Read : Launch.Reads) {
     // A pointer may be just past the end of its allocation.
     auto *Base = reinterpret_cast<char *>(Read.Base.value_or(0));
-    if (!Base || S->Memory.overlaps(Base - 1, 2) ||
-        S->Memory.locateOutside(Base, 1))
+    if (!Base || S->Allocations.overlaps(Base - 1, 2) ||
+        S->Allocations.locateOutside(Base, 1))
       continue;
     ByteRange Range = Read.Range;
     if (Range.End - Range.Begin > MaxReach)
       Range = {addressOf(Base), addressOf(Base) + MaxReach};
     uint64_t Size = Range.End - Range.Begin;
     if (S->Host.Taint.overlaps(Range.Begin, Size) &&
-        isAccessible(Base, 1, false) && !S->Device.isDeviceMemory(Base))
-      All |= {S->Secrets.of({Range.Begin, Size}),
+        isAccessible(Base, 1, false) && !S->Vendor.isDeviceMemory(Base))
+      All |= {S->Provenances.of({Range.Begin, Size}),
               S->Host.Taint.joined(Range.Begin, Size)};
   }
   return All;

@@ -96,8 +96,8 @@ abi::LabelSet HostMarks::joined(uint64_t Address, uint64_t Size) const {
   return All;
 }
 
-Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
-  Bits Result(Size);
+TaintBitmap HostMarks::read(uint64_t Address, uint64_t Size) const {
+  TaintBitmap Result(Size);
   Lock Held;
   for (auto Page = Pages.lower_bound(Address / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Address + Size;
@@ -108,7 +108,7 @@ Bits HostMarks::read(uint64_t Address, uint64_t Size) const {
   return Result;
 }
 
-void HostMarks::add(uint64_t Address, const Bits &New) {
+void HostMarks::add(uint64_t Address, const TaintBitmap &New) {
   uint64_t Size = New.size();
   Lock Held;
   for (uint64_t Page = Address / PageBytes; Page * PageBytes < Address + Size;
@@ -139,7 +139,7 @@ void HostMarks::replace(ByteRange Range, abi::LabelSet Old, abi::LabelSet New) {
   for (auto Page = Pages.lower_bound(Range.Begin / PageBytes);
        Page != Pages.end() && Page->first * PageBytes < Range.End;) {
     Overlap Part(Page->first, PageBytes, Range.Begin, Range.End - Range.Begin);
-    Bits &Own = Page->second;
+    TaintBitmap &Own = Page->second;
     Own.forEachRun({Part.InPage, Part.InPage + Part.Count},
                    [&](ByteRange Run, abi::LabelSet Labels) {
                      if (Labels == Old)

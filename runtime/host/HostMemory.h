@@ -20,8 +20,8 @@ public:
   bool overlaps(uint64_t Address, uint64_t Size) const;
   /// The labels of all bytes in the range together.
   abi::LabelSet joined(uint64_t Address, uint64_t Size) const;
-  Bits read(uint64_t Address, uint64_t Size) const;
-  void add(uint64_t Address, const Bits &New);
+  TaintBitmap read(uint64_t Address, uint64_t Size) const;
+  void add(uint64_t Address, const TaintBitmap &New);
   void clear(uint64_t Address, uint64_t Size);
   /// Gives the bytes of \p Range that have just the labels \p Old the labels
   /// \p New. A byte that has been freed since it was read so stays clear.
@@ -51,21 +51,22 @@ private:
   static inline uint64_t PagesInUse = 0;
   static constexpr uint64_t PageBytes = 1 << 13;
   /// By page number.
-  std::map<uint64_t, Bits> Pages;
+  std::map<uint64_t, TaintBitmap> Pages;
 };
 
 /// All that the runtime knows of ordinary host memory.
 struct HostMemory {
   /// The memory has been freed or unmapped.
   void release(uint64_t Address, uint64_t Size) {
-    for (HostMarks *Each : {&Taint, &Allowed, &Reserved, &Awaited, &Retired})
+    for (HostMarks *Each :
+         {&Taint, &Allowed, &Reserved, &TaintOnDevice, &Retired})
       Each->clear(Address, Size);
   }
 
   /// The memory has new contents, which are clean until marks are added.
   void overwrite(uint64_t Address, uint64_t Size) {
     Taint.clear(Address, Size);
-    Awaited.clear(Address, Size);
+    TaintOnDevice.clear(Address, Size);
     Retired.clear(Address, Size);
   }
 
@@ -83,7 +84,7 @@ struct HostMemory {
   /// mean that they have new contents.
   HostMarks Retired;
   /// A graph has copied to these bytes, and their taint is still on the device.
-  HostMarks Awaited;
+  HostMarks TaintOnDevice;
 };
 
 /// Whether the range is mapped, and both its ends can be read or written.

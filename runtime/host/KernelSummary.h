@@ -8,9 +8,9 @@
 #ifndef GPUTAINT_RUNTIME_HOST_KERNELSUMMARY_H
 #define GPUTAINT_RUNTIME_HOST_KERNELSUMMARY_H
 
-#include "runtime/host/Bits.h"
 #include "runtime/host/Intervals.h"
 #include "runtime/host/Sources.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <array>
 #include <memory>
@@ -60,7 +60,7 @@ std::vector<KernelSummary> parseSummaries(std::string_view Bytes);
 
 /// The bytes that one launch may touch.
 struct Footprint {
-  struct Reach {
+  struct AccessRange {
     /// The pointer, unless the access may be anywhere.
     std::optional<uint64_t> Base;
     /// It may be far larger than the allocation that Base points into.
@@ -71,9 +71,9 @@ struct Footprint {
   };
 
   std::shared_ptr<const KernelSummary> Kernel;
-  std::vector<Reach> Reads, Writes;
+  std::vector<AccessRange> Reads, Writes;
   /// The stores that carry no secret unless the arguments do.
-  std::vector<Reach> CleanWrites{};
+  std::vector<AccessRange> CleanWrites{};
 };
 
 /// Works out the footprints of one kernel. Programs mostly repeat a launch, so

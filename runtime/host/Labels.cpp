@@ -12,7 +12,7 @@ using abi::LabelSet;
 
 /// The fewer bits a label has, the fewer other labels a mix contains by chance.
 /// So this takes the fewest with which there are enough.
-void Labels::setCapacity(unsigned Capacity) {
+void LabelTable::setCapacity(unsigned Capacity) {
   assert(Capacity >= 1 && Capacity <= MaxCapacity && Taken.empty());
   for (Weight = 1;; ++Weight) {
     Free.clear();
@@ -24,23 +24,23 @@ void Labels::setCapacity(unsigned Capacity) {
   }
 }
 
-LabelSet Labels::find(const std::string &Name) const {
+LabelSet LabelTable::find(const std::string &Name) const {
   auto Found = Taken.find(Name);
   return Found == Taken.end() ? 0 : Found->second;
 }
 
-LabelSet Labels::take(const std::string &Name) {
+LabelSet LabelTable::take(const std::string &Name) {
   if (!Taken.contains(Name) && !Free.empty())
     Taken[Name] = Free.extract(Free.begin()).value();
   return find(Name);
 }
 
-void Labels::release(const std::string &Name) {
+void LabelTable::release(const std::string &Name) {
   if (Taken.contains(Name) && !isLasting(Name))
     Free.insert(Taken.extract(Name).mapped());
 }
 
-Names Labels::within(LabelSet Bits) const {
+Names LabelTable::within(LabelSet Bits) const {
   Names Found;
   for (const auto &[Name, Label] : Taken)
     if ((Label & ~Bits) == 0)
@@ -48,8 +48,9 @@ Names Labels::within(LabelSet Bits) const {
   return Found;
 }
 
-Holders Labels::read(LabelSet Taint,
-                     const std::function<Names()> &GetSuspects) const {
+SecretCandidates
+LabelTable::read(LabelSet Taint,
+                 const std::function<Names()> &GetSuspects) const {
   if (Taint != EveryLabel &&
       (areSingleBits() || std::popcount(Taint) <= Weight))
     return {within(Taint), within(Taint)};
@@ -77,7 +78,7 @@ Holders Labels::read(LabelSet Taint,
         Consider(Name, Unexplained);
   }
 
-  Holders Result;
+  SecretCandidates Result;
   for (const auto &[Name, Share] : Shares) {
     Result.Possible.insert(Name);
     // Code that is not understood makes a taint which no secret accounts for.

@@ -26,14 +26,14 @@ namespace gputaint {
 using Names = std::set<std::string>;
 
 /// The secrets that a taint stands for.
-struct Holders {
+struct SecretCandidates {
   /// No other secret is in the bytes.
   Names Possible;
   /// The taint cannot have come about without these.
   Names Certain;
 };
 
-class Labels {
+class LabelTable {
 public:
   /// There are this many ways to choose four of eight bits.
   static constexpr unsigned MaxCapacity = 70;
@@ -76,8 +76,8 @@ public:
   /// Says which secrets \p Taint stands for. If its bits leave that open,
   /// \p GetSuspects is asked which secrets may have reached the bytes. It is
   /// believed as far as those account for the taint.
-  Holders read(abi::LabelSet Taint,
-               const std::function<Names()> &GetSuspects) const;
+  SecretCandidates read(abi::LabelSet Taint,
+                        const std::function<Names()> &GetSuspects) const;
 
 private:
   /// How many bits each label has.

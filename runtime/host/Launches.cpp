@@ -16,7 +16,7 @@ namespace {
 
 /// Returns why a kernel will not be tracked, or nothing.
 std::string problemOf(Session &S, const Kernel &K) {
-  const std::set<std::string> &Summarized = S->Found.Summarized;
+  const std::set<std::string> &Summarized = S->Findings.Summarized;
   if (!Summarized.empty() &&
       (Summarized.contains(K.Name) ||
        Summarized.contains(shortName(demangled(K.Name)))))
@@ -26,7 +26,7 @@ std::string problemOf(Session &S, const Kernel &K) {
            "second context";
   Module &M = *K.Of;
   ModuleInstance &I = M.In[S.Context];
-  if (I.IsStale)
+  if (I.HasOtherVersion)
     return concat("kernel '", demangled(K.Name),
                   "' was built by another version of gputaint");
   if (I.HasOtherLayout)
@@ -41,10 +41,10 @@ std::string problemOf(Session &S, const Kernel &K) {
 
 /// Reads what the summary's sites and names stand for.
 void resolve(Session &S, KernelSummary &K, const ModuleInstance &I) {
-  ModuleMemory Memory{S->Device, S.Context};
+  ModuleMemory Memory{S->Vendor, S.Context};
   auto Declare = [&](uint64_t Site) {
     K.DeclaredSecrets.push_back(
-        S->Code.declaredSecret(S, S.Context, Site).second);
+        S->Modules.declaredSecret(S, S.Context, Site).second);
   };
   K.IsResolved = true;
   K.Name = demangled(K.Text.substr(0, K.Text.find('\0')));
@@ -90,15 +90,15 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
   if (!S->Mode.SecretsLive && !Polls)
     return;
   if (Polls)
-    S->Kernels.HasPolled = true;
+    S->Launches.HasPolled = true;
   if (!K.IsResolved)
     resolve(S, K, I);
-  Work New{StreamKey(S.Context, Into.In), S.Here, Cache.of(Launch)};
+  WorkItem New{StreamKey(S.Context, Into.In), S.CallStack, Cache.of(Launch)};
   New.MayBeUntracked = !S->Mode.SecretsLive;
-  New.Read = S->Secrets.inputsOf(*New.Launch);
+  New.Read = S->Provenances.inputsOf(*New.Launch);
   if (K.Flags &
       (abi::KernelHeader::ReadsUnwritten | abi::KernelHeader::CallsOthers))
-    S->Unwritten.addOnChip(S, New.Read.Secrets);
+    S->Stale.addOnChip(S, New.Read.Secrets);
   auto Assume = [&](const Secret &Secrets, const char *How) {
     if (!Secrets)
       return;
@@ -117,13 +117,13 @@ void note(Session &S, FootprintCache &Cache, const ModuleInstance &I,
            "reads a secret in ordinary host memory");
   }
   if (New.Read.Secrets && !New.Read.Node)
-    New.Read.Node = S->Graph.kernel(K.Name, {});
+    New.Read.Node = S->Diagram.kernel(K.Name, {});
   Into.Noted.push_back(S->Pending.add(std::move(New)));
 }
 
 void taintAllWrites(Session &S, const Footprint &Launch, abi::LabelSet Labels,
                     Stream In) {
-  for (const auto &[At, Size] : S->Secrets.writtenBy(Launch))
+  for (const auto &[At, Size] : S->Provenances.writtenBy(Launch))
     if (S->Map)
       transfers::serve(
           S, transfers::guarded(S, S->Map->adding(Labels, At, Size), *At.In),
@@ -134,19 +134,20 @@ void taintAllWrites(Session &S, const Footprint &Launch, abi::LabelSet Labels,
 
 void Ticket::open(Session &S) {
   Context = S.Context;
-  Where = S.Here;
-  S->Kernels.Unsubmitted += !std::exchange(IsOpen, true);
+  Where = S.CallStack;
+  S->Launches.Unsubmitted += !std::exchange(IsOpen, true);
 }
 
-void Launches::begin(Session &S, const KernelLaunch &Launch, Ticket &Into) {
+void LaunchTracker::begin(Session &S, const KernelLaunch &Launch,
+                          Ticket &Into) {
   Into.open(S);
   if (S.Context < 0)
     return;
-  std::vector<Kernel> Kernels = S->Code.linkedKernels(S, Launch.Stub);
+  std::vector<Kernel> Kernels = S->Modules.linkedKernels(S, Launch.Stub);
   // Growing the stacks may wait for the device, as the first launch may.
   if (std::ranges::any_of(Kernels,
                           [](const Kernel &K) { return K.Of->Recurses; }))
-    S.unlocked([&] { S->Device.growStacks(S.Context); });
+    S.unlocked([&] { S->Vendor.growStacks(S.Context); });
   ++Begun;
   for (const Kernel &K : Kernels)
     if (K.Of->UsesHeap)
@@ -168,80 +169,80 @@ void Launches::begin(Session &S, const KernelLaunch &Launch, Ticket &Into) {
                  });
 }
 
-void Launches::end(const Ticket &Begun, bool Succeeded, bool IsFollowed) {
+void LaunchTracker::end(const Ticket &Begun, bool Succeeded, bool IsFollowed) {
   Runtime::get().Results.Launches += Succeeded;
-  Runtime::get().Kernels.Unsubmitted -= Begun.IsOpen;
+  Runtime::get().Launches.Unsubmitted -= Begun.IsOpen;
   if (Begun.isEmpty())
     return;
   Session S(Session::Plain);
   S.Context = Begun.Context;
-  S.Here = Begun.Where;
-  for (const std::shared_ptr<Work> &Each : Begun.Noted) {
+  S.CallStack = Begun.Where;
+  for (const std::shared_ptr<WorkItem> &Each : Begun.Noted) {
     if (!Succeeded) {
       S->Pending.remove(Each);
       continue;
     }
     S->Pending.submitted(*Each);
     if (!IsFollowed)
-      S->Secrets.store(Each->Launch, Each->Read);
+      S->Provenances.store(Each->Launch, Each->Read);
   }
   if (!Succeeded)
     return;
   followPolling(S, {S.Context, Begun.In});
   for (const std::string &Problem : Begun.Problems)
-    S->Found.untracked(S, Problem);
+    S->Findings.reportUntracked(S, Problem);
   for (const auto &[Launch, Labels] : Begun.AssumedTainted)
     taintAllWrites(S, *Launch, Labels, Begun.In);
 }
 
-void Launches::prepareForGraph(Session &S, const KernelLaunch &Launch) {
-  std::vector<Kernel> Kernels = S->Code.linkedKernels(S, Launch.Stub);
+void LaunchTracker::prepareForGraph(Session &S, const KernelLaunch &Launch) {
+  std::vector<Kernel> Kernels = S->Modules.linkedKernels(S, Launch.Stub);
   for (const Kernel &K : Kernels)
     if (K.Of->UsesHeap)
       S->Eraser.prepareHeap(S, *K.Of);
   if (S.Context < 0 || !S->Mode.SecretsLive)
     return;
-  forEachSummary(
-      S, Kernels, [&](const FootprintCache &Cache, const ModuleInstance &) {
-        if (secretsInArguments(S, *Cache.Kernel, Launch))
-          S->Found.untracked(S,
-                             "a kernel in a graph gets a secret by value; copy "
-                             "the secret to the device");
-      });
+  forEachSummary(S, Kernels,
+                 [&](const FootprintCache &Cache, const ModuleInstance &) {
+                   if (secretsInArguments(S, *Cache.Kernel, Launch))
+                     S->Findings.reportUntracked(
+                         S, "a kernel in a graph gets a secret by value; copy "
+                            "the secret to the device");
+                 });
 }
 
-SavedLaunch Launches::save(Session &S, const KernelLaunch &Launch) {
+SavedLaunch LaunchTracker::save(Session &S, const KernelLaunch &Launch) {
   SavedLaunch Saved{Launch.Stub, Launch.Grid, Launch.Block};
-  forEachSummary(S, S->Code.linkedKernels(S, Launch.Stub),
+  forEachSummary(S, S->Modules.linkedKernels(S, Launch.Stub),
                  [&](const FootprintCache &Cache, const ModuleInstance &) {
                    Saved.Packed = Cache.Kernel->pack(Launch);
                  });
   return Saved;
 }
 
-uint64_t Launches::sharedPadding(Session &S, const void *Stub) {
-  for (const Kernel &K : S->Code.linkedKernels(S, Stub))
+uint64_t LaunchTracker::sharedPadding(Session &S, const void *Stub) {
+  for (const Kernel &K : S->Modules.linkedKernels(S, Stub))
     if (auto Found = K.Of->Padding.find(K.Name); Found != K.Of->Padding.end())
       return Found->second;
   return 0;
 }
 
-void Launches::followPolling(Session &S, StreamKey After) {
-  for (const std::shared_ptr<Work> &Each : S->Pending.polling())
+void LaunchTracker::followPolling(Session &S, StreamKey After) {
+  for (const std::shared_ptr<WorkItem> &Each : S->Pending.polling())
     if (Each->In != After) {
-      ProvenanceMap::Inputs Now = S->Secrets.inputsOf(*Each->Launch);
+      ProvenanceMap::Inputs Now = S->Provenances.inputsOf(*Each->Launch);
       if (Now.Secrets)
         Each->Read = {Each->Read.Secrets | Now.Secrets, Now.Node};
-      S->Secrets.store(Each->Launch, Each->Read);
+      S->Provenances.store(Each->Launch, Each->Read);
     }
 }
 
-void Launches::checkResidentKernels(Session &S, StreamKey In) {
-  for (const std::shared_ptr<Work> &Each : S->Pending.polling())
+void LaunchTracker::checkResidentKernels(Session &S, StreamKey In) {
+  for (const std::shared_ptr<WorkItem> &Each : S->Pending.polling())
     if (Each->MayBeUntracked && Each->In != In &&
-        S->Secrets.inputsOf(*Each->Launch).Secrets) {
+        S->Provenances.inputsOf(*Each->Launch).Secrets) {
       Each->MayBeUntracked = false;
-      S->Found.untracked(
+      S->Findings.reportUntracked(
           S,
           concat("kernel '", Each->Launch->Kernel->Name,
                  "' was launched before the first secret, and may still be "

@@ -21,7 +21,7 @@ struct Ticket {
   int Context = -1;
   Stream In = nullptr;
   StackDepot::Id Where = StackDepot::None;
-  std::vector<std::shared_ptr<Work>> Noted;
+  std::vector<std::shared_ptr<WorkItem>> Noted;
   /// The reasons why taint does not follow it. They matter only if it runs.
   std::vector<std::string> Problems;
   /// The launches that get a secret straight from the host. The device takes
@@ -38,7 +38,7 @@ struct SavedLaunch {
   std::vector<char> Packed{};
 };
 
-class Launches {
+class LaunchTracker {
 public:
   /// Call this before the vendor's function, and end() after it.
   void begin(Session &S, const KernelLaunch &Launch, Ticket &Into);

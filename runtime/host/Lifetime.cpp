@@ -21,7 +21,7 @@ std::optional<HostMarks::Lock> HeldAcrossFork;
 bool mustWait(Session &S) {
   return S->Mode.SecretsLive || !S->Frees.isEmpty() ||
          (S->Mode.erasesWhole() &&
-          (!S->Memory.all().empty() || S->Eraser.usesHeap()));
+          (!S->Allocations.all().empty() || S->Eraser.usesHeap()));
 }
 
 } // namespace
@@ -33,7 +33,7 @@ void Lifetime::registerHandlers() {
         int Replacement = 0;
         {
           Session S(Session::Plain);
-          Replacement = S->Life.finishReport(S);
+          Replacement = S->Lifecycle.finishReport(S);
         }
         if ((Status & 0xff) == 0 && Replacement != 0) {
           std::fflush(nullptr);
@@ -48,7 +48,7 @@ void Lifetime::vendorHasStarted() {
     return;
   std::atexit([] {
     Session S(Session::Plain);
-    S->Life.finishErasure(S);
+    S->Lifecycle.finishErasure(S);
   });
 }
 
@@ -63,9 +63,9 @@ void Lifetime::beforeFork() {
 void Lifetime::afterFork(bool InChild) {
   Runtime &State = Runtime::get();
   if (InChild) {
-    State.Life.IsForked = true;
-    State.Life.EndingThread.reset();
-    State.Mode.IsInert = State.Life.HasStarted.load();
+    State.Lifecycle.IsForked = true;
+    State.Lifecycle.EndingThread.reset();
+    State.Mode.IsInert = State.Lifecycle.HasStarted.load();
   }
   HeldAcrossFork.reset();
   State.Stacks.afterFork(InChild);
@@ -73,7 +73,7 @@ void Lifetime::afterFork(bool InChild) {
 }
 
 void Lifetime::leave(Session &S, int Context) {
-  Devices &All = S->Contexts;
+  ContextTable &All = S->Contexts;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
     return;
   // Parts of the map may move, and kernels of every member use them.
@@ -82,26 +82,26 @@ void Lifetime::leave(Session &S, int Context) {
     All.waitForAll(S);
   bool Waits = mustWait(S);
   if (Waits)
-    Works = All.waitForContext(S, Context) == Driver::Waited::Done;
+    Works = All.waitForContext(S, Context) == VendorApi::WaitResult::Done;
   if (!S->Mode.isActive() || !All.opened().contains(Context))
     return;
-  S->Recorded.collect(S, Waits && IsMember);
+  S->Events.collect(S, Waits && IsMember);
   S->Frees.abandon(S, Context);
-  S->Planned.fetchAwaited(S, 0, UINT64_MAX);
+  S->Graphs.fetchDownloadedTaint(S, 0, UINT64_MAX);
 
-  AllocationList Going = S->Memory.all();
+  AllocationList Going = S->Allocations.all();
   // Memory that outlives a failed context cannot be erased later either.
   std::erase_if(Going, [&](const std::shared_ptr<Allocation> &A) {
     return A->Owner != Context || (A->outlivesContext() && Works);
   });
-  S->Memory.remove(S, Going, Works);
-  S->Eraser.settleHeap(
-      S, Context, IsMember && S->Device.members().front() == Context, Works);
+  S->Allocations.remove(S, Going, Works);
+  S->Eraser.eraseOrReportHeap(
+      S, Context, IsMember && S->Vendor.members().front() == Context, Works);
   // After the last reset there may be no secret left, but there has been one.
   if (All.opened().size() == 1)
-    S->Found.reportUnseenWork(S, true);
-  S->Found.flush(S);
-  S->Code.leave(S, Context);
+    S->Findings.reportUnseenWork(S, true);
+  S->Findings.flush(S);
+  S->Modules.leave(S, Context);
   All.close(S, Context);
 }
 
@@ -109,8 +109,8 @@ void Lifetime::leave(Session &S, int Context) {
 /// that never ends. A thread of its own does the waiting, and may be left too.
 bool Lifetime::waitAtExit(Session &S, int Context,
                           std::chrono::steady_clock::time_point Deadline) {
-  std::packaged_task Wait([&Device = S->Device, Context] {
-    return Device.synchronizeContext(Context, false);
+  std::packaged_task Wait([&Vendor = S->Vendor, Context] {
+    return Vendor.synchronizeContext(Context, false);
   });
   std::future Outcome = Wait.get_future();
   bool IsOver = S.unlocked([&] {
@@ -121,14 +121,14 @@ bool Lifetime::waitAtExit(Session &S, int Context,
     return InTime;
   });
   HasGivenUp |= !IsOver;
-  return IsOver && Outcome.get() == Driver::Waited::Done;
+  return IsOver && Outcome.get() == VendorApi::WaitResult::Done;
 }
 
 void Lifetime::finishErasure(Session &S) {
   if (!S->Mode.isActive())
     return;
   // Memory can outlive the last reset, and is then reached from a new context.
-  if (S->Contexts.opened().empty() && !S->Memory.all().empty())
+  if (S->Contexts.opened().empty() && !S->Allocations.all().empty())
     S.unlocked([] { const Session Reopened(Session::OnDevice); });
   std::map<int, bool> Works;
   bool Waits = mustWait(S);
@@ -138,35 +138,36 @@ void Lifetime::finishErasure(Session &S) {
     Works[Context] = !Waits || waitAtExit(S, Context, Deadline);
   if (!S->Mode.isActive())
     return;
-  S->Recorded.collect(S, Waits && !HasGivenUp);
+  S->Events.collect(S, Waits && !HasGivenUp);
   for (auto [Context, Unused] : Works)
     S->Frees.abandon(S, Context);
 
-  for (const std::shared_ptr<Allocation> &A : S->Memory.all()) {
+  for (const std::shared_ptr<Allocation> &A : S->Allocations.all()) {
     if (!Works.contains(A->Owner))
-      A->Owner = Driver::First;
-    Erasure::settle(S, A, A->Owner == Driver::First || Works[A->Owner],
-                    StackDepot::None);
+      A->Owner = VendorApi::FirstMember;
+    Erasure::eraseOrReport(
+        S, A, A->Owner == VendorApi::FirstMember || Works[A->Owner],
+        StackDepot::None);
   }
   if (!HasGivenUp)
-    S->Mapped.settleUnmapped(S);
+    S->Mappings.eraseOrReportUnmapped(S);
   for (auto [Context, DeviceWorks] : Works) {
-    S->Eraser.settleHeap(S, Context, S->Contexts.isMember(Context),
-                         DeviceWorks);
-    S->Code.leave(S, Context);
+    S->Eraser.eraseOrReportHeap(S, Context, S->Contexts.isMember(Context),
+                                DeviceWorks);
+    S->Modules.leave(S, Context);
   }
   if (!Works.empty())
-    S->Found.reportUnseenWork(S, true);
-  S->Found.flush(S);
+    S->Findings.reportUnseenWork(S, true);
+  S->Findings.flush(S);
   S->Mode.HasFinished = true;
   // The vendor's library is about to shut down, so no origin can be read again.
-  for (const auto &[Address, A] : S->Memory.tracked())
+  for (const auto &[Address, A] : S->Allocations.tracked())
     A->IsOnMap = false;
 }
 
 int Lifetime::finishReport(Session &S) {
   const Policy &Mode = S->Mode;
-  S->Found.flush(S);
+  S->Findings.flush(S);
   if (!S->Settings.Report.empty() && !Mode.IsInert)
     S.symbolize();
   if (Verdict >= 0)

@@ -6,7 +6,7 @@
 namespace gputaint {
 
 /// All that has to be asked of the vendor about one link.
-struct Modules::ReadLink {
+struct ModuleTable::ReadLink {
   struct Variable {
     std::string Name;
     /// The address by which the vendor's API knows it, or 0.
@@ -38,13 +38,13 @@ void addSummaries(ModuleInstance &I, const LinkedUnit &Unit) {
 
 /// Returns nothing if the module has no code for the device, or is still being
 /// registered. It drops the lock.
-std::optional<Modules::ReadLink> Modules::read(Session &S, const Module &M,
-                                               const void *Key, int Context) {
+std::optional<ModuleTable::ReadLink>
+ModuleTable::read(Session &S, const Module &M, const void *Key, int Context) {
   return S.unlocked([&, IsAddress = M.OnlyIn.has_value(),
                      Keys = M.VariableKeys]() -> std::optional<ReadLink> {
-    ModuleMemory Memory{S->Device, Context};
+    ModuleMemory Memory{S->Vendor, Context};
     uint64_t Address = IsAddress ? reinterpret_cast<uint64_t>(Key)
-                                 : S->Device.symbolAddress(Key, Context);
+                                 : S->Vendor.symbolAddress(Key, Context);
     std::optional Unit = readUnit(Memory, Address);
     if (!Unit)
       return std::nullopt;
@@ -56,15 +56,15 @@ std::optional<Modules::ReadLink> Modules::read(Session &S, const Module &M,
       New.Variables.push_back(
           {Name, Known == Keys.end()
                      ? 0
-                     : S->Device.symbolAddress(Known->second, Context)});
+                     : S->Vendor.symbolAddress(Known->second, Context)});
     }
     return New;
   });
 }
 
 /// Takes in the facts that modules give in every mode.
-void Modules::addFacts(Session &S, Module &M, int Context,
-                       const ReadLink &New) {
+void ModuleTable::addFacts(Session &S, Module &M, int Context,
+                           const ReadLink &New) {
   for (std::string_view Line : split(New.Unit.Padded, '\n'))
     if (std::vector Fields = split(Line, ' '); Fields.size() == 2)
       M.Padding[std::string(Fields[0])] = parseNumber(Fields[1]).value_or(0);
@@ -78,30 +78,32 @@ void Modules::addFacts(Session &S, Module &M, int Context,
         Known->second != V.Address)
       Known->second = 0;
     // Relocatable files share their inline variables.
-    if (V.Size == 0 || S->Memory.startingAt(V.Address))
+    if (V.Size == 0 || S->Allocations.startingAt(V.Address))
       continue;
     auto A = std::make_shared<Allocation>();
     A->Kind = Allocation::Symbol;
     A->Owner = Context;
     A->Name = Name;
-    A->Label = concat("variable '", demangled(Name), "'");
+    A->DisplayName = concat("variable '", demangled(Name), "'");
     A->Size = V.Size;
     // Several modules may define one inline variable, of which the key names
     // only one.
-    A->Begin = ForHost && !S->Memory.startingAt(ForHost) ? ForHost : V.Address;
+    A->Begin =
+        ForHost && !S->Allocations.startingAt(ForHost) ? ForHost : V.Address;
     A->Alias = A->Begin == V.Address ? 0 : V.Address;
-    A->Declared = V.Secret ? declaredSecret(S, Context, V.Secret).second : 0;
-    if (S->Memory.addVariable(S, A))
+    A->DeclaredSource =
+        V.Secret ? declaredSecret(S, Context, V.Secret).second : 0;
+    if (S->Allocations.addVariable(S, A))
       I.Variables.push_back(A);
   }
 }
 
 /// See abi::EventSite::Kind.
-bool Modules::labelDeclaredSecrets(Session &S, int Context,
-                                   const abi::ModuleFacts &Facts) {
+bool ModuleTable::labelDeclaredSecrets(Session &S, int Context,
+                                       const abi::ModuleFacts &Facts) {
   if (!S->Mode.HasLabels || Facts.EventCount == 0)
     return true;
-  ModuleMemory Memory{S->Device, Context};
+  ModuleMemory Memory{S->Vendor, Context};
   std::vector<abi::EventSite> Sites(Facts.EventCount);
   if (!Memory.read(Sites.data(), Facts.EventSites,
                    Sites.size() * sizeof(abi::EventSite)))
@@ -121,17 +123,18 @@ bool Modules::labelDeclaredSecrets(Session &S, int Context,
 }
 
 /// Tells a module that was built to track where the map is.
-bool Modules::connect(Session &S, Module &M, int Context, const ReadLink &New) {
+bool ModuleTable::connect(Session &S, Module &M, int Context,
+                          const ReadLink &New) {
   ModuleInstance &I = M.In[Context];
   const LinkedUnit &Unit = New.Unit;
   if (!Unit.isCurrent()) {
-    I.IsStale = true;
-    S->Found.staleModule(S);
+    I.HasOtherVersion = true;
+    S->Findings.reportOtherVersion(S);
   } else if (layoutOf(Unit.Facts.Version) != S->Mode.layout()) {
     I.HasOtherLayout = true;
     if (Unit.Facts.UsesHeap)
       I.UnmappedHeapUsers.push_back(New.Address);
-    S->Found.moduleOfOtherLayout(S);
+    S->Findings.reportOtherLayout(S);
   } else if (S->Map && labelDeclaredSecrets(S, Context, Unit.Facts) &&
              S->Map->link(New.Address, Unit.Facts, Context)) {
     I.Addresses.push_back(New.Address);
@@ -145,7 +148,8 @@ bool Modules::connect(Session &S, Module &M, int Context, const ReadLink &New) {
   return true;
 }
 
-void Modules::link(Session &S, const std::shared_ptr<Module> &M, int Context) {
+void ModuleTable::link(Session &S, const std::shared_ptr<Module> &M,
+                       int Context) {
   // A context that is not a member runs the original code, but its variables
   // must still be erased.
   bool IsMember = S->Contexts.isMember(Context);
@@ -175,19 +179,19 @@ void Modules::link(Session &S, const std::shared_ptr<Module> &M, int Context) {
       const abi::ModuleFacts &Facts = New->Unit.Facts;
       if (Facts.UsesHeap && !Facts.IsTracked && !Tracks)
         M->In[Context].HeapUsers.try_emplace(New->Address, false);
-      if (Tracks && Facts.HasSecrets && !Devices::announceSecrets(S))
-        S->Found.untracked(
+      if (Tracks && Facts.HasSecrets && !ContextTable::announceSecrets(S))
+        S->Findings.reportUntracked(
             S, "a module's secrets could not be put on the taint map");
     }
   }
 }
 
-void Modules::linkAll(Session &S, int Context) {
+void ModuleTable::linkAll(Session &S, int Context) {
   for (const auto &[Handle, M] : std::map(ByHandle))
     link(S, M, Context);
 }
 
-void Modules::linkOwnerOf(Session &S, const void *VariableKey) {
+void ModuleTable::linkOwnerOf(Session &S, const void *VariableKey) {
   std::vector<std::shared_ptr<Module>> Owners;
   for (auto [Each, End] = ByVariable.equal_range(VariableKey); Each != End;
        ++Each)
@@ -196,7 +200,7 @@ void Modules::linkOwnerOf(Session &S, const void *VariableKey) {
     link(S, M, S.Context);
 }
 
-std::vector<Kernel> Modules::linkedKernels(Session &S, const void *Key) {
+std::vector<Kernel> ModuleTable::linkedKernels(Session &S, const void *Key) {
   std::vector<Kernel> All;
   for (auto [Each, End] = Kernels.equal_range(Key); Each != End; ++Each)
     All.push_back(Each->second);
@@ -205,17 +209,17 @@ std::vector<Kernel> Modules::linkedKernels(Session &S, const void *Key) {
   return All;
 }
 
-std::pair<Secret, NodeId> Modules::declaredSecret(Session &S, int Context,
-                                                  uint64_t Site) {
+std::pair<Secret, NodeId> ModuleTable::declaredSecret(Session &S, int Context,
+                                                      uint64_t Site) {
   constexpr const char *Verb = "declared secret";
-  DeviceSite Declared = readSite({S->Device, Context}, Site);
+  DeviceSite Declared = readSite({S->Vendor, Context}, Site);
   // Several kernels, files and devices may each have a site for one secret.
   Frame Place = ownFrame(Declared.Frames);
   StackDepot::Id &Where = Declarations[Place.location()];
   if (!Where)
     Where = S->Stacks.add({Place});
   Secret Own = naming::lastingSecret(S, Declared.Note, Verb, Where);
-  NodeId Source = S->Graph.source(Declared.Note, Verb, Where);
+  NodeId Source = S->Diagram.source(Declared.Note, Verb, Where);
   if (S->Map)
     S->Map->setDeclared(Source, Own.Label);
   return {Own, Source};

@@ -8,7 +8,8 @@ namespace gputaint::listed {
 
 namespace {
 
-Footprint::Reach reachOf(const abi::Request &R, const abi::Request::Side &S) {
+Footprint::AccessRange reachOf(const abi::Request &R,
+                               const abi::Request::Side &S) {
   if (S.IsListed)
     return {std::nullopt, {0, UINT64_MAX}, 0, 0};
   uint64_t Span = ((R.Rows - 1) * S.Pitch) + ((R.Layers - 1) * S.LayerPitch) +
@@ -34,28 +35,28 @@ kernelOf(Session & /*Locked*/, const char *Function, StackDepot::Id Where) {
 
 } // namespace
 
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            const char *Function) {
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                const char *Function) {
   const abi::Request &R = Step.Work;
   // Provenance may say too much, so nothing needs to be removed from it.
   if (R.Cleans)
     return nullptr;
   // An allocation that no launch has followed is taken to be clean.
-  ++S->Kernels.Begun;
+  ++S->Launches.StartedCount;
 
   auto Launch = std::make_shared<Footprint>();
   Launch->Kernel = kernelOf(S, Function, Step.Where);
   Launch->Writes = {reachOf(R, R.To)};
   if (R.From.Address)
     Launch->Reads = {reachOf(R, R.From)};
-  ProvenanceMap::Inputs Read = S->Secrets.inputsOf(*Launch);
+  ProvenanceMap::Inputs Read = S->Provenances.inputsOf(*Launch);
   Read.Secrets |= Step.Added;
   if (Read.Secrets && !Read.Node)
-    Read.Node = S->Graph.kernel(Function, {});
-  S->Secrets.store(Launch, Read);
+    Read.Node = S->Diagram.kernel(Function, {});
+  S->Provenances.store(Launch, Read);
 
   StreamKey Key(S.Context, In);
-  Launches::followPolling(S, Key);
+  LaunchTracker::followPolling(S, Key);
   if (!R.Event)
     return nullptr;
   return S->Pending.add(
@@ -64,12 +65,12 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
 
 bool serve(Session &S, const Update &Step, Stream In, const char *Function) {
   // Another thread's wait must not count this launch as over before it is made.
-  ++S->Kernels.Unsubmitted;
+  ++S->Launches.Unsubmitted;
   std::shared_ptr Noted = listed::trace(S, Step, In, Function);
   bool Done = S->Contexts.serve(S, Step.Work, In);
   if (Noted)
     S->Pending.submitted(*Noted);
-  --S->Kernels.Unsubmitted;
+  --S->Launches.Unsubmitted;
   return Done;
 }
 

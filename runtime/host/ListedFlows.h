@@ -18,8 +18,8 @@ namespace gputaint::listed {
 /// These two do what their namesakes in Transfers.h do, for a request that has
 /// a listed side. Routes name \p Function as the one that made the store. A
 /// graph's node does not know it.
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            const char *Function = "libraryCall");
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                const char *Function = "libraryCall");
 bool serve(Session &S, const Update &Step, Stream In, const char *Function);
 
 } // namespace gputaint::listed

@@ -12,11 +12,11 @@ namespace gputaint {
 
 using Sharing = Allocation::Sharing;
 
-void Mappings::created(void *Handle, uint64_t Size) {
+void MappingTable::onCreate(void *Handle, uint64_t Size) {
   ByHandle[Handle] = std::make_shared<Physical>(Physical{Size});
 }
 
-void Mappings::imported(void *Handle) {
+void MappingTable::onImport(void *Handle) {
   // A process may import what it has itself exported, and get the same handle.
   if (auto Known = ByHandle.find(Handle); Known != ByHandle.end())
     ++Known->second->Handles;
@@ -25,17 +25,17 @@ void Mappings::imported(void *Handle) {
         std::make_shared<Physical>(Physical{0, Sharing::Imported});
 }
 
-void Mappings::exported(Session &S, void *Handle) {
+void MappingTable::onExport(Session &S, void *Handle) {
   auto Known = ByHandle.find(Handle);
   if (Known == ByHandle.end() || Known->second->Shared != Sharing::Private)
     return;
   Known->second->Shared = Sharing::Exported;
   for (uint64_t At : Known->second->Views)
-    if (std::shared_ptr A = S->Memory.startingAt(At))
+    if (std::shared_ptr A = S->Allocations.startingAt(At))
       A->Shared = Sharing::Exported;
 }
 
-void Mappings::retained(void *Handle, const void *At) {
+void MappingTable::onRetain(void *Handle, const void *At) {
   auto After = Views.upper_bound(addressOf(At));
   if (After == Views.begin())
     return;
@@ -44,25 +44,26 @@ void Mappings::retained(void *Handle, const void *At) {
     ++(ByHandle[Handle] = V.Of)->Handles;
 }
 
-bool Mappings::mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
-                      void *Handle) {
-  if (!S->Memory.add(S, At, Size, Allocation::Mapped))
+bool MappingTable::onMap(Session &S, void *At, uint64_t Size, uint64_t Offset,
+                         void *Handle) {
+  if (!S->Allocations.add(S, At, Size, Allocation::Mapped))
     return false;
-  std::shared_ptr A = S->Memory.startingAt(addressOf(At));
+  std::shared_ptr A = S->Allocations.startingAt(addressOf(At));
   if (!A)
     return true;
   // Code that the runtime does not see has made this handle, and may use it.
   if (!ByHandle.contains(Handle))
-    imported(Handle);
+    onImport(Handle);
   std::shared_ptr P = ByHandle[Handle];
   for (uint64_t Other : P->Views)
     if (const View &V = Views[Other];
         V.Offset < Offset + Size && Offset < V.Offset + V.Size)
-      S->Found.bypassed(S, "taint does not follow memory that is mapped twice");
+      S->Findings.reportBypass(
+          S, "taint does not follow memory that is mapped twice");
   A->Shared = P->Shared;
   // Only memory that has never been mapped has no context.
-  if (P->Context == Driver::First && P->Shared == Sharing::Private)
-    S->Unwritten.allocated(S, A);
+  if (P->Context == VendorApi::FirstMember && P->Shared == Sharing::Private)
+    S->Stale.onAllocate(S, A);
   P->Context = S.Context;
   P->Views.insert(A->Begin);
   Views[A->Begin] = {P, Offset, Size};
@@ -70,7 +71,7 @@ bool Mappings::mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
   auto Former = P->Left.find(Offset);
   if (Former != P->Left.end() && Former->second.Size <= Size) {
     Remains Held = std::move(P->Left.extract(Former).mapped());
-    S->Secrets.assign({A->Begin, A->Begin + Held.Size}, Held.Secrets);
+    S->Provenances.assign({A->Begin, A->Begin + Held.Size}, Held.Secrets);
     if (!Held.Taint.any() ||
         (A->IsOnMap && transfers::writeTaintNow(S, {A, 0}, Held.Taint)))
       return true;
@@ -81,37 +82,37 @@ bool Mappings::mapped(Session &S, void *At, uint64_t Size, uint64_t Offset,
     return true;
   }
   A->HasUnseenSecrets = true;
-  S->Found.untracked(
+  S->Findings.reportUntracked(
       S, "memory that holds secrets was mapped again in other parts");
   return true;
 }
 
 /// Takes a view off the map, and leaves its contents alone.
-void Mappings::keepRemains(Session &S, uint64_t At, const View &V) {
-  std::shared_ptr A = S->Memory.startingAt(At);
+void MappingTable::keepRemains(Session &S, uint64_t At, const View &V) {
+  std::shared_ptr A = S->Allocations.startingAt(At);
   if (!A)
     return;
-  Remains Held{V.Size, Bits(), {}};
+  Remains Held{V.Size, TaintBitmap(), {}};
   if (S->Mode.tracks() && S->Mode.SecretsLive) {
     bool Works =
-        S->Contexts.waitForContext(S, A->Owner) == Driver::Waited::Done;
+        S->Contexts.waitForContext(S, A->Owner) == VendorApi::WaitResult::Done;
     std::optional Taint = Works && A->IsOnMap && !A->HasUnseenSecrets
                               ? S->Map->readTaint({A, 0}, V.Size)
                               : std::nullopt;
-    Held.Taint = Taint ? S->Unwritten.without(S, At, std::move(*Taint))
-                       : Bits(V.Size, true);
-    Held.Secrets = S->Secrets.of({At, V.Size});
+    Held.Taint = Taint ? S->Stale.withoutStale(S, At, std::move(*Taint))
+                       : TaintBitmap(V.Size, true);
+    Held.Secrets = S->Provenances.of({At, V.Size});
   }
-  AllocationSummary Summary;
-  naming::describe(S, Summary, At, Held.Taint, 0);
-  Erasure::record(S, *A, std::move(Summary));
-  S->Memory.forget(S, *A);
+  AllocationRecord Record;
+  naming::describe(S, Record, At, Held.Taint, 0);
+  Erasure::record(S, *A, std::move(Record));
+  S->Allocations.forget(S, *A);
   if (!S->Mode.erasesWhole() && !Held.Taint.any())
     return;
 
   // If another view covers these bytes, they are erased with that one.
   for (uint64_t Other : V.Of->Views)
-    if (std::shared_ptr Twin = S->Memory.startingAt(Other);
+    if (std::shared_ptr Twin = S->Allocations.startingAt(Other);
         Twin && Views[Other].Offset <= V.Offset &&
         V.Offset + V.Size <= Views[Other].Offset + Twin->Size) {
       Twin->HasUnseenSecrets |= Held.Taint.any();
@@ -121,7 +122,7 @@ void Mappings::keepRemains(Session &S, uint64_t At, const View &V) {
 }
 
 /// \p Handle is null if the program has none left.
-void Mappings::settleRemains(Session &S, Physical &P, void *Handle) {
+void MappingTable::eraseOrReportRemains(Session &S, Physical &P, void *Handle) {
   uint64_t Bytes = 0, SecretBytes = 0;
   for (const auto &[Offset, Held] : std::exchange(P.Left, {})) {
     Bytes += Held.Size;
@@ -132,9 +133,9 @@ void Mappings::settleRemains(Session &S, Physical &P, void *Handle) {
   if (P.Shared == Sharing::Exported && S->Mode.erases())
     return S->Eraser.leaveExported(S, SecretBytes != 0);
   if (Handle && S->Mode.erases() &&
-      S->Contexts.waitForContext(S, P.Context) == Driver::Waited::Done &&
+      S->Contexts.waitForContext(S, P.Context) == VendorApi::WaitResult::Done &&
       S.unlocked([&, Size = P.Size, Context = P.Context] {
-        return S->Device.zeroPhysical(Handle, Size, Context);
+        return S->Vendor.zeroPhysical(Handle, Size, Context);
       }))
     S->Results.ErasedBytes += S->Mode.erasesWhole() ? Bytes : SecretBytes;
   else
@@ -143,7 +144,7 @@ void Mappings::settleRemains(Session &S, Physical &P, void *Handle) {
         "memory that held secrets when it was unmapped is released as it is");
 }
 
-void Mappings::unmap(Session &S, const void *At, uint64_t Size) {
+void MappingTable::unmap(Session &S, const void *At, uint64_t Size) {
   while (S->Mode.isActive()) {
     auto First = Views.lower_bound(addressOf(At));
     if (First == Views.end() || First->first - addressOf(At) >= Size)
@@ -155,23 +156,23 @@ void Mappings::unmap(Session &S, const void *At, uint64_t Size) {
       keepRemains(S, Gone.key(), V);
       continue;
     }
-    S->Memory.free(S, reinterpret_cast<void *>(Gone.key()),
-                   {Allocation::Mapped});
-    settleRemains(S, *V.Of, nullptr);
+    S->Allocations.free(S, reinterpret_cast<void *>(Gone.key()),
+                        {Allocation::Mapped});
+    eraseOrReportRemains(S, *V.Of, nullptr);
   }
 }
 
-void Mappings::release(Session &S, void *Handle) {
+void MappingTable::release(Session &S, void *Handle) {
   auto Known = ByHandle.find(Handle);
   if (Known == ByHandle.end() || --Known->second->Handles != 0)
     return;
   std::shared_ptr P = ByHandle.extract(Known).mapped();
   if (P->Views.empty() && S->Mode.isActive())
-    settleRemains(S, *P, Handle);
+    eraseOrReportRemains(S, *P, Handle);
 }
 
-void Mappings::forEachUnmapped(
-    const std::function<void(Bits &, const Provenance &)> &Visit) {
+void MappingTable::forEachUnmapped(
+    const std::function<void(TaintBitmap &, const Provenance &)> &Visit) {
   std::set<Physical *> All;
   for (const auto &[Handle, P] : ByHandle)
     All.insert(P.get());
@@ -182,9 +183,9 @@ void Mappings::forEachUnmapped(
       Visit(Held.Taint, Held.Secrets);
 }
 
-void Mappings::settleUnmapped(Session &S) {
+void MappingTable::eraseOrReportUnmapped(Session &S) {
   for (const auto &[Handle, P] : std::map(ByHandle))
-    settleRemains(S, *P, Handle);
+    eraseOrReportRemains(S, *P, Handle);
 }
 
 } // namespace gputaint

@@ -34,7 +34,7 @@ std::optional<LinkedUnit> readUnit(ModuleMemory Memory, uint64_t Link) {
     return Address ? readString(Memory, Address) : "";
   };
   Unit.Kernels = Text(Unit.Facts.Kernels);
-  Unit.Padded = Text(Unit.Facts.Padded);
+  Unit.Padded = Text(Unit.Facts.PaddedKernels);
   Unit.Summaries = Text(Unit.Facts.Summaries);
   // A former module's kernels have grown too, and must still fit their launch.
   constexpr uint64_t FormerPaddedOffset = 72;
@@ -89,7 +89,7 @@ bool ModuleLinks::publish(const Contents &New) {
 /// IsActive is written last, so that no kernel reads a field that is not set.
 bool ModuleLinks::write(uint64_t Link, Known Its) {
   auto Write = [&](size_t Offset, const auto &Value) {
-    return Device.write(Link + Offset, &Value, sizeof Value, Its.Context);
+    return Vendor.write(Link + Offset, &Value, sizeof Value, Its.Context);
   };
   using abi::ModuleLink;
   const uint64_t Addresses[] = {Current.Runtime, Current.GuardPatterns,

@@ -51,7 +51,7 @@ public:
     bool operator==(const Contents &) const = default;
   };
 
-  explicit ModuleLinks(Driver &Device) : Device(Device) {}
+  explicit ModuleLinks(VendorApi &Vendor) : Vendor(Vendor) {}
 
   void add(uint64_t Link, int Context) { Links[Link].Context = Context; }
   /// Gives a link its first doorbell, or another, and brings it up to date.
@@ -62,14 +62,14 @@ public:
 
 private:
   struct Known {
-    int Context = Driver::First;
+    int Context = VendorApi::FirstMember;
     /// The device's address of the doorbell.
     uint64_t Doorbell = 0;
   };
 
   bool write(uint64_t Link, Known Its);
 
-  Driver &Device;
+  VendorApi &Vendor;
   Contents Current;
   std::map<uint64_t, Known> Links;
 };

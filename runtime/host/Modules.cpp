@@ -26,18 +26,18 @@ void unlink(Session &S, const ModuleInstance &I, int Context) {
 
 } // namespace
 
-Module &Modules::moduleOf(void *Handle) {
+Module &ModuleTable::moduleOf(void *Handle) {
   std::shared_ptr<Module> &Known = ByHandle[Handle];
   if (!Known)
     Known = std::make_shared<Module>();
   return *Known;
 }
 
-void Modules::add(void *Handle) { moduleOf(Handle); }
+void ModuleTable::add(void *Handle) { moduleOf(Handle); }
 
-Modules::LinkVariable Modules::instrumented(Session &S, void *Handle,
-                                            abi::Mode BuiltIn,
-                                            uint32_t Version) {
+ModuleTable::LinkVariable ModuleTable::instrumented(Session &S, void *Handle,
+                                                    abi::Mode BuiltIn,
+                                                    uint32_t Version) {
   if (abi::tracks(BuiltIn))
     S->Mode.BuiltToTrack = true;
   if (abi::erases(BuiltIn))
@@ -56,7 +56,7 @@ Modules::LinkVariable Modules::instrumented(Session &S, void *Handle,
        !ByHandle.empty()))
     return {};
   if (!ByHandle.contains(Handle)) {
-    S->Found.untracked(
+    S->Findings.reportUntracked(
         S, "the program's calls bypass this runtime, so nothing is tracked and "
            "no global memory is erased; link the shared vendor runtime, after "
            "this one");
@@ -70,17 +70,17 @@ Modules::LinkVariable Modules::instrumented(Session &S, void *Handle,
                : LinkVariable{M.ErasureLinks.emplace_back(&M),
                               abi::ErasureLinkSymbol, sizeof(abi::ErasureLink)};
   if (!Layout)
-    S->Found.staleModule(S);
+    S->Findings.reportOtherVersion(S);
   if (NeedsMap && !S->Mode.chooseLayout(*Layout))
-    S->Found.moduleOfOtherLayout(S);
+    S->Findings.reportOtherLayout(S);
   if (!Layout && Version != FormerVersion)
     return {};
   return {addLinkForTracking(M, &M), abi::ModuleLinkSymbol,
           Version == FormerVersion ? FormerLinkBytes : sizeof(abi::ModuleLink)};
 }
 
-void Modules::loadedAt(Session &S, void *Handle, int Context, uint64_t Link,
-                       uint64_t ErasureLink) {
+void ModuleTable::loadedAt(Session &S, void *Handle, int Context, uint64_t Link,
+                           uint64_t ErasureLink) {
   Module &M = moduleOf(Handle);
   M.OnlyIn = Context;
   if (ErasureLink)
@@ -90,7 +90,7 @@ void Modules::loadedAt(Session &S, void *Handle, int Context, uint64_t Link,
   link(S, std::shared_ptr(ByHandle[Handle]), Context);
 }
 
-void Modules::addKernel(void *Handle, const void *Key, const char *Name) {
+void ModuleTable::addKernel(void *Handle, const void *Key, const char *Name) {
   Module &M = moduleOf(Handle);
   // The driver API can be asked for a function any number of times.
   if (M.OnlyIn && Kernels.contains(Key))
@@ -99,7 +99,7 @@ void Modules::addKernel(void *Handle, const void *Key, const char *Name) {
   ++M.Registered[Name];
 }
 
-void Modules::addKernelHandle(const void *Other, const void *Key) {
+void ModuleTable::addKernelHandle(const void *Other, const void *Key) {
   if (Other == Key)
     return;
   std::vector<Kernel> Same;
@@ -110,7 +110,7 @@ void Modules::addKernelHandle(const void *Other, const void *Key) {
     Kernels.emplace(Other, Each);
 }
 
-void Modules::addVariable(void *Handle, const void *Key, const char *Name) {
+void ModuleTable::addVariable(void *Handle, const void *Key, const char *Name) {
   Module &M = moduleOf(Handle);
   if (std::string_view(Name).starts_with(abi::UnitLinkPrefix)) {
     addLinkForTracking(M, Key);
@@ -123,7 +123,7 @@ void Modules::addVariable(void *Handle, const void *Key, const char *Name) {
   }
 }
 
-void Modules::unload(Session &S, void *Handle) {
+void ModuleTable::unload(Session &S, void *Handle) {
   auto Node = ByHandle.extract(Handle);
   if (!Node || S->Mode.HasFinished || S->Mode.IsInert)
     return;
@@ -135,14 +135,15 @@ void Modules::unload(Session &S, void *Handle) {
     if (I.Linked == 0 && I.Variables.empty() && I.HeapUsers.empty())
       continue;
     // The vendor waits too, since the module's kernels may be running.
-    bool Works = S->Contexts.waitForContext(S, Context) == Driver::Waited::Done;
-    S->Recorded.collect(S, S->Contexts.members().size() == 1);
+    bool Works =
+        S->Contexts.waitForContext(S, Context) == VendorApi::WaitResult::Done;
+    S->Events.collect(S, S->Contexts.members().size() == 1);
     unlink(S, I, Context);
-    S->Memory.remove(S, I.Variables, Works);
+    S->Allocations.remove(S, I.Variables, Works);
   }
 }
 
-void Modules::leave(Session &S, int Context) {
+void ModuleTable::leave(Session &S, int Context) {
   for (auto &[Handle, M] : ByHandle)
     if (auto Gone = M->In.extract(Context))
       unlink(S, Gone.mapped(), Context);
@@ -154,7 +155,7 @@ void Modules::leave(Session &S, int Context) {
   std::erase_if(ByHandle, [&](const auto &M) { return GoesWithIt(M.second); });
 }
 
-void Modules::forgetLinks(Session &S) {
+void ModuleTable::forgetLinks(Session &S) {
   for (auto &[Handle, M] : ByHandle)
     for (auto &[Context, I] : M->In) {
       Erasure::checkHeapUsers(S, I, Context);

@@ -19,7 +19,7 @@ struct ModuleInstance {
   /// Where those links are that have been connected to the map.
   std::vector<uint64_t> Addresses{};
   /// Whether one of them was built by another version of gputaint.
-  bool IsStale = false;
+  bool HasOtherVersion = false;
   /// Whether one of them needs the layout that the map does not have.
   bool HasOtherLayout = false;
   /// For each kernel, how many files track it.
@@ -70,7 +70,7 @@ struct Kernel {
 /// To read a link the vendor must load the module, which may wait for the
 /// context. So a module that arrives while the program runs is linked only when
 /// the program itself makes a call that loads it.
-class Modules {
+class ModuleTable {
 public:
   /// \name Registration
   /// @{

@@ -15,23 +15,24 @@ LabelSet takeLabel(Session &S, const std::string &Name) {
   constexpr size_t SpareTrails = 16;
   Provenance::MaxTrails = S->Settings.Labels + SpareTrails;
   S->Mode.chooseLayout(abi::WithLabels);
-  return S->Named.take(Name);
+  return S->Labels.take(Name);
 }
 
 void addUnlabelled(Session &S, const std::string &Name, bool IsRetired) {
-  bool IsFirst = !S->Named.hasUnlabelled();
-  S->Named.addUnlabelled(Name, IsRetired);
+  bool IsFirst = !S->Labels.hasUnlabelled();
+  S->Labels.addUnlabelled(Name, IsRetired);
   if (S->Map && !(S->Map->checkAllEight() && S->Map->update()))
-    S->Found.untracked(S, "memory that allows all eight labels may take a "
-                          "secret that has none");
+    S->Findings.reportUntracked(
+        S, "memory that allows all eight labels may take a "
+           "secret that has none");
   // The guards that parts have saved for their pools are made anew likewise.
   if (S->Map && IsFirst)
-    S->Pooled.withdraw(S, 0);
+    S->Pools.withdraw(S, 0);
 }
 
 Secret secret(Session &S, const std::string &Name, const char *Verb,
               StackDepot::Id Where) {
-  Secret New{S->Secrets.ofSource(S->Graph.source(Name, Verb, Where)),
+  Secret New{S->Provenances.ofSource(S->Diagram.source(Name, Verb, Where)),
              EveryLabel};
   // The layout must not change once a secret has been marked without a label.
   S->Mode.chooseLayout(S->Mode.layout());
@@ -47,9 +48,9 @@ Secret secret(Session &S, const std::string &Name, const char *Verb,
 Secret lastingSecret(Session &S, const std::string &Name, const char *Verb,
                      StackDepot::Id Where) {
   Secret New = secret(S, Name, Verb, Where);
-  if (!S->Mode.HasLabels || S->Named.isLasting(Name))
+  if (!S->Mode.HasLabels || S->Labels.isLasting(Name))
     return New;
-  S->Named.makeLasting(Name);
+  S->Labels.makeLasting(Name);
   // Unlike gputaint_mark(), nothing here can return an error.
   if (New.Label == EveryLabel)
     say(concat(
@@ -58,45 +59,46 @@ Secret lastingSecret(Session &S, const std::string &Name, const char *Verb,
   return New;
 }
 
-void forEachRun(Session &S, const Provenance &From, const Bits &Taint,
+void forEachRun(Session &S, const Provenance &From, const TaintBitmap &Taint,
                 ByteRange Part, const RunVisitor &Visit) {
-  std::map<LabelSet, Holders> Known;
+  std::map<LabelSet, SecretCandidates> Known;
   Taint.forEachRun(Part, [&](ByteRange Run, LabelSet Own) {
     auto [Entry, IsNew] = Known.try_emplace(Own);
     if (IsNew)
       Entry->second =
-          S->Named.read(Own, [&] { return S->Secrets.namesOf(From); });
+          S->Labels.read(Own, [&] { return S->Provenances.namesOf(From); });
     Visit(Run, Own, Entry->second);
   });
 }
 
-void forEachRun(Session &S, uint64_t Address, const Bits &Taint,
+void forEachRun(Session &S, uint64_t Address, const TaintBitmap &Taint,
                 const RunVisitor &Visit) {
   for (const auto &[Part, From] :
-       S->Secrets.partsOf({Address, Address + Taint.size()}))
+       S->Provenances.runsOf({Address, Address + Taint.size()}))
     forEachRun(S, From, Taint, {Part.Begin - Address, Part.End - Address},
                Visit);
 }
 
-Names namesIn(Session &S, uint64_t Address, const Bits &Taint) {
+Names namesIn(Session &S, uint64_t Address, const TaintBitmap &Taint) {
   Names All;
   if (S->Mode.HasLabels)
-    forEachRun(S, Address, Taint, [&](ByteRange, LabelSet, const Holders &Of) {
-      All.insert(Of.Possible.begin(), Of.Possible.end());
-    });
+    forEachRun(S, Address, Taint,
+               [&](ByteRange, LabelSet, const SecretCandidates &Of) {
+                 All.insert(Of.Possible.begin(), Of.Possible.end());
+               });
   return All;
 }
 
 Names namesIn(Session &S, LabelSet Taint, const Provenance &From) {
   if (!S->Mode.HasLabels)
     return {};
-  return S->Named.read(Taint, [&] { return S->Secrets.namesOf(From); })
+  return S->Labels.read(Taint, [&] { return S->Provenances.namesOf(From); })
       .Possible;
 }
 
 Crossing crossingOf(Session &S, const Names &Arrived, abi::SeenLabels Seen,
                     Names Allowed) {
-  const Labels &Table = S->Named;
+  const LabelTable &Table = S->Labels;
   Crossing Result{{}, std::move(Allowed), {}};
   Names Unlabelled, Sufficient;
   for (const std::string &Name : Arrived)
@@ -128,36 +130,36 @@ Crossing crossingOf(Session &S, const Names &Arrived, abi::SeenLabels Seen,
   return Result;
 }
 
-void describe(Session &S, AllocationSummary &Summary, uint64_t Address,
-              const Bits &Taint, uint64_t Offset) {
-  S->Results.describeTaint(Summary, Taint, Offset);
+void describe(Session &S, AllocationRecord &Record, uint64_t Address,
+              const TaintBitmap &Taint, uint64_t Offset) {
+  S->Results.describeTaint(Record, Taint, Offset);
   if (!S->Mode.HasLabels || S->Settings.Report.empty())
     return;
   std::map<std::string, RangeList> Lists;
   forEachRun(S, Address, Taint,
-             [&](ByteRange Run, LabelSet, const Holders &Of) {
+             [&](ByteRange Run, LabelSet, const SecretCandidates &Of) {
                for (const std::string &Name : Of.Possible) {
-                 Summary.Labels[Name].Bytes += Run.End - Run.Begin;
+                 Record.Labels[Name].Bytes += Run.End - Run.Begin;
                  Lists.try_emplace(Name, S->Results.rangeLimit())
                      .first->second.add({Offset + Run.Begin, Offset + Run.End});
                }
              });
   for (auto &[Name, List] : Lists) {
-    AllocationSummary::Share &Own = Summary.Labels[Name];
+    AllocationRecord::Share &Own = Record.Labels[Name];
     uint64_t Covered = 0;
     for (auto [Begin, End] : List.Ranges)
       Covered += End - Begin;
     Own.Ranges = std::move(List.Ranges);
-    Own.IsSummarised = Covered != Own.Bytes;
+    Own.IsApproximate = Covered != Own.Bytes;
   }
 }
 
-void describe(Session &S, AllocationSummary &Summary, LabelSet Taint,
+void describe(Session &S, AllocationRecord &Record, LabelSet Taint,
               const Provenance &From, uint64_t Bytes) {
   Names All = namesIn(S, Taint, From);
   for (const std::string &Name : All)
-    Summary.Labels[Name] = {Bytes, Summary.Tainted,
-                            Summary.IsSummarised || All.size() > 1};
+    Record.Labels[Name] = {Bytes, Record.Tainted,
+                           Record.IsApproximate || All.size() > 1};
 }
 
 } // namespace gputaint::naming

@@ -16,7 +16,7 @@
 
 namespace gputaint {
 
-struct AllocationSummary;
+struct AllocationRecord;
 
 /// One secret or several, as the host puts them into memory.
 struct Secret {
@@ -47,7 +47,8 @@ abi::LabelSet takeLabel(Session &S, const std::string &Name);
 /// Says that some bytes have \p Name as abi::EveryLabel.
 void addUnlabelled(Session &S, const std::string &Name, bool IsRetired);
 
-/// Returns the secret \p Name. See Flows::source() for the other parameters.
+/// Returns the secret \p Name. See ReportDiagram::source() for the other
+/// parameters.
 Secret secret(Session &S, const std::string &Name, const char *Verb,
               StackDepot::Id Where);
 /// Likewise for a secret that code or a setting can bring in at any time, so
@@ -56,18 +57,18 @@ Secret lastingSecret(Session &S, const std::string &Name, const char *Verb,
                      StackDepot::Id Where);
 
 using RunVisitor =
-    std::function<void(ByteRange, abi::LabelSet, const Holders &)>;
+    std::function<void(ByteRange, abi::LabelSet, const SecretCandidates &)>;
 /// Calls \p Visit for each run of bytes in \p Taint that hold the same secrets.
 /// The taint is that of the bytes from \p Address on, on the map or on the
 /// host.
-void forEachRun(Session &S, uint64_t Address, const Bits &Taint,
+void forEachRun(Session &S, uint64_t Address, const TaintBitmap &Taint,
                 const RunVisitor &Visit);
 /// Likewise for the bytes \p Part, which all have the provenance \p From.
-void forEachRun(Session &S, const Provenance &From, const Bits &Taint,
+void forEachRun(Session &S, const Provenance &From, const TaintBitmap &Taint,
                 ByteRange Part, const RunVisitor &Visit);
 
 /// These return the secrets that a taint stands for.
-Names namesIn(Session &S, uint64_t Address, const Bits &Taint);
+Names namesIn(Session &S, uint64_t Address, const TaintBitmap &Taint);
 Names namesIn(Session &S, abi::LabelSet Taint, const Provenance &From);
 
 /// Tells which of the secrets that have \p Arrived are foreign. \p Allowed are
@@ -77,11 +78,11 @@ Crossing crossingOf(Session &S, const Names &Arrived, abi::SeenLabels Seen,
 
 /// Gives \p Summary the ranges of \p Taint, and those of each secret in it. The
 /// taint starts at \p Address on the map, and \p Offset bytes into its buffer.
-void describe(Session &S, AllocationSummary &Summary, uint64_t Address,
-              const Bits &Taint, uint64_t Offset);
+void describe(Session &S, AllocationRecord &Record, uint64_t Address,
+              const TaintBitmap &Taint, uint64_t Offset);
 /// Adds the secrets to a summary whose ranges are set, if no more is known than
 /// the joined taint of so many \p Bytes.
-void describe(Session &S, AllocationSummary &Summary, abi::LabelSet Taint,
+void describe(Session &S, AllocationRecord &Record, abi::LabelSet Taint,
               const Provenance &From, uint64_t Bytes);
 
 } // namespace naming

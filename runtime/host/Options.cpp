@@ -56,7 +56,7 @@ constexpr Setting Settings[] = {
      setNumber<&Options::Strict, 1>},
     {"labels", "8",
      "how many secrets a build with labels tells apart at once; at most 70",
-     setNumber<&Options::Labels, Labels::MaxCapacity, 1>},
+     setNumber<&Options::Labels, LabelTable::MaxCapacity, 1>},
     {"stale", "0",
      "1 makes memory that its owner has not written the secret \"stale "
      "memory\"",

@@ -47,20 +47,20 @@ uint64_t guardAddress(PageShadow Shadow, uint64_t Address) {
 }
 
 /// Cleans \p Shadow, and gives each of its blocks the guard \p BlockGuard.
-bool initialize(Driver &Device, abi::Layout Map, PageShadow Shadow,
+bool initialize(VendorApi &Vendor, abi::Layout Map, PageShadow Shadow,
                 uint16_t BlockGuard) {
   auto Notes = std::make_unique<abi::PageNotes>();
   std::ranges::fill(Notes->Guards, BlockGuard);
-  return Device.fill(Shadow.Bitmap, 0, Map.bitmapBytes()) &&
-         Device.write(Shadow.Notes, Notes.get(), sizeof *Notes);
+  return Vendor.fill(Shadow.Bitmap, 0, Map.bitmapBytes()) &&
+         Vendor.write(Shadow.Notes, Notes.get(), sizeof *Notes);
 }
 
 } // namespace
 
 bool PageTables::allocateTables() {
-  int Home = Device.members().front();
+  int Home = Vendor.members().front();
   UnknownTable =
-      allocateAligned(Device, abi::TableBytes, abi::TableBytes).Begin;
+      allocateAligned(Vendor, abi::TableBytes, abi::TableBytes).Begin;
   if (!UnknownTable || !Shadows.reserve(1, Home))
     return false;
   Unknown = Shadows.take(Home);
@@ -82,7 +82,7 @@ bool PageTables::addTable(uint64_t Address) {
   if (Table != UnknownTable)
     return true;
   uint64_t New =
-      allocateAligned(Device, abi::TableBytes, abi::TableBytes).Begin;
+      allocateAligned(Vendor, abi::TableBytes, abi::TableBytes).Begin;
   if (New)
     BlankTables.push_back(Table = New);
   return New != 0;
@@ -133,7 +133,7 @@ void PageTables::dropPage(uint64_t Number) {
     Shadows.giveBack(P.Shadow);
   // The entry is changed at once, since the shadow may be released or reused.
   if (uint64_t Entry = unknownEntry(); P.Entry)
-    Device.write(entryAddress(Number), &Entry, sizeof Entry);
+    Vendor.write(entryAddress(Number), &Entry, sizeof Entry);
   Changed.erase(rangeOfPage(Number));
   Freed.erase(rangeOfPage(Number));
 }
@@ -149,8 +149,8 @@ bool PageTables::evacuate(int From, int To) {
   });
   std::vector<char> Buffer(Map.bitmapBytes());
   auto Move = [&](uint64_t Target, uint64_t Source, uint64_t Size) {
-    return Device.read(Buffer.data(), Source, Size) &&
-           Device.write(Target, Buffer.data(), Size);
+    return Vendor.read(Buffer.data(), Source, Size) &&
+           Vendor.write(Target, Buffer.data(), Size);
   };
   for (auto &[Number, P] : Pages) {
     if (Shadows.ownerOf(P.Shadow) != From)
@@ -171,7 +171,7 @@ std::optional<PageShadow> PageTables::takeSpare(int Ordinal) {
   if (!Shadows.reserve(1, Ordinal))
     return std::nullopt;
   PageShadow Spare = Shadows.take(Ordinal);
-  if (!initialize(Device, Map, Spare, ByteGuards.unknownGuard()))
+  if (!initialize(Vendor, Map, Spare, ByteGuards.unknownGuard()))
     return std::nullopt;
   return Spare;
 }
@@ -184,7 +184,7 @@ uint64_t PageTables::entryAddress(uint64_t Number) const {
 
 std::optional<PageShadow> PageTables::installedShadow(uint64_t Number) {
   uint64_t Entry = 0;
-  if (!Device.read(&Entry, entryAddress(Number), sizeof Entry))
+  if (!Vendor.read(&Entry, entryAddress(Number), sizeof Entry))
     return std::nullopt;
   return PageShadow{Map.bitmapOf(Entry), Map.notesOf(Entry)};
 }
@@ -216,8 +216,8 @@ bool PageTables::writeBlankTables() {
   std::vector<uint64_t> Blank(abi::PagesPerTable, unknownEntry());
   for (uint64_t Table : BlankTables)
     if ((Table == UnknownTable &&
-         !initialize(Device, Map, Unknown, ByteGuards.unknownGuard())) ||
-        !Device.write(Table, Blank.data(), abi::TableBytes))
+         !initialize(Vendor, Map, Unknown, ByteGuards.unknownGuard())) ||
+        !Vendor.write(Table, Blank.data(), abi::TableBytes))
       return false;
   BlankTables.clear();
   return true;
@@ -253,7 +253,7 @@ bool PageTables::cleanNewPages() {
   }
   Zeros.forEach([&](ByteRange Run, bool) {
     for (ByteRange Part : Shadows.splitAtSlabs(Run))
-      Done = Done && Device.fill(Part.Begin, 0, Part.End - Part.Begin);
+      Done = Done && Vendor.fill(Part.Begin, 0, Part.End - Part.Begin);
   });
   return Done;
 }
@@ -266,7 +266,7 @@ bool PageTables::writeNotes(const Page &P, ByteRange Part) {
     uint64_t First = (Stale.Begin + BlockBytes - 1) / BlockBytes,
              End = Stale.End / BlockBytes;
     if (First < End)
-      Done = Done && Device.fill(originAddress(P.Shadow, First * BlockBytes), 0,
+      Done = Done && Vendor.fill(originAddress(P.Shadow, First * BlockBytes), 0,
                                  (End - First) * sizeof(uint32_t));
   });
   std::vector<uint16_t> Encoded((Part.End - Part.Begin) / BlockBytes);
@@ -274,7 +274,7 @@ bool PageTables::writeNotes(const Page &P, ByteRange Part) {
   bool IsAsCleaned =
       !P.Entry && std::ranges::count(Encoded, 0) == std::ssize(Encoded);
   return Done &&
-         (IsAsCleaned || Device.write(guardAddress(P.Shadow, Part.Begin),
+         (IsAsCleaned || Vendor.write(guardAddress(P.Shadow, Part.Begin),
                                       Encoded.data(), Encoded.size() * 2));
 }
 
@@ -298,20 +298,20 @@ bool PageTables::writeEntries() {
     }
   });
   return std::ranges::all_of(Runs, [&](const auto &Run) {
-    return Device.write(Run.first, Run.second.data(),
+    return Vendor.write(Run.first, Run.second.data(),
                         Run.second.size() * sizeof(uint64_t));
   });
 }
 
-std::optional<Bits> PageTables::readTaint(ByteRange Range) {
+std::optional<TaintBitmap> PageTables::readTaint(ByteRange Range) {
   uint64_t Skipped = Range.Begin % abi::bytesPerWord(Map),
            First = Range.Begin - Skipped, Size = Range.End - Range.Begin;
-  Bits Whole(Skipped + Size, Map);
+  TaintBitmap Whole(Skipped + Size, Map);
   for (uint64_t Number : pagesOf(Range)) {
     auto [Begin, End] = partInPage({First, Range.End}, Number);
     std::optional Shadow = shadowOf(Number);
     if (!Shadow ||
-        !Device.read(Whole.words() + abi::wordsFor(Map, Begin - First),
+        !Vendor.read(Whole.words() + abi::wordsFor(Map, Begin - First),
                      Shadow->Bitmap + abi::wordOffset(Map, Begin % PageBytes),
                      abi::wordsFor(Map, End - Begin) * sizeof(uint32_t)))
       return std::nullopt;
@@ -343,7 +343,7 @@ std::optional<std::vector<uint32_t>> PageTables::readOrigins(ByteRange Range) {
   for (uint64_t Number : pagesOf(Blocks)) {
     auto [Begin, End] = partInPage(Blocks, Number);
     std::optional Shadow = shadowOf(Number);
-    if (!Shadow || !Device.read(&Origins[(Begin - Blocks.Begin) / BlockBytes],
+    if (!Shadow || !Vendor.read(&Origins[(Begin - Blocks.Begin) / BlockBytes],
                                 originAddress(*Shadow, Begin),
                                 (End - Begin) / BlockBytes * sizeof(uint32_t)))
       return std::nullopt;

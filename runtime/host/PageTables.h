@@ -23,8 +23,8 @@ using TableList = std::array<uint64_t, abi::TableCount>;
 /// room on the device.
 class PageTables {
 public:
-  PageTables(Driver &Device, Slabs &Shadows, const Guards &ByteGuards)
-      : Device(Device), Shadows(Shadows), ByteGuards(ByteGuards) {}
+  PageTables(VendorApi &Vendor, Slabs &Shadows, const Guards &ByteGuards)
+      : Vendor(Vendor), Shadows(Shadows), ByteGuards(ByteGuards) {}
 
   /// Allocates the table and the shadow of unknown memory, and a table for the
   /// pages that are known, on the first device. Any earlier ones are forgotten.
@@ -58,7 +58,7 @@ public:
   bool flush();
 
   /// These read the device, which must be up to date.
-  std::optional<Bits> readTaint(ByteRange Range);
+  std::optional<TaintBitmap> readTaint(ByteRange Range);
   /// Returns \p Range without the pages at its ends in which it is clean. It
   /// holds only one page's taint at a time.
   std::optional<ByteRange> trimClean(ByteRange Range);
@@ -92,7 +92,7 @@ private:
   bool writeNotes(const Page &P, ByteRange Part);
   bool writeEntries();
 
-  Driver &Device;
+  VendorApi &Vendor;
   Slabs &Shadows;
   const Guards &ByteGuards;
   const abi::Layout Map = Shadows.layout();

@@ -18,12 +18,12 @@ StreamKey::StreamKey(int Ordinal, Stream Handle)
     Thread = std::this_thread::get_id();
 }
 
-std::shared_ptr<Work> PendingWork::add(Work New) {
+std::shared_ptr<WorkItem> PendingWork::add(WorkItem New) {
   if (Recent.size() == MaxRecent) {
-    const Work &Old = *Recent.front();
+    const WorkItem &Old = *Recent.front();
     auto [Entry, IsFirst] = Older.try_emplace(
         {Old.Launch ? Old.Launch->Kernel.get() : nullptr, Old.CopyEvent}, Old);
-    Work &All = Entry->second;
+    WorkItem &All = Entry->second;
     All.Submitted = Clock;
     All.Read = {All.Read.Secrets | Old.Read.Secrets,
                 Old.Read.Node ? Old.Read.Node : All.Read.Node};
@@ -35,12 +35,12 @@ std::shared_ptr<Work> PendingWork::add(Work New) {
     Recent.pop_front();
   }
   New.Added = ++Clock;
-  std::shared_ptr<Work> Added =
-      Recent.emplace_back(std::make_shared<Work>(std::move(New)));
+  std::shared_ptr<WorkItem> Added =
+      Recent.emplace_back(std::make_shared<WorkItem>(std::move(New)));
   if (Added->Launch &&
       Added->Launch->Kernel->Flags & abi::KernelHeader::Polls) {
     // A launch that is queued behind one of the same kernel takes its place.
-    std::erase_if(Polling, [&](const std::shared_ptr<Work> &Each) {
+    std::erase_if(Polling, [&](const std::shared_ptr<WorkItem> &Each) {
       return Each->Launch == Added->Launch && Each->In == Added->In;
     });
     Polling.push_back(Added);
@@ -50,14 +50,14 @@ std::shared_ptr<Work> PendingWork::add(Work New) {
   return Added;
 }
 
-void PendingWork::remove(const std::shared_ptr<Work> &W) {
+void PendingWork::remove(const std::shared_ptr<WorkItem> &W) {
   std::erase(Recent, W);
   std::erase(Polling, W);
 }
 
-void PendingWork::retire(uint64_t Time, std::optional<int> Ordinal,
-                         std::optional<Stream> Handle) {
-  auto IsOver = [&](const Work &W) {
+void PendingWork::forgetFinished(uint64_t Time, std::optional<int> Ordinal,
+                                 std::optional<Stream> Handle) {
+  auto IsOver = [&](const WorkItem &W) {
     if (W.Submitted > Time)
       return false;
     if (!Ordinal || !W.In)
@@ -70,13 +70,13 @@ void PendingWork::retire(uint64_t Time, std::optional<int> Ordinal,
   std::erase_if(Older, [&](const auto &Each) { return IsOver(Each.second); });
 }
 
-std::vector<const Work *> PendingWork::all() const {
-  std::vector<const Work *> List;
+std::vector<const WorkItem *> PendingWork::all() const {
+  std::vector<const WorkItem *> List;
   List.reserve(Older.size() + Recent.size());
   for (const auto &[Key, Each] : Older)
     List.push_back(&Each);
-  std::ranges::sort(List, {}, &Work::Added);
-  for (const std::shared_ptr<Work> &Each : Recent)
+  std::ranges::sort(List, {}, &WorkItem::Added);
+  for (const std::shared_ptr<WorkItem> &Each : Recent)
     List.push_back(Each.get());
   return List;
 }

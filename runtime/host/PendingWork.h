@@ -9,8 +9,8 @@
 #ifndef GPUTAINT_RUNTIME_HOST_PENDINGWORK_H
 #define GPUTAINT_RUNTIME_HOST_PENDINGWORK_H
 
-#include "runtime/host/Driver.h"
 #include "runtime/host/ProvenanceMap.h"
+#include "runtime/host/VendorApi.h"
 
 #include <deque>
 #include <thread>
@@ -29,7 +29,7 @@ struct StreamKey {
 };
 
 /// A launch, or a copy that has an event.
-struct Work {
+struct WorkItem {
   static constexpr uint64_t NotSubmitted = UINT64_MAX;
 
   /// Nothing if it stands for work in several streams.
@@ -51,26 +51,28 @@ struct Work {
 /// Its memory is bounded: old work that is still pending is merged by kernel.
 class PendingWork {
 public:
-  std::shared_ptr<Work> add(Work New);
-  void submitted(Work &W) { W.Submitted = ++Clock; }
-  void remove(const std::shared_ptr<Work> &W);
+  std::shared_ptr<WorkItem> add(WorkItem New);
+  void submitted(WorkItem &W) { W.Submitted = ++Clock; }
+  void remove(const std::shared_ptr<WorkItem> &W);
 
   uint64_t now() const { return Clock; }
   /// Forgets the work that had been submitted by \p Time and is now over: that
   /// of one stream, of one device, or with neither of all devices.
-  void retire(uint64_t Time, std::optional<int> Ordinal = std::nullopt,
-              std::optional<Stream> Handle = std::nullopt);
+  void forgetFinished(uint64_t Time, std::optional<int> Ordinal = std::nullopt,
+                      std::optional<Stream> Handle = std::nullopt);
 
   /// The oldest first.
-  std::vector<const Work *> all() const;
+  std::vector<const WorkItem *> all() const;
   /// The latest launches that may get data from work that comes after them.
-  const std::deque<std::shared_ptr<Work>> &polling() const { return Polling; }
+  const std::deque<std::shared_ptr<WorkItem>> &polling() const {
+    return Polling;
+  }
 
 private:
   uint64_t Clock = 0;
-  std::deque<std::shared_ptr<Work>> Recent, Polling;
+  std::deque<std::shared_ptr<WorkItem>> Recent, Polling;
   /// By the kernel, or by the copy's event.
-  std::map<std::pair<const KernelSummary *, uint64_t>, Work> Older;
+  std::map<std::pair<const KernelSummary *, uint64_t>, WorkItem> Older;
 };
 
 } // namespace gputaint

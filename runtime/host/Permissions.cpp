@@ -15,7 +15,7 @@ void Permissions::merge(uint64_t At, const Permissions &Other, uint64_t From,
     Reserved.merge(At, Other.Reserved, From, Count);
 }
 
-Bits Permissions::refuse(Bits Taint) const {
+TaintBitmap Permissions::refuse(TaintBitmap Taint) const {
   Taint.subtract(Open);
   Reserved.forEachRun(
       {0, Reserved.size()}, [&](ByteRange Place, LabelSet Allowed) {
@@ -28,7 +28,7 @@ Bits Permissions::refuse(Bits Taint) const {
 }
 
 void Permissions::forEachRefusal(
-    const Bits &Refused,
+    const TaintBitmap &Refused,
     const std::function<void(const Refusal &)> &Visit) const {
   if (!Refused.any())
     return;
@@ -46,7 +46,7 @@ void Permissions::forEachRefusal(
   for (const auto &[Allowed, List] : Places) {
     uint64_t First = List.front().Begin;
     Refusal Crossing{Allowed, First,
-                     Bits(List.back().End - First, Refused.layout())};
+                     TaintBitmap(List.back().End - First, Refused.layout())};
     for (auto [Begin, End] : List)
       Crossing.Taint.merge(Begin - First, Refused, Begin, End - Begin);
     Visit(Crossing);

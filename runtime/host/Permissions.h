@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_PERMISSIONS_H
 #define GPUTAINT_RUNTIME_HOST_PERMISSIONS_H
 
-#include "runtime/host/Bits.h"
+#include "runtime/host/TaintBitmap.h"
 
 namespace gputaint {
 
@@ -18,7 +18,7 @@ struct Permissions {
   void merge(uint64_t At, const Permissions &Other, uint64_t From,
              uint64_t Count);
   /// Returns the taint of those bytes in \p Taint that may not arrive here.
-  Bits refuse(Bits Taint) const;
+  TaintBitmap refuse(TaintBitmap Taint) const;
 
   /// Bytes that have been refused, and that all allow the same labels.
   struct Refusal {
@@ -26,18 +26,18 @@ struct Permissions {
     abi::LabelSet Allowed;
     uint64_t Offset;
     /// Starts at that offset.
-    Bits Taint;
+    TaintBitmap Taint;
   };
   /// Splits a result of refuse() by what its bytes allow, and calls \p Visit
   /// with each part.
-  void forEachRefusal(const Bits &Refused,
+  void forEachRefusal(const TaintBitmap &Refused,
                       const std::function<void(const Refusal &)> &Visit) const;
 
   bool operator==(const Permissions &) const = default;
 
-  Bits Open;
+  TaintBitmap Open;
   /// The labels that each byte allows. It is empty in a process without labels.
-  Bits Reserved;
+  TaintBitmap Reserved;
 };
 
 } // namespace gputaint

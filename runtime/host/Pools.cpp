@@ -9,11 +9,13 @@ namespace gputaint {
 
 namespace {
 
-Part::Moment now(Session &S) { return {S->Secrets.now(), S->Pending.now()}; }
+Part::Moment now(Session &S) {
+  return {S->Provenances.now(), S->Pending.now()};
+}
 
 Location locateAnywhere(Session &S, const void *Pointer, uint64_t Size) {
-  Location At = S->Memory.locate(Pointer, Size);
-  return At ? At : S->Memory.locateOutside(Pointer, Size);
+  Location At = S->Allocations.locate(Pointer, Size);
+  return At ? At : S->Allocations.locateOutside(Pointer, Size);
 }
 
 /// Returns the allocations that a range lies in, or none if it does not lie in
@@ -22,7 +24,7 @@ AllocationList allocationsOf(Session &S, uint64_t Address, uint64_t Size) {
   AllocationList Found;
   for (uint64_t Done = 0; Done < Size;) {
     const auto *Next = reinterpret_cast<const void *>(Address + Done);
-    uint64_t Here = S->Memory.firstPart(Next, Size - Done);
+    uint64_t Here = S->Allocations.sizeInFirstMapping(Next, Size - Done);
     Location At = locateAnywhere(S, Next, Here);
     if (!At || (Done != 0 && At.In->Kind != Allocation::Mapped))
       return {};
@@ -70,7 +72,7 @@ Session::Kind sessionKind() {
 
 /// Ends the parts that \p Range covers, whose pool has not said that they came
 /// back. Their bytes stay, with their taint.
-int Pools::makeRoom(Session &S, ByteRange Range) {
+int PoolTable::makeRoom(Session &S, ByteRange Range) {
   auto HasPermissions = [&](const std::shared_ptr<Part> &Each) {
     return EndingPermissions::hasAny(S, *Each);
   };
@@ -85,7 +87,7 @@ int Pools::makeRoom(Session &S, ByteRange Range) {
     return refuse(concat("parts lie at most ", Parts::MaxDepth, " deep"));
   for (const std::shared_ptr<Part> &Each : Found.Overlapped)
     if (Each->Begin < Range.Begin || Range.End < Each->rangeOnMap().End)
-      return refuse(concat("the range overlaps one end of ", Each->Label,
+      return refuse(concat("the range overlaps one end of ", Each->DisplayName,
                            ", which has not been returned"));
   for (const std::shared_ptr<Part> &Each : Found.Overlapped) {
     recordGuards(S, *Each);
@@ -96,19 +98,19 @@ int Pools::makeRoom(Session &S, ByteRange Range) {
   return GPUTAINT_OK;
 }
 
-int Pools::take(Session &S, const void *Pointer, uint64_t Size,
-                const char *Name) {
+int PoolTable::take(Session &S, const void *Pointer, uint64_t Size,
+                    const char *Name) {
   AllocationList Under = allocationsOf(S, addressOf(Pointer), Size);
   if (Under.empty()) {
     // It may be a variable of a module that has not been used yet.
     for (int Context : std::set(S->Contexts.opened()))
-      S->Code.linkAll(S, Context);
+      S->Modules.linkAll(S, Context);
     Under = allocationsOf(S, addressOf(Pointer), Size);
   }
   if (Under.empty())
     return GPUTAINT_BAD_ADDRESS;
   Location At = locateAnywhere(S, Pointer, 1);
-  if (At.In->Declared)
+  if (At.In->DeclaredSource)
     return refuse("a variable that is declared secret cannot be a pool");
   ByteRange Range = At.rangeOnMap(Size);
   if (int Error = makeRoom(S, Range))
@@ -120,22 +122,22 @@ int Pools::take(Session &S, const void *Pointer, uint64_t Size,
   New->Begin = Range.Begin;
   New->Size = Size;
   New->Name = Name ? Name : "";
-  New->Label = !New->Name.empty() ? New->Name
-                                  : concat("the part at byte ", At.Offset,
-                                           " of ", At.In->Label);
-  New->MadeAt = S.Here;
+  New->DisplayName = !New->Name.empty() ? New->Name
+                                        : concat("the part at byte ", At.Offset,
+                                                 " of ", At.In->DisplayName);
+  New->MadeAt = S.CallStack;
   New->Taken = now(S);
   if (S->Mode.tracks())
-    New->Node = S->Graph.part(New->Label, S.Here, At.In->Node);
+    New->Node = S->Diagram.part(New->DisplayName, S.CallStack, At.In->Node);
   if (S->Map && At.In->IsOnMap)
     New->OfPool = listGuards(S->Map->guards(), Range);
   for (const std::shared_ptr<Allocation> &Each : Under)
     Each->HasParts = true;
   All.add(New);
-  return S->Unwritten.taken(S, New) ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
+  return S->Stale.onTake(S, New) ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }
 
-int Pools::giveBack(Session &S, const void *Pointer, Stream In) {
+int PoolTable::giveBack(Session &S, const void *Pointer, Stream In) {
   Location At = locateAnywhere(S, Pointer, 1);
   std::shared_ptr Old = At ? All.startingAt(At.rangeOnMap(0).Begin) : nullptr;
   // If the first part of an inner pool is returned twice, the second call names
@@ -149,19 +151,18 @@ int Pools::giveBack(Session &S, const void *Pointer, Stream In) {
     return GPUTAINT_DEVICE_ERROR;
   if (Old->isLive())
     All.end(Old, now(S));
-  return S->Unwritten.returned(S, *Old, In) ? GPUTAINT_OK
-                                            : GPUTAINT_DEVICE_ERROR;
+  return S->Stale.onReturn(S, *Old, In) ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
 }
 
-void Pools::forget(Session &S, const Allocation &Pool) {
+void PoolTable::forget(Session &S, const Allocation &Pool) {
   if (!Pool.HasParts)
     return;
   for (const std::shared_ptr<Part> &Each : All.outermostIn(Pool.rangeOnMap()))
     All.end(Each, now(S));
-  S->Unwritten.forget(Pool.rangeOnMap());
+  S->Stale.forget(Pool.rangeOnMap());
 }
 
-void Pools::withdraw(Session &S, abi::LabelSet Label) const {
+void PoolTable::withdraw(Session &S, abi::LabelSet Label) const {
   All.forEach([&](Part &Each) {
     for (auto &[Run, Of] : Each.OfPool)
       if (Of.Allowed && (Of.Allowed & Label) == Label)
@@ -169,7 +170,7 @@ void Pools::withdraw(Session &S, abi::LabelSet Label) const {
   });
 }
 
-Location Pools::narrow(const Location &At, uint64_t Size) const {
+Location PoolTable::narrow(const Location &At, uint64_t Size) const {
   std::shared_ptr Found = At && At.In->HasParts && Size != 0
                               ? All.holding(At.rangeOnMap(Size))
                               : nullptr;
@@ -180,8 +181,8 @@ Location Pools::narrow(const Location &At, uint64_t Size) const {
              : At;
 }
 
-Location Pools::narrowLeak(Session &S, const Location &At,
-                           const std::set<uint64_t> &Times) const {
+Location PoolTable::narrowLeak(Session &S, const Location &At,
+                               const std::set<uint64_t> &Times) const {
   if (!At || !At.In->HasParts)
     return At;
   ByteRange Byte = At.rangeOnMap(1);
@@ -212,7 +213,7 @@ int __gputaint_pool_take(const void *P, size_t Size, const char *Name) {
   if (Name && !isAccessible(Name, 1, false))
     return GPUTAINT_BAD_ADDRESS;
   Session S(sessionKind());
-  return S->Pooled.take(S, P, Size, Name);
+  return S->Pools.take(S, P, Size, Name);
 }
 
 int __gputaint_pool_return(void *P, void *Stream) {
@@ -221,5 +222,5 @@ int __gputaint_pool_return(void *P, void *Stream) {
   if (!P)
     return GPUTAINT_NULL_POINTER;
   Session S(sessionKind());
-  return S->Pooled.giveBack(S, P, Stream);
+  return S->Pools.giveBack(S, P, Stream);
 }

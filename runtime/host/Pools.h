@@ -3,15 +3,15 @@
 #ifndef GPUTAINT_RUNTIME_HOST_POOLS_H
 #define GPUTAINT_RUNTIME_HOST_POOLS_H
 
-#include "runtime/host/Driver.h"
 #include "runtime/host/Parts.h"
 #include "runtime/host/Session.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
 /// Does the work of gputaint_pool_take() and gputaint_pool_return(), and finds
 /// the part that a finding is about. StreamFrees erases a part that comes back.
-class Pools {
+class PoolTable {
 public:
   /// These two return what the functions of gputaint.h do.
   int take(Session &S, const void *Pointer, uint64_t Size, const char *Name);

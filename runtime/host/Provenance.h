@@ -51,8 +51,8 @@ struct Hop {
 
 using Trail = std::shared_ptr<const Hop>;
 
-/// The node of the flow graph that a secret is in after \p Last. For memory
-/// that has none, it is the one before.
+/// The node of the report's diagram that a secret is in after \p Last. For
+/// memory that has none, it is the one before.
 NodeId nodeOf(const Hop &Last);
 
 /// The hops of \p Last from its source on. If there are many, an Omitted one

@@ -78,7 +78,7 @@ Provenance ProvenanceMap::of(Rows Bytes) {
   return All;
 }
 
-Provenance ProvenanceMap::of(uint64_t Address, const Bits &Chosen) {
+Provenance ProvenanceMap::of(uint64_t Address, const TaintBitmap &Chosen) {
   Provenance All;
   forEach({Address, Address + Chosen.size()},
           [&](ByteRange Part, const Provenance &Own) {
@@ -103,7 +103,7 @@ Provenance ProvenanceMap::ofEverything() {
 }
 
 std::vector<std::pair<ByteRange, Provenance>>
-ProvenanceMap::partsOf(ByteRange Range) {
+ProvenanceMap::runsOf(ByteRange Range) {
   std::vector<std::pair<ByteRange, Provenance>> Parts;
   uint64_t Next = Range.Begin;
   auto AddGap = [&](uint64_t End) {
@@ -122,21 +122,21 @@ ProvenanceMap::partsOf(ByteRange Range) {
 Names ProvenanceMap::namesOf(const Provenance &Some) const {
   Names All;
   for (uint32_t Number : Some.secrets())
-    All.insert(Graph.node(Sources[Number]).Name);
+    All.insert(Diagram.node(Sources[Number]).Name);
   return All;
 }
 
 Provenance ProvenanceMap::narrowed(const Provenance &All,
                                    const Names &Wanted) const {
   return All.only(Sources, [&](NodeId Source) {
-    return Wanted.contains(Graph.node(Source).Name);
+    return Wanted.contains(Diagram.node(Source).Name);
   });
 }
 
 void ProvenanceMap::forget(const std::string &Name, const RangeSet &Left) {
   auto Without = [&](const Provenance &Old) {
     return Old.only(Sources, [&](NodeId Source) {
-      return Graph.node(Source).Name != Name;
+      return Diagram.node(Source).Name != Name;
     });
   };
   std::vector<std::pair<ByteRange, Provenance>> Changes;
@@ -225,10 +225,10 @@ void ProvenanceMap::addEdges(const Provenance &From, const Hop &Next) {
   if (!Next.Into)
     return;
   for (const Trail &Each : From.trails())
-    Graph.connect(
-        nodeOf(*Each), Next.Into->Node,
-        {Next.Kind == Hop::Marked ? Flows::Edge::Marked : Flows::Edge::Copied,
-         Next.Where});
+    Diagram.connect(nodeOf(*Each), Next.Into->Node,
+                    {Next.Kind == Hop::Marked ? ReportDiagram::Edge::Marked
+                                              : ReportDiagram::Edge::Copied,
+                     Next.Where});
 }
 
 void ProvenanceMap::add(Rows To, const Provenance &New, Hop::KindTy How,
@@ -288,7 +288,7 @@ void ProvenanceMap::move(uint64_t To, ByteRange From) {
 
 /// Returns nothing if the access may be anywhere.
 std::optional<ByteRange>
-ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
+ProvenanceMap::plausibleRange(const Footprint::AccessRange &R) const {
   if (!R.Base)
     return std::nullopt;
   const std::shared_ptr<Allocation> *Home = allocationAt(*R.Base);
@@ -323,10 +323,10 @@ ProvenanceMap::plausibleRange(const Footprint::Reach &R) const {
   return Range;
 }
 
-bool ProvenanceMap::findPieces(std::span<const Footprint::Reach> All) {
+bool ProvenanceMap::findPieces(std::span<const Footprint::AccessRange> All) {
   bool IsAnywhere = false;
   Pieces.clear();
-  for (const Footprint::Reach &R : All) {
+  for (const Footprint::AccessRange &R : All) {
     std::optional Range = plausibleRange(R);
     if (!Range) {
       IsAnywhere = true;
@@ -385,7 +385,7 @@ ProvenanceMap::Inputs ProvenanceMap::inputsOf(const Footprint &Launch) {
   std::ranges::sort(InputNodes);
   InputNodes.erase(std::ranges::unique(InputNodes).begin(), InputNodes.end());
   if (Read.Secrets)
-    Read.Node = Graph.kernel(Launch.Kernel->Name, InputNodes);
+    Read.Node = Diagram.kernel(Launch.Kernel->Name, InputNodes);
   return Read;
 }
 
@@ -408,14 +408,15 @@ void ProvenanceMap::store(const std::shared_ptr<const Footprint> &Launch,
   if (findPieces(Launch->Writes)) {
     Scattered |= Read.Secrets.then(Next);
     Settled.clear();
-    Graph.connect(Read.Node, HeapNode, {Flows::Edge::Stored});
+    Diagram.connect(Read.Node, HeapNode, {ReportDiagram::Edge::Stored});
   }
   for (const Piece &Each : Pieces) {
     Next.Into = Each.Buffer;
     Next.Range = Each.Range;
     merge(Each.Range, Read.Secrets.then(Next));
-    Graph.connect(Read.Node, Next.Into->Node,
-                  {Flows::Edge::Stored, Launch->Kernel->Places[Each.Access]});
+    Diagram.connect(
+        Read.Node, Next.Into->Node,
+        {ReportDiagram::Edge::Stored, Launch->Kernel->Places[Each.Access]});
   }
   limitSize();
 }

@@ -15,11 +15,11 @@
 #ifndef GPUTAINT_RUNTIME_HOST_PROVENANCEMAP_H
 #define GPUTAINT_RUNTIME_HOST_PROVENANCEMAP_H
 
-#include "runtime/host/Flows.h"
 #include "runtime/host/Labels.h"
 #include "runtime/host/Parts.h"
 #include "runtime/host/Provenance.h"
 #include "runtime/host/RangeMap.h"
+#include "runtime/host/ReportDiagram.h"
 
 namespace gputaint {
 
@@ -33,29 +33,29 @@ struct Rows {
   }
 };
 
-/// Also adds what it follows to the flow graph.
+/// Also adds what it follows to the report's diagram.
 class ProvenanceMap {
 public:
   ProvenanceMap(const AllocationsByAddress &Allocations, const Parts &OfPools,
-                Flows &Graph)
-      : Allocations(Allocations), OfPools(OfPools), Graph(Graph) {}
+                ReportDiagram &Diagram)
+      : Allocations(Allocations), OfPools(OfPools), Diagram(Diagram) {}
 
   const Parts &parts() const { return OfPools; }
   /// The time of the latest hop.
   uint64_t now() const { return Clock; }
 
-  /// \p Source is a node of the flow graph.
+  /// \p Source is a node of the report's diagram.
   Provenance ofSource(NodeId Source);
   const Provenance &ofAllSources() const { return AllSources; }
   NodeId sourceNumbered(uint32_t Number) const { return Sources[Number]; }
 
   Provenance of(Rows Bytes);
   /// Of the bytes from \p Address on that have a bit in \p Chosen.
-  Provenance of(uint64_t Address, const Bits &Chosen);
+  Provenance of(uint64_t Address, const TaintBitmap &Chosen);
   /// Of all that kernels can reach.
   Provenance ofEverything();
   /// Cuts all of \p Range into parts that each have one provenance, or none.
-  std::vector<std::pair<ByteRange, Provenance>> partsOf(ByteRange Range);
+  std::vector<std::pair<ByteRange, Provenance>> runsOf(ByteRange Range);
 
   Names namesOf(const Provenance &Some) const;
   /// Returns \p All without the secrets that have other names.
@@ -73,7 +73,7 @@ public:
   void move(uint64_t To, ByteRange From);
   void assign(ByteRange Range, const Provenance &New);
 
-  /// What a launch may read, and its node in the flow graph.
+  /// What a launch may read, and its node in the report's diagram.
   struct Inputs {
     Provenance Secrets;
     NodeId Node = 0;
@@ -101,10 +101,11 @@ private:
   const std::shared_ptr<Allocation> *allocationAt(uint64_t Address) const;
   std::shared_ptr<Allocation> bufferOf(const std::shared_ptr<Allocation> &In,
                                        ByteRange Range) const;
-  std::optional<ByteRange> plausibleRange(const Footprint::Reach &R) const;
+  std::optional<ByteRange>
+  plausibleRange(const Footprint::AccessRange &R) const;
   /// Sets Pieces to the parts of allocations that \p All reach. Returns whether
   /// any of them may be anywhere.
-  bool findPieces(std::span<const Footprint::Reach> All);
+  bool findPieces(std::span<const Footprint::AccessRange> All);
 
   /// Calls \p Visit(Part, Provenance) for the parts of \p Range that have one.
   template <typename Fn> void forEach(ByteRange Range, Fn Visit);
@@ -115,7 +116,7 @@ private:
 
   const AllocationsByAddress &Allocations;
   const Parts &OfPools;
-  Flows &Graph;
+  ReportDiagram &Diagram;
   uint64_t Clock = 0;
   std::vector<NodeId> Sources;
   std::map<NodeId, Provenance> OfSources;

@@ -3,7 +3,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_RANGEMAP_H
 #define GPUTAINT_RUNTIME_HOST_RANGEMAP_H
 
-#include "runtime/host/Bits.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <algorithm>
 #include <map>

@@ -37,8 +37,8 @@ bool extend(Segment &Last, const Segment &Next) {
 uint64_t bytesToBoundary(Session &S, const char *Start, const Location &At) {
   if (At)
     return At.In->Size - At.Offset;
-  auto Next = S->Memory.tracked().upper_bound(addressOf(Start));
-  return (Next == S->Memory.tracked().end() ? UINT64_MAX : Next->first) -
+  auto Next = S->Allocations.tracked().upper_bound(addressOf(Start));
+  return (Next == S->Allocations.tracked().end() ? UINT64_MAX : Next->first) -
          addressOf(Start);
 }
 
@@ -48,8 +48,8 @@ bool isUnknown(Session &S, const Segment &Part) {
   // Asking the vendor would start its library in a process that has no GPU
   // work.
   return !S->Contexts.opened().empty() &&
-         (S->Memory.locateOutside(Part.Shape.To, 1) ||
-          S->Device.isDeviceMemory(Part.Shape.To));
+         (S->Allocations.locateOutside(Part.Shape.To, 1) ||
+          S->Vendor.isDeviceMemory(Part.Shape.To));
 }
 
 } // namespace
@@ -68,7 +68,7 @@ std::vector<Segment> segmentsOf(Session &S, const abi::RankBuffer &Buffer,
   for (const abi::RankRange &Each : std::span(Buffer.Ranges, Buffer.Count))
     for (uint64_t Done = 0; Done < Each.Size;) {
       const char *Start = static_cast<const char *>(Each.Start) + Done;
-      Location At = S->Memory.locate(Start, 1);
+      Location At = S->Allocations.locate(Start, 1);
       uint64_t Size = std::min(Each.Size - Done, bytesToBoundary(S, Start, At));
       Segment Next{{Start, Start, Size}, At, Packed};
       if (Segments.empty() || !extend(Segments.back(), Next))
@@ -82,11 +82,11 @@ std::vector<Segment> segmentsOf(Session &S, const abi::RankBuffer &Buffer,
   return Segments;
 }
 
-std::optional<Bits> taintOf(Session &S, const Segment &Part) {
+std::optional<TaintBitmap> taintOf(Session &S, const Segment &Part) {
   if (!Part.At)
     return transfers::taintOfSource(S, Part.Shape, {});
-  return Allocations::isKnownClean(S, *Part.At.In)
-             ? Bits()
+  return AllocationTable::isKnownClean(S, *Part.At.In)
+             ? TaintBitmap()
              : S->Map->readTaint(Part.At, Part.span());
 }
 

@@ -19,7 +19,7 @@ public:
   explicit Exporter(Session &S) : S(S) {}
 
   /// Adds the runs of a segment whose span has the taint \p Taint.
-  void add(const Segment &Part, const Bits &Taint) {
+  void add(const Segment &Part, const TaintBitmap &Taint) {
     Rows All = Part.rows();
     for (uint64_t Row = 0; Row < All.Count; ++Row) {
       uint64_t Offset = Row * All.Pitch, First = All.Address + Offset,
@@ -27,7 +27,7 @@ public:
       if (!Taint.anyIn({Offset, Offset + All.Width}))
         continue;
       for (const auto &[Bytes, From] :
-           S->Secrets.partsOf({First, First + All.Width}))
+           S->Provenances.runsOf({First, First + All.Width}))
         Taint.forEachRun(
             {Bytes.Begin - All.Address, Bytes.End - All.Address},
             [&](ByteRange Run, abi::LabelSet Labels) {
@@ -44,7 +44,7 @@ public:
     Message.Size = packedSize(Buffer);
     for (size_t I = 0; I < Causes.size(); ++I) {
       auto &[Name, Sent] = Message.Secrets[I];
-      Causes[I].Secrets = S->Secrets.narrowed(Causes[I].Secrets, {Name});
+      Causes[I].Secrets = S->Provenances.narrowed(Causes[I].Secrets, {Name});
       Sent = RankLog::get().noteSend(S, Buffer.Function, Name, Causes[I]);
     }
     return Message.encode();
@@ -64,10 +64,10 @@ private:
   /// \p Labels. Taint that was assumed has no provenance, and may be any
   /// secret.
   Names namesOf(const Provenance &From, abi::LabelSet Labels) {
-    Names All =
-        S->Mode.HasLabels
-            ? naming::namesIn(S, Labels, From)
-            : S->Secrets.namesOf(From ? From : S->Secrets.ofAllSources());
+    Names All = S->Mode.HasLabels
+                    ? naming::namesIn(S, Labels, From)
+                    : S->Provenances.namesOf(
+                          From ? From : S->Provenances.ofAllSources());
     return All.empty() ? Names{"unnamed"} : All;
   }
 
@@ -91,9 +91,9 @@ private:
       }
       Causes[Entry->second].Secrets |= From;
       New.Members.push_back(Entry->second);
-      Explained |= S->Named.find(Name);
+      Explained |= S->Labels.find(Name);
       New.IsForeignToAll |=
-          Labels == abi::EveryLabel && S->Named.isUnlabelled(Name);
+          Labels == abi::EveryLabel && S->Labels.isUnlabelled(Name);
     }
     New.IsForeignToAll |= S->Mode.HasLabels && (Labels & ~Explained) != 0;
     auto [Entry, IsNew] = MixIndices.try_emplace(New, Message.Mixes.size());
@@ -120,17 +120,17 @@ int exportTaint(Session &S, const abi::RankBuffer &From, std::string &Message) {
   Exporter Out(S);
   bool HasUnknown = false;
   for (const Segment &Part : segmentsOf(S, From, HasUnknown)) {
-    std::optional<Bits> Taint = taintOf(S, Part);
+    std::optional<TaintBitmap> Taint = taintOf(S, Part);
     if (!Taint) {
-      S->Found.untracked(S, concat("the taint of what ", From.Function,
-                                   " sends could not be read"));
+      S->Findings.reportUntracked(S, concat("the taint of what ", From.Function,
+                                            " sends could not be read"));
       return GPUTAINT_DEVICE_ERROR;
     }
     if (Taint->any())
       Out.add(Part, *Taint);
   }
   if (HasUnknown)
-    S->Found.untracked(
+    S->Findings.reportUntracked(
         S,
         concat(From.Function, " sends device memory whose taint is unknown"));
   Message = Out.finish(From);

@@ -43,7 +43,8 @@ public:
       if (IsNew)
         Labels = labelsOf(Message, Message.Mixes[Mix]);
       uint64_t Count = Bytes.End - Bytes.Begin;
-      Packed.merge(Bytes.Begin, Bits(Count, Packed.layout(), Labels), 0, Count);
+      Packed.merge(Bytes.Begin, TaintBitmap(Count, Packed.layout(), Labels), 0,
+                   Count);
       // Runs that were widened to whole elements may overlap.
       uint64_t Covered = List.Ranges.empty() ? 0 : List.Ranges.back().End;
       if (Covered < Bytes.End)
@@ -62,7 +63,7 @@ public:
   bool finish() {
     bool Works = true;
     for (const Segment &Part : Segments) {
-      Bits Taint = unpack(Part);
+      TaintBitmap Taint = unpack(Part);
       if (Taint.any())
         Works &= checkPermissions(Part, Taint);
       Works &= Part.At ? writeOnMap(Part, Taint) : writeOnHost(Part, Taint);
@@ -70,11 +71,12 @@ public:
     if (Packed.size() == 0)
       return Works;
     if (HasUnknown)
-      S->Found.untracked(S, concat(To.Function, " receives into device memory "
-                                                "whose taint is unknown"));
+      S->Findings.reportUntracked(S, concat(To.Function,
+                                            " receives into device memory "
+                                            "whose taint is unknown"));
     StreamKey NoStream(-1, nullptr);
-    Launches::followPolling(S, NoStream);
-    Launches::checkResidentKernels(S, NoStream);
+    LaunchTracker::followPolling(S, NoStream);
+    LaunchTracker::checkResidentKernels(S, NoStream);
     return Works;
   }
 
@@ -89,7 +91,7 @@ private:
       const std::string &Name = Message.Secrets[Member].Name;
       abi::LabelSet Own = Mix.IsForeignToAll ? 0 : naming::takeLabel(S, Name);
       Labels |= Own ? Own : abi::EveryLabel;
-      if (Own || S->Named.isUnlabelled(Name))
+      if (Own || S->Labels.isUnlabelled(Name))
         continue;
       naming::addUnlabelled(S, Name, false);
       if (!Mix.IsForeignToAll)
@@ -103,10 +105,11 @@ private:
 
   void clearProvenance(const Segment &Part) {
     // A variable that is declared secret keeps that secret.
-    S->Secrets.clear(Part.rows());
-    if (Part.At && Part.At.In->Declared)
-      S->Secrets.add(Part.rows(), S->Secrets.ofSource(Part.At.In->Declared),
-                     Hop::Copied, S.Here);
+    S->Provenances.clear(Part.rows());
+    if (Part.At && Part.At.In->DeclaredSource)
+      S->Provenances.add(Part.rows(),
+                         S->Provenances.ofSource(Part.At.In->DeclaredSource),
+                         Hop::Copied, S.CallStack);
   }
 
   /// Adds \p From to the provenance of the packed bytes \p Bytes.
@@ -124,17 +127,17 @@ private:
       Reached.Count = (Last / Reached.Width) - (First / Reached.Width) + 1;
       if (Reached.Count == 1)
         Reached = {Reached.Address + (First % Reached.Width), Last - First + 1};
-      S->Secrets.add(Reached, From, Kind, S.Here);
+      S->Provenances.add(Reached, From, Kind, S.CallStack);
     }
   }
 
   /// Returns the new taint of a segment's span. It is empty if that is clean.
-  Bits unpack(const Segment &Part) const {
+  TaintBitmap unpack(const Segment &Part) const {
     const Transfer &T = Part.Shape;
     if (Packed.size() == 0 ||
         !Packed.anyIn({Part.Packed, Part.Packed + (T.Width * T.Rows)}))
-      return Bits();
-    Bits Taint(Part.span(), Packed.layout());
+      return TaintBitmap();
+    TaintBitmap Taint(Part.span(), Packed.layout());
     for (uint64_t Row = 0; Row < T.Rows; ++Row)
       Taint.merge(Row * T.ToPitch, Packed, Part.Packed + (Row * T.Width),
                   T.Width);
@@ -143,12 +146,12 @@ private:
 
   /// Reports the bytes of \p Taint that may not arrive. With `on_leak=block`,
   /// it also zeroes them in memory, and takes them out of \p Taint.
-  bool checkPermissions(const Segment &Part, Bits &Taint) {
+  bool checkPermissions(const Segment &Part, TaintBitmap &Taint) {
     const Allocation *In = Part.At.In.get();
     if (In && !In->HasGuards)
       return true;
     Permissions Place = transfers::permissionsOf(S, Part.Shape, Part.At);
-    Bits Leaked = Place.refuse(Taint);
+    TaintBitmap Leaked = Place.refuse(Taint);
     if (!Leaked.any())
       return true;
     using enum abi::Finding;
@@ -171,11 +174,11 @@ private:
 
   /// Whether a suppression accepts each finding that \p Leaked would make.
   bool isSuppressed(abi::Finding Kind, const Permissions &Place,
-                    const Bits &Leaked) const {
+                    const TaintBitmap &Leaked) const {
     if (S->Results.Accepted.entries().empty())
       return false;
     Finding Here;
-    Here.Frames = S->Stacks.read(S.Here);
+    Here.Frames = S->Stacks.read(S.CallStack);
     bool AcceptsAll = true;
     Place.forEachRefusal(Leaked, [&](const Permissions::Refusal &Refused) {
       Here.Kind = Refused.Allowed ? abi::Finding::LeakToOther : Kind;
@@ -187,7 +190,7 @@ private:
   bool zero(const Segment &Part, ByteRange Bytes) const {
     uint64_t Count = Bytes.End - Bytes.Begin;
     if (Part.At)
-      return S->Device.fill(Part.At.address() + Bytes.Begin, 0, Count,
+      return S->Vendor.fill(Part.At.address() + Bytes.Begin, 0, Count,
                             Part.At.In->Owner);
     auto *Start = reinterpret_cast<char *>(Part.Shape.toRow(0) + Bytes.Begin);
     if (!isAccessible(Start, Count, true))
@@ -198,10 +201,10 @@ private:
 
   /// The rows are cleaned, and the new taint is then added. Writing the span as
   /// a whole would undo what running kernels do to the bytes between the rows.
-  bool writeOnMap(const Segment &Part, const Bits &Taint) const {
+  bool writeOnMap(const Segment &Part, const TaintBitmap &Taint) const {
     const Transfer &T = Part.Shape;
     const Allocation &In = *Part.At.In;
-    if (!How.Adds && !Allocations::isKnownClean(S, In)) {
+    if (!How.Adds && !AllocationTable::isKnownClean(S, In)) {
       abi::LabelSet Declared = S->Map->declaredLabel(In);
       abi::Request Work =
           S->Map->request(Declared ? abi::Request::Set : abi::Request::Clear,
@@ -213,10 +216,10 @@ private:
     return !Taint.any() || transfers::addTaintNow(S, Part.At, Taint);
   }
 
-  bool writeOnHost(const Segment &Part, const Bits &Taint) const {
+  bool writeOnHost(const Segment &Part, const TaintBitmap &Taint) const {
     const Transfer &T = Part.Shape;
     if (How.Adds)
-      S->Planned.fetchAwaited(S, T.toRow(0), Part.span());
+      S->Graphs.fetchDownloadedTaint(S, T.toRow(0), Part.span());
     for (uint64_t Row = 0; !How.Adds && Row < T.Rows; ++Row)
       S->Host.overwrite(T.toRow(Row), T.Width);
     if (Taint.any())
@@ -231,7 +234,7 @@ private:
   bool HasUnknown = false;
   std::vector<Segment> Segments;
   /// The taint of all messages so far. It is empty if none has a secret.
-  Bits Packed;
+  TaintBitmap Packed;
 };
 
 /// Keeps only the runs within the \p Size bytes from \p Offset on, counts them
@@ -281,7 +284,7 @@ int importTaint(Session &S, const abi::RankBuffer &To,
     S->Mode.chooseLayout(S->Mode.layout());
     if (!S->Map)
       S->Contexts.prepareMap(S);
-    Works = Devices::announceSecrets(S);
+    Works = ContextTable::announceSecrets(S);
     if (S->Settings.withholds() && !S->Results.Accepted.entries().empty())
       S.symbolize();
   }
@@ -290,8 +293,8 @@ int importTaint(Session &S, const abi::RankBuffer &To,
     In.add(Each);
   if (In.finish() && Works)
     return GPUTAINT_OK;
-  S->Found.untracked(S, concat("the taint that came with ", To.Function,
-                               " could not be written"));
+  S->Findings.reportUntracked(S, concat("the taint that came with ",
+                                        To.Function, " could not be written"));
   return GPUTAINT_DEVICE_ERROR;
 }
 

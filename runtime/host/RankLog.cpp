@@ -77,9 +77,9 @@ SendId RankLog::noteSend(Session &S, const char *Function,
   std::vector<NodeId> Starts;
   for (const Trail &Each : From.Secrets.trails())
     Starts.push_back(Each->Secret);
-  uint64_t Steps =
-      portableHash(concat(Id.Token, ' ', S.Here, Function, '\0', Name, '\0') +
-                   describeSteps(From.Secrets));
+  uint64_t Steps = portableHash(
+      concat(Id.Token, ' ', S.CallStack, Function, '\0', Name, '\0') +
+      describeSteps(From.Secrets));
   if (auto Alike = SendNumbers.find(Steps); Alike != SendNumbers.end()) {
     const auto &Numbers = Alike->second;
     if (auto Same = Numbers.find(Starts); Same != Numbers.end())
@@ -91,17 +91,18 @@ SendId RankLog::noteSend(Session &S, const char *Function,
     return Id;
 
   Id.Number = SendNumbers[Steps][Starts] = Sends.size() + 1;
-  Send &New = Sends.emplace_back(Send{
-      Id, From.Secrets, S->Graph.add({Flows::Node::Send, Function, S.Here})});
+  Send &New = Sends.emplace_back(
+      Send{Id, From.Secrets,
+           S->Diagram.add({ReportDiagram::Node::Send, Function, S.CallStack})});
   for (const Trail &Each : From.Secrets.trails())
-    S->Graph.connect(nodeOf(*Each), New.Node, {Flows::Edge::Read});
+    S->Diagram.connect(nodeOf(*Each), New.Node, {ReportDiagram::Edge::Read});
   // The route is written as this call ends, before later kernels change the
   // origins that it is checked against.
   if (!S->Settings.Report.empty())
-    S->Found.later([&New, From](Session &S) {
-      const Flows::Node &Call = S->Graph.node(New.Node);
+    S->Findings.defer([&New, From](Session &S) {
+      const ReportDiagram::Node &Call = S->Diagram.node(New.Node);
       Frame Place = S->Stacks.place(Call.Where);
-      New.Way = RouteWriter(S->Stacks, S->Graph, S->Secrets, S->Map.get())
+      New.Way = RouteWriter(S->Stacks, S->Diagram, S->Provenances, S->Map.get())
                     .likeliestRoute(From);
       New.Way.Steps.push_back(
           {concat("sent by ", Call.Name, at(Place)), Place});
@@ -116,21 +117,21 @@ RankLog::noteArrival(Session &S, const char *Function,
   if (Sent.Number - 1 < Sends.size() && Sends[Sent.Number - 1].Id == Sent)
     return {Sends[Sent.Number - 1].From, Hop::Copied};
 
-  std::tuple Key(Sent, S.Here, Name);
+  std::tuple Key(Sent, S.CallStack, Name);
   NodeId Source = 0;
   if (auto Known = Sources.find(Key); Known != Sources.end()) {
     Source = Known->second;
   } else if (Sources.size() == MaxArrivals) {
-    Source = S->Graph.source(Name, "received from another rank", S.Here);
+    Source = S->Diagram.source(Name, "received from another rank", S.CallStack);
   } else {
     std::string Sender =
         Sent.Rank ? concat("rank ", *Sent.Rank) : "another process";
     Source = Sources[Key] =
-        S->Graph.add({Flows::Node::Source, Name, S.Here,
-                      concat("received from ", Sender, " by ", Function)});
-    Arrivals[Source] = {Sent, S.Here};
+        S->Diagram.add({ReportDiagram::Node::Source, Name, S.CallStack,
+                        concat("received from ", Sender, " by ", Function)});
+    Arrivals[Source] = {Sent, S.CallStack};
   }
-  return {S->Secrets.ofSource(Source), Hop::Marked};
+  return {S->Provenances.ofSource(Source), Hop::Marked};
 }
 
 std::optional<SendId> RankLog::senderOf(NodeId Source) const {

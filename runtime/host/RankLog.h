@@ -28,7 +28,7 @@ public:
     SendId Id;
     /// Where the secret had been when it was first sent in this way.
     Provenance From;
-    /// The send's node in the flow graph.
+    /// The send's node in the report's diagram.
     NodeId Node;
     /// The route up to the send. It is written only if there will be a report.
     Route Way{};

@@ -10,7 +10,7 @@
 #ifndef GPUTAINT_RUNTIME_HOST_RANKMESSAGE_H
 #define GPUTAINT_RUNTIME_HOST_RANKMESSAGE_H
 
-#include "runtime/host/Bits.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <optional>
 #include <string>

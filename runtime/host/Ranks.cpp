@@ -92,7 +92,7 @@ int __gputaint_rank_count(const abi::RankBuffer *Buffer, size_t *Tainted) {
   Session S(Session::Plain);
   bool HasUnknown = false;
   for (const ranks::Segment &Part : ranks::segmentsOf(S, *Buffer, HasUnknown)) {
-    std::optional<Bits> Taint = ranks::taintOf(S, Part);
+    std::optional<TaintBitmap> Taint = ranks::taintOf(S, Part);
     if (!Taint)
       return GPUTAINT_DEVICE_ERROR;
     const Transfer &T = Part.Shape;
@@ -133,9 +133,9 @@ int __gputaint_rank_untracked(const char *Reason, abi::RankConcern When) {
     return GPUTAINT_OK;
   Session S(Session::WithStack);
   if (When == abi::RankConcern::IfSecretEver)
-    S->Found.bypassed(S, Reason);
+    S->Findings.reportBypass(S, Reason);
   else
-    S->Found.untracked(S, Reason);
+    S->Findings.reportUntracked(S, Reason);
   return GPUTAINT_OK;
 }
 

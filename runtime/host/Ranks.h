@@ -38,7 +38,7 @@ std::vector<Segment> segmentsOf(Session &S, const abi::RankBuffer &Buffer,
                                 bool &HasUnknown);
 /// Returns the taint of a segment's whole span, with the gaps between its rows.
 /// The result is empty if all is known to be clean, and missing on a failure.
-std::optional<Bits> taintOf(Session &S, const Segment &Part);
+std::optional<TaintBitmap> taintOf(Session &S, const Segment &Part);
 
 /// These two return the codes of gputaint.h, or abi::BadRankMessage.
 int exportTaint(Session &S, const abi::RankBuffer &From, std::string &Message);

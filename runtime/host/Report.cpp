@@ -65,7 +65,8 @@ void Report::add(Finding New, Suppressions::Entry *Rule,
   Finding *&Known = ByPlace[placeOf(New)];
   bool IsFirst = !Known;
   if (IsFirst) {
-    New.Node = Graph.add({Flows::Node::Sink, std::string(nameOf(New.Kind))});
+    New.Node =
+        Diagram.add({ReportDiagram::Node::Sink, std::string(nameOf(New.Kind))});
     Known = &Findings.emplace_back(std::move(New));
   } else {
     Known->Count += New.Count;
@@ -96,48 +97,47 @@ uint64_t Report::rangeLimit() const {
   return ListedRanges < MaxRangesInAll ? MaxRanges : 1;
 }
 
-void Report::describeTaint(AllocationSummary &Summary, const Bits &Taint,
+void Report::describeTaint(AllocationRecord &Record, const TaintBitmap &Taint,
                            uint64_t Offset) const {
   if (Settings.Report.empty())
     return;
   uint64_t Covered = 0;
   for (auto [Begin, End] : Taint.ranges(rangeLimit())) {
-    Summary.Tainted.push_back({Offset + Begin, Offset + End});
+    Record.Tainted.push_back({Offset + Begin, Offset + End});
     Covered += End - Begin;
   }
-  Summary.IsSummarised = Covered != Taint.count();
+  Record.IsApproximate = Covered != Taint.count();
 }
 
-void Report::addAllocation(uint64_t Index, AllocationSummary Summary) {
+void Report::addAllocation(uint64_t Index, AllocationRecord Record) {
   if (Settings.Report.empty())
     return;
-  if (Allocations.size() >=
-      MaxAllocations * (Summary.Tainted.empty() ? 1 : 2)) {
+  if (Allocations.size() >= MaxAllocations * (Record.Tainted.empty() ? 1 : 2)) {
     ++OmittedAllocations;
     return;
   }
-  ListedRanges += Summary.Tainted.size();
-  for (const auto &[Name, Own] : Summary.Labels)
+  ListedRanges += Record.Tainted.size();
+  for (const auto &[Name, Own] : Record.Labels)
     ListedRanges += Own.Ranges.size();
-  Allocations[Index] = std::move(Summary);
+  Allocations[Index] = std::move(Record);
 }
 
 void Report::addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
-                     const AllocationSummary &Summary) {
+                     const AllocationRecord &Record) {
   if (Settings.Report.empty())
     return;
   if (Parts.size() >= MaxParts && !Parts.contains(Name)) {
     ++OmittedAllocations;
     return;
   }
-  PartSummary &All = Parts[Name];
+  PartRecord &All = Parts[Name];
   All.Returns += Returns;
   All.Bytes += Bytes;
-  All.Erased += Summary.Erased;
-  for (const auto &[Secret, Own] : Summary.Labels)
+  All.Erased += Record.Erased;
+  for (const auto &[Secret, Own] : Record.Labels)
     if (All.Labels.size() < MaxLabelsOfPart || All.Labels.contains(Secret)) {
       All.Labels[Secret].Bytes += Own.Bytes;
-      All.Labels[Secret].IsSummarised |= Summary.Labels.size() > 1;
+      All.Labels[Secret].IsApproximate |= Record.Labels.size() > 1;
     }
 }
 

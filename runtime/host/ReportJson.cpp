@@ -99,17 +99,17 @@ Json toJson(const std::vector<ByteRange> &Ranges) {
   return Result;
 }
 
-Json toJson(uint64_t Index, const AllocationSummary &A, StackDepot &Stacks) {
+Json toJson(uint64_t Index, const AllocationRecord &A, StackDepot &Stacks) {
   Json Result = {{"index", Index},
                  {"size", A.Size},
                  {"tainted", toJson(A.Tainted)},
                  {"erased", A.Erased}};
-  if (A.IsSummarised)
+  if (A.IsApproximate)
     Result["summarised"] = true;
   for (const auto &[Name, Own] : A.Labels) {
     Json &Entry = Result["labels"].emplace_back(Json{
         {"name", Name}, {"bytes", Own.Bytes}, {"ranges", toJson(Own.Ranges)}});
-    if (Own.IsSummarised)
+    if (Own.IsApproximate)
       Entry["summarised"] = true;
   }
   if (!A.Tainted.empty())
@@ -117,7 +117,7 @@ Json toJson(uint64_t Index, const AllocationSummary &A, StackDepot &Stacks) {
   return Result;
 }
 
-Json toJson(const std::string &Name, const PartSummary &P) {
+Json toJson(const std::string &Name, const PartRecord &P) {
   Json Result = {{"name", Name},
                  {"returns", P.Returns},
                  {"bytes", P.Bytes},
@@ -125,18 +125,18 @@ Json toJson(const std::string &Name, const PartSummary &P) {
   for (const auto &[Secret, Own] : P.Labels) {
     Json &Entry = Result["labels"].emplace_back(
         Json{{"name", Secret}, {"bytes", Own.Bytes}});
-    if (Own.IsSummarised)
+    if (Own.IsApproximate)
       Entry["summarised"] = true;
   }
   return Result;
 }
 
-Json toJson(const Flows &Graph, StackDepot &Stacks) {
+Json toJson(const ReportDiagram &Diagram, StackDepot &Stacks) {
   constexpr const char *NodeKinds[] = {"source", "buffer", "kernel", "sink",
                                        "send"},
                        *EdgeKinds[] = {"marked", "copied", "read", "stored"};
   Json Nodes = Json::array(), Edges = Json::array();
-  std::map<NodeId, const Flows::Node *> Reached = Graph.reachable();
+  std::map<NodeId, const ReportDiagram::Node *> Reached = Diagram.reachable();
   for (auto [Id, N] : Reached) {
     Nodes.push_back({{"id", Id},
                      {"kind", NodeKinds[N->Kind]},
@@ -150,7 +150,8 @@ Json toJson(const Flows &Graph, StackDepot &Stacks) {
                          {"kind", EdgeKinds[How.Kind]},
                          {"place", toJson(Stacks.place(How.Where))}});
   }
-  return {{"nodes", Nodes}, {"edges", Edges}, {"complete", !Graph.Incomplete}};
+  return {
+      {"nodes", Nodes}, {"edges", Edges}, {"complete", !Diagram.Incomplete}};
 }
 
 } // namespace
@@ -168,7 +169,7 @@ std::string Report::json(const std::vector<SourceRule> &Rules) const {
                {"strict", Settings.Strict},
                {"process",
                 {{"program", program_invocation_short_name}, {"id", getpid()}}},
-               {"flows", toJson(Graph, Stacks)}};
+               {"flows", toJson(Diagram, Stacks)}};
   const RankLog &Log = RankLog::get();
   if (Log.rank())
     Root["process"]["rank"] = *Log.rank();

@@ -24,18 +24,18 @@ constexpr uint64_t RangesOfChunk = 1024;
 struct Remains {
   explicit Remains(uint64_t Size) : All(Size), Sure(Size), Alone(Size) {}
 
-  Bits All;
+  TaintBitmap All;
   /// Those whose taint cannot have come about without it, and those that hold
   /// no other live secret.
-  Bits Sure, Alone;
+  TaintBitmap Sure, Alone;
 };
 
 /// It keeps the lock throughout.
 class Retirement {
 public:
   Retirement(Session &S, const std::string &Name)
-      : S(S), Name(Name), Label(S->Named.find(Name)),
-        IsLasting(S->Named.isLasting(Name)) {}
+      : S(S), Name(Name), Label(S->Labels.find(Name)),
+        IsLasting(S->Labels.isLasting(Name)) {}
 
   /// These two return false if the device has failed.
   bool sweepDevice();
@@ -49,8 +49,8 @@ private:
   /// Every byte that holds the secret has all of these bits.
   LabelSet bits() const { return Label ? Label : EveryLabel; }
   naming::RunVisitor collectInto(Remains &Found) const;
-  bool settle(const Location &At, const Bits &Taint);
-  void reportResidue(const Location &At, const Bits &Bytes,
+  bool settle(const Location &At, const TaintBitmap &Taint);
+  void reportResidue(const Location &At, const TaintBitmap &Bytes,
                      const Provenance &From, std::string_view Outcome);
 
   Session &S;
@@ -63,53 +63,53 @@ private:
 };
 
 naming::RunVisitor Retirement::collectInto(Remains &Found) const {
-  return [&](ByteRange Run, LabelSet, const Holders &Of) {
+  return [&](ByteRange Run, LabelSet, const SecretCandidates &Of) {
     if (!Of.Possible.contains(Name))
       return;
     Found.All.assign(Run, EveryLabel);
     if (Of.Certain.contains(Name))
       Found.Sure.assign(Run, EveryLabel);
     if (std::ranges::all_of(Of.Possible, [&](const std::string &Other) {
-          return Other == Name || S->Named.isRetired(Other);
+          return Other == Name || S->Labels.isRetired(Other);
         }))
       Found.Alone.assign(Run, EveryLabel);
   };
 }
 
-void Retirement::reportResidue(const Location &At, const Bits &Bytes,
+void Retirement::reportResidue(const Location &At, const TaintBitmap &Bytes,
                                const Provenance &From,
                                std::string_view Outcome) {
   if (!Bytes.any())
     return;
   auto [Begin, End] = Bytes.hull();
-  Draft New{.Kind = abi::Finding::Residue,
-            .Reason =
-                concat("a secret was retired while device memory ", Outcome),
-            .Bytes = Bytes.count(),
-            .Where = S.Here,
-            .In = At.In,
-            .Range = {At.Offset + Begin, At.Offset + End},
-            .From = {From},
-            .Secrets = {Name}};
+  FindingDraft New{
+      .Kind = abi::Finding::Residue,
+      .Reason = concat("a secret was retired while device memory ", Outcome),
+      .Bytes = Bytes.count(),
+      .Where = S.CallStack,
+      .In = At.In,
+      .Range = {At.Offset + Begin, At.Offset + End},
+      .From = {From},
+      .Secrets = {Name}};
   if (At && At.In->Kind != Allocation::Heap)
-    New.From = Findings::causeIn(S, At.rangeOnMap(0).Begin, Bytes);
-  S->Found.report(std::move(New));
+    New.From = FindingQueue::causeIn(S, At.rangeOnMap(0).Begin, Bytes);
+  S->Findings.report(std::move(New));
 }
 
-bool Retirement::settle(const Location &At, const Bits &Taint) {
+bool Retirement::settle(const Location &At, const TaintBitmap &Taint) {
   const Allocation &A = *At.In;
   uint64_t Address = At.rangeOnMap(0).Begin, Size = Taint.size();
   Remains Found(Size);
   Provenance OfHeap;
   if (A.Kind == Allocation::Heap)
-    naming::forEachRun(S, OfHeap = S->Secrets.ofEverything(), Taint, {0, Size},
-                       collectInto(Found));
+    naming::forEachRun(S, OfHeap = S->Provenances.ofEverything(), Taint,
+                       {0, Size}, collectInto(Found));
   else
     naming::forEachRun(S, Address, Taint, collectInto(Found));
 
-  Bits Kept = Found.All;
+  TaintBitmap Kept = Found.All;
   if (!A.isOnHost()) {
-    Bits Own = Found.Sure, Doubtful = Found.All;
+    TaintBitmap Own = Found.Sure, Doubtful = Found.All;
     Own.merge(0, Found.Alone, 0, Size);
     Doubtful.subtract(Own);
     // Single bytes of an array cannot be reached, and another process may be
@@ -148,7 +148,7 @@ bool Retirement::sweep(const std::shared_ptr<Allocation> &A, uint64_t Counter) {
   Work.Event = Counter;
   abi::Event Found{};
   if (!S->Contexts.serveNow(S, Work, *A) ||
-      !S->Device.read(&Found, Counter, sizeof Found))
+      !S->Vendor.read(&Found, Counter, sizeof Found))
     return false;
   if (Found.Bytes == 0)
     return true;
@@ -163,25 +163,25 @@ bool Retirement::sweep(const std::shared_ptr<Allocation> &A, uint64_t Counter) {
   }
   // A variable that is declared secret stays so, even if it has been zeroed.
   Work = S->Map->adding(S->Map->declaredLabel(*A), {A, 0}, A->Size);
-  return (!A->Declared || S->Contexts.serveNow(S, Work, *A)) &&
-         S->Device.fill(Counter, 0, sizeof Found);
+  return (!A->DeclaredSource || S->Contexts.serveNow(S, Work, *A)) &&
+         S->Vendor.fill(Counter, 0, sizeof Found);
 }
 
 bool Retirement::sweepDevice() {
   if (!S->Map || !S->Mode.SecretsLive)
     return true;
-  AllocationList All = S->Memory.all();
+  AllocationList All = S->Allocations.all();
   std::erase_if(All, [&](const std::shared_ptr<Allocation> &A) {
-    return !A->IsOnMap || Allocations::isKnownClean(S, *A);
+    return !A->IsOnMap || AllocationTable::isKnownClean(S, *A);
   });
   std::optional Heap = S->Map->heapRanges();
   uint64_t Counter = Heap ? S->Map->takeStaging() : 0;
   if (!Heap || !Counter)
     return false;
   for (ByteRange Part : *Heap)
-    All.push_back(Erasure::partOfHeap(S, Part));
+    All.push_back(Erasure::allocationForHeap(S, Part));
   bool Done =
-      S->Device.fill(Counter, 0, sizeof(abi::Event)) &&
+      S->Vendor.fill(Counter, 0, sizeof(abi::Event)) &&
       std::ranges::all_of(All, [&](const std::shared_ptr<Allocation> &A) {
         return sweep(A, Counter);
       });
@@ -191,7 +191,7 @@ bool Retirement::sweepDevice() {
 
 /// Memory that is mapped nowhere is erased when it is released.
 void Retirement::sweepUnmapped() {
-  S->Mapped.forEachUnmapped([&](Bits &Taint, const Provenance &From) {
+  S->Mappings.forEachUnmapped([&](TaintBitmap &Taint, const Provenance &From) {
     Remains Found(Taint.size());
     naming::forEachRun(S, From, Taint, {0, Taint.size()}, collectInto(Found));
     reportResidue({}, Found.All, From,
@@ -208,7 +208,7 @@ void Retirement::sweepHost() {
     return;
   HostMemory &Host = S->Host;
   for (auto [Begin, End] : Host.Taint.pages()) {
-    Bits Taint = Host.Taint.read(Begin, End - Begin);
+    TaintBitmap Taint = Host.Taint.read(Begin, End - Begin);
     if ((Taint.joined() & bits()) != bits())
       continue;
     Remains Found(Taint.size());
@@ -235,23 +235,23 @@ int Retirement::finish() {
         });
   bool IsWithdrawn = !Label || !S->Map || S->Map->withdraw(Label);
   if (Label && S->Map)
-    S->Pooled.withdraw(S, Label);
+    S->Pools.withdraw(S, Label);
   if (S->Map && !S->Map->update())
     return GPUTAINT_DEVICE_ERROR;
   if (IsLasting)
     return GPUTAINT_OK;
 
   if (Left.empty())
-    S->Named.removeUnlabelled(Name);
+    S->Labels.removeUnlabelled(Name);
   else
     naming::addUnlabelled(S, Name, true);
-  S->Secrets.forget(Name, Left);
+  S->Provenances.forget(Name, Left);
   if (IsWithdrawn) {
-    S->Named.release(Name);
+    S->Labels.release(Name);
     return GPUTAINT_OK;
   }
   // A block still allows the label, so no other secret may ever get it.
-  S->Named.makeLasting(Name);
+  S->Labels.makeLasting(Name);
   say(concat("error: the taint map has run out of guard patterns, so the label "
              "of \"",
              Name, "\" cannot be freed"));
@@ -265,8 +265,8 @@ int retire(Session &S, const std::string &Name) {
     return GPUTAINT_OK;
   if (S->Map && !S->Contexts.waitForAll(S))
     return GPUTAINT_DEVICE_ERROR;
-  S->Planned.fetchAwaited(S, 0, UINT64_MAX);
-  if (!S->Named.find(Name) && !S->Named.isUnlabelled(Name))
+  S->Graphs.fetchDownloadedTaint(S, 0, UINT64_MAX);
+  if (!S->Labels.find(Name) && !S->Labels.isUnlabelled(Name))
     return GPUTAINT_OK;
   Retirement Work(S, Name);
   if (!Work.sweepDevice()) {

@@ -36,9 +36,9 @@ RouteWriter::Evidence RouteWriter::findStore(const Hop &H, ByteRange Bytes,
   std::erase(Origins, 0);
   std::ranges::sort(Origins);
 
-  const Footprint::Reach *Chosen = nullptr;
+  const Footprint::AccessRange *Chosen = nullptr;
   bool IsConfirmed = false;
-  for (const Footprint::Reach &Store : H.Launch->Writes) {
+  for (const Footprint::AccessRange &Store : H.Launch->Writes) {
     if (IsConfirmed || (H.Into && !overlapOf(Store.Range, Bytes)))
       continue;
     IsConfirmed = std::ranges::binary_search(Origins, Store.Origin);
@@ -83,10 +83,10 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
     std::string Into = describeDestination(H, Bytes);
     Frame Place = Stacks.place(H.Where);
     if (H.Kind == Hop::Source) {
-      Out.Source = Graph.node(H.Secret).Name;
+      Out.Source = Diagram.node(H.Secret).Name;
       Out.Start = H.Secret;
-      Out.Steps.push_back({Graph.describeSource(H.Secret) + MarkedIn,
-                           Stacks.place(Graph.node(H.Secret).Where)});
+      Out.Steps.push_back({Diagram.describeSource(H.Secret) + MarkedIn,
+                           Stacks.place(Diagram.node(H.Secret).Where)});
     } else if (H.Kind == Hop::Marked) {
       MarkedIn = " in " + Into;
     } else if (H.Kind == Hop::Omitted) {
@@ -136,9 +136,9 @@ void RouteWriter::explain(Finding &F, const Cause &New) {
     F.Notes.emplace_back(NoRoute);
   if (!F.Explained.hasSecretsOf(From))
     for (uint32_t Number : From.secrets())
-      F.Sources.insert(Graph.node(Secrets.sourceNumbered(Number)).Name);
+      F.Sources.insert(Diagram.node(Secrets.sourceNumbered(Number)).Name);
   for (NodeId Kernel : New.Kernels)
-    Graph.connect(Kernel, F.Node, {Flows::Edge::Read});
+    Diagram.connect(Kernel, F.Node, {ReportDiagram::Edge::Read});
 
   std::vector<Route> Routes;
   // A secret is settled once it has a route that the origins do not contradict.
@@ -146,7 +146,7 @@ void RouteWriter::explain(Finding &F, const Cause &New) {
   std::set<NodeId> Settled, Shown;
   for (const Trail &Each : New.Secrets.trails()) {
     if (New.Kernels.empty())
-      Graph.connect(nodeOf(*Each), F.Node, {Flows::Edge::Read});
+      Diagram.connect(nodeOf(*Each), F.Node, {ReportDiagram::Edge::Read});
     if (std::ranges::any_of(F.Explained.trails(), [&](const Trail &Known) {
           return Known->repeats(*Each);
         }))

@@ -22,7 +22,7 @@ struct Cause {
   Provenance Secrets{};
   /// The addresses on the map that held the secrets, if the host knows them.
   std::optional<ByteRange> Bytes{};
-  /// The launches that made the finding, as nodes of the flow graph.
+  /// The launches that made the finding, as nodes of the report's diagram.
   std::set<NodeId> Kernels{};
 };
 
@@ -31,9 +31,9 @@ struct Cause {
 class RouteWriter {
 public:
   /// \p Map is null if the process has no taint map, and so no origins.
-  RouteWriter(StackDepot &Stacks, Flows &Graph, const ProvenanceMap &Secrets,
-              DeviceMap *Map)
-      : Stacks(Stacks), Graph(Graph), Secrets(Secrets), Map(Map) {}
+  RouteWriter(StackDepot &Stacks, ReportDiagram &Diagram,
+              const ProvenanceMap &Secrets, DeviceMap *Map)
+      : Stacks(Stacks), Diagram(Diagram), Secrets(Secrets), Map(Map) {}
 
   /// Adds the sources and the routes of \p New that \p F does not have yet.
   void explain(Finding &F, const Cause &New);
@@ -51,7 +51,7 @@ private:
   Evidence findStore(const Hop &H, ByteRange Bytes, Frame &Place);
 
   StackDepot &Stacks;
-  Flows &Graph;
+  ReportDiagram &Diagram;
   const ProvenanceMap &Secrets;
   DeviceMap *Map;
 };

@@ -49,7 +49,7 @@ Runtime::Runtime() {
       "GPUTAINT_SOURCES",
       parseSourceRules(build::setting("GPUTAINT_SOURCES").value_or(""), Rules));
   Mode.HasSources = !Rules.empty();
-  Named.setCapacity(Settings.Labels);
+  Labels.setCapacity(Settings.Labels);
   if (Settings.Help)
     sayLines(Options::help());
   if (!Settings.Suppressions.empty())

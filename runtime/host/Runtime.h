@@ -35,16 +35,16 @@
 #define GPUTAINT_RUNTIME_HOST_RUNTIME_H
 
 #include "runtime/host/Allocations.h"
-#include "runtime/host/Devices.h"
+#include "runtime/host/ContextTable.h"
 #include "runtime/host/Erasure.h"
 #include "runtime/host/Events.h"
 #include "runtime/host/Findings.h"
+#include "runtime/host/GraphPlanner.h"
 #include "runtime/host/HostMemory.h"
 #include "runtime/host/Launches.h"
 #include "runtime/host/Lifetime.h"
 #include "runtime/host/Mappings.h"
 #include "runtime/host/Modules.h"
-#include "runtime/host/Plans.h"
 #include "runtime/host/Policy.h"
 #include "runtime/host/Pools.h"
 #include "runtime/host/Report.h"
@@ -61,7 +61,7 @@ struct Runtime {
 
   /// \name Usable without a Session
   /// @{
-  Driver &Device = vendorDriver();
+  VendorApi &Vendor = vendorApi();
   Options Settings;
   Policy Mode;
   StackDepot Stacks;
@@ -74,26 +74,26 @@ struct Runtime {
   std::vector<SourceRule> Rules;
   /// It is null until a tracked program uses a device.
   std::unique_ptr<DeviceMap> Map;
-  Labels Named;
-  Flows Graph{Stacks};
-  Report Results{Settings, Stacks, Graph};
+  LabelTable Labels;
+  ReportDiagram Diagram{Stacks};
+  Report Results{Settings, Stacks, Diagram};
   PendingWork Pending;
   /// @}
 
-  Devices Contexts;
-  Modules Code;
-  Allocations Memory;
-  Pools Pooled;
-  ProvenanceMap Secrets{Memory.tracked(), Pooled.parts(), Graph};
+  ContextTable Contexts;
+  ModuleTable Modules;
+  AllocationTable Allocations;
+  PoolTable Pools;
+  ProvenanceMap Provenances{Allocations.tracked(), Pools.parts(), Diagram};
   StreamFrees Frees;
-  StaleMemory Unwritten;
-  Mappings Mapped;
+  StaleMemory Stale;
+  MappingTable Mappings;
   Erasure Eraser;
-  Launches Kernels;
-  Plans Planned;
-  Events Recorded;
-  Findings Found;
-  Lifetime Life;
+  LaunchTracker Launches;
+  GraphPlanner Graphs;
+  EventCollector Events;
+  FindingQueue Findings;
+  Lifetime Lifecycle;
 
 private:
   Runtime();

@@ -31,17 +31,17 @@ Session::Session(Kind Needs) : State(Runtime::get()) {
   const Policy &Mode = State.Mode;
   bool IsActive = Mode.isActive();
   if (Needs == WithStack || (Needs == OnDeviceWithStack && IsActive))
-    Here = State.Stacks.capture();
+    CallStack = State.Stacks.capture();
   else if (Needs == ForLaunch && Mode.SecretsLive)
-    Here = State.Stacks.capture(LaunchFrames);
+    CallStack = State.Stacks.capture(LaunchFrames);
 
-  Driver::Role Role = Driver::Role::Unusable;
+  VendorApi::Role Role = VendorApi::Role::Unusable;
   if (Needs >= OnDevice && IsActive) {
-    int Current = State.Device.current();
-    Role = State.Device.open(Current, Mode.tracks());
-    if (Role != Driver::Role::Unusable) {
+    int Current = State.Vendor.current();
+    Role = State.Vendor.open(Current, Mode.tracks());
+    if (Role != VendorApi::Role::Unusable) {
       Context = Current;
-      State.Life.watchForEnd();
+      State.Lifecycle.watchForEnd();
     }
   }
   lock();
@@ -50,13 +50,13 @@ Session::Session(Kind Needs) : State(Runtime::get()) {
 }
 
 Session::~Session() {
-  State.Found.flush(*this);
+  State.Findings.flush(*this);
   if (State.Settings.OnLeak == Options::Action::Abort &&
       State.Results.hasLeak())
-    State.Life.abortRun(*this);
+    State.Lifecycle.abortRun(*this);
   unlock();
   if (State.Mode.SecretsLive && State.Mode.isActive())
-    State.Device.watchClosedCode();
+    State.Vendor.watchClosedCode();
 }
 
 void Session::symbolize() {
@@ -72,7 +72,7 @@ void Session::lock() {
   pthread_sigmask(SIG_BLOCK, &Blocked, &FormerSignals);
   State.Mutex.lock();
   HoldsLock = true;
-  if (!State.Life.stopsThisThread())
+  if (!State.Lifecycle.stopsThisThread())
     return;
   // Another thread is erasing memory and will then end the process. If this one
   // went on, the program could take those zeros for its results.

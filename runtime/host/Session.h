@@ -69,7 +69,7 @@ public:
   /// The calling thread's context, if it has been asked for and can be used.
   /// Otherwise it is negative.
   int Context = -1;
-  StackDepot::Id Here = StackDepot::None;
+  StackDepot::Id CallStack = StackDepot::None;
 
 private:
   void lock();

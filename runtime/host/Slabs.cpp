@@ -35,12 +35,12 @@ static_assert(areNotesInReach(abi::OneBit) &&
 
 } // namespace
 
-AlignedMemory allocateAligned(Driver &Device, uint64_t Size, uint64_t Alignment,
-                              int Ordinal) {
-  uint64_t Block = Device.allocate(Size, Ordinal);
+AlignedMemory allocateAligned(VendorApi &Vendor, uint64_t Size,
+                              uint64_t Alignment, int Ordinal) {
+  uint64_t Block = Vendor.allocate(Size, Ordinal);
   if (Block % Alignment != 0) {
-    Device.discard(Block, Ordinal);
-    Block = Device.allocate(Size + Alignment, Ordinal);
+    Vendor.discard(Block, Ordinal);
+    Block = Vendor.allocate(Size + Alignment, Ordinal);
   }
   return {Block, (Block + Alignment - 1) / Alignment * Alignment};
 }
@@ -56,7 +56,7 @@ bool Slabs::reserve(uint64_t Count, int Ordinal) {
     uint64_t Shadows =
         std::clamp(Count - Bitmaps.size(), Fewest, mostShadows(Map));
     auto [Block, Begin] = allocateAligned(
-        Device, std::max(Shadows * shadowBytes(Map), abi::PageBytes),
+        Vendor, std::max(Shadows * shadowBytes(Map), abi::PageBytes),
         Map.bitmapBytes(), Ordinal);
     if (!Begin)
       return false;
@@ -114,7 +114,7 @@ void Slabs::trim() {
       return false;
     for (uint64_t I = 0; I < Unused.Count; ++I)
       Bitmaps.erase(Begin + (I * Map.bitmapBytes()));
-    Device.discard(Unused.Block, Unused.Ordinal);
+    Vendor.discard(Unused.Block, Unused.Ordinal);
     All.erase(Begin);
     return true;
   });

@@ -14,8 +14,8 @@
 #ifndef GPUTAINT_RUNTIME_HOST_SLABS_H
 #define GPUTAINT_RUNTIME_HOST_SLABS_H
 
-#include "runtime/host/Bits.h"
-#include "runtime/host/Driver.h"
+#include "runtime/host/TaintBitmap.h"
+#include "runtime/host/VendorApi.h"
 
 #include <map>
 #include <set>
@@ -28,8 +28,9 @@ struct AlignedMemory {
 };
 
 /// Begin is 0 if the device has no room.
-AlignedMemory allocateAligned(Driver &Device, uint64_t Size, uint64_t Alignment,
-                              int Ordinal = Driver::First);
+AlignedMemory allocateAligned(VendorApi &Vendor, uint64_t Size,
+                              uint64_t Alignment,
+                              int Ordinal = VendorApi::FirstMember);
 
 /// The device addresses of one page's bitmap and of its abi::PageNotes.
 struct PageShadow {
@@ -43,7 +44,7 @@ struct PageShadow {
 /// Hands out shadows. It never looks at their contents.
 class Slabs {
 public:
-  Slabs(Driver &Device, abi::Layout Map) : Device(Device), Map(Map) {}
+  Slabs(VendorApi &Vendor, abi::Layout Map) : Vendor(Vendor), Map(Map) {}
 
   abi::Layout layout() const { return Map; }
 
@@ -70,7 +71,7 @@ private:
     uint32_t Count, Taken;
   };
 
-  Driver &Device;
+  VendorApi &Vendor;
   const abi::Layout Map;
   /// How many shadows are in use.
   uint64_t Taken = 0;

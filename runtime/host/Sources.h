@@ -12,7 +12,7 @@
 
 namespace gputaint {
 
-/// A node of the graph in Flows.h; 0 is none.
+/// A node of the graph in ReportDiagram.h; 0 is none.
 using NodeId = uint64_t;
 
 /// One entry of GPUTAINT_SOURCES.

@@ -14,9 +14,9 @@ namespace {
 
 /// Finds the device or managed allocation that holds the byte at \p Start.
 Location locateOnDevice(Session &S, const void *Start) {
-  Location At = S->Memory.locate(Start, 1);
+  Location At = S->Allocations.locate(Start, 1);
   if (!At)
-    At = S->Memory.locateOutside(Start, 1);
+    At = S->Allocations.locateOutside(Start, 1);
   return At && !At.In->isOnHost() ? At : Location();
 }
 
@@ -42,8 +42,8 @@ bool __gputaint_stage(const abi::RankBuffer *Buffer, size_t Shift,
     Location At = locateOnDevice(S, Start);
     if (!At)
       std::memcpy(ToCopy ? Copy : Own, ToCopy ? Own : Copy, Size);
-    else if (ToCopy ? !S->Device.read(Copy, At.address(), Size, At.In->Owner)
-                    : !S->Device.write(At.address(), Copy, Size, At.In->Owner))
+    else if (ToCopy ? !S->Vendor.read(Copy, At.address(), Size, At.In->Owner)
+                    : !S->Vendor.write(At.address(), Copy, Size, At.In->Owner))
       return false;
   }
   return true;

@@ -36,8 +36,8 @@ bool StaleMemory::appliesTo(Session &S, const Allocation &A) const {
 }
 
 void StaleMemory::addProvenance(Session &S, const Allocation &A) const {
-  S->Secrets.add({A.rangeOnMap().Begin, A.Size}, InGlobal.Origin, Hop::Marked,
-                 A.MadeAt);
+  S->Provenances.add({A.rangeOnMap().Begin, A.Size}, InGlobal.Origin,
+                     Hop::Marked, A.MadeAt);
 }
 
 abi::Request StaleMemory::marking(Session &S, const Allocation &A,
@@ -47,8 +47,8 @@ abi::Request StaleMemory::marking(Session &S, const Allocation &A,
                         Range.End - Range.Begin);
 }
 
-void StaleMemory::allocated(Session &S, const std::shared_ptr<Allocation> &A,
-                            std::optional<Stream> In) {
+void StaleMemory::onAllocate(Session &S, const std::shared_ptr<Allocation> &A,
+                             std::optional<Stream> In) {
   if (!appliesTo(S, *A))
     return;
   addProvenance(S, *A);
@@ -56,10 +56,10 @@ void StaleMemory::allocated(Session &S, const std::shared_ptr<Allocation> &A,
   abi::Request Work = S->Map->adding(InGlobal.Label, {A, 0}, A->Size);
   if (!(In ? S->Contexts.serve(S, Work, *In)
            : S->Contexts.serveNow(S, Work, *A)))
-    S->Found.untracked(S, "new memory could not be marked as stale");
+    S->Findings.reportUntracked(S, "new memory could not be marked as stale");
 }
 
-bool StaleMemory::taken(Session &S, const std::shared_ptr<Allocation> &Part) {
+bool StaleMemory::onTake(Session &S, const std::shared_ptr<Allocation> &Part) {
   if (!appliesTo(S, *Part))
     return true;
   std::vector Unmarked = Returned.gaps(Part->rangeOnMap());
@@ -72,17 +72,17 @@ bool StaleMemory::taken(Session &S, const std::shared_ptr<Allocation> &Part) {
          });
 }
 
-bool StaleMemory::returned(Session &S, const Allocation &Part, Stream In) {
+bool StaleMemory::onReturn(Session &S, const Allocation &Part, Stream In) {
   if (!appliesTo(S, Part))
     return true;
-  if (!S->Device.isCapturing(In)) {
+  if (!S->Vendor.isCapturing(In)) {
     Returned.assign(Part.rangeOnMap(), true);
     addProvenance(S, Part);
   }
   return S->Contexts.serve(S, marking(S, Part, Part.rangeOnMap()), In);
 }
 
-void StaleMemory::replayed(Session &S, const Allocation &Part) const {
+void StaleMemory::onReplay(Session &S, const Allocation &Part) const {
   if (appliesTo(S, Part))
     addProvenance(S, Part);
 }
@@ -91,7 +91,8 @@ bool StaleMemory::isOnlyStale(const Provenance &Of) const {
   return Of && InGlobal && (InGlobal.Origin | OnChip.Origin).hasSecretsOf(Of);
 }
 
-Bits StaleMemory::without(Session &S, uint64_t Address, Bits Taint) const {
+TaintBitmap StaleMemory::withoutStale(Session &S, uint64_t Address,
+                                      TaintBitmap Taint) const {
   if (!InGlobal)
     return Taint;
   std::vector<ByteRange> Stale;
@@ -102,7 +103,7 @@ Bits StaleMemory::without(Session &S, uint64_t Address, Bits Taint) const {
     });
   else
     for (const auto &[Run, From] :
-         S->Secrets.partsOf({Address, Address + Taint.size()}))
+         S->Provenances.runsOf({Address, Address + Taint.size()}))
       if (isOnlyStale(From))
         Stale.push_back({Run.Begin - Address, Run.End - Address});
   for (ByteRange Run : Stale)
@@ -110,13 +111,14 @@ Bits StaleMemory::without(Session &S, uint64_t Address, Bits Taint) const {
   return Taint;
 }
 
-std::vector<ByteRange> StaleMemory::others(Session &S, ByteRange Range) const {
+std::vector<ByteRange> StaleMemory::rangesNotOnlyStale(Session &S,
+                                                       ByteRange Range) const {
   // Each range costs a launch.
   constexpr uint64_t MaxRanges = 64;
   if (!InGlobal || ownLabel())
     return {Range};
   RangeList List(MaxRanges);
-  for (const auto &[Run, From] : S->Secrets.partsOf(Range))
+  for (const auto &[Run, From] : S->Provenances.runsOf(Range))
     if (!isOnlyStale(From))
       List.add(Run);
   return List.Ranges;

@@ -13,9 +13,9 @@
 #ifndef GPUTAINT_RUNTIME_HOST_STALE_H
 #define GPUTAINT_RUNTIME_HOST_STALE_H
 
-#include "runtime/host/Driver.h"
 #include "runtime/host/Naming.h"
 #include "runtime/host/RangeMap.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
@@ -31,15 +31,15 @@ public:
   void addOnChip(Session &S, Provenance &Read) const;
 
   /// \p In is the stream of an allocation that is made in one.
-  void allocated(Session &S, const std::shared_ptr<Allocation> &A,
-                 std::optional<Stream> In = std::nullopt);
+  void onAllocate(Session &S, const std::shared_ptr<Allocation> &A,
+                  std::optional<Stream> In = std::nullopt);
   /// A take has no stream, and the last owner's work may still be running. So
   /// bytes become stale as they are returned, and a take waits only to mark
   /// those that have not come back that way.
-  bool taken(Session &S, const std::shared_ptr<Allocation> &Part);
-  bool returned(Session &S, const Allocation &Part, Stream In);
+  bool onTake(Session &S, const std::shared_ptr<Allocation> &Part);
+  bool onReturn(Session &S, const Allocation &Part, Stream In);
   /// A graph that returns \p Part is being launched.
-  void replayed(Session &S, const Allocation &Part) const;
+  void onReplay(Session &S, const Allocation &Part) const;
   void forget(ByteRange Range) { Returned.erase(Range); }
 
   /// \name Stale bytes are no residue
@@ -53,10 +53,11 @@ public:
   bool isOnlyStale(const Provenance &Of) const;
   /// Returns \p Taint, which is that of the bytes from \p Address on, without
   /// those that are only stale.
-  Bits without(Session &S, uint64_t Address, Bits Taint) const;
+  TaintBitmap withoutStale(Session &S, uint64_t Address,
+                           TaintBitmap Taint) const;
   /// Returns a few ranges that cover all of \p Range but for bytes which the
   /// host knows to be only stale.
-  std::vector<ByteRange> others(Session &S, ByteRange Range) const;
+  std::vector<ByteRange> rangesNotOnlyStale(Session &S, ByteRange Range) const;
   /// @}
 
 private:

@@ -12,26 +12,26 @@ namespace gputaint {
 using abi::Request;
 
 bool StreamFrees::Free::isSigned() const {
-  return std::atomic_ref(Used.Receipt->IsSigned)
+  return std::atomic_ref(Used.Receipt->TimesSigned)
              .load(std::memory_order_acquire) != Signatures;
 }
 
 std::optional<StreamFrees::Slot> StreamFrees::takeSlot(Session &S) {
   constexpr uint64_t AtOnce = 256, CounterBytes = AtOnce * sizeof(abi::Event);
   if (Spare.empty()) {
-    Driver &Device = S->Device;
-    uint64_t Counters = Device.allocate(CounterBytes);
+    VendorApi &Vendor = S->Vendor;
+    uint64_t Counters = Vendor.allocate(CounterBytes);
     if (!Counters)
       return std::nullopt;
     auto *Receipts =
-        reinterpret_cast<abi::Receipt *>(Device.allocateMappedWords(
+        reinterpret_cast<abi::Receipt *>(Vendor.allocateMappedWords(
             AtOnce * sizeof(abi::Receipt) / sizeof(uint32_t)));
-    if (!Receipts || !Device.fill(Counters, 0, CounterBytes)) {
-      Device.discard(Counters);
+    if (!Receipts || !Vendor.fill(Counters, 0, CounterBytes)) {
+      Vendor.discard(Counters);
       return std::nullopt;
     }
-    int Home = Device.members().front();
-    uint64_t OnDevice = Device.mappedAddress(Receipts);
+    int Home = Vendor.members().front();
+    uint64_t OnDevice = Vendor.mappedAddress(Receipts);
     for (uint64_t I = 0; I < AtOnce; ++I)
       Spare.push_back({Home, Counters + (I * sizeof(abi::Event)),
                        OnDevice + (I * sizeof(abi::Receipt)), Receipts + I});
@@ -47,11 +47,11 @@ bool StreamFrees::tally(Session &S, const Free &F, const Location &At,
   ByteRange Whole = F.A->rangeOnMap();
   Request Work = S->Map->request(Request::Tally, At, F.A->Size);
   Work.Event = F.Used.Counter;
-  Work.Ignored = S->Unwritten.ownLabel();
+  Work.Ignored = S->Stale.ownLabel();
   // The host's view of what is only stale is not sure enough to spare erasure.
   for (ByteRange Each : S->Mode.erases() || F.IsCaptured
                             ? std::vector{Whole}
-                            : S->Unwritten.others(S, Whole)) {
+                            : S->Stale.rangesNotOnlyStale(S, Whole)) {
     Request Some = Work;
     Some.To.Address = Each.Begin;
     Some.Width = Each.End - Each.Begin;
@@ -74,7 +74,7 @@ bool StreamFrees::sign(Session &S, const Free &F, const Location &At,
 }
 
 bool StreamFrees::free(Session &S, const void *Pointer, Stream In) {
-  std::shared_ptr A = S->Memory.startingAt(addressOf(Pointer));
+  std::shared_ptr A = S->Allocations.startingAt(addressOf(Pointer));
   if (!A || A->Kind != Allocation::Device || S.Context < 0)
     return true;
   bool IsErasedWhole =
@@ -82,29 +82,29 @@ bool StreamFrees::free(Session &S, const void *Pointer, Stream In) {
       (S->Mode.erases() && S->Mode.SecretsLive && A->IsOutside);
   // If the stream is not valid, the vendor will not free the memory either.
   if (IsErasedWhole &&
-      !S.unlocked([&] { return S->Device.zeroIn(In, A->Begin, A->Size); }))
+      !S.unlocked([&] { return S->Vendor.zeroIn(In, A->Begin, A->Size); }))
     return true;
   if (!S->Map || !S->Map->isRead() || !A->IsOnMap) {
     Erasure::record(S, *A, {.Erased = IsErasedWhole ? A->Size : 0});
-    S->Memory.forget(S, *A, true);
+    S->Allocations.forget(S, *A, true);
     return true;
   }
 
   std::optional Used = takeSlot(S);
   if (!Used) {
     // There is no room for a receipt, so the runtime has to wait and look.
-    bool Works = Devices::waitForStream(S, In);
-    S->Memory.remove(S, {A}, Works, S.Here);
+    bool Works = ContextTable::waitForStream(S, In);
+    S->Allocations.remove(S, {A}, Works, S.CallStack);
     return true;
   }
-  Free F{A, S.Context, *Used, S.Here, IsErasedWhole};
+  Free F{A, S.Context, *Used, S.CallStack, IsErasedWhole};
   if (!tally(S, F, {A, 0}, In) || !sign(S, F, {A, 0}, In))
     return true;
-  F.Secrets = S->Secrets.of({A->Begin, A->Size});
+  F.Secrets = S->Provenances.of({A->Begin, A->Size});
   F.IsDeferred = A->HasGuards;
   Waiting.push_back(std::move(F));
   if (!A->HasGuards)
-    S->Memory.unlist(S, *A);
+    S->Allocations.unlist(S, *A);
   return !A->HasGuards;
 }
 
@@ -113,7 +113,7 @@ bool StreamFrees::returnPart(Session &S, const std::shared_ptr<Part> &P,
   const Allocation &Pool = *P->Pool;
   Location At{P->Pool, P->Begin - Pool.rangeOnMap().Begin};
   // There may be secrets by the time that a graph runs.
-  bool IsCaptured = S->Device.isCapturing(In),
+  bool IsCaptured = S->Vendor.isCapturing(In),
        MayHoldSecrets = S->Mode.SecretsLive || IsCaptured,
        IsFollowed = MayHoldSecrets && S->Map && Pool.IsOnMap &&
                     (!IsCaptured || S->Contexts.isMember(S.Context));
@@ -122,18 +122,19 @@ bool StreamFrees::returnPart(Session &S, const std::shared_ptr<Part> &P,
       S->Mode.erasesWhole() ||
       (S->Mode.erases() && MayHoldSecrets && (!Used || Pool.HasUnseenSecrets));
   if (IsErasedWhole &&
-      !S.unlocked([&] { return S->Device.zeroIn(In, At.address(), P->Size); }))
+      !S.unlocked([&] { return S->Vendor.zeroIn(In, At.address(), P->Size); }))
     return false;
   if (!Used) {
     if (MayHoldSecrets && Pool.IsOnMap)
-      S->Found.untracked(S, "the taint map could not follow a part's return");
+      S->Findings.reportUntracked(
+          S, "the taint map could not follow a part's return");
     else if (EndingPermissions::hasAny(S, *P))
       EndingPermissions::endNow(S, *P);
     Erasure::record(S, *P, {.Erased = IsErasedWhole ? P->Size : 0});
     return true;
   }
 
-  Free F{P, S.Context, *Used, S.Here, IsErasedWhole, IsCaptured};
+  Free F{P, S.Context, *Used, S.CallStack, IsErasedWhole, IsCaptured};
   if (!S->Map || !tally(S, F, At, In))
     return false;
   F.EndsPermissions = EndingPermissions::hasAny(S, *P);
@@ -147,8 +148,8 @@ bool StreamFrees::returnPart(Session &S, const std::shared_ptr<Part> &P,
     Captured.emplace(Used->Counter, std::move(F));
     return true;
   }
-  F.Secrets = S->Secrets.of({P->Begin, P->Size});
-  S->Secrets.clear({P->Begin, P->Size});
+  F.Secrets = S->Provenances.of({P->Begin, P->Size});
+  S->Provenances.clear({P->Begin, P->Size});
   Waiting.push_back(std::move(F));
   return true;
 }
@@ -157,9 +158,9 @@ bool StreamFrees::replay(Session &S, const Request &Work) {
   if (Work.Op == Request::Sign && Captured.contains(Work.Event)) {
     Free &F = Captured.at(Work.Event);
     Rows Bytes{F.A->Begin, F.A->Size};
-    F.Secrets |= S->Secrets.of(Bytes);
-    S->Secrets.clear(Bytes);
-    S->Unwritten.replayed(S, *F.A);
+    F.Secrets |= S->Provenances.of(Bytes);
+    S->Provenances.clear(Bytes);
+    S->Stale.onReplay(S, *F.A);
   }
   return Work.Op == Request::Tally || Work.Op == Request::Retire ||
          Work.Op == Request::Sign || Work.Op == Request::Reguard;
@@ -168,34 +169,34 @@ bool StreamFrees::replay(Session &S, const Request &Work) {
 void StreamFrees::readReceipt(Session &S, Free &F) {
   const Allocation &A = *F.A;
   abi::Receipt &Held = *F.Used.Receipt;
-  uint64_t Signatures =
-               std::atomic_ref(Held.IsSigned).load(std::memory_order_acquire),
+  uint64_t Signatures = std::atomic_ref(Held.TimesSigned)
+                            .load(std::memory_order_acquire),
            Total = std::atomic_ref(Held.Bytes).load(),
            Times = Signatures - std::exchange(F.Signatures, Signatures),
            Bytes = Total - std::exchange(F.Bytes, Total);
   // A label may belong to another secret by the time of the next replay.
   abi::LabelSet Labels = std::atomic_ref(Held.Labels).exchange(0);
-  AllocationSummary Summary;
+  AllocationRecord Record;
   if (S->Mode.erases())
-    Summary.Erased = F.IsErasedWhole ? Times * A.Size : Bytes;
+    Record.Erased = F.IsErasedWhole ? Times * A.Size : Bytes;
   if (Bytes != 0) {
     ByteRange Hull{Held.Begin - A.Begin, Held.End - A.Begin};
-    Summary.Tainted = {Hull};
-    Summary.IsSummarised = Bytes != Held.End - Held.Begin;
-    naming::describe(S, Summary, Labels, F.Secrets, Bytes);
+    Record.Tainted = {Hull};
+    Record.IsApproximate = Bytes != Held.End - Held.Begin;
+    naming::describe(S, Record, Labels, F.Secrets, Bytes);
     if (!S->Mode.erases() &&
-        (S->Unwritten.ownLabel() || !S->Unwritten.isOnlyStale(F.Secrets)))
-      S->Found.report({.Kind = abi::Finding::Residue,
-                       .Bytes = Bytes,
-                       .Where = F.Where,
-                       .In = F.A,
-                       .Range = Hull,
-                       .From = {F.Secrets},
-                       .Secrets = naming::namesIn(S, Labels, F.Secrets)});
+        (S->Stale.ownLabel() || !S->Stale.isOnlyStale(F.Secrets)))
+      S->Findings.report({.Kind = abi::Finding::Residue,
+                          .Bytes = Bytes,
+                          .Where = F.Where,
+                          .In = F.A,
+                          .Range = Hull,
+                          .From = {F.Secrets},
+                          .Secrets = naming::namesIn(S, Labels, F.Secrets)});
     if (A.Pool)
-      S->Results.addPart(A.Label, Times, Bytes, Summary);
+      S->Results.addPart(A.DisplayName, Times, Bytes, Record);
   }
-  Erasure::record(S, A, std::move(Summary));
+  Erasure::record(S, A, std::move(Record));
 }
 
 void StreamFrees::finish(Session &S, Free &F) {
@@ -207,9 +208,9 @@ void StreamFrees::finish(Session &S, Free &F) {
     Ending.finish(S, A, F.IsCaptured);
   if (A.Pool)
     return;
-  S->Memory.forget(S, A, true);
+  S->Allocations.forget(S, A, true);
   if (F.IsDeferred)
-    S->Device.releaseAsync(A.Begin, A.Owner);
+    S->Vendor.releaseAsync(A.Begin, A.Owner);
 }
 
 void StreamFrees::collect(Session &S) {
@@ -228,7 +229,7 @@ void StreamFrees::collectOldest(Session &S) {
   for (; !Waiting.empty() && Waiting.front().isSigned(); Waiting.pop_front()) {
     // A finding about this memory must be read while it can still be named.
     if (Waiting.front().IsDeferred)
-      S->Recorded.collect(S);
+      S->Events.collect(S);
     finish(S, Waiting.front());
   }
 }
@@ -247,8 +248,8 @@ void StreamFrees::abandon(Session &S, int Context) {
     // What a part still holds is settled with its pool.
     if (F.A->Pool)
       return true;
-    Erasure::settle(S, F.A, false, F.Where);
-    S->Memory.forget(S, *F.A, true);
+    Erasure::eraseOrReport(S, F.A, false, F.Where);
+    S->Allocations.forget(S, *F.A, true);
     return true;
   });
 }

@@ -36,8 +36,8 @@ std::vector<Location> partsOf(Session &S, const gputaint_view &V,
                            : spanOf(V);
   std::vector<Location> Parts;
   for (const char *Next = static_cast<const char *>(V.start); Left != 0;) {
-    uint64_t Size = S->Memory.firstPart(Next, Left);
-    if (!Parts.emplace_back(S->Memory.locate(Next, Size)))
+    uint64_t Size = S->Allocations.sizeInFirstMapping(Next, Left);
+    if (!Parts.emplace_back(S->Allocations.locate(Next, Size)))
       return {};
     Next += Size;
     Left -= Size;
@@ -61,7 +61,7 @@ void guard(Session &S, abi::Request &Work, const std::vector<Location> &Target,
            bool RunsLater) {
   // The kind of finding depends on where the pointers lead.
   if (Work.To.IsListed)
-    return S->Recorded.addEvent(S, Work, abi::Finding::None);
+    return S->Events.addEvent(S, Work, abi::Finding::None);
   for (const Location &Part : Target) {
     Part.In->TaintedByHost = true;
     if (!Work.Event)
@@ -81,7 +81,7 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
   if (To.lines == 0 || To.width == 0 || (From && From->width == 0))
     return GPUTAINT_OK;
   Session S(Session::OnDevice);
-  S.Here = Call.Where;
+  S.CallStack = Call.Where;
   if (!S->Map || S.Context < 0)
     return GPUTAINT_DEVICE_ERROR;
   std::vector<Location> Target = partsOf(S, To, Listed.To), Source;
@@ -95,18 +95,18 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
 
   // Any mark on a source in ordinary host memory taints every line.
   Provenance OnHost;
-  Bits Marked;
+  TaintBitmap Marked;
   if (IsFromHost) {
     uint64_t Start = addressOf(From->start);
-    S->Planned.fetchAwaited(S, Start, spanOf(*From));
+    S->Graphs.fetchDownloadedTaint(S, Start, spanOf(*From));
     Marked = S->Host.Taint.read(Start, spanOf(*From));
     if (!Marked.any())
       return GPUTAINT_OK;
-    OnHost = S->Secrets.of(Start, Marked);
+    OnHost = S->Provenances.of(Start, Marked);
   }
   // A captured request is followed each time that its graph runs, and there may
   // be secrets by then.
-  bool RunsLater = S->Device.isCapturing(In);
+  bool RunsLater = S->Vendor.isCapturing(In);
   if (!S->Mode.SecretsLive && !RunsLater)
     return GPUTAINT_OK;
   if (RunsLater && !S->Contexts.isMember(S.Context))
@@ -116,7 +116,7 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
   if (RunsLater && Marked.any())
     for (const std::string &Name :
          naming::namesIn(S, addressOf(From->start), Marked))
-      S->Named.makeLasting(Name);
+      S->Labels.makeLasting(Name);
 
   abi::Request Work =
       S->Map->request(abi::Request::Spread, Target.front(), 0, To.lines);
@@ -131,7 +131,7 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
   if (RunsLater && !OnHost)
     Done = S->Contexts.serve(S, Work, In);
   else if (Listed.To || Listed.From)
-    Done = listed::serve(S, {Work, OnHost, S.Here}, In, Call.Function);
+    Done = listed::serve(S, {Work, OnHost, S.CallStack}, In, Call.Function);
   else
     Done = transfers::serve(S, Work, In, OnHost);
   return Done ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR;
@@ -154,6 +154,6 @@ int __gputaint_summarize(const char *Name) {
   if (!gputaint::isAccessible(Name, 1, false))
     return GPUTAINT_BAD_ADDRESS;
   gputaint::Session S(gputaint::Session::Plain);
-  S->Found.Summarized.insert(Name);
+  S->Findings.Summarized.insert(Name);
   return S->Mode.tracks() ? GPUTAINT_OK : GPUTAINT_INACTIVE;
 }

@@ -4,8 +4,8 @@
 #define GPUTAINT_RUNTIME_HOST_SUMMARIES_H
 
 #include "include/gputaint.h"
-#include "runtime/host/Driver.h"
 #include "runtime/host/Stacks.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 

@@ -15,7 +15,7 @@ namespace {
 bool hasMarkedSource(Session &S, const Transfer &T) {
   if (!T.From)
     return false;
-  S->Planned.fetchAwaited(S, T.fromRow(0), T.fromSpan());
+  S->Graphs.fetchDownloadedTaint(S, T.fromRow(0), T.fromSpan());
   return S->Host.Taint.overlaps(T.fromRow(0), T.fromSpan());
 }
 
@@ -23,20 +23,20 @@ bool hasMarkedSource(Session &S, const Transfer &T) {
 bool upload(Session &S, const Transfer &T, const Location &To,
             abi::LabelSet Added) {
   if (!hasMarkedSource(S, T)) {
-    if (!Added && Allocations::isKnownClean(S, *To.In))
+    if (!Added && AllocationTable::isKnownClean(S, *To.In))
       return true;
     if (Added)
-      S->Secrets.clear(rowsOf(T, To, false));
+      S->Provenances.clear(rowsOf(T, To, false));
     Request Work = S->Map->request(Added ? Request::Set : Request::Clear, To,
                                    T.Width, T.Rows, T.ToPitch);
     Work.Labels = Added;
     return serve(S, Work, T.In);
   }
-  S->Secrets.copy(rowsOf(T, To, false), rowsOf(T, {}, true), S.Here);
+  S->Provenances.copy(rowsOf(T, To, false), rowsOf(T, {}, true), S.CallStack);
   for (uint64_t Row = 0; Row < T.Rows; ++Row) {
-    Bits New = S->Host.Taint.read(T.fromRow(Row), T.Width);
+    TaintBitmap New = S->Host.Taint.read(T.fromRow(Row), T.Width);
     if (Added)
-      New.merge(0, Bits(T.Width, S->Mode.layout(), Added), 0, T.Width);
+      New.merge(0, TaintBitmap(T.Width, S->Mode.layout(), Added), 0, T.Width);
     if (!writeTaint(S, To + (Row * T.ToPitch), New, T.In, true))
       return false;
   }
@@ -45,26 +45,26 @@ bool upload(Session &S, const Transfer &T, const Location &To,
 
 /// The destination is ordinary host memory, or device memory of unknown origin.
 bool download(Session &S, const Transfer &T, const Location &From) {
-  std::optional<Bits> Whole = taintOfSource(S, T, From);
+  std::optional<TaintBitmap> Whole = taintOfSource(S, T, From);
   if (!Whole)
     return false;
   HostMemory &Host = S->Host;
   bool Tainted = Whole->any(),
-       ToHost = !Tainted || !S->Device.isDeviceMemory(T.To);
+       ToHost = !Tainted || !S->Vendor.isDeviceMemory(T.To);
   for (uint64_t Row = 0; Row < T.Rows; ++Row) {
     Host.overwrite(T.toRow(Row), T.Width);
     if (Tainted && ToHost)
       Host.Taint.add(T.toRow(Row), Whole->slice(Row * T.FromPitch, T.Width));
   }
   if (!Tainted) {
-    if (!S->Memory.overlaps(T.To, T.toSpan()))
-      S->Secrets.clear(rowsOf(T, {}, false));
+    if (!S->Allocations.overlaps(T.To, T.toSpan()))
+      S->Provenances.clear(rowsOf(T, {}, false));
     return true;
   }
   Permissions Place = permissionsOf(S, T, {});
   reportLeak(S, ToHost ? abi::Finding::LeakToHost : abi::Finding::LeakToUnknown,
              T, From, Place, Place.refuse(std::move(*Whole)), false);
-  S->Secrets.copy(rowsOf(T, {}, false), rowsOf(T, From, true), S.Here);
+  S->Provenances.copy(rowsOf(T, {}, false), rowsOf(T, From, true), S.CallStack);
   return true;
 }
 
@@ -84,7 +84,7 @@ bool forEachRule(Session &S, const Transfer &T, const Location &To, Fn Visit) {
       if (Begin >= End)
         continue;
       Secret New = useRule(S, *Rule);
-      if (!S->Map || !Devices::announceSecrets(S) ||
+      if (!S->Map || !ContextTable::announceSecrets(S) ||
           !Visit(New, S->Map->adding(New.Label, {To.In, Begin}, End - Begin,
                                      RowsAtOnce, T.ToPitch)))
         return false;
@@ -104,20 +104,22 @@ bool arrive(Session &S, const Transfer &T, const Location &To,
     if (FromHost && !To.In->HasGuards && Rule->Begin <= To.Offset &&
         To.Offset + T.toSpan() <= Rule->End)
       OfRules |= useRule(S, *Rule).Label;
-  if (OfRules && !Devices::announceSecrets(S))
+  if (OfRules && !ContextTable::announceSecrets(S))
     return false;
 
   bool Done = true;
   // With one bit, the rule's own request leaves nothing else to do.
   if (OfRules && !S->Mode.HasLabels)
-    S->Secrets.copy(rowsOf(T, To, false), rowsOf(T, From, true), S.Here);
+    S->Provenances.copy(rowsOf(T, To, false), rowsOf(T, From, true),
+                        S.CallStack);
   else if (From)
     Done = copyWithinMap(S, T, To, From, Request::Copy, OfRules);
   else
     Done = upload(S, T, To, Declared | OfRules);
   if (Declared)
-    S->Secrets.add(rowsOf(T, To, false), S->Secrets.ofSource(To.In->Declared),
-                   Hop::Copied, S.Here);
+    S->Provenances.add(rowsOf(T, To, false),
+                       S->Provenances.ofSource(To.In->DeclaredSource),
+                       Hop::Copied, S.CallStack);
   if (FromHost)
     Done &= forEachRule(S, T, To, [&](const Secret &New, const Request &Work) {
       return serve(S, S->Mode.HasLabels ? guarded(S, Work, *To.In) : Work, T.In,
@@ -128,18 +130,18 @@ bool arrive(Session &S, const Transfer &T, const Location &To,
 
 bool isFromHost(Session &S, const Transfer &T, const Location &From) {
   return From ? From.In->isOnHost()
-              : T.From && !S->Device.isDeviceMemory(T.From);
+              : T.From && !S->Vendor.isDeviceMemory(T.From);
 }
 
 } // namespace
 
-std::vector<Transfer> partsOf(Session &S, Transfer Whole) {
+std::vector<Transfer> splitAtMappings(Session &S, Transfer Whole) {
   std::vector<Transfer> Parts;
   while (Whole.Width != 0 && Whole.Rows != 0) {
     Transfer &Part = Parts.emplace_back(Whole);
     if (Whole.Rows == 1)
-      Part.Width = S->Memory.firstPart(
-          Whole.To, S->Memory.firstPart(Whole.From, Whole.Width));
+      Part.Width = S->Allocations.sizeInFirstMapping(
+          Whole.To, S->Allocations.sizeInFirstMapping(Whole.From, Whole.Width));
     Whole.To = reinterpret_cast<void *>(Whole.toRow(0) + Part.Width);
     if (Whole.From)
       Whole.From = reinterpret_cast<void *>(Whole.fromRow(0) + Part.Width);
@@ -149,7 +151,7 @@ std::vector<Transfer> partsOf(Session &S, Transfer Whole) {
 }
 
 void announce(Session &S, const Transfer &T) {
-  Location To = S->Memory.locate(T.To, T.toSpan());
+  Location To = S->Allocations.locate(T.To, T.toSpan());
   if (!To || !T.From || !S->Map ||
       std::ranges::all_of(S->Pending.polling(), [&](const auto &Each) {
         return Each->In == StreamKey(S.Context, T.In);
@@ -159,7 +161,7 @@ void announce(Session &S, const Transfer &T) {
     Work.OnlyAdds = true;
     return S->Contexts.serve(S, Work, T.In);
   };
-  Location From = S->Memory.locate(T.From, T.fromSpan());
+  Location From = S->Allocations.locate(T.From, T.fromSpan());
   if (From ? S->Mode.SecretsLive.load() : hasMarkedSource(S, T)) {
     // If only some of the host's bytes are marked, follow() cleans the others.
     Request Work = S->Map->request(From ? Request::Copy : Request::Set, To,
@@ -177,8 +179,8 @@ void announce(Session &S, const Transfer &T) {
 
 void follow(Session &S, const Transfer &T) {
   if (!S->Map)
-    return S->Found.untracked(S, "the taint map could not be set up");
-  Allocations &Memory = S->Memory;
+    return S->Findings.reportUntracked(S, "the taint map could not be set up");
+  AllocationTable &Memory = S->Allocations;
   Location To = Memory.locate(T.To, T.toSpan());
   Location From = T.From ? Memory.locate(T.From, T.fromSpan()) : Location();
   bool FromHost = isFromHost(S, T, From);
@@ -186,19 +188,19 @@ void follow(Session &S, const Transfer &T) {
        !Memory.locateOutside(T.From, 1)) ||
       (!To && Memory.overlaps(T.To, T.toSpan())) ||
       (T.From && !From && Memory.overlaps(T.From, T.fromSpan())))
-    S->Found.untracked(
+    S->Findings.reportUntracked(
         S, "a copy used memory that is not within one known allocation");
 
   bool Done = To ? arrive(S, T, To, From, FromHost) : download(S, T, From);
   if (To && S->Mode.SecretsLive)
-    Launches::checkResidentKernels(S, {S.Context, T.In});
+    LaunchTracker::checkResidentKernels(S, {S.Context, T.In});
   // The program may rely on the copy being complete, in any stream.
   if (To && T.Blocking && S->Mode.SecretsLive &&
       (FromHost || To.In->Kind != Allocation::Device ||
        S->Contexts.opened().size() > 1))
-    Done &= Devices::waitForStream(S, T.In);
+    Done &= ContextTable::waitForStream(S, T.In);
   if (!Done)
-    S->Found.untracked(S, "the taint map could not follow a copy");
+    S->Findings.reportUntracked(S, "the taint map could not follow a copy");
 }
 
 bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
@@ -212,15 +214,15 @@ bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
   return serve(S, guarded(S, Work, *To.In), T.In);
 }
 
-std::optional<Bits> taintOfSource(Session &S, const Transfer &T,
-                                  const Location &From) {
+std::optional<TaintBitmap> taintOfSource(Session &S, const Transfer &T,
+                                         const Location &From) {
   if (!From)
     return hasMarkedSource(S, T)
                ? S->Host.Taint.read(T.fromRow(0), T.fromSpan())
-               : Bits();
-  if (Allocations::isKnownClean(S, *From.In))
-    return Bits();
-  if (!Devices::waitForStream(S, T.In) || !From.In->IsOnMap)
+               : TaintBitmap();
+  if (AllocationTable::isKnownClean(S, *From.In))
+    return TaintBitmap();
+  if (!ContextTable::waitForStream(S, T.In) || !From.In->IsOnMap)
     return std::nullopt;
   return S->Map->readTaint(From, T.fromSpan());
 }
@@ -242,7 +244,7 @@ Permissions permissionsOf(Session &S, const Transfer &T, const Location &To) {
     return To ? S->Map->guards().permissions(
                     (To + (Row * T.ToPitch)).rangeOnMap(T.Width))
               : S->Host.permissions(T.toRow(Row), T.Width, S->Mode.layout(),
-                                    S->Named.hasUnlabelled());
+                                    S->Labels.hasUnlabelled());
   };
   if (T.Rows == 1)
     return OfRow(0);
@@ -258,32 +260,32 @@ Permissions permissionsOf(Session &S, const Transfer &T, const Location &To) {
 
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
                 const Location &From, const Permissions &Place,
-                const Bits &Leaked, bool Withheld) {
+                const TaintBitmap &Leaked, bool Withheld) {
   Place.forEachRefusal(Leaked, [&](const Permissions::Refusal &Part) {
     uint64_t Address = rowsOf(T, From, true).Address + Part.Offset,
              Offset = From.Offset + Part.Offset;
     auto [Begin, End] = Part.Taint.hull();
-    Draft New{.Kind = Kind,
-              .Bytes = Part.Taint.count(),
-              .Withheld = Withheld,
-              .Where = S.Here,
-              .In = From.In,
-              .Range = {Offset + Begin, Offset + End},
-              .From = Findings::causeIn(S, Address, Part.Taint),
-              .Secrets = naming::namesIn(S, Address, Part.Taint)};
+    FindingDraft New{.Kind = Kind,
+                     .Bytes = Part.Taint.count(),
+                     .Withheld = Withheld,
+                     .Where = S.CallStack,
+                     .In = From.In,
+                     .Range = {Offset + Begin, Offset + End},
+                     .From = FindingQueue::causeIn(S, Address, Part.Taint),
+                     .Secrets = naming::namesIn(S, Address, Part.Taint)};
     if (Part.Allowed) {
       abi::LabelSet Arrived = Part.Taint.joined();
       Crossing Which = naming::crossingOf(
           S, New.Secrets,
           {Arrived, abi::LabelSet(abi::foreignLabels(Arrived, Part.Allowed)),
            Part.Allowed, 0},
-          S->Named.within(Part.Allowed));
+          S->Labels.within(Part.Allowed));
       New.Kind = abi::Finding::LeakToOther;
       New.Secrets = std::move(Which.Foreign);
       New.Allowed = std::move(Which.Allowed);
       New.Notes = std::move(Which.Notes);
     }
-    S->Found.report(std::move(New));
+    S->Findings.report(std::move(New));
   });
 }
 

@@ -46,7 +46,7 @@ namespace transfers {
 
 /// Splits a transfer where two mappings meet, so that each part lies in one
 /// allocation.
-std::vector<Transfer> partsOf(Session &S, Transfer Whole);
+std::vector<Transfer> splitAtMappings(Session &S, Transfer Whole);
 
 /// Call this before the vendor's function. A kernel that polls in another
 /// stream may read the data as soon as it arrives, so its taint goes first.
@@ -58,8 +58,8 @@ void follow(Session &S, const Transfer &T);
 /// @{
 /// Does to the provenance of bytes what \p Step does to their taint. If it has
 /// an event, returns the pending work, which is yet to be submitted.
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            bool MaySkip = false);
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                bool MaySkip = false);
 /// Traces the request, and has the device serve it.
 bool serve(Session &S, const abi::Request &Work, Stream In,
            const Provenance &Added = {});
@@ -78,18 +78,18 @@ bool copyWithinMap(Session &S, const Transfer &T, const Location &To,
 /// Replaces the taint of a range, whose bytes must have their provenance
 /// already. With \p Checks, a secret in a reported byte is a finding. A
 /// variable that is declared secret stays so.
-bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
-                bool Checks);
+bool writeTaint(Session &S, const Location &To, const TaintBitmap &New,
+                Stream In, bool Checks);
 /// Likewise, outside the program's streams.
-bool writeTaintNow(Session &S, const Location &To, const Bits &New);
+bool writeTaintNow(Session &S, const Location &To, const TaintBitmap &New);
 /// Likewise, but the bytes keep the taint that they have.
-bool addTaintNow(Session &S, const Location &To, const Bits &New);
+bool addTaintNow(Session &S, const Location &To, const TaintBitmap &New);
 /// Zeroes and cleans those of the \p Chosen bytes that have all of \p Labels.
-bool eraseNow(Session &S, const Location &At, const Bits &Chosen,
+bool eraseNow(Session &S, const Location &At, const TaintBitmap &Chosen,
               abi::LabelSet Labels);
 /// Of the source's whole span. It is empty if the source is known to be clean.
-std::optional<Bits> taintOfSource(Session &S, const Transfer &T,
-                                  const Location &From);
+std::optional<TaintBitmap> taintOfSource(Session &S, const Transfer &T,
+                                         const Location &From);
 /// The rows of one side of \p T, which is at \p At if it is on the map.
 Rows rowsOf(const Transfer &T, const Location &At, bool IsSource);
 /// Says that a source has brought a secret in, and returns that secret.
@@ -102,7 +102,7 @@ Permissions permissionsOf(Session &S, const Transfer &T, const Location &To);
 /// traced.
 void reportLeak(Session &S, abi::Finding Kind, const Transfer &T,
                 const Location &From, const Permissions &Place,
-                const Bits &Leaked, bool Withheld);
+                const TaintBitmap &Leaked, bool Withheld);
 /// @}
 
 } // namespace transfers

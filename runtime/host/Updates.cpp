@@ -10,8 +10,8 @@ namespace gputaint::transfers {
 
 using abi::Request;
 
-std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
-                            bool MaySkip) {
+std::shared_ptr<WorkItem> trace(Session &S, const Update &Step, Stream In,
+                                bool MaySkip) {
   const Request &R = Step.Work;
   if (R.To.IsListed || R.From.IsListed)
     return listed::trace(S, Step, In);
@@ -28,7 +28,7 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   Rows To = RowsOf(R.To);
   if (To.Width == 0 || To.Count == 0)
     return nullptr;
-  ProvenanceMap &Secrets = S->Secrets;
+  ProvenanceMap &Secrets = S->Provenances;
   // The finding's own last step is the copy, so its cause is the source.
   Provenance Copied =
       R.Event ? Secrets.of(R.From.Address ? RowsOf(R.From) : To) : Provenance();
@@ -44,7 +44,7 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
   Secrets.add(To, Step.Added, Hop::Copied, Step.Where);
 
   StreamKey Key(S.Context, In);
-  Launches::followPolling(S, Key);
+  LaunchTracker::followPolling(S, Key);
   if (!R.Event)
     return nullptr;
   return S->Pending.add(
@@ -53,7 +53,7 @@ std::shared_ptr<Work> trace(Session &S, const Update &Step, Stream In,
 
 bool serve(Session &S, const Request &Work, Stream In,
            const Provenance &Added) {
-  std::shared_ptr Noted = trace(S, {Work, Added, S.Here}, In);
+  std::shared_ptr Noted = trace(S, {Work, Added, S.CallStack}, In);
   bool Done = S->Contexts.serve(S, Work, In);
   if (Noted)
     S->Pending.submitted(*Noted);
@@ -64,10 +64,10 @@ Request guarded(Session &S, Request Work, const Allocation &To,
                 bool RunsLater) {
   using enum abi::Finding;
   if (To.HasGuards || RunsLater)
-    S->Recorded.addEvent(S, Work,
-                         To.isOnHost()                    ? LeakToHost
-                         : To.Kind == Allocation::Managed ? LeakToMapped
-                                                          : LeakToSink);
+    S->Events.addEvent(S, Work,
+                       To.isOnHost()                    ? LeakToHost
+                       : To.Kind == Allocation::Managed ? LeakToMapped
+                                                        : LeakToSink);
   return Work;
 }
 
@@ -75,9 +75,9 @@ bool mark(Session &S, const Location &At, uint64_t Size, const Secret &New,
           Stream In, bool Replaces) {
   Rows Bytes{At.rangeOnMap(0).Begin, Size};
   if (Replaces)
-    S->Secrets.clear(Bytes);
-  S->Secrets.add(Bytes, New.Origin, Hop::Marked, S.Here);
-  if (!At.In->IsOnMap || !Devices::announceSecrets(S))
+    S->Provenances.clear(Bytes);
+  S->Provenances.add(Bytes, New.Origin, Hop::Marked, S.CallStack);
+  if (!At.In->IsOnMap || !ContextTable::announceSecrets(S))
     return false;
   Request Work = S->Map->adding(New.Label, At, Size);
   Work.OnlyAdds = !Replaces;
@@ -90,7 +90,7 @@ namespace {
 /// fits a staging buffer. It must wait for each, since the buffer is reused.
 template <typename Fn>
 bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
-                   const Bits &Bitmap, Fn Serve) {
+                   const TaintBitmap &Bitmap, Fn Serve) {
   abi::Layout Map = S->Map->layout();
   if (Bitmap.layout() != Map)
     return forEachStaged(S, Op, To, Bitmap.inLayout(Map), Serve);
@@ -102,7 +102,7 @@ bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
     Request Work = S->Map->request(Op, To + Done,
                                    std::min(ChunkBytes, Bitmap.size() - Done));
     Work.Staged = Staging;
-    if (!S->Device.write(Staging, Bitmap.words() + abi::wordsFor(Map, Done),
+    if (!S->Vendor.write(Staging, Bitmap.words() + abi::wordsFor(Map, Done),
                          abi::wordsFor(Map, Work.Width) * sizeof(uint32_t)) ||
         !Serve(Work) || !To.In->IsOnMap)
       return false;
@@ -114,9 +114,10 @@ bool forEachStaged(Session &S, Request::OpTy Op, const Location &To,
 /// Makes the requests that give a range the taint \p New, and passes each to
 /// \p Serve. If one reads a staging buffer, that must wait for it.
 template <typename Fn>
-bool forEachRequest(Session &S, const Location &To, const Bits &New, Fn Serve) {
+bool forEachRequest(Session &S, const Location &To, const TaintBitmap &New,
+                    Fn Serve) {
   abi::LabelSet Joined = New.joined();
-  if (!To.In->IsOnMap || (Joined && !Devices::announceSecrets(S)))
+  if (!To.In->IsOnMap || (Joined && !ContextTable::announceSecrets(S)))
     return false;
   abi::LabelSet Declared = S->Map->declaredLabel(*To.In);
   if (!New.isAll(Joined))
@@ -132,28 +133,28 @@ bool forEachRequest(Session &S, const Location &To, const Bits &New, Fn Serve) {
 
 } // namespace
 
-bool writeTaint(Session &S, const Location &To, const Bits &New, Stream In,
-                bool Checks) {
+bool writeTaint(Session &S, const Location &To, const TaintBitmap &New,
+                Stream In, bool Checks) {
   return forEachRequest(S, To, New, [&](const Request &Work) {
     return serve(S, Checks ? guarded(S, Work, *To.In) : Work, In) &&
-           (!Work.Staged || Devices::waitForStream(S, In));
+           (!Work.Staged || ContextTable::waitForStream(S, In));
   });
 }
 
-bool writeTaintNow(Session &S, const Location &To, const Bits &New) {
+bool writeTaintNow(Session &S, const Location &To, const TaintBitmap &New) {
   return forEachRequest(S, To, New, [&](const Request &Work) {
     return S->Contexts.serveNow(S, Work, *To.In);
   });
 }
 
-bool addTaintNow(Session &S, const Location &To, const Bits &New) {
+bool addTaintNow(Session &S, const Location &To, const TaintBitmap &New) {
   return forEachRequest(S, To, New, [&](Request Work) {
     Work.OnlyAdds = true;
     return S->Contexts.serveNow(S, Work, *To.In);
   });
 }
 
-bool eraseNow(Session &S, const Location &At, const Bits &Chosen,
+bool eraseNow(Session &S, const Location &At, const TaintBitmap &Chosen,
               abi::LabelSet Labels) {
   return forEachStaged(S, Request::Erase, At, Chosen, [&](Request Work) {
     Work.Labels = Labels;

@@ -63,10 +63,10 @@ void *resize(void *Old, size_t OldSize, size_t NewSize, void *Failed,
   // Another thread may get the old address at once, so its marks go first.
   HostMemory &Host = Runtime::get().Host;
   uint64_t From = addressOf(Old);
-  Bits Taint = Host.Taint.read(From, OldSize),
-       Allowed = Host.Allowed.read(From, OldSize),
-       Reserved = Host.Reserved.read(From, OldSize),
-       Retired = Host.Retired.read(From, OldSize);
+  TaintBitmap Taint = Host.Taint.read(From, OldSize),
+              Allowed = Host.Allowed.read(From, OldSize),
+              Reserved = Host.Reserved.read(From, OldSize),
+              Retired = Host.Retired.read(From, OldSize);
   Host.release(From, OldSize);
   void *New = Resize();
   bool HasFailed = New == Failed && NewSize != 0;
@@ -129,8 +129,8 @@ bool build::watchHostFrees() {
   constexpr size_t Size = 1;
   void *volatile Probe = std::malloc(Size);
   uint64_t Address = addressOf(Probe);
-  HostMarks &Marks = Runtime::get().Host.Awaited;
-  Marks.add(Address, Bits(Size, true));
+  HostMarks &Marks = Runtime::get().Host.TaintOnDevice;
+  Marks.add(Address, TaintBitmap(Size, true));
   reinterpret_cast<void (*)(void *)>(dlsym(RTLD_DEFAULT, "free"))(Probe);
   bool IsWatched = !Marks.overlaps(Address, Size);
   Marks.clear(Address, Size);

@@ -28,7 +28,7 @@ struct ThreadState {
   bool IsInHook;
   ByteRange LastAllocation;
   /// The marks of a block whose new address is yet to be reported.
-  Bits *Moving;
+  TaintBitmap *Moving;
 };
 __attribute__((
     tls_model("initial-exec"))) constinit thread_local ThreadState Own{};
@@ -49,7 +49,7 @@ bool isInRealloc() {
   return State.Found;
 }
 
-void moveMarks(const Bits &Taint, ByteRange To) {
+void moveMarks(const TaintBitmap &Taint, ByteRange To) {
   Runtime::get().Host.Taint.add(
       To.Begin, Taint.slice(0, std::min(Taint.size(), To.End - To.Begin)));
 }
@@ -61,7 +61,7 @@ void allocated(const void *Pointer, size_t Size) {
   if (!Own.Moving)
     return;
   Own.IsInHook = true;
-  moveMarks(*std::unique_ptr<Bits>(std::exchange(Own.Moving, nullptr)),
+  moveMarks(*std::unique_ptr<TaintBitmap>(std::exchange(Own.Moving, nullptr)),
             Own.LastAllocation);
   Own.IsInHook = false;
 }
@@ -79,7 +79,7 @@ void freed(const void *Pointer) {
   if (Host.Taint.overlaps(Address, Size) && isInRealloc()) {
     // ThreadSanitizer reports the free first, and the others the allocation.
     if (__tsan_init)
-      Own.Moving = new Bits(Host.Taint.read(Address, Size));
+      Own.Moving = new TaintBitmap(Host.Taint.read(Address, Size));
     else
       moveMarks(Host.Taint.read(Address, Size), Own.LastAllocation);
   }

@@ -15,7 +15,7 @@ add_library(gputaint_machine OBJECT
   Lanes.cpp
   Listing.cpp
   Memory.cpp
-  Services.cpp
+  DriverFunctions.cpp
   Step.cpp
   Toolkit.cpp
   Warp.cpp

@@ -48,12 +48,12 @@ void jumpRelative(Step &S) { jumpFrom(S, nextAddress(S)); }
 
 void call(Step &S) {
   uint64_t Target = S.pair(1)[S.firstLane()] + S[2].Value;
-  std::optional<StringRef> Service = S.G.Module.externalAt(Target);
-  if (!Service)
+  std::optional<StringRef> External = S.G.Module.externalAt(Target);
+  if (!External)
     return jump(S);
   if (taken(S) != S.Active)
     refuse("a call of the driver under two predicates");
-  callService(S, *Service);
+  callDriverFunction(S, *External);
 }
 
 void readAddress(Step &S) {

@@ -267,10 +267,10 @@ private:
   std::vector<std::pair<StringRef, uint64_t>> Symbols;
 };
 
-Expected<std::unique_ptr<Cubin>> Cubin::load(std::string Image, emu::Heap &Memory) {
+Expected<std::unique_ptr<Cubin>> Cubin::load(std::string Binary, emu::Heap &Memory) {
   auto Result = std::make_unique<Cubin>();
-  Result->Image = std::move(Image);
-  Expected<object::ELF64LEFile> File = object::ELF64LEFile::create(Result->Image);
+  Result->Binary = std::move(Binary);
+  Expected<object::ELF64LEFile> File = object::ELF64LEFile::create(Result->Binary);
   if (!File)
     return File.takeError();
   if (Error Failure = Loader(*Result, *File).load(Memory))
@@ -281,7 +281,7 @@ Expected<std::unique_ptr<Cubin>> Cubin::load(std::string Image, emu::Heap &Memor
 Error Cubin::disassemble() {
   if (Code.isRead())
     return Error::success();
-  Expected<std::string> Text = machine::disassemble(Image);
+  Expected<std::string> Text = machine::disassemble(Binary);
   if (!Text)
     return Text.takeError();
   Code.read(std::move(*Text));

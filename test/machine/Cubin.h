@@ -26,7 +26,7 @@ struct Kernel {
 /// what the host wrote to the address of a `__constant__` variable.
 class Cubin {
 public:
-  static llvm::Expected<std::unique_ptr<Cubin>> load(std::string Image, emu::Heap &Memory);
+  static llvm::Expected<std::unique_ptr<Cubin>> load(std::string Binary, emu::Heap &Memory);
 
   /// Runs nvdisasm, unless that has been done. Only a cubin that is launched needs it.
   llvm::Error disassemble();
@@ -44,7 +44,7 @@ public:
 private:
   class Loader;
 
-  std::string Image;
+  std::string Binary;
   Listing Code;
   llvm::StringMap<Kernel> Kernels;
   llvm::StringMap<emu::Variable> Variables;

@@ -72,10 +72,10 @@ bool parseSum(StringRef Text, Operand &Out) {
 bool parseBrackets(StringRef Text, Operand &Out) {
   auto [Before, Sum] = Text.rsplit('[');
   Out.Kind = Before.consume_front("c[") ? Operand::Constant : Operand::Address;
-  bool Known = Out.Kind == Operand::Constant
-                   ? to_integer(Before.rtrim("] "), Out.Bank) && Out.Bank < ConstantBanks
-                   : Before.empty() || Before.starts_with("desc[");
-  return Known && Sum.consume_back("]") && parseSum(Sum, Out);
+  bool IsValid = Out.Kind == Operand::Constant
+                     ? to_integer(Before.rtrim("] "), Out.Bank) && Out.Bank < ConstantBanks
+                     : Before.empty() || Before.starts_with("desc[");
+  return IsValid && Sum.consume_back("]") && parseSum(Sum, Out);
 }
 
 bool parseOperand(StringRef Text, uint64_t Encoding, Resolver Resolve, Parsed &Out) {

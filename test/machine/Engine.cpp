@@ -25,7 +25,7 @@ namespace {
 
 /// Ends the process when the runner cannot do what a GPU would. Returning an error would not do,
 /// because a program may ignore it and then pass a test with a kernel that never ran.
-[[noreturn]] void giveUp(const Twine &Subject, Error Reason) {
+[[noreturn]] void exitWithError(const Twine &Subject, Error Reason) {
   constexpr int Status = 70;
   std::fflush(nullptr);
   errs() << "gputaint-machine: error: " << Subject << ": " << toString(std::move(Reason)) << '\n';
@@ -43,8 +43,8 @@ public:
       : Memory(Memory), Processors(Settings.Processors) {}
 
   Expected<std::unique_ptr<emu::DeviceCode>> load(const void *Data) override;
-  std::string copyImage(const char *Data, uint64_t Limit) const override {
-    return findImage(Data, Limit).str();
+  std::string copyBinary(const char *Data, uint64_t Limit) const override {
+    return findBinary(Data, Limit).str();
   }
   std::optional<emu::Fault> run(Cubin &Module, const Kernel &K, const emu::Launch &Work);
 
@@ -81,7 +81,7 @@ public:
 
   Expected<emu::Runner> prepare(const emu::KernelInfo &Info, uint64_t /*Threads*/) override {
     if (Error Failure = Module->disassemble())
-      giveUp("cannot read the device code", std::move(Failure));
+      exitWithError("cannot read the device code", std::move(Failure));
     return [this, K = Module->kernel(Info.Name)](emu::Launch &Work) {
       return Owner.run(*Module, *K, Work);
     };
@@ -93,11 +93,11 @@ private:
 };
 
 Expected<std::unique_ptr<emu::DeviceCode>> Machine::load(const void *Data) {
-  Expected<std::string> Image = selectCubin(findImage(static_cast<const char *>(Data)));
+  Expected<std::string> Binary = selectCubin(findBinary(static_cast<const char *>(Data)));
   Expected<std::unique_ptr<Cubin>> Module =
-      Image ? Cubin::load(std::move(*Image), Memory) : Image.takeError();
+      Binary ? Cubin::load(std::move(*Binary), Memory) : Binary.takeError();
   if (!Module)
-    giveUp("cannot load the device code", Module.takeError());
+    exitWithError("cannot load the device code", Module.takeError());
   return std::make_unique<MachineCode>(*this, std::move(*Module));
 }
 
@@ -111,20 +111,20 @@ std::optional<emu::Fault> Machine::run(Cubin &Module, const Kernel &K, const emu
 
   bool Reports = PrintsCounts || !ProfileFolder.empty();
   Counts Executed;
-  Residue Left;
+  Residue LeftBehind;
   Expected<std::optional<emu::Fault>> Outcome =
       Work.Cooperative ? createStringError("a cooperative launch is not supported")
                        : Grid(Module, K, Work, Memory, Processors, Reports ? &Executed : nullptr,
-                              PrintsResidue ? &Left : nullptr)
+                              PrintsResidue ? &LeftBehind : nullptr)
                              .run();
   if (!Outcome)
-    giveUp("kernel '" + demangle(K.Info.Name) + "'", Outcome.takeError());
+    exitWithError("kernel '" + demangle(K.Info.Name) + "'", Outcome.takeError());
   if (Reports)
     report(Module, K, Work, Executed);
   if (PrintsResidue)
     std::puts(formatv("residue {0} registers={1} uniforms={2} predicates={3} stack={4} shared={5}",
-                      K.Info.Name, Left.Registers, Left.Uniforms, Left.Predicates, Left.Stack,
-                      Left.Shared)
+                      K.Info.Name, LeftBehind.Registers, LeftBehind.Uniforms, LeftBehind.Predicates,
+                      LeftBehind.Stack, LeftBehind.Shared)
                   .str()
                   .c_str());
   return *Outcome;
@@ -154,7 +154,7 @@ void Machine::report(Cubin &Module, const Kernel &K, const emu::Launch &Work,
     std::error_code Failure;
     raw_fd_ostream OS(Path, Failure);
     if (Failure)
-      giveUp(Path, errorCodeToError(Failure));
+      exitWithError(Path, errorCodeToError(Failure));
     OS << Summary << '\n';
     Module.code().printProfile(OS, Warps);
   }

@@ -60,7 +60,7 @@ Expected<std::string> payload(StringRef Entry) {
 
 } // namespace
 
-StringRef findImage(const char *Data, uint64_t Limit) {
+StringRef findBinary(const char *Data, uint64_t Limit) {
   auto Start = [&](uint64_t Size) { return Size <= Limit ? StringRef(Data, Size) : StringRef(); };
   if (!Data)
     return {};
@@ -78,13 +78,13 @@ StringRef findImage(const char *Data, uint64_t Limit) {
   return Text.contains(".target") ? Text : StringRef();
 }
 
-Expected<std::string> selectCubin(StringRef Image) {
-  if (Image.starts_with(ElfMagic))
-    return Image.str();
-  if (!Image.starts_with(FatMagic))
-    return Image.empty() ? createStringError("the device code is not NVIDIA's") : assemble(Image);
+Expected<std::string> selectCubin(StringRef Binary) {
+  if (Binary.starts_with(ElfMagic))
+    return Binary.str();
+  if (!Binary.starts_with(FatMagic))
+    return Binary.empty() ? createStringError("the device code is not NVIDIA's") : assemble(Binary);
   StringRef NewestPtx;
-  for (StringRef Rest = Image.substr(header<FatHeader>(Image).Size); !Rest.empty();) {
+  for (StringRef Rest = Binary.substr(header<FatHeader>(Binary).Size); !Rest.empty();) {
     auto Entry = header<EntryHeader>(Rest);
     if (Entry.Kind == EntryHeader::Elf && Entry.Architecture == Architecture)
       return payload(Rest);

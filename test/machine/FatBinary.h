@@ -9,10 +9,10 @@ namespace gputaint::machine {
 
 /// Returns the fat binary, cubin or PTX that starts at \p Data and has at most \p Limit bytes. The
 /// result is empty if it is none of those, or is cut short.
-llvm::StringRef findImage(const char *Data, uint64_t Limit = UINT64_MAX);
+llvm::StringRef findBinary(const char *Data, uint64_t Limit = UINT64_MAX);
 
 /// Returns the sm_90 cubin of \p Image. If there is none, it assembles the PTX, as the driver does.
-llvm::Expected<std::string> selectCubin(llvm::StringRef Image);
+llvm::Expected<std::string> selectCubin(llvm::StringRef Binary);
 
 } // namespace gputaint::machine
 

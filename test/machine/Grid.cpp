@@ -20,8 +20,9 @@ constexpr uint32_t SharedUnit = 128;
 } // namespace
 
 Grid::Grid(Cubin &Module, const Kernel &Running, const emu::Launch &Work, emu::Heap &Memory,
-           MutableArrayRef<Multiprocessor> Processors, Counts *Executed, Residue *Left)
-    : Module(Module), Running(Running), Work(Work), Memory(Memory), Executed(Executed), Left(Left),
+           MutableArrayRef<Multiprocessor> Processors, Counts *Executed, Residue *LeftBehind)
+    : Module(Module), Running(Running), Work(Work), Memory(Memory), Executed(Executed),
+      LeftBehind(LeftBehind),
       SharedBytes(alignTo(
           emu::SharedReservedBytes + Work.StaticSharedBytes + Work.DynamicSharedBytes, SharedUnit)),
       // The driver gives a kernel the stack that ptxas asks for. That leaves out recursion, which
@@ -86,14 +87,14 @@ Expected<std::optional<emu::Fault>> Grid::run() {
 }
 
 void Grid::runBlock(uint64_t Number) {
-  HomeNumber = Number % Processors.size();
-  Home = &Processors[HomeNumber];
+  ProcessorNumber = Number % Processors.size();
+  Processor = &Processors[ProcessorNumber];
   for (auto [Index, Size] : zip(BlockIndex, Work.Grid)) {
     Index = Number % Size;
     Number /= Size;
   }
   Barriers = {};
-  Home->Warps.resize(std::max<size_t>(Home->Warps.size(), WarpCount));
+  Processor->Warps.resize(std::max<size_t>(Processor->Warps.size(), WarpCount));
   for (auto [Index, W] : enumerate(warps())) {
     unsigned Lanes = std::min<unsigned>(Work.threads() - (Index * WarpSize), WarpSize);
     W.start(Index, maskTrailingOnes<Mask>(Lanes), Running.Entry, StackBytes);
@@ -116,11 +117,11 @@ void Grid::runBlock(uint64_t Number) {
                            Module.code().describe(P.Next - InstructionBytes));
       throw Stop(emu::Fault::Deadlock, Message);
     }
-    if (Left)
-      Left->addRegisters(W);
+    if (LeftBehind)
+      LeftBehind->addRegisters(W);
   }
-  if (Left)
-    Left->addMemory();
+  if (LeftBehind)
+    LeftBehind->addMemory();
 }
 
 /// Returns false if the warp could not execute anything.
@@ -140,7 +141,7 @@ bool Grid::takeTurn(Warp &W) {
       if (Error Failure = Module.code().decode(*Line))
         throw Stop(std::nullopt, toString(std::move(Failure)));
     Current->Next += InstructionBytes;
-    ++Home->Clock;
+    ++Processor->Clock;
     ++Line->Issues;
     Line->Lanes += std::popcount(Current->Lanes);
 

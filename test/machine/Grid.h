@@ -44,14 +44,14 @@ class Grid {
 public:
   /// \p Executed and \p Left are null unless the caller wants them filled.
   Grid(Cubin &Module, const Kernel &Running, const emu::Launch &Work, emu::Heap &Memory,
-       llvm::MutableArrayRef<Multiprocessor> Processors, Counts *Executed, Residue *Left);
+       llvm::MutableArrayRef<Multiprocessor> Processors, Counts *Executed, Residue *LeftBehind);
 
   /// Returns the kernel's fault, if it has one. The error names something that the runner lacks.
   llvm::Expected<std::optional<emu::Fault>> run();
 
   bool isAllocated(uint64_t Address, unsigned Size) {
-    return (Address - Recent.Address < Recent.Reach || findAllocation(Address)) &&
-           Address + Size <= Recent.Address + Recent.Reach;
+    return (Address - Recent.Address < Recent.OriginalSize || findAllocation(Address)) &&
+           Address + Size <= Recent.Address + Recent.OriginalSize;
   }
   void release(uint64_t Address);
   /// Says whether the runner knows what the driver puts at \p Offset of constant bank 0.
@@ -64,14 +64,14 @@ public:
   const emu::Launch &Work;
   emu::Heap &Memory;
   Counts *const Executed;
-  Residue *const Left;
+  Residue *const LeftBehind;
   /// The shared memory includes the part that the driver reserves.
   const uint32_t SharedBytes, StackBytes;
   Banks Constants;
 
   /// These describe the block that is running.
-  Multiprocessor *Home = nullptr;
-  uint32_t HomeNumber = 0;
+  Multiprocessor *Processor = nullptr;
+  uint32_t ProcessorNumber = 0;
   std::array<uint32_t, 3> BlockIndex{};
   std::array<Barrier, emu::BarrierCount> Barriers;
 
@@ -82,7 +82,7 @@ private:
   bool takeTurn(Warp &W);
   bool releaseBarrier(unsigned Number);
   auto warps() const {
-    return llvm::make_range(Home->Warps.begin(), Home->Warps.begin() + WarpCount);
+    return llvm::make_range(Processor->Warps.begin(), Processor->Warps.begin() + WarpCount);
   }
 
   llvm::MutableArrayRef<Multiprocessor> Processors;

@@ -22,7 +22,7 @@ template <unsigned Axis> uint64_t thread(const Step &S, unsigned Lane) {
 template <unsigned Axis> uint64_t block(const Step &S, unsigned) { return S.G.BlockIndex[Axis]; }
 template <uint64_t Value> uint64_t fixed(const Step &, unsigned) { return Value; }
 /// Time is the number of instructions that the multiprocessor has issued.
-uint64_t ticks(const Step &S, unsigned) { return S.G.Home->Clock; }
+uint64_t ticks(const Step &S, unsigned) { return S.G.Processor->Clock; }
 
 constexpr uint64_t WarpsPerProcessor = 64;
 
@@ -46,7 +46,7 @@ constexpr Meaning<Reader> SpecialRegisters[] = {
     // Unoptimised code compares its stack pointer with this, and traps if it is lower.
     {"SR_LMEMHIOFF", [](const Step &S, unsigned) -> uint64_t { return StackTop - S.G.StackBytes; }},
     {"SR_SMEMSZ", [](const Step &S, unsigned) -> uint64_t { return S.G.SharedBytes; }},
-    {"SR_VIRTUALSMID", [](const Step &S, unsigned) -> uint64_t { return S.G.HomeNumber; }},
+    {"SR_VIRTUALSMID", [](const Step &S, unsigned) -> uint64_t { return S.G.ProcessorNumber; }},
     {"SR_VIRTID", [](const Step &S, unsigned Lane) -> uint64_t { return S.W.Number << 8 | Lane; }},
     {"SR_VIRTCFG", fixed<WarpsPerProcessor << 8 | WarpSize>},
     {"SR_CLOCKLO", ticks},

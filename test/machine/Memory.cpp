@@ -59,7 +59,7 @@ Longs addresses(const Step &S, unsigned Index, Space In) {
 enum class Access : uint8_t { Load, Store, Atomic };
 
 /// Checks and counts an access through operand \p Index, and returns each active lane's bytes.
-PerLane<uint8_t *> reach(Step &S, unsigned Index, Space In, Access Kind) {
+PerLane<uint8_t *> locateLanes(Step &S, unsigned Index, Space In, Access Kind) {
   Longs Addresses = addresses(S, Index, In);
   unsigned Size = accessSize(S);
   PerLane<uint8_t *> Places;
@@ -73,8 +73,8 @@ PerLane<uint8_t *> reach(Step &S, unsigned Index, Space In, Access Kind) {
     Places[Lane] = S.locate(Addresses[Lane], Lane, Size);
     Global |= Mask(Found == Space::Global) << Lane;
     Local |= Mask(Found == Space::Local) << Lane;
-    if (S.G.Left && Kind != Access::Load && Found != Space::Global)
-      S.G.Left->noteStore(Found == Space::Shared, Places[Lane], Size);
+    if (S.G.LeftBehind && Kind != Access::Load && Found != Space::Global)
+      S.G.LeftBehind->noteStore(Found == Space::Shared, Places[Lane], Size);
   });
   if (Counts *Executed = S.G.Executed) {
     Executed->noteRequest(Addresses, Global);
@@ -105,7 +105,7 @@ void loadFrom(Step &S, function_ref<const uint8_t *(unsigned Lane)> Place) {
 }
 
 template <Space In> void load(Step &S) {
-  PerLane<uint8_t *> Places = reach(S, 1, In, Access::Load);
+  PerLane<uint8_t *> Places = locateLanes(S, 1, In, Access::Load);
   loadFrom(S, [&](unsigned Lane) { return Places[Lane]; });
 }
 
@@ -114,7 +114,7 @@ void loadConstant(Step &S) {
 }
 
 template <Space In> void store(Step &S) {
-  PerLane<uint8_t *> Places = reach(S, 0, In, Access::Store);
+  PerLane<uint8_t *> Places = locateLanes(S, 0, In, Access::Store);
   unsigned Size = accessSize(S);
   for (unsigned Word = 0; 4 * Word < Size; ++Word) {
     Words Values = S.bits(1, Word);
@@ -125,8 +125,8 @@ template <Space In> void store(Step &S) {
 }
 
 void copyToShared(Step &S) {
-  PerLane<uint8_t *> To = reach(S, 0, Space::Shared, Access::Store),
-                     From = reach(S, 1, Space::Global, Access::Load);
+  PerLane<uint8_t *> To = locateLanes(S, 0, Space::Shared, Access::Store),
+                     From = locateLanes(S, 1, Space::Global, Access::Load);
   unsigned Size = accessSize(S);
   forEachLane(S.Active, [&](unsigned Lane) { std::memcpy(To[Lane], From[Lane], Size); });
 }
@@ -183,7 +183,7 @@ Longs atomicOperand(const Step &S, unsigned Index) {
 /// Replaces the value at operand \p Index, lane after lane, and returns the old ones.
 Longs modify(Step &S, unsigned Index, Space In,
              function_ref<uint64_t(uint64_t Old, unsigned Lane)> Compute) {
-  PerLane<uint8_t *> Places = reach(S, Index, In, Access::Atomic);
+  PerLane<uint8_t *> Places = locateLanes(S, Index, In, Access::Atomic);
   unsigned Size = accessSize(S);
   Longs Old{};
   forEachLane(S.Active, [&](unsigned Lane) {
@@ -279,7 +279,7 @@ uint8_t *Step::locate(uint64_t Address, unsigned Lane, unsigned Size) {
         (Offset < emu::GroupScratchOffset ||
          Offset + Size > emu::GroupScratchOffset + emu::GroupScratchBytes))
       throw Fail("outside the block's shared memory");
-    return &G.Home->Shared[Offset];
+    return &G.Processor->Shared[Offset];
   case Space::Local:
     if (Offset + Size > StackTop)
       throw Fail("above its stack");

@@ -82,7 +82,7 @@ private:
 };
 
 /// Calls a \p Function that the driver provides to kernels, such as `vprintf`.
-void callService(Step &S, llvm::StringRef Function);
+void callDriverFunction(Step &S, llvm::StringRef Function);
 
 } // namespace gputaint::machine
 

@@ -57,7 +57,7 @@ Expected<std::string> execute(SmallVector<StringRef> Command, StringRef Input) {
 
 /// Adds an entry under another name first, because several programs may share the cache. A cache
 /// that cannot be written only costs time.
-void remember(StringRef Folder, StringRef Entry, StringRef Contents) {
+void addToCache(StringRef Folder, StringRef Entry, StringRef Contents) {
   SmallString<128> Partial;
   if (sys::fs::create_directories(Folder) || sys::fs::createUniqueFile(Entry + ".%%%%%%", Partial))
     return;
@@ -84,11 +84,11 @@ Expected<std::string> run(StringRef Tool, ArrayRef<StringRef> Options, StringRef
   std::string Entry =
       formatv("{0}/llvmcache-{1:x-}-{2:x-}-{3:x-}", Folder, xxh3_64bits(Input),
               xxh3_64bits(join(Command, " ")), sys::toTimeT(Status.getLastModificationTime()));
-  if (std::optional<std::string> Known = expectedToOptional(readFile(Entry)))
-    return std::move(*Known);
+  if (std::optional<std::string> Cached = expectedToOptional(readFile(Entry)))
+    return std::move(*Cached);
   Expected<std::string> Output = execute(Command, Input);
   if (Output)
-    remember(Folder, Entry, *Output);
+    addToCache(Folder, Entry, *Output);
   return Output;
 }
 
@@ -98,8 +98,8 @@ Expected<std::string> assemble(StringRef Ptx) {
   return run("ptxas", {"--gpu-name=sm_90", "--output-file=/dev/stdout"}, Ptx);
 }
 
-Expected<std::string> disassemble(StringRef Image) {
-  return run("nvdisasm", {"--print-code", "--no-dataflow"}, Image);
+Expected<std::string> disassemble(StringRef Binary) {
+  return run("nvdisasm", {"--print-code", "--no-dataflow"}, Binary);
 }
 
 } // namespace gputaint::machine

@@ -15,7 +15,7 @@ namespace gputaint::machine {
 /// Returns the sm_90 cubin that ptxas makes of \p Ptx.
 llvm::Expected<std::string> assemble(llvm::StringRef Ptx);
 /// Returns nvdisasm's text for the code of \p Image.
-llvm::Expected<std::string> disassemble(llvm::StringRef Image);
+llvm::Expected<std::string> disassemble(llvm::StringRef Binary);
 
 } // namespace gputaint::machine
 

@@ -62,8 +62,8 @@ void Warp::yield() {
   std::rotate(Paths.begin(), Paths.begin() + 1, Paths.end());
   // The lanes may be spinning on a lock whose holder waits for them at a BSYNC. The hardware then
   // lets the holder go on alone. Doing so rarely keeps ordinary loops converged.
-  constexpr unsigned Patience = 1024;
-  if (++Yields % Patience != 0)
+  constexpr unsigned YieldsPerRelease = 1024;
+  if (++Yields % YieldsPerRelease != 0)
     return;
   Mask Stuck = 0;
   for (const Path &P : Paths)

@@ -8,7 +8,7 @@
 using namespace gputaint;
 
 TEST(Bits, RangesMergeAcrossWords) {
-  Bits B(200);
+  TaintBitmap B(200);
   B.fill(30, 70, true);
   B.fill(64, 1, false);
   B.fill(199, 1, true);
@@ -27,10 +27,10 @@ TEST(HostMarks, AgreeWithAPlainArray) {
     bool Set = Random() % 2 != 0;
     std::fill_n(Model.begin() + int64_t(At), Count, Set);
     if (Set)
-      Subject.add(Base + At, Bits(Count, true));
+      Subject.add(Base + At, TaintBitmap(Count, true));
     else
       Subject.clear(Base + At, Count);
-    Bits Found = Subject.read(Base, Size);
+    TaintBitmap Found = Subject.read(Base, Size);
     for (uint64_t I = 0; I < Size; ++I)
       ASSERT_EQ(Found.test(I), Model[I]) << "byte " << I << " at step " << Step;
   }
@@ -38,8 +38,8 @@ TEST(HostMarks, AgreeWithAPlainArray) {
 
 TEST(HostMarks, ClearedPagesGo) {
   HostMarks Subject;
-  Subject.add(4096, Bits(16, true));
-  Subject.add(4112, Bits(16, true));
+  Subject.add(4096, TaintBitmap(16, true));
+  Subject.add(4112, TaintBitmap(16, true));
   Subject.clear(4096, 32);
   EXPECT_FALSE(Subject.overlaps(0, 1 << 20));
 }

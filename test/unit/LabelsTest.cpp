@@ -1,5 +1,5 @@
 #include "runtime/host/Labels.h"
-#include "runtime/host/Bits.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <gtest/gtest.h>
 
@@ -12,8 +12,8 @@ using namespace gputaint::abi;
 namespace {
 
 TEST(Labels, NoLabelContainsAnother) {
-  for (unsigned Capacity = 1; Capacity <= Labels::MaxCapacity; ++Capacity) {
-    Labels Subject;
+  for (unsigned Capacity = 1; Capacity <= LabelTable::MaxCapacity; ++Capacity) {
+    LabelTable Subject;
     Subject.setCapacity(Capacity);
     for (unsigned I = 0; I < Capacity; ++I)
       ASSERT_NE(Subject.take(std::to_string(I)), 0);
@@ -28,7 +28,7 @@ TEST(Labels, NoLabelContainsAnother) {
 TEST(Labels, AMixLacksNoSecretAndIsCertainOfNoOther) {
   std::mt19937 Random(1);
   for (unsigned Capacity : {8, 20, 40, 70}) {
-    Labels Subject;
+    LabelTable Subject;
     Subject.setCapacity(Capacity);
     for (unsigned I = 0; I < Capacity; ++I)
       Subject.take(std::to_string(I));
@@ -41,7 +41,7 @@ TEST(Labels, AMixLacksNoSecretAndIsCertainOfNoOther) {
         Suspects = Mixed;
         Suspects.insert(std::to_string(Random() % Capacity));
       }
-      Holders Found = Subject.read(Taint, [&] { return Suspects; });
+      SecretCandidates Found = Subject.read(Taint, [&] { return Suspects; });
       ASSERT_TRUE(std::ranges::includes(Found.Possible, Mixed));
       ASSERT_TRUE(std::ranges::includes(Mixed, Found.Certain));
       ASSERT_TRUE(Suspects.empty() || std::ranges::includes(Suspects, Found.Possible));
@@ -54,12 +54,12 @@ TEST(Labels, BitsWithLabelsAgreeWithAPlainArray) {
   constexpr uint64_t Size = 99;
   std::mt19937 Random(1);
   std::vector<LabelSet> Model(Size);
-  Bits Subject(Size);
+  TaintBitmap Subject(Size);
   for (int Step = 0; Step < 2000; ++Step) {
     uint64_t At = Random() % Size, Count = 1 + (Random() % std::min<uint64_t>(Size - At, 20));
     auto Label = LabelSet(1 << Random() % 8);
     bool IsSingleBit = Random() % 8 == 0, Adds = Random() % 2 != 0;
-    Bits Other(Size, IsSingleBit ? OneBit : WithLabels);
+    TaintBitmap Other(Size, IsSingleBit ? OneBit : WithLabels);
     Other.assign({At, At + Count}, Label);
     if (Adds)
       Subject.merge(At, Other.slice(At, Count), 0, Count);
@@ -74,7 +74,7 @@ TEST(Labels, BitsWithLabelsAgreeWithAPlainArray) {
     });
     ASSERT_EQ(Found, Model);
     ASSERT_EQ(Subject.count(), Size - std::ranges::count(Model, 0));
-    Bits Narrow = Subject.inLayout(OneBit);
+    TaintBitmap Narrow = Subject.inLayout(OneBit);
     ASSERT_EQ(Subject.ranges(), Narrow.ranges());
     ASSERT_EQ(Subject.hull(), Narrow.hull());
   }

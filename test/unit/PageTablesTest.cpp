@@ -12,12 +12,12 @@ using namespace gputaint::abi;
 namespace {
 
 /// Device memory is host memory here. It comes dirty, and aligned to no more than the system's page.
-struct MemoryDriver final : Driver {
-  ~MemoryDriver() override {
+struct FakeVendorApi final : VendorApi {
+  ~FakeVendorApi() override {
     while (!Blocks.empty())
-      MemoryDriver::discard(Blocks.begin()->first);
+      FakeVendorApi::discard(Blocks.begin()->first);
   }
-  uint64_t allocate(uint64_t Size, int = First) override {
+  uint64_t allocate(uint64_t Size, int = FirstMember) override {
     if (used() + Size > Capacity)
       return 0;
     void *Block = mmap(nullptr, Size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -25,16 +25,16 @@ struct MemoryDriver final : Driver {
       std::memset(Block, 0xa5, Size);
     return Blocks.emplace(reinterpret_cast<uint64_t>(Block), Size).first->first;
   }
-  void discard(uint64_t Address, int = First) override {
+  void discard(uint64_t Address, int = FirstMember) override {
     munmap(reinterpret_cast<void *>(Address), Blocks.extract(Address).mapped());
   }
-  bool read(void *To, uint64_t From, uint64_t Size, int = First) override {
+  bool read(void *To, uint64_t From, uint64_t Size, int = FirstMember) override {
     return std::memcpy(To, checked(From, Size), Size) != nullptr;
   }
-  bool write(uint64_t To, const void *From, uint64_t Size, int = First) override {
+  bool write(uint64_t To, const void *From, uint64_t Size, int = FirstMember) override {
     return std::memcpy(checked(To, Size), From, Size) != nullptr;
   }
-  bool fill(uint64_t To, uint8_t Byte, uint64_t Size, int = First) override {
+  bool fill(uint64_t To, uint8_t Byte, uint64_t Size, int = FirstMember) override {
     return std::memset(checked(To, Size), Byte, Size) != nullptr;
   }
   std::vector<int> members() override { return {0}; }
@@ -53,7 +53,7 @@ struct MemoryDriver final : Driver {
   bool serve(const Request &, Stream) override { return false; }
   bool serveNow(const Request &, int) override { return false; }
   bool synchronize(Stream) override { return false; }
-  Waited synchronizeContext(int, bool) override { return Waited::Failed; }
+  WaitResult synchronizeContext(int, bool) override { return WaitResult::Failed; }
   uint64_t symbolAddress(const void *, int) override { return 0; }
   uint64_t mappedAddress(const void *) override { return 0; }
   bool isDeviceMemory(const void *) override { return false; }
@@ -119,7 +119,7 @@ struct PageTablesTest : testing::Test {
     return Pattern.Words[Address % BlockBytes / BytesPerWord].*Flag >> Address % BytesPerWord & 1;
   }
 
-  MemoryDriver Device;
+  FakeVendorApi Device;
   Slabs Shadows{Device, OneBit};
   Guards ByteGuards;
   PageTables Pages{Device, Shadows, ByteGuards};
@@ -196,7 +196,7 @@ TEST_F(PageTablesTest, ALargeRangeCostsLittleAndGivesItBack) {
 
 TEST(Slabs, LabelsTakeLessThan105Percent) {
   for (uint64_t AtOnce : {1, 2000}) {
-    MemoryDriver Device;
+    FakeVendorApi Device;
     Device.IsDirty = false;
     Slabs Subject(Device, WithLabels);
     for (uint64_t Page = 0; Page < 2000; ++Page) {

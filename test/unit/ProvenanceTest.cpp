@@ -19,7 +19,7 @@ struct ProvenanceTest : testing::Test {
   }
 
   void mark(Rows Bytes, uint32_t Number) {
-    NodeId Source = Graph.source(std::to_string(Number), "marked", StackDepot::None);
+    NodeId Source = Diagram.source(std::to_string(Number), "marked", StackDepot::None);
     Subject.add(Bytes, Subject.ofSource(Source), Hop::Marked, StackDepot::None);
   }
   /// Pass no base for a pointer from memory.
@@ -31,15 +31,15 @@ struct ProvenanceTest : testing::Test {
   std::set<uint32_t> secretsOf(Rows Bytes) {
     std::set<uint32_t> Names;
     for (uint32_t Number : Subject.of(Bytes).secrets())
-      Names.insert(std::stoul(Graph.node(Subject.sourceNumbered(Number)).Name));
+      Names.insert(std::stoul(Diagram.node(Subject.sourceNumbered(Number)).Name));
     return Names;
   }
 
   StackDepot Stacks;
-  Flows Graph{Stacks};
+  ReportDiagram Diagram{Stacks};
   AllocationsByAddress Allocations;
   Parts OfPools;
-  ProvenanceMap Subject{Allocations, OfPools, Graph};
+  ProvenanceMap Subject{Allocations, OfPools, Diagram};
   std::shared_ptr<KernelSummary> Kernel = std::make_shared<KernelSummary>();
 };
 

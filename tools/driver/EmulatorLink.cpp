@@ -2,7 +2,7 @@
 
 #include "tools/driver/EmulatorLink.h"
 
-#include "common/EmulatorImage.h"
+#include "common/BitcodeWrapper.h"
 #include "tools/common/Errors.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -47,8 +47,8 @@ void linkForEmulator(const Arguments &Given) {
   std::string Bitcode;
   raw_string_ostream OS(Bitcode);
   WriteBitcodeToFile(Whole, OS);
-  writeFile(Output, Whole.getTargetTriple().isNVPTX() ? emulatorImage(Bitcode)
-                                                      : Bitcode);
+  writeFile(Output,
+            Whole.getTargetTriple().isNVPTX() ? wrapBitcode(Bitcode) : Bitcode);
 }
 
 } // namespace gputaint

@@ -116,7 +116,7 @@ std::string markerText(uint16_t Marker) {
 
 class NVPTXTarget final : public Target {
 public:
-  bool mend(Module &M) const override { return mendNVPTX(M); }
+  bool fixClangOutput(Module &M) const override { return fixClangOutputForNVPTX(M); }
 
   unsigned globalSpace() const override {
     return NVPTXAS::ADDRESS_SPACE_GLOBAL;
@@ -351,7 +351,7 @@ public:
         Call->setNotConvergent();
   }
 
-  void spareBackEnd(Module &M) const override { skipHarmfulPasses(M); }
+  void disableHarmfulPasses(Module &M) const override { skipHarmfulPasses(M); }
 
   void finish(Module &M, bool, bool) const override {
     restoreReservedAddresses(M);

@@ -14,10 +14,10 @@ createNVPTXTarget(const llvm::Module &M);
 /// Returns 90 for sm_90a, and 0 if the function does not say.
 unsigned architectureOf(const llvm::Function &F);
 
-/// See Target::mend().
-bool mendNVPTX(llvm::Module &M);
+/// See Target::fixClangOutput().
+bool fixClangOutputForNVPTX(llvm::Module &M);
 
-/// See Target::spareBackEnd().
+/// See Target::disableHarmfulPasses().
 void skipHarmfulPasses(llvm::Module &M);
 
 /// \name NVPTXShared.cpp

@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "common/abi/TaintWords.h"
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 #include "passes/target/nvptx/NVPTX.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -115,9 +115,9 @@ using WithheldBytes = uint32_t __attribute__((vector_size(8)));
 GPUTAINT_OUTLINED static WithheldBytes
 changeWordOutlined(uint64_t Address, uint32_t Set, uint32_t Covered,
                    uint32_t Leaks, uint32_t Origin) {
-  Access Careful{Address, 1, 1,
-                 AccessFlags::Uncached | AccessFlags::MapMayGrow};
-  uint32_t Withheld = changeWord({Careful, Address},
+  Access UncachedByte{Address, 1, 1,
+                      AccessFlags::Uncached | AccessFlags::MapMayGrow};
+  uint32_t Withheld = changeWord({UncachedByte, Address},
                                  {Set, Covered, eventsAt(Leaks), Origin}, 0, 0);
   return WithheldBytes{Withheld, allBytesBut(Withheld)};
 }
@@ -134,7 +134,7 @@ GPUTAINT_INLINE uint32_t storeInWord(const Access &A, uint32_t Done,
   if (!A.has(AccessFlags::SharesColdPath))
     return changeWord(At, U, A.Size, Done);
   WithheldBytes Withheld = changeWordOutlined(
-      At.Address, U.Set, U.Covered, uint32_t(number(U.Leaks)), U.Origin);
+      At.Address, U.Set, U.Covered, uint32_t(addressOf(U.Leaks)), U.Origin);
   if (U.Data && A.Size <= sizeof(uint32_t) && A.isAligned())
     (*U.Data)[0] &= Withheld[1];
   else if (U.Data)
@@ -151,11 +151,12 @@ GPUTAINT_INLINE uint32_t storeGlobal(const Access &A, const Update &U) {
 #pragma nounroll
   do {
     uint32_t Bit = (uint32_t(A.Address) + Done) % abi::BytesPerWord,
-             Here = ~0U >> Bit;
-    Withheld |= storeInWord(A, Done,
-                            {U.Set >> Done & Here, U.Covered >> Done & Here,
-                             U.Leaks, U.Origin, U.Data})
-                << Done;
+             InThisWord = ~0U >> Bit;
+    Withheld |=
+        storeInWord(A, Done,
+                    {U.Set >> Done & InThisWord, U.Covered >> Done & InThisWord,
+                     U.Leaks, U.Origin, U.Data})
+        << Done;
     Done += abi::BytesPerWord - Bit;
   } while (Done < A.Size);
   return Withheld;

@@ -91,7 +91,7 @@ GPUTAINT_INLINE void updateCell(uint8_t *Cell, uint32_t Set, uint32_t Clear,
   uint32_t Old = *static_cast<volatile uint8_t *>(Cell);
   if (!((Set & ~Old) | (Clear & Old)))
     return;
-  uint32_t Byte = uint32_t(number(Cell)) % sizeof(uint32_t);
+  uint32_t Byte = uint32_t(addressOf(Cell)) % sizeof(uint32_t);
   auto *Word = reinterpret_cast<uint32_t *>(Cell - Byte);
   __atomic_fetch_or(Word, Set << 8 * Byte, __ATOMIC_RELAXED);
   __atomic_fetch_and(Word, ~(Clear << 8 * Byte), __ATOMIC_RELAXED);

@@ -164,7 +164,7 @@ public:
       return Added != 0;
     }
     // Other threads may be adding their own labels to these very bytes.
-    uint32_t Byte = Bytes.Size == 4 ? 0 : uint32_t(number(At)) % 4;
+    uint32_t Byte = Bytes.Size == 4 ? 0 : uint32_t(addressOf(At)) % 4;
     auto *Word = reinterpret_cast<uint32_t *>(At - Byte);
     if (Added)
       __atomic_fetch_or(Word, Added << 8 * Byte, __ATOMIC_RELAXED);

@@ -57,7 +57,7 @@ GPUTAINT_INLINE Taints loadSeries(const Access &First, uint32_t Count,
 }
 
 /// What the guards have made of a store so far.
-struct Verdict {
+struct GuardOutcome {
   /// Masks of the store's bytes.
   uint32_t Leaked = 0, Withheld = 0;
   /// An abi::seenLabels(), and the index of the event that is to get it.
@@ -67,7 +67,7 @@ struct Verdict {
 /// Applies the guard \p Guard to one part of a store. It takes from \p Set what
 /// must not arrive, and from \p Covered what must stay.
 GPUTAINT_INLINE void applyGuard(uint32_t Guard, const Part &Each, uint32_t &Set,
-                                uint32_t &Covered, Verdict &Result) {
+                                uint32_t &Covered, GuardOutcome &Result) {
   uint64_t Patterns = link().GuardPatterns, Address = Each.Bytes.Address;
   // The registers of this rare path count on top of the program's. So it reads
   // each part of the guard when it is needed.
@@ -78,16 +78,16 @@ GPUTAINT_INLINE void applyGuard(uint32_t Guard, const Part &Each, uint32_t &Set,
     return;
   uint32_t Allowed = readLabels(allowedLabelsOf(Patterns, Guard, Address),
                                 {0, Each.Bytes.Size, Each.Bytes.Size, 0})[0],
-           Strangers = abi::foreignLabels(Set, Allowed),
-           Foreign = taintedBytes(Strangers),
+           ForeignLabels = abi::foreignLabels(Set, Allowed),
+           Foreign = taintedBytes(ForeignLabels),
            Leaked = Foreign & rotateRight(G.Reported, Bit);
   if (Leaked) {
     uint32_t Arrived = Set & ~allBytesBut(Leaked);
     Allowed &= ~allBytesBut(Leaked);
     Result.Leaked |= Leaked << Each.Done;
-    Result.Seen |= abi::seenLabels(labelsIn(Arrived),
-                                   Allowed ? labelsIn(Strangers & Arrived) : 0,
-                                   labelsIn(Allowed));
+    Result.Seen |= abi::seenLabels(
+        labelsIn(Arrived), Allowed ? labelsIn(ForeignLabels & Arrived) : 0,
+        labelsIn(Allowed));
     Result.Event = __builtin_elementwise_max(
         Result.Event,
         Allowed ? abi::LeakToOtherEvent : Guard / abi::GuardPatterns);
@@ -99,7 +99,7 @@ GPUTAINT_INLINE void applyGuard(uint32_t Guard, const Part &Each, uint32_t &Set,
 /// This is the cold path, which can do any store. Returns the bytes that are to
 /// be withheld.
 GPUTAINT_INLINE uint32_t storePartByPart(const Access &A, const Update &U) {
-  Verdict Result;
+  GuardOutcome Result;
   Part Each(A, U.Set, U.Covered);
 #pragma nounroll
   do {
@@ -158,7 +158,7 @@ GPUTAINT_INLINE uint32_t storeGlobal(const Access &A, const Update &U) {
           ? storeOutlined(A.Address, U.Set,
                           A.Size | smaller(A.Align, abi::MaxAccessBytes) << 8 |
                               A.Flags << 16 | uint64_t(U.Covered) << 32,
-                          uint32_t(number(U.Leaks)), U.Origin)
+                          uint32_t(addressOf(U.Leaks)), U.Origin)
           : storePartByPart(A, U);
   if (U.Data)
     *U.Data = withhold(*U.Data, A.Size, Withheld);

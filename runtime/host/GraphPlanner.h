@@ -1,7 +1,8 @@
-//===- Plans.h - Taint follows a graph's copies and fills -------*- C++ -*-===//
+//===- GraphPlanner.h - Taint follows a graph's copies and fills -*- C++
+//-*-===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_PLANS_H
-#define GPUTAINT_RUNTIME_HOST_PLANS_H
+#ifndef GPUTAINT_RUNTIME_HOST_GRAPHPLANNER_H
+#define GPUTAINT_RUNTIME_HOST_GRAPHPLANNER_H
 
 #include "runtime/host/Launches.h"
 #include "runtime/host/Transfers.h"
@@ -48,18 +49,18 @@ struct GraphWork {
 
 /// A graph runs later, and many times, so all the work is the device's, and
 /// none can be left out because there is no secret or guard yet.
-class Plans {
+class GraphPlanner {
 public:
   /// Returns nothing if taint cannot follow \p T in a graph.
   std::optional<PlannedTransfer> plan(Session &S, const Transfer &T,
                                       bool MayDeliver);
-  /// Like Launches::begin(). The stores have their provenance afterwards.
+  /// Like LaunchTracker::begin(). The stores have their provenance afterwards.
   void begin(Session &S, const GraphWork &Planned, Ticket &Into);
 
   /// Brings the marks on a range of ordinary memory up to date with the graphs
   /// that have copied into it. Call this when the program uses that range, by
   /// which time it must have waited for them.
-  void fetchAwaited(Session &S, uint64_t Address, uint64_t Size);
+  void fetchDownloadedTaint(Session &S, uint64_t Address, uint64_t Size);
   /// Forgets the bitmaps that go away with \p Context.
   void forget(int Context);
 

@@ -1,6 +1,6 @@
-//===- Bits.cpp - A bit, or a set of labels, for each byte ----------------===//
+//===- TaintBitmap.cpp - A bit, or a set of labels, for each byte ---------===//
 
-#include "runtime/host/Bits.h"
+#include "runtime/host/TaintBitmap.h"
 
 #include <algorithm>
 #include <bit>
@@ -26,44 +26,44 @@ void forEachPiece(uint64_t At, uint64_t Total, Fn Visit) {
 
 } // namespace
 
-Bits::Bits(uint64_t Size, bool Value)
-    : Bits(Size, abi::OneBit, Value ? abi::EveryLabel : 0) {}
+TaintBitmap::TaintBitmap(uint64_t Size, bool Value)
+    : TaintBitmap(Size, abi::OneBit, Value ? abi::EveryLabel : 0) {}
 
-Bits::Bits(uint64_t Size, abi::Layout Map, abi::LabelSet Value)
+TaintBitmap::TaintBitmap(uint64_t Size, abi::Layout Map, abi::LabelSet Value)
     : Size(Size), Map(Map), Words(abi::wordsFor(Map, Size) + 1) {
   if (Value)
     assign({0, Size}, Value);
 }
 
-uint32_t Bits::get(uint64_t At, uint32_t Count) const {
+uint32_t TaintBitmap::get(uint64_t At, uint32_t Count) const {
   uint64_t Pair = Words[At / PerWord] | uint64_t(Words[(At / PerWord) + 1])
                                             << PerWord;
   return Pair >> At % PerWord & abi::lowBits(Count);
 }
 
-abi::LabelSet Bits::at(uint64_t Index) const {
+abi::LabelSet TaintBitmap::at(uint64_t Index) const {
   return abi::labelsIn(Map, get(bitsFor(Index), Map.bitsPerByte()));
 }
 
-abi::LabelSet Bits::joined() const {
+abi::LabelSet TaintBitmap::joined() const {
   uint32_t All = 0;
   for (uint32_t Word : Words)
     All |= Word;
   return abi::labelsIn(Map, All);
 }
 
-uint64_t Bits::count() const {
+uint64_t TaintBitmap::count() const {
   uint64_t Total = 0;
   for (uint32_t Word : Words)
     Total += std::popcount(abi::wholeBytes(Map, Word));
   return Total / Map.bitsPerByte();
 }
 
-bool Bits::any() const {
+bool TaintBitmap::any() const {
   return std::ranges::any_of(Words, [](uint32_t Word) { return Word != 0; });
 }
 
-bool Bits::isAll(abi::LabelSet Value) const {
+bool TaintBitmap::isAll(abi::LabelSet Value) const {
   uint32_t Word = abi::wordOfLabels(Map, Value);
   uint64_t Whole = bitsFor(Size) / PerWord;
   return std::all_of(Words.data(), Words.data() + Whole,
@@ -71,7 +71,7 @@ bool Bits::isAll(abi::LabelSet Value) const {
          Words[Whole] == (Word & abi::lowBits(bitsFor(Size) % PerWord));
 }
 
-bool Bits::anyIn(ByteRange Range) const {
+bool TaintBitmap::anyIn(ByteRange Range) const {
   uint64_t End = bitsFor(Range.End);
   for (uint64_t At = bitsFor(Range.Begin); At < End; At += PerWord)
     if (get(At, std::min<uint64_t>(PerWord, End - At)))
@@ -79,7 +79,7 @@ bool Bits::anyIn(ByteRange Range) const {
   return false;
 }
 
-ByteRange Bits::hull() const {
+ByteRange TaintBitmap::hull() const {
   auto IsSet = [](uint32_t Word) { return Word != 0; };
   auto First = std::ranges::find_if(Words, IsSet);
   auto Last = std::find_if(Words.rbegin(), Words.rend(), IsSet);
@@ -92,7 +92,8 @@ ByteRange Bits::hull() const {
   return {FirstBit / Map.bitsPerByte(), (LastBit / Map.bitsPerByte()) + 1};
 }
 
-void Bits::forEachRange(const std::function<void(ByteRange)> &Visit) const {
+void TaintBitmap::forEachRange(
+    const std::function<void(ByteRange)> &Visit) const {
   // The run counts bits.
   ByteRange Run{0, 0};
   auto Finish = [&] {
@@ -113,7 +114,7 @@ void Bits::forEachRange(const std::function<void(ByteRange)> &Visit) const {
   Finish();
 }
 
-void Bits::forEachRun(
+void TaintBitmap::forEachRun(
     ByteRange Range,
     const std::function<void(ByteRange, abi::LabelSet)> &Visit) const {
   for (uint64_t Begin = Range.Begin, End = Begin; Begin < Range.End;
@@ -129,13 +130,13 @@ void Bits::forEachRun(
   }
 }
 
-std::vector<ByteRange> Bits::ranges(uint64_t Limit) const {
+std::vector<ByteRange> TaintBitmap::ranges(uint64_t Limit) const {
   RangeList List(Limit);
   forEachRange([&](ByteRange Next) { List.add(Next); });
   return std::move(List.Ranges);
 }
 
-void Bits::assign(ByteRange Range, abi::LabelSet Value) {
+void TaintBitmap::assign(ByteRange Range, abi::LabelSet Value) {
   uint64_t At = bitsFor(Range.Begin);
   uint32_t New = abi::wordOfLabels(Map, Value);
   forEachPiece(At, bitsFor(Range.End) - At, [&](uint64_t Done, uint32_t Piece) {
@@ -145,8 +146,8 @@ void Bits::assign(ByteRange Range, abi::LabelSet Value) {
   });
 }
 
-void Bits::merge(uint64_t At, const Bits &Other, uint64_t From,
-                 uint64_t Count) {
+void TaintBitmap::merge(uint64_t At, const TaintBitmap &Other, uint64_t From,
+                        uint64_t Count) {
   if (Map.HasLabels && !Other.Map.HasLabels)
     return Other.forEachRun(
         {From, From + Count}, [&](ByteRange Run, abi::LabelSet) {
@@ -161,23 +162,23 @@ void Bits::merge(uint64_t At, const Bits &Other, uint64_t From,
   });
 }
 
-void Bits::subtract(const Bits &Other) {
+void TaintBitmap::subtract(const TaintBitmap &Other) {
   if (Map != Other.Map)
     return Other.forEachRange([&](ByteRange Run) { assign(Run, 0); });
   for (size_t I = 0; I < Words.size(); ++I)
     Words[I] &= ~abi::wholeBytes(Map, Other.Words[I]);
 }
 
-Bits Bits::slice(uint64_t From, uint64_t Count) const {
-  Bits Result(Count, Map);
+TaintBitmap TaintBitmap::slice(uint64_t From, uint64_t Count) const {
+  TaintBitmap Result(Count, Map);
   Result.merge(0, *this, From, Count);
   return Result;
 }
 
-Bits Bits::inLayout(abi::Layout Wanted) const {
+TaintBitmap TaintBitmap::inLayout(abi::Layout Wanted) const {
   if (Wanted == Map)
     return *this;
-  Bits Result(Size, Wanted);
+  TaintBitmap Result(Size, Wanted);
   forEachRange([&](ByteRange Run) { Result.assign(Run, abi::EveryLabel); });
   return Result;
 }

@@ -1,7 +1,7 @@
 //===- Additions.h - What several steps add to a function -------*- C++ -*-===//
 
-#ifndef GPUTAINT_PASSES_ADDITIONS_H
-#define GPUTAINT_PASSES_ADDITIONS_H
+#ifndef GPUTAINT_PASSES_PREPARE_ADDITIONS_H
+#define GPUTAINT_PASSES_PREPARE_ADDITIONS_H
 
 #include "passes/target/Target.h"
 

@@ -1,7 +1,7 @@
 //===- Diagnostics.h - Remarks and warnings of the pass ---------*- C++ -*-===//
 
-#ifndef GPUTAINT_PASSES_DIAGNOSTICS_H
-#define GPUTAINT_PASSES_DIAGNOSTICS_H
+#ifndef GPUTAINT_PASSES_SUPPORT_DIAGNOSTICS_H
+#define GPUTAINT_PASSES_SUPPORT_DIAGNOSTICS_H
 
 #include "llvm/IR/Function.h"
 

@@ -1,4 +1,4 @@
-//===- Driver.h - What the runtime needs of a vendor's API ------*- C++ -*-===//
+//===- VendorApi.h - What the runtime needs of a vendor's API ---*- C++ -*-===//
 //
 // The runtime knows each context of the program by a number. A device's primary
 // context, which is the only kind that HIP has, has the device's ordinal.
@@ -11,8 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_DRIVER_H
-#define GPUTAINT_RUNTIME_HOST_DRIVER_H
+#ifndef GPUTAINT_RUNTIME_HOST_VENDORAPI_H
+#define GPUTAINT_RUNTIME_HOST_VENDORAPI_H
 
 #include "common/abi/Service.h"
 
@@ -24,17 +24,17 @@ namespace gputaint {
 
 using Stream = void *;
 
-class Driver {
+class VendorApi {
 public:
   /// As a context, this stands for the first member. For an access it stands
   /// for the owner of the address, which must then be memory of the taint map.
-  static constexpr int First = -1;
+  static constexpr int FirstMember = -1;
 
   /// Members are the contexts that can share one taint map.
   enum class Role : uint8_t { Unusable, Alone, Member };
-  enum class Waited : uint8_t { Done, Refused, Failed };
+  enum class WaitResult : uint8_t { Done, Refused, Failed };
 
-  virtual ~Driver() = default;
+  virtual ~VendorApi() = default;
 
   /// \name Calls that may wait
   /// @{
@@ -56,7 +56,7 @@ public:
   /// Waits for all of the context's work that is not being captured. With
   /// \p AsFree, the vendor refuses this just if it would refuse the program a
   /// free, because of a capture.
-  virtual Waited synchronizeContext(int Context, bool AsFree) = 0;
+  virtual WaitResult synchronizeContext(int Context, bool AsFree) = 0;
 
   /// Returns 0 for an unknown key. This makes the vendor load the module.
   virtual uint64_t symbolAddress(const void *Key, int Context) = 0;
@@ -83,21 +83,21 @@ public:
   virtual uint64_t heapSize(int Context) = 0;
 
   /// These return 0 or null if there is no room.
-  virtual uint64_t allocate(uint64_t Size, int Context = First) = 0;
+  virtual uint64_t allocate(uint64_t Size, int Context = FirstMember) = 0;
   virtual uint32_t *allocateMappedWords(uint64_t Count) = 0;
   /// Gives up what allocate() has returned. A free would wait for the device,
   /// so the memory stays until releaseDiscarded() is called.
-  virtual void discard(uint64_t Address, int Context = First) = 0;
+  virtual void discard(uint64_t Address, int Context = FirstMember) = 0;
   /// Frees memory of the program's, in the runtime's own stream.
   virtual void releaseAsync(uint64_t Address, int Context) = 0;
 
   /// These are complete when they return.
   virtual bool read(void *To, uint64_t From, uint64_t Size,
-                    int Context = First) = 0;
+                    int Context = FirstMember) = 0;
   virtual bool write(uint64_t To, const void *From, uint64_t Size,
-                     int Context = First) = 0;
+                     int Context = FirstMember) = 0;
   virtual bool fill(uint64_t To, uint8_t Byte, uint64_t Size,
-                    int Context = First) = 0;
+                    int Context = FirstMember) = 0;
   /// \p Begin is that of an allocation of the kind Array.
   virtual bool zeroArray(uint64_t Begin) = 0;
   virtual bool serveNow(const abi::Request &Work, int Context) = 0;
@@ -113,18 +113,18 @@ public:
 /// which device owns such an address, so each access must name the context.
 struct ModuleMemory {
   bool read(void *To, uint64_t From, uint64_t Size) const {
-    return Device.read(To, From, Size, Context);
+    return Vendor.read(To, From, Size, Context);
   }
   bool write(uint64_t To, const void *From, uint64_t Size) const {
-    return Device.write(To, From, Size, Context);
+    return Vendor.write(To, From, Size, Context);
   }
 
-  Driver &Device;
+  VendorApi &Vendor;
   int Context;
 };
 
 /// Defined by each vendor's interposer.
-Driver &vendorDriver();
+VendorApi &vendorApi();
 
 } // namespace gputaint
 

@@ -1,4 +1,4 @@
-//===- NVPTXMending.cpp - Where clang falls short of nvcc -----------------===//
+//===- NVPTXClangFixes.cpp - Where clang falls short of nvcc --------------===//
 
 #include "passes/target/nvptx/NVPTX.h"
 
@@ -44,7 +44,7 @@ bool defineMissing(Module &M) {
 
 } // namespace
 
-bool mendNVPTX(Module &M) {
+bool fixClangOutputForNVPTX(Module &M) {
   bool Changed = declareKernels(M);
   return defineMissing(M) || Changed;
 }

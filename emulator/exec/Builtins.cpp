@@ -1,6 +1,6 @@
 //===- Services.cpp - Functions that generated code calls -----------------===//
 
-#include "emulator/exec/Services.h"
+#include "emulator/exec/Builtins.h"
 
 #include "emulator/exec/Images.h"
 #include "emulator/exec/LeakChecks.h"
@@ -64,10 +64,10 @@ void badDescriptor() {
 
 /// A pointer has no room for a descriptor, so it names a lasting copy.
 const void *descriptor(uint64_t Low, uint64_t High) {
-  static auto *const Known = new std::set<std::array<uint64_t, 2>>;
+  static auto *const Descriptors = new std::set<std::array<uint64_t, 2>>;
   static std::mutex Mutex;
   std::scoped_lock Lock(Mutex);
-  return Known->insert({Low, High}).first->data();
+  return Descriptors->insert({Low, High}).first->data();
 }
 
 void assertFail(const char *Condition, const char *File, uint32_t Line) {
@@ -123,61 +123,63 @@ float toBFloat(Real Value) {
                      uint32_t(Rounding::Nearest), std::bit_cast<Bits>(Value))));
 }
 
-void *allocateBlock(size_t Size) { return keptByDevice(std::malloc(Size)); }
+void *allocateBlock(size_t Size) {
+  return exemptFromLeakCheck(std::malloc(Size));
+}
 
-template <typename Fn> Service service(llvm::StringRef Name, Fn *Function) {
+template <typename Fn> Builtin builtin(llvm::StringRef Name, Fn *Function) {
   return {Name, reinterpret_cast<void *>(Function)};
 }
 
 } // namespace
 
-llvm::ArrayRef<Service> services() {
-  static const Service Table[] = {
-      service("emu.thread", thread),
-      service("emu.barrier", barrier),
-      service("emu.collective", collective),
-      service("emu.reconverge", reconverge),
-      service("emu.mbarrier.init", initBarrier),
-      service("emu.mbarrier.update", updateBarrier),
-      service("emu.mbarrier.test", testBarrier),
-      service("emu.sample", sampleTexture),
-      service("emu.surface", surfaceAddress),
-      service("emu.store_channel", storeChannel),
-      service("emu.channel_type", channelType),
-      service("emu.channel_order", channelOrder),
-      service("emu.poll", poll),
-      service("emu.switch", switchAtRandom),
-      service("emu.exit", exitThread),
-      service("emu.trap", trap),
-      service("emu.overflow", overflow),
-      service("emu.charge_stack", chargeStack),
-      service("emu.clock", clock),
-      service("emu.rounded.f32", computeRounded<float>),
-      service("emu.rounded.f64", computeRounded<double>),
-      service("emu.convert", convertRounded),
-      service("emu.to_fp8", toFloat8),
-      service("emu.from_fp8", fromFloat8),
-      service("emu.vprintf", devicePrintf),
-      service("emu.__assertfail", assertFail),
-      service("emu.whole_warp", requireWholeWarp),
-      service("emu.absent_lane", absentLane),
-      service("emu.bad_descriptor", badDescriptor),
-      service("emu.descriptor", descriptor),
-      service("emu.trig_preop", twoOverPiSegment),
-      service("emu.__assert_fail", assertFail),
-      service("emu.__ockl_printf_begin", beginMessage<false>),
-      service("emu.__ockl_fprintf_stdout_begin", beginMessage<false>),
-      service("emu.__ockl_fprintf_stderr_begin", beginMessage<true>),
-      service("emu.__ockl_printf_append_args", appendValues),
-      service("emu.__ockl_fprintf_append_args", appendValues),
-      service("emu.__ockl_printf_append_string_n", appendString),
-      service("emu.__ockl_fprintf_append_string_n", appendString),
-      service("emu.__ockl_dm_alloc", allocateBlock),
-      service("emu.__ockl_dm_dealloc", std::free),
-      service("emu.malloc", allocateBlock),
-      service("emu.free", std::free),
-      service("__truncsfbf2", toBFloat<Format::Single, uint32_t, float>),
-      service("__truncdfbf2", toBFloat<Format::Double, uint64_t, double>),
+llvm::ArrayRef<Builtin> builtins() {
+  static const Builtin Table[] = {
+      builtin("emu.thread", thread),
+      builtin("emu.barrier", barrier),
+      builtin("emu.collective", collective),
+      builtin("emu.reconverge", reconverge),
+      builtin("emu.mbarrier.init", initBarrier),
+      builtin("emu.mbarrier.update", updateBarrier),
+      builtin("emu.mbarrier.test", testBarrier),
+      builtin("emu.sample", sampleTexture),
+      builtin("emu.surface", surfaceAddress),
+      builtin("emu.store_channel", storeChannel),
+      builtin("emu.channel_type", channelType),
+      builtin("emu.channel_order", channelOrder),
+      builtin("emu.poll", poll),
+      builtin("emu.switch", switchAtRandom),
+      builtin("emu.exit", exitThread),
+      builtin("emu.trap", trap),
+      builtin("emu.overflow", overflow),
+      builtin("emu.charge_stack", chargeStack),
+      builtin("emu.clock", clock),
+      builtin("emu.rounded.f32", computeRounded<float>),
+      builtin("emu.rounded.f64", computeRounded<double>),
+      builtin("emu.convert", convertRounded),
+      builtin("emu.to_fp8", toFloat8),
+      builtin("emu.from_fp8", fromFloat8),
+      builtin("emu.vprintf", devicePrintf),
+      builtin("emu.__assertfail", assertFail),
+      builtin("emu.whole_warp", requireWholeWarp),
+      builtin("emu.absent_lane", absentLane),
+      builtin("emu.bad_descriptor", badDescriptor),
+      builtin("emu.descriptor", descriptor),
+      builtin("emu.trig_preop", twoOverPiSegment),
+      builtin("emu.__assert_fail", assertFail),
+      builtin("emu.__ockl_printf_begin", beginMessage<false>),
+      builtin("emu.__ockl_fprintf_stdout_begin", beginMessage<false>),
+      builtin("emu.__ockl_fprintf_stderr_begin", beginMessage<true>),
+      builtin("emu.__ockl_printf_append_args", appendValues),
+      builtin("emu.__ockl_fprintf_append_args", appendValues),
+      builtin("emu.__ockl_printf_append_string_n", appendString),
+      builtin("emu.__ockl_fprintf_append_string_n", appendString),
+      builtin("emu.__ockl_dm_alloc", allocateBlock),
+      builtin("emu.__ockl_dm_dealloc", std::free),
+      builtin("emu.malloc", allocateBlock),
+      builtin("emu.free", std::free),
+      builtin("__truncsfbf2", toBFloat<Format::Single, uint32_t, float>),
+      builtin("__truncdfbf2", toBFloat<Format::Double, uint64_t, double>),
   };
   return Table;
 }

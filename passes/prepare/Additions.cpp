@@ -1,6 +1,6 @@
 //===- Additions.cpp - What several steps add to a function ---------------===//
 
-#include "passes/Additions.h"
+#include "passes/prepare/Additions.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"

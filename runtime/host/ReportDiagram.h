@@ -1,7 +1,8 @@
-//===- Flows.h - Which secrets may have gone where --------------*- C++ -*-===//
+//===- ReportDiagram.h - Which secrets may have gone where ------*- C++ -*-===//
 //
-// The flow graph is the picture in a report. Its nodes are the places that a
-// secret can be in, and an edge says that a secret may have moved along it:
+// The report's diagram is the picture in a report. Its nodes are the places
+// that a secret can be in, and an edge says that a secret may have moved along
+// it:
 //
 //   source --marked--> buffer --read--> kernel --stored--> buffer --> sink
 //
@@ -11,8 +12,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_FLOWS_H
-#define GPUTAINT_RUNTIME_HOST_FLOWS_H
+#ifndef GPUTAINT_RUNTIME_HOST_REPORTDIAGRAM_H
+#define GPUTAINT_RUNTIME_HOST_REPORTDIAGRAM_H
 
 #include "runtime/host/Sources.h"
 
@@ -20,7 +21,7 @@
 
 namespace gputaint {
 
-class Flows {
+class ReportDiagram {
 public:
   struct Edge {
     /// A Read edge leads out of a buffer. The other kinds lead into one.
@@ -40,7 +41,7 @@ public:
     std::map<NodeId, Edge> From{};
   };
 
-  explicit Flows(StackDepot &Stacks) : Stacks(Stacks) {}
+  explicit ReportDiagram(StackDepot &Stacks) : Stacks(Stacks) {}
 
   /// Adds a node that is distinct from all others, and returns its id.
   NodeId add(Node New);

@@ -1,7 +1,7 @@
 //===- EmulatorImage.h - How bitcode is handed to the emulator --*- C++ -*-===//
 
-#ifndef GPUTAINT_COMMON_EMULATORIMAGE_H
-#define GPUTAINT_COMMON_EMULATORIMAGE_H
+#ifndef GPUTAINT_COMMON_BITCODEWRAPPER_H
+#define GPUTAINT_COMMON_BITCODEWRAPPER_H
 
 #include <cstdint>
 #include <string>
@@ -11,7 +11,7 @@ namespace gputaint {
 
 /// The emulator is handed only a pointer, so it needs the size. This puts
 /// LLVM's wrapper header in front: magic, version, offset, size and CPU type.
-inline std::string emulatorImage(std::string_view Bitcode) {
+inline std::string wrapBitcode(std::string_view Bitcode) {
   const uint32_t Header[] = {0x0B17C0DE, 0, 5 * sizeof(uint32_t),
                              uint32_t(Bitcode.size()), 0};
   return std::string(reinterpret_cast<const char *>(Header), sizeof Header)

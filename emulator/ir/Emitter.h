@@ -1,7 +1,7 @@
 //===- Emitter.h - Builds IR that uses the emulator's state -----*- C++ -*-===//
 
-#ifndef GPUTAINT_EMULATOR_JIT_EMITTER_H
-#define GPUTAINT_EMULATOR_JIT_EMITTER_H
+#ifndef GPUTAINT_EMULATOR_IR_EMITTER_H
+#define GPUTAINT_EMULATOR_IR_EMITTER_H
 
 #include "emulator/exec/State.h"
 
@@ -26,8 +26,8 @@ public:
   using IRBuilder::IRBuilder;
 
   /// Calls the entry of services() that is named `emu.` and then \p Name.
-  llvm::CallInst *service(llvm::StringRef Name, llvm::Type *Result,
-                          llvm::ArrayRef<llvm::Value *> Args = {}) {
+  llvm::CallInst *callBuiltin(llvm::StringRef Name, llvm::Type *Result,
+                              llvm::ArrayRef<llvm::Value *> Args = {}) {
     llvm::SmallVector<llvm::Type *> Types;
     for (llvm::Value *Arg : Args)
       Types.push_back(Arg->getType());
@@ -46,8 +46,8 @@ public:
         Written && Written->getType()->getPointerAddressSpace() == 0
             ? CreatePtrToInt(Written, getInt64Ty())
             : getInt64(Written != nullptr);
-    return service("reconverge", getInt64Ty(),
-                   {getInt32(0), getInt32(uint32_t(Why)), Address});
+    return callBuiltin("reconverge", getInt64Ty(),
+                       {getInt32(0), getInt32(uint32_t(Why)), Address});
   }
 
   llvm::Value *blockAddress(size_t Offset) {
@@ -91,7 +91,7 @@ public:
   }
 
 private:
-  llvm::Value *thread() { return service("thread", getPtrTy()); }
+  llvm::Value *thread() { return callBuiltin("thread", getPtrTy()); }
 
   llvm::Value *field(llvm::Value *Base, llvm::Type *Ty, size_t Offset) {
     return native(CreateLoad(Ty, CreatePtrAdd(Base, getInt64(Offset))));

@@ -47,14 +47,15 @@ uint64_t release(Step &S, unsigned Lane) {
   return 0;
 }
 
-constexpr Meaning<uint64_t (*)(Step &, unsigned)> Services[] = {
+constexpr Meaning<uint64_t (*)(Step &, unsigned)> DriverFunctions[] = {
     {"vprintf", print}, {"__assertfail", failAssertion}, {"malloc", allocate}, {"free", release}};
 
 } // namespace
 
-void callService(Step &S, StringRef Function) {
-  const auto *Found = find_if(Services, [&](auto &Row) { return Row.Modifier == Name(Function); });
-  if (Found == std::end(Services))
+void callDriverFunction(Step &S, StringRef Function) {
+  const auto *Found =
+      find_if(DriverFunctions, [&](auto &Row) { return Row.Modifier == Name(Function); });
+  if (Found == std::end(DriverFunctions))
     refuse("the function " + Function);
   Longs Results{};
   forEachLane(S.Active, [&](unsigned Lane) { Results[Lane] = Found->Value(S, Lane); });

@@ -1,6 +1,6 @@
 //===- Mapping.cpp - Zeroed address space between guard pages -------------===//
 
-#include "emulator/exec/Mapping.h"
+#include "emulator/exec/GuardedPages.h"
 
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
@@ -22,7 +22,7 @@ std::atomic<unsigned> Count;
 
 } // namespace
 
-Mapping::Mapping(size_t Size) : Size(Size) {
+GuardedPages::GuardedPages(size_t Size) : Size(Size) {
   constexpr int Open = PROT_READ | PROT_WRITE;
   void *Start = mmap(nullptr, Size + (2 * GuardBytes),
                      ++Count <= MaxGuarded ? PROT_NONE : Open,
@@ -32,12 +32,12 @@ Mapping::Mapping(size_t Size) : Size(Size) {
     llvm::reportFatalUsageError("gputaint emulator: out of address space");
 }
 
-Mapping::~Mapping() {
+GuardedPages::~GuardedPages() {
   munmap(Data - GuardBytes, Size + (2 * GuardBytes));
   --Count;
 }
 
-void Mapping::absorb(const Mapping &Other) {
+void GuardedPages::mergeResidue(const GuardedPages &Other) {
   // Most pages have never been touched, and need not be read.
   size_t PageBytes = getpagesize(), PageWords = PageBytes / sizeof(uint32_t);
   std::vector<unsigned char> Touched(llvm::divideCeil(Size, PageBytes), 1);

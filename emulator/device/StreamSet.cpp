@@ -1,6 +1,6 @@
 //===- Queue.cpp - Streams whose work finishes late -----------------------===//
 
-#include "emulator/device/Queue.h"
+#include "emulator/device/StreamSet.h"
 
 #include <algorithm>
 #include <atomic>
@@ -17,8 +17,8 @@ constexpr size_t MaxBacklog = 1024;
 /// An sm_90 holds this many grids at once.
 constexpr unsigned MaxWorkers = 128;
 
-bool areOrdered(const Queue::Stream &A, const Queue::Stream &B) {
-  using enum Queue::Ordering;
+bool areOrdered(const StreamSet::Stream &A, const StreamSet::Stream &B) {
+  using enum StreamSet::Ordering;
   return A.Id == B.Id ||
          (A.Owner == B.Owner && A.Order != NonBlocking &&
           B.Order != NonBlocking && (A.Order == Legacy || B.Order == Legacy));
@@ -26,7 +26,7 @@ bool areOrdered(const Queue::Stream &A, const Queue::Stream &B) {
 
 } // namespace
 
-struct Queue::Operation {
+struct StreamSet::Operation {
   /// Forgets the dependencies that are done, and says whether none is left.
   bool isReady() {
     std::erase_if(After, [](const Ticket &T) { return T->State == Done; });
@@ -42,14 +42,14 @@ struct Queue::Operation {
   Clock::time_point Time = Clock::now();
 };
 
-Queue::StreamId Queue::createStream(Stream New) {
+StreamSet::StreamId StreamSet::createStream(Stream New) {
   std::scoped_lock Lock(Mutex);
   New.Id = NextStream++;
   Streams[New.Id] = New;
   return New.Id;
 }
 
-Queue::Stream Queue::defaultStream(Context &Owner, uint64_t Thread) {
+StreamSet::Stream StreamSet::defaultStream(Context &Owner, uint64_t Thread) {
   std::scoped_lock Lock(Mutex);
   Stream &Found = DefaultStreams[{&Owner, Thread}];
   if (!Found.Owner)
@@ -58,28 +58,28 @@ Queue::Stream Queue::defaultStream(Context &Owner, uint64_t Thread) {
   return Found;
 }
 
-Queue::Stream Queue::legacyStream(Context &Owner) {
+StreamSet::Stream StreamSet::legacyStream(Context &Owner) {
   return defaultStream(Owner, 0);
 }
 
-Queue::Stream Queue::perThreadStream(Context &Owner) {
+StreamSet::Stream StreamSet::perThreadStream(Context &Owner) {
   static std::atomic<uint64_t> Threads;
   thread_local const uint64_t Number = ++Threads;
   return defaultStream(Owner, Number);
 }
 
-std::optional<Queue::Stream> Queue::findStream(StreamId Id) {
+std::optional<StreamSet::Stream> StreamSet::findStream(StreamId Id) {
   std::scoped_lock Lock(Mutex);
   auto Found = Streams.find(Id);
   return Found == Streams.end() ? std::nullopt : std::optional(Found->second);
 }
 
-void Queue::destroyStream(StreamId Id) {
+void StreamSet::destroyStream(StreamId Id) {
   std::scoped_lock Lock(Mutex);
   Streams.erase(Id);
 }
 
-void Queue::destroyStreams(const Context &Owner) {
+void StreamSet::destroyStreams(const Context &Owner) {
   std::scoped_lock Lock(Mutex);
   auto IsOwned = [&](const auto &Entry) {
     return Entry.second.Owner == &Owner;
@@ -88,8 +88,8 @@ void Queue::destroyStreams(const Context &Owner) {
   std::erase_if(DefaultStreams, IsOwned);
 }
 
-Queue::Ticket Queue::submit(const Stream &In, std::function<void()> Run,
-                            const Ticket &After) {
+StreamSet::Ticket StreamSet::submit(const Stream &In, std::function<void()> Run,
+                                    const Ticket &After) {
   auto Op = std::make_shared<Operation>();
   Op->In = In.Id;
   Op->Run = std::move(Run);
@@ -101,40 +101,40 @@ Queue::Ticket Queue::submit(const Stream &In, std::function<void()> Run,
   for (const auto &[Id, Other] : Backlogs)
     if (areOrdered(In, Other.Of))
       Op->After.push_back(Other.Operations.back());
-  Backlog &Own = Backlogs[In.Id];
-  Own.Of = In;
-  Own.Operations.push_back(Op);
+  Backlog &Pending = Backlogs[In.Id];
+  Pending.Of = In;
+  Pending.Operations.push_back(Op);
 
   if (!std::exchange(Supervised, true))
     std::thread([this] { supervise(); }).detach();
-  if (Own.Operations.size() > MaxBacklog)
-    complete(Lock, Ticket(Own.Operations[MaxBacklog / 2]));
+  if (Pending.Operations.size() > MaxBacklog)
+    complete(Lock, Ticket(Pending.Operations[MaxBacklog / 2]));
   return Op;
 }
 
-Queue::Ticket Queue::last(StreamId Id) {
+StreamSet::Ticket StreamSet::last(StreamId Id) {
   std::scoped_lock Lock(Mutex);
   auto Found = Backlogs.find(Id);
   return Found == Backlogs.end() ? nullptr : Found->second.Operations.back();
 }
 
-bool Queue::isDone(const Ticket &Op) {
+bool StreamSet::isDone(const Ticket &Op) {
   std::scoped_lock Lock(Mutex);
   return !Op || Op->State == Operation::Done;
 }
 
-Queue::Clock::time_point Queue::finishTime(const Ticket &Op) {
+StreamSet::Clock::time_point StreamSet::finishTime(const Ticket &Op) {
   std::scoped_lock Lock(Mutex);
   return Op->Time;
 }
 
-void Queue::wait(const Ticket &Op) {
+void StreamSet::wait(const Ticket &Op) {
   std::unique_lock Lock(Mutex);
   if (Op)
     complete(Lock, Op);
 }
 
-void Queue::waitForAll(const Context &Owner, const Stream *Except) {
+void StreamSet::waitForAll(const Context &Owner, const Stream *Except) {
   std::unique_lock Lock(Mutex);
   std::vector<Ticket> All;
   for (const auto &[Id, Each] : Backlogs)
@@ -145,7 +145,8 @@ void Queue::waitForAll(const Context &Owner, const Stream *Except) {
     complete(Lock, Op);
 }
 
-void Queue::complete(std::unique_lock<std::mutex> &Lock, const Ticket &Goal) {
+void StreamSet::complete(std::unique_lock<std::mutex> &Lock,
+                         const Ticket &Goal) {
   for (std::vector Path{Goal}; !Path.empty();) {
     Ticket Op = Path.back();
     Finished.wait(Lock, [&] { return Op->State != Operation::Running; });
@@ -172,7 +173,7 @@ void Queue::complete(std::unique_lock<std::mutex> &Lock, const Ticket &Goal) {
 }
 
 /// Returns the oldest operation that the background should start, or null.
-Queue::Ticket Queue::findOverdue() {
+StreamSet::Ticket StreamSet::findOverdue() {
   Ticket Oldest;
   Clock::time_point Deadline = Clock::now() - BackgroundDelay;
   for (const auto &[Id, Each] : Backlogs) {
@@ -186,7 +187,7 @@ Queue::Ticket Queue::findOverdue() {
 
 /// Adds a worker whenever overdue work is left lying, which means that those
 /// there are, if any, are busy.
-void Queue::supervise() {
+void StreamSet::supervise() {
   std::unique_lock Lock(Mutex);
   while (!Stopped && !Backlogs.empty()) {
     if (Workers < MaxWorkers && findOverdue()) {
@@ -200,14 +201,14 @@ void Queue::supervise() {
   Supervised = false;
 }
 
-void Queue::runOverdue() {
+void StreamSet::runOverdue() {
   std::unique_lock Lock(Mutex);
   while (Ticket Op = findOverdue())
     complete(Lock, Op);
   --Workers;
 }
 
-void Queue::stopBackground() {
+void StreamSet::stopBackground() {
   std::scoped_lock Lock(Mutex);
   Stopped = true;
 }

@@ -1,21 +1,22 @@
-//===- Devices.h - The program's contexts, and waits for them ---*- C++ -*-===//
+//===- ContextTable.h - The program's contexts, and waits for them -*- C++
+//-*-===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_DEVICES_H
-#define GPUTAINT_RUNTIME_HOST_DEVICES_H
+#ifndef GPUTAINT_RUNTIME_HOST_CONTEXTTABLE_H
+#define GPUTAINT_RUNTIME_HOST_CONTEXTTABLE_H
 
 #include "runtime/host/Allocation.h"
-#include "runtime/host/Driver.h"
 #include "runtime/host/Session.h"
+#include "runtime/host/VendorApi.h"
 
 namespace gputaint {
 
 /// Knows which contexts the program has used, and which of them are members,
 /// that is, share the taint map. Every wait of the runtime's goes through here,
 /// drops the lock, and is followed by a look at what the device has reported.
-class Devices {
+class ContextTable {
 public:
   /// Notes the context of a session that has just taken the lock.
-  void enter(Session &S, Driver::Role Role);
+  void enter(Session &S, VendorApi::Role Role);
   const std::set<int> &opened() const { return Opened; }
   bool isMember(int Context) const { return Members.contains(Context); }
   const std::set<int> &members() const { return Members; }
@@ -40,8 +41,9 @@ public:
   /// @{
   static bool waitForStream(Session &S, Stream Which);
   bool waitForAll(Session &S);
-  /// See Driver::synchronizeContext().
-  Driver::Waited waitForContext(Session &S, int Context, bool AsFree = false);
+  /// See VendorApi::synchronizeContext().
+  VendorApi::WaitResult waitForContext(Session &S, int Context,
+                                       bool AsFree = false);
   /// @}
 
   /// The moment before a wait. All work submitted by then is over afterwards.
@@ -51,8 +53,8 @@ public:
   static Moment now(Session &S);
   /// Takes in the end of a wait that began at \p Start: for one stream of
   /// \p Context, or else for all of it.
-  void waited(Session &S, Moment Start, int Context,
-              std::optional<Stream> Which);
+  void onWaitFinished(Session &S, Moment Start, int Context,
+                      std::optional<Stream> Which);
   /// Reads the events and receipts that the device has made so far.
   static void collect(Session &S);
 

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_PASSES_DEVICECALLS_H
-#define GPUTAINT_PASSES_DEVICECALLS_H
+#ifndef GPUTAINT_PASSES_SUPPORT_DEVICECALLS_H
+#define GPUTAINT_PASSES_SUPPORT_DEVICECALLS_H
 
 #include "common/abi/DeviceCalls.h"
 

@@ -1,14 +1,14 @@
 //===- Services.h - Functions that generated code calls ---------*- C++ -*-===//
 
-#ifndef GPUTAINT_EMULATOR_EXEC_SERVICES_H
-#define GPUTAINT_EMULATOR_EXEC_SERVICES_H
+#ifndef GPUTAINT_EMULATOR_EXEC_BUILTINS_H
+#define GPUTAINT_EMULATOR_EXEC_BUILTINS_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace gputaint::emu {
 
-struct Service {
+struct Builtin {
   /// `emu.` and then the emulator's own name, or that of the device library
   /// function that the service stands for. A function of the compiler's own
   /// library keeps its name.
@@ -16,7 +16,7 @@ struct Service {
   void *Address;
 };
 
-llvm::ArrayRef<Service> services();
+llvm::ArrayRef<Builtin> builtins();
 
 } // namespace gputaint::emu
 

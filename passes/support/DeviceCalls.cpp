@@ -1,6 +1,6 @@
 //===- DeviceCalls.cpp - Emits calls to the device runtime ----------------===//
 
-#include "passes/DeviceCalls.h"
+#include "passes/support/DeviceCalls.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/Module.h"

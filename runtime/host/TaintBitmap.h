@@ -1,7 +1,7 @@
-//===- Bits.h - A bit, or a set of labels, for each byte --------*- C++ -*-===//
+//===- TaintBitmap.h - A bit, or a set of labels, for each byte -*- C++ -*-===//
 
-#ifndef GPUTAINT_RUNTIME_HOST_BITS_H
-#define GPUTAINT_RUNTIME_HOST_BITS_H
+#ifndef GPUTAINT_RUNTIME_HOST_TAINTBITMAP_H
+#define GPUTAINT_RUNTIME_HOST_TAINTBITMAP_H
 
 #include "common/abi/TaintWords.h"
 
@@ -23,11 +23,11 @@ struct ByteRange {
 ///
 /// The two layouts can be mixed. A single bit then stands for abi::EveryLabel,
 /// so that no secret passes for one that it is not.
-class Bits {
+class TaintBitmap {
 public:
   /// Has one bit for each byte.
-  explicit Bits(uint64_t Size = 0, bool Value = false);
-  Bits(uint64_t Size, abi::Layout Map, abi::LabelSet Value = 0);
+  explicit TaintBitmap(uint64_t Size = 0, bool Value = false);
+  TaintBitmap(uint64_t Size, abi::Layout Map, abi::LabelSet Value = 0);
 
   uint64_t size() const { return Size; }
   abi::Layout layout() const { return Map; }
@@ -56,7 +56,7 @@ public:
   /// Returns at most \p Limit ranges that cover the set bytes. If there are
   /// more runs than that, those that lie close together are joined.
   std::vector<ByteRange> ranges(uint64_t Limit = UINT64_MAX) const;
-  bool operator==(const Bits &) const = default;
+  bool operator==(const TaintBitmap &) const = default;
 
   void fill(uint64_t At, uint64_t Count, bool Value) {
     assign({At, At + Count}, Value ? abi::EveryLabel : 0);
@@ -64,11 +64,12 @@ public:
   void assign(ByteRange Range, abi::LabelSet Value);
   /// ORs in \p Count bytes of \p Other, from its byte \p From to this one's
   /// \p At. If \p Other has labels, this has them afterwards.
-  void merge(uint64_t At, const Bits &Other, uint64_t From, uint64_t Count);
+  void merge(uint64_t At, const TaintBitmap &Other, uint64_t From,
+             uint64_t Count);
   /// Clears the bytes that are set in \p Other, which is as long.
-  void subtract(const Bits &Other);
-  Bits slice(uint64_t From, uint64_t Count) const;
-  Bits inLayout(abi::Layout Wanted) const;
+  void subtract(const TaintBitmap &Other);
+  TaintBitmap slice(uint64_t From, uint64_t Count) const;
+  TaintBitmap inLayout(abi::Layout Wanted) const;
 
 private:
   /// Unlike the rest, this counts in bits.

@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GPUTAINT_EMULATOR_DEVICE_QUEUE_H
-#define GPUTAINT_EMULATOR_DEVICE_QUEUE_H
+#ifndef GPUTAINT_EMULATOR_DEVICE_STREAMSET_H
+#define GPUTAINT_EMULATOR_DEVICE_STREAMSET_H
 
 #include <chrono>
 #include <condition_variable>
@@ -28,7 +28,7 @@ struct Context;
 
 /// One queue holds the streams of all contexts, because an event can make a
 /// stream wait for one of another context. It is thread-safe.
-class Queue {
+class StreamSet {
 public:
   using Clock = std::chrono::steady_clock;
   struct Operation;

@@ -1,7 +1,7 @@
 //===- Image.h - One module of device IR, loaded ----------------*- C++ -*-===//
 
-#ifndef GPUTAINT_EMULATOR_JIT_IMAGE_H
-#define GPUTAINT_EMULATOR_JIT_IMAGE_H
+#ifndef GPUTAINT_EMULATOR_JIT_IRMODULE_H
+#define GPUTAINT_EMULATOR_JIT_IRMODULE_H
 
 #include "emulator/device/Engine.h"
 
@@ -25,7 +25,7 @@ class Module;
 namespace gputaint::emu {
 
 /// Not thread-safe.
-class Image {
+class IRModule {
 public:
   /// Returns the device address of new memory, or 0.
   using Allocator = llvm::function_ref<uint64_t(uint64_t Size)>;
@@ -33,9 +33,9 @@ public:
   /// \p Data starts with LLVM's bitcode wrapper header, which gives its size,
   /// or
   /// is an offload bundle of bitcode.
-  static llvm::Expected<std::unique_ptr<Image>> load(const void *Data,
-                                                     Allocator Allocate);
-  ~Image();
+  static llvm::Expected<std::unique_ptr<IRModule>> load(const void *Data,
+                                                        Allocator Allocate);
+  ~IRModule();
 
   /// The one allocation that holds all the image's variables.
   uint64_t variableStorage() const { return Storage; }
@@ -54,7 +54,7 @@ public:
 private:
   static constexpr uint64_t FunctionSpacing = 16;
   struct Footprint;
-  Image();
+  IRModule();
   llvm::Error placeVariables(Allocator Allocate);
   bool writeConstant(const llvm::Constant &C, char *To) const;
   std::optional<uint64_t> evaluate(const llvm::Constant &C) const;

@@ -1,6 +1,6 @@
-//===- Plans.cpp - Taint follows a graph's copies and fills ---------------===//
+//===- GraphPlanner.cpp - Taint follows a graph's copies and fills --------===//
 
-#include "runtime/host/Plans.h"
+#include "runtime/host/GraphPlanner.h"
 
 #include "runtime/host/Runtime.h"
 
@@ -18,51 +18,53 @@ uint64_t Download::bitmapBytes() const {
 
 /// The device can find the leak, but cannot withhold it.
 std::optional<PlannedTransfer>
-Plans::planDownload(Session &S, const Transfer &T, const Location &From) {
-  if (S->Settings.withholds() || S->Device.isDeviceMemory(T.To))
+GraphPlanner::planDownload(Session &S, const Transfer &T,
+                           const Location &From) {
+  if (S->Settings.withholds() || S->Vendor.isDeviceMemory(T.To))
     return std::nullopt;
   // This is a good time to give up the bitmaps of graphs that have gone.
   std::erase_if(Downloads, [&](const std::shared_ptr<Download> &Old) {
     bool IsUnused =
         Old.use_count() == 1 &&
-        !S->Host.Awaited.overlaps(Old->Copy.toRow(0), Old->Copy.toSpan());
+        !S->Host.TaintOnDevice.overlaps(Old->Copy.toRow(0), Old->Copy.toSpan());
     if (IsUnused)
-      S->Device.discard(Old->Bitmaps, Old->Context);
+      S->Vendor.discard(Old->Bitmaps, Old->Context);
     return IsUnused;
   });
 
   auto New = std::make_shared<Download>(
-      Download{T, 0, S->Device.members().front(), S->Map->layout()});
-  New->Bitmaps = S->Device.allocate(New->totalBytes(), New->Context);
+      Download{T, 0, S->Vendor.members().front(), S->Map->layout()});
+  New->Bitmaps = S->Vendor.allocate(New->totalBytes(), New->Context);
   if (!New->Bitmaps)
     return std::nullopt;
   Downloads.insert(Downloads.begin(), New);
-  if (!S->Device.fill(New->Bitmaps, 0, New->totalBytes(), New->Context))
+  if (!S->Vendor.fill(New->Bitmaps, 0, New->totalBytes(), New->Context))
     return std::nullopt;
   Request Work = S->Map->request(Request::Download, From, T.Width, T.Rows);
   Work.From = From.side(T.FromPitch);
   Work.To = {0, T.ToPitch, New->bitmapBytes()};
   Work.Staged = New->Bitmaps;
-  S->Recorded.addEvent(S, Work, abi::Finding::LeakToHost);
-  return PlannedTransfer{{Work, {}, S.Here}, std::nullopt, New};
+  S->Events.addEvent(S, Work, abi::Finding::LeakToHost);
+  return PlannedTransfer{{Work, {}, S.CallStack}, std::nullopt, New};
 }
 
-std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
-                                           bool MayDeliver) {
+std::optional<PlannedTransfer> GraphPlanner::plan(Session &S, const Transfer &T,
+                                                  bool MayDeliver) {
   PlannedTransfer Plan;
   if (T.Width == 0 || T.Rows == 0)
     return Plan;
   if (!S->Map || !S->Contexts.isMember(S.Context))
     return std::nullopt;
-  Location To = S->Memory.locate(T.To, T.toSpan()),
-           From = T.From ? S->Memory.locate(T.From, T.fromSpan()) : Location();
+  Location To = S->Allocations.locate(T.To, T.toSpan()),
+           From = T.From ? S->Allocations.locate(T.From, T.fromSpan())
+                         : Location();
   if (From && !To)
     return planDownload(S, T, From);
-  if (!To || (T.From && !From && S->Device.isDeviceMemory(T.From)))
+  if (!To || (T.From && !From && S->Vendor.isDeviceMemory(T.From)))
     return std::nullopt;
 
   auto &[Work, Added, Where] = Plan.Step;
-  Where = S.Here;
+  Where = S.CallStack;
   To.In->TaintedByHost = true;
   Work = S->Map->request(From ? Request::Copy : Request::Clear, To, T.Width,
                          T.Rows, T.ToPitch);
@@ -84,16 +86,16 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
     if (Rule->End <= To.Offset || To.Offset + T.toSpan() <= Rule->Begin)
       continue;
     if (To.Offset < Rule->Begin || Rule->End < To.Offset + T.toSpan() ||
-        !Devices::announceSecrets(S))
+        !ContextTable::announceSecrets(S))
       return std::nullopt;
     Always |= transfers::useRule(S, *Rule);
     // With one bit, marks on the source make no difference any more.
     if (!S->Mode.HasLabels)
       Plan.Upload.reset();
   }
-  if (To.In->Declared)
-    Always |=
-        {S->Secrets.ofSource(To.In->Declared), S->Map->declaredLabel(*To.In)};
+  if (To.In->DeclaredSource)
+    Always |= {S->Provenances.ofSource(To.In->DeclaredSource),
+               S->Map->declaredLabel(*To.In)};
   if (Always) {
     Added = Always.Origin;
     Work.Labels = Always.Label;
@@ -107,7 +109,8 @@ std::optional<PlannedTransfer> Plans::plan(Session &S, const Transfer &T,
 }
 
 /// Gives the node the permissions that are now in force.
-bool Plans::startDownload(Session &S, const std::shared_ptr<Download> &D) {
+bool GraphPlanner::startDownload(Session &S,
+                                 const std::shared_ptr<Download> &D) {
   const Transfer &T = D->Copy;
   if (!D->Bitmaps)
     return false;
@@ -115,37 +118,37 @@ bool Plans::startDownload(Session &S, const std::shared_ptr<Download> &D) {
     std::erase(Downloads, D);
     Downloads.push_back(D);
   }
-  Bits WholeRow(T.Width, true);
+  TaintBitmap WholeRow(T.Width, true);
   for (uint64_t Row = 0; Row < T.Rows; ++Row)
-    S->Host.Awaited.add(T.toRow(Row), WholeRow);
+    S->Host.TaintOnDevice.add(T.toRow(Row), WholeRow);
   Permissions Allowed = S->Host.permissions(T.toRow(0), T.toSpan(), D->Map,
-                                            S->Named.hasUnlabelled());
+                                            S->Labels.hasUnlabelled());
   if (Allowed == D->Allowed)
     return true;
   D->Allowed = std::move(Allowed);
-  auto Write = [&](uint64_t Index, const Bits &Bitmap) {
-    return S->Device.write(D->Bitmaps + (Index * D->bitmapBytes()),
+  auto Write = [&](uint64_t Index, const TaintBitmap &Bitmap) {
+    return S->Vendor.write(D->Bitmaps + (Index * D->bitmapBytes()),
                            Bitmap.words(), D->bitmapBytes(), D->Context);
   };
   return Write(1, D->Allowed.Open.inLayout(D->Map)) &&
          (!D->Map.HasLabels || Write(2, D->Allowed.Reserved));
 }
 
-void Plans::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
+void GraphPlanner::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
   Into.open(S);
-  ++S->Kernels.Begun;
+  ++S->Launches.StartedCount;
   if (S->Map && !S->Map->update())
     Into.Problems.emplace_back("the taint map could not be brought up to date");
   for (const auto &Step : Planned.Steps) {
     if (const auto *Saved = std::get_if<SavedLaunch>(&Step)) {
       size_t First = Into.Noted.size();
-      S->Kernels.begin(
+      S->Launches.begin(
           S, {Saved->Stub, Saved->Grid, Saved->Block, nullptr, Saved->Packed},
           Into);
       // The next step needs the provenance that this one leaves.
-      for (const std::shared_ptr<Work> &Each :
+      for (const std::shared_ptr<WorkItem> &Each :
            std::span(Into.Noted).subspan(First))
-        S->Secrets.store(Each->Launch, Each->Read);
+        S->Provenances.store(Each->Launch, Each->Read);
       continue;
     }
     if (!S->Mode.SecretsLive)
@@ -154,8 +157,8 @@ void Plans::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
     Update Traced = Plan.Step;
     if (const std::optional<Transfer> &T = Plan.Upload;
         T && (S->Host.Taint.overlaps(T->fromRow(0), T->fromSpan()) ||
-              (S->Host.Awaited.overlaps(T->fromRow(0), T->fromSpan()) &&
-               S->Secrets.of(transfers::rowsOf(*T, {}, true)))))
+              (S->Host.TaintOnDevice.overlaps(T->fromRow(0), T->fromSpan()) &&
+               S->Provenances.of(transfers::rowsOf(*T, {}, true)))))
       Into.Problems.emplace_back(
           "a graph copies secrets from pageable memory; pin it");
     if (Plan.ToHost) {
@@ -169,34 +172,36 @@ void Plans::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
   }
 }
 
-void Plans::fetchAwaited(Session &S, uint64_t Address, uint64_t Size) {
+void GraphPlanner::fetchDownloadedTaint(Session &S, uint64_t Address,
+                                        uint64_t Size) {
   HostMemory &Host = S->Host;
   for (const std::shared_ptr<Download> &D : Downloads | std::views::reverse) {
-    if (!Host.Awaited.overlaps(Address, Size))
+    if (!Host.TaintOnDevice.overlaps(Address, Size))
       return;
     const Transfer &T = D->Copy;
     if (T.toRow(0) >= Address + Size || T.toRow(0) + T.toSpan() <= Address)
       continue;
-    Bits Arrived(T.toSpan(), D->Map);
-    if (!S->Device.read(Arrived.words(), D->Bitmaps, D->bitmapBytes(),
+    TaintBitmap Arrived(T.toSpan(), D->Map);
+    if (!S->Vendor.read(Arrived.words(), D->Bitmaps, D->bitmapBytes(),
                         D->Context))
-      Arrived = Bits(T.toSpan(), true);
+      Arrived = TaintBitmap(T.toSpan(), true);
     // Other parts of the copy may belong to a launch that is not over yet.
     for (uint64_t Row = 0; Row < T.Rows; ++Row) {
       uint64_t Begin = std::max(Address, T.toRow(Row)),
                End = std::min(Address + Size, T.toRow(Row) + T.Width);
       if (Begin >= End)
         continue;
-      Host.Awaited.read(Begin, End - Begin).forEachRange([&](ByteRange Part) {
-        uint64_t First = Begin + Part.Begin, Count = Part.End - Part.Begin;
-        Host.overwrite(First, Count);
-        Host.Taint.add(First, Arrived.slice(First - T.toRow(0), Count));
-      });
+      Host.TaintOnDevice.read(Begin, End - Begin)
+          .forEachRange([&](ByteRange Part) {
+            uint64_t First = Begin + Part.Begin, Count = Part.End - Part.Begin;
+            Host.overwrite(First, Count);
+            Host.Taint.add(First, Arrived.slice(First - T.toRow(0), Count));
+          });
     }
   }
 }
 
-void Plans::forget(int Context) {
+void GraphPlanner::forget(int Context) {
   std::erase_if(Downloads, [&](const std::shared_ptr<Download> &D) {
     if (D->Context == Context)
       D->Bitmaps = 0;

@@ -1,6 +1,6 @@
 //===- Diagnostics.cpp - Remarks and warnings of the pass -----------------===//
 
-#include "passes/Diagnostics.h"
+#include "passes/support/Diagnostics.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticInfo.h"

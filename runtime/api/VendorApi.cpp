@@ -1,6 +1,6 @@
-//===- Driver.cpp - The runtime's own use of the vendor's API -------------===//
+//===- VendorApi.cpp - The runtime's own use of the vendor's API ----------===//
 
-#include "runtime/host/Driver.h"
+#include "runtime/host/VendorApi.h"
 #include "runtime/api/Arrays.h"
 #include "runtime/api/ClosedCode.h"
 #include "runtime/api/Contexts.h"
@@ -22,7 +22,7 @@ void assertMayWait() {
   assert(!Session::isHeld() && "the runtime must not wait with its lock held");
 }
 
-class VendorDriver final : public Driver {
+class RealVendorApi final : public VendorApi {
 public:
   int current() override { return currentContext(); }
   Role open(int Context, bool SharesMap) override {
@@ -37,7 +37,7 @@ public:
   void releaseDiscarded(int Context) override {
     assertMayWait();
     for (uint64_t Address : All.takeDiscarded(Context)) {
-      Scope Hidden(Context);
+      HiddenCallScope Hidden(Context);
       (void)REAL(Free)(pointer(Address));
     }
   }
@@ -45,34 +45,35 @@ public:
   /// A copy may go in the stream of any device, and a launch may not.
   bool serve(const abi::Request &Work, Stream In) override {
     assertMayWait();
-    return launchService(Work, Scope::Current, In) ||
-           std::ranges::any_of(All.members(), [&](const Contexts::Open &Each) {
-             return Each.Number != current() &&
-                    launchService(Work, Each.Number, In);
-           });
+    return launchService(Work, HiddenCallScope::Current, In) ||
+           std::ranges::any_of(All.members(),
+                               [&](const Contexts::OpenContext &Each) {
+                                 return Each.Number != current() &&
+                                        launchService(Work, Each.Number, In);
+                               });
   }
 
   bool zeroIn(Stream In, uint64_t To, uint64_t Size) override {
     assertMayWait();
-    Scope Hidden(Scope::Current);
-    return REAL(MemsetAsync)(pointer(To), 0, Size, static_cast<Queue>(In)) ==
-           Success;
+    HiddenCallScope Hidden(HiddenCallScope::Current);
+    return REAL(MemsetAsync)(pointer(To), 0, Size,
+                             static_cast<VendorStream>(In)) == Success;
   }
 
   bool synchronize(Stream Which) override {
     assertMayWait();
-    Scope Hidden(Scope::Current);
-    return REAL(StreamSynchronize)(static_cast<Queue>(Which)) == Success;
+    HiddenCallScope Hidden(HiddenCallScope::Current);
+    return REAL(StreamSynchronize)(static_cast<VendorStream>(Which)) == Success;
   }
 
-  Waited synchronizeContext(int Context, bool AsFree) override {
+  WaitResult synchronizeContext(int Context, bool AsFree) override {
     assertMayWait();
     return api::synchronizeContext(All.find(Context).Number, AsFree);
   }
 
   uint64_t symbolAddress(const void *Key, int Context) override {
     assertMayWait();
-    Scope Hidden(Context);
+    HiddenCallScope Hidden(Context);
     void *Address = nullptr;
     return REAL_AS(GetSymbolAddress, (void **, const void *))(&Address, Key) ==
                    Success
@@ -100,14 +101,16 @@ public:
 
   std::vector<int> members() override {
     std::vector<int> Numbers;
-    for (const Contexts::Open &Each : All.members())
+    for (const Contexts::OpenContext &Each : All.members())
       Numbers.push_back(Each.Number);
     return Numbers;
   }
-  unsigned processorCount() override { return All.find(First).Processors; }
+  unsigned processorCount() override {
+    return All.find(FirstMember).Processors;
+  }
 
   uint64_t heapSize(int Context) override {
-    Scope Hidden(All.find(Context).Number);
+    HiddenCallScope Hidden(All.find(Context).Number);
     size_t Size = 0;
     return REAL(DeviceGetLimit)(&Size, GPU(LimitMallocHeapSize)) == Success
                ? Size
@@ -115,7 +118,7 @@ public:
   }
 
   uint64_t allocate(uint64_t Size, int Context) override {
-    Scope Hidden(All.find(Context).Number);
+    HiddenCallScope Hidden(All.find(Context).Number);
     void *Memory = nullptr;
     return REAL_AS(Malloc, (void **, size_t))(&Memory, Size) == Success
                ? addressOf(Memory)
@@ -123,7 +126,7 @@ public:
   }
 
   uint32_t *allocateMappedWords(uint64_t Count) override {
-    Scope Hidden(All.find(First).Number);
+    HiddenCallScope Hidden(All.find(FirstMember).Number);
     void *Memory = nullptr;
     return allocateMapped(&Memory, Count * sizeof(uint32_t)) == Success
                ? static_cast<uint32_t *>(Memory)
@@ -135,13 +138,13 @@ public:
   }
 
   void releaseAsync(uint64_t Address, int Context) override {
-    Contexts::Open Owner = All.find(Context);
-    Scope Hidden(Owner.Number);
+    Contexts::OpenContext Owner = All.find(Context);
+    HiddenCallScope Hidden(Owner.Number);
     (void)REAL(FreeAsync)(pointer(Address), Owner.Own);
   }
 
   bool read(void *To, uint64_t From, uint64_t Size, int Context) override {
-    return complete(ownerOf(From, Context), [&](Queue In) {
+    return complete(ownerOf(From, Context), [&](VendorStream In) {
       return REAL(MemcpyAsync)(To, pointer(From), Size, GPU(MemcpyDeviceToHost),
                                In) == Success;
     });
@@ -149,21 +152,21 @@ public:
 
   bool write(uint64_t To, const void *From, uint64_t Size,
              int Context) override {
-    return complete(ownerOf(To, Context), [&](Queue In) {
+    return complete(ownerOf(To, Context), [&](VendorStream In) {
       return REAL(MemcpyAsync)(pointer(To), From, Size, GPU(MemcpyHostToDevice),
                                In) == Success;
     });
   }
 
   bool fill(uint64_t To, uint8_t Byte, uint64_t Size, int Context) override {
-    return complete(ownerOf(To, Context), [&](Queue In) {
+    return complete(ownerOf(To, Context), [&](VendorStream In) {
       return REAL(MemsetAsync)(pointer(To), Byte, Size, In) == Success;
     });
   }
 
   bool serveNow(const abi::Request &Work, int Context) override {
-    return complete(All.find(Context), [&](Queue In) {
-      return launchService(Work, Scope::Current, In);
+    return complete(All.find(Context), [&](VendorStream In) {
+      return launchService(Work, HiddenCallScope::Current, In);
     });
   }
 
@@ -176,35 +179,35 @@ public:
   }
 
   bool isCapturing(Stream Which) override {
-    return api::isCapturing(static_cast<Queue>(Which));
+    return api::isCapturing(static_cast<VendorStream>(Which));
   }
 
 private:
   static bool launchService(abi::Request Work, int Context, Stream In) {
     ServiceLaunch L(Work);
     void *Arguments[] = {&Work};
-    Scope Hidden(Context);
+    HiddenCallScope Hidden(Context);
     return REAL(LaunchKernel)(L.Stub, L.Grid, L.Block, Arguments, 0,
-                              static_cast<Queue>(In)) == Success;
+                              static_cast<VendorStream>(In)) == Success;
   }
 
   /// Members that are not alone are primary contexts, which have their device's
   /// ordinal.
-  Contexts::Open ownerOf(uint64_t Address, int Context) const {
-    return All.find(Context == First && All.members().size() > 1
+  Contexts::OpenContext ownerOf(uint64_t Address, int Context) const {
+    return All.find(Context == FirstMember && All.members().size() > 1
                         ? attributes(pointer(Address)).device
                         : Context);
   }
 
   template <typename Fn>
-  static bool complete(const Contexts::Open &Owner, Fn Submit) {
-    Scope Hidden(Owner.Number);
+  static bool complete(const Contexts::OpenContext &Owner, Fn Submit) {
+    HiddenCallScope Hidden(Owner.Number);
     return Owner.Own && Submit(Owner.Own) &&
            REAL(StreamSynchronize)(Owner.Own) == Success;
   }
 
   PointerAttributes attributes(const void *Pointer) const {
-    Scope Hidden(All.find(First).Number);
+    HiddenCallScope Hidden(All.find(FirstMember).Number);
     PointerAttributes Result{};
     return REAL(PointerGetAttributes)(&Result, Pointer) == Success
                ? Result
@@ -218,7 +221,7 @@ private:
 
 } // namespace gputaint::api
 
-gputaint::Driver &gputaint::vendorDriver() {
-  static auto *const Instance = new api::VendorDriver;
+gputaint::VendorApi &gputaint::vendorApi() {
+  static auto *const Instance = new api::RealVendorApi;
   return *Instance;
 }

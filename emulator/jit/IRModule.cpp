@@ -1,8 +1,8 @@
-//===- Image.cpp - Loads a module and its variables -----------------------===//
+//===- IRModule.cpp - Loads a module and its variables --------------------===//
 
-#include "emulator/jit/Image.h"
+#include "emulator/jit/IRModule.h"
 
-#include "emulator/jit/Emitter.h"
+#include "emulator/ir/Emitter.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -59,17 +59,17 @@ StringRef findBitcode(const char *Data, uint64_t Size) {
              : Found;
 }
 
-Image::Image() : Context(std::make_unique<LLVMContext>()) {}
-Image::~Image() = default;
+IRModule::IRModule() : Context(std::make_unique<LLVMContext>()) {}
+IRModule::~IRModule() = default;
 
-Expected<std::unique_ptr<Image>> Image::load(const void *Data,
-                                             Allocator Allocate) {
+Expected<std::unique_ptr<IRModule>> IRModule::load(const void *Data,
+                                                   Allocator Allocate) {
   StringRef Bitcode = findBitcode(static_cast<const char *>(Data));
   if (Bitcode.empty())
     return createStringError(
         "the device code was built for a GPU; compile it with --emulate");
 
-  std::unique_ptr<Image> Result(new Image);
+  std::unique_ptr<IRModule> Result(new IRModule);
   if (Error Failure =
           parseBitcodeFile({Bitcode, "device code"}, *Result->Context)
               .moveInto(Result->Source))
@@ -88,7 +88,7 @@ Expected<std::unique_ptr<Image>> Image::load(const void *Data,
   return Result;
 }
 
-Error Image::placeVariables(Allocator Allocate) {
+Error IRModule::placeVariables(Allocator Allocate) {
   auto Variables = make_filter_range(Source->globals(), needsStorage);
   uint64_t Size = 0;
   for (const GlobalVariable &G : Variables) {
@@ -113,7 +113,7 @@ Error Image::placeVariables(Allocator Allocate) {
   return Error::success();
 }
 
-bool Image::writeConstant(const Constant &C, char *To) const {
+bool IRModule::writeConstant(const Constant &C, char *To) const {
   const DataLayout &DL = Source->getDataLayout();
   if (C.isNullValue() || isa<UndefValue>(C))
     return true;
@@ -147,7 +147,7 @@ bool Image::writeConstant(const Constant &C, char *To) const {
   return true;
 }
 
-std::optional<uint64_t> Image::evaluate(const Constant &C) const {
+std::optional<uint64_t> IRModule::evaluate(const Constant &C) const {
   if (const auto *Global = dyn_cast<GlobalValue>(&C)) {
     auto Found = Addresses.find(Global->getAliaseeObject());
     return Found == Addresses.end() ? std::nullopt
@@ -172,7 +172,7 @@ std::optional<uint64_t> Image::evaluate(const Constant &C) const {
   return std::nullopt;
 }
 
-std::optional<Architecture> Image::architecture() const {
+std::optional<Architecture> IRModule::architecture() const {
   for (const Function &F : *Source) {
     if (!F.hasKernelCallingConv())
       continue;
@@ -185,9 +185,9 @@ std::optional<Architecture> Image::architecture() const {
   return std::nullopt;
 }
 
-bool Image::isForAMD() const { return Source->getTargetTriple().isAMDGCN(); }
+bool IRModule::isForAMD() const { return Source->getTargetTriple().isAMDGCN(); }
 
-std::optional<Variable> Image::variable(StringRef Name) const {
+std::optional<Variable> IRModule::variable(StringRef Name) const {
   const GlobalVariable *G = Source->getNamedGlobal(Name);
   if (!G || !needsStorage(*G))
     return std::nullopt;

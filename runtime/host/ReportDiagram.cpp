@@ -1,6 +1,6 @@
-//===- Flows.cpp - Which secrets may have gone where ----------------------===//
+//===- ReportDiagram.cpp - Which secrets may have gone where --------------===//
 
-#include "runtime/host/Flows.h"
+#include "runtime/host/ReportDiagram.h"
 
 #include "common/Text.h"
 
@@ -12,13 +12,13 @@ constexpr size_t MaxEdges = 1 << 18, MaxSources = 1 << 14, MaxParts = 1 << 14;
 
 } // namespace
 
-NodeId Flows::add(Node New) {
+NodeId ReportDiagram::add(Node New) {
   Nodes.emplace(NextId, std::move(New));
   return NextId++;
 }
 
-NodeId Flows::source(const std::string &Name, const char *Verb,
-                     StackDepot::Id Where) {
+NodeId ReportDiagram::source(const std::string &Name, const char *Verb,
+                             StackDepot::Id Where) {
   std::pair Key(Name, Where);
   if (SourceIds.size() >= MaxSources && !SourceIds.contains(Key))
     Key = {"(further secrets)", StackDepot::None};
@@ -28,7 +28,8 @@ NodeId Flows::source(const std::string &Name, const char *Verb,
   return Id;
 }
 
-NodeId Flows::part(const std::string &Name, StackDepot::Id Where, NodeId Pool) {
+NodeId ReportDiagram::part(const std::string &Name, StackDepot::Id Where,
+                           NodeId Pool) {
   std::tuple Key(Pool, Where, Name);
   if (auto Known = PartIds.find(Key); Known != PartIds.end())
     return Known->second;
@@ -37,8 +38,8 @@ NodeId Flows::part(const std::string &Name, StackDepot::Id Where, NodeId Pool) {
   return PartIds[Key] = add({Node::Buffer, Name, Where});
 }
 
-NodeId Flows::kernel(const std::string &Name,
-                     const std::vector<NodeId> &Inputs) {
+NodeId ReportDiagram::kernel(const std::string &Name,
+                             const std::vector<NodeId> &Inputs) {
   auto &ByInputs = KernelIds[Name];
   if (auto Known = ByInputs.find(Inputs); Known != ByInputs.end())
     return Known->second;
@@ -54,7 +55,7 @@ NodeId Flows::kernel(const std::string &Name,
   return Id;
 }
 
-void Flows::connect(NodeId From, NodeId To, Edge How) {
+void ReportDiagram::connect(NodeId From, NodeId To, Edge How) {
   auto Target = Nodes.find(To);
   if (From == To || !Nodes.contains(From) || Target == Nodes.end() ||
       Target->second.From.contains(From))
@@ -64,23 +65,23 @@ void Flows::connect(NodeId From, NodeId To, Edge How) {
     Edges += Target->second.From.try_emplace(From, How).second;
 }
 
-void Flows::release(NodeId Buffer) {
+void ReportDiagram::release(NodeId Buffer) {
   if (!isReached(Buffer))
     Nodes.erase(Buffer);
 }
 
-bool Flows::isReached(NodeId Id) const {
+bool ReportDiagram::isReached(NodeId Id) const {
   auto Found = Nodes.find(Id);
   return Found != Nodes.end() &&
          (Found->second.Kind == Node::Source || !Found->second.From.empty());
 }
 
-std::string Flows::describeSource(NodeId Id) const {
+std::string ReportDiagram::describeSource(NodeId Id) const {
   const Node &N = Nodes.at(Id);
   return concat('"', N.Name, "\", ", N.Verb, at(Stacks.place(N.Where)));
 }
 
-std::map<NodeId, const Flows::Node *> Flows::reachable() const {
+std::map<NodeId, const ReportDiagram::Node *> ReportDiagram::reachable() const {
   std::unordered_multimap<NodeId, NodeId> Forward;
   for (const auto &[Id, N] : Nodes)
     for (const auto &[From, How] : N.From)
