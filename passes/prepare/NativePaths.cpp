@@ -2,11 +2,11 @@
 
 #include "passes/prepare/NativePaths.h"
 
+#include "passes/analysis/Effects.h"
+#include "passes/analysis/Footprint.h"
 #include "passes/prepare/Additions.h"
 #include "passes/support/DeviceCalls.h"
 #include "passes/support/Diagnostics.h"
-#include "passes/analysis/Effects.h"
-#include "passes/analysis/Footprint.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -18,7 +18,8 @@ namespace gputaint {
 
 namespace {
 
-/// On a copy whose threads must all take the same path.
+/// Marks the copy of a kernel that has barriers or shared memory. All threads
+/// of a block must then take the same path.
 constexpr StringLiteral TogetherAttribute = "gputaint-together";
 /// An alloca and its copy have the same node of this kind, so that both paths
 /// can use one stack frame.
@@ -41,8 +42,8 @@ void save(Function &Kernel, const Target &T) {
       Function::Create(Kernel.getFunctionType(), Function::ExternalLinkage,
                        nameOfCopy(Kernel), Kernel.getParent());
   Copy->addFnAttr(NativeAttribute);
-  if (Footprint Reach(Kernel, T);
-      !Reach.Shared.empty() || Reach.has(Trait::AnyBarrier))
+  if (Footprint KernelFootprint(Kernel, T);
+      !KernelFootprint.Shared.empty() || KernelFootprint.has(Trait::AnyBarrier))
     Copy->addFnAttr(TogetherAttribute);
   for (Instruction &I : Kernel.getEntryBlock())
     if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && Slot->isStaticAlloca())
@@ -57,8 +58,9 @@ void save(Function &Kernel, const Target &T) {
   remapInstructionsInBlocks(Blocks, Map);
 }
 
-/// Replaces each alloca of \p Native by its twin in \p Entry, or moves it there
-/// if preparation has removed the twin.
+/// Makes both paths use one stack frame. Each alloca of \p Native is replaced
+/// by its original in \p Entry, or moved there if preparation has removed the
+/// original.
 void shareFrame(BasicBlock &Entry, BasicBlock &Native) {
   DenseMap<const MDNode *, Instruction *> Twins;
   for (Instruction &I : Entry)
@@ -84,16 +86,16 @@ void restore(Function &Kernel, Function &Copy, const Target &T) {
       Entry.splitBasicBlock(Entry.getFirstNonPHIOrDbgOrAlloca(), "tracked");
   Kernel.splice(Kernel.end(), &Copy);
   Native->setName("native");
-  for (auto [Own, Held] : zip(Kernel.args(), Copy.args()))
-    Held.replaceAllUsesWith(&Own);
+  for (auto [OfKernel, OfCopy] : zip(Kernel.args(), Copy.args()))
+    OfCopy.replaceAllUsesWith(&OfKernel);
   Copy.eraseFromParent();
   shareFrame(Entry, *Native);
 
   IRBuilder<> B(Kernel.getContext());
   startPrologue(B, Kernel);
-  Footprint Reach(Kernel, T);
+  Footprint KernelFootprint(Kernel, T);
   GlobalVariable *Borrowed =
-      Reach.Shared.empty() ? nullptr : Reach.borrowable();
+      KernelFootprint.Shared.empty() ? nullptr : KernelFootprint.borrowable();
   Value *Idle = call(B, calls::IsIdle, Together, Borrowed,
                      Borrowed ? emitArraySize(B, *Borrowed, T) : B.getInt64(0));
   B.CreateCondBr(B.CreateIsNotNull(Idle), Native, Tracked);
@@ -106,7 +108,8 @@ void saveNativePaths(Module &M, const Target &T) {
   for (Function *Kernel : kernelsOf(M)) {
     if (!isTrackable(*Kernel))
       continue;
-    // The map must learn of every block of the heap, also before a secret.
+    // A kernel that uses the device heap is always tracked, since the taint map
+    // must learn of blocks that are allocated before the first secret too.
     StringRef Obstacle = Kernel->hasOptNone()   ? "is not optimised"
                          : usesHeap(*Kernel, T) ? "uses the device heap"
                                                 : "";

@@ -33,10 +33,10 @@ public:
              Size = divideCeil(Width, 8);
     Lane = Index / PerLane;
     Shift = Index % PerLane * Width;
-    Own = anyOf(Bytes.slice(size_t(Index) * Size, Size));
+    ItsTaint = anyOf(Bytes.slice(size_t(Index) * Size, Size));
   }
 
-  const Taint &taint() const { return Own; }
+  const Taint &taint() const { return ItsTaint; }
   bool isFloat() const { return Format; }
 
   /// \name What is known at compile time
@@ -71,8 +71,8 @@ public:
   Value *isNormal(IRBuilderBase &B) const {
     return B.CreateAnd(isFinite(B), B.CreateIsNotNull(exponent(B)));
   }
-  /// Whether the product with \p Other, and the sum of \p Count such products,
-  /// is finite even if each step is rounded.
+  /// Emits a test that the product with \p Other is finite, and that so is a
+  /// sum of \p Count such products, even if each step is rounded.
   Value *hasFiniteProduct(IRBuilderBase &B, const Number &Other,
                           unsigned Count) const {
     unsigned Bias = APFloat::semanticsMaxExponent(*Format);
@@ -85,12 +85,14 @@ public:
 private:
   APInt infinity() const { return APFloat::getInf(*Format).bitcastToAPInt(); }
 
-  /// The sign of a floating-point number is left out of the comparison.
+  /// Whether the number may have the bits \p Pattern, as far as is known at
+  /// compile time. The sign of a floating-point number is ignored.
   bool mayEqual(const APInt &Pattern, const DataLayout &DL) const {
     Value *V = Holder;
     if (auto *Vector = dyn_cast<Constant>(V); Vector && isVector())
       V = Vector->getAggregateElement(Lane);
-    // Each use of an undefined value may see different bits.
+    // Each use of an undefined value may see different bits, so a test of it
+    // would prove nothing.
     if (!V || isa<UndefValue>(V))
       return false;
     KnownBits Known(Holder->getType()->getScalarSizeInBits());
@@ -106,7 +108,7 @@ private:
 
   bool isVector() const { return Holder->getType()->isVectorTy(); }
 
-  /// The number's bits, without the sign if it is in floating point.
+  /// Emits the number's bits, without the sign if it is in floating point.
   Value *magnitude(IRBuilderBase &B) const {
     if (Magnitude)
       return Magnitude;
@@ -124,7 +126,7 @@ private:
   Value *Holder;
   const fltSemantics *Format;
   unsigned Width, Lane, Shift;
-  Taint Own;
+  Taint ItsTaint;
   mutable Value *Magnitude = nullptr;
 };
 
@@ -151,7 +153,8 @@ struct Term {
 class ZeroRule {
 public:
   using ShadowOf = function_ref<Shadow(const Value *)>;
-  /// Returns a taint that is dropped where a condition holds.
+  /// Emits a taint that is clean where the i1 holds, and the given taint
+  /// elsewhere.
   using Unless = function_ref<Taint(Value *, const Taint &)>;
 
   ZeroRule(const Arithmetic &A, ShadowOf Bytes, const DataLayout &DL)
@@ -171,21 +174,21 @@ public:
       findDeciders(Terms, DL);
   }
 
-  /// All the taint whose roots emit() will read. If that is none, the rule
-  /// makes no difference.
+  /// Returns all the taint whose roots emit() will read. If that is clean, the
+  /// rule makes no difference to this instruction.
   const Taint &tested() const { return Tested; }
 
   /// Returns the taint of each lane.
-  Shadow emit(IRBuilderBase &B, Roots &Bits, Unless Drop) const {
+  Shadow emit(IRBuilderBase &B, Roots &RootWords, Unless Drop) const {
     Shadow Result;
     for (ArrayRef<Term> Terms : Lanes) {
       Taint &Sum = Result.emplace_back();
       for (const Term &Each : Terms)
         Sum |= Each.Decides[0] || Each.Decides[1]
-                   ? Drop(isDecided(B, Bits, Each), Each.taint())
+                   ? Drop(isDecided(B, RootWords, Each), Each.taint())
                    : Each.taint();
       if (any_of(Terms, [](const Term &Each) { return Each.DecidesSum; }))
-        Sum = Drop(isSumDecided(B, Bits, Terms), Sum);
+        Sum = Drop(isSumDecided(B, RootWords, Terms), Sum);
     }
     return Result;
   }
@@ -199,10 +202,10 @@ private:
       // Only a dividend decides a quotient.
       size_t Deciders = Form == Arithmetic::Quotient ? 1 : 2;
       for (size_t Side = 0; Each.Parts.size() == 2 && Side < Deciders; ++Side) {
-        const Number &Own = Each.Parts[Side];
-        Each.Decides[Side] =
-            mayHide(Own.taint(), Each.taint()) &&
-            (Form == Arithmetic::Or ? Own.mayBeOnes(DL) : Own.mayBeZero(DL));
+        const Number &Decider = Each.Parts[Side];
+        Each.Decides[Side] = mayHide(Decider.taint(), Each.taint()) &&
+                             (Form == Arithmetic::Or ? Decider.mayBeOnes(DL)
+                                                     : Decider.mayBeZero(DL));
         if (Each.Decides[Side])
           Tested |= Each.taint();
       }
@@ -215,32 +218,38 @@ private:
     }
   }
 
-  static Value *ifClean(IRBuilderBase &B, Roots &Bits, const Taint &T,
+  static Value *ifClean(IRBuilderBase &B, Roots &RootWords, const Taint &T,
                         Value *Holds) {
-    return T.isClean() ? Holds : B.CreateAnd(Holds, B.CreateNot(Bits.test(T)));
+    return T.isClean() ? Holds
+                       : B.CreateAnd(Holds, B.CreateNot(RootWords.test(T)));
   }
 
-  Value *isDecided(IRBuilderBase &B, Roots &Bits, const Term &Pair) const {
+  Value *isDecided(IRBuilderBase &B, Roots &RootWords, const Term &Pair) const {
     SmallVector<Value *, 2> Ways;
     for (unsigned Side : {0, 1}) {
       if (!Pair.Decides[Side])
         continue;
-      const Number &Own = Pair.Parts[Side], &Other = Pair.Parts[1 - Side];
-      Value *Holds = Form == Arithmetic::Or ? Own.isOnes(B) : Own.isZero(B);
-      // A fast division takes a subnormal divisor for zero.
+      const Number &Decider = Pair.Parts[Side], &Other = Pair.Parts[1 - Side];
+      Value *Holds =
+          Form == Arithmetic::Or ? Decider.isOnes(B) : Decider.isZero(B);
+      // A fast division takes a subnormal divisor for zero, and 0 / 0 is not 0.
+      // So a divisor must be normal, and not only finite.
       if (Other.isFloat())
         Holds = B.CreateAnd(Holds, Form == Arithmetic::Quotient
                                        ? Other.isNormal(B)
                                        : Other.isFinite(B));
-      // The other side's test may be poison, and must then not spoil this one.
-      Ways.push_back(B.CreateFreeze(ifClean(B, Bits, Own.taint(), Holds)));
+      // One side's test may be poison. It is frozen, so that it cannot spoil
+      // the other side's.
+      Ways.push_back(
+          B.CreateFreeze(ifClean(B, RootWords, Decider.taint(), Holds)));
     }
     return B.CreateOr(Ways);
   }
 
-  /// A clean product with an infinite factor is an infinity or a NaN, and no
-  /// finite term changes either.
-  Value *isSumDecided(IRBuilderBase &B, Roots &Bits,
+  /// Emits a test that a clean infinity decides the sum of \p Terms. A clean
+  /// product with an infinite factor is an infinity or a NaN, and no finite
+  /// term changes either.
+  Value *isSumDecided(IRBuilderBase &B, Roots &RootWords,
                       ArrayRef<Term> Terms) const {
     SmallVector<Value *, 3> Deciding, Harmless;
     for (const Term &Each : Terms) {
@@ -253,7 +262,7 @@ private:
       Value *Infinite = First.isInfinite(B);
       if (IsPair)
         Infinite = B.CreateOr(Infinite, Last.isInfinite(B));
-      Deciding.push_back(ifClean(B, Bits, Each.taint(), Infinite));
+      Deciding.push_back(ifClean(B, RootWords, Each.taint(), Infinite));
       Harmless.back() = B.CreateOr(Harmless.back(), Deciding.back());
     }
     return B.CreateAnd(B.CreateOr(Deciding), B.CreateAnd(Harmless));
@@ -267,16 +276,18 @@ private:
 
 } // namespace
 
-/// Returns nothing if no zero can change the taint of \p I, which computes.
+/// Returns the arithmetic of \p I, whose effect is Compute. Returns
+/// std::nullopt if no zero can change its taint.
 std::optional<Arithmetic>
 FunctionTracker::arithmeticWithZeros(const Instruction &I) const {
-  if (!Context.Kept.keeps(&I))
+  if (!Context.ValueFilter.keeps(&I))
     return std::nullopt;
   std::optional<Arithmetic> A = arithmeticOf(I, Context.T);
-  if (!A || (A->isFloat() && !Context.Kept.options().FiniteZeros))
+  if (!A || (A->isFloat() && !Context.ValueFilter.options().FiniteZeros))
     return std::nullopt;
-  // Hashes mix each result of their logic as a whole. If all of an operand's
-  // bytes have one taint, one test of the word then gives the same answer.
+  // Hash functions have long chains of logic whose results are then mixed as a
+  // whole. If all bytes of each operand have one taint, a single test of the
+  // word gives the same answer there as a test of each byte.
   if (A->isBitwise() && isa<BinaryOperator>(I) && I.getType()->isIntegerTy() &&
       all_of(I.operands(),
              [&](const Use &U) {
@@ -287,7 +298,8 @@ FunctionTracker::arithmeticWithZeros(const Instruction &I) const {
   return A;
 }
 
-/// \p V is an operand of \p I, or a literal of its assembly.
+/// Returns the shadow of \p V, which is an operand of \p I or a literal in its
+/// assembly.
 Shadow FunctionTracker::shadowOfOperand(const Instruction &I,
                                         const Value *V) const {
   Shadow Bytes(taintBytes(V->getType(), DL));
@@ -316,7 +328,7 @@ bool FunctionTracker::trackZeros(Instruction &I) {
     return false;
   Shadow Result;
   for (const Taint &Lane :
-       Rule.emit(B, Bits, [&](Value *Decided, const Taint &T) {
+       Rule.emit(B, RootWords, [&](Value *Decided, const Taint &T) {
          return choose(Decided, {Taint()}, T).front();
        }))
     Result.append(taintBytes(I.getType(), DL) / A->Lanes, Lane);

@@ -1,4 +1,4 @@
-//===- ContextTable.cpp - The program's contexts, and waits for them ------===//
+//===- ContextTable.cpp - The program's contexts, and waits ---------------===//
 
 #include "runtime/host/ContextTable.h"
 
@@ -16,7 +16,8 @@ void ContextTable::enter(Session &S, VendorApi::Role Role) {
 bool ContextTable::prepareMap(Session &S) {
   if (!S->Mode.tracks() || S->Mode.HasFinished || Opened.empty())
     return false;
-  // The contexts may have been opened before a tracked library was loaded.
+  // A context that was opened before any tracked library was loaded has no role
+  // yet. Opening it again decides the roles of all.
   if (int Any = *Opened.begin(); !S->Map)
     S.unlocked([&] { S->Vendor.open(Any, true); });
   for (int Each : S->Vendor.members())
@@ -34,8 +35,8 @@ bool ContextTable::prepareMap(Session &S) {
     S->Allocations.attachAll(S);
     S->Stale.start(S);
   }
-  // Loading a module may wait for its context. That costs nothing now, when the
-  // program has only just begun to use it.
+  // Linking a module may wait for its context. That is harmless now, since the
+  // program has only just begun to use the context.
   for (int Each : std::set(Members))
     if (S->Map && Linked.insert(Each).second)
       S->Modules.linkAll(S, Each);
@@ -71,7 +72,8 @@ void ContextTable::close(Session &S, int Context) {
   dropMap(S);
 }
 
-/// The next call that needs a map makes a new one, in which all is clean.
+/// Drops the map. The next call that needs one makes a new map, in which all
+/// memory is clean.
 void ContextTable::dropMap(Session &S) {
   S->Modules.forgetLinks(S);
   for (const auto &[Address, A] : S->Allocations.tracked())
@@ -87,7 +89,8 @@ bool ContextTable::serve(Session &S, const abi::Request &Work,
     return false;
   if (isMember(S.Context))
     return S.unlocked([&] { return S->Vendor.serve(Work, In); });
-  // A kernel in this context could not reach the map.
+  // The service kernel could not reach the map from this context. So wait for
+  // the stream, and then run the request in a member.
   return waitForStream(S, In) && S->Map &&
          S->Vendor.serveNow(Work, VendorApi::FirstMember);
 }
@@ -124,12 +127,12 @@ void ContextTable::onWaitFinished(Session &S, Moment Start, int Context,
 
 bool ContextTable::waitForStream(Session &S, Stream Which) {
   Moment Start = now(S);
-  bool Works = S.unlocked([&] { return S->Vendor.synchronize(Which); });
-  if (Works)
+  bool DeviceWorks = S.unlocked([&] { return S->Vendor.synchronize(Which); });
+  if (DeviceWorks)
     S->Contexts.onWaitFinished(S, Start, S.Context, Which);
   else
     collect(S);
-  return Works;
+  return DeviceWorks;
 }
 
 VendorApi::WaitResult ContextTable::waitForContext(Session &S, int Context,
@@ -146,15 +149,15 @@ VendorApi::WaitResult ContextTable::waitForContext(Session &S, int Context,
 
 bool ContextTable::waitForAll(Session &S) {
   Moment Start = now(S);
-  bool Works = true;
+  bool DeviceWorks = true;
   for (int Each : std::set(Opened))
-    Works &= waitForContext(S, Each) == VendorApi::WaitResult::Done;
-  if (Works) {
+    DeviceWorks &= waitForContext(S, Each) == VendorApi::WaitResult::Done;
+  if (DeviceWorks) {
     S->Pending.forgetFinished(Start.Clock);
     S->Launches.FinishedCount =
         std::max(S->Launches.FinishedCount, Start.Launches);
   }
-  return Works;
+  return DeviceWorks;
 }
 
 } // namespace gputaint

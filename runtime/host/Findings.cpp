@@ -3,6 +3,7 @@
 #include "runtime/host/Findings.h"
 
 #include "common/Text.h"
+#include "runtime/host/Operators.h"
 #include "runtime/host/Runtime.h"
 
 #include <utility>
@@ -19,16 +20,17 @@ void FindingQueue::flush(Session &S) {
 
 void FindingQueue::add(Session &S, Finding New, const Cause &From,
                        Suppressions::Entry *Rule) {
-  Names Exact = New.Sources;
-  Cause Own = From;
-  if (!Exact.empty())
-    Own.Secrets = S->Provenances.narrowed(From.Secrets, Exact);
+  Names NamedByLabels = New.Sources;
+  Cause Narrowed = From;
+  if (!NamedByLabels.empty())
+    Narrowed.Secrets = S->Provenances.narrowed(From.Secrets, NamedByLabels);
   S->Results.add(std::move(New), Rule, [&](Finding &Merged) {
-    Merged.Sources.insert(Exact.begin(), Exact.end());
-    // With neither names nor a provenance, this names every secret.
-    if (Own.Secrets || Exact.empty())
+    Merged.Sources.insert(NamedByLabels.begin(), NamedByLabels.end());
+    // explain() names every secret if it gets an empty provenance. That is
+    // wanted only if the labels gave no names either.
+    if (Narrowed.Secrets || NamedByLabels.empty())
       RouteWriter(S->Stacks, S->Diagram, S->Provenances, S->Map.get())
-          .explain(Merged, Own);
+          .explain(Merged, Narrowed);
   });
 }
 
@@ -61,9 +63,10 @@ void FindingQueue::reportUntracked(Session &S, std::string Reason) {
 }
 
 void FindingQueue::reportUnmodelled(Session &S, const char *Call) {
-  if (S->Mode.followsCopies())
+  if (S->Mode.followsCopies() && !operators::IsRunning)
     reportUntracked(S, concat("taint does not follow ", demangled(Call)));
-  // The call may start kernels.
+  // The call may start kernels, so it counts as a launch, and the map must be
+  // up to date.
   ++S->Launches.StartedCount;
   if (S->Map)
     S->Map->update();
@@ -79,10 +82,11 @@ void FindingQueue::reportBypass(Session &S, std::string Reason) {
   reportUntracked(S, std::move(Reason));
 }
 
-/// Its kernels run their original code, and may put secrets anywhere.
+/// Such a module's kernels run their original code, and may put secrets
+/// anywhere, so the taint can no longer be trusted for erasure.
 void FindingQueue::reportOtherVersion(Session &S) {
   S->Mode.TaintIsUnknown = true;
-  if (!std::exchange(HasStaleModule, true))
+  if (!std::exchange(HasOtherVersion, true))
     report({abi::Finding::Untracked,
             "a module was built by another version of gputaint; rebuild it to "
             "have it tracked"});

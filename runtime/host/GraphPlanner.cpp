@@ -1,4 +1,4 @@
-//===- GraphPlanner.cpp - Taint follows a graph's copies and fills --------===//
+//===- GraphPlanner.cpp - Taint follows a graph's copies ------------------===//
 
 #include "runtime/host/GraphPlanner.h"
 
@@ -16,13 +16,16 @@ uint64_t Download::bitmapBytes() const {
   return (abi::wordsFor(Map, Copy.toSpan()) + 1) * sizeof(uint32_t);
 }
 
-/// The device can find the leak, but cannot withhold it.
+/// Plans a copy from the map to ordinary host memory. The service kernel can
+/// find a leak there, but cannot withhold it, so there is no plan if leaks are
+/// blocked.
 std::optional<PlannedTransfer>
 GraphPlanner::planDownload(Session &S, const Transfer &T,
                            const Location &From) {
   if (S->Settings.withholds() || S->Vendor.isDeviceMemory(T.To))
     return std::nullopt;
-  // This is a good time to give up the bitmaps of graphs that have gone.
+  // Free the bitmaps of downloads whose graphs have been destroyed, and whose
+  // taint has been fetched.
   std::erase_if(Downloads, [&](const std::shared_ptr<Download> &Old) {
     bool IsUnused =
         Old.use_count() == 1 &&
@@ -70,7 +73,8 @@ std::optional<PlannedTransfer> GraphPlanner::plan(Session &S, const Transfer &T,
                          T.Rows, T.ToPitch);
   if (From) {
     Work.From = From.side(T.FromPitch);
-    // The destination may be forbidden by the time that the graph runs.
+    // The node is replaced even if the destination has no guards yet, since it
+    // may be forbidden by the time that the graph runs.
     if (MayDeliver && S->Settings.withholds() &&
         To.In->Kind != Allocation::Managed &&
         To.In->Kind != Allocation::Array && From.In->Kind != Allocation::Array)
@@ -78,8 +82,9 @@ std::optional<PlannedTransfer> GraphPlanner::plan(Session &S, const Transfer &T,
   } else if (T.From) {
     Plan.Upload = T;
   }
-  // These secrets go into every byte, whatever is copied.
-  Secret Always;
+  // The secrets that every byte of the destination gets, whatever is copied:
+  // those of GPUTAINT_SOURCES, and that of a variable which is declared secret.
+  Secret InEveryByte;
   for (SourceRule *Rule : T.From && (!From || From.In->isOnHost())
                               ? To.In->Rules
                               : std::vector<SourceRule *>()) {
@@ -88,17 +93,18 @@ std::optional<PlannedTransfer> GraphPlanner::plan(Session &S, const Transfer &T,
     if (To.Offset < Rule->Begin || Rule->End < To.Offset + T.toSpan() ||
         !ContextTable::announceSecrets(S))
       return std::nullopt;
-    Always |= transfers::useRule(S, *Rule);
-    // With one bit, marks on the source make no difference any more.
+    InEveryByte |= transfers::useRule(S, *Rule);
+    // Without labels the destination is now wholly tainted, so marks on the
+    // source could add nothing.
     if (!S->Mode.HasLabels)
       Plan.Upload.reset();
   }
   if (To.In->DeclaredSource)
-    Always |= {S->Provenances.ofSource(To.In->DeclaredSource),
-               S->Map->declaredLabel(*To.In)};
-  if (Always) {
-    Added = Always.Origin;
-    Work.Labels = Always.Label;
+    InEveryByte |= {S->Provenances.ofSource(To.In->DeclaredSource),
+                    S->Map->declaredLabel(*To.In)};
+  if (InEveryByte) {
+    Added = InEveryByte.Origin;
+    Work.Labels = InEveryByte.Label;
     if (!From)
       Work.Op = Request::Set;
     else if (!S->Mode.HasLabels)
@@ -108,7 +114,9 @@ std::optional<PlannedTransfer> GraphPlanner::plan(Session &S, const Transfer &T,
   return Plan;
 }
 
-/// Gives the node the permissions that are now in force.
+/// Prepares a download for a launch of its graph. It notes that the
+/// destination's taint will be on the device, and writes the current
+/// permissions there.
 bool GraphPlanner::startDownload(Session &S,
                                  const std::shared_ptr<Download> &D) {
   const Transfer &T = D->Copy;
@@ -141,13 +149,13 @@ void GraphPlanner::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
     Into.Problems.emplace_back("the taint map could not be brought up to date");
   for (const auto &Step : Planned.Steps) {
     if (const auto *Saved = std::get_if<SavedLaunch>(&Step)) {
-      size_t First = Into.Noted.size();
+      size_t First = Into.PendingItems.size();
       S->Launches.begin(
           S, {Saved->Stub, Saved->Grid, Saved->Block, nullptr, Saved->Packed},
           Into);
       // The next step needs the provenance that this one leaves.
       for (const std::shared_ptr<WorkItem> &Each :
-           std::span(Into.Noted).subspan(First))
+           std::span(Into.PendingItems).subspan(First))
         S->Provenances.store(Each->Launch, Each->Read);
       continue;
     }
@@ -168,7 +176,7 @@ void GraphPlanner::begin(Session &S, const GraphWork &Planned, Ticket &Into) {
     }
     if (std::shared_ptr Copy =
             transfers::trace(S, Traced, Into.In, Planned.MaySkip))
-      Into.Noted.push_back(Copy);
+      Into.PendingItems.push_back(Copy);
   }
 }
 
@@ -185,7 +193,8 @@ void GraphPlanner::fetchDownloadedTaint(Session &S, uint64_t Address,
     if (!S->Vendor.read(Arrived.words(), D->Bitmaps, D->bitmapBytes(),
                         D->Context))
       Arrived = TaintBitmap(T.toSpan(), true);
-    // Other parts of the copy may belong to a launch that is not over yet.
+    // Only the range that was asked for is fetched. The program may not have
+    // waited yet for the launch that writes the rest.
     for (uint64_t Row = 0; Row < T.Rows; ++Row) {
       uint64_t Begin = std::max(Address, T.toRow(Row)),
                End = std::min(Address + Size, T.toRow(Row) + T.Width);

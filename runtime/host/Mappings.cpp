@@ -18,19 +18,19 @@ void MappingTable::onCreate(void *Handle, uint64_t Size) {
 
 void MappingTable::onImport(void *Handle) {
   // A process may import what it has itself exported, and get the same handle.
-  if (auto Known = ByHandle.find(Handle); Known != ByHandle.end())
-    ++Known->second->Handles;
+  if (auto Entry = ByHandle.find(Handle); Entry != ByHandle.end())
+    ++Entry->second->Handles;
   else
     ByHandle[Handle] =
         std::make_shared<Physical>(Physical{0, Sharing::Imported});
 }
 
 void MappingTable::onExport(Session &S, void *Handle) {
-  auto Known = ByHandle.find(Handle);
-  if (Known == ByHandle.end() || Known->second->Shared != Sharing::Private)
+  auto Entry = ByHandle.find(Handle);
+  if (Entry == ByHandle.end() || Entry->second->Shared != Sharing::Private)
     return;
-  Known->second->Shared = Sharing::Exported;
-  for (uint64_t At : Known->second->Views)
+  Entry->second->Shared = Sharing::Exported;
+  for (uint64_t At : Entry->second->Views)
     if (std::shared_ptr A = S->Allocations.startingAt(At))
       A->Shared = Sharing::Exported;
 }
@@ -51,7 +51,8 @@ bool MappingTable::onMap(Session &S, void *At, uint64_t Size, uint64_t Offset,
   std::shared_ptr A = S->Allocations.startingAt(addressOf(At));
   if (!A)
     return true;
-  // Code that the runtime does not see has made this handle, and may use it.
+  // An unknown handle was made by code that the runtime does not see. That code
+  // may still use the memory, so it is treated as imported.
   if (!ByHandle.contains(Handle))
     onImport(Handle);
   std::shared_ptr P = ByHandle[Handle];
@@ -61,21 +62,22 @@ bool MappingTable::onMap(Session &S, void *At, uint64_t Size, uint64_t Offset,
       S->Findings.reportBypass(
           S, "taint does not follow memory that is mapped twice");
   A->Shared = P->Shared;
-  // Only memory that has never been mapped has no context.
+  // Memory has no context until it is first mapped, so this tests whether it is
+  // new.
   if (P->Context == VendorApi::FirstMember && P->Shared == Sharing::Private)
     S->Stale.onAllocate(S, A);
   P->Context = S.Context;
   P->Views.insert(A->Begin);
   Views[A->Begin] = {P, Offset, Size};
 
-  auto Former = P->Left.find(Offset);
-  if (Former != P->Left.end() && Former->second.Size <= Size) {
-    Remains Held = std::move(P->Left.extract(Former).mapped());
+  auto Former = P->RemainsByOffset.find(Offset);
+  if (Former != P->RemainsByOffset.end() && Former->second.Size <= Size) {
+    Remains Held = std::move(P->RemainsByOffset.extract(Former).mapped());
     S->Provenances.assign({A->Begin, A->Begin + Held.Size}, Held.Secrets);
     if (!Held.Taint.any() ||
         (A->IsOnMap && transfers::writeTaintNow(S, {A, 0}, Held.Taint)))
       return true;
-  } else if (std::ranges::none_of(P->Left, [&](const auto &Each) {
+  } else if (std::ranges::none_of(P->RemainsByOffset, [&](const auto &Each) {
                return Each.second.Taint.any() && Each.first < Offset + Size &&
                       Offset < Each.first + Each.second.Size;
              })) {
@@ -87,16 +89,17 @@ bool MappingTable::onMap(Session &S, void *At, uint64_t Size, uint64_t Offset,
   return true;
 }
 
-/// Takes a view off the map, and leaves its contents alone.
+/// Takes a view off the map without erasing it, since the physical memory lives
+/// on. What it held is kept as Remains.
 void MappingTable::keepRemains(Session &S, uint64_t At, const View &V) {
   std::shared_ptr A = S->Allocations.startingAt(At);
   if (!A)
     return;
   Remains Held{V.Size, TaintBitmap(), {}};
   if (S->Mode.tracks() && S->Mode.SecretsLive) {
-    bool Works =
+    bool DeviceWorks =
         S->Contexts.waitForContext(S, A->Owner) == VendorApi::WaitResult::Done;
-    std::optional Taint = Works && A->IsOnMap && !A->HasUnseenSecrets
+    std::optional Taint = DeviceWorks && A->IsOnMap && !A->HasUnseenSecrets
                               ? S->Map->readTaint({A, 0}, V.Size)
                               : std::nullopt;
     Held.Taint = Taint ? S->Stale.withoutStale(S, At, std::move(*Taint))
@@ -118,13 +121,15 @@ void MappingTable::keepRemains(Session &S, uint64_t At, const View &V) {
       Twin->HasUnseenSecrets |= Held.Taint.any();
       return;
     }
-  V.Of->Left[V.Offset] = std::move(Held);
+  V.Of->RemainsByOffset[V.Offset] = std::move(Held);
 }
 
-/// \p Handle is null if the program has none left.
+/// Erases or reports what unmapped views have left in \p P. \p Handle is null
+/// if the program has released its last one, and the memory then cannot be
+/// zeroed.
 void MappingTable::eraseOrReportRemains(Session &S, Physical &P, void *Handle) {
   uint64_t Bytes = 0, SecretBytes = 0;
-  for (const auto &[Offset, Held] : std::exchange(P.Left, {})) {
+  for (const auto &[Offset, Held] : std::exchange(P.RemainsByOffset, {})) {
     Bytes += Held.Size;
     SecretBytes += Held.Taint.count();
   }
@@ -163,10 +168,10 @@ void MappingTable::unmap(Session &S, const void *At, uint64_t Size) {
 }
 
 void MappingTable::release(Session &S, void *Handle) {
-  auto Known = ByHandle.find(Handle);
-  if (Known == ByHandle.end() || --Known->second->Handles != 0)
+  auto Entry = ByHandle.find(Handle);
+  if (Entry == ByHandle.end() || --Entry->second->Handles != 0)
     return;
-  std::shared_ptr P = ByHandle.extract(Known).mapped();
+  std::shared_ptr P = ByHandle.extract(Entry).mapped();
   if (P->Views.empty() && S->Mode.isActive())
     eraseOrReportRemains(S, *P, Handle);
 }
@@ -179,7 +184,7 @@ void MappingTable::forEachUnmapped(
   for (const auto &[At, V] : Views)
     All.insert(V.Of.get());
   for (Physical *P : All)
-    for (auto &[Offset, Held] : P->Left)
+    for (auto &[Offset, Held] : P->RemainsByOffset)
       Visit(Held.Taint, Held.Secrets);
 }
 

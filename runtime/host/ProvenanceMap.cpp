@@ -7,13 +7,15 @@ namespace {
 
 /// Past this many ranges, neighbours are joined, which loses only precision.
 constexpr size_t MaxRanges = 1 << 15;
-/// More rows than this count as one range with its gaps.
+/// A transfer with more rows than this is treated as one range that includes
+/// the gaps between them.
 constexpr uint64_t MaxRows = 256;
-/// An access whose bounds pass an end of its allocation by no more than this is
-/// taken to overflow into the neighbours. Wider bounds are taken to be loose.
+/// If an access's bounds pass the end of its allocation by at most this much,
+/// it is assumed to overflow into the neighbours. If they pass it by more, the
+/// bounds are assumed to be imprecise, and are clipped to the allocation.
 constexpr uint64_t MaxOverflow = 64 << 10;
 
-/// Returns the rows as one, if nothing lies between them.
+/// Returns \p R as a single row, if there are no gaps between its rows.
 Rows joined(Rows R) {
   return R.Count > 1 && R.Pitch == R.Width ? Rows{R.Address, R.Width * R.Count}
                                            : R;
@@ -36,13 +38,13 @@ template <typename Fn> void cover(Rows R, Fn Visit) {
 } // namespace
 
 Provenance ProvenanceMap::ofSource(NodeId Source) {
-  Provenance &Own = OfSources[Source];
-  if (!Own) {
-    Own = Provenance::ofSource(Source, Sources.size(), ++Clock);
+  Provenance &Current = OfSources[Source];
+  if (!Current) {
+    Current = Provenance::ofSource(Source, Sources.size(), ++Clock);
     Sources.push_back(Source);
-    AllSources |= Own;
+    AllSources |= Current;
   }
-  return Own;
+  return Current;
 }
 
 const std::shared_ptr<Allocation> *
@@ -63,11 +65,11 @@ ProvenanceMap::bufferOf(const std::shared_ptr<Allocation> &In,
 
 template <typename Fn> void ProvenanceMap::forEach(ByteRange Range, Fn Visit) {
   if (Scattered && allocationAt(Range.Begin))
-    for (ByteRange Gap : Settled.gaps(Range)) {
+    for (ByteRange Gap : HasScattered.gaps(Range)) {
       merge(Gap, Scattered);
-      Settled.assign(Gap, true);
+      HasScattered.assign(Gap, true);
     }
-  Known.forEach(Range, Visit);
+  ByRange.forEach(Range, Visit);
 }
 
 Provenance ProvenanceMap::of(Rows Bytes) {
@@ -81,9 +83,9 @@ Provenance ProvenanceMap::of(Rows Bytes) {
 Provenance ProvenanceMap::of(uint64_t Address, const TaintBitmap &Chosen) {
   Provenance All;
   forEach({Address, Address + Chosen.size()},
-          [&](ByteRange Part, const Provenance &Own) {
+          [&](ByteRange Part, const Provenance &Current) {
             if (Chosen.anyIn({Part.Begin - Address, Part.End - Address}))
-              All |= Own;
+              All |= Current;
           });
   return All;
 }
@@ -91,11 +93,11 @@ Provenance ProvenanceMap::of(uint64_t Address, const TaintBitmap &Chosen) {
 Provenance ProvenanceMap::ofEverything() {
   if (!Everything) {
     Provenance All;
-    Known.forEach([&](ByteRange Part, const Provenance &Own) {
+    ByRange.forEach([&](ByteRange Part, const Provenance &Current) {
       auto Next = Allocations.lower_bound(Part.Begin);
       if (allocationAt(Part.Begin) ||
           (Next != Allocations.end() && Next->first < Part.End))
-        All |= Own;
+        All |= Current;
     });
     Everything = All;
   }
@@ -110,9 +112,9 @@ ProvenanceMap::runsOf(ByteRange Range) {
     if (Next < End)
       Parts.emplace_back(ByteRange{Next, End}, Provenance());
   };
-  forEach(Range, [&](ByteRange Part, const Provenance &Own) {
+  forEach(Range, [&](ByteRange Part, const Provenance &Current) {
     AddGap(Part.Begin);
-    Parts.emplace_back(Part, Own);
+    Parts.emplace_back(Part, Current);
     Next = Part.End;
   });
   AddGap(Range.End);
@@ -141,40 +143,41 @@ void ProvenanceMap::forget(const std::string &Name, const RangeSet &Left) {
   };
   std::vector<std::pair<ByteRange, Provenance>> Changes;
   Provenance Before, After;
-  Known.forEach([&](ByteRange Part, const Provenance &Own) {
-    if (Own != Before)
-      After = Without(Before = Own);
-    if (After != Own)
+  ByRange.forEach([&](ByteRange Part, const Provenance &Current) {
+    if (Current != Before)
+      After = Without(Before = Current);
+    if (After != Current)
       for (ByteRange Gap : Left.gaps(Part))
         Changes.emplace_back(Gap, After);
   });
-  // These ranges have not been replaced, so what is scattered must still reach
-  // them, and assign() will not do.
+  // assign() is not used here. It would mark these ranges as overwritten, and
+  // they would then miss the secrets in Scattered.
   for (const auto &[Part, New] : Changes)
-    New ? Known.assign(Part, New) : Known.erase(Part);
+    New ? ByRange.assign(Part, New) : ByRange.erase(Part);
   Scattered = Without(Scattered);
   Everything.reset();
   limitSize();
 }
 
 void ProvenanceMap::assign(ByteRange Range, const Provenance &New) {
-  if (New || Known.overlaps(Range))
+  if (New || ByRange.overlaps(Range))
     Everything.reset();
   if (New)
-    Known.assign(Range, New);
+    ByRange.assign(Range, New);
   else
-    Known.erase(Range);
+    ByRange.erase(Range);
   if (Scattered)
-    Settled.assign(Range, true);
+    HasScattered.assign(Range, true);
   limitSize();
 }
 
 void ProvenanceMap::merge(ByteRange Range, const Provenance &New) {
   if (Everything && allocationAt(Range.Begin))
     *Everything |= New;
-  // Neighbours that were alike must stay so, or they could not be joined.
+  // Reuse the last result for an equal input, so that neighbours which shared a
+  // provenance still do, and can be joined.
   Provenance Before, After = New;
-  Known.update(Range, [&](const Provenance &Old) {
+  ByRange.update(Range, [&](const Provenance &Old) {
     if (Old != Before)
       After = (Before = Old) | New;
     return After;
@@ -182,27 +185,27 @@ void ProvenanceMap::merge(ByteRange Range, const Provenance &New) {
 }
 
 void ProvenanceMap::limitSize() {
-  if (Settled.size() > MaxRanges)
-    Settled.clear();
-  if (Known.size() <= MaxRanges)
+  if (HasScattered.size() > MaxRanges)
+    HasScattered.clear();
+  if (ByRange.size() <= MaxRanges)
     return;
   // The closest neighbours are joined first.
-  for (uint64_t MaxGap = 0; Known.size() > MaxRanges / 4 * 3;
+  for (uint64_t MaxGap = 0; ByRange.size() > MaxRanges / 4 * 3;
        MaxGap = (MaxGap << 4) + 15) {
     RangeMap<Provenance> Coarser;
     ByteRange Left{};
     Provenance OfLeft;
-    Known.forEach([&](ByteRange Part, const Provenance &Own) {
+    ByRange.forEach([&](ByteRange Part, const Provenance &Current) {
       if (OfLeft && Part.Begin - Left.End <= MaxGap) {
-        Coarser.assign({Left.Begin, Part.End}, OfLeft | Own);
+        Coarser.assign({Left.Begin, Part.End}, OfLeft | Current);
         OfLeft = {};
         return;
       }
-      Coarser.assign(Part, Own);
+      Coarser.assign(Part, Current);
       Left = Part;
-      OfLeft = Own;
+      OfLeft = Current;
     });
-    Known = std::move(Coarser);
+    ByRange = std::move(Coarser);
   }
 }
 
@@ -256,15 +259,16 @@ void ProvenanceMap::copy(Rows To, Rows From, StackDepot::Id Where) {
   Hop Next = hopInto(To.span(), Hop::Copied, Where);
   if (To.Count == 1)
     Next.ToSource = From.Address - To.Address;
-  // All is read before anything is replaced, as the two sides may overlap.
+  // The source is read completely before anything is replaced, as the two sides
+  // may overlap.
   std::vector<std::pair<ByteRange, Provenance>> Arriving;
   Provenance Before, After;
   for (uint64_t Index = 0; Index < To.Count; ++Index) {
     uint64_t Shift = rowOf(To, Index).Begin - rowOf(From, Index).Begin;
-    forEach(rowOf(From, Index), [&](ByteRange Part, const Provenance &Own) {
-      if (Own != Before) {
-        After = (Before = Own).then(Next);
-        addEdges(Own, Next);
+    forEach(rowOf(From, Index), [&](ByteRange Part, const Provenance &Current) {
+      if (Current != Before) {
+        After = (Before = Current).then(Next);
+        addEdges(Current, Next);
       }
       Arriving.emplace_back(ByteRange{Part.Begin + Shift, Part.End + Shift},
                             After);
@@ -277,16 +281,18 @@ void ProvenanceMap::copy(Rows To, Rows From, StackDepot::Id Where) {
 
 void ProvenanceMap::move(uint64_t To, ByteRange From) {
   std::vector<std::pair<ByteRange, Provenance>> Parts;
-  forEach(From, [&](ByteRange Part, const Provenance &Own) {
-    Parts.emplace_back(Part, Own);
+  forEach(From, [&](ByteRange Part, const Provenance &Current) {
+    Parts.emplace_back(Part, Current);
   });
   assign(From, {});
   assign({To, To + (From.End - From.Begin)}, {});
-  for (const auto &[Part, Own] : Parts)
-    assign({To + (Part.Begin - From.Begin), To + (Part.End - From.Begin)}, Own);
+  for (const auto &[Part, Current] : Parts)
+    assign({To + (Part.Begin - From.Begin), To + (Part.End - From.Begin)},
+           Current);
 }
 
-/// Returns nothing if the access may be anywhere.
+/// Returns the bytes that an access is assumed to reach, or std::nullopt if it
+/// may be anywhere.
 std::optional<ByteRange>
 ProvenanceMap::plausibleRange(const Footprint::AccessRange &R) const {
   if (!R.Base)
@@ -294,7 +300,8 @@ ProvenanceMap::plausibleRange(const Footprint::AccessRange &R) const {
   const std::shared_ptr<Allocation> *Home = allocationAt(*R.Base);
   if (!Home)
     Home = allocationAt(*R.Base - 1);
-  // The pointer may be into the heap, or be biased to lie outside its buffer.
+  // A pointer that is in no allocation may point into the heap, or the program
+  // may have offset it so that only pointer plus index is in a buffer.
   constexpr uint64_t MaxBounded = uint64_t(1) << 31;
   ByteRange Range = R.Range;
   if (!Home)
@@ -302,24 +309,25 @@ ProvenanceMap::plausibleRange(const Footprint::AccessRange &R) const {
                ? std::nullopt
                : std::optional(Range);
 
-  // A pool that grows by mapping is several allocations.
-  ByteRange Own = (*Home)->rangeOnMap();
+  // Adjacent mappings count as one buffer, since a pool may grow by mapping.
+  ByteRange Buffer = (*Home)->rangeOnMap();
   auto IsMapped = [&](uint64_t Address) {
     const std::shared_ptr<Allocation> *Next =
         (*Home)->Kind == Allocation::Mapped ? allocationAt(Address) : nullptr;
     return Next && (*Next)->Kind == Allocation::Mapped ? Next->get() : nullptr;
   };
-  while (Allocation *Next = Range.End > Own.End ? IsMapped(Own.End) : nullptr)
-    Own.End += Next->Size;
   while (Allocation *Next =
-             Range.Begin < Own.Begin ? IsMapped(Own.Begin - 1) : nullptr)
-    Own.Begin -= Next->Size;
-  if (Range.End <= Own.Begin || Range.Begin >= Own.End)
+             Range.End > Buffer.End ? IsMapped(Buffer.End) : nullptr)
+    Buffer.End += Next->Size;
+  while (Allocation *Next =
+             Range.Begin < Buffer.Begin ? IsMapped(Buffer.Begin - 1) : nullptr)
+    Buffer.Begin -= Next->Size;
+  if (Range.End <= Buffer.Begin || Range.Begin >= Buffer.End)
     return Range;
-  if (Range.Begin + MaxOverflow < Own.Begin)
-    Range.Begin = Own.Begin;
-  if (Range.End > Own.End + MaxOverflow)
-    Range.End = Own.End;
+  if (Range.Begin + MaxOverflow < Buffer.Begin)
+    Range.Begin = Buffer.Begin;
+  if (Range.End > Buffer.End + MaxOverflow)
+    Range.End = Buffer.End;
   return Range;
 }
 
@@ -336,10 +344,10 @@ bool ProvenanceMap::findPieces(std::span<const Footprint::AccessRange> All) {
     if (Each != Allocations.begin())
       --Each;
     for (; Each != Allocations.end() && Each->first < Range->End; ++Each) {
-      ByteRange Own = Each->second->rangeOnMap();
-      ByteRange Part{std::max(Own.Begin, Range->Begin),
-                     std::min(Own.End, Range->End)};
-      if (Each->first == Own.Begin && Part.Begin < Part.End)
+      ByteRange OfAllocation = Each->second->rangeOnMap();
+      ByteRange Part{std::max(OfAllocation.Begin, Range->Begin),
+                     std::min(OfAllocation.End, Range->End)};
+      if (Each->first == OfAllocation.Begin && Part.Begin < Part.End)
         Pieces.push_back(
             {&Each->second, Part, R.Index, bufferOf(Each->second, Part)});
     }
@@ -375,7 +383,8 @@ ProvenanceMap::Inputs ProvenanceMap::inputsOf(const Footprint &Launch) {
         if (InputNodes.empty() || InputNodes.back() != Buffer)
           InputNodes.push_back(Buffer);
       };
-      // In a pool, only the last hop says which node the secret has entered.
+      // In a pool, the secret may be in the node of a part, which only the
+      // trail's last hop knows.
       if (!(*Each.In)->HasParts)
         AddInput((*Each.In)->Node);
       else
@@ -407,7 +416,7 @@ void ProvenanceMap::store(const std::shared_ptr<const Footprint> &Launch,
   Hop Next{.Kind = Hop::Stored, .Launch = Launch, .Time = ++Clock};
   if (findPieces(Launch->Writes)) {
     Scattered |= Read.Secrets.then(Next);
-    Settled.clear();
+    HasScattered.clear();
     Diagram.connect(Read.Node, HeapNode, {ReportDiagram::Edge::Stored});
   }
   for (const Piece &Each : Pieces) {

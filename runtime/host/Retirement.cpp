@@ -15,29 +15,31 @@ using abi::Request;
 
 namespace {
 
-/// The host holds the taint of this many bytes at a time.
+/// The host reads the taint of this many bytes at a time.
 constexpr uint64_t ChunkBytes = 16 << 20;
-/// The bytes of a chunk that are left keep their routes as this many ranges.
+/// The bytes of a chunk that still hold the secret afterwards keep their
+/// provenance, in at most this many ranges.
 constexpr uint64_t RangesOfChunk = 1024;
 
-/// The bytes of a range that may hold the secret.
+/// The bytes of a range that may hold the secret, all of which are in All.
 struct Remains {
   explicit Remains(uint64_t Size) : All(Size), Sure(Size), Alone(Size) {}
 
   TaintBitmap All;
-  /// Those whose taint cannot have come about without it, and those that hold
-  /// no other live secret.
+  /// Sure has the bytes whose taint cannot have come about without the secret.
+  /// Alone has those that hold no other secret, apart from retired ones.
   TaintBitmap Sure, Alone;
 };
 
-/// It keeps the lock throughout.
+/// One call of gputaint_retire(). It holds the lock from start to end, so that
+/// no other thread sees a half-retired secret.
 class Retirement {
 public:
   Retirement(Session &S, const std::string &Name)
       : S(S), Name(Name), Label(S->Labels.find(Name)),
         IsLasting(S->Labels.isLasting(Name)) {}
 
-  /// These two return false if the device has failed.
+  /// sweepDevice() and sweep() return false if the device has failed.
   bool sweepDevice();
   bool sweep(const std::shared_ptr<Allocation> &A, uint64_t Counter);
   void sweepUnmapped();
@@ -46,10 +48,10 @@ public:
   int finish();
 
 private:
-  /// Every byte that holds the secret has all of these bits.
+  /// Returns the bits that every byte which holds the secret has.
   LabelSet bits() const { return Label ? Label : EveryLabel; }
   naming::RunVisitor collectInto(Remains &Found) const;
-  bool settle(const Location &At, const TaintBitmap &Taint);
+  bool sweepChunk(const Location &At, const TaintBitmap &Taint);
   void reportResidue(const Location &At, const TaintBitmap &Bytes,
                      const Provenance &From, std::string_view Outcome);
 
@@ -57,9 +59,10 @@ private:
   const std::string &Name;
   const LabelSet Label;
   const bool IsLasting;
-  /// The bytes that still hold the secret afterwards. If some are in memory
-  /// that has no provenance of its own, this is all memory.
-  RangeSet Left;
+  /// The bytes that still hold the secret afterwards, and so keep it in their
+  /// provenance. If some are in the heap or in unmapped memory, whose
+  /// provenance is not kept by address, this covers all addresses.
+  RangeSet StillHeld;
 };
 
 naming::RunVisitor Retirement::collectInto(Remains &Found) const {
@@ -96,7 +99,8 @@ void Retirement::reportResidue(const Location &At, const TaintBitmap &Bytes,
   S->Findings.report(std::move(New));
 }
 
-bool Retirement::settle(const Location &At, const TaintBitmap &Taint) {
+/// Reports, erases or relabels the secret in one chunk, which has \p Taint.
+bool Retirement::sweepChunk(const Location &At, const TaintBitmap &Taint) {
   const Allocation &A = *At.In;
   uint64_t Address = At.rangeOnMap(0).Begin, Size = Taint.size();
   Remains Found(Size);
@@ -109,20 +113,20 @@ bool Retirement::settle(const Location &At, const TaintBitmap &Taint) {
 
   TaintBitmap Kept = Found.All;
   if (!A.isOnHost()) {
-    TaintBitmap Own = Found.Sure, Doubtful = Found.All;
-    Own.merge(0, Found.Alone, 0, Size);
-    Doubtful.subtract(Own);
+    TaintBitmap Erasable = Found.Sure, Doubtful = Found.All;
+    Erasable.merge(0, Found.Alone, 0, Size);
+    Doubtful.subtract(Erasable);
     // Single bytes of an array cannot be reached, and another process may be
     // using memory that is shared.
     bool Erases = S->Mode.erases() && A.Kind != Allocation::Array &&
                   A.Shared == Allocation::Sharing::Private;
-    if (Erases && Own.any()) {
-      if (!transfers::eraseNow(S, At, Own, bits()))
+    if (Erases && Erasable.any()) {
+      if (!transfers::eraseNow(S, At, Erasable, bits()))
         return false;
-      S->Results.ErasedBytes += Own.count();
+      S->Results.ErasedBytes += Erasable.count();
       Kept = Doubtful;
     }
-    reportResidue(At, Own, OfHeap,
+    reportResidue(At, Erasable, OfHeap,
                   Erases ? "still held it; those bytes are now erased"
                          : "still held it");
     reportResidue(At, Doubtful, OfHeap,
@@ -134,14 +138,15 @@ bool Retirement::settle(const Location &At, const TaintBitmap &Taint) {
   if (A.isOnHost())
     S->Host.Retired.add(A.hostAddress() + At.Offset, Found.Alone);
   if (A.Kind == Allocation::Heap)
-    Left.assign({0, UINT64_MAX}, true);
+    StillHeld.assign({0, UINT64_MAX}, true);
   for (auto [Begin, End] : Kept.ranges(RangesOfChunk))
-    Left.assign({Address + Begin, Address + End}, true);
+    StillHeld.assign({Address + Begin, Address + End}, true);
   return transfers::addTaintNow(S, At, Kept);
 }
 
-/// The device finds the first and the last byte that can hold the secret, so
-/// that the host need not read the whole map. \p Counter is a blank abi::Event.
+/// Removes the secret from \p A. The service kernel first finds the first and
+/// last byte that can hold it, so that the host need not read the whole map.
+/// \p Counter is the address of a zeroed abi::Event for that search.
 bool Retirement::sweep(const std::shared_ptr<Allocation> &A, uint64_t Counter) {
   Request Work = S->Map->request(Request::Tally, {A, 0}, A->Size);
   Work.Labels = bits();
@@ -158,7 +163,7 @@ bool Retirement::sweep(const std::shared_ptr<Allocation> &A, uint64_t Counter) {
        At < End; At += ChunkBytes) {
     std::optional Taint =
         S->Map->readTaint({A, At}, std::min(ChunkBytes, End - At));
-    if (!Taint || !settle({A, At}, *Taint))
+    if (!Taint || !sweepChunk({A, At}, *Taint))
       return false;
   }
   // A variable that is declared secret stays so, even if it has been zeroed.
@@ -189,7 +194,8 @@ bool Retirement::sweepDevice() {
   return Done;
 }
 
-/// Memory that is mapped nowhere is erased when it is released.
+/// Reports and relabels the secret in physical memory that has no view. That
+/// memory cannot be erased now, but will be when it is released.
 void Retirement::sweepUnmapped() {
   S->Mappings.forEachUnmapped([&](TaintBitmap &Taint, const Provenance &From) {
     Remains Found(Taint.size());
@@ -199,7 +205,7 @@ void Retirement::sweepUnmapped() {
     if (IsLasting || !Found.All.any())
       return;
     Taint.merge(0, Found.All, 0, Taint.size());
-    Left.assign({0, UINT64_MAX}, true);
+    StillHeld.assign({0, UINT64_MAX}, true);
   });
 }
 
@@ -218,7 +224,7 @@ void Retirement::sweepHost() {
         Host.Taint.replace({Begin + Run.Begin, Begin + Run.End}, Old,
                            EveryLabel);
       });
-      Left.assign({Begin + Part.Begin, Begin + Part.End}, true);
+      StillHeld.assign({Begin + Part.Begin, Begin + Part.End}, true);
     });
     Host.Retired.add(Begin, Found.Alone);
   }
@@ -241,11 +247,11 @@ int Retirement::finish() {
   if (IsLasting)
     return GPUTAINT_OK;
 
-  if (Left.empty())
+  if (StillHeld.empty())
     S->Labels.removeUnlabelled(Name);
   else
     naming::addUnlabelled(S, Name, true);
-  S->Provenances.forget(Name, Left);
+  S->Provenances.forget(Name, StillHeld);
   if (IsWithdrawn) {
     S->Labels.release(Name);
     return GPUTAINT_OK;
