@@ -9,6 +9,8 @@
 // is in data, a library whose functions are looked up by name, and a library
 // that has its own copy of the vendor's runtime.
 //
+// The slots of MPI's functions are redirected too, to the checks of BareMpi.h.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_API_CLOSEDCODE_H

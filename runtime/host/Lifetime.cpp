@@ -165,8 +165,9 @@ void Lifetime::finishErasure(Session &S) {
                                 DeviceWorks);
     S->Modules.leave(S, Context);
   }
-  if (!DeviceWorks.empty())
-    S->Findings.reportUnseenWork(S, true);
+  // With no context, closed code cannot have run on a device, but a secret on
+  // the host may still have taken a way round the runtime.
+  S->Findings.reportUnseenWork(S, !DeviceWorks.empty());
   S->Findings.flush(S);
   S->Mode.HasFinished = true;
   // The vendor's library is about to shut down, so later routes must not try to

@@ -3,9 +3,9 @@
 #include "runtime/mpi/Buffer.h"
 
 #include "common/Text.h"
-#include "common/abi/Staging.h"
 #include "include/gputaint.h"
 
+#include <climits>
 #include <cstring>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -51,26 +51,25 @@ void stage(const Ranges &Part, uint64_t Shift,
                 reinterpret_cast<void *>(Address + (ToCopy ? 0 : Shift)), Size);
 }
 
-void zero(const Ranges &Part, uint64_t Shift) {
-  for (auto [Address, Size] : Part)
-    explicit_bzero(reinterpret_cast<void *>(Address + Shift), Size);
-}
-
 } // namespace
 
-HostCopy::HostCopy(Ranges Used, bool IsNeeded) {
-  if (Used.empty() ||
-      !(IsNeeded || (__gputaint_is_on_device &&
-                     __gputaint_is_on_device(RuntimeBuffer(Used).get()))))
+HostCopy::HostCopy(Ranges Used, Use For) {
+  if (Used.empty() || !(For == Use::DetachedMessage ||
+                        (__gputaint_is_on_device &&
+                         __gputaint_is_on_device(RuntimeBuffer(Used).get()))))
     return;
   uint64_t Begin = UINT64_MAX, End = 0;
   for (Range Each : Used) {
     Begin = std::min(Begin, Each.Address);
     End = std::max(End, Each.Address + Each.Size);
   }
+  // A type with absolute addresses may span more than can be mapped.
+  constexpr uint64_t WidestSpan = uint64_t(1) << 36;
+  IsPacked = For != Use::Collective && End - Begin > WidestSpan &&
+             sizeOf(Used) <= INT_MAX;
   // The bytes keep their alignment, and the gaps between them take no memory.
   Begin -= Begin % getpagesize();
-  Size = End - Begin;
+  Size = IsPacked ? sizeOf(Used) : End - Begin;
   Mapping = mmap(nullptr, Size, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (Mapping == MAP_FAILED)
@@ -78,24 +77,33 @@ HostCopy::HostCopy(Ranges Used, bool IsNeeded) {
                     "spans ",
                     counted(Size, "byte")));
   Shift = addressOf(Mapping) - Begin;
-  this->Used = std::move(Used);
+  this->Used = IsPacked ? Ranges{{Begin, Size}} : std::move(Used);
 }
 
 HostCopy::~HostCopy() {
-  if (!Mapping)
-    return;
-  zero(Used, Shift);
-  munmap(Mapping, Size);
+  for (auto [Address, Bytes] : Used)
+    explicit_bzero(reinterpret_cast<void *>(Address + Shift), Bytes);
+  if (Mapping)
+    munmap(Mapping, Size);
+}
+
+void HostCopy::copy(const Ranges &Part, abi::StagingDirection Direction) const {
+  if (IsPacked) {
+    for (uint64_t Next = addressOf(Mapping); Range Each : Part) {
+      stage({Each}, Next - Each.Address, Direction);
+      Next += Each.Size;
+    }
+  } else if (Mapping) {
+    stage(Part, Shift, Direction);
+  }
 }
 
 void HostCopy::load(const Ranges &Part) const {
-  if (Mapping)
-    stage(Part, Shift, abi::StagingDirection::ToHostCopy);
+  copy(Part, abi::StagingDirection::ToHostCopy);
 }
 
 void HostCopy::store(const Ranges &Part) const {
-  if (Mapping)
-    stage(Part, Shift, abi::StagingDirection::FromHostCopy);
+  copy(Part, abi::StagingDirection::FromHostCopy);
 }
 
 Note exportTaint(const Ranges &Part, const char *Function) {

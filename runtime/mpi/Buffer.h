@@ -11,7 +11,7 @@
 #ifndef GPUTAINT_RUNTIME_MPI_BUFFER_H
 #define GPUTAINT_RUNTIME_MPI_BUFFER_H
 
-#include "common/abi/Ranks.h"
+#include "common/abi/Staging.h"
 #include "runtime/mpi/Channel.h"
 #include "runtime/mpi/Layout.h"
 
@@ -26,9 +26,18 @@ inline uint64_t addressOf(const void *Pointer) {
 /// The memory that MPI works on in place of one buffer of the program's.
 class HostCopy {
 public:
-  /// Makes room for the bytes \p Used if any is on a device, or if \p IsNeeded
-  /// says so. Otherwise MPI uses the program's memory, and nothing is copied.
-  explicit HostCopy(Ranges Used, bool IsNeeded = false);
+  enum class Use : uint8_t {
+    /// MPI gets the call's own counts and types, from translate().
+    Collective,
+    /// MPI gets the count and the type that pass() chooses.
+    Message,
+    /// Like Message, but host memory is copied too.
+    DetachedMessage
+  };
+
+  /// Makes room for the bytes \p Used if any of them is on a device. Otherwise
+  /// MPI uses the program's memory, and nothing is copied.
+  explicit HostCopy(Ranges Used, Use For = Use::Collective);
   HostCopy(const HostCopy &) = delete;
   HostCopy &operator=(const HostCopy &) = delete;
   /// Zeroes the copy, which may hold secrets.
@@ -38,12 +47,23 @@ public:
   void *translate(const void *Pointer) const {
     return reinterpret_cast<void *>(addressOf(Pointer) + Shift);
   }
-  /// Copies from the program's buffer.
+  /// Calls \p Real with the buffer, count and type that MPI is to use.
+  int pass(const void *Start, auto Count, MPI_Datatype Type,
+           const auto &Real) const {
+    return IsPacked ? Real(Mapping, decltype(Count)(Size), MPI_PACKED)
+                    : Real(translate(Start), Count, Type);
+  }
+  /// Copies from the program's buffer. For a message, \p Part starts at its
+  /// first byte.
   void load(const Ranges &Part) const;
   /// Copies to the program's buffer.
   void store(const Ranges &Part) const;
 
 private:
+  void copy(const Ranges &Part, abi::StagingDirection Direction) const;
+
+  /// Whether the bytes follow one another, and do not keep their distances.
+  bool IsPacked = false;
   void *Mapping = nullptr;
   uint64_t Size = 0, Shift = 0;
   /// The bytes that have to be zeroed at the end.

@@ -31,7 +31,9 @@ class Send final : public Transfer {
 public:
   /// With \p Copies, the program's buffer is free once the send has started.
   Send(Message Given, bool Copies)
-      : What(std::move(Given)), Data(What.Bytes, Copies) {}
+      : What(std::move(Given)),
+        Data(What.Bytes, Copies ? HostCopy::Use::DetachedMessage
+                                : HostCopy::Use::Message) {}
 
   void prepare() override;
   void start() override;
@@ -48,7 +50,8 @@ class Receive final : public Transfer {
 public:
   /// A message that a probe has matched comes with its ticket \p Matched.
   explicit Receive(Message Given, std::optional<Ticket> Matched = std::nullopt)
-      : What(std::move(Given)), Data(What.Bytes), Claimed(Matched) {}
+      : What(std::move(Given)), Data(What.Bytes, HostCopy::Use::Message),
+        Claimed(Matched) {}
 
   void start() override;
   void finish() override;

@@ -30,8 +30,9 @@ int startSend(const auto &C, const void *From, auto Count, MPI_Datatype Type,
   auto New = std::make_shared<Send>(
       describe(C.Name, From, Count, Type, Peer, Tag, Handle), Copies);
   return requests::submit(New, IsPersistent, Request, [&] {
-    return C(New->Data.translate(From), Count, Type, Peer, Tag, Handle,
-             Request);
+    return New->Data.pass(From, Count, Type, [&](auto... Data) {
+      return C(Data..., Peer, Tag, Handle, Request);
+    });
   });
 }
 
@@ -41,7 +42,9 @@ int startReceive(const auto &C, void *To, auto Count, MPI_Datatype Type,
   auto New = std::make_shared<Receive>(
       describe(C.Name, To, Count, Type, Peer, Tag, Handle));
   return requests::submit(New, IsPersistent, Request, [&] {
-    return C(New->Data.translate(To), Count, Type, Peer, Tag, Handle, Request);
+    return New->Data.pass(To, Count, Type, [&](auto... Data) {
+      return C(Data..., Peer, Tag, Handle, Request);
+    });
   });
 }
 
@@ -175,7 +178,9 @@ int startProbedReceive(const auto &C, void *To, auto Count, MPI_Datatype Type,
               MPI_ANY_TAG, Known->second.On},
       Known->second.Claimed);
   int Error = requests::submit(New, Once, Request, [&] {
-    return C(New->Data.translate(To), Count, Type, Matched, Request);
+    return New->Data.pass(To, Count, Type, [&](auto... Data) {
+      return C(Data..., Matched, Request);
+    });
   });
   if (Error == MPI_SUCCESS)
     probedMessages().erase(Known);

@@ -129,8 +129,8 @@ int getStatus(const auto &C, MPI_Request Request, int *IsDone,
               &Request, IsDone, Status);
 }
 
-int testAny(const auto &C, int Count, auto *Requests, int *Index,
-            int *IsDone, MPI_Status *Status) {
+int testAny(const auto &C, int Count, auto *Requests, int *Index, int *IsDone,
+            MPI_Status *Status) {
   Completions Step(Count, Requests);
   Status = Step.statuses(Status, MPI_STATUS_IGNORE);
   if (Index)
@@ -152,8 +152,8 @@ int testAll(const auto &C, int Count, auto *Requests, int *IsDone,
   return Error;
 }
 
-int testSome(const auto &C, int Count, auto *Requests, int *Done,
-             int *Indices, MPI_Status *Statuses) {
+int testSome(const auto &C, int Count, auto *Requests, int *Done, int *Indices,
+             MPI_Status *Statuses) {
   Completions Step(Count, Requests);
   Statuses = Step.statuses(Statuses, MPI_STATUSES_IGNORE);
   int Error = C(Count, Requests, Done, Indices, Statuses),
