@@ -2,8 +2,8 @@
 
 #include "tools/run/Command.h"
 
-#include "common/Process.h"
 #include "tools/common/Errors.h"
+#include "tools/common/Process.h"
 #include "tools/driver/ClangLine.h"
 
 #include "llvm/ADT/StringExtras.h"
