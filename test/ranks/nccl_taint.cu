@@ -30,6 +30,13 @@
 // OUTSIDER: rank 2 exits with 66
 // RUN: rmdir mail
 //
+// The letters of a run that was killed are not taken for those of a rank that has not opted in.
+// RUN: NCCL_COMM_ID=fixed %{launch} 2 ./program killed
+// RUN: NCCL_COMM_ID=fixed OPTIONS_OF_1= %{launch} 2 ./program sum | %{check}=STALE
+// STALE: error: NCCL no longer {{.*}} is left from an earlier run
+// STALE: untracked: taint does not follow a collective between ranks
+// STALE: rank 0 exits with 66
+//
 // RUN: GPUTAINT_OPTIONS=nccl=program/mail %{launch} 2 ./program sum | %{check}=UNWRITABLE
 // UNWRITABLE: error: NCCL no longer {{.*}}: cannot write '{{.*}}': Not a directory
 // UNWRITABLE: untracked: taint does not follow a collective between ranks
@@ -75,6 +82,7 @@
 
 #include <nccl.h>
 
+#include <csignal>
 #include <string>
 #include <unistd.h>
 
@@ -292,6 +300,10 @@ static void withKey(const std::string &scenario) {
   if (scenario == "sum") {
     MUST(ncclAllReduce(in, out, kCount, kType, ncclSum, world, stream));
     expect("sum", valueOf(out + 1) == (ranks == 3 ? 303 : 102));
+  } else if (scenario == "killed") {
+    MUST(ncclAllReduce(in, out, kCount, kType, ncclSum, world, stream));
+    MUST(GPU(StreamSynchronize)(stream));
+    std::raise(SIGKILL);
   } else if (scenario == "handed") {
     pass(0, in);
     pass(0, in + 4);

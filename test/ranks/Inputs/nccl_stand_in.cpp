@@ -243,6 +243,9 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId *Id) {
   static int Count = 0;
   *Id = {};
   std::snprintf(Id->internal, sizeof Id->internal, "stand-in-%d-%d", getpid(), ++Count);
+  // With this variable, NCCL gives every run the same id.
+  if (const char *Fixed = std::getenv("NCCL_COMM_ID"))
+    std::strncpy(Id->internal, Fixed, sizeof Id->internal - 1);
   return ncclSuccess;
 }
 
