@@ -61,7 +61,8 @@
 // RUN: GPUTAINT_OPTIONS=nccl=mail:nccl_wait=1 %{launch} 2 ./program cycle | %{check}=CYCLE
 // CYCLE: error: NCCL no longer {{.*}}: rank 1 did not make its call within 1 second
 // CYCLE: rank 0 exits with 66
-// CYCLE: rank 1 exits with 0
+// CYCLE: error: NCCL no longer {{.*}}: rank 0 has ended, or has given up
+// CYCLE: rank 1 exits with 66
 //
 // RUN: GPUTAINT_OPTIONS=nccl=mail:on_leak=block %{launch} 2 ./program forbidden | %{check}=BLOCK
 // BLOCK: rank 0 exits with 0
@@ -292,6 +293,8 @@ static void cycle() {
     MUST(std::fclose(std::fopen("returned", "w")));
     expect("data", valueOf(out) == 108);
   }
+  // Rank 0 posts no more letters now, and rank 1 must learn that.
+  pass(0, in);
 }
 
 static void withKey(const std::string &scenario) {

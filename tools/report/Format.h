@@ -15,21 +15,24 @@ using Json = nlohmann::ordered_json;
 /// left out, so that later steps need no checks.
 llvm::Expected<Json> parse(std::string_view Text);
 
-/// The result is a report too. It has the `processes` of all, to which the
-/// findings, allocations and parts refer by index.
+/// Merges parsed reports into one of the same format, and joins their routes
+/// across ranks. The result lists all their `processes`, to which its findings,
+/// allocations and parts refer by index.
 Json merge(const std::vector<Json> &Reports);
 
+/// Returns JSON text that is all ASCII, on one line unless \p Indent is given.
 std::string serialize(const Json &Value, int Indent = -1);
 
 /// Whether the finding fails the run.
 bool fails(const Json &Finding, const Json &Report);
-/// For example "bytes [0, 16) of allocation 2".
+/// Describes a finding's range, for example as "bytes [0, 16) of allocation 2".
 std::string describeRange(const Json &Range);
 /// Says how many allocations the runtime did not list.
 std::string describeOmitted(const Json &Report);
-/// "file:line", or the file alone if the line is unknown.
+/// Returns "file:line", or the file alone if the line is unknown.
 std::string locationOf(const Json &Frame);
-/// The user's own frame of a finding, or null if none has a line.
+/// Returns the frame of a finding that is in the user's own code, or null if no
+/// frame has a line.
 const Json *placeOf(const Json &Finding);
 
 } // namespace gputaint::report
