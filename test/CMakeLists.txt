@@ -11,6 +11,9 @@ if("cuda" IN_LIST GPUTAINT_VENDORS)
   add_subdirectory(machine)
 endif()
 
+# From this archive the linker takes only those objects of the host runtime that the unit tests use.
+add_library(gputaint_host_archive STATIC)
+target_link_libraries(gputaint_host_archive PUBLIC gputaint_host)
 add_executable(gputaint_unit_tests
   unit/BitsTest.cpp
   unit/IntervalsTest.cpp
@@ -19,25 +22,9 @@ add_executable(gputaint_unit_tests
   unit/ProvenanceTest.cpp
   unit/PtxParserTest.cpp
   unit/SettingsTest.cpp
-  ../runtime/host/TaintBitmap.cpp
-  ../runtime/host/ReportDiagram.cpp
-  ../runtime/host/Guards.cpp
-  ../runtime/host/HostMemory.cpp
-  ../runtime/host/Intervals.cpp
-  ../runtime/host/Labels.cpp
-  ../runtime/host/Options.cpp
-  ../runtime/host/PageTables.cpp
-  ../runtime/host/Parts.cpp
-  ../runtime/host/Permissions.cpp
-  ../runtime/host/Provenance.cpp
-  ../runtime/host/ProvenanceMap.cpp
-  ../runtime/host/Python.cpp
-  ../runtime/host/Slabs.cpp
-  ../runtime/host/Sources.cpp
-  ../runtime/host/Stacks.cpp
   ../runtime/static/Build.cpp
 )
-target_link_libraries(gputaint_unit_tests PRIVATE gputaint_ptx gputaint_common GTest::gtest_main)
+target_link_libraries(gputaint_unit_tests PRIVATE gputaint_host_archive gputaint_ptx GTest::gtest_main)
 
 add_executable(gputaint_verify_fuzzer verify/Fuzzer.cpp)
 target_link_libraries(gputaint_verify_fuzzer PRIVATE gputaint_verify)

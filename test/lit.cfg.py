@@ -30,6 +30,8 @@ def is_for_others(path):
     return line and names.isdisjoint(line[1].split())
 
 
+# lit starts the longest tests first, so that no core is left idle at the end. It learns their times
+# from the previous run. For a first run, .lit_test_times.txt in this folder ranks the longest ones.
 config.name = config.target
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".cu", ".ll", ".test"]
