@@ -5,7 +5,7 @@
 // rows as text, so each row stays on one line that starts with its name.
 //
 // Before adding a row, check the encodings of the wipe for that chip with its
-// vendor's disassembler. docs/architecture.md has the steps.
+// vendor's disassembler. CONTRIBUTING.md has the steps.
 //
 //===----------------------------------------------------------------------===//
 

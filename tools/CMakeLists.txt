@@ -1,3 +1,6 @@
+# The command `gputaint`, the three compiler drivers, and the scripts that stand in for the vendors'
+# tools during a compile.
+
 # This library uses only LLVM's Option and Support, so that the compiler drivers can link it.
 add_library(gputaint_tools_common STATIC
   common/Files.cpp
@@ -14,6 +17,7 @@ endif()
 set_source_files_properties(common/Toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
   "GPUTAINT_CLANG_MAJOR=\"${LLVM_VERSION_MAJOR}\";GPUTAINT_BUILD_CLANG=\"${GPUTAINT_CLANG}\";GPUTAINT_BUILD_CUDA=\"${GPUTAINT_cuda_ROOT}\";GPUTAINT_BUILD_ROCM=\"${GPUTAINT_hip_ROOT}\"")
 
+# The drivers share all their code but main(), and `gputaint` uses it too.
 add_library(gputaint_drivers STATIC
   driver/Clang.cpp
   driver/ClangLine.cpp
@@ -33,8 +37,9 @@ target_link_libraries(gputaint_drivers PUBLIC gputaint_tools_common)
 gputaint_precompile(gputaint_drivers)
 target_precompile_headers(gputaint_drivers PRIVATE <filesystem> <llvm/Support/Error.h>)
 
-# Loading LLVM's shared library would take longer than all else that a driver does. So the drivers
-# take the little that they need from its archives, and leave objects for `gputaint` to read.
+# Loading LLVM's shared library would take longer than everything else that a driver does. So a driver
+# links the little that it needs from LLVM's archives. When it must look into an object file, it
+# runs `gputaint`, which has all of LLVM.
 function(gputaint_add_driver target name main)
   add_executable(${target} driver/${main})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
@@ -47,6 +52,7 @@ gputaint_add_driver(gputaint_driver gputaint-clang++ ClangMain.cpp)
 gputaint_add_driver(gputaint_nvcc gputaint-nvcc NvccMain.cpp)
 gputaint_add_driver(gputaint_hipcc gputaint-hipcc HipccMain.cpp)
 
+# The verifier is a library so that the tests can link it into a fuzzer.
 add_library(gputaint_verify STATIC
   common/SassWrites.cpp
   verify/CodeObject.cpp
@@ -83,7 +89,10 @@ target_precompile_headers(gputaint PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:<filesystem$<ANGLE-R>;<llvm/Support/Error.h$<ANGLE-R>>")
 
 install(TARGETS gputaint RUNTIME DESTINATION bin)
+# `gputaint doctor --gpu` compiles and runs this program.
 gputaint_install_file(../test/gpu/self_test.cu share/gputaint/self_test.cu)
+# The drivers make clang look for its tools in one of these two folders first. The scripts in `patch`
+# add the wipe to NVIDIA's machine code, and those in `emulate` pass the emulator's bitcode through.
 foreach(tool fatbinary ptxas)
   gputaint_install_file(shims/emulate/${tool} libexec/gputaint/emulate/bin/${tool})
   gputaint_install_file(shims/hook libexec/gputaint/patch/bin/${tool})
@@ -96,7 +105,8 @@ foreach(tool device-link host-link)
   gputaint_install_file(shims/${tool} libexec/gputaint/${tool})
 endforeach()
 gputaint_install_file(../include/gputaint/link_checks.h include/gputaint/link_checks.h)
-# The toolkit's headers that test __NVCC__, which gputaint-nvcc defines.
+# gputaint-nvcc defines __NVCC__, as nvcc does, but these headers of the toolkit would then use
+# features that only nvcc has. Each gets a wrapper that hides the macro while the header is read.
 foreach(header cooperative_groups.h cooperative_groups/memcpy_async.h cooperative_groups/reduce.h
     cooperative_groups/scan.h cuda/std/__cccl/compiler.h cuda/std/__functional/invoke.h nv/target)
   configure_file(shims/without_nvcc.h.in without_nvcc/${header} @ONLY)
@@ -104,6 +114,7 @@ foreach(header cooperative_groups.h cooperative_groups/memcpy_async.h cooperativ
     include/gputaint/nvcc/${header})
 endforeach()
 
+# The files for pkg-config hold what `gputaint flags` prints, so they are written after it is linked.
 foreach(vendor ${GPUTAINT_VENDORS})
   add_custom_command(TARGET gputaint POST_BUILD VERBATIM
     COMMAND ${CMAKE_COMMAND} -Dprefix=${PROJECT_BINARY_DIR} -Dvendor=${vendor}
