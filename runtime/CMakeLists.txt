@@ -60,6 +60,7 @@ add_library(gputaint_host OBJECT
   host/Slabs.cpp
   host/Sources.cpp
   host/Stacks.cpp
+  host/Staging.cpp
   host/Stale.cpp
   host/StreamFrees.cpp
   host/Summaries.cpp
@@ -80,11 +81,14 @@ set(for_emulator -S -fpass-plugin=$<TARGET_FILE:GPUTaint>
 
 add_library(gputaint_static_build OBJECT static/Build.cpp static/Lookup.cpp)
 
+add_subdirectory(mpi)
+
 foreach(vendor ${GPUTAINT_VENDORS})
   # These files define the vendor's API functions, to intercept them. Both forms contain them.
   add_library(gputaint_${vendor}_calls OBJECT
     api/Allocation.cpp
     api/Arrays.cpp
+    api/BareMpi.cpp
     api/Batches.cpp
     api/ClosedCode.cpp
     api/ContextCalls.cpp
@@ -113,7 +117,8 @@ foreach(vendor ${GPUTAINT_VENDORS})
   gputaint_use_vendor(gputaint_${vendor}_calls ${vendor} runtime)
 
   # The shared form.
-  add_library(gputaint_${vendor} SHARED api/Nccl.cpp shared/Build.cpp shared/HostFrees.cpp
+  add_library(gputaint_${vendor} SHARED api/Nccl.cpp api/NcclCommunicators.cpp
+    api/NcclExchange.cpp api/NcclMailboxes.cpp api/NcclSummary.cpp shared/Build.cpp shared/HostFrees.cpp
     shared/Lookup.cpp shared/SanitizerFrees.cpp shared/Symbolizer.cpp)
   gputaint_use_vendor(gputaint_${vendor} ${vendor} runtime)
   target_compile_definitions(gputaint_${vendor} PRIVATE
