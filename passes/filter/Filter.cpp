@@ -16,6 +16,8 @@ namespace gputaint {
 
 namespace {
 
+/// Returns the nodes to which a path of one or more \p Edges leads from
+/// \p Start.
 BitVector reach(ArrayRef<SmallVector<unsigned, 2>> Edges, unsigned Start) {
   BitVector Reached(Edges.size());
   for (SmallVector Work{Start}; !Work.empty();)
@@ -30,15 +32,15 @@ BitVector reach(ArrayRef<SmallVector<unsigned, 2>> Edges, unsigned Start) {
 } // namespace
 
 Filter::Filter(Module &M, const Target &T, FilterOptions Options)
-    : T(T), Options(Options), Pointers(T), Named(M),
+    : T(T), Options(Options), Pointers(T), Declarations(M),
       UnwrittenEscapes(isRelocatable(M)) {
   auto AddArray = [&](const Value &Array, bool IsFilled) {
-    Node Held = node(&Array, Contents);
+    Node ItsContents = node(&Array, Contents);
     if (!IsFilled)
-      addEdge(Unwritten, Held);
+      addEdge(Unwritten, ItsContents);
     if (Pointers.escapes(Array)) {
-      addEdge(Source, Held);
-      addEdge(Held, Sink);
+      addEdge(Source, ItsContents);
+      addEdge(ItsContents, Sink);
       UnwrittenEscapes |= !IsFilled;
     }
   };
@@ -52,7 +54,7 @@ Filter::Filter(Module &M, const Target &T, FilterOptions Options)
         AddArray(*Array, isFilledBeforeUse(*Array, Dominators));
     addFunction(F);
     if (Options.tellsCauses())
-      Private.add(F);
+      LocalArrays.add(F);
   }
   Taintable = reach(Successors, Source);
   MayBeStale = reach(Successors, Unwritten);
@@ -124,7 +126,8 @@ void Filter::addValue(const Value *From, Node To) {
 }
 
 void Filter::addFunction(Function &F) {
-  // What the other files do with it is not known.
+  // Other files may pass this function anything, and do anything with its
+  // result. So all that crosses its boundary is both a source and a sink.
   if (F.hasFnAttribute(LinkedAsAttribute)) {
     SmallVector<Node> Boundary{node(&F, Filter::Control), node(&F, Returned)};
     for (const Argument &Arg : F.args())
@@ -171,7 +174,8 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   case Effect::Shuffle:
   case Effect::Matrix:
   case Effect::Collective:
-    // Lanes may meet here from different calls, so all must send their taint.
+    // Lanes may meet here from different calls, and a lane that was not tracked
+    // would send no taint. So every such instruction is always tracked.
     addEdge(Source, node(&I));
     addEdge(node(&I), Sink);
     addEdge(node(BB, Control), node(&I));
@@ -218,7 +222,9 @@ void Filter::addInstruction(const Instruction &I, const ControlRegions &Paths) {
   }
 }
 
-/// The node for what an address operand points into.
+/// Returns the node for the contents of the memory that the address \p Operand
+/// of \p I points into. Returns \p Otherwise if that may be global memory,
+/// which has no node.
 Filter::Node Filter::memory(const Instruction &I, unsigned Operand,
                             Node Otherwise) {
   Pointee From = Pointers.of(I.getOperand(Operand), *I.getFunction());
@@ -242,8 +248,8 @@ void Filter::addAccess(const Instruction &I, const Effect &E) {
       addValue(Operand, Sink);
   bool ReadsSecret =
       E.reads() &&
-      Named.mayBe(Declared::Secret,
-                  I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer));
+      Declarations.mayBe(Declared::Secret,
+                         I.getOperand(E.Kind == Effect::Copy ? 1 : E.Pointer));
   if (E.reads() && E.Kind != Effect::Copy) {
     if (ReadsSecret)
       addEdge(Source, node(&I));
@@ -253,7 +259,7 @@ void Filter::addAccess(const Instruction &I, const Effect &E) {
   if (!E.writes())
     return;
   SmallVector Targets{memory(I, E.Pointer, Sink)};
-  if (Named.mayBe(Declared::Sink, I.getOperand(E.Pointer)))
+  if (Declarations.mayBe(Declared::Sink, I.getOperand(E.Pointer)))
     Targets.push_back(Sink);
   for (Node To : Targets) {
     AddOperands(To, Options.StoreAddress);

@@ -25,7 +25,8 @@ constexpr size_t MaxTerms = 384;
 constexpr unsigned StepsPerInstruction = 8, SpareSteps = 2000, MaxNesting = 48,
                    MaxFactsSearched = 24, MaxDepth = 8;
 
-/// An intrinsic for each axis of a dimension of the launch.
+/// The three intrinsics, one for each axis, that read an index or a size of the
+/// launch.
 struct DimensionIntrinsics {
   Term::OpTy Op;
   Intrinsic::ID Axes[3];
@@ -54,9 +55,10 @@ constexpr DimensionIntrinsics DimensionCalls[] = {
       Intrinsic::amdgcn_workgroup_id_z}},
 };
 
-/// On AMD the sizes are loaded. Each row has three fields, one for each axis,
-/// from Offset in what the intrinsic points to. Mul stands for the grid's size
-/// in threads, and Constant for the size of a partial block, which is 0.
+/// On AMD the sizes of a launch are loaded from memory. A row describes three
+/// fields of Bytes each, one for each axis, that start at Offset in what the
+/// intrinsic Record points to. In Op, Mul stands for the grid's size in
+/// threads, and Constant for the size of a partial block, which is 0.
 struct DimensionFields {
   Intrinsic::ID Record;
   unsigned Offset, Bytes;
@@ -83,7 +85,8 @@ constexpr std::pair<unsigned, Term::OpTy> BinaryIntrinsics[] = {
     {Intrinsic::smax, Term::SMax},
     {Intrinsic::umin, Term::UMin}};
 
-/// What each comparison says of its left operand.
+/// Says how a comparison bounds its left operand. Gap is added to the right
+/// operand, which turns `<` into `<=`.
 struct Comparison {
   CmpInst::Predicate Holds;
   Term::OpTy Op;
@@ -113,7 +116,8 @@ bool isSmallInteger(const Value &V) {
   return V.getType()->isIntegerTy() && V.getType()->getIntegerBitWidth() <= 64;
 }
 
-/// Returns what \p Load reads from, and sets \p Offset to the place in it.
+/// Returns the pointer that \p Load reads from, without its constant offsets,
+/// and sets \p Offset to their sum.
 const Value *baseOf(const LoadInst &Load, int64_t &Offset) {
   const Value *Pointer = Load.getPointerOperand();
   APInt Sum(Load.getDataLayout().getIndexTypeSizeInBits(Pointer->getType()), 0);
@@ -165,46 +169,47 @@ Bounds::Bounds(Function &Kernel)
   for (const DomTreeNode *Node : depth_first(Dominators.getRootNode())) {
     const BasicBlock *Block = Node->getBlock(),
                      *Only = Block->getSinglePredecessor();
-    const Fact *Known = nullptr;
+    const Fact *KnownFacts = nullptr;
     if (Only)
-      Known = factsOnEdge(*Only, *Block);
+      KnownFacts = factsOnEdge(*Only, *Block);
     else if (Node->getIDom())
-      Known = FactsAfter.lookup(Node->getIDom()->getBlock());
-    FactsAt[Block] = Known;
-    // The unroller says by an assumption that a remainder loop has work.
+      KnownFacts = FactsAfter.lookup(Node->getIDom()->getBlock());
+    FactsAt[Block] = KnownFacts;
+    // Assumptions are facts too. The loop unroller uses one to say that a
+    // remainder loop runs at least once.
     for (const Instruction &I : *Block)
       if (const auto *Assumption = dyn_cast<AssumeInst>(&I))
-        Known = addFacts(*Assumption->getArgOperand(0), true, Known);
-    FactsAfter[Block] = Known;
+        KnownFacts = addFacts(*Assumption->getArgOperand(0), true, KnownFacts);
+    FactsAfter[Block] = KnownFacts;
   }
 }
 
 const Bounds::Fact *Bounds::factsOnEdge(const BasicBlock &From,
                                         const BasicBlock &To) {
-  const Fact *Known = FactsAfter.lookup(&From);
+  const Fact *KnownFacts = FactsAfter.lookup(&From);
   const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
   if (!Branch || !Branch->isConditional() ||
       Branch->getSuccessor(0) == Branch->getSuccessor(1))
-    return Known;
+    return KnownFacts;
   return addFacts(*Branch->getCondition(), Branch->getSuccessor(0) == &To,
-                  Known);
+                  KnownFacts);
 }
 
 const Bounds::Fact *Bounds::addFacts(const Value &Condition, bool IsTrue,
-                                     const Fact *Known, unsigned Depth) {
+                                     const Fact *KnownFacts, unsigned Depth) {
   const Value *First = nullptr, *Second = nullptr;
   if (Depth < MaxDepth / 2 &&
       (IsTrue
            ? match(&Condition, m_LogicalAnd(m_Value(First), m_Value(Second)))
            : match(&Condition, m_LogicalOr(m_Value(First), m_Value(Second)))))
-    return addFacts(*Second, IsTrue, addFacts(*First, IsTrue, Known, Depth + 1),
-                    Depth + 1);
+    return addFacts(*Second, IsTrue,
+                    addFacts(*First, IsTrue, KnownFacts, Depth + 1), Depth + 1);
   const auto *Compare = dyn_cast<ICmpInst>(&Condition);
   if (!Compare || !isSmallInteger(*Compare->getOperand(0)))
-    return Known;
+    return KnownFacts;
   return &Facts.emplace_back(
       Fact{IsTrue ? Compare->getPredicate() : Compare->getInversePredicate(),
-           Compare->getOperand(0), Compare->getOperand(1), Known});
+           Compare->getOperand(0), Compare->getOperand(1), KnownFacts});
 }
 
 Bounds::TermId Bounds::make(Term::OpTy Op, unsigned Bits, TermId A, TermId B,
@@ -242,23 +247,23 @@ Bounds::TermId Bounds::addScaled(TermId Sum, TermId Index, int64_t Scale,
                             : make(Term::Add, 64, Sum, Scaled, CannotWrap);
 }
 
-Bounds::TermId Bounds::termOf(const Value &V, const Fact *Known) {
+Bounds::TermId Bounds::termOf(const Value &V, const Fact *KnownFacts) {
   unsigned Bits = V.getType()->getIntegerBitWidth();
   if (const auto *Number = dyn_cast<ConstantInt>(&V))
     return constant(Number->getSExtValue(), Bits);
-  if (auto Found = Cache.find({&V, Known}); Found != Cache.end())
+  if (auto Found = Cache.find({&V, KnownFacts}); Found != Cache.end())
     return Found->second;
   if (StepsLeft == 0 || Nesting == MaxNesting)
     return any(Bits);
   --StepsLeft;
   SaveAndRestore Deeper(Nesting, Nesting + 1);
-  TermId Id = definitionOf(V, Known);
-  const Fact *Each = Known;
+  TermId Id = definitionOf(V, KnownFacts);
+  const Fact *Each = KnownFacts;
   for (unsigned Count = 0; Each && Count < MaxFactsSearched;
        ++Count, Each = Each->Earlier)
     if (Each->Left == &V || Each->Right == &V)
       Id = constrain(Id, V, *Each);
-  return Cache[{&V, Known}] = Id;
+  return Cache[{&V, KnownFacts}] = Id;
 }
 
 Bounds::TermId Bounds::constrain(TermId Id, const Value &V, const Fact &By) {
@@ -302,7 +307,7 @@ std::optional<Bounds::TermId> Bounds::launchValueOf(const Value &V) {
   return std::nullopt;
 }
 
-Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
+Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *KnownFacts) {
   unsigned Bits = V.getType()->getIntegerBitWidth();
   if (std::optional Id = launchValueOf(V))
     return *Id;
@@ -310,7 +315,7 @@ Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
   if (!I)
     return any(Bits);
   auto Operand = [&](unsigned Index) {
-    return termOf(*I->getOperand(Index), Known);
+    return termOf(*I->getOperand(Index), KnownFacts);
   };
   if (const auto *Phi = dyn_cast<PHINode>(I))
     return termOfPhi(*Phi);
@@ -318,7 +323,7 @@ Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
     TermId Arms[2];
     for (bool IsTrue : {true, false})
       Arms[IsTrue] = termOf(*I->getOperand(IsTrue ? 1 : 2),
-                            addFacts(*I->getOperand(0), IsTrue, Known));
+                            addFacts(*I->getOperand(0), IsTrue, KnownFacts));
     return make(Term::Either, Bits, Arms[0], Arms[1]);
   }
   if (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(I) &&
@@ -337,10 +342,11 @@ Bounds::TermId Bounds::definitionOf(const Value &V, const Fact *Known) {
               isa<OverflowingBinaryOperator>(I) && I->hasNoSignedWrap());
 }
 
-/// Returns what \p Next adds to \p Phi, if it is such a sum.
+/// If \p Next is \p Phi plus some other values, this returns a term for their
+/// sum. \p CannotWrap is cleared if one of the additions may wrap.
 std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
                                              const PHINode &Phi,
-                                             const Fact *Known,
+                                             const Fact *KnownFacts,
                                              bool &CannotWrap, unsigned Depth) {
   const Value *Operands[2] = {};
   if (Depth == MaxDepth ||
@@ -349,12 +355,12 @@ std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
   for (unsigned Side : {0, 1}) {
     std::optional<TermId> Before;
     if (Operands[Side] != &Phi) {
-      Before = stepOf(*Operands[Side], Phi, Known, CannotWrap, Depth + 1);
+      Before = stepOf(*Operands[Side], Phi, KnownFacts, CannotWrap, Depth + 1);
       if (!Before)
         continue;
     }
     CannotWrap &= match(&Next, m_NSWAddLike(m_Value(), m_Value()));
-    TermId Step = termOf(*Operands[1 - Side], Known);
+    TermId Step = termOf(*Operands[1 - Side], KnownFacts);
     return Before ? make(Term::Add, Phi.getType()->getIntegerBitWidth(),
                          *Before, Step)
                   : Step;
@@ -362,8 +368,10 @@ std::optional<Bounds::TermId> Bounds::stepOf(const Value &Next,
   return std::nullopt;
 }
 
-/// The optimiser makes most loops count until `next == end`. Returns how many
-/// times such a loop can go back from \p Latch, in 64 bits.
+/// Returns a term for the number of times that a loop can go back from \p Latch
+/// to \p Header, in 64 bits. This handles loops that count until `next == end`,
+/// which is the form that the optimiser gives most. For others it returns
+/// std::nullopt.
 std::optional<Bounds::TermId> Bounds::repeatsOf(const BasicBlock &Header,
                                                 const BasicBlock &Latch) {
   const Fact *Goes = factsOnEdge(Latch, Header);
@@ -379,11 +387,11 @@ std::optional<Bounds::TermId> Bounds::repeatsOf(const BasicBlock &Header,
       Counter->getIncomingValueForBlock(&Latch) != Goes->Left ||
       (End && !Dominators.properlyDominates(End->getParent(), &Header)))
     return std::nullopt;
-  const Fact *Known = FactsAt.lookup(&Header);
+  const Fact *KnownFacts = FactsAt.lookup(&Header);
   const Value *Start =
       Counter->getIncomingValue(Counter->getIncomingBlock(0) == &Latch);
-  TermId Last = widened(termOf(*Goes->Right, Known)),
-         First = widened(termOf(*Start, Known)),
+  TermId Last = widened(termOf(*Goes->Right, KnownFacts)),
+         First = widened(termOf(*Start, KnownFacts)),
          Distance = make(Term::Sub, 64, Last, First),
          Short = make(Term::Sub, 64, Distance, constant(1));
   return upTo(make(Term::UDiv, 64, Short, constant(Step->getSExtValue())));
@@ -396,7 +404,8 @@ Bounds::TermId Bounds::termOfPhi(const PHINode &Phi) {
     return any(Bits);
   if (auto Found = PhiTerms.find(&Phi); Found != PhiTerms.end())
     return Found->second;
-  // What is found meanwhile is too loose to be kept.
+  // While this phi counts as anything, the terms that are found are looser than
+  // they need be. So they go into a cache that is thrown away.
   decltype(Cache) Outer = std::exchange(Cache, decltype(Cache)());
   OpenPhis.insert(&Phi);
   const BasicBlock &Header = *Phi.getParent();
@@ -430,7 +439,8 @@ Bounds::TermId Bounds::termOfPhi(const PHINode &Phi) {
   }
   OpenPhis.erase(&Phi);
   Cache = std::move(Outer);
-  // A phi that was met from another may be looser than it need be.
+  // The term of a phi that was reached from another open phi may be too loose
+  // as well, so only the outermost is remembered.
   if (OpenPhis.empty())
     PhiTerms[&Phi] = *Id;
   return *Id;

@@ -9,6 +9,8 @@
 // is in data, a library whose functions are looked up by name, and a library
 // that has its own copy of the vendor's runtime.
 //
+// The slots of MPI's functions are redirected too, to the checks of BareMpi.h.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_API_CLOSEDCODE_H
@@ -19,7 +21,7 @@
 
 namespace gputaint::api {
 
-/// See the functions of these names in VendorApi.h.
+/// These implement the functions of the same names in VendorApi.h.
 void watchClosedCode();
 std::vector<std::pair<std::string, std::string>> closedCodeInUse(bool IsFinal);
 

@@ -10,17 +10,19 @@ namespace gputaint::api {
 
 namespace {
 
-/// A tracked frame is taken to be at most this many times the original. With
-/// labels, the shadow of a local array is as large as the array.
+/// Returns how many times larger than the original a tracked frame is assumed
+/// to be. It is more with labels, where a local array's shadow is as large as
+/// the array.
 size_t stackGrowth() { return Runtime::get().Mode.HasLabels ? 6 : 4; }
 
-/// The number of this limit in every API.
+/// cudaLimitStackSize, which has this number in every API.
 constexpr int StackSizeLimit = 0;
 
-/// The program's own limit in each context whose real one is to be larger.
+/// The limit that the program has asked for, in each context whose real limit
+/// is raised or about to be.
 struct Table {
   struct Limit {
-    size_t Own;
+    size_t Requested;
     bool IsRaised;
   };
 
@@ -40,19 +42,20 @@ std::optional<Table::Limit> limitOf(int Context) {
                                        : std::optional(Found->second);
 }
 
-/// This may wait for the device. Several threads may do it at once.
-void raiseLimit(int Context, size_t Own) {
+/// Sets the real limit to a multiple of the program's. This may wait for the
+/// device, and several threads may call it at once.
+void raiseLimit(int Context, size_t Requested) {
   HiddenCallScope Hidden(Context);
   size_t Factor = stackGrowth();
   while (Factor > 1 && REAL_SYMBOL(GPU(DeviceSetLimit), Status(int, size_t))(
-                           StackSizeLimit, Own * Factor) != Success)
+                           StackSizeLimit, Requested * Factor) != Success)
     --Factor;
   if (Factor != stackGrowth())
     say(concat("warning: the device has no room for stacks of ",
-               Own * stackGrowth(),
+               Requested * stackGrowth(),
                " bytes, so deep recursion may overflow when it is tracked"));
   std::scoped_lock Lock(table().Mutex);
-  table().Limits[Context] = {Own, true};
+  table().Limits[Context] = {Requested, true};
 }
 
 Status setLimit(const Call &C, int Limit, size_t Value) {
@@ -66,26 +69,29 @@ Status setLimit(const Call &C, int Limit, size_t Value) {
 Status getLimit(const Call &C, size_t *Value, int Limit) {
   Status Error = C();
   if (Error == Success && Limit == StackSizeLimit)
-    if (std::optional Known = limitOf(currentContext()))
-      *Value = Known->Own;
+    if (std::optional Recorded = limitOf(currentContext()))
+      *Value = Recorded->Requested;
   return Error;
 }
 
 } // namespace
 
 void growStacks(int Context) {
-  if (std::optional Known = limitOf(Context); Known && Known->IsRaised)
+  if (std::optional Recorded = limitOf(Context); Recorded && Recorded->IsRaised)
     return;
-  size_t Own = 0;
+  size_t Requested = 0;
   {
     HiddenCallScope Hidden(Context);
     (void)REAL_SYMBOL(GPU(DeviceGetLimit),
-                      Status(size_t *, int))(&Own, StackSizeLimit);
-    // The first thread to get here has read the limit before any raised it.
+                      Status(size_t *, int))(&Requested, StackSizeLimit);
+    // Keep the value of the first thread to get here. A later thread may have
+    // read a limit that was already raised.
     std::scoped_lock Lock(table().Mutex);
-    Own = table().Limits.try_emplace(Context, Own, false).first->second.Own;
+    Requested = table()
+                    .Limits.try_emplace(Context, Requested, false)
+                    .first->second.Requested;
   }
-  raiseLimit(Context, Own);
+  raiseLimit(Context, Requested);
 }
 
 void forgetStackLimit(int Context) {

@@ -1,4 +1,9 @@
-//===- VendorApi.cpp - The runtime's own use of the vendor's API ----------===//
+//===- VendorApi.cpp - The runtime's own calls to the vendor --------------===//
+//
+// This implements runtime/host/VendorApi.h with the real functions. Each
+// function that may wait asserts that the runtime's lock is not held.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/VendorApi.h"
 #include "runtime/api/Arrays.h"
@@ -42,7 +47,9 @@ public:
     }
   }
 
-  /// A copy may go in the stream of any device, and a launch may not.
+  /// The program may queue a copy in a stream of any device, but a kernel can
+  /// only be launched in a stream of the current one. So if that fails, this
+  /// tries the other members.
   bool serve(const abi::Request &Work, Stream In) override {
     assertMayWait();
     return launchService(Work, HiddenCallScope::Current, In) ||
@@ -140,7 +147,7 @@ public:
   void releaseAsync(uint64_t Address, int Context) override {
     Contexts::OpenContext Owner = All.find(Context);
     HiddenCallScope Hidden(Owner.Number);
-    (void)REAL(FreeAsync)(pointer(Address), Owner.Own);
+    (void)REAL(FreeAsync)(pointer(Address), Owner.RuntimeStream);
   }
 
   bool read(void *To, uint64_t From, uint64_t Size, int Context) override {
@@ -191,19 +198,21 @@ private:
                               static_cast<VendorStream>(In)) == Success;
   }
 
-  /// Members that are not alone are primary contexts, which have their device's
-  /// ordinal.
+  /// Returns the context in which to access \p Address. If there are several
+  /// members, they are all primary contexts, so the ordinal of the device that
+  /// owns the address is also its context's number.
   Contexts::OpenContext ownerOf(uint64_t Address, int Context) const {
     return All.find(Context == FirstMember && All.members().size() > 1
                         ? attributes(pointer(Address)).device
                         : Context);
   }
 
+  /// Calls \p Submit with the runtime's stream in \p Owner, and waits for it.
   template <typename Fn>
   static bool complete(const Contexts::OpenContext &Owner, Fn Submit) {
     HiddenCallScope Hidden(Owner.Number);
-    return Owner.Own && Submit(Owner.Own) &&
-           REAL(StreamSynchronize)(Owner.Own) == Success;
+    return Owner.RuntimeStream && Submit(Owner.RuntimeStream) &&
+           REAL(StreamSynchronize)(Owner.RuntimeStream) == Success;
   }
 
   PointerAttributes attributes(const void *Pointer) const {

@@ -13,29 +13,32 @@
 namespace gputaint {
 namespace {
 
-/// Findings at further places are counted under one of each kind.
+/// Past this many distinct findings, further ones are merged into one for each
+/// kind.
 constexpr size_t MaxFindings = 4096;
 
-/// A report lists this many ranges of one allocation, and this many in all.
-/// Past that it joins neighbours.
+/// The JSON lists at most this many ranges for one allocation, and this many in
+/// all. Past that, neighbouring ranges are joined.
 constexpr uint64_t MaxRanges = 4096, MaxRangesInAll = 1 << 18;
-/// It lists this many allocations, and then as many again that held a secret.
+/// The JSON lists this many allocations, and then up to as many more that held
+/// a secret.
 constexpr size_t MaxAllocations = 1 << 16;
 
-/// It lists this many names of parts, and this many secrets for each.
+/// The JSON lists this many names of parts, and this many secrets for each.
 constexpr size_t MaxParts = 4096, MaxLabelsOfPart = 256;
 
 std::string withProcessId(std::string Path, bool IsForked) {
   if (IsForked && Path.find("%p") == std::string::npos) {
-    std::filesystem::path Own(Path);
-    Path = Own.replace_extension("%p" + Own.extension().string());
+    std::filesystem::path Given(Path);
+    Path = Given.replace_extension("%p" + Given.extension().string());
   }
   for (size_t At = 0; (At = Path.find("%p", At)) != std::string::npos;)
     Path.replace(At, 2, std::to_string(getpid()));
   return Path;
 }
 
-std::string placeOf(const Finding &F) {
+/// Returns the key under which repeats of a finding are merged.
+std::string mergeKeyOf(const Finding &F) {
   std::string Place =
       concat(nameOf(F.Kind), F.Withheld, F.Suppressed, '\n', F.Reason);
   for (const Frame &Each : F.Frames)
@@ -53,31 +56,32 @@ std::string placeOf(const Finding &F) {
 
 void Report::add(Finding New, Suppressions::Entry *Rule,
                  const std::function<void(Finding &)> &Explain) {
-  // The program got zeros, which must not pass in silence.
+  // A withheld leak cannot be suppressed, since the program got zeros in place
+  // of its data.
   if (New.Withheld)
     Rule = nullptr;
   New.Suppressed = Rule != nullptr;
-  if (Findings.size() >= MaxFindings && !ByPlace.contains(placeOf(New))) {
+  if (Findings.size() >= MaxFindings && !ByPlace.contains(mergeKeyOf(New))) {
     New.Frames.clear();
     New.Reason =
         concat("more of this kind, beyond the first ", MaxFindings, " places");
   }
-  Finding *&Known = ByPlace[placeOf(New)];
-  bool IsFirst = !Known;
+  Finding *&Merged = ByPlace[mergeKeyOf(New)];
+  bool IsFirst = !Merged;
   if (IsFirst) {
     New.Node =
         Diagram.add({ReportDiagram::Node::Sink, std::string(nameOf(New.Kind))});
-    Known = &Findings.emplace_back(std::move(New));
+    Merged = &Findings.emplace_back(std::move(New));
   } else {
-    Known->Count += New.Count;
-    Known->Bytes += New.Bytes;
+    Merged->Count += New.Count;
+    Merged->Bytes += New.Bytes;
   }
-  Explain(*Known);
+  Explain(*Merged);
   if (IsFirst && Rule) {
     ++Rule->Matches;
   } else if (IsFirst) {
-    Leaked |= abi::isLeak(Known->Kind);
-    sayLines(Known->describe());
+    Leaked |= abi::isLeak(Merged->Kind);
+    sayLines(Merged->describe());
   }
 }
 
@@ -117,8 +121,8 @@ void Report::addAllocation(uint64_t Index, AllocationRecord Record) {
     return;
   }
   ListedRanges += Record.Tainted.size();
-  for (const auto &[Name, Own] : Record.Labels)
-    ListedRanges += Own.Ranges.size();
+  for (const auto &[Name, OfSecret] : Record.Labels)
+    ListedRanges += OfSecret.Ranges.size();
   Allocations[Index] = std::move(Record);
 }
 
@@ -134,9 +138,9 @@ void Report::addPart(const std::string &Name, uint64_t Returns, uint64_t Bytes,
   All.Returns += Returns;
   All.Bytes += Bytes;
   All.Erased += Record.Erased;
-  for (const auto &[Secret, Own] : Record.Labels)
+  for (const auto &[Secret, OfSecret] : Record.Labels)
     if (All.Labels.size() < MaxLabelsOfPart || All.Labels.contains(Secret)) {
-      All.Labels[Secret].Bytes += Own.Bytes;
+      All.Labels[Secret].Bytes += OfSecret.Bytes;
       All.Labels[Secret].IsApproximate |= Record.Labels.size() > 1;
     }
 }

@@ -16,6 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._ops import OpOverload
+from torch.overrides import enable_reentrant_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .. import _runtime
@@ -28,10 +29,6 @@ _DispatchKey = torch._C.DispatchKey
 # The namespaces whose kernels belong to PyTorch. Any other operator is an extension's.
 _OWN_NAMESPACES = {"aten", "prims", "quantized", "_quantized", "mkldnn", "mkl", "onednn"}
 
-# These libraries are loaded with PyTorch in ways that hide their calls from the runtime, which
-# would therefore report them. The mode describes the operators that call them.
-_CLOSED_LIBRARIES: tuple[str, ...] = ()
-
 
 def _is_composite(operator: OpOverload) -> bool:
     """Returns whether the operator only calls other operators.
@@ -43,6 +40,18 @@ def _is_composite(operator: OpOverload) -> bool:
     return has_in_cpp(operator.name(), "CompositeImplicitAutograd") and not any(
         map(has, (_DispatchKey.CPU, _DispatchKey.CUDA, _DispatchKey.CompositeExplicitAutograd))
     )
+
+
+def _with_lazy_flags() -> torch._C._ForceDispatchKeyGuard:
+    """Returns a context in which a tensor that is flagged as conjugated, negated or zero is so.
+
+    PyTorch ignores these flags while a mode runs, which would change the result of a kernel that
+    sets one on its own temporaries.
+    """
+    ignored = torch._C._dispatch_tls_local_exclude_set()
+    for key in _DispatchKey.Conjugate, _DispatchKey.Negative, _DispatchKey.ZeroTensor:
+        ignored = ignored.remove(key)
+    return torch._C._ForceDispatchKeyGuard(torch._C._dispatch_tls_local_include_set(), ignored)
 
 
 def _mix(call: Call, result: object) -> None:
@@ -71,19 +80,31 @@ class TaintMode(TorchDispatchMode):
             return func(*args, **kwargs)
         call = Call(func, args, kwargs)
         if all(map(is_plain, call.tensors())) and _is_composite(func):
-            return self._run_inside(call, _DispatchKey.CompositeImplicitAutograd)
-        if func.namespace not in _OWN_NAMESPACES:
-            return self._run_extension(call)
-        if _copies.needs_steps(call):
-            with self:
-                return _copies.run_in_steps(call)
-        with _runtime.Scope(is_operator=True):
-            return self._run_own(call)
+            return self._run_composite(call)
+        with _with_lazy_flags():
+            if func.namespace not in _OWN_NAMESPACES:
+                return self._run_extension(call)
+            if _copies.needs_steps(call):
+                with self:
+                    return _copies.run_in_steps(call)
+            with _runtime.Scope(is_operator=True):
+                return self._run_own(call)
 
-    def _run_inside(self, call: Call, key: Any) -> Any:
-        """Runs the operator's kernel for `key`, and sees the operators which that calls."""
-        with self:
-            return call.operator._op_dk(key, *call.args, **call.kwargs)
+    def _run_composite(self, call: Call) -> Any:
+        """Runs the operator as the program's own call would, and sees the operators it calls."""
+        # If autocast or the bookkeeping of views has a rule for this operator, it has applied
+        # that already, and must stay out of the inner calls.
+        applied = torch._C.DispatchKeySet(_DispatchKey.Undefined)
+        for key in (
+            _DispatchKey.AutocastCPU,
+            _DispatchKey.AutocastCUDA,
+            _DispatchKey.ADInplaceOrView,
+        ):
+            if call.operator.has_kernel_for_dispatch_key(key):
+                applied = applied.add(key)
+        with self, enable_reentrant_dispatch(), torch._C._ExcludeDispatchKeyGuard(applied):
+            kernel = _DispatchKey.CompositeImplicitAutograd
+            return call.operator._op_dk(kernel, *call.args, **call.kwargs)
 
     @staticmethod
     def _run_own(call: Call) -> Any:
@@ -115,19 +136,32 @@ class TaintMode(TorchDispatchMode):
             return call.operator.redispatch(backend, *call.args, **call.kwargs)
 
 
+_this_thread = threading.local()
+
+
+def _enter() -> None:
+    """Puts the calling thread into the mode for good."""
+    # Printing a tensor takes the mode off PyTorch's stack for a moment, and PyTorch 2.10 then goes
+    # on using it without owning it. So a reference must be kept here.
+    _this_thread.mode = TaintMode()
+    _this_thread.mode.__enter__()
+
+
 def _enter_in_new_threads() -> None:
     """Has each new thread enter the mode as it starts, since a mode belongs to one thread."""
     former: Callable[..., Any] | None = threading.getprofile()
 
     def enter(*_: object) -> None:
         sys.setprofile(former)
-        TaintMode().__enter__()
+        _enter()
 
     threading.setprofile(enter)
 
 
 def install() -> None:
-    for library in _CLOSED_LIBRARIES:
-        _runtime.function("summarize")(library.encode())
-    TaintMode().__enter__()
+    # PyTorch loads these libraries in ways that hide their calls, so the runtime would report them
+    # for being there. The mode describes the operators that use them.
+    for library in b"libcurand", b"libcudss.so.0":
+        _runtime.function("summarize")(library)
+    _enter()
     _enter_in_new_threads()

@@ -1,6 +1,7 @@
 """The rules for PyTorch's own operators, on tensors of the CPU, in mode both with labels."""
 
 import ctypes
+import gc
 import threading
 import unittest
 
@@ -119,7 +120,9 @@ class Rules(unittest.TestCase):
 
     def test_other_results_take_the_taint_of_their_inputs(self):
         for is_inference in False, True:
-            for number, compute in enumerate(COMPUTATIONS + [weights_after_a_step] * (not is_inference)):
+            for number, compute in enumerate(
+                COMPUTATIONS + [weights_after_a_step] * (not is_inference)
+            ):
                 with self.subTest((is_inference, number)), torch.inference_mode(is_inference):
                     x, mask = self.partly_secret()
                     self.assertTrue(is_all_secret(compute(x)))
@@ -152,6 +155,29 @@ class Rules(unittest.TestCase):
         thread.join()
         self.assertTrue(is_all_secret(results[0]))
 
+    def test_results_do_not_change(self):
+        x = torch.rand(4, 4, dtype=torch.complex64)
+
+        def compute():
+            with torch.autocast("cpu"):
+                mixed = (
+                    torch.linalg.multi_dot([x.real] * 2),
+                    torch.cdist(*[x.real.repeat(9, 1)] * 2),
+                )
+            return torch.fft.hfft2(x), torch.linalg.pinv(x), x.conj().narrow(0, 1, 2), *mixed
+
+        for is_inference in False, True:
+            with torch.inference_mode(is_inference):
+                with torch.utils._python_dispatch._disable_current_modes():
+                    expected = compute()
+                torch.testing.assert_close(compute(), expected, rtol=0, atol=0)
+
+    def test_the_rules_outlive_printing(self):
+        for _ in range(20):
+            self.assertEqual(str(torch.ones(1)), "tensor([1.])")
+            gc.collect(0)
+        self.assertTrue(is_all_secret(secret(4) + 1))
+
     def test_an_operator_of_the_program(self):
         @torch.library.custom_op("tests::double", mutates_args=())
         def double(x: torch.Tensor) -> torch.Tensor:
@@ -162,16 +188,23 @@ class Rules(unittest.TestCase):
     def test_a_tensor_that_has_no_address_is_reported(self):
         secret(2, 2).to_mkldnn()
         finding = gputaint.report()["findings"][-1]
-        self.assertRegex(finding["reason"], "does not follow aten::to_mkldnn on a tensor of torch._mkldnn")
+        self.assertRegex(
+            finding["reason"], "does not follow aten::to_mkldnn on a tensor of torch._mkldnn"
+        )
 
     def test_the_route_names_the_operator_and_the_lines(self):
         x = secret(4)
         y = x.exp()
         emulator, device, back = ctypes.CDLL(None), ctypes.c_void_p(), torch.zeros(4)
         emulator.cudaMalloc(ctypes.byref(device), ctypes.c_size_t(16))
-        for to, source in (device, ctypes.c_void_p(y.data_ptr())), (ctypes.c_void_p(back.data_ptr()), device):
+        for to, source in (
+            (device, ctypes.c_void_p(y.data_ptr())),
+            (ctypes.c_void_p(back.data_ptr()), device),
+        ):
             emulator.cudaMemcpy(to, source, ctypes.c_size_t(16), 4)
         steps = gputaint.report()["findings"][-1]["routes"][0]["steps"]
-        self.assertRegex(steps[1]["text"], "^computed by aten::exp .* takes the taint of all its inputs$")
+        self.assertRegex(
+            steps[1]["text"], "^computed by aten::exp .* takes the taint of all its inputs$"
+        )
         start = self.test_the_route_names_the_operator_and_the_lines.__code__.co_firstlineno
         self.assertEqual((steps[1]["file"], steps[1]["line"]), (__file__, start + 2))
