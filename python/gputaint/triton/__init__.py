@@ -10,7 +10,8 @@ Triton has a back end, which compiles kernels, and a driver, which loads and lau
 import functools
 import gc
 
-from gputaint import FrameworkError, _frameworks, _settings
+from .. import _frameworks, _settings
+from .._errors import FrameworkError
 
 __all__ = ["install"]
 

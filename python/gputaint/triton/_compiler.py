@@ -20,7 +20,8 @@ from triton.backends.amd.compiler import HIPBackend
 from triton.backends.compiler import BaseBackend
 from triton.backends.nvidia.compiler import CUDABackend, sm_arch_from_capability
 
-from gputaint import FrameworkError, _settings
+from .. import _settings
+from .._errors import FrameworkError
 
 # The version of PTX in CUDA 12.8, the oldest toolkit that gputaint supports. Triton would ask its
 # own ptxas, which is not the one that assembles the kernel.

@@ -12,9 +12,9 @@ from typing import Any
 from triton import knobs, testing
 from triton.backends.compiler import GPUTarget
 
-from gputaint import FrameworkError, _runtime
-from gputaint._settings import HOW_TO_START, Settings
-
+from .. import _runtime
+from .._errors import FrameworkError
+from .._settings import HOW_TO_START, Settings
 from ._launcher import Launcher
 from ._vendors import Cuda, Hip, Vendor
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from triton.runtime import _allocation
 
-from gputaint import FrameworkError
-
+from .._errors import FrameworkError
 from ._vendors import Launch, Vendor
 
 # The `struct` format of each of Triton's scalar types. `_pack_scalar` converts a bf16 itself.

@@ -15,7 +15,7 @@ from triton.backends.amd import driver as amd
 from triton.backends.nvidia import driver as nvidia
 from triton.runtime.errors import OutOfResources
 
-from gputaint import FrameworkError
+from .._errors import FrameworkError
 
 # Both vendors number these alike: an error, attributes of a function, and one of a pointer.
 _INVALID_VALUE = 1
