@@ -53,7 +53,7 @@ class Vendor(abc.ABC):
             except (OSError, RuntimeError) as error:
                 raise FrameworkError(
                     f"cannot load the GPU's driver ({error}); "
-                    "use `gputaint run --emulate` to run without a GPU"
+                    "`gputaint run` needs -xhip for AMD's GPUs, and --emulate to run without a GPU"
                 ) from error
         self._process = ctypes.CDLL(None)
         self.call("Init", 0)

@@ -1,4 +1,4 @@
-"""The kernels of the tests. None of their sizes is a multiple of the block's, unless it must be."""
+"""The kernels that several tests launch or compile."""
 
 import triton
 import triton.language as tl

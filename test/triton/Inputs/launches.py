@@ -10,8 +10,12 @@ import pytest
 import triton
 import triton.language as tl
 from device_array import DeviceArray
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
+# This stands for what a launch before install() would have left. Launches fail if it stays.
+kernels.add.device_caches[0] = None
 gputaint.triton.install()
 
 
@@ -85,3 +89,20 @@ def test_print_and_assert(capfd):
     source.numpy()
     ctypes.CDLL(None).fflush(None)
     assert "value: 42" in capfd.readouterr().out
+
+
+def test_more_shared_memory_than_a_kernel_gets_unasked():
+    @gluon.jit
+    def stage(source, out, LANES: gl.constexpr):
+        layout: gl.constexpr = gl.BlockedLayout([1], [LANES], [4], [0])
+        rows = gl.allocate_shared_memory(gl.int32, [60, 256], gl.SwizzledSharedLayout(1, 1, 1, [0]))
+        rows.index(59).store(gl.load(source + gl.arange(0, 256, layout)))
+        gl.store(out + gl.arange(0, 256, layout), rows.index(59).load(layout))
+
+    source, out = DeviceArray.from_numpy(np.arange(256, dtype=np.int32)), zeros(256, np.int32)
+    gputaint.mark(source[200], "key")
+    kernel = stage[(1,)](source, out, triton.runtime.driver.active.get_current_target().warp_size)
+    assert kernel.metadata.shared == 60 << 10
+    assert gputaint.count(out) == gputaint.count(out[200]) == 4
+    gputaint.declassify(out)
+    assert list(out.numpy()) == list(range(256))
