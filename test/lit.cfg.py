@@ -79,6 +79,10 @@ frameworks = lit_config.params.get("frameworks", f"{config.source_dir}/.deps/fra
 if os.path.exists(frameworks):
     config.available_features.add("frameworks")
 config.substitutions.append(("%frameworks", frameworks))
+# `--param torch_cuda=PATH` names a Python that has PyTorch for CUDA 12, which is too large for CI.
+if torch_cuda := lit_config.params.get("torch_cuda"):
+    config.available_features.add("torch-cuda")
+    config.substitutions.append(("%torch_cuda", torch_cuda))
 # `--param toolkit=PATH` runs every test with another CUDA toolkit than the one of the build.
 if toolkit := lit_config.params.get("toolkit"):
     config.cuda = config.environment["CUDA_PATH"] = toolkit

@@ -1,7 +1,9 @@
 // An ordinary PyTorch extension, which knows nothing of gputaint.
 
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/empty_like.h>
 #include <c10/cuda/CUDAStream.h>
-#include <torch/extension.h>
+#include <torch/library.h>
 
 __global__ void keep(const float *Values, const bool *IsKept, float *Out,
                      int64_t Count) {
@@ -11,12 +13,12 @@ __global__ void keep(const float *Values, const bool *IsKept, float *Out,
 }
 
 /// Returns \p Values with zeros wherever \p IsKept is false.
-static torch::Tensor mask(const torch::Tensor &Values,
-                          const torch::Tensor &IsKept) {
+static at::Tensor mask(const at::Tensor &Values,
+                          const at::Tensor &IsKept) {
   TORCH_CHECK(Values.is_cuda() && Values.is_contiguous() && IsKept.is_cuda() &&
               IsKept.is_contiguous() && IsKept.numel() == Values.numel());
   constexpr int Threads = 128;
-  torch::Tensor Out = torch::empty_like(Values);
+  at::Tensor Out = at::empty_like(Values);
   keep<<<(Values.numel() / Threads) + 1, Threads, 0,
          c10::cuda::getCurrentCUDAStream()>>>(
       Values.data_ptr<float>(), IsKept.data_ptr<bool>(), Out.data_ptr<float>(),
@@ -24,4 +26,4 @@ static torch::Tensor mask(const torch::Tensor &Values,
   return Out;
 }
 
-PYBIND11_MODULE(TORCH_EXTENSION_NAME, Module) { Module.def("mask", mask); }
+TORCH_LIBRARY(example, Library) { Library.def("mask", mask); }

@@ -13,13 +13,13 @@ from torch.utils import cpp_extension
 import gputaint
 
 gputaint.torch.install()
-extension = cpp_extension.load("mask", [str(Path(__file__).with_name("mask.cu"))])
+cpp_extension.load("mask", [str(Path(__file__).with_name("mask.cu"))], is_python_module=False)
 
 record = torch.arange(16.0).cuda()
 gputaint.mark(record[8:], "salaries")
 
 public_fields = 8 if "--fixed" in sys.argv else 9
-redacted = extension.mask(record, (torch.arange(16) < public_fields).cuda())
+redacted = torch.ops.example.mask(record, (torch.arange(16) < public_fields).cuda())
 print("log:", redacted.cpu().tolist())
 
 # PyTorch keeps the memory of a tensor for the next one. gputaint erases it first.

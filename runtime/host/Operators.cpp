@@ -7,6 +7,7 @@
 #include "runtime/host/Transfers.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gputaint::operators {
 

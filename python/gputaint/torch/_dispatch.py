@@ -19,7 +19,7 @@ from torch._ops import OpOverload
 from torch.overrides import enable_reentrant_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from .. import _runtime
+from .. import _operators, _runtime
 from . import _copies, _tensors
 from ._calls import Call
 from ._tensors import is_plain
@@ -126,6 +126,8 @@ class TaintMode(TorchDispatchMode):
         """
         tensors = list(call.tensors())
         if not any(tensor.is_cuda for tensor in tensors):
+            if "c10d" in call.operator.namespace:
+                _operators.unfollowed(f"{call.name} between ranks on the CPU")
             result = call.run()
             _mix(call, result)
             return result

@@ -185,6 +185,16 @@ class Rules(unittest.TestCase):
 
         self.assertTrue(is_all_secret(double(secret(4))))
 
+    def test_a_collective_on_the_cpu_is_reported(self):
+        # This backend needs no network.
+        from torch.testing._internal.distributed.fake_pg import FakeStore
+
+        torch.distributed.init_process_group("fake", store=FakeStore(), rank=0, world_size=2)
+        self.addCleanup(torch.distributed.destroy_process_group)
+        torch.distributed.all_reduce(secret(2))
+        reason = gputaint.report()["findings"][-1]["reason"]
+        self.assertEqual(reason, "taint does not follow c10d::allreduce_ between ranks on the CPU")
+
     def test_a_tensor_that_has_no_address_is_reported(self):
         secret(2, 2).to_mkldnn()
         finding = gputaint.report()["findings"][-1]
