@@ -54,9 +54,11 @@ void stage(const Ranges &Part, uint64_t Shift,
 } // namespace
 
 HostCopy::HostCopy(Ranges Used, Use For) {
-  if (Used.empty() || !(For == Use::DetachedMessage ||
-                        (__gputaint_is_on_device &&
-                         __gputaint_is_on_device(RuntimeBuffer(Used).get()))))
+  if (Used.empty())
+    return;
+  bool IsOnDevice = __gputaint_is_on_device &&
+                    __gputaint_is_on_device(RuntimeBuffer(Used).get());
+  if (!IsOnDevice && For != Use::DetachedMessage)
     return;
   uint64_t Begin = UINT64_MAX, End = 0;
   for (Range Each : Used) {

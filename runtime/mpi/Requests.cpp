@@ -240,7 +240,7 @@ int barrier(const auto &C, MPI_Comm Handle) {
 
 } // namespace
 
-int requests::submit(std::shared_ptr<Transfer> New, bool IsPersistent,
+int requests::submit(const std::shared_ptr<Transfer> &New, bool IsPersistent,
                      MPI_Request *Request, const std::function<int()> &Create) {
   New->IsPersistent = IsPersistent;
   if (!IsPersistent)

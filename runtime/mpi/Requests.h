@@ -53,7 +53,7 @@ namespace requests {
 
 /// Calls \p Create, which is MPI's function for a nonblocking or persistent
 /// transfer, and has \p New follow the request that it puts in \p Request.
-int submit(std::shared_ptr<Transfer> New, bool IsPersistent,
+int submit(const std::shared_ptr<Transfer> &New, bool IsPersistent,
            MPI_Request *Request, const std::function<int()> &Create);
 /// Does what MPI_Wait does.
 int wait(MPI_Request *Request, MPI_Status *Status);

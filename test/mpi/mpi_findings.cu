@@ -28,6 +28,13 @@
 // GUARDS-DAG: the host has 1 2 0 4, and the device 1 2 0 4
 // GUARDS-DAG: rank 1's two faces have 4 and 4 secret bytes
 
+// The second rank has the library and the runtime, but was not built to track.
+// RUN: %mpicc %S/Inputs/mpi_plain.c -o %t.plain
+// RUN: not %run %mpirun -n 1 %with_library %t alone : -n 1 env \
+// RUN:   LD_PRELOAD=%build/lib/libgputaint_mpi.so:%build/lib/libgputaint_%vendor.so %t.plain wait \
+// RUN:   2>&1 | FileCheck %s --check-prefix=ALONE
+// ALONE: error: a secret has arrived by MPI_Recv, and its taint is lost: this rank is not built
+
 #include "../portable.h"
 
 #include <gputaint.h>
@@ -118,6 +125,13 @@ static void guards() {
               received[2], received[3], copy[0], copy[1], copy[2], copy[3]);
 }
 
+// Plays the partner of mpi_plain.c.
+static void alone() {
+  markThird(values);
+  transfer(values + 2, received, 1);
+  MPI_Allreduce(MPI_IN_PLACE, received, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv) {
   std::string what = argv[1];
   if (what == "unfollowed")
@@ -126,6 +140,8 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (what == "unfollowed")
     unfollowed(argv[2]);
+  else if (what == "alone")
+    alone();
   else if (what == "guards")
     guards();
   else

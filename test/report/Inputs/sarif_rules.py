@@ -7,12 +7,16 @@ import sys
 from pathlib import Path
 
 source = (Path(sys.argv[1]) / "runtime/host/Finding.cpp").read_text()
-kinds = [kind for kind in re.findall(r'^    \{"([a-z-]+)",', source, re.MULTILINE) if kind != "none"]
+kinds = [
+    kind for kind in re.findall(r'^    \{"([a-z-]+)",', source, re.MULTILINE) if kind != "none"
+]
 assert "leak-to-host" in kinds and "untracked" in kinds, kinds
 findings = [{"kind": kind, "count": 1} for kind in [*kinds, "of-a-later-release"]]
 report = {"version": 1, "launches": 0, "allocations": [], "errors": ["x"], "findings": findings}
 Path("kinds.json").write_text(json.dumps(report))
-run = json.loads(subprocess.check_output(["gputaint", "report", "--sarif", "kinds.json"]))["runs"][0]
+run = json.loads(subprocess.check_output(["gputaint", "report", "--sarif", "kinds.json"]))["runs"][
+    0
+]
 rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
 
 for result in run["results"]:
