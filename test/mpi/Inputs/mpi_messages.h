@@ -34,7 +34,7 @@ inline void sendModes() {
   });
   void *detached;
   int size;
-  MPI_Buffer_detach(&detached, &size);
+  MPI_Buffer_detach(static_cast<void *>(&detached), &size);
 }
 
 // Four receives accept the same messages, and the program completes them in any order.
@@ -228,9 +228,9 @@ inline void messages() {
   printHash("long", large.check("long"));
 
   // Which thread gets which message is left to chance, so the values are not compared.
-  std::vector<std::thread> threads;
+  std::thread threads[4];
   for (int i = 0; i < 4; ++i)
-    threads.emplace_back([i] {
+    threads[i] = std::thread([i] {
       for (int round = 0; round < 6; ++round)
         MPI_Sendrecv(in + 60 * i + 10 * round, 10, MPI_BYTE, next, 6,
                      FROM(MPI_ANY_SOURCE, 60 * i + 10 * round, 10, 6), MPI_STATUS_IGNORE);

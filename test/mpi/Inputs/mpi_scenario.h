@@ -24,13 +24,12 @@ inline bool isTracked, isOnDevice;
 // What gputaint_query gives for each secret. With labels that differs between the ranks.
 inline unsigned char taintOfSecret[2];
 
-#define REQUIRE(condition)                                                                         \
-  do {                                                                                             \
-    if (!(condition)) {                                                                            \
-      std::printf("FAIL on rank %d at %s:%d\n", rank, __FILE__, __LINE__);                         \
-      ++failures;                                                                                  \
-    }                                                                                              \
-  } while (0)
+inline void require(bool holds, const char *file, int line) {
+  if (!holds)
+    std::printf("FAIL on rank %d at %s:%d\n", rank, file, line);
+  failures += !holds;
+}
+#define REQUIRE(condition) require(condition, __FILE__, __LINE__)
 
 class Memory {
 public:
