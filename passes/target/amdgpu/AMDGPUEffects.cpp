@@ -182,11 +182,7 @@ std::optional<Effect> effectByRule(const Rule &R, const CallBase &Call,
   uint64_t Swizzled = Arch.Family == Architecture::RDNA4 ? 64 : 8;
   Effect E(R.Kind);
   if (R.Kind == Effect::Shuffle) {
-    // A shuffle that may read an inactive lane cannot be followed, since that
-    // lane has sent no taint.
-    bool FetchesInactive = Name.starts_with("permlane") &&
-                           Call.arg_size() > 1 && isSet(Call, 4, 1);
-    if (FetchesInactive || Call.getType()->isAggregateType() ||
+    if (Call.getType()->isAggregateType() ||
         Call.getDataLayout().getTypeStoreSize(Call.getType()) > 32)
       return std::nullopt;
     E.Moved = {R.First};
