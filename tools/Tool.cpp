@@ -60,7 +60,7 @@ std::string usage() {
          "[OPTION...]\n"
          "doctor checks the installation. Its options are:\n" +
          describeOptions(DoctorOptions) + verify::usage() + report::usage() +
-         compile::Usage + run::Usage +
+         compile::usage() + run::usage() +
          "flags prints what a build with plain clang++ needs. Its options "
          "are:\n" +
          describeOptions(FlagsOptions) + BuildOptions::help();

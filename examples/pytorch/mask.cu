@@ -13,8 +13,7 @@ __global__ void keep(const float *Values, const bool *IsKept, float *Out,
 }
 
 /// Returns \p Values with zeros wherever \p IsKept is false.
-static at::Tensor mask(const at::Tensor &Values,
-                          const at::Tensor &IsKept) {
+static at::Tensor mask(const at::Tensor &Values, const at::Tensor &IsKept) {
   TORCH_CHECK(Values.is_cuda() && Values.is_contiguous() && IsKept.is_cuda() &&
               IsKept.is_contiguous() && IsKept.numel() == Values.numel());
   constexpr int Threads = 128;

@@ -7,10 +7,9 @@ gputaint run --emulate python redact.py --fixed    # is silent
 import sys
 from pathlib import Path
 
+import gputaint
 import torch
 from torch.utils import cpp_extension
-
-import gputaint
 
 gputaint.torch.install()
 cpp_extension.load("mask", [str(Path(__file__).with_name("mask.cu"))], is_python_module=False)

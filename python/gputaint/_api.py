@@ -66,7 +66,7 @@ def erase(x: object) -> None:
 
 
 def retire(name: str) -> None:
-    """Ends the life of a secret. What the device still holds of it is a finding. This needs labels."""
+    """Ends the life of a secret. What the device still holds of it is a finding."""
     encoded = _encoded(name)
     if (
         not _runtime.is_switched_off()
@@ -82,7 +82,7 @@ def _taint_between(begin: int, end: int) -> bytearray:
 
 
 def query(x: object) -> bytes:
-    """Returns a byte for each byte of `x`, in the order of its elements, which is 0 if it is clean."""
+    """Returns the taint of each byte of `x`, in the order of its elements. A clean one has 0."""
     layout = _layout.of(x)
     if layout.size == 0:
         return b""

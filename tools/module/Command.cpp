@@ -4,6 +4,7 @@
 
 #include "tools/common/Errors.h"
 #include "tools/common/Files.h"
+#include "tools/common/OptionParser.h"
 #include "tools/driver/ClangLine.h"
 #include "tools/driver/Targets.h"
 #include "tools/module/Import.h"
@@ -37,30 +38,34 @@ struct Request {
   bool WantsFingerprint = false;
 };
 
+/// Besides these, the command takes the options of BuildOptions.
+constexpr CommandOption CompileOptions[] = {
+    {"--offload-arch=NAME", "compile for this architecture"},
+    {"-o FILE", "write the module here"},
+    {"-ffp-contract=fast", "fuse any multiplication with an addition"},
+    {"-Xcuda-ptxas OPTION", "pass an option to ptxas"},
+    {"--fingerprint",
+     "compile nothing, and print a key for caches that changes "
+     "with the options, the tools and the ignore lists"},
+};
+
 Request parseArguments(const Arguments &Given) {
   Request R;
-  for (auto Each = Given.begin(); Each != Given.end(); ++Each) {
-    StringRef Argument = *Each;
-    auto TakeValue = [&] {
-      if (++Each == Given.end())
-        exitWithError(Argument + " needs a value");
-      return *Each;
-    };
-    if (Argument == "-o")
-      R.Output = TakeValue();
-    else if (Argument == "-Xcuda-ptxas")
-      R.ForPtxas.push_back(TakeValue());
-    else if (Argument == "-ffp-contract=fast")
+  for (const auto &[Name, Value, Word] : parseCommand(CompileOptions, Given)) {
+    if (Name == "-o")
+      R.Output = Value;
+    else if (Name == "-Xcuda-ptxas")
+      R.ForPtxas.push_back(Value);
+    else if (Word == "-ffp-contract=fast")
       R.Import.Contracts = true;
-    else if (Argument == "--fingerprint")
+    else if (Name == "--fingerprint")
       R.WantsFingerprint = true;
-    else if (Argument.consume_front(ArchitectureFlag))
-      R.Import.Architecture = Argument;
-    else if (!Argument.starts_with('-') && R.Input.empty())
-      R.Input = Argument;
-    else if (!R.Build.take(*Each))
-      exitWithError("unexpected argument '" + Argument +
-                    "'; see gputaint --help");
+    else if (Name == "--offload-arch=")
+      R.Import.Architecture = Value;
+    else if (!Word.starts_with('-') && R.Input.empty())
+      R.Input = Word;
+    else if (!R.Build.take(Word))
+      exitWithError("unexpected argument '" + Word + "'; see gputaint --help");
   }
 
   const std::string &Chip = R.Import.Architecture;
@@ -157,6 +162,13 @@ int assemble(const Request &R, const std::string &Ptx,
 }
 
 } // namespace
+
+std::string usage() {
+  return "compile turns the LLVM IR of kernels into a module that a program "
+         "can "
+         "load.\nIt takes the options of flags, and:\n" +
+         describeOptions(CompileOptions);
+}
 
 int run(const Arguments &Given) {
   Request R = parseArguments(Given);

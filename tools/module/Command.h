@@ -14,18 +14,8 @@
 
 namespace gputaint::compile {
 
-constexpr char Usage[] =
-    "compile turns the LLVM IR of kernels into a module that a program can "
-    "load.\n"
-    "It takes the options of flags, and:\n"
-    "  -ffp-contract=fast\n"
-    "      fuse any multiplication with an addition\n"
-    "  -Xcuda-ptxas OPTION\n"
-    "      pass an option to ptxas\n"
-    "  --fingerprint\n"
-    "      compile nothing, and print a key for caches that changes with the "
-    "options,\n"
-    "      the tools and the ignore lists\n";
+/// Returns the part of `gputaint --help` that is about this command.
+std::string usage();
 
 /// Returns the exit status.
 int run(const Arguments &Given);

@@ -3,6 +3,7 @@
 #include "tools/run/Command.h"
 
 #include "tools/common/Errors.h"
+#include "tools/common/OptionParser.h"
 #include "tools/common/Process.h"
 #include "tools/driver/ClangLine.h"
 
@@ -16,6 +17,15 @@
 namespace gputaint::run {
 
 namespace {
+
+/// Besides these, the command takes the options of BuildOptions.
+constexpr CommandOption RunOptions[] = {
+    {"--mpi", "also preload the library that carries taint between ranks"},
+    {"-xcuda", "use the runtime for CUDA"},
+    {"-xhip", "use the runtime for HIP"},
+    {"--offload-arch=NAME", "compile Triton's kernels for this architecture"},
+    {"--cuda-path=DIR", "build with this toolkit, and name it in CUDA_HOME"},
+};
 
 /// Puts \p Items before those that a variable lists already.
 void prepend(const char *Variable, Arguments Items,
@@ -60,34 +70,39 @@ Arguments librariesFor(const BuildOptions &Options, bool WithMpi) {
 
 } // namespace
 
+std::string usage() {
+  return "run starts COMMAND with the runtime preloaded and the Python package "
+         "on its path.\nIt takes the options of flags, for the kernels that "
+         "Python compiles, and:\n" +
+         describeOptions(RunOptions);
+}
+
 void start(const Arguments &Given) {
+  // No option has its value in the next word, so the first other word starts
+  // the command.
+  auto End = llvm::find_if(Given, [](const std::string &Word) {
+    return Word == "--" || !Word.starts_with('-');
+  });
+  Arguments Command(End + (End != Given.end() && *End == "--"), Given.end());
   BuildOptions Options;
   Arguments Flags;
   bool WithMpi = false;
-  auto Next = Given.begin();
-  for (; Next != Given.end() && Next->starts_with('-'); ++Next) {
-    llvm::StringRef Option = *Next;
-    if (Option == "--") {
-      ++Next;
-      break;
-    }
-    if (Option == "--mpi") {
+  for (const auto &[Name, Value, Word] :
+       parseCommand(RunOptions, {Given.begin(), End})) {
+    if (Name == "--mpi") {
       WithMpi = true;
       continue;
     }
-    if (Option == "--gputaint-runtime=static")
+    if (Word == "--gputaint-runtime=static")
       exitWithError("the static runtime is linked, and cannot be preloaded");
-    if (Option == "-xhip" || Option == "-xcuda" ||
-        Option.starts_with("--offload-arch="))
-      Options.observe(*Next, "");
-    else if (!Options.take(*Next))
-      exitWithError("run has no option '" + Option + "'; see gputaint --help");
-    Flags.push_back(*Next);
+    Options.observe(Word, "");
+    if (!Options.take(Word) && Name.empty())
+      exitWithError("run has no option '" + Word + "'; see gputaint --help");
+    Flags.push_back(Word);
     // PyTorch looks there for the headers and libraries of an extension.
-    if (Option.consume_front("--cuda-path="))
-      setenv("CUDA_HOME", std::filesystem::absolute(Option.str()).c_str(), 1);
+    if (Name == "--cuda-path=")
+      setenv("CUDA_HOME", std::filesystem::absolute(Value).c_str(), 1);
   }
-  Arguments Command(Next, Given.end());
   if (Command.empty())
     exitWithError(
         "run needs a command, as in: gputaint run --emulate python app.py");

@@ -18,13 +18,8 @@
 
 namespace gputaint::run {
 
-constexpr char Usage[] =
-    "run starts COMMAND with the runtime preloaded and the Python package on "
-    "its path.\n"
-    "It takes the options of flags, for the kernels that Python compiles, "
-    "and:\n"
-    "  --mpi\n      also preload the library that carries taint between "
-    "ranks\n";
+/// Returns the part of `gputaint --help` that is about this command.
+std::string usage();
 
 /// Replaces this process with the command that follows the options in \p Given.
 [[noreturn]] void start(const Arguments &Given);

@@ -51,7 +51,7 @@ class Call:
         return tensors_in(list(self.arguments.values()))
 
     def _read_and_written(self) -> tuple[list[Any], list[Any]]:
-        """Returns the arguments whose elements the operator may read, and those that it may write."""
+        """Returns the arguments whose elements may be read, and those that may be written."""
         read, written = [], []
         is_training = self.arguments.get("training", True)
         for parameter in self._parameters:

@@ -28,7 +28,7 @@ def is_plain(tensor: Tensor) -> bool:
 
 
 def plain_parts(tensors: Iterable[Tensor], name: str) -> Iterator[Tensor]:
-    """Yields the plain tensors that hold the data of `tensors`, and reports those that have none."""
+    """Yields the plain tensors that hold the data of `tensors`, and reports any that has none."""
     for tensor in tensors:
         if is_plain(tensor):
             yield tensor

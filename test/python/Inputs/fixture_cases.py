@@ -1,9 +1,8 @@
 """Cases for pytest, of which some must fail. wheel_and_pytest.test says which."""
 
+import gputaint
 import pytest
 from device import Array
-
-import gputaint
 
 
 @pytest.mark.parametrize("case", ["leak", "clean", "same leak"])

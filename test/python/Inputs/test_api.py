@@ -6,9 +6,8 @@ import threading
 import time
 import unittest
 
-from device import Array, library, library_with_gil, line
-
 import gputaint
+from device import Array, library, library_with_gil, line
 
 
 def tainted(x):

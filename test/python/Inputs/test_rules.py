@@ -8,9 +8,8 @@ import math
 import random
 import unittest
 
-from device import Array, library
-
 import gputaint
+from device import Array, library
 from gputaint import _layout, _operators
 
 SIZE = 2048

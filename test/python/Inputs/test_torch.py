@@ -5,11 +5,10 @@ import gc
 import threading
 import unittest
 
+import gputaint
 import numpy
 import torch
 from torch.nn import functional
-
-import gputaint
 
 gputaint.torch.install()
 

@@ -1,11 +1,10 @@
-"""PyTorch for CUDA, in the emulator or on a GPU, in mode both. It uses none of PyTorch's kernels."""
+"""PyTorch for CUDA, in the emulator or on a GPU, in mode both. No kernel of PyTorch's runs."""
 
 import ctypes
 import unittest
 
-import torch
-
 import gputaint
+import torch
 
 gputaint.torch.install()
 
@@ -38,7 +37,11 @@ class Device(unittest.TestCase):
     def test_a_block_that_is_freed_during_a_capture_is_not_erased_by_the_graph(self):
         # torch.cuda.graph would run a kernel, so this captures through the runtime's API.
         cuda, stream = ctypes.CDLL(None), torch.cuda.Stream()
-        handle, graph, launchable = ctypes.c_void_p(stream.cuda_stream), ctypes.c_void_p(), ctypes.c_void_p()
+        handle, graph, launchable = (
+            ctypes.c_void_p(stream.cuda_stream),
+            ctypes.c_void_p(),
+            ctypes.c_void_p(),
+        )
         with torch.cuda.stream(stream):
             x = secret(100)
             address = x.data_ptr()
@@ -49,7 +52,9 @@ class Device(unittest.TestCase):
             self.assertEqual((reused.data_ptr(), reused.cpu().tolist()), (address, [0] * 100))
             reused.copy_(torch.ones(100))
             gputaint.mark(reused, "key")
-            self.assertEqual(cuda.cudaGraphInstantiateWithFlags(ctypes.byref(launchable), graph, 0), 0)
+            self.assertEqual(
+                cuda.cudaGraphInstantiateWithFlags(ctypes.byref(launchable), graph, 0), 0
+            )
             self.assertEqual(cuda.cudaGraphLaunch(launchable, handle), 0)
             self.assertEqual(gputaint.count(reused), 400)
 

@@ -2,9 +2,8 @@
 
 import ctypes
 
-import torch
-
 import gputaint
+import torch
 
 gputaint.torch.install()
 
