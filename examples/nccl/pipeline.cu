@@ -61,7 +61,8 @@ int main(int Argc, char **Argv) {
     std::fprintf(stderr, "usage: pipeline RANK RANKS [leak]\n");
     return 2;
   }
-  int Rank = std::atoi(Argv[1]), Ranks = std::atoi(Argv[2]), Devices = 0;
+  int Rank = int(std::strtol(Argv[1], nullptr, 10)),
+      Ranks = int(std::strtol(Argv[2], nullptr, 10)), Devices = 0;
   size_t Count = Argc > 3 ? 2 * Words : Words;
   check(cudaGetDeviceCount(&Devices));
   check(cudaSetDevice(Rank % Devices));

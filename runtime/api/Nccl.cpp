@@ -21,9 +21,6 @@ using namespace gputaint::nccl;
 
 namespace {
 
-/// The values of ncclResult_t for a call that NCCL has accepted. The second is
-/// from a communicator that does not block.
-constexpr int Succeeded = 0, InProgress = 7;
 /// Operations of ncclRedOp_t from this one on are the program's own.
 constexpr int BuiltInOperations = 5;
 /// The size of each ncclDataType_t.
@@ -171,7 +168,8 @@ private:
 
 /// Asks NCCL about the communicator. One that does not block refuses such
 /// questions while a call is in progress, so this comes before the real call.
-bool identify(Operation &Op, void *Handle, unsigned Type) {
+bool identify(Operation &Op, unsigned Type) {
+  void *Handle = Op.Handle;
   using Question = int(void *, int *);
   loadLibrary();
   if (Type >= std::size(ElementSizes) ||
@@ -190,11 +188,11 @@ bool identify(Operation &Op, void *Handle, unsigned Type) {
   return true;
 }
 
-int transfer(Operation Op, void *Handle, unsigned Type, const RealCall &Real,
+int transfer(Operation Op, unsigned Type, const RealCall &Real,
              const std::function<void(Pieces)> &Describe) {
   if (!follows())
     return callLibrary(Real);
-  if (identify(Op, Handle, Type)) {
+  if (identify(Op, Type)) {
     Describe(Pieces(Op));
     if (!Op.Sends.empty() || !Op.Receives.empty())
       group().Operations.push_back(std::move(Op));
@@ -268,11 +266,12 @@ int startGroup(const RealCall &Real) {
 /// Without \p Launches, NCCL only estimates the time that the group would take.
 int endGroup(bool Launches, const RealCall &Real) {
   Group &Own = group();
-  if (!Summary::isOutermost() || Own.Depth == 0 || --Own.Depth != 0)
+  if (!Summary::isOutermost() || Own.Depth == 0)
     return callLibrary(Real);
-  if (!Launches)
+  --Own.Depth;
+  if (!Launches && Own.Depth == 0)
     Own.Operations.clear();
-  return launch(Real);
+  return submit(Real);
 }
 
 } // namespace
@@ -286,45 +285,53 @@ int endGroup(bool Launches, const RealCall &Real) {
     RealCall Real = [&] { return REAL_SYMBOL(Symbol, int Params) Args; };      \
     return Body;                                                               \
   }
-/// Defines a function that moves data. \p Listing is a call on its Pieces.
+/// The body of a function that moves data. \p Listing is a call on its Pieces.
+#define NCCL_BODY(Symbol, Kind, Listing)                                       \
+  transfer({#Symbol, Operation::Kind, Handle, In}, Type, Real,                 \
+           [&](Pieces List) {                                                  \
+             using enum Pieces::Layout;                                        \
+             List.Listing;                                                     \
+           })
 #define NCCL_TRANSFER(Symbol, Kind, Params, Args, Listing)                     \
   NCCL_CALL(Symbol, (UNPACK Params, void *Handle, VendorStream In),            \
-            (UNPACK Args, Handle, In),                                         \
-            transfer({#Symbol, Operation::Kind, In}, Handle, Type, Real,       \
-                     [&](Pieces List) {                                        \
-                       using enum Pieces::Layout;                              \
-                       List.Listing;                                           \
-                     }))
+            (UNPACK Args, Handle, In), NCCL_BODY(Symbol, Kind, Listing))
+/// Also defines the variant that takes settings for this one call.
+#define NCCL_COLLECTIVE(Symbol, Kind, Params, Args, Listing)                   \
+  NCCL_TRANSFER(Symbol, Kind, Params, Args, Listing)                           \
+  NCCL_CALL(Symbol##Config,                                                    \
+            (UNPACK Params, void *Handle, VendorStream In, void *Config),      \
+            (UNPACK Args, Handle, In, Config),                                 \
+            NCCL_BODY(Symbol##Config, Kind, Listing))
 // NOLINTEND(bugprone-macro-parentheses)
 
 #define BUFFER char *Data, size_t Count, unsigned Type
 #define BUFFERS const char *From, char *To, size_t Count, unsigned Type
 
-NCCL_TRANSFER(ncclAllReduce, Reduction, (BUFFERS, int Op),
-              (From, To, Count, Type, Op),
-              reducing(Op).amongAll(From, Shared, To, Shared, Count))
-NCCL_TRANSFER(ncclReduceScatter, Reduction, (BUFFERS, int Op),
-              (From, To, Count, Type, Op),
-              reducing(Op).amongAll(From, ByPeer, To, Shared, Count))
-NCCL_TRANSFER(ncclReduce, Reduction, (BUFFERS, int Op, int Root),
-              (From, To, Count, Type, Op, Root),
-              reducing(Op).toRoot(Root, From, To, Count, Shared))
-NCCL_TRANSFER(ncclBroadcast, Collective, (BUFFERS, int Root),
-              (From, To, Count, Type, Root),
-              fromRoot(Root, From, To, Count, Shared))
+NCCL_COLLECTIVE(ncclAllReduce, Reduction, (BUFFERS, int Op),
+                (From, To, Count, Type, Op),
+                reducing(Op).amongAll(From, Shared, To, Shared, Count))
+NCCL_COLLECTIVE(ncclReduceScatter, Reduction, (BUFFERS, int Op),
+                (From, To, Count, Type, Op),
+                reducing(Op).amongAll(From, ByPeer, To, Shared, Count))
+NCCL_COLLECTIVE(ncclReduce, Reduction, (BUFFERS, int Op, int Root),
+                (From, To, Count, Type, Op, Root),
+                reducing(Op).toRoot(Root, From, To, Count, Shared))
+NCCL_COLLECTIVE(ncclBroadcast, Collective, (BUFFERS, int Root),
+                (From, To, Count, Type, Root),
+                fromRoot(Root, From, To, Count, Shared))
 NCCL_TRANSFER(ncclBcast, Collective, (BUFFER, int Root),
               (Data, Count, Type, Root),
               fromRoot(Root, Data, Data, Count, Shared))
-NCCL_TRANSFER(ncclAllGather, Collective, (BUFFERS), (From, To, Count, Type),
-              amongAll(From, Shared, To, ByPeer, Count))
-NCCL_TRANSFER(ncclAlltoAll, Composite, (BUFFERS), (From, To, Count, Type),
-              amongAll(From, ByPeer, To, ByPeer, Count))
-NCCL_TRANSFER(ncclGather, Composite, (BUFFERS, int Root),
-              (From, To, Count, Type, Root),
-              toRoot(Root, From, To, Count, ByPeer))
-NCCL_TRANSFER(ncclScatter, Composite, (BUFFERS, int Root),
-              (From, To, Count, Type, Root),
-              fromRoot(Root, From, To, Count, ByPeer))
+NCCL_COLLECTIVE(ncclAllGather, Collective, (BUFFERS), (From, To, Count, Type),
+                amongAll(From, Shared, To, ByPeer, Count))
+NCCL_COLLECTIVE(ncclAlltoAll, Composite, (BUFFERS), (From, To, Count, Type),
+                amongAll(From, ByPeer, To, ByPeer, Count))
+NCCL_COLLECTIVE(ncclGather, Composite, (BUFFERS, int Root),
+                (From, To, Count, Type, Root),
+                toRoot(Root, From, To, Count, ByPeer))
+NCCL_COLLECTIVE(ncclScatter, Composite, (BUFFERS, int Root),
+                (From, To, Count, Type, Root),
+                fromRoot(Root, From, To, Count, ByPeer))
 NCCL_TRANSFER(ncclSend, PointToPoint, (BUFFER, int Peer),
               (Data, Count, Type, Peer), send(Peer, Data, Count))
 NCCL_TRANSFER(ncclRecv, PointToPoint, (BUFFER, int Peer),

@@ -23,6 +23,10 @@
 
 namespace gputaint::nccl {
 
+/// The values of ncclResult_t for a call that NCCL has accepted. The second is
+/// from a communicator that does not block.
+constexpr int Succeeded = 0, InProgress = 7;
+
 /// What a rank that has opted in knows of an ncclComm_t.
 struct Communicator {
   std::shared_ptr<Mailboxes> Mail;
@@ -56,6 +60,8 @@ struct Operation {
 
   const char *Function;
   KindTy Kind;
+  /// The ncclComm_t.
+  void *Handle;
   api::VendorStream In;
   StackDepot::Id Where = StackDepot::None;
   int Rank = 0, Ranks = 0;

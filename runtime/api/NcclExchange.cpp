@@ -65,10 +65,16 @@ bool checkMail(const Operation &Op) {
 }
 
 /// A stream that has failed counts as idle. The access to its taint then fails,
-/// and reports that.
+/// and reports that. A communicator that does not block returns before its work
+/// is in the stream, so this waits for that first.
 void waitForStream(const Operation &Op) {
   unsigned Seconds = Runtime::get().Settings.NcclWait;
   if (!pollFor(Seconds, [&] {
+        if (int State = Succeeded;
+            REAL_SYMBOL(ncclCommGetAsyncError,
+                        int(void *, int *))(Op.Handle, &State) == Succeeded &&
+            State == InProgress)
+          return false;
         const api::HiddenCallScope Hidden(Op.Context);
         return REAL(StreamQuery)(Op.In) != GPU(ErrorNotReady);
       }))

@@ -49,8 +49,9 @@
 // HANDED: rank 0 exits with 0
 // HANDED: rank 1 exits with 0
 //
-// A capture is reported even in the rank that has no secret.
-// RUN: %{launch} 2 ./program capture | %{check}=CAPTURE
+// A capture is reported even in the rank that has no secret. On HIP the stand-in's own nodes
+// would be reported too.
+// RUN: %if cuda %{ %{launch} 2 ./program capture | %{check}=CAPTURE %}
 // CAPTURE: untracked: ncclAllReduce is captured in a graph
 // CAPTURE: untracked: taint does not follow a collective between ranks
 // CAPTURE: rank 0 exits with 0
@@ -64,6 +65,7 @@
 // CYCLE: error: NCCL no longer {{.*}}: rank 0 has ended, or has given up
 // CYCLE: rank 1 exits with 66
 //
+// A leak is zeroed after it has arrived, even if the call returns before its work is launched.
 // RUN: GPUTAINT_OPTIONS=nccl=mail:on_leak=block %{launch} 2 ./program forbidden | %{check}=BLOCK
 // BLOCK: rank 0 exits with 0
 // BLOCK: gputaint: leak-to-sink: 4 secret bytes {{.*}} (withheld)
@@ -181,6 +183,8 @@ static void collectives() {
   check("in_place", {}, {word(6)});
   MUST(ncclAllGather(in, out, 8, kType, world, stream));
   check("all_gather", {bytes(5, 6)}, {word(14)});
+  MUST(ncclAllGatherConfig(in, out, 7, kType, world, stream, nullptr));
+  check("with_config", {bytes(5, 6)}, {word(13)});
   MUST(ncclAlltoAll(in, out, kCount, kType, world, stream));
   check("all_to_all", at(0, {bytes(5, 6)}), at(1, {word(6)}));
   MUST(ncclGather(in, out, 8, kType, 2, world, stream));
@@ -215,6 +219,18 @@ static void groups() {
   expect("ring_data", valueOf(out) == (100U * previous) + 4);
 }
 
+static ncclResult_t complete(ncclResult_t result) {
+  while (result == ncclInProgress)
+    MUST(ncclCommGetAsyncError(world, &result));
+  return result;
+}
+
+static void joinWithoutBlocking(const ncclUniqueId &id) {
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  config.blocking = 0;
+  MUST(complete(ncclCommInitRankConfig(&world, ranks, id, rank, &config)));
+}
+
 static void otherCommunicators(const ncclUniqueId &id) {
   // Ranks 2 and 0 become ranks 0 and 1.
   ncclComm_t part;
@@ -226,18 +242,10 @@ static void otherCommunicators(const ncclUniqueId &id) {
   }
 
   // This one has the same id as the first, as happens with NCCL_COMM_ID, and does not block.
-  ncclComm_t second;
-  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-  config.blocking = 0;
-  auto complete = [&](ncclResult_t result) {
-    while (result == ncclInProgress)
-      MUST(ncclCommGetAsyncError(second, &result));
-    return result;
-  };
   MUST(ncclAllReduce(in, out, 1, kType, ncclSum, world, stream));
   MUST(GPU(StreamSynchronize)(stream));
-  MUST(complete(ncclCommInitRankConfig(&second, ranks, id, rank, &config)));
-  MUST(complete(ncclBroadcast(in, out, 8, kType, 1, second, stream)));
+  joinWithoutBlocking(id);
+  MUST(complete(ncclBroadcast(in, out, 8, kType, 1, world, stream)));
   check("not_blocking", {}, {word(6)});
 }
 
@@ -264,8 +272,8 @@ static void oneThread() {
 
 /// Rank \p from sends the start of \p data, and the other of two ranks receives it in `out`.
 static void pass(int from, const unsigned *data) {
-  MUST(rank == from ? ncclSend(data, kCount, kType, 1 - from, world, stream)
-                    : ncclRecv(out, kCount, kType, from, world, stream));
+  MUST(complete(rank == from ? ncclSend(data, kCount, kType, 1 - from, world, stream)
+                             : ncclRecv(out, kCount, kType, from, world, stream)));
 }
 
 static void capture() {
@@ -328,8 +336,8 @@ static void withKey(const std::string &scenario) {
 
 int main(int /*argc*/, char **argv) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  rank = std::atoi(argv[1]);
-  ranks = std::atoi(argv[2]);
+  rank = int(std::strtol(argv[1], nullptr, 10));
+  ranks = int(std::strtol(argv[2], nullptr, 10));
   const std::string scenario = argv[3];
   if (scenario == "one_thread") {
     oneThread();
@@ -339,7 +347,10 @@ int main(int /*argc*/, char **argv) {
   out = newBuffer(rank);
   MUST(GPU(StreamCreate)(&stream));
   const ncclUniqueId id = sharedId();
-  MUST(ncclCommInitRank(&world, ranks, id, rank));
+  if (scenario == "forbidden")
+    joinWithoutBlocking(id);
+  else
+    MUST(ncclCommInitRank(&world, ranks, id, rank));
   if (scenario == "calls") {
     collectives();
     groups();

@@ -18,9 +18,11 @@ struct ncclConfig_t {
   int blocking;
 };
 #define NCCL_CONFIG_INITIALIZER {1}
+// NOLINTBEGIN(performance-enum-size): these are as large as in NCCL.
 enum ncclResult_t { ncclSuccess, ncclInvalidArgument = 4, ncclInvalidUsage, ncclInProgress = 7 };
 enum ncclDataType_t { ncclUint32 = 3 };
 enum ncclRedOp_t { ncclSum };
+// NOLINTEND(performance-enum-size)
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId *);
 ncclResult_t ncclCommInitRank(ncclComm_t *, int ranks, ncclUniqueId, int rank);
@@ -42,6 +44,7 @@ ncclResult_t ncclReduceScatter(BUFFERS, ncclRedOp_t, ncclComm_t, NcclStream);
 ncclResult_t ncclReduce(BUFFERS, ncclRedOp_t, int root, ncclComm_t, NcclStream);
 ncclResult_t ncclBroadcast(BUFFERS, int root, ncclComm_t, NcclStream);
 ncclResult_t ncclAllGather(BUFFERS, ncclComm_t, NcclStream);
+ncclResult_t ncclAllGatherConfig(BUFFERS, ncclComm_t, NcclStream, const struct ncclCollConfig_t *);
 ncclResult_t ncclAlltoAll(BUFFERS, ncclComm_t, NcclStream);
 ncclResult_t ncclGather(BUFFERS, int root, ncclComm_t, NcclStream);
 ncclResult_t ncclScatter(BUFFERS, int root, ncclComm_t, NcclStream);

@@ -5,6 +5,7 @@
 //  - A call is launched at once, or in a group at the end of the outermost group.
 //  - A launch waits on the host until each peer has first called this rank. After that it only puts
 //    work into the stream, which waits there for the peers. Nothing is buffered.
+//  - A communicator that does not block puts its work into the stream later, once it is polled.
 //  - Transfers are matched only by their order. One of the wrong size ends the process.
 //
 // NCCL has a private copy of the vendor's runtime, so the stand-in calls the emulator directly.
@@ -16,8 +17,10 @@
 #include <cstring>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <functional>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -67,6 +70,7 @@ struct ncclComm {
   Shared *File = nullptr;
   unsigned *Staging = nullptr;
   size_t Staged = 0;
+  std::function<void()> Deferred{};
 };
 
 namespace {
@@ -172,8 +176,10 @@ ncclResult_t launch() {
       (T.Comm->Device == Queued[0].Comm->Device && T.In == Queued[0].In ? *Own : Others)
           .push_back(T);
     Queued = Others;
-    enqueue(Own);
-    if (ncclComm_t Comm = Own->front().Comm; !Comm->Blocks) {
+    if (ncclComm_t Comm = Own->front().Comm; Comm->Blocks) {
+      enqueue(Own);
+    } else {
+      Comm->Deferred = [Own] { enqueue(Own); };
       Comm->IsInProgress = true;
       Result = ncclInProgress;
     }
@@ -298,6 +304,8 @@ ncclResult_t ncclCommDestroy(ncclComm_t Comm) {
 }
 
 ncclResult_t ncclCommGetAsyncError(ncclComm_t Comm, ncclResult_t *Out) {
+  if (Comm->Deferred)
+    std::exchange(Comm->Deferred, nullptr)();
   Comm->IsInProgress = false;
   return *Out = ncclSuccess;
 }
@@ -340,6 +348,9 @@ ncclResult_t ncclBroadcast(BUFFERS, int Root, WHERE) {
 }
 ncclResult_t ncclBcast(void *Data, size_t Count, ncclDataType_t Type, int Root, WHERE) {
   return ncclBroadcast(Data, Data, Count, Type, Root, Comm, In);
+}
+ncclResult_t ncclAllGatherConfig(BUFFERS, WHERE, const ncclCollConfig_t * /*Config*/) {
+  return ncclAllGather(From, To, Count, ncclUint32, Comm, In);
 }
 ncclResult_t ncclAllGather(BUFFERS, WHERE) {
   return Call{Comm, In, Collective, Count}.send(All, From).receive(All, To, Count).end();
