@@ -14,21 +14,30 @@ import json
 import pathlib
 import re
 import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 STEP_WIDTH, SLOT_HEIGHT, BAR_HEIGHT, LINE_HEIGHT = 21, 36, 18, 20
 LEFT, TOP, WIDTH = 52, 24, 780
 COLOURS = ["#0072b2", "#d55e00", "#009e73"]
 
 
-def read_schedule(path):
-    """Returns each tenant's slot, first step and last step."""
+class Stay(NamedTuple):
+    """Where in the batch a tenant is served, and from which step to which."""
+
+    slot: int
+    first: int
+    last: int
+
+
+def read_schedule(path: pathlib.Path) -> dict[str, Stay]:
     lines = re.findall(r"(tenant \d+): slot (\d+), steps (\d+) to (\d+)", path.read_text())
-    return {tenant: [int(number) for number in numbers] for tenant, *numbers in lines}
+    return {tenant: Stay(*map(int, numbers)) for tenant, *numbers in lines}
 
 
-def read_crossings(path):
+def read_crossings(path: pathlib.Path) -> dict[tuple[str, str], Any]:
     """Returns the first finding for each pair of tenants. Later ones only follow from it."""
-    first = {}
+    first: dict[tuple[str, str], Any] = {}
     for finding in json.loads(path.read_text())["findings"]:
         if finding["kind"] == "leak-to-other":
             for source in finding["sources"]:
@@ -36,15 +45,16 @@ def read_crossings(path):
     return first
 
 
-def middle(slot):
+def middle(slot: int) -> int:
     return TOP + slot * SLOT_HEIGHT + BAR_HEIGHT // 2
 
 
-def text(x, y, words, style=""):
+def text(x: int, y: int, words: str, style: str = "") -> str:
     return f"<text x='{x}' y='{y}'{style}>{html.escape(words, quote=False)}</text>"
 
 
-def draw_bar(tenant, slot, first, last, colour):
+def draw_bar(tenant: str, stay: Stay, colour: str | None) -> Iterator[str]:
+    slot, first, last = stay
     x, width = LEFT + first * STEP_WIDTH, (last + 1 - first) * STEP_WIDTH - 2
     yield (
         f"<rect x='{x}' y='{TOP + slot * SLOT_HEIGHT}' width='{width}' height='{BAR_HEIGHT}'"
@@ -54,16 +64,16 @@ def draw_bar(tenant, slot, first, last, colour):
     yield text(x + 2, middle(slot) + 4, tenant.split()[1], f" fill='{ink}' font-size='11'")
 
 
-def draw_arrow(source, victim, colour):
+def draw_arrow(source: Stay, victim: Stay, colour: str) -> Iterator[str]:
     """Draws an arrow from one tenant's bar to another's.
 
     It is at the last step in which both are served, or else between their nearest ends.
     """
-    step = min(source[2], victim[2])
+    step = min(source.last, victim.last)
     x0, x1 = (LEFT + max(step, first) * STEP_WIDTH + 9 for _, first, _ in (source, victim))
-    down = 1 if victim[0] > source[0] else -1
-    y0 = middle(source[0]) + down * BAR_HEIGHT // 2
-    y1 = middle(victim[0]) - down * BAR_HEIGHT // 2
+    down = 1 if victim.slot > source.slot else -1
+    y0 = middle(source.slot) + down * BAR_HEIGHT // 2
+    y1 = middle(victim.slot) - down * BAR_HEIGHT // 2
     bend = (y0 + y1) // 2
     yield (
         f"<path d='M{x0} {y0}C{x0} {bend} {x1} {bend} {x1} {y1 - 7 * down}' fill='none'"
@@ -72,9 +82,11 @@ def draw_arrow(source, victim, colour):
     yield f"<path d='M{x1} {y1}l-5 {-8 * down}h10z' fill='{colour}'/>"
 
 
-def draw(schedule, reports):
+def draw(schedule: dict[str, Stay], reports: list[pathlib.Path]) -> Iterator[str]:
     slots = 1 + max(slot for slot, _, _ in schedule.values())
-    colour_of, arrows, captions = {}, [], []
+    colour_of: dict[str, str] = {}
+    arrows: list[str] = []
+    captions: list[str] = []
     y = TOP + slots * SLOT_HEIGHT
     for index, report in enumerate(reports):
         colour = COLOURS[index % len(COLOURS)]
@@ -96,8 +108,8 @@ def draw(schedule, reports):
     yield text(LEFT, 14, f"{len(schedule)} tenants pass through one batch, from left to right")
     for slot in range(slots):
         yield text(0, middle(slot) + 4, f"slot {slot}")
-    for tenant, when in schedule.items():
-        yield from draw_bar(tenant, *when, colour_of.get(tenant))
+    for tenant, stay in schedule.items():
+        yield from draw_bar(tenant, stay, colour_of.get(tenant))
     yield from [*arrows, *captions, "</svg>"]
 
 

@@ -68,7 +68,7 @@ class DeviceArray:
 
     def ptr_range(self) -> int:
         """On AMD, Triton uses buffer instructions for an array that it knows to be small."""
-        return self.nbytes
+        return int(self.nbytes)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:

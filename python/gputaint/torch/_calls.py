@@ -30,7 +30,7 @@ _RUNNING_STATISTICS = ("running_mean", "running_var")
 
 
 def _shares_storage(first: Tensor, second: Tensor) -> bool:
-    return first.untyped_storage()._cdata == second.untyped_storage()._cdata
+    return bool(first.untyped_storage()._cdata == second.untyped_storage()._cdata)
 
 
 class Call:

@@ -93,7 +93,7 @@ def _pieces(result: Tensor, call: Call) -> list[tuple[Tensor, Tensor]]:
     sources = [source for source in sources if source.numel() != 0]
     if not sources:
         return []
-    parts = result.split([source.shape[axis] for source in sources], axis)
+    parts = result.split_with_sizes([source.shape[axis] for source in sources], axis)
     return list(zip(parts, sources, strict=True))
 
 
@@ -125,7 +125,9 @@ def resize(call: Call) -> Any:
     address, size = storage.data_ptr(), storage.nbytes()
 
     def first_bytes() -> Tensor:
-        return torch.empty(0, dtype=torch.uint8).set_(storage, 0, (min(size, storage.nbytes()),))
+        return torch.empty(0, dtype=torch.uint8).set_(
+            storage, 0, [min(size, storage.nbytes())], [1]
+        )
 
     # The old memory's taint ends when that is freed, so a stand-in keeps it meanwhile.
     stand_in = torch.empty(size, dtype=torch.uint8)

@@ -37,7 +37,7 @@ def _is_composite(operator: OpOverload) -> bool:
     """
     has = operator.has_kernel_for_dispatch_key
     has_in_cpp = torch._C._dispatch_has_kernel_for_dispatch_key
-    return has_in_cpp(operator.name(), "CompositeImplicitAutograd") and not any(
+    return has_in_cpp(operator._name, "CompositeImplicitAutograd") and not any(
         map(has, (_DispatchKey.CPU, _DispatchKey.CUDA, _DispatchKey.CompositeExplicitAutograd))
     )
 

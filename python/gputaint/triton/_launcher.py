@@ -45,7 +45,7 @@ def _flatten(kinds: Sequence[Type], values: Sequence[Any]) -> Iterator[tuple[str
         if isinstance(kind, tuple):
             yield from _flatten(kind, value)
         elif kind.startswith("tensordesc"):
-            # Without TMA, Triton passes a descriptor's fields, and then its shape and strides again.
+            # Without TMA, Triton passes a descriptor's fields, then its shape and strides again.
             yield "*", value.base
             yield from (("i64", each) for each in (*value.shape, *value.strides))
             yield "i1", value.padding == "nan"

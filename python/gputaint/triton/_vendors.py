@@ -217,7 +217,9 @@ class Cuda(Vendor):
             wanted[self._CLUSTER_POLICY] = (self._SPREAD_POLICY,)
         if kernel.num_ctas > self._PORTABLE_CLUSTER_SIZE:
             self.call("FuncSetAttribute", function, self._LARGE_CLUSTERS, 1)
-        attributes = (_LaunchAttribute * len(wanted))(*((key, 0, wanted[key]) for key in wanted))
+        attributes = (_LaunchAttribute * len(wanted))(
+            *(_LaunchAttribute(key, 0, value) for key, value in wanted.items())
+        )
         x, y, z = launch.grid
         config = _LaunchConfig(
             (x * kernel.num_ctas, y, z),
