@@ -3,6 +3,7 @@
 #include "runtime/host/Allocations.h"
 
 #include "common/Text.h"
+#include "runtime/host/Operators.h"
 #include "runtime/host/Runtime.h"
 #include "runtime/host/Transfers.h"
 
@@ -216,6 +217,8 @@ bool AllocationTable::add(Session &S, void *Pointer, uint64_t Size,
   A->Size = Size;
   A->Begin = addressOf(Pointer);
   A->MadeAt = S.CallStack;
+  // An operator may leave secrets in scratch memory that no rule describes.
+  A->HasUnseenSecrets = operators::isRunning();
   if (uint64_t Mapped = A->isOnHost() ? S->Vendor.mappedAddress(Pointer) : 0;
       Mapped && Mapped != A->Begin)
     A->Alias = std::exchange(A->Begin, Mapped);

@@ -77,6 +77,11 @@ EXPORTED void __gputaint_unfollowed(const char *What) {
                                 std::string("taint does not follow ") + What);
 }
 
+/// Prints \p Reason once as an error, and makes the run fail, in every mode.
+EXPORTED void __gputaint_fail(const char *Reason) {
+  Session(Session::Plain)->Results.addError(Reason);
+}
+
 /// Returns the JSON report as it stands. The text lasts until the thread's next
 /// call.
 EXPORTED const char *__gputaint_report() {

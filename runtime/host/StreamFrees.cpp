@@ -80,8 +80,8 @@ bool StreamFrees::free(Session &S, const void *Pointer, Stream In) {
   if (!A || A->Kind != Allocation::Device || S.Context < 0)
     return true;
   bool IsErasedWhole =
-      S->Mode.erasesWhole() ||
-      (S->Mode.erases() && S->Mode.SecretsLive && A->IsOutside);
+      S->Mode.erasesWhole() || (S->Mode.erases() && S->Mode.SecretsLive &&
+                                (A->IsOutside || A->HasUnseenSecrets));
   // If the stream is not valid, the vendor will not free the memory either.
   if (IsErasedWhole &&
       !S.unlocked([&] { return S->Vendor.zeroIn(In, A->Begin, A->Size); }))

@@ -22,7 +22,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from .. import _operators, _runtime
 from . import _copies, _tensors
 from ._calls import Call
-from ._tensors import is_plain
+from ._tensors import is_plain, plain_parts, tensors_in
 
 _DispatchKey = torch._C.DispatchKey
 
@@ -59,10 +59,12 @@ def _mix(call: Call, result: object) -> None:
     for outputs, inputs in call.groups(result):
         _tensors.mix(outputs, inputs, call.name)
     _tensors.reveal(call.revealed_inputs(), call.name)
+    if any(isinstance(each, torch.ScriptObject) for each in (*call.arguments.values(), result)):
+        _operators.unfollowed(f"the packed weights of {call.name}")
 
 
 class TaintMode(TorchDispatchMode):
-    # Operators such as torch.cond take functions, whose own operators are seen in their turn.
+    # Without this, PyTorch refuses to run an operator that takes functions, such as torch.cond.
     supports_higher_order_operators = True
 
     def __torch_dispatch__(
@@ -77,7 +79,7 @@ class TaintMode(TorchDispatchMode):
             # A subclass, such as DTensor, goes first. It calls operators on plain tensors.
             return NotImplemented
         if not isinstance(func, OpOverload):
-            return func(*args, **kwargs)
+            return self._run_higher_order(func, args, kwargs)
         call = Call(func, args, kwargs)
         if all(map(is_plain, call.tensors())) and _is_composite(func):
             return self._run_composite(call)
@@ -89,6 +91,20 @@ class TaintMode(TorchDispatchMode):
                     return _copies.run_in_steps(call)
             with _runtime.Scope(is_operator=True):
                 return self._run_own(call)
+
+    @staticmethod
+    def _run_higher_order(operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Runs an operator that takes functions, which PyTorch calls outside every mode.
+
+        The functions may use tensors that are no arguments, so the rule is not enough.
+        """
+        name = operator.name()
+        _operators.unfollowed(f"the functions that {name} calls")
+        result = operator(*args, **kwargs)
+        inputs = list(plain_parts(tensors_in([*args, *kwargs.values()]), name))
+        outputs = list(plain_parts(tensors_in(result), name))
+        _tensors.mix(outputs, inputs + outputs, name)
+        return result
 
     def _run_composite(self, call: Call) -> Any:
         """Runs the operator as the program's own call would, and sees the operators it calls."""
@@ -121,21 +137,28 @@ class TaintMode(TorchDispatchMode):
     def _run_extension(self, call: Call) -> Any:
         """Runs an operator that is not PyTorch's own.
 
-        On a GPU, its kernels are tracked exactly if gputaint-nvcc has built them, and are reported
-        as untracked if not. Nothing tracks its work on the CPU, so there it gets the coarse rule.
+        Its kernels are tracked exactly if gputaint-nvcc has built them, and are reported as
+        untracked if not. The operators that it calls are seen in their turn. Nothing tracks its own
+        work on the CPU, so its outputs there also gain the taint of its inputs there.
         """
         tensors = list(call.tensors())
-        if not any(tensor.is_cuda for tensor in tensors):
-            if "c10d" in call.operator.namespace:
-                _operators.unfollowed(f"{call.name} between ranks on the CPU")
+        is_on_gpu = any(tensor.is_cuda for tensor in tensors)
+        if "c10d" in call.operator.namespace and not is_on_gpu:
+            _operators.unfollowed(f"{call.name} between ranks on the CPU")
+        key = _DispatchKey.CUDA if is_on_gpu else _DispatchKey.CPU
+        if not tensors and call.operator.has_kernel_for_dispatch_key(_DispatchKey.BackendSelect):
+            key = _DispatchKey.BackendSelect
+        if all(is_plain(tensor) and not tensor.is_quantized for tensor in tensors):
+            with self:
+                keys = torch._C.DispatchKeySet(key)
+                result = call.operator.redispatch(keys, *call.args, **call.kwargs)
+        else:
             result = call.run()
-            _mix(call, result)
-            return result
-        if not all(map(is_plain, tensors)):
-            return call.run()
-        with self:
-            backend = torch._C.DispatchKeySet(_DispatchKey.CUDA)
-            return call.operator.redispatch(backend, *call.args, **call.kwargs)
+        for group in call.groups(result):
+            outputs, inputs = ([each for each in side if each.is_cpu] for side in group)
+            if inputs:
+                _tensors.mix(outputs, inputs + outputs, call.name)
+        return result
 
 
 _this_thread = threading.local()

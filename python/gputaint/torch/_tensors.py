@@ -61,6 +61,13 @@ def _device_of(tensor: Tensor) -> torch.cuda.device:
     return torch.cuda.device(tensor.get_device())
 
 
+def _keep_until_read(inputs: Iterable[Tensor], output: Tensor) -> None:
+    """Keeps an input on another GPU from losing its taint before the output has taken it."""
+    gpus = {tensor.device for tensor in inputs if tensor.is_cuda and output.is_cuda}
+    for gpu in gpus - {output.device}:
+        torch.cuda.current_stream(gpu).wait_stream(torch.cuda.current_stream(output.device))
+
+
 def mix(outputs: Sequence[Tensor], inputs: Sequence[Tensor], name: str) -> None:
     """Gives the outputs all the taint of the inputs. All must be plain."""
     for device in {tensor.device for tensor in outputs}:
@@ -72,6 +79,7 @@ def mix(outputs: Sequence[Tensor], inputs: Sequence[Tensor], name: str) -> None:
                     torch.cuda.current_stream(gpu).synchronize()
         with _device_of(targets[0]):
             _operators.mix(layouts_of(targets), layouts_of(inputs), name, stream_of(targets[0]))
+        _keep_until_read(inputs, targets[0])
 
 
 def copy(target: Tensor, source: Tensor, name: str) -> None:
@@ -84,6 +92,7 @@ def copy(target: Tensor, source: Tensor, name: str) -> None:
     to, origin = _layout.of(target), _layout.of(source.expand(target.shape))
     with _device_of(target):
         _operators.copy(to, origin, name, stream_of(target), converts=target.dtype != source.dtype)
+    _keep_until_read([source], target)
 
 
 def reveal(inputs: Sequence[Tensor], name: str) -> None:

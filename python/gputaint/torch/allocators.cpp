@@ -7,25 +7,19 @@
 //===----------------------------------------------------------------------===//
 
 #include <c10/core/CPUAllocator.h>
-#include <c10/core/alignment.h>
 #include <c10/core/impl/alloc_cpu.h>
 
 #include <cstring>
+#include <malloc.h>
 
 namespace {
 
 /// Allocates as PyTorch's own CPU allocator does, and zeroes each block before
-/// it frees it. The CPU's stores are not tracked, so it zeroes every byte. Some
-/// of PyTorch frees a block by its address alone, so a header holds the size.
+/// it frees it. The CPU's stores are not tracked, so it zeroes every byte.
 class ErasingAllocator final : public c10::Allocator {
 public:
   c10::DataPtr allocate(size_t Size) override {
-    char *Data = nullptr;
-    if (Size != 0) {
-      char *Header = static_cast<char *>(c10::alloc_cpu(HeaderBytes + Size));
-      std::memcpy(Header, &Size, sizeof Size);
-      Data = Header + HeaderBytes;
-    }
+    void *Data = c10::alloc_cpu(Size);
     return {Data, Data, release, c10::Device(c10::DeviceType::CPU)};
   }
   c10::DeleterFnPtr raw_deleter() const override { return release; }
@@ -34,16 +28,11 @@ public:
   }
 
 private:
-  static constexpr size_t HeaderBytes = c10::gAlignment;
-
+  /// On x86-64 Linux, PyTorch takes its blocks from the C library.
   static void release(void *Data) {
-    if (!Data)
-      return;
-    char *Header = static_cast<char *>(Data) - HeaderBytes;
-    size_t Size = 0;
-    std::memcpy(&Size, Header, sizeof Size);
-    explicit_bzero(Data, Size);
-    c10::free_cpu(Header);
+    if (Data)
+      explicit_bzero(Data, malloc_usable_size(Data));
+    c10::free_cpu(Data);
   }
 };
 
@@ -61,7 +50,7 @@ extern "C" void gputaintEraseCpuTensors() {
 #include <c10/cuda/CUDAGuard.h>
 #include <gputaint.h>
 
-#include <cstdio>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -69,67 +58,89 @@ static_assert(CUDART_VERSION / 1000 == PYTORCH_CUDA_MAJOR,
               "the CUDA toolkit has another major version than PyTorch's; name "
               "the right one with `gputaint run --cuda-path=DIR`");
 
+/// The runtime defines this, in runtime/host/PythonPackage.cpp.
+extern "C" void __gputaint_fail(const char *Reason);
+
 namespace {
 
 using c10::cuda::CUDACachingAllocator::TraceEntry;
 
 /// Tells the runtime of each block that the caching allocator hands out or
 /// takes back, so that it is a part of a pool; see docs/pools.md.
+///
+/// A return in a stream that is being captured erases the block at each launch
+/// of the graph. That is right only for a block that the same capture has
+/// allocated, since any other may belong to a new tensor by then. The return of
+/// such a block is postponed until the capture has ended.
 class BlockWatcher {
 public:
   void notice(const TraceEntry &Event) {
-    if (Event.action_ != TraceEntry::ALLOC &&
-        Event.action_ != TraceEntry::FREE_COMPLETED)
-      return;
-    Block Changed{reinterpret_cast<void *>(Event.addr_), Event.stream_,
-                  Event.device_};
     std::scoped_lock Lock(Mutex);
+    bool IsNew = Event.action_ == TraceEntry::ALLOC;
+    Block Changed{Event.addr_, Event.size_, Event.stream_, Event.device_};
     for (const Block &Each : std::exchange(Postponed, {}))
-      giveBackOutsideCapture(Each);
-    if (Event.action_ == TraceEntry::ALLOC)
-      warnUnless(gputaint_pool_take(Changed.Address, Event.size_, "a tensor"));
-    else if (Event.mempool_ == c10::MempoolId_t())
-      giveBackOutsideCapture(Changed);
-    else
-      giveBack(Changed);
+      if (!captureIn(Each.Stream) || (IsNew && Each.overlaps(Changed)))
+        giveBack(Each);
+      else
+        Postponed.push_back(Each);
+
+    if (IsNew) {
+      if (CaptureId Capture = captureIn(Changed.Stream))
+        MadeInCapture[Changed.Address] = Capture;
+      check(gputaint_pool_take(Changed.start(), Changed.Size, "a tensor"));
+    } else if (Event.action_ == TraceEntry::FREE_COMPLETED) {
+      auto Made = MadeInCapture.extract(Changed.Address);
+      CaptureId Capture = captureIn(Changed.Stream);
+      if (!Capture || (Made && Made.mapped() == Capture))
+        giveBack(Changed);
+      else
+        Postponed.push_back(Changed);
+    }
   }
 
 private:
   struct Block {
-    void *Address;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): PyTorch gives a number.
+    void *start() const { return reinterpret_cast<void *>(Address); }
+    bool overlaps(const Block &Other) const {
+      return Address < Other.Address + Other.Size &&
+             Other.Address < Address + Size;
+    }
+
+    size_t Address, Size;
     cudaStream_t Stream;
     c10::DeviceIndex Device;
   };
+  using CaptureId = unsigned long long;
 
-  static void warnUnless(int Status) {
+  /// Returns a number for the capture that is under way in \p Stream, or 0 if
+  /// there is none. The default stream cannot be captured.
+  static CaptureId captureIn(cudaStream_t Stream) {
+    cudaStreamCaptureStatus Status = cudaStreamCaptureStatusNone;
+    CaptureId Id = 0;
+    if (Stream)
+      cudaStreamGetCaptureInfo(Stream, &Status, &Id);
+    return Status == cudaStreamCaptureStatusNone ? 0 : Id + 1;
+  }
+
+  static void check(int Status) {
     // The runtime is inactive once it has erased everything at exit.
     if (Status != GPUTAINT_OK && Status != GPUTAINT_INACTIVE)
-      std::fprintf(stderr,
-                   "gputaint: warning: a tensor may not be erased: %s\n",
-                   gputaint_error_string(Status));
+      __gputaint_fail((std::string("a tensor's memory is not followed, and may "
+                                   "not be erased: ") +
+                       gputaint_error_string(Status))
+                          .c_str());
   }
 
   static void giveBack(const Block &Freed) {
     c10::cuda::CUDAGuard OnDevice(Freed.Device);
-    warnUnless(gputaint_pool_return(Freed.Address, Freed.Stream));
-  }
-
-  /// A return in a stream that is being captured erases at each launch of the
-  /// graph. That is right for the graph's private pool, but any other block
-  /// will belong to a new tensor by then. So its return waits. Until the
-  /// capture ends, the stream allocates only from the private pool.
-  void giveBackOutsideCapture(const Block &Freed) {
-    cudaStreamCaptureStatus Capture = cudaStreamCaptureStatusNone;
-    if (Freed.Stream)
-      cudaStreamIsCapturing(Freed.Stream, &Capture);
-    if (Capture == cudaStreamCaptureStatusNone)
-      giveBack(Freed);
-    else
-      Postponed.push_back(Freed);
+    check(gputaint_pool_return(Freed.start(), Freed.Stream));
   }
 
   std::mutex Mutex;
   std::vector<Block> Postponed;
+  /// The capture in which each live block was allocated, by its address.
+  std::map<size_t, CaptureId> MadeInCapture;
 };
 
 } // namespace

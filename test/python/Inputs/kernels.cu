@@ -19,6 +19,8 @@ void *allocate(size_t Size) {
   return Memory;
 }
 
+void release(void *Memory) { (void)GPU(Free)(Memory); }
+
 void download(void *To, const void *From, size_t Size) {
   (void)GPU(Memcpy)(To, From, Size, GPU(MemcpyDeviceToHost));
 }

@@ -10,7 +10,7 @@ import unittest
 
 import gputaint
 from device import Array, library
-from gputaint import _layout, _operators
+from gputaint import _layout, _operators, _runtime
 
 SIZE = 2048
 NAMES = "a", "b", "c"
@@ -83,6 +83,17 @@ class Rules(unittest.TestCase):
         steps = [step["text"] for step in gputaint.report()["findings"][-1]["routes"][0]["steps"]]
         self.assertEqual(len(steps), 3, steps)
         self.assertRegex(steps[1], "^computed by test::mix at .*test_rules.py.* all its inputs$")
+
+    def test_an_operators_scratch_memory_is_erased_whole(self):
+        def erased_by_a_free(memory):
+            before = gputaint.report()["erased"]
+            library.release(ctypes.c_void_p(memory.address))
+            return gputaint.report()["erased"] - before
+
+        gputaint.mark(Array(1), "a")
+        with _runtime.Scope(is_operator=True):
+            scratch = Array(64)
+        self.assertEqual([erased_by_a_free(scratch), erased_by_a_free(Array(64))], [64, 0])
 
     def test_a_forbidden_output_and_a_revealed_input(self):
         secret, clean, log = Array(4), Array(4), Array(64)

@@ -184,6 +184,23 @@ class Rules(unittest.TestCase):
 
         self.assertTrue(is_all_secret(double(secret(4))))
 
+        # An operator may take its secret from elsewhere than its arguments.
+        cache = secret(4)
+        for name, function in ("cached", lambda _: cache), ("computed", lambda x: cache + x):
+            torch.library.define(f"tests::{name}", "(Tensor x) -> Tensor")
+            torch.library.impl(f"tests::{name}", "cpu", function)
+            self.assertTrue(is_all_secret(getattr(torch.ops.tests, name)(torch.ones(4))))
+
+    def test_what_hides_its_tensors_is_reported(self):
+        def last_reason():
+            return gputaint.report()["findings"][-1]["reason"]
+
+        result = torch.ops.higher_order.cond(torch.tensor(True), torch.sin, torch.cos, [secret(4)])
+        self.assertTrue(is_all_secret(result))
+        self.assertEqual(last_reason(), "taint does not follow the functions that cond calls")
+        torch.ops.quantized.linear_prepack_fp16(secret(2, 2))
+        self.assertRegex(last_reason(), "the packed weights of quantized::linear_prepack_fp16")
+
     def test_a_collective_on_the_cpu_is_reported(self):
         # This backend needs no network.
         from torch.testing._internal.distributed.fake_pg import FakeStore
