@@ -14,21 +14,26 @@ import json
 import pathlib
 import re
 import sys
+from collections.abc import Iterator
+from typing import Any
 
 STEP_WIDTH, SLOT_HEIGHT, BAR_HEIGHT, LINE_HEIGHT = 21, 36, 18, 20
 LEFT, TOP, WIDTH = 52, 24, 780
 COLOURS = ["#0072b2", "#d55e00", "#009e73"]
 
+# A tenant's slot in the batch, its first step and its last step.
+Stay = tuple[int, int, int]
 
-def read_schedule(path):
+
+def read_schedule(path: pathlib.Path) -> dict[str, Stay]:
     """Returns each tenant's slot, first step and last step."""
     lines = re.findall(r"(tenant \d+): slot (\d+), steps (\d+) to (\d+)", path.read_text())
-    return {tenant: [int(number) for number in numbers] for tenant, *numbers in lines}
+    return {tenant: (int(slot), int(first), int(last)) for tenant, slot, first, last in lines}
 
 
-def read_crossings(path):
+def read_crossings(path: pathlib.Path) -> dict[tuple[str, str], Any]:
     """Returns the first finding for each pair of tenants. Later ones only follow from it."""
-    first = {}
+    first: dict[tuple[str, str], Any] = {}
     for finding in json.loads(path.read_text())["findings"]:
         if finding["kind"] == "leak-to-other":
             for source in finding["sources"]:
@@ -36,15 +41,15 @@ def read_crossings(path):
     return first
 
 
-def middle(slot):
+def middle(slot: int) -> int:
     return TOP + slot * SLOT_HEIGHT + BAR_HEIGHT // 2
 
 
-def text(x, y, words, style=""):
+def text(x: int, y: int, words: str, style: str = "") -> str:
     return f"<text x='{x}' y='{y}'{style}>{html.escape(words, quote=False)}</text>"
 
 
-def draw_bar(tenant, slot, first, last, colour):
+def draw_bar(tenant: str, slot: int, first: int, last: int, colour: str | None) -> Iterator[str]:
     x, width = LEFT + first * STEP_WIDTH, (last + 1 - first) * STEP_WIDTH - 2
     yield (
         f"<rect x='{x}' y='{TOP + slot * SLOT_HEIGHT}' width='{width}' height='{BAR_HEIGHT}'"
@@ -54,7 +59,7 @@ def draw_bar(tenant, slot, first, last, colour):
     yield text(x + 2, middle(slot) + 4, tenant.split()[1], f" fill='{ink}' font-size='11'")
 
 
-def draw_arrow(source, victim, colour):
+def draw_arrow(source: Stay, victim: Stay, colour: str) -> Iterator[str]:
     """Draws an arrow from one tenant's bar to another's.
 
     It is at the last step in which both are served, or else between their nearest ends.
@@ -72,9 +77,11 @@ def draw_arrow(source, victim, colour):
     yield f"<path d='M{x1} {y1}l-5 {-8 * down}h10z' fill='{colour}'/>"
 
 
-def draw(schedule, reports):
+def draw(schedule: dict[str, Stay], reports: list[pathlib.Path]) -> Iterator[str]:
     slots = 1 + max(slot for slot, _, _ in schedule.values())
-    colour_of, arrows, captions = {}, [], []
+    colour_of: dict[str, str] = {}
+    arrows: list[str] = []
+    captions: list[str] = []
     y = TOP + slots * SLOT_HEIGHT
     for index, report in enumerate(reports):
         colour = COLOURS[index % len(COLOURS)]
