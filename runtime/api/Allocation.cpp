@@ -20,12 +20,14 @@ bool addAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
     noteEarlyAllocation(Pointer, Size, Kind, IsPooled);
     return true;
   }
+  adoptEarlyAllocations();
   Session S(Session::OnDeviceWithStack);
   return S->Allocations.add(S, Pointer, Size, Kind, IsPooled, In);
 }
 
 Status releaseAllocation(const Call &C, const void *Pointer,
                          std::initializer_list<Allocation::KindTy> Kinds) {
+  adoptEarlyAllocations();
   forgetEarlyAllocation(Pointer);
   if (!Pointer || !Runtime::get().Mode.isActive())
     return C();
@@ -118,6 +120,7 @@ Status release(const Call &C, void *Pointer) {
 }
 
 Status releaseInStream(const Call &C, void *Pointer, VendorStream In) {
+  adoptEarlyAllocations();
   forgetEarlyAllocation(Pointer);
   if (Pointer && Runtime::get().Mode.isActive() && !isCapturing(C.stream(In))) {
     Session S(Session::OnDeviceWithStack);

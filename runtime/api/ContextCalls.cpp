@@ -23,6 +23,7 @@ void leave(int Context) {
   // longer answer questions about after a reset.
   if (Runtime::get().Mode.isActive())
     currentContext();
+  adoptEarlyAllocations();
   Session S(Session::Plain);
   forgetEarlyAllocationsOf(S, Context);
   S->Lifecycle.leave(S, Context);

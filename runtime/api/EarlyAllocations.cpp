@@ -26,6 +26,34 @@ std::map<uint64_t, EarlyAllocation> &listed(const Session &) {
   return *ByAddress;
 }
 
+/// Returns the context of some listed allocation. If the list is empty, later
+/// calls need not look at it any more.
+std::optional<int> anyListedContext() {
+  Session S(Session::Plain);
+  HasListedAny = !listed(S).empty();
+  return HasListedAny ? std::optional(listed(S).begin()->second.Context)
+                      : std::nullopt;
+}
+
+/// Takes the allocations of \p Context, which is the session's, off the list.
+void adoptAllOf(Session &S, int Context) {
+  // Adding an allocation may drop the lock, so no iterator is kept across it.
+  for (uint64_t Next = 0;;) {
+    auto Found = std::find_if(
+        listed(S).lower_bound(Next), listed(S).end(),
+        [&](const auto &Entry) { return Entry.second.Context == Context; });
+    if (Found == listed(S).end())
+      return;
+    Next = Found->first;
+    EarlyAllocation Early = listed(S).extract(Found).mapped();
+    if (!S->Allocations.add(S, reinterpret_cast<void *>(Next), Early.Size,
+                            Early.Kind, Early.IsPooled))
+      S->Findings.reportUntracked(
+          S, "memory that was allocated before the first module was loaded "
+             "could not be put on the taint map");
+  }
+}
+
 } // namespace
 
 void noteEarlyAllocation(void *Pointer, size_t Size, Allocation::KindTy Kind,
@@ -51,21 +79,14 @@ void forgetEarlyAllocationsOf(Session &S, int Context) {
   });
 }
 
-void adoptEarlyAllocations(Session &S) {
-  // Adding an allocation may drop the lock, so no iterator is kept across it.
-  for (uint64_t Next = 0;;) {
-    auto Found = std::find_if(
-        listed(S).lower_bound(Next), listed(S).end(),
-        [&](const auto &Entry) { return Entry.second.Context == S.Context; });
-    if (Found == listed(S).end())
+void adoptEarlyAllocations() {
+  while (HasListedAny && Runtime::get().Mode.isActive()) {
+    std::optional<int> Context = anyListedContext();
+    if (!Context)
       return;
-    Next = Found->first;
-    EarlyAllocation Early = listed(S).extract(Found).mapped();
-    if (!S->Allocations.add(S, reinterpret_cast<void *>(Next), Early.Size,
-                            Early.Kind, Early.IsPooled))
-      S->Findings.reportUntracked(
-          S, "memory that was allocated before the first module "
-             "was loaded could not be put on the taint map");
+    HiddenCallScope InContext(*Context);
+    Session S(Session::OnDevice);
+    adoptAllOf(S, *Context);
   }
 }
 

@@ -23,8 +23,11 @@ void forgetEarlyAllocation(const void *Pointer);
 /// Takes the allocations of a context that is going away off the list.
 void forgetEarlyAllocationsOf(Session &S, int Context);
 
-/// Starts to track and erase the listed allocations of the session's context.
-void adoptEarlyAllocations(Session &S);
+/// If the runtime has become active, starts to track and erase the listed
+/// allocations of every context. A library may activate it while the loader's
+/// lock is held, so this waits for the next load of a module, launch,
+/// allocation, free or reset. It takes the lock itself.
+void adoptEarlyAllocations();
 
 } // namespace gputaint::api
 

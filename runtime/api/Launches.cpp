@@ -8,6 +8,7 @@
 
 #include "runtime/api/Launches.h"
 
+#include "runtime/api/EarlyAllocations.h"
 #include "runtime/host/HostArguments.h"
 
 namespace gputaint::api {
@@ -62,6 +63,7 @@ Status launch(const Call &C, const KernelLaunch &Launch, VendorStream In) {
   bool Runs = true;
   if (Runtime::get().Mode.isActive()) {
     Runs = !isCapturing(C.stream(In));
+    adoptEarlyAllocations();
     Session S(Session::ForLaunch);
     if (Runs)
       S->Launches.begin(S, Launch, Launched);

@@ -91,8 +91,8 @@ Status loadModule(const Call &C, void **Handle, const void * /*Source*/) {
     chooseLayoutFor(Link, Context);
     Mode.BuiltToTrack = true;
   }
+  adoptEarlyAllocations();
   Session S(Session::OnDevice);
-  adoptEarlyAllocations(S);
   S->Modules.loadedAt(S, *Handle, Context, Link, ErasureLink);
   return Success;
 }

@@ -1,7 +1,8 @@
 """Allocates memory, loads a module, frees the memory, and says what is left of its contents.
 
 This does not import gputaint, so only the module can tell the runtime what to do.
-usage: load_module.py cuda|hip MODULE
+usage: load_module.py cuda|hip MODULE|none
+With `none`, mode erase begins without a module, as when a library is opened.
 """
 
 import ctypes
@@ -34,8 +35,14 @@ kept, freed = allocate(), allocate()
 call(f"{vendor}Free", freed)
 call(f"{vendor}Memcpy", kept, SECRET, SIZE, EITHER_WAY)
 
+# The module is loaded on another device than the one that has the memory.
+call(f"{vendor}SetDevice", 1)
 module = ctypes.c_void_p()
-call(f"{vendor.removesuffix('da')}ModuleLoad", ctypes.byref(module), path.encode())
+if path == "none":
+    getattr(process, "__gputaint_start")(False, True, False)
+else:
+    call(f"{vendor.removesuffix('da')}ModuleLoad", ctypes.byref(module), path.encode())
+call(f"{vendor}SetDevice", 0)
 # The runtime must not take in memory that has gone, since it would then erase it.
 assert not can_mark(lost_in_reset) and not can_mark(freed)
 is_tracked = can_mark(kept)
