@@ -62,6 +62,11 @@ Arguments librariesFor(const BuildOptions &Options, bool WithMpi) {
     Add("gputaint_mpi");
   if (HasRuntime)
     Add(Names.Runtime);
+  // The first library that needs the C++ library decides which copy is loaded.
+  // The emulator has a search path of its own, and would hide the newer copy
+  // that a program from conda brings. A bare name follows the program's path.
+  if (!HasRuntime && Options.emulates())
+    Files.emplace_back("libstdc++.so.6");
   // On a GPU, the program chooses the vendor's library itself.
   if (Options.emulates())
     Add(Names.Emulator);
