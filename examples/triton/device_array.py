@@ -31,7 +31,7 @@ class DeviceArray:
         self._address = address
         self.shape = shape
         self.dtype = np.dtype(dtype)
-        self.nbytes = int(np.prod(shape)) * self.dtype.itemsize
+        self.nbytes: int = int(np.prod(shape)) * self.dtype.itemsize
         # A view keeps the array that owns the memory alive.
         self._base = base
 

@@ -92,6 +92,10 @@ Arguments clangCommand(const Request &R) {
   // The JIT has already chosen the shape of its loops and vectors.
   append(Command,
          {"-O3", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"});
+  // Triton builds for gfx11 without the registers of 16 bits, which clang would
+  // use. Its kernels have been tried only in that form.
+  if (R.Import.Architecture.starts_with("gfx11"))
+    append(Command, {"-Xclang", "-target-feature", "-Xclang", "-real-true16"});
   // On AMD, clang links the device libraries, which have printf.
   if (R.isForCuda())
     Command.emplace_back("-nogpulib");

@@ -7,10 +7,12 @@ Triton has a back end, which compiles kernels, and a driver, which loads and lau
 `install()` replaces both: see `_compiler` and `_driver`.
 """
 
+import atexit
 import functools
 import gc
+import sys
 
-from .. import _frameworks, _settings
+from .. import _frameworks, _runtime, _settings
 from .._errors import FrameworkError
 
 __all__ = ["install"]
@@ -40,7 +42,7 @@ def install() -> None:
 
 
 def _forget_loaded_kernels() -> None:
-    """Makes Triton compile and load again what it has used before `install()`.
+    """Makes Triton compile again what it has used before `install()`.
 
     Such a kernel would otherwise go on running without gputaint's code, and the runtime would not
     even see its launches. Triton keeps no list of its kernels, so this asks the garbage collector.
@@ -53,4 +55,25 @@ def _forget_loaded_kernels() -> None:
         if issubclass(type(each), JITFunction):
             each.device_caches.clear()
         elif issubclass(type(each), CompiledKernel):
+            # The program may hold this binary. Its next launch reaches our launcher, which refuses.
             each.module = each.function = each._run = None
+
+
+@atexit.register
+def _report_own_driver() -> None:
+    """Says if Triton has used its own driver, whose launches the runtime cannot see.
+
+    A library may use Triton without the program's knowing. Its results would pass for clean.
+    """
+    module = sys.modules.get("triton.runtime.driver")
+    active = getattr(getattr(module, "driver", None), "_active", None)
+    is_ours = type(active).__module__.startswith(__name__)
+    if active is None or is_ours or not _runtime.is_loaded() or not _settings.are_given():
+        return
+    if _settings.current().tracks:
+        _runtime.function("unfollowed")(b"Triton's kernels without gputaint.triton.install()")
+    if _settings.current().erases:
+        print(
+            "gputaint: warning: Triton's kernels erase nothing without gputaint.triton.install()",
+            file=sys.stderr,
+        )

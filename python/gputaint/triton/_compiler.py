@@ -73,6 +73,7 @@ class _Instrumenting(BaseBackend):  # type: ignore[misc]
     def _make_binary(self, ir: str, metadata: dict[str, Any], options: Any) -> bytes:
         (name,) = _KERNEL.findall(ir)
         metadata["name"] = name
+        metadata["built_by_gputaint"] = True
         arguments = ["-ffp-contract=fast"] if options.enable_fp_fusion else []
         for option in self.ptxas_options(options):
             arguments += ["-Xcuda-ptxas", option]

@@ -59,6 +59,11 @@ class Launcher:
     """Launches one compiled kernel. Triton decides how this is constructed and called."""
 
     def __init__(self, vendor: Vendor, source: Any, metadata: Any) -> None:
+        if not hasattr(metadata, "built_by_gputaint"):
+            raise FrameworkError(
+                f"kernel '{metadata.name}' was compiled before gputaint.triton.install(), so it "
+                "neither tracks nor erases; compile it again"
+            )
         if getattr(metadata, "tensordesc_meta", None):
             raise FrameworkError(
                 f"kernel '{metadata.name}' takes a TMA descriptor, which gputaint cannot pass; "

@@ -217,7 +217,8 @@ class Cuda(Vendor):
             wanted[self._CLUSTER_POLICY] = (self._SPREAD_POLICY,)
         if kernel.num_ctas > self._PORTABLE_CLUSTER_SIZE:
             self.call("FuncSetAttribute", function, self._LARGE_CLUSTERS, 1)
-        attributes = (_LaunchAttribute * len(wanted))(*((key, 0, wanted[key]) for key in wanted))
+        listed = [_LaunchAttribute(key, 0, value) for key, value in wanted.items()]
+        attributes = (_LaunchAttribute * len(listed))(*listed)
         x, y, z = launch.grid
         config = _LaunchConfig(
             (x * kernel.num_ctas, y, z),

@@ -14,8 +14,17 @@ from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
+
+@triton.jit
+def nothing():
+    pass
+
+
 # This stands for what a launch before install() would have left. Launches fail if it stays.
 kernels.add.device_caches[0] = None
+compiled_early = triton.compile(
+    triton.compiler.ASTSource(nothing, {}), triton.backends.compiler.GPUTarget("hip", "gfx942", 64)
+)
 gputaint.triton.install()
 
 
@@ -57,6 +66,11 @@ def test_empty_and_bad_launches():
     with pytest.raises(ValueError, match=r"parameter 1 of kernel 'add' .* cannot reach"):
         kernels.add[(1,)](ones, on_host, out, 16, BLOCK=16)
     assert not out.numpy().any()
+
+
+def test_kernel_from_before_install():
+    with pytest.raises(gputaint.FrameworkError, match="'nothing' was compiled before"):
+        compiled_early[(1, 1, 1)]()
 
 
 def test_autotuner_and_cooperative_launch():
