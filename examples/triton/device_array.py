@@ -31,7 +31,7 @@ class DeviceArray:
         self._address = address
         self.shape = shape
         self.dtype = np.dtype(dtype)
-        self.nbytes = int(np.prod(shape)) * self.dtype.itemsize
+        self.nbytes: int = int(np.prod(shape)) * self.dtype.itemsize
         # A view keeps the array that owns the memory alive.
         self._base = base
 
@@ -68,7 +68,7 @@ class DeviceArray:
 
     def ptr_range(self) -> int:
         """On AMD, Triton uses buffer instructions for an array that it knows to be small."""
-        return self.nbytes
+        return int(self.nbytes)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
