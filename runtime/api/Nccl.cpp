@@ -39,7 +39,8 @@ struct Group {
   std::vector<Split> Splits;
 };
 
-/// It is never destroyed, as an exit handler may still call NCCL.
+/// Returns the calling thread's group. The object is never destroyed, as an
+/// exit handler may still call NCCL.
 Group &group() {
   static thread_local auto *const Own = new Group;
   return *Own;

@@ -30,14 +30,17 @@ constexpr int Succeeded = 0, InProgress = 7;
 /// What a rank that has opted in knows of an ncclComm_t.
 struct Communicator {
   std::shared_ptr<Mailboxes> Mail;
-  /// For each of its ranks, the rank by which the mailboxes know that peer.
+  /// For each rank of the communicator, the rank by which the mailboxes know
+  /// that peer.
   std::vector<int> Members;
-  /// Tells its letters from those of other communicators in the same mailboxes.
+  /// A number that tells this communicator's letters from those of others that
+  /// share its mailboxes.
   uint64_t Tag = 0;
-  /// How often it has been split.
+  /// The number of ncclCommSplit calls that were made on this communicator.
   uint64_t Splits = 0;
 };
 
+/// The bytes that one call sends to one peer, or receives from it.
 struct Piece {
   int Peer;
   const char *Start;
@@ -68,9 +71,10 @@ struct Operation {
   /// The context that the stream is in, or -1 for the calling thread's.
   int Context = -1;
   size_t ElementSize = 0;
-  /// No piece is empty.
+  /// The pieces that the call sends and receives. Empty ones are left out.
   std::vector<Piece> Sends{}, Receives{};
-  /// It is null unless this rank has opted in and saw the communicator made.
+  /// The call's communicator. The pointer is null if this rank has not opted
+  /// in, or did not see the communicator being made.
   std::shared_ptr<Communicator> Among{};
 };
 
@@ -80,7 +84,7 @@ void summarize(const Operation &Op);
 /// Follows the operations that NCCL launches together.
 class Exchange {
 public:
-  /// Call this before the launch. It reads the taint of all that is sent.
+  /// Reads the taint of all that is sent. Call this before the launch.
   explicit Exchange(std::vector<Operation> Operations);
   /// Call this after a launch that has succeeded. It waits for the other ranks,
   /// and writes the taint of all that is received.

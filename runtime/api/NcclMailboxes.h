@@ -35,6 +35,8 @@ namespace gputaint::nccl {
 /// \p Seconds have passed. Returns its last result.
 bool pollFor(unsigned Seconds, const std::function<bool()> &IsDone);
 
+/// What a rank tells one peer about one call, which is usually the taint of the
+/// bytes that the call sends to that peer.
 struct Letter {
   /// How many bytes of the program's data the letter is about.
   uint64_t DataSize = 0;
@@ -42,8 +44,9 @@ struct Letter {
 };
 
 /// One rank's files for a communicator, and for those that are split from it.
-/// It is thread-safe. After the first problem it is broken for good, and tells
-/// the other ranks so, since later letters could be matched to the wrong calls.
+/// The class is thread-safe. The first problem breaks the mailboxes for good,
+/// and they tell the other ranks so, since later letters could be matched to
+/// the wrong calls.
 class Mailboxes {
 public:
   /// Writes the Hellos. \p Name is the same in all ranks of the communicator.
@@ -55,11 +58,12 @@ public:
   /// Sends a letter without waiting. Letters with one \p Topic stay in order.
   /// The communicator's initialisation must be over.
   void post(int To, uint64_t Topic, const Letter &New);
-  /// Waits for the next letter on \p Topic. Returns nothing if it is broken.
+  /// Waits for the next letter on \p Topic. Returns std::nullopt if the
+  /// mailboxes are broken, or the time runs out.
   std::optional<Letter> take(int From, uint64_t Topic, unsigned Seconds);
 
   void giveUp(const std::string &Reason);
-  /// Returns why it is broken, or an empty string.
+  /// Returns why the mailboxes are broken, or an empty string.
   std::string problem();
   /// Says Goodbye, and removes the files that this rank reads.
   void close();
@@ -70,11 +74,11 @@ private:
     uint64_t What, Nonce, Topic, DataSize, Length;
   };
   struct Peer {
-    /// The number in its Hello, once that has been read.
+    /// The number in the peer's Hello, once that has been read.
     std::optional<uint64_t> Nonce;
     bool HasLeft = false;
-    /// How much of its file has been read, and the incomplete record at the
-    /// end.
+    /// How much of the peer's file has been read, and the incomplete record at
+    /// the end.
     uint64_t Position = 0;
     std::string Unparsed;
     std::map<uint64_t, std::deque<Letter>> Letters;

@@ -25,7 +25,8 @@ struct SendId {
   /// A random number that stands for the sender's process. Process ids would
   /// not do, as they repeat from one machine to the next.
   uint64_t Token = 0;
-  /// Sends are numbered from 1. It is 0 if the sender has not listed this one.
+  /// The send's position in the list, from 1, or 0 if the sender has not listed
+  /// it.
   uint32_t Number = 0;
   std::optional<uint32_t> Rank{};
 };
@@ -52,7 +53,8 @@ struct TaintMessage {
   };
 
   std::string encode() const;
-  /// Returns nothing unless \p Text is whole and obeys all the rules above.
+  /// Parses a message. Returns std::nullopt if \p Text is cut short, is damaged
+  /// or has an index or a run out of range.
   static std::optional<TaintMessage> decode(std::string_view Text);
 
   /// How many bytes the message describes. Those outside the runs are clean.

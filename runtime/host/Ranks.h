@@ -21,7 +21,7 @@ namespace gputaint::ranks {
 struct Segment {
   /// The ranges, as the rows of a copy from and to the same place.
   Transfer Shape;
-  /// Where the first row is. It is null for ordinary host memory.
+  /// The location of the first row, which is null in ordinary host memory.
   Location At;
   /// The position of the first row among the buffer's packed bytes.
   uint64_t Packed;
@@ -37,10 +37,11 @@ uint64_t packedSize(const abi::RankBuffer &Buffer);
 std::vector<Segment> segmentsOf(Session &S, const abi::RankBuffer &Buffer,
                                 bool &HasUnknown);
 /// Returns the taint of a segment's whole span, with the gaps between its rows.
-/// The result is empty if all is known to be clean, and missing on a failure.
+/// The result is empty if all is known to be clean, and std::nullopt on a
+/// failure.
 std::optional<TaintBitmap> taintOf(Session &S, const Segment &Part);
 
-/// These two return the codes of gputaint.h, or abi::BadRankMessage.
+/// An export and an import return a code of gputaint.h, or abi::BadRankMessage.
 int exportTaint(Session &S, const abi::RankBuffer &From, std::string &Message);
 int importTaint(Session &S, const abi::RankBuffer &To,
                 std::span<const abi::RankMessage> Messages,
