@@ -18,6 +18,11 @@ enum class StagingDirection : unsigned char { ToHostCopy, FromHostCopy };
 
 #define GPUTAINT_ENTRY extern "C" __attribute__((weak, visibility("default")))
 
+/// From now on, a blocking copy or fill is complete when it returns, and so is
+/// its taint. The vendors let some return early, and __gputaint_stage() could
+/// overtake those.
+GPUTAINT_ENTRY void __gputaint_begin_staging();
+
 /// Returns whether any range of \p Buffer starts in device or managed memory.
 GPUTAINT_ENTRY bool
 __gputaint_is_on_device(const gputaint::abi::RankBuffer *Buffer);

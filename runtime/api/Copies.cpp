@@ -9,6 +9,7 @@
 #include "runtime/api/CopyNodes.h"
 #include "runtime/host/Blocking.h"
 #include "runtime/host/Ranks.h"
+#include "runtime/host/Staging.h"
 
 #include <algorithm>
 
@@ -221,8 +222,8 @@ void copyPlainly(Session &S, const Transfer &T) {
     transfers::follow(S, T);
 }
 
-Status transfer(const Call &C, const Slices &What, VendorStream In,
-                bool Blocking) {
+static Status callAndFollow(const Call &C, const Slices &What, VendorStream In,
+                            bool Blocking) {
   const Runtime &State = Runtime::get();
   if (State.Mode.HasFinished)
     checkCopyAfterExit(What);
@@ -262,6 +263,16 @@ Status transfer(const Call &C, const Slices &What, VendorStream In,
     for (const Transfer &Part : partsOf(S, *What, In, Blocking))
       transfers::follow(S, Part);
   return Success;
+}
+
+Status transfer(const Call &C, const Slices &What, VendorStream In,
+                bool Blocking) {
+  Status Error = callAndFollow(C, What, In, Blocking);
+  if (Runtime &State = Runtime::get(); Error == Success && Blocking &&
+                                       staging::isInUse() &&
+                                       State.Mode.isActive())
+    State.Vendor.synchronize(In);
+  return Error;
 }
 
 #define VENDOR_CALLS_OF_COPIES

@@ -165,9 +165,8 @@ void Lifetime::finishErasure(Session &S) {
                                 DeviceWorks);
     S->Modules.leave(S, Context);
   }
-  // With no context, closed code cannot have run on a device, but a secret on
-  // the host may still have taken a way round the runtime.
-  S->Findings.reportUnseenWork(S, !DeviceWorks.empty());
+  if (!DeviceWorks.empty())
+    S->Findings.reportUnseenWork(S, true);
   S->Findings.flush(S);
   S->Mode.HasFinished = true;
   // The vendor's library is about to shut down, so later routes must not try to
@@ -177,6 +176,10 @@ void Lifetime::finishErasure(Session &S) {
 }
 
 int Lifetime::finishReport(Session &S) {
+  // A process that never used a device has had no erasure at exit, but a secret
+  // on the host may still have taken a way round the runtime.
+  if (!HasStarted && !IsForked && S->Mode.isActive())
+    S->Findings.reportUnseenWork(S, false);
   const Policy &Mode = S->Mode;
   S->Findings.flush(S);
   if (!S->Settings.Report.empty() && !Mode.IsInert)

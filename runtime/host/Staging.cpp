@@ -1,7 +1,8 @@
 //===- Staging.cpp - Copies that the runtime does not follow --------------===//
 
-#include "common/abi/Staging.h"
+#include "runtime/host/Staging.h"
 
+#include "common/abi/Staging.h"
 #include "runtime/host/Runtime.h"
 
 #include <algorithm>
@@ -12,6 +13,8 @@ using namespace gputaint;
 
 namespace {
 
+constinit std::atomic<bool> HasBegun;
+
 /// Finds the device or managed allocation that holds the byte at \p Start.
 Location locateOnDevice(Session &S, const void *Start) {
   Location At = S->Allocations.locate(Start, 1);
@@ -21,6 +24,10 @@ Location locateOnDevice(Session &S, const void *Start) {
 }
 
 } // namespace
+
+bool staging::isInUse() { return HasBegun; }
+
+void __gputaint_begin_staging() { HasBegun = true; }
 
 bool __gputaint_is_on_device(const abi::RankBuffer *Buffer) {
   if (!Runtime::get().Mode.isActive())

@@ -37,18 +37,21 @@ bool hasHadSecrets() {
          (__gputaint_rank_state() & abi::RankHasSecrets) != 0;
 }
 
-void stage(const Ranges &Part, uint64_t Shift,
-           abi::StagingDirection Direction) {
-  if (__gputaint_stage) {
-    if (!__gputaint_stage(RuntimeBuffer(Part).get(), Shift, Direction))
-      abortJob("a buffer cannot be copied between the device and the host: it "
-               "runs past the end of its allocation, or the device has failed");
-    return;
-  }
-  bool ToCopy = Direction == abi::StagingDirection::ToHostCopy;
+/// Has MPI make the copy of a buffer that the runtime does not know to be on a
+/// device. It may be there all the same, which only a GPU-aware MPI can tell.
+void copyThroughMpi(const Ranges &Part, uint64_t Shift) {
+  bool WasInside =
+      __gputaint_rank_in_library && __gputaint_rank_in_library(true);
   for (auto [Address, Size] : Part)
-    std::memcpy(reinterpret_cast<void *>(Address + (ToCopy ? Shift : 0)),
-                reinterpret_cast<void *>(Address + (ToCopy ? 0 : Shift)), Size);
+    for (uint64_t Done = 0; Done < Size;) {
+      int Bytes = int(std::min<uint64_t>(Size - Done, INT_MAX)), Position = 0;
+      PMPI_Pack(reinterpret_cast<void *>(Address + Done), Bytes, MPI_BYTE,
+                reinterpret_cast<void *>(Address + Done + Shift), Bytes,
+                &Position, MPI_COMM_SELF);
+      Done += Bytes;
+    }
+  if (__gputaint_rank_in_library)
+    __gputaint_rank_in_library(WasInside);
 }
 
 } // namespace
@@ -56,8 +59,8 @@ void stage(const Ranges &Part, uint64_t Shift,
 HostCopy::HostCopy(Ranges Used, Use For) {
   if (Used.empty())
     return;
-  bool IsOnDevice = __gputaint_is_on_device &&
-                    __gputaint_is_on_device(RuntimeBuffer(Used).get());
+  IsOnDevice = __gputaint_is_on_device &&
+               __gputaint_is_on_device(RuntimeBuffer(Used).get());
   if (!IsOnDevice && For != Use::DetachedMessage)
     return;
   uint64_t Begin = UINT64_MAX, End = 0;
@@ -90,13 +93,21 @@ HostCopy::~HostCopy() {
 }
 
 void HostCopy::copy(const Ranges &Part, abi::StagingDirection Direction) const {
+  auto Stage = [&](const Ranges &Piece, uint64_t Distance) {
+    // Other memory only has a copy for a send, which never stores.
+    if (!IsOnDevice)
+      copyThroughMpi(Piece, Distance);
+    else if (!__gputaint_stage(RuntimeBuffer(Piece).get(), Distance, Direction))
+      abortJob("a buffer cannot be copied between the device and the host: it "
+               "runs past the end of its allocation, or the device has failed");
+  };
   if (IsPacked) {
     for (uint64_t Next = addressOf(Mapping); Range Each : Part) {
-      stage({Each}, Next - Each.Address, Direction);
+      Stage({Each}, Next - Each.Address);
       Next += Each.Size;
     }
   } else if (Mapping) {
-    stage(Part, Shift, Direction);
+    Stage(Part, Shift);
   }
 }
 
@@ -143,11 +154,9 @@ void importTaint(const Ranges &Part, std::span<const Note> Notes,
   std::string Lost =
       concat("a secret has arrived by ", Function, ", and its taint is lost: ");
   if (Error == GPUTAINT_INACTIVE)
-    __gputaint_rank_error(
-        (Lost + "this rank is not built in mode `track` or `both`").c_str());
-  else
-    reportUntracked(Lost + gputaint_error_string(Error),
-                    abi::RankConcern::Always);
+    abortJob(Lost + "this rank is not built in mode `track` or `both`");
+  reportUntracked(Lost + gputaint_error_string(Error),
+                  abi::RankConcern::Always);
 }
 
 void reportUntracked(const std::string &Reason, abi::RankConcern When) {

@@ -62,6 +62,7 @@ public:
 private:
   void copy(const Ranges &Part, abi::StagingDirection Direction) const;
 
+  bool IsOnDevice = false;
   /// Whether the bytes follow one another, and do not keep their distances.
   bool IsPacked = false;
   void *Mapping = nullptr;

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <list>
 #include <map>
-#include <set>
 #include <thread>
+#include <vector>
 
 namespace gputaint::mpi::channel {
 
@@ -38,11 +38,14 @@ struct OutgoingPiece {
 
 struct State {
   MPI_Comm Private;
+  /// How many notes have gone to each rank, and have come from all together.
+  std::vector<uint64_t> Posted;
+  uint64_t Received = 0;
   std::list<OutgoingPiece> Outgoing{};
   /// The pieces so far of the note that each peer is sending.
   std::map<int, std::string> Partial{};
   std::map<Envelope, Mailbox> Mailboxes{};
-  std::set<int> Distrusted{};
+  std::set<int> Distrusted{}, HaveSentSecrets{};
 };
 
 /// The state is never destroyed, as a static destructor may still call MPI.
@@ -74,6 +77,9 @@ void receivePiece(int Peer) {
             Status.MPI_TAG, Open->Private, MPI_STATUS_IGNORE);
   if (Status.MPI_TAG != EndsNote)
     return;
+  ++Open->Received;
+  if (Bytes.size() > sizeof(Header))
+    Open->HaveSentSecrets.insert(Peer);
   if (!Open->Distrusted.contains(Peer)) {
     Header Start{};
     std::memcpy(&Start, Bytes.data(), sizeof Start);
@@ -85,30 +91,39 @@ void receivePiece(int Peer) {
 
 } // namespace
 
-void open(MPI_Comm Private) { Open = new State{Private}; }
+void open(MPI_Comm Private) {
+  int Size = 0;
+  PMPI_Comm_size(Private, &Size);
+  Open = new State{Private, std::vector<uint64_t>(Size)};
+}
 
 bool isOpen() { return Open && Open->Private != MPI_COMM_NULL; }
 
-void close() {
-  // Each rank receives until all have sent everything, since a note is left
-  // over for each message that the program has not received.
-  while (!Open->Outgoing.empty()) {
+std::set<int> close() {
+  // Each rank learns how many notes it has been sent, and receives them all.
+  uint64_t Expected = 0;
+  MPI_Request Counting = MPI_REQUEST_NULL;
+  PMPI_Ireduce_scatter_block(Open->Posted.data(), &Expected, 1, MPI_UINT64_T,
+                             MPI_SUM, Open->Private, &Counting);
+  for (int IsCounted = 0;
+       !IsCounted || Open->Received < Expected || !Open->Outgoing.empty();) {
     receivePiece(MPI_ANY_SOURCE);
     releaseSentPieces();
+    PMPI_Test(&Counting, &IsCounted, MPI_STATUS_IGNORE);
   }
-  MPI_Request AllHaveSent = MPI_REQUEST_NULL;
-  PMPI_Ibarrier(Open->Private, &AllHaveSent);
-  for (int IsOver = 0; !IsOver;) {
-    receivePiece(MPI_ANY_SOURCE);
-    PMPI_Test(&AllHaveSent, &IsOver, MPI_STATUS_IGNORE);
-  }
+  std::set<int> OutOfStep;
+  for (const auto &[From, Box] : Open->Mailboxes)
+    if (Box.Arrived > Box.Claimed && Open->HaveSentSecrets.contains(From.Peer))
+      OutOfStep.insert(From.Peer);
   PMPI_Comm_free(&Open->Private);
+  return OutOfStep;
 }
 
 void post(const Envelope &To, const Note &New) {
   Header Start{To.Communicator, To.Tag, New.Size};
   std::string Bytes(reinterpret_cast<const char *>(&Start), sizeof Start);
   Bytes += New.Taint;
+  ++Open->Posted[To.Peer];
   for (size_t Done = 0; Done < Bytes.size(); Done += PieceBytes) {
     Open->Outgoing.push_back({Bytes.substr(Done, PieceBytes)});
     OutgoingPiece &Piece = Open->Outgoing.back();

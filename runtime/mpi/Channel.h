@@ -15,6 +15,7 @@
 #include "runtime/mpi/Library.h"
 
 #include <optional>
+#include <set>
 #include <string>
 
 namespace gputaint::mpi {
@@ -47,8 +48,9 @@ namespace channel {
 
 /// Starts to use \p Private, a copy of MPI_COMM_WORLD.
 void open(MPI_Comm Private);
-/// Delivers what is still under way. Every rank must call this.
-void close();
+/// Delivers what is still under way. Every rank must call this. Returns the
+/// peers that have sent a secret, and a note that no receive has claimed.
+std::set<int> close();
 bool isOpen();
 
 /// Sends a note without waiting for its receiver.

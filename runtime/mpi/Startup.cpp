@@ -73,7 +73,12 @@ std::string ranksWith(const std::vector<uint32_t> &Answers, auto Wanted) {
 int shutDown(MPI_Comm, int, void *, void *) {
   Lock Held;
   requests::finishFreed();
-  channel::close();
+  for (int Peer : channel::close())
+    reportUntracked(concat("rank ", Peer,
+                           " has sent secrets, and not all its messages were "
+                           "received through libgputaint_mpi.so, so a secret "
+                           "may have arrived as clean data"),
+                    abi::RankConcern::Always);
   return MPI_SUCCESS;
 }
 
@@ -112,6 +117,7 @@ void holdRollCall() {
         concat("this version of libgputaint_mpi.so is missing from ", Others));
 
   __gputaint_rank_set(Rank, Size);
+  __gputaint_begin_staging();
   channel::open(Private);
   Communicator::followPredefined();
   int Key = MPI_KEYVAL_INVALID;

@@ -1,5 +1,5 @@
 // What is reported when a secret goes where it may not, or where taint does not follow. This build
-// has no labels. Only rank 0 ever marks a secret.
+// has no labels.
 //
 // REQUIRES: mpi
 // TARGETS: cuda gfx942
@@ -20,6 +20,7 @@
 // UNFOLLOWED-DAG: untracked: taint does not follow MPI_File_write_at
 // UNFOLLOWED-DAG: untracked: taint does not follow MPI_Send on a communicator that
 // UNFOLLOWED-DAG: untracked: the taint of what MPI_Recv gets from rank 0 is not known
+// UNFOLLOWED-DAG: untracked: rank 1 has sent secrets, and not all its messages were received
 
 // RUN: env GPUTAINT_OPTIONS=on_leak=block %exits 66 %mpirun -n 2 %with_library %t guards \
 // RUN:   | FileCheck %s --check-prefix=GUARDS
@@ -30,10 +31,10 @@
 
 // The second rank has the library and the runtime, but was not built to track.
 // RUN: %mpicc %S/Inputs/mpi_plain.c -o %t.plain
-// RUN: not %run %mpirun -n 1 %with_library %t alone : -n 1 env \
+// RUN: %exits 2 %mpirun -n 1 %with_library %t alone : -n 1 env \
 // RUN:   LD_PRELOAD=%build/lib/libgputaint_mpi.so:%build/lib/libgputaint_%vendor.so %t.plain wait \
-// RUN:   2>&1 | FileCheck %s --check-prefix=ALONE
-// ALONE: error: a secret has arrived by MPI_Recv, and its taint is lost: this rank is not built
+// RUN:   | FileCheck %s --check-prefix=ALONE
+// ALONE: error: on rank 1: a secret has arrived by MPI_Recv, {{.*}} this rank is not built
 
 #include "../portable.h"
 
@@ -95,13 +96,20 @@ static void unfollowed(const char *path) {
     PMPI_Send(values, 4, MPI_INT, 1, 0, MPI_COMM_WORLD);
   else
     MPI_Recv(received, 4, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+
+  // A receive that bypasses the library leaves its note behind.
+  if (rank == 0) {
+    PMPI_Recv(received, 4, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  } else {
+    gputaint_mark(values, sizeof values, "reply");
+    MPI_Send(values, 4, MPI_INT, 0, 0, MPI_COMM_WORLD);
+  }
 }
 
 static void guards() {
   int *device, copy[4];
   (void)GPU(Malloc)(&device, 3 * sizeof values);
   (void)GPU(Memcpy)(device, values, sizeof values, GPU(MemcpyDefault));
-  (void)GPU(DeviceSynchronize)();
   markThird(device);
   int *forbidden = device + 4, *faces = device + 8;
   gputaint_forbid(forbidden, sizeof values);

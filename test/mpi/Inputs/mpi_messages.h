@@ -127,6 +127,15 @@ inline void messages() {
     MPI_Sendrecv_replace(out + 130, 25, MPI_INT, next, 1, previous, 1, MPI_COMM_WORLD,
                          MPI_STATUS_IGNORE);
   });
+  // A fill of device memory may return before it has run, and must not be overtaken.
+  scenario("after a fill", [] {
+    for (unsigned char *each : {in, out})
+      if (isOnDevice)
+        REQUIRE(GPU(Memset)(each, each == in ? 4 : 8, 50) == GPU(Success));
+      else
+        std::fill_n(each, 50, each == in ? 4 : 8), gputaint_declassify(each, 50);
+    MPI_Sendrecv(in, 100, MPI_BYTE, next, 1, FROM_PREVIOUS(0, 100, 1), MPI_STATUS_IGNORE);
+  });
   scenario("matched probes", [] {
     MPI_Request first, last;
     MPI_Message second, third;

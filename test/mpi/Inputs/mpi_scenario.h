@@ -59,7 +59,6 @@ public:
     }
     if (data != host.data())
       REQUIRE(GPU(Memcpy)(data, host.data(), host.size(), GPU(MemcpyDefault)) == GPU(Success));
-    REQUIRE(GPU(DeviceSynchronize)() == GPU(Success));
   }
 
   // Checks the taint, and returns a hash of the values. The first `widened` bytes must have the
