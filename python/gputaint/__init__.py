@@ -7,7 +7,7 @@ strided or not. In modes `erase` and `off`, the functions that change taint do n
 script serves every mode. Those that ask about taint raise InactiveError.
 """
 
-from . import _runtime, torch, triton
+from . import _lookups, _runtime, _settings, torch, triton
 from ._api import (
     allow,
     allow_only,
@@ -52,4 +52,15 @@ __all__ = [
     "triton",
 ]
 
-_runtime.start()
+
+def _start() -> None:
+    """Makes the runtime follow allocations and marks before any kernel has been loaded."""
+    if not _settings.are_given() or not _runtime.is_loaded() or _runtime.is_switched_off():
+        return
+    settings = _settings.current()
+    _runtime.function("start")(settings.tracks, settings.erases, settings.labels)
+    if settings.tracks:
+        _lookups.watch()
+
+
+_start()

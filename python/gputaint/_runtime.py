@@ -48,6 +48,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "mix_taint": (c_int, *_VIEWS, *_VIEWS, c_char_p, POINTER(c_void_p)),
     "reveal": (c_int, *_VIEWS, c_char_p, c_void_p),
     "unfollowed": (None, c_char_p),
+    "bypassed": (None, c_char_p),
     "report": (c_char_p,),
 }
 
@@ -74,13 +75,6 @@ def function(name: str) -> Any:
 def is_switched_off() -> bool:
     """Returns whether the user has asked for mode `off`, in which there is no runtime."""
     return _settings.are_given() and _settings.current().mode == "off"
-
-
-def start() -> None:
-    """Makes the runtime follow allocations and marks before any kernel has been loaded."""
-    if _settings.are_given() and is_loaded() and not is_switched_off():
-        settings = _settings.current()
-        function("start")(settings.tracks, settings.erases, settings.labels)
 
 
 class Scope:

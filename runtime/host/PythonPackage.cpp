@@ -77,6 +77,12 @@ EXPORTED void __gputaint_unfollowed(const char *What) {
                                 std::string("taint does not follow ") + What);
 }
 
+/// Reports a way round the runtime, now or when the first secret comes.
+EXPORTED void __gputaint_bypassed(const char *Reason) {
+  Session S(Session::WithStack);
+  S->Findings.reportBypass(S, Reason);
+}
+
 /// Prints \p Reason once as an error, and makes the run fail, in every mode.
 EXPORTED void __gputaint_fail(const char *Reason) {
   Session(Session::Plain)->Results.addError(Reason);

@@ -2,6 +2,7 @@
 
 import array
 import ctypes
+import os
 import threading
 import time
 import unittest
@@ -108,6 +109,16 @@ class Both(unittest.TestCase):
         thread.join()
         frames = last_finding()["kernel"]["launch"]
         self.assertIn({"function": "work", "file": __file__, "line": lines[0]}, frames)
+
+    def test_a_look_up_past_the_runtime_is_reported(self):
+        gputaint.mark(Array(1))
+        prefix = "hip" if "-xhip" in os.environ["GPUTAINT_FLAGS"] else "cuda"
+        emulator = ctypes.CDLL(os.environ["LD_PRELOAD"].split(":")[1])
+        before = gputaint.report()["findings"]
+        ctypes.CDLL(None)[prefix + "Memcpy"], emulator[prefix + "GetDeviceCount"]
+        self.assertEqual(gputaint.report()["findings"], before)
+        emulator[prefix + "Memcpy"]
+        self.assertRegex(last_finding()["reason"], f"looked up '{prefix}Memcpy' past the runtime")
 
     def test_no_hang_if_the_gil_cannot_be_had(self):
         thread = threading.Thread(target=library.allocateWhileGilIsHeld)

@@ -33,7 +33,7 @@ def places(layout, start):
 
 class Rules(unittest.TestCase):
     def check(self, memory, start, stream):
-        choice = random.Random(1)
+        choice, findings = random.Random(1), gputaint.report()["findings"]
         for trial in range(45):
             gputaint.declassify(memory)
             shape = [choice.randint(1, 3) for _ in range(choice.randint(0, 4))]
@@ -62,7 +62,7 @@ class Rules(unittest.TestCase):
             else:
                 _operators.copy(target, source, "test::copy", stream, converts=rule == "convert")
             self.assertEqual(gputaint.query(memory), expected, (rule, source, target))
-        self.assertNotIn("untracked", [each["kind"] for each in gputaint.report()["findings"]])
+        self.assertEqual(gputaint.report()["findings"], findings)
 
     def test_on_the_device(self):
         memory = Array(2 * SIZE)
