@@ -45,12 +45,12 @@ endfunction()
 # gputaint_service_fatbinary(<output> <ptx>)
 #
 # Makes the fat binary of the runtime's own kernel, runtime/device/Service.cpp. It holds machine code
-# for every supported NVIDIA chip, so that the driver need not compile <ptx> when a program starts.
+# for every supported NVIDIA chip, so that the GPU driver need not compile <ptx> at start-up.
 # A cubin also runs on the later chips of its major version, so one for the oldest chip of each is
 # enough. The fat binary holds the PTX too, for chips that are newer than the table or the toolkit.
 #
-# The function also makes <ptx>.fatbin, with the PTX alone, for a driver that is older than the
-# toolkit.
+# The function also makes <ptx>.fatbin, with the PTX alone, for a GPU driver that is older than
+# the toolkit.
 function(gputaint_service_fatbinary output ptx)
   set(tools ${GPUTAINT_CUDA_PATH}/bin)
   execute_process(COMMAND ${tools}/ptxas --help OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)

@@ -23,7 +23,7 @@ struct NvidiaArchitecture {
   /// From sm_100 on, a cubin also holds its code in a second form, Mercury,
   /// from which NVIDIA's tools can regenerate the machine code.
   constexpr bool hasMercury() const { return Number >= 100; }
-  /// Returns how much of each block's shared memory the driver reserves.
+  /// Returns how much of each block's shared memory the GPU driver reserves.
   constexpr unsigned reservedSharedBytes() const {
     return Number >= 80 ? 1024 : 0;
   }

@@ -1,4 +1,12 @@
 //===- HostRegistration.cpp - Tells the runtime what was built ------------===//
+//
+// Host code calls abi::RegisterSymbol at start-up, with the mode and the ABI
+// version that it was built with. The first call has no handle, and comes
+// before the program's own constructors. Another follows the registration of
+// each fat binary, and passes its handle. The symbol is weak, so the program
+// still starts without the runtime.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/HostRegistration.h"
 #include "common/abi/RelocatableHandle.h"
@@ -15,10 +23,13 @@ namespace gputaint {
 
 namespace {
 
-/// Ahead of the program's own constructors, which may allocate.
+/// The priority of the first call's constructor. It runs before the program's
+/// own constructors, so that the runtime knows the mode if they allocate.
 constexpr int ConstructorPriority = 101;
 
-/// Without the warning, a run with no runtime would look clean.
+/// Emits code that warns that the runtime is not loaded, since such a run would
+/// otherwise look clean. All files of the program share one flag. Once that is
+/// set, the `write` has a length of 0, so the warning appears only once.
 void emitWarningOnce(IRBuilder<> &B, Module &M) {
   bool IsHip = any_of(M.global_values(), [](const GlobalValue &G) {
     return G.getName().starts_with("__hip");
@@ -49,6 +60,9 @@ SmallVector<CallInst *> callsTo(Module &M, StringRef Name) {
   return Calls;
 }
 
+/// Emits, in front of \p Before, a call to abi::RegisterSymbol that is made
+/// only if a runtime defines it. \p Handle is the fat binary's handle, or null.
+/// With \p HasKernels, tracked code warns if there is no runtime.
 void emitRegistration(Instruction &Before, Value *Handle, abi::Mode Mode,
                       abi::Layout Map, bool HasKernels) {
   Module &M = *Before.getModule();
@@ -82,7 +96,10 @@ void registerWithRuntime(Module &M, abi::Mode Mode, abi::Layout Map) {
   appendToGlobalCtors(M, Constructor, ConstructorPriority);
 
   if (Relocatable) {
-    // At the default priority, this follows clang's own registration.
+    // A relocatable file never sees the handle of its fat binary, which the
+    // link creates. So a second constructor passes abi::RelocatableHandle
+    // instead. At the default priority, it runs after clang's code has
+    // registered that binary.
     constexpr int DefaultPriority = 65535;
     Function *Later = createSanitizerCtor(M, "gputaint.relocatable_ctor");
     IRBuilder<> B(M.getContext());

@@ -1,4 +1,10 @@
 //===- Pipeline.cpp - The steps of the method, as passes ------------------===//
+//
+// Each step is a function here that calls into the folder which does its work.
+// The table Steps gives their order, the names of their passes, and the modules
+// that each runs on. To add a step, add a function and a row.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/Pipeline.h"
 
@@ -25,10 +31,11 @@ namespace gputaint {
 
 namespace {
 
-/// A module has this flag once it has been through the late steps.
+/// The module flag that says that the late steps have run. It keeps a module
+/// from being instrumented twice, as when its bitcode is compiled again.
 constexpr StringLiteral DoneFlag = "gputaint.mode";
 
-/// What a step works on.
+/// The module that a step works on, with its target and the options.
 struct Job {
   FunctionAnalysisManager &functions() const {
     return Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M)
@@ -36,7 +43,7 @@ struct Job {
   }
 
   Module &M;
-  /// This is null for host code.
+  /// The module's target, or null for host code.
   const Target *T;
   PassOptions Options;
   ModuleAnalysisManager &Analyses;
@@ -52,11 +59,14 @@ void annotate(const Job &J) {
   if (Tracks && J.Options.Tracking.Filtering.ChecksDivisions)
     markRemainderFunctions(J.M);
   bool FollowsCalls = Tracks || (J.T && J.Options.ForEmulator);
-  // Erasure alone must still find the calls that use the device heap.
+  // Erasure without tracking needs only the calls to the device's `malloc` and
+  // `free` to stay recognisable, so it seals just those functions.
   if (FollowsCalls || (J.T && J.Options.erases()))
     sealLibrary(J.M, *J.T, J.Options.ForEmulator, !FollowsCalls);
   if (FollowsCalls) {
-    // The back end would do the same, too late.
+    // Make variadic functions take their extra arguments in a buffer, so that
+    // taint follows them through ordinary stores and loads. The back end runs
+    // the same pass, but only after tracking, and never for the emulator.
     if (any_of(J.M, [](const Function &F) {
           return F.isVarArg() && !F.isDeclaration();
         }))
@@ -96,11 +106,11 @@ void printFilter(const Job &J) {
 void track(const Job &J) { trackModule(J.M, *J.T, J.Options.Tracking); }
 
 EraseOptions eraseOptions(const Job &J) {
-  bool IsAlone = !J.Options.tracks();
+  bool OnlyErases = !J.Options.tracks();
   return {.Markers = J.T->needsPatchStep() ? J.Options.IsPatched
                                            : !J.Options.ForEmulator,
-          .Strict = IsAlone && J.Options.RejectsIncomplete,
-          .WithoutTracking = IsAlone,
+          .Strict = OnlyErases && J.Options.RejectsIncomplete,
+          .WithoutTracking = OnlyErases,
           .ForEmulator = J.Options.ForEmulator,
           .Method = J.Options.Wipe};
 }
@@ -109,7 +119,9 @@ void eraseShared(const Job &J) {
   eraseSharedMemory(J.M, *J.T, eraseOptions(J));
 }
 
-/// Defines abi::AlsoErasesSymbol. Only its name matters.
+/// Defines abi::AlsoErasesSymbol, which tells the runtime that this tracked
+/// module is to be erased too. The runtime looks only for the name, and never
+/// reads the value.
 void askRuntimeToErase(Module &M, const Target &T) {
   Type *Byte = Type::getInt8Ty(M.getContext());
   auto *Request =
@@ -120,7 +132,8 @@ void askRuntimeToErase(Module &M, const Target &T) {
   appendToCompilerUsed(M, Request);
 }
 
-/// With tracking, the taint map tells the runtime which memory to erase.
+/// Lets the runtime erase the module's variables and heap blocks. A tracked
+/// module has listed those already, and so only has to ask for erasure.
 void eraseGlobal(const Job &J) {
   if (!J.Options.tracks())
     eraseGlobalMemory(J.M, *J.T);
@@ -148,7 +161,8 @@ void link(const Job &J) {
   J.T->finish(J.M, J.Options.erases(), !J.Options.ForEmulator);
 }
 
-/// Says on which modules a step runs. It does nothing on the others.
+/// Says on which modules a step runs. Tracking and Erasure mean device code in
+/// a mode that tracks, or that erases. A step does nothing to other modules.
 enum class For : uint8_t { All, Host, Device, Tracking, Erasure };
 
 struct Step {
@@ -164,8 +178,9 @@ struct Step {
   void (*Run)(const Job &);
 };
 
-/// These are all the steps, in their order. The first runs early, and the last
-/// only when it is asked for.
+/// All the steps, in their order. The first runs before LLVM's optimisations.
+/// The last only prints, and runs only when `-passes` names it. All those
+/// between are the late steps.
 constexpr Step Steps[] = {
     {"gputaint-annotate", For::All, annotate},
     {"gputaint-register", For::Host, registerModule},
@@ -180,7 +195,8 @@ constexpr Step Steps[] = {
 };
 constexpr size_t StepCount = std::size(Steps);
 
-/// Returns false, after an error, if \p M is device code that is not supported.
+/// Emits an error and returns false if \p M is device code for a target that is
+/// not supported.
 bool checkTarget(Module &M) {
   Expected<std::unique_ptr<Target>> T = Target::create(M);
   if (T)
@@ -189,13 +205,15 @@ bool checkTarget(Module &M) {
   return false;
 }
 
+/// The pass that runs Steps[Index]. LLVM takes a pass's name from its type, so
+/// each step needs a type of its own.
 template <size_t Index> struct StepPass : PassInfoMixin<StepPass<Index>> {
   static StringRef name() { return Steps[Index].Name; }
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
-    // The early step runs in every mode, so it leaves it to the later ones to
-    // refuse a target.
+    // The early step runs even in mode `off`, in which an unsupported target is
+    // no error. So only the later steps refuse such a target.
     if (M.getModuleFlag(DoneFlag) || (Index != 0 && !checkTarget(M)))
       return PreservedAnalyses::all();
     std::unique_ptr<Target> T =
@@ -208,12 +226,15 @@ template <size_t Index> struct StepPass : PassInfoMixin<StepPass<Index>> {
   }
 };
 
+/// Adds the pass for Steps[Wanted]. The fold picks the type of StepPass for an
+/// index that is known only at run time.
 void addStep(size_t Wanted, ModulePassManager &Passes) {
   [&]<size_t... Index>(std::index_sequence<Index...>) {
     ((Index == Wanted ? Passes.addPass(StepPass<Index>()) : void()), ...);
   }(std::make_index_sequence<StepCount>());
 }
 
+/// The pass that runs all the late steps in order, and then sets DoneFlag.
 struct LateSteps : PassInfoMixin<LateSteps> {
   static StringRef name() { return "gputaint"; }
   static bool isRequired() { return true; }

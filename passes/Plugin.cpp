@@ -50,7 +50,8 @@ void requireMatchingHost() {
 /// keep `opt` and `lld` from loading the passes.
 ///
 /// LLVM does not tell a pass plugin what its host is, so this looks for the
-/// mangled name of a function that only clang has. That can go when LLVM does.
+/// mangled name of a function that only clang has. This look-up can go when
+/// LLVM gives a plugin a way to ask.
 void loadFrontEnd() {
   if (!dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
     return;

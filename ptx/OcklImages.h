@@ -1,7 +1,9 @@
 //===- OcklImages.h - Image functions of AMD's library ----------*- C++ -*-===//
 //
-// HIP's headers call these. Their bodies read descriptors whose layout depends
-// on the card, so the pass and the emulator go by their names.
+// HIP's headers read and write textures and surfaces through the
+// `__ockl_image_` functions of AMD's device library. The bodies of those
+// functions read descriptors whose layout depends on the card. So the pass and
+// the emulator ignore the bodies, and decode each call from its name.
 //
 //===----------------------------------------------------------------------===//
 

@@ -126,10 +126,11 @@ GPUTAINT_ENTRY int __gputaint_rank_untracked(
 /// Prints \p Text, once, as an error that fails the run at its end.
 GPUTAINT_ENTRY int __gputaint_rank_error(const char *Text);
 
-/// Says whether the calling thread is now running the communication library's
-/// own code, and returns what was said before, for the caller to restore. Such
-/// code stages the program's data in buffers of its own. Its copies are never
-/// reported or withheld, and only those within device memory carry taint.
+/// Records whether the calling thread is now running the communication
+/// library's own code, and returns the previous setting for the caller to
+/// restore. Such code stages the program's data in buffers of its own. Its
+/// copies are never reported or withheld, and only those within device memory
+/// carry taint.
 GPUTAINT_ENTRY bool __gputaint_rank_in_library(bool IsInside);
 
 #undef GPUTAINT_ENTRY

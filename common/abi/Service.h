@@ -38,19 +38,19 @@ struct Request {
     /// Gives every byte of each line of To the joined taint of the matching
     /// line of From. This is how taint passes through a product of matrices.
     Spread,
-    /// Follows a copy into pageable host memory, which is not on the map. To
+    /// Follows a copy into ordinary host memory, which is not on the map. To
     /// numbers the destination's bytes from 0. Their taint goes into the bitmap
     /// at Staged. A tainted byte is a leak unless its bit is set in a second
     /// bitmap, at Staged + To.DataOffset. With labels a third bitmap, at twice
     /// that distance, holds the labels that each byte allows.
     Download,
     /// These three follow an asynchronous free, in this order. Tally counts the
-    /// tainted bytes in the Event, without ringing the doorbell. Retire removes
-    /// their taint and, if Zeroes is set and Tally found any, zeroes the whole
-    /// range. Sign moves the count into the Receipt whose address is in
-    /// Doorbell.
+    /// tainted bytes in the Event, without ringing the doorbell. Reclaim
+    /// removes their taint and, if Zeroes is set and Tally found any, zeroes
+    /// the whole range. Sign moves the count into the Receipt whose address is
+    /// in Doorbell.
     Tally,
-    Retire,
+    Reclaim,
     Sign,
     /// Gives the guard BlockGuard to each guard block that starts in the range.
     /// Taint is not touched.
@@ -104,7 +104,7 @@ struct Request {
   bool Cleans;
   /// Makes the request keep the taint that the bytes already have.
   bool OnlyAdds;
-  /// Makes Retire zero the range if it held a secret.
+  /// Makes Reclaim zero the range if it held a secret.
   bool Zeroes;
 };
 

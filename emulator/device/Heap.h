@@ -21,8 +21,9 @@
 
 namespace gputaint::emu {
 
-/// The allocations of all devices. It is thread-safe. As on a card, freed
-/// device memory is handed out again with its old contents.
+/// The allocations of all devices, each of which is called a block here. The
+/// class is thread-safe. As on a card, freed device memory is handed out again
+/// with its old contents.
 class Heap {
 public:
   enum class Kind : uint8_t {

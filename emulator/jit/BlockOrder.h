@@ -8,10 +8,10 @@
 namespace gputaint::emu {
 
 /// Returns the reachable basic blocks of \p F in the order in which a diverged
-/// warp runs them. A block comes after all its predecessors, apart from those
-/// that loop back to it, and a whole loop comes before its exits. The two sides
-/// of a branch keep their order in the function, which is usually that of the
-/// source.
+/// warp runs them. A basic block comes after all its predecessors, apart from
+/// those that loop back to it, and a whole loop comes before its exits. The two
+/// sides of a branch keep their order in the function, which is usually that of
+/// the source.
 llvm::SmallVector<llvm::BasicBlock *>
 blocksInOrder(llvm::Function &F, const llvm::CycleInfo &Cycles);
 

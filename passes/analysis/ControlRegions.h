@@ -1,9 +1,9 @@
 //===- ControlRegions.h - Where each branch's paths rejoin ------*- C++ -*-===//
 //
-// A branch's join is the nearest block that all its paths pass through. Its
-// region is every block that can run between the branch and the join. If the
-// branch's condition is secret, whatever is stored in the region is tainted,
-// and so are the join's phis. That taint is called control taint.
+// A branch's join is the nearest basic block that all its paths pass through.
+// Its region is every basic block that can run between the branch and the join.
+// If the branch's condition is secret, whatever is stored in the region is
+// tainted, and so are the join's phis. That taint is called control taint.
 //
 //             [ if (s) ]          the branch
 //              /      \

@@ -5,8 +5,8 @@
 // class describes the kernel's integers as expressions, made of abi::Terms,
 // which the host evaluates for each launch.
 //
-// The branches that lead to a block count too, so `if (i < n) out[i] = 0` is
-// known to store nothing past element n.
+// The branches that lead to a basic block count too, so `if (i < n) out[i] = 0`
+// is known to store nothing past element n.
 //
 //===----------------------------------------------------------------------===//
 

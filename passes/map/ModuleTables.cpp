@@ -1,4 +1,11 @@
 //===- ModuleTables.cpp - What a module tells the host --------------------===//
+//
+// Sites and strings are appended to one block of bytes, and are known by their
+// offsets in it. Code refers to them, and to events, before the tables are
+// complete. So it uses two placeholder variables, which defineFacts() replaces
+// at the end.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/map/ModuleTables.h"
 
@@ -29,6 +36,7 @@ void appendRecord(std::string &Bytes, const Record &R) {
   Bytes.append(reinterpret_cast<const char *>(&R), sizeof R);
 }
 
+/// Casts \p Pointer to the generic address space.
 Constant *generic(Constant *Pointer) {
   return ConstantExpr::getPointerBitCastOrAddrSpaceCast(
       Pointer, PointerType::getUnqual(Pointer->getContext()));
@@ -45,9 +53,9 @@ ModuleTables::ModuleTables(Module &M, const Target &T) : M(M), T(T) {
           return G.getName().starts_with(Prefix);
         }))
       Variables.push_back(&G);
-  Constant *Nothing = ConstantInt::get(Type::getInt32Ty(M.getContext()), 0);
-  SitesToCome = define("", Nothing);
-  EventsToCome = define("", Nothing);
+  Constant *Zero = ConstantInt::get(Type::getInt32Ty(M.getContext()), 0);
+  SitesPlaceholder = define("", Zero);
+  EventsPlaceholder = define("", Zero);
 }
 
 GlobalVariable *ModuleTables::define(StringRef Name, Constant *Contents) {
@@ -61,7 +69,8 @@ GlobalVariable *ModuleTables::define(StringRef Name, Constant *Contents) {
 Constant *ModuleTables::addressOf(uint32_t Offset) const {
   IRBuilder<> B(M.getContext());
   return ConstantExpr::getGetElementPtr(
-      B.getInt8Ty(), ConstantExpr::getAddrSpaceCast(SitesToCome, B.getPtrTy()),
+      B.getInt8Ty(),
+      ConstantExpr::getAddrSpaceCast(SitesPlaceholder, B.getPtrTy()),
       B.getInt64(Offset));
 }
 
@@ -115,12 +124,16 @@ uint32_t ModuleTables::declarationOffset(const Instruction &I) {
 }
 
 uint32_t ModuleTables::originKey(const Instruction &I) {
-  // The top bit keeps a key from being 0, and from looking like a size.
+  // The key is a hash of the file's name and the site. Its top bit is set, so
+  // that it is neither 0, which means that there is no origin, nor a small
+  // number that looks like a size.
   return uint32_t(xxh3_64bits(M.getSourceFileName() + ":" +
                               std::to_string(siteOffset(I)))) |
          1U << 31;
 }
 
+/// Adds the adjacent events \p Run, unless the same run is there already, and
+/// returns the index of the first.
 uint32_t ModuleTables::addEvents(const EventRun &Run) {
   auto [Entry, IsNew] = EventRuns.try_emplace(Run, Events.size());
   if (IsNew)
@@ -131,7 +144,7 @@ uint32_t ModuleTables::addEvents(const EventRun &Run) {
 
 Constant *ModuleTables::event(uint32_t Index) const {
   IRBuilder<> B(M.getContext());
-  return ConstantExpr::getGetElementPtr(B.getInt8Ty(), EventsToCome,
+  return ConstantExpr::getGetElementPtr(B.getInt8Ty(), EventsPlaceholder,
                                         B.getInt64(Index * sizeof(abi::Event)));
 }
 
@@ -148,7 +161,9 @@ Constant *ModuleTables::declaration(const Instruction &I) {
   return event(addEvents({{declarationOffset(I), abi::Finding::None, false}}));
 }
 
-/// These are in the order of abi::GuardKind, with abi::LeakToOtherEvent last.
+/// Returns the events for the leaks that the store \p I can make. Device code
+/// indexes them, so they must be in the order of abi::GuardKind, with
+/// abi::LeakToOtherEvent last.
 ModuleTables::EventRun ModuleTables::leaksOfStore(const Instruction &I) {
   uint32_t Site = siteOffset(I);
   EventRun Run{{Site, abi::Finding::LeakToUnknown, false},
@@ -160,6 +175,8 @@ ModuleTables::EventRun ModuleTables::leaksOfStore(const Instruction &I) {
   return Run;
 }
 
+/// Returns the event for a load, or else a store, by which \p I misses its
+/// array.
 ModuleTables::EventKey ModuleTables::missOf(const Instruction &I, bool Loads) {
   if (Loads)
     return {siteOffset(I, "a read of shared or local memory outside the arrays "
@@ -174,7 +191,8 @@ Constant *ModuleTables::storeEvents(const Instruction &I) {
   return event(addEvents(leaksOfStore(I)));
 }
 
-/// These are in the order of abi::CopyEvent.
+/// The events of a copy are those of a store, and then three more in the order
+/// of abi::CopyEvent.
 Constant *ModuleTables::copyEvents(const Instruction &I) {
   EventRun Run = leaksOfStore(I);
   Run.append({missOf(I, false),
@@ -191,6 +209,8 @@ uint32_t ModuleTables::missedStore(const Instruction &I) {
   return addEvents({missOf(I, false)});
 }
 
+/// Returns the address of the site that declares \p G secret, or null if \p G
+/// is not declared secret.
 Constant *ModuleTables::secretSite(const GlobalVariable &G) {
   const MDNode *Declared = G.getMetadata(DeclaredMetadata);
   if (!Declared)
@@ -209,6 +229,8 @@ Constant *ModuleTables::secretSite(const GlobalVariable &G) {
       Text(0)));
 }
 
+/// Defines the array of abi::Variable records, and returns its address, or 0 if
+/// the module has no variables.
 Constant *ModuleTables::defineVariables() {
   IRBuilder<> B(M.getContext());
   SmallVector<Constant *> Records;
@@ -235,7 +257,9 @@ void ModuleTables::defineLink(StringRef Name, uint64_t Size, unsigned Space,
                               Size - sizeof(abi::ModuleFacts));
   Constant *Contents =
       ConstantStruct::getAnon({defineFacts(), Constant::getNullValue(Rest)});
-  // The link is weak so that relocatable code from `opt` links.
+  // Relocatable files that `opt` has instrumented get no unit link from the
+  // clang plugin, so they all define the same symbol. It is weak so that they
+  // can still be linked together.
   auto *Link = new GlobalVariable(
       M, Contents->getType(), false,
       Unit ? GlobalValue::ExternalLinkage : GlobalValue::WeakAnyLinkage,
@@ -252,7 +276,8 @@ void ModuleTables::defineLink(StringRef Name, uint64_t Size, unsigned Space,
 
 void ModuleTables::finish() {
   IsTracked = true;
-  // A relocatable file cannot tell how much constant memory the others use.
+  // The link goes into constant memory if there is room. A relocatable file
+  // cannot tell how much of that the other files use, so its link is global.
   GlobalVariable *Unit = unitLink(M);
   defineLink(abi::ModuleLinkSymbol, sizeof(abi::ModuleLink),
              Unit ? T.globalSpace()
@@ -265,6 +290,8 @@ void ModuleTables::finishForErasure() {
              unitErasureLink(M));
 }
 
+/// Defines the events and the block of sites in place of their placeholders,
+/// and returns the module's abi::ModuleFacts as a constant.
 Constant *ModuleTables::defineFacts() {
   IRBuilder<> B(M.getContext());
   auto Replace = [](GlobalVariable *Placeholder, GlobalVariable *By) {
@@ -286,11 +313,13 @@ Constant *ModuleTables::defineFacts() {
                  std::max<size_t>(Events.size(), 1) * sizeof(abi::Event))));
   Slots->setConstant(false);
   Slots->setAlignment(Align(alignof(abi::Event)));
-  Replace(EventsToCome, Slots);
+  Replace(EventsPlaceholder, Slots);
   Constant *EventSites = addressOf(Bytes.size());
   for (const abi::EventSite &Each : Events)
     appendRecord(Bytes, Each);
 
+  // Every field of abi::ModuleFacts has 64 bits. Fact() finds a field's index
+  // from the structure itself, so the order here need not match that there.
   SmallVector<Constant *> Facts(sizeof(abi::ModuleFacts) / sizeof(uint64_t));
   auto Fact = [&](uint64_t abi::ModuleFacts::*Field) -> Constant *& {
     abi::ModuleFacts Layout{};
@@ -313,9 +342,10 @@ Constant *ModuleTables::defineFacts() {
   Fact(&abi::ModuleFacts::Recurses) = B.getInt64(Recurses);
   Fact(&abi::ModuleFacts::IsTracked) = B.getInt64(IsTracked);
   assert(!is_contained(Facts, nullptr) && "every fact is filled in");
-  // Replacing the placeholder replaces the constants that refer to it.
+  // Replacing the placeholder makes LLVM rebuild each constant that refers to
+  // it. The TrackingVH follows this one to its replacement.
   TrackingVH<Constant> All = ConstantStruct::getAnon(Facts);
-  Replace(SitesToCome,
+  Replace(SitesPlaceholder,
           define("__gputaint_sites",
                  ConstantDataArray::getString(M.getContext(), Bytes, false)));
   return All;

@@ -93,7 +93,8 @@ private:
   llvm::SmallVector<llvm::GlobalVariable *> Variables;
   /// Placeholders for the sites and the events, which code can refer to before
   /// their sizes are known.
-  llvm::GlobalVariable *SitesToCome = nullptr, *EventsToCome = nullptr;
+  llvm::GlobalVariable *SitesPlaceholder = nullptr,
+                       *EventsPlaceholder = nullptr;
   /// The sites and strings so far. The first bytes are unused, so that the
   /// offset 0 can mean "none".
   std::string Bytes = std::string(4, '\0');

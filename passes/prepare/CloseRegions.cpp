@@ -1,8 +1,9 @@
 //===- CloseRegions.cpp - A phi for each value that leaves a region -------===//
 //
 // After `while (a[n] < 100) ++n;`, n depends on the secret although no phi
-// chooses it. As in LCSSA, one is added where the paths rejoin, so that control
-// taint needs to reach phis only.
+// chooses it. So each value that leaves a branch's region gets a phi where the
+// paths rejoin, as LLVM's LCSSA form does for loops. Control taint then needs
+// to reach phis only.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,9 +1,9 @@
 //===- FuseMultiplyAdds.cpp - Contracts before blocks are split -----------===//
 //
-// The back end fuses a multiply with an add only if both are in one block, and
-// fusing changes the rounding. Shadow code may split the block between them,
-// which would change the program's results. So this file fuses them before
-// tracking, as the back end would have.
+// The back end fuses a multiply with an add only if both are in one basic
+// block, and fusing changes the rounding. Shadow code may split the block
+// between them, which would change the program's results. So this file fuses
+// them before tracking, as the back end would have.
 //
 //===----------------------------------------------------------------------===//
 

@@ -5,10 +5,11 @@
 // the files of this folder by the kind of instruction; the groups below name
 // them.
 //
-// Blocks are visited in reverse post-order, so a value's shadow is known before
-// its uses, except along a loop's back edge. No block is split during the
-// visit, since the analyses know the function by its original blocks. Whatever
-// needs a branch is a call to the device runtime, or is deferred to the end.
+// Basic blocks are visited in reverse post-order, so a value's shadow is known
+// before its uses, except along a loop's back edge. No block is split during
+// the visit, since the analyses know the function by its original blocks.
+// Whatever needs a branch is a call to the device runtime, or is deferred to
+// the end.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,8 +1,8 @@
 //===- Lanes.cpp - Taint between the lanes of a warp ----------------------===//
 //
 // Shuffles, votes and matrix products move data between the lanes of a warp.
-// Each gets a twin that moves the taint in the same way, which the Target
-// emits.
+// For each, the Target emits a second instruction that moves the taint in the
+// same way.
 //
 // A lane sends its control taint along with its data. The lane that receives
 // the value may be on another path, which never rejoins with the sender's, so

@@ -1,9 +1,9 @@
 //===- Merges.cpp - Phis and control taint --------------------------------===//
 //
-// All the taint that a block receives along its edges travels in i32 phis,
-// which update in parallel just as the program's own phis do. If the block
-// receives only a few values, each gets a phi. More are packed into shared
-// words.
+// All the taint that a basic block receives along its edges travels in i32
+// phis, which update in parallel just as the program's own phis do. If the
+// block receives only a few values, each gets a phi. More are packed into
+// shared words.
 //
 // Control taint travels in the same way. A branch ORs the taint of its
 // condition into the root of its region. That root is carried to each block of

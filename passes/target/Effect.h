@@ -58,8 +58,9 @@ enum class Trait : uint16_t {
   /// The instruction is any other barrier, such as one for a given number of
   /// threads.
   WaitsForGroup = 1 << 2,
-  /// These two instructions start a copy from or to shared memory that goes on
-  /// in the background. Each kind is waited for in its own way.
+  /// With either of these two traits, the instruction starts a copy from or to
+  /// shared memory that goes on in the background. Each kind is waited for in
+  /// its own way.
   StartsCopy = 1 << 3,
   StartsBulkCopy = 1 << 4,
   /// The instruction can tell how much shared memory the block has, so adding

@@ -103,9 +103,9 @@ public:
   virtual SharedRange emitWholeShared(llvm::IRBuilderBase &B) const = 0;
 
   /// \name Reserved shared memory
-  /// A vendor's library may use shared memory that the driver sets aside. While
-  /// the passes run, a declaration of a shared variable stands for that area,
-  /// so that it is tracked and wiped like any other.
+  /// A vendor's library may use shared memory that the GPU driver sets aside.
+  /// While the passes run, a declaration of a shared variable stands for that
+  /// area, so that it is tracked and wiped like any other.
   /// @{
   /// Returns that variable, or null if \p User's architecture has no such area.
   virtual llvm::GlobalVariable *

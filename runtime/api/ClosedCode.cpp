@@ -18,7 +18,9 @@ namespace gputaint::api {
 
 namespace {
 
-/// Thunk N uses record N. Both are 16 bytes long.
+/// The record of one watched function. Thunk N, in the assembly below, sets
+/// HasRun in record N and jumps to its Target. A thunk and a record both take
+/// 16 bytes, so one offset finds both.
 struct WatchRecord {
   void *Target;
   std::atomic<bool> HasRun;
@@ -48,16 +50,19 @@ watchThunks:
 
 namespace {
 
-/// A closed function or file, and the library that it belongs to.
-using Named = std::pair<std::string, std::string>;
+/// The name of a closed function or file, and that of its library. The second
+/// is empty if it belongs to none of ClosedLibraries.
+using NameInLibrary = std::pair<std::string, std::string>;
 
+/// Whether \p Name contains one of \p Parts, which spaces separate.
 bool hasAny(std::string_view Name, std::string_view Parts) {
   return std::ranges::any_of(split(Parts, ' '), [&](std::string_view Part) {
     return Name.find(Part) != std::string_view::npos;
   });
 }
 
-/// Whether a function of a library only sets things up.
+/// Whether a closed library's function only creates, destroys or configures
+/// something, and so moves none of the program's data. This goes by its name.
 bool isHarmless(std::string_view Name) {
   return hasAny(
              Name,
@@ -65,6 +70,7 @@ bool isHarmless(std::string_view Name) {
          !hasAny(Name, "etMatrix etVector Exec Forward Backward");
 }
 
+/// Returns the entry of ClosedLibraries for \p File, or an empty string.
 std::string_view closedLibraryOf(const LoadedFile &File) {
   const auto *Found = std::ranges::find_if(ClosedLibraries, [&](auto Known) {
     return File.name().starts_with(Known);
@@ -79,21 +85,23 @@ bool isVendorFile(const LoadedFile &File) {
          });
 }
 
-/// What the names of a library's functions start with.
+/// Returns the prefix of the names of a library's functions, such as "cublas"
+/// for "libcublas".
 std::string_view prefixOf(std::string_view Library) {
   if (Library == "libcufile")
     return "cuFile";
   return Library == "librccl" ? "nccl" : Library.substr(3);
 }
 
-/// What one file imports of closed code.
+/// The closed functions, and the sending functions of MPI, that one loaded file
+/// imports.
 struct Scan {
   struct Use {
-    Named Function;
+    NameInLibrary Function;
     LoadedFile::Import Import;
     void *Target;
-    /// Whether the loader has filled the slot, which it may do at the first
-    /// call.
+    /// Whether the loader has filled the import's slot. With lazy binding it
+    /// does so at the first call, so a function that is not bound has not run.
     bool IsBound;
   };
 
@@ -121,12 +129,13 @@ struct Scan {
         Target = dlsym(RTLD_DEFAULT, Each.Name);
       if (!IsBound && !Target)
         Target = dlsym(Handle, Each.Name);
-      // The runtime's own functions include summaries and thunks. A program
-      // that is not position-independent has its own address for a function
-      // that it keeps a pointer to, and calls through that pointer pass its
-      // slot.
+      // If a program is not position-independent and takes a function's
+      // address, that address is a stub in the program itself. The stub calls
+      // through this same slot, so the real definition must be found in another
+      // file.
       if (Target && File.contains(addressOf(Target)))
         Target = findElsewhere(Each.Name);
+      // A slot that leads into the runtime has a summary or a thunk already.
       if (Target && !isOwnFunction(Target) && !bare_mpi::isFollowed(Target))
         (IsMpi ? MpiUses : Uses)
             .push_back(
@@ -143,6 +152,8 @@ struct Scan {
   bool RegistersModules = false;
 };
 
+/// Redirects the imports of closed functions to thunks, and says which have
+/// run. It is thread-safe.
 class Watcher {
 public:
   static Watcher &get() {
@@ -150,8 +161,9 @@ public:
     return *Instance;
   }
 
-  /// The loader is asked without this object's lock, so several threads may
-  /// scan one file. That does no harm.
+  /// Scans the loaded files, if any has been loaded since the last call. This
+  /// object's lock is not held while the dynamic loader is asked, so several
+  /// threads may scan one file, which does no harm.
   void update() {
     uint64_t Loads = countOfLoads(), Before = SeenLoads;
     if (Loads == Before)
@@ -173,21 +185,26 @@ public:
     SeenLoads = Loads;
   }
 
-  std::vector<Named> inUse(bool IsFinal) {
+  std::vector<NameInLibrary> inUse(bool IsFinal) {
     std::scoped_lock Lock(Mutex);
-    std::set<Named> Found = IsFinal ? Unwatched : std::set<Named>();
+    std::set<NameInLibrary> Found =
+        IsFinal ? Unwatched : std::set<NameInLibrary>();
     for (const auto &[Key, Index] : Watched)
       if (Records[Index].HasRun.exchange(false))
         Found.insert(Key.first);
-    // If nothing imports from a library, its functions are looked up by name.
-    for (const Named &File : LibraryFiles)
+    // If a closed library is loaded but no file imports from it, the program
+    // probably finds its functions with `dlsym`. Those calls cannot be watched,
+    // so the library itself is reported.
+    for (const NameInLibrary &File : LibraryFiles)
       if (IsFinal && !Imported.contains(File.second))
         Found.insert(File);
     return {Found.begin(), Found.end()};
   }
 
 private:
-  /// With \p IsLate, the file may have run since the first secret.
+  /// Watches the imports that \p Found lists for \p File, and notes those that
+  /// cannot be watched. \p IsLate says that the file was loaded after watching
+  /// began. It may then have called any bound function unseen.
   void add(const LoadedFile &File, const Scan &Found, bool IsLate) {
     std::scoped_lock Lock(Mutex);
     bool IsNew = Scanned.emplace(File.Path, File.Base).second;
@@ -206,6 +223,8 @@ private:
         Unwatched.emplace("MPI", "");
   }
 
+  /// Points the slot of \p Use at a thunk. Returns false if no thunk is left,
+  /// or the slot cannot be written.
   bool watch(const LoadedFile &File, const Scan::Use &Use) {
     std::pair Key(Use.Function, Use.Target);
     if (Watched.size() == MaxWatched && !Watched.contains(Key))
@@ -222,8 +241,8 @@ private:
   std::mutex Mutex;
   std::set<std::pair<std::string, uint64_t>> Scanned;
   /// The index of the record for each function and its address.
-  std::map<std::pair<Named, void *>, size_t> Watched;
-  std::set<Named> Unwatched, LibraryFiles;
+  std::map<std::pair<NameInLibrary, void *>, size_t> Watched;
+  std::set<NameInLibrary> Unwatched, LibraryFiles;
   std::set<std::string_view> Imported;
 };
 
@@ -231,7 +250,7 @@ private:
 
 void watchClosedCode() { Watcher::get().update(); }
 
-std::vector<Named> closedCodeInUse(bool IsFinal) {
+std::vector<NameInLibrary> closedCodeInUse(bool IsFinal) {
   Watcher::get().update();
   return Watcher::get().inUse(IsFinal);
 }

@@ -1,13 +1,15 @@
 //===- ClosedCode.h - GPU code that the runtime cannot see ------*- C++ -*-===//
 //
-// Some libraries reach the driver by private routes. A program may import
-// hundreds of their functions and call a few, so from the first secret on, the
-// runtime watches the calls. It points each importing file's slot for such a
-// function at a thunk, which sets a flag and jumps on.
+// Closed libraries reach the GPU driver without any call that the runtime
+// handles. A program may import hundreds of their functions and call a few, so
+// from the first secret on, the runtime watches the calls. It points each
+// importing file's slot for such a function at a thunk, which sets a flag and
+// jumps on.
 //
-// What cannot be watched is reported for being there: a function whose address
-// is in data, a library whose functions are looked up by name, and a library
-// that has its own copy of the vendor's runtime.
+// Three things cannot be watched, and are reported merely for being in the
+// process: a function whose address is stored in data, a library whose
+// functions are looked up by name, and a library that has its own copy of the
+// vendor's runtime.
 //
 // The slots of MPI's functions are redirected too, to the checks of BareMpi.h.
 //

@@ -1,4 +1,9 @@
 //===- LoadedFiles.cpp - The files that the process has loaded ------------===//
+//
+// These functions read the ELF structures that the dynamic loader has mapped.
+// ClosedCode.cpp uses them to find and redirect a file's imports.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/LoadedFiles.h"
 
@@ -59,7 +64,8 @@ bool isOwnFunction(const void *Function) {
 void *LoadedFile::open() const {
   void *Handle =
       dlopen(Path.empty() ? nullptr : Path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  // It may have been unloaded, and then loaded again at another address.
+  // The file may have been unloaded since it was listed, and loaded again at
+  // another address. This record would then be out of date.
   if (link_map *Now = nullptr;
       Handle &&
       (dlinfo(Handle, RTLD_DI_LINKMAP, static_cast<void *>(&Now)) != 0 ||
@@ -75,7 +81,8 @@ std::vector<LoadedFile::Import> LoadedFile::imports() const {
   for (const Elf64_Dyn *Entry = Dynamic; Entry->d_tag != DT_NULL; ++Entry)
     if (Entry->d_tag < DT_NUM)
       Entries[Entry->d_tag] = Entry->d_un.d_val;
-  // The loader has relocated these, unless the section is read-only.
+  // The loader adds the file's base to the addresses in the dynamic section,
+  // unless that section is read-only. An address below the base still lacks it.
   auto At = [&](int Tag) {
     return Entries[Tag] + (Entries[Tag] < Base ? Base : 0);
   };
@@ -99,7 +106,8 @@ std::vector<LoadedFile::Import> LoadedFile::imports() const {
 bool LoadedFile::redirect(void **Slot, void *Target) const {
   uint64_t PageBytes = getpagesize(),
            Page = reinterpret_cast<uint64_t>(Slot) / PageBytes;
-  // The loader protects whole pages only.
+  // The loader makes only whole pages read-only, so a slot in the last, partial
+  // page of that range stays writable.
   bool IsProtected =
       ReadOnly.Begin / PageBytes <= Page && Page < ReadOnly.End / PageBytes;
   auto Protect = [&](int Rights) {

@@ -1,4 +1,11 @@
 //===- Modules.cpp - Modules, their kernels and their variables -----------===//
+//
+// The handlers for the two ways in which device code arrives. Code that the
+// compiler generates registers each fat binary, with its kernels and variables,
+// before `main`. A program can also load a module itself, through the driver
+// API. Both end in ModuleTable (runtime/host/Modules.h).
+//
+//===----------------------------------------------------------------------===//
 
 #include "common/abi/AlsoErases.h"
 #include "runtime/api/Call.h"
@@ -15,7 +22,9 @@ void *registerModule(const Call &C, const void * /*Wrapper*/) {
   return Handle;
 }
 
-// These three functions return nothing, so their handlers' results are unused.
+// The vendor's functions for registering a kernel or a variable, and for
+// unregistering a module, return void. The results of their handlers are
+// unused.
 
 Status registerKernel(const Call &C, void *Handle, const void *Stub,
                       const char * /*DeviceFunction*/, const char *Name,
@@ -52,8 +61,9 @@ Status unloadModule(const Call &C, void *Handle) {
   return C();
 }
 
-/// Lets the module whose link is at \p Link choose the map's layout. This must
-/// come before the first session on a device, which makes the map.
+/// Chooses the taint map's layout from the version in the link at \p Link,
+/// unless the layout has been decided. Call this before the first session on a
+/// device, because that session makes the map.
 void chooseLayoutFor(uint64_t Link, int Context) {
   Runtime &State = Runtime::get();
   uint64_t Version = 0;
@@ -80,7 +90,9 @@ Status loadModule(const Call &C, void **Handle, const void * /*Source*/) {
   };
   uint64_t Link = AddressOf(abi::ModuleLinkSymbol),
            ErasureLink = AddressOf(abi::ErasureLinkSymbol);
-  // This module may be the first that gives the runtime anything to do.
+  // A module that is loaded has no host code to announce its mode, so its
+  // symbols show that. It may be the first module to ask for tracking or
+  // erasure.
   Policy &Mode = Runtime::get().Mode;
   if (ErasureLink)
     Mode.BuiltToErase = Mode.ErasesEverything = true;
@@ -93,14 +105,14 @@ Status loadModule(const Call &C, void **Handle, const void * /*Source*/) {
   }
   Session S(Session::OnDevice);
   adoptEarlyAllocations(S);
-  S->Modules.loadedAt(S, *Handle, Context, Link, ErasureLink);
+  S->Modules.addLoaded(S, *Handle, Context, Link, ErasureLink);
   return Success;
 }
 
-Status loadModuleWithOptions(const Call &C, void **Handle, const void *Image,
+Status loadModuleWithOptions(const Call &C, void **Handle, const void *Binary,
                              unsigned /*Count*/, void * /*Options*/,
                              void * /*Values*/) {
-  return loadModule(C, Handle, Image);
+  return loadModule(C, Handle, Binary);
 }
 
 Status findFunction(const Call &C, void **Function, void *Handle,
@@ -132,8 +144,9 @@ Status findVariable(const Call &C, void ** /*Address*/, const void *Symbol) {
 #define VENDOR_CALLS_OF_MODULES
 #include "common/VendorCalls.def"
 
-/// The plugin adds a call of this to each module's registration. It is named in
-/// abi::RegisterSymbol.
+/// Tells the runtime the mode and ABI version of a module, and registers the
+/// module's link with the vendor. Instrumented host code calls this function
+/// under the name abi::RegisterSymbol; see passes/HostRegistration.cpp.
 extern "C" __attribute__((visibility("default"))) void
 __gputaint_register(void *Handle, uint32_t Mode, uint32_t Version) {
   ModuleTable::LinkVariable Link;

@@ -90,8 +90,9 @@ private:
   static inline thread_local unsigned Depth = 0;
 };
 
-/// Names the real function \p Symbol, whose type is the second argument. It is
-/// looked up at its first use, which must be without the runtime's lock.
+/// A pointer to a real function of the type \p Fn. A call through it counts as
+/// being inside the vendor. If the vendor's library lacks the function, the
+/// call returns the vendor's error for "not supported", or null for a pointer.
 template <typename Fn> struct RealFunction;
 template <typename Result, typename... Params>
 struct RealFunction<Result(Params...)> {

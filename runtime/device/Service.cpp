@@ -315,7 +315,7 @@ GPUTAINT_INLINE void serveWord(const Request &R, uint64_t Address,
     Zeroed = keepMatching(R, Old) & (R.Staged ? Read : ~0U);
     New = Old & ~Zeroed;
   }
-  if (R.Op == Request::Retire && R.Zeroes && eventOf(R).Bytes != 0)
+  if (R.Op == Request::Reclaim && R.Zeroes && eventOf(R).Bytes != 0)
     Zeroed = Range;
   zeroBytes(First + R.To.DataOffset, abi::maskOfBytes(R.Map, Zeroed));
   bool OnlyAdds = R.OnlyAdds || (R.Op == Request::Spread && !R.Cleans);

@@ -87,8 +87,10 @@ struct Allocation {
   /// memory that is Private.
   enum class Sharing : uint8_t { Private, Exported, Imported };
   Sharing Shared = Sharing::Private;
-  /// Whether secrets got into mapped memory through another view of it, and so
-  /// do not show in this allocation's taint.
+  /// Whether the memory may hold secrets that do not show in this allocation's
+  /// taint. They may have got into mapped memory through another view of it, or
+  /// a framework's untracked operator may have used the memory as scratch space
+  /// (see Operators.h).
   bool HasUnseenSecrets = false;
   /// Name is a variable's symbol or the name that the program gave a part, and
   /// is otherwise empty. DisplayName is what reports call the allocation.

@@ -1,7 +1,7 @@
 //===- Api.cpp - The functions of gputaint.h ------------------------------===//
 //
 // Each host function of gputaint.h takes a range, which may be in an allocation
-// or in ordinary host memory. forEachPart() finds out which, and waits for the
+// or in ordinary host memory. forEachPiece() finds out which, and waits for the
 // device if kernels can reach the range. A small function then changes the
 // taint map or HostMemory.
 //
@@ -20,8 +20,9 @@ using abi::Request;
 namespace {
 
 /// A range that lies in one allocation, or in ordinary host memory.
-struct Target {
-  /// Returns the range by the addresses that ProvenanceMap uses.
+struct LocatedRange {
+  /// Returns the range as ProvenanceMap knows it: by its address on the taint
+  /// map, or by its own in ordinary host memory.
   Rows rows() const { return {At ? At.rangeOnMap(Size).Begin : Address, Size}; }
 
   uint64_t Address, Size;
@@ -31,14 +32,16 @@ struct Target {
 
 int status(bool Worked) { return Worked ? GPUTAINT_OK : GPUTAINT_DEVICE_ERROR; }
 
-bool serveNow(Session &S, Request::OpTy Op, const Target &T) {
+bool serveNow(Session &S, Request::OpTy Op, const LocatedRange &T) {
   return T.At.In->IsOnMap &&
          S->Contexts.serveNow(S, S->Map->request(Op, T.At, T.Size), *T.At.In);
 }
 
-/// Sets T.At, and returns one of the codes of gputaint.h. If the device can
-/// reach the range, this waits for the work that has been submitted.
-int resolve(Session &S, Target &T, bool ForErasure) {
+/// Finds the allocation that holds \p T and sets T.At, which stays null for
+/// ordinary host memory. Returns one of the codes of gputaint.h. If the device
+/// can reach the range, this waits for the work that has been submitted. Memory
+/// that is outside the taint map is accepted only \p ForErasure.
+int resolve(Session &S, LocatedRange &T, bool ForErasure) {
   const void *P = reinterpret_cast<void *>(T.Address);
   auto Locate = [&] {
     T.At = S->Allocations.locate(P, T.Size);
@@ -75,10 +78,12 @@ int resolve(Session &S, Target &T, bool ForErasure) {
   return HasMap || !S->Mode.tracks() ? GPUTAINT_OK : GPUTAINT_OUT_OF_MEMORY;
 }
 
-/// Calls \p Visit with a session and each part of a range. There are several
-/// if the range is in a pool that grows by mapping.
+/// Checks a range, opens a session, and calls \p Visit with each piece of the
+/// range that lies in one allocation. There are several only if the range spans
+/// adjacent mappings (cuMemMap). Returns the first error, or GPUTAINT_OK.
 template <typename Fn>
-int forEachPart(const void *P, size_t Size, Fn Visit, bool ForErasure = false) {
+int forEachPiece(const void *P, size_t Size, Fn Visit,
+                 bool ForErasure = false) {
   const Policy &Mode = Runtime::get().Mode;
   if (!Mode.tracks() && !(ForErasure && Mode.erases()))
     return GPUTAINT_INACTIVE;
@@ -86,7 +91,7 @@ int forEachPart(const void *P, size_t Size, Fn Visit, bool ForErasure = false) {
     return GPUTAINT_NULL_POINTER;
   Session S(Session::WithStack);
   for (uint64_t Done = 0; Done < Size;) {
-    Target T{addressOf(P) + Done, 0, {}};
+    LocatedRange T{addressOf(P) + Done, 0, {}};
     T.Size = S->Allocations.sizeInFirstMapping(
         reinterpret_cast<void *>(T.Address), Size - Done);
     int Error = resolve(S, T, ForErasure);
@@ -108,13 +113,13 @@ void watchHostFrees(Session &S) {
            "put the runtime first with LD_PRELOAD");
 }
 
-std::optional<TaintBitmap> taintOf(Session &S, const Target &T) {
+std::optional<TaintBitmap> taintOf(Session &S, const LocatedRange &T) {
   return T.At ? S->Map->readTaint(T.At, T.Size)
               : S->Host.Taint.read(T.Address, T.Size);
 }
 
 int query(const void *P, size_t Size, TaintBitmap &Whole) {
-  return forEachPart(P, Size, [&](Session &S, const Target &T) {
+  return forEachPiece(P, Size, [&](Session &S, const LocatedRange &T) {
     std::optional<TaintBitmap> Own = taintOf(S, T);
     if (Own && T.Size == Size) {
       Whole = std::move(*Own);
@@ -128,7 +133,7 @@ int query(const void *P, size_t Size, TaintBitmap &Whole) {
   });
 }
 
-int erase(Session &S, const Target &T) {
+int erase(Session &S, const LocatedRange &T) {
   S->Provenances.clear(T.rows());
   bool IsWhole = S->Mode.erasesWhole();
   if (T.At && T.At.In->IsOutside)
@@ -148,7 +153,8 @@ int erase(Session &S, const Target &T) {
   return GPUTAINT_OK;
 }
 
-/// Changes a guard on the map, and says so if there is no room for it.
+/// Changes the guard of a range on the map. Prints an error if the table of
+/// guard patterns has no room for it.
 int setGuard(Session &S, const Location &At, uint64_t Size, bool Guarded,
              abi::LabelSet Allowed = 0) {
   if (S->Map->setGuard(At, Size, Guarded, Allowed) == DeviceMap::Outcome::Done)
@@ -161,11 +167,13 @@ int setGuard(Session &S, const Location &At, uint64_t Size, bool Guarded,
 
 /// Whether HostMemory keeps the range's permissions. It does for registered
 /// memory too, which keeps them when it becomes ordinary again.
-bool hasHostPermissions(const Target &T) {
+bool hasHostPermissions(const LocatedRange &T) {
   return !T.At || T.At.In->Kind == Allocation::Registered;
 }
 
-int guard(Session &S, const Target &T, bool Forbidden) {
+/// Implements gputaint_forbid(), or without \p Forbidden gputaint_allow(), for
+/// one piece.
+int guard(Session &S, const LocatedRange &T, bool Forbidden) {
   if (int Error = T.At ? setGuard(S, T.At, T.Size, Forbidden) : 0;
       Error || !hasHostPermissions(T))
     return Error;
@@ -179,8 +187,9 @@ int guard(Session &S, const Target &T, bool Forbidden) {
   return GPUTAINT_OK;
 }
 
-/// Returns the labels that each part of the range is reserved for, by offset.
-RangeMap<abi::LabelSet> reservationsOf(Session &S, const Target &T) {
+/// Returns the labels for which each byte of the range is reserved, by its
+/// offset.
+RangeMap<abi::LabelSet> reservationsOf(Session &S, const LocatedRange &T) {
   RangeMap<abi::LabelSet> All;
   uint64_t First = T.rows().Address;
   if (T.At)
@@ -196,7 +205,7 @@ RangeMap<abi::LabelSet> reservationsOf(Session &S, const Target &T) {
 
 /// Reserves the range for the secret \p Name. If no label is left for it, the
 /// range is still closed to all others, so that no crossing goes unreported.
-int allowOnly(Session &S, const Target &T, const std::string &Name) {
+int allowOnly(Session &S, const LocatedRange &T, const std::string &Name) {
   if (hasHostPermissions(T))
     watchHostFrees(S);
   if (T.At && !T.At.In->IsOnMap)
@@ -206,7 +215,8 @@ int allowOnly(Session &S, const Target &T, const std::string &Name) {
   Parts.forEach([&](ByteRange, abi::LabelSet Allowed) {
     HasOtherName |= Allowed != S->Labels.find(Name);
   });
-  // Two labels of several bits together would let in others that they contain.
+  // With more than 8 labels, each has several bits. The union of two can then
+  // contain a third label, which would be allowed by mistake.
   if (HasOtherName && !S->Labels.areSingleBits()) {
     say("error: with more than 8 labels, a range allows only one name; call "
         "gputaint_forbid() before giving it another");
@@ -232,7 +242,7 @@ int allowOnly(Session &S, const Target &T, const std::string &Name) {
 
 /// Gives \p Label to the bytes of the range that are in HostMemory::Retired, in
 /// place of the retired secrets that they have kept.
-bool replaceRetired(Session &S, const Target &T, abi::LabelSet Label) {
+bool replaceRetired(Session &S, const LocatedRange &T, abi::LabelSet Label) {
   HostMemory &Host = S->Host;
   uint64_t Address = T.At ? T.At.In->hostAddress() + T.At.Offset : T.Address;
   if (!S->Mode.HasLabels || !Host.Retired.overlaps(Address, T.Size))
@@ -254,7 +264,10 @@ bool replaceRetired(Session &S, const Target &T, abi::LabelSet Label) {
   return !T.At || transfers::writeTaintNow(S, T.At, *Taint);
 }
 
-int mark(Session &S, const Target &T, const char *Name, bool &HasNoLabel) {
+/// Implements gputaint_mark() for one piece. It sets \p HasNoLabel if no label
+/// was left for \p Name. The bytes are marked all the same.
+int mark(Session &S, const LocatedRange &T, const char *Name,
+         bool &HasNoLabel) {
   if (Name && !isAccessible(Name, 1, false))
     return GPUTAINT_BAD_ADDRESS;
   if (!T.At)
@@ -262,8 +275,8 @@ int mark(Session &S, const Target &T, const char *Name, bool &HasNoLabel) {
   Secret New =
       naming::secret(S, Name ? Name : "unnamed", "marked", S.CallStack);
   HasNoLabel |= S->Mode.HasLabels && New.Label == abi::EveryLabel;
-  // A kernel that starts now may get this secret later, so it must be tracked
-  // even while the secret is only on the host.
+  // A kernel that starts now may get this secret later, so kernels must track
+  // taint even while the secret is only on the host.
   bool Works =
       ContextTable::announceSecrets(S) && replaceRetired(S, T, New.Label);
   S->Provenances.add(T.rows(), New.Origin, Hop::Marked, S.CallStack);
@@ -299,14 +312,14 @@ int checkOutput(const void *Output, size_t Size) {
 
 int __gputaint_mark(const void *P, size_t Size, const char *Name) {
   bool HasNoLabel = false;
-  int Error = forEachPart(P, Size, [&](Session &S, const Target &T) {
+  int Error = forEachPiece(P, Size, [&](Session &S, const LocatedRange &T) {
     return mark(S, T, Name, HasNoLabel);
   });
   return Error || !HasNoLabel ? Error : GPUTAINT_TOO_MANY_LABELS;
 }
 
 int __gputaint_declassify(const void *P, size_t Size) {
-  return forEachPart(P, Size, [](Session &S, const Target &T) {
+  return forEachPiece(P, Size, [](Session &S, const LocatedRange &T) {
     S->Provenances.clear(T.rows());
     if (!T.At)
       S->Host.Taint.clear(T.Address, T.Size);
@@ -335,30 +348,33 @@ int __gputaint_count(const void *P, size_t Size, size_t *Tainted) {
 }
 
 int __gputaint_erase(void *P, size_t Size) {
-  return forEachPart(P, Size, erase, true);
+  return forEachPiece(P, Size, erase, true);
 }
 
 int __gputaint_allow(const void *P, size_t Size) {
-  return forEachPart(
-      P, Size, [](Session &S, const Target &T) { return guard(S, T, false); });
+  return forEachPiece(P, Size, [](Session &S, const LocatedRange &T) {
+    return guard(S, T, false);
+  });
 }
 
 int __gputaint_forbid(const void *P, size_t Size) {
-  return forEachPart(
-      P, Size, [](Session &S, const Target &T) { return guard(S, T, true); });
+  return forEachPiece(P, Size, [](Session &S, const LocatedRange &T) {
+    return guard(S, T, true);
+  });
 }
 
 int __gputaint_allow_only(const void *P, size_t Size, const char *Name) {
   int Error = checkName(Name);
-  return Error ? Error : forEachPart(P, Size, [&](Session &S, const Target &T) {
-    return allowOnly(S, T, Name);
-  });
+  return Error ? Error
+               : forEachPiece(P, Size, [&](Session &S, const LocatedRange &T) {
+                   return allowOnly(S, T, Name);
+                 });
 }
 
 int __gputaint_count_named(const void *P, size_t Size, const char *Name,
                            size_t *Tainted) {
   size_t Count = 0;
-  auto Add = [&](Session &S, const Target &T) {
+  auto Add = [&](Session &S, const LocatedRange &T) {
     std::optional<TaintBitmap> Taint = taintOf(S, T);
     if (Taint)
       naming::forEachRun(
@@ -370,7 +386,7 @@ int __gputaint_count_named(const void *P, size_t Size, const char *Name,
     return status(Taint.has_value());
   };
   int Error = checkName(Name);
-  Error = Error ? Error : forEachPart(P, Size, Add);
+  Error = Error ? Error : forEachPiece(P, Size, Add);
   Error = Error ? Error : checkOutput(Tainted, sizeof *Tainted);
   if (!Error)
     *Tainted = Count;

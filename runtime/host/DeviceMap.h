@@ -118,8 +118,8 @@ public:
   std::optional<TaintBitmap> readTaint(const Location &At, uint64_t Size);
   /// Returns a range of offsets in \p A outside which it is clean.
   std::optional<ByteRange> findTaint(const Allocation &A);
-  /// Returns the origin of each block that \p Range overlaps on the map. See
-  /// abi::originOf().
+  /// Returns the origin of each guard block that \p Range overlaps on the map.
+  /// See abi::originOf().
   std::optional<std::vector<uint32_t>> readOrigins(ByteRange Range);
   /// @}
 

@@ -17,12 +17,12 @@ namespace gputaint {
 /// host's guards change at once, and the service kernel changes the device's
 /// guards in the stream of the return.
 ///
-/// The device has one guard for each block of 256 bytes, which neighbouring
-/// parts may share. If two streams changed one block, the one that ran first
-/// could end the other's permissions too early. Such a block is therefore left
-/// to the host, which writes it once both returns have happened. For a return
-/// in a graph, the host also writes the blocks at the part's ends, since each
-/// replay would otherwise overwrite a neighbour's newer guards.
+/// The device has one guard for each guard block of 256 bytes, which
+/// neighbouring parts may share. If two streams changed one block, the one that
+/// ran first could end the other's permissions too early. Such a block is
+/// therefore left to the host, which writes it once both returns have happened.
+/// For a return in a graph, the host also writes the blocks at the part's ends,
+/// since each replay would otherwise overwrite a neighbour's newer guards.
 class EndingPermissions {
 public:
   /// Whether the guards of \p P have changed since it was taken.

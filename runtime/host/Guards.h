@@ -4,8 +4,8 @@
 // a finding, whether zeros arrive instead, and which labels are exempt.
 //
 // The host keeps the guard of each byte, as ranges. The device has only a
-// 16-bit value for each block of 256 bytes, which selects a pattern from a
-// shared table, and the pattern has the guards of the block's bytes:
+// 16-bit value for each guard block of 256 bytes, which selects a pattern from
+// a shared table, and the pattern has the guards of the block's bytes:
 //
 //    host    |  ordinary  |        forbidden        | ordinary |   ranges
 //    device  |   0   |   7   |   3   |   3   |   8   |   0   |     blocks

@@ -85,7 +85,8 @@ struct Footprint {
     /// Base points into.
     ByteRange Range;
     /// For a store, its index in the kernel's accesses, and the origin that it
-    /// leaves in a block when it taints a byte there. See abi::originOf().
+    /// leaves in a guard block when it taints a byte there. See
+    /// abi::originOf().
     uint32_t Index, Origin;
   };
 

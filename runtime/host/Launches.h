@@ -73,7 +73,7 @@ public:
   static void prepareForGraph(Session &S, const KernelLaunch &Launch);
   static SavedLaunch save(Session &S, const KernelLaunch &Launch);
   /// Returns how much static shared memory instrumentation has added to a
-  /// kernel. See abi::ModuleFacts::Padded.
+  /// kernel. See abi::ModuleFacts::PaddedKernels.
   static uint64_t sharedPadding(Session &S, const void *Stub);
 
   /// Updates the provenance of the polling kernels in streams other than

@@ -1,4 +1,9 @@
 //===- Modules.cpp - Registers the program's modules and unloads them -----===//
+//
+// This is the half of ModuleTable that keeps the lists of modules, kernels and
+// variables. Linking.cpp has the half that reads a module's link.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/host/Modules.h"
 
@@ -11,9 +16,10 @@ namespace gputaint {
 
 namespace {
 
-/// Adds the link of tracked code to \p M. The runtime that only erases reads it
-/// for the module's variables, and never writes it, so the kernels run their
-/// original code.
+/// Adds the link of tracked code to \p M, and returns \p Key. The static
+/// runtime, which only erases, treats it as a link for erasure: it reads the
+/// module's variables from it and never activates it, so kernels take their
+/// native path.
 const void *addLinkForTracking(Module &M, const void *Key) {
   return (build::canTrack() ? M.Links : M.ErasureLinks).emplace_back(Key);
 }
@@ -48,12 +54,14 @@ ModuleTable::LinkVariable ModuleTable::instrumented(Session &S, void *Handle,
   std::optional Layout = layoutOf(Version);
   bool NeedsMap = abi::tracks(BuiltIn) && Layout && build::canTrack();
   // Every file first registers without a handle, even one that has no kernels,
-  // and a relocatable one never has a real handle. So this is only a
-  // preference, until a module with a handle decides the layout.
+  // and a relocatable one never has a real handle. So a file with labels only
+  // makes them the default here. The first module that has a handle decides the
+  // layout.
   if (NeedsMap && Layout->HasLabels && !S->Mode.HasLayout)
     S->Mode.HasLabels = true;
-  // A relocatable file has no handle to look up. It can only check that the
-  // runtime has seen some fat binary.
+  // A call without a handle announces only the mode. A relocatable file has no
+  // real handle either, so for it the most that can be checked is that some fat
+  // binary has been registered through this runtime.
   if (!Handle ||
       (reinterpret_cast<uintptr_t>(Handle) == abi::RelocatableHandle &&
        !ByHandle.empty()))
@@ -82,8 +90,8 @@ ModuleTable::LinkVariable ModuleTable::instrumented(Session &S, void *Handle,
           Version == FormerVersion ? FormerLinkBytes : sizeof(abi::ModuleLink)};
 }
 
-void ModuleTable::loadedAt(Session &S, void *Handle, int Context, uint64_t Link,
-                           uint64_t ErasureLink) {
+void ModuleTable::addLoaded(Session &S, void *Handle, int Context,
+                            uint64_t Link, uint64_t ErasureLink) {
   Module &M = moduleOf(Handle);
   M.OnlyIn = Context;
   if (ErasureLink)
@@ -137,7 +145,8 @@ void ModuleTable::unload(Session &S, void *Handle) {
   for (const auto &[Context, I] : std::exchange(M->In, {})) {
     if (I.Linked == 0 && I.Variables.empty() && I.HeapUsers.empty())
       continue;
-    // The vendor waits too, since the module's kernels may be running.
+    // The module's kernels may still be running, so wait before erasing its
+    // variables. This adds no wait, since the vendor's unload waits too.
     bool Works =
         S->Contexts.waitForContext(S, Context) == VendorApi::WaitResult::Done;
     S->Events.collect(S, S->Contexts.members().size() == 1);

@@ -45,7 +45,8 @@ struct ModuleInstance {
 
 /// One fat binary, or one module that was loaded through the driver API.
 struct Module {
-  /// The keys of its abi::ModuleLinks, and of its abi::ErasureLinks.
+  /// The keys by which the vendor knows the module's abi::ModuleLinks, and its
+  /// abi::ErasureLinks. Relocatable code has a link for each file.
   std::vector<const void *> Links, ErasureLinks;
   /// For a module of the driver API, the one context that it is loaded in. Its
   /// keys are then device addresses.
@@ -54,12 +55,13 @@ struct Module {
   /// Whether it is tracked code built with `-fgpu-rdc`, in which each file has
   /// a link of its own.
   bool Relocatable = false;
-  /// For each kernel, how many files register it.
+  /// For each kernel, how many files register it. If fewer have a tracked copy
+  /// (ModuleInstance::Tracked), the one that runs may be untracked.
   std::map<std::string, unsigned> Registered;
   /// The keys of the program's variables, by name.
   std::map<std::string, const void *> VariableKeys;
   /// For each kernel, how much static shared memory instrumentation has added.
-  /// See abi::ModuleFacts::Padded.
+  /// See abi::ModuleFacts::PaddedKernels.
   std::map<std::string, uint64_t> Padding;
   /// The module's state in each context that has used it.
   std::map<int, ModuleInstance> In;
@@ -94,7 +96,8 @@ public:
     const char *Name = nullptr;
     size_t Size = 0;
   };
-  /// Records the mode and ABI version that a module was built with.
+  /// Records the mode and ABI version that a module was built with, and returns
+  /// the link that the caller must register.
   LinkVariable instrumented(Session &S, void *Handle, abi::Mode BuiltIn,
                             uint32_t Version);
   void addKernel(void *Handle, const void *Key, const char *Name);
@@ -103,8 +106,8 @@ public:
   void addVariable(void *Handle, const void *Key, const char *Name);
   /// Records and links a module that the driver API has loaded. \p Link and
   /// \p ErasureLink are the device addresses of its links, or 0.
-  void loadedAt(Session &S, void *Handle, int Context, uint64_t Link,
-                uint64_t ErasureLink);
+  void addLoaded(Session &S, void *Handle, int Context, uint64_t Link,
+                 uint64_t ErasureLink);
   /// Erases the module's variables, and forgets it.
   void unload(Session &S, void *Handle);
   /// @}

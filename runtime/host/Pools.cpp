@@ -19,8 +19,9 @@ Location locateAnywhere(Session &S, const void *Pointer, uint64_t Size) {
   return At ? At : S->Allocations.locateOutside(Pointer, Size);
 }
 
-/// Returns the allocations that a range lies in, or none if it does not lie in
-/// any. There are several if the pool grows by mapping.
+/// Returns the allocations that a range lies in, or an empty list unless they
+/// cover all of it. There are several only if the range spans adjacent mappings
+/// (cuMemMap).
 AllocationList allocationsOf(Session &S, uint64_t Address, uint64_t Size) {
   AllocationList Found;
   for (uint64_t Done = 0; Done < Size;) {
@@ -40,12 +41,13 @@ int refuse(std::string_view Problem) {
   return GPUTAINT_BAD_PART;
 }
 
+/// Returns the position \p At, which is in the pool, as one in the part \p P.
 Location placeIn(const std::shared_ptr<Part> &P, const Location &At) {
   return {P, At.rangeOnMap(0).Begin - P->Begin};
 }
 
-/// Whether a secret at \p Address was a finding at the end of a part's life, or
-/// is one now if the part is live.
+/// Whether a secret at \p Address, in the part \p P, is a finding. For a part
+/// that has ended, this goes by the guards that it had at its end.
 bool reports(Session &S, const Part &P, uint64_t Address) {
   if (P.isLive())
     return S->Map->guards().at(Address).Reported;
@@ -64,8 +66,8 @@ void recordGuards(Session &S, Part &Ending) {
     });
 }
 
-/// Returns the kind of session for a take or return. Only tracking needs the
-/// stack.
+/// Returns the kind of session that taking or returning a part needs. The call
+/// stack is only for reports, so it is captured only if the process tracks.
 Session::Kind sessionKind() {
   return Runtime::get().Mode.tracks() ? Session::OnDeviceWithStack
                                       : Session::OnDevice;
@@ -73,8 +75,9 @@ Session::Kind sessionKind() {
 
 } // namespace
 
-/// Ends the parts that \p Range covers, whose pool has not said that they came
-/// back. Their bytes stay, with their taint.
+/// Makes room for a new part by ending the live parts that \p Range covers,
+/// which the pool has reused without returning them. Their bytes keep their
+/// contents and their taint. Returns one of the codes of gputaint.h.
 int PoolTable::makeRoom(Session &S, ByteRange Range) {
   auto HasPermissions = [&](const std::shared_ptr<Part> &Each) {
     return EndingPermissions::hasAny(S, *Each);
@@ -137,7 +140,8 @@ int PoolTable::take(Session &S, const void *Pointer, uint64_t Size,
     New->OfPool = listGuards(S->Map->guards(), Range);
   for (const std::shared_ptr<Allocation> &Each : Under) {
     Each->HasParts = true;
-    // An operator may leave secrets in scratch memory that no rule describes.
+    // A part that is taken inside a framework's operator may be its scratch
+    // memory, whose taint is not followed. So the pool may hold unseen secrets.
     Each->HasUnseenSecrets |= operators::isRunning();
   }
   All.add(New);
@@ -147,8 +151,9 @@ int PoolTable::take(Session &S, const void *Pointer, uint64_t Size,
 int PoolTable::giveBack(Session &S, const void *Pointer, Stream In) {
   Location At = locateAnywhere(S, Pointer, 1);
   std::shared_ptr Old = At ? All.startingAt(At.rangeOnMap(0).Begin) : nullptr;
-  // If the first part of an inner pool is returned twice, the second call names
-  // that whole pool. It must not erase the parts that are still in use.
+  // A part that is itself a pool may start at the same address as its first
+  // inner part. If that inner part is returned twice, the second call finds the
+  // outer one, and must not erase the parts in it that are still in use.
   if (!Old || (Old->HasSharedStart && !Old->Inner.empty()))
     return GPUTAINT_BAD_PART;
   recordGuards(S, *Old);
@@ -198,8 +203,8 @@ Location PoolTable::narrowLeak(Session &S, const Location &At,
     std::shared_ptr Then = All.heldAt(Byte, &Part::Moment::Work, Time);
     if (!Then || Then == Only || !reports(S, *Then, Byte.Begin))
       continue;
-    // Several parts held the byte in turn, and the event does not say in whose
-    // time it happened.
+    // Several parts held the byte in turn, and the event does not say which of
+    // them did when it leaked. So the finding names the pool.
     if (Only)
       return At;
     Only = Then;

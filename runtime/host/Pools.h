@@ -27,8 +27,9 @@ public:
   /// Returns \p At as a place in the part that now holds \p Size bytes there.
   /// If there is no such part, it returns \p At as it is.
   Location narrow(const Location &At, uint64_t Size) const;
-  /// Like narrow(), for a byte into which work with one of \p Times has leaked.
-  /// The part may have ended since.
+  /// Like narrow(), for a byte into which a secret has leaked. \p Times are
+  /// those of the suspected launches or copies, on PendingWork's clock. The
+  /// part that held the byte then may have ended since.
   Location narrowLeak(Session &S, const Location &At,
                       const std::set<uint64_t> &Times) const;
 

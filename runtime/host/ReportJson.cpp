@@ -18,7 +18,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Fields may be added within a version, but none may change or go.
+/// The version of the JSON format. Within a version, fields may be added, but
+/// none may be changed or removed.
 constexpr int FormatVersion = 1;
 
 Json toJson(const Frame &F) {
@@ -32,7 +33,8 @@ Json toJson(const Stack &Frames) {
   return Result;
 }
 
-/// A token is text, because a JavaScript number cannot hold all its bits.
+/// Writes the token as a string, because a JavaScript number cannot hold all
+/// its 64 bits.
 Json toJson(const SendId &Id) {
   Json Result = {{"token", std::to_string(Id.Token)}, {"number", Id.Number}};
   if (Id.Rank)

@@ -42,7 +42,9 @@ RouteWriter::Evidence RouteWriter::findStore(const Hop &H, ByteRange Bytes,
     if (IsConfirmed || (H.Into && !overlapOf(Store.Range, Bytes)))
       continue;
     IsConfirmed = std::ranges::binary_search(Origins, Store.Origin);
-    // Without evidence, the first store that can have made this hop is named.
+    // If the origins confirm no store, name the first that can have made this
+    // hop. A hop into a known buffer needs a store whose pointer is known, and
+    // any other hop needs one through a pointer from memory.
     if (IsConfirmed || !Chosen || (H.Into ? !Chosen->Base : bool(Chosen->Base)))
       Chosen = &Store;
   }
@@ -94,7 +96,8 @@ RouteWriter::Evidence RouteWriter::writeRoute(const Trail &Last,
       Out.Steps.push_back({concat("... ", H.Count, " more steps ..."), {}});
     } else if (std::string Operator = Stacks.operatorAt(H.Where);
                !Operator.empty()) {
-      // On a device, an operator takes two hops, which are one step.
+      // A framework's operator on a device adds two hops with the same stack.
+      // The route shows them as one step.
       if (H.Where == OfLaterHop)
         continue;
       Out.Steps.push_back(

@@ -3,8 +3,9 @@
 // A route is the list of steps that a report prints under a finding, from the
 // mark to the leak. It is written from a trail (Provenance.h), which the host
 // builds as the program submits work, and which says only what may have
-// happened. The device adds evidence: for each block of memory, it notes which
-// store last made bytes of the block secret. That note is the block's origin.
+// happened. The device adds evidence: for each guard block (256 bytes of
+// memory), it notes which store last made bytes of the block secret. That note
+// is the block's origin.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,7 +1,7 @@
 //===- Session.h - One turn of a thread in the runtime ----------*- C++ -*-===//
 //
-// One lock guards the runtime's state. A Session holds it, and is the only way
-// to reach that state, so a function that takes a Session has the lock.
+// One lock guards the runtime's state. A Session holds it, and gives access to
+// that state, so a function that takes a Session has the lock.
 //
 // The lock is never held while the runtime waits for the program's work, asks
 // the dynamic loader, or talks to the symbolizer, since each of those may need

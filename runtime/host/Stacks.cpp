@@ -30,8 +30,8 @@ constexpr std::string_view LibraryPaths[] = {
     "_intrinsics.hpp", "gputaint/nvcc_compat.h", "gputaint/hip_compat.h",
     "/lib/python3.",   "/site-packages/",        "/dist-packages/"};
 
-/// A stack is cut to this many frames once the depot is full. Half of the
-/// native ones are the runtime's own.
+/// Once the depot is full, a new stack keeps only this many native frames, of
+/// which about half are the runtime's own. It keeps half as many of Python's.
 constexpr size_t ShortFrames = 12;
 
 bool hasAnyOf(std::string_view Path, std::span<const std::string_view> Parts) {
@@ -45,8 +45,9 @@ struct CodeAddress {
   uint64_t Offset;
 };
 
-/// Returns std::nullopt for the runtime's own code, and for code that is in no
-/// file.
+/// Returns the file and the offset of the call before the return address \p
+/// Return. Returns std::nullopt for the runtime's own code, for HiddenBinaries,
+/// and for code that is in no file.
 std::optional<CodeAddress> locate(void *Return) {
   Dl_info Own{}, Info{};
   link_map *Map = nullptr;
@@ -63,7 +64,8 @@ std::optional<CodeAddress> locate(void *Return) {
       reinterpret_cast<uint64_t>(Return) - 1 - Map->l_addr};
 }
 
-/// The inline wrappers of the API headers say nothing about the program.
+/// Whether \p F is an inline wrapper from an API's header, or a kernel's launch
+/// stub. Such frames say nothing about the program, and are left out.
 bool isWrapper(const Frame &F) {
   return F.File.ends_with("/gputaint.h") ||
          F.File.ends_with("/cuda_runtime.h") ||
@@ -71,11 +73,12 @@ bool isWrapper(const Frame &F) {
          F.Function.find("__device_stub__") != std::string::npos;
 }
 
-bool isOwn(const Frame &F) {
+bool isUserFrame(const Frame &F) {
   return !isWrapper(F) && !hasAnyOf(F.File, LibraryPaths);
 }
 
-/// The symbolizer prints a function and a `file:line:column` for each frame.
+/// Parses the symbolizer's \p Output for \p A. It has two lines for each frame:
+/// the function, and `file:line:column`.
 Stack parseFrames(const CodeAddress &A, std::string_view Output) {
   Frame Unknown{"??", concat(A.Binary, "+0x", std::hex, A.Offset), 0};
   std::vector Lines = split(Output, '\n');
@@ -105,9 +108,9 @@ std::string Frame::location() const {
   return Line ? concat(File, ':', Line) : File;
 }
 
-/// The slots are read from the innermost frame outwards. Each return address
-/// that matches fixes the size of the next frame, so every slot that is read
-/// lies on the live stack.
+/// Whether the calling thread's stack still has this trace's return addresses.
+/// The slots are read from the innermost frame outwards. Each address that
+/// matches fixes the size of the next frame, so no read leaves the live stack.
 __attribute__((no_sanitize("address", "thread"))) bool
 StackDepot::Trace::isCurrent() const {
   for (const auto &[Slot, Return] : Slots)
@@ -165,7 +168,8 @@ StackDepot::captureNative(int MaxDepth) {
   for (const Trace &T : Traces[Key])
     if (T.isCurrent())
       return T.Entry;
-  // The unwinder asks the dynamic loader for each frame's file.
+  // Unwind without the lock, because the unwinder asks the dynamic loader for
+  // each frame's file, and so may wait for it.
   Lock.unlock();
 
   Trace New;
@@ -292,7 +296,7 @@ Frame StackDepot::place(Id Which) {
   Stack Innermost;
   forEachFrame(Which, [&](const Frame &F) {
     Innermost.push_back(F);
-    return !isOwn(F);
+    return !isUserFrame(F);
   });
   return ownFrame(Innermost);
 }
@@ -306,7 +310,8 @@ void StackDepot::afterFork(bool InChild) {
 }
 
 Frame ownFrame(const Stack &Frames) {
-  if (auto Found = std::ranges::find_if(Frames, isOwn); Found != Frames.end())
+  if (auto Found = std::ranges::find_if(Frames, isUserFrame);
+      Found != Frames.end())
     return *Found;
   return Frames.empty() ? Frame() : Frames.front();
 }

@@ -1,4 +1,10 @@
 //===- Stacks.h - The host's call stacks ------------------------*- C++ -*-===//
+//
+// A report shows where the program marked, allocated, copied or launched. The
+// runtime therefore captures a stack at many calls, and stores each distinct
+// one once, in a StackDepot. The rest of the runtime keeps only its id.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_RUNTIME_HOST_STACKS_H
 #define GPUTAINT_RUNTIME_HOST_STACKS_H
@@ -41,8 +47,8 @@ Frame ownFrame(const Stack &Frames);
 /// Keeps the call stacks of the program's calls, and is thread-safe.
 ///
 /// Capturing a stack is cheap. Finding its names and lines needs the dynamic
-/// loader and a child process, so it is a step of its own, which is taken
-/// without the runtime's lock and only when a stack is about to be read.
+/// loader and a child process, so it is a separate step, symbolize(), which is
+/// taken without the runtime's lock and only when a stack is about to be read.
 class StackDepot {
 public:
   using Id = uint32_t;
@@ -79,7 +85,8 @@ public:
   /// Returns the frames of a stack. It must have been captured before a call of
   /// symbolize().
   Stack read(Id Which);
-  /// Returns ownFrame() of such a stack.
+  /// Returns ownFrame() of a stack, which must have been symbolized as for
+  /// read().
   Frame place(Id Which);
 
   /// Whether some stacks have been cut short.
@@ -95,14 +102,15 @@ private:
 
     /// The return addresses of the native frames, if there are any.
     const std::vector<void *> *Addresses = nullptr;
-    /// The frames after those, which need no look-up: Python's, or those of a
-    /// stack that was added.
+    /// The frames that follow the native ones, and need no symbolizer: those of
+    /// Python, or all those of a stack that add() has stored.
     Stack Frames;
     std::string Operator;
   };
 
-  /// Where on a thread's stack an entry's return addresses were. If they are
-  /// all still there, the stack is the same, and need not be unwound again.
+  /// Remembers the slots of a thread's stack that held the return addresses of
+  /// an entry. If they all still hold the same addresses, the call stack is the
+  /// same, and need not be unwound again.
   struct Trace {
     bool isCurrent() const;
 
@@ -125,8 +133,9 @@ private:
   /// The stacks that have Python frames or an operator.
   std::map<Entry, Id> CompositeIds;
   std::deque<Entry> Entries;
-  /// Each return address is in one of these two. It has several frames if
-  /// functions were inlined there, and none if it is the runtime's own.
+  /// Each captured return address is in one of these two. Once symbolized, it
+  /// has several frames if functions were inlined there, and none if it is in
+  /// the runtime itself.
   std::unordered_map<void *, Stack> Symbolized;
   std::set<void *> Unsymbolized;
 };

@@ -60,7 +60,7 @@ bool StreamFrees::tally(Session &S, const Free &F, const Location &At,
     if (!S->Contexts.serve(S, Some, In))
       return false;
   }
-  Work.Op = Request::Retire;
+  Work.Op = Request::Reclaim;
   Work.Zeroes = S->Mode.erases() && !F.IsErasedWhole;
   return S->Contexts.serve(S, Work, In);
 }
@@ -166,7 +166,7 @@ bool StreamFrees::replay(Session &S, const Request &Work) {
     S->Provenances.clear(Bytes);
     S->Stale.onReplay(S, *F.A);
   }
-  return Work.Op == Request::Tally || Work.Op == Request::Retire ||
+  return Work.Op == Request::Tally || Work.Op == Request::Reclaim ||
          Work.Op == Request::Sign || Work.Op == Request::Reguard;
 }
 

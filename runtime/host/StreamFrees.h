@@ -4,11 +4,11 @@
 // secrets into the memory. The runtime must not wait either. So it queues three
 // requests for the service kernel in the same stream, before the vendor's free:
 //
-//    stream:  earlier work | Tally | Retire | Sign | the vendor's free
+//    stream:  earlier work | Tally | Reclaim | Sign | the vendor's free
 //                                             |
 //    host:    at some later call, sees the receipt, and reports or records it
 //
-// Tally counts the secret bytes. Retire cleans them, and zeroes the memory if
+// Tally counts the secret bytes. Reclaim cleans them, and zeroes the memory if
 // the mode erases and there were any. Sign writes the count to a receipt in
 // mapped host memory. The allocation stays on the map until the host has seen
 // that.

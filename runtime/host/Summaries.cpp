@@ -13,11 +13,11 @@ namespace {
 
 uint64_t atLeastOne(size_t Count) { return std::max<uint64_t>(Count, 1); }
 
-/// Returns where the view enters each allocation that it covers, or an empty
-/// list if any of it lies outside them. There are several if it spans mappings.
-/// For a listed view, this looks only at the pointers.
-std::vector<Location> partsOf(Session &S, const gputaint_view &V,
-                              bool IsListed) {
+/// Returns the first position of \p V in each allocation that it covers, or an
+/// empty list unless all of it is in allocations. There are several if it spans
+/// adjacent mappings. For a listed view, this locates the array of pointers.
+std::vector<Location> allocationsOf(Session &S, const gputaint_view &V,
+                                    bool IsListed) {
   uint64_t Left = IsListed ? spanOf({V.start, 1, 0, sizeof(void *), 1, 0,
                                      V.layers, V.layer_pitch})
                            : spanOf(V);
@@ -46,7 +46,8 @@ abi::Request::Side sideOf(const gputaint_view &V, const Location &At,
 /// Makes \p Work report the secrets that it puts where none are allowed.
 void guard(Session &S, abi::Request &Work, const std::vector<Location> &Target,
            bool RunsLater) {
-  // The kind of finding depends on where the pointers lead.
+  // The host cannot tell which memory a listed view leads to, so it cannot
+  // choose the kind of finding yet.
   if (Work.To.IsListed)
     return S->Events.addEvent(S, Work, abi::Finding::None);
   for (const Location &Part : Target) {
@@ -83,9 +84,9 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
   S.CallStack = Call.Where;
   if (!S->Map || S.Context < 0)
     return GPUTAINT_DEVICE_ERROR;
-  std::vector<Location> Target = partsOf(S, To, Listed.To), Source;
+  std::vector<Location> Target = allocationsOf(S, To, Listed.To), Source;
   if (From)
-    Source = partsOf(S, *From, Listed.From);
+    Source = allocationsOf(S, *From, Listed.From);
   bool IsFromHost = From && Source.empty();
   if (Target.empty() ||
       (IsFromHost && (Listed.From || Kind == FlowKind::Copy ||
@@ -103,15 +104,16 @@ int flow(const gputaint_view &To, const gputaint_view *From, Stream In,
       return GPUTAINT_OK;
     OnHost = S->Provenances.of(Start, Marked);
   }
-  // A captured request is followed each time that its graph runs, and there may
-  // be secrets by then.
+  // Without a secret there is nothing to do, unless the request is captured:
+  // there may be a secret by the time that its graph runs.
   bool RunsLater = S->Vendor.isCapturing(In);
   if (!S->Mode.SecretsLive && !RunsLater)
     return GPUTAINT_OK;
   if (RunsLater && !S->Contexts.isMember(S.Context))
     return GPUTAINT_DEVICE_ERROR;
 
-  // The graph will bring these labels in for as long as it exists.
+  // The request holds these labels, and brings them in each time that its graph
+  // runs. So they must never be given to other secrets.
   if (RunsLater && Marked.any())
     for (const std::string &Name :
          naming::namesIn(S, addressOf(From->start), Marked))

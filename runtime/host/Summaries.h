@@ -16,14 +16,14 @@
 
 namespace gputaint {
 
-/// Says which views of a flow are listed. The layers of such a view are found
-/// through pointers in device memory, which lie at `start`, `layer_pitch`
-/// apart, and are read when the flow runs.
+/// Says which views of a flow are listed. For such a view, `start` is the
+/// address of an array in device memory that has a pointer to each layer. The
+/// pointers are `layer_pitch` bytes apart, and are read when the flow runs.
 struct ListedSides {
   bool To = false, From = false;
 };
 
-/// The call of a library that a flow is a part of.
+/// The library's function that a flow describes, and the stack of its call.
 struct SummarizedCall {
   const char *Function;
   StackDepot::Id Where;
@@ -32,9 +32,8 @@ struct SummarizedCall {
 enum class FlowKind : uint8_t {
   /// Each line of the target gains all the taint of its line in the source.
   Join,
-  /// Likewise, but a secret that arrives where none may is not reported. This
-  /// is
-  /// for a step whose result a later flow checks.
+  /// Like Join, but a secret that arrives where it is not allowed is not
+  /// reported. This is for a step whose result a later flow checks.
   UncheckedJoin,
   /// Each byte of the target gets the taint of its byte in the source, in place
   /// of its own. The views have the same width and no runs.

@@ -1,4 +1,10 @@
 //===- Lookup.cpp - Finds the functions that this library hides -----------===//
+//
+// The shared runtime defines functions with the vendor's names, which hide the
+// vendor's own. This file finds the vendor's library, or loads it, so that
+// findReal() can look those up with `dlsym`.
+//
+//===----------------------------------------------------------------------===//
 
 #include "runtime/api/Real.h"
 
@@ -17,9 +23,9 @@ namespace {
   std::_Exit(EXIT_FAILURE);
 }
 
-/// Returns the release of the vendor's library that the process has loaded, or
-/// null. All calls that the runtime sees go to one library, so it cannot serve
-/// a process that has two.
+/// Returns a handle of the vendor's library if the process has loaded it, and
+/// otherwise null. It ends the process if two major versions are loaded,
+/// because the runtime can pass calls on to only one.
 void *loadedVendorLibrary() {
   std::optional<LoadedFile> Found;
   for (const LoadedFile &File : loadedFiles())
@@ -34,12 +40,14 @@ void *loadedVendorLibrary() {
   return Found ? Found->open() : nullptr;
 }
 
+/// Returns the handle with which `dlsym` finds the vendor's functions. It ends
+/// the process if there is no such library.
 void *vendorLibrary() {
   void *Loaded = loadedVendorLibrary();
   if (dlsym(RTLD_NEXT, GPUTAINT_QUOTED(GPU(Malloc))))
     return RTLD_NEXT;
-  // A library that the program opened may have loaded the vendor's, without
-  // making its symbols global.
+  // The vendor's library may have been loaded for a library that the program
+  // opened with RTLD_LOCAL. RTLD_NEXT does not search it then.
   if (Loaded)
     return Loaded;
   // The linker's `--as-needed` drops the vendor's library if this one defines
@@ -56,8 +64,9 @@ void *vendorLibrary() {
 } // namespace
 
 void *findReal(const char *Name) {
-  // This is not initialised in its declaration, since a thread could then hold
-  // the initialisation guard while it waits for the dynamic loader's lock.
+  // The handle is not looked up in the static's initialiser. A thread would
+  // then hold the initialisation guard while it waits for the dynamic loader's
+  // lock, whose owner may be waiting for that guard.
   static constinit std::atomic<void *> Library;
   if (!Library)
     Library = vendorLibrary();

@@ -23,7 +23,8 @@
 namespace gputaint::build {
 namespace {
 
-/// Returns the socket that is the symbolizer's input and output, or -1.
+/// Starts the symbolizer. Returns a socket that is both its input and its
+/// output, or -1 if no socket can be made.
 int start() {
   int Ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) != 0)
@@ -42,8 +43,9 @@ int start() {
   posix_spawnattr_setflags(&Attributes,
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
-  // The shell leaves the symbolizer behind. With no environment but the search
-  // path, that neither preloads this library nor asks a server.
+  // A shell starts the symbolizer in the background and exits, so the
+  // symbolizer is not the program's child. Its environment has only PATH. It
+  // therefore neither preloads this library nor asks a debuginfod server.
   std::optional Chosen = setting("GPUTAINT_SYMBOLIZER");
   std::string Program = Chosen.value_or(
       access(GPUTAINT_BUILD_SYMBOLIZER, X_OK) == 0 ? GPUTAINT_BUILD_SYMBOLIZER
@@ -61,18 +63,23 @@ int start() {
   posix_spawnattr_destroy(&Attributes);
   posix_spawn_file_actions_destroy(&Actions);
   close(Ends[1]);
-  // Reading the debug information of a large program takes its time.
-  timeval Patience{.tv_sec = 120, .tv_usec = 0};
-  setsockopt(Ends[0], SOL_SOCKET, SO_RCVTIMEO, &Patience, sizeof Patience);
+  // The time limit is long, because the first answer has to wait until the
+  // program's debug information has been read.
+  timeval Timeout{.tv_sec = 120, .tv_usec = 0};
+  setsockopt(Ends[0], SOL_SOCKET, SO_RCVTIMEO, &Timeout, sizeof Timeout);
   return Ends[0];
 }
 
+/// Returns the inode of an open file, or 0. It changes if the program closes
+/// the descriptor, even if the number is then used for another file.
 ino_t identityOf(int File) {
   struct stat Facts{};
   return fstat(File, &Facts) == 0 ? Facts.st_ino : 0;
 }
 
-/// Returns the answer to one line, or nothing if the symbolizer has gone.
+/// Sends \p Line to the symbolizer and returns its answer, which ends in an
+/// empty line. Returns std::nullopt if the symbolizer has gone, or does not
+/// answer in time.
 std::optional<std::string> ask(int Socket, const std::string &Line) {
   if (TEMP_FAILURE_RETRY(send(Socket, Line.data(), Line.size(),
                               MSG_NOSIGNAL)) != std::ssize(Line))
@@ -97,16 +104,18 @@ std::string symbolize(const std::string &Binary, uint64_t Offset) {
   static bool HasFailed = false;
   if (HasFailed)
     return "";
-  // A forked child needs its own, and a daemon may have closed all its files.
+  // Start a new symbolizer in a forked child, which must not share its
+  // parent's, and after the program has closed the socket, as a daemon does.
   if (Owner != getpid() || identityOf(Socket) != Identity) {
     Socket = start();
     Identity = identityOf(Socket);
     Owner = getpid();
   }
 
-  // The symbolizer knows quotes but no escapes, so a file whose name needs one
-  // is given by a descriptor. That stays open, as the symbolizer remembers
-  // names.
+  // The symbolizer's input has no way to escape a quote or a line break. A file
+  // with one in its name is therefore named by a descriptor in /proc. The
+  // descriptor stays open, because the symbolizer caches files by name, and the
+  // number must not come to mean another file.
   std::string Name = Binary;
   if (Name.find_first_of("\"\r\n") != std::string::npos) {
     static auto &Descriptors = *new std::map<std::string, int>;

@@ -23,24 +23,25 @@ struct NvccOption {
   /// What becomes of the option. For those up to Linker, Text has clang's
   /// options, with `%` for the value.
   enum EffectTy : uint8_t {
-    /// It applies to every source.
+    /// The option applies to every source.
     Sources,
-    /// It applies to CUDA and C++ sources.
+    /// The option applies to CUDA and C++ sources.
     Cxx,
-    /// It applies to CUDA sources.
+    /// The option applies to CUDA sources.
     Cuda,
-    /// It applies to the host code of every source, and to the link.
+    /// The option applies to the host code of every source, and to the link.
     Host,
-    /// It applies to the link, in its place among the inputs.
+    /// The option applies to the link, in its place among the inputs.
     Linker,
-    /// Its meaning depends on other options, so NvccTranslation.cpp or
+    /// The option's meaning depends on others, so NvccTranslation.cpp or
     /// NvccTargets.cpp reads it. Text says what it does.
     Combined,
-    /// It changes the steps of the build, so Nvcc.cpp reads it. Text says how.
+    /// The option changes the steps of the build, so Nvcc.cpp reads it. Text
+    /// says how.
     Steps,
-    /// It cannot change what the program does. Text says why.
+    /// The option cannot change what the program does. Text says why.
     Harmless,
-    /// It is an error. Text says why.
+    /// Giving the option is an error. Text says why.
     Refused,
   };
 

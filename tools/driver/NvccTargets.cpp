@@ -3,7 +3,8 @@
 // nvcc compiles a source once for each virtual architecture, such as
 // compute_80. It then embeds that PTX, or machine code for real architectures
 // such as sm_86, or both. Clang has only real architectures, and may embed the
-// PTX of each. The wipe depends on the real one, so that is what is compiled.
+// PTX of each. The wipe differs between real architectures, so gputaint
+// compiles the source once for each of those.
 //
 //===----------------------------------------------------------------------===//
 
@@ -61,7 +62,7 @@ private:
   DeviceOutput Output;
   bool IsQuiet;
   std::vector<FatBinaryEntry> Entries;
-  /// Names that are for clang as they are.
+  /// The names that are passed to clang unchanged: AMD's chips, and `native`.
   Arguments OtherNames;
 };
 
@@ -83,7 +84,8 @@ void TargetChooser::addShorthand(const std::string &Text) {
     return OtherNames.push_back(Text);
   SmName Name = parseName(Text, "-arch");
   Entries.push_back({Name, Name, !Text.starts_with("lto_")});
-  // So that later cards can run it, -arch=sm_90a also embeds compute_90.
+  // nvcc's -arch=sm_90a also embeds PTX for compute_90, so that later cards can
+  // run the program.
   if (Text.starts_with("sm_") && Name.Suffix == "a" && !Options.emulates() &&
       !Options.erases() && Output == DeviceOutput::FatBinary)
     Entries.push_back({{Name.Number}, {Name.Number}, true});
@@ -156,7 +158,8 @@ void TargetChooser::removeUnsupported() {
   });
   if (LeftOut.empty())
     return;
-  // Old PTX would have run on the cards that gputaint supports.
+  // PTX for an old architecture would also have run on the cards that gputaint
+  // supports, so PTX for the oldest of those takes its place.
   if (HadOldPtx)
     Entries.push_back({Oldest, Oldest, true});
   if (Entries.empty())
@@ -213,7 +216,9 @@ Arguments TargetChooser::choose() {
   if (Entries.empty())
     return Flags;
   if (Options.emulates()) {
-    // There is no machine code, so the macros can be the virtual one's.
+    // The emulator needs no machine code. So compile for the virtual
+    // architecture where possible, which gives `__CUDA_ARCH__` the value that
+    // nvcc would.
     for (const FatBinaryEntry &Each : Entries)
       Flags.push_back(ArchitectureFlag +
                       (Each.Virtual.isSupported(Options.toolkit())

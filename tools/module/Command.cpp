@@ -83,7 +83,7 @@ Request parseArguments(const Arguments &Given) {
 }
 
 /// Returns clang's command line without its files. Clang writes PTX for ptxas,
-/// an image for the emulator, or a linked code object for AMD.
+/// bitcode for the emulator, or a linked code object for AMD.
 Arguments clangCommand(const Request &R) {
   Arguments Command{
       ExitOnErr(findClang()), "--target=" + R.Import.Machine.str(),

@@ -3,7 +3,7 @@
 // A JIT compiler such as Triton has its own copy of LLVM, which cannot load the
 // plugin. It hands its optimised IR to this command instead, and gets back what
 // cuModuleLoadData() or hipModuleLoadData() takes: a patched cubin, a code
-// object, or an image for the emulator.
+// object, or bitcode for the emulator.
 //
 //===----------------------------------------------------------------------===//
 

@@ -16,11 +16,11 @@ struct ImportOptions {
   bool Contracts = false;
 };
 
-/// A JIT compiler tells its back end much that clang writes into the IR, where
-/// the passes look for it. This writes it into \p M: the target, the chip, the
-/// calls that involve other lanes, and the arithmetic that may be fused. It
-/// also widens NVIDIA's short pointers to the 64 bits that the passes, the
-/// device runtime and the emulator assume.
+/// Writes into \p M the facts that clang records in the IR, where the passes
+/// look for them, but that a JIT compiler gives only to its own back end. These
+/// are the target, the chip, the calls that involve other lanes, and the
+/// arithmetic that may be fused. This also widens NVIDIA's short pointers to
+/// the 64 bits that the passes, the device runtime and the emulator assume.
 llvm::Error importModule(llvm::Module &M, const ImportOptions &Options);
 
 } // namespace gputaint::compile

@@ -1,8 +1,8 @@
 //===- Format.cpp - Reads and merges stored reports -----------------------===//
 //
-// A report may come from any release, or from anywhere at all. It is checked
-// against the shape below as it is read, so that the code which merges and
-// renders it can use its fields without checks of its own.
+// A report may have been written by any release, or be damaged or hostile. So
+// it is checked against ShapeText below as it is read, and the code that merges
+// and renders it can use its fields without checks of its own.
 //
 //===----------------------------------------------------------------------===//
 
@@ -90,8 +90,10 @@ Error checkNesting(std::string_view Text) {
   return Error::success();
 }
 
-/// Returns \p Value in the form of \p Shape, or the default if it is null.
-/// Fields that the shape lacks, such as those of later releases, are dropped.
+/// Checks \p Value against \p Shape, and returns it with defaults for its
+/// missing fields. If \p Value is null, this returns the shape's default. \p
+/// Path says where the value is in the report, for an error message. Fields
+/// that the shape lacks, such as those of later releases, are dropped.
 Expected<Json> conform(const Unchecked *Value, const Json &Shape,
                        const std::string &Path) {
   static const Json Shapes = Json::parse(ShapeText);
@@ -127,6 +129,8 @@ Expected<Json> conform(const Unchecked *Value, const Json &Shape,
   return Result;
 }
 
+/// Rejects an allocation whose ranges lie outside it, or whose process is not
+/// among the report's \p Processes.
 Error checkAllocation(const Json &Allocation, size_t Processes) {
   std::string Path = concat(".allocation ", Allocation["index"]);
   auto CheckRanges = [&](const Json &Ranges) -> Error {
@@ -146,13 +150,16 @@ Error checkAllocation(const Json &Allocation, size_t Processes) {
   return Error::success();
 }
 
+/// Checks a finding's processes, and fills in the fields that the reports of
+/// earlier releases lack.
 Error completeFinding(Json &Finding, size_t Processes) {
   if (Finding["processes"].empty())
     Finding["processes"].push_back(0U);
   for (const Json &Process : Finding["processes"])
     if (Process >= Processes)
       return reject(".a finding", "is of an unknown process");
-  // A route that stays in one rank is the same in all, and is shown once.
+  // Drop the rank from a route that stays in one rank. The same route from
+  // several ranks is then equal, and a merge keeps it once.
   for (Json &Route : Finding["routes"])
     if (!Route.contains("from"))
       Route.erase("rank");
@@ -204,8 +211,9 @@ public:
   }
 
 private:
-  /// Appends to the list \p Field of \p Owner what it lacks of \p More. \p Id
-  /// is the node of that finding, or 0 for the report itself.
+  /// Appends to the list \p Field of \p Owner the elements of \p More that it
+  /// does not have yet. \p Owner is a finding whose node is \p Id, or the
+  /// report itself if \p Id is 0.
   void unite(Json &Owner, uint64_t Id, std::string_view Field,
              const Json &More) {
     Json &List = Owner[Field];
@@ -238,10 +246,10 @@ private:
     NewIds[Node] = Whole[List][Entry->second]["node"];
   }
 
-  /// Adds the flow graph of \p Process. Runs of one program share the nodes
-  /// that have the same name and place, and within a run such nodes are told
-  /// apart by their order. Ranks share none, since secrets flow from one to
-  /// another.
+  /// Adds the diagram \p Flows of \p Process. Runs of one program share the
+  /// nodes that have the same kind, name and place. Within one run, such nodes
+  /// are told apart by their order. Different ranks share no node, since the
+  /// diagram must show a secret passing from one to another.
   void addFlows(const Json &Flows, const Json &Process) {
     Json &All = Whole["flows"];
     All["complete"] = All["complete"] == true && Flows["complete"] == true;
@@ -293,7 +301,8 @@ Expected<Json> parse(std::string_view Text) {
   try {
     Given = Unchecked::parse(Text);
   } catch (const Json::parse_error &Failure) {
-    // The library's message would quote the file, which may be anything.
+    // The JSON library's own message is not used, because it quotes the file,
+    // whose contents could be secret or hostile.
     return createStringError(
         Failure.byte > Text.size()
             ? "it is truncated"

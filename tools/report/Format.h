@@ -1,4 +1,10 @@
 //===- Format.h - Reads and merges stored reports ---------------*- C++ -*-===//
+//
+// A report is kept as JSON from the file to the renderers, in the format that
+// runtime/host/ReportJson.cpp writes. This header has the functions that read
+// and merge reports, and the helpers that several renderers share.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef GPUTAINT_TOOLS_REPORT_FORMAT_H
 #define GPUTAINT_TOOLS_REPORT_FORMAT_H

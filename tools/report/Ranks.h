@@ -17,7 +17,7 @@
 namespace gputaint::report {
 
 /// Extends each route of a merged report back to its mark, and connects sends
-/// to receives in the flow graph. If a sender's report is missing, the route
+/// to receives in the diagram. If a sender's report is missing, the route
 /// starts with a step that says so, and a later merge with that report
 /// completes it.
 void joinRanks(Json &Report);

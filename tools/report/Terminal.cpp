@@ -13,9 +13,10 @@
 namespace gputaint::report {
 namespace {
 
-/// The text lists this many allocations, and as many names of parts.
+/// The text lists at most this many allocations, and as many parts of pools.
 constexpr size_t MaxBuffersShown = 20;
 
+/// Builds the text of one merged report.
 class Printer {
 public:
   explicit Printer(const Json &Report) : Report(Report) {}
@@ -54,6 +55,7 @@ public:
   }
 
 private:
+  /// Appends one line, with each control character in it replaced.
   template <typename... Parts> void line(const Parts &...Values) {
     Text += printable(concat(plain(Values)...)) + '\n';
   }
@@ -123,7 +125,8 @@ private:
                : "";
   }
 
-  /// Says how many of the \p Buffers were not printed.
+  /// Prints how many of \p Buffers allocations or parts were left out, if any
+  /// were.
   void printRest(size_t Buffers) {
     if (Buffers > MaxBuffersShown)
       line("... and ", Buffers - MaxBuffersShown,

@@ -1,6 +1,7 @@
 // Builds the HTML page from the report that Html.cpp has embedded in it. The page has the findings,
-// a table of which secret reached which buffer, the flow graph, and a picture of each buffer's taint.
-// A report may come from anywhere, so its names and paths only ever become text, and never markup.
+// a table of which secret reached which buffer, the diagram of flows, and a picture of each
+// buffer's taint. A report may come from anywhere, so its names and paths only ever become text,
+// and never markup.
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
@@ -9,9 +10,12 @@ const excerpts = new Map(data.excerpts);
 const MAX_NODES = 400;
 const MAX_PIXELS = 512;
 const OPEN_BUFFERS = 12;
-// The table has at most this many buffers and secrets. With more than a few secrets, it is narrow.
+// The table of secrets shows at most MAX_ROWS buffers and MAX_COLUMNS secrets. With more than
+// MAX_WIDE_COLUMNS secrets, its cells show a symbol in place of a number of bytes.
 const [MAX_ROWS, MAX_COLUMNS, MAX_WIDE_COLUMNS] = [200, 72, 10];
 
+// Sets an element's attributes and appends its children. Nested lists are flattened, and false or
+// empty children are skipped, so a caller can write `condition && child`.
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   for (const child of children.flat(Infinity)) if (child) element.append(child);
@@ -42,11 +46,13 @@ const secrets = [...new Set([
   ...[...report.allocations, ...report.parts].flatMap((buffer) => buffer.labels.map((label) => label.name)),
   ...report.findings.flatMap((found) => (report.labels > 0 ? [...found.sources, ...found.allowed ?? []] : [])),
 ])].sort(byName);
-// Past the palette, each hue is a golden angle on from the last, so that neighbours differ.
+// Secrets beyond the palette get hues that are 137.5 degrees (the golden angle) apart, so that
+// neighbours differ.
 const colours = new Map(secrets.map((name, index) =>
   [name, PALETTE[index] ?? `hsl(${(index * 137.5) % 360} 60% ${index % 2 ? 45 : 62}%)`]));
 
-// The page's policy forbids a style attribute, but not a script that sets the same property.
+// Sets a colour of an element. The page's content security policy forbids a style attribute, but
+// allows a script to set the same property.
 function coloured(element, property, colour) {
   if (colour) element.style[property] = colour;
   return element;
@@ -100,7 +106,9 @@ function finding(found, isSuppressed) {
 
 // Which secret reached which buffer
 
-// Returns the buffers, each with a title and, by the name of each secret, its label and its finding.
+// Returns the rows of the table, one for each buffer. A row has a title, and a map from each
+// secret's name to its cell: the `label` that counts its bytes there, and the finding (`found`), if
+// any.
 function reachedBuffers() {
   const rows = new Map();
   const cell = (title, name) => {
@@ -161,9 +169,10 @@ function reachTable() {
   ];
 }
 
-// The flow graph
+// The diagram of flows
 
-// A report with no graph still says which sources may have reached each finding.
+// Returns the nodes and edges to draw. If the report has no diagram, this makes a simple one that
+// leads from each finding's sources straight to the finding.
 function flows() {
   if (report.flows.nodes.length > 0) return report.flows;
   const place = { file: "", line: 0 };
@@ -189,6 +198,8 @@ function distances(starts, edges, from, to) {
   return found;
 }
 
+// Draws the diagram. A node's row is its distance from a source. If there are too many nodes, those
+// nearest to a finding are kept.
 function graph() {
   const { nodes, edges } = flows();
   if (nodes.length === 0) return paragraph("No flow of a secret was recorded.");
@@ -259,7 +270,7 @@ function graph() {
 
 // Pictures of taint
 
-// Returns the ranges that lie in those of two labels or more.
+// Returns the ranges of bytes that hold two or more secrets.
 function mixedRanges(labels) {
   const edges = labels.flatMap(({ ranges }) => ranges.flatMap(([begin, end]) => [[begin, 1], [end, -1]]));
   const mixed = [];
@@ -271,7 +282,8 @@ function mixedRanges(labels) {
   return mixed;
 }
 
-// A pixel that stands for many bytes is coloured if any of them is tainted.
+// Draws an allocation as rows of `rowWidth` bytes, with a cell for each element. In a large
+// allocation one pixel stands for many elements, and is coloured if any of their bytes is tainted.
 function paint(canvas, allocation, rowWidth, elementSize) {
   const columns = Math.ceil(rowWidth / elementSize);
   const rows = Math.max(1, Math.ceil(allocation.size / rowWidth));

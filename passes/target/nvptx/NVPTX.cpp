@@ -1,4 +1,10 @@
 //===- NVPTX.cpp - The target for NVIDIA GPUs -----------------------------===//
+//
+// This file has the table that says what each NVVM intrinsic does, and the
+// class that implements Target. Target.h documents the methods, and NVPTX.h
+// names the files to which the longer ones pass their work.
+//
+//===----------------------------------------------------------------------===//
 
 #include "passes/target/nvptx/NVPTX.h"
 
@@ -18,7 +24,8 @@
 
 using namespace llvm;
 
-/// Made by gputaint_embed().
+/// The bitcode of the device runtime, without and with labels. The build embeds
+/// it with the CMake function gputaint_embed().
 extern "C" const char NVPTXRuntimeBegin[], NVPTXRuntimeEnd[],
     NVPTXLabelsRuntimeBegin[], NVPTXLabelsRuntimeEnd[];
 
@@ -28,20 +35,24 @@ namespace {
 
 constexpr unsigned OldestArchitecture = NvidiaArchitectures[0].Number;
 
+/// One row of IntrinsicRules: the effect and the traits of some intrinsics.
 struct Rule {
-  /// Each matches the start of an intrinsic's name; the first match wins.
+  /// The starts of the names that the row is for, with spaces between them. The
+  /// first row that matches is used.
   StringLiteral Prefixes;
   Effect::KindTy Kind;
   Trait Traits = Trait::None;
+  /// The operand that a shuffle moves, or that an atomic operation writes.
   unsigned Data = 0;
 };
 
 constexpr Trait Lanes = Trait::WaitsForLanes, Block = Trait::WaitsForBlock,
                 Group = Trait::WaitsForGroup;
 
-/// The names follow `llvm.nvvm.`. Any other intrinsic that neither touches
-/// memory nor involves other lanes computes its result from its operands. The
-/// rest fall under rule 9.
+/// NVVM's intrinsics, by their names without `llvm.nvvm.`. An intrinsic that
+/// has no row is taken to compute its result from its operands, if it neither
+/// touches memory nor involves other lanes. Any other is unknown, so its result
+/// is tainted and it is reported as `untracked`.
 constexpr Rule IntrinsicRules[] = {
     {"read.ptx.sreg.ctaid. read.ptx.sreg.nctaid. read.ptx.sreg.ntid.",
      Effect::None, Trait::SameInBlock},
@@ -76,7 +87,8 @@ constexpr Rule IntrinsicRules[] = {
     {"ldu.global.", Effect::Load},
     {"atomic.", Effect::Atomic, Trait::None, 1},
     {"setmaxnreg.", Effect::Unknown, Group | Trait::ChangesRegisterCount},
-    // These claim to touch no memory, or no other lane, but do.
+    // LLVM declares some of these as touching no memory, or no other lane,
+    // although they do. Without a row they would be taken for arithmetic.
     {"tex tld4 suld", Effect::Unknown},
     {"wmma. mma. movmatrix ldmatrix stmatrix", Effect::Unknown, Lanes},
 };
@@ -90,6 +102,7 @@ const Rule *ruleFor(StringRef Intrinsic) {
   return Found == std::end(IntrinsicRules) ? nullptr : Found;
 }
 
+/// The functions without a body that CUDA provides to device code.
 constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
     {"vprintf", Effect::Print},
     {"__assertfail", Effect::Abort},
@@ -97,7 +110,8 @@ constexpr std::pair<StringLiteral, Effect::KindTy> LibraryFunctions[] = {
     {"free", Effect::Release},
 };
 
-/// `prmt` with a constant selector moves whole bytes.
+/// Returns the effect of a `prmt`. With a constant selector, each byte of the
+/// result depends on only the one byte that the selector picks for it.
 Effect effectOfPermute(const CallBase &Call) {
   const auto *Selector = dyn_cast<ConstantInt>(Call.getArgOperand(2));
   if (!Selector)
@@ -237,7 +251,9 @@ public:
           {Collective.getArgOperand(Name.contains(".redux.")), Flag});
     SmallVector<Value *> Args(Collective.args());
     Args.back() = Flag;
-    // The aligned forms ask more of the caller than the original may give.
+    // The `.aligned` form of a barrier needs all lanes of a warp to run the
+    // same instruction. The program's own barrier may not promise that, so this
+    // uses the plain form.
     return B.CreateIntrinsic(Args.size() == 2
                                  ? Intrinsic::nvvm_barrier_cta_red_or_all
                                  : Intrinsic::nvvm_barrier_cta_red_or_count,
@@ -261,7 +277,9 @@ public:
   }
   void removeModels(Function &F) const override { gputaint::removeModels(F); }
 
-  /// An unknown instruction cannot start a copy that its architecture lacks.
+  /// An unknown instruction has the traits of both kinds of copy. Older chips
+  /// have neither those copies nor the waits for them, so each wait is emitted
+  /// only from the architecture that introduced it.
   void emitCopyDrain(IRBuilderBase &B, Trait Traits) const override {
     unsigned Number = architectureOf(*B.GetInsertBlock()->getParent());
     if (any(Traits & Trait::StartsCopy) && Number >= 80)
@@ -294,7 +312,9 @@ public:
     emitFixedAsm(B, markerText(Marker));
   }
 
-  /// No patched cubin without its Mercury sections has been loaded on a card.
+  /// Chips whose cubins have Mercury sections get the wipe in PTX by default.
+  /// The patch step has to remove those sections, and no one has yet checked on
+  /// a card that such a cubin still loads.
   bool prefersPtxWipe(const Function &Kernel) const override {
     const NvidiaArchitecture *Row =
         findArchitecture(NvidiaArchitectures, &NvidiaArchitecture::Number,
@@ -302,7 +322,8 @@ public:
     return Row && Row->hasMercury();
   }
 
-  /// With the exit in the same statement, ptxas puts no branch between them.
+  /// The markers and the `exit` are one piece of assembly, so that ptxas puts
+  /// no branch between them.
   void emitSled(IRBuilderBase &B, uint16_t Marker, unsigned Length,
                 StringRef Comment) const override {
     SmallVector<std::string> Lines(Length, markerText(Marker));
@@ -313,10 +334,13 @@ public:
     loadDescriptorEarly(Kernel);
   }
 
-  /// Without a bound from the program, any block size may be in use. ptxas then
-  /// spills what does not fit. In relocatable code it refuses a callee that has
-  /// more registers than its caller, so there the driver sets one limit for
-  /// all.
+  /// A kernel that states no bound may be launched with up to 1024 threads in a
+  /// block. So this gives it that bound, and ptxas spills whatever does not fit
+  /// in the registers that are then allowed.
+  ///
+  /// Relocatable kernels get no bound, because a callee may not use more
+  /// registers than its caller. For them, gputaint's build flags set one limit
+  /// for all functions instead.
   void keepLaunchable(Function &Kernel, bool Relocatable) const override {
     if (Relocatable)
       return Kernel.removeFnAttr("nvvm.minctasm");
@@ -324,9 +348,9 @@ public:
       if (Kernel.hasFnAttribute(Bound))
         return;
     Kernel.addFnAttr("nvvm.maxntid", "1024");
-    // Accumulators seldom fit that bound. ptxas then aims for two such blocks
-    // on a multiprocessor, and spills twice as much, unless it is asked for
-    // one.
+    // The accumulators of matrix products seldom fit in that many registers.
+    // ptxas then aims for two such blocks on a multiprocessor, which halves the
+    // registers and spills twice as much. So ask it for only one block.
     if (!Kernel.hasFnAttribute("nvvm.minctasm") &&
         any_of(instructions(Kernel), [](const Instruction &I) {
           return isa<CallBase>(I) && productOf(cast<CallBase>(I));
@@ -341,13 +365,23 @@ public:
     return {NVPTXRuntimeBegin, size_t(NVPTXRuntimeEnd - NVPTXRuntimeBegin)};
   }
 
+  /// Works around two cautious assumptions that clang makes when it compiles
+  /// the device runtime.
+  ///
+  /// Clang gives atomic operations system scope, which also orders them against
+  /// the host and other GPUs. Those of the runtime need only the device's
+  /// scope, so this narrows them. That can go if the runtime's source names the
+  /// scope itself.
+  ///
+  /// Clang also marks all inline assembly as convergent, which keeps LLVM from
+  /// merging or moving the assembly that only computes. This removes the mark
+  /// from assembly without side effects, and can go when clang leaves that
+  /// unmarked.
   void adaptRuntime(Function &F) const override {
     for (Instruction &I : instructions(F))
       if (I.isAtomic())
         setAtomicSyncScopeID(&I,
                              F.getContext().getOrInsertSyncScopeID("device"));
-      // Clang calls all assembly convergent, which keeps arithmetic from being
-      // shared and moved.
       else if (auto *Call = dyn_cast<CallInst>(&I);
                Call && Call->isInlineAsm() && !Call->mayHaveSideEffects())
         Call->setNotConvergent();

@@ -1,8 +1,12 @@
 //===- NVPTXModels.cpp - Plain IR that stands for an instruction ----------===//
 //
-// While a function is tracked, loads, stores and copies stand for the
-// instructions that access memory in their own way. The analyses, the checks
-// and withholding thus need to know only the former.
+// A model is plain IR, such as a load, a store or a `memcpy`, that stands in
+// for an instruction which accesses memory in a way of its own. The analyses,
+// the checks and withholding then need to know only plain IR. NVPTX.h has a
+// picture of the method.
+//
+// This file has the helpers that emit models, adds the models of intrinsics,
+// and removes all models once the function has been tracked.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,10 +26,13 @@ using namespace llvm;
 namespace gputaint {
 namespace {
 
-/// The texts of the models of copies.
+/// The texts in ModelMetadata for the model of an asynchronous copy. With the
+/// second, the real copy is skipped whenever withholding skips the model.
 constexpr StringLiteral CopyModel = "copy", SkippableCopy = "skippable copy";
 
-/// Puts the instruction \p Mnemonic back in the place of its model.
+/// Emits inline PTX for the instruction \p Mnemonic, with the operands of its
+/// model \p I, and gives it the model's uses. The caller erases the model. A
+/// model has its data in one integer, which PTX may take as several registers.
 void restoreAccess(Instruction &I, StringRef Mnemonic) {
   ptx::Statement S =
       cantFail(ptx::parse((Mnemonic + ";").str())).Statements.front();
@@ -65,11 +72,12 @@ void restoreAccess(Instruction &I, StringRef Mnemonic) {
   if (Returns) {
     Value *Whole = Constant::getNullValue(I.getAccessType());
     for (uint64_t Part = 0; Part < Parts; ++Part) {
-      Value *Own =
+      Value *Element =
           B.CreateTrunc(Parts == 1 ? Call : B.CreateExtractValue(Call, Part),
                         B.getIntNTy(Bits));
       Whole = B.CreateOr(
-          B.CreateShl(B.CreateZExt(Own, Whole->getType()), Part * Bits), Whole);
+          B.CreateShl(B.CreateZExt(Element, Whole->getType()), Part * Bits),
+          Whole);
     }
     I.replaceAllUsesWith(
         isa<AtomicCmpXchgInst>(I)
@@ -188,8 +196,11 @@ void modelIntrinsics(Function &F) {
 }
 
 void removeModels(Function &F) {
-  // What a model stands for comes just before its result, or just after its
-  // copy or store, unless tracking has put a branch between them.
+  // A real instruction comes just before the model of its result, or just after
+  // the model of its copy or store. Tracking may have put a branch between the
+  // two, so the basic blocks are visited in reverse post-order, which keeps
+  // them in that order. Real is the latest real instruction. Copy and Arriving
+  // come from a model whose real instruction is still to come.
   SmallVector<WeakTrackingVH> Dead;
   Instruction *Real = nullptr, *Copy = nullptr;
   WeakTrackingVH Arriving;
@@ -201,7 +212,8 @@ void removeModels(Function &F) {
       Real = I;
       if (Arriving)
         withholdFragment(cast<CallInst>(*I), std::exchange(Arriving, nullptr));
-      // With the model, a copy that is withheld is skipped.
+      // Withholding has put the model under a condition. The real copy takes
+      // its place there, and so is skipped when it would leak.
       if (Copy) {
         I->moveBefore(Copy->getIterator());
         std::exchange(Copy, nullptr)->eraseFromParent();
@@ -220,8 +232,9 @@ void removeModels(Function &F) {
       Arriving = I->getOperand(0);
     else if (!is_contained({RunModel, CopyModel, InnerModel}, Text))
       restoreAccess(*I, Text);
-    // Withholding has turned bytes of a model's store into zeros. With all bits
-    // set in the data, those are the only zeros.
+    // The value of any other model is replaced by all ones. Withholding zeroes
+    // the leaking bytes of what a model stores, so that value then becomes the
+    // mask that withholdFragment() needs.
     else if (!I->getType()->isVoidTy())
       I->replaceAllUsesWith(I->getType()->isStructTy()
                                 ? Constant::getNullValue(I->getType())

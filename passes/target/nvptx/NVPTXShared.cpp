@@ -1,6 +1,6 @@
 //===- NVPTXShared.cpp - Shared memory that no variable names -------------===//
 //
-// From sm_80 on, the driver reserves 1 KiB of each block's shared memory.
+// From sm_80 on, the GPU driver reserves 1 KiB of each block's shared memory.
 // Cooperative groups keep the partial results of tiles wider than a warp there,
 // and get the address from a special register, by inline PTX. While the passes
 // run, a shared variable stands for that area, so that it is tracked and wiped
