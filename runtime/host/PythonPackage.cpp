@@ -32,7 +32,7 @@ EXPORTED void __gputaint_start(bool Tracks, bool Erases, bool HasLabels) {
                    : Erases ? abi::Mode::Both
                             : abi::Mode::Track;
   Session S(Session::Plain);
-  S->Modules.instrumented(S, nullptr, Mode, abi::versionFor({HasLabels}));
+  S->Modules.recordBuild(S, nullptr, Mode, abi::versionFor({HasLabels}));
 }
 
 /// Opens a scope in which every call of this thread has the present Python line
