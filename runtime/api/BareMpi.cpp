@@ -77,8 +77,8 @@ std::optional<Spelling> parse(std::string_view Symbol) {
     if (Name.ends_with(Suffix))
       Name.resize(Name.size() - Suffix.size());
   for (const Rule &Each : Rules)
-    for (std::string_view Known : split(Each.Names, ' '))
-      if (Name == Known || (Name.starts_with('i') && Name.substr(1) == Known))
+    for (std::string_view Listed : split(Each.Names, ' '))
+      if (Name == Listed || (Name.starts_with('i') && Name.substr(1) == Listed))
         // Fortran's handles and buffers are not those of C.
         return Spelling{IsFortran ? std::prev(std::end(Rules)) : &Each,
                         HasLargeCounts};

@@ -72,9 +72,10 @@ bool isHarmless(std::string_view Name) {
 
 /// Returns the entry of ClosedLibraries for \p File, or an empty string.
 std::string_view closedLibraryOf(const LoadedFile &File) {
-  const auto *Found = std::ranges::find_if(ClosedLibraries, [&](auto Known) {
-    return File.name().starts_with(Known);
-  });
+  const auto *Found =
+      std::ranges::find_if(ClosedLibraries, [&](auto Candidate) {
+        return File.name().starts_with(Candidate);
+      });
   return Found == std::end(ClosedLibraries) ? "" : *Found;
 }
 
@@ -111,8 +112,8 @@ struct Scan {
       std::string_view Name = Each.Name;
       RegistersModules |=
           Name == GPUTAINT_QUOTED(GPU_PRIVATE(RegisterFatBinary));
-      auto Library = std::ranges::find_if(Libraries, [&](auto Known) {
-        return Name.starts_with(prefixOf(Known));
+      auto Library = std::ranges::find_if(Libraries, [&](auto Candidate) {
+        return Name.starts_with(prefixOf(Candidate));
       });
       if (Library != Libraries.end())
         Imported.insert(*Library);

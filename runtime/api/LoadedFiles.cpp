@@ -56,9 +56,9 @@ uint64_t countOfLoads() {
 }
 
 bool isOwnFunction(const void *Function) {
-  Dl_info Own{}, Other{};
-  return dladdr(reinterpret_cast<void *>(&isOwnFunction), &Own) &&
-         dladdr(Function, &Other) && Own.dli_fbase == Other.dli_fbase;
+  Dl_info OfRuntime{}, Other{};
+  return dladdr(reinterpret_cast<void *>(&isOwnFunction), &OfRuntime) &&
+         dladdr(Function, &Other) && OfRuntime.dli_fbase == Other.dli_fbase;
 }
 
 void *LoadedFile::open() const {
@@ -135,10 +135,10 @@ bool LoadedFile::hasSection(std::string_view Name) const {
             Sections.size() * sizeof(Elf64_Shdr)))
     return false;
   return std::ranges::any_of(Sections, [&](const Elf64_Shdr &Each) {
-    std::string Own;
+    std::string SectionName;
     File.seekg(
         std::streamoff(Sections[Header.e_shstrndx].sh_offset + Each.sh_name));
-    return std::getline(File, Own, '\0') && Own == Name;
+    return std::getline(File, SectionName, '\0') && Own == Name;
   });
 }
 

@@ -254,7 +254,7 @@ int splitUp(void *Handle, int Colour, int Key, void **Out,
 /// The handle is forgotten first, since another thread may get its address as
 /// soon as NCCL has freed it. The mailboxes close afterwards.
 int destroy(void *Handle, const RealCall &Real) {
-  std::shared_ptr Known = findCommunicator(Handle);
+  std::shared_ptr State = findCommunicator(Handle);
   setCommunicator(Handle, nullptr);
   return callLibrary(Real);
 }

@@ -120,7 +120,7 @@ private:
 std::shared_ptr<Communicator> openCommunicator(std::string_view UniqueId,
                                                int Rank, int Ranks);
 /// Says what a handle stands for. Pass null when it is destroyed.
-void setCommunicator(void *Handle, std::shared_ptr<Communicator> Known);
+void setCommunicator(void *Handle, std::shared_ptr<Communicator> State);
 std::shared_ptr<Communicator> findCommunicator(void *Handle);
 
 /// A call of ncclCommSplit. The ranks tell one another their colours and keys,

@@ -61,10 +61,10 @@ std::shared_ptr<Communicator> openCommunicator(std::string_view UniqueId,
   return New;
 }
 
-void setCommunicator(void *Handle, std::shared_ptr<Communicator> Known) {
+void setCommunicator(void *Handle, std::shared_ptr<Communicator> State) {
   std::scoped_lock Lock(Registry::get().Mutex);
-  if (Known)
-    Registry::get().ByHandle[Handle] = std::move(Known);
+  if (State)
+    Registry::get().ByHandle[Handle] = std::move(State);
   else
     Registry::get().ByHandle.erase(Handle);
 }

@@ -17,20 +17,21 @@
 namespace gputaint::nccl {
 namespace {
 
-/// Gives each received piece the taint of \p Own. Returns false on a failure.
-bool spread(const Operation &Op, const Piece &Own) {
+/// Gives each received piece the taint of \p OfThisRank. Returns false on a
+/// failure.
+bool spread(const Operation &Op, const Piece &OfThisRank) {
   auto ElementsOf = [&](const Piece &Part) {
     size_t Size = Op.ElementSize;
     return gputaint_view{Part.Start, Part.Size / Size, Size, Size, 1, 0, 1, 0};
   };
   SummarizedCall Call{Op.Function, Op.Where};
-  gputaint_view Source = ElementsOf(Own);
+  gputaint_view Source = ElementsOf(OfThisRank);
   bool Works = true;
   for (const Piece &Part : Op.Receives) {
     gputaint_view Target = ElementsOf(Part);
-    if (Part.Size != Own.Size)
+    if (Part.Size != OfThisRank.Size)
       continue;
-    if (Part.Start != Own.Start)
+    if (Part.Start != OfThisRank.Start)
       Works &= flow(Target, nullptr, Op.In, Call) == GPUTAINT_OK;
     Works &= flow(Target, &Source, Op.In, Call) == GPUTAINT_OK;
     if (Op.Kind == Operation::Reduction)
@@ -82,8 +83,8 @@ void summarize(const Operation &Op) {
     else if (IsPair ? !Op.Receives.empty() : Op.Ranks > 1)
       S->Findings.reportUnmodelled(S, Lost.c_str());
   }
-  auto Own = std::ranges::find(Op.Sends, Op.Rank, &Piece::Peer);
-  if (Own != Op.Sends.end() && !spread(Op, *Own)) {
+  auto OfThisRank = std::ranges::find(Op.Sends, Op.Rank, &Piece::Peer);
+  if (OfThisRank != Op.Sends.end() && !spread(Op, *OfThisRank)) {
     Session S(Session::Plain);
     S.CallStack = Op.Where;
     S->Findings.reportUnmodelled(S, Op.Function);

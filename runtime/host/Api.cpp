@@ -120,16 +120,16 @@ std::optional<TaintBitmap> taintOf(Session &S, const LocatedRange &T) {
 
 int query(const void *P, size_t Size, TaintBitmap &Whole) {
   return forEachPiece(P, Size, [&](Session &S, const LocatedRange &T) {
-    std::optional<TaintBitmap> Own = taintOf(S, T);
-    if (Own && T.Size == Size) {
-      Whole = std::move(*Own);
-    } else if (Own) {
+    std::optional<TaintBitmap> OfPart = taintOf(S, T);
+    if (OfPart && T.Size == Size) {
+      Whole = std::move(*OfPart);
+    } else if (OfPart) {
       TaintBitmap Grown(Whole.size() + T.Size);
       Grown.merge(0, Whole, 0, Whole.size());
-      Grown.merge(Whole.size(), *Own, 0, T.Size);
+      Grown.merge(Whole.size(), *OfPart, 0, T.Size);
       Whole = std::move(Grown);
     }
-    return status(Own.has_value());
+    return status(OfPart.has_value());
   });
 }
 

@@ -34,17 +34,17 @@ void unlink(Session &S, const ModuleInstance &I, int Context) {
 } // namespace
 
 Module &ModuleTable::moduleOf(void *Handle) {
-  std::shared_ptr<Module> &Known = ByHandle[Handle];
-  if (!Known)
-    Known = std::make_shared<Module>();
-  return *Known;
+  std::shared_ptr<Module> &Entry = ByHandle[Handle];
+  if (!Entry)
+    Entry = std::make_shared<Module>();
+  return *Entry;
 }
 
 void ModuleTable::add(void *Handle) { moduleOf(Handle); }
 
 ModuleTable::LinkVariable ModuleTable::recordBuild(Session &S, void *Handle,
-                                                    abi::Mode BuiltIn,
-                                                    uint32_t Version) {
+                                                   abi::Mode BuiltIn,
+                                                   uint32_t Version) {
   if (abi::tracks(BuiltIn))
     S->Mode.BuiltToTrack = true;
   if (abi::erases(BuiltIn))

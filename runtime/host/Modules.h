@@ -99,7 +99,7 @@ public:
   /// Records the mode and ABI version that a module was built with, and returns
   /// the link that the caller must register.
   LinkVariable recordBuild(Session &S, void *Handle, abi::Mode BuiltIn,
-                            uint32_t Version);
+                           uint32_t Version);
   void addKernel(void *Handle, const void *Key, const char *Name);
   /// Makes the handle \p Other a second key for the kernel \p Key.
   void addKernelHandle(const void *Other, const void *Key);

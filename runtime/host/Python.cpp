@@ -104,15 +104,16 @@ public:
   }
 
   Stack read(void *Thread, size_t MaxDepth) {
-    Request Own{Thread, MaxDepth};
+    Request Question{Thread, MaxDepth};
     std::unique_lock Lock(Mutex);
-    Requests.push_back(&Own);
+    Requests.push_back(&Question);
     Changed.notify_all();
-    if (!Changed.wait_for(Lock, Patience, [&] { return Own.IsAnswered; })) {
-      std::erase(Requests, &Own);
+    if (!Changed.wait_for(Lock, Patience,
+                          [&] { return Question.IsAnswered; })) {
+      std::erase(Requests, &Question);
       Patience = std::max(Patience / 2, LeastPatience);
     }
-    return std::move(Own.Frames);
+    return std::move(Question.Frames);
   }
 
 private:

@@ -78,8 +78,8 @@ private:
       CachedFrom = From;
       CachedMixes.clear();
     }
-    if (auto Known = CachedMixes.find(Labels); Known != CachedMixes.end())
-      return Known->second;
+    if (auto Cached = CachedMixes.find(Labels); Cached != CachedMixes.end())
+      return Cached->second;
 
     TaintMessage::Mix New;
     abi::LabelSet Explained = 0;

@@ -89,9 +89,10 @@ private:
     abi::LabelSet Labels = 0;
     for (uint32_t Member : Mix.Members) {
       const std::string &Name = Message.Secrets[Member].Name;
-      abi::LabelSet Own = Mix.IsForeignToAll ? 0 : naming::takeLabel(S, Name);
-      Labels |= Own ? Own : abi::EveryLabel;
-      if (Own || S->Labels.isUnlabelled(Name))
+      abi::LabelSet LocalLabel =
+          Mix.IsForeignToAll ? 0 : naming::takeLabel(S, Name);
+      Labels |= LocalLabel ? LocalLabel : abi::EveryLabel;
+      if (LocalLabel || S->Labels.isUnlabelled(Name))
         continue;
       naming::addUnlabelled(S, Name, false);
       if (!Mix.IsForeignToAll)

@@ -119,8 +119,8 @@ RankLog::noteArrival(Session &S, const char *Function,
 
   std::tuple Key(Sent, S.CallStack, Name);
   NodeId Source = 0;
-  if (auto Known = Sources.find(Key); Known != Sources.end()) {
-    Source = Known->second;
+  if (auto Existing = Sources.find(Key); Existing != Sources.end()) {
+    Source = Existing->second;
   } else if (Sources.size() == MaxArrivals) {
     Source = S->Diagram.source(Name, "received from another rank", S.CallStack);
   } else {

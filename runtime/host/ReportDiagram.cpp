@@ -31,8 +31,8 @@ NodeId ReportDiagram::source(const std::string &Name, const char *Verb,
 NodeId ReportDiagram::part(const std::string &Name, StackDepot::Id Where,
                            NodeId Pool) {
   std::tuple Key(Pool, Where, Name);
-  if (auto Known = PartIds.find(Key); Known != PartIds.end())
-    return Known->second;
+  if (auto Existing = PartIds.find(Key); Existing != PartIds.end())
+    return Existing->second;
   if (PartIds.size() >= MaxParts)
     return Pool;
   return PartIds[Key] = add({Node::Buffer, Name, Where});
@@ -41,8 +41,8 @@ NodeId ReportDiagram::part(const std::string &Name, StackDepot::Id Where,
 NodeId ReportDiagram::kernel(const std::string &Name,
                              const std::vector<NodeId> &Inputs) {
   auto &ByInputs = KernelIds[Name];
-  if (auto Known = ByInputs.find(Inputs); Known != ByInputs.end())
-    return Known->second;
+  if (auto Existing = ByInputs.find(Inputs); Existing != ByInputs.end())
+    return Existing->second;
   Incomplete |= Edges >= MaxEdges;
   if (Incomplete)
     return 0;

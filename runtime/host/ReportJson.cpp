@@ -108,10 +108,12 @@ Json toJson(uint64_t Index, const AllocationRecord &A, StackDepot &Stacks) {
                  {"erased", A.Erased}};
   if (A.IsApproximate)
     Result["summarised"] = true;
-  for (const auto &[Name, Own] : A.Labels) {
-    Json &Entry = Result["labels"].emplace_back(Json{
-        {"name", Name}, {"bytes", Own.Bytes}, {"ranges", toJson(Own.Ranges)}});
-    if (Own.IsApproximate)
+  for (const auto &[Name, Share] : A.Labels) {
+    Json &Entry =
+        Result["labels"].emplace_back(Json{{"name", Name},
+                                           {"bytes", Share.Bytes},
+                                           {"ranges", toJson(Share.Ranges)}});
+    if (Share.IsApproximate)
       Entry["summarised"] = true;
   }
   if (!A.Tainted.empty())
@@ -124,10 +126,10 @@ Json toJson(const std::string &Name, const PartRecord &P) {
                  {"returns", P.Returns},
                  {"bytes", P.Bytes},
                  {"erased", P.Erased}};
-  for (const auto &[Secret, Own] : P.Labels) {
+  for (const auto &[Secret, Share] : P.Labels) {
     Json &Entry = Result["labels"].emplace_back(
-        Json{{"name", Secret}, {"bytes", Own.Bytes}});
-    if (Own.IsApproximate)
+        Json{{"name", Secret}, {"bytes", Share.Bytes}});
+    if (Share.IsApproximate)
       Entry["summarised"] = true;
   }
   return Result;

@@ -161,8 +161,8 @@ void RouteWriter::explain(Finding &F, const Cause &New) {
   for (const Trail &Each : New.Secrets.trails()) {
     if (New.Kernels.empty())
       Diagram.connect(nodeOf(*Each), F.Node, {ReportDiagram::Edge::Read});
-    if (std::ranges::any_of(F.Explained.trails(), [&](const Trail &Known) {
-          return Known->repeats(*Each);
+    if (std::ranges::any_of(F.Explained.trails(), [&](const Trail &Earlier) {
+          return Earlier->repeats(*Each);
         }))
       Settled.insert(Each->Secret);
     if (Settled.contains(Each->Secret))

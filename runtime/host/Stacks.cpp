@@ -49,12 +49,13 @@ struct CodeAddress {
 /// Return. Returns std::nullopt for the runtime's own code, for HiddenBinaries,
 /// and for code that is in no file.
 std::optional<CodeAddress> locate(void *Return) {
-  Dl_info Own{}, Info{};
+  Dl_info OfRuntime{}, Info{};
   link_map *Map = nullptr;
-  dladdr(reinterpret_cast<void *>(&locate), &Own);
+  dladdr(reinterpret_cast<void *>(&locate), &OfRuntime);
   if (!dladdr1(Return, &Info, reinterpret_cast<void **>(&Map),
                RTLD_DL_LINKMAP) ||
-      Info.dli_fbase == Own.dli_fbase || hasAnyOf(Map->l_name, HiddenBinaries))
+      Info.dli_fbase == OfRuntime.dli_fbase ||
+      hasAnyOf(Map->l_name, HiddenBinaries))
     return std::nullopt;
   std::error_code Ignored;
   return CodeAddress{
@@ -194,9 +195,9 @@ StackDepot::captureNative(int MaxDepth) {
     Returns.push_back(Return);
   Lock.lock();
   Id Entry = New.Entry = intern(std::move(Returns));
-  if (std::vector<Trace> &Known = Traces[Key];
-      Known.size() < MaxTraces && New.isCurrent())
-    Known.push_back(std::move(New));
+  if (std::vector<Trace> &Recent = Traces[Key];
+      Recent.size() < MaxTraces && New.isCurrent())
+    Recent.push_back(std::move(New));
   return Entry;
 }
 

@@ -119,10 +119,10 @@ std::string symbolize(const std::string &Binary, uint64_t Offset) {
   std::string Name = Binary;
   if (Name.find_first_of("\"\r\n") != std::string::npos) {
     static auto &Descriptors = *new std::map<std::string, int>;
-    auto [Known, IsNew] = Descriptors.try_emplace(Binary);
+    auto [Descriptor, IsNew] = Descriptors.try_emplace(Binary);
     if (IsNew)
-      Known->second = open(Binary.c_str(), O_RDONLY | O_CLOEXEC);
-    Name = concat("/proc/", Owner, "/fd/", Known->second);
+      Descriptor->second = open(Binary.c_str(), O_RDONLY | O_CLOEXEC);
+    Name = concat("/proc/", Owner, "/fd/", Descriptor->second);
   }
   std::optional Answer =
       ask(Socket, concat('"', Name, "\" 0x", std::hex, Offset, '\n'));

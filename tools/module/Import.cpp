@@ -188,9 +188,9 @@ void annotate(Function &F, const ImportOptions &Options) {
 } // namespace
 
 Error importModule(Module &M, const ImportOptions &Options) {
-  const Triple &Own = M.getTargetTriple();
-  if (!Own.empty() && Own.getArch() != Options.Machine.getArch())
-    return createStringError("the IR is for " + Own.str() +
+  const Triple &Declared = M.getTargetTriple();
+  if (!Declared.empty() && Declared.getArch() != Options.Machine.getArch())
+    return createStringError("the IR is for " + Declared.str() +
                              ", and cannot be compiled for " +
                              Options.Architecture);
   if (none_of(M, [](const Function &F) {

@@ -217,11 +217,11 @@ private:
   void unite(Json &Owner, uint64_t Id, std::string_view Field,
              const Json &More) {
     Json &List = Owner[Field];
-    std::set<Json> &Known =
+    std::set<Json> &Existing =
         Members.try_emplace({Id, Field}, List.begin(), List.end())
             .first->second;
     for (const Json &Each : More)
-      if (Known.insert(Each).second)
+      if (Existing.insert(Each).second)
         List.push_back(Each);
   }
 
@@ -237,11 +237,11 @@ private:
       Finding["node"] = NextId++;
       Whole[List].push_back(std::move(Finding));
     } else {
-      Json &Known = Whole[List][Entry->second];
+      Json &Existing = Whole[List][Entry->second];
       for (const char *Field : {"count", "bytes"})
-        addTo(Known[Field], Finding[Field]);
+        addTo(Existing[Field], Finding[Field]);
       for (const char *Field : {"sources", "routes", "notes", "processes"})
-        unite(Known, Known["node"], Field, Finding[Field]);
+        unite(Existing, Existing["node"], Field, Finding[Field]);
     }
     NewIds[Node] = Whole[List][Entry->second]["node"];
   }

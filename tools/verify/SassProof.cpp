@@ -131,8 +131,8 @@ public:
     flow(0, {});
     while (!Work.empty()) {
       At = Work.extract(Work.begin()).value();
-      if (const std::optional<Facts> &Known = Before[At])
-        step(*Known);
+      if (const std::optional<Facts> &Earlier = Before[At])
+        step(*Earlier);
     }
   }
 
@@ -143,10 +143,10 @@ private:
     size_t Index = Offset / InstructionBytes;
     if (Offset % InstructionBytes != 0 || Index >= Code.size()) {
       Result.LostAt = At * InstructionBytes;
-    } else if (std::optional<Facts> &Known = Before[Index]; !Known) {
-      Known = F;
+    } else if (std::optional<Facts> &Earlier = Before[Index]; !Earlier) {
+      Earlier = F;
       Work.insert(Index);
-    } else if (Known->meet(F)) {
+    } else if (Earlier->meet(F)) {
       Work.insert(Index);
     }
   }

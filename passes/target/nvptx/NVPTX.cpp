@@ -168,8 +168,8 @@ public:
     if (Call.isInlineAsm())
       return effectOfPtx(Call);
     StringRef Name = Call.getCalledOperand()->getName();
-    for (auto [Known, Kind] : LibraryFunctions)
-      if (Name == Known)
+    for (auto [LibraryName, Kind] : LibraryFunctions)
+      if (Name == LibraryName)
         return Kind;
     if (!Name.starts_with("llvm."))
       return Effect::unknown("call to external function '" + demangle(Name) +
