@@ -57,8 +57,9 @@ bool isOpen();
 void post(const Envelope &To, const Note &New);
 /// Reserves the envelope's next note.
 Ticket claim(const Envelope &From);
-/// Waits for the note of a message that has arrived. Returns nothing if it does
-/// not come in time, and from then on distrusts its sender.
+/// Waits for the note of a message that has arrived. If the note does not come
+/// in time, this returns std::nullopt, as it then does for all notes from the
+/// same sender.
 std::optional<Note> take(const Ticket &Claimed);
 /// Stops using the notes of \p Peer, which are out of step with its messages.
 void distrust(int Peer);
