@@ -138,7 +138,7 @@ bool LoadedFile::hasSection(std::string_view Name) const {
     std::string SectionName;
     File.seekg(
         std::streamoff(Sections[Header.e_shstrndx].sh_offset + Each.sh_name));
-    return std::getline(File, SectionName, '\0') && Own == Name;
+    return std::getline(File, SectionName, '\0') && SectionName == Name;
   });
 }
 

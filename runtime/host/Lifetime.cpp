@@ -188,12 +188,12 @@ int Lifetime::finishReport(Session &S) {
     return Mode.IsInert ? 0 : FinalStatus.load();
   if (Mode.BuiltToTrack && !build::canTrack() && !IsForked)
     say("warning: some of this program was built for tracking, but it is "
-        "linked "
-        "with the runtime that only erases; nothing was tracked");
+        "linked with the runtime that only erases; nothing was tracked");
   // A child that has not used the GPU leaves the report to its parent. So does
   // a program, such as a compiler, that has only inherited the preloaded
   // runtime.
-  bool IsBystander = IsForked || (!Mode.BuiltToTrack && !Mode.BuiltToErase);
+  bool IsBystander = IsForked || (!Mode.BuiltToTrack && !Mode.BuiltToErase &&
+                                  !Mode.SecretsLive);
   if ((!Mode.tracks() && !Mode.erases()) || (IsBystander && !HasStarted))
     return 0;
   S->Results.HasLabels = Mode.tracks() && Mode.HasLabels;

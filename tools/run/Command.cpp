@@ -56,7 +56,8 @@ Arguments librariesFor(const BuildOptions &Options, bool WithMpi) {
   };
   if (WithMpi &&
       !std::filesystem::exists(installPrefix() / "lib/libgputaint_mpi.so"))
-    exitWithError("this gputaint was built without MPI; see docs/mpi.md");
+    exitWithError("the library for MPI is not installed; docs/mpi.md says how "
+                  "to build it for your MPI");
   bool HasRuntime = Options.tracks() || Options.erases();
   if (WithMpi && HasRuntime)
     Add("gputaint_mpi");

@@ -99,8 +99,8 @@ private:
   /// what is wrong there, or an empty string.
   Verdict atEveryExit(Verdict IfGood,
                       function_ref<std::string(const Facts &)> Fault) const {
-    for (const auto &[Offset, Known] : Proof.AtExits)
-      if (std::string Problem = Fault(Known); !Problem.empty())
+    for (const auto &[Offset, ExitFacts] : Proof.AtExits)
+      if (std::string Problem = Fault(ExitFacts); !Problem.empty())
         return {Verdict::NotErased,
                 formatv("{0} at the exit at {1:x}", Problem, Offset)};
     return IfGood;
@@ -147,14 +147,14 @@ private:
 
   uint64_t provedStackBytes() const {
     uint64_t Least = UINT64_MAX;
-    for (const auto &[Offset, Known] : Proof.AtExits)
-      Least = std::min<uint64_t>(Least, Known.StackBytes);
+    for (const auto &[Offset, ExitFacts] : Proof.AtExits)
+      Least = std::min<uint64_t>(Least, ExitFacts.StackBytes);
     return Least;
   }
 
   PtxWipeCoverage coverageAtEveryExit() const {
     PtxWipeCoverage Least{usableRegisters() - 1, PredicateCount, UINT64_MAX};
-    for (const auto &[Offset, Known] : Proof.AtExits) {
+    for (const auto &[Offset, ExitFacts] : Proof.AtExits) {
       PtxWipeCoverage AtExit =
           coverageBefore(Offset, Kernel, Code, *Binary.Chip);
       Least = {std::min(Least.Registers, AtExit.Registers),
