@@ -9,7 +9,8 @@
 // folder or, as CMake does, by their paths.
 // RUN: %emulate --gputaint-mode=off %t.o -L%cuda/lib64 -L%cuda/lib -lcublas -lcublasLt -o %t
 // RUN: %run %t off plain
-// RUN: %emulate --gputaint-mode=off %t.o %cuda/lib*/libcublas.so %cuda/lib*/libcublasLt.so -o %t
+// RUN: %emulate --gputaint-mode=off %t.o %cuda/lib*/libcublas.so %cuda/lib*/libcublasLt.so \
+// RUN:   -Wl,-rpath,%cuda/lib64:%cuda/lib -o %t
 // RUN: %run %t off plain epilogues not_emulated
 #include "runtime/cublas.h"
 

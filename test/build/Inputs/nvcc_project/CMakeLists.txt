@@ -1,6 +1,8 @@
 # A project that is written for nvcc. CMake links one program with the CUDA compiler's linker, and
 # the other with the C++ compiler.
-cmake_minimum_required(VERSION 3.25)
+# If this asks for 3.25, the FindCUDAToolkit of Debian 12's CMake fails on a toolkit that has no
+# libnvToolsExt, whichever compiler is used.
+cmake_minimum_required(VERSION 3.24)
 project(ForNvcc CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 message(STATUS "Found ${CMAKE_CUDA_COMPILER_ID} ${CMAKE_CUDA_COMPILER_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")
