@@ -115,7 +115,7 @@ class Both(unittest.TestCase):
         prefix = "hip" if "-xhip" in os.environ["GPUTAINT_FLAGS"] else "cuda"
         emulator = ctypes.CDLL(os.environ["LD_PRELOAD"].split(":")[1])
         before = gputaint.report()["findings"]
-        ctypes.CDLL(None)[prefix + "Memcpy"], emulator[prefix + "GetDeviceCount"]
+        ctypes.CDLL(None)[prefix + "Memcpy"], emulator[prefix + "GetErrorName"]
         self.assertEqual(gputaint.report()["findings"], before)
         emulator[prefix + "Memcpy"]
         self.assertRegex(last_finding()["reason"], f"looked up '{prefix}Memcpy' past the runtime")
