@@ -1,8 +1,8 @@
 """Reports the vendor's functions that the program reaches past the runtime, through ctypes.
 
-A look-up in one library, such as `ctypes.CDLL("libcudart.so").cudaMemcpy`, finds that library's own
-function, and not the runtime's that hides it from everybody else. The runtime cannot see such calls,
-but Python tells an audit hook of each look-up.
+A look-up in one library, such as `ctypes.CDLL("libcudart.so").cudaMemcpy`, finds that library's
+own function, and not the runtime's that hides it from everybody else. The runtime cannot see such
+calls, but Python tells an audit hook of each look-up.
 """
 
 import ctypes
