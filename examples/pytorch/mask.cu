@@ -5,8 +5,8 @@
 #include <c10/cuda/CUDAStream.h>
 #include <torch/library.h>
 
-__global__ void keep(const float *Values, const bool *IsKept, float *Out,
-                     int64_t Count) {
+static __global__ void keep(const float *Values, const bool *IsKept, float *Out,
+                            int64_t Count) {
   int64_t I = (int64_t(blockIdx.x) * blockDim.x) + threadIdx.x;
   if (I < Count)
     Out[I] = IsKept[I] ? Values[I] : 0;
