@@ -10,6 +10,9 @@ foreach(step compile link)
   string(REPLACE "${escaped}" "\${prefix}" flags "${flags}")
   # This macro is the plugin's modification time, which a file that is written once cannot follow.
   string(REGEX REPLACE " -DGPUTAINT_BUILD=[0-9]+" "" flags "${flags}")
+  # The tree may be installed in /usr. Clang ignores -I/usr/include, whereas -isystem would break the
+  # order of its system folders.
+  string(REPLACE "-isystem \${prefix}/include" "-I\${prefix}/include" flags "${flags}")
   # pkg-config drops a word that it has seen before, so each option is joined to its value.
   string(REPLACE "-Xclang " "-Xclang=" flags "${flags}")
   string(REPLACE "-include " "--include=" flags "${flags}")

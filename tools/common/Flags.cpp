@@ -52,6 +52,15 @@ std::filesystem::path hookFolder(bool Emulate) {
   return installPrefix() / "libexec/gputaint" / (Emulate ? "emulate" : "patch");
 }
 
+/// Has clang search \p Folder for headers, unless that is /usr/include, as it
+/// is for the Debian package. Naming that folder would move it before the C++
+/// library's, whose `#include_next` would then miss the C headers.
+void addSystemHeaders(Arguments &Flags, const std::filesystem::path &Folder) {
+  std::error_code Missing;
+  if (!std::filesystem::equivalent(Folder, "/usr/include", Missing))
+    Flags.insert(Flags.end(), {"-isystem", Folder});
+}
+
 /// Adds the flags that give \p Option to the plugin.
 void addPluginOption(Arguments &Flags, const std::string &Option) {
   // A plain -mllvm would also be handed to linkers that lack the plugin.
@@ -178,7 +187,7 @@ void BuildOptions::addCudaFlags(Arguments &Flags) const {
   Flags.insert(Flags.end(), {"-include", installPrefix() /
                                              "include/gputaint/nvcc_compat.h"});
   for (const char *Headers : {"include", "include/cccl"})
-    Flags.insert(Flags.end(), {"-isystem", toolkit().Root / Headers});
+    addSystemHeaders(Flags, toolkit().Root / Headers);
   // Relocatable code is not passed to fatbinary until the link, so clang would
   // warn that the options for it, such as CMake's, are unused.
   if (Relocatable)
@@ -211,8 +220,7 @@ void BuildOptions::addHipFlags(Arguments &Flags) const {
     Flags.push_back(concat(CodeObjectFlag, '5'));
   // Clang searches the toolkit's headers last, so it would prefer any HIP
   // headers that the system has.
-  if (toolkit().Root != "/usr")
-    Flags.insert(Flags.end(), {"-isystem", toolkit().Root / "include"});
+  addSystemHeaders(Flags, toolkit().Root / "include");
 }
 
 Arguments BuildOptions::compileFlags() const {
@@ -222,17 +230,15 @@ Arguments BuildOptions::compileFlags() const {
   // Build systems and compiler caches do not know that an object depends on the
   // plugin. The entry in the dependency file tells the former, and the macro
   // with the plugin's time tells the latter.
-  Arguments Flags{"-fpass-plugin=" + Plugin,
-                  "-Xclang",
+  Arguments Flags{"-fpass-plugin=" + Plugin, "-Xclang",
                   "-fdepfile-entry=" + Plugin,
                   "-DGPUTAINT_BUILD=" +
                       std::to_string(uint64_t(
                           std::filesystem::last_write_time(Plugin, Missing)
                               .time_since_epoch()
                               .count())),
-                  namesOf(vendor()).PathOption + toolkit().Root.string(),
-                  "-isystem",
-                  Installation / "include"};
+                  namesOf(vendor()).PathOption + toolkit().Root.string()};
+  addSystemHeaders(Flags, Installation / "include");
   for (const auto &[Name, Value] : PluginValues)
     addPluginOption(Flags, concat(Name, '=', Value));
   for (const auto &[Name, Path] : PluginFiles) {
