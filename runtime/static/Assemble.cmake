@@ -19,6 +19,8 @@ endfunction()
 set(symbols ${tools}/llvm-nm --defined-only --extern-only --just-symbol-name)
 set(link ${compiler} -fuse-ld=lld -r -nostdlib -Wl,--force-group-allocation)
 
+# With GCC, CMake lists each target's precompiled header among its objects.
+list(FILTER objects EXCLUDE REGEX "\\.gch$")
 run(${link} ${objects} -o ${output}.o)
 run(${symbols} ${output}.o)
 set(wrapped ${lines})
